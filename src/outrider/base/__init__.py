@@ -1,0 +1,1 @@
+"""Git, folders and errors: what every other package stands on."""

@@ -1,0 +1,22 @@
+"""Bytes to text, and text that is safe to show."""
+
+import re
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def printable(line: str) -> str:
+    """Escape whatever could start a new line or steer a terminal."""
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), line)
+
+
+def shorten(text: str, width: int) -> str:
+    """`text` on one line of at most `width` characters, cut between words where it can be."""
+    text = " ".join(text.split())
+    if len(text) <= width:
+        return text
+    return (text[:width].rpartition(" ")[0] or text[: width - 1]).rstrip(",;:") + "…"

@@ -1,0 +1,1 @@
+"""What is known about a work tree: its files, their facts and terms, the graph and the history."""

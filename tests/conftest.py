@@ -1,0 +1,38 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+from hypothesis import settings
+
+from support import Repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+GIT = shutil.which("git")
+
+
+@pytest.fixture(autouse=True)
+def sealed(tmp_path_factory, monkeypatch):
+    """No test sees the user's home, variables or programs, git aside. Gives the folder that stands in for them."""
+    folder = tmp_path_factory.mktemp("sealed")
+    for name in ("bin", "home", "tmp"):
+        (folder / name).mkdir()
+    (folder / "bin/git").symlink_to(GIT)
+    (folder / "home/.gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, place in {"PATH": "bin", "HOME": "home", "TMPDIR": "tmp", "OUTRIDER_HOME": "outrider"}.items():
+        monkeypatch.setenv(name, str(folder / place))
+    monkeypatch.setenv("OUTRIDER_AGENTS", "none")
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    return folder
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """An empty git repository."""
+    return Repo.create(tmp_path / "repo")

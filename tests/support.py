@@ -1,0 +1,45 @@
+"""Real repositories and the real command, for tests."""
+
+import json
+import subprocess
+import sys
+from textwrap import dedent
+
+OUTRIDER = [sys.executable, "-P", "-m", "outrider"]
+
+
+class Repo:
+    def __init__(self, root):
+        self.root = root
+
+    @classmethod
+    def create(cls, root):
+        root.mkdir(parents=True)
+        repo = cls(root.resolve())
+        repo.git("init", "-q", "-b", "main")
+        return repo
+
+    def git(self, *arguments):
+        return subprocess.run(["git", *arguments], cwd=self.root, check=True, capture_output=True, text=True).stdout
+
+    def write(self, files):
+        """Text is dedented and loses its leading line feeds; bytes are written as they are."""
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode())
+        return self
+
+    def commit(self, message="Add files"):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self
+
+    def run(self, *arguments, stdin=b""):
+        done = subprocess.run([*OUTRIDER, *arguments], cwd=self.root, input=stdin, capture_output=True, timeout=120)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback (most recent" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *arguments, stdin=b""):
+        return json.loads(self.run(*arguments, "--json", stdin=stdin).stdout)
