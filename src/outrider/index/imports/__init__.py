@@ -1,0 +1,1 @@
+"""From an import statement to the file or package that it names, as each language does it."""

@@ -1,0 +1,91 @@
+"""What a resolver may look at, and what it gives back."""
+
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from outrider.index.facts import Import
+from outrider.index.files import LeftOut, read_source
+from outrider.index.imports.paths import name_of
+
+
+class Target(NamedTuple):
+    place: str  # a file or a unit
+    member: str  # the dotted name to look up there; "" for the place itself; a last part `*` means all members
+    alias: str = ""  # the name that it gets if the statement spells none
+
+
+class Project:
+    """The indexed files. A link may depend on their paths, packages and roles, and on what `read` gives."""
+
+    def __init__(self, db: sqlite3.Connection, root: Path) -> None:
+        self._db, self._root = db, root
+        self.manifests_read: set[str] = set()
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """Every path, with its role."""
+        return dict(self._db.execute("SELECT path, role FROM files"))
+
+    def packages(self, *languages: str) -> dict[str, str]:
+        """The files in these languages, each with its declared package."""
+        marks = ", ".join("?" * len(languages))
+        return dict(self._db.execute(f"SELECT path, package FROM files WHERE language IN ({marks})", languages))
+
+    def first(self, candidates: Iterable[str]) -> str | None:
+        return next(filter(self.roles.__contains__, candidates), None)
+
+    def ending_with(self, tail: str) -> list[str]:
+        """The paths whose last parts are `tail`, sorted."""
+        return [path for path in self._by_name.get(name_of(tail), ()) if path == tail or path.endswith(f"/{tail}")]
+
+    def read(self, path: str) -> str:
+        """A manifest's text; empty if it is not indexed."""
+        if path not in self.roles:
+            return ""
+        self.manifests_read.add(path)
+        try:
+            return read_source(self._root, path).decode()
+        except LeftOut:  # it changed since the scan
+            return ""
+
+    def load(self, path: str, parse: Callable[[str], object]) -> dict[str, Any]:
+        """A manifest's top table; empty if it is broken."""
+        try:
+            return as_table(parse(self.read(path)))
+        except (ValueError, RecursionError):
+            return {}
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for path in sorted(self.roles):
+            by_name.setdefault(name_of(path), []).append(path)
+        return by_name
+
+
+def as_table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+class Resolver(ABC):
+    def __init__(self, project: Project) -> None:
+        self.project = project
+
+    @abstractmethod
+    def resolve(self, path: str, statement: Import) -> Target | None:
+        """None if what it names is not in the repository."""
+
+    def resolve_all(self, path: str, statements: Sequence[Import]) -> list[Target | None]:
+        return [self.resolve(path, each) for each in statements]
+
+    def unit(self, path: str) -> str:
+        """The unit that this file belongs to, if any."""
+        return ""
