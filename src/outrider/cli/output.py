@@ -1,0 +1,45 @@
+"""Results on standard output; progress and notices on standard error."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from outrider.base.text import printable
+
+_FEW_FILES = 50  # parsed before a progress bar could be seen
+
+
+def print_json(record: object) -> None:
+    import msgspec
+
+    sys.stdout.write(msgspec.json.encode(record).decode() + "\n")
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    sys.stdout.write("".join(f"{printable(line)}\n" for line in lines))
+
+
+def notify(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Gives the callback for indexing. The bar shows only in a terminal, and only when there is much to do."""
+    with ExitStack() as stack:
+        bar = None
+
+        def advance(done: int, total: int) -> None:
+            nonlocal bar
+            if total < _FEW_FILES or not sys.stderr.isatty():
+                return
+            if bar is None:
+                from rich.console import Console
+                from rich.progress import MofNCompleteColumn, Progress
+
+                columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+                bar = stack.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
+                bar.add_task("Indexing")
+            bar.update(bar.task_ids[0], completed=done, total=total)
+
+        yield advance

@@ -1,0 +1,131 @@
+"""Everything that the index derives from one file's content."""
+
+import hashlib
+from collections import defaultdict
+from itertools import groupby
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition, Parsed
+from outrider.index.text import file_fields
+from outrider.index.words import count_terms, part_terms, whole_term
+
+WINDOW = 60  # the most lines in a chunk
+NO_DEFINITION = -1
+
+
+class Chunk(Struct, frozen=True, array_like=True, gc=False):
+    """A run of lines within one definition, or between definitions. A file's chunks don't overlap."""
+
+    start: int
+    end: int
+    definition: int  # its place in the outline, or NO_DEFINITION
+    length: int  # in terms
+
+
+class Posting(Struct, frozen=True, array_like=True, gc=False):
+    """How often a term occurs in one file."""
+
+    count: int
+    in_code: int
+    in_documentation: int
+    by_chunk: dict[int, int]
+
+
+class Terms(Struct, frozen=True, array_like=True, gc=False):
+    length: int
+    chunks: tuple[Chunk, ...]
+    postings: dict[str, msgspec.Raw]  # a query decodes only its own terms
+    names: dict[str, list[int]]  # the definitions whose name has this term
+    name_lengths: list[int]  # for each definition, the parts in its name
+
+    def posting(self, term: str) -> Posting:
+        return _decode_posting(self.postings[term])
+
+
+_decode_posting = msgspec.msgpack.Decoder(Posting).decode
+
+
+class Content(NamedTuple):
+    """A row of the store that a repository's work trees share. All but the key and the package are MessagePack."""
+
+    key: bytes
+    package: str
+    imports: bytes
+    fields: bytes
+    outline: bytes
+    calls: bytes
+    terms: bytes
+
+
+def content_key(source: bytes, language: str) -> bytes:
+    return hashlib.sha1(language.encode() + b"\0" + source, usedforsecurity=False).digest()
+
+
+def analyse(source: bytes, language: str, parse_it: bool = True) -> Content:
+    parsed = Parsed()
+    if language and parse_it:
+        from outrider.index.languages.parse import parse
+
+        parsed = parse(source, language)
+    outline = parsed.outline
+    lines = source.split(b"\n")
+    chunks: list[Chunk] = []
+    by_term: defaultdict[str, dict[int, int]] = defaultdict(dict)
+    for start, end, definition in _partition(len(lines) - (not lines[-1]), outline.definitions):
+        if counts := count_terms(b" ".join(lines[start - 1 : end])):
+            number = len(chunks)
+            chunks.append(Chunk(start, end, definition, counts.total()))
+            for term, count in counts.items():
+                by_term[term][number] = count
+
+    totals = {term: sum(by_chunk.values()) for term, by_chunk in by_term.items()}
+    documented = count_terms(b" ".join(parsed.documentation)).get
+    remarked = count_terms(b" ".join(parsed.remarks)).get
+    postings = {
+        term: (total, total - documented(term, 0) - remarked(term, 0), documented(term, 0), by_term[term])
+        for term, total in totals.items()
+    }
+    names, name_lengths = _name_terms(outline.definitions)
+    fields = file_fields(totals, names, parsed)
+    terms = (sum(totals.values()), chunks, postings, names, name_lengths)
+    encoded = map(msgspec.msgpack.encode, (outline.imports, fields, outline, parsed.calls, terms))
+    return Content(content_key(source, language), outline.package, *encoded)
+
+
+def _partition(line_count: int, definitions: tuple[Definition, ...]) -> list[tuple[int, int, int]]:
+    holders = [NO_DEFINITION] * (line_count + 1)
+    for number, definition in enumerate(definitions):
+        start, end = definition.start, min(definition.end, line_count)
+        if start > end:
+            continue
+        if holders[start] != NO_DEFINITION:
+            # A short function is read with its inner functions, and a type with its short attributes.
+            outer = definitions[holders[start]]
+            if outer.kind in CALLABLE_KINDS and outer.end - outer.start < WINDOW and end <= outer.end:
+                continue
+            if definition.kind in VALUE_KINDS and end - start < 5:
+                continue
+        holders[start : end + 1] = [number] * (end + 1 - start)
+
+    runs = []
+    start = 1
+    for holder, run in groupby(holders[1:]):
+        size = len(list(run))
+        windows = -(-size // WINDOW)
+        runs += [(start + size * n // windows, start + size * (n + 1) // windows - 1, holder) for n in range(windows)]
+        start += size
+    return runs
+
+
+def _name_terms(definitions: tuple[Definition, ...]) -> tuple[dict[str, list[int]], list[int]]:
+    names = defaultdict(list)
+    lengths = []
+    for number, definition in enumerate(definitions):
+        own = part_terms(definition.name)
+        lengths.append(len(own))
+        for term in {*own, whole_term(definition.name)} - {""}:
+            names[term].append(number)
+    return names, lengths

@@ -1,0 +1,94 @@
+"""Which files a work tree has now. Light to import, so that git lists them while the rest is being loaded."""
+
+import os
+import stat
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from outrider.base import git
+from outrider.base.errors import UsageError
+from outrider.base.folders import cache_folder
+
+MOST_FILES = 500_000
+UNSETTLED = 0  # the stamp of a file that changed so lately that its times might not show a further change
+
+_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
+# A folder outside git seldom has ignore rules of its own.
+_IGNORED_OUTSIDE_GIT = ("node_modules", ".venv", "venv", "__pycache__", ".tox", ".hg", ".svn")
+
+
+class Listing(NamedTuple):
+    stamps: dict[str, int]  # for each regular file, a number that changes when the file does
+    left_out: dict[str, str]  # everything else, with the reason
+
+
+class Scan:
+    """Starts listing the files at once; `listing` waits for the result."""
+
+    def __init__(self, folder: Path) -> None:
+        self.tree = git.locate(folder)
+        root = self.tree.root
+        self._started = (
+            [git.Command(root, *_UNTRACKED), git.Command(root, "ls-files", "-z")] if self.tree.git_folder else []
+        )
+
+    def listing(self) -> Listing:
+        root = self.tree.root
+        if self.tree.git_folder:
+            untracked, tracked = self._started
+            listing = _stamp(root, tracked.records(), Listing({}, {}))
+            return _stamp(root, untracked.records(), listing)
+        return _stamp(root, _outside_git(root), Listing({}, {}))
+
+
+def _outside_git(root: Path) -> list[bytes]:
+    """Git applies the folder's ignore rules when it is lent an empty repository."""
+    import tempfile
+
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache_folder()) as empty:
+        git.Command(Path(empty), "init", "--quiet", "--bare", "--template=").output()
+
+        def below(folder: bytes) -> list[bytes]:
+            excluded = [f"--exclude={name}/" for name in _IGNORED_OUTSIDE_GIT]
+            place = root / os.fsdecode(folder)
+            found = git.Command(place, f"--git-dir={empty}", "--work-tree=.", *_UNTRACKED, *excluded).records()
+            # Git names a repository that it meets with a trailing slash, and doesn't enter it.
+            return [path for name in found for path in (below(folder + name) if name[-1:] == b"/" else [folder + name])]
+
+        return below(b"")
+
+
+def _stamp(root: Path, names: list[bytes], listing: Listing) -> Listing:
+    if len(names) + len(listing.stamps) > MOST_FILES:
+        raise UsageError(
+            f"{root} has more than the limit of {MOST_FILES:,} files: ignore some, or pick a smaller tree."
+        )
+    now = time.time_ns()
+    prefix = os.fsencode(root) + b"/"
+    for name in names:
+        try:
+            path = name.decode()
+            status = os.lstat(prefix + name)
+        except UnicodeDecodeError:
+            listing.left_out[name.decode(errors="backslashreplace")] = "its name is not UTF-8"
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            listing.left_out[path] = f"unreadable: {error.strerror}"
+        else:
+            if stat.S_ISREG(status.st_mode):
+                changed = status.st_ctime_ns
+                clock_tick = 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
+                stamp = hash((status.st_size, status.st_mtime_ns, changed, status.st_ino))
+                listing.stamps[path] = UNSETTLED if abs(now - changed) < clock_tick else stamp
+            elif stat.S_ISLNK(status.st_mode):
+                listing.left_out[path] = "symbolic link"
+            elif not stat.S_ISDIR(status.st_mode):
+                listing.left_out[path] = "not a regular file"
+            elif path.endswith("/"):
+                listing.left_out[path] = "a repository or work tree of its own"
+            elif os.path.lexists(prefix + name + b"/.git") or not os.listdir(prefix + name):
+                listing.left_out[path] = "submodule"
+    return listing

@@ -1,0 +1,83 @@
+"""Reading an index. Nothing is loaded before it is asked for."""
+
+import sqlite3
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+
+import msgspec
+
+from outrider.base.git import WorkTree
+from outrider.index.content import Terms
+from outrider.index.facts import Call, Outline
+from outrider.index.files import LeftOut, read_source
+from outrider.index.roles import File
+from outrider.index.text import Field, TextReader
+from outrider.index.words import terms
+
+_decode_outline = msgspec.msgpack.Decoder(Outline).decode
+_decode_calls = msgspec.msgpack.Decoder(tuple[Call, ...]).decode
+_decode_terms = msgspec.msgpack.Decoder(Terms).decode
+
+
+class Snapshot:
+    """An index that does not change while it is read. Methods that take a path want one of `files`."""
+
+    def __init__(self, tree: WorkTree, db: sqlite3.Connection, text_folder: Path, not_files: dict[str, str]) -> None:
+        self.tree, self.root, self.db = tree, tree.root, db
+        self.text = TextReader(text_folder)
+        self._not_files = not_files
+        self.outline: Callable[[str], Outline] = cache(lambda path: _decode_outline(self._stored("outline", path)))
+        self.calls: Callable[[str], tuple[Call, ...]] = cache(lambda path: _decode_calls(self._stored("calls", path)))
+        self.terms: Callable[[str], Terms] = cache(lambda path: _decode_terms(self._stored("terms", path)))
+        self.source: Callable[[str], str] = cache(self._source)
+        self.lines: Callable[[str], list[str]] = cache(self._lines)
+
+    @cached_property
+    def files(self) -> dict[str, File]:
+        return {row[0]: File(*row) for row in self.db.execute("SELECT path, language, role FROM files ORDER BY path")}
+
+    def left_out(self) -> dict[str, str]:
+        """The paths that are not indexed, each with the reason."""
+        unread = self.db.execute("SELECT path, left_out FROM stamps WHERE left_out IS NOT NULL")
+        return dict(sorted([*unread, *self._not_files.items()]))
+
+    def defining(self, name: str) -> list[str]:
+        return self.text.having("defines", [name])
+
+    def calling(self, name: str) -> list[str]:
+        """The files that call this name or import it."""
+        return self.text.having("calls", [name])
+
+    def containing(self, word: str) -> list[str]:
+        """The files that have all of this word's terms, so probably the word."""
+        return self.text.having("body", terms(word))
+
+    def similar_names(self, name: str) -> list[str]:
+        return self.close_spellings("defines", name)
+
+    def close_spellings(self, field: Field, word: str, cutoff: float = 0.75) -> list[str]:
+        from difflib import get_close_matches
+
+        known: dict[str, list[str]] = {}
+        # A slip in the first letter is mostly a swap with the second.
+        for initial in sorted({*word[:2].lower(), *word[:1].upper(), *word[:1]}):
+            for term in self.text.vocabulary(field, initial):
+                known.setdefault(term.lower(), []).append(term)
+        close = get_close_matches(word.lower(), known, n=200, cutoff=cutoff)
+        return [term for each in close for term in sorted(known[each]) if self.text.count(field, term)][:5]
+
+    def _stored(self, column: str, path: str) -> bytes:
+        row = self.db.execute(
+            f"SELECT {column} FROM files JOIN contents USING (key) WHERE path = ?", (path,)
+        ).fetchone()
+        return bytes(row[0])
+
+    def _source(self, path: str) -> str:
+        try:
+            return read_source(self.root, path).decode()
+        except LeftOut:  # it changed since the scan
+            return ""
+
+    def _lines(self, path: str) -> list[str]:
+        return self.source(path).replace("\r\n", "\n").removesuffix("\n").split("\n")

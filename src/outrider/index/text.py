@@ -1,0 +1,189 @@
+"""The tantivy index of a work tree: one document for each file and each commit. It finds candidates for ranking.
+
+Tantivy's own BM25 counts deleted documents, so an updated index would score unlike a rebuilt one. Here a term's
+saturated frequency is stored in steps, a field for each, and its rarity is counted over live documents. Scores are
+sums of whole numbers, which come out the same in any order.
+"""
+
+import math
+import zlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import tantivy
+from tantivy import Occur, Query
+
+from outrider.index.facts import Parsed
+from outrider.index.roles import File, Role
+from outrider.index.words import terms
+
+Field = Literal["body", "names", "path", "defines", "calls", "subject", "touches"]
+
+TYPICAL_LENGTH = 2500  # terms in a source file
+_STEPS = {"body": 0.0, "body2": 0.3, "body3": 0.55, "body4": 0.75, "body5": 0.88}
+_PRIORS: dict[Role, float] = {
+    "source": 1.0, "example": 0.5, "config": 0.5, "test": 0.45, "docs": 0.4, "vendored": 0.4, "data": 0.3,
+}  # fmt: skip
+
+
+def saturation(count: float, relative_length: float, damping: float = 1.2, length_share: float = 0.75) -> float:
+    """BM25's worth of a term that occurs `count` times, from 0 to 1."""
+    return count / (count + damping * (1 - length_share + length_share * relative_length))
+
+
+def file_fields(counts: Mapping[str, int], name_terms: Iterable[str], parsed: Parsed) -> dict[str, str]:
+    """The fields that depend on a file's content alone."""
+    relative_length = sum(counts.values()) / TYPICAL_LENGTH
+    worth = {count: saturation(count, relative_length) for count in set(counts.values())}
+    fields = {}
+    reached = list(counts)
+    for field, step in _STEPS.items():
+        reached = [term for term in reached if worth[counts[term]] > step]
+        fields[field] = " ".join(reached)
+    return fields | {
+        "names": " ".join(name_terms),
+        "defines": " ".join({each.name for each in parsed.outline.definitions if " " not in each.name}),
+        "calls": " ".join({call.name for call in parsed.calls} | {each.name for each in parsed.outline.imports}),
+    }
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
+    builder.add_float_field("prior", fast=True)
+    for field in (*_STEPS, "names", "path", "defines", "calls", "subject", "touches", "role"):
+        builder.add_text_field(field, tokenizer_name="whitespace", index_option="basic")
+    return builder.build()
+
+
+_SCHEMA = _schema()
+_COMMIT = "commit"  # the role of a commit's document, whose id is its hash after a slash, unlike any path
+
+
+def _one_term(path: str) -> str:
+    return "//".join(path.split())
+
+
+def _open(folder: Path) -> tantivy.Index:
+    index = tantivy.Index.open(str(folder))
+    index.config_reader("manual")
+    return index
+
+
+def create_text_index(folder: Path) -> None:
+    folder.mkdir()
+    tantivy.Index(_SCHEMA, str(folder))
+
+
+class TextWriter:
+    """Commits when its `with` block ends well. It opens the index only if there is something to write."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    @cached_property
+    def _writer(self) -> tantivy.IndexWriter:
+        return _open(self._folder).writer(heap_size=48_000_000, num_threads=1)
+
+    def __enter__(self) -> "TextWriter":
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if "_writer" in vars(self):
+            if not error:
+                self._writer.commit()
+            self._writer.wait_merging_threads()
+
+    def add_file(self, file: File, fields: dict[str, str]) -> None:
+        self._add(file.path, _PRIORS[file.role], fields | {"role": file.role, "path": " ".join(terms(file.path))})
+
+    def add_commit(self, commit: str, subject: str, paths: list[str]) -> None:
+        words = terms(subject)
+        fields = {"role": _COMMIT, "subject": " ".join(words), "touches": " ".join(map(_one_term, paths))}
+        self._add(f"/{commit}", max(0.25, saturation(1, len(words) / 10)), fields)
+
+    def remove_file(self, path: str) -> None:
+        self._writer.delete_documents_by_term("id", path)
+
+    def remove_commit(self, commit: str) -> None:
+        self._writer.delete_documents_by_term("id", f"/{commit}")
+
+    def _add(self, name: str, prior: float, fields: dict[str, str]) -> None:
+        document = tantivy.Document(id=name, **fields)
+        # The name breaks ties. Tantivy multiplies a score by log2(2 + prior).
+        document.add_float("prior", 2 ** (4 * prior * (1 + zlib.crc32(name.encode()) / 2**40)) - 2)
+        self._writer.add_document(document)
+
+
+def _term(field: str, term: str) -> Query:
+    return Query.term_query(_SCHEMA, field, term, "basic")
+
+
+def _filter(query: Query) -> tuple[Occur, Query]:
+    return Occur.Must, Query.const_score_query(query, 0.0)
+
+
+class TextReader:
+    def __init__(self, folder: Path) -> None:
+        self._searcher = _open(folder).searcher()
+        self._counts: dict[tuple[str, str], int] = {}
+        self.commit_count = self.count("role", _COMMIT)
+        self.file_count = self._searcher.num_docs - self.commit_count
+
+    def count(self, field: Field | Literal["role"], term: str) -> int:
+        """How many files, or commits, have the term in that field."""
+        if (field, term) not in self._counts:
+            self._counts[field, term] = self._searcher.search(_term(field, term), 1).count  # type: ignore[attr-defined]
+        return self._counts[field, term]
+
+    def commits_touching(self, path: str) -> int:
+        return self.count("touches", _one_term(path))
+
+    def rarity(self, field: Field, term: str) -> float:
+        """BM25's inverse document frequency; 0 for a term that occurs nowhere."""
+        count = self.count(field, term)
+        total = self.commit_count if field == "subject" else self.file_count
+        return math.log(1 + (total - count + 0.5) / (count + 0.5)) if count else 0.0
+
+    def best(
+        self,
+        weights: Mapping[Field, Mapping[str, float]],
+        limit: int,
+        roles: Collection[Role] = (),
+        among: Sequence[str] | None = None,
+    ) -> list[tuple[str, float]]:
+        """The paths, or for `subject` the commits, whose terms weigh most, each with its score."""
+        scored = [
+            (Occur.Should, Query.const_score_query(_term(step, term), max(1, round(share * weight * 100))))
+            for field, by_term in weights.items()
+            for term, weight in by_term.items()
+            for step, share in ([(step, 1 / len(_STEPS)) for step in _STEPS] if field == "body" else [(field, 1)])
+            if weight > 0
+        ]
+        if not scored:
+            return []
+        clauses = [(Occur.Must, Query.boolean_query(scored))]
+        if roles:
+            clauses.append(_filter(Query.term_set_query(_SCHEMA, "role", list(roles))))
+        if among is not None:
+            clauses.append(_filter(Query.term_set_query(_SCHEMA, "id", among)))
+        hits = self._searcher.search(Query.boolean_query(clauses), limit + 1, False, weight_by_field="prior").hits
+        # Among documents that tie at the limit, tantivy prefers the older; so none of them is taken.
+        floor = hits[limit][0] if len(hits) > limit else 0
+        found = [(self._name(address), score) for score, address in hits if score > floor]
+        return sorted(found, key=lambda hit: (-hit[1], hit[0]))
+
+    def having(self, field: Field, wanted: Iterable[str]) -> list[str]:
+        """The paths of all files that have every one of these terms."""
+        query = Query.boolean_query([(Occur.Must, _term(field, term)) for term in wanted])
+        hits = self._searcher.search(query, self.file_count + 1, False).hits
+        return sorted(self._name(address) for _, address in hits)
+
+    def vocabulary(self, field: Field, prefix: str) -> list[str]:
+        """The terms that begin with `prefix`. Those of removed files may be among them."""
+        return [term for term, _ in self._searcher.terms_with_prefix(field, prefix)]
+
+    def _name(self, address: tantivy.DocAddress) -> str:
+        return str(self._searcher.doc(address).get_first("id")).removeprefix("/")

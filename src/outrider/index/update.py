@@ -1,0 +1,82 @@
+"""Bringing a work tree's index up to date with its files."""
+
+import sqlite3
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from outrider.index.content import Content, content_key
+from outrider.index.files import LeftOut, read_source
+from outrider.index.languages import language_of
+from outrider.index.links import update_links
+from outrider.index.roles import File, role_of
+from outrider.index.scan import UNSETTLED
+from outrider.index.text import TextWriter
+from outrider.index.workers import Job, analyse_all
+
+
+class Update:
+    """Changes to an index's files. The caller commits them."""
+
+    def __init__(self, db: sqlite3.Connection, text: TextWriter, root: Path) -> None:
+        self._db, self._text, self._root = db, text, root
+        self._changed: set[str] = set()
+        self._reshaped = False
+
+    def apply(self, stamps: dict[str, int], progress: Callable[[int, int], None]) -> None:
+        db, root = self._db, self._root
+        known = dict(db.execute("SELECT path, stamp FROM stamps"))
+        touched = {path: stamp for path, stamp in stamps.items() if stamp == UNSETTLED or known.get(path) != stamp}
+        for path in known.keys() - stamps.keys():
+            db.execute("DELETE FROM stamps WHERE path = ?", (path,))
+            self._remove(path)
+        db.executemany("INSERT OR REPLACE INTO stamps VALUES (?, ?, NULL)", touched.items())
+
+        jobs = [job for path in sorted(touched) if (job := self._reuse(path))]
+        for done, (job, result) in enumerate(analyse_all(root, jobs), 1):
+            if isinstance(result, Content):
+                db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)", result)
+                self._add(job.path, job.language, result.key, result.package, result.imports, result.fields)
+            else:
+                self._leave_out(job.path, result)
+            progress(done, len(jobs))
+        if self._changed:
+            update_links(db, root, self._changed, self._reshaped)
+
+    def _reuse(self, path: str) -> Job | None:
+        """Settle the file without parsing if that can be done; else give the job that parses it."""
+        try:
+            source = read_source(self._root, path)
+        except LeftOut as reason:
+            self._leave_out(path, str(reason))
+            return None
+        language = language_of(path, source[:200].partition(b"\n")[0])
+        key = content_key(source, language)
+        if self._db.execute("SELECT 1 FROM files WHERE path = ? AND key = ?", (path, key)).fetchone():
+            return None
+        if row := self._db.execute("SELECT package, imports, fields FROM contents WHERE key = ?", (key,)).fetchone():
+            self._add(path, language, key, *row)
+            return None
+        return Job(path, language, len(source))
+
+    def _add(self, path: str, language: str, key: bytes, package: str, imports: bytes, fields: bytes) -> None:
+        before = self._db.execute("SELECT package FROM files WHERE path = ?", (path,)).fetchone()
+        if before:
+            self._text.remove_file(path)
+        file = File(path, language, role_of(path, language))
+        row = (path, key, language, file.role, package, imports)
+        self._db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
+        self._text.add_file(file, msgspec.msgpack.decode(fields, type=dict[str, str]))
+        self._changed.add(path)
+        self._reshaped |= before != (package,)
+
+    def _leave_out(self, path: str, reason: str) -> None:
+        self._db.execute("UPDATE stamps SET left_out = ? WHERE path = ?", (reason, path))
+        self._remove(path)
+
+    def _remove(self, path: str) -> None:
+        if self._db.execute("DELETE FROM files WHERE path = ?", (path,)).rowcount:
+            self._text.remove_file(path)
+            self._changed.add(path)
+            self._reshaped = True
