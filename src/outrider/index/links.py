@@ -21,6 +21,10 @@ CREATE TABLE manifests (path TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 
 
+def unit_name(family: str, name: str) -> str:
+    return f"/{family}/{name}"
+
+
 def is_unit(target: str) -> bool:
     """A unit's name begins with a slash, unlike any path."""
     return target.startswith("/")

@@ -1,10 +1,24 @@
 """Which resolver serves which language."""
 
+from outrider.index.imports.c import CResolver
+from outrider.index.imports.go import GoResolver
+from outrider.index.imports.javascript import JavaScriptResolver
+from outrider.index.imports.packages import CSharpResolver, JvmResolver, PhpResolver
 from outrider.index.imports.project import Project, Resolver
 from outrider.index.imports.python import PythonResolver
+from outrider.index.imports.ruby import RubyResolver
+from outrider.index.imports.rust import RustResolver
 
 _RESOLVERS: dict[tuple[str, ...], type[Resolver]] = {
     ("python",): PythonResolver,
+    ("javascript", "typescript", "tsx"): JavaScriptResolver,
+    ("go",): GoResolver,
+    ("rust",): RustResolver,
+    JvmResolver.languages: JvmResolver,
+    CSharpResolver.languages: CSharpResolver,
+    PhpResolver.languages: PhpResolver,
+    ("c", "cpp"): CResolver,
+    ("ruby",): RubyResolver,
 }
 
 

@@ -1,0 +1,157 @@
+"""A name's definitions, each with its callers, its callees and the tests that use it."""
+
+from msgspec import Struct
+
+from outrider.base.errors import UsageError
+from outrider.base.text import shorten
+from outrider.index.facts import Kind
+from outrider.index.graph import Edge, Graph, Symbol
+from outrider.index.graph.lookup import name_parts
+from outrider.index.snapshot import Snapshot
+
+MOST_DEFINITIONS = 10
+LONGEST_NAME = 500
+
+_SIGNATURE_WIDTH = 200
+_SIGNATURE_LINES = 12
+
+
+class Place(Struct, frozen=True):
+    name: str  # with its owner; "" for code at the top level of a file
+    path: str
+    start: int
+    end: int
+
+
+class Relation(Place, frozen=True):
+    """A definition at the other end of some uses."""
+
+    lines: list[int]  # of the uses, in the file that does the using
+    call: bool  # False if it is only named: as a type, a base, a constant or a value
+
+
+class Described(Place, frozen=True):
+    kind: Kind
+    signature: str
+    doc: str
+    other_parts: list[Place]  # overloads, and the other parts of a type that is defined in several places
+    callers: list[Relation]
+    callees: list[Relation]
+    tests: list[Relation]
+
+
+class SymbolReport(Struct, frozen=True):
+    name: str
+    definitions: list[Described]  # source before tests
+    additional_definitions: list[Place]  # those past MOST_DEFINITIONS
+    suggestions: list[str]  # if there is no definition
+
+
+def checked_name(name: str) -> str:
+    """Refuses what can't be a name, before any index is built for it."""
+    name = name.strip().encode(errors="replace").decode()
+    if not name:
+        raise UsageError("The name is empty: give one such as charge, Service.charge or pay/service.py:charge.")
+    if len(name) > LONGEST_NAME:
+        raise UsageError(f"A name has {LONGEST_NAME} characters at most: give longer text to `outrider find`.")
+    return name
+
+
+def describe_symbol(index: Snapshot, name: str) -> SymbolReport:
+    name = checked_name(name)
+    graph = Graph(index)
+    groups: list[list[Symbol]] = []
+    additional = []
+    for symbol in graph.lookup(name):
+        if group := next((each for each in groups if graph.same(each[0], symbol)), None):
+            group.append(symbol)
+        elif len(groups) < MOST_DEFINITIONS:
+            groups.append([symbol])
+        else:
+            additional.append(_place(symbol))
+    described = [_describe(index, graph, group) for group in groups]
+    return SymbolReport(name, described, additional, [] if groups else _suggestions(index, graph, name))
+
+
+def _suggestions(index: Snapshot, graph: Graph, name: str) -> list[str]:
+    """The last part under its real owners, or else close spellings of it."""
+    if not (parts := name_parts(name.rpartition(":")[2])):
+        return []
+    owned = dict.fromkeys(each.definition.qualified_name for each in graph.lookup(parts[-1]))
+    return list(owned)[:5] or index.similar_names(parts[-1])
+
+
+def _describe(index: Snapshot, graph: Graph, parts: list[Symbol]) -> Described:
+    symbol = max(parts, key=lambda each: each.definition.end - each.definition.start)
+    definition = symbol.definition
+    incoming = graph.references(symbol)
+    outgoing = [
+        edge
+        for part in parts
+        for edge in graph.uses(part.path, part.definition.start, part.definition.end)
+        if edge.target == part or not _holds(part, edge.target)
+    ]
+    # A type's own methods name it all the time.
+    outside = [each for each in incoming if each.arguments is not None or not _holds(symbol, _source(each))]
+    in_tests = {path for path, file in index.files.items() if file.role == "test"}
+    return Described(
+        definition.qualified_name,
+        symbol.path,
+        definition.start,
+        definition.end,
+        definition.kind,
+        _signature(index, symbol),
+        definition.doc,
+        [_place(each) for each in parts if each != symbol],
+        callers=_relations([(_user(each), each) for each in outside if each.path not in in_tests]),
+        callees=_relations([(_place(each.target), each) for each in outgoing]),
+        tests=_relations([(_user(each), each) for each in outside if each.path in in_tests]),
+    )
+
+
+def _source(edge: Edge) -> Symbol | None:
+    return Symbol(edge.path, edge.source) if edge.source else None
+
+
+def _holds(outer: Symbol, inner: Symbol | None) -> bool:
+    return bool(
+        inner and inner.path == outer.path and outer.definition.start <= inner.definition.line <= outer.definition.end
+    )
+
+
+def _place(symbol: Symbol) -> Place:
+    return Place(symbol.definition.qualified_name, symbol.path, symbol.definition.start, symbol.definition.end)
+
+
+def _user(edge: Edge) -> Place:
+    source = _source(edge)
+    return _place(source) if source else Place("", edge.path, edge.line, edge.line)
+
+
+def _relations(ends: list[tuple[Place, Edge]]) -> list[Relation]:
+    """One for each place; calls come first."""
+    by_place: dict[Place, list[Edge]] = {}
+    for place, edge in ends:
+        by_place.setdefault(place, []).append(edge)
+    relations = [
+        Relation(
+            place.name,
+            place.path,
+            place.start,
+            place.end,
+            sorted({edge.line for edge in edges}),
+            any(edge.arguments is not None for edge in edges),
+        )
+        for place, edges in by_place.items()
+    ]
+    return sorted(relations, key=lambda each: not each.call)
+
+
+def _signature(index: Snapshot, symbol: Symbol) -> str:
+    """The line with the name, and those that finish its parameter list."""
+    definition, text = symbol.definition, ""
+    for line in index.lines(symbol.path)[definition.line - 1 : definition.end][:_SIGNATURE_LINES]:
+        text += f" {line.strip()}"
+        if text.count("(") <= text.count(")"):
+            break
+    return shorten(text.replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" {:"), _SIGNATURE_WIDTH)

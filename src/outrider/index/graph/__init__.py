@@ -1,0 +1,174 @@
+"""Who imports and calls whom. Names are resolved when they are asked about; the whole graph is never loaded.
+
+An edge is stated as a fact further up, so a call whose target is in doubt gives none.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from outrider.index.facts import CALLABLE_KINDS, Call
+from outrider.index.graph.dialects import CONSTRUCTORS
+from outrider.index.graph.expressions import Expressions
+from outrider.index.graph.importers import reach
+from outrider.index.graph.lookup import lookup
+from outrider.index.graph.mentions import Mentions
+from outrider.index.graph.names import Names
+from outrider.index.graph.records import Edge, Module, Symbol, is_type
+from outrider.index.graph.scope import Scope, split_name
+from outrider.index.links import is_unit
+from outrider.index.snapshot import Snapshot
+
+__all__ = ["Edge", "Graph", "Symbol"]
+
+_IMPORTERS = "FROM links WHERE target IN (:path, (SELECT unit FROM units WHERE path = :path)) AND path != :path"
+
+
+class Graph:
+    def __init__(self, index: Snapshot) -> None:
+        self._index = index
+        self._names = Names(index)
+        self._expressions = Expressions(self._names)
+        self._mentions = Mentions(self._names, self._expressions)
+
+    def imports(self, path: str) -> list[str]:
+        """The files that it imports: for a name, the one that defines it; of a package, those whose names it uses."""
+        scope = self._names.scope(path)
+        found: set[str] = set()
+        units = {scope.unit} if scope.family != "rust" else set()
+        for binding in (each for bindings in scope.bindings.values() for each in bindings if each.target):
+            meaning = self._names.descend(Module(binding.target), split_name(binding.member.removesuffix("*")))
+            place = (
+                meaning.path if isinstance(meaning, Symbol) else meaning.place if isinstance(meaning, Module) else ""
+            )
+            (units if is_unit(place or binding.target) else found).add(place or binding.target)
+        found.update(scope.unbound_targets)
+        if visible := {each for unit in units - {""} for each in self._names.shared.files_in(unit)} - found - {path}:
+            found.update(self._mentions.files_named(scope, visible))
+        return sorted(each for each in found - {path} if not is_unit(each))
+
+    def importers(self, path: str) -> list[str]:
+        """The files that import it or one of its names, or that use it as part of their package."""
+        scope = self._names.scope(path)
+        direct = self._index.db.execute("SELECT path FROM links WHERE target = ?", (path,))
+        found = {importer for (importer,) in direct}
+        found.update(importer for importer, _ in reach(self._index.db, path, scope.offered_names).named)
+        if scope.unit and scope.family != "rust":
+            outside = self._index.db.execute(f"SELECT path {_IMPORTERS}", {"path": path})
+            near = {*self._names.shared.files_in(scope.unit), *(importer for (importer,) in outside)} - found - {path}
+            found.update(self._mentions.files_naming(scope, near))
+        return sorted(found - {path})
+
+    def importer_count(self, path: str) -> int:
+        """How many files import it or its package directly."""
+        return int(self._index.db.execute(f"SELECT count(DISTINCT path) {_IMPORTERS}", {"path": path}).fetchone()[0])
+
+    def lookup(self, name: str) -> list[Symbol]:
+        """The definitions of `charge`, `Service.charge`, `pay.service.charge` or `pay/service.py:charge`."""
+        return lookup(self._names, name)
+
+    def member(self, path: str, name: str) -> Symbol | None:
+        """What a name, which may be dotted, means in this file."""
+        parts = split_name(name)
+        meaning = self._names.descend(Module(path), parts) or self._names.named(self._names.scope(path), parts, 0)
+        return meaning if isinstance(meaning, Symbol) else None
+
+    def same(self, one: Symbol, other: Symbol) -> bool:
+        """Whether they are one thing: overloads, or the parts of a type that is defined in several places."""
+        return self._names.same(one, other)
+
+    def uses(self, path: str, start: int, end: int) -> list[Edge]:
+        """What these lines call, and the types, constants and functions that they name."""
+        scope = self._names.scope(path)
+        if not scope.family:
+            return []
+        edges = [
+            _edge(scope, call.line, self._overload(target, call), call.arguments)
+            for call in scope.calls
+            if start <= call.line <= end and (target := self._expressions.called(scope, call))
+        ]
+        edges += [_edge(scope, line, target, None) for line, target in self._mentions.between(scope, start, end)]
+        return _in_order(edges)
+
+    def callers(self, symbol: Symbol, keep: Callable[[str], bool] = lambda path: True) -> list[Edge]:
+        """The calls of it or its overloads in the files that `keep` accepts; of a type or a value, every use."""
+        definition = symbol.definition
+        is_property = any("property" in mark for mark in definition.decorators)
+        return self._uses_of(symbol, keep, calls_only=definition.kind in CALLABLE_KINDS and not is_property)
+
+    def references(self, symbol: Symbol, keep: Callable[[str], bool] = lambda path: True) -> list[Edge]:
+        """Its callers, and also where a function is passed as a value or used as a decorator."""
+        return self._uses_of(symbol, keep, calls_only=False)
+
+    def _uses_of(self, symbol: Symbol, keep: Callable[[str], bool], calls_only: bool) -> list[Edge]:
+        edges = list(self._scan(symbol, keep, calls_only))
+        definition = symbol.definition
+        if definition.kind in CALLABLE_KINDS and definition.name in (*CONSTRUCTORS, definition.owner):
+            owner = self._names.owner(symbol)
+            if owner and is_type(owner.definition) and self._names.scope(symbol.path).family not in ("go", "rust"):
+                made = self._scan(owner, keep, calls_only=True)
+                edges += [Edge(each.path, each.line, each.source, symbol, each.arguments) for each in made]
+        return _in_order(edges)
+
+    def _scan(self, symbol: Symbol, keep: Callable[[str], bool], calls_only: bool) -> Iterator[Edge]:
+        for path, spellings in self._candidates(symbol, calls_only).items():
+            if not keep(path) or (scope := self._names.scope(path)).family != self._names.scope(symbol.path).family:
+                continue
+            for call in scope.calls:
+                is_named = call.name in spellings or (call.name == "new" and call.receiver.endswith(tuple(spellings)))
+                if is_named and self._is(self._expressions.called(scope, call), symbol, scope, call.line):
+                    yield _edge(scope, call.line, symbol, call.arguments)
+            for name in () if calls_only else spellings:
+                for line, target in self._mentions.of(scope, name):
+                    if self._is(target, symbol, scope, line):
+                        yield _edge(scope, line, symbol, None)
+
+    def _candidates(self, symbol: Symbol, calls_only: bool) -> dict[str, set[str]]:
+        """The files that may use it, each with the names that it may have there."""
+        scope, name = self._names.scope(symbol.path), symbol.definition.name
+        paths = {symbol.path, *self._index.calling(name)}
+        if not calls_only or (scope.family == "ruby" and is_type(symbol.definition)):
+            paths |= self._names.shared.containing(name)
+        aliases: set[tuple[str, str]] = set()
+        if symbol.definition in scope.free(name):
+            offered = {name, "default"} if name == scope.outline.default_export else {name}
+            aliases, whole = reach(self._index.db, symbol.path, offered)
+            seeing = {symbol.path, *whole, *(path for path, _ in aliases)}
+            for alias in {alias for _, alias in aliases} - {name, "default"}:
+                aliases |= {(path, alias) for path in seeing.intersection(self._index.calling(alias))}
+            if scope.family in ("python", "javascript") and not symbol.definition.owner:
+                paths &= seeing
+        spellings = {path: {name} for path in paths}
+        for path, alias in aliases:
+            spellings.setdefault(path, set()).add(alias)
+        return dict(sorted(spellings.items()))
+
+    def _is(self, target: Symbol | None, symbol: Symbol, scope: Scope, line: int) -> bool:
+        if target is None or target.definition.name != symbol.definition.name:
+            return False
+        if self._names.same(target, symbol):
+            return True
+        return (
+            scope.family == "c"
+            and target.path != scope.path
+            and symbol in self._names.shared.global_candidates(scope, symbol.definition.name, scope.around(line))
+        )
+
+    def _overload(self, target: Symbol, call: Call) -> Symbol:
+        """The overload that takes as many arguments as the call passes."""
+        scope = self._names.scope(target.path)
+        overloads = [Symbol(target.path, each) for each in scope.named[target.definition.name]]
+        if len(overloads) == 1 or scope.family not in ("jvm", "csharp", "c", "swift", "elixir"):
+            return target
+        fitting = (each for each in overloads if scope.code.parameter_count(each.definition) == call.arguments)
+        return next((each for each in fitting if self.same(each, target)), target)
+
+
+def _edge(scope: Scope, line: int, target: Symbol, arguments: int | None) -> Edge:
+    return Edge(scope.path, line, next(iter(scope.around(line)), None), target, arguments)
+
+
+def _in_order(edges: Iterable[Edge]) -> list[Edge]:
+    def key(edge: Edge) -> tuple[str, int, str, int, str, int]:
+        target, arguments = edge.target, -1 if edge.arguments is None else edge.arguments
+        return edge.path, edge.line, target.path, target.definition.line, target.definition.name, arguments
+
+    return sorted(set(edges), key=key)

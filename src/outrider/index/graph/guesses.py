@@ -1,0 +1,88 @@
+"""The method that a call means when its receiver's type is unknown. Each guess needs evidence."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from outrider.index.graph.code import Step
+from outrider.index.graph.dialects import DIALECTS, is_builtin_like
+from outrider.index.graph.names import Names
+from outrider.index.graph.records import Meaning, Symbol
+from outrider.index.graph.scope import Scope, split_name
+from outrider.index.imports.paths import stem_of
+from outrider.index.words import parts
+
+_MOST_FILES = 8  # a name that more files define says too little
+_WITHOUT_IMPORTS = frozenset({"elixir", "lua", "haskell", "zig"})
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").lstrip("$@#")
+
+
+class Guesses:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._methods: Callable[[str, str], list[Symbol]] = cache(self._find_methods)
+
+    def method(self, scope: Scope, name: str, receiver: Sequence[Step], line: int) -> Symbol | None:
+        if is_builtin_like(name) or not (candidates := self._candidates(scope, name)):
+            return None
+        hint = _plain(receiver[-1].name) if receiver else ""
+        if named := [each for each in candidates if hint == _plain(self._holder_name(each))]:
+            return self._root(named)
+        if len(parts(name)) > 1 and (root := self._root(candidates)):
+            return root
+        if len(candidates) == 1 and self._is_named_in(scope, candidates[0].definition.owner):
+            return candidates[0]
+        return None
+
+    def added_method(self, scope: Scope, name: str, holder: Meaning) -> Symbol | None:
+        """A method that the receiver's type lacks: a subclass, a mixin, a trait or an extension gives it."""
+        if not isinstance(holder, Symbol) or is_builtin_like(name) or len(parts(name)) < 2:
+            return None
+        candidates = self._candidates(scope, name)
+        return self._root(candidates) if len(candidates) == 1 and not holder.definition.bases else None
+
+    def _candidates(self, scope: Scope, name: str) -> list[Symbol]:
+        """Source does not call into tests, nor one test file into another without naming it."""
+        files = self._names.index.files
+        return [
+            each
+            for each in self._methods(scope.family, name)
+            if each.path == scope.path or files[each.path].role in ("source", "vendored")
+        ]
+
+    def _find_methods(self, family: str, name: str) -> list[Symbol]:
+        files = self._names.index.files
+        paths = [
+            path
+            for path in self._names.shared.defining(name)
+            if (dialect := DIALECTS.get(files[path].language)) and dialect.family == family
+        ]
+        if len(paths) > _MOST_FILES:
+            return []
+        found: dict[tuple[str, str], Symbol] = {}
+        for scope in map(self._names.scope, paths):
+            for each in scope.named.get(name, ()):
+                if each.kind == "method" or (each.kind == "function" and family in _WITHOUT_IMPORTS):
+                    found.setdefault((scope.path, each.owner), Symbol(scope.path, each))
+        return list(found.values())
+
+    def _root(self, methods: list[Symbol]) -> Symbol | None:
+        """The only one, or the one that all the others override."""
+        if len(methods) == 1:
+            return methods[0]
+        owners = [self._names.owner(each) for each in methods]
+        for method, owner in zip(methods, owners, strict=True):
+            if owner and all(other and (other == owner or owner in self._names.ancestors(other)) for other in owners):
+                return method
+        return None
+
+    @staticmethod
+    def _holder_name(method: Symbol) -> str:
+        owner = method.definition.owner
+        return split_name(owner)[-1] if len(owner) > 1 else stem_of(method.path)
+
+    @staticmethod
+    def _is_named_in(scope: Scope, owner: str) -> bool:
+        return next(scope.code.occurrences(owner, 0, len(scope.code.text)), None) is not None

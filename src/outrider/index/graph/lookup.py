@@ -1,0 +1,71 @@
+"""From a name as a person writes it to its definitions."""
+
+import re
+
+from outrider.index.graph.names import Names
+from outrider.index.graph.records import Module, Symbol
+from outrider.index.graph.scope import split_name
+
+_ROLE_ORDER = ("source", "config", "example", "test", "vendored", "docs", "data")
+_PATH_AND_NAME = re.compile(r"(?:\./)?([^:]*[./][^:]*)::?(.+)")
+_MOST_PARTS = 12
+
+
+def name_parts(text: str) -> list[str]:
+    """`Service#charge(amount)` gives Service and charge."""
+    return split_name(re.sub(r"(?<=\w)#", ".", text.strip().partition("(")[0].strip("`")))
+
+
+def lookup(names: Names, text: str) -> list[Symbol]:
+    """Source comes before tests."""
+    text = text.strip()
+    found = _defined(names, text) if not text.isidentifier() else []  # some languages' names hold dots
+    if not found and (match := _PATH_AND_NAME.fullmatch(text)):
+        paths = [path for path in names.index.files if path == match[1] or path.endswith(f"/{match[1]}")]
+        parts = name_parts(match[2])
+        found = [each for each in _qualified(names, parts) if each.path in paths] or _members(names, paths, parts)
+    found = found or _qualified(names, name_parts(text))
+    files = names.index.files
+    return sorted(
+        set(found), key=lambda each: (_ROLE_ORDER.index(files[each.path].role), each.path, each.definition.line)
+    )
+
+
+def _defined(names: Names, name: str) -> list[Symbol]:
+    paths = names.shared.defining(name.encode(errors="replace").decode())
+    return [Symbol(path, each) for path in paths for each in names.scope(path).named.get(name, ())]
+
+
+def _qualified(names: Names, parts: list[str]) -> list[Symbol]:
+    if not 0 < len(parts) <= _MOST_PARTS:
+        return []
+    *qualifiers, name = parts
+    candidates = _defined(names, name) or _defined(names, name.rstrip("!"))
+    if not qualifiers:
+        return candidates
+    if found := [each for each in candidates if _has_qualifiers(names, each, qualifiers)]:
+        return found
+    # An inherited member, or a name that a module re-exports.
+    inherited = [names.member(holder, name) for holder in _qualified(names, qualifiers)]
+    found = [each for each in inherited if isinstance(each, Symbol)]
+    return found or _members(names, [path for path in names.index.files if _is_module(path, qualifiers)], [name])
+
+
+def _members(names: Names, paths: list[str], parts: list[str]) -> list[Symbol]:
+    return [each for path in paths if isinstance(each := names.descend(Module(path), parts), Symbol)]
+
+
+def _module_parts(path: str) -> list[str]:
+    parts = [part for part in path.rpartition(".")[0].replace("-", "_").split("/") if part != "src"]
+    return parts[:-1] if parts[-1:] in (["__init__"], ["index"], ["mod"], ["lib"]) else parts
+
+
+def _is_module(path: str, qualifiers: list[str]) -> bool:
+    return qualifiers[-1] in path.replace("-", "_") and _module_parts(path)[-len(qualifiers) :] == qualifiers
+
+
+def _has_qualifiers(names: Names, symbol: Symbol, qualifiers: list[str]) -> bool:
+    scope = names.scope(symbol.path)
+    holders = scope.qualifiers(symbol.definition)
+    places = (_module_parts(symbol.path), split_name(scope.outline.package))
+    return any([*place, *holders][-len(qualifiers) :] == qualifiers for place in places)

@@ -1,0 +1,252 @@
+"""What a name means at a place: lexical scopes, imports, re-exports and inheritance. Nothing here is a guess."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+
+from outrider.index.facts import CALLABLE_KINDS, Definition
+from outrider.index.graph.records import FOREIGN, Meaning, Module, Symbol, is_type
+from outrider.index.graph.scope import Binding, Scope, split_name
+from outrider.index.graph.shared_names import SharedNames
+from outrider.index.imports import rust_modules
+from outrider.index.imports.paths import child, folder_of, folders_above
+from outrider.index.links import is_unit, unit_name
+from outrider.index.snapshot import Snapshot
+
+_DEEPEST = 40  # re-exports and base types that are followed in a row
+
+
+def first_known(meanings: Iterable[Meaning]) -> Meaning:
+    return next((each for each in meanings if each is not None), None)
+
+
+class Names:
+    def __init__(self, index: Snapshot) -> None:
+        self.index = index
+        self.scope: Callable[[str], Scope] = cache(lambda path: Scope(index, path))
+        self.shared = SharedNames(index, self.scope)
+        self.ancestors: Callable[[Symbol], list[Symbol]] = cache(self._ancestors)
+        self._own_member = cache(self._find_own_member)
+        self._in_place: dict[tuple[str, str], Meaning] = {}
+        self._open: list[object] = []  # the questions being answered, which must not be asked again
+
+    def visible(self, scope: Scope, name: str, line: int, skip: Definition | None = None) -> Meaning:
+        """What the bare name means on this line, local variables aside."""
+        around = [each for each in scope.around(line) if each != skip]
+        if scope.family == "rust" and name in rust_modules.KEYWORDS:
+            return self._rust_keyword(scope, name, around)
+        for depth, holder in enumerate(around):
+            is_open = scope.dialect.implicit_self or holder.kind in (*CALLABLE_KINDS, "module")
+            in_class_body = scope.family == "python" and all(each.line == line for each in around[:depth])
+            if is_open or in_class_body:
+                if found := [each for each in scope.inside(holder, name) if is_open or each.line < line]:
+                    return self.chosen(scope, found)
+                if scope.dialect.implicit_self and (meaning := self._implicit_member(scope, holder, name)):
+                    return meaning
+        if found := [each for each in scope.inside(None, name) if each != skip]:
+            return self.chosen(scope, found)
+        if bindings := scope.bindings.get(name):
+            above = [each for each in bindings if each.line <= line]
+            return self._follow((above or bindings)[-1])
+        return self._from_other_files(scope, name, around)
+
+    def named(self, scope: Scope, parts: Sequence[str], line: int, skip: Definition | None = None) -> Meaning:
+        """What a dotted name means."""
+        meaning, rest = self.head(scope, parts, line, skip)
+        return self.descend(meaning, rest)
+
+    def head(
+        self, scope: Scope, parts: Sequence[str], line: int, skip: Definition | None = None
+    ) -> tuple[Meaning, Sequence[str]]:
+        """What the first parts of a dotted name mean, and the parts that are left."""
+        if not parts:
+            return None, ()
+        if scope.family == "python":  # `import a.b` binds the two parts together
+            for length in range(len(parts), 1, -1):
+                if bindings := scope.bindings.get(".".join(parts[:length])):
+                    return self._follow(bindings[0]), parts[length:]
+        if meaning := self.visible(scope, parts[0], line, skip):
+            return meaning, parts[1:]
+        if scope.family in ("jvm", "csharp", "php"):
+            for length in range(len(parts) - 1, 0, -1):
+                for outer in ([], split_name(scope.outline.package)):
+                    if self.shared.files_in(unit := unit_name(scope.family, ".".join([*outer, *parts[:length]]))):
+                        return Module(unit), parts[length:]
+        return None, parts[1:]
+
+    def descend(self, meaning: Meaning, parts: Iterable[str]) -> Meaning:
+        for part in parts:
+            meaning = self.member(meaning, part)
+        return meaning
+
+    def member(self, holder: Meaning, name: str) -> Meaning:
+        if isinstance(holder, Module):
+            return self.in_place(holder.place, name)
+        if not isinstance(holder, Symbol):
+            return holder
+        if holder.definition.kind in CALLABLE_KINDS and self.scope(holder.path).family != "javascript":
+            return None
+        return self._own_member(holder, name) or self.inherited(holder, name)
+
+    def inherited(self, holder: Symbol, name: str) -> Meaning:
+        return first_known(self._own_member(each, name) for each in self.ancestors(holder))
+
+    def in_place(self, place: str, name: str) -> Meaning:
+        """What another file gets when it takes `name` from this file or unit."""
+        question = (place, name)
+        if question in self._in_place:
+            return self._in_place[question]
+        if question in self._open or len(self._open) > _DEEPEST:
+            return None
+        self._open.append(question)
+        meaning = self.shared.in_unit(place, name) if is_unit(place) else self._in_file(self.scope(place), name)
+        self._open.pop()
+        if meaning or not self._open:  # within a cycle, "nothing" may be due to the cycle
+            self._in_place[question] = meaning
+        return meaning
+
+    def owner(self, member: Symbol) -> Symbol | None:
+        """The type or object that it belongs to."""
+        scope, definition = self.scope(member.path), member.definition
+        if not definition.owner:
+            return None
+        if not scope.is_detached(definition) and (parent := scope.parent(definition)):
+            return Symbol(member.path, parent)
+        meaning = self.visible(scope, definition.owner, definition.line, skip=definition)
+        return meaning if isinstance(meaning, Symbol) else None
+
+    def same(self, one: Symbol, other: Symbol) -> bool:
+        """Whether they are one thing: overloads, or the parts of a type that is defined in several places."""
+        if one.definition.name != other.definition.name or one.definition.owner != other.definition.owner:
+            return False
+        scope, other_scope = self.scope(one.path), self.scope(other.path)
+        if one.path == other.path:
+            return is_type(one.definition) == is_type(other.definition) and (
+                scope.parent(one.definition) == scope.parent(other.definition)
+            )
+        return (
+            scope.family == other_scope.family
+            and scope.family in ("ruby", "csharp", "c")
+            and (is_type(one.definition) or bool(one.definition.owner))
+            and scope.unit == other_scope.unit
+            and scope.qualifiers(one.definition) == other_scope.qualifiers(other.definition)
+        )
+
+    @staticmethod
+    def chosen(scope: Scope, overloads: list[Definition]) -> Symbol:
+        """The one that stands for all. Where only the last overload has a body, that one."""
+        functions = [each for each in overloads if each.kind in CALLABLE_KINDS]
+        if functions and scope.family == "javascript":
+            return Symbol(scope.path, functions[-1])
+        bodies = [each for each in overloads if not any("overload" in mark for mark in each.decorators)]
+        return Symbol(scope.path, (bodies or overloads)[0])
+
+    def _follow(self, binding: Binding) -> Meaning:
+        if not binding.target:
+            return FOREIGN
+        return self.descend(Module(binding.target), split_name(binding.member.removesuffix("*")))
+
+    def _in_file(self, scope: Scope, name: str) -> Meaning:
+        if name == "default" and scope.outline.default_export:
+            name = scope.outline.default_export
+        found = scope.free(name) if scope.family in ("csharp", "php") else scope.inside(None, name)
+        return (
+            (self.chosen(scope, found) if found else None)
+            or first_known(map(self._follow, scope.bindings.get(name, ())))
+            or self._through_stars(scope, name)
+            or self._implied_member(scope, name)
+        )
+
+    def _implied_member(self, scope: Scope, name: str) -> Meaning:
+        """A submodule, or a member of the object that a JavaScript module is."""
+        candidates: Iterable[str] = ()
+        if scope.path.endswith("__init__.py"):
+            candidates = (child(folder_of(scope.path), name + ending) for ending in ("/__init__.py", ".py"))
+        elif scope.family == "rust":
+            candidates = rust_modules.submodule_files(scope.path, name)
+        elif scope.family == "javascript":
+            if name == "default":
+                return Module(scope.path)
+            owners = ("exports", scope.outline.default_export)
+            found = [each for each in scope.named.get(name, ()) if each.owner and each.owner in owners]
+            return self.chosen(scope, found) if found else None
+        return next((Module(path) for path in candidates if path in self.index.files), None)
+
+    def _through_stars(self, scope: Scope, name: str) -> Meaning:
+        stars = [each for each in scope.bindings.get("*", ()) if each.target]
+        return first_known(self.member(self._follow(each), name) for each in stars)
+
+    def _from_other_files(self, scope: Scope, name: str, around: list[Definition]) -> Meaning:
+        if scope.dialect.global_names:
+            return self.shared.global_name(scope, name, around)
+        if scope.family == "javascript":
+            return None
+        return (
+            first_known(self.in_place(unit, name) for unit in _units_around(scope))
+            or self._through_stars(scope, name)
+            or (self.shared.crate(scope, name) if scope.family == "rust" else None)
+        )
+
+    def _rust_keyword(self, scope: Scope, keyword: str, around: list[Definition]) -> Meaning:
+        inline = [Symbol(scope.path, each) for each in around if each.kind == "module"]
+        levels: list[Meaning] = [*inline, Module(scope.path)]
+        if keyword == "self" or (keyword == "super" and inline):
+            return levels[keyword == "super"]
+        find = rust_modules.crate_root if keyword == "crate" else rust_modules.parent_module
+        return Module(path) if (path := find(scope.path, self.index.files)) else None
+
+    def _implicit_member(self, scope: Scope, holder: Definition, name: str) -> Meaning:
+        question = (scope.path, holder, name)
+        if question in self._open:
+            return None
+        self._open.append(question)
+        symbol = Symbol(scope.path, holder)
+        owner = symbol if is_type(holder) else self.owner(symbol) if scope.is_detached(holder) else None
+        meaning = self.member(owner, name)
+        self._open.pop()
+        # A constructor bears its type's name, and the name means the type.
+        return None if isinstance(meaning, Symbol) and meaning.definition.owner == name else meaning
+
+    def _find_own_member(self, holder: Symbol, name: str) -> Symbol | None:
+        scope = self.scope(holder.path)
+        if found := scope.inside(holder.definition, name):
+            return self.chosen(scope, found)
+        paths = [holder.path]
+        if scope.dialect.open_types and is_type(holder.definition):
+            paths += self.shared.extending(scope, holder.definition.name, name)
+        for other in map(self.scope, paths):
+            owned = [each for each in other.named.get(name, ()) if each.owner == holder.definition.name]
+            if found := [each for each in owned if self._belongs(Symbol(other.path, each), holder)]:
+                return self.chosen(other, found)
+        return None
+
+    def _belongs(self, member: Symbol, holder: Symbol) -> bool:
+        question = (member, holder)
+        if question in self._open:
+            return False
+        self._open.append(question)
+        owner = self.owner(member)
+        self._open.pop()
+        return owner is not None and self.same(owner, holder)
+
+    def _ancestors(self, symbol: Symbol) -> list[Symbol]:
+        """Its base types in the order in which they are searched: each after all that derive from it."""
+        if not symbol.definition.bases or symbol in self._open or len(self._open) > _DEEPEST:
+            return []
+        self._open.append(symbol)
+        scope, definition = self.scope(symbol.path), symbol.definition
+        bases = [self.named(scope, split_name(base), definition.line, skip=definition) for base in definition.bases]
+        found = [each for base in bases if isinstance(base, Symbol) for each in (base, *self.ancestors(base))]
+        self._open.pop()
+        ordered = [each for each in dict.fromkeys(reversed(found)) if each != symbol][::-1]
+        return sorted(ordered, key=lambda each: each.definition.kind == "interface")
+
+
+def _units_around(scope: Scope) -> Iterator[str]:
+    """The units whose names a file sees without an import. A C# namespace sees those that hold it."""
+    if scope.unit and scope.family != "rust":
+        yield scope.unit
+    if scope.family == "csharp":
+        for outer in folders_above(scope.outline.package.replace(".", "/")):
+            yield unit_name("csharp", outer.replace("/", "."))
+    elif scope.family == "php":
+        yield unit_name("php", "")

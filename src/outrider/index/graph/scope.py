@@ -1,0 +1,136 @@
+"""One file's definitions and imports, arranged for looking names up."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from outrider.index.facts import Call, Definition
+from outrider.index.graph.code import Code
+from outrider.index.graph.dialects import DIALECTS, PLAIN_TEXT
+from outrider.index.snapshot import Snapshot
+
+
+class Binding(NamedTuple):
+    """An import and where it leads."""
+
+    target: str  # "" if outside the repository
+    member: str
+    line: int
+
+
+class Scope:
+    def __init__(self, index: Snapshot, path: str) -> None:
+        self._index, self.path = index, path
+        file = index.files[path]
+        self.role, self.dialect = file.role, DIALECTS.get(file.language, PLAIN_TEXT)
+        self.family = self.dialect.family
+        self.outline = index.outline(path)
+        self._around: dict[int, list[Definition]] = {}
+
+    @cached_property
+    def code(self) -> Code:
+        return Code(self._index.source(self.path), self.dialect)
+
+    @cached_property
+    def named(self) -> dict[str, list[Definition]]:
+        named: dict[str, list[Definition]] = {}
+        for definition in self.outline.definitions:
+            named.setdefault(definition.name, []).append(definition)
+        return named
+
+    @cached_property
+    def unit(self) -> str:
+        row = self._index.db.execute("SELECT unit FROM units WHERE path = ?", (self.path,)).fetchone()
+        return row[0] if row else ""
+
+    @cached_property
+    def bindings(self) -> dict[str, list[Binding]]:
+        """By the name that they bind; those that bring in all of a module's names are under `*`."""
+        rows = self._index.db.execute("SELECT position, target, member, alias FROM links WHERE path = ?", (self.path,))
+        links = {row[0]: row[1:] for row in rows}
+        bindings: dict[str, list[Binding]] = {}
+        for position, each in enumerate(self.outline.imports):
+            target, member, alias = links.get(position) or ("", each.name, each.alias)
+            if not target and not alias and self.family == "go":
+                alias = each.module.rpartition("/")[2]
+            if name := "*" if member.endswith("*") else alias:
+                bindings.setdefault(name, []).append(Binding(target, member, each.line))
+        return bindings
+
+    @cached_property
+    def import_lines(self) -> set[int]:
+        return {line for first in {each.line for each in self.outline.imports} for line in self.code.statement(first)}
+
+    @cached_property
+    def unbound_targets(self) -> set[str]:
+        """What it imports for the side effects alone."""
+        rows = self._index.db.execute(
+            "SELECT target FROM links WHERE path = ? AND alias = '' AND member = ''", (self.path,)
+        )
+        return {target for (target,) in rows}
+
+    @cached_property
+    def offered_names(self) -> set[str]:
+        """The names that other files can take from it."""
+        names = {name for name in self.named if any(each.kind != "module" for each in self.free(name))}
+        return names | {"default"} if self.outline.default_export else names
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(re.findall(r"\w+", self.code.text))
+
+    @cached_property
+    def methods(self) -> list[Definition]:
+        return [each for each in self.outline.definitions if each.kind == "method"]
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return self._index.calls(self.path)
+
+    def around(self, line: int) -> list[Definition]:
+        """The definitions that hold this line, innermost first."""
+        if line not in self._around:
+            self._around[line] = [each for each in self.outline.definitions if each.start <= line <= each.end][::-1]
+        return self._around[line]
+
+    def parent(self, definition: Definition) -> Definition | None:
+        """The definition that it is written in. A Go method or one in a Rust `impl` has an owner, but not as parent."""
+        for holders in (self.named.get(definition.owner, ()), self._modules):
+            for each in reversed(holders):
+                if each.start <= definition.start and definition.end <= each.end and each != definition:
+                    return each
+        return None
+
+    def is_detached(self, definition: Definition) -> bool:
+        """Whether it is written outside of its owner."""
+        return bool(definition.owner) and not ((parent := self.parent(definition)) and parent.name == definition.owner)
+
+    def inside(self, holder: Definition | None, name: str) -> list[Definition]:
+        """The definitions of this name directly in `holder`, or at the top of the file."""
+        owners = ("", holder.name) if holder else ("",)
+        return [each for each in self.named.get(name, ()) if each.owner in owners and self.parent(each) == holder]
+
+    def free(self, name: str) -> list[Definition]:
+        """The definitions of this name that are in no type or function, though maybe in a namespace."""
+        return [
+            each
+            for each in self.named.get(name, ())
+            if not each.owner
+            or ((parent := self.parent(each)) and parent.kind == "module" and parent.name == each.owner)
+        ]
+
+    def qualifiers(self, definition: Definition) -> list[str]:
+        """The names of what holds it, outermost first."""
+        parent = self.parent(definition)
+        names = [*self.qualifiers(parent), *split_name(parent.name)] if parent and parent.line < definition.line else []
+        return [*names, definition.owner] if definition.owner and definition.owner not in names[-1:] else names
+
+    @cached_property
+    def _modules(self) -> list[Definition]:
+        return [each for each in self.outline.definitions if each.kind == "module"]
+
+
+def split_name(text: str) -> list[str]:
+    for separator in ("::", "?->", "->", "?.", "!.", "&.", "\\"):
+        text = text.replace(separator, ".")
+    return [part for part in text.split(".") if part]
