@@ -1,0 +1,104 @@
+"""Turns stretches of source into the short texts that facts hold: names, summaries and values."""
+
+import re
+
+from outrider.base.text import shorten
+
+_SUMMARY_WIDTH = 160
+_SUMMARY_SEARCH_BYTES = 800
+_VALUE_BYTES = 60
+
+_OPENING_QUOTES = re.compile(r"""\A(?:@\w*doc\s+)?(?:~[sS]|[rRuU])?(?:"{3}|'{3}|["'])""")
+_COMMENT_MARKERS = re.compile(
+    r"^[ \t]*(?:/{2,}!?|/\*+!?|\*+(?!/)|#+:?|--+(?:\[=*\[| ?[|^])?|\{-+ ?\|?|=begin|=end)|(?:\*+/|-\}|\]=*\])[ \t\r]*$",
+    re.M,
+)
+_XML_REFERENCE = re.compile(r"""<\w+ \w+="(?:\w:)?([^"]*)"\s*/>""")
+_MARKUP = re.compile(r"</?(?:summary|remarks|para|p|c|code|b|i|em|strong|tt|br|a|see|inheritdoc)\b[^<>]*>|[@\\]brief\b")
+_INLINE_TAG = re.compile(r"\{@\w+\s+#?([^{}]*)\}")
+_TAG_LINE = re.compile(
+    r"[@\\]\w|:\w[^:]*:(?!`)|<(?:param|typeparam|returns|exception)\b|- (?:Parameters?|Returns|Throws)\b"
+)
+_DIRECTIVE = re.compile(
+    r"go:\w|nolint|eslint-|prettier-|noqa|type: |pylint:|shellcheck |rubocop:|frozen_string_literal|MARK:"
+)
+_WORD = re.compile(r"[^\W_]")
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?](?= )|。")
+
+_STRING = rb"""[a-zA-Z]?(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`$\n]*+`)"""
+_LITERAL = re.compile(_STRING + rb"|[Tt]rue|[Ff]alse|:\w+")
+_ARITHMETIC = re.compile(rb"(?=.*(?<![\w.])\.?\d)(?:[-+*/%|~() ]|<<|>>|(?:[\w.']|::)++(?! ?\())++")
+_DURATION = re.compile(rb"(?i)(?=.*\d)[\w.:]*(?:duration|timedelta|timespan|seconds|minutes)[\w.:]*\([\w=,.* ]+\)")
+
+_TYPE_ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
+_IDENTIFIER = re.compile(r"[\w$]+")
+_OPERATOR = re.compile(r"\boperator\b")
+_PATH_SEPARATOR = re.compile(r"::|[.:]")
+
+
+def summary(documentation: bytes) -> str:
+    """The first sentence of a docstring or of comments."""
+    text = documentation[:_SUMMARY_SEARCH_BYTES].decode(errors="ignore")
+    if quotes := _OPENING_QUOTES.match(text):
+        text = text[quotes.end() :].rstrip().removesuffix(quotes[0][-1] * 2).removesuffix(quotes[0][-1])
+    else:
+        text = _COMMENT_MARKERS.sub("", text)
+    if "<" in text or "brief" in text:
+        text = _MARKUP.sub("", _XML_REFERENCE.sub(r"\1", text))
+    paragraph = _first_paragraph(text)
+    if "{@" in paragraph:
+        paragraph = _INLINE_TAG.sub(r"\1", paragraph)
+    end = _SENTENCE_END.search(paragraph)
+    return shorten(paragraph[: end.end()] if end else paragraph, _SUMMARY_WIDTH)
+
+
+def _first_paragraph(text: str) -> str:
+    lines: list[str] = []
+    for line in map(str.strip, text.split("\n")):
+        if _TAG_LINE.match(line) and (lines or not line.startswith("@ts-")):
+            break
+        if _WORD.search(line) and not _DIRECTIVE.match(line):
+            lines.append(line)
+        elif lines:
+            break
+    return " ".join(lines)
+
+
+def literal(value: bytes) -> str:
+    """The value, if it is a short literal, arithmetic with a number in it, or a duration. Otherwise ""."""
+    value = value.strip()
+    if len(value) > _VALUE_BYTES:
+        return ""
+    if _LITERAL.fullmatch(value) or _ARITHMETIC.fullmatch(value) or _DURATION.fullmatch(value):
+        return value.decode(errors="replace")
+    return ""
+
+
+def unquoted(text: str) -> str:
+    """The content of a string or a symbol; any other text as it is."""
+    if len(text) > 1 and text[0] + text[-1] in ('""', "''", "``", "<>"):
+        return text[1:-1]
+    return text[1:] if text.startswith(":") and text[1:2].isalpha() else text
+
+
+def without_type_arguments(text: str) -> str:
+    for _ in range(8):  # as deep as real types nest
+        text, removed = _TYPE_ARGUMENTS.subn("", text)
+        if not removed:
+            break
+    return " ".join(text.split())
+
+
+def bare_name(type_text: str) -> str:
+    """`Bar` for `&mut foo::Bar<T>`, and for `Bar.prototype`."""
+    words = _IDENTIFIER.findall(without_type_arguments(type_text).removesuffix(".prototype"))
+    return str(words[-1]) if words else ""
+
+
+def split_path(path: str) -> tuple[str, str]:
+    """The owner and the name in `a::Foo<T>::bar`."""
+    operator = _OPERATOR.search(path)
+    if operator:
+        return bare_name(path[: operator.start()]), " ".join(path[operator.start() :].split())
+    *owners, name = _PATH_SEPARATOR.split(without_type_arguments(path))
+    return bare_name(owners[-1]) if owners else "", name.strip()
