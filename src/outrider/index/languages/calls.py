@@ -15,16 +15,16 @@ _PLAIN_RECEIVER = re.compile(r"(?:::|\\|@@?)?(?!\d)[\w$#]+(?:(?:\.|::|->|\\)[\w$
 _RECEIVER_NOISE = re.compile(r"\s+(?=[.?&:-])|(?<=[.:>])\s+|[?!&]+(?=\.|->|$)|(?:::)?<[\w\s,:.&'*<>]*>(?=::|\.|$)")
 _SUPER = re.compile(r"super(?:\(.*\))?", re.S)
 
-_PRINTERS = re.compile(
-    r"[ev]?f?print(?:f|ln)?|pprint|puts|fputs|perror|printk|echo|dbg|NSLog|syslog|error_log|log|debug|trace|info|warn"
+# Each is matched against `receiver.name`.
+_PRINTING = re.compile(
+    r"\.(?:log|debug|trace|info|warn|pprint|perror|printk|echo|dbg|NSLog|syslog|error_log)"
+    r"|(?:|fmt|std|std\.debug|IO)\.(?i:[ev]?f?print(?:f|ln)?|f?puts)"
+    r"|.*\b(?i:(?:std)?(?:out|err)|console(?:\.error)?|debug|trace)\.(?i:print(?:f|ln)?|puts|write(?:line)?)"
 )
-_LOG_METHODS = re.compile(
-    r"(?i)(?:log_?)?(?:log|trace|debug|info|information|notice|warn|warning|err|error|exception|critical|fatal|severe"
-    r"|fine|f?print|puts|write|writeline|msg|[dviwe])(?:f|ln|w|context)?"
-)
-_LOGGERS = re.compile(
-    r"(?:^|[\W_])(?i:[sgk]?log|logger|logging|logrus|tracing|console|fmt|std|io|debug|trace|out|err|stdout|stderr)$"
-    r"|Log(?:ger)?$"
+_LOGGING = re.compile(
+    r"(?:(?:.*[\W_])?(?i:[sgk]?log|logger|logging|logrus|tracing|console|timber)|.*Log(?:ger)?)\."
+    r"(?i:(?:log_?)?(?:log|trace|debug|info|information|notice|warn|warning|err|error|exception|critical|fatal|severe"
+    r"|fine|print|[dviwe])(?:f|ln|w|context)?)"
 )
 _LOG_STRING_DEPTH = 4
 
@@ -67,13 +67,12 @@ def _callee(name_text: bytes, receiver_text: bytes) -> tuple[str, str, bool]:
     """The name, the receiver, and whether the call logs or prints."""
     name = name_text.decode(errors="replace")
     receiver = receiver_text.decode(errors="replace")
-    if not receiver:
-        return name, "", bool(_PRINTERS.fullmatch(name))
-    if not _PLAIN_RECEIVER.fullmatch(receiver):
+    if receiver and not _PLAIN_RECEIVER.fullmatch(receiver):
         receiver = "super" if _SUPER.fullmatch(receiver) else _RECEIVER_NOISE.sub("", receiver)
         if not _PLAIN_RECEIVER.fullmatch(receiver):
             receiver = "?"
-    return name, receiver, bool(_LOG_METHODS.fullmatch(name) and _LOGGERS.search(receiver))
+    callee = f"{receiver}.{name}"
+    return name, receiver, bool(_PRINTING.fullmatch(callee) or _LOGGING.fullmatch(callee))
 
 
 def _count_arguments(arguments: Node, comment_starts: list[int]) -> int:

@@ -18,13 +18,13 @@ _DECORATOR_WIDTH = 100
 # White space, then keywords that the definition's node leaves out, such as `export const`.
 _GAP = re.compile(rb"\s*+[\w \t]*+")
 # A shebang and the documentation of a Rust module are not about the next definition.
-_UNATTACHED = re.compile(rb"#!|//!(?!<)|/\*!")
+_UNATTACHED = re.compile(rb"#!|//!")
 
 
 class Preamble(NamedTuple):
     start: int  # the line
-    comments: bytes = b""
-    decorators: tuple[str, ...] = ()
+    comments: bytes
+    decorators: tuple[str, ...]
 
 
 class _Piece(NamedTuple):
@@ -37,17 +37,18 @@ class _Piece(NamedTuple):
 class Preambles:
     def __init__(self, matches: Matches, source: bytes) -> None:
         self._source = source
-        pieces = {
+        by_start = {
             node.start_byte: _Piece(*node.byte_range, role, node)
             for role in ("comment", "doc", "prefix", "decorator")
             for node in matches.nodes(role)
         }
-        self._starts = sorted(pieces)
-        self._pieces = [pieces[start] for start in self._starts]
-        self._claimed: set[int] = set()
-        self.comments: list[Span] = [piece[:2] for piece in self._pieces if piece.role == "comment"]
+        pieces = [by_start[start] for start in sorted(by_start)]
+        self.comments: list[Span] = [piece[:2] for piece in pieces if piece.role == "comment"]
         self.comment_starts = [start for start, _ in self.comments]
-        self.documentation: list[Span] = [piece[:2] for piece in self._pieces if piece.role == "doc"]
+        self.documentation: list[Span] = [piece[:2] for piece in pieces if piece.role == "doc"]
+        self._pieces = self._outermost(pieces)
+        self._starts = [piece.start for piece in self._pieces]
+        self._claimed: set[int] = set()
         for node in matches.nodes("documented"):
             self.claim(node, node.start_byte)
 
@@ -64,12 +65,24 @@ class Preambles:
         pieces += [piece for piece in self._pieces[above:inside] if piece.role == "decorator"]
         comments = [piece[:2] for piece in pieces if piece.role in ("comment", "doc")]
         self.documentation += comments
-        decorators = [self._source[piece.start : piece.end] for piece in pieces if piece.role == "decorator"]
         return Preamble(
             start,
             b"\n".join([self._source[start:end].rstrip() for start, end in comments]),
-            tuple([shorten(text.decode(errors="replace"), _DECORATOR_WIDTH) for text in decorators]),
+            tuple([self._decorator_text(piece) for piece in pieces if piece.role == "decorator"]),
         )
+
+    def _outermost(self, pieces: list[_Piece]) -> list[_Piece]:
+        """A comment in a decorator, or after it on its line, becomes part of the decorator."""
+        kept = pieces[:1]
+        for piece in pieces[1:]:
+            last = kept[-1]
+            if piece.start < last.end:
+                continue
+            if piece.role == "comment" != last.role and not self._source[last.end : piece.start].strip(b" \t"):
+                kept[-1] = last._replace(end=piece.end)
+            else:
+                kept.append(piece)
+        return kept
 
     def _leading_pieces(self, index: int, position: int) -> list[_Piece]:
         pieces: list[_Piece] = []
@@ -91,3 +104,12 @@ class Preambles:
         if source.count(b"\n", comment.end - 1, position) > 1 or _UNATTACHED.match(source, comment.start):
             return False
         return not source[source.rfind(b"\n", 0, comment.start) + 1 : comment.start].strip()
+
+    def _decorator_text(self, decorator: _Piece) -> str:
+        text, position = b"", decorator.start
+        first, last = (bisect_left(self.comment_starts, limit) for limit in decorator[:2])
+        for start, end in self.comments[first:last]:
+            text += self._source[position:start]
+            position = end
+        text += self._source[position : decorator.end]
+        return shorten(text.decode(errors="replace"), _DECORATOR_WIDTH)

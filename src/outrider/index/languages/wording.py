@@ -27,7 +27,7 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?](?= )
 
 _STRING = rb"""[a-zA-Z]?(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`$\n]*+`)"""
 _LITERAL = re.compile(_STRING + rb"|[Tt]rue|[Ff]alse|:\w+")
-_ARITHMETIC = re.compile(rb"(?=.*(?<![\w.])\.?\d)(?:[-+*/%|~() ]|<<|>>|(?:[\w.']|::)++(?! ?\())++")
+_ARITHMETIC = re.compile(rb"(?=.*(?<![\w.])\.?\d)(?!.*\w \w)(?:[-+*/%|~() ]|<<|>>|(?:[\w.']|::)++(?! ?\())++")
 _DURATION = re.compile(rb"(?i)(?=.*\d)[\w.:]*(?:duration|timedelta|timespan|seconds|minutes)[\w.:]*\([\w=,.* ]+\)")
 
 _TYPE_ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
@@ -66,7 +66,7 @@ def _first_paragraph(text: str) -> str:
 
 def literal(value: bytes) -> str:
     """The value, if it is a short literal, arithmetic with a number in it, or a duration. Otherwise ""."""
-    value = value.strip()
+    value = value.strip().removesuffix(b" as const")
     if len(value) > _VALUE_BYTES:
         return ""
     if _LITERAL.fullmatch(value) or _ARITHMETIC.fullmatch(value) or _DURATION.fullmatch(value):
