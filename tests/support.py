@@ -43,3 +43,12 @@ class Repo:
 
     def json(self, *arguments, stdin=b""):
         return json.loads(self.run(*arguments, "--json", stdin=stdin).stdout)
+
+
+def paths(found, priority=None):
+    """The paths of a reading list from `outrider.api.find`."""
+    return [entry.path for entry in found.files if priority in (None, entry.priority)]
+
+
+def entry(found, path):
+    return next(each for each in found.files if each.path == path)

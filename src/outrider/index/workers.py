@@ -22,6 +22,7 @@ from outrider.index.files import LeftOut, read_source
 
 _BYTES_FOR_A_WORKER = 300_000  # less than this is analysed sooner than a worker starts
 _MOST_WORKERS = 8
+_MOST_CRASHES = 10
 _HEADER = 4  # bytes that give a result's length
 
 
@@ -41,6 +42,7 @@ def analyse_all(root: Path, jobs: list[Job]) -> Iterator[tuple[Job, Result]]:
         yield from ((job, _run(root, job)) for job in jobs)
         return
     jobs = sorted(jobs, key=lambda job: (job.language, -job.size))
+    crashed: list[str] = []
     with selectors.DefaultSelector() as selector:
 
         def start(share: list[Job]) -> None:
@@ -59,17 +61,18 @@ def analyse_all(root: Path, jobs: list[Job]) -> Iterator[tuple[Job, Result]]:
                         selector.unregister(ready.fileobj)
                         worker.end()
                         if worker.waiting:
-                            start(_after_crash(worker.waiting))
+                            start(_after_crash(worker.waiting, crashed))
         finally:
             for key in selector.get_map().values():
                 key.data.end()
 
 
-def _after_crash(waiting: deque[Job]) -> list[Job]:
+def _after_crash(waiting: deque[Job], crashed: list[str]) -> list[Job]:
     """A file that crashes its grammar is still searchable as text."""
     culprit, *others = waiting
-    if not culprit.parse_it:
-        raise OutriderError(f"Indexing crashed twice at {culprit.path}: check free memory, or let git ignore the file.")
+    crashed.append(culprit.path)
+    if not culprit.parse_it or len(crashed) > _MOST_CRASHES:
+        raise OutriderError(f"Indexing keeps crashing, last at {culprit.path}: check free memory, or let git ignore the file.")
     return [culprit._replace(parse_it=False), *others]
 
 

@@ -1,0 +1,127 @@
+"""The core of a reading list: the best matches, with their relevant parts."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from outrider.find.evidence import Evidence
+from outrider.find.focus import Part, relevant_parts
+from outrider.find.query import Query, parse_query, topic_terms
+from outrider.find.ranking import Ranked, rank
+from outrider.find.reasons import match_reason
+from outrider.find.records import Level
+from outrider.find.relevance import Relevance, effective_role
+from outrider.index.graph import Symbol
+from outrider.index.snapshot import Snapshot
+
+QUICK_FILES = 5
+_MOST_SYMBOLS = 4  # of one file, whose callers are looked up
+_MOST_FACETS = 4
+
+
+class Match(NamedTuple):
+    path: str
+    score: float
+    parts: list[Part]  # best first
+    reason: str
+    is_core: bool  # else a runner-up
+    symbols: list[Symbol]  # what its callers would call
+
+
+class _Limits(NamedTuple):
+    core: int
+    files: int
+    least_share: float  # of the best file's score
+
+
+_LIMITS: dict[Level, _Limits] = {
+    "medium": _Limits(3, 5, 0.04),
+    "thorough": _Limits(4, 8, 0.02),
+    "very-thorough": _Limits(6, 20, 0.002),
+}
+_CORE_SHARE = 0.35
+
+
+class Search:
+    """One query, ranked."""
+
+    def __init__(self, index: Snapshot, query: Query, among: Sequence[str] | None, depth: int = 30) -> None:
+        self.index, self.query = index, query
+        self.evidence = Evidence(index, query, among, depth)
+        self.relevance = Relevance(self.evidence)
+        self.ranked = rank(self.evidence, self.relevance)
+
+    def best(self, count: int) -> list[Match]:
+        return [self.match(each, is_core=self._is_core(each, self.ranked[0])) for each in self.ranked[:count]]
+
+    def quick(self) -> tuple[list[Match], bool]:
+        """Definitions first. Also says whether more files match than are given."""
+        ranked = self._subjects()
+        named = self.evidence.mentions.symbols
+        defining = [each for each in ranked if any(name.in_title for name in named.get(each.path, ()))]
+        whole = [each for each in ranked if self.relevance.coverage(each.path) == 1]
+        close = [each for each in ranked if each.score >= 0.1 * ranked[0].score]
+        matching = list({each.path: each for each in [*defining, *close, *whole]}.values())
+        given = [self.match(each, self._is_core(each, matching[0]), lines=80) for each in matching[:QUICK_FILES]]
+        return given, len(matching) > QUICK_FILES
+
+    def core(self, level: Level) -> list[Match]:
+        limits = _LIMITS[level]
+        ranked = self._subjects()[: limits.files]
+        matches = []
+        for place, each in enumerate(ranked):
+            share = each.score / ranked[0].score
+            if share >= limits.least_share or (level == "very-thorough" and self.relevance.coverage(each.path) == 1):
+                is_core = place < limits.core and self._is_core(each, ranked[0])
+                # A report's fix may lie in several places of the file, and a question's answer seldom does.
+                lines = (300 if self.query.is_report else 150) * max(0.25, share**0.5)
+                matches.append(self.match(each, is_core, int(lines)))
+        return matches
+
+    def match(self, ranked: Ranked, is_core: bool, lines: int = 80) -> Match:
+        path = ranked.path
+        parts = relevant_parts(self.evidence, path, lines, 0.45 if self.query.is_report else 0.6)
+        definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
+        symbols = [Symbol(path, each) for each in definitions[:_MOST_SYMBOLS]]
+        return Match(path, ranked.score, parts, match_reason(self.evidence, path, parts), is_core, symbols)
+
+    def is_named_for_topic(self, path: str, best: str) -> bool:
+        """Whether a file defines something whose name fits the title as well as the best file's does."""
+        evidence = self.evidence
+        own, of_best = (max(evidence.name_scores(each, evidence.title).values(), default=0) for each in (path, best))
+        return own > 0 and own >= 0.9 * of_best
+
+    def are_apart(self, subjects: list["Search"]) -> bool:
+        """Whether two subjects lie more than two imports apart, and no subject's best file has them all."""
+        first, *others = (each.ranked[0].path for each in subjects)
+        if self.relevance.coverage(self.ranked[0].path) == 1 and self.ranked[0].path in (first, *others):
+            return False
+        graph = self.evidence.graph
+
+        def around(path: str) -> set[str]:
+            found = (path, *graph.imports(path), *graph.importers(path))
+            return {each for each in found if each == path or self.index.files[each].role == "source"}
+
+        return any(around(first).isdisjoint(around(other)) for other in others)
+
+    def _is_core(self, ranked: Ranked, best: Ranked) -> bool:
+        return ranked.score >= _CORE_SHARE * best.score
+
+    def _subjects(self) -> list[Ranked]:
+        """Tests and config are the subject only where the query is about them, or nothing else has it."""
+        about = {*self.query.about, *(self.index.files[each.path].role for each in self.ranked[:1])}
+        mentions = self.evidence.mentions
+        kept = [
+            each
+            for each in self.ranked
+            if effective_role(self.index, each.path) not in {"test", "config"} - about
+            or (not self.query.is_report and each is self.ranked[0] and each.path in mentions.symbols)
+        ]
+        return kept or self.ranked
+
+
+def facets(query: Query) -> list[Query]:
+    """The subjects that a question joins, as in "how do X and Y interact"; none if it has only one."""
+    pieces = [] if query.is_report else re.split(r",| & | (?:and|with|versus|vs\.?) ", query.title)
+    pieces = [piece for piece in pieces if topic_terms(piece)]
+    return [parse_query(piece) for piece in pieces] if 1 < len(pieces) <= _MOST_FACETS else []

@@ -1,0 +1,175 @@
+"""Gathering the candidate files for a query, and what is known about each. The signals read only this."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+
+from outrider.find.mentions import Mentions
+from outrider.find.query import Query
+from outrider.index.content import Posting
+from outrider.index.graph import Graph
+from outrider.index.history import commit_facts
+from outrider.index.roles import Role
+from outrider.index.snapshot import Snapshot
+from outrider.index.text import TYPICAL_LENGTH, Field, saturation
+from outrider.index.words import parts, stem, terms
+
+Weights = dict[str, float]  # by term
+Scores = dict[str, float]  # by path
+
+_MOST_TERMS = 100
+_TYPICAL_CHUNK = 120  # terms
+_SIMILAR_COMMITS = 40
+_SHORTEST_PREFIX = 4
+_KIN_SHARE = 0.6  # of a term's weight
+
+
+class Evidence:
+    def __init__(self, index: Snapshot, query: Query, among: Sequence[str] | None = None, depth: int = 30) -> None:
+        """`among` confines the search to those paths, and `depth` is how many files each search may add."""
+        self.index, self.query, self.graph = index, query, Graph(index)
+        self.mentions = Mentions(index, query)
+        self.searches: list[tuple[str, int]] = []  # what was searched, and how many files it gave
+        self._among, self._depth = among, depth
+        self.title = self._weigh(query.title_terms + self._joined_words(), "body")
+        self.prose = self._weigh(query.prose_terms, "body")
+        self.code = self._weigh(query.code_terms, "body")
+        self.kin = self._kin()
+        self.whole = self._weigh(query.all_terms + query.title_terms + self._joined_words(), "body") | self.title
+        self.postings = cache(self._postings)
+        self.candidates = self._gather()
+
+    def file_score(self, path: str, weights: Weights) -> float:
+        """BM25."""
+        relative_length = self.index.terms(path).length / TYPICAL_LENGTH
+        found = self.postings(path).items()
+        return sum(weights[term] * saturation(each.count, relative_length) for term, each in found if term in weights)
+
+    def chunk_scores(self, path: str, weights: Weights) -> dict[int, float]:
+        """BM25 of each of the file's chunks that has a term."""
+        chunks = self.index.terms(path).chunks
+        scores: defaultdict[int, float] = defaultdict(float)
+        for term, posting in self.postings(path).items():
+            if weight := weights.get(term):
+                for number, count in posting.by_chunk.items():
+                    scores[number] += weight * count / (count + 0.6 + 0.6 * chunks[number].length / _TYPICAL_CHUNK)
+        return scores
+
+    def name_scores(self, path: str, weights: Weights) -> dict[int, float]:
+        """For each definition, the weight of the terms in its name, less the more other words the name has."""
+        stored = self.index.terms(path)
+        matched: defaultdict[int, list[float]] = defaultdict(list)
+        for term, weight in weights.items():
+            for number in stored.names.get(term, ()):
+                matched[number].append(weight)
+        return {n: sum(found) * min(1, len(found) / max(1, stored.name_lengths[n])) for n, found in matched.items()}
+
+    @cached_property
+    def title_history(self) -> Scores:
+        return self._touched_by_similar_commits(self.query.title_terms)
+
+    @cached_property
+    def whole_history(self) -> Scores:
+        return self._touched_by_similar_commits(self.query.all_terms) if self.query.is_report else {}
+
+    @cached_property
+    def matching_tests(self) -> list[tuple[str, float]]:
+        return self.index.text.best({"body": self.whole, "path": self.title, "names": self.title}, 5, roles=["test"])
+
+    def best_of_role(self, role: Role, limit: int) -> list[str]:
+        weights: dict[Field, Weights] = {"body": self.title or self.whole, "path": self.title}
+        return self._search(f"{role} files", weights, limit, [role])
+
+    def _weigh(self, counts: Counter[str], field: Field) -> Weights:
+        rarity = self.index.text.rarity
+        common_first = sorted(counts, key=lambda term: (-counts[term], term))[: 20 * _MOST_TERMS]
+        weights = {term: rarity(field, term) * (1 + math.log(counts[term])) for term in common_first}
+        heaviest = sorted(weights, key=lambda term: -weights[term])[:_MOST_TERMS]
+        return {term: weights[term] for term in heaviest if weights[term]}
+
+    def _joined_words(self) -> Counter[str]:
+        """ "Query set" also looks for `QuerySet`."""
+        words = parts(self.query.title)
+        joined = {stem("".join(words[at : at + n])) for n in (2, 3) for at in range(len(words) - n + 1)}
+        count = self.index.text.count
+        new = joined - self.query.title_terms.keys()
+        return Counter(term for term in new if count("names", term) or count("path", term))
+
+    def _kin(self) -> Weights:
+        """Terms in paths and names that stemming keeps apart from the title's: auth, parser for "parsing"."""
+        text = self.index.text
+        kin = {}
+        for term in sorted(self.query.title_terms)[:_MOST_TERMS]:
+            shorter = [term[:length] for length in range(_SHORTEST_PREFIX, len(term))]
+            longer = [term + ending for ending in ("er", "or", term[-1] + "er", "r")]
+            if len(term) >= _SHORTEST_PREFIX:
+                longer += text.vocabulary("path", term)
+            for other in {*shorter, *longer} - self.title.keys():
+                if text.count("path", other) or (other in longer and text.count("names", other)):
+                    kin[other] = _KIN_SHARE * min(text.rarity("body", other) or 99, self.title.get(term) or 5)
+        return dict(sorted(kin.items()))
+
+    def _postings(self, path: str) -> dict[str, Posting]:
+        stored = self.index.terms(path)
+        return {term: stored.posting(term) for term in self._sought if term in stored.postings}
+
+    @cached_property
+    def _sought(self) -> list[str]:
+        return sorted({*self.whole, *self.prose, *self.code, *self.kin})
+
+    def _gather(self) -> list[str]:
+        depth, mentions = self._depth, self.mentions
+        title = self.title | self.kin
+        found = [
+            *self._search("the title in files' text", {"body": self.title, "names": title, "path": title}, depth),
+            *self._search("the title in paths", {"path": title, "body": _scaled(self.title, 0.3)}, depth // 3),
+        ]
+        if self.query.is_report:
+            found += self._search("the whole text in files' text", {"body": self.whole}, depth)
+        for role in sorted(self.query.about):
+            found += self.best_of_role(role, depth // 2)
+        symbols = {path: sum(each.certainty for each in named) for path, named in mentions.symbols.items()}
+        found += self._take("past commits with similar subjects", _best(self.title_history), depth // 3)
+        found += self._take("names", _best(symbols), depth // 2)
+        found += self._take("paths, modules and frames", [*mentions.frames, *mentions.paths, *mentions.modules], depth)
+        found += self._take("quoted text", sorted(mentions.quotes), depth // 2)
+        return sorted(set(found))
+
+    def _search(self, what: str, weights: Mapping[Field, Weights], limit: int, roles: Sequence[Role] = ()) -> list[str]:
+        hits = self.index.text.best(weights, limit, roles, self._among)
+        self.searches.append((what, len(hits)))
+        return [path for path, _ in hits]
+
+    def _take(self, what: str, paths: Iterable[str], limit: int) -> list[str]:
+        allowed = self.index.files if self._among is None else set(self._among)
+        taken = sorted((path for path in paths if path in allowed), key=lambda p: self.index.files[p].role != "source")
+        self.searches.append((what, len(taken[:limit])))
+        return taken[:limit]
+
+    def _touched_by_similar_commits(self, counts: Counter[str]) -> Scores:
+        hits = self.index.text.best({"subject": self._weigh(counts, "subject")}, _SIMILAR_COMMITS)
+        scores: defaultdict[str, float] = defaultdict(float)
+        for commit, score in hits:
+            paths = commit_facts(self.index.db, commit)[1]
+            for path in paths:
+                scores[path] += (score / hits[0][1]) ** 2 / math.sqrt(len(paths))
+        return scores
+
+
+@cache
+def path_terms(path: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The terms of a file's own name, and those of its folders. An `__init__` or `index` file is named by its folder."""
+    *folders, name = path.split("/")
+    name = name.rpartition(".")[0] or name
+    if folders and name in ("__init__", "index", "mod", "init"):
+        name = folders.pop()
+    return frozenset(terms(name)), frozenset(terms(" ".join(folders)))
+
+
+def _scaled(weights: Weights, factor: float) -> Weights:
+    return {term: weight * factor for term, weight in weights.items()}
+
+
+def _best(scores: Scores) -> list[str]:
+    return sorted(scores, key=lambda path: (-scores[path], path))

@@ -1,0 +1,162 @@
+"""Finding in the repository what a query names outright: paths, modules, symbols, frames and quoted text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec import Struct
+
+from outrider.find.query import STOP_TERMS, Frame, Query
+from outrider.index.facts import Definition
+from outrider.index.snapshot import Snapshot
+from outrider.index.words import terms
+
+_MOST_NAMESAKES = 40  # a name that more files define points at none of them
+_PHRASE = 4  # words of a message that are looked for at a time, since its other words may be filled in at run time
+_PACKAGE_FILES = ("__init__", "index", "mod", "init")
+
+
+class Named(Struct, frozen=True):
+    """A definition that the query names."""
+
+    definition: Definition
+    certainty: float  # 1 if no other file's could be meant
+    in_title: bool
+
+
+class Quoted(Struct, frozen=True):
+    text: str
+    line: int
+    share: float  # of the quotation, shared among the files that have it
+
+
+class Mentions:
+    """Each property maps paths to what the query says of them."""
+
+    def __init__(self, index: Snapshot, query: Query) -> None:
+        self._index, self._query = index, query
+
+    @cached_property
+    def paths(self) -> dict[str, tuple[float, int]]:
+        """With the certainty, and the line or 0."""
+        found = {}
+        for written, line in self._query.paths:
+            meant = self._files_ending_like(written)
+            found.update(dict.fromkeys(meant, (1 / max(1, len(meant)), line)))
+        return found
+
+    @cached_property
+    def frames(self) -> dict[str, list[tuple[int, Frame]]]:
+        """With each frame's depth among those that lie in the repository; 0 is the innermost."""
+        found = defaultdict(list)
+        depth = 0
+        for frame in self._query.frames:
+            meant = self._files_ending_like(frame.path)
+            if len(meant) == 1:
+                found[meant[0]].append((depth, frame))
+                depth += 1
+        return dict(found)
+
+    @cached_property
+    def modules(self) -> dict[str, float]:
+        """Files that a dotted name leads to, with the certainty."""
+        found: dict[str, float] = {}
+        for name in self._query.names:
+            steps = name.split(".")
+            for length in range(min(len(steps), 8), 1, -1):
+                ending = "/" + "/".join(steps[:length])
+                if meant := [path for module, path in self._by_module[steps[length - 1]] if module.endswith(ending)]:
+                    found.update({path: max(found.get(path, 0), 1 / len(meant)) for path in meant})
+                    break
+        return found
+
+    @cached_property
+    def symbols(self) -> dict[str, list[Named]]:
+        found = defaultdict(list)
+        for name in self._query.names:
+            steps = name.split(".")
+            for place, step in list(enumerate(steps))[-3:]:
+                meant = self._definitions(step, steps[place - 1] if place else "")
+                files = {path for path, _ in meant}
+                sources = sum(self._index.files[path].role == "source" for path in files)
+                for path, definition in meant:
+                    rivals = sources if self._index.files[path].role == "source" else len(files)
+                    named = Named(definition, 1 / rivals, name in self._query.title_names)
+                    if all(each.definition != definition for each in found[path]):
+                        found[path].append(named)
+        return dict(found)
+
+    @cached_property
+    def quotes(self) -> dict[str, list[Quoted]]:
+        found = defaultdict(list)
+        for quote in self._query.quotes:
+            phrases = list(_phrases(quote))[:12]
+            by_path: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
+            for phrase in phrases:
+                for path, line in self._places_of(phrase):
+                    by_path[path].append((phrase, line))
+            sources = max(1, sum(self._index.files[path].role == "source" for path in by_path))
+            for path, hits in by_path.items():
+                text = quote if quote in self._index.source(path) else hits[0][0]
+                found[path].append(Quoted(text, hits[0][1], len(hits) / len(phrases) / sources))
+        return dict(found)
+
+    def _places_of(self, phrase: str) -> Iterator[tuple[str, int]]:
+        wanted = terms(phrase)
+        if all(term in STOP_TERMS for term in wanted):
+            return
+        weights = dict.fromkeys(wanted, 1.0)
+        for path, _ in self._index.text.best({"body": weights}, 12, required=wanted):
+            source = self._index.source(path)
+            if (position := source.find(phrase)) >= 0:
+                yield path, source.count("\n", 0, position) + 1
+
+    def _definitions(self, name: str, qualifier: str) -> list[tuple[str, Definition]]:
+        paths = self._index.defining(name)
+        if qualifier:
+            with_owner = set(self._index.defining(qualifier))
+            near = [path for path in paths if path in with_owner or f"/{qualifier}." in f"/{path}"]
+            paths = near or paths
+        if len(paths) > _MOST_NAMESAKES:
+            return []
+        found = [(path, each) for path in paths for each in self._index.outline(path).definitions if each.name == name]
+        return [(path, each) for path, each in found if each.owner == qualifier] or found
+
+    def _files_ending_like(self, written: str) -> list[str]:
+        """The files that share the most trailing folders with a path from some other machine."""
+        steps = [step for step in written.split("/") if step not in ("", ".", "..")]
+        same_name = self._by_name[steps[-1]] if steps else []
+        for length in range(min(len(steps), 12), 0, -1):
+            ending = "/".join(steps[-length:])
+            meant = [path for path in same_name if f"/{path}".endswith(f"/{ending}")]
+            if ending in meant:
+                return [ending]
+            # The name alone is no match where the folders are known to differ.
+            if meant and (length > 1 or len(steps) == 1):
+                return meant if len(meant) <= _MOST_NAMESAKES else []
+        return []
+
+    @cached_property
+    def _by_name(self) -> defaultdict[str, list[str]]:
+        by_name = defaultdict(list)
+        for path in self._index.files:
+            by_name[path.rpartition("/")[2]].append(path)
+        return by_name
+
+    @cached_property
+    def _by_module(self) -> defaultdict[str, list[tuple[str, str]]]:
+        by_module = defaultdict(list)
+        for path, language, _ in self._index.files.values():
+            if language:
+                module = "/" + path.rpartition(".")[0]
+                folder, _, name = module.rpartition("/")
+                module = folder if name in _PACKAGE_FILES else module
+                by_module[module.rpartition("/")[2]].append((module, path))
+        return by_module
+
+
+def _phrases(quote: str) -> Iterator[str]:
+    words = list(re.finditer(r"\S+", quote))
+    for first in range(max(1, len(words) - _PHRASE + 1) if words else 0):
+        yield quote[words[first].start() : words[min(first + _PHRASE, len(words)) - 1].end()]

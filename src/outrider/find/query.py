@@ -1,0 +1,217 @@
+"""Taking a query apart: its title and body, the names, paths, frames and quotes in it, and its scope sections."""
+
+import re
+from collections import Counter
+
+from msgspec import Struct
+
+from outrider.find.levels import Choice, choose_level
+from outrider.index.roles import Role
+from outrider.index.words import terms
+
+_LONGEST_TITLE = 300
+_LONGEST_LINE = 1000
+_EDGE = 20_000  # characters at each end of a long paste that are searched for names, frames and quotes
+_MOST_MENTIONS = 80
+
+STOP_TERMS = frozenset(
+    terms(
+        "a about after again also am an and any are as at be because been before being between both but by can cannot "
+        "could did do does doesn don during each etc for from had has have he her here him his how however if in into is "
+        "isn it its just me might more most much must my no nor not of on one only onto or other our out please same she "
+        "should so some such than thanks that the their them then there these they this those through to too upon us "
+        "very via was we were what when where whether which while who why will with within without would you your"
+    )
+)
+# These say what kind of question it is, and count only where nothing else is asked.
+_ASKING_TERMS = frozenset(terms("bug code explain implemented happens works defined use show tell codebase"))
+
+_SECTION = re.compile(r"[#*_ ]{0,6}(YOUR ASSIGNED SCOPE|DO NOT EXPLORE)[*_]{0,2}(?: ?:[*_]{0,2}|$)", re.IGNORECASE)
+_BULLET = re.compile(r"\s*(?:[-*•+]|\d+[.)])\s+")
+_LABEL = re.compile(r"^(?:#+ +)?(?:(?:task|query|question|goal|title)\s*:\s*)?", re.IGNORECASE)
+_NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*+(?:(?:\.|::|#|->|\\)[A-Za-z_$][\w$]*+)*+")
+_PATH = re.compile(r"(?<![\w./\\@+-])([\w./\\@+-]+\.[A-Za-z]\w{0,6})(?![\w/])(?:(?::|#L|\", line )(\d{1,7}))?")
+_INNERMOST_LAST = re.compile(r'File "([^"\n]+)", line (\d{1,7})(?:, in ([\w<>]+))?|^(\S+\.py) in (\w+)\(', re.MULTILINE)
+_INNERMOST_FIRST = re.compile(
+    r"^[ \t]*(?:at |from |#\d+ |\t)(?:(?:async |new )?([\w$.<>]+) ?\()?(?:.*\) in )?([^\s():]+\.\w{1,6})(?::line |[:(])(\d{1,7})",
+    re.MULTILINE,
+)
+_QUOTED = re.compile(r"\"([^\"\n]{4,200})\"|(?<!\w)'([^'\n]{4,200})'(?!\w)|`([^`\n]{4,200})`|“([^”\n]{4,200})”")
+_MESSAGE = re.compile(r"(?:Error|Exception|Warning|\berror|\bpanic|\bfatal|ERROR|WARNING)\b[\])]?: (.{8,200})")
+_CODE_LINE = re.compile(r"\s{4}|\t|\s*(?:>>>|\.\.\.|\$ |In \[|(?:import|from|def|class) \S|[\w.\[\]]+ ?= )")
+_ABOUT: dict[Role, str] = {
+    "test": r"\b(?:tests?|specs|test (?:cases?|files?|suite|coverage)) (?:for|of|that|cover\w*)\b|\b(?:which|what) tests?\b"
+    r"|\b(?:unit|integration|e2e|regression|flaky|failing) tests?\b|\btested\b|^tests?\b(?! client| runner)"
+    r"|^(?!how\b).*\b(?:tests?|test (?:cases?|files?|suite|fixtures?))\W*$|(?<!\w)(?:test_\w+|(?-i:Test[A-Z]\w+))|conftest",
+    "config": r"\b(?:config(?:uration)?|settings?) (?:files?|for|of|values?)\b|\b(?:config(?:uration|ured)?|settings?)\W*$"
+    r"|\b(?:dockerfile|docker[ -]compose|makefile|pyproject|tsconfig|ci (?:workflow|pipeline|job)|github actions)\b",
+    "docs": r"\b(?:docs|documentation|guide|tutorial) (?:for|of|on|about)\b|\b(?:readme|changelog|documented)\b"
+    r"|\b(?:docs|documentation)\W*$",
+    "example": r"\b(?:examples?|benchmarks?) (?:for|of)\b|\b(?:examples?|benchmarks)\W*$",
+}
+
+
+class Frame(Struct, frozen=True):
+    path: str
+    line: int  # 0 if not given
+    function: str
+
+
+class Query(Struct, frozen=True):
+    title: str  # the first line, less the words that chose the level
+    is_report: bool  # a pasted text, as opposed to a question or a name
+    choice: Choice
+    title_terms: Counter[str]
+    prose_terms: Counter[str]  # of the body's sentences
+    code_terms: Counter[str]  # of its code and pasted output
+    title_names: tuple[str, ...]  # what looks like code, perhaps qualified: `charge`, `pay.service.charge`
+    names: tuple[str, ...]  # those, and the body's
+    paths: tuple[tuple[str, int], ...]  # with the line, or 0
+    frames: tuple[Frame, ...]  # innermost first
+    quotes: tuple[str, ...]
+    about: frozenset[Role]  # the kinds of file, other than source, that it asks for
+    about_logging: bool
+    scope: tuple[str, ...]
+    exclusions: tuple[str, ...]
+
+    @property
+    def all_terms(self) -> Counter[str]:
+        return self.title_terms + self.prose_terms + self.code_terms
+
+
+def parse_query(text: str) -> Query:
+    lines, scope, exclusions = _take_sections(text.lstrip("\ufeff").splitlines())
+    lines = re.sub(r"(?s)<!--.{0,3000}?-->", "", "\n".join(lines)).strip().split("\n") if len(lines) > 1 else lines
+    first, *rest = [line.rstrip() for line in lines if line.strip()] or [", ".join(scope)]
+    first = _LABEL.sub("", " ".join(first.split()), count=1) or first
+    if len(first) > _LONGEST_TITLE:
+        cut = first.rfind(" ", 0, _LONGEST_TITLE) + 1 or _LONGEST_TITLE
+        first, rest = first[:cut].strip(), [first[cut:], *rest]
+    if re.match(r"Traceback \(most|`{3}", first) and rest:  # a bare traceback says what happened at its end
+        first, rest = (_MESSAGE.findall("\n".join(rest[-50:])) or rest)[-1][:_LONGEST_TITLE].strip(), [first, *rest]
+    choice, title = choose_level(first, is_report=bool(rest))
+    prose, code = _split_body(rest)
+
+    body = "\n".join(line[:_LONGEST_LINE] for line in rest)
+    body = body if len(body) <= 2 * _EDGE else f"{body[:_EDGE]}\n{body[-_EDGE:]}"
+    whole = f"{title}\n{body}"
+    title_names = _names(title, alone=not rest)
+    return Query(
+        title=title,
+        is_report=bool(rest),
+        choice=choice,
+        title_terms=Counter(set(topic_terms(title))),
+        prose_terms=Counter(_significant(prose)),
+        code_terms=Counter(_significant(code)),
+        title_names=title_names,
+        names=tuple(dict.fromkeys([*title_names, *_names(body)]))[:_MOST_MENTIONS],
+        paths=_paths(_INNERMOST_LAST.sub("", whole) if rest else whole),
+        frames=_frames(whole),
+        quotes=_quotes(whole, title),
+        about=frozenset(() if rest else (role for role, cue in _ABOUT.items() if re.search(cue, title, re.I))),
+        about_logging=bool(
+            re.search(r"\b(?:logs?|logg(?:ing|ed|ers?)|print(?:s|ed)?|comments?|todos?|fixmes?)\b", title, re.I)
+        ),
+        scope=scope,
+        exclusions=exclusions,
+    )
+
+
+def topic_terms(line: str) -> list[str]:
+    found = _significant(line) or terms(line)
+    return [term for term in found if term not in _ASKING_TERMS] or found
+
+
+def _significant(text: str) -> list[str]:
+    return [term for term in terms(text) if term not in STOP_TERMS]
+
+
+def _take_sections(lines: list[str]) -> tuple[list[str], tuple[str, ...], tuple[str, ...]]:
+    """A section holds the rest of its heading's line, and the list or the paragraph below the heading."""
+    kept: list[str] = []
+    sections: dict[str, list[str]] = {"y": [], "d": []}
+    items: list[str] | None = None
+    takes = ""  # what the open section still takes: "anything", a "paragraph" or "bullets"
+    for line in lines:
+        before, *headed = _SECTION.split(line) if len(line) <= _LONGEST_LINE else [line]
+        if headed:
+            kept.append(before)
+            for heading, inline in zip(headed[::2], headed[1::2], strict=True):
+                items = sections[heading[0].lower()]
+                items.append(inline)
+                takes = "bullets" if inline.strip() else "anything"
+        elif items is not None and (bullet := _BULLET.match(line)):
+            items.append(line[bullet.end() :])
+            takes = "bullets"
+        elif not line.strip():
+            takes = "bullets" if takes == "paragraph" else takes
+        elif items is not None and takes != "bullets" and not re.match(r"[A-Z ]{4,}:|#+ ", line):
+            items.append(line)
+            takes = "paragraph"
+        else:
+            items = None
+            kept.append(line)
+    return kept, _items(sections["y"]), _items(sections["d"])
+
+
+def _items(lines: list[str]) -> tuple[str, ...]:
+    bare = (re.sub(r"\s\([^)]*\)| (?:-+|—|→) .*", "", line[:_LONGEST_LINE]) for line in lines)
+    pieces = (piece.strip().rstrip(".").strip("`'\"") for line in bare for piece in re.split(r"[,;]| and | or ", line))
+    split = (each for piece in pieces for each in (piece.split() if all("/" in w for w in piece.split()) else [piece]))
+    return tuple(dict.fromkeys(each for each in split if each.lower() not in ("none", "nothing", "n/a")))[
+        :_MOST_MENTIONS
+    ]
+
+
+def _split_body(lines: list[str]) -> tuple[str, str]:
+    prose, code = [], []
+    fenced = False
+    for line in lines:
+        if line.lstrip().startswith(("```", "~~~")):
+            fenced = not fenced
+        elif fenced or _CODE_LINE.match(line):
+            code.append(line)
+        else:
+            prose.append(re.sub(r"https?://\S+", " ", line))
+    return "\n".join(prose), "\n".join(code)
+
+
+def _names(text: str, alone: bool = False) -> tuple[str, ...]:
+    """Identifiers that are written as code. With `alone`, a text of one word is one too."""
+    text = re.sub(r"https?://\S+", " ", text)
+    matches = list(_NAME.finditer(text))
+    names = []
+    for match in matches:
+        name, before, after = match[0], text[match.start() - 1 : match.start()], text[match.end() : match.end() + 1]
+        is_marked = before in ("`", "@", ".") or after in ("`", "(")
+        is_shaped = not name.isalpha() or not name[1:].islower() or (name[0].isupper() and not _opens_sentence(match))
+        is_word = name.lower() in STOP_TERMS or name in ("e.g", "i.e", "I") or (len(name) == 1 and name.islower())
+        if len(name) <= 200 and (is_marked or (is_shaped and not is_word) or (alone and len(matches) == 1)):
+            names.append(re.sub(r"::|#|->|\\", ".", name))
+    return tuple(dict.fromkeys(names))
+
+
+def _opens_sentence(match: re.Match[str]) -> bool:
+    before = match.string[max(0, match.start() - 8) : match.start()].rstrip(" *#-")
+    return before[-1:] in ("\n", ".", "?", "!") if before else match.string.count(" ") > 3
+
+
+def _paths(text: str) -> tuple[tuple[str, int], ...]:
+    found = ((path.replace("\\", "/"), int(line or 0)) for path, line in _PATH.findall(text))
+    return tuple(dict.fromkeys(found))[: 4 * _MOST_MENTIONS]
+
+
+def _frames(text: str) -> tuple[Frame, ...]:
+    listed = [
+        (path or bare, line, name or bare_name) for path, line, name, bare, bare_name in _INNERMOST_LAST.findall(text)
+    ]
+    listed = listed[::-1] + [(path, line, name) for name, path, line in _INNERMOST_FIRST.findall(text)]
+    frames = (Frame(path.replace("\\", "/"), int(line or 0), name.rpartition(".")[2]) for path, line, name in listed)
+    return tuple(dict.fromkeys(frames))[:_MOST_MENTIONS]
+
+
+def _quotes(text: str, title: str) -> tuple[str, ...]:
+    """Text that may stand in the source as it is: messages, quotations of several words, and the title itself."""
+    quoted = [each for match in _QUOTED.findall(text) for each in match if " " in each.strip() or each in title]
+    found = [*_MESSAGE.findall(text), *quoted, *([title] if title.count(" ") >= 3 else [])]
+    return tuple(dict.fromkeys(each.strip() for each in found))[:30]

@@ -1,0 +1,157 @@
+"""Whether a match is a find at all: not noise, and not only a comment, a log string or an unused name."""
+
+import re
+from collections import Counter
+from functools import cache
+
+from outrider.find.evidence import Evidence, path_terms
+from outrider.find.query import STOP_TERMS
+from outrider.index.facts import VALUE_KINDS
+from outrider.index.roles import Role
+from outrider.index.snapshot import Snapshot
+from outrider.index.words import terms
+
+_KEYWORDS = frozenset(
+    terms(
+        "class const def else end false fn func function import int let new nil none null private pub public return "
+        "self static str string true use var void"
+    )
+)
+# Nearly every repository has these, so beside words that it lacks they prove nothing.
+GENERIC_TERMS = _KEYWORDS | frozenset(
+    terms(
+        "add all app application call check code component config create data error file find get handle handler "
+        "helper implementation list logic main make manager method module name object process run service set system "
+        "test thing type util value work"
+    )
+)
+_ROLE_TERMS = frozenset(
+    terms(
+        "test spec unit integration case suite cover coverage config configuration setting file value doc "
+        "documentation documented example"
+    )
+)
+_SETTINGS_PATH = re.compile(r"(^|/)(config|configuration|conf|settings)(\.\w+$|/)|[._-](config|settings)\.\w+$")
+_ASSIGNMENT = re.compile(r"\s*(?:[\w<>\[\]]+\s+){0,4}\$?(\w+)\s*(?::[^=]{1,80})?:?=(?![=>])(?!.*,\s*$)")
+_FEW_USES = 8
+
+
+def effective_role(index: Snapshot, path: str) -> Role:
+    """A module of settings is config, though it is written in a programming language."""
+    role = index.files[path].role
+    if role == "source" and _SETTINGS_PATH.search(path):
+        return "config" if all(each.kind in VALUE_KINDS for each in index.outline(path).definitions) else role
+    return role
+
+
+class Relevance:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, self._index, self._query = evidence, evidence.index, evidence.query
+        present = set(evidence.whole) if self._query.is_report else {*evidence.title, *evidence.kin}
+        signal = {term for term in present if not self._is_noise(term)}
+        self.topic = signal - GENERIC_TERMS or signal
+        self.absent = sorted(term for term in self._query.title_terms if not self._occurs(term))
+        self._in_code = cache(self._has_topic_in_code)
+        self._is_find = self._topic_is_here()
+
+    def counts(self, path: str) -> bool:
+        if self._is_named(path):
+            return True
+        if not self._is_find:
+            return False
+        found = [posting for term, posting in self._evidence.postings(path).items() if term in self.topic]
+        if self._in_code(path) or (found and self._query.about_logging):
+            return True
+        # Documentation says what a definition does, and may be the only place that has the reader's words.
+        if not any(posting.in_documentation for posting in found):
+            return False
+        source = (other for other in self._evidence.candidates if self._index.files[other].role == "source")
+        return len(found) > 2 or not any(map(self._in_code, source))
+
+    def passing_mentions(self) -> list[str]:
+        """The candidates that have the topic, but not so that it counts."""
+        found = (path for path in self._evidence.candidates if self.topic & self._evidence.postings(path).keys())
+        return [path for path in found if not self.counts(path)] if self._is_find else []
+
+    def coverage(self, path: str, ignoring: frozenset[str] = frozenset()) -> float:
+        """The share of the title's weight that the file's text or path has."""
+        weights = {t: w for t, w in self._evidence.title.items() if t in self._query.title_terms and t not in ignoring}
+        found = frozenset(self._evidence.postings(path)).union(*path_terms(path))
+        return (
+            sum(weight for term, weight in weights.items() if term in found) / sum(weights.values()) if weights else 1
+        )
+
+    def is_asked_for(self, path: str) -> bool:
+        about = self._query.about
+        return bool(about) and effective_role(self._index, path) in about and self.coverage(path, _ROLE_TERMS) >= 0.75
+
+    def _occurs(self, term: str) -> bool:
+        return bool(self._index.text.count("body", term) or self._index.text.count("path", term))
+
+    def _names_something(self, term: str) -> bool:
+        return bool(self._index.text.count("names", term) or self._index.text.count("path", term))
+
+    def _is_noise(self, term: str) -> bool:
+        text = self._index.text
+        if term in STOP_TERMS:
+            return True
+        is_everywhere = term in _KEYWORDS or text.count("body", term) > max(10, 0.6 * text.file_count)
+        return is_everywhere and not self._names_something(term)
+
+    def _topic_is_here(self) -> bool:
+        specific = self.topic - GENERIC_TERMS
+        if not self.absent or self._query.is_report:
+            return bool(self.topic)
+        typed = specific & self._query.title_terms.keys()
+        return any(map(self._names_something, specific)) or len(typed) >= len(self.absent)
+
+    def _is_named(self, path: str) -> bool:
+        mentions = self._evidence.mentions
+        if path in mentions.paths or path in mentions.frames or path in mentions.modules or path in mentions.symbols:
+            return True
+        # A title that happens to stand in a comment quotes nothing; one that stands in a string does.
+        return any(
+            each.text not in self._query.title
+            or re.search("[\"'`“]", self._query.title)
+            or re.search("[\"'`]", self._index.lines(path)[each.line - 1].partition(each.text)[0])
+            for each in mentions.quotes.get(path, ())
+        )
+
+    def _has_topic_in_code(self, path: str) -> bool:
+        if any(self.topic & own for own in path_terms(path)):
+            return True
+        uses = sum(max(0, each.in_code) for term, each in self._evidence.postings(path).items() if term in self.topic)
+        return uses > _FEW_USES or (uses > 0 and (self._query.is_report or uses > self._uses_in_unused_names(path)))
+
+    def _uses_in_unused_names(self, path: str) -> int:
+        index = self._index
+        if not index.files[path].language or effective_role(index, path) == "config":
+            return 0
+        chunks, outline, lines = index.terms(path).chunks, index.outline(path), index.lines(path)
+        holding = {
+            n for term, each in self._evidence.postings(path).items() if term in self.topic for n in each.by_chunk
+        }
+        exported = {each.name for each in outline.definitions}
+        counts = Counter[str]()
+
+        def occurs_once(name: str) -> bool:
+            counts[name] = counts[name] or len(re.findall(rf"\b{re.escape(name)}\b", index.source(path)))
+            return counts[name] == 1
+
+        unused = []
+        for number in holding:
+            for line, text in enumerate(lines[chunks[number].start - 1 : chunks[number].end], chunks[number].start):
+                if self.topic.isdisjoint(terms(text)):
+                    continue
+                if imports := [each for each in outline.imports if each.line == line]:
+                    is_exported = path.endswith("__init__.py") or any(each.kind != "import" for each in imports)
+                    if not is_exported and all(each.alias and occurs_once(each.alias) for each in imports):
+                        unused.append(text)
+                elif (assigned := _ASSIGNMENT.match(text)) and occurs_once(name := assigned[1]):
+                    if name not in exported or not self._is_used_elsewhere(name, path):
+                        unused.append(name)
+        return sum(term in self.topic for text in unused for term in terms(text))
+
+    def _is_used_elsewhere(self, name: str, path: str) -> bool:
+        others = [other for other in self._index.containing(name) if other != path]
+        return len(others) > _FEW_USES or any(name in self._index.source(other) for other in others)

@@ -1,0 +1,69 @@
+"""The research log: what was searched, what was found and why, in a file for the user alone."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from outrider.base.folders import cache_folder
+from outrider.base.text import printable, shorten
+from outrider.find.core import Search
+from outrider.find.query import topic_terms
+from outrider.find.records import ReadingList
+from outrider.find.render import place
+from outrider.find.wording import counted
+from outrider.index.words import parts, stem
+
+_TOPIC_WORDS = 4
+
+
+def write_research_log(search: Search, found: ReadingList, seconds: float) -> str | None:
+    """The log's path; None if no folder would take it."""
+    text = "".join(f"{printable(line)}\n" for line in _lines(search, found, seconds))
+    name = f"explore-{_topic(search.query.title)}-{time.strftime('%Y%m%d-%H%M%S')}"
+    for folder in (lambda: Path(os.environ.get("TMPDIR") or "/tmp"), cache_folder):
+        try:
+            return _write_new(folder().absolute(), name, text)
+        except OSError:
+            continue
+    return None
+
+
+def _topic(title: str) -> str:
+    topical = set(topic_terms(title))
+    words = [word for word in dict.fromkeys(parts(title)) if stem(word) in topical]
+    return re.sub(r"[^\w-]", "", "-".join(words[:_TOPIC_WORDS]))[:50] or "query"
+
+
+def _write_new(folder: Path, name: str, text: str) -> str:
+    for number in count(1):
+        path = folder / f"{name}{f'-{number}' if number > 1 else ''}.md"
+        try:
+            descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        except FileExistsError:
+            continue
+        with open(descriptor, "w", encoding="utf-8", errors="replace") as file:
+            file.write(text)
+        break
+    return str(path)
+
+
+def _lines(search: Search, found: ReadingList, seconds: float) -> Iterator[str]:
+    evidence = search.evidence
+    yield f"# Exploration: {shorten(search.query.title, 120)}"
+    yield from ("", f"Repository: {search.index.root}", f"Thoroughness: {found.level} — {found.reason}")
+    yield from ("", "## Search Log", f"Terms, as stems: {', '.join(list(evidence.whole)[:30]) or 'none'}", "")
+    yield from (f"- Searched {what}: {counted(hits, 'file')}" for what, hits in evidence.searches)
+    yield from ("", "## Findings", *filter(None, (found.overview, *found.notes)))
+    yield from (f"- Out of scope: {each.path}: {each.reason}" for each in found.out_of_scope)
+    yield from ("", "## Files Found")
+    contributions = {each.path: each.contributions for each in search.ranked}
+    for entry in found.files:
+        yield f"- {place(entry)} ({entry.priority}): {entry.reason}"
+        if own := contributions.get(entry.path):
+            strongest = sorted(own, key=lambda name: -own[name])[:4]
+            yield f"  - Strongest signals: {', '.join(f'{name} {own[name]:+.1f}' for name in strongest)}"
+    yield from ("", "## Exploration Complete", f"- Time: {seconds:.2f} s", f"- Files: {len(found.files)}")
+    yield f"- Searches: {len(evidence.searches)}"

@@ -1,0 +1,122 @@
+"""Which files may be listed or followed."""
+
+import re
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from outrider.base.errors import UsageError
+from outrider.find.evidence import path_terms
+from outrider.find.query import Query, topic_terms
+from outrider.find.relevance import GENERIC_TERMS
+from outrider.index.snapshot import Snapshot
+from outrider.index.words import terms
+
+_FILLER = frozenset(
+    terms("anything area directory else everything flow folder internals layer package related subsystem")
+)
+_ROLE_TOPICS = {"test": "test", "doc": "docs", "document": "docs", "vendor": "vendored", "exampl": "example"}
+
+
+class _Rule(NamedTuple):
+    because: str
+    paths: set[str]
+
+
+class Scope:
+    def __init__(
+        self, index: Snapshot, query: Query, folder: Path, scope: Sequence[str], exclude: Sequence[str]
+    ) -> None:
+        self._index = index
+        self._here = folder.resolve().relative_to(index.root) if folder.resolve().is_relative_to(index.root) else Path()
+        self.notes: list[str] = []
+        self._exclusions = [_Rule(f"--exclude {glob}", self._matching(glob)) for glob in exclude]
+        self._exclusions += [_Rule(f"DO NOT EXPLORE {item}", self._covered(item)) for item in query.exclusions]
+        self.notes += [f"{rule.because} matches no file." for rule in self._exclusions if not rule.paths]
+        self._confines = []
+        if scope:
+            if not (paths := set().union(*map(self._matching, scope))):
+                raise UsageError(
+                    f"--scope {' '.join(scope)} matches no file: give a path or glob from the repository's root."
+                )
+            self._confines.append(_Rule(f"outside --scope {' '.join(scope)}", paths))
+        if query.scope:
+            named = ", ".join(query.scope)
+            if paths := set().union(*(self._covered(item, by_names=True) for item in query.scope)):
+                self._confines.append(_Rule(f"outside YOUR ASSIGNED SCOPE {named}", paths))
+            else:
+                self.notes.append(f"YOUR ASSIGNED SCOPE {named} matches no file, so it was not applied.")
+
+    @cached_property
+    def among(self) -> list[str] | None:
+        """The paths in scope; None if that is all of them."""
+        return list(filter(self.allows, self._index.files)) if self._exclusions or self._confines else None
+
+    def allows(self, path: str) -> bool:
+        return not self.why_not(path)
+
+    def why_not(self, path: str) -> str:
+        broken = [rule for rule in self._exclusions if path in rule.paths]
+        broken += [rule for rule in self._confines if path not in rule.paths]
+        return broken[0].because if broken else ""
+
+    def area_of(self, path: str) -> str:
+        """The widest folder around an excluded file that holds nothing in scope, or else the file."""
+        folders = (path[: slash.end()] for slash in re.finditer("/", path))
+        return next((each for each in folders if not any(kept.startswith(each) for kept in self.among or ())), path)
+
+    def _matching(self, glob: str) -> set[str]:
+        """A glob is read from the root, or else from the current folder."""
+        glob = glob.removeprefix(f"{self._index.root}/")
+        for written in (glob, f"{self._here}/{glob}"):
+            if paths := set(filter(_matcher(written), self._index.files)):
+                return paths
+        return set()
+
+    def _covered(self, item: str, by_names: bool = False) -> set[str]:
+        """The files that a section's item means, be it a path, a glob or a topic."""
+        paths = set().union(*(self._matching(word.strip("`'\"")) for word in item.split() if re.search(r"[/*.]", word)))
+        if paths or (" " not in item and re.search(r"[/*]", item)):
+            return paths
+        wanted = set(topic_terms(item)) - _FILLER
+        wanted = wanted - GENERIC_TERMS or wanted
+        files = self._index.files
+        if len(wanted) == 1 and (role := _ROLE_TOPICS.get(min(wanted))):
+            paths = {path for path, file in files.items() if file.role == role}
+        kin = [self._paths_with(term) for term in sorted(wanted)]
+        paths |= (set.intersection(*kin) or set.union(*kin)) if kin else set()
+        if wanted and (by_names or not paths):
+            paths |= set(self._index.text.having("names", wanted))
+        return paths
+
+    def _paths_with(self, term: str) -> set[str]:
+        """The term, or an abbreviation either way: `auth/` is about authentication."""
+        related = {term, *(term[:length] for length in range(4, len(term)))}
+        related.update(self._index.text.vocabulary("path", term) if len(term) >= 4 else ())
+        found = {path for each in related for path in self._index.text.having("path", [each])}
+        return {path for path in found if not related.isdisjoint(frozenset.union(*path_terms(path)))}
+
+
+def _matcher(glob: str) -> Callable[[str], bool]:
+    """As in `.gitignore`: a glob without an inner slash matches at any depth, and a folder takes in all below it."""
+    steps = [step for step in glob.lower().split("/") if step not in ("", ".")]
+    if "/" not in glob.rstrip("/"):
+        steps.insert(0, "**")
+
+    def matches(path: str) -> bool:
+        names = path.lower().split("/")
+        reached = {0}  # how many of the path's names the steps so far can have taken
+        for step in steps:
+            if step == "**":
+                reached = set(range(min(reached), len(names) + 1))
+            else:
+                reached = {
+                    at + 1 for at in reached if at < len(names) and (names[at] == step or fnmatchcase(names[at], step))
+                }
+            if not reached:
+                return False
+        return True
+
+    return matches

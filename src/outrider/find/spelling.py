@@ -1,0 +1,72 @@
+"""Second tries for words that the repository lacks: close spellings, and the words inside a word."""
+
+import re
+from collections.abc import Iterator
+from string import ascii_lowercase
+
+from outrider.find.query import STOP_TERMS, Query
+from outrider.index.graph import Graph
+from outrider.index.snapshot import Snapshot
+from outrider.index.words import parts, stem, terms
+
+_SHORTEST = 5  # a shorter word is one slip away from too many others
+_LONGEST = 30
+_SUGGESTIONS = 8
+
+
+def corrections(index: Snapshot, query: Query) -> dict[str, str]:
+    """What to search for in place of each of a question's words that occurs nowhere."""
+    found = {}
+    for word in [] if query.is_report else words_of(query):
+        if _SHORTEST <= len(word) <= _LONGEST and word.isascii() and word.isalpha() and not _frequency(index, word):
+            slips = [each for each in _slips(word) if index.text.count("names", stem(each))]
+            if better := max(slips, key=lambda each: _frequency(index, each), default="") or _split(index, word):
+                found[word] = better
+    return found
+
+
+def respell(text: str, better: dict[str, str]) -> str:
+    """`text` with the corrections made, in the letter case that it had."""
+
+    def replace(match: re.Match[str]) -> str:
+        word = better.get(match[0].lower(), match[0])
+        return word.upper() if match[0].isupper() else word.capitalize() if match[0].istitle() else word
+
+    return re.sub(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", replace, text)
+
+
+def terms_that_occur(index: Snapshot, query: Query) -> list[str]:
+    """Defined names that resemble the query's words; or else the types and functions of its most imported files."""
+    words = [*query.title_names, *words_of(query)][:8]
+    names = [name for word in words for name in index.close_spellings("defines", word, 0.7)[:2]]
+    if not names:
+        graph = Graph(index)
+        source = [path for path, file in index.files.items() if file.role == "source"][:2000]
+        for path in sorted(source, key=lambda path: -graph.importer_count(path))[:_SUGGESTIONS]:
+            public = [each for each in index.outline(path).definitions if not each.name.startswith("_")]
+            names += [each.name for each in sorted(public, key=lambda each: each.start - each.end)[:2]]
+    return list(dict.fromkeys(names))[:_SUGGESTIONS]
+
+
+def words_of(query: Query) -> list[str]:
+    return [word for word in dict.fromkeys(parts(query.title)) if STOP_TERMS.isdisjoint(terms(word))]
+
+
+def _frequency(index: Snapshot, word: str) -> int:
+    return index.text.count("body", stem(word)) + index.text.count("path", stem(word))
+
+
+def _slips(word: str) -> Iterator[str]:
+    """Every word one swap, omission, addition or replacement away, the likelier slips first."""
+    cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
+    yield from (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
+    yield from (left + right[1:] for left, right in cuts if right)
+    yield from (left + letter + right for left, right in cuts for letter in ascii_lowercase)
+    if len(word) > _SHORTEST:
+        yield from (left + letter + right[1:] for left, right in cuts if right for letter in ascii_lowercase)
+
+
+def _split(index: Snapshot, word: str) -> str:
+    pairs = [(word[:at], word[at:]) for at in range(3, len(word) - 2)]
+    known = [pair for pair in pairs if all(index.text.count("names", stem(each)) for each in pair)]
+    return " ".join(max(known, key=lambda pair: min(map(len, pair)), default=()))

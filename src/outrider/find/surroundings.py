@@ -1,0 +1,248 @@
+"""What lies around the core in the graph: what it uses, its callers, tests and config, and all that is further off."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from posixpath import dirname
+
+from outrider.find.core import Match, Search
+from outrider.find.evidence import path_terms
+from outrider.find.focus import Part, merged, part_around, part_of, relevant_parts
+from outrider.find.reasons import callee_reason, caller_reason, match_reason
+from outrider.find.records import Level, Priority
+from outrider.find.relevance import effective_role
+from outrider.find.scope import Scope
+from outrider.find.wording import fitting, label
+from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
+from outrider.index.graph import Edge, Symbol
+
+MEDIUM_CALLERS = 3
+MOST_FILES = 100
+_MOST_TESTS = 10
+_MOST_CONFIG = 5
+_MOST_PARTS = 4  # of a file that is not in the core
+_UTILITY = re.compile(r"(^|/|_)(utils?|utilities|helpers?|compat|types|constants)(\.\w+$|/)", re.IGNORECASE)
+_WIDELY_IMPORTED = 25
+
+
+class Item:
+    """A file on the list while the list is being made."""
+
+    def __init__(self, path: str, priority: Priority, parts: Iterable[Part], reason: str, score: float) -> None:
+        self.path, self.priority, self.parts, self.reason, self.score = path, priority, list(parts), reason, score
+
+
+class Surroundings:
+    """Grows a list from its core. The first reason to list a file is the one that it keeps."""
+
+    def __init__(self, search: Search, scope: Scope, matches: list[Match], level: Level) -> None:
+        self._search, self._scope, self._level = search, scope, level
+        self._index, self._graph = search.index, search.evidence.graph
+        self.items: dict[str, Item] = {}
+        self.matches = matches
+        self.used: list[Edge] = []  # by the core's relevant parts
+        self.callers: list[Edge] = []  # of the core's definitions
+        self.blocked: dict[str, str] = {}  # excluded files that would have been listed, and why
+        self.additional = 0
+
+    @property
+    def core(self) -> list[Match]:
+        return [match for match in self.matches if match.is_core]
+
+    def list_matches(self) -> None:
+        for match in self.matches:
+            self._add(match.path, "must" if match.is_core else "should", match.parts, match.reason, match.score)
+
+    def grow(self, demote_callers: bool = True) -> None:
+        if demote_callers:
+            self._demote_callers()
+        self.list_matches()
+        self._find_edges()
+        self._add_callers()
+        self._add_used()
+        if self._level != "medium":
+            self._add_tests()
+            self._add_config()
+            self._add_imports()
+        if self._level == "very-thorough":
+            self._add_transitively()
+
+    def _demote_callers(self) -> None:
+        """A caller has the query's words too. Left among the matches, it would escape the limit on callers."""
+        best, *others = self.matches
+        if self._search.query.is_report:
+            return
+        paths = {each.path for each in others if not self._search.is_named_for_topic(each.path, best.path)}
+        paths |= {each.path for each in others if not each.is_core}
+        calling = {edge.path for symbol in best.symbols for edge in self._graph.callers(symbol, paths.__contains__)}
+        self.matches = [best, *(each for each in others if each.path not in calling)]
+
+    def _find_edges(self) -> None:
+        def may_call(path: str) -> bool:
+            return self._level != "medium" or self._index.files[path].role in ("source", "example")
+
+        used, callers = [], []
+        for match in self.core:
+            ranges = merged(match.parts, self._index.lines(match.path))
+            found = [edge for start, end in ranges for edge in self._graph.uses(match.path, start, end)]
+            used += sorted(found, key=lambda edge, match=match: _place_among(match.parts, edge.line))  # type: ignore[misc]
+            callers += [edge for symbol in self._entry_points(match) for edge in self._graph.callers(symbol, may_call)]
+        self.used = self._in_scope(used, lambda edge: edge.target.path, callee_reason)
+        self.callers = self._in_scope(
+            callers, lambda edge: edge.path, lambda edges: caller_reason(edges).split(" from ")[0]
+        )
+
+    def _entry_points(self, match: Match) -> list[Symbol]:
+        """A constructor is called by its type's name."""
+        symbols = []
+        for symbol in match.symbols:
+            definition = symbol.definition
+            if definition.name in ("__init__", "constructor", "initialize", "__construct", definition.owner):
+                symbol = self._graph.member(match.path, definition.owner) or symbol
+            symbols.append(symbol)
+        return list(dict.fromkeys(symbols))
+
+    def _in_scope(
+        self, edges: list[Edge], far_end: Callable[[Edge], str], why: Callable[[list[Edge]], str]
+    ) -> list[Edge]:
+        for path, own in _grouped(edges, far_end).items():
+            if not self._scope.allows(path) and (self._level != "medium" or not self._is_support(path)):
+                self.blocked.setdefault(path, why(own))
+        return [edge for edge in edges if self._scope.allows(far_end(edge))]
+
+    def _add_callers(self) -> None:
+        by_file = _grouped((e for e in self.callers if not self._is_support(e.path)), lambda edge: edge.path)
+        order = sorted(by_file, key=lambda path: min(map(caller_order, by_file[path])))
+        core = {match.path for match in self.core}
+        order = [path for path in order if path not in core]
+        if self._level == "medium":
+            listed = [path for path in order if path in self.items]
+            chosen = [path for path in order if path not in self.items][: max(0, MEDIUM_CALLERS - len(listed))]
+            self.additional = len(order) - len(listed) - len(chosen)
+            order = chosen
+        for path in order:
+            self._add_caller(path, by_file[path])
+
+    def _add_caller(self, path: str, edges: list[Edge]) -> None:
+        parts = list(dict.fromkeys(part_around(edge.line, edge.source, longest=50) for edge in edges))
+        self._add(path, "should", parts[: 2 if self._level == "medium" else _MOST_PARTS], caller_reason(edges))
+
+    def _add_used(self) -> None:
+        for path, edges in _grouped(self.used, lambda edge: edge.target.path).items():
+            if self._level == "medium" and self._is_support(path):
+                continue
+            edges.sort(key=lambda edge: edge.target.definition.kind not in CALLABLE_KINDS)
+            targets = list(dict.fromkeys(edge.target.definition for edge in edges))[:_MOST_PARTS]
+            is_utility = bool(_UTILITY.search(path)) or self._graph.importer_count(path) >= _WIDELY_IMPORTED
+            is_called = targets[0].kind in CALLABLE_KINDS
+            is_error = any(re.search("Error|Exception", f"{each.name} {each.bases}") for each in targets)
+            is_needed = ((is_called or is_error) and not is_utility) or self._is_support(path)
+            parts = [part_of(self._index, path, each, longest=60) for each in targets]
+            self._add(path, "should" if is_needed else "reference", parts, callee_reason(edges))
+
+    def _add_tests(self) -> None:
+        files, evidence = self._index.files, self._search.evidence
+        calling = _grouped((edge for edge in self.callers if files[edge.path].role == "test"), lambda edge: edge.path)
+        importing = {path: match.path for match in self.core[::-1] for path in self._graph.importers(match.path)}
+        importing = {path: of for path, of in importing.items() if files[path].role == "test"}
+        ranked = evidence.best_of_role("test", 3 * _MOST_TESTS)
+        names = [path_terms(match.path)[0] for match in self.core]
+
+        def is_namesake(path: str) -> bool:
+            return any(name and name <= frozenset.union(*path_terms(path)) for name in names)
+
+        relevance = self._search.relevance
+        on_topic = [path for path in ranked if relevance.counts(path) and relevance.coverage(path) == 1]
+        related = {*calling, *importing, *on_topic[:2], *filter(is_namesake, ranked)} - self.items.keys()
+        place = {path: number for number, path in enumerate(ranked)}
+        order = sorted(
+            filter(self._scope.allows, related),
+            key=lambda path: (not is_namesake(path), path not in calling, place.get(path, len(place)), path),
+        )
+        self.additional += len(order[_MOST_TESTS:])
+        for path in order[:_MOST_TESTS]:
+            if path in calling:
+                self._add_caller(path, calling[path])
+            elif (parts := relevant_parts(evidence, path, 60, 0.8)) or path not in importing:
+                self._add(path, "should", parts, match_reason(evidence, path, parts))
+            else:
+                self._add(path, "should", (), _with_path("Tests", importing[path]))
+
+    def _add_config(self) -> None:
+        evidence, relevance = self._search.evidence, self._search.relevance
+        found = [each.path for each in self._search.ranked if effective_role(self._index, each.path) == "config"]
+        found += evidence.best_of_role("config", 2 * _MOST_CONFIG)
+        on_topic = [path for path in dict.fromkeys(found) if relevance.counts(path) and relevance.coverage(path) >= 0.3]
+        for path in on_topic[:_MOST_CONFIG]:
+            parts = relevant_parts(evidence, path, 40, 0.8)
+            self._add(path, "should", parts, match_reason(evidence, path, parts))
+
+    def _add_imports(self) -> None:
+        for match in self.core:
+            for path in filter(self._scope.allows, self._graph.imports(match.path)):
+                priority: Priority = "should" if self._is_support(path) else "reference"
+                self._add(path, priority, *self._imported(path, match.path))
+
+    def _add_transitively(self) -> None:
+        """The core stays. Half of the room goes to its neighbours and the rest to all, the most imported first."""
+        start = [match.path for match in self.matches]
+        imported, importing = (
+            dict(self._reach(start, self._graph.imports)),
+            dict(self._reach(start, self._graph.importers)),
+        )
+        reached = {*self.items, *imported, *importing} - set(start)
+        ordered = sorted(reached, key=lambda path: (-self._graph.importer_count(path), path not in self.items, path))
+        near = [path for path in ordered if path in self.items][: MOST_FILES // 2]
+        kept = list(dict.fromkeys([*start, *near, *ordered]))[:MOST_FILES]
+        self.additional = len(reached) + len(start) - len(kept)
+        self.items = {path: item for path, item in self.items.items() if path in kept}
+        for path in kept:
+            if path in imported:
+                self._add(path, "reference", *self._imported(path, imported[path]))
+            elif path in importing:
+                priority: Priority = "should" if self._is_support(path) else "reference"
+                self._add(path, priority, (), _with_path("Imports", importing[path]))
+
+    def _reach(self, start: list[str], step: Callable[[str], list[str]]) -> Iterator[tuple[str, str]]:
+        """Each file that `step` leads to, with the one that it was reached from. Excluded files lead nowhere."""
+        queue, seen = list(start), set(start)
+        for path in queue:
+            for other in step(path):
+                if other not in seen and self._scope.allows(other):
+                    seen.add(other)
+                    queue.append(other)
+                    yield other, path
+
+    def _imported(self, path: str, importer: str) -> tuple[list[Part], str]:
+        names = {each.name for each in self._index.outline(importer).imports}
+        taken = [each for each in self._index.outline(path).definitions if each.name in names and not each.owner]
+        taken.sort(key=lambda each: each.kind in VALUE_KINDS)
+        parts = [part_of(self._index, path, each, longest=60) for each in taken[:_MOST_PARTS]]
+        return parts, _with_path(f"Defines {label(taken[0])}, imported by" if taken else "Imported by", importer)
+
+    def _is_support(self, path: str) -> bool:
+        return effective_role(self._index, path) in ("test", "config")
+
+    def _add(self, path: str, priority: Priority, parts: Iterable[Part], reason: str, score: float = 0) -> None:
+        self.items.setdefault(path, Item(path, priority, parts, reason, score))
+
+
+def caller_order(edge: Edge) -> tuple[bool, int, str]:
+    """The core file's folder or one directly below it; then more arguments; then path order."""
+    home, folder = dirname(edge.target.path), dirname(edge.path)
+    return home not in (folder, dirname(folder)), -(edge.arguments or 0), edge.path
+
+
+def _place_among(parts: list[Part], line: int) -> int:
+    return next((place for place, part in enumerate(parts) if part.start <= line <= part.end), len(parts))
+
+
+def _with_path(words: str, path: str) -> str:
+    return fitting(f"{words} {path}", f"{words} {'/'.join(path.split('/')[-2:])}", f"{words} {path.rpartition('/')[2]}")
+
+
+def _grouped(edges: Iterable[Edge], key: Callable[[Edge], str]) -> dict[str, list[Edge]]:
+    groups = defaultdict(list)
+    for edge in edges:
+        groups[key(edge)].append(edge)
+    return groups

@@ -1,0 +1,32 @@
+"""Small pieces of English that reasons and overviews share."""
+
+from collections.abc import Iterable
+
+from outrider.base.text import shorten
+from outrider.index.facts import CALLABLE_KINDS, Definition
+
+LONGEST_REASON = 79
+
+
+def label(definition: Definition, qualified: bool = True) -> str:
+    if " " in definition.name:  # a test's title
+        return f'"{definition.name}"'
+    name = definition.qualified_name if qualified and " " not in definition.owner else definition.name
+    return f"{name}()" if definition.kind in CALLABLE_KINDS else name
+
+
+def series(items: Iterable[str], most: int = 3) -> str:
+    """`a, b and c`, or `a, b, c and 2 more`."""
+    distinct = list(dict.fromkeys(items))
+    if len(distinct) > most:
+        distinct[most:] = [f"{len(distinct) - most} more"]
+    return " and ".join(filter(None, [", ".join(distinct[:-1]), *distinct[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def fitting(*reasons: str) -> str:
+    """The first wording that is short enough for a reason, or else the last one cut."""
+    return next((each for each in reasons if len(each) <= LONGEST_REASON), None) or shorten(reasons[-1], LONGEST_REASON)
