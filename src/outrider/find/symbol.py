@@ -42,7 +42,7 @@ class Described(Place, frozen=True):
 
 class SymbolReport(Struct, frozen=True):
     name: str
-    definitions: list[Described]  # source before tests
+    definitions: list[Described]  # source before tests, then the most imported
     additional_definitions: list[Place]  # those past MOST_DEFINITIONS
     suggestions: list[str]  # if there is no definition
 
@@ -62,7 +62,7 @@ def describe_symbol(index: Snapshot, name: str) -> SymbolReport:
     graph = Graph(index)
     groups: list[list[Symbol]] = []
     additional = []
-    for symbol in graph.lookup(name):
+    for symbol in sorted(graph.lookup(name), key=lambda each: _obscurity(index, graph, each)):
         if group := next((each for each in groups if graph.same(each[0], symbol)), None):
             group.append(symbol)
         elif len(groups) < MOST_DEFINITIONS:
@@ -71,6 +71,11 @@ def describe_symbol(index: Snapshot, name: str) -> SymbolReport:
             additional.append(_place(symbol))
     described = [_describe(index, graph, group) for group in groups]
     return SymbolReport(name, described, additional, [] if groups else _suggestions(index, graph, name))
+
+
+def _obscurity(index: Snapshot, graph: Graph, symbol: Symbol) -> tuple[bool, bool, bool, int]:
+    role = index.files[symbol.path].role
+    return role != "source", role == "test", bool(symbol.definition.owner), -graph.importer_count(symbol.path)
 
 
 def _suggestions(index: Snapshot, graph: Graph, name: str) -> list[str]:

@@ -14,7 +14,7 @@ SCHEMA = """
 CREATE TABLE links (
     path TEXT, position INTEGER, target TEXT, member TEXT, alias TEXT, kind TEXT, PRIMARY KEY (path, position)
 ) WITHOUT ROWID;
-CREATE INDEX links_by_target ON links (target, member);
+CREATE INDEX links_by_target ON links (target, member, alias, kind);
 CREATE TABLE units (path TEXT PRIMARY KEY, unit TEXT) WITHOUT ROWID;
 CREATE INDEX units_by_name ON units (unit);
 CREATE TABLE manifests (path TEXT PRIMARY KEY) WITHOUT ROWID;

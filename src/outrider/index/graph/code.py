@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from io import StringIO
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -50,11 +51,7 @@ class Code:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
-
-    @property
-    def line_count(self) -> int:
-        return len(self._starts) - 1
+        return list(accumulate(map(len, StringIO(self.text, newline="\n")), initial=0))
 
     def offset(self, line: int) -> int:
         return self._starts[max(0, min(line, len(self._starts)) - 1)]

@@ -8,7 +8,7 @@ _LONG_DOUBLE = r'"(?:[^"\\]++|\\.)*+"'
 _LONG_SINGLE = r"'(?:[^'\\]++|\\.)*+'"
 _CHARACTER = r"'(?:[^'\\\n]|\\.[^'\n]{0,8})'"
 _TRIPLE = r'""".*?"""'
-_SLASHES = r"//[^\n]*|/\*.*?\*/"
+_SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _HASH = r"#[^\n]*"
 _PATTERN = r"/(?:(?<=[(=,]/)|(?<=[=,:(] /))(?:[^/\\\n]++|\\.)++/"
 _C_LIKE = f"{_SLASHES}|{_TRIPLE}|{_DOUBLE}|{_CHARACTER}"
@@ -25,7 +25,9 @@ class Dialect(NamedTuple):
 
 
 _JAVASCRIPT = Dialect("javascript", rf"{_SLASHES}|{_DOUBLE}|{_SINGLE}|`(?:[^`\\]++|\\.)*+`|{_PATTERN}", "name: Type")
-_C = Dialect("c", rf'R"(\w*)\(.*?\)\1"|{_C_LIKE}', "Type name", implicit_self=True, open_types=True, global_names=True)
+_C = Dialect(
+    "c", rf'R"(\w*)\(.*?(?:\)\1"|\Z)|{_C_LIKE}', "Type name", implicit_self=True, open_types=True, global_names=True
+)
 _KOTLIN = Dialect("jvm", _C_LIKE, "name: Type", implicit_self=True)
 
 DIALECTS = {
@@ -34,7 +36,9 @@ DIALECTS = {
     "typescript": _JAVASCRIPT,
     "tsx": _JAVASCRIPT,
     "go": Dialect("go", f"{_C_LIKE}|`[^`]*`", "name Type", open_types=True),
-    "rust": Dialect("rust", rf'{_SLASHES}|r(#+)".*?"\1|{_LONG_DOUBLE}|{_CHARACTER}', "name: Type", open_types=True),
+    "rust": Dialect(
+        "rust", rf'{_SLASHES}|r(#+)".*?(?:"\1|\Z)|{_LONG_DOUBLE}|{_CHARACTER}', "name: Type", open_types=True
+    ),
     "java": Dialect("jvm", _C_LIKE, "Type name", implicit_self=True, apart=True),
     "kotlin": _KOTLIN,
     "scala": _KOTLIN,
@@ -53,9 +57,9 @@ DIALECTS = {
     ),
     "swift": Dialect("swift", _C_LIKE, "name: Type", implicit_self=True, open_types=True, global_names=True),
     "elixir": Dialect("elixir", f"{_HASH}|{_TRIPLE}|{_DOUBLE}", implicit_self=True, global_names=True),
-    "lua": Dialect("lua", rf"--\[\[.*?\]\]|--[^\n]*|\[\[.*?\]\]|{_DOUBLE}|{_SINGLE}", global_names=True),
+    "lua": Dialect("lua", rf"(?:--)?\[\[.*?(?:\]\]|\Z)|--[^\n]*|{_DOUBLE}|{_SINGLE}", global_names=True),
     "bash": Dialect("bash", rf"#(?<![${{]#)[^\n]*|{_DOUBLE}|{_SINGLE}", global_names=True),
-    "haskell": Dialect("haskell", rf"--[^\n]*|\{{-.*?-\}}|{_DOUBLE}", global_names=True),
+    "haskell": Dialect("haskell", rf"--[^\n]*|\{{-.*?(?:-\}}|\Z)|{_DOUBLE}", global_names=True),
     "zig": Dialect("zig", rf"\\\\[^\n]*|{_C_LIKE}", "name: Type", implicit_self=True, global_names=True),
 }
 PLAIN_TEXT = Dialect("", r"(?s:.+)")

@@ -33,7 +33,7 @@ class Expressions:
     def called(self, scope: Scope, call: Call) -> Symbol | None:
         if not call.receiver:
             meaning = self.bare(scope, call.name, call.line, called=True)
-        elif call.receiver == "super":
+        elif call.receiver == "super" and scope.family != "rust":
             owner = self.own_type(scope, call.line)
             meaning = self._names.inherited(owner, call.name) if owner else None
         else:
@@ -109,6 +109,8 @@ class Expressions:
     def _step(self, scope: Scope, holder: Meaning, step: Step) -> Meaning:
         member = self._names.member(holder, step.name)
         if isinstance(holder, Symbol):
+            if scope.family == "go" and (embedded := self._names.base_named(holder, step.name)):
+                return embedded
             if step.name in _FACTORIES and scope.family in ("ruby", "rust"):
                 return holder
             if member is None and step.name in _SAME_VALUE:
@@ -157,7 +159,9 @@ class Expressions:
         functions = [each for each in scope.around(line) if each.kind in CALLABLE_KINDS]
         if not functions and scope.family not in ("javascript", "ruby", "php", "lua"):
             return None
-        first, last = (functions[-1].line, functions[-1].end) if functions else (1, scope.code.line_count)
+        first, last = (functions[-1].line, functions[-1].end) if functions else (1, len(scope.lines))
+        if not scope.may_declare(name, first, line):
+            return None
         listed = {each.line for each in scope.named.get(name, ())}
         listed.update(each.line for each in scope.bindings.get(name, ()))
         for found in self._declarations(scope, name, first, last):

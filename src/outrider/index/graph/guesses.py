@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from outrider.index.facts import CALLABLE_KINDS
 from outrider.index.graph.code import Step
 from outrider.index.graph.dialects import DIALECTS, is_builtin_like
 from outrider.index.graph.names import Names
 from outrider.index.graph.records import Meaning, Symbol
 from outrider.index.graph.scope import Scope, split_name
-from outrider.index.imports.paths import stem_of
+from outrider.index.imports.paths import folder_of, stem_of
 from outrider.index.words import parts
 
 _MOST_FILES = 8  # a name that more files define says too little
@@ -29,28 +30,40 @@ class Guesses:
             return None
         hint = _plain(receiver[-1].name) if receiver else ""
         if named := [each for each in candidates if hint == _plain(self._holder_name(each))]:
-            return self._root(named)
-        if len(parts(name)) > 1 and (root := self._root(candidates)):
-            return root
-        if len(candidates) == 1 and self._is_named_in(scope, candidates[0].definition.owner):
-            return candidates[0]
-        return None
+            found = self._root(named)
+        elif len(parts(name)) > 1:
+            found = self._root(candidates)
+            found = found if found and self._is_related(scope, found) else None
+        else:
+            is_alone = len(candidates) == 1 and self._is_named_in(scope, candidates[0].definition.owner)
+            found = candidates[0] if is_alone else None
+        # A method that calls its namesake on something else is most often a wrapper around another type's.
+        return None if found and found.path == scope.path and found.definition in scope.around(line) else found
 
     def added_method(self, scope: Scope, name: str, holder: Meaning) -> Symbol | None:
         """A method that the receiver's type lacks: a subclass, a mixin, a trait or an extension gives it."""
         if not isinstance(holder, Symbol) or is_builtin_like(name) or len(parts(name)) < 2:
             return None
         candidates = self._candidates(scope, name)
-        return self._root(candidates) if len(candidates) == 1 and not holder.definition.bases else None
+        is_alone = len(candidates) == 1 and not holder.definition.bases
+        return candidates[0] if is_alone and self._is_related(scope, candidates[0]) else None
 
     def _candidates(self, scope: Scope, name: str) -> list[Symbol]:
-        """Source does not call into tests, nor one test file into another without naming it."""
-        files = self._names.index.files
-        return [
-            each
-            for each in self._methods(scope.family, name)
-            if each.path == scope.path or files[each.path].role in ("source", "vendored")
-        ]
+        """Tests' and examples' methods, and those of an object that a function makes, count in their own file only."""
+        return [each for each in self._methods(scope.family, name) if each.path == scope.path or self._is_public(each)]
+
+    def _is_public(self, method: Symbol) -> bool:
+        scope = self._names.scope(method.path)
+        parent = scope.parent(method.definition)
+        return scope.role in ("source", "vendored") and not (parent and parent.kind in CALLABLE_KINDS)
+
+    def _is_related(self, scope: Scope, method: Symbol) -> bool:
+        """Code in another top folder is likelier to call a library that has the same name, unless it is a test."""
+        return (
+            scope.role == "test"
+            or folder_of(scope.path).partition("/")[0] == folder_of(method.path).partition("/")[0]
+            or self._is_named_in(scope, method.definition.owner)
+        )
 
     def _find_methods(self, family: str, name: str) -> list[Symbol]:
         files = self._names.index.files

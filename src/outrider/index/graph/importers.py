@@ -4,6 +4,10 @@ import sqlite3
 from collections.abc import Collection
 from typing import NamedTuple
 
+import msgspec
+
+_LINKS_TO = "SELECT target, path, member, alias, kind FROM links WHERE target IN (SELECT value FROM json_each(?))"
+
 
 class Reach(NamedTuple):
     named: set[tuple[str, str]]  # the files that import one of the names, each with what it calls it
@@ -13,29 +17,26 @@ class Reach(NamedTuple):
 def reach(db: sqlite3.Connection, path: str, names: Collection[str]) -> Reach:
     """Follow some of a file's names through every re-export."""
     found = Reach(set(), set())
-    pending, seen = [(path, frozenset(names))], {(path, name) for name in names}
-    while pending:
-        place, offered = pending.pop()
+    offers, seen = {path: set(names)}, {(path, name) for name in names}
+    while offers:
         passed_on: dict[str, set[str]] = {}
-        for importer, member, alias, kind in db.execute(
-            "SELECT path, member, alias, kind FROM links WHERE target = ?", (place,)
+        for target, importer, member, alias, kind in db.execute(
+            _LINKS_TO, (msgspec.json.encode(list(offers)).decode(),)
         ):
-            first = member.partition(".")[0]
-            if first in offered:
-                taken = {alias}
+            offered, first = offers[target], member.partition(".")[0]
+            if first in offered or (not first and "default" in offered):
                 found.named.add((importer, alias))
             elif first in ("", "*", "default"):
-                taken = set(offered) if first == "*" else {alias}
                 found.whole.add(importer)
-                if first != "*" and "default" in offered:
-                    found.named.add((importer, alias))
             else:
                 continue
-            # Any name that a Python module imports can be imported from it, and a Rust module's children see it.
-            if kind != "import" or importer.endswith((".py", ".pyi", ".rs", "index.js", "index.ts")):
-                passed_on.setdefault(importer, set()).update(name for name in taken if (importer, name) not in seen)
-        for importer, taken in passed_on.items():
-            if taken:
-                seen.update((importer, name) for name in taken)
-                pending.append((importer, frozenset(taken)))
+            # Whatever a Python module imports can be imported from it, and a Rust module's children see it.
+            if kind != "import" or importer.endswith(
+                (".py", ".rs", "index.js") if first else ("__init__.py", "index.js")
+            ):
+                for name in offered if first == "*" else (alias,):
+                    if (importer, name) not in seen:
+                        seen.add((importer, name))
+                        passed_on.setdefault(importer, set()).add(name)
+        offers = passed_on
     return found

@@ -45,10 +45,11 @@ def _qualified(names: Names, parts: list[str]) -> list[Symbol]:
         return candidates
     if found := [each for each in candidates if _has_qualifiers(names, each, qualifiers)]:
         return found
-    # An inherited member, or a name that a module re-exports.
+    # A name that a module re-exports, or an inherited member.
+    if found := _members(names, [path for path in names.index.files if _is_module(path, qualifiers)], [name]):
+        return found
     inherited = [names.member(holder, name) for holder in _qualified(names, qualifiers)]
-    found = [each for each in inherited if isinstance(each, Symbol)]
-    return found or _members(names, [path for path in names.index.files if _is_module(path, qualifiers)], [name])
+    return [each for each in inherited if isinstance(each, Symbol)]
 
 
 def _members(names: Names, paths: list[str], parts: list[str]) -> list[Symbol]:

@@ -12,7 +12,7 @@ from outrider.index.graph.records import Symbol, is_type
 from outrider.index.graph.scope import Scope
 
 _KEY = re.compile(r"\??:(?!:)")
-_ASSIGNMENT = re.compile(r" *=(?![=>])")
+_ASSIGNMENT = re.compile(r" *=(?![=>])|[\w, ]* :=")
 
 
 class Mentions:
@@ -28,7 +28,7 @@ class Mentions:
     def of(self, scope: Scope, name: str) -> Iterator[tuple[int, Symbol]]:
         """What this word means wherever it stands in the file."""
         # Most files only import and call a name, which shows without taking out their comments and strings.
-        known = sum(call.name == name for call in scope.calls) + (name in scope.bindings)
+        known = sum(call.name == name for call in scope.calls) + len(scope.bindings.get(name, ()))
         if self._names.index.source(scope.path).count(name) <= known and name not in scope.named:
             return iter(())
         offsets = scope.code.occurrences(name, 0, len(scope.code.text))
@@ -91,4 +91,6 @@ def _is_use(scope: Scope, target: Symbol, start: int, end: int) -> bool:
         return False
     if definition.kind in CALLABLE_KINDS and scope.dialect.apart:
         return code.before(start).endswith("::")
-    return is_type(definition) or not _ASSIGNMENT.match(code.text, end) or code.before(start).endswith(".")
+    if is_type(definition) or code.before(start).endswith((".", "::")):
+        return True
+    return not _ASSIGNMENT.match(code.text, end)

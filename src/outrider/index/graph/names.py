@@ -85,10 +85,15 @@ class Names:
             return holder
         if holder.definition.kind in CALLABLE_KINDS and self.scope(holder.path).family != "javascript":
             return None
-        return self._own_member(holder, name) or self.inherited(holder, name)
+        return self._own_member(holder, name) or self.inherited(holder, name) or self._imported_within(holder, name)
 
     def inherited(self, holder: Symbol, name: str) -> Meaning:
         return first_known(self._own_member(each, name) for each in self.ancestors(holder))
+
+    def base_named(self, holder: Symbol, name: str) -> Meaning:
+        """The base with this last name, which in Go is also a field's."""
+        bases = (parts for parts in map(split_name, holder.definition.bases) if parts[-1:] == [name])
+        return first_known(self.named(self.scope(holder.path), parts, holder.definition.line) for parts in bases)
 
     def in_place(self, place: str, name: str) -> Meaning:
         """What another file gets when it takes `name` from this file or unit."""
@@ -144,6 +149,22 @@ class Names:
         if not binding.target:
             return FOREIGN
         return self.descend(Module(binding.target), split_name(binding.member.removesuffix("*")))
+
+    def _imported_within(self, holder: Symbol, name: str) -> Meaning:
+        """An inline module of Rust has imports of its own."""
+        scope, module = self.scope(holder.path), holder.definition
+        if scope.family != "rust" or module.kind != "module" or (holder, name) in self._open:
+            return None
+        self._open.append((holder, name))
+        named, stars = (
+            [each for each in scope.bindings.get(key, ()) if module.line <= each.line <= module.end]
+            for key in (name, "*")
+        )
+        meaning = first_known(map(self._follow, named)) or first_known(
+            self.member(self._follow(each), name) for each in stars if each.target
+        )
+        self._open.pop()
+        return meaning
 
     def _in_file(self, scope: Scope, name: str) -> Meaning:
         if name == "default" and scope.outline.default_export:

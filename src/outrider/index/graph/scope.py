@@ -1,7 +1,9 @@
 """One file's definitions and imports, arranged for looking names up."""
 
 import re
+from bisect import bisect_left, bisect_right
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from outrider.index.facts import Call, Definition
@@ -87,10 +89,23 @@ class Scope:
     def calls(self) -> tuple[Call, ...]:
         return self._index.calls(self.path)
 
+    @property
+    def lines(self) -> list[str]:
+        return self._index.lines(self.path)
+
+    def may_declare(self, name: str, first: int, last: int) -> bool:
+        """A test that spares building `code`: a name that is only ever called or dotted is not being declared."""
+        if "code" in vars(self):
+            return True
+        text = "\n".join(self.lines[first - 1 : last])
+        return text.count(name) > text.count(f"{name}.") + text.count(f"{name}(")
+
     def around(self, line: int) -> list[Definition]:
         """The definitions that hold this line, innermost first."""
         if line not in self._around:
-            self._around[line] = [each for each in self.outline.definitions if each.start <= line <= each.end][::-1]
+            starts, furthest_ends = self._extents
+            near = self.outline.definitions[bisect_left(furthest_ends, line) : bisect_right(starts, line)]
+            self._around[line] = [each for each in reversed(near) if line <= each.end]
         return self._around[line]
 
     def parent(self, definition: Definition) -> Definition | None:
@@ -124,6 +139,11 @@ class Scope:
         parent = self.parent(definition)
         names = [*self.qualifiers(parent), *split_name(parent.name)] if parent and parent.line < definition.line else []
         return [*names, definition.owner] if definition.owner and definition.owner not in names[-1:] else names
+
+    @cached_property
+    def _extents(self) -> tuple[list[int], list[int]]:
+        definitions = self.outline.definitions
+        return [each.start for each in definitions], list(accumulate([each.end for each in definitions], max))
 
     @cached_property
     def _modules(self) -> list[Definition]:

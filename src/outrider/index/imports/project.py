@@ -7,7 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from outrider.index.facts import Import
+import msgspec
+
+from outrider.index.facts import Import, Outline
 from outrider.index.files import LeftOut, read_source
 from outrider.index.imports.paths import name_of
 
@@ -34,6 +36,11 @@ class Project:
         """The files in these languages, each with its declared package."""
         marks = ", ".join("?" * len(languages))
         return dict(self._db.execute(f"SELECT path, package FROM files WHERE language IN ({marks})", languages))
+
+    def outline(self, path: str) -> Outline:
+        """Only the importing file's own, since a change to another would not bring its links up to date."""
+        query = "SELECT outline FROM files JOIN contents USING (key) WHERE path = ?"
+        return msgspec.msgpack.decode(self._db.execute(query, (path,)).fetchone()[0], type=Outline)
 
     def first(self, candidates: Iterable[str]) -> str | None:
         return next(filter(self.roles.__contains__, candidates), None)

@@ -8,11 +8,10 @@ from outrider.index.imports.paths import child, folder_of, folders_above, name_o
 from outrider.index.imports.project import Project, Resolver, Target
 
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
-_MANIFESTS = ("/pyproject.toml", "/setup.py", "/setup.cfg")
 _SOURCE_FOLDERS = ("src", "lib", "Lib", "python")
 
 
-def module_files(module: str) -> list[str]:
+def _module_files(module: str) -> list[str]:
     """The files that could hold the module at this path, in Python's order."""
     return [(module + ending).removeprefix("/") for ending in _ENDINGS]
 
@@ -67,11 +66,10 @@ class PythonResolver(Resolver):
     def _is_declared_root(self, folder: str) -> bool:
         if name_of(folder) in _SOURCE_FOLDERS:
             return not self._is_package(folder_of(folder))
-        return (
-            not folder
-            or any(folder + name in self.project.roles for name in _MANIFESTS[:1])
-            or (not self._is_package(folder) and any(folder + name in self.project.roles for name in _MANIFESTS))
-        )
+        if not folder or f"{folder}/pyproject.toml" in self.project.roles:
+            return True
+        # Within a package, `setup.py` is just a module.
+        return not self._is_package(folder) and bool(self.project.first([f"{folder}/setup.py", f"{folder}/setup.cfg"]))
 
     @cached_property
     def _modules(self) -> dict[str, str]:
@@ -80,7 +78,7 @@ class PythonResolver(Resolver):
         for path in self.project.roles:
             if path.endswith((".py", ".pyi")):
                 module = f"/{path}".rpartition(".")[0].removesuffix("/__init__")[1:]
-                modules[module] = self.project.first(module_files(module)) or path if module in modules else path
+                modules[module] = self.project.first(_module_files(module)) or path if module in modules else path
         return modules
 
     @cached_property

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from functools import cached_property
 
-from outrider.index.facts import Import
+from outrider.index.facts import Definition, Import
 from outrider.index.imports.paths import child, folder_of, folders_above, join, nearest
 from outrider.index.imports.project import Resolver, Target, as_table, as_text
 from outrider.index.imports.rust_modules import KEYWORDS, crate_root, parent_module, submodule_files
@@ -28,19 +28,32 @@ class RustResolver(Resolver):
     def resolve_all(self, path: str, statements: Sequence[Import]) -> list[Target | None]:
         # One `use` may go on from the name that another brought in.
         brought = {each.alias: _parts(each) for each in statements if each.name and each.alias}
-        return [self._resolve(path, each, brought) for each in statements]
+        inline = [each for each in self.project.outline(path).definitions if each.kind == "module"]
+        return [self._resolve(path, each, brought, inline) for each in statements]
 
-    def _resolve(self, path: str, statement: Import, brought: dict[str, list[str]]) -> Target | None:
+    def _resolve(
+        self, path: str, statement: Import, brought: dict[str, list[str]], inline: list[Definition]
+    ) -> Target | None:
         parts = _parts(statement)
+        around = [each.name for each in inline if each.line < statement.line <= each.end]
         if statement.kind == "submodule":
-            found = self.project.first(submodule_files(path, "/".join(parts)))
+            found = self.project.first(submodule_files(path, "/".join([*around, *parts])))
             return Target(found, "") if found else None
         if parts and parts[0] != statement.alias:
             parts[:1] = brought.get(parts[0], parts[:1])
+        if parts and any(each.name == parts[0] and each.line < each.end for each in inline):
+            parts = ["self", *parts]
+        elif around and parts[:1] in (["self"], ["super"]):
+            levels = min(len(around), parts.count("super"))
+            parts = ["self", *around[: len(around) - levels], *parts[levels or 1 :]]
         place, parts = self._start(path, parts)
-        while place and parts and (inner := self.project.first(submodule_files(place, parts[0]))):
-            place, parts = inner, parts[1:]
-        return Target(place, ".".join(parts)) if place else None
+        return self._descend(place, parts) if place else None
+
+    def _descend(self, place: str, parts: list[str]) -> Target:
+        for length in (1, 2):  # an inline module may declare a submodule
+            if parts[length - 1 :] and (inner := self.project.first(submodule_files(place, "/".join(parts[:length])))):
+                return self._descend(inner, parts[length:])
+        return Target(place, ".".join(parts))
 
     def _start(self, path: str, parts: list[str]) -> tuple[str | None, list[str]]:
         """The module that the path begins in, and the parts after that."""
