@@ -9,10 +9,12 @@ from tree_sitter import Node
 from outrider.index.facts import Call
 from outrider.index.languages.grammar import Matches
 from outrider.index.languages.preambles import Span
+from outrider.index.languages.wording import without_type_arguments
 
 _RECEIVER_BYTES = 200
-_PLAIN_RECEIVER = re.compile(r"(?:::|\\|@@?)?(?!\d)[\w$#]+(?:(?:\.|::|->|\\)[\w$#]+)*")
+_PLAIN_RECEIVER = re.compile(r"(?:::?|\\|@@?)?(?!\d)[\w$#]+(?:(?:\.|::|->|\\)[\w$#]+)*")
 _RECEIVER_NOISE = re.compile(r"\s+(?=[.?&:-])|(?<=[.:>])\s+|[?!&]+(?=\.|->|$)|(?:::)?<[\w\s,:.&'*<>]*>(?=::|\.|$)")
+_LAST_SEPARATOR = re.compile(rb"(.*)(?:::|[.\\]) ?(?:template )?(.+)")
 _SUPER = re.compile(r"super(?:\(.*\))?", re.S)
 
 # Each is matched against `receiver.name`.
@@ -32,20 +34,25 @@ _LOG_STRING_DEPTH = 4
 def read_calls(matches: Matches, comment_starts: list[int], source: bytes) -> tuple[tuple[Call, ...], list[Span]]:
     """The calls in source order, and the strings in those that log or print."""
     calls: dict[int, Call] = {}
+    not_calls = {node.start_byte for node in matches.nodes("not_call")}
     log_strings: list[Span] = []
     for pattern in sorted(matches.patterns("call"), key=lambda pattern: pattern.rank):
         default_receiver = (pattern.settings.get("receiver") or "").encode()
+        qualified = "qualified" in pattern.settings
         always_logs = "logs" in pattern.settings
         for captures in pattern.matches:
             node = captures["call"][0]
             start, end = node.byte_range
-            if start in calls or start == end:
+            if start in calls or start in not_calls or start == end:
                 continue
             receiver_text = default_receiver
             if "receiver" in captures:
                 first, last = captures["receiver"][0].byte_range
                 receiver_text = source[first:last] if last - first <= _RECEIVER_BYTES else b"?"
-            name, receiver, logs = _callee(source[start:end], receiver_text)
+            name_text = source[start:end]
+            if qualified:
+                receiver_text, name_text = _split_path(name_text)
+            name, receiver, logs = _callee(name_text, receiver_text)
 
             if "arguments" in captures:
                 arguments = captures["arguments"]
@@ -60,6 +67,13 @@ def read_calls(matches: Matches, comment_starts: list[int], source: bytes) -> tu
             if logs or always_logs:
                 log_strings += _strings_in(arguments)
     return tuple([calls[start] for start in sorted(calls)]), log_strings
+
+
+def _split_path(path: bytes) -> tuple[bytes, bytes]:
+    """What stands before the last separator in `a::B<T>::c<U>`, and the name after it."""
+    plain = without_type_arguments(path[-_RECEIVER_BYTES:].decode(errors="replace")).encode()
+    parts = _LAST_SEPARATOR.fullmatch(plain)
+    return (parts[1], parts[2]) if parts else (b"", plain)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -20,7 +20,7 @@ ROLES = (
     *KINDS,
     *("extension", "scope", "skip", "base", "decorator", "prefix"),
     *("comment", "doc", "docstring", "documented"),
-    *("import", "package", "default_export", "call", "embedded"),
+    *("import", "package", "default_export", "call", "not_call", "embedded"),
 )
 _MAX_EMBEDDING_DEPTH = 4
 

@@ -11,9 +11,8 @@ from outrider.index.languages.wording import unquoted, without_type_arguments
 _ImportKind = Literal["import", "export", "submodule", "relative"]
 _Imported = tuple[str, str, str]  # module, member, alias
 
-_COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
+_COMMENT_OR_KEYWORD = re.compile(r"//.*|/\*(?s:.*?)\*/|\b(?:import|static|use|function|const)\s+(?=[\w\\])(?!as\b)")
 _TREE_TOKEN = re.compile(r"=>|[{},*]|(?:r#)?[\w$]+")
-_TREE_KEYWORDS = frozenset({"function", "const"})
 
 
 def read_imports(matches: Matches, source: bytes) -> tuple[Import, ...]:
@@ -39,8 +38,7 @@ def read_imports(matches: Matches, source: bytes) -> tuple[Import, ...]:
 
 def _imported(pattern: Pattern, captures: Captures, source: bytes) -> Iterator[_Imported]:
     settings = pattern.settings
-    nodes = captures["from"]
-    module = unquoted(source[nodes[0].start_byte : nodes[-1].end_byte].decode(errors="replace"))
+    module = unquoted(text_of(captures["from"][0], source))
     alias = text_of(captures["alias"][0], source) if "alias" in captures else ""
     if separator := settings.get("separator"):
         for path, renamed in _tree_leaves(module):
@@ -49,7 +47,7 @@ def _imported(pattern: Pattern, captures: Captures, source: bytes) -> Iterator[_
         member = unquoted(text_of(captures["member"][0], source))
         yield module, member, alias or member
     else:
-        yield (settings.get("before") or "") + module, settings.get("member") or "", alias
+        yield (settings.get("before") or "") + module.strip("<>"), settings.get("member") or "", alias
 
 
 def _tree_leaves(tree: str) -> Iterator[tuple[list[str], str]]:
@@ -57,7 +55,7 @@ def _tree_leaves(tree: str) -> Iterator[tuple[list[str], str]]:
     path: list[str] = []
     group_starts = [0]
     alias = previous = ""
-    for token in [*_TREE_TOKEN.findall(without_type_arguments(_COMMENT.sub("", tree))), ","]:
+    for token in [*_TREE_TOKEN.findall(without_type_arguments(_COMMENT_OR_KEYWORD.sub("", tree))), ","]:
         if token == "{":
             group_starts.append(len(path))
         elif token in (",", "}"):
@@ -69,7 +67,7 @@ def _tree_leaves(tree: str) -> Iterator[tuple[list[str], str]]:
             alias = ""
         elif previous in ("as", "=>"):
             alias = token
-        elif token not in ("as", "=>") and not (token in _TREE_KEYWORDS and previous in ("{", ",")):
+        elif token not in ("as", "=>"):
             path.append(token)
         previous = token
 

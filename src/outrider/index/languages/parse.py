@@ -3,6 +3,7 @@
 from outrider.index.facts import Outline, Parsed
 from outrider.index.languages.calls import read_calls
 from outrider.index.languages.definitions import read_definitions
+from outrider.index.languages.dialects import for_grammar
 from outrider.index.languages.grammar import Matches, grammar_for, text_of
 from outrider.index.languages.imports import read_imports
 from outrider.index.languages.preambles import Preambles, Span
@@ -10,7 +11,8 @@ from outrider.index.languages.preambles import Preambles, Span
 
 def parse(source: bytes, language: str) -> Parsed:
     """The facts in `source`, which is UTF-8. With syntax errors, it gives those of the parts that parse."""
-    matches = grammar_for(language).match(source)
+    text, dialect = for_grammar(source, language)
+    matches = grammar_for(dialect).match(text)
     preambles = Preambles(matches, source)
     definitions = read_definitions(matches, preambles, source)
     calls, log_strings = read_calls(matches, preambles.comment_starts, source)

@@ -33,6 +33,7 @@ _DURATION = re.compile(rb"(?i)(?=.*\d)[\w.:]*(?:duration|timedelta|timespan|seco
 _TYPE_ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
 _IDENTIFIER = re.compile(r"[\w$]+")
 _OPERATOR = re.compile(r"\boperator\b")
+_PARAMETERS = re.compile(r"(?<=[\w*&>])(?<!operator)\s*\(.*", re.S)  # of `operator bool() const`
 _PATH_SEPARATOR = re.compile(r"::|[.:]")
 
 
@@ -66,9 +67,9 @@ def _first_paragraph(text: str) -> str:
 
 def literal(value: bytes) -> str:
     """The value, if it is a short literal, arithmetic with a number in it, or a duration. Otherwise ""."""
-    value = value.strip().removesuffix(b" as const")
     if len(value) > _VALUE_BYTES:
         return ""
+    value = value.strip().removesuffix(b" as const").removesuffix(b".freeze")
     if _LITERAL.fullmatch(value) or _ARITHMETIC.fullmatch(value) or _DURATION.fullmatch(value):
         return value.decode(errors="replace")
     return ""
@@ -76,7 +77,7 @@ def literal(value: bytes) -> str:
 
 def unquoted(text: str) -> str:
     """The content of a string or a symbol; any other text as it is."""
-    if len(text) > 1 and text[0] + text[-1] in ('""', "''", "``", "<>"):
+    if len(text) > 1 and text[0] + text[-1] in ('""', "''", "``"):
         return text[1:-1]
     return text[1:] if text.startswith(":") and text[1:2].isalpha() else text
 
@@ -99,6 +100,6 @@ def split_path(path: str) -> tuple[str, str]:
     """The owner and the name in `a::Foo<T>::bar`."""
     operator = _OPERATOR.search(path)
     if operator:
-        return bare_name(path[: operator.start()]), " ".join(path[operator.start() :].split())
+        return bare_name(path[: operator.start()]), " ".join(_PARAMETERS.sub("", path[operator.start() :]).split())
     *owners, name = _PATH_SEPARATOR.split(without_type_arguments(path))
     return bare_name(owners[-1]) if owners else "", name.strip()

@@ -48,9 +48,8 @@
   arguments: (arguments . [(string) (template_string)] @name [(arrow_function) (function_expression)])) @function
   (#any-of? @_test "test" "it"))
 
-((lexical_declaration kind: "const" (variable_declarator name: (identifier) @name value: (_) @value) @constant)
-  (#set! encloses))
-((variable_declarator name: (identifier) @name value: (_)? @value) @variable (#set! encloses))
+(lexical_declaration kind: "const" (variable_declarator name: (identifier) @name value: (_) @value) @constant)
+(variable_declarator name: (identifier) @name value: (_)? @value) @variable
 [(arrow_function) (function_expression) (generator_function) (for_statement) (for_in_statement) (class_static_block)] @scope
 
 (import_statement (import_clause (named_imports (import_specifier name: (_) @member alias: (_)? @alias))) source: (_) @from) @import

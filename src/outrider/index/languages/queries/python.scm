@@ -6,7 +6,7 @@
 (class_definition superclasses: (argument_list [(identifier) (attribute) (subscript)] @base))
 (function_definition name: (identifier) @name) @function
 (type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @type
-(assignment left: (identifier) @name right: (_)? @value) @variable
+((assignment left: (identifier) @name right: (_)? @value) @variable (#set! leaf))
 (assignment left: (pattern_list (identifier) @name)) @variable
 
 (import_statement name: (dotted_name) @from @alias) @import
