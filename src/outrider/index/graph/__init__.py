@@ -6,7 +6,7 @@ An edge is stated as a fact further up, so a call whose target is in doubt gives
 from collections.abc import Callable, Iterable, Iterator
 
 from outrider.index.facts import CALLABLE_KINDS, Call
-from outrider.index.graph.dialects import CONSTRUCTORS
+from outrider.index.graph.dialects import CONSTRUCTORS, SELF_WORDS, family_of
 from outrider.index.graph.expressions import Expressions
 from outrider.index.graph.importers import reach
 from outrider.index.graph.lookup import lookup
@@ -110,10 +110,12 @@ class Graph:
 
     def _scan(self, symbol: Symbol, keep: Callable[[str], bool], calls_only: bool) -> Iterator[Edge]:
         for path, spellings in self._candidates(symbol, calls_only).items():
-            if not keep(path) or (scope := self._names.scope(path)).family != self._names.scope(symbol.path).family:
+            if not keep(path) or family_of(self._index.files[path].language) != self._names.scope(symbol.path).family:
                 continue
+            scope = self._names.scope(path)
+            callable_as = spellings | SELF_WORDS if is_type(symbol.definition) else spellings
             for call in scope.calls:
-                is_named = call.name in spellings or (call.name == "new" and call.receiver.endswith(tuple(spellings)))
+                is_named = call.name in callable_as or (call.name == "new" and call.receiver.endswith(tuple(spellings)))
                 if is_named and self._is(self._expressions.called(scope, call), symbol, scope, call.line):
                     yield _edge(scope, call.line, symbol, call.arguments)
             for name in () if calls_only else spellings:

@@ -48,6 +48,8 @@ class Code:
 
     def __init__(self, source: str, dialect: Dialect) -> None:
         self.text = re.sub(dialect.prose, _blank, source, flags=re.DOTALL)
+        if dialect.family != "ruby":  # elsewhere it marks a decorator, and is no part of a name
+            self.text = self.text.replace("@", " ")
 
     @cached_property
     def _starts(self) -> list[int]:

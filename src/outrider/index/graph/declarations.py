@@ -23,7 +23,7 @@ _STARTS_DECLARATION = rf"(?:^|[(,|{{;]|\b{_KEYWORDS} )[ \t*]*$"
 _STARTS_ASSIGNMENT = rf"(?:^|[{{;]|\b{_KEYWORDS} )\s*$"
 _VALUE = r"(?:, \w+)* *(?::|\|\||\?\?)?=(?![=>~])\s*(?:await |new |try |&|mut |\\)*"
 _BOUND_BEFORE = (
-    r"(?:\b(?:as|lambda|catch) \(?|\b(?:for|lambda) [\w, (]*|\bfunc(?:tion)?\b[\w *]*\([^)]*"
+    r"(?:\b(?:as|lambda|catch) \(?|\b(?:for|lambda) [\w, (]*|\bfunction\b[\w *]*\((?:[^)]*, *)?"
     r"|(?:[({,=]|do|move) ?\|[\w, &(]*"
     r"|\b(?:let|const|var|val) (?:\w*[{\[(][^=]*)?)$"
 )

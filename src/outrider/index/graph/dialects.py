@@ -90,6 +90,10 @@ values wait wake wakebyref warn warning where withcapacity write writeall writel
 _BUILTIN_LIKE = frozenset(_BUILTIN_METHODS.split())
 
 
+def family_of(language: str) -> str:
+    return DIALECTS.get(language, PLAIN_TEXT).family
+
+
 def is_builtin_like(name: str) -> bool:
     """Whether standard libraries have methods of this name, so that the name alone is no evidence."""
     return name.startswith("__") or name.lower().replace("_", "").rstrip("?!") in _BUILTIN_LIKE

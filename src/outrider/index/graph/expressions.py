@@ -16,6 +16,9 @@ from outrider.index.graph.scope import Scope, split_name
 _LONGEST_INFERENCE = 6  # variables whose type comes from another's
 _OWN_FIELD = re.compile(r"(?:\bself\.|\bthis\.|\$?\bthis->)$")
 _SAME_VALUE = frozenset({"unwrap", "expect", "await", "clone", "as_ref", "as_mut"})
+_ANY_TYPE = frozenset({"Any", "any", "dynamic", "mixed", "interface"})
+_OUTSIDE = frozenset({"typeof", "std", "console", "window", "document", "process"})
+_REFLECTION = frozenset({"class", "getClass", "GetType"})
 _FACTORIES = frozenset({"new", "default"})
 
 
@@ -33,6 +36,8 @@ class Expressions:
     def called(self, scope: Scope, call: Call) -> Symbol | None:
         if not call.receiver:
             meaning = self.bare(scope, call.name, call.line, called=True)
+            if meaning is None and scope.family == "rust" and f"{call.name}!" in scope.code.line(call.line):
+                meaning = self._names.shared.macro(scope, call.name)
         elif call.receiver == "super" and scope.family != "rust":
             owner = self.own_type(scope, call.line)
             meaning = self._names.inherited(owner, call.name) if owner else None
@@ -70,7 +75,7 @@ class Expressions:
             plain = next((place + 1 for place, step in enumerate(steps) if step.called), len(steps))
             meaning, left = self._names.head(scope, [step.name for step in steps[:plain]], line)
             taken = plain - len(left)
-            if meaning is None and name[:1].isupper() and scope.family != "go":
+            if meaning is None and (name in _OUTSIDE or (name[:1].isupper() and scope.family != "go")):
                 meaning = FOREIGN
             meaning, rest = self._result(meaning, steps[taken - 1].called), steps[taken:]
         for step in rest:
@@ -107,6 +112,8 @@ class Expressions:
         return (code.receiver_at(offsets[0]) if len(offsets) == 1 else None) or []
 
     def _step(self, scope: Scope, holder: Meaning, step: Step) -> Meaning:
+        if step.name in _REFLECTION and scope.family != "ruby":
+            return FOREIGN
         member = self._names.member(holder, step.name)
         if isinstance(holder, Symbol):
             if scope.family == "go" and (embedded := self._names.base_named(holder, step.name)):
@@ -115,9 +122,10 @@ class Expressions:
                 return holder
             if member is None and step.name in _SAME_VALUE:
                 return holder
-            is_method = isinstance(member, Symbol) and member.definition.kind in CALLABLE_KINDS
-            if not step.called and (member is None or is_method) and (field := self._field(holder, step.name)):
-                return field
+            if not step.called:
+                is_method = isinstance(member, Symbol) and member.definition.kind in CALLABLE_KINDS
+                listed = self._result(member, called=False)
+                return (None if is_method else listed) or self._field(holder, step.name) or listed
         return self._result(member, step.called)
 
     def _result(self, meaning: Meaning, called: bool) -> Meaning:
@@ -147,12 +155,20 @@ class Expressions:
             return FOREIGN
         if not declaration.steps or self._depth >= _LONGEST_INFERENCE:
             return None
+        if declaration.is_type:
+            return self._type_named(scope, [step.name for step in declaration.steps], declaration.line)
         self._depth += 1
         meaning = self.value(scope, declaration.steps, declaration.line)
         self._depth -= 1
-        # A type parameter or `Any` could be anything.
-        name = declaration.steps[-1].name
-        return None if meaning is FOREIGN and declaration.is_type and (len(name) == 1 or name == "Any") else meaning
+        return meaning
+
+    def _type_named(self, scope: Scope, parts: list[str], line: int) -> Meaning:
+        if len(parts) == 1 and parts[0] in SELF_WORDS:
+            return self.own_type(scope, line)
+        meaning = self._names.named(scope, parts, line)
+        if isinstance(meaning, Symbol):
+            return meaning if is_type(meaning.definition) else None
+        return None if len(parts[-1]) == 1 or parts[-1] in _ANY_TYPE else FOREIGN  # one letter is a type parameter
 
     def _local(self, scope: Scope, name: str, line: int) -> Declaration | None:
         """The nearest declaration of a local variable or parameter of this name."""

@@ -5,7 +5,7 @@ from functools import cache
 
 from outrider.index.facts import CALLABLE_KINDS
 from outrider.index.graph.code import Step
-from outrider.index.graph.dialects import DIALECTS, is_builtin_like
+from outrider.index.graph.dialects import family_of, is_builtin_like
 from outrider.index.graph.names import Names
 from outrider.index.graph.records import Meaning, Symbol
 from outrider.index.graph.scope import Scope, split_name
@@ -53,8 +53,10 @@ class Guesses:
         return [each for each in self._methods(scope.family, name) if each.path == scope.path or self._is_public(each)]
 
     def _is_public(self, method: Symbol) -> bool:
-        scope = self._names.scope(method.path)
-        parent = scope.parent(method.definition)
+        scope, line = self._names.scope(method.path), method.definition.line
+        parent, head = scope.parent(method.definition), "".join(scope.lines[line - 1 : line])
+        if "static " in head and "(this " not in head:  # its type would have been named, unless it extends another
+            return False
         return scope.role in ("source", "vendored") and not (parent and parent.kind in CALLABLE_KINDS)
 
     def _is_related(self, scope: Scope, method: Symbol) -> bool:
@@ -67,11 +69,7 @@ class Guesses:
 
     def _find_methods(self, family: str, name: str) -> list[Symbol]:
         files = self._names.index.files
-        paths = [
-            path
-            for path in self._names.shared.defining(name)
-            if (dialect := DIALECTS.get(files[path].language)) and dialect.family == family
-        ]
+        paths = [path for path in self._names.shared.defining(name) if family_of(files[path].language) == family]
         if len(paths) > _MOST_FILES:
             return []
         found: dict[tuple[str, str], Symbol] = {}

@@ -76,7 +76,7 @@ class Mentions:
         if receiver:
             meaning = self._names.member(self._expressions.value(scope, receiver, line), name)
         else:
-            meaning = self._expressions.bare(scope, name.removeprefix("@") if scope.family != "ruby" else name, line)
+            meaning = self._expressions.bare(scope, name, line)
         return meaning if isinstance(meaning, Symbol) else None
 
 

@@ -38,7 +38,8 @@ class Names:
             is_open = scope.dialect.implicit_self or holder.kind in (*CALLABLE_KINDS, "module")
             in_class_body = scope.family == "python" and all(each.line == line for each in around[:depth])
             if is_open or in_class_body:
-                if found := [each for each in scope.inside(holder, name) if is_open or each.line < line]:
+                found = [each for each in scope.inside(holder, name) if is_open or each.line < line]
+                if found and not (name == holder.name and is_type(holder)):
                     return self.chosen(scope, found)
                 if scope.dialect.implicit_self and (meaning := self._implicit_member(scope, holder, name)):
                     return meaning
@@ -66,8 +67,10 @@ class Names:
                     return self._follow(bindings[0]), parts[length:]
         if meaning := self.visible(scope, parts[0], line, skip):
             return meaning, parts[1:]
+        if scope.family == "c":
+            return self.shared.namespace(self.shared.included(scope.path), parts[0]), parts[1:]
         if scope.family in ("jvm", "csharp", "php"):
-            for length in range(len(parts) - 1, 0, -1):
+            for length in range(len(parts), 0, -1):
                 for outer in ([], split_name(scope.outline.package)):
                     if self.shared.files_in(unit := unit_name(scope.family, ".".join([*outer, *parts[:length]]))):
                         return Module(unit), parts[length:]

@@ -8,10 +8,13 @@ from outrider.index.facts import CALLABLE_KINDS, Definition
 from outrider.index.graph.records import Module, Symbol, is_type
 from outrider.index.graph.scope import Scope, split_name
 from outrider.index.imports.paths import nearest, shared_depth
+from outrider.index.imports.rust_modules import crate_root
 from outrider.index.links import unit_name
 from outrider.index.snapshot import Snapshot
+from outrider.index.words import terms
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tpp", ".cuh")
+_NAMESPACE = unit_name("c", "")
 _INCLUDED = """
 WITH RECURSIVE included (path) AS (VALUES (?) UNION SELECT target FROM links JOIN included USING (path))
 SELECT path FROM included
@@ -22,27 +25,39 @@ class SharedNames:
     def __init__(self, index: Snapshot, scope: Callable[[str], Scope]) -> None:
         self._index, self._scope = index, scope
         self.defining: Callable[[str], list[str]] = cache(index.defining)
-        self.containing: Callable[[str], frozenset[str]] = cache(lambda word: frozenset(index.containing(word)))
-        self.files_in: Callable[[str], frozenset[str]] = cache(
-            lambda unit: self._paths("SELECT path FROM units WHERE unit = ?", unit)
-        )
+        self.containing: Callable[[str], frozenset[str]] = cache(self._containing)
+        self.files_in: Callable[[str], frozenset[str]] = cache(self._files_in)
         self.included: Callable[[str], frozenset[str]] = cache(lambda path: self._paths(_INCLUDED, path))
 
-    def in_unit(self, unit: str, name: str) -> Symbol | None:
+    def in_unit(self, unit: str, name: str) -> Symbol | Module | None:
         scopes = [self._scope(path) for path in self.defining(name) if path in self.files_in(unit)]
         found = [Symbol(scope.path, each) for scope in scopes for each in scope.free(name) if each.kind != "module"]
-        return min(found, key=lambda each: self._index.files[each.path].role != "source", default=None)
+        if found:
+            return min(found, key=lambda each: self._index.files[each.path].role != "source")
+        return self.namespace(self.files_in(unit), name) if unit.startswith(_NAMESPACE) else None
+
+    def namespace(self, among: frozenset[str], name: str) -> Module | None:
+        """A C++ namespace that one of these files opens."""
+        unit = _NAMESPACE + name
+        return Module(unit) if name != "std" and not among.isdisjoint(self.files_in(unit)) else None
 
     def crate(self, scope: Scope, name: str) -> Module | None:
         root = nearest(scope.path, self.files_in(unit_name("rust", name)))
         return Module(root) if root else None
+
+    def macro(self, scope: Scope, name: str) -> Symbol | None:
+        """`#[macro_use]` makes a Rust macro visible in its whole crate."""
+        root = crate_root(scope.path, self._index.files)
+        paths = [path for path in self.defining(name) if crate_root(path, self._index.files) == root]
+        found = [Symbol(path, each) for path in paths for each in self._scope(path).named.get(name, ())]
+        return found[0] if len({each.path for each in found}) == 1 and found[0].definition.kind == "macro" else None
 
     def extending(self, scope: Scope, owner: str, name: str) -> list[str]:
         """The other files that may give the type `owner` a member of this name."""
         paths = self.defining(name)
         if scope.family in ("go", "csharp"):
             paths = [path for path in paths if path in self.files_in(scope.unit)]
-        elif len(paths) > 3 and len(owner) > 1:
+        elif len(paths) > 3:
             paths = [path for path in paths if path in self.containing(owner)]
         return [path for path in paths if path != scope.path and self._scope(path).family == scope.family]
 
@@ -67,17 +82,13 @@ class SharedNames:
 
     def _rank(self, scope: Scope, here: list[str], other: Scope, definition: Definition) -> tuple[int, ...]:
         """Higher is likelier; empty if it can't be meant."""
-        qualifiers = other.qualifiers(definition)
-        in_reach = qualifiers == here[: len(qualifiers)]
         if scope.family == "c":
             included = other.path in self.included(scope.path)
             if not included and not self._is_linked(other, definition):
                 return ()
-            if not in_reach and not (
-                included and f"namespace {qualifiers[-1]};" in scope.code.text.replace("::", " namespace ")
-            ):
-                return ()
-            return len(qualifiers), included, other.role == "source", shared_depth(scope.path, other.path)
+            return included, other.role == "source", shared_depth(scope.path, other.path)
+        qualifiers = other.qualifiers(definition)
+        in_reach = qualifiers == here[: len(qualifiers)]
         if scope.family == "ruby":
             is_its_file = other.path.replace("_", "").endswith(f"/{definition.name.lower()}.rb")
             return (len(qualifiers), other.role == "source", is_its_file, bool(definition.bases)) if in_reach else ()
@@ -91,6 +102,19 @@ class SharedNames:
             return False
         head = scope.code.text[scope.code.offset(definition.start) : scope.code.offset(definition.line + 1)]
         return not re.search(r"\bstatic\b", head)
+
+    def _files_in(self, unit: str) -> frozenset[str]:
+        if not unit.startswith(_NAMESPACE):
+            return self._paths("SELECT path FROM units WHERE unit = ?", unit)
+        # The facts hold no C++ namespaces. Where a macro opens one, the folder usually bears its name.
+        name = unit.removeprefix(_NAMESPACE)
+        paths = self.containing(name) & self.containing("namespace")
+        opening = re.compile(rf"(?<!using )namespace (?:\w+::)*{re.escape(name)}\s*(?:{{|::)")
+        return frozenset(path for path in paths if f"/{name}/" in path or opening.search(self._index.source(path)))
+
+    def _containing(self, word: str) -> frozenset[str]:
+        """A word that is too short for the text index may be anywhere."""
+        return frozenset(self._index.containing(word) if terms(word) else self._index.files)
 
     def _paths(self, query: str, value: str) -> frozenset[str]:
         return frozenset(path for (path,) in self._index.db.execute(query, (value,)))
