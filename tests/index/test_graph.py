@@ -3,6 +3,8 @@
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from outrider.index.graph import Graph
 from outrider.index.store import read_index
@@ -514,6 +516,22 @@ def test_php(check):
     check(files)
 
 
+def test_elixir_modules(check):
+    files = {
+        "lib/store.ex": "defmodule Shop.Store do\n  def get(id), do: id\n  def put_row(id), do: id\nend\n",
+        "lib/app.ex": """
+            defmodule App do
+              def run(all) do
+                Store.get(1)  # -> Store.get
+                Map.get(all, 1)
+                put_row(1)  # -> Store.put_row
+              end
+            end
+        """,
+    }
+    check(files)
+
+
 def test_without_imports_a_name_must_be_defined_once(check):
     files = {
         "a.sh": "deploy() { :; }\nusage() { :; }\n",
@@ -582,3 +600,29 @@ def test_lookup(ask, name, expected):
 def test_member_follows_imports(ask):
     found = ask(SHOP, lambda graph: [graph.member("shop/__init__.py", name) for name in ("pay_now", "nothing")])
     assert (found[0].path, found[0].definition.line, found[1]) == ("shop/pay/service.py", 11, None)
+
+
+def test_broken_source_gives_edges_to_real_definitions_only(repo):
+    sources = SHOP | GO | C
+    sources |= {f"x.{ending}": "class A extends A { A a; f(a: A) { a.f().a(A); } }" for ending in ("ts", "java", "cs")}
+    sources |= {"x.rs": "mod m { use super::*; use self::m::*; fn f() { m::g(); } }", "x.rb": "class A < A\n A.f\nend"}
+    noise = st.sampled_from([*"(){}<>\"'`.:@\r\f", "", "/*", "::", "é", "self.", "\n"])
+
+    def work(index):
+        graph = Graph(index)
+        for path in index.files:
+            for edge in graph.uses(path, 1, 100):
+                assert edge.target.definition in index.outline(edge.target.path).definitions
+                assert all(each.target == edge.target for each in graph.callers(edge.target))
+            assert {*graph.imports(path), *graph.importers(path)} <= index.files.keys() - {path}
+
+    @settings(max_examples=20)
+    @given(st.integers(0, 300), st.integers(0, 8), noise)
+    def check(place, length, inserted):
+        cuts = {path: place % (len(text) + 1) for path, text in sources.items()}
+        repo.write(
+            {path: text[: cuts[path]] + inserted + text[cuts[path] + length :] for path, text in sources.items()}
+        )
+        read_index(repo.root, work)
+
+    check()

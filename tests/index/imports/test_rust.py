@@ -27,6 +27,24 @@ def test_the_module_tree(resolved):
     ]
 
 
+def test_inline_modules(resolved):
+    files = {
+        "src/lib.rs": "",
+        "src/net/support/mock.rs": "",
+        "src/net.rs": """
+            mod support {
+                mod mock;
+                use super::*;
+                use super::super::Root;
+            }
+            use support::mock::Fake;
+        """,
+    }
+    assert resolved(files, "src/net.rs") == [
+        *("src/net/support/mock.rs", "src/net.rs *", "src/lib.rs Root", "src/net/support/mock.rs Fake"),
+    ]
+
+
 def test_workspace_crates(resolved):
     files = {
         "core/Cargo.toml": '[package]\nname = "acme-core"\n',

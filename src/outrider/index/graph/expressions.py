@@ -15,6 +15,7 @@ from outrider.index.graph.scope import Scope, split_name
 
 _LONGEST_INFERENCE = 6  # variables whose type comes from another's
 _OWN_FIELD = re.compile(r"(?:\bself\.|\bthis\.|\$?\bthis->)$")
+_AFTER_PARAMETER = re.compile(r"\s*(?:[,)=?}]|:(?!:))")
 _SAME_VALUE = frozenset({"unwrap", "expect", "await", "clone", "as_ref", "as_mut"})
 _ANY_TYPE = frozenset({"Any", "any", "dynamic", "mixed", "interface"})
 _OUTSIDE = frozenset({"typeof", "std", "console", "window", "document", "process"})
@@ -196,7 +197,7 @@ class Expressions:
         for offset in code.occurrences(name, code.offset(first), code.offset(last + 1)):
             if found := declaration_at(code, scope.dialect, name, offset):
                 declarations.append(found)
-            elif _is_parameter(scope, offset):
+            elif _is_parameter(scope, offset, offset + len(name)):
                 declarations.append(Declaration(code.line_at(offset), []))
         return declarations
 
@@ -226,9 +227,10 @@ def _is_field(scope: Scope, holder: Definition, line: int) -> bool:
     return not in_function or bool(re.search(r"[(,\s](private|protected|public|readonly) ", scope.code.line(line)))
 
 
-def _is_parameter(scope: Scope, offset: int) -> bool:
+def _is_parameter(scope: Scope, offset: int, end: int) -> bool:
+    """Whether it is a function's parameter whose type is not given."""
     code = scope.code
-    if not code.before(offset).rstrip(" \t*.&").endswith(("(", ",", "{")) and code.before(offset).strip(" \t*.&"):
+    if code.before(offset).rstrip(" \t*.&")[-1:] not in "(,{" or not _AFTER_PARAMETER.match(code.text, end):
         return False
     function = next((each for each in scope.around(code.line_at(offset)) if each.kind in CALLABLE_KINDS), None)
     return function is not None and offset in code.parameters(function)

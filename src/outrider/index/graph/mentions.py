@@ -12,6 +12,7 @@ from outrider.index.graph.records import Symbol, is_type
 from outrider.index.graph.scope import Scope
 
 _KEY = re.compile(r"\??:(?!:)")
+_DECLARES = re.compile(r"\(| \w")  # follows a prototype's name, or a variable's type
 _ASSIGNMENT = re.compile(r" *=(?![=>])|[\w, ]* :=")
 
 
@@ -88,6 +89,8 @@ def _is_use(scope: Scope, target: Symbol, start: int, end: int) -> bool:
     if definition.kind in VALUE_KINDS and definition.owner and definition.kind != "constant":
         return False
     if _KEY.match(code.text, end) and scope.family != "python" and code.before(start).strip()[-1:] in "{,(":
+        return False
+    if definition.kind in CALLABLE_KINDS and scope.dialect.types == "Type name" and _DECLARES.match(code.text, end):
         return False
     if definition.kind in CALLABLE_KINDS and scope.dialect.apart:
         return code.before(start).endswith("::")

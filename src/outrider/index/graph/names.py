@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from typing import TypeVar, TypeVarTuple
 
 from outrider.index.facts import CALLABLE_KINDS, Definition
 from outrider.index.graph.records import FOREIGN, Meaning, Module, Symbol, is_type
@@ -11,6 +12,9 @@ from outrider.index.imports import rust_modules
 from outrider.index.imports.paths import child, folder_of, folders_above
 from outrider.index.links import is_unit, unit_name
 from outrider.index.snapshot import Snapshot
+
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 
 _DEEPEST = 40  # re-exports and base types that are followed in a row
 
@@ -24,10 +28,12 @@ class Names:
         self.index = index
         self.scope: Callable[[str], Scope] = cache(lambda path: Scope(index, path))
         self.shared = SharedNames(index, self.scope)
-        self.ancestors: Callable[[Symbol], list[Symbol]] = cache(self._ancestors)
+        self.ancestors: Callable[[Symbol], list[Symbol]] = cache(
+            lambda symbol: self._unless_circular(self._ancestors, symbol) or []
+        )
         self._own_member = cache(self._find_own_member)
         self._in_place: dict[tuple[str, str], Meaning] = {}
-        self._open: list[object] = []  # the questions being answered, which must not be asked again
+        self._open: set[object] = set()
 
     def visible(self, scope: Scope, name: str, line: int, skip: Definition | None = None) -> Meaning:
         """What the bare name means on this line, local variables aside."""
@@ -41,7 +47,9 @@ class Names:
                 found = [each for each in scope.inside(holder, name) if is_open or each.line < line]
                 if found and not (name == holder.name and is_type(holder)):
                     return self.chosen(scope, found)
-                if scope.dialect.implicit_self and (meaning := self._implicit_member(scope, holder, name)):
+                if scope.dialect.implicit_self and (
+                    meaning := self._unless_circular(self._implicit_member, scope, holder, name)
+                ):
                     return meaning
         if found := [each for each in scope.inside(None, name) if each != skip]:
             return self.chosen(scope, found)
@@ -67,7 +75,7 @@ class Names:
                     return self._follow(bindings[0]), parts[length:]
         if meaning := self.visible(scope, parts[0], line, skip):
             return meaning, parts[1:]
-        if scope.family == "c":
+        if scope.family == "c" and f"{parts[0]}::" in scope.code.line(line):
             return self.shared.namespace(self.shared.included(scope.path), parts[0]), parts[1:]
         if scope.family in ("jvm", "csharp", "php"):
             for length in range(len(parts), 0, -1):
@@ -88,7 +96,9 @@ class Names:
             return holder
         if holder.definition.kind in CALLABLE_KINDS and self.scope(holder.path).family != "javascript":
             return None
-        return self._own_member(holder, name) or self.inherited(holder, name) or self._imported_within(holder, name)
+        if holder.definition.kind == "module" and self.scope(holder.path).family == "rust":
+            return self._own_member(holder, name) or self._unless_circular(self._imported_within, holder, name)
+        return self._own_member(holder, name) or self.inherited(holder, name)
 
     def inherited(self, holder: Symbol, name: str) -> Meaning:
         return first_known(self._own_member(each, name) for each in self.ancestors(holder))
@@ -96,18 +106,15 @@ class Names:
     def base_named(self, holder: Symbol, name: str) -> Meaning:
         """The base with this last name, which in Go is also a field's."""
         bases = (parts for parts in map(split_name, holder.definition.bases) if parts[-1:] == [name])
-        return first_known(self.named(self.scope(holder.path), parts, holder.definition.line) for parts in bases)
+        return first_known(self._base(holder, parts) for parts in bases)
 
     def in_place(self, place: str, name: str) -> Meaning:
         """What another file gets when it takes `name` from this file or unit."""
         question = (place, name)
         if question in self._in_place:
             return self._in_place[question]
-        if question in self._open or len(self._open) > _DEEPEST:
-            return None
-        self._open.append(question)
-        meaning = self.shared.in_unit(place, name) if is_unit(place) else self._in_file(self.scope(place), name)
-        self._open.pop()
+        find = self.shared.in_unit if is_unit(place) else self._in_file
+        meaning = self._unless_circular(find, place, name)
         if meaning or not self._open:  # within a cycle, "nothing" may be due to the cycle
             self._in_place[question] = meaning
         return meaning
@@ -148,6 +155,17 @@ class Names:
         bodies = [each for each in overloads if not any("overload" in mark for mark in each.decorators)]
         return Symbol(scope.path, (bodies or overloads)[0])
 
+    def _unless_circular(self, find: Callable[[*Ts], T], *arguments: *Ts) -> T | None:
+        """None if this very question is already being answered, as with files that import each other."""
+        question = (find, arguments)
+        if question in self._open or len(self._open) > _DEEPEST:
+            return None
+        self._open.add(question)
+        try:
+            return find(*arguments)
+        finally:
+            self._open.remove(question)
+
     def _follow(self, binding: Binding) -> Meaning:
         if not binding.target:
             return FOREIGN
@@ -156,27 +174,21 @@ class Names:
     def _imported_within(self, holder: Symbol, name: str) -> Meaning:
         """An inline module of Rust has imports of its own."""
         scope, module = self.scope(holder.path), holder.definition
-        if scope.family != "rust" or module.kind != "module" or (holder, name) in self._open:
-            return None
-        self._open.append((holder, name))
         named, stars = (
             [each for each in scope.bindings.get(key, ()) if module.line <= each.line <= module.end]
             for key in (name, "*")
         )
-        meaning = first_known(map(self._follow, named)) or first_known(
-            self.member(self._follow(each), name) for each in stars if each.target
-        )
-        self._open.pop()
-        return meaning
+        return first_known(map(self._follow, named)) or self._through_stars(stars, name)
 
-    def _in_file(self, scope: Scope, name: str) -> Meaning:
+    def _in_file(self, path: str, name: str) -> Meaning:
+        scope = self.scope(path)
         if name == "default" and scope.outline.default_export:
             name = scope.outline.default_export
         found = scope.free(name) if scope.family in ("csharp", "php") else scope.inside(None, name)
         return (
             (self.chosen(scope, found) if found else None)
             or first_known(map(self._follow, scope.bindings.get(name, ())))
-            or self._through_stars(scope, name)
+            or self._through_stars(scope.bindings.get("*", ()), name)
             or self._implied_member(scope, name)
         )
 
@@ -195,9 +207,8 @@ class Names:
             return self.chosen(scope, found) if found else None
         return next((Module(path) for path in candidates if path in self.index.files), None)
 
-    def _through_stars(self, scope: Scope, name: str) -> Meaning:
-        stars = [each for each in scope.bindings.get("*", ()) if each.target]
-        return first_known(self.member(self._follow(each), name) for each in stars)
+    def _through_stars(self, stars: Iterable[Binding], name: str) -> Meaning:
+        return first_known(self.member(self._follow(each), name) for each in stars if each.target)
 
     def _from_other_files(self, scope: Scope, name: str, around: list[Definition]) -> Meaning:
         if scope.dialect.global_names:
@@ -206,7 +217,7 @@ class Names:
             return None
         return (
             first_known(self.in_place(unit, name) for unit in _units_around(scope))
-            or self._through_stars(scope, name)
+            or self._through_stars(scope.bindings.get("*", ()), name)
             or (self.shared.crate(scope, name) if scope.family == "rust" else None)
         )
 
@@ -219,14 +230,9 @@ class Names:
         return Module(path) if (path := find(scope.path, self.index.files)) else None
 
     def _implicit_member(self, scope: Scope, holder: Definition, name: str) -> Meaning:
-        question = (scope.path, holder, name)
-        if question in self._open:
-            return None
-        self._open.append(question)
         symbol = Symbol(scope.path, holder)
         owner = symbol if is_type(holder) else self.owner(symbol) if scope.is_detached(holder) else None
         meaning = self.member(owner, name)
-        self._open.pop()
         # A constructor bears its type's name, and the name means the type.
         return None if isinstance(meaning, Symbol) and meaning.definition.owner == name else meaning
 
@@ -244,23 +250,19 @@ class Names:
         return None
 
     def _belongs(self, member: Symbol, holder: Symbol) -> bool:
-        question = (member, holder)
-        if question in self._open:
-            return False
-        self._open.append(question)
-        owner = self.owner(member)
-        self._open.pop()
+        owner = self._unless_circular(self.owner, member)
         return owner is not None and self.same(owner, holder)
+
+    def _base(self, symbol: Symbol, parts: list[str]) -> Meaning:
+        scope, definition = self.scope(symbol.path), symbol.definition
+        # Ruby's `include` stands in the body, and so sees what the body defines.
+        nested = self._own_member(symbol, parts[0]) if scope.family == "ruby" and len(parts) == 1 else None
+        return nested or self.named(scope, parts, definition.line, skip=definition)
 
     def _ancestors(self, symbol: Symbol) -> list[Symbol]:
         """Its base types in the order in which they are searched: each after all that derive from it."""
-        if not symbol.definition.bases or symbol in self._open or len(self._open) > _DEEPEST:
-            return []
-        self._open.append(symbol)
-        scope, definition = self.scope(symbol.path), symbol.definition
-        bases = [self.named(scope, split_name(base), definition.line, skip=definition) for base in definition.bases]
+        bases = [self._base(symbol, split_name(base)) for base in symbol.definition.bases]
         found = [each for base in bases if isinstance(base, Symbol) for each in (base, *self.ancestors(base))]
-        self._open.pop()
         ordered = [each for each in dict.fromkeys(reversed(found)) if each != symbol][::-1]
         return sorted(ordered, key=lambda each: each.definition.kind == "interface")
 

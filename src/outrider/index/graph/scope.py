@@ -127,18 +127,18 @@ class Scope:
 
     def free(self, name: str) -> list[Definition]:
         """The definitions of this name that are in no type or function, though maybe in a namespace."""
-        return [
-            each
-            for each in self.named.get(name, ())
-            if not each.owner
-            or ((parent := self.parent(each)) and parent.kind == "module" and parent.name == each.owner)
-        ]
+        return [each for each in self.named.get(name, ()) if not each.owner or self._is_in_module(each)]
 
     def qualifiers(self, definition: Definition) -> list[str]:
         """The names of what holds it, outermost first."""
         parent = self.parent(definition)
         names = [*self.qualifiers(parent), *split_name(parent.name)] if parent and parent.line < definition.line else []
         return [*names, definition.owner] if definition.owner and definition.owner not in names[-1:] else names
+
+    def _is_in_module(self, definition: Definition) -> bool:
+        if self.is_detached(definition):
+            return definition.kind in ("module", "class")  # as in `defmodule Shop.Store` or `class Shop::Store`
+        return (parent := self.parent(definition)) is not None and parent.kind == "module"
 
     @cached_property
     def _extents(self) -> tuple[list[int], list[int]]:

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from functools import cache
 
 from outrider.index.facts import CALLABLE_KINDS, Definition
+from outrider.index.graph.dialects import is_builtin_like
 from outrider.index.graph.records import Module, Symbol, is_type
 from outrider.index.graph.scope import Scope, split_name
 from outrider.index.imports.paths import nearest, shared_depth
 from outrider.index.imports.rust_modules import crate_root
 from outrider.index.links import unit_name
 from outrider.index.snapshot import Snapshot
-from outrider.index.words import terms
+from outrider.index.words import parts, terms
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tpp", ".cuh")
 _NAMESPACE = unit_name("c", "")
@@ -93,7 +94,10 @@ class SharedNames:
             is_its_file = other.path.replace("_", "").endswith(f"/{definition.name.lower()}.rb")
             return (len(qualifiers), other.role == "source", is_its_file, bool(definition.bases)) if in_reach else ()
         is_local = re.search(r"\b(local|private|fileprivate|defp) ", other.code.line(definition.line))
-        return (1,) if not is_local and (in_reach or is_type(definition)) else ()
+        is_distinctive = is_type(definition) or (
+            len(parts(definition.name)) > 1 and not is_builtin_like(definition.name)
+        )
+        return (1,) if not is_local and (in_reach or is_distinctive) else ()
 
     @staticmethod
     def _is_linked(scope: Scope, definition: Definition) -> bool:
@@ -109,7 +113,7 @@ class SharedNames:
         # The facts hold no C++ namespaces. Where a macro opens one, the folder usually bears its name.
         name = unit.removeprefix(_NAMESPACE)
         paths = self.containing(name) & self.containing("namespace")
-        opening = re.compile(rf"(?<!using )namespace (?:\w+::)*{re.escape(name)}\s*(?:{{|::)")
+        opening = re.compile(rf"namespace (?:\w+::)*{re.escape(name)}(?:::\w+)*\s*{{")
         return frozenset(path for path in paths if f"/{name}/" in path or opening.search(self._index.source(path)))
 
     def _containing(self, word: str) -> frozenset[str]:
