@@ -246,7 +246,7 @@ GO = {
         type Store struct {
             Base
         }
-        func New() (*Store, error) { return nil, nil }
+        func New() (made *Store, err error) { return nil, nil }
     """,
     "store/methods.go": """
         package store

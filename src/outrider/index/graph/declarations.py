@@ -114,6 +114,7 @@ def return_type(code: Code, dialect: Dialect, function: Definition) -> Declarati
     if dialect.types == "Type name" and dialect.family != "php":
         match = re.search(_BEFORE_NAME, code.before(parameters.start).rpartition(function.name)[0])
     else:
-        arrow = " " if dialect.types == "name Type" else r"\s*(?:->|:) *"
+        # Go's results may have names.
+        arrow = r" (?:\(\w+ (?=[\w*]))?" if dialect.types == "name Type" else r"\s*(?:->|:) *"
         match = re.compile(rf"{arrow}(?:{_OUTCOME})*{_TYPE}").match(code.text, parameters.stop)
     return _typed(function.line, match[1], match[2]) if match else None

@@ -29,7 +29,7 @@ class Guesses:
         if is_builtin_like(name) or not (candidates := self._candidates(scope, name)):
             return None
         hint = _plain(receiver[-1].name) if receiver else ""
-        if named := [each for each in candidates if hint == _plain(self._holder_name(each))]:
+        if named := [each for each in candidates if len(hint) > 2 and hint == _plain(self._holder_name(each))]:
             found = self._root(named)
         elif len(parts(name)) > 1:
             found = self._root(candidates)
