@@ -25,7 +25,10 @@ def check_out(case: Case, clones: Path, trees: Path) -> Path:
         tree.mkdir(parents=True)
         _git(tree, "init", "--quiet")
         (tree / ".git/objects/info/alternates").write_text(objects)
-    _git(tree, "checkout", "--quiet", "--force", "--detach", case["commit"])
+    # A clone that lacks some large files makes git complain, and check out the rest.
+    subprocess.run(["git", "checkout", "--quiet", "--force", "--detach", case["commit"]], cwd=tree, capture_output=True)
+    if _git(tree, "rev-parse", "HEAD").strip() != case["commit"]:
+        raise SystemExit(f"Could not check out {case['commit']} of {case['source']}.")
     return tree
 
 

@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import threading
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +11,7 @@ from outrider.base.errors import OutriderError, UsageError
 from outrider.base.text import decode
 
 # A repository's own config must not make us run its commands or reach the network.
-_SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "protocol.allow=never", "log.showSignature=false")
+_SETTINGS = {"core.hooksPath": "/dev/null", "core.fsmonitor": "false", "protocol.allow": "never", "log.showSignature": "false"}
 
 
 class GitError(OutriderError):
@@ -19,14 +21,15 @@ class GitError(OutriderError):
 class Command:
     """A git process that starts at once, so that the caller can do other work before it needs the output."""
 
-    def __init__(self, folder: Path, *arguments: str, stdin: bytes = b"") -> None:
+    def __init__(self, folder: Path, *arguments: str, stdin: bytes = b"", settings: Mapping[str, str] = {}) -> None:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        self._stdin = stdin
+        for count, (key, value) in enumerate({**_SETTINGS, **settings}.items()):
+            environment |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
+            environment["GIT_CONFIG_COUNT"] = str(count + 1)
         try:
             self._process = subprocess.Popen(
-                ["git", "-C", folder, *settings, *arguments],
+                ["git", "-C", folder, *arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -34,9 +37,17 @@ class Command:
             )
         except FileNotFoundError:
             raise UsageError("git was not found: install it and put it on PATH.") from None
+        # A thread takes the output as it comes, or git would stall at a full pipe.
+        self._printed = (b"", b"")
+        self._reader = threading.Thread(target=self._read, args=(stdin,), daemon=True)
+        self._reader.start()
+
+    def _read(self, stdin: bytes) -> None:
+        self._printed = self._process.communicate(stdin)
 
     def output(self, allow_status: int = 0) -> bytes:
-        output, errors = self._process.communicate(self._stdin)
+        self._reader.join()
+        output, errors = self._printed
         if self._process.returncode not in (0, allow_status):
             raise GitError(f"git failed: {' '.join(decode(errors).split()).removeprefix('fatal: ')}")
         return output
@@ -44,6 +55,12 @@ class Command:
     def records(self) -> list[bytes]:
         """The output of a command that was given `-z`."""
         return self.output().split(b"\0")[:-1]
+
+
+def filters_off(root: Path) -> dict[str, str]:
+    """Settings for a command that reads the work tree's files, which git would pass through configured programs."""
+    keys = Command(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.").output(allow_status=1)
+    return dict.fromkeys(os.fsdecode(keys).split("\0")[:-1], "")
 
 
 class WorkTree(NamedTuple):

@@ -95,7 +95,7 @@ class _Answer:
             return search, self._grown(search, matches)
         matches = search.core(level)
         if level != "medium" and subjects:
-            matches = _joined([*(each.core("medium") for each in subjects), matches])
+            matches = _joined([*(each.core("medium") for each in subjects), matches, search.meeting_place()])
         return search, self._grown(search, matches, demote_callers=level == "medium")
 
     def _for_changes(self, base: str) -> tuple[Search, Surroundings]:
@@ -138,7 +138,7 @@ class _Answer:
 
     def _grown(self, search: Search, matches: list[Match], demote_callers: bool = False) -> Surroundings:
         grown = Surroundings(search, self._scope, matches, self._choice.level)
-        if self._request.flat or self._choice.level == "quick" or not matches:
+        if self._request.flat or not matches:
             grown.list_matches()
         else:
             grown.grow(demote_callers)

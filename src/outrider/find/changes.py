@@ -61,7 +61,9 @@ class Changes:
             "--output-indicator-new=>",
             "--output-indicator-old=<",
         )
-        patch = git.Command(self._index.root, "diff-index", *options, "--no-prefix", commit, "--").output()
+        root = self._index.root
+        arguments = ("diff-index", *options, "--no-prefix", "--ignore-submodules", commit, "--")
+        patch = git.Command(root, *arguments, settings=git.filters_off(root)).output()
         path = ""
         for old, new, start, count in _HEADER.findall(patch):
             if new == b"/dev/null":

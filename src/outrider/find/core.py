@@ -39,7 +39,8 @@ _LIMITS: dict[Level, _Limits] = {
     "thorough": _Limits(4, 8, 0.02),
     "very-thorough": _Limits(6, 20, 0.002),
 }
-_CORE_SHARE = 0.35
+_CORE_SHARE = 0.4
+_QUICK_SHARE = 0.2
 
 
 class Search:
@@ -60,9 +61,12 @@ class Search:
         named = self.evidence.mentions.symbols
         defining = [each for each in ranked if any(name.in_title for name in named.get(each.path, ()))]
         whole = [each for each in ranked if self.relevance.coverage(each.path) == 1]
-        close = [each for each in ranked if each.score >= 0.1 * ranked[0].score]
+        close = [each for each in ranked if each.score >= _QUICK_SHARE * ranked[0].score]
         matching = list({each.path: each for each in [*defining, *close, *whole]}.values())
-        given = [self.match(each, self._is_core(each, matching[0]), lines=80) for each in matching[:QUICK_FILES]]
+        given = [
+            self.match(each, is_core=not place or each.score >= 0.5 * matching[0].score, least_share=0.85)
+            for place, each in enumerate(matching[:QUICK_FILES])
+        ]
         return given, len(matching) > QUICK_FILES
 
     def core(self, level: Level) -> list[Match]:
@@ -75,15 +79,24 @@ class Search:
                 is_core = place < limits.core and self._is_core(each, ranked[0])
                 # A report's fix may lie in several places of the file, and a question's answer seldom does.
                 lines = (300 if self.query.is_report else 150) * max(0.25, share**0.5)
-                matches.append(self.match(each, is_core, int(lines)))
+                matches.append(self.match(each, is_core, int(lines), 0.45 if self.query.is_report else 0.65))
         return matches
 
-    def match(self, ranked: Ranked, is_core: bool, lines: int = 80) -> Match:
+    def match(self, ranked: Ranked, is_core: bool, lines: int = 80, least_share: float = 0.7) -> Match:
         path = ranked.path
-        parts = relevant_parts(self.evidence, path, lines, 0.45 if self.query.is_report else 0.6)
+        parts = relevant_parts(self.evidence, path, lines, least_share)
         definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
         symbols = [Symbol(path, each) for each in definitions[:_MOST_SYMBOLS]]
         return Match(path, ranked.score, parts, match_reason(self.evidence, path, parts), is_core, symbols)
+
+    def meeting_place(self) -> list[Match]:
+        """The source file with the one definition that has the most of the query, if the file has all of it."""
+        whole = [each for each in self._subjects() if self.relevance.coverage(each.path) == 1]
+
+        def together(each: Ranked) -> float:
+            return max(self.evidence.chunk_scores(each.path, self.evidence.title).values(), default=0)
+
+        return [self.match(max(whole, key=together), is_core=True)] if whole else []
 
     def is_named_for_topic(self, path: str, best: str) -> bool:
         """Whether a file defines something whose name fits the title as well as the best file's does."""
@@ -108,13 +121,13 @@ class Search:
         return ranked.score >= _CORE_SHARE * best.score
 
     def _subjects(self) -> list[Ranked]:
-        """Tests and config are the subject only where the query is about them, or nothing else has it."""
+        """Files other than source are the subject only where the query is about them, or one of them ranks first."""
         about = {*self.query.about, *(self.index.files[each.path].role for each in self.ranked[:1])}
         mentions = self.evidence.mentions
         kept = [
             each
             for each in self.ranked
-            if effective_role(self.index, each.path) not in {"test", "config"} - about
+            if effective_role(self.index, each.path) in {"source", *about}
             or (not self.query.is_report and each is self.ranked[0] and each.path in mentions.symbols)
         ]
         return kept or self.ranked

@@ -13,6 +13,8 @@ from outrider.index.words import terms
 
 LONGEST_WHOLE = 150  # lines; of a longer definition only the relevant windows are listed
 _LONGEST_HEAD = 40
+_SMALL_TYPE = 80
+_DECLARATION_SHARE = 0.8  # a declaration has the words of its name, but what happens is in functions
 _CONTEXT = 2  # lines around a match that lies in no definition
 
 
@@ -72,7 +74,8 @@ def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: 
         if scores[part] < least_share * best:
             break
         new = set(range(part.start, part.end + 1)) - listed
-        if not chosen or len(listed) + len(new) <= most_lines:
+        is_bare = part.size < 3 and part.definition and part.definition.end > part.end  # a long type's first line
+        if not chosen or (len(listed) + len(new) <= most_lines and not is_bare):
             chosen.append(part)
             listed |= new
     return [each for part in chosen for each in _narrowed(evidence, path, part)]
@@ -87,7 +90,8 @@ def _part_scores(evidence: Evidence, path: str) -> dict[Part, float]:
         by_chunk[number] += share
     by_name = _shares(evidence.name_scores(path, title))
     named = {each.definition: each for each in mentions.symbols.get(path, ())}
-    named_owners = {definition.name for definition in named}
+    by_owner = {definitions[number].name: 0.5 * share for number, share in sorted(by_name.items(), key=lambda x: x[1])}
+    by_owner |= {definition.name: 0.5 for definition in named}
 
     scores: defaultdict[Part, float] = defaultdict(float)
     for number, score in by_chunk.items():
@@ -97,9 +101,13 @@ def _part_scores(evidence: Evidence, path: str) -> dict[Part, float]:
             scores[Part(chunk.start, chunk.end, chunk.start)] = score * (0.5 if definitions else 1)
             continue
         definition = definitions[chunk.definition]
-        score += by_name[chunk.definition] + 0.4 * (definition.owner in named_owners)
-        if definition in named:
-            score += 1.0 if named[definition].in_title else 0.4
+        score += by_owner.get(definition.owner, 0)
+        if definition.kind in CALLABLE_KINDS or chunk.start <= definition.line <= chunk.end:
+            score += by_name[chunk.definition]
+            if definition in named:
+                score += 1.0 if named[definition].in_title else 0.4
+        if definition.kind not in CALLABLE_KINDS:
+            score *= _DECLARATION_SHARE
         part = _part_for(index, path, chunk, definition)
         scores[part] = max(scores[part], score)
 
@@ -121,7 +129,7 @@ def _shares(scores: dict[int, float]) -> defaultdict[int, float]:
 
 
 def _part_for(index: Snapshot, path: str, chunk: Chunk, definition: Definition) -> Part:
-    is_small_type = definition.end - definition.start < _LONGEST_HEAD
+    is_small_type = definition.end - definition.start < _SMALL_TYPE
     if is_small_type or (definition.kind in CALLABLE_KINDS and definition.end - definition.start < LONGEST_WHOLE):
         return Part(definition.start, definition.end, definition.line, definition)
     line = definition.line if chunk.start <= definition.line <= chunk.end else chunk.start

@@ -30,11 +30,12 @@ _AUDIT_TOPICS = (
     r"(?:logs?|logging|logger|trails?|tables?|events?|records?|entry|entries|fields?|history|service|module)"
 )
 _PROCESSORS = ("cpu", "target", "arm", "x86", "model", "network", "processor", "host", "machine", "unsupported")
+_LISTING = r"^(?:please )?(?:find|list|show(?: me)?|map|locate|get|trace|explore|review|(?:what|where) are|search for) "
 _WIDEST = (
-    r"\bcomprehensive(?:ly)?\b|\bexhaustive(?:ly)? (?:search|list|review)\b",
-    r"^(?:please )?(?:find|list|show(?: me)?|map|locate|get|trace|explore|review|(?:what|where) are|search for) all\b(?!\()",
+    r"\bcomprehensive(?:ly)?\b|\bexhaustive(?:ly)? (?:search|list|review)\b|^everything (?:about|that)\b",
+    rf"(?:{_LISTING})?\ball (?:the )?(?:callers|usages|uses|references|occurrences|implementations) (?:of|to)\b",
+    rf"{_LISTING}all\b(?!\()",
     rf"^(?:all|every)\b(?=(?: [\w.-]+){{0,4}} {_SOUGHT}(?: (?:of|to|that|which|where|for|in|using|related)\b|\W*$))",
-    r"\ball (?:the )?(?:callers|usages|uses|references|occurrences|implementations) (?:of|to)\b|^everything (?:about|that)\b",
     rf"^(?:please )?audit (?!{_AUDIT_TOPICS}\b)|\baudit (?=(?:the|of|all|our)\b)|(?<=security )audit\W*$",
     "".join(f"(?<!{word} )" for word in _PROCESSORS)
     + r"\barchitectur(?:e|al)(?: of\b| overview\b|\W*$)|^architecture\b",

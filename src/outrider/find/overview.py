@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from posixpath import commonpath, dirname
 
-from outrider.base.text import shorten
 from outrider.find.core import Match, Search
+from outrider.find.reasons import line_text
+from outrider.find.relevance import effective_role
 from outrider.find.surroundings import Surroundings, caller_order
-from outrider.find.wording import counted, label, series
+from outrider.find.wording import label, series, summary
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.graph import Edge, Symbol
 from outrider.index.words import terms
@@ -15,7 +16,8 @@ from outrider.index.words import terms
 MOST_WORDS = 400
 _MOST_DESCRIBED = 6
 _MOST_CONSTANTS = 6
-_ROUTING = re.compile(r"rout|get\b|post\b|put\b|patch\b|delete\b|command|task|receiver|handler|mapping|listener", re.I)
+_NO_VALUES = ("", "None", "null", "nil", "undefined", '""', "''", "[]", "{}", "()")
+_ROUTING = re.compile(r"\W*(?:\w+\.)*(?:route|get|post|put|patch|delete|command|(?:shared_)?task|receiver|\w+Mapping)\(", re.I)
 
 
 def write_overview(search: Search, grown: Surroundings, subject: str = "The closest code") -> str:
@@ -33,12 +35,11 @@ def write_overview(search: Search, grown: Surroundings, subject: str = "The clos
 class _Writer:
     def __init__(self, search: Search, grown: Surroundings) -> None:
         self._search, self._grown, self._index = search, grown, search.index
-        self._described: list[Symbol] = []
 
     def location(self, subject: str) -> str:
         paths = [match.path for match in self._grown.core]
         folder = commonpath([dirname(path) for path in paths])
-        if len(paths) > 1 and folder:
+        if len(paths) > 1 and "/" in folder:
             return f"{subject} is under {folder}/, in {series((path[len(folder) + 1 :] for path in paths), 6)}."
         return f"{subject} is in {series(paths, 6)}."
 
@@ -47,95 +48,122 @@ class _Writer:
         for match in core:
             if not match.symbols and match.parts:
                 line = match.parts[0].line
-                text = shorten("".join(self._index.lines(match.path)[line - 1 : line])[:2000], 120)
-                yield f"Line {line} of {match.path} reads `{text}`."
-            for symbol in match.symbols[: _MOST_DESCRIBED // len(core)]:
-                if not symbol.definition.value:
-                    self._described.append(symbol)
-                    yield from self._describe(symbol)
+                yield f"Line {line} of {match.path} reads `{line_text(self._search.evidence, match.path, line)}`."
+            described = [symbol for symbol in match.symbols if not symbol.definition.value]
+            for symbol in described[: min(3, _MOST_DESCRIBED // len(core))]:
+                yield " ".join(self._describe(symbol))
 
     def constants(self) -> Iterator[str]:
-        """Those that the relevant code uses, and those of the core's files that the query's words name."""
+        """Numbers that the relevant code uses, and values whose names have most of the topic."""
         topic = self._search.relevance.topic
-        found = [symbol for match in self._grown.matches for symbol in match.symbols]
-        found += [edge.target for edge in self._grown.used]
-        for match in self._grown.core:
-            definitions = self._index.outline(match.path).definitions
-            found += [Symbol(match.path, each) for each in definitions if each.value and topic & set(terms(each.name))]
-        valued = [each for each in dict.fromkeys(found) if each.definition.value not in ("", "None", "null", "nil")]
-        valued.sort(key=lambda each: not re.match(r"-?\d", each.definition.value))
-        said = [f"{label(each.definition)} = {each.definition.value} ({self._at(each)})" for each in valued]
-        if said:
-            yield f"Values set in the code: {', '.join(said[:_MOST_CONSTANTS])}."
+        used = [symbol for match in self._grown.core for symbol in match.symbols]
+        used += [*(edge.target for edge in self._grown.used), *self._settings()]
+        beside = [Symbol(m.path, each) for m in self._grown.matches for each in self._index.outline(m.path).definitions]
+
+        def worth(symbol: Symbol) -> float:
+            share = len(topic & set(terms(symbol.definition.name))) / max(1, min(len(topic), 3))
+            is_number = bool(re.match(r"-?\d", symbol.definition.value))
+            return share + (0.5 + 0.5 * is_number) * (symbol in used) + 0.3 * is_number
+
+        valued = [each for each in dict.fromkeys([*used, *beside]) if each.definition.value not in _NO_VALUES]
+        best = [each for each in sorted(valued, key=worth, reverse=True) if worth(each) > 0.6][:_MOST_CONSTANTS]
+        if best:
+            said = (f"{label(each.definition)} = {each.definition.value} ({self._at(each)})" for each in best)
+            yield f"Values set in the code: {', '.join(said)}."
 
     def runners_up(self) -> Iterator[str]:
-        others = [match for match in self._grown.matches if not match.is_core and match.path in self._grown.items]
-        if others:
+        if others := [match for match in self._grown.matches if not match.is_core]:
             yield f"Also matching: {series(map(_lead, others), 4)}."
 
     def support(self) -> Iterator[str]:
         matched = {match.path for match in self._grown.matches}
+        others = [path for path in self._grown.items if path not in matched]
         for role, heading in (("test", "Tests are"), ("config", "Config is")):
-            if paths := [p for p in self._grown.items if self._index.files[p].role == role and p not in matched]:
+            if paths := [path for path in others if effective_role(self._index, path) == role]:
                 yield f"{heading} in {series(paths)}."
 
     def unlisted(self) -> Iterator[str]:
         if self._grown.additional:
             yield f"{self._grown.additional} additional files exist."
 
-    def _describe(self, symbol: Symbol) -> Iterator[str]:
-        definition, path = symbol.definition, symbol.path
-        facts = []
-        if marks := [each for each in definition.decorators if "(" in each and _ROUTING.search(each.partition("(")[0])]:
-            facts.append(f"is marked `{marks[0]}`")
-        if definition.bases:
-            facts.append(f"extends {series(definition.bases)}")
-        if members := self._members(symbol):
-            facts.append(f"has {series((label(each, qualified=False) for each in members), 4)}")
-        inside = [e for e in self._grown.used if e.path == path and definition.start <= e.line <= definition.end]
-        inside = [edge for edge in inside if edge.target != symbol and not edge.target.definition.value]
-        if not members and (called := [edge.target for edge in inside if edge.arguments is not None]):
-            facts.append(f"calls {series((self._from(path, each) for each in called), 4)}")
+    def _settings(self) -> Iterator[Symbol]:
+        """Upper-case attributes, as in `settings.TIMEOUT`, that just one file outside the tests defines."""
+        index = self._index
+        for match in self._grown.core:
+            text = "\n".join(line for part in match.parts for line in index.lines(match.path)[part.start - 1 : part.end])
+            for name in list(dict.fromkeys(re.findall(r"\.([A-Z]+_[A-Z_]+)\b", text)))[: 4 * _MOST_CONSTANTS]:
+                paths = [path for path in index.defining(name) if index.files[path].role != "test"]
+                if len(paths) == 1 and self._grown.scope.allows(paths[0]):
+                    yield from (Symbol(paths[0], each) for each in index.outline(paths[0]).definitions if each.name == name)
 
+    def _describe(self, symbol: Symbol) -> Iterator[str]:
+        definition = symbol.definition
         kind = "" if definition.kind in CALLABLE_KINDS else f"The {definition.kind} "
         subject = f"{kind}{label(definition)} ({self._at(symbol)})"
+        facts = list(self._facts(symbol))
         if definition.doc:
-            yield f'{subject} is documented as "{definition.doc.rstrip(".")}".'
+            yield f'{subject} is documented as "{summary(definition)}".'
             subject = "It"
         if facts:
-            yield f"{subject} {series(facts)}."
-            subject = "It"
+            yield f"{subject} {'; it '.join(facts)}."
+        elif not definition.doc:
+            yield f"{subject} is declared as `{line_text(self._search.evidence, symbol.path, definition.line)}`."
+
+    def _facts(self, symbol: Symbol) -> Iterator[str]:
+        definition = symbol.definition
+        if mark := _entry_mark(definition):
+            yield f"is marked `{mark}`"
+        if definition.bases:
+            is_rust = self._index.files[symbol.path].language == "rust" and definition.kind != "trait"
+            yield f"{'implements' if is_rust else 'derives from'} {series(definition.bases)}"
+        if members := self._members(symbol):
+            yield f"has {series((label(each, qualified=False) for each in members), 4)}"
+        elif called := self._callees(symbol):
+            yield f"calls {series((self._seen_from(symbol, each) for each in called), 4)}"
         if callers := self._callers(symbol):
-            verb = "used" if any(edge.arguments is None for edge in callers) else "called"
-            yield f"{subject} is {verb} by {series(self._caller(path, edge) for edge in callers)}."
-        elif subject != "It":
-            yield f"{subject} spans {counted(definition.end - definition.start + 1, 'line')}."
+            verb = "called" if definition.kind in CALLABLE_KINDS and callers[0].arguments is not None else "used"
+            yield f"is {verb} by {series(self._caller(symbol, edge) for edge in callers)}"
 
     def _members(self, symbol: Symbol) -> list[Definition]:
-        """A type's methods, those with the query's words first."""
+        """A type's methods: the public ones first, and among those the ones with the query's words."""
         if symbol.definition.kind in CALLABLE_KINDS:
             return []
-        topic, name = self._search.relevance.topic, symbol.definition.name
+        name = symbol.definition.name
+        topic = self._search.relevance.topic - set(terms(name))
         own = [e for e in self._index.outline(symbol.path).definitions if e.owner == name and e.kind not in VALUE_KINDS]
-        return sorted(own, key=lambda each: (topic.isdisjoint(terms(each.name)), each.name.startswith("_")))
+        return sorted(own, key=lambda each: (each.name.startswith("_"), topic.isdisjoint(terms(each.name))))
+
+    def _callees(self, symbol: Symbol) -> list[Symbol]:
+        inside = range(symbol.definition.start, symbol.definition.end + 1)
+        edges = [e for e in self._grown.used if e.path == symbol.path and e.line in inside and e.arguments is not None]
+        topic = self._search.relevance.topic
+        called = [edge.target for edge in edges if edge.target != symbol]
+        return sorted(called, key=lambda each: topic.isdisjoint(terms(each.definition.name)))
 
     def _callers(self, symbol: Symbol) -> list[Edge]:
         """Listed files only, so that the paragraph keeps to the level's limits."""
-        files, listed = self._index.files, self._grown.items
-        inside = range(symbol.definition.start, symbol.definition.end + 1)
-        edges = [
-            e for e in self._grown.callers if e.target == symbol and e.path in listed and files[e.path].role != "test"
-        ]
-        return sorted((e for e in edges if e.path != symbol.path or e.line not in inside), key=caller_order)
+        definition = symbol.definition
 
-    def _caller(self, home: str, edge: Edge) -> str:
+        def is_outsider(edge: Edge) -> bool:
+            if edge.path != symbol.path:
+                return edge.path in self._grown.items and self._index.files[edge.path].role != "test"
+            is_member = edge.source and edge.source.owner == definition.name
+            return not (is_member or definition.start <= edge.line <= definition.end)
+
+        return sorted((e for e in self._grown.callers if e.target == symbol and is_outsider(e)), key=caller_order)
+
+    def _caller(self, symbol: Symbol, edge: Edge) -> str:
         if not edge.source:
             return f"line {edge.line} of {self._name(edge.path)}"
-        marks = [each for each in edge.source.decorators if "(" in each and _ROUTING.search(each.partition("(")[0])]
-        return self._from(home, Symbol(edge.path, edge.source)) + (f" (entry point `{marks[0]}`)" if marks else "")
+        mark = _entry_mark(edge.source)
+        return self._seen_from(symbol, Symbol(edge.path, edge.source)) + (f" (entry point `{mark}`)" if mark else "")
 
-    def _from(self, home: str, symbol: Symbol) -> str:
-        return label(symbol.definition) + ("" if symbol.path == home else f" in {self._name(symbol.path)}")
+    def _seen_from(self, home: Symbol, other: Symbol) -> str:
+        is_call = other.definition.kind not in CALLABLE_KINDS | VALUE_KINDS
+        name = label(other.definition) + "()" * (is_call and other in self._callees(home))
+        if other.path != home.path:
+            return f"{name} in {self._name(other.path)}"
+        return name.removeprefix(f"{home.definition.owner}.")
 
     def _at(self, symbol: Symbol) -> str:
         return f"{self._name(symbol.path)}:{symbol.definition.line}"
@@ -145,6 +173,11 @@ class _Writer:
         name = path.rpartition("/")[2]
         namesakes = [other for other in self._grown.items if other.rpartition("/")[2] == name]
         return name if namesakes == [path] else path
+
+
+def _entry_mark(definition: Definition) -> str:
+    """A decorator that hands the definition to a router, a command line or a task queue."""
+    return next((each for each in definition.decorators if _ROUTING.match(each)), "")
 
 
 def _lead(match: Match) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from outrider.base.text import shorten
 from outrider.find.evidence import Evidence
 from outrider.find.focus import Part
-from outrider.find.wording import fitting, label, series
+from outrider.find.wording import fitting, label, series, summary
 from outrider.index.facts import Definition
 from outrider.index.graph import Edge
 from outrider.index.words import parts as word_parts
@@ -33,7 +33,7 @@ def match_reason(evidence: Evidence, path: str, parts: Sequence[Part]) -> str:
     words = _query_words_in(evidence, path, best, definition)
     is_named_for_it = not evidence.whole.keys().isdisjoint(terms(definition.name))
     if definition.doc and (is_named_for_it or not words or not evidence.title.keys().isdisjoint(terms(definition.doc))):
-        return fitting(f"Defines {name}: {definition.doc.rstrip('.')}", f"Defines {short}: {definition.doc}")
+        return fitting(f"Defines {name}: {summary(definition)}", f"Defines {short}: {summary(definition)}")
     others = [
         label(each.definition, False)
         for each in parts[1:]
@@ -45,7 +45,7 @@ def match_reason(evidence: Evidence, path: str, parts: Sequence[Part]) -> str:
             *(f"Defines {each}, which mentions {series(said[:n])}" for each in (name, short) for n in (3, 2, 1))
         )
     if definition.bases and not others:
-        return fitting(f"Defines {name}, which extends {series(definition.bases)}")
+        return fitting(f"Defines {name}, which builds on {series(definition.bases)}")
     return fitting(*(f"Defines {series([name, *others], most)}" for most in (3, 2, 1)))
 
 

@@ -1,8 +1,8 @@
 """Whether a match is a find at all: not noise, and not only a comment, a log string or an unused name."""
 
 import re
-from collections import Counter
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, cached_property
 
 from outrider.find.evidence import Evidence, path_terms
 from outrider.find.query import STOP_TERMS
@@ -33,14 +33,16 @@ _ROLE_TERMS = frozenset(
 )
 _SETTINGS_PATH = re.compile(r"(^|/)(config|configuration|conf|settings)(\.\w+$|/)|[._-](config|settings)\.\w+$")
 _ASSIGNMENT = re.compile(r"\s*(?:[\w<>\[\]]+\s+){0,4}\$?(\w+)\s*(?::[^=]{1,80})?:?=(?![=>])(?!.*,\s*$)")
-_FEW_USES = 8
+_PLAIN_COMMENT = re.compile(r"\s*(#|//(?![/!]))")
+_FEW_USES = 4
 
 
 def effective_role(index: Snapshot, path: str) -> Role:
     """A module of settings is config, though it is written in a programming language."""
     role = index.files[path].role
     if role == "source" and _SETTINGS_PATH.search(path):
-        return "config" if all(each.kind in VALUE_KINDS for each in index.outline(path).definitions) else role
+        kinds = {each.kind for each in index.outline(path).definitions}
+        return "config" if kinds and kinds <= VALUE_KINDS else role
     return role
 
 
@@ -63,10 +65,9 @@ class Relevance:
         if self._in_code(path) or (found and self._query.about_logging):
             return True
         # Documentation says what a definition does, and may be the only place that has the reader's words.
-        if not any(posting.in_documentation for posting in found):
+        if not any(posting.in_documentation for posting in found) or self._is_in_some_code:
             return False
-        source = (other for other in self._evidence.candidates if self._index.files[other].role == "source")
-        return len(found) > 2 or not any(map(self._in_code, source))
+        return any(not _PLAIN_COMMENT.match(text) for _, text in self._lines_with_topic(path))
 
     def passing_mentions(self) -> list[str]:
         """The candidates that have the topic, but not so that it counts."""
@@ -121,36 +122,41 @@ class Relevance:
         if any(self.topic & own for own in path_terms(path)):
             return True
         uses = sum(max(0, each.in_code) for term, each in self._evidence.postings(path).items() if term in self.topic)
-        return uses > _FEW_USES or (uses > 0 and (self._query.is_report or uses > self._uses_in_unused_names(path)))
+        if uses > _FEW_USES or self._query.is_report:
+            return uses > 0
+        return uses > 0 and not self._is_only_in_unused_names(path, uses)
 
-    def _uses_in_unused_names(self, path: str) -> int:
+    @cached_property
+    def _is_in_some_code(self) -> bool:
+        return any(self._in_code(path) for path in self._evidence.candidates if self._index.files[path].role == "source")
+
+    def _lines_with_topic(self, path: str) -> Iterator[tuple[int, str]]:
+        chunks, found = self._index.terms(path).chunks, self._evidence.postings(path)
+        for number in {number for term in self.topic & found.keys() for number in found[term].by_chunk}:
+            start, end = chunks[number].start, chunks[number].end
+            lines = enumerate(self._index.lines(path)[start - 1 : end], start)
+            yield from ((line, text) for line, text in lines if not self.topic.isdisjoint(terms(text)))
+
+    def _is_only_in_unused_names(self, path: str, uses: int) -> bool:
         index = self._index
         if not index.files[path].language or effective_role(index, path) == "config":
-            return 0
-        chunks, outline, lines = index.terms(path).chunks, index.outline(path), index.lines(path)
-        holding = {
-            n for term, each in self._evidence.postings(path).items() if term in self.topic for n in each.by_chunk
-        }
-        exported = {each.name for each in outline.definitions}
-        counts = Counter[str]()
+            return False
+        outline = index.outline(path)
 
         def occurs_once(name: str) -> bool:
-            counts[name] = counts[name] or len(re.findall(rf"\b{re.escape(name)}\b", index.source(path)))
-            return counts[name] == 1
+            return len(re.findall(rf"\b{re.escape(name)}\b", index.source(path))) == 1
 
         unused = []
-        for number in holding:
-            for line, text in enumerate(lines[chunks[number].start - 1 : chunks[number].end], chunks[number].start):
-                if self.topic.isdisjoint(terms(text)):
-                    continue
-                if imports := [each for each in outline.imports if each.line == line]:
-                    is_exported = path.endswith("__init__.py") or any(each.kind != "import" for each in imports)
-                    if not is_exported and all(each.alias and occurs_once(each.alias) for each in imports):
-                        unused.append(text)
-                elif (assigned := _ASSIGNMENT.match(text)) and occurs_once(name := assigned[1]):
-                    if name not in exported or not self._is_used_elsewhere(name, path):
-                        unused.append(name)
-        return sum(term in self.topic for text in unused for term in terms(text))
+        for line, text in self._lines_with_topic(path):
+            if imports := [each for each in outline.imports if each.line == line]:
+                is_exported = path.endswith("__init__.py") or any(each.kind != "import" for each in imports)
+                if not is_exported and all(each.alias and occurs_once(each.alias) for each in imports):
+                    unused.append(text)
+            elif (assigned := _ASSIGNMENT.match(text)) and occurs_once(name := assigned[1]):
+                is_local = all(each.name != name for each in outline.definitions)
+                if is_local or not self._is_used_elsewhere(name, path):
+                    unused.append(name)
+        return uses <= sum(term in self.topic for text in unused for term in terms(text))
 
     def _is_used_elsewhere(self, name: str, path: str) -> bool:
         others = [other for other in self._index.containing(name) if other != path]

@@ -36,7 +36,7 @@ class Surroundings:
     """Grows a list from its core. The first reason to list a file is the one that it keeps."""
 
     def __init__(self, search: Search, scope: Scope, matches: list[Match], level: Level) -> None:
-        self._search, self._scope, self._level = search, scope, level
+        self._search, self.scope, self._level = search, scope, level
         self._index, self._graph = search.index, search.evidence.graph
         self.items: dict[str, Item] = {}
         self.matches = matches
@@ -56,8 +56,12 @@ class Surroundings:
     def grow(self, demote_callers: bool = True) -> None:
         if demote_callers:
             self._demote_callers()
-        self.list_matches()
         self._find_edges()
+        if self._level == "quick":
+            self.list_matches()
+            return
+        self._demote_used()
+        self.list_matches()
         self._add_callers()
         self._add_used()
         if self._level != "medium":
@@ -77,8 +81,15 @@ class Surroundings:
         calling = {edge.path for symbol in best.symbols for edge in self._graph.callers(symbol, paths.__contains__)}
         self.matches = [best, *(each for each in others if each.path not in calling)]
 
+    def _demote_used(self) -> None:
+        """A runner-up that matches only by what the core uses of it is better explained by that."""
+        used = {edge.target for edge in self.used}
+        self.matches = [each for each in self.matches if each.is_core or not each.symbols or set(each.symbols) - used]
+
     def _find_edges(self) -> None:
         def may_call(path: str) -> bool:
+            if self._level == "quick":
+                return any(match.path == path for match in self.matches)
             return self._level != "medium" or self._index.files[path].role in ("source", "example")
 
         used, callers = [], []
@@ -106,15 +117,15 @@ class Surroundings:
         self, edges: list[Edge], far_end: Callable[[Edge], str], why: Callable[[list[Edge]], str]
     ) -> list[Edge]:
         for path, own in _grouped(edges, far_end).items():
-            if not self._scope.allows(path) and (self._level != "medium" or not self._is_support(path)):
+            if not self.scope.allows(path) and (self._level != "medium" or not self._is_support(path)):
                 self.blocked.setdefault(path, why(own))
-        return [edge for edge in edges if self._scope.allows(far_end(edge))]
+        return [edge for edge in edges if self.scope.allows(far_end(edge))]
 
     def _add_callers(self) -> None:
         by_file = _grouped((e for e in self.callers if not self._is_support(e.path)), lambda edge: edge.path)
         order = sorted(by_file, key=lambda path: min(map(caller_order, by_file[path])))
         core = {match.path for match in self.core}
-        order = [path for path in order if path not in core]
+        order = sorted((path for path in order if path not in core), key=lambda p: self._index.files[p].role != "source")
         if self._level == "medium":
             listed = [path for path in order if path in self.items]
             chosen = [path for path in order if path not in self.items][: max(0, MEDIUM_CALLERS - len(listed))]
@@ -135,7 +146,7 @@ class Surroundings:
             targets = list(dict.fromkeys(edge.target.definition for edge in edges))[:_MOST_PARTS]
             is_utility = bool(_UTILITY.search(path)) or self._graph.importer_count(path) >= _WIDELY_IMPORTED
             is_called = targets[0].kind in CALLABLE_KINDS
-            is_error = any(re.search("Error|Exception", f"{each.name} {each.bases}") for each in targets)
+            is_error = any(name.endswith(("Error", "Exception")) for each in targets for name in (each.name, *each.bases))
             is_needed = ((is_called or is_error) and not is_utility) or self._is_support(path)
             parts = [part_of(self._index, path, each, longest=60) for each in targets]
             self._add(path, "should" if is_needed else "reference", parts, callee_reason(edges))
@@ -153,11 +164,12 @@ class Surroundings:
 
         relevance = self._search.relevance
         on_topic = [path for path in ranked if relevance.counts(path) and relevance.coverage(path) == 1]
-        related = {*calling, *importing, *on_topic[:2], *filter(is_namesake, ranked)} - self.items.keys()
+        by_words = [*on_topic[:2], *[path for path in ranked if is_namesake(path)][:2]]
+        related = {*calling, *importing, *(path for path in by_words if self._index.calls(path))} - self.items.keys()
         place = {path: number for number, path in enumerate(ranked)}
         order = sorted(
-            filter(self._scope.allows, related),
-            key=lambda path: (not is_namesake(path), path not in calling, place.get(path, len(place)), path),
+            filter(self.scope.allows, related),
+            key=lambda path: (path not in calling, not is_namesake(path), place.get(path, len(place)), path),
         )
         self.additional += len(order[_MOST_TESTS:])
         for path in order[:_MOST_TESTS]:
@@ -179,7 +191,7 @@ class Surroundings:
 
     def _add_imports(self) -> None:
         for match in self.core:
-            for path in filter(self._scope.allows, self._graph.imports(match.path)):
+            for path in filter(self.scope.allows, self._graph.imports(match.path)):
                 priority: Priority = "should" if self._is_support(path) else "reference"
                 self._add(path, priority, *self._imported(path, match.path))
 
@@ -208,7 +220,7 @@ class Surroundings:
         queue, seen = list(start), set(start)
         for path in queue:
             for other in step(path):
-                if other not in seen and self._scope.allows(other):
+                if other not in seen and self.scope.allows(other):
                     seen.add(other)
                     queue.append(other)
                     yield other, path

@@ -15,6 +15,11 @@ def label(definition: Definition, qualified: bool = True) -> str:
     return f"{name}()" if definition.kind in CALLABLE_KINDS else name
 
 
+def summary(definition: Definition) -> str:
+    """Its documentation's first sentence, less its own name where that comes first, as it does in Go."""
+    return definition.doc.removeprefix(f"{definition.name} ").rstrip(".")
+
+
 def series(items: Iterable[str], most: int = 3) -> str:
     """`a, b and c`, or `a, b, c and 2 more`."""
     distinct = list(dict.fromkeys(items))

@@ -33,12 +33,12 @@ class LeftOut(Exception):
 
 def read_source(root: Path, path: str) -> bytes:
     """The file's text as UTF-8, line for line as on disk."""
-    folder, _, name = path.rpartition("/")
+    name = path.rpartition("/")[2]
     if _SECRET_NAME.fullmatch(name):
         raise LeftOut("may hold secrets")
     if _GENERATED_NAME.search(name):
         raise LeftOut("generated")
-    data = _read(f"{root}/{folder}".rstrip("/"), name)
+    data = _read(str(root), path)
     if b"\0" in data:
         raise LeftOut("UTF-16 text" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "binary")
     if _PRIVATE_KEY.search(data):
@@ -52,12 +52,15 @@ def read_source(root: Path, path: str) -> bytes:
     return decode(data).encode()
 
 
-def _read(folder: str, name: str) -> bytes:
+def _read(root: str, path: str) -> bytes:
+    folder = path.rpartition("/")[0]
     # Git still lists a tracked file after its folder was replaced by a link.
-    if os.path.realpath(folder or "/") != (folder or "/"):
-        raise LeftOut("behind a symbolic link")
+    while folder:
+        if os.path.islink(f"{root}/{folder}"):
+            raise LeftOut("behind a symbolic link")
+        folder = folder.rpartition("/")[0]
     try:
-        with open(os.open(f"{folder}/{name}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        with open(os.open(f"{root}/{path}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             if os.fstat(file.fileno()).st_size > LARGEST_FILE:
                 raise LeftOut("over 2 MB")
             return file.read()

@@ -1,6 +1,7 @@
 """Past commits: their subjects, and the files that they touched."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
@@ -22,22 +23,36 @@ def history_stamp(tree: git.WorkTree) -> str:
     return f"{tree.head} {shallow.decode()}"
 
 
-def update_history(db: sqlite3.Connection, text: TextWriter, tree: git.WorkTree) -> None:
-    try:
-        wanted = _ancestors(tree)
+class HistoryUpdate:
+    """Git reads the new commits from the moment that this is made, while the caller goes through the files."""
+
+    def __init__(self, db: sqlite3.Connection, tree: git.WorkTree) -> None:
+        self._db = db
+        self._wanted: set[str] = set()
+        self._log: git.Command | None = None
+        with suppress(git.GitError):  # a partial or broken clone just lacks this signal
+            self._wanted = _ancestors(tree)
+        if unread := sorted(self._wanted - {commit for (commit,) in db.execute("SELECT hash FROM commits")}):
+            options = ("--no-walk", "--stdin", "-z", "--name-only", "--no-renames", "--encoding=UTF-8")
+            commits = "\n".join(unread).encode()
+            self._log = git.Command(tree.root, "log", *options, "--format=%x00%x00%H %s", stdin=commits)
+
+    def apply(self, text: TextWriter) -> None:
+        db, wanted = self._db, self._wanted
+        try:
+            if self._log:
+                db.executemany("INSERT OR REPLACE INTO commits VALUES (?, ?, ?)", _commit_rows(self._log.output()))
+        except git.GitError:
+            wanted = set()
         indexed = {commit for (commit,) in db.execute("SELECT hash FROM ancestors")}
-        _read_commits(db, tree, wanted - indexed)
-    except git.GitError:  # a partial or broken clone just lacks this signal
-        wanted = set()
-        indexed = {commit for (commit,) in db.execute("SELECT hash FROM ancestors")}
-    for commit in indexed - wanted:
-        db.execute("DELETE FROM ancestors WHERE hash = ?", (commit,))
-        text.remove_commit(commit)
-    for commit in wanted - indexed:
-        db.execute("INSERT INTO ancestors VALUES (?)", (commit,))
-        subject, paths = commit_facts(db, commit)
-        if paths:
-            text.add_commit(commit, subject, paths)
+        for commit in indexed - wanted:
+            db.execute("DELETE FROM ancestors WHERE hash = ?", (commit,))
+            text.remove_commit(commit)
+        for commit in wanted - indexed:
+            db.execute("INSERT INTO ancestors VALUES (?)", (commit,))
+            subject, paths = commit_facts(db, commit)
+            if paths:
+                text.add_commit(commit, subject, paths)
 
 
 def commit_facts(db: sqlite3.Connection, commit: str) -> tuple[str, list[str]]:
@@ -54,17 +69,9 @@ def _ancestors(tree: git.WorkTree) -> set[str]:
     return set(listed.output().decode().split())
 
 
-def _read_commits(db: sqlite3.Connection, tree: git.WorkTree, commits: set[str]) -> None:
-    unread = sorted(
-        each for each in commits if not db.execute("SELECT 1 FROM commits WHERE hash=?", (each,)).fetchone()
-    )
-    if not unread:
-        return
-    options = ("--no-walk", "--stdin", "-z", "--name-only", "--no-renames", "--encoding=UTF-8")
-    log = git.Command(tree.root, "log", *options, "--format=%x00%x00%H %s", stdin="\n".join(unread).encode()).output()
+def _commit_rows(log: bytes) -> Iterator[tuple[str, str, bytes]]:
     for entry in decode(log).lstrip("\0").split("\0\0\0"):
         header, _, touched = entry.partition("\0")
         commit, _, subject = header.partition(" ")
         paths = [path for path in touched.removeprefix("\n").split("\0") if path]
-        kept = msgspec.msgpack.encode(paths if len(paths) <= _MOST_PATHS else [])
-        db.execute("INSERT OR REPLACE INTO commits VALUES (?, ?, ?)", (commit, subject[:300], kept))
+        yield commit, subject[:300], msgspec.msgpack.encode(paths if len(paths) <= _MOST_PATHS else [])

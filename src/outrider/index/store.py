@@ -24,7 +24,7 @@ from outrider.base.errors import OutriderError, UsageError
 from outrider.base.locks import FolderLock
 from outrider.index import links
 from outrider.index.cache import Place, forget_unused_contents, remove_orphans
-from outrider.index.history import history_stamp, update_history
+from outrider.index.history import HistoryUpdate, history_stamp
 from outrider.index.scan import UNSETTLED, Listing, Scan
 from outrider.index.snapshot import Snapshot
 from outrider.index.text import TextWriter, create_text_index
@@ -111,10 +111,11 @@ class _Store:
 
         state = self._state() or self._create()
         with closing(self._connect()) as db, db:
+            history = None if state.get("history") == self._wanted["history"] else HistoryUpdate(db, self._tree)
             with TextWriter(self._place.text) as text:
                 Update(db, text, self._tree.root).apply(self._listing.stamps, self._progress)
-                if state.get("history") != self._wanted["history"]:
-                    update_history(db, text, self._tree)
+                if history:
+                    history.apply(text)
             db.executemany("INSERT OR REPLACE INTO state VALUES (?, ?)", self._wanted.items())
             db.execute("INSERT OR REPLACE INTO state VALUES ('text', ?)", (self._text_stamp(),))
             forget_unused_contents(db, self._place)

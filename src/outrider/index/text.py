@@ -153,6 +153,7 @@ class TextReader:
         limit: int,
         roles: Collection[Role] = (),
         among: Sequence[str] | None = None,
+        required: Iterable[str] = (),
     ) -> list[tuple[str, float]]:
         """The paths, or for `subject` the commits, whose terms weigh most, each with its score."""
         scored = [
@@ -164,7 +165,7 @@ class TextReader:
         ]
         if not scored:
             return []
-        clauses = [(Occur.Must, Query.boolean_query(scored))]
+        clauses = [(Occur.Must, Query.boolean_query(scored)), *(_filter(_term("body", term)) for term in required)]
         if roles:
             clauses.append(_filter(Query.term_set_query(_SCHEMA, "role", list(roles))))
         if among is not None:

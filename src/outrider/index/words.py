@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache
 from itertools import chain
 
 import tantivy
@@ -31,9 +31,11 @@ def whole_term(identifier: str) -> str:
     return stem("".join(parts(identifier)))
 
 
-@lru_cache(maxsize=1 << 17)
+@cache
 def _word_terms(word: bytes) -> tuple[str, ...]:
     text = word.decode(errors="replace")
+    if word.isalpha() and word[1:].islower() and len(word) <= LONGEST_WORD:  # most words; they need no splitting
+        return tuple(_stem.analyze(text.lower()))
     pairs = () if text.isascii() else tuple(_UNSPACED_PAIRS.findall(text))
     if len(text) > LONGEST_WORD:
         return pairs

@@ -4,6 +4,7 @@ The workers are plain subprocesses: `multiprocessing` would fork a caller's thre
 A worker ends by itself when its parent is gone, since its next write fails.
 """
 
+import gc
 import os
 import selectors
 import signal
@@ -108,6 +109,7 @@ class _Worker:
 
 
 def _serve(root: Path) -> None:
+    gc.set_threshold(1_000_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:

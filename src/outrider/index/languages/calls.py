@@ -49,10 +49,7 @@ def read_calls(matches: Matches, comment_starts: list[int], source: bytes) -> tu
             if "receiver" in captures:
                 first, last = captures["receiver"][0].byte_range
                 receiver_text = source[first:last] if last - first <= _RECEIVER_BYTES else b"?"
-            name_text = source[start:end]
-            if qualified:
-                receiver_text, name_text = _split_path(name_text)
-            name, receiver, logs = _callee(name_text, receiver_text)
+            name, receiver, logs = _qualified_callee(source[start:end]) if qualified else _callee(source[start:end], receiver_text)
 
             if "arguments" in captures:
                 arguments = captures["arguments"]
@@ -69,11 +66,10 @@ def read_calls(matches: Matches, comment_starts: list[int], source: bytes) -> tu
     return tuple([calls[start] for start in sorted(calls)]), log_strings
 
 
-def _split_path(path: bytes) -> tuple[bytes, bytes]:
-    """What stands before the last separator in `a::B<T>::c<U>`, and the name after it."""
+def _qualified_callee(path: bytes) -> tuple[str, str, bool]:
     plain = without_type_arguments(path[-_RECEIVER_BYTES:].decode(errors="replace")).encode()
     parts = _LAST_SEPARATOR.fullmatch(plain)
-    return (parts[1], parts[2]) if parts else (b"", plain)
+    return _callee(parts[2], parts[1]) if parts else _callee(plain, b"")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -99,8 +95,8 @@ def _count_arguments(arguments: Node, comment_starts: list[int]) -> int:
     return count
 
 
-def _count_between_commas(brackets: Node) -> int:
-    tokens = [child.type for child in brackets.children[1:-1] if not child.is_extra]
+def _count_between_commas(node: Node) -> int:
+    tokens = [child.type for child in node.children[1:-1] if not child.is_extra and child.type != "("]
     return tokens[:-1].count(",") + 1 if tokens else 0
 
 

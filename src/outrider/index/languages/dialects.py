@@ -1,52 +1,38 @@
-"""What the grammars cannot read as it is written: C++ in a `.h` file, macros as keywords, bats tests.
+"""Rewrites what a grammar would stumble over, since one error can cost all the definitions after it.
 
-Rewrites keep every byte in its place, so that names and comments are still read from the real source.
+A rewrite keeps every byte in its place, so that names and comments are still read from the real source.
 """
 
 import re
 
-_CPP_ONLY = re.compile(
-    rb"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[\w :,<>]*\s*[{;]|public:|using\s+\w)", re.M
-)
+from outrider.index.languages.preprocessor import blank, without_preprocessing
 
-_MACRO = rb"(?:[A-Z][A-Z0-9]*+_[A-Z0-9_]++|_+[A-Z][A-Z0-9_]*+|[A-Z]*(?:API|CALL|EXPORT|DECL))\b"
-_DECLARATION = rb"""(?: (?:auto|void|char|short|int|long|unsigned|float|double|bool|const|constexpr|static|inline|extern
-                          |explicit|friend|virtual|struct|class|enum|template|typedef|using|namespace|operator)\b
-                      | [A-Za-z_][\w:]*+ (?: < | [ \t*&]++ [A-Za-z_~] ) )"""
-# The first group of each is a macro that stands for a keyword, an attribute or nothing.
-_MACRO_KEYWORDS = [
-    re.compile(pattern % {b"macro": _MACRO, b"declaration": _DECLARATION}, re.M | re.X)
-    for pattern in (
-        rb"\n (%(macro)s) [ \t\r]*+ \n (?! \s*+ [,;:)}{=|] )",  # FMT_BEGIN_NAMESPACE
-        rb"[ \t\n] (%(macro)s) (?= [ \t]++ %(declaration)s )",  # UV_EXTERN int f()
-        rb"\n [ \t]++ (%(macro)s) (?= [ \t]++ ~?[A-Za-z_]\w*+ \( )",  # FMT_CONSTEXPR buffer()
-        rb"(?:class|struct) [ \t]++ (%(macro)s) (?= [ \t]++ (?!final\b) \w++ \s*+ (?:final\s*+)? [:{] )",
-    )
-]
-_BATS_TEST = re.compile(rb"""^([ \t]*)@test([ \t]+["'].*["'][ \t]+)\{""", re.M)
+_CPP_ONLY = re.compile(rb"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[\w :,<>]*\s*[{;]|public:|using\s+\w)", re.M)
+_BATS_TEST = re.compile(rb"""^([ \t]*)@test([ \t]+(?:".*"|'.*'|\w+)[ \t]+)\{""", re.M)
+_KOTLIN_KEYWORD_AS_NAME = re.compile(rb"where(?=\??\.| = )|(?<=[})] )[gs]et(?= \w)")
+_KOTLIN_STRING_PREFIX = re.compile(rb'(\$\$++)(?=")')
+_KOTLIN_ANNOTATION_ARGUMENTS = re.compile(rb"^@[\w.]++(\(.*\))(?=\r?$)", re.M)
+_KOTLIN_WHEN_GUARD = re.compile(rb"\n[ \t]*+(?:!?is|in) [\w.<>*?]++ (if (?:[^{}\n]|(?<=[(&|])\r?\n|\n(?=\s*\)))*?) ->")
 
 
 def for_grammar(source: bytes, language: str) -> tuple[bytes, str]:
-    """The text to parse, and the language to parse it as."""
+    """The text to parse, and the language to parse it as: a `.h` file may be C++."""
     if language in ("c", "cpp"):
-        return _without_macro_keywords(source), "cpp" if _CPP_ONLY.search(source) else language
+        return without_preprocessing(source), "cpp" if _CPP_ONLY.search(source) else language
     if language == "bash":
-        # A function called `_`, whose first command is the test's title.
+        # A bats test becomes a function called `_`, whose first command is the test's title.
         return _BATS_TEST.sub(rb"\1_(){ \2;", source), language
+    if language == "kotlin":
+        return _simpler_kotlin(source), language
     return source, language
 
 
-def _without_macro_keywords(source: bytes) -> bytes:
-    text = bytearray(source)
-    for pattern in _MACRO_KEYWORDS:
+def _simpler_kotlin(source: bytes) -> bytes:
+    text = bytearray(_KOTLIN_KEYWORD_AS_NAME.sub(lambda keyword: keyword[0].upper(), source))
+    for pattern in (_KOTLIN_WHEN_GUARD, _KOTLIN_STRING_PREFIX):
         for match in pattern.finditer(source):
-            start, end = match.span(1)
-            if not _in_directive(source, start):
-                text[start:end] = b" " * (end - start)
+            blank(text, *match.span(1))
+    # Outside a class, `@Name(x) open class A {}` reads as an expression. `@Name___` does not.
+    for match in _KOTLIN_ANNOTATION_ARGUMENTS.finditer(source):
+        text[match.start(1) : match.end(1)] = b"_" * len(match[1])
     return bytes(text)
-
-
-def _in_directive(source: bytes, position: int) -> bool:
-    line_start = source.rfind(b"\n", 0, position) + 1
-    continued = source.endswith((b"\\\n", b"\\\r\n"), 0, line_start)
-    return continued or source[line_start:position].lstrip().startswith(b"#")

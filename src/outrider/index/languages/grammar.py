@@ -23,6 +23,8 @@ ROLES = (
     *("import", "package", "default_export", "call", "not_call", "embedded"),
 )
 _MAX_EMBEDDING_DEPTH = 4
+# Time grows with the square of this or worse. Past it, as in a chain of hundreds of calls, some matches are lost.
+_MAX_OPEN_MATCHES = 512
 
 
 class Pattern(NamedTuple):
@@ -74,7 +76,7 @@ class Grammar:
     def _match_stretch(self, source: bytes, stretch: Range | None) -> dict[int, list[Captures]]:
         parser = Parser(self._language, included_ranges=[stretch]) if stretch else Parser(self._language)
         by_pattern = defaultdict(list)
-        for index, captures in QueryCursor(self._query).matches(parser.parse(source).root_node):
+        for index, captures in QueryCursor(self._query, match_limit=_MAX_OPEN_MATCHES).matches(parser.parse(source).root_node):
             by_pattern[index].append(captures)
         return by_pattern
 

@@ -12,6 +12,7 @@ _ImportKind = Literal["import", "export", "submodule", "relative"]
 _Imported = tuple[str, str, str]  # module, member, alias
 
 _COMMENT_OR_KEYWORD = re.compile(r"//.*|/\*(?s:.*?)\*/|\b(?:import|static|use|function|const)\s+(?=[\w\\])(?!as\b)")
+_MEMBER = re.compile(r"(?:type\s+(?!as\b))?(?P<member>[\w$]+)(?:(?:\s+as\s+|\s*:\s*)(?P<alias>[\w$]+))?")
 _TREE_TOKEN = re.compile(r"=>|[{},*]|(?:r#)?[\w$]+")
 
 
@@ -43,6 +44,10 @@ def _imported(pattern: Pattern, captures: Captures, source: bytes) -> Iterator[_
     if separator := settings.get("separator"):
         for path, renamed in _tree_leaves(module):
             yield _split_off_member(path, alias or renamed, separator)
+    elif "members" in captures:
+        for item in captures["members"][0].named_children:
+            if names := _MEMBER.match(text_of(item, source)):
+                yield module, names["member"], names["alias"] or names["member"]
     elif "member" in captures:
         member = unquoted(text_of(captures["member"][0], source))
         yield module, member, alias or member

@@ -56,7 +56,7 @@ def summary(documentation: bytes) -> str:
 def _first_paragraph(text: str) -> str:
     lines: list[str] = []
     for line in map(str.strip, text.split("\n")):
-        if _TAG_LINE.match(line) and (lines or not line.startswith("@ts-")):
+        if _TAG_LINE.match(line):
             break
         if _WORD.search(line) and not _DIRECTIVE.match(line):
             lines.append(line)

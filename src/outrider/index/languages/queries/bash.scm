@@ -3,7 +3,7 @@
 ; A bats test, as dialects.py rewrites it.
 ((function_definition
   name: (word) @_name
-  body: (compound_statement . (command name: (command_name [(string) (raw_string)] @name)))) @function
+  body: (compound_statement . (command name: (_) @name))) @function
   (#eq? @_name "_"))
 (function_definition name: (word) @name) @function
 (command (variable_assignment name: (_) @name) @skip)

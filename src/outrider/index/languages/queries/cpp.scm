@@ -12,8 +12,8 @@
   body: (_)) @function
   (#any-of? @_test "TEST" "TEST_F" "TEST_P" "TYPED_TEST"))
 ; A pure virtual method is all that an interface has.
-((field_declaration "virtual" declarator: (_) @name default_value: (_)) @method (#set! declarator))
-((field_declaration declarator: (_) @name default_value: (_) @value) @variable (#set! declarator) (#set! leaf))
+((field_declaration "virtual" declarator: (_) @name . default_value: (_)) @method (#set! declarator))
+((field_declaration declarator: (_) @name . default_value: (_) @value) @variable (#set! declarator) (#set! leaf))
 
 (call_expression
   function: [

@@ -19,6 +19,8 @@
 ((method_definition name: (_) @name) @method (#set! clause))
 (variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression) (generator_function)]) @function
 (pair key: [(property_identifier) (string)] @name value: [(arrow_function) (function_expression) (generator_function)]) @method
+(arguments (function_expression name: (_) @name) @function)
+(return_statement (function_expression name: (_) @name) @function)
 
 ; `module.exports = function f`, then `exports.f = function`, then `app.f = function`.
 ((assignment_expression left: (member_expression) @_target right: (function_expression name: (_) @name)) @function
@@ -52,20 +54,17 @@
 (variable_declarator name: (identifier) @name value: (_)? @value) @variable
 [(arrow_function) (function_expression) (generator_function) (for_statement) (for_in_statement) (class_static_block)] @scope
 
-(import_statement (import_clause (named_imports (import_specifier name: (_) @member alias: (_)? @alias))) source: (_) @from) @import
+(import_statement (import_clause (named_imports) @members) source: (_) @from) @import
 ((import_statement (import_clause (identifier) @alias) source: (_) @from) @import (#set! member "default"))
 (import_statement (import_clause (namespace_import (identifier) @alias)) source: (_) @from) @import
 ((import_statement source: (_) @from) @import (#set! fallback))
-((export_statement (export_clause (export_specifier name: (_) @member alias: (_)? @alias)) source: (_) @from) @import
+((export_statement (export_clause) @members source: (_) @from) @import
   (#set! kind "export"))
 ((export_statement (namespace_export (_) @alias) source: (_) @from) @import (#set! kind "export"))
 ((export_statement "*" source: (_) @from) @import (#set! kind "export") (#set! member "*"))
 
 ((variable_declarator
-  name: [
-    (identifier) @alias
-    (object_pattern [(shorthand_property_identifier_pattern) @member (pair_pattern key: (_) @member value: (identifier) @alias)])
-  ]
+  name: [(identifier) @alias (object_pattern) @members]
   value: [
     (call_expression function: (_) @_load arguments: (arguments . (string) @from))
     (await_expression (call_expression function: (_) @_load arguments: (arguments . (string) @from)))

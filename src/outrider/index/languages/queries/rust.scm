@@ -4,7 +4,8 @@
 [(field_declaration) (mod_item !body)] @documented
 
 (function_item name: (_) @name) @function
-(trait_item body: (declaration_list (function_signature_item name: (_) @name) @function))
+(foreign_mod_item body: (declaration_list (function_signature_item name: (_) @name) @skip))
+(function_signature_item name: (_) @name) @function
 (macro_definition name: (_) @name) @macro
 (struct_item name: (_) @name) @struct
 (union_item name: (_) @name) @struct

@@ -20,5 +20,5 @@
 (variable_declaration "var" . (identifier) @name "=" . (_) @value) @variable
 [(test_declaration) (comptime_declaration)] @scope
 
-(call_expression function: [(identifier) @call (field_expression object: (_) @receiver member: (_) @call)] (_)* @argument)
+(call_expression function: [(identifier) @call (field_expression object: (_) @receiver member: (_) @call)]) @tokens
 (struct_initializer . [(identifier) @call (field_expression object: (_) @receiver member: (_) @call)] (initializer_list) @arguments)

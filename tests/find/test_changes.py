@@ -1,0 +1,60 @@
+"""`--diff`."""
+
+import pytest
+
+from outrider.api import UsageError, find
+from support import Repo, entry, paths
+
+
+def edit(repo, path, old, new):
+    (repo.root / path).write_text((repo.root / path).read_text().replace(old, new))
+
+
+def test_changed_definitions_are_the_core_with_their_callers_and_tests(shop):
+    edit(shop, "src/pay/service.py", "continue", "pass")
+    found = find(root=shop.root, diff="HEAD")
+    first = found.files[0]
+    assert (paths(found, "must"), first.ranges, first.reason) == (["src/pay/service.py"], ((8, 15),), "Changes charge()")
+    assert {"src/cart/basket.py", "src/pay/gateway.py", "tests/test_service.py"} <= set(paths(found, "should"))
+
+
+def test_a_base_means_since_the_fork_with_uncommitted_and_untracked_work(shop):
+    shop.git("branch", "topic")
+    shop.write({"src/auth/login.py": "def moved_on(): pass\n"}).commit()
+    shop.git("switch", "-q", "topic")
+    edit(shop, "src/net/wire.py", "return body", "return None")
+    (shop.root / "src/mail/sender.py").unlink()
+    shop.commit().write({"src/new é.py": "def fresh(): pass\n"})
+    found = find(root=shop.root, diff="main")
+    assert sorted(paths(found, "must")) == ["src/net/wire.py", "src/new é.py"]
+    assert entry(found, "src/new é.py").reason == "Adds fresh()"
+    assert found.notes == ("Removed: src/mail/sender.py.",)
+
+
+@pytest.mark.parametrize("name", ["données/計算 a.py", 'a"b.py', "b/a.py"])
+def test_removed_lines_odd_paths_and_lines_like_headers(repo, name):
+    repo.write({name: 'def a():\n    x = 1\n    return 1\n\n\nB = """\n-- x\n"""\n\n\ndef c():\n    return 1\n'}).commit()
+    edit(repo, name, "    x = 1\n", "")
+    edit(repo, name, "-- x", "++ y")
+    (found,) = find(root=repo.root, diff="HEAD").files
+    assert (found.path, found.reason) == (name, "Changes a() and B")
+
+
+def test_before_the_first_commit_every_file_is_new(repo):
+    assert paths(find(root=repo.write({"a.py": "def a(): pass\n"}).root, diff="HEAD")) == ["a.py"]
+
+
+def test_no_change_is_nothing_found(shop):
+    done = shop.run("find", "--diff")
+    assert (done.returncode, "No changed files" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize("base", ["nowhere", "--output=stolen"])
+def test_a_bad_base_is_named(shop, base):
+    with pytest.raises(UsageError, match=f"--diff {base} names no commit"):
+        find(root=shop.root, diff=base)
+
+
+def test_it_needs_git(tmp_path):
+    with pytest.raises(UsageError, match="needs a git repository"):
+        find(root=Repo(tmp_path).write({"a.py": "x = 1\n"}).root, diff="HEAD")

@@ -1,0 +1,133 @@
+"""What each level lists."""
+
+import re
+
+import pytest
+
+from outrider.api import find
+from support import entry, paths
+
+QUERY = "payment timeout bug"
+CALLERS = ["src/pay/jobs/nightly.py", "src/pay/routes.py", "src/billing/invoices.py", "src/admin/tools.py", "src/cart/basket.py"]
+TOO_BROAD = "Query broader than expected for quick mode. Consider re-running with medium thoroughness."
+
+
+def test_quick_lists_five_files_at_most_with_the_definition_first(shop):
+    found = find("charge", shop.root)
+    assert (found.level, len(found.files), found.notes) == ("quick", 5, (TOO_BROAD,))
+    assert (found.files[0].path, found.files[0].ranges) == ("src/pay/service.py", ((8, 15),))
+
+
+def test_quick_has_no_note_when_all_matches_fit(shop):
+    found = find("where is deliver_email", shop.root)
+    assert (paths(found), found.notes) == (["src/mail/sender.py"], ())
+
+
+def test_medium_lists_the_core_its_imports_and_three_callers_in_order(shop):
+    found = find(QUERY, shop.root)
+    assert found.level == "medium"
+    assert paths(found, "must") == ["src/pay/service.py"]
+    assert [path for path in paths(found) if path in CALLERS] == CALLERS[:3]
+    assert set(paths(found)) == {"src/pay/service.py", "src/pay/gateway.py", "src/pay/types.py", *CALLERS[:3]}
+    assert entry(found, "src/pay/gateway.py").priority == "should"
+    assert entry(found, "src/pay/types.py").priority == "reference"
+
+
+def test_callers_that_have_the_querys_words_still_count_as_callers(shop):
+    found = find("charge", shop.root, level="medium")
+    assert [path for path in paths(found) if path in CALLERS] == CALLERS[:3]
+
+
+def test_reasons_say_how_a_file_relates(shop):
+    assert {each.path: each.reason for each in find(QUERY, shop.root).files} == {
+        "src/pay/service.py": "Defines charge(): Charge a payment, and retry on timeout",
+        "src/pay/gateway.py": "Defines send(), called by charge()",
+        "src/pay/types.py": "Defines Payment, used by charge()",
+        "src/pay/routes.py": "Calls charge() from buy()",
+        "src/pay/jobs/nightly.py": "Calls charge() from sweep()",
+        "src/billing/invoices.py": "Calls charge() from settle()",
+    }
+
+
+def test_ranges_follow_definitions_with_their_decorators(shop):
+    found = find(QUERY, shop.root)
+    assert entry(found, "src/pay/routes.py").ranges == ((4, 6),)
+    assert entry(found, "src/pay/service.py").ranges[-1] == (8, 15)
+
+
+def test_thorough_adds_every_caller_tests_and_config(shop):
+    found = find(QUERY, shop.root, level="thorough")
+    assert {*CALLERS, "tests/test_service.py", "config/app.yaml"} <= set(paths(found, "should"))
+    assert {"src/net/wire.py", "src/billing/reminders.py", "src/auth/login.py"}.isdisjoint(paths(found))
+
+
+def test_thorough_has_the_core_of_each_subsystem(shop):
+    found = find("how do login and payment timeouts interact", shop.root)
+    assert found.level == "thorough"
+    assert {"src/auth/login.py", "src/pay/service.py"} <= set(paths(found, "must"))
+
+
+def test_subjects_far_apart_in_the_graph_are_two_subsystems(shop):
+    assert find("login and email delivery", shop.root).level == "thorough"
+    assert find("charge and transmit", shop.root).level == "medium"
+
+
+def test_very_thorough_follows_imports_both_ways(shop):
+    found = find(QUERY, shop.root, level="very-thorough")
+    assert {"src/net/wire.py", "src/billing/reminders.py"} <= set(paths(found))
+    assert "src/auth/login.py" not in paths(found)
+    assert (found.additional_files, "additional files" in found.overview) == (0, False)
+
+
+def test_very_thorough_keeps_the_hundred_most_imported(repo):
+    call = "from core import reconcile\n\n\ndef run():\n    reconcile()\n"
+    repo.write({"core.py": "def reconcile(): pass\n", "zz_hub.py": call})
+    repo.write({f"job{number:03}.py": "import zz_hub\n" * (number < 3) + call for number in range(130)})
+    found = find("all callers of reconcile", repo.root)
+    assert (len(found.files), found.additional_files, found.files[0].path) == (100, 32, "core.py")
+    assert "zz_hub.py" in paths(found)
+    assert found.overview.endswith("32 additional files exist.")
+    assert len(find("reconcile", repo.root, level="thorough").files) == 132
+
+
+@pytest.mark.parametrize("level", ["quick", "medium", "thorough"])
+@pytest.mark.parametrize(
+    ("query", "core"), [("tests for charge", "tests/test_service.py"), ("payment timeout config", "config/app.yaml")]
+)
+def test_a_query_about_tests_or_config_makes_them_the_core(shop, level, query, core):
+    first = find(query, shop.root, level=level).files[0]
+    assert (first.path, first.priority) == (core, "must")
+
+
+def test_a_module_of_settings_is_config(shop):
+    shop.write({"src/settings.py": "PAYMENT_TIMEOUT = 30\n"})
+    assert "src/settings.py" not in paths(find(QUERY, shop.root))
+    assert "src/settings.py" in paths(find(QUERY, shop.root, level="thorough"))
+    assert paths(find("PAYMENT_TIMEOUT", shop.root, level="medium"))[0] == "src/settings.py"
+
+
+def test_the_overview_tells_places_calls_entry_points_and_constants(shop):
+    overview = find(QUERY, shop.root).overview
+    for fact in (
+        "is in src/pay/service.py",
+        "calls send() in gateway.py",
+        'buy() in routes.py (entry point `@app.post("/buy")`)',
+        "TIMEOUT_SECONDS = 30 (service.py:4)",
+        "MAX_RETRIES = 3 (service.py:5)",
+    ):
+        assert fact in overview
+
+
+@pytest.mark.parametrize("level", ["quick", "medium", "thorough", "very-thorough"])
+def test_every_list_is_well_formed(shop, level):
+    name = "charge_" + "very_" * 20 + "late"
+    shop.write({"src/long.py": f"from pay.service import charge\n\ndef {name}(payment):\n    charge(payment)\n"})
+    found = find(QUERY, shop.root, level=level)
+    assert len(set(paths(found))) == len(found.files) > 0
+    assert [each.score for each in found.files] == sorted((each.score for each in found.files), reverse=True)
+    assert re.fullmatch("m+s*r*", "".join(each.priority[0] for each in found.files))
+    assert len(found.overview.split()) <= 400
+    for each in found.files:
+        edges = [0, *(line for span in each.ranges for line in span), (shop.root / each.path).read_text().count("\n")]
+        assert edges == sorted(edges)
+        assert 0 < len(each.reason) < 80

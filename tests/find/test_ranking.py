@@ -1,0 +1,101 @@
+"""What is found, what is not, and what comes first."""
+
+import json
+
+import pytest
+
+from outrider.api import find
+from outrider.find.ranking import WEIGHTS_FILE
+from outrider.find.signals import SIGNALS
+from support import paths
+
+NOTHING = "No files found matching query"
+PASSING = {
+    "comment.py": "# The refund window is short.\ndef a():\n    return 1\n",
+    "logged.py": "def b():\n    logger.info('refund window has closed')\n",
+    "local.py": "def c():\n    refund_window = 3\n    return 1\n",
+    "unread.py": "old_refund_window = 3\n",
+    "imported.py": "from refunds import refund_window\n\n\ndef d():\n    return 1\n",
+    "comment.go": "package main\n\nfunc e() {\n\t// refund window\n}\n",
+}
+
+
+def test_the_weights_and_the_signals_are_the_same_set():
+    assert {name for model in json.loads(WEIGHTS_FILE.read_text()).values() for name in model} == set(SIGNALS)
+
+
+@pytest.mark.parametrize("options", [{}, {"flat": True}, {"level": "quick"}])
+def test_a_comment_a_log_string_or_an_unused_name_is_no_match(repo, options):
+    repo.write(PASSING | {"refunds.py": "def refund_window(order):\n    return order.days\n"})
+    assert paths(find("refund window", repo.root, **options)) == ["refunds.py"]
+
+
+def test_they_are_named_when_nothing_else_matches(repo):
+    found = find("refund window", repo.write({"comment.py": PASSING["comment.py"]}).root)
+    assert found.notes[:2] == (NOTHING, "It occurs only in comments, log strings or unused names, in comment.py.")
+
+
+@pytest.mark.parametrize("query", ['"refund window has closed"', "refund window has closed", "logging of the refund window"])
+def test_a_log_string_counts_when_quoted_or_asked_about(repo, query):
+    assert "logged.py" in paths(find(query, repo.write(PASSING).root, flat=True))
+
+
+def test_documentation_counts_where_no_code_has_the_word(repo):
+    repo.write({"net.py": 'def again():\n    """Retry with exponential backoff."""\n'})
+    assert paths(find("backoff", repo.root)) == ["net.py"]
+
+
+def test_other_text_is_searchable(shop):
+    (found,) = find("walrus", shop.root).files
+    assert (found.path, found.line, found.reason) == ("README.md", 3, "Line 3: Our mascot is a walrus.")
+
+
+def test_vendored_code_and_lock_files_rank_low(repo):
+    code = "function parseSemver(text) { return text }\n"
+    repo.write({"a/vendor/semver.js": code, "package-lock.json": '{"parse-semver": 1}', "z/versions.js": code})
+    assert paths(find("parse semver", repo.root, flat=True))[0] == "z/versions.js"
+
+
+def test_a_traceback_leads_to_its_function_though_the_lines_moved(shop):
+    report = 'It broke\n  File "/opt/venv/site-packages/net/wire.py", line 77, in transmit\nOSError: 5'
+    first = find(report, shop.root).files[0]
+    assert (first.path, first.ranges, first.reason) == ("src/net/wire.py", ((1, 2),), "The traceback ends in transmit()")
+
+
+def test_an_error_message_is_found_with_its_values_filled_in(shop):
+    first = find("RuntimeError: Gave up on card 4242 after too many attempts", shop.root).files[0]
+    assert (first.path, first.line) == ("src/pay/service.py", 15)
+
+
+@pytest.mark.parametrize("query", ["src/auth/login.py", "login.py:2", "auth.login"])
+def test_a_path_or_module_is_found(shop, query):
+    assert paths(find(query, shop.root))[0] == "src/auth/login.py"
+
+
+def test_a_qualified_name_picks_among_namesakes(repo):
+    repo.write({f"{name}.py": f"class {name.title()}:\n    def close(self):\n        pass\n" for name in ("door", "tab")})
+    assert paths(find("Tab.close", repo.root))[0] == "tab.py"
+
+
+@pytest.mark.parametrize(("query", "searched"), [("delivre_email", "deliver"), ("emaildeliver", "email deliver")])
+def test_close_spellings_and_word_parts_are_tried(shop, query, searched):
+    found = find(query, shop.root)
+    assert paths(found) == ["src/mail/sender.py"]
+    assert f'so "{searched}" was searched for' in found.notes[0]
+
+
+@pytest.mark.parametrize("query", ["kubernetes", "the kubernetes error is from import", "the", "return", "?!", "*"])
+def test_noise_words_are_not_a_find(shop, query):
+    found = find(query, shop.root)
+    assert (found.files, found.overview, found.notes[0]) == ((), "", NOTHING)
+    suggested = found.notes[-1].removeprefix("Terms that do occur here: ").split(", ")
+    assert all(shop.git("grep", "-il", term) for term in suggested)
+
+
+def test_words_that_the_repository_lacks_are_named(shop):
+    assert find("payment blockchain", shop.root).notes == ("Not in this repository: blockchain.",)
+
+
+@pytest.mark.parametrize("noise", ['"', "*", "NEAR(", "--", "body:", "'; DROP TABLE files; --", "[a TO", "\\", "\udcff"])
+def test_query_text_is_only_text(shop, noise):
+    assert paths(find(f"deliver_email {noise}", shop.root, flat=True))[0] == "src/mail/sender.py"
