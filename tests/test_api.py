@@ -17,7 +17,9 @@ def test_find_returns_frozen_records_and_prints_nothing(repo, capfd):
         found.level = "medium"
 
 
-@pytest.mark.parametrize("options", [{"query": ""}, {"level": "deep"}, {"k": 0}, {"budget": 0}, {"root": "/no/such"}, {"scope": ""}])
+@pytest.mark.parametrize(
+    "options", [{"query": ""}, {"level": "deep"}, {"k": 0}, {"budget": 0}, {"root": "/no/such"}, {"scope": ""}]
+)
 def test_bad_input_raises_usage_error(repo, options):
     with pytest.raises(api.UsageError):
         api.find(**{"query": "refund", "root": repo.root} | options)
@@ -26,7 +28,9 @@ def test_bad_input_raises_usage_error(repo, options):
 def test_threads_may_query_at_once(repo):
     repo.write({"a.py": "def refund(): pass\n"})
     with ThreadPoolExecutor(4) as pool:
-        assert {found.files[0].path for found in pool.map(lambda _: api.find("refund", repo.root), range(8))} == {"a.py"}
+        assert {found.files[0].path for found in pool.map(lambda _: api.find("refund", repo.root), range(8))} == {
+            "a.py"
+        }
 
 
 def test_importing_it_loads_no_dependency():

@@ -14,7 +14,11 @@ def test_changed_definitions_are_the_core_with_their_callers_and_tests(shop):
     edit(shop, "src/pay/service.py", "continue", "pass")
     found = find(root=shop.root, diff="HEAD")
     first = found.files[0]
-    assert (paths(found, "must"), first.ranges, first.reason) == (["src/pay/service.py"], ((8, 15),), "Changes charge()")
+    assert (paths(found, "must"), first.ranges, first.reason) == (
+        ["src/pay/service.py"],
+        ((8, 15),),
+        "Changes charge()",
+    )
     assert {"src/cart/basket.py", "src/pay/gateway.py", "tests/test_service.py"} <= set(paths(found, "should"))
 
 
@@ -33,7 +37,9 @@ def test_a_base_means_since_the_fork_with_uncommitted_and_untracked_work(shop):
 
 @pytest.mark.parametrize("name", ["données/計算 a.py", 'a"b.py', "b/a.py"])
 def test_removed_lines_odd_paths_and_lines_like_headers(repo, name):
-    repo.write({name: 'def a():\n    x = 1\n    return 1\n\n\nB = """\n-- x\n"""\n\n\ndef c():\n    return 1\n'}).commit()
+    repo.write(
+        {name: 'def a():\n    x = 1\n    return 1\n\n\nB = """\n-- x\n"""\n\n\ndef c():\n    return 1\n'}
+    ).commit()
     edit(repo, name, "    x = 1\n", "")
     edit(repo, name, "-- x", "++ y")
     (found,) = find(root=repo.root, diff="HEAD").files

@@ -8,7 +8,13 @@ from outrider.api import find
 from support import entry, paths
 
 QUERY = "payment timeout bug"
-CALLERS = ["src/pay/jobs/nightly.py", "src/pay/routes.py", "src/billing/invoices.py", "src/admin/tools.py", "src/cart/basket.py"]
+CALLERS = [
+    "src/pay/jobs/nightly.py",
+    "src/pay/routes.py",
+    "src/billing/invoices.py",
+    "src/admin/tools.py",
+    "src/cart/basket.py",
+]
 TOO_BROAD = "Query broader than expected for quick mode. Consider re-running with medium thoroughness."
 
 

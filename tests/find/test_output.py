@@ -49,7 +49,13 @@ def test_json(shop, flags):
         "level": "quick",
         "reason": "one entity",
         "files": [
-            {"path": "src/mail/sender.py", "priority": "must", "ranges": [[1, 2]], "reason": "Defines deliver_email()", "score": 1}
+            {
+                "path": "src/mail/sender.py",
+                "priority": "must",
+                "ranges": [[1, 2]],
+                "reason": "Defines deliver_email()",
+                "score": 1,
+            }
         ],
         "out_of_scope": [],
         "additional_files": 0,
@@ -68,7 +74,9 @@ def test_code_is_numbered_and_cannot_close_its_fence(repo):
     repo.write({"a.py": 'def fence():\n    return "```\x1b[2J"\n'})
     printed = repo.run("find", "fence", "--code").stdout
     assert printed.endswith('````\n1  def fence():\n2      return "```\\x1b[2J"\n````\n')
-    assert repo.json("find", "fence", "--code")["files"][0]["code"][0]["text"] == 'def fence():\n    return "```\x1b[2J"'
+    assert (
+        repo.json("find", "fence", "--code")["files"][0]["code"][0]["text"] == 'def fence():\n    return "```\x1b[2J"'
+    )
 
 
 def test_a_file_name_cannot_forge_a_line(repo):
@@ -79,12 +87,17 @@ def test_a_file_name_cannot_forge_a_line(repo):
 @pytest.mark.parametrize("flags", [[], ["--code"], ["--json"], ["--json", "--code"]])
 @pytest.mark.parametrize("budget", [190, 260])
 def test_a_budget_trims_from_the_bottom_and_says_so(shop, flags, budget):
-    whole, trimmed = (shop.run("find", QUERY, "--level", "thorough", *flags, *more).stdout for more in ([], ["--budget", str(budget)]))
+    whole, trimmed = (
+        shop.run("find", QUERY, "--level", "thorough", *flags, *more).stdout for more in ([], ["--budget", str(budget)])
+    )
     before, after = (re.findall(r'(?:^- |"path":")([\w/.]+)', each, re.M) for each in (whole, trimmed))
     assert len(trimmed) <= 4 * budget
     assert 0 < len(after) < len(before)
     assert after == before[: len(after)]
-    assert f"Left out to fit the budget of {budget} tokens: {len(before) - len(after)} files ({before[len(after)]}" in trimmed
+    assert (
+        f"Left out to fit the budget of {budget} tokens: {len(before) - len(after)} files ({before[len(after)]}"
+        in trimmed
+    )
 
 
 def test_an_ample_budget_changes_nothing(shop):
@@ -93,16 +106,28 @@ def test_an_ample_budget_changes_nothing(shop):
 
 def test_standard_input_as_users_save_it(shop):
     report = "Charge times out\n\nThe payment is retried three times.\n"
-    clean, saved = (shop.run("find", "-", stdin=each) for each in (report.encode(), f"\n{report}\n".replace("\n", "\r\n").encode("utf-8-sig")))
+    clean, saved = (
+        shop.run("find", "-", stdin=each)
+        for each in (report.encode(), f"\n{report}\n".replace("\n", "\r\n").encode("utf-8-sig"))
+    )
     assert (saved.returncode, saved.stdout) == (0, clean.stdout)
 
 
 def test_arguments_as_users_type_them(shop, tmp_path):
     assert shop.json("find", "payment", "timeout")["query"] == "payment timeout"
     assert shop.json("find", "--force is ignored by charge")["query"] == "--force is ignored by charge"
-    assert Repo(tmp_path).json("find", "-C", "repo/src", "--level", "QUICK", "login")["files"][0]["path"] == "src/auth/login.py"
-    for arguments in (["charge", "--scope", "src/cart", "src/admin"], ["--scope", "src/cart", "--scope=src/admin", "charge"]):
-        assert sorted(each["path"] for each in shop.json("find", *arguments)["files"]) == ["src/admin/tools.py", "src/cart/basket.py"]
+    assert (
+        Repo(tmp_path).json("find", "-C", "repo/src", "--level", "QUICK", "login")["files"][0]["path"]
+        == "src/auth/login.py"
+    )
+    for arguments in (
+        ["charge", "--scope", "src/cart", "src/admin"],
+        ["--scope", "src/cart", "--scope=src/admin", "charge"],
+    ):
+        assert sorted(each["path"] for each in shop.json("find", *arguments)["files"]) == [
+            "src/admin/tools.py",
+            "src/cart/basket.py",
+        ]
 
 
 @pytest.mark.parametrize(
@@ -137,17 +162,27 @@ def test_nothing_found_exits_with_1_and_still_prints_json(shop):
     assert shop.json("find", "kubernetes")["files"] == []
 
 
-@pytest.mark.parametrize(("files", "seen"), [({}, "no files"), ({"README.md": "Hello", "a.png": b"\0"}, "README.md and a.png")])
+@pytest.mark.parametrize(
+    ("files", "seen"), [({}, "no files"), ({"README.md": "Hello", "a.png": b"\0"}, "README.md and a.png")]
+)
 def test_a_repository_without_source(repo, files, seen):
     done = repo.write(files).run("find", "charge")
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, f"No source code files found in repository. Found: {seen}.")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (
+        1,
+        f"No source code files found in repository. Found: {seen}.",
+    )
 
 
 def test_a_repository_with_no_commit(repo):
-    assert repo.write({"a.py": "def charge(): pass\n"}).run("find", "charge", "--flat").stdout == "a.py:1: def charge(): pass\n"
+    assert (
+        repo.write({"a.py": "def charge(): pass\n"}).run("find", "charge", "--flat").stdout
+        == "a.py:1: def charge(): pass\n"
+    )
 
 
-@pytest.mark.parametrize("arguments", [["find", "charge"], ["find", "charge", "--json"], ["index"], ["symbol", "charge"]])
+@pytest.mark.parametrize(
+    "arguments", [["find", "charge"], ["find", "charge", "--json"], ["index"], ["symbol", "charge"]]
+)
 def test_a_closed_pipe_is_no_error(shop, arguments):
     reader, writer = os.pipe()
     os.close(reader)
@@ -179,13 +214,19 @@ def test_a_terminal_gets_a_progress_bar_colour_and_links(shop):
 
 def test_a_warm_query_imports_no_parser_and_no_rich(shop):
     shop.run("index")
-    done = subprocess.run([sys.executable, "-X", "importtime", *OUTRIDER[1:], "find", QUERY], cwd=shop.root, capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *OUTRIDER[1:], "find", QUERY], cwd=shop.root, capture_output=True
+    )
     imported = set(re.findall(r"\| +(\w+)", done.stderr.decode()))
     assert "tantivy" in imported
     assert imported.isdisjoint({"tree_sitter", "rich"})
 
 
 def test_shell_completion(shop, monkeypatch):
-    for name, value in {"_OUTRIDER_COMPLETE": "bash_complete", "COMP_WORDS": "outrider find x --level th", "COMP_CWORD": "4"}.items():
+    for name, value in {
+        "_OUTRIDER_COMPLETE": "bash_complete",
+        "COMP_WORDS": "outrider find x --level th",
+        "COMP_CWORD": "4",
+    }.items():
         monkeypatch.setenv(name, value)
     assert shop.run().stdout == "plain,thorough\n"

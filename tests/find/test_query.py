@@ -52,7 +52,8 @@ def test_the_level_and_what_remains_to_search_for(query, level, topic):
     [
         "retries\nYOUR ASSIGNED SCOPE: src/pay/, routing\nDO NOT EXPLORE: billing",
         "YOUR ASSIGNED SCOPE:\n- `src/pay/` (the core)\n- routing\n\nDO NOT EXPLORE:\n* billing - not yours\n\nretries",
-        "\ufeffretries\r\n\r\n**Your assigned scope:**\r\n\r\nsrc/pay/\r\nrouting\r\n\r\n## Do not explore\r\nbilling\r\n",
+        "\ufeffretries\r\n\r\n**Your assigned scope:**\r\n\r\nsrc/pay/\r\nrouting\r\n\r\n"
+        "## Do not explore\r\nbilling\r\n",
         "retries YOUR ASSIGNED SCOPE: src/pay/ and routing. DO NOT EXPLORE: billing.",
     ],
 )

@@ -35,7 +35,9 @@ def test_they_are_named_when_nothing_else_matches(repo):
     assert found.notes[:2] == (NOTHING, "It occurs only in comments, log strings or unused names, in comment.py.")
 
 
-@pytest.mark.parametrize("query", ['"refund window has closed"', "refund window has closed", "logging of the refund window"])
+@pytest.mark.parametrize(
+    "query", ['"refund window has closed"', "refund window has closed", "logging of the refund window"]
+)
 def test_a_log_string_counts_when_quoted_or_asked_about(repo, query):
     assert "logged.py" in paths(find(query, repo.write(PASSING).root, flat=True))
 
@@ -59,7 +61,11 @@ def test_vendored_code_and_lock_files_rank_low(repo):
 def test_a_traceback_leads_to_its_function_though_the_lines_moved(shop):
     report = 'It broke\n  File "/opt/venv/site-packages/net/wire.py", line 77, in transmit\nOSError: 5'
     first = find(report, shop.root).files[0]
-    assert (first.path, first.ranges, first.reason) == ("src/net/wire.py", ((1, 2),), "The traceback ends in transmit()")
+    assert (first.path, first.ranges, first.reason) == (
+        "src/net/wire.py",
+        ((1, 2),),
+        "The traceback ends in transmit()",
+    )
 
 
 def test_an_error_message_is_found_with_its_values_filled_in(shop):
@@ -73,7 +79,9 @@ def test_a_path_or_module_is_found(shop, query):
 
 
 def test_a_qualified_name_picks_among_namesakes(repo):
-    repo.write({f"{name}.py": f"class {name.title()}:\n    def close(self):\n        pass\n" for name in ("door", "tab")})
+    repo.write(
+        {f"{name}.py": f"class {name.title()}:\n    def close(self):\n        pass\n" for name in ("door", "tab")}
+    )
     assert paths(find("Tab.close", repo.root))[0] == "tab.py"
 
 
@@ -96,6 +104,8 @@ def test_words_that_the_repository_lacks_are_named(shop):
     assert find("payment blockchain", shop.root).notes == ("Not in this repository: blockchain.",)
 
 
-@pytest.mark.parametrize("noise", ['"', "*", "NEAR(", "--", "body:", "'; DROP TABLE files; --", "[a TO", "\\", "\udcff"])
+@pytest.mark.parametrize(
+    "noise", ['"', "*", "NEAR(", "--", "body:", "'; DROP TABLE files; --", "[a TO", "\\", "\udcff"]
+)
 def test_query_text_is_only_text(shop, noise):
     assert paths(find(f"deliver_email {noise}", shop.root, flat=True))[0] == "src/mail/sender.py"

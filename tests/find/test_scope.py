@@ -9,7 +9,9 @@ QUERY = "payment timeout"
 @pytest.mark.parametrize("written", ["billing", "src/billing/", "src/billing/**", "Billing logic"])
 def test_an_excluded_caller_is_named_under_out_of_scope(shop, written):
     found = find(f"{QUERY}\nDO NOT EXPLORE: {written}", shop.root)
-    assert found.out_of_scope == (Excluded("src/billing/", f"calls charge() → excluded because: DO NOT EXPLORE {written}"),)
+    assert found.out_of_scope == (
+        Excluded("src/billing/", f"calls charge() → excluded because: DO NOT EXPLORE {written}"),
+    )
     assert "billing" not in f"{paths(found)} {found.overview}"
     assert "src/admin/tools.py" in paths(found)
 
@@ -24,10 +26,14 @@ def test_an_irrelevant_exclusion_is_not_mentioned(shop):
     assert find(QUERY, shop.root, exclude="src/mail").out_of_scope == ()
 
 
-@pytest.mark.parametrize("glob", ["src/pay", "src/pay/", "./src/pay/**", "src/pay/**/*.py", "**/pay/**", "pay", "SRC/Pay"])
+@pytest.mark.parametrize(
+    "glob", ["src/pay", "src/pay/", "./src/pay/**", "src/pay/**/*.py", "**/pay/**", "pay", "SRC/Pay"]
+)
 def test_scope_globs(shop, glob):
     found = find(QUERY, shop.root, level="thorough", scope=glob)
-    assert sorted(paths(found)) == [f"src/pay/{name}.py" for name in ("gateway", "jobs/nightly", "routes", "service", "types")]
+    assert sorted(paths(found)) == [
+        f"src/pay/{name}.py" for name in ("gateway", "jobs/nightly", "routes", "service", "types")
+    ]
 
 
 def test_a_glob_may_be_relative_to_the_current_folder(shop):

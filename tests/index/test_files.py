@@ -139,7 +139,7 @@ def test_symbolic_links_add_no_duplicates_and_nothing_from_outside(repo, tmp_pat
 
 
 def test_the_answer_follows_edits_additions_renames_and_deletions(repo):
-    repo.write({name: REFUND for name in ("edited.py", "renamed.py", "deleted.py")}).commit()
+    repo.write(dict.fromkeys(("edited.py", "renamed.py", "deleted.py"), REFUND)).commit()
     assert len(find("refund_order", repo.root).files) == 3
     repo.write({"edited.py": f"import os\n\n{REFUND}", "added.py": REFUND})
     (repo.root / "renamed.py").rename(repo.root / "new_name.py")

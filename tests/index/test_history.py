@@ -11,7 +11,7 @@ REPORT = "Rounding drift in totals\nThe totals are off by a cent."
 @pytest.fixture
 def twins(repo):
     """Two files that only history tells apart."""
-    repo.write({name: "def totals(rows):\n    return 0\n" for name in ("a.py", "b.py")}).commit()
+    repo.write(dict.fromkeys(("a.py", "b.py"), "def totals(rows):\n    return 0\n")).commit()
     repo.write({"a.py": "def totals(rows):\n    return 1\n"}).commit("Tidy up")
     return repo.write({"b.py": "def totals(rows):\n    return 1\n"}).commit("Fix rounding drift")
 

@@ -11,7 +11,12 @@ from outrider.base.errors import OutriderError, UsageError
 from outrider.base.text import decode
 
 # A repository's own config must not make us run its commands or reach the network.
-_SETTINGS = {"core.hooksPath": "/dev/null", "core.fsmonitor": "false", "protocol.allow": "never", "log.showSignature": "false"}
+_SETTINGS = {
+    "core.hooksPath": "/dev/null",
+    "core.fsmonitor": "false",
+    "protocol.allow": "never",
+    "log.showSignature": "false",
+}
 
 
 class GitError(OutriderError):

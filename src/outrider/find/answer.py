@@ -1,7 +1,6 @@
 """`find`, step by step: read the query, rank, choose a level, grow the list, and put it into words."""
 
 import time
-
 from typing import cast
 
 from msgspec.structs import replace

@@ -159,7 +159,7 @@ class Evidence:
 
 @cache
 def path_terms(path: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The terms of a file's own name, and those of its folders. An `__init__` or `index` file is named by its folder."""
+    """The terms of a file's own name, and of its folders. An `__init__` or `index` file is named by its folder."""
     *folders, name = path.split("/")
     name = name.rpartition(".")[0] or name
     if folders and name in ("__init__", "index", "mod", "init"):

@@ -118,8 +118,8 @@ def _part_scores(evidence: Evidence, path: str) -> dict[Part, float]:
     pointed += [(each.line, "", 2 * each.share) for each in mentions.quotes.get(path, ())]
     pointed += [(mentions.paths[path][1], "", 2)] if path in mentions.paths else []
     for line, function, worth in pointed:
-        if part := _pointed_part(index, path, line, function):
-            scores[part] += worth + scores.pop(part._replace(line=part.definition.line if part.definition else 0), 0)
+        if spot := _pointed_part(index, path, line, function):
+            scores[spot] += worth + scores.pop(spot._replace(line=spot.definition.line if spot.definition else 0), 0)
     return scores
 
 

@@ -42,7 +42,8 @@ _WIDEST = (
 )
 _CROSSING = (
     r"\b(?:interact(?:s|ions?)?|work together|fit together|integrates? with|relates? to|talks? to|communicates? with)\b"
-    r"|\b(?:relationship|relation|flow|flows|connection|integration) between\b|\bend[ -]to[ -]end\b|\bcross[ -]cutting\b"
+    r"|\b(?:relationship|relation|flow|flows|connection|integration) between\b"
+    r"|\bend[ -]to[ -]end\b|\bcross[ -]cutting\b"
     r"|\b(?:across|throughout) (?:the |all |our )?(?:whole |entire )?"
     r"(?:code ?base|app|application|project|repo|repository|system|services|modules|packages|layers|subsystems)\b"
 )

@@ -73,7 +73,7 @@ class Mentions:
 
     @cached_property
     def symbols(self) -> dict[str, list[Named]]:
-        found = defaultdict(list)
+        found: defaultdict[str, list[Named]] = defaultdict(list)
         for name in self._query.names:
             steps = name.split(".")
             for place, step in list(enumerate(steps))[-3:]:

@@ -17,7 +17,9 @@ MOST_WORDS = 400
 _MOST_DESCRIBED = 6
 _MOST_CONSTANTS = 6
 _NO_VALUES = ("", "None", "null", "nil", "undefined", '""', "''", "[]", "{}", "()")
-_ROUTING = re.compile(r"\W*(?:\w+\.)*(?:route|get|post|put|patch|delete|command|(?:shared_)?task|receiver|\w+Mapping)\(", re.I)
+_ROUTING = re.compile(
+    r"\W*(?:\w+\.)*(?:route|get|post|put|patch|delete|command|(?:shared_)?task|receiver|\w+Mapping)\(", re.I
+)
 
 
 def write_overview(search: Search, grown: Surroundings, subject: str = "The closest code") -> str:
@@ -90,11 +92,15 @@ class _Writer:
         """Upper-case attributes, as in `settings.TIMEOUT`, that just one file outside the tests defines."""
         index = self._index
         for match in self._grown.core:
-            text = "\n".join(line for part in match.parts for line in index.lines(match.path)[part.start - 1 : part.end])
+            text = "\n".join(
+                line for part in match.parts for line in index.lines(match.path)[part.start - 1 : part.end]
+            )
             for name in list(dict.fromkeys(re.findall(r"\.([A-Z]+_[A-Z_]+)\b", text)))[: 4 * _MOST_CONSTANTS]:
                 paths = [path for path in index.defining(name) if index.files[path].role != "test"]
                 if len(paths) == 1 and self._grown.scope.allows(paths[0]):
-                    yield from (Symbol(paths[0], each) for each in index.outline(paths[0]).definitions if each.name == name)
+                    yield from (
+                        Symbol(paths[0], each) for each in index.outline(paths[0]).definitions if each.name == name
+                    )
 
     def _describe(self, symbol: Symbol) -> Iterator[str]:
         definition = symbol.definition

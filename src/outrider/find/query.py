@@ -17,10 +17,11 @@ _MOST_MENTIONS = 80
 STOP_TERMS = frozenset(
     terms(
         "a about after again also am an and any are as at be because been before being between both but by can cannot "
-        "could did do does doesn don during each etc for from had has have he her here him his how however if in into is "
-        "isn it its just me might more most much must my no nor not of on one only onto or other our out please same she "
-        "should so some such than thanks that the their them then there these they this those through to too upon us "
-        "very via was we were what when where whether which while who why will with within without would you your"
+        "could did do does doesn don during each etc for from had has have he her here him his how however if in into "
+        "is isn it its just me might more most much must my no nor not of on one only onto or other our out please "
+        "same she should so some such than thanks that the their them then there these they this those through to too "
+        "upon us very via was we were what when where whether which while who why will with within without would you "
+        "your"
     )
 )
 # These say what kind of question it is, and count only where nothing else is asked.
@@ -33,17 +34,21 @@ _NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*+(?:(?:\.|::|#|->|\\)[A-Za-z_$][\
 _PATH = re.compile(r"(?<![\w./\\@+-])([\w./\\@+-]+\.[A-Za-z]\w{0,6})(?![\w/])(?:(?::|#L|\", line )(\d{1,7}))?")
 _INNERMOST_LAST = re.compile(r'File "([^"\n]+)", line (\d{1,7})(?:, in ([\w<>]+))?|^(\S+\.py) in (\w+)\(', re.MULTILINE)
 _INNERMOST_FIRST = re.compile(
-    r"^[ \t]*(?:at |from |#\d+ |\t)(?:(?:async |new )?([\w$.<>]+) ?\()?(?:.*\) in )?([^\s():]+\.\w{1,6})(?::line |[:(])(\d{1,7})",
+    r"^[ \t]*(?:at |from |#\d+ |\t)(?:(?:async |new )?([\w$.<>]+) ?\()?(?:.*\) in )?"
+    r"([^\s():]+\.\w{1,6})(?::line |[:(])(\d{1,7})",
     re.MULTILINE,
 )
 _QUOTED = re.compile(r"\"([^\"\n]{4,200})\"|(?<!\w)'([^'\n]{4,200})'(?!\w)|`([^`\n]{4,200})`|“([^”\n]{4,200})”")
 _MESSAGE = re.compile(r"(?:Error|Exception|Warning|\berror|\bpanic|\bfatal|ERROR|WARNING)\b[\])]?: (.{8,200})")
 _CODE_LINE = re.compile(r"\s{4}|\t|\s*(?:>>>|\.\.\.|\$ |In \[|(?:import|from|def|class) \S|[\w.\[\]]+ ?= )")
 _ABOUT: dict[Role, str] = {
-    "test": r"\b(?:tests?|specs|test (?:cases?|files?|suite|coverage)) (?:for|of|that|cover\w*)\b|\b(?:which|what) tests?\b"
+    "test": r"\b(?:tests?|specs|test (?:cases?|files?|suite|coverage)) (?:for|of|that|cover\w*)\b"
+    r"|\b(?:which|what) tests?\b"
     r"|\b(?:unit|integration|e2e|regression|flaky|failing) tests?\b|\btested\b|^tests?\b(?! client| runner)"
-    r"|^(?!how\b).*\b(?:tests?|test (?:cases?|files?|suite|fixtures?))\W*$|(?<!\w)(?:test_\w+|(?-i:Test[A-Z]\w+))|conftest",
-    "config": r"\b(?:config(?:uration)?|settings?) (?:files?|for|of|values?)\b|\b(?:config(?:uration|ured)?|settings?)\W*$"
+    r"|^(?!how\b).*\b(?:tests?|test (?:cases?|files?|suite|fixtures?))\W*$"
+    r"|(?<!\w)(?:test_\w+|(?-i:Test[A-Z]\w+))|conftest",
+    "config": r"\b(?:config(?:uration)?|settings?) (?:files?|for|of|values?)\b"
+    r"|\b(?:config(?:uration|ured)?|settings?)\W*$"
     r"|\b(?:dockerfile|docker[ -]compose|makefile|pyproject|tsconfig|ci (?:workflow|pipeline|job)|github actions)\b",
     "docs": r"\b(?:docs|documentation|guide|tutorial) (?:for|of|on|about)\b|\b(?:readme|changelog|documented)\b"
     r"|\b(?:docs|documentation)\W*$",

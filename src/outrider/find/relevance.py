@@ -128,7 +128,9 @@ class Relevance:
 
     @cached_property
     def _is_in_some_code(self) -> bool:
-        return any(self._in_code(path) for path in self._evidence.candidates if self._index.files[path].role == "source")
+        return any(
+            self._in_code(path) for path in self._evidence.candidates if self._index.files[path].role == "source"
+        )
 
     def _lines_with_topic(self, path: str) -> Iterator[tuple[int, str]]:
         chunks, found = self._index.terms(path).chunks, self._evidence.postings(path)

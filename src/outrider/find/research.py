@@ -23,9 +23,9 @@ def write_research_log(search: Search, found: ReadingList, seconds: float) -> st
     """The log's path; None if no folder would take it."""
     text = "".join(f"{printable(line)}\n" for line in _lines(search, found, seconds))
     name = f"explore-{_topic(search.query.title)}-{time.strftime('%Y%m%d-%H%M%S')}"
-    for folder in (lambda: Path(os.environ.get("TMPDIR") or "/tmp"), cache_folder):
+    for folder in (Path(os.environ.get("TMPDIR") or "/tmp"), cache_folder()):
         try:
-            return _write_new(folder().absolute(), name, text)
+            return _write_new(folder.absolute(), name, text)
         except OSError:
             continue
     return None

@@ -19,7 +19,7 @@ def _signal(function: Signal) -> Signal:
 
 
 def _against_best(evidence: Evidence, measure: Callable[[str], float]) -> Scores:
-    """Measures as shares of the best source file's. Tests and docs often repeat a report, and would flatten the rest."""
+    """Measures as shares of the best source file's. Tests and docs repeat a report, and would flatten the rest."""
     scores = {path: measure(path) for path in evidence.candidates}
     of_source = [score for path, score in scores.items() if evidence.index.files[path].role == "source"]
     best = max(max(of_source, default=0), max(scores.values(), default=0) / 2)
@@ -168,7 +168,7 @@ def defines_the_one_name(evidence: Evidence) -> Scores:
     """The query is a name and nothing else."""
     if evidence.query.is_report or " " in evidence.query.title:
         return {}
-    return {path: 1.0 for path in evidence.mentions.symbols}
+    return dict.fromkeys(evidence.mentions.symbols, 1.0)
 
 
 @_signal

@@ -125,7 +125,9 @@ class Surroundings:
         by_file = _grouped((e for e in self.callers if not self._is_support(e.path)), lambda edge: edge.path)
         order = sorted(by_file, key=lambda path: min(map(caller_order, by_file[path])))
         core = {match.path for match in self.core}
-        order = sorted((path for path in order if path not in core), key=lambda p: self._index.files[p].role != "source")
+        order = sorted(
+            (path for path in order if path not in core), key=lambda p: self._index.files[p].role != "source"
+        )
         if self._level == "medium":
             listed = [path for path in order if path in self.items]
             chosen = [path for path in order if path not in self.items][: max(0, MEDIUM_CALLERS - len(listed))]
@@ -146,7 +148,9 @@ class Surroundings:
             targets = list(dict.fromkeys(edge.target.definition for edge in edges))[:_MOST_PARTS]
             is_utility = bool(_UTILITY.search(path)) or self._graph.importer_count(path) >= _WIDELY_IMPORTED
             is_called = targets[0].kind in CALLABLE_KINDS
-            is_error = any(name.endswith(("Error", "Exception")) for each in targets for name in (each.name, *each.bases))
+            is_error = any(
+                name.endswith(("Error", "Exception")) for each in targets for name in (each.name, *each.bases)
+            )
             is_needed = ((is_called or is_error) and not is_utility) or self._is_support(path)
             parts = [part_of(self._index, path, each, longest=60) for each in targets]
             self._add(path, "should" if is_needed else "reference", parts, callee_reason(edges))

@@ -8,7 +8,8 @@ from typing import Literal
 from msgspec import Struct
 
 Kind = Literal[
-    "function", "method", "macro", "class", "struct", "interface", "trait", "enum", "type", "module", "constant", "variable"
+    "function", "method", "macro", "class", "struct", "interface", "trait", "enum", "type", "module",
+    "constant", "variable",
 ]  # fmt: skip
 CALLABLE_KINDS = frozenset({"function", "method", "macro"})
 VALUE_KINDS = frozenset({"constant", "variable"})

@@ -17,9 +17,9 @@ def _suffixes(names: str) -> frozenset[str]:
 
 
 _UNPARSED_SOURCE = _suffixes(
-    "asm astro clj cljs cljc cr css cu d dart el elm erl f f90 fish fs gd glsl gql graphql groovy hbs hrl htm html jinja "
-    "j2 jl less lisp m ml mli mm nim nix pas pl pm proto ps1 pxd pxi pyx r razor rkt sass scm scss sol sql svelte sv "
-    "tcl tf v vb vhd vim vue erb ejs twig"
+    "asm astro clj cljs cljc cr css cu d dart el elm erl f f90 fish fs gd glsl gql graphql groovy hbs hrl htm html "
+    "jinja j2 jl less lisp m ml mli mm nim nix pas pl pm proto ps1 pxd pxi pyx r razor rkt sass scm scss sol sql "
+    "svelte sv tcl tf v vb vhd vim vue erb ejs twig"
 )
 _CONFIG = _suffixes(
     "cabal cfg cmake conf config csproj env gemspec gradle ini json json5 jsonc mk mod plist properties props sln "

@@ -33,7 +33,9 @@ T = TypeVar("T")
 Progress = Callable[[int, int], None]  # files parsed, files to parse
 
 _SHARED_SCHEMA = """
-CREATE TABLE shared.contents (key BLOB PRIMARY KEY, package TEXT, imports BLOB, fields BLOB, outline BLOB, calls BLOB, terms BLOB);
+CREATE TABLE shared.contents (
+    key BLOB PRIMARY KEY, package TEXT, imports BLOB, fields BLOB, outline BLOB, calls BLOB, terms BLOB
+);
 CREATE TABLE shared.commits (hash TEXT PRIMARY KEY, subject TEXT, paths BLOB) WITHOUT ROWID;
 """
 _TREE_SCHEMA = """

@@ -73,7 +73,9 @@ def _after_crash(waiting: deque[Job], crashed: list[str]) -> list[Job]:
     culprit, *others = waiting
     crashed.append(culprit.path)
     if not culprit.parse_it or len(crashed) > _MOST_CRASHES:
-        raise OutriderError(f"Indexing keeps crashing, last at {culprit.path}: check free memory, or let git ignore the file.")
+        raise OutriderError(
+            f"Indexing keeps crashing, last at {culprit.path}: check free memory, or let git ignore the file."
+        )
     return [culprit._replace(parse_it=False), *others]
 
 

@@ -49,7 +49,9 @@ def read_calls(matches: Matches, comment_starts: list[int], source: bytes) -> tu
             if "receiver" in captures:
                 first, last = captures["receiver"][0].byte_range
                 receiver_text = source[first:last] if last - first <= _RECEIVER_BYTES else b"?"
-            name, receiver, logs = _qualified_callee(source[start:end]) if qualified else _callee(source[start:end], receiver_text)
+            name, receiver, logs = (
+                _qualified_callee(source[start:end]) if qualified else _callee(source[start:end], receiver_text)
+            )
 
             if "arguments" in captures:
                 arguments = captures["arguments"]

@@ -7,7 +7,9 @@ import re
 
 from outrider.index.languages.preprocessor import blank, without_preprocessing
 
-_CPP_ONLY = re.compile(rb"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[\w :,<>]*\s*[{;]|public:|using\s+\w)", re.M)
+_CPP_ONLY = re.compile(
+    rb"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[\w :,<>]*\s*[{;]|public:|using\s+\w)", re.M
+)
 _BATS_TEST = re.compile(rb"""^([ \t]*)@test([ \t]+(?:".*"|'.*'|\w+)[ \t]+)\{""", re.M)
 _KOTLIN_KEYWORD_AS_NAME = re.compile(rb"where(?=\??\.| = )|(?<=[})] )[gs]et(?= \w)")
 _KOTLIN_STRING_PREFIX = re.compile(rb'(\$\$++)(?=")')

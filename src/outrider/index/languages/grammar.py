@@ -76,7 +76,9 @@ class Grammar:
     def _match_stretch(self, source: bytes, stretch: Range | None) -> dict[int, list[Captures]]:
         parser = Parser(self._language, included_ranges=[stretch]) if stretch else Parser(self._language)
         by_pattern = defaultdict(list)
-        for index, captures in QueryCursor(self._query, match_limit=_MAX_OPEN_MATCHES).matches(parser.parse(source).root_node):
+        for index, captures in QueryCursor(self._query, match_limit=_MAX_OPEN_MATCHES).matches(
+            parser.parse(source).root_node
+        ):
             by_pattern[index].append(captures)
         return by_pattern
 
