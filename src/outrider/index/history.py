@@ -12,6 +12,7 @@ from outrider.index.text import TextWriter
 
 MOST_COMMITS = 10_000
 _MOST_PATHS = 30  # a commit that touches more says little about any one of them
+_decode_paths = msgspec.msgpack.Decoder(list[str]).decode
 
 
 def history_stamp(tree: git.WorkTree) -> str:
@@ -24,7 +25,7 @@ def history_stamp(tree: git.WorkTree) -> str:
 
 
 class HistoryUpdate:
-    """Git reads the new commits from the moment that this is made, while the caller goes through the files."""
+    """Git reads the new commits from the moment that this is made, while the caller starts on the files."""
 
     def __init__(self, db: sqlite3.Connection, tree: git.WorkTree) -> None:
         self._db = db
@@ -48,16 +49,15 @@ class HistoryUpdate:
         for commit in indexed - wanted:
             db.execute("DELETE FROM ancestors WHERE hash = ?", (commit,))
             text.remove_commit(commit)
-        for commit in wanted - indexed:
-            db.execute("INSERT INTO ancestors VALUES (?)", (commit,))
-            subject, paths = commit_facts(db, commit)
-            if paths:
-                text.add_commit(commit, subject, paths)
+        db.executemany("INSERT INTO ancestors VALUES (?)", zip(sorted(wanted - indexed)))
+        for commit, subject, paths in db.execute("SELECT * FROM commits JOIN ancestors USING (hash)"):
+            if commit not in indexed and (touched := _decode_paths(paths)):
+                text.add_commit(commit, subject, touched)
 
 
 def commit_facts(db: sqlite3.Connection, commit: str) -> tuple[str, list[str]]:
     subject, paths = db.execute("SELECT subject, paths FROM commits WHERE hash = ?", (commit,)).fetchone()
-    return subject, msgspec.msgpack.decode(paths, type=list[str])
+    return subject, _decode_paths(paths)
 
 
 def _ancestors(tree: git.WorkTree) -> set[str]:

@@ -115,9 +115,7 @@ class _Store:
         with closing(self._connect()) as db, db:
             history = None if state.get("history") == self._wanted["history"] else HistoryUpdate(db, self._tree)
             with TextWriter(self._place.text) as text:
-                Update(db, text, self._tree.root).apply(self._listing.stamps, self._progress)
-                if history:
-                    history.apply(text)
+                Update(db, text, self._tree.root).apply(self._listing.stamps, history, self._progress)
             db.executemany("INSERT OR REPLACE INTO state VALUES (?, ?)", self._wanted.items())
             db.execute("INSERT OR REPLACE INTO state VALUES ('text', ?)", (self._text_stamp(),))
             forget_unused_contents(db, self._place)
@@ -131,6 +129,7 @@ class _Store:
         shutil.rmtree(place.tree, ignore_errors=True)
         place.create(self._tree)
         with closing(self._connect()) as db:
+            db.execute("PRAGMA shared.page_size = 16384")
             db.executescript(f"BEGIN; {_SHARED_SCHEMA if is_new else ''} {_TREE_SCHEMA} {links.SCHEMA}; COMMIT")
         create_text_index(place.text)
         place.mark_current()

@@ -1,12 +1,13 @@
 """The tantivy index of a work tree: one document for each file and each commit. It finds candidates for ranking.
 
 Tantivy's own BM25 counts deleted documents, so an updated index would score unlike a rebuilt one. Here a term's
-saturated frequency is stored in steps, a field for each, and its rarity is counted over live documents. Scores are
+saturated frequency is stored as one of five steps, a field for each, and its rarity is counted over live documents. Scores are
 sums of whole numbers, which come out the same in any order.
 """
 
 import math
 import zlib
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +23,7 @@ from outrider.index.words import terms
 Field = Literal["body", "names", "path", "defines", "calls", "subject", "touches"]
 
 TYPICAL_LENGTH = 2500  # terms in a source file
-_STEPS = {"body": 0.0, "body2": 0.3, "body3": 0.55, "body4": 0.75, "body5": 0.88}
+_STEPS = {"body1": 0.0, "body2": 0.3, "body3": 0.55, "body4": 0.75, "body5": 0.88}  # the saturation that each is above
 _PRIORS: dict[Role, float] = {
     "source": 1.0, "example": 0.5, "config": 0.5, "test": 0.45, "docs": 0.4, "vendored": 0.4, "data": 0.3,
 }  # fmt: skip
@@ -36,13 +37,12 @@ def saturation(count: float, relative_length: float, damping: float = 1.2, lengt
 def file_fields(counts: Mapping[str, int], name_terms: Iterable[str], parsed: Parsed) -> dict[str, str]:
     """The fields that depend on a file's content alone."""
     relative_length = sum(counts.values()) / TYPICAL_LENGTH
-    worth = {count: saturation(count, relative_length) for count in set(counts.values())}
-    fields = {}
-    reached = list(counts)
-    for field, step in _STEPS.items():
-        reached = [term for term in reached if worth[counts[term]] > step]
-        fields[field] = " ".join(reached)
-    return fields | {
+    steps: list[list[str]] = [[] for _ in _STEPS]
+    floors = list(_STEPS.values())
+    by_count = {n: steps[bisect_left(floors, saturation(n, relative_length)) - 1] for n in set(counts.values())}
+    for term, count in counts.items():
+        by_count[count].append(term)
+    return dict(zip(_STEPS, map(" ".join, steps), strict=True)) | {
         "names": " ".join(name_terms),
         "defines": " ".join({each.name for each in parsed.outline.definitions if " " not in each.name}),
         "calls": " ".join({call.name for call in parsed.calls} | {each.name for each in parsed.outline.imports}),
@@ -118,6 +118,8 @@ class TextWriter:
 
 
 def _term(field: str, term: str) -> Query:
+    if field == "body":
+        return Query.boolean_query([(Occur.Should, _term(step, term)) for step in _STEPS])
     return Query.term_query(_SCHEMA, field, term, "basic")
 
 
@@ -157,10 +159,11 @@ class TextReader:
     ) -> list[tuple[str, float]]:
         """The paths, or for `subject` the commits, whose terms weigh most, each with its score."""
         scored = [
-            (Occur.Should, Query.const_score_query(_term(step, term), max(1, round(share * weight * 100))))
+            (Occur.Should, Query.const_score_query(_term(step, term), height * max(1, round(weight * unit))))
             for field, by_term in weights.items()
             for term, weight in by_term.items()
-            for step, share in ([(step, 1 / len(_STEPS)) for step in _STEPS] if field == "body" else [(field, 1)])
+            for unit, steps in [(100 / len(_STEPS), _STEPS) if field == "body" else (100, [field])]
+            for height, step in enumerate(steps, 1)
             if weight > 0
         ]
         if not scored:

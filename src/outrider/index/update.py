@@ -1,30 +1,35 @@
 """Bringing a work tree's index up to date with its files."""
 
+import os
 import sqlite3
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from outrider.index.content import Content, content_key
 from outrider.index.files import LeftOut, read_source
+from outrider.index.history import HistoryUpdate
 from outrider.index.languages import language_of
 from outrider.index.links import update_links
 from outrider.index.roles import File, role_of
 from outrider.index.scan import UNSETTLED
 from outrider.index.text import TextWriter
-from outrider.index.workers import Job, analyse_all
+from outrider.index.workers import Job, analysing
+
+_decode_fields = msgspec.msgpack.Decoder(dict[str, str]).decode
 
 
 class Update:
-    """Changes to an index's files. The caller commits them."""
+    """Changes to an index's files and commits. The caller commits them."""
 
     def __init__(self, db: sqlite3.Connection, text: TextWriter, root: Path) -> None:
         self._db, self._text, self._root = db, text, root
         self._changed: set[str] = set()
         self._reshaped = False
 
-    def apply(self, stamps: dict[str, int], progress: Callable[[int, int], None]) -> None:
+    def apply(self, stamps: dict[str, int], history: HistoryUpdate | None, progress: Callable[[int, int], None]) -> None:
         db, root = self._db, self._root
         known = dict(db.execute("SELECT path, stamp FROM stamps"))
         touched = {path: stamp for path, stamp in stamps.items() if stamp == UNSETTLED or known.get(path) != stamp}
@@ -33,16 +38,27 @@ class Update:
             self._remove(path)
         db.executemany("INSERT OR REPLACE INTO stamps VALUES (?, ?, NULL)", touched.items())
 
-        jobs = [job for path in sorted(touched) if (job := self._reuse(path))]
-        for done, (job, result) in enumerate(analyse_all(root, jobs), 1):
-            if isinstance(result, Content):
-                db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)", result)
-                self._add(job.path, job.language, result.key, result.package, result.imports, result.fields)
-            else:
-                self._leave_out(job.path, result)
-            progress(done, len(jobs))
+        can_reuse = db.execute("SELECT 1 FROM contents").fetchone()
+        jobs = list(filter(None, map(self._reuse if can_reuse else self._first_job, sorted(touched))))
+        with analysing(root, jobs) as results:
+            if history:
+                history.apply(self._text)
+            for done, (job, result) in enumerate(results, 1):
+                if isinstance(result, Content):
+                    db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)", result)
+                    self._add(job.path, job.language, result.key, result.package, result.imports, result.fields)
+                else:
+                    self._leave_out(job.path, result)
+                progress(done, len(jobs))
         if self._changed:
             update_links(db, root, self._changed, self._reshaped)
+
+    def _first_job(self, path: str) -> Job | None:
+        """With no contents stored, reading a file here would only keep the workers waiting."""
+        with suppress(OSError):
+            if "." in path.rpartition("/")[2][1:]:  # else its first line tells its language
+                return Job(path, language_of(path), os.lstat(f"{self._root}/{path}").st_size)
+        return self._reuse(path)
 
     def _reuse(self, path: str) -> Job | None:
         """Settle the file without parsing if that can be done; else give the job that parses it."""
@@ -67,7 +83,7 @@ class Update:
         file = File(path, language, role_of(path, language))
         row = (path, key, language, file.role, package, imports)
         self._db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
-        self._text.add_file(file, msgspec.msgpack.decode(fields, type=dict[str, str]))
+        self._text.add_file(file, _decode_fields(fields))
         self._changed.add(path)
         self._reshaped |= before != (package,)
 

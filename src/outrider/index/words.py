@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain
 
 import tantivy
 
 LONGEST_WORD = 80
+_MOST_KNOWN_WORDS = 300_000
 
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 32 for byte in range(256))
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"  # kana and Chinese characters, written without spaces
+_FIRST_UNSPACED = "\u3040"
 _PARTS = re.compile(rf"[A-Z]{{2,}}s(?![a-z])|[A-Z]+(?![^\WA-Z\d_{_UNSPACED}])|[A-Z]?[^\WA-Z\d_{_UNSPACED}]+|\d+")
 _UNSPACED_PAIRS = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 _stem = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.stemmer("english")).build()
@@ -31,11 +32,10 @@ def whole_term(identifier: str) -> str:
     return stem("".join(parts(identifier)))
 
 
-@cache
-def _word_terms(word: bytes) -> tuple[str, ...]:
+def _split_and_stem(word: bytes) -> tuple[str, ...]:
     text = word.decode(errors="replace")
-    if word.isalpha() and word[1:].islower() and len(word) <= LONGEST_WORD:  # most words; they need no splitting
-        return tuple(_stem.analyze(text.lower()))
+    if text.isalpha() and text[1:].islower() and len(text) <= LONGEST_WORD and max(text) < _FIRST_UNSPACED:
+        return tuple(_stem.analyze(text.lower()))  # most words; they need no splitting
     pairs = () if text.isascii() else tuple(_UNSPACED_PAIRS.findall(text))
     if len(text) > LONGEST_WORD:
         return pairs
@@ -45,6 +45,19 @@ def _word_terms(word: bytes) -> tuple[str, ...]:
     if len(pieces) > 1 and text.isidentifier():
         kept.append("".join(pieces))
     return (*_stem.analyze(" ".join(kept)), *pairs)
+
+
+class _KnownWords(dict[bytes, tuple[str, ...]]):
+    """Every word of every file is looked up here, at half the cost of `functools.cache`."""
+
+    def __missing__(self, word: bytes) -> tuple[str, ...]:
+        if len(self) > _MOST_KNOWN_WORDS:
+            self.clear()
+        self[word] = found = _split_and_stem(word)
+        return found
+
+
+_word_terms = _KnownWords().__getitem__
 
 
 def _terms(text: bytes) -> Iterator[str]:
@@ -61,4 +74,4 @@ def terms(text: str) -> list[str]:
 
 def part_terms(name: str) -> list[str]:
     """A name's distinct terms, without the joined forms."""
-    return list(dict.fromkeys(term for part in parts(name) for term in _word_terms(part.encode())))
+    return list(dict.fromkeys(_terms(" ".join(parts(name)).encode())))

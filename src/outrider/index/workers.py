@@ -2,28 +2,39 @@
 
 The workers are plain subprocesses: `multiprocessing` would fork a caller's threads or run its main script again.
 A worker ends by itself when its parent is gone, since its next write fails.
+
+They share a mapped file: a byte for each job, which a worker sets when it takes that job, and then the jobs. Each
+starts at its own place in the list, so that it meets few grammars and vocabularies, and goes round until none is left.
+Two may take the same job at the same moment, which only costs time.
 """
 
 import gc
+import mmap
 import os
-import selectors
 import signal
 import subprocess
 import sys
-from collections import deque
+import tempfile
+import threading
+from bisect import bisect
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import accumulate, chain
 from pathlib import Path
+from queue import Empty, Queue
 from typing import IO, NamedTuple
 
 import msgspec
 
 from outrider.base.errors import OutriderError
+from outrider.base.folders import cache_folder
 from outrider.index.content import Content, analyse
 from outrider.index.files import LeftOut, read_source
 
 _BYTES_FOR_A_WORKER = 300_000  # less than this is analysed sooner than a worker starts
 _MOST_WORKERS = 8
-_MOST_CRASHES = 10
+_MOST_ROUNDS = 5
+_MOST_WAITING = 2000  # results that the parent has yet to store
 _HEADER = 4  # bytes that give a result's length
 
 
@@ -35,48 +46,32 @@ class Job(NamedTuple):
 
 
 Result = Content | str  # or the reason why the file is left out after all
+Results = Iterator[tuple[Job, Result]]
+
+_decode_result = msgspec.msgpack.Decoder(tuple[int, Result]).decode
 
 
-def analyse_all(root: Path, jobs: list[Job]) -> Iterator[tuple[Job, Result]]:
+@contextmanager
+def analysing(root: Path, jobs: list[Job]) -> Iterator[Results]:
+    """The work starts at once, so the caller may do something else before it takes the results."""
     count = min(os.cpu_count() or 1, _MOST_WORKERS, len(jobs), sum(job.size for job in jobs) // _BYTES_FOR_A_WORKER)
     if not count:
-        yield from ((job, _run(root, job)) for job in jobs)
+        yield ((job, _run(root, job)) for job in jobs)
         return
-    jobs = sorted(jobs, key=lambda job: (job.language, -job.size))
-    crashed: list[str] = []
-    with selectors.DefaultSelector() as selector:
 
-        def start(share: list[Job]) -> None:
-            worker = _Worker(root, share)
-            selector.register(worker.output, selectors.EVENT_READ, worker)
+    def results(crew: _Crew) -> Results:
+        for _ in range(_MOST_ROUNDS):
+            yield from crew.results()
+            crashed, untouched = crew.unfinished()
+            if not crashed and not untouched:
+                return
+            # A file that crashes its grammar is still searchable as text.
+            crew = _Crew(root, [*(job._replace(parse_it=False) for job in crashed), *untouched], count, stack)
+        path = (crashed or untouched)[0].path
+        raise OutriderError(f"Indexing keeps crashing, last at {path}: check free memory, or let git ignore the file.")
 
-        try:
-            for number in range(count):
-                start(jobs[number::count])
-            while selector.get_map():
-                for ready, _ in selector.select():
-                    worker: _Worker = ready.data
-                    if received := os.read(ready.fd, 1 << 20):
-                        yield from worker.results(received)
-                    else:
-                        selector.unregister(ready.fileobj)
-                        worker.end()
-                        if worker.waiting:
-                            start(_after_crash(worker.waiting, crashed))
-        finally:
-            for key in selector.get_map().values():
-                key.data.end()
-
-
-def _after_crash(waiting: deque[Job], crashed: list[str]) -> list[Job]:
-    """A file that crashes its grammar is still searchable as text."""
-    culprit, *others = waiting
-    crashed.append(culprit.path)
-    if not culprit.parse_it or len(crashed) > _MOST_CRASHES:
-        raise OutriderError(
-            f"Indexing keeps crashing, last at {culprit.path}: check free memory, or let git ignore the file."
-        )
-    return [culprit._replace(parse_it=False), *others]
+    with ExitStack() as stack:
+        yield results(_Crew(root, sorted(jobs, key=lambda job: (job.language, -job.size)), count, stack))
 
 
 def _run(root: Path, job: Job) -> Result:
@@ -86,43 +81,69 @@ def _run(root: Path, job: Job) -> Result:
         return str(reason)
 
 
-class _Worker:
-    def __init__(self, root: Path, jobs: list[Job]) -> None:
-        # -P keeps the current folder, which may be the repository, off the import path.
-        command = [sys.executable, "-P", "-m", __name__, str(root)]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert self._process.stdin and self._process.stdout
-        self.output: IO[bytes] = self._process.stdout
-        self.waiting = deque(jobs)
-        self._received = bytearray()
-        with self._process.stdin as orders:
-            orders.write(msgspec.msgpack.encode(jobs))
+class _Crew:
+    """Workers on one list of jobs. They are ended when `stack` closes."""
 
-    def results(self, received: bytes) -> Iterator[tuple[Job, Result]]:
-        self._received += received
-        while len(self._received) >= (end := _HEADER + int.from_bytes(self._received[:_HEADER])):
-            yield self.waiting.popleft(), msgspec.msgpack.decode(self._received[_HEADER:end], type=Result)
-            del self._received[:end]
+    def __init__(self, root: Path, jobs: list[Job], count: int, stack: ExitStack) -> None:
+        self._waiting = dict(enumerate(jobs))
+        self._received: Queue[bytes] = Queue(_MOST_WAITING)
+        self._count, self._job_count = count, len(jobs)
+        self._board = stack.enter_context(tempfile.TemporaryFile(dir=cache_folder()))  # noqa: SIM115
+        self._board.write(bytes(len(jobs)) + msgspec.msgpack.encode(jobs))
+        self._board.flush()
+        bytes_before = list(accumulate(job.size for job in jobs))
+        for number in range(count):
+            first = bisect(bytes_before, bytes_before[-1] * number // count)
+            # -P keeps the current folder, which may be the repository, off the import path.
+            command = [sys.executable, "-P", "-m", __name__, str(root), str(len(jobs)), str(first)]
+            worker = subprocess.Popen(command, stdin=self._board, stdout=subprocess.PIPE, bufsize=1 << 16)
+            reader = threading.Thread(target=self._read, args=(worker.stdout,), daemon=True)
+            reader.start()
+            stack.callback(self._end, worker, reader)
 
-    def end(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self.output.close()
+    def results(self) -> Results:
+        for _ in range(self._count):
+            for number, result in map(_decode_result, iter(self._received.get, b"")):
+                if job := self._waiting.pop(number, None):
+                    yield job, result
+
+    def unfinished(self) -> tuple[list[Job], list[Job]]:
+        """Once the results have ended: the jobs that a worker died at, and those that none took."""
+        taken = os.pread(self._board.fileno(), self._job_count, 0)
+        waiting = self._waiting.items()
+        return [job for number, job in waiting if taken[number]], [job for number, job in waiting if not taken[number]]
+
+    def _read(self, output: IO[bytes]) -> None:
+        """Passes on one worker's results, and then an empty one."""
+        with output:
+            while (size := int.from_bytes(output.read(_HEADER))) and len(result := output.read(size)) == size:
+                self._received.put(result)
+        self._received.put(b"")
+
+    def _end(self, worker: subprocess.Popen[bytes], reader: threading.Thread) -> None:
+        worker.kill()
+        worker.wait()
+        while reader.is_alive():
+            try:
+                self._received.get_nowait()
+            except Empty:
+                reader.join(0.01)
 
 
-def _serve(root: Path) -> None:
+def _serve(root: Path, count: int, first: int) -> None:
     gc.set_threshold(1_000_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    try:
-        jobs = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=list[Job])
-    except msgspec.DecodeError:  # the parent was killed while it gave its orders
-        return
-    for job in jobs:
-        result = msgspec.msgpack.encode(_run(root, job))
-        sys.stdout.buffer.write(len(result).to_bytes(_HEADER) + result)
-        sys.stdout.buffer.flush()
+    board = mmap.mmap(sys.stdin.fileno(), 0)
+    jobs = msgspec.msgpack.decode(board[count:], type=list[Job])
+    for number in chain(range(first, count), range(first)):
+        if not board[number]:
+            board[number] = 1
+            result = msgspec.msgpack.encode((number, _run(root, jobs[number])))
+            sys.stdout.buffer.write(len(result).to_bytes(_HEADER) + result)
+            sys.stdout.buffer.flush()
+    os._exit(0)  # freeing the known words one by one would keep the parent waiting
 
 
 if __name__ == "__main__":
-    _serve(Path(sys.argv[1]))
+    _serve(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))
