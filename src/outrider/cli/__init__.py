@@ -1,5 +1,6 @@
 """The command line: it parses, calls and presents. Commands are imported only when they run."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -48,6 +49,7 @@ def outrider() -> None:
 
 def main() -> None:
     gc.set_threshold(100_000)  # a short run makes many objects and few cycles
+    atexit.register(gc.freeze)  # nor need they be searched for cycles at the end
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     outrider(prog_name="outrider")

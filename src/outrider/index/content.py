@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import NamedTuple
 
 import msgspec
@@ -81,13 +81,14 @@ def analyse(source: bytes, language: str, parse_it: bool = True) -> Content:
             for term, count in counts.items():
                 by_term[term][number] = count
 
-    totals = {term: sum(by_chunk.values()) for term, by_chunk in by_term.items()}
-    documented = count_terms(b" ".join(parsed.documentation)).get
-    remarked = count_terms(b" ".join(parsed.remarks)).get
-    postings = {
-        term: (total, total - documented(term, 0) - remarked(term, 0), documented(term, 0), by_term[term])
-        for term, total in totals.items()
-    }
+    totals = dict(zip(by_term, map(sum, map(dict.values, by_term.values())), strict=True))
+    # Most terms stand in no comment, and zip builds their postings without a step of Python for each.
+    in_code_alone = zip(totals.values(), totals.values(), repeat(0), by_term.values())
+    postings = dict(zip(by_term, in_code_alone, strict=True))
+    documented, remarked = (count_terms(b" ".join(each)) for each in (parsed.documentation, parsed.remarks))
+    for term in (documented.keys() | remarked.keys()) & totals.keys():
+        total, in_documentation = totals[term], documented.get(term, 0)
+        postings[term] = (total, total - in_documentation - remarked.get(term, 0), in_documentation, by_term[term])
     names, name_lengths = _name_terms(outline.definitions)
     fields = file_fields(totals, names, parsed)
     terms = (sum(totals.values()), chunks, postings, names, name_lengths)
