@@ -13,6 +13,17 @@ settings.load_profile("seeded")
 GIT = shutil.which("git")
 
 
+IN_CI = bool(os.environ.get("CI"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if IN_CI and report.skipped:
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def sealed(tmp_path_factory, monkeypatch):
     """No test sees the user's home, variables or programs, git aside. Gives the folder that stands in for them."""

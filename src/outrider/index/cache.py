@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import sqlite3
+import zlib
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +13,21 @@ from outrider.base.folders import cache_folder
 from outrider.base.git import WorkTree
 from outrider.base.locks import FolderLock
 
-# Raise this with any change to what is stored or how it is derived; a test compares it with the code.
-FORMAT = "1"
-
 _SPARE_CONTENTS = 2000
+
+
+def _code_checksum() -> str:
+    """An index is read only by the code that wrote it, so no change to that code can leave stale facts behind."""
+    package, checksum = os.path.dirname(__file__), 0
+    for folder in ("", "/imports", "/languages", "/languages/queries"):
+        for name in sorted(os.listdir(package + folder)):
+            if name.endswith((".py", ".scm")):
+                with open(f"{package}{folder}/{name}", "rb") as file:
+                    checksum = zlib.crc32(file.read(), checksum)
+    return f"{checksum:08x}"
+
+
+FORMAT = _code_checksum()
 
 
 def _folder_name(path: Path) -> str:

@@ -1,8 +1,8 @@
 """The tantivy index of a work tree: one document for each file and each commit. It finds candidates for ranking.
 
 Tantivy's own BM25 counts deleted documents, so an updated index would score unlike a rebuilt one. Here a term's
-saturated frequency is stored as one of five steps, a field for each, and its rarity is counted over live documents. Scores are
-sums of whole numbers, which come out the same in any order.
+saturated frequency is stored as one of five steps, a field for each, and its rarity is counted over live documents.
+Scores are sums of whole numbers, which come out the same in any order.
 """
 
 import math

@@ -29,7 +29,9 @@ class Update:
         self._changed: set[str] = set()
         self._reshaped = False
 
-    def apply(self, stamps: dict[str, int], history: HistoryUpdate | None, progress: Callable[[int, int], None]) -> None:
+    def apply(
+        self, stamps: dict[str, int], history: HistoryUpdate | None, progress: Callable[[int, int], None]
+    ) -> None:
         db, root = self._db, self._root
         known = dict(db.execute("SELECT path, stamp FROM stamps"))
         touched = {path: stamp for path, stamp in stamps.items() if stamp == UNSETTLED or known.get(path) != stamp}
