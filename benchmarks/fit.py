@@ -10,6 +10,7 @@ import statistics
 import sys
 import tempfile
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from cases import Case, check_out, figures, read_cases
 from numpy.typing import NDArray
 
 from outrider.find.evidence import Evidence
+from outrider.find.part_signals import PART_SIGNALS, PartSignals
 from outrider.find.query import parse_query
 from outrider.find.ranking import WEIGHTS_FILE, model_name
 from outrider.find.relevance import Relevance
@@ -32,22 +34,42 @@ PENALTY = 0.5  # on the squared weights
 STEPS = 30
 
 
-def measure(index: Snapshot, case: Case) -> Row:
+def measure(index: Snapshot, case: Case) -> list[Row]:
     evidence = Evidence(index, parse_query(case["query"]))
     paths = list(filter(Relevance(evidence).counts, evidence.candidates))
     scores = {name: signal(evidence) for name, signal in SIGNALS.items()}
     signals = {name: [round(by_path.get(path, 0), 4) for path in paths] for name, by_path in scores.items()}
-    return case | {"model": model_name(evidence), "paths": paths, "signals": signals}
+    rows = [case | {"model": model_name(evidence), "paths": paths, "signals": signals}]
+    if changed := [gold for gold in case["gold"] if gold["lines"] and gold["path"] in index.files]:
+        # No question has known lines, so a report's title stands in for one.
+        for each in (evidence, Evidence(index, parse_query(evidence.query.title or case["query"]))):
+            rows += filter(None, (measure_parts(each, case["source"], gold) for gold in changed))
+    return rows
+
+
+def measure_parts(evidence: Evidence, source: str, gold: Case) -> Row | None:
+    """A case whose candidates are the parts of one changed file."""
+    values = PartSignals(evidence, gold["path"]).values
+    hits = [at for at, part in enumerate(values) if any(part.start <= line <= part.end for line in gold["lines"])]
+    if not hits:
+        return None
+    return {
+        "source": source,
+        "model": f"{model_name(evidence)} parts",
+        "gold": [{"path": at, "lines": gold["lines"]} for at in hits],
+        "paths": list(range(len(values))),
+        "signals": {name: [round(own[name], 4) for own in values.values()] for name in PART_SIGNALS},
+    }
 
 
 def collect(cases: list[Case], clones: Path) -> list[Row]:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["OUTRIDER_HOME"] = f"{scratch}/home"
-        for case in cases:
+        for done, case in enumerate(cases, 1):
             tree = check_out(case, clones, Path(scratch))
-            rows.append(read_index(tree, lambda index, case=case: measure(index, case)))
-            print(f"\r{len(rows)}/{len(cases)}", end="", file=sys.stderr)
+            rows += read_index(tree, partial(measure, case=case))
+            print(f"\r{done}/{len(cases)}", end="", file=sys.stderr)
     print(file=sys.stderr)
     return rows
 
@@ -121,9 +143,9 @@ def main() -> None:
             options.signals.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
     fitted = json.loads(WEIGHTS_FILE.read_text())
-    names = list(SIGNALS)
     for model in sorted({row["model"] for row in rows}):
         own = [row for row in rows if row["model"] == model]
+        names = list(own[0]["signals"])
         weights = fit(own, names)
         fitted[model] = {
             name: round(weight, 2) for name, weight in zip(names, weights, strict=True) if abs(weight) > 0.05

@@ -6,9 +6,9 @@ from typing import cast
 from msgspec.structs import replace
 
 from outrider.find.core import Match, Search, facets
-from outrider.find.focus import merged
 from outrider.find.levels import MEDIUM, Choice
 from outrider.find.overview import write_overview
+from outrider.find.parts import merged
 from outrider.find.query import Query, parse_query
 from outrider.find.reasons import line_text
 from outrider.find.records import Entry, Excerpt, Excluded, Level, ReadingList
@@ -94,8 +94,8 @@ class _Answer:
             return search, self._grown(search, matches)
         matches = search.core(level)
         if level != "medium" and subjects:
-            matches = _joined([*(each.core("medium") for each in subjects), matches, search.meeting_place()])
-        return search, self._grown(search, matches, demote_callers=level == "medium")
+            matches = _joined([*(each.core("medium")[:2] for each in subjects), matches, search.meeting_place()])
+        return search, self._grown(search, matches, demote_callers=level == "medium" or bool(search.relevance.entity))
 
     def _for_changes(self, base: str) -> tuple[Search, Surroundings]:
         from outrider.find.changes import Changes
@@ -138,7 +138,7 @@ class _Answer:
     def _grown(self, search: Search, matches: list[Match], demote_callers: bool = False) -> Surroundings:
         grown = Surroundings(search, self._scope, matches, self._choice.level)
         if self._request.flat or not matches:
-            grown.list_matches()
+            grown.list_in_order()
         else:
             grown.grow(demote_callers)
         return grown

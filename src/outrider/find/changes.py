@@ -8,7 +8,7 @@ from outrider.base import git
 from outrider.base.errors import UsageError
 from outrider.base.text import decode
 from outrider.find.core import Match
-from outrider.find.focus import Part, enclosing, part_around
+from outrider.find.parts import Part, enclosing, part_around
 from outrider.find.wording import counted, fitting, label, series
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
 from outrider.index.graph import Symbol

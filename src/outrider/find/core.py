@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from outrider.find.evidence import Evidence
-from outrider.find.focus import Part, relevant_parts
+from outrider.find.focus import relevant_parts
+from outrider.find.parts import Part
 from outrider.find.query import Query, parse_query, topic_terms
 from outrider.find.ranking import Ranked, rank
 from outrider.find.reasons import match_reason
 from outrider.find.records import Level
 from outrider.find.relevance import Relevance, effective_role
 from outrider.index.graph import Symbol
+from outrider.index.graph.records import is_type
 from outrider.index.snapshot import Snapshot
 
 QUICK_FILES = 5
 _MOST_SYMBOLS = 4  # of one file, whose callers are looked up
 _MOST_FACETS = 4
+_MANY_NAMESAKES = 20
 
 
 class Match(NamedTuple):
@@ -60,11 +63,11 @@ class Search:
         ranked = self._subjects()
         named = self.evidence.mentions.symbols
         defining = [each for each in ranked if any(name.in_title for name in named.get(each.path, ()))]
-        whole = [each for each in ranked if self.relevance.coverage(each.path) == 1]
+        whole = [each for each in ranked if self.relevance.has_title_in_one_place(each.path)]
         close = [each for each in ranked if each.score >= _QUICK_SHARE * ranked[0].score]
         matching = list({each.path: each for each in [*defining, *close, *whole]}.values())
         given = [
-            self.match(each, is_core=not place or each.score >= 0.5 * matching[0].score, least_share=0.85)
+            self.match(each, is_core=not place or each.score >= 0.5 * matching[0].score, least_share=0.6)
             for place, each in enumerate(matching[:QUICK_FILES])
         ]
         return given, len(matching) > QUICK_FILES
@@ -75,14 +78,17 @@ class Search:
         matches = []
         for place, each in enumerate(ranked):
             share = each.score / ranked[0].score
-            if share >= limits.least_share or (level == "very-thorough" and self.relevance.coverage(each.path) == 1):
+            is_whole = level == "very-thorough" and self.relevance.has_title_in_one_place(each.path)
+            if share >= limits.least_share or is_whole:
                 is_core = place < limits.core and self._is_core(each, ranked[0])
                 # A report's fix may lie in several places of the file, and a question's answer seldom does.
                 lines = (300 if self.query.is_report else 150) * max(0.25, share**0.5)
-                matches.append(self.match(each, is_core, int(lines), 0.45 if self.query.is_report else 0.65))
+                match = self.match(each, is_core, int(lines), (0.08 if self.query.is_report else 0.2) / share**0.25)
+                if is_core or not self._is_one_of_many(match):
+                    matches.append(match)
         return matches
 
-    def match(self, ranked: Ranked, is_core: bool, lines: int = 80, least_share: float = 0.7) -> Match:
+    def match(self, ranked: Ranked, is_core: bool, lines: int = 80, least_share: float = 0.4) -> Match:
         path = ranked.path
         parts = relevant_parts(self.evidence, path, lines, least_share)
         definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
@@ -117,19 +123,24 @@ class Search:
 
         return any(around(first).isdisjoint(around(other)) for other in others)
 
+    def _is_one_of_many(self, match: Match) -> bool:
+        """Such as one of a project's migrations: they follow a pattern, and don't explain it."""
+        types = [each.definition for each in match.symbols[:1] if is_type(each.definition)]
+        return any(len(self.index.defining(each.name)) > _MANY_NAMESAKES for each in types)
+
     def _is_core(self, ranked: Ranked, best: Ranked) -> bool:
         return ranked.score >= _CORE_SHARE * best.score
 
     def _subjects(self) -> list[Ranked]:
         """Files other than source are the subject only where the query is about them, or one of them ranks first."""
         about = {*self.query.about, *(self.index.files[each.path].role for each in self.ranked[:1])}
-        mentions = self.evidence.mentions
         kept = [
             each
             for each in self.ranked
             if effective_role(self.index, each.path) in {"source", *about}
-            or (not self.query.is_report and each is self.ranked[0] and each.path in mentions.symbols)
+            or (not self.query.is_report and each is self.ranked[0] and each.path in self.evidence.mentions.symbols)
         ]
+        kept = [each for each in kept if self.relevance.has_entity(each.path)] or kept
         return kept or self.ranked
 
 

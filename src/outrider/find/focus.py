@@ -1,77 +1,31 @@
-"""The parts of a file that bear on the query."""
+"""Choosing the parts of a file that bear on the query."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+import math
+import re
 
 from outrider.find.evidence import Evidence
-from outrider.find.records import Range
-from outrider.index.content import NO_DEFINITION, Chunk
-from outrider.index.facts import CALLABLE_KINDS, Definition
-from outrider.index.snapshot import Snapshot
-from outrider.index.words import terms
+from outrider.find.part_signals import PartSignals
+from outrider.find.parts import Part, part_of, trimmed
+from outrider.find.ranking import model_name, weights_of
+from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
+from outrider.index.words import part_terms, terms
 
-LONGEST_WHOLE = 150  # lines; of a longer definition only the relevant windows are listed
-_LONGEST_HEAD = 40
-_SMALL_TYPE = 80
-_DECLARATION_SHARE = 0.8  # a declaration has the words of its name, but what happens is in functions
+_MOST_PARTS = 6
 _CONTEXT = 2  # lines around a match that lies in no definition
-
-
-class Part(NamedTuple):
-    start: int
-    end: int
-    line: int  # where to open it
-    definition: Definition | None = None
-
-    @property
-    def size(self) -> int:
-        return self.end - self.start + 1
-
-
-def enclosing(index: Snapshot, path: str, line: int) -> Definition | None:
-    around = [each for each in index.outline(path).definitions if each.start <= line <= each.end]
-    return around[-1] if around else None
-
-
-def part_around(line: int, definition: Definition | None, longest: int = LONGEST_WHOLE) -> Part:
-    """The definition that holds a line; if there is none or it is long, the line's surroundings."""
-    if definition is None:
-        return Part(line, line, line)
-    if definition.end - definition.start < longest:
-        return Part(definition.start, definition.end, line, definition)
-    return Part(max(definition.start, line - 10), min(definition.end, line + 10), line, definition)
-
-
-def part_of(index: Snapshot, path: str, definition: Definition, longest: int = LONGEST_WHOLE) -> Part:
-    """A definition, or the head of a long one: for a type, what comes before its first method."""
-    end = definition.end
-    if end - definition.start >= longest:
-        inner = (each for each in index.outline(path).definitions if each.kind in CALLABLE_KINDS)
-        first = min((each.start for each in inner if definition.line < each.start <= end), default=end + 1)
-        end = min(first - 1, definition.line + _LONGEST_HEAD)
-    return _trimmed(index, path, Part(definition.start, end, definition.line, definition))
-
-
-def merged(parts: Iterable[Part], lines: list[str]) -> tuple[Range, ...]:
-    """Ranges in order; those that only blank lines keep apart are joined."""
-    ranges: list[Range] = []
-    for start, end in sorted((part.start, min(part.end, len(lines))) for part in parts):
-        if ranges and not "".join(lines[ranges[-1][1] : start - 1]).strip():
-            ranges[-1] = (ranges[-1][0], max(end, ranges[-1][1]))
-        elif start <= end:
-            ranges.append((start, end))
-    return tuple(ranges)
+_COMMENT = re.compile(r"\s*(?:#(?![a-z\[])|//|/?\*|--)")
+# The weights are fitted on where fixes went. Who asks for a thing by name wants its definition, so that is a rule.
+_ASKED_FOR = 6.0
+_POINTED_AT = 3.0
 
 
 def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: float) -> list[Part]:
-    """Best first. The best is always given; others while they fit and score `least_share` of it."""
-    scores = _part_scores(evidence, path)
-    best = max(scores.values(), default=0)
+    """Best first. The best is always given; others while they fit and have `least_share` of its odds."""
+    odds = _odds(evidence, path)
+    best = max(odds.values(), default=0)
     chosen: list[Part] = []
     listed: set[int] = set()
-    for part in sorted(scores, key=lambda part: (-scores[part], part.start, part.end)):
-        if scores[part] < least_share * best:
+    for part in sorted(odds, key=lambda part: (-odds[part], part.start, part.end)):
+        if odds[part] < least_share * best or len(chosen) == _MOST_PARTS:
             break
         new = set(range(part.start, part.end + 1)) - listed
         is_bare = part.size < 3 and part.definition and part.definition.end > part.end  # a long type's first line
@@ -81,75 +35,32 @@ def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: 
     return [each for part in chosen for each in _narrowed(evidence, path, part)]
 
 
-def _part_scores(evidence: Evidence, path: str) -> dict[Part, float]:
-    index, mentions = evidence.index, evidence.mentions
-    chunks, definitions = index.terms(path).chunks, index.outline(path).definitions
-    title = evidence.title | evidence.kin
-    by_chunk = _shares(evidence.chunk_scores(path, title))
-    for number, share in _shares(evidence.chunk_scores(path, evidence.whole)).items():
-        by_chunk[number] += share
-    by_name = _shares(evidence.name_scores(path, title))
-    named = {each.definition: each for each in mentions.symbols.get(path, ())}
-    by_owner = {definitions[number].name: 0.5 * share for number, share in sorted(by_name.items(), key=lambda x: x[1])}
-    by_owner |= {definition.name: 0.5 for definition in named}
-
-    scores: defaultdict[Part, float] = defaultdict(float)
-    for number, score in by_chunk.items():
-        chunk = chunks[number]
-        if chunk.definition == NO_DEFINITION:
-            # Between definitions stand imports and file comments, which have many of the words and little to read.
-            scores[Part(chunk.start, chunk.end, chunk.start)] = score * (0.5 if definitions else 1)
-            continue
-        definition = definitions[chunk.definition]
-        score += by_owner.get(definition.owner, 0)
-        if definition.kind in CALLABLE_KINDS or chunk.start <= definition.line <= chunk.end:
-            score += by_name[chunk.definition]
-            if definition in named:
-                score += 1.0 if named[definition].in_title else 0.4
-        if definition.kind not in CALLABLE_KINDS:
-            score *= _DECLARATION_SHARE
-        part = _part_for(index, path, chunk, definition)
-        scores[part] = max(scores[part], score)
-
-    if not evidence.query.is_report:
-        for definition in named:
-            scores[part_of(index, path, definition)] += 1.5
-    pointed = [(frame.line, frame.function, 2 / (1 + depth)) for depth, frame in mentions.frames.get(path, ())]
-    pointed += [(each.line, "", 2 * each.share) for each in mentions.quotes.get(path, ())]
-    pointed += [(mentions.paths[path][1], "", 2)] if path in mentions.paths else []
-    for line, function, worth in pointed:
-        if spot := _pointed_part(index, path, line, function):
-            scores[spot] += worth + scores.pop(spot._replace(line=spot.definition.line if spot.definition else 0), 0)
-    return scores
+def _odds(evidence: Evidence, path: str) -> dict[Part, float]:
+    signals = PartSignals(evidence, path)
+    weights = weights_of(f"{model_name(evidence)} parts")
+    odds = {}
+    for part, own in signals.values.items():
+        score = sum(weights.get(name, 0) * value for name, value in own.items())
+        if not evidence.query.is_report and part.definition and _is_asked_for(evidence, part, own):
+            score += _ASKED_FOR
+            part = part_of(evidence.index, path, part.definition)
+        elif part in signals.pointed_lines:
+            score += _POINTED_AT * (own["line_named"] + (own["has_quoted_text"] if not evidence.query.is_report else 0))
+            part = part._replace(line=signals.pointed_lines[part])
+        odds[part] = math.exp(score)
+    return odds
 
 
-def _shares(scores: dict[int, float]) -> defaultdict[int, float]:
-    best = max(scores.values(), default=0) or 1
-    return defaultdict(float, {number: score / best for number, score in scores.items()})
-
-
-def _part_for(index: Snapshot, path: str, chunk: Chunk, definition: Definition) -> Part:
-    is_small_type = definition.end - definition.start < _SMALL_TYPE
-    if is_small_type or (definition.kind in CALLABLE_KINDS and definition.end - definition.start < LONGEST_WHOLE):
-        return Part(definition.start, definition.end, definition.line, definition)
-    line = definition.line if chunk.start <= definition.line <= chunk.end else chunk.start
-    return _trimmed(index, path, Part(chunk.start, chunk.end, line, definition))
-
-
-def _pointed_part(index: Snapshot, path: str, line: int, function: str) -> Part | None:
-    """A report's line numbers may come from another version, so a frame's function name counts for more."""
-    definition = enclosing(index, path, line)
-    if function.isidentifier() and (not definition or definition.name != function):
-        namesakes = [each for each in index.outline(path).definitions if each.name == function]
-        if namesakes:
-            return part_of(index, path, min(namesakes, key=lambda each: abs(each.line - line)))
-    return part_around(line, definition) if 1 <= line <= len(index.lines(path)) else None
-
-
-def _trimmed(index: Snapshot, path: str, part: Part) -> Part:
-    lines = index.lines(path)
-    filled = [at for at in range(part.start, min(part.end, len(lines)) + 1) if lines[at - 1].strip()] or [part.start]
-    return Part(filled[0], filled[-1], min(max(part.line, filled[0]), filled[-1]), part.definition)
+def _is_asked_for(evidence: Evidence, part: Part, own: dict[str, float]) -> bool:
+    """The query names the definition, or is the words of a type's name."""
+    definition = part.definition
+    if not definition or not part.start <= definition.line <= part.end:
+        return False
+    is_type = definition.kind not in CALLABLE_KINDS | VALUE_KINDS
+    if own["named_in_title"]:
+        # In `Card.charge`, the type only says which method is meant.
+        return not any(f"{definition.name}." in name for name in evidence.query.title_names)
+    return is_type and evidence.query.title_terms.keys() == set(part_terms(definition.name))
 
 
 def _narrowed(evidence: Evidence, path: str, part: Part) -> list[Part]:
@@ -157,8 +68,11 @@ def _narrowed(evidence: Evidence, path: str, part: Part) -> list[Part]:
     if part.definition or part.size == 1:
         return [part]
     index, weights = evidence.index, evidence.kin | evidence.whole
-    lines = enumerate(index.lines(path)[part.start - 1 : part.end], part.start)
-    worth = {at: sum(weights.get(term, 0) for term in sorted(set(terms(text)))) for at, text in lines}
+    comment_share = 0.3 if index.files[path].language else 1
+    worth = {}
+    for at, text in enumerate(index.lines(path)[part.start - 1 : part.end], part.start):
+        share = comment_share if _COMMENT.match(text) else 1
+        worth[at] = share * sum(weights.get(term, 0) for term in sorted(set(terms(text))))
     best = sorted((at for at in worth if worth[at] >= max(worth.values()) / 2), key=lambda at: -worth[at])
     context = 0 if index.outline(path).definitions else _CONTEXT
-    return [_trimmed(index, path, Part(max(part.start, at - context), min(part.end, at + context), at)) for at in best]
+    return [trimmed(index, path, Part(max(part.start, at - context), min(part.end, at + context), at)) for at in best]

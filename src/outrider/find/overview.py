@@ -1,6 +1,7 @@
 """The overview: one paragraph on the topic, in which every statement is a fact from the index."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from posixpath import commonpath, dirname
 
@@ -8,9 +9,10 @@ from outrider.find.core import Match, Search
 from outrider.find.reasons import line_text
 from outrider.find.relevance import effective_role
 from outrider.find.surroundings import Surroundings, caller_order
-from outrider.find.wording import label, series, summary
+from outrider.find.wording import counted, label, series
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.graph import Edge, Symbol
+from outrider.index.graph.records import is_type
 from outrider.index.words import terms
 
 MOST_WORDS = 400
@@ -53,7 +55,8 @@ class _Writer:
                 yield f"Line {line} of {match.path} reads `{line_text(self._search.evidence, match.path, line)}`."
             described = [symbol for symbol in match.symbols if not symbol.definition.value]
             for symbol in described[: min(3, _MOST_DESCRIBED // len(core))]:
-                yield " ".join(self._describe(symbol))
+                if sentences := " ".join(self._describe(symbol, is_first=symbol == described[0])):
+                    yield sentences
 
     def constants(self) -> Iterator[str]:
         """Numbers that the relevant code uses, and values whose names have most of the topic."""
@@ -85,8 +88,11 @@ class _Writer:
                 yield f"{heading} in {series(paths)}."
 
     def unlisted(self) -> Iterator[str]:
-        if self._grown.additional:
-            yield f"{self._grown.additional} additional files exist."
+        count, level = self._grown.additional, self._grown.level
+        if count and level == "medium":
+            yield f"This code is also called from {counted(count, 'unlisted file')}."
+        elif count:
+            yield f"{count} additional files exist."
 
     def _settings(self) -> Iterator[Symbol]:
         """Upper-case attributes, as in `settings.TIMEOUT`, that just one file outside the tests defines."""
@@ -102,17 +108,17 @@ class _Writer:
                         Symbol(paths[0], each) for each in index.outline(paths[0]).definitions if each.name == name
                     )
 
-    def _describe(self, symbol: Symbol) -> Iterator[str]:
+    def _describe(self, symbol: Symbol, is_first: bool) -> Iterator[str]:
         definition = symbol.definition
         kind = "" if definition.kind in CALLABLE_KINDS else f"The {definition.kind} "
         subject = f"{kind}{label(definition)} ({self._at(symbol)})"
         facts = list(self._facts(symbol))
         if definition.doc:
-            yield f'{subject} is documented as "{summary(definition)}".'
+            yield f'{subject} is documented as "{definition.doc.rstrip(".")}".'
             subject = "It"
         if facts:
             yield f"{subject} {'; it '.join(facts)}."
-        elif not definition.doc:
+        elif not definition.doc and is_first:
             yield f"{subject} is declared as `{line_text(self._search.evidence, symbol.path, definition.line)}`."
 
     def _facts(self, symbol: Symbol) -> Iterator[str]:
@@ -124,8 +130,11 @@ class _Writer:
             yield f"{'implements' if is_rust else 'derives from'} {series(definition.bases)}"
         if members := self._members(symbol):
             yield f"has {series((label(each, qualified=False) for each in members), 4)}"
-        elif called := self._callees(symbol):
-            yield f"calls {series((self._seen_from(symbol, each) for each in called), 4)}"
+        else:
+            verbs = self._actions(symbol)
+            for verb, most in {"calls": 4, "creates": 2, "can raise": 2, "can throw": 2}.items():
+                if targets := verbs.get(verb):
+                    yield f"{verb} {series((self._seen_from(symbol, each) for each in targets), most)}"
         if callers := self._callers(symbol):
             verb = "called" if definition.kind in CALLABLE_KINDS and callers[0].arguments is not None else "used"
             yield f"is {verb} by {series(self._caller(symbol, edge) for edge in callers)}"
@@ -139,12 +148,23 @@ class _Writer:
         own = [e for e in self._index.outline(symbol.path).definitions if e.owner == name and e.kind not in VALUE_KINDS]
         return sorted(own, key=lambda each: (each.name.startswith("_"), topic.isdisjoint(terms(each.name))))
 
-    def _callees(self, symbol: Symbol) -> list[Symbol]:
+    def _actions(self, symbol: Symbol) -> dict[str, list[Symbol]]:
+        """What its listed lines call, by the verb for it; what has the query's words first."""
         inside = range(symbol.definition.start, symbol.definition.end + 1)
         edges = [e for e in self._grown.used if e.path == symbol.path and e.line in inside and e.arguments is not None]
         topic = self._search.relevance.topic
-        called = [edge.target for edge in edges if edge.target != symbol]
-        return sorted(called, key=lambda each: topic.isdisjoint(terms(each.definition.name)))
+        verbs = defaultdict(list)
+        for edge in sorted(edges, key=lambda edge: topic.isdisjoint(terms(edge.target.definition.name))):
+            target = edge.target.definition
+            if not is_type(target):
+                verb = "calls"
+            else:
+                line = line_text(self._search.evidence, edge.path, edge.line)
+                raised = re.search(rf"\b(raise|throw) (?:new )?[\w.]*{re.escape(target.name)}\b", line)
+                verb = f"can {raised[1]}" if raised else "creates"
+            if edge.target != symbol:
+                verbs[verb].append(edge.target)
+        return verbs
 
     def _callers(self, symbol: Symbol) -> list[Edge]:
         """Listed files only, so that the paragraph keeps to the level's limits."""
@@ -154,7 +174,7 @@ class _Writer:
             if edge.path != symbol.path:
                 return edge.path in self._grown.items and self._index.files[edge.path].role != "test"
             is_member = edge.source and edge.source.owner == definition.name
-            return not (is_member or definition.start <= edge.line <= definition.end)
+            return bool(edge.source) and not (is_member or definition.start <= edge.line <= definition.end)
 
         return sorted((e for e in self._grown.callers if e.target == symbol and is_outsider(e)), key=caller_order)
 
@@ -165,11 +185,10 @@ class _Writer:
         return self._seen_from(symbol, Symbol(edge.path, edge.source)) + (f" (entry point `{mark}`)" if mark else "")
 
     def _seen_from(self, home: Symbol, other: Symbol) -> str:
-        is_call = other.definition.kind not in CALLABLE_KINDS | VALUE_KINDS
-        name = label(other.definition) + "()" * (is_call and other in self._callees(home))
+        name = label(other.definition)
         if other.path != home.path:
             return f"{name} in {self._name(other.path)}"
-        return name.removeprefix(f"{home.definition.owner}.")
+        return name.removeprefix(f"{home.definition.owner}.").removeprefix(f"{home.definition.name}.")
 
     def _at(self, symbol: Symbol) -> str:
         return f"{self._name(symbol.path)}:{symbol.definition.line}"

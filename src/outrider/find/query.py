@@ -25,7 +25,7 @@ STOP_TERMS = frozenset(
     )
 )
 # These say what kind of question it is, and count only where nothing else is asked.
-_ASKING_TERMS = frozenset(terms("bug code explain implemented happens works defined use show tell codebase"))
+_ASKING_TERMS = frozenset(terms("bug code explain implemented happens defined use show tell codebase"))
 
 _SECTION = re.compile(r"[#*_ ]{0,6}(YOUR ASSIGNED SCOPE|DO NOT EXPLORE)[*_]{0,2}(?: ?:[*_]{0,2}|$)", re.IGNORECASE)
 _BULLET = re.compile(r"\s*(?:[-*•+]|\d+[.)])\s+")
@@ -123,7 +123,7 @@ def parse_query(text: str) -> Query:
 
 
 def topic_terms(line: str) -> list[str]:
-    found = _significant(line) or terms(line)
+    found = _significant(re.sub(r"(?i)\bworks?(?=\W*$| (?:in|with|when|for|internally)\b)", "", line)) or terms(line)
     return [term for term in found if term not in _ASKING_TERMS] or found
 
 

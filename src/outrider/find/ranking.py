@@ -28,13 +28,17 @@ def _weights() -> dict[str, dict[str, float]]:
     return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=dict[str, dict[str, float]])
 
 
+def weights_of(model: str) -> dict[str, float]:
+    return _weights()[model]
+
+
 def model_name(evidence: Evidence) -> str:
     return "report" if evidence.query.is_report else "question"
 
 
 def rank(evidence: Evidence, relevance: Relevance) -> list[Ranked]:
     contributions: dict[str, dict[str, float]] = {path: {} for path in evidence.candidates if relevance.counts(path)}
-    for name, weight in _weights()[model_name(evidence)].items():
+    for name, weight in weights_of(model_name(evidence)).items():
         for path, value in SIGNALS[name](evidence).items():
             if value and path in contributions:
                 contributions[path][name] = weight * value

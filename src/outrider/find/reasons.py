@@ -1,15 +1,18 @@
 """Why a file is on the list, in under 80 characters."""
 
+import math
+import re
 from collections.abc import Sequence
 
 from outrider.base.text import shorten
 from outrider.find.evidence import Evidence
-from outrider.find.focus import Part
-from outrider.find.wording import fitting, label, series, summary
-from outrider.index.facts import Definition
+from outrider.find.parts import Part
+from outrider.find.relevance import GENERIC_TERMS
+from outrider.find.wording import described, fitting, label, series
+from outrider.index.facts import CALLABLE_KINDS, Definition
 from outrider.index.graph import Edge
-from outrider.index.words import parts as word_parts
-from outrider.index.words import stem, terms
+from outrider.index.graph.records import is_type
+from outrider.index.words import terms
 
 
 def match_reason(evidence: Evidence, path: str, parts: Sequence[Part]) -> str:
@@ -30,28 +33,24 @@ def match_reason(evidence: Evidence, path: str, parts: Sequence[Part]) -> str:
     name, short = label(definition), label(definition, qualified=False)
     if definition.value:
         return fitting(f"Sets {name} = {definition.value}")
-    words = _query_words_in(evidence, path, best, definition)
+    uses = _uses_of_topic(evidence, path, best, definition)
     is_named_for_it = not evidence.whole.keys().isdisjoint(terms(definition.name))
-    if definition.doc and (is_named_for_it or not words or not evidence.title.keys().isdisjoint(terms(definition.doc))):
-        return fitting(f"Defines {name}: {summary(definition)}", f"Defines {short}: {summary(definition)}")
-    others = [
-        label(each.definition, False)
-        for each in parts[1:]
-        if each.definition not in (None, definition) and each.definition
-    ]
-    if words and not (is_named_for_it and others):
-        said = [f'"{word}"' for word in words]
-        return fitting(
-            *(f"Defines {each}, which mentions {series(said[:n])}" for each in (name, short) for n in (3, 2, 1))
-        )
-    if definition.bases and not others:
+    if definition.doc and (is_named_for_it or not uses or not evidence.title.keys().isdisjoint(terms(definition.doc))):
+        return fitting(*(f"Defines {described(definition, each)}" for each in (name, short)))
+    others = {label(each.definition, False): 0 for each in parts[1:] if each.definition}
+    others.pop(short, None)
+    if is_named_for_it and others:
+        return fitting(*(f"Defines {series([name, *others], most)}" for most in (3, 2, 1)))
+    if definition.bases and not uses:
         return fitting(f"Defines {name}, which builds on {series(definition.bases)}")
-    return fitting(*(f"Defines {series([name, *others], most)}" for most in (3, 2, 1)))
+    verb, things = ("has", uses) if uses else ("calls", _own_calls(evidence, path, best))
+    wordings = [f"Defines {each}, which {verb} {series(things[:n])}" for each in (name, short) for n in (2, 1)]
+    return fitting(*(wordings if things else ()), f"Defines {name}")
 
 
 def caller_reason(edges: Sequence[Edge]) -> str:
     first = edges[0]
-    verb = "Uses" if first.arguments is None else "Calls"
+    verb = "Uses" if first.arguments is None else "Creates" if is_type(first.target.definition) else "Calls"
     sources = [each.source for each in edges if each.source and each.target == first.target]
     return fitting(
         *(
@@ -69,7 +68,8 @@ def caller_reason(edges: Sequence[Edge]) -> str:
 def callee_reason(edges: Sequence[Edge]) -> str:
     first = edges[0]
     same_user = [each for each in edges if (each.path, each.source) == (first.path, first.source)]
-    verb = "used" if any(each.arguments is None for each in same_user) else "called"
+    is_called = all(each.arguments is not None and each.target.definition.kind in CALLABLE_KINDS for each in same_user)
+    verb = "called" if is_called else "used"
     return fitting(
         *(
             f"Defines {series((label(each.target.definition, qualified) for each in same_user), most)}, {verb} by "
@@ -83,11 +83,25 @@ def line_text(evidence: Evidence, path: str, line: int) -> str:
     return shorten("".join(evidence.index.lines(path)[line - 1 : line])[:2000], 160)
 
 
-def _query_words_in(evidence: Evidence, path: str, part: Part, definition: Definition) -> list[str]:
-    """The title's words that the part has beyond its own name, as the part spells them, the rarest first."""
-    in_name = set(terms(definition.qualified_name))
-    spelled: dict[str, str] = {}
-    for word in dict.fromkeys(word_parts("\n".join(evidence.index.lines(path)[part.start - 1 : part.end]))):
-        if (term := stem(word)) in evidence.title and term not in in_name:
-            spelled.setdefault(term, word)
-    return [spelled[term] for term in sorted(spelled, key=lambda term: -evidence.title[term])]
+def _uses_of_topic(evidence: Evidence, path: str, part: Part, definition: Definition) -> list[str]:
+    """The part's words and names that have terms of the title beyond its own name's, each adding a term."""
+    wanted = evidence.title.keys() - set(terms(definition.qualified_name)) - GENERIC_TERMS
+    text = "\n".join(evidence.index.lines(path)[part.start - 1 : part.end])
+    found = {word: wanted.intersection(terms(word)) for word in re.findall(r"\w{2,40}", text)}
+    uses: list[str] = []
+    # Of two that have the same terms, a name says more than a plain word.
+    order = {word: (-math.fsum(evidence.title[t] for t in own), len(terms(word)) == 1) for word, own in found.items()}
+    for word in sorted(order, key=order.__getitem__):
+        if found[word] & wanted:
+            uses.append(f"`{word}`")
+            wanted -= found[word]
+    return uses
+
+
+def _own_calls(evidence: Evidence, path: str, part: Part) -> list[str]:
+    """The repository's functions that the part calls, those with the title's terms first."""
+    edges = evidence.graph.uses(path, part.start, part.end)
+    called = [edge.target.definition for edge in edges if edge.arguments is not None]
+    called = [each for each in called if each.kind in CALLABLE_KINDS and each != part.definition]
+    called.sort(key=lambda each: evidence.title.keys().isdisjoint(terms(each.name)))
+    return list(dict.fromkeys(label(each, qualified=False) for each in called))

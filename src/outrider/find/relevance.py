@@ -9,7 +9,7 @@ from outrider.find.query import STOP_TERMS
 from outrider.index.facts import VALUE_KINDS
 from outrider.index.roles import Role
 from outrider.index.snapshot import Snapshot
-from outrider.index.words import terms
+from outrider.index.words import terms, whole_term
 
 _KEYWORDS = frozenset(
     terms(
@@ -81,6 +81,31 @@ class Relevance:
         return (
             sum(weight for term, weight in weights.items() if term in found) / sum(weights.values()) if weights else 1
         )
+
+    def has_title_in_one_place(self, path: str) -> bool:
+        """Whether one chunk has all of the title's terms that the path lacks."""
+        found = self._evidence.postings(path)
+        wanted = (self._query.title_terms.keys() & self._evidence.title.keys()).difference(*path_terms(path))
+        places = [set(found[term].by_chunk) if term in found else set() for term in wanted]
+        return not places or bool(set.intersection(*places))
+
+    @cached_property
+    def entity(self) -> str:
+        """The defined name that the query consists of, without its qualifiers; else ""."""
+        query = self._query
+        if query.is_report or len(query.title_names) != 1:
+            return ""
+        name = query.title_names[0].rpartition(".")[2]
+        defined = {each.definition.name for named in self._evidence.mentions.symbols.values() for each in named}
+        return name if name in defined and query.title_terms.keys() <= set(terms(query.title_names[0])) else ""
+
+    def has_entity(self, path: str) -> bool:
+        """For a query that is a name, the words inside that name are no match."""
+        term = whole_term(self.entity)
+        if term not in self._evidence.title:
+            return True
+        posting = self._evidence.postings(path).get(term)
+        return bool(posting and posting.in_code > 0) or term in path_terms(path)[0]
 
     def is_asked_for(self, path: str) -> bool:
         about = self._query.about

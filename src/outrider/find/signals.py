@@ -81,6 +81,11 @@ def title_in_best_definition(evidence: Evidence) -> Scores:
 
 
 @_signal
+def title_covered_in_one_definition(evidence: Evidence) -> Scores:
+    return _against_best(evidence, lambda path: max(evidence.chunk_coverage(path).values(), default=0))
+
+
+@_signal
 def report_in_best_definition(evidence: Evidence) -> Scores:
     if not evidence.query.is_report:
         return {}
@@ -234,6 +239,41 @@ def named_like_matching_tests(evidence: Evidence) -> Scores:
             if name := path_terms(path)[0]:
                 scores[path] = max(scores[path], (name <= test_terms) * score / evidence.matching_tests[0][1])
     return scores
+
+
+@_signal
+def imported_by_matching_tests(evidence: Evidence) -> Scores:
+    return _imported_by(evidence, evidence.matching_tests)
+
+
+@_signal
+def imported_by_matching_source(evidence: Evidence) -> Scores:
+    source = [path for path in evidence.candidates if evidence.index.files[path].role == "source"]
+    scored = [(path, evidence.file_score(path, evidence.whole)) for path in source]
+    return _imported_by(evidence, sorted(scored, key=lambda each: -each[1])[:5])
+
+
+def _imported_by(evidence: Evidence, importers: list[tuple[str, float]]) -> Scores:
+    scores: defaultdict[str, float] = defaultdict(float)
+    for importer, score in importers:
+        for path in evidence.graph.direct_imports(importer):
+            scores[path] += score**2 / math.sqrt(1 + evidence.graph.importer_count(path))
+    return _against_best(evidence, lambda path: math.sqrt(scores[path]))
+
+
+@_signal
+def changed_with_matching_tests(evidence: Evidence) -> Scores:
+    return _against_best(evidence, lambda path: math.sqrt(evidence.changed_with_tests.get(path, 0)))
+
+
+@_signal
+def calls_name_in_title(evidence: Evidence) -> Scores:
+    scores: defaultdict[str, float] = defaultdict(float)
+    for name in {name.rpartition(".")[2] for name in evidence.query.title_names}:
+        if 0 < evidence.index.text.count("calls", name) < 200:
+            for path in evidence.index.calling(name):
+                scores[path] += evidence.index.text.rarity("calls", name)
+    return _against_best(evidence, scores.__getitem__)
 
 
 @_signal

@@ -7,7 +7,8 @@ from posixpath import dirname
 
 from outrider.find.core import Match, Search
 from outrider.find.evidence import path_terms
-from outrider.find.focus import Part, merged, part_around, part_of, relevant_parts
+from outrider.find.focus import relevant_parts
+from outrider.find.parts import Part, merged, part_around, part_of
 from outrider.find.reasons import callee_reason, caller_reason, match_reason
 from outrider.find.records import Level, Priority
 from outrider.find.relevance import effective_role
@@ -36,7 +37,7 @@ class Surroundings:
     """Grows a list from its core. The first reason to list a file is the one that it keeps."""
 
     def __init__(self, search: Search, scope: Scope, matches: list[Match], level: Level) -> None:
-        self._search, self.scope, self._level = search, scope, level
+        self._search, self.scope, self.level = search, scope, level
         self._index, self._graph = search.index, search.evidence.graph
         self.items: dict[str, Item] = {}
         self.matches = matches
@@ -49,26 +50,40 @@ class Surroundings:
     def core(self) -> list[Match]:
         return [match for match in self.matches if match.is_core]
 
-    def list_matches(self) -> None:
+    def list_in_order(self) -> None:
+        """The matches alone, as they were ranked."""
         for match in self.matches:
             self._add(match.path, "must" if match.is_core else "should", match.parts, match.reason, match.score)
+
+    def _add_matches(self) -> None:
+        calling = _grouped(self.callers if self._search.relevance.entity else (), lambda edge: edge.path)
+        for match in self.matches:
+            if match.is_core:
+                self._add(match.path, "must", match.parts, match.reason, match.score)
+            elif match.path in calling and match.path not in self._search.evidence.mentions.symbols:
+                self._add_caller(match.path, calling[match.path], match.score)
+            else:
+                # Code that has the topic in no definition imports it or passes it on.
+                is_passing = self._index.outline(match.path).imports and not match.symbols
+                priority: Priority = "reference" if is_passing and not self._search.query.is_report else "should"
+                self._add(match.path, priority, match.parts, match.reason, match.score)
 
     def grow(self, demote_callers: bool = True) -> None:
         if demote_callers:
             self._demote_callers()
         self._find_edges()
-        if self._level == "quick":
-            self.list_matches()
+        if self.level == "quick":
+            self._add_matches()
             return
         self._demote_used()
-        self.list_matches()
+        self._add_matches()
         self._add_callers()
         self._add_used()
-        if self._level != "medium":
+        if self.level != "medium":
             self._add_tests()
             self._add_config()
             self._add_imports()
-        if self._level == "very-thorough":
+        if self.level == "very-thorough":
             self._add_transitively()
 
     def _demote_callers(self) -> None:
@@ -88,9 +103,9 @@ class Surroundings:
 
     def _find_edges(self) -> None:
         def may_call(path: str) -> bool:
-            if self._level == "quick":
+            if self.level == "quick":
                 return any(match.path == path for match in self.matches)
-            return self._level != "medium" or self._index.files[path].role in ("source", "example")
+            return self.level != "medium" or self._index.files[path].role in ("source", "example")
 
         used, callers = [], []
         for match in self.core:
@@ -117,7 +132,7 @@ class Surroundings:
         self, edges: list[Edge], far_end: Callable[[Edge], str], why: Callable[[list[Edge]], str]
     ) -> list[Edge]:
         for path, own in _grouped(edges, far_end).items():
-            if not self.scope.allows(path) and (self._level != "medium" or not self._is_support(path)):
+            if not self.scope.allows(path) and (self.level != "medium" or not self._is_support(path)):
                 self.blocked.setdefault(path, why(own))
         return [edge for edge in edges if self.scope.allows(far_end(edge))]
 
@@ -128,7 +143,7 @@ class Surroundings:
         order = sorted(
             (path for path in order if path not in core), key=lambda p: self._index.files[p].role != "source"
         )
-        if self._level == "medium":
+        if self.level == "medium":
             listed = [path for path in order if path in self.items]
             chosen = [path for path in order if path not in self.items][: max(0, MEDIUM_CALLERS - len(listed))]
             self.additional = len(order) - len(listed) - len(chosen)
@@ -136,13 +151,14 @@ class Surroundings:
         for path in order:
             self._add_caller(path, by_file[path])
 
-    def _add_caller(self, path: str, edges: list[Edge]) -> None:
+    def _add_caller(self, path: str, edges: list[Edge], score: float = 0) -> None:
         parts = list(dict.fromkeys(part_around(edge.line, edge.source, longest=50) for edge in edges))
-        self._add(path, "should", parts[: 2 if self._level == "medium" else _MOST_PARTS], caller_reason(edges))
+        most = 2 if self.level in ("quick", "medium") else _MOST_PARTS
+        self._add(path, "should", parts[:most], caller_reason(edges), score)
 
     def _add_used(self) -> None:
         for path, edges in _grouped(self.used, lambda edge: edge.target.path).items():
-            if self._level == "medium" and self._is_support(path):
+            if self.level == "medium" and self._is_support(path):
                 continue
             edges.sort(key=lambda edge: edge.target.definition.kind not in CALLABLE_KINDS)
             targets = list(dict.fromkeys(edge.target.definition for edge in edges))[:_MOST_PARTS]
@@ -167,7 +183,7 @@ class Surroundings:
             return any(name and name <= frozenset.union(*path_terms(path)) for name in names)
 
         relevance = self._search.relevance
-        on_topic = [path for path in ranked if relevance.counts(path) and relevance.coverage(path) == 1]
+        on_topic = [path for path in ranked if relevance.counts(path) and relevance.has_title_in_one_place(path)]
         by_words = [*on_topic[:2], *[path for path in ranked if is_namesake(path)][:2]]
         related = {*calling, *importing, *(path for path in by_words if self._index.calls(path))} - self.items.keys()
         place = {path: number for number, path in enumerate(ranked)}
@@ -179,7 +195,7 @@ class Surroundings:
         for path in order[:_MOST_TESTS]:
             if path in calling:
                 self._add_caller(path, calling[path])
-            elif (parts := relevant_parts(evidence, path, 60, 0.8)) or path not in importing:
+            elif (parts := relevant_parts(evidence, path, 60, 0.5)) or path not in importing:
                 self._add(path, "should", parts, match_reason(evidence, path, parts))
             else:
                 self._add(path, "should", (), _with_path("Tests", importing[path]))
@@ -188,9 +204,15 @@ class Surroundings:
         evidence, relevance = self._search.evidence, self._search.relevance
         found = [each.path for each in self._search.ranked if effective_role(self._index, each.path) == "config"]
         found += evidence.best_of_role("config", 2 * _MOST_CONFIG)
-        on_topic = [path for path in dict.fromkeys(found) if relevance.counts(path) and relevance.coverage(path) >= 0.3]
-        for path in on_topic[:_MOST_CONFIG]:
-            parts = relevant_parts(evidence, path, 40, 0.8)
+
+        def is_on_topic(path: str) -> bool:
+            # A repository's own tooling has many common words, and configures none of the product.
+            is_tooling = path.startswith(".") and not path.startswith(".env")
+            is_enough = relevance.has_title_in_one_place(path) if is_tooling else relevance.coverage(path) >= 0.3
+            return is_enough and relevance.counts(path) and relevance.has_entity(path)
+
+        for path in list(filter(is_on_topic, dict.fromkeys(found)))[:_MOST_CONFIG]:
+            parts = relevant_parts(evidence, path, 40, 0.5)
             self._add(path, "should", parts, match_reason(evidence, path, parts))
 
     def _add_imports(self) -> None:

@@ -1,5 +1,6 @@
 """Small pieces of English that reasons and overviews share."""
 
+import re
 from collections.abc import Iterable
 
 from outrider.base.text import shorten
@@ -15,9 +16,11 @@ def label(definition: Definition, qualified: bool = True) -> str:
     return f"{name}()" if definition.kind in CALLABLE_KINDS else name
 
 
-def summary(definition: Definition) -> str:
-    """Its documentation's first sentence, less its own name where that comes first, as it does in Go."""
-    return definition.doc.removeprefix(f"{definition.name} ").rstrip(".")
+def described(definition: Definition, name: str) -> str:
+    """The name with its documentation's first sentence, which in Go begins with that name."""
+    sentence = definition.doc.rstrip(".")
+    rest = sentence.removeprefix(f"{definition.name} ")
+    return f"{name}, which {rest}" if rest != sentence and re.match(r"[a-z]+s |will ", rest) else f"{name}: {rest}"
 
 
 def series(items: Iterable[str], most: int = 3) -> str:

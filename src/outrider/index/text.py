@@ -143,6 +143,10 @@ class TextReader:
     def commits_touching(self, path: str) -> int:
         return self.count("touches", _one_term(path))
 
+    def commits_with(self, path: str) -> list[str]:
+        """Some of the commits that touched it; the same ones in any index."""
+        return [commit for commit, _ in self.best({"touches": {_one_term(path): 1}}, 40)]
+
     def rarity(self, field: Field, term: str) -> float:
         """BM25's inverse document frequency; 0 for a term that occurs nowhere."""
         count = self.count(field, term)

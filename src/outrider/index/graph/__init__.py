@@ -45,6 +45,11 @@ class Graph:
             found.update(self._mentions.files_named(scope, visible))
         return sorted(each for each in found - {path} if not is_unit(each))
 
+    def direct_imports(self, path: str) -> list[str]:
+        """The files that its import statements lead to. Much quicker than `imports`."""
+        found = self._index.db.execute("SELECT DISTINCT target FROM links WHERE path = ? ORDER BY target", (path,))
+        return [target for (target,) in found if not is_unit(target)]
+
     def importers(self, path: str) -> list[str]:
         """The files that import it or one of its names, or that use it as part of their package."""
         scope = self._names.scope(path)

@@ -1,0 +1,63 @@
+"""Stretches of a file that follow its definitions."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from outrider.find.records import Range
+from outrider.index.facts import CALLABLE_KINDS, Definition
+from outrider.index.snapshot import Snapshot
+
+LONGEST_WHOLE = 150  # lines; of a longer definition only the relevant windows are listed
+_LONGEST_HEAD = 40
+
+
+class Part(NamedTuple):
+    start: int
+    end: int
+    line: int  # where to open it
+    definition: Definition | None = None
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start + 1
+
+
+def enclosing(index: Snapshot, path: str, line: int) -> Definition | None:
+    around = [each for each in index.outline(path).definitions if each.start <= line <= each.end]
+    return around[-1] if around else None
+
+
+def part_around(line: int, definition: Definition | None, longest: int = LONGEST_WHOLE) -> Part:
+    """The definition that holds a line; if there is none or it is long, the line's surroundings."""
+    if definition is None:
+        return Part(line, line, line)
+    if definition.end - definition.start < longest:
+        return Part(definition.start, definition.end, line, definition)
+    return Part(max(definition.start, line - 10), min(definition.end, line + 10), line, definition)
+
+
+def part_of(index: Snapshot, path: str, definition: Definition, longest: int = LONGEST_WHOLE) -> Part:
+    """A definition, or the head of a long one: for a type, what comes before its first method."""
+    end = definition.end
+    if end - definition.start >= longest:
+        inner = (each for each in index.outline(path).definitions if each.kind in CALLABLE_KINDS)
+        first = min((each.start for each in inner if definition.line < each.start <= end), default=end + 1)
+        end = min(first - 1, definition.line + _LONGEST_HEAD)
+    return trimmed(index, path, Part(definition.start, end, definition.line, definition))
+
+
+def merged(parts: Iterable[Part], lines: list[str]) -> tuple[Range, ...]:
+    """Ranges in order; those that only blank lines keep apart are joined."""
+    ranges: list[Range] = []
+    for start, end in sorted((part.start, min(part.end, len(lines))) for part in parts):
+        if ranges and not "".join(lines[ranges[-1][1] : start - 1]).strip():
+            ranges[-1] = (ranges[-1][0], max(end, ranges[-1][1]))
+        elif start <= end:
+            ranges.append((start, end))
+    return tuple(ranges)
+
+
+def trimmed(index: Snapshot, path: str, part: Part) -> Part:
+    lines = index.lines(path)
+    filled = [at for at in range(part.start, min(part.end, len(lines)) + 1) if lines[at - 1].strip()] or [part.start]
+    return Part(filled[0], filled[-1], min(max(part.line, filled[0]), filled[-1]), part.definition)
