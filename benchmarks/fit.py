@@ -30,7 +30,9 @@ from outrider.index.store import read_index
 Row = dict[str, Any]  # a case, with its model, candidate paths and each signal's values for them
 Array = NDArray[np.float64]
 
-PENALTY = 0.5  # on the squared weights
+PENALTY = 0.3  # on a weight's squared distance from its prior, which is 0 for most
+# What a query names outright counts even in a model whose cases never do so.
+PRIORS = dict.fromkeys(("path_named", "module_named", "innermost_frame", "has_quoted_text", "line_named"), 3.0)
 STEPS = 30
 
 
@@ -86,9 +88,10 @@ def fit(rows: list[Row], names: list[str]) -> Array:
         if wanted.any():
             cases.append((matrix(row, names), wanted / wanted.sum()))
     direction = np.array([-1 if name.startswith("is_") else 0 if name == "size" else 1 for name in names])
+    priors = np.array([PRIORS.get(name, 0) for name in names])
     weights, free = np.zeros(len(names)), np.ones(len(names), dtype=bool)
     for step in range(STEPS):
-        gradient, curvature = PENALTY * weights, PENALTY * np.eye(len(names))
+        gradient, curvature = PENALTY * (weights - priors), PENALTY * np.eye(len(names))
         for values, wanted in cases:
             scores = values @ weights
             chances = np.exp(scores - scores.max())

@@ -16,7 +16,7 @@ from support import Repo
 CHECKOUT = Path(__file__).parent.parent
 UV = os.environ.get("UV") or shutil.which("uv")
 # The installer alone gets what it needs to reach its cache and its package index.
-INSTALLER = re.compile(r"HOME|XDG_\w+|UV_(?!PROJECT)\w+|SSL_CERT_\w+|\w+_PROXY", re.IGNORECASE)
+INSTALLER = re.compile(r"PATH|HOME|XDG_\w+|UV_(?!PROJECT)\w+|SSL_CERT_\w+|\w+_PROXY", re.IGNORECASE)
 INSTALLER_ENVIRONMENT = {name: value for name, value in os.environ.items() if INSTALLER.fullmatch(name)}
 
 NO_NETWORK = """

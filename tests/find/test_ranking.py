@@ -5,6 +5,7 @@ import json
 import pytest
 
 from outrider.api import find
+from outrider.find.part_signals import PART_SIGNALS
 from outrider.find.ranking import WEIGHTS_FILE
 from outrider.find.signals import SIGNALS
 from support import paths
@@ -21,7 +22,11 @@ PASSING = {
 
 
 def test_the_weights_and_the_signals_are_the_same_set():
-    assert {name for model in json.loads(WEIGHTS_FILE.read_text()).values() for name in model} == set(SIGNALS)
+    weighted = {name for model in json.loads(WEIGHTS_FILE.read_text()).values() for name in model}
+    assert weighted == {
+        *SIGNALS,
+        *PART_SIGNALS,
+    }
 
 
 @pytest.mark.parametrize("options", [{}, {"flat": True}, {"level": "quick"}])

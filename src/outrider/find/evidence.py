@@ -56,14 +56,6 @@ class Evidence:
                     scores[number] += weight * count / (count + 0.6 + 0.6 * chunks[number].length / _TYPICAL_CHUNK)
         return scores
 
-    def chunk_coverage(self, path: str) -> dict[int, float]:
-        """The weight of the title's terms that each chunk has."""
-        covered: defaultdict[int, float] = defaultdict(float)
-        for term, posting in self.postings(path).items():
-            for number in posting.by_chunk if term in self.title else ():
-                covered[number] += self.title[term]
-        return covered
-
     def name_scores(self, path: str, weights: Weights) -> dict[int, float]:
         """For each definition, the weight of the terms in its name, less the more other words the name has."""
         stored = self.index.terms(path)
@@ -80,22 +72,6 @@ class Evidence:
     @cached_property
     def whole_history(self) -> Scores:
         return self._touched_by_similar_commits(self.query.all_terms) if self.query.is_report else {}
-
-    @cached_property
-    def matching_tests(self) -> list[tuple[str, float]]:
-        return self.index.text.best({"body": self.whole, "path": self.title, "names": self.title}, 5, roles=["test"])
-
-    @cached_property
-    def changed_with_tests(self) -> Scores:
-        """For each file, its share of the commits that touched the matching tests."""
-        scores: defaultdict[str, float] = defaultdict(float)
-        for test, score in self.matching_tests:
-            commits = self.index.text.commits_with(test)
-            for commit in commits:
-                paths = commit_facts(self.index.db, commit)[1]
-                for path in paths:
-                    scores[path] += (score / self.matching_tests[0][1]) ** 4 / len(paths) / (len(commits) + 2)
-        return scores
 
     def best_of_role(self, role: Role, limit: int) -> list[str]:
         weights: dict[Field, Weights] = {"body": self.title or self.whole, "path": self.title}

@@ -15,7 +15,7 @@ _CONTEXT = 2  # lines around a match that lies in no definition
 _COMMENT = re.compile(r"\s*(?:#(?![a-z\[])|//|/?\*|--)")
 # The weights are fitted on where fixes went. Who asks for a thing by name wants its definition, so that is a rule.
 _ASKED_FOR = 6.0
-_POINTED_AT = 3.0
+_BETWEEN_DEFINITIONS = -1.5  # fixes often add an import, which is still not what to read
 
 
 def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: float) -> list[Part]:
@@ -45,8 +45,9 @@ def _odds(evidence: Evidence, path: str) -> dict[Part, float]:
             score += _ASKED_FOR
             part = part_of(evidence.index, path, part.definition)
         elif part in signals.pointed_lines:
-            score += _POINTED_AT * (own["line_named"] + (own["has_quoted_text"] if not evidence.query.is_report else 0))
             part = part._replace(line=signals.pointed_lines[part])
+        elif not part.definition:
+            score += _BETWEEN_DEFINITIONS
         odds[part] = math.exp(score)
     return odds
 

@@ -6,16 +6,14 @@ from collections import defaultdict
 from outrider.find.evidence import Evidence
 from outrider.find.parts import LONGEST_WHOLE, Part, enclosing, part_around, part_of, trimmed
 from outrider.index.content import NO_DEFINITION
-from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
-from outrider.index.graph.dialects import CONSTRUCTORS
+from outrider.index.facts import CALLABLE_KINDS, Definition
 
 PART_SIGNALS = (
-    *("title_in_text", "title_covered", "report_in_text", "title_in_name", "report_in_name", "title_in_owner"),
-    *("named_in_title", "named_in_body", "owner_named", "builds_named_type", "called_by_named", "called_by_best"),
-    *("innermost_frame", "has_quoted_text", "line_named", "size", "is_trivial", "is_value", "is_between_definitions"),
+    *("title_in_text", "report_in_text", "title_in_name", "report_in_name", "title_in_owner"),
+    *("named_in_title", "named_in_body", "owner_named", "called_by_named", "called_by_best"),
+    *("innermost_frame", "has_quoted_text", "line_named", "size"),
 )
 _SMALL_TYPE = 80
-_TRIVIAL = 4  # lines from the name on
 
 
 class PartSignals:
@@ -32,7 +30,8 @@ class PartSignals:
         self._add_pointers()
         self._add_names()
         self._add_calls()
-        self._add_shape()
+        for part, own in self.values.items():
+            own["size"] = math.log(part.size) / math.log(LONGEST_WHOLE)
 
     def _raise(self, part: Part, signal: str, value: float) -> None:
         self.values[part][signal] = max(self.values[part][signal], value)
@@ -41,7 +40,6 @@ class PartSignals:
         evidence, path = self._evidence, self._path
         by_signal = {
             "title_in_text": evidence.chunk_scores(path, evidence.title | evidence.kin),
-            "title_covered": evidence.chunk_coverage(path),
             "report_in_text": evidence.chunk_scores(path, evidence.whole) if evidence.query.is_report else {},
         }
         parts = {number: self._part_for(number) for scores in by_signal.values() for number in scores}
@@ -74,7 +72,6 @@ class PartSignals:
                 continue
             own["title_in_owner"] = owners.get(definition.owner, 0)
             own["owner_named"] = named_owners.get(definition.owner, 0)
-            own["builds_named_type"] = own["owner_named"] * (definition.name in CONSTRUCTORS)
             if definition.kind in CALLABLE_KINDS or part.start <= definition.line <= part.end:
                 own["title_in_name"], own["report_in_name"] = in_title.get(definition, 0), in_report.get(definition, 0)
                 if named := self._named.get(definition):
@@ -94,15 +91,6 @@ class PartSignals:
             for part, own in self.values.items():
                 if part.definition and part.definition.name in called and part.definition not in definitions:
                     own[signal] = 1
-
-    def _add_shape(self) -> None:
-        for part, own in self.values.items():
-            own["size"] = math.log(part.size) / math.log(LONGEST_WHOLE)
-            if definition := part.definition:
-                own["is_value"] = definition.kind in VALUE_KINDS
-                own["is_trivial"] = definition.kind in CALLABLE_KINDS and definition.end - definition.line < _TRIVIAL
-            else:
-                own["is_between_definitions"] = bool(self._definitions)
 
     def _part_for(self, number: int) -> Part:
         """A chunk's whole definition, unless that is long."""

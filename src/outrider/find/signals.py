@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from outrider.find.evidence import Evidence, Scores, Weights, path_terms
-from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
 from outrider.index.roles import Role
 from outrider.index.text import TYPICAL_LENGTH, saturation
 
@@ -54,18 +53,6 @@ def title_covered(evidence: Evidence) -> Scores:
 
 
 @_signal
-def title_in_code(evidence: Evidence) -> Scores:
-    """As opposed to comments and log strings."""
-
-    def measure(path: str) -> float:
-        length = evidence.index.terms(path).length / TYPICAL_LENGTH
-        found = evidence.postings(path).items()
-        return sum(evidence.title.get(term, 0) * saturation(max(0, each.in_code), length, 4) for term, each in found)
-
-    return _against_best(evidence, measure)
-
-
-@_signal
 def title_in_documentation(evidence: Evidence) -> Scores:
     def measure(path: str) -> float:
         length = evidence.index.terms(path).length / TYPICAL_LENGTH
@@ -78,11 +65,6 @@ def title_in_documentation(evidence: Evidence) -> Scores:
 @_signal
 def title_in_best_definition(evidence: Evidence) -> Scores:
     return _against_best(evidence, lambda path: max(evidence.chunk_scores(path, evidence.title).values(), default=0))
-
-
-@_signal
-def title_covered_in_one_definition(evidence: Evidence) -> Scores:
-    return _against_best(evidence, lambda path: max(evidence.chunk_coverage(path).values(), default=0))
 
 
 @_signal
@@ -160,15 +142,6 @@ def defines_name_in_title(evidence: Evidence) -> Scores:
 
 
 @_signal
-def defines_type_in_title(evidence: Evidence) -> Scores:
-    others = CALLABLE_KINDS | VALUE_KINDS
-    return {
-        path: max((each.certainty for each in named if each.in_title and each.definition.kind not in others), default=0)
-        for path, named in evidence.mentions.symbols.items()
-    }
-
-
-@_signal
 def defines_the_one_name(evidence: Evidence) -> Scores:
     """The query is a name and nothing else."""
     if evidence.query.is_report or " " in evidence.query.title:
@@ -217,11 +190,6 @@ def report_in_past_commits(evidence: Evidence) -> Scores:
     return _against_best(evidence, lambda path: math.sqrt(evidence.whole_history.get(path, 0)))
 
 
-@_signal
-def often_changed(evidence: Evidence) -> Scores:
-    return _against_best(evidence, lambda path: math.log1p(evidence.index.text.commits_touching(path)))
-
-
 # The graph, and the file itself
 
 
@@ -231,49 +199,15 @@ def often_imported(evidence: Evidence) -> Scores:
 
 
 @_signal
-def named_like_matching_tests(evidence: Evidence) -> Scores:
-    scores: defaultdict[str, float] = defaultdict(float)
-    for test, score in evidence.matching_tests:
-        test_terms = frozenset.union(*path_terms(test))
-        for path in evidence.candidates:
-            if name := path_terms(path)[0]:
-                scores[path] = max(scores[path], (name <= test_terms) * score / evidence.matching_tests[0][1])
-    return scores
-
-
-@_signal
-def imported_by_matching_tests(evidence: Evidence) -> Scores:
-    return _imported_by(evidence, evidence.matching_tests)
-
-
-@_signal
 def imported_by_matching_source(evidence: Evidence) -> Scores:
+    """The best matches often only pass the call on."""
     source = [path for path in evidence.candidates if evidence.index.files[path].role == "source"]
-    scored = [(path, evidence.file_score(path, evidence.whole)) for path in source]
-    return _imported_by(evidence, sorted(scored, key=lambda each: -each[1])[:5])
-
-
-def _imported_by(evidence: Evidence, importers: list[tuple[str, float]]) -> Scores:
+    matches = {path: evidence.file_score(path, evidence.whole) for path in source}
     scores: defaultdict[str, float] = defaultdict(float)
-    for importer, score in importers:
-        for path in evidence.graph.direct_imports(importer):
-            scores[path] += score**2 / math.sqrt(1 + evidence.graph.importer_count(path))
+    for importer in sorted(matches, key=lambda path: -matches[path])[:5]:
+        for path in set(evidence.graph.direct_imports(importer)).intersection(evidence.candidates):
+            scores[path] += matches[importer] ** 2 / math.sqrt(1 + evidence.graph.importer_count(path))
     return _against_best(evidence, lambda path: math.sqrt(scores[path]))
-
-
-@_signal
-def changed_with_matching_tests(evidence: Evidence) -> Scores:
-    return _against_best(evidence, lambda path: math.sqrt(evidence.changed_with_tests.get(path, 0)))
-
-
-@_signal
-def calls_name_in_title(evidence: Evidence) -> Scores:
-    scores: defaultdict[str, float] = defaultdict(float)
-    for name in {name.rpartition(".")[2] for name in evidence.query.title_names}:
-        if 0 < evidence.index.text.count("calls", name) < 200:
-            for path in evidence.index.calling(name):
-                scores[path] += evidence.index.text.rarity("calls", name)
-    return _against_best(evidence, scores.__getitem__)
 
 
 @_signal

@@ -51,8 +51,8 @@ class HistoryUpdate:
             text.remove_commit(commit)
         db.executemany("INSERT INTO ancestors VALUES (?)", zip(sorted(wanted - indexed)))
         for commit, subject, paths in db.execute("SELECT * FROM commits JOIN ancestors USING (hash)"):
-            if commit not in indexed and (touched := _decode_paths(paths)):
-                text.add_commit(commit, subject, touched)
+            if commit not in indexed and _decode_paths(paths):
+                text.add_commit(commit, subject)
 
 
 def commit_facts(db: sqlite3.Connection, commit: str) -> tuple[str, list[str]]:

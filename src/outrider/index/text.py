@@ -20,7 +20,7 @@ from outrider.index.facts import Parsed
 from outrider.index.roles import File, Role
 from outrider.index.words import terms
 
-Field = Literal["body", "names", "path", "defines", "calls", "subject", "touches"]
+Field = Literal["body", "names", "path", "defines", "calls", "subject"]
 
 TYPICAL_LENGTH = 2500  # terms in a source file
 _STEPS = {"body1": 0.0, "body2": 0.3, "body3": 0.55, "body4": 0.75, "body5": 0.88}  # the saturation that each is above
@@ -53,17 +53,13 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
     builder.add_float_field("prior", fast=True)
-    for field in (*_STEPS, "names", "path", "defines", "calls", "subject", "touches", "role"):
+    for field in (*_STEPS, "names", "path", "defines", "calls", "subject", "role"):
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="basic")
     return builder.build()
 
 
 _SCHEMA = _schema()
 _COMMIT = "commit"  # the role of a commit's document, whose id is its hash after a slash, unlike any path
-
-
-def _one_term(path: str) -> str:
-    return "//".join(path.split())
 
 
 def _open(folder: Path) -> tantivy.Index:
@@ -99,9 +95,9 @@ class TextWriter:
     def add_file(self, file: File, fields: dict[str, str]) -> None:
         self._add(file.path, _PRIORS[file.role], fields | {"role": file.role, "path": " ".join(terms(file.path))})
 
-    def add_commit(self, commit: str, subject: str, paths: list[str]) -> None:
+    def add_commit(self, commit: str, subject: str) -> None:
         words = terms(subject)
-        fields = {"role": _COMMIT, "subject": " ".join(words), "touches": " ".join(map(_one_term, paths))}
+        fields = {"role": _COMMIT, "subject": " ".join(words)}
         self._add(f"/{commit}", max(0.25, saturation(1, len(words) / 10)), fields)
 
     def remove_file(self, path: str) -> None:
@@ -139,13 +135,6 @@ class TextReader:
         if (field, term) not in self._counts:
             self._counts[field, term] = self._searcher.search(_term(field, term), 1).count  # type: ignore[attr-defined]
         return self._counts[field, term]
-
-    def commits_touching(self, path: str) -> int:
-        return self.count("touches", _one_term(path))
-
-    def commits_with(self, path: str) -> list[str]:
-        """Some of the commits that touched it; the same ones in any index."""
-        return [commit for commit, _ in self.best({"touches": {_one_term(path): 1}}, 40)]
 
     def rarity(self, field: Field, term: str) -> float:
         """BM25's inverse document frequency; 0 for a term that occurs nowhere."""
