@@ -33,6 +33,7 @@ Array = NDArray[np.float64]
 PENALTY = 0.3  # on a weight's squared distance from its prior, which is 0 for most
 # What a query names outright counts even in a model whose cases never do so.
 PRIORS = dict.fromkeys(("path_named", "module_named", "innermost_frame", "has_quoted_text", "line_named"), 3.0)
+PRIORS["gives_the_message"] = 12.0
 STEPS = 30
 
 

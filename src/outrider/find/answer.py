@@ -80,8 +80,9 @@ class _Answer:
         if not search.ranked:
             self._notes = [*self._why_nothing(search), *self._notes]
             return search, Surroundings(search, self._scope, [], self._choice.level)
-        if absent := [word for word in words_of(self._query) if stem(word) in search.relevance.absent]:
-            self._notes += [] if self._query.is_report else [f"Not in this repository: {', '.join(absent)}."]
+        absent = [word for word in words_of(self._query) if stem(word) in search.relevance.absent]
+        if absent and not self._query.is_report and not search.evidence.mentions.messages:
+            self._notes.append(f"Not in this repository: {', '.join(absent)}.")
         if request.flat:
             return search, self._grown(search, search.best(request.k))
 

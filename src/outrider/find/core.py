@@ -12,6 +12,7 @@ from outrider.find.ranking import Ranked, rank
 from outrider.find.reasons import match_reason
 from outrider.find.records import Level
 from outrider.find.relevance import Relevance, effective_role
+from outrider.find.wording import fitting, label, series
 from outrider.index.graph import Symbol
 from outrider.index.graph.records import is_type
 from outrider.index.snapshot import Snapshot
@@ -61,8 +62,10 @@ class Search:
     def quick(self) -> tuple[list[Match], bool]:
         """Definitions first. Also says whether more files match than are given."""
         ranked = self._subjects()
+        ranked = [each for each in ranked if self.relevance.is_the_query(each.path)] or ranked
         named = self.evidence.mentions.symbols
         defining = [each for each in ranked if any(name.in_title for name in named.get(each.path, ()))]
+        defining = [] if self.evidence.mentions.messages else defining
         whole = [each for each in ranked if self.relevance.has_title_in_one_place(each.path)]
         close = [each for each in ranked if each.score >= _QUICK_SHARE * ranked[0].score]
         matching = list({each.path: each for each in [*defining, *close, *whole]}.values())
@@ -90,6 +93,8 @@ class Search:
 
     def match(self, ranked: Ranked, is_core: bool, lines: int = 80, least_share: float = 0.4) -> Match:
         path = ranked.path
+        if self.relevance.is_the_query(path) and not self.evidence.mentions.paths[path][1]:
+            return self._whole_file(ranked, is_core)
         parts = relevant_parts(self.evidence, path, lines, least_share)
         definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
         symbols = [Symbol(path, each) for each in definitions[:_MOST_SYMBOLS]]
@@ -122,6 +127,15 @@ class Search:
             return {each for each in found if each == path or self.index.files[each].role == "source"}
 
         return any(around(first).isdisjoint(around(other)) for other in others)
+
+    def _whole_file(self, ranked: Ranked, is_core: bool) -> Match:
+        path, length = ranked.path, len(self.index.lines(ranked.path))
+        outer = [each for each in self.index.outline(path).definitions if not each.owner]
+        outer.sort(key=lambda each: (each.name.startswith("_"), each.start - each.end))
+        reasons = [f"Defines {series(map(label, outer), most)}" for most in (3, 2, 1) if outer]
+        reason = fitting(*reasons or ["The query names it"])
+        symbols = [Symbol(path, each) for each in outer[:_MOST_SYMBOLS]]
+        return Match(path, ranked.score, [Part(1, length, 1)], reason, is_core, symbols)
 
     def _is_one_of_many(self, match: Match) -> bool:
         """Such as one of a project's migrations: they follow a pattern, and don't explain it."""

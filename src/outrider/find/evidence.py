@@ -129,7 +129,7 @@ class Evidence:
         found += self._take("past commits with similar subjects", _best(self.title_history), depth // 3)
         found += self._take("names", _best(symbols), depth // 2)
         found += self._take("paths, modules and frames", [*mentions.frames, *mentions.paths, *mentions.modules], depth)
-        found += self._take("quoted text", sorted(mentions.quotes), depth // 2)
+        found += self._take("quoted text", [*reversed(mentions.messages), *sorted(mentions.quotes)], depth // 2)
         return sorted(set(found))
 
     def _search(self, what: str, weights: Mapping[Field, Weights], limit: int, roles: Sequence[Role] = ()) -> list[str]:

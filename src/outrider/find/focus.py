@@ -55,7 +55,7 @@ def _odds(evidence: Evidence, path: str) -> dict[Part, float]:
 def _is_asked_for(evidence: Evidence, part: Part, own: dict[str, float]) -> bool:
     """The query names the definition, or is the words of a type's name."""
     definition = part.definition
-    if not definition or not part.start <= definition.line <= part.end:
+    if not definition or evidence.mentions.messages or not part.start <= definition.line <= part.end:
         return False
     is_type = definition.kind not in CALLABLE_KINDS | VALUE_KINDS
     if own["named_in_title"]:

@@ -1,19 +1,16 @@
 """Finding in the repository what a query names outright: paths, modules, symbols, frames and quoted text."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 
 from msgspec import Struct
 
-from outrider.find.query import STOP_TERMS, Frame, Query
+from outrider.find.query import Frame, Query
+from outrider.find.quotations import Quoted, find_message, find_quoted
 from outrider.index.facts import Definition
 from outrider.index.snapshot import Snapshot
-from outrider.index.words import terms
 
 _MOST_NAMESAKES = 40  # a name that more files define points at none of them
-_PHRASE = 4  # words of a message that are looked for at a time, since its other words may be filled in at run time
 _PACKAGE_FILES = ("__init__", "index", "mod", "init")
 
 
@@ -23,12 +20,6 @@ class Named(Struct, frozen=True):
     definition: Definition
     certainty: float  # 1 if no other file's could be meant
     in_title: bool
-
-
-class Quoted(Struct, frozen=True):
-    text: str
-    line: int
-    share: float  # of the quotation, shared among the files that have it
 
 
 class Mentions:
@@ -75,7 +66,7 @@ class Mentions:
     def symbols(self) -> dict[str, list[Named]]:
         found: defaultdict[str, list[Named]] = defaultdict(list)
         for name in self._query.names:
-            steps = name.split(".")
+            steps = [] if "." in name and self._by_name[name] else name.split(".")  # `routes.py` is a file
             for place, step in list(enumerate(steps))[-3:]:
                 meant = self._definitions(step, steps[place - 1] if place else "")
                 files = {path for path, _ in meant}
@@ -91,26 +82,17 @@ class Mentions:
     def quotes(self) -> dict[str, list[Quoted]]:
         found = defaultdict(list)
         for quote in self._query.quotes:
-            phrases = list(_phrases(quote))[:12]
-            by_path: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
-            for phrase in phrases:
-                for path, line in self._places_of(phrase):
-                    by_path[path].append((phrase, line))
-            sources = max(1, sum(self._index.files[path].role == "source" for path in by_path))
-            for path, hits in by_path.items():
-                text = quote if quote in self._index.source(path) else hits[0][0]
-                found[path].append(Quoted(text, hits[0][1], len(hits) / len(phrases) / sources))
+            for path, quoted in find_quoted(self._index, quote).items():
+                found[path].append(quoted)
         return dict(found)
 
-    def _places_of(self, phrase: str) -> Iterator[tuple[str, int]]:
-        wanted = terms(phrase)
-        if all(term in STOP_TERMS for term in wanted):
-            return
-        weights = dict.fromkeys(wanted, 1.0)
-        for path, _ in self._index.text.best({"body": weights}, 12, required=wanted):
-            source = self._index.source(path)
-            if (position := source.find(phrase)) >= 0:
-                yield path, source.count("\n", 0, position) + 1
+    @cached_property
+    def messages(self) -> dict[str, Quoted]:
+        """Where the title, or what it quotes, is a string of the code."""
+        title = self._query.title
+        texts = dict.fromkeys([title, *(quote for quote in self._query.quotes if quote in title)])
+        found = [each for text in list(texts)[:3] for each in find_message(self._index, text).items()]
+        return dict(sorted(found, key=lambda each: (each[1].share, each[0])))
 
     def _definitions(self, name: str, qualifier: str) -> list[tuple[str, Definition]]:
         paths = self._index.defining(name)
@@ -154,9 +136,3 @@ class Mentions:
                 module = folder if name in _PACKAGE_FILES else module
                 by_module[module.rpartition("/")[2]].append((module, path))
         return by_module
-
-
-def _phrases(quote: str) -> Iterator[str]:
-    words = list(re.finditer(r"\S+", quote))
-    for first in range(max(1, len(words) - _PHRASE + 1) if words else 0):
-        yield quote[words[first].start() : words[min(first + _PHRASE, len(words)) - 1].end()]

@@ -16,6 +16,7 @@ from outrider.index.graph.records import is_type
 from outrider.index.words import terms
 
 MOST_WORDS = 400
+_ENOUGH_WORDS = 110
 _MOST_DESCRIBED = 6
 _MOST_CONSTANTS = 6
 _NO_VALUES = ("", "None", "null", "nil", "undefined", '""', "''", "[]", "{}", "()")
@@ -27,18 +28,29 @@ _ROUTING = re.compile(
 def write_overview(search: Search, grown: Surroundings, subject: str = "The closest code") -> str:
     """`subject` names the core in the first sentence."""
     writer = _Writer(search, grown)
-    ending = [*writer.constants(), *writer.runners_up(), *writer.support(), *writer.unlisted()]
     sentences = [writer.location(subject)]
+
+    def ending() -> list[str]:
+        return [*constants, *writer.runners_up(), *writer.support(), *writer.unlisted()]
+
+    def words(*more: str) -> int:
+        return len(" ".join([*sentences, *more, *ending()]).split())
+
+    constants = list(writer.constants())
     for sentence in writer.definitions():
-        if len(" ".join([*sentences, sentence, *ending]).split()) > MOST_WORDS:
+        if words(sentence) > MOST_WORDS:
             break
         sentences.append(sentence)
-    return " ".join([*sentences, *ending])
+    further = writer.further_definitions()
+    while words() < _ENOUGH_WORDS and (sentence := next(further, "")):
+        sentences.append(sentence)
+    return " ".join([*sentences, *ending()])
 
 
 class _Writer:
     def __init__(self, search: Search, grown: Surroundings) -> None:
         self._search, self._grown, self._index = search, grown, search.index
+        self._told: set[Symbol] = set()
 
     def location(self, subject: str) -> str:
         paths = [match.path for match in self._grown.core]
@@ -57,6 +69,18 @@ class _Writer:
             for symbol in described[: min(3, _MOST_DESCRIBED // len(core))]:
                 if sentences := " ".join(self._describe(symbol, is_first=symbol == described[0])):
                     yield sentences
+
+    def further_definitions(self) -> Iterator[str]:
+        """The rest of the core, then the runners-up, then what the core uses in other listed files."""
+        grown = self._grown
+        symbols = [symbol for match in grown.core for symbol in match.symbols]
+        symbols += [symbol for match in grown.matches if not match.is_core for symbol in match.symbols[:1]]
+        symbols += [
+            edge.target for edge in grown.used if edge.target.path in grown.items and edge.target.definition.doc
+        ]
+        for symbol in symbols:
+            if symbol not in self._told and (sentences := " ".join(self._describe(symbol, is_first=False))):
+                yield sentences
 
     def constants(self) -> Iterator[str]:
         """Numbers that the relevant code uses, and values whose names have most of the topic."""
@@ -77,7 +101,8 @@ class _Writer:
             yield f"Values set in the code: {', '.join(said)}."
 
     def runners_up(self) -> Iterator[str]:
-        if others := [match for match in self._grown.matches if not match.is_core]:
+        untold = (match for match in self._grown.matches if self._told.isdisjoint(match.symbols))
+        if others := [match for match in untold if not match.is_core]:
             yield f"Also matching: {series(map(_lead, others), 4)}."
 
     def support(self) -> Iterator[str]:
@@ -113,6 +138,8 @@ class _Writer:
         kind = "" if definition.kind in CALLABLE_KINDS else f"The {definition.kind} "
         subject = f"{kind}{label(definition)} ({self._at(symbol)})"
         facts = list(self._facts(symbol))
+        if facts or definition.doc:
+            self._told.add(symbol)
         if definition.doc:
             yield f'{subject} is documented as "{definition.doc.rstrip(".")}".'
             subject = "It"
@@ -149,9 +176,9 @@ class _Writer:
         return sorted(own, key=lambda each: (each.name.startswith("_"), topic.isdisjoint(terms(each.name))))
 
     def _actions(self, symbol: Symbol) -> dict[str, list[Symbol]]:
-        """What its listed lines call, by the verb for it; what has the query's words first."""
-        inside = range(symbol.definition.start, symbol.definition.end + 1)
-        edges = [e for e in self._grown.used if e.path == symbol.path and e.line in inside and e.arguments is not None]
+        """What it calls, by the verb for it; what has the query's words first."""
+        uses = self._search.evidence.graph.uses(symbol.path, symbol.definition.start, symbol.definition.end)
+        edges = [each for each in uses if each.arguments is not None and self._may_name(each.target.path)]
         topic = self._search.relevance.topic
         verbs = defaultdict(list)
         for edge in sorted(edges, key=lambda edge: topic.isdisjoint(terms(edge.target.definition.name))):
@@ -166,8 +193,11 @@ class _Writer:
                 verbs[verb].append(edge.target)
         return verbs
 
+    def _may_name(self, path: str) -> bool:
+        """Only listed files, so that the paragraph keeps to the level's limits; quick lists no callees at all."""
+        return path in self._grown.items or (self._grown.level == "quick" and self._grown.scope.allows(path))
+
     def _callers(self, symbol: Symbol) -> list[Edge]:
-        """Listed files only, so that the paragraph keeps to the level's limits."""
         definition = symbol.definition
 
         def is_outsider(edge: Edge) -> bool:

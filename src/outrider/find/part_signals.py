@@ -11,7 +11,7 @@ from outrider.index.facts import CALLABLE_KINDS, Definition
 PART_SIGNALS = (
     *("title_in_text", "report_in_text", "title_in_name", "report_in_name", "title_in_owner"),
     *("named_in_title", "named_in_body", "owner_named", "called_by_named", "called_by_best"),
-    *("innermost_frame", "has_quoted_text", "line_named", "size"),
+    *("innermost_frame", "has_quoted_text", "gives_the_message", "line_named", "size"),
 )
 _SMALL_TYPE = 80
 
@@ -51,12 +51,13 @@ class PartSignals:
         mentions, path = self._evidence.mentions, self._path
         pointers = [("innermost_frame", 1 / (1 + at), f.line, f.function) for at, f in mentions.frames.get(path, ())]
         pointers += [("has_quoted_text", each.share, each.line, "") for each in mentions.quotes.get(path, ())]
+        pointers += [("gives_the_message", 1, mentions.messages[path].line, "")] if path in mentions.messages else []
         pointers += [("line_named", 1, mentions.paths[path][1], "")] if path in mentions.paths else []
         for signal, value, line, function in pointers:
             if line := self._line_meant(line, function):
                 part = self._part_at(line)
                 self._raise(part, signal, value)
-                self.pointed_lines.setdefault(part, line)
+                self.pointed_lines[part] = line
 
     def _add_names(self) -> None:
         evidence, definitions = self._evidence, self._definitions

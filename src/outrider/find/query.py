@@ -183,7 +183,7 @@ def _split_body(lines: list[str]) -> tuple[str, str]:
 
 def _names(text: str, alone: bool = False) -> tuple[str, ...]:
     """Identifiers that are written as code. With `alone`, a text of one word is one too."""
-    text = re.sub(r"https?://\S+", " ", text)
+    text = re.sub(r"https?://\S+|(?<![\w./-])[\w.-]*+/[\w./-]+\.[a-z]{1,4}\b", " ", text)
     matches = list(_NAME.finditer(text))
     names = []
     for match in matches:

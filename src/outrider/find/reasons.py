@@ -24,8 +24,8 @@ def match_reason(evidence: Evidence, path: str, parts: Sequence[Part]) -> str:
     for depth, frame in mentions.frames.get(path, ()):
         if definition and frame.function == definition.name:
             return fitting(f"The traceback {'passes through' if depth else 'ends in'} {label(definition)}")
-    for quoted in mentions.quotes.get(path, ()):
-        if best.line == quoted.line and quoted.share >= 0.5:
+    for quoted in filter(None, [mentions.messages.get(path), *mentions.quotes.get(path, ())]):
+        if best.line == quoted.line and (quoted.share >= 0.5 or path in mentions.messages):
             return fitting(f'Has the text "{quoted.text}"{where}', f'Has "{shorten(quoted.text, 36)}"{where}')
     if not definition:
         return fitting(f"Line {best.line}: {line_text(evidence, path, best.line)}")

@@ -107,8 +107,14 @@ class Relevance:
         posting = self._evidence.postings(path).get(term)
         return bool(posting and posting.in_code > 0) or term in path_terms(path)[0]
 
+    def is_the_query(self, path: str) -> bool:
+        """The query is this file's path and nothing else."""
+        return not self._query.is_report and " " not in self._query.title and path in self._evidence.mentions.paths
+
     def is_asked_for(self, path: str) -> bool:
         about = self._query.about
+        if self.is_the_query(path):
+            return True
         return bool(about) and effective_role(self._index, path) in about and self.coverage(path, _ROLE_TERMS) >= 0.75
 
     def _occurs(self, term: str) -> bool:
@@ -133,7 +139,9 @@ class Relevance:
 
     def _is_named(self, path: str) -> bool:
         mentions = self._evidence.mentions
-        if path in mentions.paths or path in mentions.frames or path in mentions.modules or path in mentions.symbols:
+        if any(path in by for by in (mentions.paths, mentions.frames, mentions.modules, mentions.symbols)):
+            return True
+        if path in mentions.messages and " " in self._query.title.partition(" ")[2]:  # two words are just a topic
             return True
         # A title that happens to stand in a comment quotes nothing; one that stands in a string does.
         return any(

@@ -177,6 +177,11 @@ def has_quoted_text(evidence: Evidence) -> Scores:
     return {path: max(each.share for each in quoted) for path, quoted in evidence.mentions.quotes.items()}
 
 
+@_signal
+def gives_the_message(evidence: Evidence) -> Scores:
+    return _against_best(evidence, lambda path: found.share if (found := evidence.mentions.messages.get(path)) else 0)
+
+
 # History
 
 

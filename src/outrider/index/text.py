@@ -20,7 +20,8 @@ from outrider.index.facts import Parsed
 from outrider.index.roles import File, Role
 from outrider.index.words import terms
 
-Field = Literal["body", "names", "path", "defines", "calls", "subject"]
+# "words" is the body too, with no regard to how often a term occurs.
+Field = Literal["body", "words", "names", "path", "defines", "calls", "subject"]
 
 TYPICAL_LENGTH = 2500  # terms in a source file
 _STEPS = {"body1": 0.0, "body2": 0.3, "body3": 0.55, "body4": 0.75, "body5": 0.88}  # the saturation that each is above
@@ -114,7 +115,7 @@ class TextWriter:
 
 
 def _term(field: str, term: str) -> Query:
-    if field == "body":
+    if field in ("body", "words"):
         return Query.boolean_query([(Occur.Should, _term(step, term)) for step in _STEPS])
     return Query.term_query(_SCHEMA, field, term, "basic")
 
