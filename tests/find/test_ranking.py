@@ -114,3 +114,52 @@ def test_words_that_the_repository_lacks_are_named(shop):
 )
 def test_query_text_is_only_text(shop, noise):
     assert paths(find(f"deliver_email {noise}", shop.root, flat=True))[0] == "src/mail/sender.py"
+
+
+RIVAL = 'class Operation:\n    """An operation in a plan; is it reversible or not."""\n    reversible = True\n'
+
+
+@pytest.mark.parametrize(
+    ("query", "path", "statement"),
+    [
+        ("Operation Drop in shop is not reversible", "a.py", 'fail("Operation %s in %s is not reversible" % x)'),
+        ("KeyError: Operation 7 is not reversible", "a.py", 'fail(f"Operation {x} is "\n     "not reversible")'),
+        ("reversible Operation: 7", "a.js", "fail(`reversible Operation: ${x}`)"),
+        ("`Operation` is not reversible", "a.py", 'fail("`Operation` is not reversible")'),
+    ],
+)
+def test_a_message_leads_to_its_string_and_not_to_the_names_in_it(repo, query, path, statement):
+    body = f"def walk(x):\n    {statement}\n" if path.endswith("py") else f"function walk(x) {{\n  {statement}\n}}\n"
+    found = find(query, repo.write({"reversible/operation.py": RIVAL, path: body}).root)
+    assert (found.files[0].path, found.files[0].ranges[0][0], found.notes) == (path, 1, ())
+    assert found.files[0].reason.startswith("Has ")
+
+
+def test_a_question_is_not_taken_for_a_message_that_has_its_words(repo):
+    repo.write(
+        {"reversible/operation.py": RIVAL, "a.py": "def walk():\n    fail('no reversible operation was given')\n"}
+    )
+    assert paths(find("reversible operation", repo.root))[0] == "reversible/operation.py"
+
+
+@pytest.mark.parametrize("path", ["src/conf/pay/service.py", "wire.py", "tests/test_service.py"])
+def test_a_query_that_is_a_path_gives_that_file_whole(shop, path):
+    shop.write({"src/conf/pay/service.py": "PORT = 1\n\nHOST = 2\n"})
+    (only,) = find(path, shop.root).files
+    assert only.path.endswith(path)
+    assert only.ranges == ((1, (shop.root / only.path).read_text().count("\n")),)
+
+
+def test_the_words_inside_a_name_are_no_match_for_that_name(repo):
+    repo.write({"a.py": "def get_error_shape(): pass\n", "error_shape.py": "def error(shape):\n    shape.get()\n"})
+    repo.write({"b.py": "from a import get_error_shape\n\ndef use():\n    get_error_shape()\n"})
+    for level in ("quick", "very-thorough"):
+        found = find("get_error_shape", repo.root, level=level)
+        assert (paths(found), found.files[1].reason) == (["a.py", "b.py"], "Calls get_error_shape() from use()")
+
+
+def test_a_type_comes_before_an_accessor_of_its_name(repo):
+    source = (
+        "pub struct Semaphore {\n    n: u8,\n}\n\nimpl Permit {\n    /// The semaphore.\n    fn semaphore() {}\n}\n"
+    )
+    assert find("where is the semaphore", repo.write({"lib.rs": source}).root).files[0].ranges == ((1, 3),)

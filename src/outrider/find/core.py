@@ -67,6 +67,8 @@ class Search:
         defining = [each for each in ranked if any(name.in_title for name in named.get(each.path, ()))]
         defining = [] if self.evidence.mentions.messages else defining
         whole = [each for each in ranked if self.relevance.has_title_in_one_place(each.path)]
+        if self.relevance.entity:
+            whole = self._users(defining, ranked)
         close = [each for each in ranked if each.score >= _QUICK_SHARE * ranked[0].score]
         matching = list({each.path: each for each in [*defining, *close, *whole]}.values())
         given = [
@@ -128,6 +130,16 @@ class Search:
 
         return any(around(first).isdisjoint(around(other)) for other in others)
 
+    def _users(self, defining: list[Ranked], ranked: list[Ranked]) -> list[Ranked]:
+        """The files that have the name; where a qualifier picks among its namesakes, those that use that one."""
+        name = self.relevance.entity
+        if name in self.query.title_names:
+            return ranked
+        named = [Symbol(d.path, each.definition) for d in defining for each in self.evidence.mentions.symbols[d.path]]
+        graph, paths = self.evidence.graph, {each.path for each in ranked}
+        using = {e.path for s in named if s.definition.name == name for e in graph.callers(s, paths.__contains__)}
+        return [each for each in ranked if each.path in using]
+
     def _whole_file(self, ranked: Ranked, is_core: bool) -> Match:
         path, length = ranked.path, len(self.index.lines(ranked.path))
         outer = [each for each in self.index.outline(path).definitions if not each.owner]
@@ -152,6 +164,7 @@ class Search:
             each
             for each in self.ranked
             if effective_role(self.index, each.path) in {"source", *about}
+            or self.relevance.is_the_query(each.path)
             or (not self.query.is_report and each is self.ranked[0] and each.path in self.evidence.mentions.symbols)
         ]
         kept = [each for each in kept if self.relevance.has_entity(each.path)] or kept

@@ -5,9 +5,10 @@ import re
 
 from outrider.find.evidence import Evidence
 from outrider.find.part_signals import PartSignals
-from outrider.find.parts import Part, part_of, trimmed
+from outrider.find.parts import LONGEST_WHOLE, Part, part_of, trimmed
 from outrider.find.ranking import model_name, weights_of
-from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
+from outrider.find.relevance import GENERIC_TERMS
+from outrider.index.graph.records import is_type
 from outrider.index.words import part_terms, terms
 
 _MOST_PARTS = 6
@@ -15,6 +16,7 @@ _CONTEXT = 2  # lines around a match that lies in no definition
 _COMMENT = re.compile(r"\s*(?:#(?![a-z\[])|//|/?\*|--)")
 # The weights are fitted on where fixes went. Who asks for a thing by name wants its definition, so that is a rule.
 _ASKED_FOR = 6.0
+_LONGEST_ASKED_FOR = 400  # lines of a definition that is listed whole then
 _BETWEEN_DEFINITIONS = -1.5  # fixes often add an import, which is still not what to read
 
 
@@ -32,7 +34,15 @@ def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: 
         if not chosen or (len(listed) + len(new) <= most_lines and not is_bare):
             chosen.append(part)
             listed |= new
-    return [each for part in chosen for each in _narrowed(evidence, path, part)]
+    parts = [each for part in chosen for each in _narrowed(evidence, path, part)]
+    if evidence.query.about_logging or path in evidence.mentions.quotes:
+        return parts
+    return [each for each in parts if each.definition or not _is_comment(evidence, path, each.line)] or parts
+
+
+def _is_comment(evidence: Evidence, path: str, line: int) -> bool:
+    text = "".join(evidence.index.lines(path)[line - 1 : line])
+    return bool(evidence.index.files[path].language and _COMMENT.match(text))
 
 
 def _odds(evidence: Evidence, path: str) -> dict[Part, float]:
@@ -41,9 +51,10 @@ def _odds(evidence: Evidence, path: str) -> dict[Part, float]:
     odds = {}
     for part, own in signals.values.items():
         score = sum(weights.get(name, 0) * value for name, value in own.items())
-        if not evidence.query.is_report and part.definition and _is_asked_for(evidence, part, own):
-            score += _ASKED_FOR
-            part = part_of(evidence.index, path, part.definition)
+        if asked := _how_asked_for(evidence, part, own):
+            score += _ASKED_FOR * asked
+            longest = _LONGEST_ASKED_FOR if asked == 1 else LONGEST_WHOLE
+            part = part_of(evidence.index, path, part.definition, longest) if part.definition else part
         elif part in signals.pointed_lines:
             part = part._replace(line=signals.pointed_lines[part])
         elif not part.definition:
@@ -52,16 +63,16 @@ def _odds(evidence: Evidence, path: str) -> dict[Part, float]:
     return odds
 
 
-def _is_asked_for(evidence: Evidence, part: Part, own: dict[str, float]) -> bool:
-    """The query names the definition, or is the words of a type's name."""
-    definition = part.definition
-    if not definition or evidence.mentions.messages or not part.start <= definition.line <= part.end:
-        return False
-    is_type = definition.kind not in CALLABLE_KINDS | VALUE_KINDS
+def _how_asked_for(evidence: Evidence, part: Part, own: dict[str, float]) -> float:
+    """1 if a question names the definition or is the words of a type's name; less if that name has more words."""
+    definition, query = part.definition, evidence.query
+    if query.is_report or evidence.mentions.messages or not definition or not part.start <= definition.line <= part.end:
+        return 0
     if own["named_in_title"]:
         # In `Card.charge`, the type only says which method is meant.
-        return not any(f"{definition.name}." in name for name in evidence.query.title_names)
-    return is_type and evidence.query.title_terms.keys() == set(part_terms(definition.name))
+        return not any(f"{definition.name}." in name for name in query.title_names)
+    topic, name = query.title_terms.keys() - GENERIC_TERMS, set(part_terms(definition.name))
+    return (1 if name <= query.title_terms.keys() else 0.5) * (is_type(definition) and bool(topic) and topic <= name)
 
 
 def _narrowed(evidence: Evidence, path: str, part: Part) -> list[Part]:
@@ -69,10 +80,9 @@ def _narrowed(evidence: Evidence, path: str, part: Part) -> list[Part]:
     if part.definition or part.size == 1:
         return [part]
     index, weights = evidence.index, evidence.kin | evidence.whole
-    comment_share = 0.3 if index.files[path].language else 1
     worth = {}
     for at, text in enumerate(index.lines(path)[part.start - 1 : part.end], part.start):
-        share = comment_share if _COMMENT.match(text) else 1
+        share = 0.3 if _is_comment(evidence, path, at) else 1
         worth[at] = share * sum(weights.get(term, 0) for term in sorted(set(terms(text))))
     best = sorted((at for at in worth if worth[at] >= max(worth.values()) / 2), key=lambda at: -worth[at])
     context = 0 if index.outline(path).definitions else _CONTEXT

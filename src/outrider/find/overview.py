@@ -74,10 +74,12 @@ class _Writer:
         """The rest of the core, then the runners-up, then what the core uses in other listed files."""
         grown = self._grown
         symbols = [symbol for match in grown.core for symbol in match.symbols]
-        symbols += [symbol for match in grown.matches if not match.is_core for symbol in match.symbols[:1]]
-        symbols += [
-            edge.target for edge in grown.used if edge.target.path in grown.items and edge.target.definition.doc
-        ]
+        leads = [symbol for match in grown.matches if not match.is_core for symbol in match.symbols[:1]]
+        if grown.level == "quick":
+            symbols += filter(self._is_named_for_topic, leads)
+        else:
+            used = [e.target for e in grown.used if e.target.path in grown.items and e.target.definition.doc]
+            symbols += [*leads, *sorted(used, key=self._is_named_for_topic, reverse=True)]
         for symbol in symbols:
             if symbol not in self._told and (sentences := " ".join(self._describe(symbol, is_first=False))):
                 yield sentences
@@ -106,7 +108,7 @@ class _Writer:
             yield f"Also matching: {series(map(_lead, others), 4)}."
 
     def support(self) -> Iterator[str]:
-        matched = {match.path for match in self._grown.matches}
+        matched = {match.path for match in self._grown.matches} | self._grown.distant
         others = [path for path in self._grown.items if path not in matched]
         for role, heading in (("test", "Tests are"), ("config", "Config is")):
             if paths := [path for path in others if effective_role(self._index, path) == role]:
@@ -118,6 +120,9 @@ class _Writer:
             yield f"This code is also called from {counted(count, 'unlisted file')}."
         elif count:
             yield f"{count} additional files exist."
+
+    def _is_named_for_topic(self, symbol: Symbol) -> bool:
+        return not self._search.relevance.topic.isdisjoint(terms(symbol.definition.name))
 
     def _settings(self) -> Iterator[Symbol]:
         """Upper-case attributes, as in `settings.TIMEOUT`, that just one file outside the tests defines."""
@@ -179,9 +184,8 @@ class _Writer:
         """What it calls, by the verb for it; what has the query's words first."""
         uses = self._search.evidence.graph.uses(symbol.path, symbol.definition.start, symbol.definition.end)
         edges = [each for each in uses if each.arguments is not None and self._may_name(each.target.path)]
-        topic = self._search.relevance.topic
         verbs = defaultdict(list)
-        for edge in sorted(edges, key=lambda edge: topic.isdisjoint(terms(edge.target.definition.name))):
+        for edge in sorted(edges, key=lambda edge: not self._is_named_for_topic(edge.target)):
             target = edge.target.definition
             if not is_type(target):
                 verb = "calls"
@@ -191,6 +195,7 @@ class _Writer:
                 verb = f"can {raised[1]}" if raised else "creates"
             if edge.target != symbol:
                 verbs[verb].append(edge.target)
+        verbs["creates"] = [each for each in verbs["creates"] if each not in verbs["can raise"] + verbs["can throw"]]
         return verbs
 
     def _may_name(self, path: str) -> bool:

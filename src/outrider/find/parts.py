@@ -39,7 +39,7 @@ def part_around(line: int, definition: Definition | None, longest: int = LONGEST
 def part_of(index: Snapshot, path: str, definition: Definition, longest: int = LONGEST_WHOLE) -> Part:
     """A definition, or the head of a long one: for a type, what comes before its first method."""
     end = definition.end
-    if end - definition.start >= longest:
+    if end - definition.line >= longest:
         inner = (each for each in index.outline(path).definitions if each.kind in CALLABLE_KINDS)
         first = min((each.start for each in inner if definition.line < each.start <= end), default=end + 1)
         end = min(first - 1, definition.line + _LONGEST_HEAD)
@@ -49,12 +49,21 @@ def part_of(index: Snapshot, path: str, definition: Definition, longest: int = L
 def merged(parts: Iterable[Part], lines: list[str]) -> tuple[Range, ...]:
     """Ranges in order; those that only blank lines keep apart are joined."""
     ranges: list[Range] = []
-    for start, end in sorted((part.start, min(part.end, len(lines))) for part in parts):
+    for start, end in sorted(span for part in parts for span in _spans(part)):
+        end = min(end, len(lines))
         if ranges and not "".join(lines[ranges[-1][1] : start - 1]).strip():
             ranges[-1] = (ranges[-1][0], max(end, ranges[-1][1]))
         elif start <= end:
             ranges.append((start, end))
     return tuple(ranges)
+
+
+def _spans(part: Part) -> list[Range]:
+    """Of a doc comment that runs to pages, only the opening is listed."""
+    definition = part.definition
+    if definition and part.start + LONGEST_WHOLE < definition.line <= part.line:
+        return [(part.start, part.start + _LONGEST_HEAD), (definition.line - len(definition.decorators), part.end)]
+    return [(part.start, part.end)]
 
 
 def trimmed(index: Snapshot, path: str, part: Part) -> Part:

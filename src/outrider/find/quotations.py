@@ -15,6 +15,8 @@ _PHRASE = 4  # words of a quotation that are looked for at a time, since its oth
 _MOST_PHRASES = 12
 _MESSAGE_FILES = 100
 _MOST_HITS = 20  # of one pair of words in one file
+_MOST_JOINED = 4  # lines on either side
+_LONGEST_LINE = 1000
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|(?<![\w&<])[a-z]?'(?:[^'\\\n]|\\.)*+'|`[^`\n]*+`)"""
 _JOINED_STRINGS = re.compile(rf"{_STRING}(?:[\s+.]*[a-z]?{_STRING})*+")
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[\d.+#-]*[a-zA-Z]|[$#]?\{[^{}]*\}|\\.")
@@ -38,24 +40,22 @@ def find_quoted(index: Snapshot, quote: str) -> dict[str, Quoted]:
                 if (position := source.find(phrase)) >= 0:
                     by_path[path].append((phrase, source.count("\n", 0, position) + 1))
     sources = max(1, sum(index.files[path].role == "source" for path in by_path))
-    return {
-        path: Quoted(
-            quote if quote in index.source(path) else hits[0][0], hits[0][1], len(hits) / len(phrases) / sources
-        )
-        for path, hits in by_path.items()
-    }
+    found = {}
+    for path, hits in by_path.items():
+        phrase, line = hits[0]
+        found[path] = Quoted(quote if quote in index.source(path) else phrase, line, len(hits) / len(phrases) / sources)
+    return found
 
 
 def find_message(index: Snapshot, message: str) -> dict[str, Quoted]:
     """The code files with a string that gives this text once its placeholders are filled in."""
-    words = re.findall(r"\w+", message)
     pairs = sorted(dict.fromkeys(_phrases(message, 2)), key=len, reverse=True)[:_MOST_PHRASES]
     weights = {term: index.text.rarity("body", term) for term in terms(message)} if " " in message else {}
     found: dict[str, Quoted] = {}
     for path, _ in index.text.best({"words": weights}, _MESSAGE_FILES, ["source", "example", "test"]):
         for line in _lines_with(index.source(path), pairs):
             for string in _strings_at(index.lines(path), line, pairs):
-                if (share := _fit(words, string)) > (found[path].share if path in found else 0):
+                if (share := _fit(message, string)) > (found[path].share if path in found else 0):
                     found[path] = Quoted(string, line, share)
     return found
 
@@ -78,22 +78,25 @@ def _lines_with(source: str, phrases: list[str]) -> list[int]:
 
 
 def _strings_at(lines: list[str], line: int, phrases: list[str]) -> Iterator[str]:
-    """The strings that start on the line and have a phrase there, each joined with those that continue it."""
+    """The strings on the line that have a phrase, each joined with those that it continues or that continue it."""
     own = lines[line - 1]
-    if _COMMENT_LINE.match(own) or '"""' in own or len(own) > 1000:
+    if _COMMENT_LINE.match(own) or '"""' in own or len(own) > _LONGEST_LINE:
         return
-    for joined in _JOINED_STRINGS.finditer("\n".join(text[:1000] for text in lines[line - 1 : line + 5])):
-        if joined.start() < len(own) and any(phrase in joined[0] for phrase in phrases):
+    above = "".join(f"{text[:_LONGEST_LINE]}\n" for text in lines[max(0, line - 1 - _MOST_JOINED) : line - 1])
+    below = "".join(f"\n{text[:_LONGEST_LINE]}" for text in lines[line : line + _MOST_JOINED])
+    for joined in _JOINED_STRINGS.finditer(above + own + below):
+        is_on_line = joined.start() < len(above + own) and joined.end() > len(above)
+        if is_on_line and any(phrase in joined[0] for phrase in phrases):
             yield "".join(each.lstrip("fbru")[1:-1] for each in re.findall(_STRING, joined[0]))
 
 
-def _fit(words: list[str], string: str) -> float:
-    """The share of the words that the string has; 0 where that may be chance, as with a question's words."""
-    fixed = re.findall(r"\w+", _PLACEHOLDER.sub(" ", string))
+def _fit(message: str, string: str) -> float:
+    """The share of the message's words that the string has; 0 where that may be chance, as with a question."""
+    words, fixed = (re.findall(r"\w+", text) for text in (message, _PLACEHOLDER.sub(" ", string)))
     shared = min(sum(word in fixed for word in words), sum(word in words for word in fixed))
     if shared < 2:
         return 0
     share = shared / len(words)
     is_whole = shared == len(fixed) and (share == 1 or (share >= 0.4 and bool(_PLACEHOLDER.search(string))))
-    is_long_piece = shared >= 4 and share >= 0.8 and any(each in string for each in _phrases(" ".join(words), 3))
-    return share * (1 if is_whole else 0.7) if is_whole or is_long_piece else 0
+    is_long_piece = shared >= 4 and share >= 0.8 and any(each in string for each in _phrases(message, 3))
+    return share * (1 if is_whole else 0.85) if is_whole or is_long_piece else 0

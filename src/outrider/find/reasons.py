@@ -43,7 +43,10 @@ def match_reason(evidence: Evidence, path: str, parts: Sequence[Part]) -> str:
         return fitting(*(f"Defines {series([name, *others], most)}" for most in (3, 2, 1)))
     if definition.bases and not uses:
         return fitting(f"Defines {name}, which builds on {series(definition.bases)}")
-    verb, things = ("has", uses) if uses else ("calls", _own_calls(evidence, path, best))
+    members = [each for each in evidence.index.outline(path).definitions if each.owner == definition.name]
+    methods = [label(each, False) for each in members if each.kind == "method" and not each.name.startswith("_")]
+    things = uses or methods * is_type(definition)
+    verb, things = ("has", things) if things else ("calls", _own_calls(evidence, path, best))
     wordings = [f"Defines {each}, which {verb} {series(things[:n])}" for each in (name, short) for n in (2, 1)]
     return fitting(*(wordings if things else ()), f"Defines {name}")
 
@@ -56,7 +59,7 @@ def caller_reason(edges: Sequence[Edge]) -> str:
         *(
             f"{verb} {label(first.target.definition, qualified)} "
             + (
-                f"from {series((label(each, qualified) for each in sources), most)}"
+                f"{'from' if verb == 'Calls' else 'in'} {series((label(each, qualified) for each in sources), most)}"
                 if sources
                 else f"at line {first.line}"
             )
@@ -102,6 +105,10 @@ def _own_calls(evidence: Evidence, path: str, part: Part) -> list[str]:
     """The repository's functions that the part calls, those with the title's terms first."""
     edges = evidence.graph.uses(path, part.start, part.end)
     called = [edge.target.definition for edge in edges if edge.arguments is not None]
-    called = [each for each in called if each.kind in CALLABLE_KINDS and each != part.definition]
+    called = [
+        each
+        for each in called
+        if each.kind in CALLABLE_KINDS and (not part.definition or each.name != part.definition.name)
+    ]
     called.sort(key=lambda each: evidence.title.keys().isdisjoint(terms(each.name)))
     return list(dict.fromkeys(label(each, qualified=False) for each in called))

@@ -105,7 +105,11 @@ class Relevance:
         if term not in self._evidence.title:
             return True
         posting = self._evidence.postings(path).get(term)
-        return bool(posting and posting.in_code > 0) or term in path_terms(path)[0]
+        if not (posting and posting.in_code > 0) and term not in path_terms(path)[0]:
+            return False
+        # A stem is not enough: `Paginator` shares its with "pagination". A plain word may be meant as a topic.
+        text = f"{path} {self._index.source(path)}".lower().replace("_", "")
+        return (self.entity.isalpha() and self.entity.islower()) or self.entity.lower().replace("_", "") in text
 
     def is_the_query(self, path: str) -> bool:
         """The query is this file's path and nothing else."""

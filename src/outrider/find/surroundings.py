@@ -44,6 +44,7 @@ class Surroundings:
         self.used: list[Edge] = []  # by the core's relevant parts
         self.callers: list[Edge] = []  # of the core's definitions
         self.blocked: dict[str, str] = {}  # excluded files that would have been listed, and why
+        self.distant: set[str] = set()  # files that only a chain of imports leads to
         self.additional = 0
 
     @property
@@ -62,6 +63,7 @@ class Surroundings:
                 self._add(match.path, "must", match.parts, match.reason, match.score)
             elif match.path in calling and match.path not in self._search.evidence.mentions.symbols:
                 self._add_caller(match.path, calling[match.path], match.score)
+                self.matches = [each for each in self.matches if each is not match]
             else:
                 # Code that has the topic in no definition imports it or passes it on.
                 is_passing = self._index.outline(match.path).imports and not match.symbols
@@ -115,7 +117,7 @@ class Surroundings:
             callers += [edge for symbol in self._entry_points(match) for edge in self._graph.callers(symbol, may_call)]
         self.used = self._in_scope(used, lambda edge: edge.target.path, callee_reason)
         self.callers = self._in_scope(
-            callers, lambda edge: edge.path, lambda edges: caller_reason(edges).split(" from ")[0]
+            callers, lambda edge: edge.path, lambda edges: re.split(" (?:from|in|at line) ", caller_reason(edges))[0]
         )
 
     def _entry_points(self, match: Match) -> list[Symbol]:
@@ -234,6 +236,7 @@ class Surroundings:
         kept = list(dict.fromkeys([*start, *near, *ordered]))[:MOST_FILES]
         self.additional = len(reached) + len(start) - len(kept)
         self.items = {path: item for path, item in self.items.items() if path in kept}
+        self.distant = set(kept) - self.items.keys()
         for path in kept:
             if path in imported:
                 self._add(path, "reference", *self._imported(path, imported[path]))
