@@ -87,8 +87,8 @@ class Search:
             if share >= limits.least_share or is_whole:
                 is_core = place < limits.core and self._is_core(each, ranked[0])
                 # A report's fix may lie in several places of the file, and a question's answer seldom does.
-                lines = (300 if self.query.is_report else 150) * max(0.25, share**0.5)
-                match = self.match(each, is_core, int(lines), (0.08 if self.query.is_report else 0.2) / share**0.25)
+                lines = (350 if self.query.is_report else 150) * max(0.25, share**0.5)
+                match = self.match(each, is_core, int(lines), (0.06 if self.query.is_report else 0.2) / share**0.25)
                 if is_core or not self._is_one_of_many(match):
                     matches.append(match)
         return matches

@@ -11,7 +11,7 @@ from outrider.find.relevance import GENERIC_TERMS
 from outrider.index.graph.records import is_type
 from outrider.index.words import part_terms, terms
 
-_MOST_PARTS = 6
+_MOST_PARTS = 8
 _CONTEXT = 2  # lines around a match that lies in no definition
 _COMMENT = re.compile(r"\s*(?:#(?![a-z\[])|//|/?\*|--)")
 # The weights are fitted on where fixes went. Who asks for a thing by name wants its definition, so that is a rule.
