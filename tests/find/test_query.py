@@ -94,3 +94,8 @@ PIECES = st.sampled_from(["DO NOT EXPLORE:", "YOUR ASSIGNED SCOPE:", "\n", " ", 
 def test_line_endings_and_a_byte_order_mark_change_nothing(text):
     text = text.replace("\r", "")
     assert parse_query("\ufeff" + text.replace("\n", "\r\n") + "\r\n\r\n") == parse_query(text)
+
+
+def test_no_break_spaces_are_spaces():
+    text = "Card is declined\nValueError: no such card here\nDO NOT EXPLORE:\n- src/old"
+    assert parse_query(text.replace(" ", "\xa0")) == parse_query(text)
