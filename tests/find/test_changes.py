@@ -64,3 +64,24 @@ def test_a_bad_base_is_named(shop, base):
 def test_it_needs_git(tmp_path):
     with pytest.raises(UsageError, match="needs a git repository"):
         find(root=Repo(tmp_path).write({"a.py": "x = 1\n"}).root, diff="HEAD")
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda repo: edit(repo, "tokens.py", "\n\ndef verify(x):\n    return x\n", ""), "Removes verify()"),
+        (lambda repo: edit(repo, "tokens.py", "def verify", "def check"), "Adds check(); removes verify()"),
+        (lambda repo: repo.git("mv", "tokens.py", "keys.py"), "Moved from tokens.py"),
+        (lambda repo: repo.git("rm", "-q", "tokens.py"), None),
+    ],
+    ids=["removed", "renamed", "file moved", "file removed"],
+)
+def test_what_still_uses_a_removed_definition_is_listed(repo, change, reason):
+    repo.write({"tokens.py": "def create():\n    return 1\n\n\ndef verify(x):\n    return x\n"})
+    repo.write({"routes.py": "from tokens import verify\n\n\ndef me(x):\n    verify(x)\n"})
+    repo.write({"other.py": "from library import verify\n\nverify(1)\n"}).commit()
+    change(repo)
+    found = find(root=repo.root, diff="HEAD")
+    stale = "Still uses verify(), which is gone from tokens.py"
+    assert [each.reason for each in found.files] == [*filter(None, [reason]), stale]
+    assert (found.files[-1].ranges, found.reason) == (((1, 5),), "changes in 1 file since HEAD")

@@ -137,3 +137,57 @@ def test_every_list_is_well_formed(shop, level):
         edges = [0, *(line for span in each.ranges for line in span), (shop.root / each.path).read_text().count("\n")]
         assert edges == sorted(edges)
         assert 0 < len(each.reason) < 80
+
+
+def test_a_topic_that_names_a_folder_lists_its_definitions(repo):
+    service = 'package payment\n\nimport "shop/store"\n\nfunc Charge() {\n\tstore.Save()\n}\n'
+    repo.write(
+        {"go.mod": "module shop\n", "payment/service.go": service, "store/db.go": "package store\nfunc Save() {}\n"}
+    )
+    found = find("how does payment work", repo.root)
+    assert [(each.path, each.ranges) for each in found.files] == [
+        ("payment/service.go", ((5, 7),)),
+        ("store/db.go", ((2, 2),)),
+    ]
+
+
+def test_a_route_counts_as_a_caller_of_what_it_is_handed(repo):
+    repo.write({"auth.js": "export function authenticate(req) {}\n"})
+    route = "router.get('/me', authenticate, (q) => {\n  q.send();\n});\n"
+    repo.write({"routes.js": f"import {{ authenticate }} from './auth.js';\n\n{route}"})
+    found = find("authenticate", repo.root, level="thorough")
+    assert (found.files[1].ranges, found.files[1].reason) == (((3, 5),), 'Uses authenticate() in "router.get /me"')
+
+
+def test_a_statement_outside_definitions_is_listed_whole(repo):
+    repo.write({"a.py": "import os\n\nregister(\n    'signup',\n    1,\n)\n\nother()\n"})
+    assert find("signup bug", repo.root).files[0].ranges == ((3, 6),)
+
+
+def test_a_report_keeps_to_the_limit_and_order_of_callers(shop):
+    found = find("charge is wrong\n\nWhen I call charge with 0 it gives 0.", shop.root)
+    assert [path for path in paths(found) if path in CALLERS] == CALLERS[:3]
+
+
+def test_the_word_test_alone_matches_no_test(shop):
+    shop.write({"tests/test_login.py": "def test_login():\n    assert login(1)\n"})
+    assert paths(find("login tests", shop.root), "must") == ["tests/test_login.py"]
+    assert paths(find("kubernetes tests", shop.root)) == []
+
+
+@pytest.mark.parametrize("query", ["explain the architecture", "audit the codebase", "how does this project work?"])
+def test_a_question_without_a_topic_gets_the_most_imported_code(shop, query):
+    shop.write({"src/explained.py": "def explain_base_project(): pass\n"})
+    found = find(query, shop.root)
+    assert (found.files[0].path, found.files[0].reason) == (
+        "src/pay/service.py",
+        "Defines charge(), describe(), TIMEOUT_SECONDS and 1 more",
+    )
+
+
+def test_every_calling_test_is_listed_and_very_thorough_keeps_some(repo):
+    call = "from core import reconcile\n\n\ndef run():\n    reconcile()\n"
+    repo.write({"core.py": "def reconcile(): pass\n"} | {f"job{number}.py": call for number in range(130)})
+    repo.write({f"tests/test_{number}.py": call for number in range(14)})
+    for level in ("thorough", "very-thorough"):
+        assert sum(path.startswith("tests/") for path in paths(find("reconcile", repo.root, level=level))) == 14

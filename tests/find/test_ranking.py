@@ -13,6 +13,7 @@ from support import paths
 NOTHING = "No files found matching query"
 PASSING = {
     "comment.py": "# The refund window is short.\ndef a():\n    return 1\n",
+    "declared.ts": "export function c() { let refundWindow: string; return 1; }\n",
     "logged.py": "def b():\n    logger.info('refund window has closed')\n",
     "local.py": "def c():\n    refund_window = 3\n    return 1\n",
     "unread.py": "old_refund_window = 3\n",

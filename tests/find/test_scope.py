@@ -52,3 +52,11 @@ def test_a_scope_may_be_a_topic(shop):
 def test_a_scope_that_matches_nothing_is_an_error(shop):
     with pytest.raises(UsageError, match="--scope lib/ matches no file"):
         find(QUERY, shop.root, scope="lib/")
+
+
+def test_a_scopes_topic_takes_in_the_code_that_mentions_it(shop):
+    assert paths(find("how does charge work\nYOUR ASSIGNED SCOPE: payment", shop.root))[0] == "src/pay/service.py"
+
+
+def test_a_match_outside_the_scope_is_not_suggested_again(shop):
+    assert find("login", shop.root, scope="src/pay").notes[1:] == ("It matches only code that is out of scope.",)

@@ -6,6 +6,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from outrider.find.core import Match, Search, facets
+from outrider.find.landmarks import landmarks
 from outrider.find.levels import MEDIUM, Choice
 from outrider.find.overview import write_overview
 from outrider.find.parts import merged
@@ -53,6 +54,7 @@ class _Answer:
         request = self._request
         search, grown = self._for_query() if request.diff is None else self._for_changes(request.diff)
         subject = "The closest code" if request.diff is None else "The change"
+        subject = "The code to start with" if self._query.is_about_everything else subject
         found = ReadingList(
             query=request.query.encode(errors="replace").decode(),
             level=self._choice.level,
@@ -68,7 +70,7 @@ class _Answer:
         return found
 
     def _respelled(self, query: Query) -> Query:
-        if not (better := corrections(self._index, query)):
+        if query.is_about_everything or not (better := corrections(self._index, query)):
             return query
         self._notes += [f'"{word}" occurs nowhere, so "{other}" was searched for.' for word, other in better.items()]
         again = parse_query(respell(query.title, better))
@@ -77,8 +79,11 @@ class _Answer:
     def _for_query(self) -> tuple[Search, Surroundings]:
         request = self._request
         search = self._search(self._query)
-        if not search.ranked:
-            self._notes = [*self._why_nothing(search), *self._notes]
+        has_source = any(file.language or file.role == "source" for file in self._index.files.values())
+        if self._query.is_about_everything and (matches := landmarks(search, self._scope, self._choice.level)):
+            return search, self._grown(search, matches[: request.k] if request.flat else matches)
+        if not search.ranked or not has_source:
+            self._notes = [*(self._why_nothing(search) if has_source else self._no_source()), *self._notes]
             return search, Surroundings(search, self._scope, [], self._choice.level)
         absent = [word for word in words_of(self._query) if stem(word) in search.relevance.absent]
         if absent and not self._query.is_report and not search.evidence.mentions.messages:
@@ -105,10 +110,10 @@ class _Answer:
         changed = changes.matches()
         matches = [match for match in changed if self._scope.allows(match.path)]
         if not self._request.level:
-            self._choice = Choice("thorough", f"changes in {counted(len(changed), 'file')} since {base}")
+            self._choice = Choice("thorough", f"changes in {counted(changes.file_count, 'file')} since {base}")
         if changes.removed:
             self._notes.append(f"Removed: {series(changes.removed, 10)}.")
-        if not matches:
+        if not matches and not changes.removed:
             self._notes.insert(0, f"No changed files to read since {base}: name an earlier base, as in `--diff main`.")
         names = [symbol.definition.name for match in matches for symbol in match.symbols]
         search = self._search(parse_query(" ".join(names[:10]) or "changes"))
@@ -172,12 +177,14 @@ class _Answer:
                 areas.setdefault(scope.area_of(path), f"{why[0].lower()}{why[1:]} → excluded because: {because}")
         return tuple(Excluded(*each) for each in areas.items())
 
+    def _no_source(self) -> list[str]:
+        names = [path.rpartition("/")[2] for path in (*self._index.files, *self._index.left_out())]
+        return [f"No source code files found in repository. Found: {series(sorted(names), 8) or 'no files'}."]
+
     def _why_nothing(self, search: Search) -> list[str]:
-        files = self._index.files.values()
-        if not any(file.language or file.role == "source" for file in files):
-            names = [path.rpartition("/")[2] for path in (*self._index.files, *self._index.left_out())]
-            return [f"No source code files found in repository. Found: {series(sorted(names), 8) or 'no files'}."]
         notes = [NOTHING_FOUND]
+        if self._scope.among is not None and Search(self._index, self._query, None).ranked:
+            return [*notes, "It matches only code that is out of scope."]
         if passing := search.relevance.passing_mentions():
             notes.append(f"It occurs only in comments, log strings or unused names, in {series(passing)}.")
         present = [word for word in words_of(self._query) if stem(word) in search.relevance.topic and not passing]

@@ -3,19 +3,41 @@
 import codecs
 import re
 from collections import defaultdict
+from typing import NamedTuple
 
 from outrider.base import git
 from outrider.base.errors import UsageError
 from outrider.base.text import decode
 from outrider.find.core import Match
 from outrider.find.parts import Part, enclosing, part_around
+from outrider.find.removals import stale_users
 from outrider.find.wording import counted, fitting, label, series
-from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
+from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
+from outrider.index.files import LARGEST_FILE
 from outrider.index.graph import Symbol
+from outrider.index.languages import language_of
+from outrider.index.languages.parse import parse
 from outrider.index.snapshot import Snapshot
 
 _MOST_SYMBOLS = 20  # of one file, whose callers are looked up
-_HEADER = re.compile(rb"^(?:--- (.+?)\t?\n\+\+\+ (.+?)\t?$|@@ -[\d,]+ \+(\d+)(?:,(\d+))? @@)", re.MULTILINE)
+_MOST_COMPARED = 300  # files whose former definitions are read
+_HEADER = re.compile(
+    rb"^(?:--- (.+?)\t?\n\+\+\+ (.+?)\t?$|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@|rename from (.+)\nrename to (.+))",
+    re.MULTILINE,
+)
+
+
+class _Hunk(NamedTuple):
+    old: range
+    new: range
+
+
+class _Former(NamedTuple):
+    lines: list[str]
+    definitions: tuple[Definition, ...]
+
+
+_NONE = _Former([], ())
 
 
 class Changes:
@@ -25,21 +47,57 @@ class Changes:
         if not index.tree.git_folder:
             raise UsageError(f"--diff needs a git repository, and {index.root} is not in one: give a query instead.")
         self._index = index
-        self._lines: defaultdict[str, set[int]] = defaultdict(set)
+        self._hunks: defaultdict[str, list[_Hunk]] = defaultdict(list)
+        self._former_paths: dict[str, str] = {}
+        self._commit = ""
         self.removed: list[str] = []
         untracked = git.Command(index.root, "ls-files", "-z", "--others", "--exclude-standard").records()
         is_first = index.tree.head is None and base == "HEAD"
         self._new = set(index.files) if is_first else set(map(decode, untracked))
         if not is_first:
-            self._read_patch(self._fork_point(base))
+            self._commit = self._fork_point(base)
+            self._read_patch(self._commit)
+        self._paths = sorted(path for path in {*self._hunks, *self._new, *self._former_paths} if path in index.files)
+        self.file_count = len(self._paths) + len(self.removed)
+        compared = [path for path in (*self.removed, *self._paths) if path not in self._new][:_MOST_COMPARED]
+        self._former = {path: self._read_former(self._former_paths.get(path, path)) for path in compared}
 
     def matches(self) -> list[Match]:
-        """Source before the rest, and then the larger change first."""
+        """Source before the rest, and then the larger change first. Last, what still uses something that is gone."""
         files = self._index.files
-        found = [self._match(path) for path in sorted({*self._lines, *self._new}) if path in files]
-        found.sort(key=lambda match: (files[match.path].role != "source", -match.score))
+        found = sorted(map(self._match, self._paths), key=lambda m: (files[m.path].role != "source", -m.score))
         total = sum(match.score for match in found)
-        return [match._replace(score=match.score / total) for match in found]
+        gone = [(path, each) for path in self._former for each in self._gone(path)]
+        gone += [
+            (old, each) for new, old in self._former_paths.items() for each in self._former.get(new, _NONE).definitions
+        ]
+        joined = {match.path: match._replace(score=match.score / total) for match in found}
+        for stale in stale_users(self._index, gone):
+            known = joined.get(stale.path)
+            joined[stale.path] = known._replace(parts=[*known.parts, *stale.parts]) if known else stale
+        return list(joined.values())
+
+    def _read_former(self, path: str) -> _Former:
+        if not (language := language_of(path)):
+            return _NONE
+        data = git.Command(self._index.root, "cat-file", "blob", f"{self._commit}:{path}").output(allow_status=128)
+        text = decode(data) if len(data) <= LARGEST_FILE else ""
+        return _Former(text.split("\n"), parse(text.encode(), language).outline.definitions)
+
+    def _gone(self, path: str) -> list[Definition]:
+        now = self._index.outline(path).definitions if path in self._index.files else ()
+        names = {each.qualified_name for each in now}
+        return [each for each in self._former.get(path, _NONE).definitions if each.qualified_name not in names]
+
+    def _changed_lines(self, path: str) -> list[int]:
+        """Lines that were only removed count as the line before them, unless they were blank or a whole definition."""
+        former = self._former.get(path, _NONE).lines
+        whole = {line for each in self._gone(path) for line in range(each.start, each.end + 1)}
+        lines: set[int] = set()
+        for old, new in self._hunks[path]:
+            if new or not former or any(at not in whole and "".join(former[at - 1 : at]).strip() for at in old):
+                lines.update(new or [max(1, new.start)])
+        return sorted(lines)
 
     def _fork_point(self, base: str) -> str:
         try:
@@ -65,21 +123,22 @@ class Changes:
         arguments = ("diff-index", *options, "--no-prefix", "--ignore-submodules", commit, "--")
         patch = git.Command(root, *arguments, settings=git.filters_off(root)).output()
         path = ""
-        for old, new, start, count in _HEADER.findall(patch):
-            if new == b"/dev/null":
+        for old, new, old_start, old_count, start, count, moved_from, moved_to in _HEADER.findall(patch):
+            if moved_to:
+                self._former_paths[_unquoted(moved_to)] = _unquoted(moved_from)
+            elif new == b"/dev/null":
                 self.removed.append(_unquoted(old))
                 path = ""
             elif new:
                 path = _unquoted(new)
                 self._new |= {path} if old == b"/dev/null" else set()
             elif path:
-                first = max(1, int(start))  # lines that were only removed count as the line before them
-                self._lines[path].update(range(first, first + max(1, int(count or 1))))
+                self._hunks[path].append(_Hunk(_span(old_start, old_count), _span(start, count)))
 
     def _match(self, path: str) -> Match:
         index = self._index
         text = index.lines(path)
-        changed = range(1, len(text) + 1) if path in self._new else sorted(self._lines[path])
+        changed = range(1, len(text) + 1) if path in self._new else self._changed_lines(path)
         if path in self._new:
             definitions = [each for each in index.outline(path).definitions if not each.owner]
             parts = [Part(1, len(text), 1)]
@@ -88,17 +147,33 @@ class Changes:
             parts = [self._part(path, min(line, len(text))) for line in filled]
             definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
         definitions.sort(key=lambda each: each.kind in VALUE_KINDS)
-        verb = "Adds" if path in self._new else "Changes"
-        names = [label(each) for each in definitions] or [counted(len(changed), "line")]
-        reason = fitting(*(f"{verb} {series(names, most)}" for most in (3, 2, 1)))
-        return Match(
-            path, len(changed), parts, reason, True, [Symbol(path, each) for each in definitions[:_MOST_SYMBOLS]]
-        )
+        symbols = [Symbol(path, each) for each in definitions[:_MOST_SYMBOLS]]
+        return Match(path, len(changed) or 1, parts, self._reason(path, definitions, len(changed)), True, symbols)
+
+    def _reason(self, path: str, definitions: list[Definition], line_count: int) -> str:
+        before = {each.qualified_name for each in self._former.get(path, _NONE).definitions}
+        is_known = path in self._new or path in self._former
+        added = [each for each in definitions if is_known and each.qualified_name not in before]
+        gone = self._gone(path)
+        gone = [each for each in gone if all(each.owner != other.name for other in gone)]
+        by_verb = {"changes": [each for each in definitions if each not in added], "adds": added, "removes": gone}
+        moved = [f"moved from {self._former_paths[path]}"] if path in self._former_paths else []
+        wordings = []
+        for most in (3, 2, 1):
+            said = [f"{verb} {series(map(label, own), most)}" for verb, own in by_verb.items() if own]
+            plain = f"{'adds' if path in self._new else 'changes'} {counted(line_count, 'line')}"
+            text = "; ".join([*moved, *said]) or (plain if line_count else "removes blank lines")
+            wordings.append(text[0].upper() + text[1:])
+        return fitting(*wordings)
 
     def _part(self, path: str, line: int) -> Part:
         definition = enclosing(self._index, path, line)
         is_callable = definition and definition.kind in CALLABLE_KINDS
         return part_around(line, definition) if is_callable else part_around(line, definition, longest=40)
+
+
+def _span(start: bytes, count: bytes) -> range:
+    return range(int(start), int(start) + int(count or 1))
 
 
 def _unquoted(name: bytes) -> str:

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from outrider.find.evidence import Evidence
 from outrider.find.focus import relevant_parts
-from outrider.find.parts import Part
+from outrider.find.parts import Part, main_parts
 from outrider.find.query import Query, parse_query, topic_terms
 from outrider.find.ranking import Ranked, rank
-from outrider.find.reasons import match_reason
+from outrider.find.reasons import definitions_reason, match_reason
 from outrider.find.records import Level
 from outrider.find.relevance import Relevance, effective_role
-from outrider.find.wording import fitting, label, series
 from outrider.index.graph import Symbol
 from outrider.index.graph.records import is_type
 from outrider.index.snapshot import Snapshot
+from outrider.index.words import terms
 
 QUICK_FILES = 5
 _MOST_SYMBOLS = 4  # of one file, whose callers are looked up
@@ -117,6 +117,11 @@ class Search:
         own, of_best = (max(evidence.name_scores(each, evidence.title).values(), default=0) for each in (path, best))
         return own > 0 and own >= 0.9 * of_best
 
+    def matches_only_by(self, path: str, symbols: list[Symbol]) -> bool:
+        """Whether all that the file has of the query's topic is in these definitions' names."""
+        in_names = {term for each in symbols for term in terms(f"{each.path} {each.definition.qualified_name}")}
+        return self.relevance.topic & self.evidence.postings(path).keys() <= in_names
+
     def are_apart(self, subjects: list["Search"]) -> bool:
         """Whether two subjects lie more than two imports apart, and no subject's best file has them all."""
         first, *others = (each.ranked[0].path for each in subjects)
@@ -142,12 +147,9 @@ class Search:
 
     def _whole_file(self, ranked: Ranked, is_core: bool) -> Match:
         path, length = ranked.path, len(self.index.lines(ranked.path))
-        outer = [each for each in self.index.outline(path).definitions if not each.owner]
-        outer.sort(key=lambda each: (each.name.startswith("_"), each.start - each.end))
-        reasons = [f"Defines {series(map(label, outer), most)}" for most in (3, 2, 1) if outer]
-        reason = fitting(*reasons or ["The query names it"])
-        symbols = [Symbol(path, each) for each in outer[:_MOST_SYMBOLS]]
-        return Match(path, ranked.score, [Part(1, length, 1)], reason, is_core, symbols)
+        parts = main_parts(self.index, path, length)
+        symbols = [Symbol(path, part.definition) for part in parts[:_MOST_SYMBOLS] if part.definition]
+        return Match(path, ranked.score, [Part(1, length, 1)], definitions_reason(parts), is_core, symbols)
 
     def _is_one_of_many(self, match: Match) -> bool:
         """Such as one of a project's migrations: they follow a pattern, and don't explain it."""

@@ -3,16 +3,18 @@
 import math
 import re
 
-from outrider.find.evidence import Evidence
+from outrider.find.evidence import Evidence, path_terms
 from outrider.find.part_signals import PartSignals
-from outrider.find.parts import LONGEST_WHOLE, Part, part_of, trimmed
+from outrider.find.parts import LONGEST_WHOLE, Part, main_parts, part_of, trimmed
 from outrider.find.ranking import model_name, weights_of
 from outrider.find.relevance import GENERIC_TERMS
 from outrider.index.graph.records import is_type
 from outrider.index.words import part_terms, terms
 
 _MOST_PARTS = 8
-_CONTEXT = 2  # lines around a match that lies in no definition
+_CONTEXT = 2  # lines around a match in a file that is not parsed
+_LONGEST_STATEMENT = 30
+_STATEMENT_START = re.compile(r"[^\s)\]}]")
 _COMMENT = re.compile(r"\s*(?:#(?![a-z\[])|//|/?\*|--)")
 # The weights are fitted on where fixes went. Who asks for a thing by name wants its definition, so that is a rule.
 _ASKED_FOR = 6.0
@@ -27,7 +29,7 @@ def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: 
     chosen: list[Part] = []
     listed: set[int] = set()
     for part in sorted(odds, key=lambda part: (-odds[part], part.start, part.end)):
-        if odds[part] < least_share * best or len(chosen) == _MOST_PARTS:
+        if (chosen and odds[part] < least_share * best) or len(chosen) == _MOST_PARTS:
             break
         new = set(range(part.start, part.end + 1)) - listed
         is_bare = part.size < 3 and part.definition and part.definition.end > part.end  # a long type's first line
@@ -37,7 +39,18 @@ def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: 
     parts = [each for part in chosen for each in _narrowed(evidence, path, part)]
     if evidence.query.about_logging or path in evidence.mentions.quotes:
         return parts
+    is_named_for_it = not frozenset.union(*path_terms(path)).isdisjoint(evidence.title | evidence.kin)
+    has_definition = any(each.definition for each in parts)
+    if (is_named_for_it or not parts) and not has_definition and all(_is_heading(evidence, path, e) for e in parts):
+        return main_parts(evidence.index, path, most_lines) or parts
     return [each for each in parts if each.definition or not _is_comment(evidence, path, each.line)] or parts
+
+
+def _is_heading(evidence: Evidence, path: str, part: Part) -> bool:
+    """A package's name, an import or a comment at the top of the file."""
+    first = next(iter(evidence.index.outline(path).definitions), None)
+    is_comment = _is_comment(evidence, path, part.line)
+    return is_comment or (first is not None and part.line < first.start and path not in evidence.mentions.messages)
 
 
 def _is_comment(evidence: Evidence, path: str, line: int) -> bool:
@@ -85,5 +98,22 @@ def _narrowed(evidence: Evidence, path: str, part: Part) -> list[Part]:
         share = 0.3 if _is_comment(evidence, path, at) else 1
         worth[at] = share * sum(weights.get(term, 0) for term in sorted(set(terms(text))))
     best = sorted((at for at in worth if worth[at] >= max(worth.values()) / 2), key=lambda at: -worth[at])
-    context = 0 if index.outline(path).definitions else _CONTEXT
-    return [trimmed(index, path, Part(max(part.start, at - context), min(part.end, at + context), at)) for at in best]
+    if index.files[path].language:
+        return [_statement(index.lines(path), part, at) for at in best]
+    return [trimmed(index, path, Part(max(part.start, at - _CONTEXT), min(part.end, at + _CONTEXT), at)) for at in best]
+
+
+def _statement(lines: list[str], part: Part, line: int) -> Part:
+    """The line, or the statement of several lines that holds it, told by its indentation."""
+
+    def continues(at: int) -> bool:
+        return not _STATEMENT_START.match("".join(lines[at - 1 : at]))
+
+    start = end = line
+    while start > part.start and continues(start):
+        start -= 1
+    while end < part.end and continues(end + 1):
+        end += 1
+    while end > line and not "".join(lines[end - 1 : end]).strip():
+        end -= 1
+    return Part(start, end, line) if end - start < _LONGEST_STATEMENT else Part(line, line, line)

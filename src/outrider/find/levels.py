@@ -34,11 +34,19 @@ _LISTING = r"^(?:please )?(?:find|list|show(?: me)?|map|locate|get|trace|explore
 _WIDEST = (
     r"\bcomprehensive(?:ly)?\b|\bexhaustive(?:ly)? (?:search|list|review)\b|^everything (?:about|that)\b",
     rf"(?:{_LISTING})?\ball (?:the )?(?:callers|usages|uses|references|occurrences|implementations) (?:of|to)\b",
-    rf"{_LISTING}all\b(?!\()",
+    rf"{_LISTING}all\b(?=(?: [\w.-]+){{1,4}} (?:that|which|where)\b)",
+    r"\b(?:do|run|perform) an? (?:\w+ )?audit(?: (?:of|on)\b)?|^(?:please )?audit (?=(?:the|all|our)\b)",
+)
+_WIDEST_UNLESS_A_FAULT = (
+    rf"(?:{_LISTING}|\b(?:explain|describe|I need|I want|give me) )all(?: of)?\b(?!\()",
     rf"^(?:all|every)\b(?=(?: [\w.-]+){{0,4}} {_SOUGHT}(?: (?:of|to|that|which|where|for|in|using|related)\b|\W*$))",
     rf"^(?:please )?audit (?!{_AUDIT_TOPICS}\b)|\baudit (?=(?:the|of|all|our)\b)|(?<=security )audit\W*$",
     "".join(f"(?<!{word} )" for word in _PROCESSORS)
-    + r"\barchitectur(?:e|al)(?: of\b| overview\b|\W*$)|^architecture\b",
+    + r"\barchitectur(?:e|al)\b(?: (?:of|overview|review|in detail)\b)?(?! (?:detection|flags?|support|names?)\b)",
+)
+_FAULT = (
+    r"\b(?:fail(?:s|ed|ing)?|crash(?:es|ed)?|hangs?|times? out|cannot|can't|won't|(?:do|does|is|are)(?:n't| not)"
+    r"|(?:is|are) (?:slow|broken|wrong|missing|empty)|(?:returns?|gives?) (?:\d{3}|wrong|nothing|null|none))\b"
 )
 _CROSSING = (
     r"\b(?:interact(?:s|ions?)?|work together|fit together|integrates? with|relates? to|talks? to|communicates? with)\b"
@@ -50,6 +58,10 @@ _CROSSING = (
 _LOCATING = r"^(?:please )?(?:where(?:'s| is| are)|find the|locate|which file|definition of)\b"
 _PROBLEM = r"\b(?:bugs?|fails?|failing|crash(?:es|ing)|broken|why|how)\b"
 _ENTITY = r"[`'\"]?[\w$@.:/#\\-]+[!?]?(?:\(\))?[`'\"]?\??"
+_KIND = "(?:class|function|method|struct|trait|enum|constant)"
+_NAMING = (
+    rf"find ({_ENTITY})|(?:find )?(?:the )?(?:({_ENTITY}) {_KIND}|(?:class|def|func|fn|struct) ((?-i:\w*[A-Z_]\w*)))"
+)
 
 
 class Choice(NamedTuple):
@@ -68,7 +80,8 @@ def choose_level(line: str, is_report: bool) -> tuple[Choice, str]:
             level = cast(Level, match["level"].lower().replace(" ", "-"))
             choice = choice or Choice(level, f'the query says "{match["level"].lower()}"')
             line = _without(match, line)
-    for pattern in _WIDEST:
+    # "Get all users returns 500" and "Audit fails" tell of a fault, and ask for no search.
+    for pattern in _WIDEST if _search(_FAULT, line) else (*_WIDEST, *_WIDEST_UNLESS_A_FAULT):
         if match := _search(pattern, line):
             choice = choice or Choice("very-thorough", f'"{match[0].strip(" ?.").lower()}" asks for the whole picture')
             line = _without(match, line)
@@ -82,6 +95,8 @@ def choose_level(line: str, is_report: bool) -> tuple[Choice, str]:
         line = _without(match, line)
     if is_report:
         return choice or Choice("medium", "one report"), line
+    if named := re.fullmatch(_NAMING, line, re.IGNORECASE):
+        return choice or Choice("quick", "one entity"), next(filter(None, named.groups()))
     if re.fullmatch(_ENTITY, line) and not re.fullmatch(r"[a-z]+\??", line):
         choice = choice or Choice("quick", "one entity")
     return choice or MEDIUM, line

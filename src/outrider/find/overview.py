@@ -64,14 +64,15 @@ class _Writer:
         for match in core:
             if not match.symbols and match.parts:
                 line = match.parts[0].line
-                yield f"Line {line} of {match.path} reads `{line_text(self._search.evidence, match.path, line)}`."
+                if text := line_text(self._search.evidence, match.path, line):
+                    yield f"Line {line} of {match.path} reads `{text}`."
             described = [symbol for symbol in match.symbols if not symbol.definition.value]
             for symbol in described[: min(3, _MOST_DESCRIBED // len(core))]:
                 if sentences := " ".join(self._describe(symbol, is_first=symbol == described[0])):
                     yield sentences
 
     def further_definitions(self) -> Iterator[str]:
-        """The rest of the core, then the runners-up, then what the core uses in other listed files."""
+        """The rest of the core, then the runners-up, what the core uses, and the other listed files."""
         grown = self._grown
         symbols = [symbol for match in grown.core for symbol in match.symbols]
         leads = [symbol for match in grown.matches if not match.is_core for symbol in match.symbols[:1]]
@@ -80,6 +81,9 @@ class _Writer:
         else:
             used = [e.target for e in grown.used if e.target.path in grown.items and e.target.definition.doc]
             symbols += [*leads, *sorted(used, key=self._is_named_for_topic, reverse=True)]
+            listed = ((item.path, part) for item in grown.items.values() for part in item.parts[:1])
+            others = [Symbol(path, part.definition) for path, part in listed if part.definition]
+            symbols += [each for each in others if effective_role(self._index, each.path) == "source"]
         for symbol in symbols:
             if symbol not in self._told and (sentences := " ".join(self._describe(symbol, is_first=False))):
                 yield sentences

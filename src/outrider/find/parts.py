@@ -1,14 +1,16 @@
 """Stretches of a file that follow its definitions."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from outrider.find.records import Range
-from outrider.index.facts import CALLABLE_KINDS, Definition
+from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.snapshot import Snapshot
 
 LONGEST_WHOLE = 150  # lines; of a longer definition only the relevant windows are listed
 _LONGEST_HEAD = 40
+_MOST_MAIN = 5
 
 
 class Part(NamedTuple):
@@ -44,6 +46,21 @@ def part_of(index: Snapshot, path: str, definition: Definition, longest: int = L
         first = min((each.start for each in inner if definition.line < each.start <= end), default=end + 1)
         end = min(first - 1, definition.line + _LONGEST_HEAD)
     return trimmed(index, path, Part(definition.start, end, definition.line, definition))
+
+
+def main_parts(index: Snapshot, path: str, most_lines: int) -> list[Part]:
+    """A file's chief definitions, for when it is the topic as a whole: public before private, and then the longest."""
+    definitions = index.outline(path).definitions
+    modules = {each.name for each in definitions if each.kind == "module"} - {"test", "tests"}
+    local_types = {each.name for each in definitions} - modules
+    outer = [each for each in definitions if each.kind != "module" and each.owner not in (*local_types, "tests")]
+    members = Counter(each.owner for each in definitions)
+    outer.sort(key=lambda e: (e.name.startswith("_"), e.kind in VALUE_KINDS, e.line - e.end - 10 * members[e.name]))
+    parts: list[Part] = []
+    for part in (part_of(index, path, each, most_lines) for each in outer[:_MOST_MAIN]):
+        if not parts or sum(each.size for each in parts) + part.size <= most_lines:
+            parts.append(part)
+    return parts
 
 
 def merged(parts: Iterable[Part], lines: list[str]) -> tuple[Range, ...]:

@@ -26,6 +26,14 @@ STOP_TERMS = frozenset(
 )
 # These say what kind of question it is, and count only where nothing else is asked.
 _ASKING_TERMS = frozenset(terms("bug code explain implemented happens defined use show tell codebase"))
+_TEST_TERMS = frozenset(terms("test spec unit case suite file cover coverage"))
+_WHOLE = re.compile(r"\b(?:architecture|code ?base|(?:this|the) (?:repo(?:sitory)?|project)|overview)\b", re.IGNORECASE)
+_WHOLE_TERMS = frozenset(
+    terms(
+        "architecture audit base comprehensive describe entire give high level map organised organized overall "
+        "overview project repo repository review start structure summarise summarize tour understand whole work"
+    )
+)
 
 _SECTION = re.compile(r"[#*_ ]{0,6}(YOUR ASSIGNED SCOPE|DO NOT EXPLORE)[*_]{0,2}(?: ?:[*_]{0,2}|$)", re.IGNORECASE)
 _BULLET = re.compile(r"\s*(?:[-*•+]|\d+[.)])\s+")
@@ -75,6 +83,7 @@ class Query(Struct, frozen=True):
     frames: tuple[Frame, ...]  # innermost first
     quotes: tuple[str, ...]
     about: frozenset[Role]  # the kinds of file, other than source, that it asks for
+    is_about_everything: bool  # as in "explain the architecture"
     about_logging: bool
     scope: tuple[str, ...]
     exclusions: tuple[str, ...]
@@ -102,19 +111,26 @@ def parse_query(text: str) -> Query:
     body = body if len(body) <= 2 * _EDGE else f"{body[:_EDGE]}\n{body[-_EDGE:]}"
     whole = f"{title}\n{body}"
     title_names = _names(title, alone=not rest)
+    about = frozenset(() if rest else (role for role, cue in _ABOUT.items() if re.search(cue, title, re.I)))
+    topic = set(topic_terms(title))
+    if "test" in about and " " in title:  # every test has these words
+        topic = topic - _TEST_TERMS or topic
+    subject = set(_significant(title)) - _ASKING_TERMS - _WHOLE_TERMS
+    is_whole = bool(_WHOLE.search(first)) and not (rest or subject or any("." in name for name in title_names))
     return Query(
         title=title,
         is_report=bool(rest),
         choice=choice,
-        title_terms=Counter(set(topic_terms(title))),
+        title_terms=Counter(set() if is_whole else topic),
         prose_terms=Counter(_significant(prose)),
         code_terms=Counter(_significant(code)),
-        title_names=title_names,
+        title_names=() if is_whole else title_names,
         names=tuple(dict.fromkeys([*title_names, *_names(body)]))[:_MOST_MENTIONS],
         paths=_paths(_INNERMOST_LAST.sub("", whole) if rest else whole),
         frames=_frames(whole),
         quotes=_quotes(whole, title),
-        about=frozenset(() if rest else (role for role, cue in _ABOUT.items() if re.search(cue, title, re.I))),
+        about=about,
+        is_about_everything=is_whole,
         about_logging=bool(
             re.search(r"\b(?:logs?|logg(?:ing|ed|ers?)|print(?:s|ed)?|comments?|todos?|fixmes?)\b", title, re.I)
         ),

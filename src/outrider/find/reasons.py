@@ -51,6 +51,11 @@ def match_reason(evidence: Evidence, path: str, parts: Sequence[Part]) -> str:
     return fitting(*(wordings if things else ()), f"Defines {name}")
 
 
+def definitions_reason(parts: Sequence[Part]) -> str:
+    names = [label(part.definition) for part in parts if part.definition]
+    return fitting(*(f"Defines {series(names, most)}" for most in (3, 2, 1))) if names else "Its path matches the query"
+
+
 def caller_reason(edges: Sequence[Edge]) -> str:
     first = edges[0]
     verb = "Uses" if first.arguments is None else "Creates" if is_type(first.target.definition) else "Calls"

@@ -32,7 +32,8 @@ _ROLE_TERMS = frozenset(
     )
 )
 _SETTINGS_PATH = re.compile(r"(^|/)(config|configuration|conf|settings)(\.\w+$|/)|[._-](config|settings)\.\w+$")
-_ASSIGNMENT = re.compile(r"\s*(?:[\w<>\[\]]+\s+){0,4}\$?(\w+)\s*(?::[^=]{1,80})?:?=(?![=>])(?!.*,\s*$)")
+_ASSIGNMENT = re.compile(r"^\s*(?:[\w<>\[\]]+\s+){0,4}\$?(\w+)\s*(?::[^=]{1,80})?:?=(?![=>])(?!.*,\s*$)")
+_DECLARED = re.compile(r"(?:\b(?:let(?: mut)?|var|val|const)|[{;] *(?:int|long|bool|boolean|double|String)) +(\w+)")
 _PLAIN_COMMENT = re.compile(r"\s*(#|//(?![/!]))")
 _FEW_USES = 4
 
@@ -139,7 +140,7 @@ class Relevance:
         if not self.absent or self._query.is_report:
             return bool(self.topic)
         typed = specific & self._query.title_terms.keys()
-        return any(map(self._names_something, specific)) or len(typed) >= len(self.absent)
+        return any(map(self._names_something, specific)) or len(typed) > len(self.absent)
 
     def _is_named(self, path: str) -> bool:
         mentions = self._evidence.mentions
@@ -191,9 +192,11 @@ class Relevance:
                 is_exported = path.endswith("__init__.py") or any(each.kind != "import" for each in imports)
                 if not is_exported and all(each.alias and occurs_once(each.alias) for each in imports):
                     unused.append(text)
-            elif (assigned := _ASSIGNMENT.match(text)) and occurs_once(name := assigned[1]):
+                continue
+            for name in filter(occurs_once, {*_DECLARED.findall(text), *_ASSIGNMENT.findall(text)}):
                 is_local = all(each.name != name for each in outline.definitions)
-                if is_local or not self._is_used_elsewhere(name, path):
+                is_value = all(each.kind in VALUE_KINDS for each in outline.definitions if each.name == name)
+                if is_local or (is_value and not self._is_used_elsewhere(name, path)):
                     unused.append(name)
         return uses <= sum(term in self.topic for text in unused for term in terms(text))
 

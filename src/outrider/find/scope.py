@@ -44,7 +44,7 @@ class Scope:
             self._confines.append(_Rule(f"outside --scope {' '.join(scope)}", paths))
         if query.scope:
             named = ", ".join(query.scope)
-            if paths := set().union(*(self._covered(item, by_names=True) for item in query.scope)):
+            if paths := set().union(*(self._covered(item, widely=True) for item in query.scope)):
                 self._confines.append(_Rule(f"outside YOUR ASSIGNED SCOPE {named}", paths))
             else:
                 self.notes.append(f"YOUR ASSIGNED SCOPE {named} matches no file, so it was not applied.")
@@ -75,8 +75,8 @@ class Scope:
                 return paths
         return set()
 
-    def _covered(self, item: str, by_names: bool = False) -> set[str]:
-        """The files that a section's item means, be it a path, a glob or a topic."""
+    def _covered(self, item: str, widely: bool = False) -> set[str]:
+        """The files that an item means, be it a path, a glob or a topic. `widely` is for a scope."""
         paths = set().union(*(self._matching(word.strip("`'\"")) for word in item.split() if re.search(r"[/*.]", word)))
         if paths or (" " not in item and re.search(r"[/*]", item)):
             return paths
@@ -87,8 +87,8 @@ class Scope:
             paths = {path for path, file in files.items() if file.role == role}
         kin = [self._paths_with(term) for term in sorted(wanted)]
         paths |= (set.intersection(*kin) or set.union(*kin)) if kin else set()
-        if wanted and (by_names or not paths):
-            paths |= set(self._index.text.having("names", wanted))
+        if wanted and (widely or not paths):
+            paths |= set(self._index.text.having("body" if widely and not paths else "names", wanted))
         return paths
 
     def _paths_with(self, term: str) -> set[str]:

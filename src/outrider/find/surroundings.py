@@ -22,8 +22,9 @@ MOST_FILES = 100
 _MOST_TESTS = 10
 _MOST_CONFIG = 5
 _MOST_PARTS = 4  # of a file that is not in the core
-_UTILITY = re.compile(r"(^|/|_)(utils?|utilities|helpers?|compat|types|constants)(\.\w+$|/)", re.IGNORECASE)
+UTILITY = re.compile(r"(^|/|_)(utils?|utilities|helpers?|compat|types|constants)(\.\w+$|/)", re.IGNORECASE)
 _WIDELY_IMPORTED = 25
+_PASSING_METHODS = ("go", "javascript", "typescript", "tsx")
 
 
 class Item:
@@ -91,11 +92,13 @@ class Surroundings:
     def _demote_callers(self) -> None:
         """A caller has the query's words too. Left among the matches, it would escape the limit on callers."""
         best, *others = self.matches
-        if self._search.query.is_report:
-            return
         paths = {each.path for each in others if not self._search.is_named_for_topic(each.path, best.path)}
         paths |= {each.path for each in others if not each.is_core}
-        calling = {edge.path for symbol in best.symbols for edge in self._graph.callers(symbol, paths.__contains__)}
+        if self._search.query.is_report:  # a report's fix is often in a caller that has more of its words
+            paths = {path for path in paths if self._search.matches_only_by(path, best.symbols)}
+        calling = {
+            edge.path for symbol in best.symbols * bool(paths) for edge in self._users(symbol, paths.__contains__)
+        }
         self.matches = [best, *(each for each in others if each.path not in calling)]
 
     def _demote_used(self) -> None:
@@ -114,11 +117,16 @@ class Surroundings:
             ranges = merged(match.parts, self._index.lines(match.path))
             found = [edge for start, end in ranges for edge in self._graph.uses(match.path, start, end)]
             used += sorted(found, key=lambda edge, match=match: _place_among(match.parts, edge.line))  # type: ignore[misc]
-            callers += [edge for symbol in self._entry_points(match) for edge in self._graph.callers(symbol, may_call)]
+            callers += [edge for symbol in self._entry_points(match) for edge in self._users(symbol, may_call)]
         self.used = self._in_scope(used, lambda edge: edge.target.path, callee_reason)
         self.callers = self._in_scope(
             callers, lambda edge: edge.path, lambda edges: re.split(" (?:from|in|at line) ", caller_reason(edges))[0]
         )
+
+    def _users(self, symbol: Symbol, keep: Callable[[str], bool]) -> list[Edge]:
+        """A handler is passed to its route, not called. Looking for that costs more, and few languages pass methods."""
+        may_be_passed = not symbol.definition.owner or self._index.files[symbol.path].language in _PASSING_METHODS
+        return (self._graph.references if may_be_passed else self._graph.callers)(symbol, keep)
 
     def _entry_points(self, match: Match) -> list[Symbol]:
         """A constructor is called by its type's name."""
@@ -164,7 +172,7 @@ class Surroundings:
                 continue
             edges.sort(key=lambda edge: edge.target.definition.kind not in CALLABLE_KINDS)
             targets = list(dict.fromkeys(edge.target.definition for edge in edges))[:_MOST_PARTS]
-            is_utility = bool(_UTILITY.search(path)) or self._graph.importer_count(path) >= _WIDELY_IMPORTED
+            is_utility = bool(UTILITY.search(path)) or self._graph.importer_count(path) >= _WIDELY_IMPORTED
             is_called = targets[0].kind in CALLABLE_KINDS
             is_error = any(
                 name.endswith(("Error", "Exception")) for each in targets for name in (each.name, *each.bases)
@@ -193,14 +201,15 @@ class Surroundings:
             filter(self.scope.allows, related),
             key=lambda path: (path not in calling, not is_namesake(path), place.get(path, len(place)), path),
         )
-        self.additional += len(order[_MOST_TESTS:])
-        for path in order[:_MOST_TESTS]:
+        most = max(_MOST_TESTS, sum(path in calling for path in order))
+        self.additional += len(order[most:])
+        for path in order[:most]:
             if path in calling:
                 self._add_caller(path, calling[path])
             elif (parts := relevant_parts(evidence, path, 60, 0.5)) or path not in importing:
                 self._add(path, "should", parts, match_reason(evidence, path, parts))
             else:
-                self._add(path, "should", (), _with_path("Tests", importing[path]))
+                self._add(path, "should", (), _with_path(self._link_verb(path), importing[path]))
 
     def _add_config(self) -> None:
         evidence, relevance = self._search.evidence, self._search.relevance
@@ -231,7 +240,12 @@ class Surroundings:
             dict(self._reach(start, self._graph.importers)),
         )
         reached = {*self.items, *imported, *importing} - set(start)
-        ordered = sorted(reached, key=lambda path: (-self._graph.importer_count(path), path not in self.items, path))
+
+        def order(path: str) -> tuple[int, bool, bool, str]:
+            return -self._graph.importer_count(path), path not in self.items, path not in support, path
+
+        support = set(list(filter(self._is_support, self.items))[: _MOST_TESTS + _MOST_CONFIG])
+        ordered = sorted(reached, key=order)
         near = [path for path in ordered if path in self.items][: MOST_FILES // 2]
         kept = list(dict.fromkeys([*start, *near, *ordered]))[:MOST_FILES]
         self.additional = len(reached) + len(start) - len(kept)
@@ -242,7 +256,7 @@ class Surroundings:
                 self._add(path, "reference", *self._imported(path, imported[path]))
             elif path in importing:
                 priority: Priority = "should" if self._is_support(path) else "reference"
-                self._add(path, priority, (), _with_path("Imports", importing[path]))
+                self._add(path, priority, (), _with_path(self._link_verb(path), importing[path]))
 
     def _reach(self, start: list[str], step: Callable[[str], list[str]]) -> Iterator[tuple[str, str]]:
         """Each file that `step` leads to, with the one that it was reached from. Excluded files lead nowhere."""
@@ -259,7 +273,12 @@ class Surroundings:
         taken = [each for each in self._index.outline(path).definitions if each.name in names and not each.owner]
         taken.sort(key=lambda each: each.kind in VALUE_KINDS)
         parts = [part_of(self._index, path, each, longest=60) for each in taken[:_MOST_PARTS]]
-        return parts, _with_path(f"Defines {label(taken[0])}, imported by" if taken else "Imported by", importer)
+        words = "Imported by" if self._link_verb(importer) == "Imports" else "Used by"
+        return parts, _with_path(f"Defines {label(taken[0])}, imported by" if taken else words, importer)
+
+    def _link_verb(self, importer: str) -> str:
+        """The files of one package use each other with no import."""
+        return "Uses" if self._index.outline(importer).package else "Imports"
 
     def _is_support(self, path: str) -> bool:
         return effective_role(self._index, path) in ("test", "config")

@@ -10,7 +10,7 @@ LONGEST_REASON = 79
 
 
 def label(definition: Definition, qualified: bool = True) -> str:
-    if " " in definition.name:  # a test's title
+    if " " in definition.name:  # a test's title, or a route
         return f'"{definition.name}"'
     name = definition.qualified_name if qualified and " " not in definition.owner else definition.name
     return f"{name}()" if definition.kind in CALLABLE_KINDS else name

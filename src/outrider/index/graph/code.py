@@ -95,6 +95,9 @@ class Code:
         """The offsets of a function's parameter list, brackets included; empty if it has none."""
         start, end = self.offset(definition.line), self.offset(definition.line + 1)
         line = self.text[start:end]
+        if " " in definition.name:  # a test or a route: the parameters are its callback's
+            own = re.search(r"\([^()]*\)(?= *(?:=>|\{|:))", line)
+            return range(start + own.start(), start + own.end()) if own else range(0)
         name = re.search(r"\)\s*\w+[(\[]", line) if line.startswith("func (") else None  # past a Go receiver
         opening = self.text.find("(", start + (name.start() if name else max(0, line.find(definition.name))), end)
         return range(opening, _past_brackets(self.text, opening)) if opening >= 0 else range(0)

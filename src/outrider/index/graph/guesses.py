@@ -20,6 +20,12 @@ def _plain(name: str) -> str:
     return name.lower().replace("_", "").lstrip("$@#")
 
 
+def _is_within(scope: Scope, line: int, method: Symbol) -> bool:
+    """A subtype that calls a name of its own on something else most often has a sibling type at hand."""
+    holders = scope.around(line) if method.path == scope.path else ()
+    return any(each.name == method.definition.owner and each.bases for each in holders)
+
+
 class Guesses:
     def __init__(self, names: Names) -> None:
         self._names = names
@@ -33,7 +39,7 @@ class Guesses:
             found = self._root(named)
         elif len(parts(name)) > 1:
             found = self._root(candidates)
-            found = found if found and self._is_related(scope, found) else None
+            found = found if found and self._is_related(scope, found) and not _is_within(scope, line, found) else None
         else:
             is_alone = len(candidates) == 1 and self._is_named_in(scope, candidates[0].definition.owner)
             found = candidates[0] if is_alone else None

@@ -129,6 +129,8 @@ class _Reader:
     def _owner_and_name(self, name_node: Node, pattern: Pattern, captures: Captures) -> tuple[str, str]:
         name = text_of(name_node, self._source)
         owner = wording.bare_name(text_of(captures["owner"][0], self._source)) if "owner" in captures else ""
+        if "name_prefix" in captures:
+            name = f"{text_of(captures['name_prefix'][0], self._source)} {wording.unquoted(name)}"
         if name.isidentifier():
             return owner, name
         if "qualified" in pattern.settings:

@@ -50,6 +50,12 @@
   arguments: (arguments . [(string) (template_string)] @name [(arrow_function) (function_expression)])) @function
   (#any-of? @_test "test" "it"))
 
+; A route's handler has no name, so it goes by its route.
+((call_expression
+  function: (member_expression object: (identifier) property: (_) @_verb) @name_prefix
+  arguments: (arguments . (string) @name [(arrow_function) (function_expression)] .)) @function
+  (#any-of? @_verb "get" "post" "put" "patch" "delete" "all") (#match? @name "^./"))
+
 (lexical_declaration kind: "const" (variable_declarator name: (identifier) @name value: (_) @value) @constant)
 (variable_declarator name: (identifier) @name value: (_)? @value) @variable
 [(arrow_function) (function_expression) (generator_function) (for_statement) (for_in_statement) (class_static_block)] @scope
