@@ -172,6 +172,7 @@ def test_a_report_keeps_to_the_limit_and_order_of_callers(shop):
 def test_the_word_test_alone_matches_no_test(shop):
     shop.write({"tests/test_login.py": "def test_login():\n    assert login(1)\n"})
     assert paths(find("login tests", shop.root), "must") == ["tests/test_login.py"]
+    assert paths(find("currency tests", shop.root), "must") == ["tests/test_service.py"]
     assert paths(find("kubernetes tests", shop.root)) == []
 
 

@@ -5,7 +5,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from outrider.find.core import Match, Search, facets
+from outrider.find.core import QUICK_FILES, Match, Search, facets
 from outrider.find.landmarks import landmarks
 from outrider.find.levels import MEDIUM, Choice
 from outrider.find.overview import write_overview
@@ -94,6 +94,8 @@ class _Answer:
         subjects = [] if self._choice.level == "quick" else self._subjects()
         self._settle_level(search, subjects)
         level = self._choice.level
+        if tests := self._tests_asked_for(search):
+            return search, self._grown(search, tests)
         if level == "quick":
             matches, is_too_broad = search.quick()
             self._notes += [_TOO_BROAD] if is_too_broad else []
@@ -102,6 +104,18 @@ class _Answer:
         if level != "medium" and subjects:
             matches = _joined([*(each.core("medium")[:2] for each in subjects), matches, search.meeting_place()])
         return search, self._grown(search, matches, demote_callers=level == "medium" or bool(search.relevance.entity))
+
+    def _tests_asked_for(self, search: Search) -> list[Match]:
+        """Where no test has the query's words: the tests of the code that has, and then that code."""
+        files = self._index.files
+        if "test" not in self._query.about or files[search.ranked[0].path].role == "test":
+            return []
+        code = search.core("medium")
+        grown = Surroundings(search, self._scope, code, "thorough")
+        grown.grow(demote_callers=False)
+        tests = [item for item in grown.items.values() if files[item.path].role == "test"][: QUICK_FILES - 1]
+        found = [Match(item.path, code[0].score, item.parts, item.reason, True, []) for item in tests]
+        return [*found, code[0]._replace(is_core=False)] if found else []
 
     def _for_changes(self, base: str) -> tuple[Search, Surroundings]:
         from outrider.find.changes import Changes

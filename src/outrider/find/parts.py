@@ -56,6 +56,7 @@ def main_parts(index: Snapshot, path: str, most_lines: int) -> list[Part]:
     outer = [each for each in definitions if each.kind != "module" and each.owner not in (*local_types, "tests")]
     members = Counter(each.owner for each in definitions)
     outer.sort(key=lambda e: (e.name.startswith("_"), e.kind in VALUE_KINDS, e.line - e.end - 10 * members[e.name]))
+    outer = [each for each in outer if each.kind not in VALUE_KINDS or each.value] or outer
     parts: list[Part] = []
     for part in (part_of(index, path, each, most_lines) for each in outer[:_MOST_MAIN]):
         if not parts or sum(each.size for each in parts) + part.size <= most_lines:

@@ -1,6 +1,7 @@
 """Past commits: their subjects, and the files that they touched."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -58,6 +59,12 @@ class HistoryUpdate:
 def commit_facts(db: sqlite3.Connection, commit: str) -> tuple[str, list[str]]:
     subject, paths = db.execute("SELECT subject, paths FROM commits WHERE hash = ?", (commit,)).fetchone()
     return subject, _decode_paths(paths)
+
+
+def change_counts(db: sqlite3.Connection) -> Counter[str]:
+    """How many of the indexed commits touched each path. This reads them all."""
+    rows = db.execute("SELECT paths FROM commits JOIN ancestors USING (hash)")
+    return Counter(path for (paths,) in rows for path in _decode_paths(paths))
 
 
 def _ancestors(tree: git.WorkTree) -> set[str]:
