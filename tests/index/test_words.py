@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from outrider.index.content import _partition
 from outrider.index.facts import Definition
 from outrider.index.roles import role_of
-from outrider.index.words import parts, terms, whole_term
+from outrider.index.words import name_terms, part_terms, parts, terms, whole_term
 
 
 @pytest.mark.parametrize(
@@ -67,3 +67,9 @@ def test_chunks_cover_each_line_once(line_count, spans):
 )
 def test_roles(path, language, role):
     assert role_of(path, language) == role
+
+
+@given(st.text("abcAB_12é$ ", max_size=12))
+def test_the_quick_way_to_a_names_terms_agrees_with_the_plain_one(name):
+    own = part_terms(name)
+    assert name_terms(name) == ({*own, whole_term(name)} - {""}, len(own))

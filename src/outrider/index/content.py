@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition, Parsed
 from outrider.index.text import file_fields
-from outrider.index.words import count_terms, part_terms, whole_term
+from outrider.index.words import count_terms, name_terms
 
 WINDOW = 60  # the most lines in a chunk
 NO_DEFINITION = -1
@@ -125,8 +125,8 @@ def _name_terms(definitions: tuple[Definition, ...]) -> tuple[dict[str, list[int
     names = defaultdict(list)
     lengths = []
     for number, definition in enumerate(definitions):
-        own = part_terms(definition.name)
-        lengths.append(len(own))
-        for term in {*own, whole_term(definition.name)} - {""}:
+        own, length = name_terms(definition.name)
+        lengths.append(length)
+        for term in own:
             names[term].append(number)
     return names, lengths

@@ -82,7 +82,7 @@ class TextWriter:
 
     @cached_property
     def _writer(self) -> tantivy.IndexWriter:
-        return _open(self._folder).writer(heap_size=48_000_000, num_threads=1)
+        return _open(self._folder).writer(heap_size=24_000_000, num_threads=1)
 
     def __enter__(self) -> "TextWriter":
         return self

@@ -72,6 +72,15 @@ def terms(text: str) -> list[str]:
     return list(_terms(text.encode(errors="replace")))
 
 
+def name_terms(name: str) -> tuple[set[str], int]:
+    """A defined name's terms with its joined form, and the number of its distinct parts."""
+    known = _word_terms(name.encode()) if name.isascii() and name.isidentifier() else ()
+    if len(known) > 1:  # it was split for the file's text already, and the joined form is the last
+        return set(known), len(set(known[:-1]))
+    own = part_terms(name)
+    return {*own, whole_term(name)} - {""}, len(own)
+
+
 def part_terms(name: str) -> list[str]:
     """A name's distinct terms, without the joined forms."""
     return list(dict.fromkeys(_terms(" ".join(parts(name)).encode())))

@@ -131,7 +131,7 @@ class _Crew:
 
 
 def _serve(root: Path, count: int, first: int) -> None:
-    gc.set_threshold(1_000_000)
+    gc.disable()  # the work makes millions of objects, and next to no cycles
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     board = mmap.mmap(sys.stdin.fileno(), 0)
