@@ -192,3 +192,8 @@ def test_every_calling_test_is_listed_and_very_thorough_keeps_some(repo):
     repo.write({f"tests/test_{number}.py": call for number in range(14)})
     for level in ("thorough", "very-thorough"):
         assert sum(path.startswith("tests/") for path in paths(find("reconcile", repo.root, level=level))) == 14
+
+
+def test_a_fixture_that_only_imports_the_core_is_no_test_of_it(shop):
+    shop.write({"tests/apps/demo.py": "import pay.service\n\napp = make()\n"})
+    assert "tests/apps/demo.py" not in paths(find(QUERY, shop.root, level="thorough"))

@@ -60,3 +60,8 @@ def test_a_scopes_topic_takes_in_the_code_that_mentions_it(shop):
 
 def test_a_match_outside_the_scope_is_not_suggested_again(shop):
     assert find("login", shop.root, scope="src/pay").notes[1:] == ("It matches only code that is out of scope.",)
+
+
+def test_a_glob_may_have_choices(shop):
+    found = find("charge", shop.root, scope="src/{cart,admin}/*.{py,ts}", level="thorough")
+    assert sorted(paths(found)) == ["src/admin/tools.py", "src/cart/basket.py"]

@@ -43,7 +43,8 @@ def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: 
     has_definition = any(each.definition for each in parts)
     if (is_named_for_it or not parts) and not has_definition and all(_is_heading(evidence, path, e) for e in parts):
         return main_parts(evidence.index, path, most_lines) or parts
-    return [each for each in parts if each.definition or not _is_comment(evidence, path, each.line)] or parts
+    kept = [each for each in parts if each.definition or not _is_comment(evidence, path, each.line)] or parts
+    return sorted(kept, key=lambda each: not each.definition and _is_heading(evidence, path, each))
 
 
 def _is_heading(evidence: Evidence, path: str, part: Part) -> bool:

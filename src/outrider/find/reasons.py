@@ -109,7 +109,9 @@ def _uses_of_topic(evidence: Evidence, path: str, part: Part, definition: Defini
 def _own_calls(evidence: Evidence, path: str, part: Part) -> list[str]:
     """The repository's functions that the part calls, those with the title's terms first."""
     edges = evidence.graph.uses(path, part.start, part.end)
-    called = [edge.target.definition for edge in edges if edge.arguments is not None]
+    targets = [edge.target for edge in edges if edge.arguments is not None]
+    is_common = evidence.graph.is_widely_imported  # everything calls those
+    called = [each.definition for each in targets if each.path == path or not is_common(each.path)]
     called = [
         each
         for each in called

@@ -17,6 +17,7 @@ from outrider.index.words import terms
 _FILLER = frozenset(
     terms("anything area directory else everything flow folder internals layer package related subsystem")
 )
+_MOST_CHOICES = 8
 _ROLE_TOPICS = {"test": "test", "doc": "docs", "document": "docs", "vendor": "vendored", "exampl": "example"}
 
 
@@ -70,6 +71,9 @@ class Scope:
     def _matching(self, glob: str) -> set[str]:
         """A glob is read from the root, or else from the current folder."""
         glob = glob.removeprefix(f"{self._index.root}/")
+        if (choice := re.search(r"\{([^{}]*,[^{}]*)\}", glob)) and glob.count(",") <= _MOST_CHOICES:
+            globs = (glob[: choice.start()] + each + glob[choice.end() :] for each in choice[1].split(","))
+            return set().union(*map(self._matching, globs))
         for written in (glob, f"{self._here}/{glob}"):
             if paths := set(filter(_matcher(written), self._index.files)):
                 return paths

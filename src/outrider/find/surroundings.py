@@ -11,7 +11,7 @@ from outrider.find.focus import relevant_parts
 from outrider.find.parts import Part, merged, part_around, part_of
 from outrider.find.reasons import callee_reason, caller_reason, match_reason
 from outrider.find.records import Level, Priority
-from outrider.find.relevance import effective_role
+from outrider.find.relevance import GENERIC_TERMS, effective_role
 from outrider.find.scope import Scope
 from outrider.find.wording import fitting, label
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
@@ -23,7 +23,8 @@ _MOST_TESTS = 10
 _MOST_CONFIG = 5
 _MOST_PARTS = 4  # of a file that is not in the core
 UTILITY = re.compile(r"(^|/|_)(utils?|utilities|helpers?|compat|types|constants)(\.\w+$|/)", re.IGNORECASE)
-_WIDELY_IMPORTED = 25
+_TOOLING = re.compile(r"^\.(?!env)|^examples/|(^|/)(pyproject\.toml|tox\.ini|setup\.cfg|package\.json|Makefile)$")
+_TEST_MARK = re.compile(r"(?<!conf)test|[._]spec\.|\.bats$|\[fact|^\w+ \w+ \w", re.IGNORECASE)
 _PASSING_METHODS = ("go", "javascript", "typescript", "tsx")
 
 
@@ -172,7 +173,7 @@ class Surroundings:
                 continue
             edges.sort(key=lambda edge: edge.target.definition.kind not in CALLABLE_KINDS)
             targets = list(dict.fromkeys(edge.target.definition for edge in edges))[:_MOST_PARTS]
-            is_utility = bool(UTILITY.search(path)) or self._graph.importer_count(path) >= _WIDELY_IMPORTED
+            is_utility = bool(UTILITY.search(path)) or self._graph.is_widely_imported(path)
             is_called = targets[0].kind in CALLABLE_KINDS
             is_error = any(
                 name.endswith(("Error", "Exception")) for each in targets for name in (each.name, *each.bases)
@@ -194,14 +195,18 @@ class Surroundings:
 
         relevance = self._search.relevance
         on_topic = [path for path in ranked if relevance.counts(path) and relevance.has_title_in_one_place(path)]
-        by_words = [*on_topic[:2], *[path for path in ranked if is_namesake(path)][:2]]
-        related = {*calling, *importing, *(path for path in by_words if self._index.calls(path))} - self.items.keys()
+        titled = [path for path in ranked if not (relevance.topic - GENERIC_TERMS).isdisjoint(path_terms(path)[0])]
+        by_words = [*on_topic[:2], *titled[:2], *[path for path in ranked if is_namesake(path)][:2]]
+        by_words = [path for path in by_words if self._index.calls(path) and relevance.has_entity(path)]
+        # Where a great many tests import the core, doing so says nothing.
+        telling = [path for path in importing if len(importing) <= _MOST_TESTS or path in ranked or is_namesake(path)]
+        related = {*calling, *filter(self._has_tests, (*telling, *by_words))} - self.items.keys()
         place = {path: number for number, path in enumerate(ranked)}
         order = sorted(
             filter(self.scope.allows, related),
-            key=lambda path: (path not in calling, not is_namesake(path), place.get(path, len(place)), path),
+            key=lambda path: (path not in calling, path not in by_words, place.get(path, len(place)), path),
         )
-        most = max(_MOST_TESTS, sum(path in calling for path in order))
+        most = max(_MOST_TESTS, sum(path in calling for path in order) + 2)
         self.additional += len(order[most:])
         for path in order[:most]:
             if path in calling:
@@ -211,6 +216,11 @@ class Surroundings:
             else:
                 self._add(path, "should", (), _with_path(self._link_verb(path), importing[path]))
 
+    def _has_tests(self, path: str) -> bool:
+        """Among the tests lie their fixtures and helpers."""
+        marks = (f"{each.name} {' '.join(each.decorators)}" for each in self._index.outline(path).definitions)
+        return any(map(_TEST_MARK.search, (path.rpartition("/")[2], *marks)))
+
     def _add_config(self) -> None:
         evidence, relevance = self._search.evidence, self._search.relevance
         found = [each.path for each in self._search.ranked if effective_role(self._index, each.path) == "config"]
@@ -218,7 +228,7 @@ class Surroundings:
 
         def is_on_topic(path: str) -> bool:
             # A repository's own tooling has many common words, and configures none of the product.
-            is_tooling = path.startswith(".") and not path.startswith(".env")
+            is_tooling = bool(_TOOLING.search(path))
             is_enough = relevance.has_title_in_one_place(path) if is_tooling else relevance.coverage(path) >= 0.3
             return is_enough and relevance.counts(path) and relevance.has_entity(path)
 

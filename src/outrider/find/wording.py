@@ -13,7 +13,8 @@ def label(definition: Definition, qualified: bool = True) -> str:
     if " " in definition.name:  # a test's title, or a route
         return f'"{definition.name}"'
     name = definition.qualified_name if qualified and " " not in definition.owner else definition.name
-    return f"{name}()" if definition.kind in CALLABLE_KINDS else name
+    is_property = any(mark.endswith("property") for mark in definition.decorators)
+    return f"{name}()" if definition.kind in CALLABLE_KINDS and not is_property else name
 
 
 def described(definition: Definition, name: str) -> str:

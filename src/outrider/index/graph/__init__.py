@@ -19,6 +19,7 @@ from outrider.index.snapshot import Snapshot
 
 __all__ = ["Edge", "Graph", "Symbol"]
 
+_WIDELY_IMPORTED = 25
 _IMPORTERS = "FROM links WHERE target IN (:path, (SELECT unit FROM units WHERE path = :path)) AND path != :path"
 
 
@@ -65,6 +66,9 @@ class Graph:
     def importer_count(self, path: str) -> int:
         """How many files import it or its package directly."""
         return int(self._index.db.execute(f"SELECT count(DISTINCT path) {_IMPORTERS}", {"path": path}).fetchone()[0])
+
+    def is_widely_imported(self, path: str) -> bool:
+        return self.importer_count(path) >= _WIDELY_IMPORTED
 
     def lookup(self, name: str) -> list[Symbol]:
         """The definitions of `charge`, `Service.charge`, `pay.service.charge` or `pay/service.py:charge`."""
