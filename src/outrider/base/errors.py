@@ -11,3 +11,9 @@ class UsageError(OutriderError):
     """Bad input, input past a limit, or a missing prerequisite."""
 
     exit_status = 2
+
+
+class GuardError(OutriderError):
+    """A guard refused."""
+
+    exit_status = 3

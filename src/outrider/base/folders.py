@@ -4,9 +4,21 @@ import os
 from pathlib import Path
 
 
-def cache_folder() -> Path:
+def _folder(kind: str, below_home: str) -> Path:
     if home := os.environ.get("OUTRIDER_HOME"):
-        return Path(home).expanduser().absolute() / "cache"
+        return Path(home).expanduser().absolute() / below_home
     import platformdirs
 
-    return platformdirs.user_cache_path("outrider")
+    return Path(getattr(platformdirs, f"user_{kind}_dir")("outrider"))
+
+
+def cache_folder() -> Path:
+    return _folder("cache", "cache")
+
+
+def state_folder() -> Path:
+    return _folder("state", "state")
+
+
+def user_config_file() -> Path:
+    return _folder("config", "") / "config.toml"

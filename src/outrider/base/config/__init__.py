@@ -1,0 +1,50 @@
+"""The settings in force: the environment, then the repository's `config.toml`, then the user's."""
+
+import os
+from typing import NamedTuple
+
+import msgspec
+
+from outrider.base.config import trust
+from outrider.base.config.reading import Table, read_config
+from outrider.base.config.settings import Settings
+from outrider.base.errors import UsageError
+from outrider.base.folders import user_config_file
+from outrider.base.repository import Repository
+
+
+class Config(NamedTuple):
+    settings: Settings
+    warnings: list[str]
+    guarded: Table  # the part of the repository's config that needs trust
+    is_trusted: bool
+
+
+def load_config(repository: Repository) -> Config:
+    warnings: list[str] = []
+    path = repository.own("config.toml")
+    user = read_config(user_config_file(), warnings)
+    own, guarded = trust.split(read_config(path, warnings), user)
+    table = _overlaid(user, own)
+    if is_trusted := not guarded or trust.is_trusted(repository, guarded):
+        table = _overlaid(table, guarded)
+    else:
+        keys = ", ".join(trust.settings_in(guarded))
+        warnings.append(f"{path}: ignored until you have read it and run `outrider trust`: {keys}.")
+    if names := os.environ.get("OUTRIDER_AGENTS", "").lower().replace(",", " ").split():
+        table["use"] = names
+    for name, agent in table.get("agents", {}).items():
+        if "command" in agent and "url" in agent:
+            source = path if name in guarded.get("agents", {}) and is_trusted else user_config_file()
+            raise UsageError(f"{source}: agents.{name} has both a command and a url: keep one.")
+    return Config(msgspec.convert(table, Settings), warnings, guarded, is_trusted)
+
+
+def _overlaid(below: Table, above: Table, key: str = "") -> Table:
+    """Key by key; but a choice of explorers, or an agent's program or server, replaces all of what is below it."""
+    if key == ".explore.agents" or (key.startswith(".agents.") and above.keys() & {"command", "url"}):
+        return above
+    return below | {
+        name: _overlaid(below.get(name, {}), value, f"{key}.{name}") if isinstance(value, dict) else value
+        for name, value in above.items()
+    }

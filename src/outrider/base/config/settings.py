@@ -1,0 +1,63 @@
+"""Every key of `config.toml`, with its type and default."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+Tier = Literal["A", "B", "default"]
+MOST_EXPLORERS = 6
+
+_Count = Annotated[int, Meta(ge=0, le=MOST_EXPLORERS)]
+_Positive = Annotated[int, Meta(ge=1)]
+_Url = Annotated[str, Meta(pattern=r"^(?i:https?)://[^\s/]\S*$", description="an http:// or https:// address")]
+_Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$", description="the name of an environment variable")]
+
+
+class Tiers(Struct, frozen=True):
+    """The model for each tier."""
+
+    a: str = ""
+    b: str = ""
+    default: str = ""
+
+    def model(self, tier: Tier) -> str:
+        return str(getattr(self, tier.lower()))
+
+
+class AgentSettings(Struct, frozen=True):
+    command: Annotated[tuple[str, ...], Meta(min_length=1)] = ()
+    url: _Url = ""
+    model: str = ""
+    key_env: _Variable = ""
+    context_tokens: Annotated[int, Meta(ge=2048)] = 0  # 0 leaves it to the provider
+    tiers: Tiers = Tiers()
+    writable: tuple[str, ...] = ()  # folders for its login and state
+    pass_env: tuple[_Variable, ...] = ()  # credentials that it is given after all
+
+
+class Participant(Struct, frozen=True):
+    count: _Count = 1
+    tier: Tier = "B"
+
+
+class ExploreSettings(Struct, frozen=True):
+    agents: dict[str, Participant] = {}
+    budget_tokens: _Positive = 0  # 0 is no limit
+    merge_wait_ms: Annotated[int, Meta(ge=0)] | None = None
+    deadline_ms: _Positive = 15 * 60 * 1000
+    finding_char_limit: _Positive = 8000
+    max_active_sessions: _Positive = 200
+    auto_archive_on_create: bool = True
+    fallback_on_error: bool = True
+
+
+class ConfinementSettings(Struct, frozen=True):
+    enabled: bool = True
+
+
+class Settings(Struct, frozen=True):
+    agents: dict[str, AgentSettings] = {}
+    use: tuple[str, ...] | None = None  # written `[agents] use`; None is all
+    explore: ExploreSettings = ExploreSettings()
+    confinement: ConfinementSettings = ConfinementSettings()
+    profile: Any = None  # a bad one is ignored, so it has no type
