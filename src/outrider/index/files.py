@@ -32,10 +32,14 @@ class LeftOut(Exception):
     """The file is not indexed; the message is the reason."""
 
 
+def is_secret(path: str, data: bytes = b"") -> bool:
+    return bool(_SECRET_NAME.fullmatch(path.rpartition("/")[2]) or _PRIVATE_KEY.search(data))
+
+
 def read_source(root: Path, path: str) -> bytes:
     """The file's text as UTF-8, line for line as on disk."""
     name = path.rpartition("/")[2]
-    if _SECRET_NAME.fullmatch(name):
+    if is_secret(path):
         raise LeftOut("may hold secrets")
     if _GENERATED_NAME.search(name):
         raise LeftOut("generated")

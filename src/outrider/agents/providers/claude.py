@@ -1,0 +1,90 @@
+"""Claude Code."""
+
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+
+from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, effort, folder_from, http_failure
+from outrider.agents.records import AgentError, Failure, Task, Tokens
+from outrider.base.clock import timestamp
+from outrider.base.config.settings import Tiers
+
+_TOOLS = {"none": "", "read": "Read,Grep,Glob", "write": "Read,Grep,Glob,Edit,Write"}
+_SETTINGS = ("settings.json", "settings.local.json", "CLAUDE.md", "hooks", "agents", "commands", "skills", "plugins")
+_ERRORS: dict[str, Failure] = {
+    "authentication_failed": "auth", "rate_limit": "usage_limit", "billing_error": "usage_limit",
+    "model_not_found": "model_unavailable",
+}  # fmt: skip
+
+
+class Claude(Provider):
+    program = "claude"
+    login = "run `claude` and log in, or correct ANTHROPIC_API_KEY"
+    install = "npm install -g @anthropic-ai/claude-code"
+    tiers = Tiers(a="opus", b="sonnet")
+    context_tokens = 200_000
+
+    def home(self) -> Home:
+        folder = folder_from("CLAUDE_CONFIG_DIR", ".claude")
+        variables, cloud = r"ANTHROPIC_\w+|CLAUDE_\w+", []
+        if os.environ.get("CLAUDE_CODE_USE_BEDROCK"):
+            variables, cloud = rf"{variables}|AWS_\w+", [Path.home() / ".aws"]
+        if os.environ.get("CLAUDE_CODE_USE_VERTEX"):
+            variables, cloud = rf"{variables}|GOOGLE_\w+", [Path.home() / ".config/gcloud"]
+        settings = tuple(folder / name for name in _SETTINGS)
+        return Home((folder,), settings, (folder / ".credentials.json",), tuple(cloud), variables)
+
+    def launch(self, task: Task, scratch: Path) -> Launch:
+        arguments = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
+        arguments += ["--restricted", "--safe-mode", "--strict-mcp-config", "--tools", _TOOLS[task.access]]
+        arguments += ["--permission-mode", "acceptEdits" if task.access == "write" else "dontAsk"]
+        arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
+        arguments += ["--effort", level] if (level := effort(task.tier)) else []
+        variables = {"CLAUDE_CODE_TMPDIR": str(scratch), "DISABLE_AUTOUPDATER": "1"}
+        return Launch(arguments, task.folder, task.prompt, variables)
+
+    def transcript(self) -> Transcript:
+        return _Transcript()
+
+
+class _Transcript(Transcript):
+    def __init__(self) -> None:
+        super().__init__()
+        self._by_message: dict[str, Tokens] = {}
+        self._offered: list[str] = []
+        self._error = ""  # it marks a message that it made up in the model's place
+        self._resets_at: str | None = None
+
+    def event(self, event: Event) -> None:
+        match event["type"]:
+            case "system" if event["subtype"] == "init":
+                self._offered = event["tools"]
+            case "system" if event["subtype"] == "api_retry":
+                if event["error_status"] == 429:
+                    self.waits("HTTP 429", self._resets_at)
+                # One retry may renew a login. Its ten would take three minutes to report a bad key.
+                elif event["error_status"] in (401, 403) and event["attempt"] > 1:
+                    self.failure, self.gives_up = AgentError("auth", f"HTTP {event['error_status']}"), True
+            case "rate_limit_event" if event["rate_limit_info"]["status"] == "rejected":
+                self._resets_at = timestamp(datetime.fromtimestamp(event["rate_limit_info"]["resetsAt"], UTC))
+            case "assistant":
+                message, self._error = event["message"], event.get("error", "")
+                self.limit = None
+                used = [each["name"] for each in message["content"] if each["type"] == "tool_use"]
+                self.refused += [name for name in used if name not in self._offered]
+                self._by_message[message["id"]] = _tokens(message["usage"])
+                self.tokens = sum(self._by_message.values(), Tokens())
+            case "result":
+                said = event.get("result") or " ".join(event.get("errors") or [event["subtype"]])
+                if event.get("is_error") or self._error:
+                    self.failure = http_failure(event.get("api_error_status"), said, self._resets_at)
+                    if self.failure.kind == "crashed" and self._error in _ERRORS:
+                        self.failure = AgentError(_ERRORS[self._error], str(self.failure), self._resets_at)
+                self.text = event.get("result") or ""
+                self.tokens = _tokens(event["usage"], event.get("total_cost_usd"))
+                self.refused += [each["tool_name"] for each in event.get("permission_denials", ())]
+
+
+def _tokens(usage: Event, cost: float | None = None) -> Tokens:
+    fresh = int(usage["input_tokens"]) + int(usage.get("cache_creation_input_tokens") or 0)
+    return Tokens(fresh, int(usage.get("cache_read_input_tokens") or 0), int(usage["output_tokens"]), cost)

@@ -1,0 +1,94 @@
+"""Codex."""
+
+import json
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, effort, folder_from, http_failure
+from outrider.agents.records import Task, Tokens
+from outrider.base.text import decode
+
+_SETTINGS = ("config.toml", "hooks.json", "AGENTS.md", "rules", "agents", "prompts", "plugins")
+_OWN_CONFIG = ("approval_policy=never", "web_search=disabled", "shell_environment_policy.inherit=core")
+_NO_TEMPORARY_FOLDERS = ("exclude_slash_tmp", "exclude_tmpdir_env_var")
+# Its error is a sentence of its own making, with the status in it or none.
+_STATUS = re.compile(r"\bstatus:? (\d{3})\b")
+_LIMIT = re.compile(r"usage limit|quota exceeded|rate limit (?:reached|exceeded)|out of credits", re.IGNORECASE)
+_NO_MODEL = re.compile(r"model_not_found|model is not supported|model .{1,80} does not exist")
+
+
+class Codex(Provider):
+    program = "codex"
+    login = "run `codex login`, or correct its key"
+    install = "npm install -g @openai/codex"
+    context_tokens = 200_000
+    has_sandbox = True
+
+    def home(self) -> Home:
+        folder = folder_from("CODEX_HOME", ".codex")
+        keys = [str(each.get("env_key")) for each in self._user_tables("model_providers").values()]
+        variables = "|".join([r"OPENAI_\w+|CODEX_\w+", *map(re.escape, keys)])
+        # Its sandbox does not start unless this exists, and it pays no heed to TMPDIR there.
+        sockets = Path(f"/tmp/codex-daemon-{os.getuid()}")
+        state = (folder,) if sockets.is_symlink() else (folder, sockets)
+        return Home(state, tuple(folder / name for name in _SETTINGS), (folder / "auth.json",), (), variables)
+
+    def launch(self, task: Task, scratch: Path) -> Launch:
+        folders = (task.folder, *task.folder.parents)
+        untrusted = ",".join(
+            f'{json.dumps(str(each), ensure_ascii=False)}={{trust_level="untrusted"}}' for each in folders
+        )
+        config = [*_OWN_CONFIG, f"projects={{{untrusted}}}"]
+        # The user's own MCP servers run outside its sandbox.
+        config += [f"mcp_servers.{name}.enabled=false" for name in self._user_tables("mcp_servers")]
+        config += [f"model_reasoning_effort={level}"] if (level := effort(task.tier)) else []
+        config += [f"sandbox_workspace_write.{key}=true" for key in _NO_TEMPORARY_FOLDERS]
+        config += ["sandbox_workspace_write.writable_roots=[]", "sandbox_workspace_write.network_access=false"]
+        disabled = ["hooks", "plugins", "apps", *(["shell_tool"] if task.access == "none" else [])]
+        arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"]
+        arguments += [word for each in disabled for word in ("--disable", each)]
+        arguments += [word for each in config for word in ("-c", each)]
+        arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
+        sandbox = "workspace-write" if task.access == "write" else "read-only"
+        return Launch([*arguments, "-C", str(task.folder), "-s", sandbox, "-"], task.folder, task.prompt)
+
+    def transcript(self) -> Transcript:
+        return _Transcript()
+
+    def _user_tables(self, key: str) -> dict[str, dict[str, Any]]:
+        try:
+            config = tomllib.loads(decode((folder_from("CODEX_HOME", ".codex") / "config.toml").read_bytes()))
+            return {name: dict(table) for name, table in config.get(key, {}).items()}
+        except (OSError, ValueError, TypeError, AttributeError):
+            return {}  # Codex says itself what is wrong with its config
+
+
+class _Transcript(Transcript):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said = ""
+
+    def event(self, event: Event) -> None:
+        if event["type"].startswith("item.") and event["item"]["type"] != "error":
+            self.limit = None
+        match event["type"]:
+            case "error" if "429" in _STATUS.findall(event["message"]):
+                self.waits(event["message"])
+            case "item.completed" if event["item"]["type"] == "agent_message":
+                self._said = str(event["item"]["text"])
+            case "item.completed" if event["item"]["type"] == "file_change" and event["item"]["status"] != "completed":
+                self.refused.append("a write")
+            case "turn.completed":
+                self.text, usage = self._said, event["usage"]
+                cached = int(usage.get("cached_input_tokens") or 0)
+                self.tokens = Tokens(int(usage["input_tokens"]) - cached, cached, int(usage["output_tokens"]))
+            case "turn.failed":
+                message = event["error"]["message"]
+                status = int(found[1]) if (found := _STATUS.search(message)) else None
+                status = 429 if _LIMIT.search(message) else 404 if _NO_MODEL.search(message) else status
+                status = 401 if message.startswith("Missing environment variable") else status
+                reset = re.search(r"[Tt]ry again ((?:at|in) .{1,60}?)\.?$", message)
+                self.failure = http_failure(status, message, reset[1] if reset else None)

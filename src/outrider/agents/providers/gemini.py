@@ -1,0 +1,105 @@
+"""Gemini CLI. Started inside a repository it loads that repository's settings, so it starts outside."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, folder_from, http_failure, naming_folder
+from outrider.agents.records import AgentError, Failure, Task, Tokens
+from outrider.base.config.settings import Tiers
+from outrider.base.process import Ended
+from outrider.base.text import decode
+
+_READING = ["read_file", "list_directory", "glob", "grep_search"]
+_TOOLS = {"none": [], "read": _READING, "write": [*_READING, "write_file", "replace"]}
+_RULE = '[[rule]]\ntoolName = {}\ndecision = "{}"\npriority = {}\n'
+_SETTINGS = (
+    "settings.json",
+    ".env",
+    "GEMINI.md",
+    "trustedFolders.json",
+    "extensions",
+    "policies",
+    "commands",
+    "skills",
+)
+# It exits with the HTTP status less 256, or with 41 if it has no login at all.
+_BY_EXIT: dict[int, Failure] = {41: "auth", 145: "auth", 147: "auth", 148: "model_unavailable", 173: "usage_limit"}
+
+
+class Gemini(Provider):
+    program = "gemini"
+    login = "run `gemini` and log in, or correct GEMINI_API_KEY"
+    install = "npm install -g @google/gemini-cli"
+    tiers = Tiers(a="pro", b="flash")
+    context_tokens = 1_000_000
+
+    def home(self) -> Home:
+        folder = folder_from("GEMINI_CLI_HOME", "") / ".gemini"
+        cloud = (Path.home() / ".config/gcloud",) if os.environ.get("GOOGLE_GENAI_USE_VERTEXAI") else ()
+        settings = tuple(folder / name for name in _SETTINGS)
+        return Home((folder,), settings, (folder / "oauth_creds.json",), cloud, r"GEMINI_\w+|GOOGLE_\w+")
+
+    def launch(self, task: Task, scratch: Path) -> Launch:
+        policy, empty = scratch / "policy.toml", scratch / "start"
+        allowed = _RULE.format(json.dumps(_TOOLS[task.access]), "allow", 950) if _TOOLS[task.access] else ""
+        policy.write_text(_RULE.format('"*"', "deny", 900) + allowed)
+        empty.mkdir()
+        folder = task.folder
+        if "," in str(folder):  # it would split the path there
+            (folder := scratch / "repository").symlink_to(task.folder)
+        arguments = ["-o", "stream-json", "--skip-trust", "--admin-policy", str(policy)]
+        arguments += ["--allowed-mcp-server-names", "none", "-e", "none"]
+        arguments += [f"--include-directories={folder}"] if task.access != "none" else []
+        arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
+        return Launch(arguments, empty, naming_folder(task))
+
+    def transcript(self) -> Transcript:
+        return _Transcript()
+
+
+class _Transcript(Transcript):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: list[str] = []
+        self._tools: dict[str, str] = {}
+        self._lacks_model = False
+
+    def read_error(self, line: bytes) -> None:
+        """Its events lack its retries and the type of an error. No model's text is logged there."""
+        if re.match(rb"Attempt \d+ failed(?: with (?:status )?429|: .*Retrying after)", line):
+            self.waits(decode(line))
+        self._lacks_model |= bool(re.match(rb"Error when talking to .*\.json ModelNotFoundError", line))
+
+    def event(self, event: Event) -> None:
+        self.limit = None
+        match event["type"]:
+            case "message" if event["role"] == "assistant":
+                self._said.append(str(event["content"]))
+            case "tool_use":
+                self._tools[event["tool_id"]] = event["tool_name"]
+            case "tool_result":
+                self._said.clear()
+                if event["status"] == "error" and self._tools[event["tool_id"]] not in _READING:
+                    self.refused.append(self._tools[event["tool_id"]])
+            case "result":
+                if event["status"] == "success":
+                    self.text = "".join(self._said)
+                else:
+                    message = event.get("error", {}).get("message", "the model gave no answer")
+                    is_bad_key = "API_KEY_INVALID" in message or "API key not valid" in message  # these come as 400
+                    self.failure = http_failure(401 if is_bad_key else None, message)
+                stats = event["stats"]
+                read, cached = int(stats["input_tokens"]), int(stats.get("cached") or 0)
+                # The total has the model's thoughts, which the output count lacks.
+                self.tokens = Tokens(
+                    read - cached, cached, max(int(stats["output_tokens"]), stats["total_tokens"] - read)
+                )
+
+    def answer(self, ended: Ended) -> str:
+        try:
+            return super().answer(ended)
+        except AgentError as error:
+            kind = "model_unavailable" if self._lacks_model else _BY_EXIT.get(ended.status, error.kind)
+            raise AgentError(kind, str(error)) from None

@@ -1,0 +1,118 @@
+"""OpenCode. Started inside a repository it runs that repository's plugins in any case, so it starts outside."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from outrider.agents.provider import (
+    Event,
+    Home,
+    Launch,
+    Provider,
+    Transcript,
+    effort,
+    folder_from,
+    http_failure,
+    naming_folder,
+    reset_time,
+)
+from outrider.agents.records import Task, Tokens
+from outrider.base.text import decode
+
+_READING = ("read", "glob", "grep")
+_TOOLS = {"none": (), "read": _READING, "write": (*_READING, "edit")}
+_BY_NAME = {"ProviderAuthError": 401, "ProviderModelNotFoundError": 404}
+_AGENT = "outrider"
+
+
+class OpenCode(Provider):
+    program = "opencode"
+    login = "run `opencode auth login`"
+    install = "npm install -g opencode-ai"
+
+    def home(self) -> Home:
+        folders = {"XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state", "XDG_CACHE_HOME": ".cache"}
+        state = tuple(folder_from(variable, default) / "opencode" for variable, default in folders.items())
+        config = folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
+        # It writes a .gitignore beside its settings at every start.
+        settings = tuple(each for each in config.glob("*") if each.name != ".gitignore")
+        return Home((*state, config), settings, (state[0] / "auth.json",), (), r"OPENCODE_\w+|\w+_API_KEY")
+
+    def launch(self, task: Task, scratch: Path) -> Launch:
+        (empty := scratch / "start").mkdir()
+        permission: dict[str, Any] = {"*": "deny", **dict.fromkeys(_TOOLS[task.access], "allow")}
+        permission["external_directory"] = {"*": "deny", f"{task.folder}/*": "allow"}
+        # An agent of its own, since the user's settings for the usual one would come after these.
+        own = {"share": "disabled", "autoupdate": False, "snapshot": False, "formatter": False, "lsp": False}
+        agent = {_AGENT: {"mode": "primary", "permission": permission}}
+        config = _inherited_config() | own | {"agent": agent}
+        arguments = [
+            "run",
+            "--format",
+            "json",
+            "--pure",
+            "--print-logs",
+            "--log-level",
+            "ERROR",
+            "--dir",
+            str(empty),
+            "--title",
+            task.role,
+            "--agent",
+            _AGENT,
+        ]
+        arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
+        arguments += ["--variant", level] if (level := effort(task.tier)) else []
+        variables = {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_CONFIG_CONTENT": json.dumps(config)}
+        return Launch(arguments, empty, naming_folder(task), variables)
+
+    def transcript(self) -> Transcript:
+        return _Transcript()
+
+
+def _inherited_config() -> dict[str, Any]:
+    try:
+        return dict(json.loads(os.environ.get("OPENCODE_CONFIG_CONTENT", "{}")))
+    except (ValueError, TypeError):
+        return {}
+
+
+class _Transcript(Transcript):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said = ""
+
+    def read_error(self, line: bytes) -> None:
+        """It obeys any Retry-After in silence. Other retries come sooner than patience ends, so each starts it anew."""
+        if error := re.match(rb'timestamp=\S+ level=ERROR \S+ message="stream error".* error\.error="(.*)"', line):
+            self.limit = None
+            self.waits(decode(error[1]))
+
+    def event(self, event: Event) -> None:
+        self.limit = None
+        match event["type"]:
+            case "text":
+                self._said = str(event["part"]["text"])
+            case "tool_use":
+                part = event["part"]
+                if part["tool"] == "invalid":
+                    self.refused.append(part["state"]["input"]["tool"])
+                elif part["state"]["status"] == "error" and part["tool"] not in _READING:
+                    self.refused.append(part["tool"])
+            case "step_finish":
+                part = event["part"]
+                self.text, used = self._said if part["reason"] in ("stop", "length") else None, part["tokens"]
+                counts = (
+                    used["input"] + used["cache"]["write"],
+                    used["cache"]["read"],
+                    used["output"] + used["reasoning"],
+                )
+                self.tokens = (self.tokens or Tokens()) + Tokens(*counts, part.get("cost") or None)
+            case "error":
+                error = event["error"]
+                data = error.get("data", {})
+                resets_at = reset_time(data.get("responseHeaders", {}).get("retry-after"))
+                status = data.get("statusCode") or _BY_NAME.get(error["name"])
+                self.failure = http_failure(status, data.get("message", error["name"]), resets_at)

@@ -1,0 +1,84 @@
+"""An OpenAI-compatible server. It has no tools, so the caller puts the code in the prompt."""
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, http_failure, reset_time
+from outrider.agents.records import AgentError, Task, Tokens
+from outrider.base.config.settings import AgentSettings
+
+_ANSWER_SHARE = 0.35  # of the context
+_LONGEST_ANSWER = 16_000  # tokens
+_ROOMY_ANSWER = 4000
+
+
+class Url(Provider):
+    program = sys.executable
+    context_tokens = 8192
+    has_tools = False
+    accesses = ("none", "read")
+
+    def __init__(self, name: str, settings: AgentSettings) -> None:
+        super().__init__(name, settings)
+        self.login = f"put a valid key in {settings.key_env or f'a variable that agents.{name}.key_env names'}"
+        self.install = f"start the server, or correct agents.{name}.url"
+
+    def home(self) -> Home:
+        return Home(variables=re.escape(self.settings.key_env))
+
+    def launch(self, task: Task, scratch: Path) -> Launch:
+        if self.settings.key_env and not os.environ.get(self.settings.key_env, "").strip():
+            raise AgentError("auth", f"{self.settings.key_env} is not set")
+        room = min(_LONGEST_ANSWER, int(self.context_tokens * _ANSWER_SHARE))
+        body: Event = {"messages": [{"role": "user", "content": task.prompt}], "max_tokens": room}
+        body |= {"model": model} if (model := self.model(task.tier)) else {}
+        if task.schema:
+            schema = {"name": task.role, "schema": _fitted(task.schema, room)}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        arguments = ["-P", "-m", "outrider.agents.providers.url_request", self.settings.url, self.settings.key_env]
+        return Launch(arguments, scratch, json.dumps(body))
+
+    def transcript(self) -> Transcript:
+        return _Transcript()
+
+
+def _fitted(schema: Event, room: int) -> Event:
+    """A small model rambles until it is cut off in mid-JSON. With little room, its grammar ends it in time."""
+    fitted: dict[str, Any] = dict(schema)
+    if "properties" in schema:
+        fitted["properties"] = {name: _fitted(each, room) for name, each in schema["properties"].items()}
+        fitted |= {"required": list(schema["properties"]), "additionalProperties": False}
+    elif "items" in schema:
+        fitted["items"] = _fitted(schema["items"], room)
+        fitted |= {"maxItems": max(1, room // 550)} if room < _ROOMY_ANSWER else {}
+    elif schema.get("type") == "string" and room < _ROOMY_ANSWER:
+        fitted["maxLength"] = 200
+    return fitted
+
+
+class _Transcript(Transcript):
+    most_bytes = 8 * 1024 * 1024
+
+    def event(self, event: Event) -> None:
+        if "unreachable" in event:
+            self.failure = AgentError("missing", event["unreachable"])
+            return
+        status, body = event["status"], event["body"]
+        error = body.get("error") if isinstance(body, dict) else body
+        if status != 200 or error:
+            details = error if isinstance(error, dict) else {"message": error or body}
+            code = details.get("code")
+            # Some gateways report a failure in the body of a 200.
+            meant = 404 if code == "model_not_found" else code if status == 200 and isinstance(code, int) else status
+            self.failure = http_failure(
+                meant, f"HTTP {status}: {details.get('message')}", reset_time(event["retry_after"])
+            )
+            return
+        self.text = str(body["choices"][0]["message"].get("content") or "")
+        usage = body["usage"]
+        cached = int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
+        self.tokens = Tokens(int(usage["prompt_tokens"]) - cached, cached, int(usage["completion_tokens"]))

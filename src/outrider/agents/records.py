@@ -1,0 +1,53 @@
+"""What is asked of an agent, and what comes back."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from outrider.base.config.settings import Tier
+from outrider.base.errors import OutriderError
+
+Access = Literal["none", "read", "write"]
+Failure = Literal["missing", "auth", "usage_limit", "model_unavailable", "timeout", "bad_answer", "crashed", "budget"]
+
+BYTES_IN_A_TOKEN = 3  # on the safe side, also for code and for languages other than English
+
+
+class Task(Struct, frozen=True):
+    role: str
+    prompt: str
+    folder: Path
+    access: Access = "read"
+    tier: Tier = "default"
+    seconds: float = 900  # for all of its attempts together
+    schema: dict[str, Any] | None = None  # of the answer, if JSON is wanted
+
+
+class Tokens(Struct, frozen=True):
+    input: int = 0  # without what was read from the cache
+    cached: int = 0
+    output: int = 0
+    cost_usd: float | None = None  # where the agent reports it
+    estimated: bool = False
+
+    @property
+    def counted(self) -> int:
+        """What a budget counts."""
+        return self.input + self.output
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        costs = [each.cost_usd for each in (self, other) if each.cost_usd is not None]
+        counts = (self.input + other.input, self.cached + other.cached, self.output + other.output)
+        return Tokens(*counts, round(sum(costs), 6) if costs else None, self.estimated or other.estimated)
+
+
+class AgentError(OutriderError):
+    def __init__(self, kind: Failure, detail: str, resets_at: str | None = None) -> None:
+        super().__init__(detail + (f" (resets {resets_at})" if resets_at else ""))
+        self.kind, self.resets_at = kind, resets_at
+        self.exit_code: int | None = None
+
+
+def estimate(text: str) -> int:
+    return -(-len(text.encode(errors="replace")) // BYTES_IN_A_TOKEN)

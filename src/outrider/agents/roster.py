@@ -1,0 +1,57 @@
+"""Which agents there are, and which of them are in use."""
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from outrider.agents.provider import Provider
+from outrider.agents.providers.claude import Claude
+from outrider.agents.providers.codex import Codex
+from outrider.agents.providers.command import Command
+from outrider.agents.providers.gemini import Gemini
+from outrider.agents.providers.opencode import OpenCode
+from outrider.agents.providers.plugin import plugin_commands
+from outrider.agents.providers.url import Url
+from outrider.base.config.reading import AGENT_NAME
+from outrider.base.config.settings import AgentSettings, Settings
+
+CLIS: dict[str, type[Provider]] = {"claude": Claude, "codex": Codex, "gemini": Gemini, "opencode": OpenCode}
+
+
+class Roster:
+    def __init__(self, settings: Settings, root: Path) -> None:
+        plugins = {name: command for name, command in plugin_commands().items() if AGENT_NAME.fullmatch(name)}
+        self.known: dict[str, Provider] = {}
+        for name in dict.fromkeys([*CLIS, *settings.agents, *plugins]):
+            own = settings.agents.get(name, AgentSettings())
+            if own.command:
+                self.known[name] = Command(name, own, root)
+            elif own.url:
+                self.known[name] = Url(name, own)
+            elif name in CLIS:
+                self.known[name] = CLIS[name](name, own)
+            elif name in plugins:
+                self.known[name] = Command(name, replace(own, command=plugins[name]), root)
+        use = settings.use
+        self._allowed = list(dict.fromkeys([*self.known, *settings.agents] if use is None else use))
+        self._allowed = [] if "none" in self._allowed else self._allowed
+        self.in_use = {name: self.known[name] for name in self._allowed if not self.why_not(name)}
+        # What the user asked for or set up, as opposed to a CLI that just isn't installed.
+        self.wanted = [name for name in self._allowed if use is not None or name in settings.agents]
+
+    def why_not(self, name: str) -> str:
+        """Why the agent can't be used, with the remedy; "" if it can."""
+        if name not in self.known:
+            return f"no such agent: give [agents.{name}] a command or a url in the config"
+        if name not in self._allowed:
+            return "turned off: add it to OUTRIDER_AGENTS, or to `use` under [agents] in the config"
+        agent = self.known[name]
+        if agent.executable():
+            return ""
+        if "/" in agent.program and os.path.isfile(agent.program):
+            return f"{agent.program} is not executable: run `chmod +x` on it"
+        return f"{agent.program} was not found: {agent.install}"
+
+    def is_off(self, name: str) -> bool:
+        return name not in self._allowed
