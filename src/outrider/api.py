@@ -9,12 +9,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from outrider.base.errors import OutriderError, UsageError
+from outrider.base.errors import GuardError, OutriderError, UsageError
 
 if TYPE_CHECKING:
+    from outrider.agents.records import Tokens
+    from outrider.explore.records import Coverage, Exploration, Explorer, Highlight, Outcome, Participation, Synthesis
     from outrider.find.records import Entry, Excerpt, Excluded, ReadingList
 
-__all__ = ["Entry", "Excerpt", "Excluded", "OutriderError", "ReadingList", "UsageError", "find"]
+__all__ = [
+    "Coverage", "Entry", "Excerpt", "Excluded", "Exploration", "Explorer", "GuardError", "Highlight", "Outcome",
+    "OutriderError", "Participation", "ReadingList", "Synthesis", "Tokens", "UsageError", "explore", "find",
+]  # fmt: skip
 
 
 def find(
@@ -49,7 +54,31 @@ def find(
     return answer(request, scan, progress)
 
 
+def explore(
+    goal: str,
+    root: str | os.PathLike[str] = ".",
+    *,
+    focus: str | None = None,
+    from_id: str | int | None = None,
+    level: str | None = None,
+    agents: str | Sequence[str] = (),
+    budget_tokens: int | None = None,
+    progress: Callable[["Exploration"], None] | None = None,
+) -> "Outcome":
+    """Explore `goal` in the repository that holds `root`. The options are those of `outrider explore`.
+
+    A failed exploration is returned too, with its `status` and `error`. Bad input raises `UsageError`. Nothing is
+    printed: `progress` is called with the exploration whenever it changes.
+    """
+    from outrider.explore.run import Order, prepare
+
+    named = agents if isinstance(agents, str) else ",".join(agents)
+    order = Order(goal, Path(root), focus, None if from_id is None else str(from_id), level, named, budget_tokens)
+    return prepare(order).finish(progress or (lambda exploration: None))
+
+
 def __getattr__(name: str) -> object:
-    if name in __all__:
-        return getattr(importlib.import_module("outrider.find.records"), name)
+    for package in ("find", "explore") if name in __all__ else ():
+        if record := getattr(importlib.import_module(f"outrider.{package}.records"), name, None):
+            return record
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

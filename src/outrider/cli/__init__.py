@@ -12,7 +12,12 @@ import click
 from outrider.base.errors import OutriderError
 from outrider.base.text import printable
 
-_COMMANDS = ("find", "symbol", "index")  # each is the function of that name in the module of that name
+# Each is the function of that name in the module given.
+_COMMANDS = {
+    "find": "find", "symbol": "symbol", "index": "index",
+    "explore": "explore", "explorations": "explorations", "plan": "explorations",
+    "doctor": "setup", "init": "setup", "trust": "setup",
+}  # fmt: skip
 
 
 class _Commands(click.Group):
@@ -22,7 +27,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}"), cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> None:

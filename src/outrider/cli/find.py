@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from outrider.base.errors import UsageError
-from outrider.base.text import decode
-from outrider.cli.options import folder_option, json_option
+from outrider.cli.options import folder_option, json_option, text_argument
 from outrider.cli.output import notify, print_json, print_lines, progress_bar
-from outrider.find.request import LARGEST_QUERY, LEVELS, Request
+from outrider.find.request import LEVELS, Request
 from outrider.index.scan import Scan
 
 if TYPE_CHECKING:
@@ -64,7 +62,7 @@ def find(words: tuple[str, ...], **options: Any) -> None:
 
     A QUERY of - is read from standard input. The first query builds the index.
     """
-    request = Request(_standard_input() if words == ("-",) else " ".join(words), **options)
+    request = Request(text_argument(words), **options)
     request.check()
     scan = Scan(request.folder)
     from outrider.find.answer import answer  # while git lists the files
@@ -76,13 +74,6 @@ def find(words: tuple[str, ...], **options: Any) -> None:
         notify(f"Research log: {found.research_file}")
     if not found.files:
         sys.exit(1)
-
-
-def _standard_input() -> str:
-    if sys.stdin is None:
-        raise UsageError("Standard input is closed: pipe the query in, or give it as an argument.")
-    # Enough to tell that it is past the limit, also after a byte order mark.
-    return decode(sys.stdin.buffer.read(LARGEST_QUERY + 4))
 
 
 def _present(found: "ReadingList", request: Request, root: Path) -> None:

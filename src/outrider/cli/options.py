@@ -1,8 +1,13 @@
-"""Options that every command has."""
+"""Options and arguments that commands share."""
 
+import sys
 from pathlib import Path
 
 import click
+
+from outrider.base.errors import UsageError
+from outrider.base.text import decode
+from outrider.find.request import LARGEST_QUERY
 
 folder_option = click.option(
     "-C",
@@ -13,3 +18,13 @@ folder_option = click.option(
     help="Work on the repository that holds DIR.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def text_argument(words: tuple[str, ...]) -> str:
+    """The words as one text; for `-`, standard input."""
+    if words != ("-",):
+        return " ".join(words)
+    if sys.stdin is None:
+        raise UsageError("Standard input is closed: pipe the text in, or give it as an argument.")
+    # Enough to tell that it is past the limit, also after a byte order mark.
+    return decode(sys.stdin.buffer.read(LARGEST_QUERY + 4))

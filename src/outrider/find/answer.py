@@ -41,6 +41,11 @@ def answer(request: Request, scan: Scan, progress: Progress | None = None) -> Re
     return fit(found, request.budget, "json" if request.as_json else "flat" if request.flat else "text")
 
 
+def answer_from(index: Snapshot, request: Request) -> ReadingList:
+    """For a caller that has the index open. No budget is applied."""
+    return _Answer(index, request).give(time.monotonic())
+
+
 class _Answer:
     def __init__(self, index: Snapshot, request: Request) -> None:
         self._index, self._request = index, request

@@ -13,6 +13,7 @@ from outrider.find.wording import counted, label, series
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.graph import Edge, Symbol
 from outrider.index.graph.records import is_type
+from outrider.index.snapshot import Snapshot
 from outrider.index.words import terms
 
 MOST_WORDS = 400
@@ -129,18 +130,10 @@ class _Writer:
         return not self._search.relevance.topic.isdisjoint(terms(symbol.definition.name))
 
     def _settings(self) -> Iterator[Symbol]:
-        """Upper-case attributes, as in `settings.TIMEOUT`, that just one file outside the tests defines."""
-        index = self._index
         for match in self._grown.core:
-            text = "\n".join(
-                line for part in match.parts for line in index.lines(match.path)[part.start - 1 : part.end]
-            )
-            for name in list(dict.fromkeys(re.findall(r"\.([A-Z]+_[A-Z_]+)\b", text)))[: 4 * _MOST_CONSTANTS]:
-                paths = [path for path in index.defining(name) if index.files[path].role != "test"]
-                if len(paths) == 1 and self._grown.scope.allows(paths[0]):
-                    yield from (
-                        Symbol(paths[0], each) for each in index.outline(paths[0]).definitions if each.name == name
-                    )
+            lines = self._index.lines(match.path)
+            text = "\n".join(line for part in match.parts for line in lines[part.start - 1 : part.end])
+            yield from (each for each in settings_read_in(self._index, text) if self._grown.scope.allows(each.path))
 
     def _describe(self, symbol: Symbol, is_first: bool) -> Iterator[str]:
         definition = symbol.definition
@@ -237,6 +230,14 @@ class _Writer:
         name = path.rpartition("/")[2]
         namesakes = [other for other in self._grown.items if other.rpartition("/")[2] == name]
         return name if namesakes == [path] else path
+
+
+def settings_read_in(index: Snapshot, code: str) -> Iterator[Symbol]:
+    """Upper-case attributes, as in `settings.TIMEOUT`, that just one file outside the tests defines."""
+    for name in list(dict.fromkeys(re.findall(r"\.([A-Z]+_[A-Z_]+)\b", code)))[: 4 * _MOST_CONSTANTS]:
+        paths = [path for path in index.defining(name) if index.files[path].role != "test"]
+        if len(paths) == 1:
+            yield from (Symbol(paths[0], each) for each in index.outline(paths[0]).definitions if each.name == name)
 
 
 def _entry_mark(definition: Definition) -> str:

@@ -1,0 +1,118 @@
+"""`outrider explore`."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from outrider.base.text import shorten
+from outrider.cli.options import folder_option, json_option, text_argument
+from outrider.cli.output import notify, print_json, print_lines, progress_bar
+from outrider.find.request import LEVELS
+
+if TYPE_CHECKING:
+    from outrider.explore.records import Outcome
+    from outrider.explore.run import Order
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="GOAL")
+@click.option("--focus", metavar="GLOB|VIEWPOINT", help="Keep to these paths, or look from this viewpoint.")
+@click.option("--from", "from_id", metavar="EXP-NNN", help="Start from that exploration's summary.")
+@click.option("--level", type=click.Choice(LEVELS, case_sensitive=False), help="As in find; by default the goal tells.")
+@click.option("--agents", default="", metavar="NAME[:COUNT],…", help="Who explores, as in codex:2,gemini.")
+@click.option("--budget-tokens", type=click.IntRange(min=1), metavar="N", help="Stop at this many tokens.")
+@folder_option
+@json_option
+def explore(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Send several agents through the code, and check what they cite.
+
+    A GOAL of - is read from standard input. With no agent installed, the index explores alone.
+    """
+    from outrider.explore.run import Order
+
+    for each in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
+            signal.signal(each, signal.default_int_handler)
+    order: Order | None = Order(text_argument(words), **options)
+    while order:
+        found = _explore(order, as_json)
+        order = (
+            None if as_json or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) else _offer(order, found)
+        )
+
+
+def _explore(order: "Order", as_json: bool) -> "Outcome":
+    from outrider.base.repository import Repository
+    from outrider.cli.watching import watching
+    from outrider.explore import report, run
+
+    with progress_bar() as progress:
+        prepared = run.prepare(order, progress)
+    with watching(() if as_json else [report.NO_MODEL]) as watch:
+        found = prepared.finish(watch)
+    lines = list(summary_lines(found, Repository.at(order.folder).own("explore", found.id)))
+    if as_json:
+        print_json(found)
+    else:
+        print_lines(lines)
+    if found.status == "failed":
+        for line in lines if as_json else [f"outrider: {found.error}"] * (not sys.stdout.isatty()):
+            notify(line)
+        raise click.exceptions.Exit(1)
+    return found
+
+
+def summary_lines(found: "Outcome", folder: Path) -> Iterator[str]:
+    from outrider.explore import report
+
+    yield f"{found.id} {found.status}: {shorten(found.goal, 100)}"
+    if found.status == "completed" and found.explorers and report.is_minority(found):
+        yield report.shortfall(found)
+    if report.NO_MODEL in found.notes:
+        yield report.NO_MODEL
+    if found.explorers:
+        yield from ("", "Explorers:", *(f"- {report.explorer_line(*each)}" for each in found.explorers.items()))
+    if found.highlights:
+        yield from ("", "Surest findings:")
+    for each in found.highlights:
+        yield f"- {report.citation(each.path, each.start, each.end)} - {shorten(each.claim, 400)}"
+    yield ""
+    if found.coverage:
+        yield report.coverage_line(found.coverage)
+    yield report.tokens_line(found.tokens)
+    if found.error:
+        yield found.error
+    if found.report:
+        yield f"Report: {found.report}"
+    for explorer in () if found.report else found.explorers.values():
+        if explorer.status == "done" and explorer.output_file:
+            yield f"Notes: {folder / explorer.output_file}"
+
+
+def _offer(order: "Order", found: "Outcome") -> "Order | None":
+    """The only question that Outrider ever asks."""
+    from outrider.base.config import load_config
+    from outrider.base.repository import Repository
+    from outrider.explore.audience import audience, is_newcomer
+    from outrider.explore.spec import write_spec
+
+    repository = Repository.at(order.folder)
+    question = "\nNext: [e]xplore further, make a [p]lan, or [s]top?"
+    if is_newcomer(audience(load_config(repository).settings.profile)):
+        question = (
+            "\nWhat would you like to do next?\n  e  ask another question, which starts from what was just found\n"
+            "  p  turn the report into a plan with a checklist\n  s  stop here; the report stays\nYour choice"
+        )
+    try:
+        choice = click.prompt(question, "s", type=click.Choice(["e", "p", "s"], False), show_choices=False)
+        if choice == "e":
+            return order._replace(goal=click.prompt("Goal"), from_id=found.id)
+    except click.Abort:
+        return None
+    if choice == "p":
+        print_lines([write_spec(repository, found.id, None).path])
+    return None

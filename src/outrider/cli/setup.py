@@ -1,0 +1,73 @@
+"""`outrider doctor`, `init` and `trust`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from outrider.cli.options import folder_option, json_option
+from outrider.cli.output import notify, print_json, print_lines
+
+
+@click.command()
+@click.option("--ping", is_flag=True, help="Also make one tiny call to each agent.")
+@folder_option
+@json_option
+def doctor(ping: bool, folder: Path, as_json: bool) -> None:
+    """Show what works here, and the remedy for what does not."""
+    from outrider.setup.doctor import examine
+
+    checks = examine(folder, ping)
+    is_well = all(check.status != "problem" for check in checks)
+    width = max(len(check.name) for check in checks)
+    if as_json:
+        print_json({"ok": is_well, "checks": checks})
+    for check in () if as_json else checks:
+        print_lines([f"{check.name:{width}}  {check.status:7}  {check.detail}"])
+        print_lines([f"{'':{width + 9}}  → {check.remedy}"] if check.remedy else [])
+    if not is_well:
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.option("--force", is_flag=True, help="Replace the file that is there, which is kept as config.toml.bak.")
+@folder_option
+@json_option
+def init(force: bool, folder: Path, as_json: bool) -> None:
+    """Write a commented .outrider/config.toml."""
+    from outrider.setup.init import write_config
+
+    written = write_config(folder, force)
+    if as_json:
+        print_json(written._asdict())
+    else:
+        print_lines([f"Wrote {written.path}", f"Agents found: {', '.join(written.agents) or 'none'}"])
+
+
+@click.command()
+@click.option("--show", is_flag=True, help="Only show the settings that need trust.")
+@click.option("--revoke", is_flag=True, help="Take the trust back.")
+@folder_option
+@json_option
+def trust(show: bool, revoke: bool, folder: Path, as_json: bool) -> None:
+    """Let this repository's config run its commands and name its servers, until they change."""
+    from outrider.base.config import load_config
+    from outrider.base.config.trust import set_trust, settings_in
+    from outrider.base.repository import Repository
+
+    repository = Repository.at(folder)
+    if revoke:
+        set_trust(repository, None)
+    elif not show and (guarded := load_config(repository).guarded):
+        set_trust(repository, guarded)
+    config, path = load_config(repository), repository.own("config.toml")
+    settings = settings_in(config.guarded)
+    for warning in config.warnings if config.is_trusted else ():
+        notify(warning)
+    if as_json:
+        print_json({"path": str(path), "trusted": config.is_trusted, "settings": settings})
+    elif settings:
+        print_lines([f"{'Trusted' if config.is_trusted else 'Not trusted, and so ignored,'} in {path}:"])
+        print_lines(f"  {key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items())
+    else:
+        print_lines([f"Nothing in {path} needs trust."])

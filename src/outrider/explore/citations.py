@@ -1,0 +1,218 @@
+"""Checking citations against the files. One holds if the file exists, the lines exist and the quote is there."""
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import accumulate, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import fields, replace
+
+from outrider.base.text import decode
+from outrider.explore.notes import Answer, Checked, Finding, Notes
+from outrider.index.files import LeftOut, is_secret, read_source
+
+_LARGEST_FILE = 20 * 1024 * 1024
+_WIDEST = 80  # lines; a wider citation is narrowed to its quote
+_MOST_PLACES = 2000
+# Characters of a quote, white space aside: what is enough anywhere, and what is enough if it occurs just once.
+_ENOUGH, _ENOUGH_ONCE = 10, 5
+_LONG_WORD = 8
+_MAY_BE_CUT = 24  # a quote this long may have been shortened in mid-word
+_INSIDE_WORD = re.compile(r"(?<=\w)\w|(?<=\d)\.\d", re.ASCII)
+_LINE_NUMBER = re.compile(r"^[ \t]*\d+(?:[:|→\t]| {2}| ?\|)", re.MULTILINE)
+_STEP = r"(?:[\w.@+-]|\[[\w.]+\]|\([\w-]+\)(?=/)){1,100}"
+_REFERENCE = re.compile(
+    rf"(?<![\w./@:+\]-])(/?(?:{_STEP}/){{0,30}}(?:{_STEP}\.[A-Za-z]\w{{0,7}}|[A-Z][a-z]+file))"
+    r"(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?`?"
+)
+_MARK = " (unverified)"
+_HOST_ENDINGS = (".com", ".org", ".net", ".io", ".dev", ".local", ".internal")
+
+
+class _Unverified(Exception):
+    """The message is the reason."""
+
+
+class _Text(NamedTuple):
+    lines: list[str]
+    squeezed: str  # without white space
+    ends: list[int]  # of each line, in that
+
+    @classmethod
+    def of(cls, source: str) -> "_Text":
+        lines = source.removesuffix("\n").split("\n")
+        squeezed = [_squeeze(line) for line in lines]
+        return cls(lines, "".join(squeezed), list(accumulate(map(len, squeezed))))
+
+    def places(self, quote: str) -> Iterator[tuple[int, int]]:
+        """The first and last line of each occurrence. `allow` does not occur in `disallow`, nor `= 3` in `= 30`."""
+        position = -1
+        may_be_cut = len(quote) >= _MAY_BE_CUT and not quote[-1].isdigit()
+        while quote and (position := self.squeezed.find(quote, position + 1)) >= 0:
+            end = position + len(quote)
+            if not self._is_inside_word(position) and (may_be_cut or not self._is_inside_word(end)):
+                yield bisect_right(self.ends, position) + 1, bisect_right(self.ends, end - 1) + 1
+
+    def _is_inside_word(self, position: int) -> bool:
+        if not position or not _INSIDE_WORD.match(self.squeezed, position):
+            return False
+        line = bisect_right(self.ends, position)
+        offset = position - (self.ends[line - 1] if line else 0)
+        return offset not in accumulate(map(len, self.lines[line].split()), initial=0)
+
+
+class Checker:
+    """Reads each file once, so all citations of one exploration meet the same text."""
+
+    def __init__(self, root: Path, known_paths: Sequence[str] = ()) -> None:
+        self._root = root.resolve()
+        self._known = known_paths
+        self._texts = cache(self._read)
+        self._seen: list[Checked] = []
+
+    def notes(self, answer: Answer, folders: Sequence[Path] = ()) -> Notes:
+        """`folders` are where the agent saw the repository."""
+        findings = [self.check(each, folders) for each in dict.fromkeys(answer.findings) if each.claim.strip()]
+        self._seen += findings
+        true = {each.finding.claim.rstrip(". ") for each in self._seen if not each.problem}
+        false = {each.finding.claim.rstrip(". ") for each in self._seen if each.problem} - true
+
+        def marked(text: str) -> str:
+            """An unverified claim must not come back as plain prose."""
+            for claim in sorted(each for each in false if " " in each and each in text):
+                text = text.replace(claim + _MARK, claim).replace(claim, claim + _MARK)
+            return self._marked(text, folders, doubting=True)
+
+        prose: dict[str, object] = {}
+        for name in {field.name for field in fields(answer)} - {"findings"}:
+            value = getattr(answer, name)
+            is_list = isinstance(value, tuple)
+            prose[name] = tuple(map(marked, value)) if is_list else marked(value)
+        return Notes(replace(answer, **prose), findings)
+
+    def check(self, finding: Finding, folders: Sequence[Path] = ()) -> Checked:
+        finding = replace(finding, claim=self._marked(finding.claim, folders))
+        if not finding.path.strip():
+            return Checked(replace(finding, path="", quote=""), "it cites no file" if finding.kind == "fact" else "")
+        try:
+            path = self._path(re.sub(r"(?::\d+(?:-\d+)?|#L\d+)$", "", finding.path.strip(" \t\n`")), folders)
+            if finding.kind == "inference" and not finding.quote.strip():  # its place is no evidence, but may be false
+                self._require_lines(path, finding.start, finding.end)
+                return Checked(replace(finding, path=""))
+            return self._located(replace(finding, path=path))
+        except _Unverified as reason:
+            return Checked(finding, str(reason))
+
+    def _located(self, finding: Finding) -> Checked:
+        start, end = finding.start, max(finding.start, finding.end)
+        for text in self._texts(finding.path):
+            if not (places := _places(text, finding.quote, end - start + 3)):
+                continue
+            first, last = min(places, key=lambda place: (max(0, start - place[0], place[1] - end), place))
+            if not _identifies(finding.quote, len(places)):
+                raise _Unverified("its quote is too short to identify anything")
+            holds = 1 <= start <= first and last <= end <= len(text.lines)
+            start, end = (start, end) if holds and end - start < _WIDEST else (first, last)
+            quote = "\n".join(text.lines[first - 1 : last])
+            # On one long line, as in a minified file, only the quote says where.
+            quote = quote if len(quote) < len(finding.quote) + 200 else finding.quote
+            return Checked(
+                replace(finding, start=start, end=end, quote=quote), was_corrected=not holds, quoted=(first, last)
+            )
+        raise _Unverified("its quote is not in the file" if finding.quote.strip() else "it has no quote")
+
+    def _path(self, written: str, folders: Sequence[Path]) -> str:
+        """The file's own path from the root."""
+        for folder in folders:
+            written = written.removeprefix(f"{folder}/")
+        try:
+            place = Path(os.path.realpath(self._root / written))
+            if not place.is_relative_to(self._root):
+                raise _Unverified("it is outside the repository")
+            path = place.relative_to(self._root).as_posix()
+            # Prompts and reports there quote earlier claims, which would then prove themselves.
+            if not {".git", ".outrider", ".gran-maestro"}.isdisjoint(path.lower().split("/")):
+                raise _Unverified("it is not one of the repository's own files")
+            if place.is_file():
+                return path
+        except (OSError, ValueError):
+            pass
+        raise _Unverified("there is no such file")
+
+    def _read(self, path: str) -> list[_Text]:
+        """The file's text, and for a notebook also its code as the index shows it."""
+        try:
+            with (self._root / path).open("rb") as file:
+                data = file.read(_LARGEST_FILE + 1)
+        except OSError:
+            raise _Unverified("the file can't be read") from None
+        if is_secret(path, data):
+            raise _Unverified("the file may hold secrets, so it is not quoted")
+        if len(data) > _LARGEST_FILE or b"\0" in data:
+            raise _Unverified("the file is binary, or over 20 MB")
+        texts = [decode(data)]
+        with suppress(LeftOut):
+            texts += [read_source(self._root, path).decode()] if path.lower().endswith(".ipynb") else []
+        return list(map(_Text.of, texts))
+
+    def _require_lines(self, path: str, start: int, end: int) -> None:
+        if max(start, end) > len(self._texts(path)[0].lines):
+            raise _Unverified("the file has no such lines")
+
+    def _is_in_doubt(self, path: str, line: int) -> bool:
+        """Whether that line was cited, and never truly."""
+        there = [e for e in self._seen if e.finding.path == path and e.finding.start <= line <= e.finding.end]
+        return bool(there) and all(each.problem for each in there)
+
+    def _marked(self, prose: str, folders: Sequence[Path], doubting: bool = False) -> str:
+        """A `path:line` in prose has no quote, so only that it exists can be checked."""
+
+        def mark(match: re.Match[str]) -> str:
+            written, line = match[1], int(match[2])
+            for each in [written, *islice((each for each in self._known if each.endswith(f"/{written}")), 20)]:
+                with suppress(_Unverified):
+                    self._require_lines(path := self._path(each, folders), line, int(match[3] or 0))
+                    if line and not (doubting and self._is_in_doubt(path, line)):
+                        return match[0]
+            is_marked = match.string.startswith(_MARK, match.end())
+            return match[0] if is_marked or written.endswith(_HOST_ENDINGS) else match[0] + _MARK
+
+        for folder in folders:
+            prose = prose.replace(f"{folder}/", "")
+        return _REFERENCE.sub(mark, prose)
+
+
+def _squeeze(text: str) -> str:
+    return "".join(text.split())
+
+
+def _identifies(quote: str, places: int) -> bool:
+    quote = re.sub("[\u3040-\ud7ff]", " xx ", quote)  # in Chinese, Japanese and Korean, each character is about a word
+    words, length = re.findall(r"\w+", quote), len(_squeeze(quote))
+    if len(words) > 1:
+        return length >= (_ENOUGH_ONCE if places == 1 else _ENOUGH)
+    return bool(words) and (len(words[0]) >= _LONG_WORD if places == 1 else length >= 2 * _LONG_WORD)
+
+
+def _places(text: _Text, quote: str, reach: int) -> list[tuple[int, int]]:
+    """As it is; else without line numbers or backticks that were copied along; else in pieces around an ellipsis."""
+    bare = _LINE_NUMBER.sub("", quote).strip().strip("`")
+    for each in dict.fromkeys((quote, bare)):
+        if places := list(islice(text.places(_squeeze(each)), _MOST_PLACES)):
+            return places
+    pieces = [piece for piece in re.split(r"\.{3}|…", bare) if piece.strip()]
+    if not 0 < len(pieces) <= 5 or not all(_identifies(piece, 2) for piece in pieces):
+        return []
+    places, *later = (list(islice(text.places(_squeeze(piece)), 200)) for piece in pieces)
+    for following in later:
+        joined = (
+            (first, next((b for a, b in following if last <= a <= first + min(reach, _WIDEST)), 0))
+            for first, last in places
+        )
+        places = [place for place in joined if place[1]]
+    return places

@@ -1,0 +1,37 @@
+"""Putting text from models, users and repositories into Markdown so that it stays text, and reading sections back."""
+
+import re
+
+from outrider.base.text import printable, shorten
+
+_CODE_OR_MARKUP = re.compile(r"(`[^`]+`(?!`))|`+|[<\\\[\]]|&(?=#?\w+;)|(?<!\w)[_*]+(?=\w)|(?<=\w)\*+")
+_BLOCK_START = re.compile(r"^(?:(\d+)(?=[.)])|(?=[#>+*=~|_-]))")
+
+
+def prose(text: str, width: int = 4000) -> str:
+    """On one line, with no heading, link, image or HTML. Code in backticks stays code."""
+
+    def escaped(match: re.Match[str]) -> str:
+        return match[1] or "".join(f"\\{each}" for each in match[0])
+
+    line = _CODE_OR_MARKUP.sub(escaped, printable(shorten(text, width)))
+    return _BLOCK_START.sub(lambda match: f"{match[1] or ''}\\", line)
+
+
+def code(text: str, width: int = 400) -> str:
+    line = printable(shorten(text, width)) or " "
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
+
+
+def plain(markdown: str) -> str:
+    """Undoes the escapes of `prose`."""
+    return re.sub(r"(`[^`]+`)|\\([^\w\s]|_)", lambda match: match[1] or match[2], markdown)
+
+
+def section(markdown: str, title: str) -> str | None:
+    """The text below the heading that the pattern `title` matches, up to the next heading of its rank or higher."""
+    heading = re.search(rf"^(#+) +(?:\d+[.)] *)?(?:{title})[^\n]*\n?", markdown, re.IGNORECASE | re.MULTILINE)
+    if not heading:
+        return None
+    return re.split(rf"^#{{1,{len(heading[1])}}} ", markdown[heading.end() :], flags=re.MULTILINE)[0].strip()

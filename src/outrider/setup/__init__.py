@@ -1,0 +1,1 @@
+"""Looking over and setting up an installation."""

@@ -1,0 +1,140 @@
+"""`outrider doctor`: what works here, and the remedy for what does not. It changes nothing."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from outrider.agents.access import Sandbox
+from outrider.agents.asking import Call, remedy
+from outrider.agents.prompts import Prompts
+from outrider.agents.provider import Provider
+from outrider.agents.records import AgentError, Task
+from outrider.agents.roster import CLIS, Roster
+from outrider.agents.workspace import Workspace
+from outrider.base import confinement, git, process
+from outrider.base.config import load_config
+from outrider.base.config.settings import Settings
+from outrider.base.errors import OutriderError
+from outrider.base.folders import cache_folder, user_config_file
+from outrider.base.repository import Repository
+from outrider.base.text import decode, shorten
+from outrider.index.cache import Place
+
+_OLDEST_GIT = (2, 31)
+_VERSION_SECONDS = 30
+_PING_SECONDS = 120
+
+
+class Check(Struct, frozen=True):
+    name: str
+    status: Literal["ok", "absent", "warning", "problem"]
+    detail: str
+    remedy: str = ""
+
+
+def examine(folder: Path, ping: bool) -> list[Check]:
+    try:
+        version = decode(git.Command(Path("/"), "--version").output()).strip()
+    except OutriderError:
+        return [Check("git", "problem", "git was not found", "install git, and put it on PATH")]
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        return [Check("git", "problem", version, "upgrade it to 2.31 or later")]
+    repository = Repository.at(folder)
+    settings, config_checks = _config(repository)
+    with Workspace(settings.confinement.enabled) as workspace:
+        agents = list(_agents(repository, settings, workspace, ping))
+    return [Check("git", "ok", version), _index(folder), *config_checks, _confinement(settings), *agents]
+
+
+def _index(folder: Path) -> Check:
+    place = Place.of(git.locate(folder))
+    existing = next(each for each in (cache_folder(), *cache_folder().parents) if each.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        return Check("index", "problem", f"{existing} can't be written", "set OUTRIDER_HOME to a folder of yours")
+    if place.is_current() and place.text.is_dir():
+        return Check("index", "ok", f"in {place.repository}")
+    return Check("index", "absent", "not built yet", "the first query builds it, as does `outrider index`")
+
+
+def _config(repository: Repository) -> tuple[Settings, list[Check]]:
+    try:
+        config = load_config(repository)
+    except OutriderError as error:
+        # Which agents are wanted is then unknown, so none is started.
+        return Settings(use=("none",)), [Check("config", "problem", str(error), "correct it, and run this again")]
+    files = [str(path) for path in (user_config_file(), repository.own("config.toml")) if path.exists()]
+    read = Check("config", "ok", ", ".join(files)) if files else None
+    checks = [read or Check("config", "absent", "none; the defaults are used", "`outrider init` writes one")]
+    return config.settings, checks + [Check("config", "warning", warning) for warning in config.warnings]
+
+
+def _confinement(settings: Settings) -> Check:
+    instead = "a reading agent gets a throw-away copy, and can still read your other files"
+    if not settings.confinement.enabled:
+        return Check("confinement", "warning", f"turned off; {instead}", "remove confinement.enabled from the config")
+    if why := confinement.why_unavailable():
+        return Check("confinement", "warning", f"none; {instead}", why)
+    return Check("confinement", "ok", "bubblewrap")
+
+
+def _agents(repository: Repository, settings: Settings, workspace: Workspace, ping: bool) -> Iterator[Check]:
+    roster = Roster(settings, repository.root)
+    prompt = Prompts(repository, True, lambda warning: None).render("ping")
+    task = Task("ping", prompt, repository.root, "none", "B", _PING_SECONDS)
+    calls = {name: Call(agent, task, workspace) for name, agent in roster.in_use.items()}
+
+    def check(name: str) -> Check:
+        if roster.is_off(name):
+            return Check(name, "absent", "turned off")
+        if why := roster.why_not(name):
+            detail, _, cure = why.partition(": ")
+            return Check(name, "problem" if name in roster.wanted else "absent", detail, cure)
+        found = _describe(roster.known[name], task)
+        return _pinged(calls[name], found) if ping and found.status == "ok" else found
+
+    with ThreadPoolExecutor() as pool:
+        try:
+            yield from pool.map(check, dict.fromkeys([*roster.known, *roster.wanted]))
+        finally:
+            for call in calls.values():
+                call.stop("interrupted")
+    if not roster.in_use:
+        cure = "install one of the CLIs, or name a server or a command in the config (`outrider init`)"
+        yield Check("agents", "warning", "none is in use, so `explore` has only the index", cure)
+
+
+def _describe(agent: Provider, task: Task) -> Check:
+    if settings_url := agent.settings.url:
+        address = re.sub(r"//[^/]*@|\?.*", lambda secret: "//" * secret[0].startswith("//"), settings_url)
+        if (variable := agent.settings.key_env) and not os.environ.get(variable):
+            return Check(agent.name, "problem", f"{address}; {variable} is not set", agent.login)
+        return Check(agent.name, "ok", f"{agent.settings.model or 'the default model'} at {address}")
+    if not isinstance(agent, tuple(CLIS.values())):
+        return Check(agent.name, "ok", f"the command {agent.executable()}")
+    lines: list[bytes] = []
+    with Workspace(confine=False) as workspace:
+        program = Sandbox(agent, task, workspace).program
+        program = program._replace(command=[program.command[0], "--version"], stdin=b"")
+        deadline = time.monotonic() + _VERSION_SECONDS
+        ended = process.run(program, lines.append, scratch=workspace.folder, deadline=deadline, most_bytes=1 << 16)
+    if ended.status or not lines:
+        return Check(agent.name, "problem", f"--version failed: {shorten(ended.errors, 200)}", agent.install)
+    return Check(agent.name, "ok", f"{shorten(decode(lines[0]), 80)} at {agent.executable()}")
+
+
+def _pinged(call: Call, found: Check) -> Check:
+    started = time.monotonic()
+    try:
+        if not call.text().strip():
+            raise AgentError("bad_answer", "its answer is empty")
+    except AgentError as error:
+        cure = "run it yourself to see more" if error.kind == "crashed" else remedy(call.agent, error)
+        return Check(found.name, "problem", f"{found.detail}; ping failed ({error.kind}): {error}", cure)
+    notices = "".join(f"; it {notice}" for notice in call.notices)
+    return Check(found.name, "ok", f"{found.detail}; answered in {time.monotonic() - started:.1f} s{notices}")

@@ -1,0 +1,80 @@
+"""`outrider init`: a commented config with what was detected. It changes no setting until a line is uncommented."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from outrider.agents.roster import CLIS, Roster
+from outrider.base.config import load_config
+from outrider.base.config.settings import ExploreSettings, Settings
+from outrider.base.errors import UsageError
+from outrider.base.files import replace_file
+from outrider.base.repository import Repository
+
+_TEXT = """\
+# Outrider's settings for this repository. They come before the user's own config, and after flags and the environment.
+# A setting here that runs a command, names a server or loosens a guard counts only after `outrider trust`.
+
+# Agents found when this was written: {found}.
+[agents]
+# use = [{use}]  # narrows and orders them, like OUTRIDER_AGENTS
+
+# The model for each tier: A judges and synthesizes, B explores.
+# [agents.{first}.tiers]
+# A = "the-strongest-model"
+# B = "a-cheaper-model"
+
+# An OpenAI-compatible server.
+# [agents.local]
+# url = "http://127.0.0.1:8080/v1"
+# model = "its-name"
+# key_env = "LOCAL_API_KEY"  # the variable that holds its key, if it needs one
+# context_tokens = 8192
+
+# Any program: the prompt on standard input, the answer on standard output.
+# [agents.mine]
+# command = ["my-agent", "--headless"]
+
+[explore]
+# budget_tokens = 500_000  # no limit if unset
+# merge_wait_ms = 60_000  # after the first explorer is done; if unset, as long again, or a minute
+# deadline_ms = {defaults.deadline_ms:_}  # for each explorer
+# finding_char_limit = {defaults.finding_char_limit}
+# max_active_sessions = {defaults.max_active_sessions}
+# auto_archive_on_create = true
+# fallback_on_error = true  # to the built-in prompt, if one in templates/ is broken
+
+# Who explores, six at most. Without this table: one of each agent that is installed.
+# [explore.agents]
+{explorers}
+"""
+
+
+class Written(NamedTuple):
+    path: str
+    agents: list[str]
+
+
+def write_config(folder: Path, force: bool) -> Written:
+    repository = Repository.at(folder)
+    path = repository.own("config.toml")
+    if path.exists() and not force:
+        raise UsageError(f"{path} exists already: edit it, or give --force to replace it.")
+    repository.prepare()
+    try:
+        if path.exists():
+            path.replace(path.with_suffix(".toml.bak"))
+        settings: Settings = load_config(repository).settings
+        found = list(Roster(settings, repository.root).in_use)
+        names = found or list(CLIS)
+        explorers = [name for name in names if name != "claude"] or names
+        text = _TEXT.format(
+            found=", ".join(found) or "none",
+            use=", ".join(f'"{name}"' for name in names),
+            first=names[0],
+            defaults=ExploreSettings(),
+            explorers="\n".join(f'# "{name}" = {{ count = 1, tier = "B" }}' for name in explorers[:6]),
+        )
+        replace_file(path, text, 0o644)
+    except OSError as error:
+        raise UsageError(f"{path} can't be written ({error.strerror}): check its rights.") from None
+    return Written(str(path), found)
