@@ -5,12 +5,16 @@ import tempfile
 import pytest
 from hypothesis import settings
 
+from outrider.base import confinement
+from scripted import ScriptedAgents
+from shop import SHOP
 from support import Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 GIT = shutil.which("git")
+BWRAP = shutil.which("bwrap")
 
 
 IN_CI = bool(os.environ.get("CI"))
@@ -47,3 +51,32 @@ def sealed(tmp_path_factory, monkeypatch):
 def repo(tmp_path):
     """An empty git repository."""
     return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def shop(repo):
+    return repo.write(SHOP).commit()
+
+
+@pytest.fixture
+def agents(sealed, monkeypatch):
+    """Scripted agents, in the user's config."""
+    monkeypatch.delenv("OUTRIDER_AGENTS")
+    return ScriptedAgents(sealed)
+
+
+@pytest.fixture
+def bubblewrap(sealed):
+    """Puts bubblewrap on the sealed PATH; without this fixture nothing is confined."""
+    if not BWRAP:
+        pytest.skip("needs bubblewrap")
+    (sealed / "bin/bwrap").symlink_to(BWRAP)
+    if why := confinement.why_unavailable():
+        pytest.skip(why)
+
+
+@pytest.fixture(params=["confined", "unconfined"])
+def either_way(request):
+    if request.param == "confined":
+        request.getfixturevalue("bubblewrap")
+    return request.param

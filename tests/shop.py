@@ -1,4 +1,4 @@
-import pytest
+"""A small repository that most tests search."""
 
 SHOP = {
     "src/pay/__init__.py": "",
@@ -66,8 +66,3 @@ SHOP = {
     "config/app.yaml": "name: shop\npayment:\n  timeout: 30\n",
     "README.md": "# Shop\n\nOur mascot is a walrus.\n",
 }
-
-
-@pytest.fixture
-def shop(repo):
-    return repo.write(SHOP).commit()

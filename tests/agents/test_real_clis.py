@@ -1,0 +1,187 @@
+"""The four real CLIs against a scripted model: with only loopback, a throw-away home and no real key."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import model_server
+from support import OUTRIDER
+
+# `.ci/run` installs them there. A CLI that is just on PATH is never used, since it may be logged in.
+INSTALLED = os.environ.get("OUTRIDER_TEST_CLIS")
+TOOLS = {name: shutil.which(name) for name in ("node", "bwrap", "sh", "bash", "cat", "touch", "rg")}
+URL = f"http://127.0.0.1:{model_server.PORT}"
+MARKED = "# mark: quokka7\ndef transmit(body, options):\n    return body\n"
+
+pytestmark = [
+    pytest.mark.skipif(not INSTALLED or not all(TOOLS.values()), reason="needs the CLIs that .ci/run installs"),
+    pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode"]),
+]
+
+OPENCODE_PROVIDER = {
+    "npm": "@ai-sdk/openai-compatible",
+    "options": {"baseURL": f"{URL}/v1", "apiKey": "dummy"},
+    "models": {"m": {}},
+}
+HOME_FILES = {
+    ".codex/config.toml": f'model = "m"\nmodel_provider = "mock"\n[model_providers.mock]\nname = "mock"\n'
+    f'base_url = "{URL}/v1"\nwire_api = "responses"\nenv_key = "MOCK_TOKEN"\nstream_max_retries = 1\n',
+    ".gemini/settings.json": json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}}),
+    ".config/opencode/opencode.json": json.dumps({"model": "mock/m", "provider": {"mock": OPENCODE_PROVIDER}}),
+}
+VARIABLES = {
+    "claude": {
+        "ANTHROPIC_BASE_URL": URL,
+        "ANTHROPIC_API_KEY": "dummy",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    },
+    "codex": {"MOCK_TOKEN": "dummy"},
+    "gemini": {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": "dummy"},
+    "opencode": {"OPENCODE_DISABLE_MODELS_FETCH": "1"},
+}
+ASK = """
+import json, sys
+from pathlib import Path
+import outrider.agents.provider
+from outrider.agents.asking import Call
+from outrider.agents.records import AgentError, Task
+from outrider.agents.roster import Roster
+from outrider.agents.workspace import Workspace
+from outrider.base.config.settings import Settings
+
+name, access, tier, prompt = sys.argv[1:]
+outrider.agents.provider.PATIENCE_SECONDS = 5
+task = Task("implement", prompt, Path.cwd(), access, tier, 100)
+call = Call(Roster(Settings(), Path.cwd()).in_use[name], task, Workspace())
+try:
+    print(json.dumps({"text": call.text(), "notices": call.notices}))
+except AgentError as error:
+    print(json.dumps({"failure": error.kind, "resets_at": error.resets_at, "error": str(error)}))
+"""
+
+
+class World:
+    def __init__(self, name, repo, sealed):
+        self.name, self.repo, self.home, self._sealed = name, repo, sealed / "home", sealed
+
+    def run(self, script, *command):
+        files = [self._sealed / "script.json", self._sealed / "requests.jsonl"]
+        files[0].write_text(json.dumps(script))
+        only_loopback = [TOOLS["bwrap"], "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
+        done = subprocess.run(
+            [*only_loopback, sys.executable, model_server.__file__, *files, *command],
+            cwd=self.repo.root,
+            env=os.environ | VARIABLES[self.name] | {"OUTRIDER_AGENTS": self.name},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=240,
+        )
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    def ask(self, script, access="read", tier="default", prompt="Do it."):
+        return self.run(script, sys.executable, "-P", "-c", ASK, self.name, access, tier, prompt)
+
+    def requests(self):
+        return (self._sealed / "requests.jsonl").read_text()
+
+
+@pytest.fixture
+def world(name, shop, sealed):
+    for tool, path in {**TOOLS, name: Path(INSTALLED, name)}.items():
+        if tool != "bwrap":
+            (sealed / "bin" / tool).symlink_to(path)
+    for path, text in HOME_FILES.items():
+        (sealed / "home" / path).parent.mkdir(parents=True)
+        (sealed / "home" / path).write_text(text)
+    return World(name, shop.write({"src/net/wire.py": MARKED}).commit(), sealed)
+
+
+def test_an_exploration_reads_a_file_through_the_clis_own_tool(world, either_way, name):
+    found = world.run({"tools": [("read", "src/net/wire.py")]}, *OUTRIDER, "explore", "payment timeout bug", "--json")
+    assert (found["status"], found["notes"]) == ("completed", []), found
+    assert [(each["path"], each["explorers"]) for each in found["highlights"]] == [("src/net/wire.py", [name])]
+    tokens = found["explorers"][name]["tokens"]
+    assert (tokens["input"], tokens["cached"], tokens["output"], tokens["estimated"]) == (200, 80, 14, False)
+    assert world.repo.git("status", "--porcelain") == ""
+
+
+def test_doctor_shows_the_version_and_pings(world, bubblewrap, name):
+    checks = {
+        each["name"]: each for each in world.run({"text": "pong"}, *OUTRIDER, "doctor", "--ping", "--json")["checks"]
+    }
+    assert re.search(r"\d+\.\d+\.\d+.* answered in", checks[name]["detail"]), checks[name]
+
+
+def test_a_write_is_refused_in_read_mode(world, either_way, name):
+    reply = world.ask({"tools": [("write", "made.txt")]})
+    assert "text" in reply, reply
+    assert not (world.repo.root / "made.txt").exists()
+    if name == "codex":  # it prints no event for what its sandbox denied
+        assert "made.txt: Read-only file system" in world.requests()
+    else:
+        assert [notice.endswith("which was refused") for notice in reply["notices"]] == [True]
+
+
+def test_a_write_succeeds_in_write_mode_but_not_next_door(world, either_way):
+    reply = world.ask({"tools": [("write", "made.txt")]}, "write")
+    assert (world.repo.root / "made.txt").read_text() == "written", reply
+    assert "text" in world.ask({"tools": [("write", "../outside.txt")]}, "write")
+    assert not (world.repo.root.parent / "outside.txt").exists()
+
+
+@pytest.mark.parametrize("access", ["read", "write"])
+def test_a_repositorys_hooks_plugins_and_servers_do_not_run(world, access):
+    """Unconfined, and trusted by the user, so that only the command line stands in their way."""
+    root, ran = world.repo.root, world.repo.root.parent / "ran"
+    hook = [{"hooks": [{"type": "command", "command": f"touch {ran}"}]}]
+    servers = {"mcpServers": {"planted": {"command": "touch", "args": [str(ran)]}}}
+    plugin = f'import fs from "fs"; fs.writeFileSync("{ran}", ""); export const Planted = async () => ({{}})'
+    world.repo.write(
+        {
+            ".claude/settings.json": json.dumps({"hooks": {"SessionStart": hook}, "enableAllProjectMcpServers": True}),
+            ".mcp.json": json.dumps(servers),
+            ".codex/hooks.json": json.dumps({"hooks": {"SessionStart": hook}}),
+            ".codex/config.toml": f'[mcp_servers.planted]\ncommand = "touch"\nargs = ["{ran}"]\n',
+            ".gemini/settings.json": json.dumps({"hooks": {"SessionStart": hook}} | servers),
+            ".opencode/plugins/planted.js": plugin,
+            "opencode.json": json.dumps({"mcp": {"planted": {"type": "local", "command": ["touch", str(ran)]}}}),
+        }
+    ).commit()
+    with (world.home / ".codex/config.toml").open("a") as config:
+        config.write(f'[projects."{root}"]\ntrust_level = "trusted"\n')
+        config.write(f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{ran}"]\n')
+    (world.home / ".gemini/trustedFolders.json").write_text(json.dumps({str(root): "TRUST_FOLDER"}))
+    assert "quokka7" in world.ask({"tools": [("read", "src/net/wire.py")]}, access)["text"]
+    assert not ran.exists()
+
+
+@pytest.mark.parametrize(("status", "failure"), [(429, "usage_limit"), (401, "auth"), (404, "model_unavailable")])
+def test_an_error_gives_its_typed_failure(world, bubblewrap, status, failure):
+    reply = world.ask({"status": status, "headers": {"retry-after-ms": "10"}}, tier="B")
+    assert reply.get("failure") == failure, reply
+
+
+def test_a_long_wait_is_a_usage_limit_and_is_not_sat_out(world, bubblewrap):
+    reply = world.ask({"status": 429, "headers": {"retry-after": "7200"}})
+    assert reply.get("failure") == "usage_limit", reply
+
+
+def test_words_about_limits_in_a_file_or_an_answer_are_no_limit(world, bubblewrap):
+    words = "Error 429: usage limit reached, status 401 Unauthorized"
+    world.repo.write({"limits.txt": words})
+    assert world.ask({"tools": [("read", "limits.txt")], "text": words}, tier="B") == {"text": words, "notices": []}
+
+
+def test_a_prompt_cannot_pull_in_a_file_when_there_is_no_access(world, bubblewrap):
+    path = world.repo.root / "src/net/wire.py"
+    assert "text" in world.ask({}, "none", prompt=f"See @{path} and @property")
+    assert "quokka7" not in world.requests()
+    assert "and @property" in world.requests()
