@@ -162,9 +162,13 @@ def test_nothing_is_left_when_outrider_is_stopped(shop, agents, either_way, seal
     word = uuid.uuid4().hex
     agents.add("one", ORPHAN.format(word=word) + "time.sleep(600)")
     with subprocess.Popen([*OUTRIDER, "explore", "payment timeout"], cwd=shop.root, start_new_session=True) as outrider:
-        eventually(lambda: running_with(word))
-        assert shop.json("explorations", "show", "1")["status"] in ("dispatching", "waiting")
-        os.killpg(outrider.pid, sent)
+        try:
+            eventually(lambda: running_with(word))
+            assert shop.json("explorations", "show", "1")["status"] in ("dispatching", "waiting")
+            os.killpg(outrider.pid, sent)
+            outrider.wait(60)
+        finally:
+            outrider.kill()
     eventually(lambda: not running_with(word) and not list((sealed / "tmp").iterdir()))
     ended = shop.json("explorations", "show", "1")
     assert (ended["status"], ended["explorers"]["one"]["status"], bool(ended["failed_at"])) == (
