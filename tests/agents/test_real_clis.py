@@ -113,6 +113,13 @@ def test_an_exploration_reads_a_file_through_the_clis_own_tool(world, either_way
     assert world.repo.git("status", "--porcelain") == ""
 
 
+def test_paths_may_have_commas_and_spaces(world, bubblewrap, sealed, monkeypatch):
+    world.repo.root = world.repo.root.rename(world.repo.root.with_name("a, b"))
+    (temporary := sealed / "c, d").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    assert "quokka7" in world.ask({"tools": [("read", "src/net/wire.py")]})["text"]
+
+
 def test_doctor_shows_the_version_and_pings(world, bubblewrap, name):
     checks = {
         each["name"]: each for each in world.run({"text": "pong"}, *OUTRIDER, "doctor", "--ping", "--json")["checks"]

@@ -46,10 +46,12 @@ class Gemini(Provider):
         allowed = _RULE.format(json.dumps(_TOOLS[task.access]), "allow", 950) if _TOOLS[task.access] else ""
         policy.write_text(_RULE.format('"*"', "deny", 900) + allowed)
         empty.mkdir()
-        folder = task.folder
-        if "," in str(folder):  # it would split the path there
-            (folder := scratch / "repository").symlink_to(task.folder)
-        arguments = ["-o", "stream-json", "--skip-trust", "--admin-policy", str(policy)]
+        # It splits its path options at commas, so these two are given from where it starts.
+        folder = str(task.folder)
+        if "," in folder:
+            (scratch / "repository").symlink_to(folder)
+            folder = "../repository"
+        arguments = ["-o", "stream-json", "--skip-trust", "--admin-policy", f"../{policy.name}"]
         arguments += ["--allowed-mcp-server-names", "none", "-e", "none"]
         arguments += [f"--include-directories={folder}"] if task.access != "none" else []
         arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
