@@ -32,6 +32,7 @@ class Sandbox:
             raise AgentError("missing", f"{agent.program} was not found")
         scratch, is_confined = workspace.scratch(), workspace.is_confined
         self._agent, self._task, self._scratch = agent, task, scratch
+        self._home = agent.home()
         self.copy: Copy | None = None
         self.folder = task.folder
         if task.access == "none":
@@ -51,12 +52,12 @@ class Sandbox:
         self.program = Program(command, launch.folder, self._inherited() | own, launch.stdin.encode(errors="replace"))
 
     def _inherited(self) -> dict[str, str]:
-        kept = re.compile("|".join([self._agent.home().variables, *self._agent.settings.pass_env]))
+        kept = re.compile("|".join([self._home.variables, *self._agent.settings.pass_env]))
         environment = without_credentials(os.environ, kept)
         return {name: value for name, value in environment.items() if not _NOT_INHERITED.fullmatch(name)}
 
     def _profile(self) -> Profile:
-        agent, task, home = self._agent, self._task, self._agent.home()
+        agent, task, home = self._agent, self._task, self._home
         state = [*home.state, *(Path(os.path.expanduser(each)) for each in agent.settings.writable)]
         for folder in state:
             with suppress(OSError):

@@ -19,7 +19,7 @@ from outrider.agents.spending import Spending
 from outrider.agents.workspace import Workspace
 from outrider.base import process
 from outrider.base.errors import UsageError
-from outrider.base.text import shorten
+from outrider.base.text import first_bytes, shorten
 
 T = TypeVar("T", bound=msgspec.Struct)
 
@@ -55,7 +55,7 @@ class Call:
             try:
                 answer, dropped = parse_answer(self.text(complaint), kind, self.task.prompt)
             except BadAnswer as error:
-                problem = shorten(str(error), 250).encode()[:280].decode(errors="ignore")
+                problem = first_bytes(shorten(str(error), 250), 280)
                 if complaint:
                     raise _with_status(
                         AgentError("bad_answer", f"its answer was unusable twice. {problem}"), 0

@@ -1,6 +1,5 @@
 """Prompts are Jinja files in the package. A repository's own, in `.outrider/templates/`, come first."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,14 +9,14 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
-from outrider.base.text import decode, shorten
+from outrider.base.text import decode, fence_for, shorten
 
 BUILT_IN = Path(__file__).parent.with_name("templates")
 
 
 def quoted(text: str) -> str:
     """Text from users, repositories and models, in a fence that it can't close."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", str(text))), default=0))
+    fence = fence_for(str(text))
     return f"{fence}\n{text}\n{fence}"
 
 

@@ -14,6 +14,16 @@ def printable(line: str) -> str:
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), line)
 
 
+def fence_for(text: str, least: int = 3) -> str:
+    """A run of backticks that nothing in `text` can close."""
+    return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
+
+
+def first_bytes(text: str, count: int) -> str:
+    """The start of `text` that fits in `count` bytes of UTF-8."""
+    return text.encode()[:count].decode(errors="ignore")
+
+
 def shorten(text: str, width: int) -> str:
     """`text` on one line of at most `width` characters, cut between words where it can be."""
     text = " ".join(text.split())

@@ -1,12 +1,13 @@
 """The prompts of one exploration, each cut to fit its agent's context."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from outrider.agents.asking import RETRY_BYTES
 from outrider.agents.prompts import Prompts
 from outrider.agents.provider import Provider
-from outrider.base.text import printable, shorten
+from outrider.base.text import first_bytes, printable, shorten
 from outrider.explore.notes import Checked, Notes
 from outrider.explore.plan import Assignment
 from outrider.explore.survey import Survey
@@ -69,17 +70,17 @@ class Briefing:
         room = agent.prompt_bytes - RETRY_BYTES if agent else 10**7
         goal = self._survey.found.query.strip()
         if len(goal.encode()) > room // 3:
-            goal = goal.encode()[: room // 3].decode(errors="ignore") + "\n[cut to fit]"
+            goal = first_bytes(goal, room // 3) + "\n[cut to fit]"
 
         def render(share: int) -> str:
             return self._prompts.render(name, **self._common, goal=goal, **values(share / _ALL))
 
-        fits, too_much = 0, _ALL + 1
-        while too_much - fits > 1:
-            share = _ALL if too_much > _ALL else (fits + too_much) // 2
-            is_fitting = len(render(share).encode(errors="replace")) <= room
-            fits, too_much = (share, too_much) if is_fitting else (fits, share)
-        return render(fits)
+        def is_too_long(prompt: str) -> bool:
+            return len(prompt.encode(errors="replace")) > room
+
+        if not is_too_long(whole := render(_ALL)):
+            return whole
+        return render(bisect_left(range(1, _ALL), True, key=lambda share: is_too_long(render(share))))
 
 
 def _most(items: Any, share: float) -> Any:

@@ -1,6 +1,7 @@
 """What a later step takes from an earlier report."""
 
 from outrider.agents.records import BYTES_IN_A_TOKEN
+from outrider.base.text import first_bytes
 from outrider.explore.markdown import plain, section
 
 _SUMMARY_TOKENS = 500
@@ -13,5 +14,5 @@ def follow_up_summary(report: str | None) -> str:
     summary = plain(section(report or "", _SUMMARY_TITLE) or "")
     room = _SUMMARY_TOKENS * BYTES_IN_A_TOKEN
     if len(summary.encode()) > room:
-        summary = summary.encode()[: room - 3].decode(errors="ignore") + "…"
+        summary = first_bytes(summary, room - 3) + "…"
     return "" if summary == "None." else summary

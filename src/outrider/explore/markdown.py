@@ -2,7 +2,7 @@
 
 import re
 
-from outrider.base.text import printable, shorten
+from outrider.base.text import fence_for, printable, shorten
 
 _CODE_OR_MARKUP = re.compile(r"(`[^`]+`(?!`))|`+|[<\\\[\]]|&(?=#?\w+;)|(?<!\w)[_*]+(?=\w)|(?<=\w)\*+")
 _BLOCK_START = re.compile(r"^(?:(\d+)(?=[.)])|(?=[#>+*=~|_-]))")
@@ -20,7 +20,7 @@ def prose(text: str, width: int = 4000) -> str:
 
 def code(text: str, width: int = 400) -> str:
     line = printable(shorten(text, width)) or " "
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    fence = fence_for(line, least=1)
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
 
 

@@ -139,7 +139,7 @@ class Run:
             raise Failed(report.advice(journal.now))
         if gaps := self._gap_wave():
             self._wave(gaps, self._enrol([each.member for each in gaps], gaps))
-        coverage = Coverage(len(self._survey.required) - len(self._uncovered()), len(self._survey.required))
+        coverage = self._coverage(self._uncovered())
         journal.change(status="synthesizing", merge_completed_at=timestamp(), coverage=coverage)
         self._spending.reserve = 0
         self._report(self._synthesize())
@@ -218,6 +218,10 @@ class Run:
         cited = {each.finding.path for each in findings if each.is_cited}
         return [entry for entry in self._survey.required if entry.path not in cited]
 
+    def _coverage(self, uncovered: list[Entry]) -> Coverage:
+        total = len(self._survey.required)
+        return Coverage(total - len(uncovered), total)
+
     def _gap_wave(self) -> list[plan.Assignment]:
         level, uncovered = self._survey.found.level, self._uncovered()
         gaps = [e for e in uncovered if level == "very-thorough" or (level == "thorough" and e.priority == "must")]
@@ -254,8 +258,7 @@ class Run:
         ]
         if self._spending.is_exhausted:
             journal.note(f"The last answer went over the budget: {self._spending.refusal()}.")
-        total = len(self._survey.required)
-        journal.change(highlights=tuple(highlights), coverage=Coverage(total - len(uncovered), total))
+        journal.change(highlights=tuple(highlights), coverage=self._coverage(uncovered))
         journal.write(REPORT_FILE, report.report_text(journal.now, final.answer, joined, uncovered))
         journal.synthesis(status="done", completed_at=timestamp())
         journal.change(status="completed", completed_at=timestamp())

@@ -38,6 +38,10 @@ class Structure:
         self._listed = {entry.path for entry in self._entries}
         self._core = [entry for entry in self._entries if entry.priority == "must"]
         self._symbols = [symbol for entry in self._core for symbol in self._symbols_in(entry)[:_MOST_SYMBOLS]]
+        self._used = {
+            entry.path: [edge for span in entry.ranges for edge in self._graph.uses(entry.path, *span)]
+            for entry in self._core
+        }
         self._users = {symbol: self._users_of(symbol) for symbol in self._symbols}
 
     def answer(self) -> JoinedAnswer:
@@ -150,14 +154,12 @@ class Structure:
         return not self._topic.isdisjoint(terms(definition.name))
 
     def _constants(self) -> Iterator[Finding]:
-        edges = (e for entry in self._core for span in entry.ranges for e in self._graph.uses(entry.path, *span))
+        edges = (edge for used in self._used.values() for edge in used)
         users = {edge.target: edge.source for edge in edges if edge.target.definition.value and edge.source}
         numbers_first = sorted(users, key=lambda each: not each.definition.value[0].isdigit())
         for symbol in [each for each in numbers_first if each not in self._users][: 2 * _MOST_EACH]:
             definition, user = symbol.definition, users[symbol]
-            claim = f"{_name(definition)} is {_code(definition.value)}" + (
-                f", and {_name(user)} uses it." if user else "."
-            )
+            claim = f"{_name(definition)} is {_code(definition.value)}, and {_name(user)} uses it."
             yield self._fact(claim, symbol.path, definition.line)
 
     def _settings(self) -> Iterator[Finding]:
@@ -217,7 +219,7 @@ class Structure:
     def _file_relations(self) -> Iterator[str]:
         for entry in self._core:
             used = defaultdict(list)
-            for edge in (edge for span in entry.ranges for edge in self._graph.uses(entry.path, *span)):
+            for edge in self._used[entry.path]:
                 if edge.target.path != entry.path and edge.target.path in self._listed:
                     used[edge.target.path].append(edge.target.definition)
             parts = [f"{series(map(_name, own), 2)} from `{path}`" for path, own in used.items()]

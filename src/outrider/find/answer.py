@@ -136,7 +136,7 @@ class _Answer:
             self._notes.insert(0, f"No changed files to read since {base}: name an earlier base, as in `--diff main`.")
         names = [symbol.definition.name for match in matches for symbol in match.symbols]
         search = self._search(parse_query(" ".join(names[:10]) or "changes"))
-        most = self._request.k if self._request.flat else 5 if self._choice.level == "quick" else len(matches)
+        most = self._request.k if self._request.flat else QUICK_FILES if self._choice.level == "quick" else len(matches)
         grown = self._grown(search, matches[:most])
         grown.additional += len(matches[most:])
         grown.blocked |= {match.path: match.reason for match in changed if not self._scope.allows(match.path)}

@@ -1,11 +1,11 @@
 """A reading list as plain text and as JSON. The budget is measured on these."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
+from outrider.base.text import fence_for
 from outrider.find.records import Entry, Priority, ReadingList
 
 HEADINGS: dict[Priority, str] = {"must": "MUST READ:", "should": "SHOULD READ:", "reference": "REFERENCE:"}
@@ -41,7 +41,7 @@ def flat_lines(found: ReadingList) -> Iterator[str]:
 
 def code_lines(entry: Entry) -> Iterator[str]:
     for excerpt in entry.code:
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", excerpt.text)), default=0))
+        fence = fence_for(excerpt.text)
         width = len(str(excerpt.end))
         yield fence
         yield from (
