@@ -1,13 +1,13 @@
 """Which files may be listed or followed."""
 
 import re
-from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from outrider.base.errors import UsageError
+from outrider.base.globs import matcher
 from outrider.find.evidence import path_terms
 from outrider.find.query import Query, topic_terms
 from outrider.find.relevance import GENERIC_TERMS
@@ -75,7 +75,7 @@ class Scope:
             globs = (glob[: choice.start()] + each + glob[choice.end() :] for each in choice[1].split(","))
             return set().union(*map(self._matching, globs))
         for written in (glob, f"{self._here}/{glob}"):
-            if paths := set(filter(_matcher(written), self._index.files)):
+            if paths := set(filter(matcher(written), self._index.files)):
                 return paths
         return set()
 
@@ -101,26 +101,3 @@ class Scope:
         related.update(self._index.text.vocabulary("path", term) if len(term) >= 4 else ())
         found = {path for each in related for path in self._index.text.having("path", [each])}
         return {path for path in found if not related.isdisjoint(frozenset.union(*path_terms(path)))}
-
-
-def _matcher(glob: str) -> Callable[[str], bool]:
-    """As in `.gitignore`: a glob without an inner slash matches at any depth, and a folder takes in all below it."""
-    steps = [step for step in glob.lower().split("/") if step not in ("", ".")]
-    if "/" not in glob.rstrip("/"):
-        steps.insert(0, "**")
-
-    def matches(path: str) -> bool:
-        names = path.lower().split("/")
-        reached = {0}  # how many of the path's names the steps so far can have taken
-        for step in steps:
-            if step == "**":
-                reached = set(range(min(reached), len(names) + 1))
-            else:
-                reached = {
-                    at + 1 for at in reached if at < len(names) and (names[at] == step or fnmatchcase(names[at], step))
-                }
-            if not reached:
-                return False
-        return True
-
-    return matches

@@ -51,6 +51,38 @@ class ExploreSettings(Struct, frozen=True):
     fallback_on_error: bool = True
 
 
+class Servers(Struct, frozen=True):
+    """Where `dependency-health` asks."""
+
+    osv: _Url = "https://api.osv.dev"
+    pypi: _Url = "https://pypi.org"
+    npm: _Url = "https://registry.npmjs.org"
+    crates: _Url = "https://index.crates.io"
+    go: _Url = "https://proxy.golang.org"
+
+
+class DiscoverSettings(Struct, frozen=True):
+    research_sources: tuple[str, ...] = ()  # empty is the default roster
+    max_issues_per_round: Annotated[int, Meta(ge=0)] = 5
+    budget_tokens: _Positive = 0  # 0 is no limit
+    researcher_timeout_sec: _Positive = 0  # 0 leaves it to the kind of researcher
+    internet: bool = True
+    exclude: tuple[str, ...] = ()  # globs of paths in which nothing is reported
+    sarif: tuple[str, ...] = ()  # globs of other linters' reports, beside those in the usual places
+    coverage: tuple[str, ...] = ()
+    servers: Servers = Servers()
+
+
+class ResearcherSettings(Struct, frozen=True):
+    command: Annotated[tuple[str, ...], Meta(min_length=1)] = ()
+    timeout_sec: _Positive = 0
+
+
+class TrackerSettings(Struct, frozen=True):
+    kind: Literal["local", "github"] = "local"
+    collaborators: tuple[str, ...] = ()  # whose issues need no approval
+
+
 class ConfinementSettings(Struct, frozen=True):
     enabled: bool = True
 
@@ -59,5 +91,8 @@ class Settings(Struct, frozen=True):
     agents: dict[str, AgentSettings] = {}
     use: tuple[str, ...] | None = None  # written `[agents] use`; None is all
     explore: ExploreSettings = ExploreSettings()
+    discover: DiscoverSettings = DiscoverSettings()
+    researchers: dict[str, ResearcherSettings] = {}
+    tracker: TrackerSettings = TrackerSettings()
     confinement: ConfinementSettings = ConfinementSettings()
     profile: Any = None  # a bad one is ignored, so it has no type

@@ -1,0 +1,62 @@
+"""What a built-in researcher is given. It runs in a process of its own, so that it can hang or crash alone."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from outrider.base.config.settings import DiscoverSettings
+from outrider.discover.syntax import FAMILIES, Tree
+from outrider.index.graph import Graph
+from outrider.index.roles import Role
+from outrider.index.snapshot import Snapshot
+from outrider.index.store import read_index
+
+T = TypeVar("T")
+
+_TREES_KEPT = 64
+
+
+class Skipped(Exception):
+    """The researcher lacks something that it needs. The message says what."""
+
+
+class Code:
+    """The indexed work tree."""
+
+    def __init__(self, index: Snapshot) -> None:
+        self.index = index
+        self.tree: Callable[[str], Tree] = lru_cache(_TREES_KEPT)(self._parse)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.index)
+
+    def paths(self, *roles: Role, family: str = "") -> list[str]:
+        """The files with these roles, in one family of languages or in all that researchers know."""
+        families = {family} if family else set(FAMILIES.values())
+        files = (each for each in self.index.files.values() if not each.path.lower().endswith(".ipynb"))
+        return [each.path for each in files if each.role in roles and FAMILIES.get(each.language) in families]
+
+    def trees(self, *roles: Role, family: str = "") -> Iterator[Tree]:
+        return map(self.tree, self.paths(*roles, family=family))
+
+    def _parse(self, path: str) -> Tree:
+        return Tree.of(path, self.index.files[path].language, self.index.source(path))
+
+
+class Inquiry(Struct):
+    folder: str  # the root of the work tree
+    prompt: str = ""
+    settings: DiscoverSettings = DiscoverSettings()
+    notes: list[str] = []  # for the user: what could not be checked, and why
+
+    @property
+    def root(self) -> Path:
+        return Path(self.folder)
+
+    def reading(self, look: Callable[[Code], Iterable[T]]) -> list[T]:
+        """Updates of the index wait while `look` runs, so it must not wait for a network or another program."""
+        return read_index(self.root, lambda index: list(look(Code(index))))

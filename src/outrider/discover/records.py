@@ -1,0 +1,114 @@
+"""Proposals, and what a cycle makes of them. These records are public."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from msgspec import Meta, Struct
+
+Severity = Literal["silent-wrong", "correctness", "stability", "operability", "feature", "nicety"]
+Complexity = Literal["small", "medium", "large"]
+Verdict = Literal["survived", "refuted", "unverified"]
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # highest first
+
+
+class GapCheck(Struct, frozen=True):
+    """What must hold of the current files while the gap is open."""
+
+    kind: Literal["absent", "present", "no-file"]
+    needle: str = ""
+    haystack: str = ""
+
+
+class Location(Struct, frozen=True):
+    """Cited lines, counted from 1. The cycle fills in all after `end`."""
+
+    path: str
+    start: int
+    end: int = 0  # 0 is the same as `start`
+    definition: str = ""  # the one around it
+    code: str = ""
+
+
+class Proposal(Struct, frozen=True, kw_only=True):
+    title: Annotated[str, Meta(pattern=r"\S", max_length=300)]
+    evidence: Annotated[str, Meta(max_length=20_000)]
+    estimated_complexity: Complexity
+    confidence: Annotated[float, Meta(ge=0, le=1)]
+    source: str = ""
+    severity: Severity = "feature"
+    named_consumer: str = ""  # who benefits
+    gap_check: Any = None  # a malformed one is the gap filter's to count, so it has no type here
+    rule: str = ""  # the class of finding
+    why: str = ""  # why it matters
+    next_step: str = ""
+    guard: str = ""  # the one check that would catch every finding of its rule
+    subjects: tuple[str, ...] = ()  # the names and paths whose removal would cause it
+    locations: tuple[Location, ...] = ()  # if empty, they are read from `evidence`
+    adopts: int = 0  # the open issue that it stands for
+    extra: dict[str, Any] = {}  # a researcher's other keys, which in JSON stand beside these
+
+    # Added by the cycle.
+    norm_title: str = ""
+    fingerprint: str = ""
+    score: float = 0.0
+    verdict: Verdict = "unverified"
+    reason: str = ""
+    instances: tuple["Proposal", ...] = ()  # of a structural fix
+    fingerprints: tuple[str, ...] = ()  # of those
+    gap_checks: tuple[Any, ...] = ()
+
+
+class Research(Struct, frozen=True):
+    """How one researcher fared."""
+
+    status: Literal["ok", "failed", "skipped"]
+    count: int = 0
+    seconds: float = 0.0
+    reason: str = ""  # why it failed or was skipped
+    notes: tuple[str, ...] = ()
+
+
+class Dropped(Struct, frozen=True):
+    filter: str
+    reason: str
+    title: str
+    source: str
+    fingerprint: str = ""
+
+
+class Filed(Struct, frozen=True):
+    fingerprint: str
+    title: str
+    issue: int | None  # None if it was not filed after all
+    admission: str = ""  # pass, hold, block or error
+    reason: str = ""
+
+
+class Discovery(Struct, frozen=True, kw_only=True):
+    """One cycle. Its JSON is what `outrider discover --json` prints."""
+
+    proposals: tuple[Proposal, ...] = ()  # ranked
+    researchers: dict[str, Research] = {}
+    verify_mode: Literal["active", "no-op-unverified"] = "no-op-unverified"
+    failclosed: bool = False
+    saturated_sources: tuple[str, ...] = ()
+    proposals_total: int = 0
+    proposals_after_dedup: int = 0
+    proposals_after_gap_confirm: int = 0
+    gap_unconfirmed_dropped: int = 0
+    gap_check_malformed: int = 0
+    evidence_unconfirmed_dropped: int = 0
+    proposals_after_constitution: int = 0
+    proposals_after_verify: int = 0
+    proposals_refuted: int = 0
+    proposals_after_roi: int = 0
+    structural_fixes: int = 0
+    round: int = 0
+    tokens: int = 0  # as a budget counts them
+    dropped: tuple[Dropped, ...] = ()
+    filed: tuple[Filed, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def all_failed(self) -> bool:
+        return {each.status for each in self.researchers.values()} - {"skipped"} == {"failed"}

@@ -1,0 +1,23 @@
+"""Running one built-in researcher on a real repository."""
+
+from importlib import import_module
+
+import msgspec
+
+from outrider.base.config.settings import DiscoverSettings
+from outrider.discover.inquiry import Inquiry
+
+
+def inquiry_for(repo, **settings):
+    return Inquiry(str(repo.root), settings=msgspec.convert({"internet": False} | settings, DiscoverSettings))
+
+
+def findings(repo, source, rule=None, inquiry=None, **settings):
+    """Its proposals, or those of one rule."""
+    researcher = import_module(f"outrider.discover.researchers.{source.replace('-', '_')}")
+    found = list(researcher.research(inquiry or inquiry_for(repo, **settings)))
+    return [each for each in found if rule in (None, each.rule)]
+
+
+def places(proposals):
+    return sorted(f"{each.locations[0].path}:{each.locations[0].start}" for each in proposals)
