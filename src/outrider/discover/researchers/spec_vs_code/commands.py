@@ -1,0 +1,200 @@
+"""Documented commands that cannot run: the task, script, module or subcommand is not there."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from outrider.discover.records import Location
+from outrider.discover.researchers.spec_vs_code import flags
+from outrider.discover.researchers.spec_vs_code.documents import (
+    ILLUSTRATIVE,
+    PLACEHOLDER,
+    is_about_checkout,
+    is_current,
+    sentence,
+)
+from outrider.discover.researchers.spec_vs_code.markup import Document
+from outrider.discover.researchers.spec_vs_code.misses import Miss
+from outrider.discover.researchers.spec_vs_code.paths import is_made_in, missing_places, resolve
+from outrider.discover.researchers.spec_vs_code.programs import Program, of_families, programs
+from outrider.discover.researchers.spec_vs_code.project import Project, is_under, nearest
+from outrider.discover.researchers.spec_vs_code.python_names import PythonNames
+from outrider.discover.researchers.spec_vs_code.shell import Invocation, invocations
+from outrider.discover.researchers.spec_vs_code.tasks import ANY, Task, tasks
+from outrider.discover.rules import Rule
+from outrider.index.imports.paths import folder_of, folders_above, name_of
+
+MISSING_COMMAND = Rule(
+    "doc-missing-command",
+    "operability",
+    0.88,
+    "users and contributors who copy commands from the documentation",
+    "The documented command fails for whoever tries it.",
+    "Run the documented commands in CI, or check that each names a task, script or subcommand that exists.",
+)
+
+_INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|bash|sh")
+_SCRIPT = re.compile(r"[\w.][\w./-]*\.(py|sh|[cm]?[jt]s|go)")
+_READERS_OWN = re.compile(r"(script|app|main|index|server|example|test|hello|file|program|manage|client|agent)\.\w+")
+
+
+class Commands:
+    def __init__(self, project: Project) -> None:
+        self._project, self._python = project, PythonNames(project)
+        self._programs = programs(project)
+        self._of_family = cache(lambda family: of_families(project, family))
+
+    def check(self, project: Project, document: Document) -> Iterator[Miss]:
+        for call in invocations(document):
+            yield from (miss for miss in self._check(document, call) if is_current(call.piece))
+
+    def _check(self, document: Document, call: Invocation) -> Iterator[Miss]:
+        first, *rest = call.words
+        for task in tasks(self._project, call.words):
+            yield from self._task(document, call, task)
+        if program := self._programs.get(name_of(first) if first.startswith(("./", "target/")) else first):
+            yield from self._own(document, call, program, rest)
+        elif first == "cargo" and rest[:1] == ["run"] and "--" in rest and "--example" not in rest:
+            if is_about_checkout(document, call.piece) and "/" not in document.path:
+                yield from self._own(document, call, self._of_family("rust"), rest[rest.index("--") + 1 :])
+        elif first.startswith("python") and rest[:1] == ["-m"] and rest[1:]:
+            if missing := self._python.missing(rest[1], modules_only=True):
+                if not PLACEHOLDER.search(rest[1]):
+                    detail = f"There is no module `{missing.name}`."
+                    yield _miss(document, call, rest[1], "module", detail, missing.instead)
+            elif self._python.is_own(rest[1]):
+                yield from self._own(document, call, self._of_family("python"), rest[2:], rest[1] in self._programs)
+        elif first == "go" and rest[1:] and rest[0] in ("run", "build", "install"):
+            if path := next((each for each in rest if re.fullmatch(r"\.|\./\w[\w./-]*|[\w/-]+\.go", each)), ""):
+                if rest[rest.index(path) - 1] != "-o":
+                    yield from self._script(
+                        document, call, path, rest[rest.index(path) + 1 :] if rest[0] == "run" else []
+                    )
+        else:
+            path, *arguments = rest if rest and _INTERPRETER.fullmatch(first) else call.words
+            if (_SCRIPT.fullmatch(path) and (path != first or path.startswith("./"))) or re.fullmatch(
+                r"\./scripts?/[\w-]+", path
+            ):
+                yield from self._script(document, call, path, arguments)
+
+    def _folders(self, document: Document, call: Invocation) -> list[str]:
+        """Where the block's `cd` may lead; nowhere if that is outside the repository."""
+        steps = call.folder
+        if steps.partition("/")[0].lower() in self._project.names or "git clone" in call.piece.text:
+            steps = steps if self._project.exists(resolve("", steps) or "") else steps.partition("/")[2]
+        found = (resolve(base, steps) for base in folders_above(document.path))
+        return [each for each in found if each is not None and each in self._project.folders]
+
+    def _is_here(self, document: Document, call: Invocation) -> bool:
+        # A block may go back and forth, or into a clone, so its first step decides.
+        first_step = call._replace(folder=call.folder.partition("/")[0])
+        cloned = re.findall(r"git clone [^\n]{0,200}?/([\w.-]+?)(?:\.git)?(?:\s|$)", call.piece.text)
+        is_foreign = bool(cloned) and document.path != "README.md" and cloned[0].lower() not in self._project.names
+        if is_foreign or not self._folders(document, first_step) or not self._folders(document, call):
+            return False
+        return bool(cloned) or is_about_checkout(document, call.piece)
+
+    def _task(self, document: Document, call: Invocation, task: Task) -> Iterator[Miss]:
+        having = [folder for folder, names in task.offered.items() if task.name in names]
+        above = {each for folder in self._folders(document, call) for each in (folder, *folders_above(folder))}
+        near = above & set(task.offered)
+        if not (near or (task.offered and task.is_elsewhere)) or any(ANY in task.offered[each] for each in near):
+            return
+        # The prose may have sent the reader to another folder.
+        if any(
+            task.is_elsewhere
+            or each in near
+            or name_of(each) in document.text
+            or is_under(each, folder_of(document.path) or each)
+            for each in having
+        ):
+            return
+        is_defined_here = re.search(rf"(?m)(\"|^){re.escape(task.name)}\"?:(\s|$)", document.text)
+        is_prose = not call.piece.language and len(call.words) > 3 and task.kind in ("make target", "just recipe")
+        if is_defined_here or is_prose or PLACEHOLDER.search(task.name) or not self._is_here(document, call):
+            return
+        if "\n" in call.piece.text or not ILLUSTRATIVE.search(sentence(call.piece)):
+            known = (name for folder in near or task.offered for name in task.offered[folder])
+            detail = f"Only `{having[0]}` has it." if having else f"No {task.kind} in the repository has that name."
+            yield _miss(document, call, task.name, task.kind, detail, nearest(task.name, known))._replace(
+                word=task.name
+            )
+
+    def _script(self, document: Document, call: Invocation, path: str, arguments: list[str]) -> Iterator[Miss]:
+        project = self._project
+        places = tuple(
+            found for folder in self._folders(document, call) if (found := resolve(folder, path)) is not None
+        )
+        if found := [each for each in places if project.exists(each)]:
+            if arguments and self._is_here(document, call):
+                yield from self._own(document, call, self._program_at(found[0]), arguments, False)
+            return
+        if not places or not missing_places(project, document, path) or PLACEHOLDER.search(path):
+            return
+        if is_made_in(document, path) or not self._is_here(document, call):
+            return
+        place = next((each for each in places if folder_of(each) in project.folders), "")
+        is_bare = "/" not in path.removeprefix("./")
+        shows_code = any(
+            each.language in ("python", "py", "js", "javascript", "go", "ts", "typescript") for each in document.blocks
+        )
+        if is_bare and _READERS_OWN.fullmatch(name_of(path)) and shows_code:
+            return
+        is_doubtful = (is_bare and (shows_code or bool(_READERS_OWN.fullmatch(name_of(path))))) or not (
+            place or re.match(r"(\./)?(scripts|cmd|tools)/", path)
+        )
+        miss = _miss(
+            document,
+            call,
+            path,
+            "file",
+            "No path in the repository is that, or ends with it.",
+            project.likely_meant(place or places[0]),
+        )
+        yield miss._replace(paths=places, needs_history=is_doubtful)
+
+    def _program_at(self, path: str) -> Program:
+        project = self._project
+        if path in project.folders or path.endswith(".go"):
+            folder = path if path in project.folders else folder_of(path)
+            own = [each for each in project.index.files if each.endswith(".go") and folder_of(each) == folder]
+            return Program(project, own + [each for each in project.sources if each.endswith(".go")])
+        if path not in project.index.files:
+            return Program(project, [])
+        linked = project.index.db.execute("SELECT 1 FROM links WHERE path = ?", (path,)).fetchone()
+        shared = [each for each in project.sources if project.family(each) == project.family(path)] if linked else []
+        return Program(project, [path, *shared])
+
+    def _own(
+        self, document: Document, call: Invocation, program: Program, arguments: list[str], is_main: bool = True
+    ) -> Iterator[Miss]:
+        name = arguments[0] if arguments else ""
+        # Without a language, a line that begins with the program's name may be prose or output.
+        is_command = (
+            call.piece.language
+            or len(arguments) < 3
+            or "$ " in call.piece.text
+            or any(each.startswith("-") for each in arguments)
+        )
+        if (
+            is_main
+            and re.fullmatch(r"[a-z]{2,}(-[a-z]+)*", name)
+            and program.has_subcommands
+            and not program.has_subcommand(name)
+        ):
+            if (
+                is_command
+                and not PLACEHOLDER.search(name)
+                and name not in ("command", "subcommand")
+                and not re.search(rf"def {name}\(|[\"']{name}[\"']", document.text)
+            ):
+                detail = "The program has subcommands, and no source declares this one."
+                miss = _miss(document, call, f"{call.words[0]} {name}", "subcommand", detail, "")
+                yield miss._replace(word=name, needs_history=flags.is_about_extensions(document, call.piece))
+        else:
+            yield from flags.check_given(document, call, program, arguments)
+
+
+def _miss(document: Document, call: Invocation, name: str, kind: str, detail: str, instead: str) -> Miss:
+    title = f"runs the {kind} `{name}`, which does not exist"
+    return Miss(MISSING_COMMAND, name, Location(document.path, call.start), title, detail, instead)

@@ -1,0 +1,120 @@
+"""Unticked criteria of specs that the code shows no sign of."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from outrider.base.text import shorten
+from outrider.discover.records import GapCheck, Location
+from outrider.discover.researchers.spec_vs_code.documents import PLACEHOLDER, any_word, is_retired
+from outrider.discover.researchers.spec_vs_code.markup import Document, Piece
+from outrider.discover.researchers.spec_vs_code.misses import Miss
+from outrider.discover.researchers.spec_vs_code.paths import FILE_SUFFIX, missing_places
+from outrider.discover.researchers.spec_vs_code.programs import FLAG
+from outrider.discover.researchers.spec_vs_code.project import Project
+from outrider.discover.rules import Rule
+from outrider.index.imports.paths import name_of
+from outrider.index.words import parts, stem
+
+UNMET_CRITERION = Rule(
+    "spec-unmet-criterion",
+    "feature",
+    0.75,
+    "users who were promised the feature",
+    "The spec requires something that was never built.",
+    "Tie each criterion to a test, and tick it when the test passes.",
+    "medium",
+)
+
+_SPEC = any_word(r"specs?|specifications?|designs?|rfcs?|prds?|requirements|proposals?")
+_CRITERIA = any_word(r"(acceptance|success) criteria|acceptance|(functional )?requirements|specification|spec")
+_ROUTINE = any_word(
+    r"check-?lists?|contribut\w+|releas(e|es|ing)(?! \d)|pull[-_ ]requests?|issues?|how[-_ ]?to|runbooks?|onboarding"
+    r"|reviews?|prerequisites|before (you|\w+ing)|deployment|setup|install\w*|non-goals|out of scope|future|later"
+    r"|open questions|manual|qa|skills|prompts"
+)
+# What leaves no name in the code when it is done.
+_NOT_CODE = any_word(
+    r"^(remove|delete|drop|no|don't|do not|never|rename|replace|migrate|move|verify|confirm|check|ensure|test|decide"
+    r"|discuss|ask|consider|investigate|run|update)|no longer|removed"
+)
+_PROCESS = any_word(
+    r"tests?|tested|testing|coverage|docs?|document\w*|readme|changelog|review\w*|approv\w+|sign-?off|announce\w*"
+    r"|deploy\w*|publish\w*|releas\w+|benchmarks?|performance|ci|team|stakeholders?|\d+ ?(%|ms)"
+)
+_PLAIN = frozenset(
+    stem(word)
+    for word in """the and for with that this from into when then than are has have can must should shall will may not
+    all any each every its their they them there was were been being does only also via per after before while without
+    within over under about more most new add support implement allow provide use user able make get set show return
+    work handle system feature correct properly exist given which who what where how one two first same other
+    command option function method automatically""".split()
+)
+
+
+def check(project: Project, document: Document) -> Iterator[Miss]:
+    if is_retired(document) or document.path.startswith(".github/") or not project.sources:
+        return
+    for box in document.boxes:
+        is_criterion = _SPEC.search(document.path) or any(map(_CRITERIA.search, box.headings))
+        has_own_heading = any(map(_CRITERIA.search, box.headings[-1:]))
+        is_routine = any(map(_ROUTINE.search, box.headings[1:][-1:] or box.headings)) and not has_own_heading
+        if _ROUTINE.search(document.path) and not (has_own_heading and _SPEC.search(document.path)):
+            continue
+        if is_criterion and not is_routine and not _NOT_CODE.search(box.text) and "~~" not in box.text:
+            if evidence := _evidence(project, document, box):
+                detail, gap_check = evidence
+                yield Miss(
+                    UNMET_CRITERION,
+                    box.text,
+                    Location(document.path, box.line),
+                    f'requires "{shorten(box.text, 100)}", which is not implemented',
+                    f"The box is unticked, and {detail}.",
+                    gap_check=gap_check,
+                    next_step="Build it and tick the box, or strike it from the spec.",
+                )
+
+
+def _evidence(project: Project, document: Document, box: Piece) -> tuple[str, GapCheck | None] | None:
+    spans = re.findall(r"`([^`]+)`", box.text)
+    files = [each for each in spans if re.fullmatch(r"[\w./-]+", each) and FILE_SUFFIX.search(each)]
+    for path in files:
+        is_source = path.endswith((".py", ".js", ".ts", ".tsx", ".go", ".rs", ".sh")) and not PLACEHOLDER.search(path)
+        if is_source and (places := missing_places(project, document, path)) and not project.named(name_of(path)):
+            return f"there is no `{path}`", GapCheck("no-file", haystack=places[-1])
+    names = FLAG.findall(box.text) + re.findall(r"\b[a-z]+_\w+|\b\w+(?=\(\))", re.sub(r"`[^`]*`", "", box.text))
+    for span in spans:
+        if span not in files and (match := re.match(r"(?:\w+(?:\.|::))*([A-Za-z_]\w{2,})(?:\(|$)", span)):
+            names.append(match[1])
+    for name in names:
+        if not PLACEHOLDER.search(name) and not _is_spelled(project, name):
+            return f"no code has `{name}` in any spelling", _absent(project, name)
+    return None if names or files or _PROCESS.search(box.text) else _prose_evidence(project, box.text)
+
+
+def _is_spelled(project: Project, name: str) -> bool:
+    words = parts(name.removeprefix("--no-"))
+    spelling = re.compile(rf"(?<![a-z]){'[_-]?'.join(words)}(?![a-z])", re.IGNORECASE)
+    near = {*project.holding(" ".join(words)), *project.holding("".join(words))}
+    return any(spelling.search(project.code(path)) for path in near) or project.spells(name)
+
+
+def _prose_evidence(project: Project, text: str) -> tuple[str, GapCheck | None] | None:
+    """Some of its words are nowhere in the code, and no file has even half of them."""
+    words = {stem(word): word for word in re.findall(r"[a-z]{3,}", text.lower()) if stem(word) not in _PLAIN}
+    holders = {word: set(project.holding(word)) for word in words.values()}
+    unknown = [word for word, paths in holders.items() if not paths]
+    together = max(Counter(path for paths in holders.values() for path in paths).values(), default=0)
+    if len(words) < 2 or not unknown or 2 * together > len(words) or (together > 1 and len(unknown) < 2):
+        return None
+    listed = ", ".join(f'"{word}"' for word in unknown[:4])
+    return f"no code has the words {listed}, nor any file most of its others", _absent(project, unknown[0])
+
+
+def _absent(project: Project, needle: str) -> GapCheck | None:
+    suffixes = Counter(path.rpartition(".")[2] for path in project.sources if project.family(path) and "." in path)
+    for suffix, _ in suffixes.most_common(1):
+        # The check is literal, so a comment or a longer word would fail it.
+        if not any(needle in project.index.source(path) for path in project.index.files if path.endswith(f".{suffix}")):
+            return GapCheck("absent", needle, f"**/*.{suffix}")
+    return None

@@ -1,0 +1,82 @@
+"""What git knows of missing things: whether they are ignored on purpose, and when they were removed."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from outrider.base.git import Command, GitError, filters_off, locate
+from outrider.base.text import decode
+from outrider.discover.inquiry import Inquiry
+from outrider.discover.researchers.spec_vs_code.misses import Miss
+from outrider.index.imports.paths import folders_above
+
+_COMMITS_FOR_PATHS = 5000
+_COMMITS_FOR_NAMES = 300  # their contents are compared, which is far slower
+_PLAIN = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+_CODE = ("*.py", "*.js", "*.mjs", "*.cjs", "*.ts", "*.tsx", "*.go", "*.rs")
+_DECLARED = re.compile(
+    r"\b(?:def|class|function|fn|struct|interface|func(?: \([^()]*\))?) (\w+)|[\"' ](--[a-z][\w-]*)[\"' ]"
+    r"|^-\s*(?:(?:public|async|static) )+(\w+)\(|\bexport const (\w+)"
+)
+
+
+def confirmed(inquiry: Inquiry, misses: list[Miss]) -> Iterator[Miss]:
+    ignored: set[str] = set()
+    removed: dict[str, str] = {}
+    if misses and (tree := locate(inquiry.root)).git_folder:
+        try:
+            ignored = _ignored(tree.root, {path for miss in misses for path in miss.paths})
+            if tree.head and any(miss.paths for miss in misses):
+                removed |= _removed_paths(tree.root)
+            if tree.head and (words := {miss.word for miss in misses if miss.needs_history and miss.word}):
+                removed |= _removed_names(tree.root, words)
+        except GitError as error:
+            inquiry.notes.append(f"Documents were checked without git's history: {error}")
+    for miss in misses:
+        if ignored.isdisjoint(miss.paths):
+            if gone := next((each for each in (*miss.paths, miss.word) if each in removed), ""):
+                yield miss._replace(detail=f"{miss.detail} `{gone}` was removed or renamed {removed[gone]}.")
+            elif not miss.needs_history:
+                yield miss
+
+
+def _ignored(root: Path, paths: set[str]) -> set[str]:
+    # A pattern for folders matches a missing path only if that ends with a slash.
+    asked = b"".join(os.fsencode(f"./{path}{end}\0") for path in sorted(paths) if path for end in ("", "/"))
+    output = Command(root, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked).output(allow_status=1)
+    return {path.removeprefix("./").rstrip("/") for path in os.fsdecode(output).split("\0")[:-1]}
+
+
+def _changes(root: Path, commits: int, *options: str) -> Iterator[tuple[str, str]]:
+    """When, and git's account of each change, oldest first. The work tree's is the last."""
+    log = Command(root, "log", "--format=%x01%h", *_PLAIN, *_range(root, commits), *options).output()
+    for entry in reversed(decode(log).split("\x01")[1:]):
+        commit, _, change = entry.partition("\n")
+        yield f"in {commit.rstrip(chr(0))}", change
+    pending = Command(root, "diff", *_PLAIN, "HEAD", *options, settings=filters_off(root))
+    yield "in the work tree", decode(pending.output())
+
+
+def _range(root: Path, commits: int) -> list[str]:
+    """`-n` would count only the commits that match, and so search all history."""
+    beyond = Command(root, "rev-list", f"--skip={commits}", "-n1", "HEAD").output().decode().strip()
+    return ["HEAD", f"^{beyond}"] if beyond else ["HEAD"]
+
+
+def _removed_paths(root: Path) -> dict[str, str]:
+    changes = _changes(root, _COMMITS_FOR_PATHS, "--diff-filter=D", "--name-only", "-z", "--")
+    paths = ((path, when) for when, change in changes for path in change.split("\0") if path)
+    return {each: when for path, when in paths for each in (path, *folders_above(path)) if each}
+
+
+def _removed_names(root: Path, words: set[str]) -> dict[str, str]:
+    search = "|".join(sorted(word for word in words if re.fullmatch(r"[\w-]+", word, re.ASCII))[:500])
+    return {
+        word: when
+        for when, change in _changes(root, _COMMITS_FOR_NAMES, "-p", "-U0", f"-G({search})", "--", *_CODE)
+        for line in change.split("\n")
+        if line.startswith("-")
+        for groups in _DECLARED.findall(line[:300])
+        if (word := "".join(groups)) in words
+    }

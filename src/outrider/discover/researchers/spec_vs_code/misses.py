@@ -1,0 +1,40 @@
+"""A claim that the code does not bear out, and the proposals made from such claims."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from outrider.discover.records import GapCheck, Location, Proposal
+from outrider.discover.rules import Rule
+
+_MOST_LOCATIONS = 20
+
+
+class Miss(NamedTuple):
+    rule: Rule
+    name: str  # as the document spells it; misses of one rule and name are one finding
+    where: Location
+    title: str  # it follows the document's path
+    detail: str
+    instead: str = ""  # what the writer may have meant
+    paths: tuple[str, ...] = ()  # where the missing file would be
+    word: str = ""  # the missing name or flag, as the code would spell it
+    needs_history: bool = False  # it counts only if git shows that the thing existed
+    gap_check: GapCheck | None = None
+    next_step: str = ""
+
+
+def proposals(misses: Iterable[Miss]) -> Iterator[Proposal]:
+    folded: dict[tuple[str, str, tuple[str, ...]], dict[str, Miss]] = {}
+    for miss in misses:
+        folded.setdefault((miss.rule.name, miss.name, miss.paths[:1]), {}).setdefault(miss.where.path, miss)
+    for by_document in folded.values():
+        first, *others = sorted(by_document.values(), key=lambda each: (len(each.where.path), each.where.path))
+        step = f"If `{first.instead}` is meant, write that; otherwise" if first.instead else "Name what replaced it, or"
+        yield first.rule.finding(
+            f"{first.where.path} {first.title}",
+            [each.where for each in (first, *others)][:_MOST_LOCATIONS],
+            first.detail + (f" {len(by_document)} documents say the same." if others else ""),
+            first.next_step or f"{step} remove the mention.",
+            first.gap_check,
+            filter(None, (first.word, *first.paths)),
+        )

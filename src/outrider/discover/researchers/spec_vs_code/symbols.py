@@ -1,0 +1,126 @@
+"""Names that examples import or call, or that prose mentions, and that the code does not have."""
+
+import builtins
+import re
+from collections.abc import Iterator
+
+from outrider.discover.records import Location
+from outrider.discover.researchers.spec_vs_code.documents import (
+    ILLUSTRATIVE,
+    PLACEHOLDER,
+    any_word,
+    is_current,
+    sentence,
+)
+from outrider.discover.researchers.spec_vs_code.examples import Examples, shadows
+from outrider.discover.researchers.spec_vs_code.markup import Document, Piece
+from outrider.discover.researchers.spec_vs_code.members import missing_member
+from outrider.discover.researchers.spec_vs_code.misses import Miss
+from outrider.discover.researchers.spec_vs_code.paths import FILE_SUFFIX
+from outrider.discover.researchers.spec_vs_code.project import Project
+from outrider.discover.researchers.spec_vs_code.python_names import Missing
+from outrider.discover.rules import Rule
+from outrider.index.words import parts
+
+BROKEN_EXAMPLE = Rule(
+    "doc-example-missing-name",
+    "operability",
+    0.9,
+    "users who copy examples from the documentation",
+    "The example fails to import, compile or run.",
+    "Compile or run the documentation's examples in CI.",
+)
+MISSING_NAME = Rule(
+    "doc-missing-name",
+    "operability",
+    0.8,
+    "readers of the documentation",
+    "A reader looks for, or calls, something that is not there.",
+    "Write names as cross-references that the documentation build resolves.",
+)
+
+_NAME = re.compile(r"([A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)*)(\([^()]*\))?")
+_NOT_A_NAME = re.compile(r"\.(com|org|io|ai|dev|net|log|db|exe|conf|xml|csv|git|zip|d)$")
+_READER_WRITES = any_word(r"define[sd]?|defining|implement\w*|overrid\w+|write|create an?|named|called|hooks?")
+_ANOTHERS = re.compile(
+    r"[A-Z][\w.]*'s|\b(?:in|from|of|with) [A-Z]|(?i:built-?in|standard library|stdlib|library|browser|native)"
+)
+
+
+class Symbols:
+    def __init__(self, project: Project) -> None:
+        self._project, self._examples = project, Examples(project)
+
+    def check(self, project: Project, document: Document) -> Iterator[Miss]:
+        reported = set()
+        for block, line, missing in self._examples.missing(document):
+            if is_current(block) and not PLACEHOLDER.search(missing.word) and missing.word not in reported:
+                reported.add(missing.word)
+                yield _miss(BROKEN_EXAMPLE, "has an example that uses", document, line, missing)
+        for span in document.spans:
+            match = _NAME.fullmatch(span.text)
+            if (
+                not match
+                or PLACEHOLDER.search(name := match[1])
+                or FILE_SUFFIX.search(name)
+                or _NOT_A_NAME.search(name)
+            ):
+                continue
+            found = (
+                self._qualified(document, name, bool(match[2])) if parts(name) and re.search(r"[.:]", name) else None
+            )
+            is_bare = bool(match[2]) and name.isidentifier()
+            if is_bare and len(parts(name)) > 1 and not hasattr(builtins, name) and not project.spells(name):
+                found = Missing(f"{name}()", name, next(iter(project.index.similar_names(name)), ""))
+            if found and found.word not in reported and is_current(span) and not _defines(document, found.word):
+                miss = _miss(MISSING_NAME, "mentions", document, span.line, found)
+                yield miss._replace(needs_history=is_bare and not self._seems_own(document, span, name))
+
+    def _qualified(self, document: Document, name: str, is_call: bool) -> Missing | None:
+        first, second, *_ = names = re.split(r"\.|::", name)
+        python, packages = self._examples.python, self._examples.packages
+        if first[0].isupper():
+            is_theirs = _defines(document, first) or self._examples.is_imported_from_others(document, first)
+            return None if is_theirs else missing_member(self._project, first, second, "::" if "::" in name else ".")
+        if "::" in name:
+            return packages.missing_in_crate(first, names[-1]) if first in packages.crates else None
+        if shadows(document, first):
+            return None
+        if python.is_own(first):
+            # Settings, loggers and metrics have dotted names too, which the code spells or puts together.
+            found = python.missing(name)
+            is_code = is_call or names[2:] or second[0].isupper() or not self._project.spells(second)
+            return found if found and is_code and not self._is_string(found) else None
+        return self._examples.missing_in_go(document, first, second) if second[0].isupper() else None
+
+    def _is_string(self, missing: Missing) -> bool:
+        quoted = re.compile(rf"[\"']{re.escape(missing.name)}\b")
+        return any(quoted.search(self._project.code(path)) for path in self._project.holding(missing.name))
+
+    def _seems_own(self, document: Document, span: Piece, name: str) -> bool:
+        """Whether a bare function name, which could be any library's, is offered as this project's."""
+        prose = sentence(span)
+        if ILLUSTRATIVE.search(prose) or _READER_WRITES.search(prose) or _ANOTHERS.search(prose):
+            return False
+        index = self._project.index
+        beside = {
+            match[1].rpartition(".")[2]
+            for each in document.spans
+            if each.headings == span.headings and (match := _NAME.fullmatch(each.text)) and match[2]
+        } - {name}
+        if beside:
+            return 2 * sum(bool(index.defining(each)) for each in beside) > len(beside)
+        return not document.on_site or bool(index.close_spellings("defines", name, 0.85))
+
+
+def _defines(document: Document, word: str) -> bool:
+    definition = re.compile(
+        rf"\b(?:def|class|function|fn|func|const|let|struct|type|interface|\)) {word}\b|\b{word} ?[:=]"
+    )
+    return any(word in block.text and definition.search(block.text) for block in document.blocks)
+
+
+def _miss(rule: Rule, verb: str, document: Document, line: int, missing: Missing) -> Miss:
+    title = f"{verb} `{missing.name}`, which does not exist"
+    detail = f"The code that would define or re-export `{missing.word}` has no such name."
+    return Miss(rule, missing.name, Location(document.path, line), title, detail, missing.instead, word=missing.word)
