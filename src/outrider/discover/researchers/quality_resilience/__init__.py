@@ -1,0 +1,52 @@
+"""Tests that can't fail, invariants with no guard, and code that breaks when it is killed, repeated or run twice."""
+
+from collections.abc import Iterator
+
+from outrider.discover.inquiry import Code, Inquiry
+from outrider.discover.records import Proposal
+from outrider.discover.researchers.quality_resilience import (
+    appends,
+    invariants,
+    lock_files,
+    locks,
+    model_calls,
+    no_assertion,
+    retries,
+    self_computed,
+    twins,
+    vacuous,
+)
+from outrider.discover.researchers.quality_resilience.assertions import Assertions
+from outrider.discover.researchers.quality_resilience.callees import Callees
+from outrider.discover.researchers.quality_resilience.cases import cases_in
+from outrider.discover.researchers.quality_resilience.rewrites import Rewrites
+
+
+def research(inquiry: Inquiry) -> list[Proposal]:
+    return inquiry.reading(_look)
+
+
+def _look(code: Code) -> Iterator[Proposal]:
+    callees = Callees(code)
+    assertions, rewrites = Assertions(callees), Rewrites()
+    for tree in code.trees("test", "source"):
+        is_source = code.index.files[tree.path].role == "source"
+        if not is_source or tree.family == "rust":
+            cases = list(cases_in(tree))
+            yield from twins.shadowed(tree, cases)
+            yield from vacuous.focused(tree, cases)
+            for case in (each for each in cases if not each.is_skipped):
+                # One fault is enough for one test, and the more particular one comes first.
+                found = vacuous.check(case, assertions) or self_computed.check(case, callees)
+                if found := found or no_assertion.check(case, assertions):
+                    yield found
+        if is_source:
+            rewrites.add(tree)
+            yield from invariants.unguarded(tree, callees)
+            for hazards in (retries.unsafe, appends.in_code, locks.misused, lock_files.in_code, model_calls.needless):
+                yield from hazards(tree)
+    yield from rewrites.findings()
+    for file in code.index.files.values():
+        if file.language == "bash" and file.role == "source":
+            yield from appends.in_script(code.tree(file.path))
+            yield from lock_files.in_script(code.tree(file.path))

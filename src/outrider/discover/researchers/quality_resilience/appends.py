@@ -1,0 +1,79 @@
+"""Set-up code that adds the same line to a configuration file each time it runs."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from outrider.discover.records import Proposal
+from outrider.discover.researchers.quality_resilience import nodes
+from outrider.discover.researchers.quality_resilience.file_access import Files
+from outrider.discover.rules import Rule
+from outrider.discover.syntax import Tree, ancestors, field, text
+
+APPENDED = Rule(
+    "unguarded-append", "operability", 0.75, "users who run the set-up a second time",
+    "Each run adds the line again, so the user's file fills with copies.",
+    "Add lines through one helper that first looks for them, and run the set-up twice in a test.",
+)  # fmt: skip
+
+_CONFIGURATION = re.compile(
+    r"\.(bashrc|zshrc|bash_profile|zprofile|zshenv|gitignore|npmrc|gitconfig|vimrc)\b|[/\"']\.profile\b|config\.fish"
+    r"|authorized_keys|\.ssh/config|/etc/[\w./-]+|\b\w{1,40}\.conf\b"
+)
+_THROWAWAY = re.compile(r"docker|container|(^|/)\.?(github|ci|circleci)/|vagrant", re.IGNORECASE)
+
+
+def in_code(tree: Tree) -> Iterator[Proposal]:
+    if not nodes.has(tree, _CONFIGURATION):
+        return
+    files = Files(tree)
+    accesses = list(files.accesses())
+    for access in (each for each in accesses if each.mode == "append"):
+        name = _CONFIGURATION.search(files.described(access))
+        reads = (each for each in accesses if each.mode == "read")
+        is_read = any(each.scope == access.scope or each.path == access.path for each in reads)
+        looks = re.search(r"\.read|\bnot in\b|includes\(|[cC]ontains|already", text(access.scope))
+        if name and not is_read and not looks and not _is_conditional(tree, access.call, access.scope):
+            yield _finding(tree, access.call, nodes.label(tree, access.scope), name[0])
+
+
+def in_script(tree: Tree) -> Iterator[Proposal]:
+    if _THROWAWAY.search(tree.path) or not nodes.has(tree, _CONFIGURATION):
+        return
+    values = {text(field(each, "name")): text(field(each, "value")) for each in tree.find("variable_assignment")}
+    commands = [text(each) for each in tree.find("command") if re.match(r"(sudo )?(e?grep|rg|sed|rm|cp)\b", text(each))]
+    redirects = tree.find("file_redirect")
+    replaced = {text(field(each, "destination")) for each in redirects if not text(each).startswith(">>")}
+    reported = set()
+    for redirect in (each for each in redirects if text(each).startswith(">>")):
+        target = text(field(redirect, "destination"))
+        name = _CONFIGURATION.search(target + values.get(target.strip('"${}'), ""))
+        if not name or name[0] in reported or target in replaced:
+            continue
+        is_searched = any(name[0] in each or target.strip('"') in each for each in commands)
+        statement = nodes.around(redirect, ("redirected_statement",)) or redirect
+        is_guarded = "||" in text(statement) or any(
+            each.type in ("if_statement", "list") for each in ancestors(statement)
+        )
+        if not is_searched and not is_guarded:
+            reported.add(name[0])
+            yield _finding(tree, statement, tree.path, name[0])
+
+
+def _is_conditional(tree: Tree, call: Node, scope: Node) -> bool:
+    """Whether a question to some other function decides on it."""
+    earlier = (each for each in tree.find(*nodes.BRANCHES, within=scope) if each.start_byte < call.start_byte)
+    conditions = (field(each, "condition") for each in earlier)
+    asked = (each for condition in conditions if condition for each in nodes.calls(tree, condition))
+    return any(not re.match("exists|is_?file", each.name) for each in asked)
+
+
+def _finding(tree: Tree, node: Node, where: str, name: str) -> Proposal:
+    name = name.lstrip("\"'")
+    return APPENDED.finding(
+        f"{where} appends to {name} on every run",
+        nodes.head(tree, node, 4),
+        f"{nodes.quote(node)} adds to {name}, and nothing first looks whether the text is there.",
+        "Search the file for the line, and append only if it is missing.",
+    )

@@ -1,0 +1,133 @@
+"""The tests in a file, as each language's runners collect them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from tree_sitter import Node
+
+from outrider.discover.researchers.quality_resilience import nodes
+from outrider.discover.researchers.quality_resilience.nodes import COMMENTS, FUNCTIONS, Call
+from outrider.discover.syntax import Tree, ancestors, field, parts, text
+
+_SAMPLES = re.compile(r"(^|/)(test_?data|_*fixtures?_*|\w*examples?\w*|samples?|templates?|__mocks__)/")
+_PYTHON_FILE = re.compile(r"(^|/)(test[^/]*|[^/]*_tests?)\.py$")
+_JS_TEST = re.compile(r"f?(it|test|specify)(\.(only|concurrent|serial|sequential|each))*")
+_JS_SUITE = re.compile(r"[xf]?(describe|context|suite)\b|test\.describe\b")
+_NOT_RUN = re.compile(r"\bskip\b(?!_)|xfail|expectedFailure|abstractmethod|\[ignore|should_panic|bench", re.IGNORECASE)
+_SKIPS = re.compile(r"(raise )?[\w.]*\b(skip|skipTest|SkipTest|Skip|Skipf|SkipNow|xfail)\(")
+
+
+@dataclass
+class Case:
+    tree: Tree
+    name: str
+    node: Node  # the definition, or JavaScript's call of `it`
+    function: Node
+
+    @cached_property
+    def statements(self) -> list[Node]:
+        return nodes.statements(field(self.function, "body"))
+
+    @cached_property
+    def source(self) -> str:
+        return text(self.function)
+
+    @cached_property
+    def _syntax(self) -> list[Node]:
+        return self.tree.find(*nodes.CALLS, "assert_statement", within=self.function)
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return [Call.at(each) for each in self._syntax if each.type != "assert_statement"]
+
+    @cached_property
+    def asserts(self) -> list[Node]:
+        """Python's statements."""
+        return [each for each in self._syntax if each.type == "assert_statement"]
+
+    @cached_property
+    def suites(self) -> list[Call]:
+        """JavaScript's `describe` blocks around it, innermost first."""
+        if self.tree.family != "javascript":
+            return []
+        outer = (Call.at(each) for each in ancestors(self.node) if each.type == "call_expression")
+        return [each for each in outer if _JS_SUITE.match(text(field(each.node, "function"))) and each.arguments]
+
+    @cached_property
+    def intent(self) -> str:
+        """What its name, docstring and comments say, as words."""
+        remarks = [*nodes.preamble(self.node), *self.tree.find(*COMMENTS, within=self.function)]
+        said = [nodes.docstring(self.function), *(each for each in remarks if each.type in COMMENTS)]
+        return nodes.words(" ".join([self.name, *map(text, said)]))
+
+    @property
+    def label(self) -> str:
+        if self.tree.family != "javascript":
+            return nodes.label(self.tree, self.node)
+        titles = [text(each.arguments[0]).strip("'\"`") for each in self.suites[:1]]
+        return f'"{" > ".join([*titles, self.name])[-110:]}" in {self.tree.path}'
+
+    @property
+    def is_skipped(self) -> bool:
+        """Also if it is expected to fail, or only measures."""
+        owner = nodes.around(self.node, nodes.CLASSES)
+        return bool(
+            _NOT_RUN.search(nodes.marks(self.node) + (nodes.marks(owner) if owner else ""))
+            or any(each.name == "skip" or each.name.startswith("x") for each in self.suites)
+            or ("kip" in self.source and any(_SKIPS.match(text(each)) for each in self.statements))
+        )
+
+
+def cases_in(tree: Tree) -> Iterator[Case]:
+    if _SAMPLES.search(tree.path):
+        return
+    if tree.family == "javascript":
+        found = _javascript(tree)
+    else:
+        named = {"python": _python, "go": _go, "rust": _rust}[tree.family](tree)
+        found = (Case(tree, nodes.name_of(each), each, each) for each in named)
+    yield from (each for each in found if not each.node.has_error)
+
+
+def members(block: Node | None) -> list[Node]:
+    """The functions and classes that a Python module or class body defines unconditionally."""
+    plain = (field(each, "definition") or each for each in parts(block))
+    return [each for each in plain if each.type in ("function_definition", "class_definition")]
+
+
+def _python(tree: Tree) -> Iterator[Node]:
+    pending = members(tree.root)[::-1] if _PYTHON_FILE.search(tree.path) else []
+    while pending:
+        name = nodes.name_of(each := pending.pop())
+        if each.type == "function_definition":
+            if name.startswith("test") and not re.search(r"fixture|property|route|command|\.task", nodes.marks(each)):
+                yield each
+        elif re.search("Test|Case|Mixin", name + text(field(each, "superclasses"))):
+            pending += members(field(each, "body"))[::-1]
+
+
+def _go(tree: Tree) -> Iterator[Node]:
+    for each in parts(tree.root) if tree.path.endswith("_test.go") else ():
+        is_test = each.type == "function_declaration" and "testing.T" in text(field(each, "parameters"))
+        if is_test and re.match(r"Test(?![a-z])", nodes.name_of(each)):
+            yield each
+
+
+def _rust(tree: Tree) -> Iterator[Node]:
+    if nodes.has(tree, re.compile(r"test[\](]")):
+        yield from (each for each in tree.find("function_item") if re.search(r"#\[(\w+::)*test\b", nodes.marks(each)))
+
+
+def _javascript(tree: Tree) -> Iterator[Case]:
+    for node in tree.find("call_expression"):
+        callee = field(node, "function")
+        if callee and callee.type == "call_expression":  # it.each(table)(title, body)
+            callee = field(callee, "function")
+        if callee and callee.end_byte - callee.start_byte < 40 and _JS_TEST.fullmatch(text(callee)):
+            arguments = Call.at(node).arguments
+            body = next((each for each in arguments[1:] if each.type in FUNCTIONS), None)
+            has_options = any(each.type == "object" and re.search("skip|todo|fails", text(each)) for each in arguments)
+            if body and arguments[0].type in nodes.STRINGS and not has_options:
+                yield Case(tree, text(arguments[0])[1:-1], node, body)

@@ -1,0 +1,191 @@
+"""Assertions that are written down but can't fail, and tests that `.only` keeps from running."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from outrider.discover.records import Proposal
+from outrider.discover.researchers.quality_resilience import nodes
+from outrider.discover.researchers.quality_resilience.assertions import ASSERTING, Assertions, in_block
+from outrider.discover.researchers.quality_resilience.cases import Case
+from outrider.discover.researchers.quality_resilience.comparisons import comparisons, expected_of
+from outrider.discover.researchers.quality_resilience.no_assertion import is_smoke_test
+from outrider.discover.researchers.quality_resilience.nodes import Call, quote
+from outrider.discover.researchers.quality_resilience.self_computed import SAMENESS
+from outrider.discover.rules import Rule
+from outrider.discover.syntax import Tree, field, parts, text
+from outrider.find.wording import counted
+
+_TRUSTING = "maintainers who trust a green test run"
+VACUOUS = Rule(
+    "vacuous-assertion", "correctness", 0.9, _TRUSTING,
+    "It reads like a check, but it passes whatever the code does.",
+    "Lint the tests for assertions with no effect (ruff's F631, B015 and PGH005; ESLint's valid-expect).",
+)  # fmt: skip
+SWALLOWED = Rule(
+    "swallowed-assertion", "correctness", 0.85, _TRUSTING,
+    "A failed assertion is an exception, so the handler catches it and the test passes.",
+    "Keep assertions out of `try` blocks that catch everything.",
+)  # fmt: skip
+RETURNED = Rule(
+    "test-returns-verdict", "correctness", 0.85, _TRUSTING,
+    "Test runners ignore what a test returns, so a false result passes.",
+    "Fail on a test that returns a value (pytest's `-W error::pytest.PytestReturnNotNoneWarning`).",
+)  # fmt: skip
+FOCUSED = Rule(
+    "focused-test", "correctness", 0.95, _TRUSTING,
+    "While `.only` is committed, the runner skips the other tests and still reports success.",
+    "Forbid focused tests in CI (`--forbid-only`, or ESLint's no-focused-tests).",
+)  # fmt: skip
+
+_MOCK_TYPO = re.compile(r"(called_once|called_once_with|called_with|not_called|has_calls|any_call)")
+_CONSTANT = re.compile(r"[Tt]rue|[Ff]alse|\d+")
+_TRUTH = re.compile(r"(assert ?|assert!|(self\.)?assertTrue|assert\.(ok|True))\(?(t, )?([Tt]rue|1)\b ?(\)|,|$)")
+_VALUES = ("integer", "float", "list", "dictionary", "tuple", "set", "true", "false")
+
+
+class _Fault(NamedTuple):
+    node: Node
+    problem: str
+    remedy: str
+
+
+def check(case: Case, assertions: Assertions) -> Proposal | None:
+    for rule, summary, faults in (
+        (VACUOUS, "has an assertion that can't fail", _ineffective(case, assertions)),
+        (SWALLOWED, "swallows its own failures", _swallowed(case)),
+        (RETURNED, "returns its verdict instead of asserting it", _returned(case)),
+    ):
+        if fault := next(faults, None):
+            where = nodes.head(case.tree, fault.node, 12)
+            return rule.finding(f"Test {case.label} {summary}", where, fault.problem, fault.remedy)
+    return None
+
+
+def focused(tree: Tree, cases: list[Case]) -> Iterator[Proposal]:
+    if tree.family != "javascript" or not cases or not nodes.has(tree, re.compile(r"\.only\b|\bf(it|describe)\(")):
+        return
+    for call in nodes.calls(tree):
+        is_focus = re.fullmatch(r"(it|test|describe|context|suite|test\.describe)\.only|fit|fdescribe", call.dotted)
+        if is_focus and any(each.type in nodes.FUNCTIONS for each in call.arguments):
+            left_out = [each for each in cases if not call.node.start_byte <= each.node.start_byte < call.node.end_byte]
+            yield FOCUSED.finding(
+                f"A committed {call.dotted} in {tree.path} keeps other tests from running",
+                nodes.head(tree, call.node, 1),
+                f"`{call.dotted}` leaves out {counted(len(left_out), 'test')} in this file; some runners skip all files.",
+                "Remove the focus, and see whether the other tests still pass.",
+                nodes.still_there(tree, call.node),
+            )
+            return
+
+
+def _ineffective(case: Case, assertions: Assertions) -> Iterator[_Fault]:
+    if case.tree.family == "python":
+        yield from _python_slips(case, assertions)
+    elif case.tree.family == "javascript":
+        yield from _unfinished_expectations(case)
+    yield from _tautologies(case)
+
+
+def _python_slips(case: Case, assertions: Assertions) -> Iterator[_Fault]:
+    for statement in case.asserts:
+        if (tested := parts(statement)[0]).type == "tuple" and parts(tested):
+            yield _Fault(statement, "It asserts a tuple, which is always true.", "Remove the parentheses.")
+    for call in case.calls:
+        if call.name == "assertTrue" and len(given := call.arguments) == 2:
+            is_value = given[1].type in _VALUES or text(given[1]) in ("expected", "want")
+            if is_value and given[0].type not in ("comparison_operator", "not_operator", "boolean_operator"):
+                problem = f"assertTrue takes {quote(given[1])} as its message, and compares nothing."
+                yield _Fault(call.node, problem, "Use assertEqual.")
+        elif call.receiver and _MOCK_TYPO.fullmatch(call.name) and not assertions.callees.defining(call.name):
+            problem = f"Mocks have no method {call.name}; before Python 3.12 the call gives a new mock, which is true."
+            yield _Fault(call.node, problem, f"Call assert_{call.name}.")
+    for statement in (each for each in case.statements if each.type == "expression_statement"):
+        node = statement.named_children[0]
+        if node.type == "comparison_operator":
+            yield _Fault(statement, f"The result of {quote(node)} is thrown away.", "Put `assert` before it.")
+        elif node.type == "attribute" and text(field(node, "attribute")).startswith("assert_"):
+            yield _Fault(statement, f"{quote(node)} is never called.", "Add the parentheses.")
+
+
+def _unfinished_expectations(case: Case) -> Iterator[_Fault]:
+    for call in case.calls:
+        if call.name == "expect" and not call.receiver and call.arguments:
+            node = call.node
+            while node.parent and node.parent.type in ("member_expression", "await_expression"):
+                node = node.parent
+            # Chai's matchers are properties (`.to.be.true`); Jest's begin with `to` and a capital.
+            last = text(field(nodes.bare(node), "property"))
+            is_statement = node.parent is not None and node.parent.type == "expression_statement"
+            if is_statement and re.fullmatch(r"|to[A-Z]\w+|not|resolves|rejects", last):
+                yield _Fault(node, f"{quote(node)} calls no matcher.", "Call a matcher, such as `.toBe(expected)`.")
+
+
+def _tautologies(case: Case) -> Iterator[_Fault]:
+    """Only where the test has nothing else: `assert True` also marks a branch as the good one."""
+    same = [each for each in comparisons(case) if each.left == each.right and re.fullmatch(r"\w+", each.left)]
+    found = [each.node for each in same if _CONSTANT.fullmatch(each.left) or not SAMENESS.search(case.intent)]
+    if "rue" in case.source or "assert 1" in case.source:
+        named = [each.node for each in case.calls if each.name in ("assert", "assertTrue", "ok", "True")]
+        found += [each for each in [*case.asserts, *named] if _TRUTH.match(text(each))]
+        found += [each.node for each in case.calls if each.name == "toBeTruthy" and text(expected_of(each)) == "true"]
+    if not found:
+        return
+    others = [
+        each
+        for each in in_block(case.tree, case.function)
+        if not any(one.start_byte <= each.start_byte < one.end_byte for one in found)
+    ]
+    is_variable = any(not _CONSTANT.fullmatch(each.left) for each in same)
+    if not others and (is_variable or not is_smoke_test(case)):
+        yield _Fault(found[0], f"{quote(found[0])} is always true, and is all that it checks.", "Assert on a result.")
+
+
+def _swallowed(case: Case) -> Iterator[_Fault]:
+    if "try" not in case.source or re.search(r"expect\.(assertions|hasAssertions)", case.source):
+        return
+    for attempt in nodes.own(case.tree, case.function, "try_statement"):
+        body = field(attempt, "body")
+        handlers = [each for each in parts(attempt) if each.type in nodes.HANDLERS]
+        catching = next((each for each in handlers if _catches_failures(each)), None)
+        inside = [each for each in in_block(case.tree, body) if _is_exposed(each, attempt)] if body else []
+        if catching and inside and _is_silent(case, catching) and not nodes.around(attempt, nodes.LOOPS):
+            problem = f"{quote(inside[0])} stands in a `try` whose handler neither raises nor fails."
+            yield _Fault(attempt, problem, "Remove the `try`, or catch only the error that is expected.")
+
+
+def _catches_failures(handler: Node) -> bool:
+    caught = field(handler, "value")
+    return caught is None or bool(re.search(r"\b(Exception|BaseException|AssertionError)\b", text(caught)))
+
+
+def _is_exposed(assertion: Node, attempt: Node) -> bool:
+    # pytest's own outcomes do not derive from Exception.
+    is_outcome = text(assertion).startswith("pytest.")
+    return not is_outcome and not any(each.type in nodes.FUNCTIONS for each in nodes.between(assertion, attempt))
+
+
+def _is_silent(case: Case, handler: Node) -> bool:
+    """Whether it does no more than print. One that keeps the error may check it later."""
+    if case.tree.find(*nodes.RAISES, *nodes.BINDINGS, "assert_statement", "augmented_assignment", within=handler):
+        return False
+    done = (Call.at(node) for each in case.tree.find("expression_statement", within=handler)
+            if (node := nodes.bare(each)).type in nodes.CALLS)  # fmt: skip
+    return all(re.match(r"print|console\.|log|traceback\.|warn", each.dotted) for each in done)
+
+
+def _returned(case: Case) -> Iterator[_Fault]:
+    if case.tree.family != "python" or "return " not in case.source:
+        return
+    for statement in nodes.own(case.tree, case.function, "return_statement"):
+        value = next(map(nodes.bare, parts(statement)), None)
+        is_verdict = value and value.type in ("false", "comparison_operator")
+        if is_verdict and not _is_called(case) and not any(ASSERTING.match(each.name) for each in case.calls):
+            yield _Fault(statement, f"{quote(statement)} does not fail the test.", "Assert the condition.")
+
+
+def _is_called(case: Case) -> bool:
+    """A script that runs its own tests does look at what they return."""
+    return len(re.findall(rf"\b{re.escape(case.name)}\b", text(case.tree.root))) > 1
