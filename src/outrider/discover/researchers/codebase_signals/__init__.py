@@ -1,0 +1,39 @@
+"""Bug-class linter results, dead code, untested core code, and comments that admit a defect."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from outrider.discover.inquiry import Code, Inquiry
+from outrider.discover.records import Proposal
+from outrider.discover.researchers.codebase_signals import dead, markers, patterns, ruff_results, sarif, untested
+from outrider.discover.researchers.codebase_signals.dead_candidates import Candidate, candidates
+from outrider.discover.researchers.codebase_signals.sites import own_code
+from outrider.discover.researchers.codebase_signals.suppressions import Suppressions
+
+
+def research(inquiry: Inquiry) -> list[Proposal]:
+    own = [*ruff_results.findings(inquiry), *inquiry.reading(_from_syntax)]
+    taken = {(each.locations[0].path, each.locations[0].start) for each in own if each.severity != "nicety"}
+    reported = inquiry.reading(lambda code: sarif.findings(inquiry, code, taken))
+    return _merged([*own, *reported, *inquiry.reading(lambda code: untested.findings(inquiry, code))])
+
+
+def _from_syntax(code: Code) -> Iterator[Proposal]:
+    suppressions = Suppressions(code)
+    maybe_dead: list[Candidate] = []
+    for tree in map(code.tree, own_code(code, "source", "example")):
+        yield from patterns.findings(code, tree, suppressions)
+        if code.index.files[tree.path].role == "source":
+            maybe_dead += candidates(code, tree, suppressions)
+    yield from dead.findings(code, maybe_dead)
+    yield from markers.findings(code)
+
+
+def _merged(proposals: Iterable[Proposal]) -> list[Proposal]:
+    """The same fault twice in one definition is one finding with two places."""
+    by_title: dict[str, Proposal] = {}
+    for each in proposals:
+        first = by_title.setdefault(each.title, each)
+        by_title[each.title] = replace(first, locations=tuple(dict.fromkeys(first.locations + each.locations)))
+    return list(by_title.values())

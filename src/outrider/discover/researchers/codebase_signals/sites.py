@@ -1,0 +1,71 @@
+"""Which files are examined, and how a finding names its place."""
+
+import re
+from pathlib import PurePosixPath
+
+from tree_sitter import Node
+
+from outrider.base.text import shorten
+from outrider.discover.inquiry import Code
+from outrider.discover.records import GapCheck
+from outrider.discover.syntax import ancestors, text
+from outrider.find.wording import label
+from outrider.index.facts import VALUE_KINDS
+from outrider.index.roles import Role
+
+FUNCTIONS = frozenset({
+    "function_definition", "lambda", "function_declaration", "function_expression", "generator_function_declaration",
+    "arrow_function", "method_definition", "method_declaration", "func_literal", "function_item", "closure_expression",
+})  # fmt: skip
+
+_NOT_OWN = re.compile(
+    r"(^|/)(_*fixtures?_*|test[_-]?(data|cases|fixtures|files|resources)|__snapshots__|[\w-]*[_-]fixtures|golden"
+    r"|generated|__generated__|dist|[^/]*\{\{[^/]*)/|^(docs?|build)/|\.(pyi|d\.[cm]?ts)$|[._]gen(erated)?\.\w+$",
+    re.IGNORECASE,
+)
+
+
+def is_own(path: str) -> bool:
+    """False for fixtures, generated code, templates, stubs and the fragments in documentation."""
+    return not _NOT_OWN.search(path)
+
+
+def own_code(code: Code, *roles: Role, family: str = "") -> list[str]:
+    return [path for path in code.paths(*roles, family=family) if is_own(path)]
+
+
+def folders_above(path: str) -> list[str]:
+    """Innermost first, each ready to take a file name: `a/b/`, `a/`, and `` for the root."""
+    return [f"{folder}/" if folder.name else "" for folder in PurePosixPath(path).parents]
+
+
+def source_if_any(code: Code, path: str) -> str:
+    return code.index.source(path) if path in code.index.files else ""
+
+
+def site(code: Code, path: str, line: int) -> str:
+    """`Cart.total() of shop/cart.py`, or the path alone at the top of a file."""
+    around = [each for each in code.index.outline(path).definitions if each.start <= line <= each.end]
+    best = [each for each in around if each.kind not in VALUE_KINDS] or around
+    return f"{label(best[-1])} of {path}" if best else path
+
+
+def quoted(node: Node | None) -> str:
+    return f"`{shorten(text(node), 60)}`"
+
+
+def still_there(code: Code, path: str, line: int) -> GapCheck | None:
+    """A check for a fault whose fix changes this line. There is none if the file has the same text twice."""
+    needle = "".join(code.index.lines(path)[line - 1 : line]).strip()
+    return GapCheck("present", needle, path) if needle and code.index.source(path).count(needle) == 1 else None
+
+
+def enclosing(node: Node, *types: str) -> Node | None:
+    return next((each for each in ancestors(node) if each.type in types), None)
+
+
+def tests_for_nan(code: Code, path: str, node: Node) -> bool:
+    """Whether comparing a value with itself here may be the idiom that finds NaN."""
+    around = enclosing(node, *FUNCTIONS) or node
+    lines = code.index.lines(path)[max(0, around.start_point[0] - 3) : around.end_point[0] + 1]
+    return bool(re.search(r"(?<![a-z])(nan|float\d*|f32|f64)(?![a-z])|NaN|Nan|isnan|[fF]inite", "\n".join(lines)))
