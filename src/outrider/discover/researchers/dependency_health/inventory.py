@@ -1,0 +1,134 @@
+"""All of a repository's manifests, and what they say together."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from outrider.base.globs import matcher
+from outrider.base.text import decode
+from outrider.discover.researchers.dependency_health.manifests import Reader, reader_for, requirements
+from outrider.discover.researchers.dependency_health.manifests.document import Document
+from outrider.discover.researchers.dependency_health.privacy import Privacy
+from outrider.discover.researchers.dependency_health.records import Dependency, Ecosystem, Manifest
+from outrider.index.imports.paths import folders_above
+from outrider.index.roles import role_of
+from outrider.index.snapshot import Snapshot
+
+_LARGEST = 32 * 1024 * 1024
+_FIXTURES = re.compile(r"(^|/)(_*fixtures?_*|templates?|[^/]*\{\{[^/]*)/")
+_VALID_NAME = re.compile(r"@?[A-Za-z0-9][\w.~-]*(/\w[\w.~-]*)*", re.ASCII)
+
+
+class Inventory:
+    def __init__(self, index: Snapshot, exclude: Iterable[str] = ()) -> None:
+        self._root = index.root.resolve()
+        self._excluded = [matcher(each) for each in exclude]
+        # The index leaves out most lock files, as generated or too large.
+        self.paths = sorted({*index.files, *index.left_out()})
+        self.notes: list[str] = []
+        self.manifests: dict[str, Manifest] = {}
+        self._by_folder: dict[tuple[Ecosystem, str], list[Manifest]] = defaultdict(list)
+        self._unread: set[str] = set()
+        self._known = set(self.paths)
+        for path in self.paths:
+            if (reader := reader_for(path)) and not self._is_foreign(path):
+                self._add(path, reader)
+        self._privacy = Privacy(index, self.paths, self.read)
+
+    def read(self, path: str) -> str:
+        file = self._root / path
+        try:
+            if file.resolve() != file or not file.is_file() or file.stat().st_size > _LARGEST:
+                return ""
+            data = file.read_bytes()
+        except (OSError, RuntimeError):  # the latter is a loop of links
+            return ""
+        # PowerShell's `pip freeze >` writes UTF-16.
+        return data.decode("utf-16", errors="replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else decode(data)
+
+    def above(self, ecosystem: Ecosystem, path: str) -> list[Manifest]:
+        """The manifests and lock files over this path, nearest first."""
+        return [each for folder in folders_above(path) for each in self._by_folder.get((ecosystem, folder), ())]
+
+    def is_in_doubt(self, path: str) -> bool:
+        """Whether a manifest over it could not be read, or was passed over."""
+        return not self._unread.isdisjoint(folders_above(path)) or bool(_FIXTURES.search(path))
+
+    def reached(self, manifests: list[Manifest]) -> set[str]:
+        """What installing these projects brings in, as far as lock files and the repository's own projects tell."""
+        requires = defaultdict(list)
+        for each in (each for manifest in manifests if manifest.is_lock for each in manifest.dependencies):
+            requires[each.name] += each.requires
+        for own in self.manifests.values():
+            if own.name and own.ecosystem == manifests[0].ecosystem == "PyPI":
+                requires[own.name] = [each.name for each in own.dependencies if not each.dev]
+        pending = [each.name for own in manifests if not own.is_lock for each in own.dependencies if not each.dev]
+        found = set()
+        while pending:
+            found.add(name := pending.pop())
+            pending += requires.pop(name, ())
+        return found
+
+    @cached_property
+    def public(self) -> list[Dependency]:
+        """The dependencies whose names may be sent to a server."""
+        withheld = {(each.ecosystem, each.name) for each in self.manifests.values()}
+        withheld |= {(each.ecosystem, each.name) for _, each in self._all() if each.private}
+        return [
+            each
+            for manifest, each in self._all()
+            if not each.private
+            and not self._privacy.covers(each)
+            and _VALID_NAME.fullmatch(each.name)
+            and ((each.ecosystem, each.name) not in withheld or self._records_sources(manifest))
+            and not any(excluded(manifest.path) for excluded in self._excluded)
+        ]
+
+    def count_withheld(self) -> int:
+        own = {each.name for each in self.manifests.values()}
+        private = {each.name for _, each in self._all() if each.private or self._privacy.covers(each)}
+        return len(private - own - {each.name for each in self.public})
+
+    @staticmethod
+    def _records_sources(manifest: Manifest) -> bool:
+        return manifest.is_lock and not manifest.path.endswith(("pdm.lock", "pnpm-lock.yaml"))
+
+    def _all(self) -> Iterator[tuple[Manifest, Dependency]]:
+        return ((manifest, each) for manifest in self.manifests.values() for each in manifest.dependencies)
+
+    @staticmethod
+    def _is_foreign(path: str) -> bool:
+        """Vendored, or a test's data. The requirements of the tests themselves are the project's."""
+        if re.fullmatch(r"tests?/requirements[^/]*(/[^/]+)?", path):
+            return False
+        return role_of(f"{path.rpartition('/')[0]}/_", "") in ("test", "vendored") or bool(_FIXTURES.search(path))
+
+    def _add(self, path: str, reader: Reader) -> None:
+        folder = path.rpartition("/")[0]
+        try:
+            manifest = self.manifests.get(path) or reader(Document(path, self.read(path)))
+        except (ValueError, SyntaxError, RecursionError, MemoryError):
+            self.notes.append(f"{path} could not be parsed, so its dependencies were not checked.")
+            self._unread |= set() if "lock" in path.rpartition("/")[2] else {folder}
+            return
+        if not manifest:
+            return
+        if reader is requirements.requirements:
+            folder = re.sub(r"(^|/)requirements$", "", folder)
+        self._by_folder[manifest.ecosystem, folder] += self._with_included(manifest, folder)
+
+    def _with_included(self, manifest: Manifest, folder: str) -> list[Manifest]:
+        """Files that include one another are installed together, so one's private index serves them all."""
+        group, pending = {manifest.path: manifest}, list(manifest.includes)
+        while pending:
+            if (path := pending.pop()) not in self._known:
+                self._unread.add(folder)
+            elif path not in group:
+                group[path] = self.manifests.get(path) or requirements.requirements(Document(path, self.read(path)))
+                pending += group[path].includes
+        if any(each.other_index for each in group.values()):
+            for path, each in group.items():
+                group[path] = each._replace(dependencies=[one._replace(private=True) for one in each.dependencies])
+        self.manifests |= group
+        return list(group.values())

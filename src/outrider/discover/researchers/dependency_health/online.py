@@ -1,0 +1,36 @@
+"""The checks that need OSV and the registries."""
+
+import asyncio
+
+import httpx
+
+from outrider.base.config.settings import Servers
+from outrider.discover.records import Proposal
+from outrider.discover.researchers.dependency_health.client import Server
+from outrider.discover.researchers.dependency_health.inventory import Inventory
+from outrider.discover.researchers.dependency_health.releases import release_findings
+from outrider.discover.researchers.dependency_health.uses import uses_of
+from outrider.discover.researchers.dependency_health.vulnerable import vulnerable
+from outrider.find.wording import counted
+
+TOTAL_SEC = 45.0
+_TIMEOUT = httpx.Timeout(20, connect=4)
+
+
+def ask_servers(inventory: Inventory, servers: Servers, notes: list[str]) -> list[Proposal]:
+    if withheld := inventory.count_withheld():
+        notes.append(f"Not checked, to keep names private: {counted(withheld, 'package')} from outside the registries.")
+    return asyncio.run(_ask(inventory, servers, notes)) if inventory.public else []
+
+
+async def _ask(inventory: Inventory, servers: Servers, notes: list[str]) -> list[Proposal]:
+    uses = uses_of(inventory)
+    deadline = asyncio.get_running_loop().time() + TOTAL_SEC
+    # Redirects are not followed: nothing goes to an address that the settings don't name.
+    async with httpx.AsyncClient(timeout=_TIMEOUT, headers={"User-Agent": "outrider"}) as http:
+        urls = {"OSV": servers.osv, "PyPI": servers.pypi, "npm": servers.npm, "crates.io": servers.crates}
+        asked = {name: Server(name, url, http, deadline) for name, url in urls.items()}
+        asked["Go"] = Server("the Go proxy", servers.go, http, deadline)
+        found = await asyncio.gather(vulnerable(asked["OSV"], uses), release_findings(asked, uses))
+    notes += [note for server in asked.values() for note in server.notes]
+    return [*found[0], *found[1]]
