@@ -14,7 +14,7 @@ _EQUAL, _UNEQUAL = ("==", "==="), ("!=", "!==")
 _COMPARISONS = (*_EQUAL, *_UNEQUAL, "<", ">", "<=", ">=")
 _POINTLESS_ON_TWINS = (*_COMPARISONS, "&&", "||", "and", "or", "??", "-", "/", "%")
 _TYPES = ("undefined", "object", "boolean", "number", "string", "function", "symbol", "bigint", "unknown")
-_LITERAL = re.compile(r"-?\d[\w.]*|'[^'\\]*'|\"[^\"\\]*\"")
+_LITERAL = re.compile(r"-?\d+|'[^'\\]*'|\"[^\"\\]*\"")
 _NAN = re.compile(r"(Number\.)?NaN|math\.NaN\(\)|(std::)?f(32|64)::NAN")
 _BINARY = "binary_expression comparison_operator boolean_operator"
 
@@ -33,7 +33,7 @@ def _identical_operands(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
         left = _split(left)[2]  # the neighbours in a longer chain
     if left.text != right.text or operator not in _POINTLESS_ON_TWINS or not is_pure(left):
         return
-    if not any(map(str.isalpha, text(left))) or _LITERAL.fullmatch(text(left)) or text(left).isupper():
+    if text(left)[:1] in "0123456789'\"" or not any(map(str.islower, text(left))):  # a constant
         return
     if left.type == "identifier" and (operator in _UNEQUAL or (tree.family == "python" and operator in _COMPARISONS)):
         return  # the idiom for NaN, or ruff's to report
@@ -62,7 +62,7 @@ def _fixed_answer(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
         (one, first, this), (other, second, that) = _split(left), _split(right)
         if first in wanted and second in wanted and one.text == other.text and is_pure(one):
             values = [text(this), text(that)]
-            differ = len({value.strip("'\"").removesuffix(".0") for value in values}) == 2
+            differ = len({value.strip("'\"") for value in values}) == 2
             if differ and all(map(_LITERAL.fullmatch, values)):
                 yield Fault(node, f"{quoted(node)} is always {answer}")
     elif tree.family == "javascript":

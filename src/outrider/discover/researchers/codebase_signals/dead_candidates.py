@@ -25,7 +25,8 @@ _LINTERS = frozenset(
     }
 )
 _KEPT_ON_PURPOSE = re.compile(
-    r"(?i)deprecat|compatib|\bkept\b|\bkeep (this|it|for)|reserved for|future use|debugg|\bpickl|pyright: *ignore|vulture"
+    r"(?i)deprecat|compatib|\bkept\b|\bkeep (this|it|for)|reserved for|future use|debugg"
+    r"|\bpickl|pyright: *ignore|vulture"
 )
 _PLAIN_DECORATOR = re.compile(
     r"@(\w+\.)?(staticmethod|classmethod|property|cached_property|lru_cache|cache|dataclass|(async)?contextmanager)\b"

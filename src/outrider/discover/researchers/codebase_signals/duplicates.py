@@ -76,7 +76,7 @@ def _duplicate_cases(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
     cases: list[Node] = []
     for arm in parts(node):
         if value := field(arm, "pattern"):
-            if not any(mark.type == "attribute_item" for mark in marks_before(arm)):
+            if not any(mark.type == "attribute_item" for mark in (*marks_before(arm), *arm.children)):
                 cases.append(value)
         elif arm.type in ("switch_case", "expression_case") and (value := field(arm, "value")):
             cases += parts(value) if value.type == "expression_list" else [value]

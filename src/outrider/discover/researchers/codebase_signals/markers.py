@@ -27,6 +27,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 _MARKERS = ("FIXME", "BUG", "XXX", "HACK", "TODO")
 _MARKER = re.compile(rf"@?({'|'.join(_MARKERS)})\b(\([^)]*\))?( *[:!-]+)? *")
+_CODE = re.compile(r"^(def|func|fn|class|const|let) |^[\w.]+( :?= |\()|[{;]$")
 _MOST_LINES = 4
 _FEWEST_WORDS = 4
 _HARM = _any_of(
@@ -62,7 +63,7 @@ _NOT_A_DEFECT_HERE = _any_of(
 )
 _WARDED_OFF = _any_of(
     r"avoids?|prevents?|guards?|protects?|so|no|not|never|cannot|\w+n't|would|detects?|against|in case|ensure|check",
-    r"docs?|tests?|when we|once",
+    r"docs?|tests?|when we|once|^but",
 )
 _WISH = re.compile(
     r"(?i)(we |i )?(add|allow|support|implement|refactor|rename|remove|delete|move|use|make|consider|clean|simplify"
@@ -109,6 +110,8 @@ def _admits(marker: str, sentence: str) -> bool:
         found = _HARM.search(clause) or (_SHORTFALL.search(clause) if marker in ("FIXME", "BUG") else None)
         if not found or _WISH.match(clause) or _WARDED_OFF.search(subject := clause[: found.start()]):
             continue
+        if marker == "TODO" and re.search(r"\b(may|could)\b", subject):
+            continue
         # A HACK mostly tells of the trouble elsewhere that it keeps away.
         if marker != "HACK" or re.fullmatch(r"(?i)((this|it) (\w+ )?)?", subject):
             return True
@@ -128,12 +131,10 @@ def _marked(tree: Tree) -> Iterator[tuple[str, str, str, Location]]:
         if not (found := _MARKER.match(content)) or (found[1] == "BUG" and not (found[2] or found[3])):
             continue
         end = start
-        while (
-            end - start + 1 < _MOST_LINES
-            and said.get(end + 1)
-            and end + 1 not in trailing
-            and not _MARKER.match(said[end + 1])
-        ):
-            end += 1
+        for number in range(start + 1, start + _MOST_LINES):
+            following = said.get(number)
+            if not following or number in trailing or _MARKER.match(following) or _CODE.search(following):
+                break
+            end = number
         remark = " ".join([content[found.end() :], *(said[number] for number in range(start + 1, end + 1))])
         yield found[1], shorten(remark, 500), content, Location(tree.path, start, end)

@@ -71,7 +71,10 @@ class Report:
                 )
                 if last and git.Command(root, "cat-file", "blob", f"{last}:{self.path}").output() == self.data:
                     return set(
-                        map(os.fsdecode, git.Command(root, "diff-tree", "-rz", "--name-only", last, "HEAD").records())
+                        map(
+                            os.fsdecode,
+                            git.Command(root, "diff-tree", "-r", "-z", "--name-only", last, "HEAD").records(),
+                        )
                     )
         return set()
 

@@ -20,7 +20,8 @@ _KEEPERS = re.compile(
 _STARTERS = ("submit", "Thread", "create_task", "run_in_executor")
 _LOOPS = ("for_statement", "while_statement")
 _NAMES_FROM_NOWHERE = re.compile(
-    r"\b(globals|locals|vars)\(\)(\.update|\.setdefault|\[[^\n]{1,80}\] *=[^=])|(?<![\w.])exec\("
+    r"\b(globals|locals|vars)\(\)(\.update|\.setdefault|\[[^\n]{1,80}\] *=[^=])|= globals\(\)\s|(?<![\w.])exec\("
+    r"|global_enum|\._convert_\(|setattr\(sys\.modules"
 )
 _FROM_A_HOST = frozenset({"get_ipython", "display", "__IPYTHON__", "snakemake", "dbutils", "spark", "WindowsError"})
 _SERVED_BY_A_HOST = re.compile(r"(?i)(^|/)(sconstruct|sconscript|\w*_config\.py)$")
@@ -70,10 +71,19 @@ def _is_undefined(hit: Hit) -> bool:
         return False  # an annotation that is never evaluated
     if (statement := hit.node.parent) and statement.type == "expression_statement":
         return False  # a name on its own raises on purpose
+    if any(hit.uses(name, each) for each in parts(hit.tree.root) if each.type == "delete_statement"):
+        return not enclosing(hit.node, "function_definition")  # which may have run before the name was deleted
+    if hit.code.index.files[path].role == "test" and _is_a_prop(hit):
+        return False
     installs = re.compile(rf"builtins(__)?(\.{name} *=|(\.__dict__)?(\[|, *)['\"]{name}['\"])")
     if name in ("_", "ngettext"):
         return not any(".install(" in hit.code.index.source(each) for each in hit.code.index.containing("gettext"))
     return not any(installs.search(hit.code.index.source(each)) for each in hit.code.index.containing("builtins"))
+
+
+def _is_a_prop(hit: Hit) -> bool:
+    """Tests define inner functions that are only inspected, or that are meant to fail."""
+    return sum(each.type in ("function_definition", "lambda") for each in ancestors(hit.node)) > 1
 
 
 def _has_lazy_annotations(hit: Hit) -> bool:
@@ -101,6 +111,8 @@ def _default_is_changed(hit: Hit) -> bool:
     name, function = text(field(hit.node.parent, "name")), enclosing(hit.node, "function_definition")
     if not function or re.search(r"^_|cache|memo(?!r)", name) or not (body := field(function, "body")):
         return False
+    if enclosing(function, "function_definition") or text(hit.node) == "[0]":
+        return False  # the old way to give a closure or a counter its state
     # FastAPI and its like copy the defaults of a route.
     if function.parent and re.search(r"(?m)^\s*@\w+\.(get|post|put|patch|delete)\(", text(function.parent)):
         return False
@@ -235,6 +247,7 @@ _CHECKS: dict[str, Callable[[Hit], bool]] = {
         )
     ),
     "B034": lambda hit: bool(re.match(r"re\.[A-Z]+\b", "".join(map(text, parts(field(hit.node, "arguments"))[-1:])))),
+    "F507": lambda hit: not text(hit.node).endswith(("locals()", "locals())", "vars()")),
     "F601": _values_differ,
     "F602": _values_differ,
     "F811": _replaces_a_definition,

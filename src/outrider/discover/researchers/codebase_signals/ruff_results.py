@@ -30,7 +30,7 @@ class _Row(NamedTuple):
     next_step: str
 
 
-class _Point(msgspec.Struct):
+class _Point(msgspec.Struct, frozen=True):
     row: int
     column: int  # in characters, from 1
 
@@ -94,7 +94,9 @@ def _run(inquiry: Inquiry, version: str, paths: list[str]) -> list[_Result]:
 
 def _proposals(inquiry: Inquiry, code: Code, results: list[_Result]) -> Iterator[Proposal]:
     config, suppressions, root = LintConfig(code), Suppressions(code), f"{inquiry.root.resolve()}/"
-    for result in results:
+    # Where two rules report one expression, the first speaks for both.
+    distinct = {(each.filename, each.location, each.end_location): each for each in reversed(results)}
+    for result in reversed(distinct.values()):
         path, rule, start = result.filename.removeprefix(root), result.code or "", result.location.row
         if rule not in ROWS or path not in code.index.files:
             continue

@@ -31,7 +31,9 @@ def is_own(path: str) -> bool:
 
 
 def own_code(code: Code, *roles: Role, family: str = "") -> list[str]:
-    return [path for path in code.paths(*roles, family=family) if is_own(path)]
+    return [
+        path for path in code.paths(*roles, family=family) if is_own(path) and ("test" in roles or "/test/" not in path)
+    ]
 
 
 def folders_above(path: str) -> list[str]:
