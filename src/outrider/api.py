@@ -13,12 +13,14 @@ from outrider.base.errors import GuardError, OutriderError, UsageError
 
 if TYPE_CHECKING:
     from outrider.agents.records import Tokens
+    from outrider.discover.records import Discovery, Dropped, Filed, Location, Proposal, Research
     from outrider.explore.records import Coverage, Exploration, Explorer, Highlight, Outcome, Participation, Synthesis
     from outrider.find.records import Entry, Excerpt, Excluded, ReadingList
 
 __all__ = [
-    "Coverage", "Entry", "Excerpt", "Excluded", "Exploration", "Explorer", "GuardError", "Highlight", "Outcome",
-    "OutriderError", "Participation", "ReadingList", "Synthesis", "Tokens", "UsageError", "explore", "find",
+    "Coverage", "Discovery", "Dropped", "Entry", "Excerpt", "Excluded", "Exploration", "Explorer", "Filed",
+    "GuardError", "Highlight", "Location", "Outcome", "OutriderError", "Participation", "Proposal", "ReadingList",
+    "Research", "Synthesis", "Tokens", "UsageError", "discover", "explore", "find",
 ]  # fmt: skip
 
 
@@ -77,8 +79,37 @@ def explore(
     return prepare(order).finish(progress or (lambda exploration: None))
 
 
+def discover(
+    prompt: str = "",
+    root: str | os.PathLike[str] = ".",
+    *,
+    research_sources: str | Sequence[str] = (),
+    max_issues_per_round: int | None = None,
+    no_internet: bool = False,
+    since: str | None = None,
+    budget_tokens: int | None = None,
+    file: bool = False,
+    allow_unverified: bool = False,
+    progress: Callable[[str], None] | None = None,
+) -> "Discovery":
+    """One research cycle on the repository that holds `root`. The options are those of `outrider discover`.
+
+    A cycle whose researchers all failed is returned too, with `all_failed`. Bad input raises `UsageError`, and filing
+    what is unverified `GuardError`. Nothing is printed: `progress` is called with the name of each step.
+    """
+    from outrider.discover.cycle import Cycle
+    from outrider.discover.order import Order
+
+    sources = (research_sources,) if isinstance(research_sources, str) else tuple(research_sources)
+    limits = (max_issues_per_round, not no_internet, since, budget_tokens)
+    cycle = Cycle(Order(prompt, Path(root), sources, *limits, file=file, allow_unverified=allow_unverified))
+    cycle.index()
+    found = cycle.run(progress or (lambda step: None))
+    return cycle.file(found) if file else found
+
+
 def __getattr__(name: str) -> object:
-    for package in ("find", "explore") if name in __all__ else ():
+    for package in ("find", "explore", "discover") if name in __all__ else ():
         if record := getattr(importlib.import_module(f"outrider.{package}.records"), name, None):
             return record
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

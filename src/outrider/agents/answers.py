@@ -8,13 +8,12 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 
-from outrider.base.text import shorten
+from outrider.base.text import shorten, well_formed
 
 T = TypeVar("T", bound=msgspec.Struct)
 
 _MOST_STARTS = 200
 _CHOICES = ("kind", "verdict")
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class BadAnswer(Exception):
@@ -70,7 +69,7 @@ def _cleaned(value: Any) -> Any:
         return kept | {key: kept[key].lower() for key in _CHOICES if isinstance(kept.get(key), str)}
     if isinstance(value, list):
         return [_cleaned(each) for each in value]
-    return _LONE_SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
+    return well_formed(value) if isinstance(value, str) else value
 
 
 def _convert(value: dict[str, Any], kind: type[T]) -> tuple[T, list[str]]:

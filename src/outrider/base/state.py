@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
 
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.repository import Repository
@@ -17,13 +18,46 @@ MIGRATIONS = (
     )
     """,
     "CREATE INDEX spending_by_run ON spending (run)",
+    "CREATE TABLE issues (number INTEGER PRIMARY KEY, key TEXT UNIQUE, record TEXT NOT NULL)",
+    """
+    CREATE TABLE reviews (
+        issue INTEGER PRIMARY KEY, text_hash TEXT NOT NULL, outcome TEXT NOT NULL, reasons TEXT NOT NULL,
+        approved INTEGER NOT NULL, at TEXT NOT NULL
+    )
+    """,
+    """
+    CREATE TABLE ledger (
+        key TEXT PRIMARY KEY, round INTEGER NOT NULL, source TEXT NOT NULL, title TEXT NOT NULL,
+        norm_title TEXT NOT NULL, complexity TEXT NOT NULL, confidence REAL NOT NULL, issue INTEGER NOT NULL,
+        pr INTEGER NOT NULL, outcome TEXT NOT NULL, reason TEXT NOT NULL, ts TEXT NOT NULL, fingerprint TEXT NOT NULL
+    )
+    """,
+    "CREATE TABLE rounds (round INTEGER PRIMARY KEY, at TEXT NOT NULL)",
+    "CREATE TABLE verdicts (claim TEXT PRIMARY KEY, files TEXT NOT NULL, verdict TEXT NOT NULL, reason TEXT NOT NULL)",
+    """
+    CREATE TABLE findings (
+        fingerprint TEXT PRIMARY KEY, title TEXT NOT NULL, keys TEXT NOT NULL, dismissed_at TEXT, reason TEXT
+    )
+    """,
+    "CREATE TABLE visits (prompt TEXT, path TEXT, visit INTEGER NOT NULL, PRIMARY KEY (prompt, path))",
 )
 
 
 @contextmanager
 def transaction(repository: Repository) -> Iterator[sqlite3.Connection]:
     repository.prepare()
+    with _opened(repository.own("state.db")) as db:
+        yield db
+
+
+def reading(repository: Repository) -> AbstractContextManager[sqlite3.Connection]:
+    """Where there is no state yet, its tables are empty and no file is made."""
     path = repository.own("state.db")
+    return _opened(path if path.exists() else ":memory:")
+
+
+@contextmanager
+def _opened(path: Path | str) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(path, timeout=60)) as db, db:
             db.execute("BEGIN IMMEDIATE")

@@ -3,10 +3,16 @@
 import re
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace")
+
+
+def well_formed(text: str) -> str:
+    """Without the lone surrogates that JSON escapes and arguments in another encoding can hold."""
+    return _LONE_SURROGATE.sub("\ufffd", text)
 
 
 def printable(line: str) -> str:

@@ -16,6 +16,8 @@ from outrider.base.text import printable
 _COMMANDS = {
     "find": "find", "symbol": "symbol", "index": "index",
     "explore": "explore", "explorations": "explorations", "plan": "explorations",
+    "request": "issues", "discover": "discover", "dismiss": "ledger", "ledger": "ledger", "constitution": "ledger",
+    "issues": "issues", "queue": "issues",
     "doctor": "setup", "init": "setup", "trust": "setup",
 }  # fmt: skip
 

@@ -1,6 +1,5 @@
 """`outrider explore`."""
 
-import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ import click
 
 from outrider.base.text import shorten
 from outrider.cli.options import folder_option, json_option, text_argument
-from outrider.cli.output import notify, print_json, print_lines, progress_bar
+from outrider.cli.output import interruptible, notify, print_json, print_lines, progress_bar
 from outrider.find.request import LEVELS
 
 if TYPE_CHECKING:
@@ -34,9 +33,7 @@ def explore(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """
     from outrider.explore.run import Order
 
-    for each in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
-            signal.signal(each, signal.default_int_handler)
+    interruptible()
     order: Order | None = Order(text_argument(words), **options)
     while order:
         found = _explore(order, as_json)
@@ -97,22 +94,26 @@ def _offer(order: "Order", found: "Outcome") -> "Order | None":
     """The only question that Outrider ever asks."""
     from outrider.base.config import load_config
     from outrider.base.repository import Repository
+    from outrider.cli.issues import make_request
     from outrider.explore.audience import audience, is_newcomer
     from outrider.explore.spec import write_spec
 
     repository = Repository.at(order.folder)
-    question = "\nNext: [e]xplore further, make a [p]lan, or [s]top?"
+    question = "\nNext: [e]xplore further, make a [r]equest or a [p]lan, or [s]top?"
     if is_newcomer(audience(load_config(repository).settings.profile)):
         question = (
             "\nWhat would you like to do next?\n  e  ask another question, which starts from what was just found\n"
+            "  r  file the report as an issue, to be worked on\n"
             "  p  turn the report into a plan with a checklist\n  s  stop here; the report stays\nYour choice"
         )
     try:
-        choice = click.prompt(question, "s", type=click.Choice(["e", "p", "s"], False), show_choices=False)
+        choice = click.prompt(question, "s", type=click.Choice(["e", "r", "p", "s"], False), show_choices=False)
         if choice == "e":
             return order._replace(goal=click.prompt("Goal"), from_id=found.id)
     except click.Abort:
         return None
+    if choice == "r":
+        make_request(found.id, "", order.folder, as_json=False)
     if choice == "p":
         print_lines([write_spec(repository, found.id, None).path])
     return None

@@ -2,12 +2,16 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from outrider.base.errors import UsageError
 from outrider.base.text import decode
 from outrider.find.request import LARGEST_QUERY
+
+if TYPE_CHECKING:
+    from outrider.tracker.local import LocalTracker
 
 folder_option = click.option(
     "-C",
@@ -18,6 +22,18 @@ folder_option = click.option(
     help="Work on the repository that holds DIR.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def open_tracker(folder: Path) -> "LocalTracker":
+    from outrider.base.config import load_config
+    from outrider.base.repository import Repository
+    from outrider.cli.output import notify
+    from outrider.tracker.local import LocalTracker
+
+    config = load_config(repository := Repository.at(folder))
+    for warning in config.warnings:
+        notify(warning)
+    return LocalTracker(repository, config.settings.tracker)
 
 
 def text_argument(words: tuple[str, ...]) -> str:

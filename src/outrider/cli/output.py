@@ -23,6 +23,28 @@ def notify(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def interruptible() -> None:
+    """Being told to end, or losing the terminal, then unwinds as Ctrl-C does."""
+    import signal
+
+    for each in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
+            signal.signal(each, signal.default_int_handler)
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """Gives a function that says, in a terminal, what is under way."""
+    if not sys.stderr.isatty():
+        yield lambda step: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("") as status:
+        yield lambda step: status.update(Text(step))
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None]]:
     """Gives the callback for indexing. The bar shows only in a terminal, and only when there is much to do."""

@@ -1,4 +1,4 @@
-"""A reading list in a terminal: the same text as in a pipe, with colour and clickable paths."""
+"""Results in a terminal: the same text as in a pipe, with colour and clickable paths."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,13 @@ from rich.text import Text
 from outrider.base.text import printable
 
 _HEADINGS = {"MUST READ:": "bold red", "SHOULD READ:": "bold yellow", "REFERENCE:": "bold blue"}
+
+
+def print_coloured(lines: Iterable[tuple[str, str]]) -> None:
+    """Each line comes with its style."""
+    console = Console(highlight=False)
+    for line, style in lines:
+        console.print(Text(printable(line), style), soft_wrap=True)
 
 
 def print_styled(lines: Iterable[str], paths: list[str], root: Path) -> None:

@@ -44,7 +44,8 @@ class Proposal(Struct, frozen=True, kw_only=True):
     guard: str = ""  # the one check that would catch every finding of its rule
     subjects: tuple[str, ...] = ()  # the names and paths whose removal would cause it
     locations: tuple[Location, ...] = ()  # if empty, they are read from `evidence`
-    adopts: int = 0  # the open issue that it stands for
+    adopts: Annotated[int, Meta(ge=0, lt=10**9)] = 0  # the open issue that it stands for
+    agent: str = ""  # the one that proposed it, if one did
     extra: dict[str, Any] = {}  # a researcher's other keys, which in JSON stand beside these
 
     # Added by the cycle.
@@ -103,8 +104,8 @@ class Discovery(Struct, frozen=True, kw_only=True):
     proposals_refuted: int = 0
     proposals_after_roi: int = 0
     structural_fixes: int = 0
-    round: int = 0
     tokens: int = 0  # as a budget counts them
+    highest_severity: Severity | None = None  # of those shown and those past the cap
     dropped: tuple[Dropped, ...] = ()
     filed: tuple[Filed, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -29,6 +29,11 @@ def plain(markdown: str) -> str:
     return re.sub(r"(`[^`]+`)|\\([^\w\s]|_)", lambda match: match[1] or match[2], markdown)
 
 
+def items(markdown: str | None) -> list[str]:
+    """The texts of a list's outer items, without their boxes."""
+    return re.findall(r"^(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] +)?(.+)", markdown or "", re.MULTILINE)
+
+
 def section(markdown: str, title: str) -> str | None:
     """The text below the heading that the pattern `title` matches, up to the next heading of its rank or higher."""
     heading = re.search(rf"^(#+) +(?:\d+[.)] *)?(?:{title})[^\n]*\n?", markdown, re.IGNORECASE | re.MULTILINE)

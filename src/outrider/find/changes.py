@@ -1,12 +1,9 @@
 """`--diff`: the changed definitions, as the core of a reviewer's reading list."""
 
-import codecs
-import re
-from collections import defaultdict
 from typing import NamedTuple
 
 from outrider.base import git
-from outrider.base.errors import UsageError
+from outrider.base.patch import Patch
 from outrider.base.text import decode
 from outrider.find.core import Match
 from outrider.find.parts import Part, enclosing, part_around
@@ -21,15 +18,6 @@ from outrider.index.snapshot import Snapshot
 
 _MOST_SYMBOLS = 20  # of one file, whose callers are looked up
 _MOST_COMPARED = 300  # files whose former definitions are read
-_HEADER = re.compile(
-    rb"^(?:--- (.+?)\t?\n\+\+\+ (.+?)\t?$|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@|rename from (.+)\nrename to (.+))",
-    re.MULTILINE,
-)
-
-
-class _Hunk(NamedTuple):
-    old: range
-    new: range
 
 
 class _Former(NamedTuple):
@@ -44,19 +32,10 @@ class Changes:
     """The work tree against the last commit that it shares with `base`, untracked files included."""
 
     def __init__(self, index: Snapshot, base: str) -> None:
-        if not index.tree.git_folder:
-            raise UsageError(f"--diff needs a git repository, and {index.root} is not in one: give a query instead.")
         self._index = index
-        self._hunks: defaultdict[str, list[_Hunk]] = defaultdict(list)
-        self._former_paths: dict[str, str] = {}
-        self._commit = ""
-        self.removed: list[str] = []
-        untracked = git.Command(index.root, "ls-files", "-z", "--others", "--exclude-standard").records()
-        is_first = index.tree.head is None and base == "HEAD"
-        self._new = set(index.files) if is_first else set(map(decode, untracked))
-        if not is_first:
-            self._commit = self._fork_point(base)
-            self._read_patch(self._commit)
+        patch = Patch(index.tree, base, "--diff", index.files)
+        self._hunks, self._new, self._former_paths = patch.hunks, patch.new, patch.former_paths
+        self._commit, self.removed = patch.commit, patch.removed
         self._paths = sorted(path for path in {*self._hunks, *self._new, *self._former_paths} if path in index.files)
         self.file_count = len(self._paths) + len(self.removed)
         compared = [path for path in (*self.removed, *self._paths) if path not in self._new][:_MOST_COMPARED]
@@ -99,42 +78,6 @@ class Changes:
                 lines.update(new or [max(1, new.start)])
         return sorted(lines)
 
-    def _fork_point(self, base: str) -> str:
-        try:
-            return decode(
-                git.Command(self._index.root, "merge-base", "--end-of-options", base, "HEAD").output()
-            ).strip()
-        except git.GitError:
-            raise UsageError(
-                f"--diff {base} names no commit that shares history with HEAD: give a branch or commit."
-            ) from None
-
-    def _read_patch(self, commit: str) -> None:
-        # With these indicators, no line of a file can pass for a header.
-        options = (
-            "-U0",
-            "-M",
-            "--no-ext-diff",
-            "--no-textconv",
-            "--output-indicator-new=>",
-            "--output-indicator-old=<",
-        )
-        root = self._index.root
-        arguments = ("diff-index", *options, "--no-prefix", "--ignore-submodules", commit, "--")
-        patch = git.Command(root, *arguments, settings=git.filters_off(root)).output()
-        path = ""
-        for old, new, old_start, old_count, start, count, moved_from, moved_to in _HEADER.findall(patch):
-            if moved_to:
-                self._former_paths[_unquoted(moved_to)] = _unquoted(moved_from)
-            elif new == b"/dev/null":
-                self.removed.append(_unquoted(old))
-                path = ""
-            elif new:
-                path = _unquoted(new)
-                self._new |= {path} if old == b"/dev/null" else set()
-            elif path:
-                self._hunks[path].append(_Hunk(_span(old_start, old_count), _span(start, count)))
-
     def _match(self, path: str) -> Match:
         index = self._index
         text = index.lines(path)
@@ -170,12 +113,3 @@ class Changes:
         definition = enclosing(self._index, path, line)
         is_callable = definition and definition.kind in CALLABLE_KINDS
         return part_around(line, definition) if is_callable else part_around(line, definition, longest=40)
-
-
-def _span(start: bytes, count: bytes) -> range:
-    return range(int(start), int(start) + int(count or 1))
-
-
-def _unquoted(name: bytes) -> str:
-    """Git writes an unusual path as a C string."""
-    return decode(codecs.decode(name[1:-1], "unicode_escape").encode("latin-1") if name.startswith(b'"') else name)

@@ -25,6 +25,7 @@ from outrider.base.folders import cache_folder, user_config_file
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.index.cache import Place
+from outrider.tracker.local import LocalTracker
 
 _OLDEST_GIT = (2, 31)
 _VERSION_SECONDS = 30
@@ -49,7 +50,14 @@ def examine(folder: Path, ping: bool) -> list[Check]:
     settings, config_checks = _config(repository)
     with Workspace(settings.confinement.enabled) as workspace:
         agents = list(_agents(repository, settings, workspace, ping))
-    return [Check("git", "ok", version), _index(folder), *config_checks, _confinement(settings), *agents]
+    return [
+        Check("git", "ok", version),
+        _index(folder),
+        *config_checks,
+        _confinement(settings),
+        _tracker(repository, settings),
+        *agents,
+    ]
 
 
 def _index(folder: Path) -> Check:
@@ -81,6 +89,15 @@ def _confinement(settings: Settings) -> Check:
     if why := confinement.why_unavailable():
         return Check("confinement", "warning", f"none; {instead}", why)
     return Check("confinement", "ok", "bubblewrap")
+
+
+def _tracker(repository: Repository, settings: Settings) -> Check:
+    try:
+        issues = LocalTracker(repository, settings.tracker).issues()
+    except OutriderError as error:
+        detail, _, cure = str(error).rstrip(".").rpartition(": ")
+        return Check("tracker", "problem", detail, cure)
+    return Check("tracker", "ok", f"local; {sum(each.state == 'open' for each in issues)} of {len(issues)} issues open")
 
 
 def _agents(repository: Repository, settings: Settings, workspace: Workspace, ping: bool) -> Iterator[Check]:

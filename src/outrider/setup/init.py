@@ -46,6 +46,16 @@ _TEXT = """\
 # Who explores, six at most. Without this table: one of each agent that is installed.
 # [explore.agents]
 {explorers}
+
+[discover]
+# max_issues_per_round = 5
+# budget_tokens = 500_000  # no limit if unset
+# internet = false  # ask no package index and no advisory database
+# exclude = ["legacy/"]  # nothing is reported there
+
+# A researcher of your own: a program that prints proposals as JSON.
+# [researchers.mine]
+# command = ["./tools/find-work"]
 """
 
 

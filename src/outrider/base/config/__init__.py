@@ -42,7 +42,9 @@ def load_config(repository: Repository) -> Config:
 
 def _overlaid(below: Table, above: Table, key: str = "") -> Table:
     """Key by key; but a choice of explorers, or an agent's program or server, replaces all of what is below it."""
-    if key == ".explore.agents" or (key.startswith(".agents.") and above.keys() & {"command", "url"}):
+    if key == ".explore.agents" or (
+        key.startswith((".agents.", ".researchers.")) and above.keys() & {"command", "url"}
+    ):
         return above
     return below | {
         name: _overlaid(below.get(name, {}), value, f"{key}.{name}") if isinstance(value, dict) else value

@@ -85,7 +85,10 @@ class _Reader:
         return value
 
     def _named(self, name: str, value: Any, kind: Any, key: str) -> Any:
-        if not AGENT_NAME.fullmatch(name) or name == "none" or (key, name) == ("agents", "index"):
+        if key == "researchers":
+            if not re.fullmatch(r"[a-z0-9][a-z0-9_.:-]{0,59}", name) or not isinstance(value, dict) or not value:
+                raise self._bad(f"{key}.{name}", ..., "a table with a command, named by letters, digits and dashes")
+        elif not AGENT_NAME.fullmatch(name) or name == "none" or (key, name) == ("agents", "index"):
             raise UsageError(
                 f"{self._path}: {key}.{name} can't name an agent: use up to 40 letters, digits, dots and dashes, "
                 'other than "none" and "index".'

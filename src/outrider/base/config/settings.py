@@ -61,7 +61,7 @@ class Servers(Struct, frozen=True):
     go: _Url = "https://proxy.golang.org"
 
 
-class DiscoverSettings(Struct, frozen=True):
+class DiscoverSettings(Struct, frozen=True, omit_defaults=True):
     research_sources: tuple[str, ...] = ()  # empty is the default roster
     max_issues_per_round: Annotated[int, Meta(ge=0)] = 5
     budget_tokens: _Positive = 0  # 0 is no limit

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 from outrider.base.config.reading import Table
 from outrider.base.errors import UsageError
@@ -11,24 +12,36 @@ from outrider.base.files import replace_file
 from outrider.base.folders import state_folder
 from outrider.base.repository import Repository
 
-_LIMITS = {"budget_tokens", "deadline_ms"}
 _HARMLESS_AGENT_KEYS = {"model", "tiers", "context_tokens"}
+_OPEN_SECTIONS = ("agents", "explore", "discover", "tracker")
+# In those sections: what may not be raised above the user's own value, and what always needs trust.
+_LIMITS = {
+    "explore": {"budget_tokens", "deadline_ms"},
+    "discover": {"budget_tokens", "researcher_timeout_sec", "max_issues_per_round", "internet"},
+}
+_GUARDED = {"discover": {"servers"}, "tracker": {"collaborators"}}
 
 
 def split(own: Table, user: Table) -> tuple[Table, Table]:
     """A repository's config as the part that always counts, and the part that needs trust."""
-    harmless = {key: dict(own.get(key, {})) for key in ("agents", "explore")}
-    guarded = {key: value for key, value in own.items() if key not in ("agents", "explore", "use", "profile")}
-    for name, agent in own.get("agents", {}).items():
-        if not agent.keys() <= _HARMLESS_AGENT_KEYS:
-            guarded.setdefault("agents", {})[name] = harmless["agents"].pop(name)
-    for key in _LIMITS & harmless["explore"].keys() & user.get("explore", {}).keys():
-        if harmless["explore"][key] > user["explore"][key]:
-            guarded.setdefault("explore", {})[key] = harmless["explore"].pop(key)
+    harmless = {key: dict(own.get(key, {})) for key in _OPEN_SECTIONS}
+    guarded = {key: value for key, value in own.items() if key not in (*_OPEN_SECTIONS, "use", "profile")}
+    for section in _OPEN_SECTIONS:
+        for key, value in own.get(section, {}).items():
+            if _needs_trust(section, key, value, user.get(section, {})):
+                guarded.setdefault(section, {})[key] = harmless[section].pop(key)
     if "use" in own:
         is_narrower = "use" not in user or set(own["use"]) <= {*user["use"], "none"}
         (harmless if is_narrower else guarded)["use"] = own["use"]
     return harmless, guarded
+
+
+def _needs_trust(section: str, key: str, value: Any, user: Table) -> bool:
+    if section == "agents":
+        return not value.keys() <= _HARMLESS_AGENT_KEYS
+    if key in _LIMITS.get(section, ()):
+        return key in user and value > user[key]
+    return key in _GUARDED.get(section, ()) or (key == "kind" and value != "local")
 
 
 def settings_in(table: Table, prefix: str = "") -> dict[str, object]:

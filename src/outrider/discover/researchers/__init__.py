@@ -1,6 +1,8 @@
-"""The built-in researchers. Each module has `research(inquiry)`, which gives proposals."""
+"""The built-in researchers. A researcher's module is its name with underscores, and has `research(inquiry)`."""
 
 from typing import NamedTuple
+
+ENTRY_POINTS = "outrider.researchers"
 
 
 class Source(NamedTuple):
@@ -8,7 +10,7 @@ class Source(NamedTuple):
     cap: int = 1000
 
 
-# In the order of the default roster. A researcher's module is its name with underscores.
+# In the order of the default roster.
 BUILT_IN = {
     "spec-vs-code": Source(1.0),
     "quality-resilience": Source(0.95, cap=100),
@@ -19,3 +21,13 @@ BUILT_IN = {
     "self-leverage": Source(0.6, cap=50),
     "source-analysis": Source(0.5),
 }
+# Names that an outside researcher may take.
+_OTHER_PRIORS = {
+    "dogfooding": 0.9, "style-normalization": 0.85, "specialist": 0.6, "internet": 0.4, "internet-forums": 0.4,
+    "userspace-usage": 0.6,
+}  # fmt: skip
+
+
+def prior(source: str) -> float:
+    """A source's weight before it has a record."""
+    return BUILT_IN[source].prior if source in BUILT_IN else _OTHER_PRIORS.get(source.partition(":")[0], 0.5)

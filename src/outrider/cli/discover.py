@@ -1,0 +1,122 @@
+"""`outrider discover`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from outrider.base.errors import UsageError
+from outrider.cli.options import folder_option, json_option, text_argument
+from outrider.cli.output import interruptible, notify, print_json, print_lines, progress_bar, status_line
+from outrider.discover.order import STAGES, Order, names_in, setting
+from outrider.discover.records import SEVERITIES
+
+if TYPE_CHECKING:
+    from outrider.discover.records import Discovery
+
+_STYLES = {"title": "bold", "place": "cyan", "aside": "dim", "silent-wrong": "red", "correctness": "red"}
+_STYLES |= {"stability": "yellow", "operability": "yellow", "feature": "blue", "nicety": "blue"}
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[PROMPT]")
+@click.option("--research-sources", default="", metavar="A,B", help="Only these researchers.")
+@click.option(
+    "--max-issues-per-round", "most", type=click.IntRange(min=0), metavar="N", help="Show this many; 5 unless set."
+)
+@click.option("--no-internet", is_flag=True, help="Ask no package index and no advisory database.")
+@click.option("--since", metavar="BASE", help="Only what is in the change since BASE, or was caused by it.")
+@click.option(
+    "--fail-on", type=click.Choice(SEVERITIES, case_sensitive=False), help="Exit 1 if a finding is this severe."
+)
+@click.option(
+    "--budget-tokens", type=click.IntRange(min=1), metavar="N", help="Stop asking agents at this many tokens."
+)
+@click.option("--file", is_flag=True, help="File what is shown on the tracker.")
+@click.option("--allow-unverified", is_flag=True, help="Let --file take what no skeptic has seen.")
+@click.option("--explain", is_flag=True, help="List each dropped proposal, with the filter and the reason.")
+@click.option(
+    "--stage", type=click.Choice(STAGES, case_sensitive=False), default="full", help="Run a part of the cycle."
+)
+@click.option("--deduped-in", type=click.Path(path_type=Path), metavar="FILE", help="What --stage dedup printed.")
+@click.option("--sarif", "as_sarif", is_flag=True, help="Print SARIF 2.1.0.")
+# Scripts may turn off what this version has none of.
+@click.option("--specialists-mode", type=click.Choice(["off"], case_sensitive=False), hidden=True, expose_value=False)
+@click.option("--no-userspace", is_flag=True, hidden=True, expose_value=False)
+@folder_option
+@json_option
+def discover(
+    words: tuple[str, ...],
+    research_sources: str,
+    no_internet: bool,
+    fail_on: str | None,
+    explain: bool,
+    as_json: bool,
+    as_sarif: bool,
+    **options: Any,
+) -> None:
+    """Find work worth doing: researchers propose, and filters drop what is not true or not worth it.
+
+    It changes no tracked file and runs none of the repository's code. PROMPT steers the agent that reads source.
+    """
+    from outrider.discover.cycle import Cycle
+
+    if as_sarif and (as_json or options["stage"] == "dedup"):
+        raise UsageError("--sarif can't go with --json or --stage dedup: choose one.")
+    if options["stage"] == "finalize" and not options["deduped_in"] and setting("DEDUPED_IN"):
+        options["deduped_in"] = Path(setting("DEDUPED_IN"))
+    order = Order(text_argument(words), sources=names_in(research_sources), internet=not no_internet, **options)
+    interruptible()
+    cycle = Cycle(order)
+    with progress_bar() as progress:
+        cycle.index(progress)
+    with status_line() as show:
+        found = cycle.run(show)
+    try:
+        found = cycle.file(found) if order.file else found
+    finally:
+        for warning in found.warnings:
+            notify(warning)
+        _present(found, order, "sarif" if as_sarif else "json" if as_json else "text", explain)
+    too_severe = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
+    if found.all_failed or found.highest_severity in too_severe:
+        raise click.exceptions.Exit(1)
+
+
+def _present(found: "Discovery", order: Order, form: str, explain: bool) -> None:
+    from outrider.discover.render import filed_line
+    from outrider.discover.sarif import sarif
+    from outrider.discover.wire import discovery_json
+
+    if order.stage == "dedup":
+        whole = discovery_json(found, explain)
+        print_json({key: whole[key] for key in ("proposals", "dropped") if key in whole})
+    elif form == "json":
+        print_json(discovery_json(found, explain))
+    elif form == "sarif":
+        print_json(sarif(found))
+        for line in [
+            *(f"{e.filter}: {e.title}: {e.reason}" for e in found.dropped if explain),
+            *map(filed_line, found.filed),
+        ]:
+            notify(line)
+    else:
+        _print_text(found, order, explain)
+
+
+def _print_text(found: "Discovery", order: Order, explain: bool) -> None:
+    from outrider.discover.render import Line, filed_line, render
+
+    lines = [*render(found, explain), *(Line(filed_line(each)) for each in found.filed)]
+    if found.proposals and not order.file:
+        is_verified = found.verify_mode == "active"
+        lines += [] if is_verified else [Line("These are unverified: no agent was there to try to refute them.")]
+        flags = "--file" if is_verified else "--file --allow-unverified"
+        lines.append(Line(f"File them with {flags}. Hide one for good with `outrider dismiss ID`."))
+    if sys.stdout.isatty():
+        from outrider.cli.terminal import print_coloured
+
+        print_coloured((line.text, _STYLES.get(line.kind, "")) for line in lines)
+    else:
+        print_lines(line.text for line in lines)

@@ -1,0 +1,216 @@
+"""`outrider issues`, `queue` and `request`."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+import msgspec
+
+from outrider.base import git
+from outrider.base.errors import UsageError
+from outrider.base.text import decode, shorten, well_formed
+from outrider.cli.options import folder_option, json_option, open_tracker
+from outrider.cli.output import print_json, print_lines
+from outrider.tracker.admission import Admission
+from outrider.tracker.local import LocalTracker
+from outrider.tracker.records import LONGEST_BODY, OPERATOR, Draft, Issue, Review
+
+_STANDING = {"pass": "admitted", "hold": "held", "block": "blocked", "error": "unreviewed", None: "unreviewed"}
+
+
+def _number(context: click.Context, parameter: click.Parameter, typed: str | None) -> int | None:
+    if typed is not None and not re.fullmatch(r"#?0*[1-9][0-9]{0,8}", typed.strip()):
+        raise UsageError(f"{shorten(typed, 40)!r} is no issue's number: `outrider issues list` shows them.")
+    return None if typed is None else int(typed.strip().lstrip("#"))
+
+
+def _text_options(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--body-file", type=click.File("rb"), help="The body from a file; - is standard input.")(
+        command
+    )
+    return click.option("--title", help="Its title.")(click.option("--body", help="Its text, in Markdown.")(command))
+
+
+number_argument = click.argument("number", callback=_number, metavar="N")
+
+
+@click.group()
+def issues() -> None:
+    """The tracker."""
+
+
+@issues.command("list")
+@click.option("--all", "with_closed", is_flag=True, help="Also the closed ones.")
+@click.option("--label", "labels", multiple=True, help="Only those with this label.")
+@folder_option
+@json_option
+def list_issues(with_closed: bool, labels: tuple[str, ...], folder: Path, as_json: bool) -> None:
+    """List the open ones, oldest first."""
+    tracker = open_tracker(folder)
+    found = [e for e in tracker.issues() if (with_closed or e.state == "open") and {*_labels(labels)} <= {*e.labels}]
+    reviews = Admission(tracker).standing(found)
+    if as_json:
+        print_json([_record(each, reviews.get(each.number)) for each in found])
+        return
+    for each in found:
+        print_lines([f"{each.number:4}  {_standing(each, reviews.get(each.number)):10}  {shorten(each.title, 120)}"])
+    if not found:
+        print_lines(["No issues to list: `outrider issues add` and `outrider discover --file` make them."])
+
+
+@issues.command()
+@number_argument
+@folder_option
+@json_option
+def show(number: int, folder: Path, as_json: bool) -> None:
+    """Show one."""
+    tracker = open_tracker(folder)
+    _present(tracker, issue := tracker.issue(number), as_json)
+    if not as_json:
+        facts = [f"By {issue.author} on {issue.created_at[:10]}", ", ".join(issue.labels), issue.close_reason]
+        print_lines([" · ".join(filter(None, facts)), "", *issue.body.rstrip().split("\n")])
+
+
+@issues.command()
+@click.argument("words", nargs=-1, metavar="TITLE")
+@_text_options
+@click.option("--label", "labels", multiple=True, help="A label; it may be given again.")
+@click.option("--author", default=OPERATOR, help="Who wrote it, if not you. A stranger's issue waits for approval.")
+@folder_option
+@json_option
+def add(words: tuple[str, ...], labels: tuple[str, ...], author: str, folder: Path, as_json: bool, **text: Any) -> None:
+    """Add one."""
+    title, body = _title_and_body(**text)
+    if words and title is not None:
+        raise UsageError("The title is given twice: use either the argument or --title.")
+    title = _one_line(" ".join(words)) if title is None else title
+    tracker = open_tracker(folder)
+    draft = Draft(title=title, body=body or "", labels=_labels(labels), author=_one_line(author) or "unknown")
+    _present(tracker, tracker.create(draft), as_json)
+
+
+@issues.command()
+@number_argument
+@_text_options
+@folder_option
+@json_option
+def edit(number: int, folder: Path, as_json: bool, **text: Any) -> None:
+    """Change one's text, which revokes its review and its approval."""
+    if all(value is None for value in text.values()):
+        raise UsageError("Nothing to change: give --title, --body or --body-file.")
+    tracker = open_tracker(folder)
+    _present(tracker, tracker.edit(number, *_title_and_body(**text)), as_json)
+
+
+@issues.command()
+@number_argument
+@click.option("--reason", default="", help="Why.")
+@click.option("--commit", metavar="REV", help="The commit that fixed it, which counts for its source in the ledger.")
+@folder_option
+@json_option
+def close(number: int, reason: str, commit: str | None, folder: Path, as_json: bool) -> None:
+    """Close one. Its finding is not filed again."""
+    tracker = open_tracker(folder)
+    if commit is not None:
+        asked = git.Command(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{commit}^{{commit}}")
+        if not (commit := decode(asked.output(allow_status=1)).strip()):
+            raise UsageError("--commit names no commit: give a hash, a branch or HEAD.")
+    _present(tracker, tracker.close(number, _one_line(reason), commit), as_json)
+
+
+@issues.command()
+@number_argument
+@folder_option
+@json_option
+def reopen(number: int, folder: Path, as_json: bool) -> None:
+    """Open a closed one again."""
+    tracker = open_tracker(folder)
+    _present(tracker, tracker.reopen(number), as_json)
+
+
+@issues.command()
+@number_argument
+@folder_option
+@json_option
+def approve(number: int, folder: Path, as_json: bool) -> None:
+    """Admit one that is held for a person, as its text stands now."""
+    tracker = open_tracker(folder)
+    Admission(tracker).approve(number)
+    _present(tracker, tracker.issue(number), as_json)
+
+
+@click.group()
+def queue() -> None:
+    """What may be worked on."""
+
+
+@queue.command("review-safety")
+@click.option("--repo", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Whose tracker; like -C.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Review at most this many.")
+@click.option("--issue", "number", callback=_number, metavar="N", help="Only this one, and not all that are open.")
+@folder_option
+@json_option
+def review_safety(repo: Path | None, limit: int | None, number: int | None, folder: Path, as_json: bool) -> None:
+    """Review issues' text with plain code, and print how many pass, are held or are blocked, as JSON."""
+    admission = Admission(open_tracker(repo or folder))
+    reviews = [admission.review(number)] if number else admission.review_open(limit)
+    outcomes = Counter[str](each.outcome for each in reviews)
+    counts = {outcome: outcomes[outcome] for outcome in ("pass", "hold", "block", "error")}
+    print_lines([json.dumps(counts | {"reviews": msgspec.to_builtins(reviews)})])
+    if outcomes["error"]:
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.option("--from", "--from-explore", "typed", required=True, metavar="EXP-NNN", help="The exploration.")
+@click.option("--title", default="", help="By default its goal.")
+@folder_option
+@json_option
+def request(typed: str, title: str, folder: Path, as_json: bool) -> None:
+    """File an issue from an exploration's report."""
+    make_request(typed, title, folder, as_json)
+
+
+def make_request(typed: str, title: str, folder: Path, as_json: bool) -> None:
+    from outrider.explore.request import file_request
+
+    tracker = open_tracker(folder)
+    _present(tracker, file_request(tracker, typed, _one_line(title)), as_json)
+
+
+def _title_and_body(title: str | None, body: str | None, body_file: BinaryIO | None) -> tuple[str | None, str | None]:
+    if body_file and body is not None:
+        raise UsageError("The body is given twice: use either --body or --body-file.")
+    body = decode(body_file.read(8 * LONGEST_BODY)) if body_file else body
+    return title and _one_line(title), body and well_formed(body).replace("\r\n", "\n").strip()
+
+
+def _one_line(typed: str) -> str:
+    return " ".join(well_formed(typed).lstrip("\ufeff").split())
+
+
+def _labels(typed: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(_one_line, ",".join(typed).lower().split(",")))))
+
+
+def _standing(issue: Issue, review: Review | None) -> str:
+    return "closed" if issue.state == "closed" else _STANDING[review.outcome if review else None]
+
+
+def _record(issue: Issue, review: Review | None) -> dict[str, Any]:
+    return dict(msgspec.to_builtins(issue)) | {"admitted": _standing(issue, review) == "admitted", "review": review}
+
+
+def _present(tracker: LocalTracker, issue: Issue, as_json: bool) -> None:
+    review = Admission(tracker).standing([issue]).get(issue.number)
+    if as_json:
+        print_json(_record(issue, review))
+        return
+    print_lines([f"Issue {issue.number} ({_standing(issue, review)}): {issue.title}"])
+    if review and _standing(issue, review) in ("held", "blocked"):
+        cure = f"`outrider issues approve {issue.number}` admits it" if review.outcome == "hold" else "Edit or close it"
+        print_lines([f"It {', and '.join(review.reasons)}. {cure}."])

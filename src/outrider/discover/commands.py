@@ -1,0 +1,34 @@
+"""Running a researcher's or a skeptic's program."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from outrider.base import process
+from outrider.base.text import shorten
+from outrider.discover.panel import Panel
+from outrider.discover.wire import MOST_BYTES
+
+
+class CommandFailed(Exception):
+    """The message says how."""
+
+
+def output_of(
+    command: Sequence[str], folder: Path, environment: Mapping[str, str], stdin: bytes, seconds: float, panel: Panel
+) -> bytes:
+    lines: list[bytes] = []
+    ended = process.run(
+        process.Program(command, folder, environment, stdin),
+        lines.append,
+        scratch=panel.workspace.folder,
+        deadline=time.monotonic() + seconds,
+        most_bytes=MOST_BYTES,
+        should_stop=panel.halted.is_set,
+    )
+    if ended.cut:
+        raise CommandFailed("it printed too much" if ended.cut == "output" else f"it timed out after {seconds:g} s")
+    if ended.status:
+        said = shorten(ended.errors.strip().rpartition("\n")[2], 300)
+        raise CommandFailed(f"it ended with status {ended.status}" + f": {said}" * bool(said))
+    return b"\n".join(lines)

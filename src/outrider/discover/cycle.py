@@ -1,0 +1,254 @@
+"""One research cycle, step by step: research, the nine filters, and filing."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from outrider.agents.prompts import Prompts
+from outrider.agents.roster import Roster
+from outrider.agents.spending import Spending
+from outrider.agents.workspace import Workspace
+from outrider.base.config import load_config
+from outrider.base.errors import GuardError, UsageError
+from outrider.base.globs import matcher
+from outrider.base.repository import Repository
+from outrider.base.text import well_formed
+from outrider.discover import filing, memory, research
+from outrider.discover.evidence import Unfounded, digest, fingerprint, located
+from outrider.discover.files import Files
+from outrider.discover.filters import Drop, keep
+from outrider.discover.filters.constitution import constitution_text, fixed_objection
+from outrider.discover.filters.dedup import deduplicate, norm_title
+from outrider.discover.filters.gaps import gap_objection
+from outrider.discover.filters.judgment import Judge
+from outrider.discover.filters.patterns import synthesize
+from outrider.discover.filters.rank import Scoring, ranked
+from outrider.discover.filters.roi import roi_objection
+from outrider.discover.filters.saturation import saturated_sources, thin_out
+from outrider.discover.filters.since import Change
+from outrider.discover.filters.verify import verify
+from outrider.discover.inquiry import Inquiry
+from outrider.discover.ledger import Ledger, weights
+from outrider.discover.order import Order, Tuning
+from outrider.discover.panel import Panel
+from outrider.discover.records import Discovery, Dropped, Proposal, Research
+from outrider.discover.researchers import BUILT_IN
+from outrider.discover.skeptics import choose_skeptic
+from outrider.discover.wire import read_answer, read_json
+from outrider.index.store import Progress, read_index
+from outrider.tracker.local import LocalTracker
+
+ALL_FAILED = "code_health:explore_all_researchers_failed"
+UNVERIFIED = "code_health:explore_verify_noop"
+FAILED_CLOSED = "code_health:explore_verify_unavailable_failclosed"
+
+
+class Cycle:
+    """Bad input raises when this is made, before any researcher or agent starts."""
+
+    def __init__(self, order: Order) -> None:
+        order.check()
+        self._began_ns = time.time_ns()
+        self._order, self._tuning = order, Tuning.from_environment()
+        self._repository = Repository.at(order.folder)
+        config = load_config(self._repository)
+        self._settings, self._warnings = config.settings, list(config.warnings)
+        self._most = self._settings.discover.max_issues_per_round if order.most is None else order.most
+        self._files = Files(self._repository.root)
+        self._tracker = LocalTracker(self._repository, self._settings.tracker)
+        self._ledger = Ledger(self._tracker)
+        try:
+            self._researchers = [] if order.deduped_in else research.roster(order.sources, self._settings)
+        except UsageError as error:  # it may be one that the config names, and that lacks trust
+            raise UsageError(" ".join([str(error), *([] if config.is_trusted else self._warnings[-1:])])) from None
+        self._change = None if order.since is None else Change(self._files, order.since)
+        self._constitution = constitution_text(self._repository)
+        self._found: dict[str, Any] = {}
+        self._counts = Counter[str]()
+        self._dropped: list[Dropped] = []
+        self._unfounded: dict[str, str] = {}
+
+    def index(self, progress: Progress | None = None) -> None:
+        """Done once here, or the built-in researchers would queue to do it."""
+        if any(each.is_built_in for each in self._researchers):
+            read_index(self._repository.root, lambda index: None, progress)
+
+    def run(self, on_step: Callable[[str], None]) -> Discovery:
+        self._on_step = on_step
+        self._round = memory.begin_round(self._repository)
+        self._scoring = Scoring(weights(self._ledger.refresh()))
+        with Workspace(self._settings.confinement.enabled) as workspace:
+            self._panel = self._convene(workspace)
+            self._skeptic = choose_skeptic(self._tuning, self._panel, self._files)
+            proposals = self._dedup(self._read(self._order.deduped_in) if self._order.deduped_in else self._research())
+            if self._order.stage != "dedup":
+                proposals = self._finalize(proposals)
+        memory.remember(self._repository, proposals)
+        return Discovery(
+            **self._found,
+            **dict[str, Any](self._counts),
+            proposals=tuple(proposals),
+            tokens=self._panel.spending.total.counted,
+            dropped=tuple(self._dropped),
+            warnings=tuple(dict.fromkeys(self._warnings)),
+        )
+
+    def file(self, found: Discovery) -> Discovery:
+        if any(each.verdict != "survived" for each in found.proposals) and not self._order.allow_unverified:
+            raise GuardError(
+                "Nothing was filed, since no skeptic has verified these: add an agent (`outrider doctor`), "
+                "or read them and give --allow-unverified."
+            )
+        return replace(found, filed=tuple(filing.file_all(found.proposals, self._tracker, self._round, self._began_ns)))
+
+    def _finalize(self, proposals: list[Proposal]) -> list[Proposal]:
+        proposals = self._counted("proposals_after_gap_confirm", self._confirm(proposals))
+        proposals = self._desaturate(proposals)
+        proposals = self._counted("proposals_after_constitution", self._apply_fixed_rules(proposals))
+        proposals = self._counted("proposals_after_verify", self._verify(proposals))
+        proposals = self._counted("proposals_after_roi", keep(proposals, roi_objection, self._drop("roi")))
+        proposals = ranked(map(self._scoring.scored, synthesize(proposals, self._files, self._panel)))
+        self._counts["structural_fixes"] = sum(bool(each.instances) for each in proposals)
+        memory.remember(self._repository, proposals)
+        proposals, unjudged = self._judge(proposals)
+        self._found["highest_severity"] = next((each.severity for each in (*proposals, *unjudged)), None)
+        for each in (*proposals[self._most :], *unjudged):
+            self._drop("cap")(each, f"{self._most} rank higher")
+        return proposals[: self._most]
+
+    def _convene(self, workspace: Workspace) -> Panel:
+        repository, warn = self._repository, self._warnings.append
+        roster = Roster(self._settings, repository.root)
+        self._warnings += [f"{name} is not used: {why}." for name in roster.wanted if (why := roster.why_not(name))]
+        limit = self._order.budget_tokens or self._settings.discover.budget_tokens
+        spending = Spending(limit, repository, f"round {self._round}")
+        prompts = Prompts(repository, self._settings.explore.fallback_on_error, warn)
+        return Panel(roster.in_use.values(), repository.root, workspace, spending, prompts, warn)
+
+    def _research(self) -> list[Proposal]:
+        settings, waiting = self._settings.discover, [each.name for each in self._researchers]
+        settings = replace(settings, internet=settings.internet and self._order.internet)
+        inquiry = Inquiry(str(self._repository.root), well_formed(self._order.prompt).strip(), settings)
+
+        def on_done(name: str, report: Research) -> None:
+            waiting.remove(name)
+            self._on_step(f"Researching: {', '.join(waiting)}" if waiting else "Checking the evidence")
+
+        self._on_step(f"Researching: {', '.join(waiting)}")
+        harvests = research.research(self._researchers, inquiry, self._panel, on_done)
+        self._found["researchers"] = reports = {name: each.report for name, each in harvests.items()}
+        self._warnings += [
+            f"{name} failed: {each.reason}." for name, each in reports.items() if each.status == "failed"
+        ]
+        self._warnings += [ALL_FAILED] * Discovery(researchers=reports).all_failed
+        proposals = []
+        for name, harvest in harvests.items():
+            own, cap = self._admit(harvest.proposals, harvest.invalid), BUILT_IN[name].cap if name in BUILT_IN else None
+            proposals += own[:cap]
+            for each in own[cap or len(own) :]:
+                self._drop("researcher-cap")(each, f"{name} gives at most {cap}")
+        return proposals
+
+    def _read(self, path: Path) -> list[Proposal]:
+        try:
+            return self._admit(*read_answer(read_json(path), "unknown", self._files.cleaner))
+        except ValueError as error:
+            raise UsageError(f"{path} can't be used, since {error}: give what --stage dedup printed.") from None
+
+    def _admit(self, proposals: Sequence[Proposal], invalid: Iterable[Dropped]) -> list[Proposal]:
+        """Those in the run's scope, in rank order, with their locations, fingerprints and scores."""
+        self._dropped += sorted(invalid, key=repr)
+        self._counts["proposals_total"] += len(proposals)
+        by_file = sorted(proposals, key=lambda each: each.evidence)  # so that each is parsed once
+        found = keep(ranked(map(self._identify, by_file)), self._exclusion, self._drop("exclude"))
+        return keep(found, self._change.objection, self._drop("since")) if self._change else found
+
+    def _exclusion(self, proposal: Proposal) -> str:
+        globs = self._settings.discover.exclude if proposal.locations else ()
+        return next((f"it is in {glob}" for glob in globs if matcher(glob)(proposal.locations[0].path)), "")
+
+    def _identify(self, proposal: Proposal) -> Proposal:
+        adopts = proposal.adopts if proposal.source == "open-issues" else 0
+        proposal = self._scoring.scored(replace(proposal, norm_title=norm_title(proposal.title), adopts=adopts))
+        try:
+            proposal = located(proposal, self._files)
+        except Unfounded as reason:
+            self._unfounded[mark := digest(proposal.title, proposal.evidence, proposal.locations)] = str(reason)
+            return replace(proposal, fingerprint=mark)
+        return replace(proposal, fingerprint=fingerprint(proposal, self._files))
+
+    def _dedup(self, proposals: list[Proposal]) -> list[Proposal]:
+        found = deduplicate(proposals, filing.settled(self._tracker), self._unfounded, self._drop("dedup"))
+        memory.remember(self._repository, found)
+        return self._counted("proposals_after_dedup", found)
+
+    def _confirm(self, proposals: list[Proposal]) -> list[Proposal]:
+        def gap(proposal: Proposal) -> str:
+            reason, is_malformed = gap_objection(proposal, self._files, self._tuning.gap_claiming_sources)
+            self._counts["gap_check_malformed" if is_malformed else "gap_unconfirmed_dropped"] += bool(reason)
+            return reason
+
+        def evidence(proposal: Proposal) -> str:
+            self._counts["evidence_unconfirmed_dropped"] += proposal.fingerprint in self._unfounded
+            return self._unfounded.get(proposal.fingerprint, "")
+
+        return keep(keep(proposals, gap, self._drop("gap-check")), evidence, self._drop("evidence"))
+
+    def _desaturate(self, proposals: list[Proposal]) -> list[Proposal]:
+        fraction = self._tuning.saturation_fraction
+        self._found["saturated_sources"] = saturated = saturated_sources(proposals, fraction)
+        self._scoring = self._scoring._replace(saturated=saturated)
+        return ranked(map(self._scoring.scored, thin_out(proposals, saturated, fraction, self._drop("saturation"))))
+
+    def _apply_fixed_rules(self, proposals: list[Proposal]) -> list[Proposal]:
+        least = self._tuning.min_confidence
+        return keep(proposals, lambda each: fixed_objection(each, least), self._drop("constitution"))
+
+    def _verify(self, proposals: list[Proposal]) -> list[Proposal]:
+        if not self._skeptic:
+            self._found["failclosed"] = is_closed = self._tuning.autonomous
+            self._warnings += [UNVERIFIED, *[FAILED_CLOSED] * is_closed]
+            return keep(
+                proposals, lambda each: "there is no skeptic, and no one is watching" * is_closed, self._drop("verify")
+            )
+        self._found["verify_mode"] = "active"
+        self._on_step("Verifying")
+        found = verify(proposals, self._skeptic, 2 * self._most, self._files, self._repository)
+        self._ledger.record_verdicts(self._round, found.refuted, found.survived)
+        self._counts["proposals_refuted"] += len(found.refuted) + len(found.unanswered)
+        for each in (*found.refuted, *found.unanswered):
+            self._drop("verify")(each, f"refuted: {each.reason}")
+        for each in found.waiting:
+            self._drop("waiting")(each, f"left for a later cycle: {each.reason}")
+        return found.survived
+
+    def _judge(self, proposals: list[Proposal]) -> tuple[list[Proposal], list[Proposal]]:
+        if not self._panel.agents:
+            return proposals, []
+        self._on_step("Judging")
+        adopted = {each.adopts for each in proposals}
+        titles = [each.title for each in self._tracker.issues() if each.state == "open" and each.number not in adopted]
+        judge = Judge(self._panel, self._files, self._constitution, titles)
+        kept, unjudged = judge.judge(proposals, self._most, self._recheck, self._drop("judgment"))
+        return ranked(kept), unjudged
+
+    def _recheck(self, revised: Proposal, is_new_claim: bool) -> list[Proposal]:
+        try:
+            revised = self._scoring.scored(located(revised, self._files))
+        except Unfounded as reason:
+            self._unfounded[revised.fingerprint] = f"as revised, {reason}"
+        found = self._apply_fixed_rules(self._confirm([revised]))
+        return self._verify(found) if is_new_claim else found
+
+    def _counted(self, counter: str, proposals: list[Proposal]) -> list[Proposal]:
+        self._counts[counter] = len(proposals)
+        return proposals
+
+    def _drop(self, name: str) -> Drop:
+        return lambda each, reason: self._dropped.append(
+            Dropped(name, reason, each.title, each.source, each.fingerprint)
+        )

@@ -1,0 +1,68 @@
+"""The work tree's files as the filters see them: read from disk, and never outside the repository."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from outrider.base.text import decode
+from outrider.discover.cleaning import Cleaner
+from outrider.index.facts import Definition
+from outrider.index.files import LARGEST_FILE
+from outrider.index.languages import language_of
+from outrider.index.languages.parse import parse
+from outrider.index.scan import Scan
+
+_LARGEST_FILE = 64 * 1024 * 1024
+_FILES_KEPT = 32
+# Reports and prompts there quote earlier claims, which would then prove themselves.
+_NOT_THE_PROJECT = frozenset({".git", ".outrider", ".gran-maestro"})
+
+
+class Outside(Exception):
+    """The path leaves the repository."""
+
+
+class Files:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.cleaner = Cleaner(self.root)
+        self.lines: Callable[[str], list[str]] = lru_cache(_FILES_KEPT)(self._lines)
+        self._definitions = lru_cache(_FILES_KEPT)(self._parse)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """All regular files that git does not ignore."""
+        return sorted(path for path in Scan(self.root).listing().stamps if path.split("/")[0] not in _NOT_THE_PROJECT)
+
+    def resolve(self, written: str) -> str:
+        """The path from the root, through any links. It need not exist."""
+        try:
+            place = Path(os.path.realpath(self.root / written))
+        except ValueError:
+            raise Outside from None
+        if written.startswith("~/") or not place.is_relative_to(self.root):
+            raise Outside
+        return place.relative_to(self.root).as_posix()
+
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(self.root / path) and path.split("/")[0].lower() not in _NOT_THE_PROJECT
+
+    def data(self, path: str) -> bytes:
+        try:
+            with (self.root / path).open("rb") as file:
+                return file.read(_LARGEST_FILE).replace(b"\r\n", b"\n")
+        except OSError:
+            return b""
+
+    def around(self, path: str, line: int) -> Definition | None:
+        """The innermost definition that holds the line."""
+        return next((each for each in reversed(self._definitions(path)) if each.start <= line <= each.end), None)
+
+    def _lines(self, path: str) -> list[str]:
+        return decode(self.data(path)).removesuffix("\n").split("\n")
+
+    def _parse(self, path: str) -> tuple[Definition, ...]:
+        source = "\n".join(self.lines(path)).encode()
+        language = language_of(path, source[:200]) if len(source) <= LARGEST_FILE else ""
+        return parse(source, language).outline.definitions if language and not path.endswith(".ipynb") else ()

@@ -1,0 +1,125 @@
+"""Pattern synthesis: findings of one kind become one structural fix."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from outrider.agents.records import AgentError
+from outrider.base.text import shorten
+from outrider.discover.evidence import digest
+from outrider.discover.files import Files
+from outrider.discover.filters.dedup import norm_title
+from outrider.discover.filters.rank import COSTS, ranked
+from outrider.discover.panel import Panel, Question
+from outrider.discover.records import Proposal
+from outrider.find.query import topic_terms
+
+_MEMORY = "docs/memory/"
+_MANY = 10  # instances that make more than a small job
+_MOST_CLUSTERED = 40
+
+
+class Cluster(Struct):
+    members: tuple[int, ...]
+    cause: str
+    guard: str
+
+
+class Clusters(Struct):
+    clusters: tuple[Cluster, ...]
+
+
+class _Theme(NamedTuple):
+    path: str
+    terms: frozenset[str]  # of its name, or of its title
+    text: str
+
+
+def synthesize(proposals: Sequence[Proposal], files: Files, panel: Panel) -> list[Proposal]:
+    """`proposals` are in rank order. An issue that is being adopted stays as it is."""
+    by_rule: dict[str, list[Proposal]] = {}
+    for each in proposals:
+        by_rule.setdefault("" if each.adopts else each.rule.lower(), []).append(each)
+    groups = [group for rule, group in by_rule.items() if rule and len(group) > 1]
+    found = [structural(group) for group in groups]
+    alone = [each for each in proposals if each.adopts or not each.rule or len(by_rule[each.rule.lower()]) == 1]
+    for group, cluster in _by_cause([each for each in alone if not each.adopts][:_MOST_CLUSTERED], panel):
+        cause, guard = (shorten(files.cleaner.text(each), 400) for each in (cluster.cause, cluster.guard))
+        found.append(structural(group, guard, f"They share one cause: {cause}"))
+        alone = [each for each in alone if each not in group]
+    themes = list(_themes(files))
+    return found + [_with_theme(each, themes) for each in alone]
+
+
+def structural(instances: Sequence[Proposal], guard: str = "", why: str = "") -> Proposal:
+    first, *others = instances = ranked(instances)
+    kind = f"every instance of {first.rule}" if first.rule else "every instance"
+    guard = guard or next((e.guard for e in instances if e.guard), f"One test or lint rule that fails on {kind}.")
+    title = shorten(first.title, 200) + (f" (and {len(others)} more of its kind)" if others else "")
+    sizes = [each.estimated_complexity for each in instances]
+    fingerprints = tuple(each.fingerprint for each in instances)
+    return Proposal(
+        title=title,
+        evidence="\n".join([*(each.evidence for each in instances), f"The guard that would catch them all: {guard}"]),
+        estimated_complexity=max([*sizes, "medium"] if len(instances) > _MANY else sizes, key=lambda size: COSTS[size]),
+        confidence=min(each.confidence for each in instances),
+        source=first.source,
+        severity=first.severity,
+        named_consumer=next((each.named_consumer for each in instances if each.named_consumer), ""),
+        rule=first.rule if all(each.rule.lower() == first.rule.lower() for each in others) else "",
+        why=why or first.why,
+        next_step="Fix each instance, and add the guard." if others else first.next_step,
+        guard=guard,
+        locations=tuple(place for each in instances for place in each.locations[:1]),
+        extra={} if others else first.extra,
+        norm_title=norm_title(title),
+        fingerprint=digest(*sorted(fingerprints)) if others else first.fingerprint,
+        verdict=first.verdict,
+        reason=first.reason,
+        instances=tuple(instances),
+        fingerprints=fingerprints,
+        gap_checks=tuple(each.gap_check for each in instances if each.gap_check is not None),
+    )
+
+
+def _by_cause(proposals: Sequence[Proposal], panel: Panel) -> Iterator[tuple[list[Proposal], Cluster]]:
+    if len(proposals) < 2 or not panel.agents:
+        return
+    listed = "\n".join(f"{at}. {each.title}\n   {shorten(each.evidence, 400)}" for at, each in enumerate(proposals, 1))
+    try:
+        answer, _ = panel.ask(Question("cluster", "B", "none", {}, listed), Clusters)
+    except AgentError as error:
+        panel.warn(f"Findings were not grouped by root cause ({error}).")
+        return
+    free = dict(enumerate(proposals, 1))
+    for cluster in answer.clusters:
+        if len(members := free.keys() & cluster.members) > 1 and cluster.guard.strip():
+            yield [free.pop(number) for number in sorted(members)], cluster
+
+
+def _themes(files: Files) -> Iterator[_Theme]:
+    for path in files.paths:
+        if path.lower().startswith(_MEMORY) and path.lower().endswith((".md", ".txt")):
+            text = "\n".join(files.lines(path)).lower()
+            name = re.sub(r"^(?:feedback|lesson|project)[_-]|[\d_-]", " ", path.rpartition("/")[2].rpartition(".")[0])
+            for title in (name, *re.findall(r"^(?:#+|name:|title:) +(.+)", text, re.MULTILINE)):
+                yield _Theme(path, frozenset(topic_terms(title)), text)
+
+
+def _with_theme(proposal: Proposal, themes: Sequence[_Theme]) -> Proposal:
+    """A note matches if it names the rule, or if most of a title's words are the proposal's too."""
+    if proposal.adopts:
+        return proposal
+    words = set(topic_terms(f"{proposal.title} {proposal.rule}")) if themes else set()
+    rule = re.compile(rf"(?<![\w-]){re.escape(proposal.rule.lower())}(?![\w-])")
+    for theme in themes:
+        shared = len(words & theme.terms)
+        if (shared >= 2 and 3 * shared >= 2 * len(theme.terms)) or (
+            re.search(r"[\d_-]", proposal.rule) and rule.search(theme.text)
+        ):
+            found = structural([proposal], why=f"{proposal.why} It is a recurring theme: see {theme.path}.".strip())
+            return replace(found, evidence=f"{found.evidence}\nThe recurring theme: {theme.path}")
+    return proposal

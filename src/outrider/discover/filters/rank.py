@@ -1,0 +1,31 @@
+"""Scores, and the one order that every filter goes by."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from outrider.discover.records import SEVERITIES, Proposal
+from outrider.discover.researchers import prior
+
+COSTS = {"small": 1, "medium": 2, "large": 4}
+
+
+class Scoring(NamedTuple):
+    weights: Mapping[str, float]
+    saturated: Collection[str] = ()
+
+    def scored(self, proposal: Proposal) -> Proposal:
+        weight = self.weights.get(proposal.source, prior(proposal.source))
+        weight /= 2 if proposal.source in self.saturated else 1
+        return replace(proposal, score=round(proposal.confidence * weight / COSTS[proposal.estimated_complexity], 9))
+
+
+def ranked(proposals: Iterable[Proposal]) -> list[Proposal]:
+    """Severity first, then score. Ties are settled by content, so the order of arrival never shows."""
+
+    def place(each: Proposal) -> tuple[int, float, str, bytes]:
+        return SEVERITIES.index(each.severity), -each.score, each.norm_title, msgspec.json.encode(each, order="sorted")
+
+    return sorted(proposals, key=place)

@@ -1,0 +1,10 @@
+"""Sources that can always find something must say whom it would help."""
+
+from outrider.discover.records import Proposal
+
+_NEEDING_CONSUMER = ("quality-resilience", "dogfooding", "self-leverage", "style-normalization")
+
+
+def roi_objection(proposal: Proposal) -> str:
+    is_needed = proposal.source in _NEEDING_CONSUMER or proposal.source.startswith("specialist:")
+    return "it names no consumer" if is_needed and not proposal.named_consumer.strip() else ""

@@ -1,0 +1,76 @@
+"""Verification: a skeptic tries to refute each proposal, and no verdict is a refutation."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from outrider.base.repository import Repository
+from outrider.base.state import reading, transaction
+from outrider.base.text import shorten
+from outrider.discover.evidence import digest
+from outrider.discover.files import Files
+from outrider.discover.records import Proposal
+from outrider.discover.skeptics import Ruling, Skeptic
+
+
+class Verification(NamedTuple):
+    survived: list[Proposal]
+    refuted: list[Proposal]
+    unanswered: list[Proposal]  # refuted too, but by an outage, which says nothing of their source
+    waiting: list[Proposal]
+
+
+def verify(
+    proposals: Sequence[Proposal], skeptic: Skeptic, enough: int, files: Files, repository: Repository
+) -> Verification:
+    """`proposals` are in rank order. A skeptic that is paid by the call stops once `enough` have survived."""
+    found, cache, pending = Verification([], [], [], []), _Cache(repository, files, skeptic.identity), list(proposals)
+    while pending and (not skeptic.at_once or len(found.survived) < enough):
+        size = min(skeptic.at_once, enough - len(found.survived)) or len(pending)
+        batch, pending = pending[:size], pending[size:]
+        known = [cache.get(each) for each in batch]
+        asked = [each for each, ruling in zip(batch, known, strict=True) if not ruling]
+        answers = iter(skeptic.rule_on(asked) if asked else ())
+        for proposal, cached in zip(batch, known, strict=True):
+            ruling = cached or next(answers)
+            ruling = ruling._replace(reason=shorten(files.cleaner.text(ruling.reason), 1000))
+            if not cached and ruling.is_considered:
+                cache.put(proposal, ruling)
+            verdict = {"survived": "survived", "waiting": "unverified"}.get(ruling.fate, "refuted")
+            getattr(found, ruling.fate).append(replace(proposal, verdict=verdict, reason=ruling.reason))
+    cache.save()
+    found.waiting.extend(replace(each, reason=f"{enough} have survived already") for each in pending)
+    return found
+
+
+class _Cache:
+    """A verdict holds for one claim, from one kind of skeptic, until a cited file changes."""
+
+    def __init__(self, repository: Repository, files: Files, identity: str) -> None:
+        self._repository, self._files, self._identity = repository, files, identity
+        self._hashes: dict[str, str] = {}
+        self._new: list[tuple[str, str, str, str]] = []
+        with reading(repository) as db:
+            self._known = {
+                (claim, cited): Ruling(*rest) for claim, cited, *rest in db.execute("SELECT * FROM verdicts")
+            }
+
+    def get(self, proposal: Proposal) -> Ruling | None:
+        return self._known.get(self._key(proposal))
+
+    def put(self, proposal: Proposal, ruling: Ruling) -> None:
+        if self._identity and proposal.locations:
+            self._new.append((*self._key(proposal), ruling.fate, ruling.reason))
+
+    def save(self) -> None:
+        with transaction(self._repository) as db:
+            db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", self._new)
+
+    def _key(self, proposal: Proposal) -> tuple[str, str]:
+        paths = sorted({each.path for each in proposal.locations})
+        for path in set(paths) - self._hashes.keys():
+            self._hashes[path] = hashlib.sha256(self._files.data(path)).hexdigest()
+        claim = digest(self._identity, proposal.fingerprint, proposal.norm_title, proposal.evidence)
+        return claim, digest(*(self._hashes[path] for path in paths))

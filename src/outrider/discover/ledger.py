@@ -1,0 +1,132 @@
+"""Each proposal's fate, and the weights that sources earn by them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+
+from outrider.base import git
+from outrider.base.clock import timestamp
+from outrider.base.state import reading, transaction
+from outrider.base.text import decode
+from outrider.discover.records import Proposal
+from outrider.discover.researchers import BUILT_IN, prior
+from outrider.tracker.local import LocalTracker
+from outrider.tracker.records import Issue, Origin
+
+Outcome = Literal["pending", "merged_clean", "qa_failed", "reverted", "stalled", "abandoned", "refuted"]
+
+TRAILER = "Outrider-Issue"  # in the message of the commit that fixes an issue
+
+_ALPHA = 5  # how many outcomes the prior is worth
+_REFUTATION_COST = 0.5
+_WRITE = f"INSERT OR REPLACE INTO ledger VALUES ({', '.join('?' * 13)})"
+
+
+class Row(Struct, frozen=True):
+    round: int
+    source: str
+    title: str
+    norm_title: str
+    complexity: str
+    confidence: float
+    issue: int
+    pr: int
+    outcome: Outcome
+    reason: str
+    ts: str
+    fingerprint: str
+
+
+class Ledger:
+    def __init__(self, tracker: LocalTracker) -> None:
+        self._tracker, self._repository = tracker, tracker.repository
+
+    def rows(self) -> list[Row]:
+        with reading(self._repository) as db:
+            return [Row(*values) for _, *values in db.execute("SELECT * FROM ledger ORDER BY round, issue, key")]
+
+    def record_verdicts(self, number: int, refuted: Iterable[Proposal], survived: Iterable[Proposal]) -> None:
+        """One row for each refuted fingerprint, which goes again if it later survives."""
+        with transaction(self._repository) as db:
+            for each in refuted:
+                claim = (each.source, each.title, each.norm_title, each.estimated_complexity, each.confidence)
+                row = Row(number, *claim, 0, 0, "refuted", each.reason, timestamp(), each.fingerprint)
+                db.execute(_WRITE, (f"refuted {each.fingerprint}", *astuple(row)))
+            db.executemany("DELETE FROM ledger WHERE key = ?", [(f"refuted {each.fingerprint}",) for each in survived])
+
+    def refresh(self, rebuild: bool = False) -> list[Row]:
+        """Brings the rows of issues up to what the tracker and git say. Refutations are known only here, and stay."""
+        issues = [(issue, issue.origin) for issue in self._tracker.issues() if issue.origin]
+        if not issues and not rebuild:
+            return self.rows()
+        before = {} if rebuild else {row.issue: row for row in self.rows()}
+        history = _History(self._tracker, min((origin.filed_at for _, origin in issues), default=timestamp()))
+        with transaction(self._repository) as db:
+            if rebuild:
+                db.execute("DELETE FROM ledger WHERE outcome != 'refuted'")
+            for issue, origin in issues:
+                outcome, reason = history.fate(issue)
+                old = before.get(issue.number)
+                row = replace(old or _opening(issue, origin), outcome=outcome, reason=reason)
+                # Only whoever worked on an issue can know that it stalled or failed its checks.
+                if row != old and not (old and old.outcome in ("qa_failed", "stalled") and outcome == "pending"):
+                    row = replace(row, ts=timestamp()) if old else row
+                    db.execute(_WRITE, (f"issue {issue.number}", *astuple(row)))
+        return self.rows()
+
+
+def weights(rows: Iterable[Row]) -> dict[str, float]:
+    """Of the built-in sources and of all that have a row."""
+    fates: defaultdict[str, dict[str, Outcome]] = defaultdict(dict, {name: {} for name in BUILT_IN})
+    for row in sorted(rows, key=lambda row: row.ts):
+        fates[row.source][row.fingerprint] = row.outcome
+    return {source: _weight(source, list(own.values())) for source, own in fates.items()}
+
+
+def _weight(source: str, outcomes: list[Outcome]) -> float:
+    refuted = outcomes.count("refuted")
+    filed = len(outcomes) - refuted - outcomes.count("pending")
+    earned = (outcomes.count("merged_clean") + _ALPHA * prior(source)) / (filed + _ALPHA)
+    return round(earned * (1 - _REFUTATION_COST * refuted / (refuted + filed + _ALPHA)), 9)
+
+
+def _opening(issue: Issue, origin: Origin) -> Row:
+    claim = (origin.source, issue.title, origin.norm_titles[0], origin.complexity, origin.confidence)
+    return Row(origin.round, *claim, issue.number, 0, "pending", "", origin.filed_at, origin.fingerprints[0])
+
+
+class _History:
+    """The commits on any branch that fix an issue or revert another."""
+
+    def __init__(self, tracker: LocalTracker, since: str) -> None:
+        self._fixes: dict[int, str] = {}
+        self._reverts: dict[str, str] = {}
+        root = tracker.repository.root
+        if not git.locate(root).head:
+            return
+        wanted = (f"--grep=^{TRAILER}:", "--grep=This reverts commit", f"--since={since[:19]}Z")
+        log = git.Command(
+            root, "log", "-z", "--reverse", "--format=%H %B", *wanted, "--branches", "--remotes", "HEAD", "--"
+        )
+        for commit, _, message in (decode(each).partition(" ") for each in log.records()):
+            reverted = re.findall(r"This reverts commit ([0-9a-f]{7,64})", message)
+            self._reverts |= dict.fromkeys(reverted, commit)
+            numbers = [] if reverted else re.findall(rf"^{TRAILER}: *#?(\d{{1,9}})\s*$", message, re.MULTILINE)
+            self._fixes |= dict.fromkeys(map(int, numbers), commit)
+
+    def fate(self, issue: Issue) -> tuple[Outcome, str]:
+        if commit := issue.commit or self._fixes.get(issue.number):
+            revert = self._revert_of(commit)
+            return ("reverted", f"by {revert[:12]}") if revert else ("merged_clean", f"as {commit[:12]}")
+        return (
+            ("pending", "") if issue.state == "open" else ("abandoned", issue.close_reason or "closed with no commit")
+        )
+
+    def _revert_of(self, commit: str) -> str:
+        """A revert that was itself reverted does not count."""
+        reverts = (revert for reverted, revert in self._reverts.items() if commit.startswith(reverted))
+        return next((revert for revert in reverts if not self._revert_of(revert)), "")

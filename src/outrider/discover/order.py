@@ -1,0 +1,87 @@
+"""What a caller asks of `discover`, and the settings that come from the environment."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from outrider.base.errors import UsageError
+from outrider.base.text import shorten
+
+STAGES = ("dedup", "finalize", "full")
+PREFIXES = ("OUTRIDER_", "AUTOSPEC_EXPLORE_")
+
+_LONGEST_PROMPT = 20_000
+
+
+class Order(NamedTuple):
+    prompt: str
+    folder: Path
+    sources: tuple[str, ...] = ()
+    most: int | None = None  # the cap; None leaves it to the config
+    internet: bool = True
+    since: str | None = None
+    budget_tokens: int | None = None
+    stage: str = "full"
+    deduped_in: Path | None = None
+    file: bool = False
+    allow_unverified: bool = False
+
+    def check(self) -> None:
+        if len(self.prompt) > _LONGEST_PROMPT or "\0" in self.prompt:
+            raise UsageError(f"The prompt must be text of at most {_LONGEST_PROMPT:,} characters: shorten it.")
+        if (self.most or 0) < 0 or (self.budget_tokens is not None and self.budget_tokens < 1):
+            raise UsageError("The cap must be at least 0, and the budget at least 1.")
+        if self.stage == "finalize" and not self.deduped_in:
+            raise UsageError("--stage finalize goes on from a file: name it with --deduped-in.")
+        if self.stage != "finalize" and self.deduped_in:
+            raise UsageError("--deduped-in is read only by --stage finalize: add that, or leave it out.")
+        if self.stage == "dedup" and self.file:
+            raise UsageError("--stage dedup stops before anything can be filed: leave --file out.")
+
+
+class Tuning(NamedTuple):
+    """Each is the variable of its name in capitals, after either prefix."""
+
+    gap_claiming_sources: frozenset[str]
+    saturation_fraction: float
+    min_confidence: float
+    verify_cmd: str
+    verify_verdicts: str
+    autonomous: bool
+
+    @classmethod
+    def from_environment(cls) -> "Tuning":
+        claiming = setting("GAP_CLAIMING_SOURCES", "source-analysis,self-leverage")
+        return cls(
+            frozenset(names_in(claiming)),
+            _fraction("SATURATION_FRACTION", 0.4),
+            _fraction("MIN_CONFIDENCE", 0.3),
+            setting("VERIFY_CMD"),
+            setting("VERIFY_VERDICTS"),
+            setting("AUTONOMOUS").lower() not in ("", "0", "false", "no", "off"),
+        )
+
+
+def setting(name: str, default: str = "") -> str:
+    given = [os.environ[prefix + name].strip() for prefix in PREFIXES if prefix + name in os.environ]
+    return next(filter(None, given), "") if given else default
+
+
+def names_in(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(text.lower().replace(",", " ").split()))
+
+
+def for_commands(**settings: str) -> dict[str, str]:
+    """The environment, with these settings and those that the user made in both spellings."""
+    made = {name.upper(): setting(name.upper()) for name in Tuning._fields if setting(name.upper())}
+    both = {prefix + name: value for prefix in PREFIXES for name, value in (made | settings).items()}
+    return dict(os.environ) | both
+
+
+def _fraction(name: str, default: float) -> float:
+    try:
+        if 0 <= (value := float(setting(name) or default)) <= 1:
+            return value
+    except ValueError:
+        pass
+    raise UsageError(f"OUTRIDER_{name} must be a number from 0 to 1, not {shorten(setting(name), 40)!r}.")

@@ -1,0 +1,136 @@
+"""A cycle's result in words. Each line comes with the kind of text that it is, which a terminal may colour."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from outrider.base.text import shorten
+from outrider.discover.memory import ID_LENGTH
+from outrider.discover.records import Discovery, Filed, Location, Proposal
+from outrider.find.wording import counted
+
+_WIDTH = 110
+_INSTANCES_WITH_CODE, _INSTANCES_LISTED = 3, 12
+_LINES_OF_INSTANCE, _OTHER_PLACES = 6, 5
+_DROPPED_AS = {
+    "format": "invalid",
+    "exclude": "excluded",
+    "since": "outside the change",
+    "researcher-cap": "past their source's cap",
+    "dedup": "repeated or settled",
+    "gap-check": "failed the gap check",
+    "evidence": "with false evidence",
+    "saturation": "held back for variety",
+    "constitution": "against the constitution",
+    "verify": "not verified",
+    "waiting": "waiting for a skeptic",
+    "roi": "with no consumer",
+    "judgment": "dropped on judgment",
+    "cap": "past the cap",
+}
+_ADMISSIONS = {"pass": "and admitted", "hold": "but held for approval", "block": "but blocked", "error": "unreviewed"}
+
+
+class Line(NamedTuple):
+    text: str = ""
+    kind: str = ""  # title, place, code, aside, or a severity
+
+
+def render(found: Discovery, explain: bool) -> Iterator[Line]:
+    for number, proposal in enumerate(found.proposals, 1):
+        yield from _finding(number, proposal)
+        yield Line()
+    if not found.proposals:
+        yield from (Line(_why_empty(found), "title"), Line())
+    if explain and found.dropped:
+        yield Line("Dropped:", "title")
+        for each in found.dropped:
+            name = f"{each.fingerprint[:ID_LENGTH]} " if each.fingerprint else ""
+            yield Line(f"- {name}{shorten(each.title, 200) or '(no title)'} ({each.source})")
+            yield Line(f"    {each.filter}: {each.reason}", "aside")
+        yield Line()
+    yield from _account(found, explain)
+
+
+def filed_line(filed: Filed) -> str:
+    if filed.issue is None:
+        return f"Not filed ({filed.reason}): {filed.title}"
+    why = f" (it {filed.reason})" if filed.admission in ("hold", "block") else ""
+    return f"Issue {filed.issue}, filed {_ADMISSIONS[filed.admission]}{why}: {filed.title}"
+
+
+def _finding(number: int, proposal: Proposal) -> Iterator[Line]:
+    verdict = "verified" if proposal.verdict == "survived" else "unverified"
+    facts = [proposal.severity, verdict, proposal.source, proposal.rule, f"id {proposal.fingerprint[:ID_LENGTH]}"]
+    yield Line(f"{number}. {proposal.title}", "title")
+    yield Line(f"   {' · '.join(filter(None, facts))}", proposal.severity)
+    is_group = len(proposal.instances) > 1
+    for each in proposal.instances[:_INSTANCES_WITH_CODE] or (proposal,):
+        yield Line()
+        yield from _evidence(each, is_group)
+    rest = proposal.instances[_INSTANCES_WITH_CODE:]
+    yield from [Line()] * bool(rest)
+    for each in rest[:_INSTANCES_LISTED]:
+        yield Line(f"   {shorten(each.evidence, 160)} (id {each.fingerprint[:ID_LENGTH]})")
+    if len(rest) > _INSTANCES_LISTED:
+        yield Line(f"   and {len(rest) - _INSTANCES_LISTED} more, which --json lists", "aside")
+    yield Line()
+    consumer = f"It affects {proposal.named_consumer}." if proposal.named_consumer else ""
+    yield from _wrapped("Why it matters: ", proposal.why or consumer or "Its researcher did not say.")
+    yield from _wrapped("Skeptic: ", "" if is_group else proposal.reason)
+    yield from _wrapped("Next: ", proposal.next_step or "Read the cited code; then file the finding, or dismiss it.")
+    yield from _wrapped("Guard: ", proposal.guard if proposal.instances else "")
+
+
+def _evidence(proposal: Proposal, is_instance: bool) -> Iterator[Line]:
+    evidence = proposal.evidence
+    for place in proposal.locations[:1]:
+        evidence = evidence.removeprefix(f"{place.path}:{place.start}: ")
+        yield Line(f"   {_cited(place)}" + f" (id {proposal.fingerprint[:ID_LENGTH]})" * is_instance, "place")
+        lines = textwrap.dedent(place.code.expandtabs(4)).split("\n") if place.code else []
+        lines = lines[: _LINES_OF_INSTANCE if is_instance else None]
+        width = len(str(place.start + len(lines)))
+        yield from (Line(f"     {at:{width}} | {text}".rstrip(), "code") for at, text in enumerate(lines, place.start))
+        yield from [Line(f"     {'…':>{width}}", "code")] * (0 < len(lines) <= place.end - place.start)
+    yield from _wrapped("", shorten(evidence, 1200))
+    if others := [_cited(each) for each in proposal.locations[1:] if f"{each.path}:{each.start}" not in evidence]:
+        yield from _wrapped("See also: ", ", ".join(others[:_OTHER_PLACES]) + ", …" * (len(others) > _OTHER_PLACES))
+    yield from _wrapped("Fix: ", proposal.next_step if is_instance else "")
+
+
+def _cited(place: Location) -> str:
+    return f"{place.path}:{place.start}" + (f"-{place.end}" if place.end > place.start else "")
+
+
+def _wrapped(label: str, text: str) -> Iterator[Line]:
+    indents = {"initial_indent": f"   {label}", "subsequent_indent": "   " + "  " * bool(label)}
+    wrapper = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
+    vars(wrapper).update(indents)
+    return map(Line, wrapper.wrap(" ".join(text.split())))
+
+
+def _why_empty(found: Discovery) -> str:
+    if found.all_failed:
+        return "Nothing is known: every researcher failed."
+    if found.failclosed:
+        return "Nothing is shown: the run is unattended, and there is no skeptic."
+    if any(each.filter in ("waiting", "cap") for each in found.dropped):
+        return "Nothing to show this time."
+    return "Nothing worth doing was found."
+
+
+def _account(found: Discovery, explain: bool) -> Iterator[Line]:
+    for name, each in found.researchers.items():
+        what = counted(each.count, "proposal") if each.status == "ok" else f"{each.status}: {each.reason}"
+        yield Line(f"{name:{max(map(len, found.researchers))}}  {what}", "aside")
+        yield from (Line(f"    {shorten(note, 300)}", "aside") for note in each.notes[: None if explain else 2])
+    counts = Counter(each.filter for each in found.dropped)
+    shown = sum(len(each.instances) or 1 for each in found.proposals)
+    summary = f"{shown} of {counted(found.proposals_total, 'proposal')} shown"
+    summary += f", as {counted(len(found.proposals), 'finding')}" if shown != len(found.proposals) else ""
+    gone = ", ".join(f"{counts[name]} {words}" for name, words in _DROPPED_AS.items() if counts[name])
+    spent = f" Tokens: {found.tokens:,}." if found.tokens else ""
+    yield Line(summary + (f"; {gone}" + " (--explain says which)" * (not explain) if gone else "") + f".{spent}")
+    if counts["cap"]:
+        yield Line("--max-issues-per-round N shows more.")

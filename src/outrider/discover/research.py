@@ -1,0 +1,108 @@
+"""Choosing the researchers and running them at once. One that fails costs only its own results."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import as_completed
+from difflib import get_close_matches
+from importlib.metadata import entry_points
+from typing import Any, NamedTuple
+
+import msgspec
+
+from outrider.agents.records import AgentError
+from outrider.base.config.settings import ResearcherSettings, Settings
+from outrider.base.errors import UsageError
+from outrider.base.text import shorten
+from outrider.discover.cleaning import Cleaner
+from outrider.discover.commands import CommandFailed, output_of
+from outrider.discover.inquiry import Inquiry, Skipped
+from outrider.discover.order import for_commands, names_in
+from outrider.discover.panel import Panel
+from outrider.discover.records import Dropped, Proposal, Research
+from outrider.discover.researchers import BUILT_IN, ENTRY_POINTS
+from outrider.discover.researchers.source_analysis import NAME, analyse
+from outrider.discover.wire import parse_json, read_answer
+
+_WORKER = (sys.executable, "-P", "-m", "outrider.discover.worker")
+_OWN_SECONDS, _OUTSIDE_SECONDS = 600, 120
+
+
+class Researcher(NamedTuple):
+    name: str
+    command: tuple[str, ...]
+    seconds: int
+    is_built_in: bool
+
+
+class Harvest(NamedTuple):
+    report: Research
+    proposals: Sequence[Proposal] = ()
+    invalid: Sequence[Dropped] = ()
+
+
+def roster(wanted: Sequence[str], settings: Settings) -> list[Researcher]:
+    """A command in the config comes before an entry point or a built-in researcher of its name."""
+    commands: dict[str, tuple[str, ...]] = {
+        each.name.lower(): (*_WORKER, "--entry-point", each.name) for each in entry_points(group=ENTRY_POINTS)
+    }
+    commands |= {name: each.command for name, each in settings.researchers.items() if each.command}
+    known = list(dict.fromkeys([*BUILT_IN, *commands]))
+    chosen = []
+    for name in names_in(",".join(wanted or settings.discover.research_sources)) or known:
+        if name not in known:
+            nearest = "".join(f" (the nearest is {each})" for each in get_close_matches(name, known, n=1))
+            raise UsageError(f"There is no researcher {shorten(name, 60)}{nearest}: choose from {', '.join(known)}.")
+        seconds = settings.researchers.get(name, ResearcherSettings()).timeout_sec
+        seconds = seconds or settings.discover.researcher_timeout_sec
+        if name in commands:
+            chosen.append(Researcher(name, commands[name], seconds or _OUTSIDE_SECONDS, False))
+        else:
+            chosen.append(Researcher(name, (*_WORKER, name), seconds or _OWN_SECONDS, True))
+    return chosen
+
+
+def research(
+    researchers: Sequence[Researcher], inquiry: Inquiry, panel: Panel, on_done: Callable[[str, Research], None]
+) -> dict[str, Harvest]:
+    with panel.pool(len(researchers)) as pool:
+        running = {pool.submit(_harvest, each, inquiry, panel): each.name for each in researchers}
+        for future in as_completed(running):
+            on_done(running[future], future.result().report)
+    return {name: future.result() for future, name in running.items()}
+
+
+def _harvest(researcher: Researcher, inquiry: Inquiry, panel: Panel) -> Harvest:
+    started, cleaner = time.monotonic(), Cleaner(inquiry.root)
+
+    def report(status: Any, reason: str = "", count: int = 0, notes: Sequence[str] = ()) -> Research:
+        seconds = round(time.monotonic() - started, 2)
+        return Research(status, count, seconds, shorten(cleaner.text(reason), 500), tuple(map(cleaner.text, notes)))
+
+    try:
+        answer = _answer(researcher, inquiry, panel)
+        proposals, invalid = read_answer(answer, researcher.name, cleaner)
+    except Skipped as reason:
+        return Harvest(report("skipped", str(reason)))
+    except (CommandFailed, AgentError) as error:
+        return Harvest(report("failed", str(error)))
+    except ValueError as error:
+        return Harvest(report("failed", f"what it printed is not a researcher's JSON ({error})"))
+    if isinstance(reason_given := answer.get("skipped"), str) and not proposals:
+        return Harvest(report("skipped", reason_given))
+    notes = [each for each in answer["notes"] if isinstance(each, str)] if isinstance(answer.get("notes"), list) else []
+    notes += [f"{len(invalid)} of its proposals were invalid, such as: {each.reason}" for each in invalid[:1]]
+    return Harvest(report("ok", count=len(proposals), notes=notes), proposals, invalid)
+
+
+def _answer(researcher: Researcher, inquiry: Inquiry, panel: Panel) -> Any:
+    if researcher.is_built_in and researcher.name == NAME:  # it shares the cycle's agents and budget
+        return analyse(inquiry, panel)
+    internet = inquiry.settings.internet
+    environment = for_commands(PROMPT=inquiry.prompt, NO_INTERNET="0" if internet else "1")
+    command = [os.path.expanduser(researcher.command[0]), *researcher.command[1:]]
+    # Outside the repository, none of its modules can be imported by mistake.
+    folder = panel.workspace.scratch() if researcher.is_built_in else inquiry.root
+    stdin = msgspec.json.encode(inquiry) if researcher.is_built_in else b""
+    return parse_json(output_of(command, folder, environment, stdin, researcher.seconds, panel))

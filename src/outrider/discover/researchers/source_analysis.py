@@ -1,0 +1,98 @@
+"""`source-analysis`: an agent reads source that the index chose, in a new area each round."""
+
+import math
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from outrider.agents.answers import schema_of
+from outrider.base.config.settings import TrackerSettings
+from outrider.base.repository import Repository
+from outrider.base.state import reading, transaction
+from outrider.discover.cleaning import Cleaner
+from outrider.discover.inquiry import Code, Inquiry, Skipped
+from outrider.discover.panel import Panel, Question
+from outrider.discover.records import Complexity, GapCheck, Severity
+from outrider.find.answer import answer_from
+from outrider.find.request import Request
+from outrider.index.history import change_counts
+from outrider.tracker.local import LocalTracker
+
+NAME = "source-analysis"
+
+_FILES, _LINES = 6, 2500  # for one round
+_SHORTLIST = 60
+_MOST_KNOWN = 30
+
+
+class Suggestion(Struct):
+    title: str
+    evidence: str
+    quote: str
+    gap_check: GapCheck
+    severity: Severity
+    estimated_complexity: Complexity
+    confidence: float
+    named_consumer: str
+    why: str
+    next_step: str
+
+
+class Suggestions(Struct):
+    # Each is checked as any researcher's proposal is.
+    proposals: tuple[Annotated[dict[str, Any], Meta(extra_json_schema=schema_of(Suggestion))], ...]
+
+
+def analyse(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
+    """A researcher's answer."""
+    if not panel.agents:
+        raise Skipped("no agent is in use")
+    repository = Repository.at(inquiry.root)
+    with reading(repository) as db:
+        visits = dict(db.execute("SELECT path, visit FROM visits WHERE prompt = ?", (inquiry.prompt,)))
+    chosen = inquiry.reading(lambda code: _next_area(code, inquiry, visits))
+    if not chosen:
+        raise Skipped("there is no source to read")
+    known = [issue.title for issue in LocalTracker(repository, TrackerSettings()).issues()][-_MOST_KNOWN:]
+    values = {"goal": inquiry.prompt, "files": [f"{path} ({why})" for path, why, _ in chosen], "known": known}
+    code = Cleaner(inquiry.root).text("\n".join(text for _, _, text in chosen))
+    answer, agent = panel.ask(Question("research", "B", "read", values, code), Suggestions)
+    with transaction(repository) as db:
+        visit = 1 + max(visits.values(), default=0)
+        db.executemany(
+            "INSERT OR REPLACE INTO visits VALUES (?, ?, ?)", [(inquiry.prompt, e[0], visit) for e in chosen]
+        )
+    # A model chooses neither its source nor to have its citations taken as read.
+    own = {"source": NAME, "agent": agent, "locations": None, "subjects": None}
+    return {"proposals": [each | own for each in answer.proposals]}
+
+
+def _next_area(code: Code, inquiry: Inquiry, visits: dict[str, int]) -> Iterator[tuple[str, str, str]]:
+    """Paths, each with why it was chosen and its numbered lines. What was read longest ago comes first."""
+    index, graph, changes = code.index, code.graph, change_counts(code.index.db)
+    source = {path for path, file in index.files.items() if file.role == "source" and file.language}
+    on_topic: list[str] = []
+    if inquiry.prompt:
+        found = answer_from(index, Request(inquiry.prompt, inquiry.root, "thorough", research_log=False))
+        on_topic = [each.path for each in found.files if each.path in source]
+    importers = {path: graph.importer_count(path) for path in source}
+
+    def weight(path: str) -> float:
+        size = min(len(index.outline(path).definitions), 30)
+        return math.sqrt(size * (1 + importers[path])) * math.log(2 + changes[path])
+
+    def is_untested(path: str) -> bool:
+        return all(index.files[each].role != "test" for each in graph.importers(path))
+
+    others = sorted(source.difference(on_topic), key=lambda path: (visits.get(path, 0), -weight(path), path))
+    others = [path for path in others[:_SHORTLIST] if index.source(path).strip()]
+    others.sort(key=lambda path: -weight(path) * (1 + is_untested(path)))
+    room = _LINES
+    for path in sorted([*on_topic, *others], key=lambda path: visits.get(path, 0))[:_FILES]:
+        reasons = ["bears on the goal"] * (path in on_topic) + ["no test imports it"] * is_untested(path)
+        reasons += [f"importers: {importers[path]}", f"commits: {changes[path]}"]
+        lines = index.lines(path)[:_LINES]
+        yield path, ", ".join(reasons), "\n".join([f"==> {path}", *(f"{at}: {e}" for at, e in enumerate(lines, 1))])
+        if (room := room - len(lines)) <= 0:
+            return

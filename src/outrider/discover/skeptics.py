@@ -1,0 +1,134 @@
+"""Who can verify a proposal: a file of verdicts, a command or an agent."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Protocol
+
+from msgspec import Struct
+
+from outrider.agents.records import AgentError
+from outrider.base.errors import UsageError
+from outrider.base.files import replace_file
+from outrider.base.text import shorten
+from outrider.discover.commands import CommandFailed, output_of
+from outrider.discover.files import Files
+from outrider.discover.order import Tuning, for_commands
+from outrider.discover.panel import OUT_OF_REACH, Panel, Question
+from outrider.discover.records import Proposal
+from outrider.discover.wire import proposal_json, read_json
+
+_COMMAND_SECONDS = 1800
+_MOST_FAILURES = 12  # in a row, after which the rest wait
+_LINES_AROUND, _MOST_PLACES = 40, 4
+_NO_VERDICT = "the skeptic gave no verdict"
+
+
+class Ruling(NamedTuple):
+    fate: Literal["survived", "refuted", "unanswered", "waiting"]
+    reason: str
+    is_considered: bool = False  # a verdict on its merits, and so worth keeping
+
+
+class Skeptic(Protocol):
+    identity: str  # under which its verdicts are cached; "" if they are not
+    at_once: int  # 0 if it takes all proposals together
+
+    def rule_on(self, proposals: Sequence[Proposal]) -> list[Ruling]: ...
+
+
+def choose_skeptic(tuning: Tuning, panel: Panel, files: Files) -> Skeptic | None:
+    if tuning.verify_verdicts:
+        return _GivenVerdicts(Path(tuning.verify_verdicts))
+    if tuning.verify_cmd:
+        return _CommandSkeptic(tuning.verify_cmd, panel, files.root)
+    return _AgentSkeptic(panel, files) if panel.agents else None
+
+
+class _GivenVerdicts:
+    identity, at_once = "", 0
+
+    def __init__(self, path: Path) -> None:
+        self._verdicts = read_json(path)
+        if not isinstance(self._verdicts, dict):
+            raise UsageError(f"{path} must hold an object with a verdict for each norm_title: correct it.")
+
+    def rule_on(self, proposals: Sequence[Proposal]) -> list[Ruling]:
+        return [_ruling(self._verdicts.get(each.norm_title)) for each in proposals]
+
+
+def _ruling(given: Any) -> Ruling:
+    entry = given if isinstance(given, dict) else {}
+    verdict, reason = str(entry.get("verdict")).strip().lower(), str(entry.get("reason") or "")
+    if verdict not in ("survived", "refuted"):
+        return Ruling("refuted", _NO_VERDICT)
+    return Ruling("survived" if verdict == "survived" else "refuted", reason, True)
+
+
+class _CommandSkeptic:
+    at_once = 0
+
+    def __init__(self, command: str, panel: Panel, root: Path) -> None:
+        self.identity, self._panel, self._root = command, panel, root
+
+    def rule_on(self, proposals: Sequence[Proposal]) -> list[Ruling]:
+        scratch = self._panel.workspace.scratch()
+        given, verdicts = scratch / "deduped.json", scratch / "verdicts.json"
+        replace_file(given, json.dumps({"proposals": list(map(proposal_json, proposals))}))
+        environment = for_commands(DEDUPED_IN=str(given), VERDICTS_OUT=str(verdicts))
+        try:
+            output_of(["/bin/sh", "-c", self.identity], self._root, environment, b"", _COMMAND_SECONDS, self._panel)
+            return _GivenVerdicts(verdicts).rule_on(proposals)
+        except CommandFailed as error:
+            problem = str(error)
+        except UsageError:
+            problem = "it wrote no JSON object to the file named in OUTRIDER_VERDICTS_OUT"
+        self._panel.warn(f"The verify command failed ({problem}), so all that it was given counts as refuted.")
+        return [Ruling("unanswered", f"{_NO_VERDICT}: {problem}")] * len(proposals)
+
+
+class Answer(Struct):
+    verdict: Literal["survived", "refuted"]
+    reason: str = ""
+
+
+class _AgentSkeptic:
+    identity, at_once = "agent", 4
+
+    def __init__(self, panel: Panel, files: Files) -> None:
+        self._panel, self._files = panel, files
+        self._failures = 0
+
+    def rule_on(self, proposals: Sequence[Proposal]) -> list[Ruling]:
+        if self._failures >= _MOST_FAILURES:
+            return [Ruling("waiting", "the skeptic keeps failing")] * len(proposals)
+        with self._panel.pool(len(proposals)) as pool:
+            rulings = list(pool.map(self._ask, [self._question(each) for each in proposals]))
+        self._failures = 0 if any(each.is_considered for each in rulings) else self._failures + len(rulings)
+        return rulings
+
+    def _question(self, proposal: Proposal) -> Question:
+        claim = "\n".join(filter(None, [proposal.title, proposal.evidence[:2000], shorten(proposal.why, 500)]))
+        code = self._files.cleaner.text("\n".join(self._code(proposal)))
+        return Question("verify", "B", "read", {"claim": claim}, code, proposal.agent)
+
+    def _code(self, proposal: Proposal) -> Iterator[str]:
+        for place in proposal.locations[:_MOST_PLACES]:
+            if place.code:  # else the file may hold secrets
+                lines, first = self._files.lines(place.path), max(1, place.start - _LINES_AROUND)
+                last = min(place.end, place.start + _LINES_AROUND) + _LINES_AROUND
+                yield f"==> {place.path}"
+                yield from (f"{at}: {text[:400]}" for at, text in enumerate(lines[first - 1 : last], first))
+
+    def _ask(self, question: Question) -> Ruling:
+        try:
+            answer, _ = self._panel.ask(question, Answer)
+        except AgentError as error:
+            if error.kind in (*OUT_OF_REACH, "budget"):
+                self._panel.warn(
+                    "Not all was verified, for want of tokens or of an agent; `--explain` says what waits."
+                )
+                return Ruling("waiting", str(error))
+            self._panel.warn(f"A skeptic failed, which counts as a refutation ({error}).")
+            return Ruling("refuted" if error.kind == "bad_answer" else "unanswered", f"{_NO_VERDICT} ({error})")
+        return Ruling(answer.verdict, answer.reason, True)

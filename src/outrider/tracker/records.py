@@ -1,0 +1,65 @@
+"""Issues, and what admission makes of them."""
+
+import hashlib
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from outrider.base.errors import UsageError
+
+OUTRIDER, OPERATOR = "outrider", "operator"  # as authors
+AUTO_IMPLEMENT = "auto-implement"
+LONGEST_TITLE, LONGEST_BODY = 300, 65_000
+
+Outcome = Literal["pass", "hold", "block", "error"]
+
+
+class Origin(Struct, frozen=True):
+    """The finding behind an issue: all that it takes to know it again, and to restore its row in the ledger."""
+
+    round: int
+    source: str
+    complexity: str
+    confidence: float
+    filed_at: str
+    fingerprints: tuple[str, ...]
+    norm_titles: tuple[str, ...]  # its own first
+    severity: str = "feature"
+    gap_checks: tuple[Any, ...] = ()
+
+
+class Draft(Struct, frozen=True, kw_only=True):
+    title: str
+    body: str = ""
+    labels: tuple[str, ...] = ()
+    author: str = OPERATOR
+    origin: Origin | None = None
+
+    def check(self) -> None:
+        if not self.title.strip():
+            raise UsageError("The title is empty: say what the issue is about.")
+        if len(self.title) > LONGEST_TITLE or len(self.body) > LONGEST_BODY:
+            limits = f"{LONGEST_TITLE} characters of title and {LONGEST_BODY:,} of body"
+            raise UsageError(f"The issue is over the limits of {limits}: shorten it.")
+        if "\0" in self.title + self.body:
+            raise UsageError("The issue holds NUL bytes, so it is binary or UTF-16: save it as UTF-8.")
+
+    @property
+    def text_hash(self) -> str:
+        return hashlib.sha256(f"{self.title}\0{self.body}".encode()).hexdigest()
+
+
+class Issue(Draft, frozen=True, kw_only=True):
+    number: int
+    state: Literal["open", "closed"] = "open"
+    created_at: str
+    closed_at: str | None = None
+    close_reason: str = ""
+    commit: str | None = None  # the one that fixed it
+
+
+class Review(Struct, frozen=True):
+    issue: int
+    outcome: Outcome
+    reasons: tuple[str, ...] = ()
+    approved: bool = False
