@@ -251,6 +251,8 @@ SETTINGS = {
     "odd files": {
         "ruff.toml": "[lint]\nignore = 3\nper-file-ignores = [1]",
         "broken.py": "def (:",
+        "deep.js": "x = " + "(\n" * 3000 + "a" + ")\n" * 3000 + "+ a\n" * 3000,
+        "empty.go": "",
         "@odd.py": f"\ufeff{BUG}<!>\r\n",
         "-a b.py": f"{BUG}<!>",
     },

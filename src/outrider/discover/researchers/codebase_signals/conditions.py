@@ -31,7 +31,7 @@ def _identical_operands(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
     left, operator, right = _split(node)
     if operator in ("&&", "||", "and", "or") and _split(left)[1] == operator:
         left = _split(left)[2]  # the neighbours in a longer chain
-    if left.text != right.text or operator not in _POINTLESS_ON_TWINS or not is_pure(left):
+    if operator not in _POINTLESS_ON_TWINS or left.text != right.text or not is_pure(left):
         return
     if text(left)[:1] in "0123456789'\"" or not any(map(str.islower, text(left))):  # a constant
         return
