@@ -17,7 +17,7 @@ from outrider.discover.researchers.spec_vs_code.markup import Document
 from outrider.discover.researchers.spec_vs_code.misses import Miss
 from outrider.discover.researchers.spec_vs_code.paths import is_made_in, missing_places, resolve
 from outrider.discover.researchers.spec_vs_code.programs import Program, of_families, programs
-from outrider.discover.researchers.spec_vs_code.project import Project, is_under, nearest
+from outrider.discover.researchers.spec_vs_code.project import Project, nearest
 from outrider.discover.researchers.spec_vs_code.python_names import PythonNames
 from outrider.discover.researchers.spec_vs_code.shell import Invocation, invocations
 from outrider.discover.researchers.spec_vs_code.tasks import ANY, Task, tasks
@@ -34,7 +34,9 @@ MISSING_COMMAND = Rule(
 )
 
 _INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|bash|sh")
-_SCRIPT = re.compile(r"[\w.][\w./-]*\.(py|sh|[cm]?[jt]s|go)")
+_SCRIPT = re.compile(r"[\w.][\w./-]*\.(py|sh|[cm]?[jt]s)|\./scripts?/[\w-]+")
+_GO_TARGET = re.compile(r"\.|\./\w[\w./-]*|[\w/-]+\.go")
+_LINES_IN_MIND = 25  # how far back a `cd` or a clone still holds
 _READERS_OWN = re.compile(r"(script|app|main|index|server|example|test|hello|file|program|manage|client|agent)\.\w+")
 
 
@@ -42,6 +44,7 @@ class Commands:
     def __init__(self, project: Project) -> None:
         self._project, self._python = project, PythonNames(project)
         self._programs = programs(project)
+        self._program_at = cache(self._read_program)
         self._of_family = cache(lambda family: of_families(project, family))
 
     def check(self, project: Project, document: Document) -> Iterator[Miss]:
@@ -55,27 +58,25 @@ class Commands:
         if program := self._programs.get(name_of(first) if first.startswith(("./", "target/")) else first):
             yield from self._own(document, call, program, rest)
         elif first == "cargo" and rest[:1] == ["run"] and "--" in rest and "--example" not in rest:
-            if is_about_checkout(document, call.piece) and "/" not in document.path:
-                yield from self._own(document, call, self._of_family("rust"), rest[rest.index("--") + 1 :])
+            if is_about_checkout(document, call.piece) and not document.path.startswith("examples/"):
+                yield from self._own(document, call, self._of_family("rust"), rest[rest.index("--") + 1 :], False)
         elif first.startswith("python") and rest[:1] == ["-m"] and rest[1:]:
-            if missing := self._python.missing(rest[1], modules_only=True):
-                if not PLACEHOLDER.search(rest[1]):
-                    detail = f"There is no module `{missing.name}`."
-                    yield _miss(document, call, rest[1], "module", detail, missing.instead)
-            elif self._python.is_own(rest[1]):
-                yield from self._own(document, call, self._of_family("python"), rest[2:], rest[1] in self._programs)
+            yield from self._module(document, call, rest[1], rest[2:])
         elif first == "go" and rest[1:] and rest[0] in ("run", "build", "install"):
-            if path := next((each for each in rest if re.fullmatch(r"\.|\./\w[\w./-]*|[\w/-]+\.go", each)), ""):
-                if rest[rest.index(path) - 1] != "-o":
-                    yield from self._script(
-                        document, call, path, rest[rest.index(path) + 1 :] if rest[0] == "run" else []
-                    )
+            for at in [at for at, each in enumerate(rest) if _GO_TARGET.fullmatch(each) and rest[at - 1] != "-o"][:1]:
+                yield from self._script(document, call, rest[at], rest[at + 1 :] if rest[0] == "run" else [])
         else:
             path, *arguments = rest if rest and _INTERPRETER.fullmatch(first) else call.words
-            if (_SCRIPT.fullmatch(path) and (path != first or path.startswith("./"))) or re.fullmatch(
-                r"\./scripts?/[\w-]+", path
-            ):
+            if _SCRIPT.fullmatch(path) and (path != first or path.startswith(("./", "scripts/"))):
                 yield from self._script(document, call, path, arguments)
+
+    def _module(self, document: Document, call: Invocation, name: str, arguments: list[str]) -> Iterator[Miss]:
+        missing = self._python.missing(name, modules_only=True)
+        if missing and not PLACEHOLDER.search(name):
+            miss = _miss(document, call, name, "module", f"There is no module `{missing.name}`.", missing.instead)
+            yield miss._replace(word=missing.word)
+        elif self._python.is_own(name):
+            yield from self._own(document, call, self._of_family("python"), arguments, name in self._programs)
 
     def _folders(self, document: Document, call: Invocation) -> list[str]:
         """Where the block's `cd` may lead; nowhere if that is outside the repository."""
@@ -86,11 +87,16 @@ class Commands:
         return [each for each in found if each is not None and each in self._project.folders]
 
     def _is_here(self, document: Document, call: Invocation) -> bool:
-        # A block may go back and forth, or into a clone, so its first step decides.
-        first_step = call._replace(folder=call.folder.partition("/")[0])
-        cloned = re.findall(r"git clone [^\n]{0,200}?/([\w.-]+?)(?:\.git)?(?:\s|$)", call.piece.text)
-        is_foreign = bool(cloned) and document.path != "README.md" and cloned[0].lower() not in self._project.names
-        if is_foreign or not self._folders(document, first_step) or not self._folders(document, call):
+        """Whether it is run in this repository, and not in another clone or a folder that the reader made."""
+        lines = document.text.split("\n", call.start)[max(0, call.start - _LINES_IN_MIND) : call.start]
+        cloned = re.findall(r"git clone [^\n]{0,200}?/([\w.-]+?)(?:\.git)?(?:\s|$)", "\n".join(lines))[-1:]
+        entered = re.findall(r"(?m)^[ $]*cd ([\w.-]+)", "\n".join(lines))[-1:]
+        is_known = all(
+            each.lower() in self._project.names or each.startswith(".") or self._project.named(each)
+            for each in entered or cloned
+        )
+        # A document at the root that clones something clones this repository, whatever it is called here.
+        if not (is_known or (cloned and "/" not in document.path)) or not self._folders(document, call):
             return False
         return bool(cloned) or is_about_checkout(document, call.piece)
 
@@ -101,13 +107,8 @@ class Commands:
         if not (near or (task.offered and task.is_elsewhere)) or any(ANY in task.offered[each] for each in near):
             return
         # The prose may have sent the reader to another folder.
-        if any(
-            task.is_elsewhere
-            or each in near
-            or name_of(each) in document.text
-            or is_under(each, folder_of(document.path) or each)
-            for each in having
-        ):
+        is_named = any(re.search(rf"(cd |[`/]){re.escape(name_of(each))}\b", document.text) for each in having if each)
+        if having and (task.is_elsewhere or is_named or not near.isdisjoint(having)):
             return
         is_defined_here = re.search(rf"(?m)(\"|^){re.escape(task.name)}\"?:(\s|$)", document.text)
         is_prose = not call.piece.language and len(call.words) > 3 and task.kind in ("make target", "just recipe")
@@ -153,7 +154,7 @@ class Commands:
         )
         yield miss._replace(paths=places, needs_history=is_doubtful)
 
-    def _program_at(self, path: str) -> Program:
+    def _read_program(self, path: str) -> Program:
         project = self._project
         if path in project.folders or path.endswith(".go"):
             folder = path if path in project.folders else folder_of(path)
@@ -161,38 +162,29 @@ class Commands:
             return Program(project, own + [each for each in project.sources if each.endswith(".go")])
         if path not in project.index.files:
             return Program(project, [])
-        linked = project.index.db.execute("SELECT 1 FROM links WHERE path = ?", (path,)).fetchone()
-        shared = [each for each in project.sources if project.family(each) == project.family(path)] if linked else []
-        return Program(project, [path, *shared])
+        if project.index.db.execute("SELECT 1 FROM links WHERE path = ?", (path,)).fetchone():
+            if project.index.files[path].role == "source":  # its parser may be in what it imports
+                return self._of_family(project.family(path))
+            return Program(
+                project, [path, *(each for each in project.sources if project.family(each) == project.family(path))]
+            )
+        return Program(project, [path])
 
     def _own(
         self, document: Document, call: Invocation, program: Program, arguments: list[str], is_main: bool = True
     ) -> Iterator[Miss]:
         name = arguments[0] if arguments else ""
-        # Without a language, a line that begins with the program's name may be prose or output.
-        is_command = (
-            call.piece.language
-            or len(arguments) < 3
-            or "$ " in call.piece.text
-            or any(each.startswith("-") for each in arguments)
-        )
-        if (
-            is_main
-            and re.fullmatch(r"[a-z]{2,}(-[a-z]+)*", name)
-            and program.has_subcommands
-            and not program.has_subcommand(name)
-        ):
-            if (
-                is_command
-                and not PLACEHOLDER.search(name)
-                and name not in ("command", "subcommand")
-                and not re.search(rf"def {name}\(|[\"']{name}[\"']", document.text)
-            ):
-                detail = "The program has subcommands, and no source declares this one."
-                miss = _miss(document, call, f"{call.words[0]} {name}", "subcommand", detail, "")
-                yield miss._replace(word=name, needs_history=flags.is_about_extensions(document, call.piece))
-        else:
+        is_word = is_main and re.fullmatch(r"[a-z]{2,}(-[a-z]+)*", name)
+        if not is_word or not program.has_subcommands or program.has_subcommand(name):
             yield from flags.check_given(document, call, program, arguments)
+            return
+        # Without a language, a line that begins with the program's name may be prose or output.
+        is_prose = not call.piece.language and arguments[2:] and not re.search(r"\$ | -|[./]\w", call.piece.text)
+        is_made_up = PLACEHOLDER.search(name) or name.endswith("command") or re.search(rf"def {name}\(", document.text)
+        if not is_prose and not is_made_up:
+            detail = "The program has subcommands, and no source declares this one."
+            miss = _miss(document, call, f"{call.words[0]} {name}", "subcommand", detail, "")
+            yield miss._replace(word=name, needs_history=flags.is_about_extensions(document, call.piece))
 
 
 def _miss(document: Document, call: Invocation, name: str, kind: str, detail: str, instead: str) -> Miss:

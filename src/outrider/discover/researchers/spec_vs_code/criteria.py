@@ -26,7 +26,7 @@ UNMET_CRITERION = Rule(
     "medium",
 )
 
-_SPEC = any_word(r"specs?|specifications?|designs?|rfcs?|prds?|requirements|proposals?")
+_SPEC = any_word(r"specs?|specifications?|designs?|rfcs?|prds?|requirements")
 _CRITERIA = any_word(r"(acceptance|success) criteria|acceptance|(functional )?requirements|specification|spec")
 _ROUTINE = any_word(
     r"check-?lists?|contribut\w+|releas(e|es|ing)(?! \d)|pull[-_ ]requests?|issues?|how[-_ ]?to|runbooks?|onboarding"
@@ -42,37 +42,40 @@ _PROCESS = any_word(
     r"tests?|tested|testing|coverage|docs?|document\w*|readme|changelog|review\w*|approv\w+|sign-?off|announce\w*"
     r"|deploy\w*|publish\w*|releas\w+|benchmarks?|performance|ci|team|stakeholders?|\d+ ?(%|ms)"
 )
-_PLAIN = frozenset(
-    stem(word)
-    for word in """the and for with that this from into when then than are has have can must should shall will may not
-    all any each every its their they them there was were been being does only also via per after before while without
-    within over under about more most new add support implement allow provide use user able make get set show return
-    work handle system feature correct properly exist given which who what where how one two first same other
-    command option function method automatically""".split()
-)
+_PLAIN_WORDS = """the and for with that this from into when then than are has have can must should shall will may not
+all any each every its their they them there was were been being does only also via per after before while without
+within over under about more most new add support implement allow provide use user able make get set show return
+work handle system feature correct properly exist given which who what where how one two first same other
+command option function method automatically"""
+_PLAIN = frozenset(map(stem, _PLAIN_WORDS.split()))
 
 
 def check(project: Project, document: Document) -> Iterator[Miss]:
     if is_retired(document) or document.path.startswith(".github/") or not project.sources:
         return
     for box in document.boxes:
-        is_criterion = _SPEC.search(document.path) or any(map(_CRITERIA.search, box.headings))
-        has_own_heading = any(map(_CRITERIA.search, box.headings[-1:]))
-        is_routine = any(map(_ROUTINE.search, box.headings[1:][-1:] or box.headings)) and not has_own_heading
-        if _ROUTINE.search(document.path) and not (has_own_heading and _SPEC.search(document.path)):
-            continue
-        if is_criterion and not is_routine and not _NOT_CODE.search(box.text) and "~~" not in box.text:
-            if evidence := _evidence(project, document, box):
-                detail, gap_check = evidence
-                yield Miss(
-                    UNMET_CRITERION,
-                    box.text,
-                    Location(document.path, box.line),
-                    f'requires "{shorten(box.text, 100)}", which is not implemented',
-                    f"The box is unticked, and {detail}.",
-                    gap_check=gap_check,
-                    next_step="Build it and tick the box, or strike it from the spec.",
-                )
+        if _is_criterion(document, box) and (evidence := _evidence(project, document, box)):
+            detail, gap_check = evidence
+            yield Miss(
+                UNMET_CRITERION,
+                box.text,
+                Location(document.path, box.line),
+                f'requires "{shorten(box.text, 100)}", which is not implemented',
+                f"The box is unticked, and {detail}.",
+                gap_check=gap_check,
+                next_step="Build it and tick the box, or strike it from the spec.",
+            )
+
+
+def _is_criterion(document: Document, box: Piece) -> bool:
+    if _NOT_CODE.search(box.text) or "~~" in box.text:
+        return False
+    is_spec = bool(_SPEC.search(document.path))
+    title, own_heading = " ".join(box.headings[:1]), " ".join(box.headings[-1:])
+    if _CRITERIA.search(own_heading) and not _ROUTINE.search(own_heading):
+        return is_spec or not _ROUTINE.search(f"{document.path} {title}")
+    is_routine = _ROUTINE.search(f"{name_of(document.path)} {own_heading}")
+    return not is_routine and (is_spec or any(map(_CRITERIA.search, box.headings)))
 
 
 def _evidence(project: Project, document: Document, box: Piece) -> tuple[str, GapCheck | None] | None:

@@ -21,7 +21,8 @@ _NOT_OURS = any_word(r"templates?|fixtures?|testdata|snapshots?|archived?|versio
 _OTHER_TIMES = any_word(
     r"change-?logs?|changes|changesets?|history|news|releases|release[-_ ]?notes|whats-?new|announce(ments?)?|blog"
     r"|posts|migrat\w+|upgrad\w+|deprecations?|plans?|planning|roadmap|todos?|proposals?|rfcs?|adrs?|decisions|prds?"
-    r"|specs?|designs?|drafts?|ideas|post-?mortems?|v\d+(\.\w+)*(?=/)|\d{4}-\d\d-\d\d|phase[-_ ]?\d|summary(?<!/summary)"
+    r"|specs?|designs?|drafts?|ideas|post-?mortems?"
+    r"|v\d+(\.\w+)*(?=/)|\d{4}-\d\d-\d\d|phase[-_ ]?\d|summary(?<!/summary)"
 )
 _OTHER_HEADING = any_word(
     r"change ?log|release notes|what's new|migrat(ing|ion guide)|migration(?= from|$)|upgrading|deprecat\w+|removed"
@@ -33,7 +34,7 @@ _NOT_NOW = any_word(
     r"|older|obsolete|gone|was|were|instead of|rather than|planned|not yet|future|upcoming|coming soon|proposed|would"
     r"|will be (added|called|named)|will add|plan to|todo|hypothetical|imagine|suppose|there is no|there's no|has no"
     r"|(does|do|did)( not|n't) (exist|have|support|use|provide)|not (supported|available|implemented)|never|wrong"
-    r"|incorrect|invalid|typo|(before|until|prior to) (version |v)?\d[\d.]*"
+    r"|prefer|avoid|incorrect|invalid|typo|(before|until|prior to) (version |v)?\d[\d.]*"
 )
 _COUNTER_EXAMPLE = re.compile(
     r"❌|(#|//) *(before|old|wrong|bad|incorrect|don't|deprecated|removed|v\d)\b|^\W*before\W*$", re.I | re.M
@@ -44,7 +45,7 @@ _SCAFFOLDING = re.compile(
     r"|\bmkdir (-p )?[\w-]+\s+(&& )?(\$ )?cd\b"
 )
 ILLUSTRATIVE = any_word(
-    r"e\.g|for (example|instance)|such as|like|say|your|you (have|write|want)|if|optional(ly)?|own|imagine|example:"
+    r"e\.g|for (example|instance)|such as|like|say|your|you (have|write|want)|if|optional(ly)?|own|similar|example(?=:)"
 )
 PLACEHOLDER = re.compile(
     r"(?<![a-zA-Z])(?i:my|your|foo|bar|baz|xxx+|xyz|some|name|path/to)(?![a-z])|(?<![a-z])(?i:my|your)[a-z]{3}(?<!mysql)"
@@ -75,13 +76,14 @@ def documents(project: Project) -> Iterator[Document]:
 
 def is_retired(document: Document) -> bool:
     states = "abandoned|superseded|rejected|withdrawn|obsolete|deprecated|archived|cancell?ed|outdated|historical"
-    opening = rf"(status\W+|^\W*|\(|\[|this \w+ (is|was|has been) (now )?)({states})\b"
+    opening = rf"(status\W+|^[>*_ ]*|^# .*[(\[:-] ?|^# \W*|this \w+ (is|was|has been) (now )?)({states})\b"
     return any(re.search(opening, line[:200], re.IGNORECASE) for line in document.text.split("\n", 15)[:15])
 
 
 def describes_the_present(document: Document) -> bool:
     is_draft = re.search(r"(?i)\bstatus\W{1,8}(draft|proposed|planned)", document.text[:1000])
-    return not (_OTHER_TIMES.search(document.path) or is_draft or is_retired(document))
+    is_plan = re.search(r"(?im)^## (non-goals|out of scope|acceptance criteria)", document.text)
+    return not (_OTHER_TIMES.search(document.path) or is_draft or is_plan or is_retired(document))
 
 
 def sentence(piece: Piece) -> str:

@@ -23,7 +23,8 @@ _FROM_IMPORT = re.compile(r"^[ \t>.]*from ([\w.]+) import (\([^()]*\)|[\w, ]+)",
 _IMPORT = re.compile(r"^[ \t>.]*import ([\w.]+)(?: as (\w+))?", re.MULTILINE)
 _DOTTED = re.compile(r"(?<![\w./@-])(\w+)((?:\.\w+)+)")
 _JS_IMPORT = re.compile(
-    r"""^[ \t]*(?:import (?:type )?(?:\w+, *)?|(?:const|let|var) )\{([^{}]*)\} *(?:from *|= *require\()['"]([^'"\n]+)""",
+    r"^[ \t]*(?:import (?:type )?(?:\w+, *)?|(?:const|let|var) )\{([^{}]*)\} *"
+    r"""(?:from *|= *require\()['"]([^'"\n]+)""",
     re.MULTILINE,
 )
 _JS_WHOLE = re.compile(
@@ -31,8 +32,8 @@ _JS_WHOLE = re.compile(
 )
 _RUST_PATH = re.compile(r"(?<![\w:])(\w+)::((?:\w+::)*(?:\w+|\{[^;]{0,1000}\}))")
 _INSTANCE = re.compile(r"\b(\w+) = (?:new )?(?:\w+\.)?([A-Z]\w+)\((?:[^()]|\([^()]*\)){0,500}\)(?!\s*\.)")
-_GO_STANDARD = frozenset(
-    "bytes context errors fmt http io json log os path rand sort strings sync template testing time url sql fs".split()
+_GO_STANDARD = re.compile(
+    r"bytes|context|errors|fmt|http|io|json|log|os|path|rand|strings|sync|template|time|url|sql|fs"
 )
 
 
@@ -49,11 +50,12 @@ def _listed(match: re.Match[str], group: int) -> Iterator[tuple[int, str]]:
 
 def shadows(document: Document, name: str) -> bool:
     """Whether an example has a variable or parameter that is named like a package."""
-    variable = re.compile(
-        rf"(?<![\w.]){name}(?:, \w+)* :?= (?!require)|\bas {name}\b|(?:[(,] ?|var ){name} [*\w]|def \w+\([^()]*\b{name}\b|import [\w, ]*(?<!import ){name}$|from \S+ import {name}\b",
-        re.M,
+    bindings = (
+        rf"(?<![\w.]){name}(?:, \w+)* :?= (?!require)",
+        rf"\bas {name}\b|from \S+ import (?:\w+, )*{name}\b",
+        rf"(?:[(,] ?|var ){name} [*\w]|def \w+\([^()]*\b{name}\b",
     )
-    return any(name in block.text and variable.search(block.text) for block in document.blocks)
+    return any(re.search("|".join(bindings), block.text) for block in document.blocks if name in block.text)
 
 
 class Examples:
@@ -95,12 +97,21 @@ class Examples:
                 yield offset, self.python.missing(f"{match[1]}.{name}")
         aliases = {alias or module: module for module, alias in _IMPORT.findall(text)}
         for match in _DOTTED.finditer(text) if block.language or aliases else ():
-            is_output = ">>> " in text and not text[text.rfind("\n", 0, match.start()) + 1 :].lstrip().startswith(
-                (">>>", "...")
+            name = aliases.get(match[1], match[1]) + match[2]
+            if not self.python.is_own(name) or not (missing := self.python.missing(name)):
+                continue
+            line = text[text.rfind("\n", 0, match.start()) + 1 : match.end() + 9].lstrip()
+            is_output = ">>> " in text and not line.startswith((">>>", "..."))
+            is_assigned = re.match(r" *=[^=]", text[match.end() : match.end() + 9])
+            # Unless it is imported, a package's name is often given to an instance of its client.
+            is_imported = f"import {match[1]}" in document.text and not shadows(document, match[1])
+            is_package = (
+                match[1] in aliases
+                or is_imported
+                or not (shadows(document, match[1]) or self._project.spells(missing.word))
             )
-            missing = self.python.missing(aliases.get(match[1], match[1]) + match[2])
-            if missing and not is_output and (match[1] in aliases or not shadows(document, match[1])):
-                yield match.start(), None if re.match(r" *=[^=]", text[match.end() : match.end() + 9]) else missing
+            if is_package and not is_output and not is_assigned:
+                yield match.start(), missing
         yield from self._methods(document, text, imported)
 
     def _javascript(self, document: Document, block: Piece) -> Found:
@@ -138,7 +149,7 @@ class Examples:
         if imports:
             return missing if all(map(self.packages.is_own_go_path, imports)) else None
         is_private = all("internal/" in path for path in self.packages.go[package])
-        return None if package in _GO_STANDARD or is_private or self._project.spells(word) else missing
+        return None if _GO_STANDARD.fullmatch(package) or is_private or self._project.spells(word) else missing
 
     def _rust(self, document: Document, block: Piece) -> Found:
         text, imported = _blanked(re.compile(r'"(?:[^"\\]|\\.){0,500}"|//.*'), block.text), set()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from outrider.discover.records import Location
-from outrider.discover.researchers.spec_vs_code.documents import PLACEHOLDER, any_word, is_current
+from outrider.discover.researchers.spec_vs_code.documents import any_word, is_current
 from outrider.discover.researchers.spec_vs_code.markup import Document, Piece
 from outrider.discover.researchers.spec_vs_code.misses import Miss
 from outrider.discover.researchers.spec_vs_code.programs import FLAG, Program, of_families
@@ -23,6 +23,7 @@ UNKNOWN_FLAG = Rule(
 )
 
 EXTENSIONS = any_word(r"plug-?ins?|extensions?|third-party|conftest")
+_OTHER_PROGRAM = re.compile(r"pip|npm|npx|uvx?|git|docker|cargo|pytest|curl")
 _HELP_LINE = re.compile(rf"\s*(?:-\w,? +)?({FLAG.pattern})(?:[ =]\S+)?(?:  +\w|$)")
 _OPTIONS = any_word(r"options|flags|arguments|usage|cli|command[- ]line")
 
@@ -30,6 +31,8 @@ _OPTIONS = any_word(r"options|flags|arguments|usage|cli|command[- ]line")
 def check_given(document: Document, call: Invocation, program: Program, arguments: list[str]) -> Iterator[Miss]:
     subcommand = next((each for each in arguments[:1] if not each.startswith("-")), "")
     for word in arguments[: arguments.index("--")] if "--" in arguments else arguments:
+        if _OTHER_PROGRAM.fullmatch(word):  # what follows is for that program
+            return
         flag = word.strip("[]").partition("=")[0]
         if not (FLAG.fullmatch(flag) or (program.takes_single_dashes and FLAG.fullmatch(f"-{flag}") and flag[3:])):
             continue
@@ -46,10 +49,8 @@ def is_about_extensions(document: Document, piece: Piece) -> bool:
 
 def _is_made_up(document: Document, flag: str) -> bool:
     """A placeholder, or a flag that the document's own example declares."""
-    return bool(
-        PLACEHOLDER.search(flag)
-        or re.search(rf"\(\s*[\"']{flag}[\"']|^--(flag|option|arg)s?\d?$", f"{flag}\n{document.text}", re.M)
-    )
+    is_declared = re.search(rf"\(\s*[\"']{flag}[\"']", document.text)
+    return bool(is_declared or re.fullmatch(r"--(flag|option|arg|foo|bar|baz|(my|your|some)-.*)s?\d?", flag))
 
 
 def check_listed(project: Project, document: Document) -> Iterator[Miss]:

@@ -50,7 +50,8 @@ def _blanked(match: re.Match[str]) -> str:
 def read_markdown(document: Document) -> None:
     text, parser = _FRONT_MATTER.sub(_blanked, document.text), _MARKDOWN
     if document.path.endswith(".mdx"):
-        text, parser = _MDX_COMMENT.sub(_blanked, text), _MDX
+        # A fence that is indented under a tag would be read as more of its paragraph.
+        text, parser = re.sub(r"(?m)^[ \t]+(?=```)", "", _MDX_COMMENT.sub(_blanked, text)), _MDX
     lines = text.split("\n")
     tokens = parser.parse(text)
     outline: dict[str, str] = {}

@@ -1,6 +1,5 @@
 """Whether one of the repository's types has a member."""
 
-import builtins
 import re
 
 from outrider.discover.researchers.spec_vs_code.project import Project, nearest
@@ -9,10 +8,10 @@ from outrider.index.facts import Definition
 
 _TYPES = ("class", "struct", "interface", "trait", "enum", "type")
 _ADD_NOTHING = frozenset({"object", "ABC", "Generic", "Protocol"})
-_PLATFORM_TYPES = frozenset(
-    "Array Object Promise Map Set Date Error String Number Request Response Headers URL Buffer Symbol Event File Path "
-    "Option Result Vec Box Duration Iterator Stream Future Context".split()
-) | frozenset(dir(builtins))
+_PLATFORM_TYPES = re.compile(
+    r"Array|Object|Promise|Map|Set|Date|Error|String|Number|URL|Buffer"
+    r"|Symbol|File|Path|Option|Result|Vec|Box|Duration|Iterator|Stream|Future|Exception"
+)
 # What derives, blanket implementations and prototypes give every type.
 _UNIVERSAL = re.compile(
     r"__\w+|prototype|name|length|call|bind|apply|toString|clone|default|(try_)?(from|into|parse)(_\w+)?|to_\w+|as_\w+"
@@ -25,7 +24,7 @@ _DYNAMIC = re.compile(
 
 def missing_member(project: Project, owner: str, word: str, separator: str = ".") -> Missing | None:
     types = _types(project, owner)
-    if not types or owner in _PLATFORM_TYPES or _UNIVERSAL.fullmatch(word):
+    if not types or _PLATFORM_TYPES.fullmatch(owner) or _UNIVERSAL.fullmatch(word):
         return None
     seen = {owner}
     for path, definition in types:  # the list grows by each type's bases

@@ -11,7 +11,7 @@ _MOST_LOCATIONS = 20
 
 class Miss(NamedTuple):
     rule: Rule
-    name: str  # as the document spells it; misses of one rule and name are one finding
+    name: str  # as the document spells it; misses of one name or path are one finding
     where: Location
     title: str  # it follows the document's path
     detail: str
@@ -24,9 +24,9 @@ class Miss(NamedTuple):
 
 
 def proposals(misses: Iterable[Miss]) -> Iterator[Proposal]:
-    folded: dict[tuple[str, str, tuple[str, ...]], dict[str, Miss]] = {}
+    folded: dict[str, dict[str, Miss]] = {}
     for miss in misses:
-        folded.setdefault((miss.rule.name, miss.name, miss.paths[:1]), {}).setdefault(miss.where.path, miss)
+        folded.setdefault(miss.paths[0] if miss.paths else miss.name, {}).setdefault(miss.where.path, miss)
     for by_document in folded.values():
         first, *others = sorted(by_document.values(), key=lambda each: (len(each.where.path), each.where.path))
         step = f"If `{first.instead}` is meant, write that; otherwise" if first.instead else "Name what replaced it, or"

@@ -68,6 +68,8 @@ def _link(project: Project, document: Document, link: Piece) -> Miss | None:
         return None
     else:
         path = resolve("" if target.startswith("/") else folder_of(document.path), target.lstrip("/"))
+    if re.match(r"(?i)example:|e\.g", link.context):
+        return None
     if not path or project.exists(path) or (not hosted and _is_route(project, document, target, path)):
         return None
     instead = project.likely_meant(path)
@@ -142,7 +144,7 @@ def is_made_in(document: Document, path: str) -> bool:
     if any(name in span.text and " " not in span.text and MADE_LATER.search(sentence(span)) for span in document.spans):
         return True
     making = re.compile(
-        rf"(?m)(^(#|//) *|(> ?|-[oO] |touch |mkdir |cp \S+ |title=\"?))[\w./-]{{0,80}}{re.escape(name)}"
+        rf"(?m)(^(#|//) *|(> ?|-[oO] |touch |mkdir |cp (\S+ )?|title=\"?))[\w./-]{{0,80}}{re.escape(name)}"
     )
     return any(
         making.search(each.text) or making.search(each.context)

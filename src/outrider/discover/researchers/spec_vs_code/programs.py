@@ -1,7 +1,8 @@
 """The repository's own command-line programs, and the flags and subcommands that their code declares."""
 
 import re
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 
 from outrider.discover.researchers.spec_vs_code.project import Project, is_under, table
 from outrider.discover.researchers.spec_vs_code.tasks import cargo_targets
@@ -19,7 +20,9 @@ _DERIVING = re.compile(
 _DERIVING_ANYWHERE = re.compile(
     r"(?:import|from) (?:fire|tyro|jsonargparse|simple_parsing)\b|cli_parse_args|[\"'`]--(?:\$?\{|%s|[\"'] *\+)"
 )
+_HINTS = ("argparse", "optparse", "click", "argv", "args", "flag", "command", "typer", "clap", "fire", "yargs", "tyro")
 _PARSING = re.compile(
+    r"fire\.Fire|tyro|"
     r"argparse|optparse|click|commander|argv|os\.Args|env::args|\"flag\"|pflag|cobra|go-flags|urfave|getopts|lexopt|\bcac\b"
 )
 _PASSING_ON = re.compile(
@@ -28,7 +31,7 @@ _PASSING_ON = re.compile(
     r"|(?:run|call|exec\w*|spawn\w*|Popen|Command)\([^\n]{0,100}(?:argv|os\.Args)"
 )
 _SUBCOMMANDS = re.compile(
-    r"add_subparsers|\.group\(|\.add_command\(|\.command\(|AddCommand\(|Subcommand\b|\.subcommand\(|NewFlagSet"
+    r"add_subparsers|@\w+\.group\b|click\.Group|\.add_command\(|\.command\(|AddCommand\(|Subcommand\b|\.subcommand\(|NewFlagSet"
     r"|switch (?:os\.Args\[1\]|flag\.Arg\(0\))"
 )
 _DEFAULT_COMMAND = re.compile(r"DefaultGroup|isDefault|ArbitraryArgs|external_subcommand|\.command\(['\"](?:\$0|\*)")
@@ -37,17 +40,19 @@ _DEFAULT_COMMAND = re.compile(r"DefaultGroup|isDefault|ArbitraryArgs|external_su
 class Program:
     def __init__(self, project: Project, files: list[str]) -> None:
         self._project, self._files = project, files
+        self.has_flag: Callable[[str], bool] = cache(self._has_flag)
+        self.has_subcommand: Callable[[str], bool] = cache(self._has_subcommand)
 
     @cached_property
     def _parsers(self) -> list[str]:
         """The files that deal with the command line."""
-        hints = "argparse optparse click commander argv args arg flag flags option command typer clap parser fire yargs"
-        near = {path for hint in hints.split() for path in self._project.index.containing(hint)}
-        texts = ((path, self._project.code(path)) for path in self._files if path in near)
-        return [path for path, text in texts if _PARSING.search(text) or _DERIVING.search(text) or "fire." in text]
+        # The index narrows the search, unless there are only a few files.
+        near = {path for hint in _HINTS for path in self._project.holding(hint)} if self._files[20:] else self._files
+        matches = self._project.matches
+        return [path for path in self._files if path in near and (matches(path, _PARSING) or matches(path, _DERIVING))]
 
     def _matching(self, pattern: re.Pattern[str]) -> list[str]:
-        return [path for path in self._parsers if pattern.search(self._project.code(path))]
+        return [path for path in self._parsers if self._project.matches(path, pattern)]
 
     @cached_property
     def _deriving(self) -> list[str]:
@@ -78,7 +83,7 @@ class Program:
         texts = [text for text in texts if not ("parse_known_args" in text and ".parse_args(" in text)]
         return any(subcommand in text.lower() or not self.has_subcommands for text in texts)
 
-    def has_flag(self, flag: str) -> bool:
+    def _has_flag(self, flag: str) -> bool:
         name = flag.lstrip("-")
         if name in _BUILT_IN or flag in self.flags or self._project.is_generated(flag):
             return True
@@ -95,10 +100,11 @@ class Program:
             or self._has(name, rf"(?:argv|args|flags)\.{_any_case(name)}", self._parsers)
         )
 
-    def has_subcommand(self, name: str) -> bool:
+    def _has_subcommand(self, name: str) -> bool:
         quoted = rf"[\"'`|]{name}[\"'`|]|(?:Use: *|ommand\(\s*|usage: *)[\"'`]{name} "
-        defined = rf"(?:def (?:cmd_|do_)?|^\s*){_any_case(name)}(?:_(?:cmd|command|group|grp))?_? *[({{,]"
-        defined = defined.replace(r"\b", "")
+        defined = (
+            rf"(?:def (?:cmd_|do_)?|^[ \t]*)(?i:{'[_-]?'.join(parts(name))})(?:_(?:cmd|command|group|grp))?_? *[({{,]"
+        )
         if name in _BUILT_IN or any(re.search(rf"/commands?/{name}[./]", f"/{path}") for path in self._files):
             return True
         return self._has(name, quoted, self._files) or self._has(name, defined, self._parsers + self._deriving)

@@ -4,9 +4,9 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from outrider.base.text import decode
@@ -28,6 +28,10 @@ class Project:
         self.folders = {folder for path in files for folder in folders_above(path)}
         self.paths = files | self.folders
         self.code: Callable[[str], str] = cache(lambda path: _COMMENT.sub("", index.source(path)))
+        self.holding: Callable[[str], list[str]] = lru_cache(256)(self._holding)
+        self.matches: Callable[[str, re.Pattern[str]], bool] = cache(
+            lambda path, form: bool(form.search(self.code(path)))
+        )
         self.spells: Callable[[str], bool] = cache(self._spells)
 
     def exists(self, path: str) -> bool:
@@ -44,7 +48,8 @@ class Project:
 
     def likely_meant(self, path: str) -> str:
         """The only file of that name, or a neighbour with nearly that name."""
-        if len(same := self.named(name_of(path))) == 1 and not re.match(r"(?i)readme|index|main", name_of(path)):
+        same = [each for each in self.named(name_of(path)) if not each.startswith(".")]
+        if len(same) == 1 and not re.match(r"(?i)readme|index|main", name_of(path)):
             return same[0]
         beside = {name_of(each): each for each in self.paths if folder_of(each) == folder_of(path)}
         return beside.get(nearest(name_of(path), beside, 0.8), "")
@@ -56,11 +61,11 @@ class Project:
     def sources(self) -> list[str]:
         return [path for path, _, role in self.index.files.values() if role == "source"]
 
-    def holding(self, word: str) -> Iterator[str]:
+    def _holding(self, word: str) -> list[str]:
         """The files other than documents that may have this word."""
         files = self.index.files
         found = self.index.containing(word) if re.search(r"[a-zA-Z]{2}", word) else files
-        return (path for path in found if files[path].role != "docs" and not path.endswith((".md", ".mdx", ".mdc")))
+        return [path for path in found if files[path].role != "docs" and not path.endswith((".md", ".mdx", ".mdc"))]
 
     def has_word(self, paths: Iterable[str], word: str) -> bool:
         """Whether one of these files has it outside comment lines."""

@@ -26,6 +26,7 @@ class PythonNames:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._bound: Callable[[str], set[str] | None] = cache(self._read_bound)
+        self.missing = cache(self._missing)
         self._reading: set[str] = set()
 
     @cached_property
@@ -46,23 +47,24 @@ class PythonNames:
                 "",
             )
             parts = path.removeprefix(root).lstrip("/").rpartition(".")[0].removesuffix("/__init__").split("/")
-            top = project.index.files.get(child(root, f"{parts[0]}/__init__.py"))
-            is_own = (
-                (top and top.role == "source")
-                or parts[0].replace("_", "-") in project.names
-                or (name_of(root) == "src" and parts[1:])
-                or (not root and not parts[1:] and path in project.index.files)
-            )
-            if is_own and parts[0] not in sys.stdlib_module_names and parts[0] not in _READERS_OWN:
+            if self._is_offered(root, parts):
                 for length in range(1, len(parts)):
                     modules.setdefault(".".join(parts[:length]), "")
                 modules[".".join(parts)] = modules.get(".".join(parts)) or path
         return modules
 
+    def _is_offered(self, root: str, parts: list[str]) -> bool:
+        top, *inner = parts
+        if top in sys.stdlib_module_names or top in _READERS_OWN:
+            return False
+        if package := self._project.index.files.get(child(root, f"{top}/__init__.py")):
+            return package.role == "source"
+        return top.replace("_", "-") in self._project.names or name_of(root) == "src" or not (root or inner)
+
     def is_own(self, dotted: str) -> bool:
         return dotted.partition(".")[0] in self._modules
 
-    def missing(self, dotted: str, modules_only: bool = False) -> Missing | None:
+    def _missing(self, dotted: str, modules_only: bool = False) -> Missing | None:
         """The first part of a name in an own package that is surely not there."""
         module, *rest = dotted.split(".")
         while rest and f"{module}.{rest[0]}" in self._modules:
@@ -76,14 +78,19 @@ class PythonNames:
         if word.startswith("_") or self._project.exists(child(folder_of(path), word)) or word.endswith("_pb2"):
             return None  # compiled or generated
         beside = [each.rpartition(".")[2] for each in self._modules if each.rpartition(".")[0] == module]
-        elsewhere = [
-            each
-            for each, file in self._modules.items()
-            if file in self._definers(word) and each.startswith(dotted.partition(".")[0])
-        ]
+        definers = self._definers(word)
+        top = f"{dotted.partition('.')[0]}."
+        elsewhere = [each for each, file in self._modules.items() if file in definers and each.startswith(top)]
         close = nearest(word, beside if modules_only else [*bound, *beside])
         instead = f"{elsewhere[0]}.{word}" if elsewhere else f"{module}.{close}" if close else ""
         return Missing(f"{module}.{word}", word, instead)
+
+    def has_below(self, missing: Missing) -> bool:
+        """Whether the module, or one below it, has the name at any depth. Prose often skips the steps between."""
+        module = missing.name.rpartition(".")[0]
+        files = {file for each, file in self._modules.items() if f"{each}.".startswith(f"{module}.")}
+        own = [self._modules[module]] if self._modules[module] else []
+        return not files.isdisjoint(self._definers(missing.word)) or self._project.has_word(own, missing.word)
 
     def _definers(self, word: str) -> set[str]:
         index = self._project.index

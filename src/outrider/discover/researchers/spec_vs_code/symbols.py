@@ -41,6 +41,7 @@ MISSING_NAME = Rule(
 
 _NAME = re.compile(r"([A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)*)(\([^()]*\))?")
 _NOT_A_NAME = re.compile(r"\.(com|org|io|ai|dev|net|log|db|exe|conf|xml|csv|git|zip|d)$")
+_STYLE_GUIDE = any_word(r"(coding|code)[-_]style|style[-_]?guide|idiomatic|conventions")
 _READER_WRITES = any_word(r"define[sd]?|defining|implement\w*|overrid\w+|write|create an?|named|called|hooks?")
 _ANOTHERS = re.compile(
     r"[A-Z][\w.]*'s|\b(?:in|from|of|with) [A-Z]|(?i:built-?in|standard library|stdlib|library|browser|native)"
@@ -52,9 +53,12 @@ class Symbols:
         self._project, self._examples = project, Examples(project)
 
     def check(self, project: Project, document: Document) -> Iterator[Miss]:
+        if _STYLE_GUIDE.search(document.path):  # its names are made up
+            return
         reported = set()
         for block, line, missing in self._examples.missing(document):
-            if is_current(block) and not PLACEHOLDER.search(missing.word) and missing.word not in reported:
+            is_to_write = re.search(rf"\b(def|class) {missing.word}\b", document.text)
+            if is_current(block) and not PLACEHOLDER.search(missing.word) and not is_to_write:
                 reported.add(missing.word)
                 yield _miss(BROKEN_EXAMPLE, "has an example that uses", document, line, missing)
         for span in document.spans:
@@ -84,14 +88,13 @@ class Symbols:
             return None if is_theirs else missing_member(self._project, first, second, "::" if "::" in name else ".")
         if "::" in name:
             return packages.missing_in_crate(first, names[-1]) if first in packages.crates else None
-        if shadows(document, first):
+        if not python.is_own(first):
+            return self._examples.missing_in_go(document, first, second) if second[0].isupper() else None
+        if not (found := python.missing(name)) or shadows(document, first) or python.has_below(found):
             return None
-        if python.is_own(first):
-            # Settings, loggers and metrics have dotted names too, which the code spells or puts together.
-            found = python.missing(name)
-            is_code = is_call or names[2:] or second[0].isupper() or not self._project.spells(second)
-            return found if found and is_code and not self._is_string(found) else None
-        return self._examples.missing_in_go(document, first, second) if second[0].isupper() else None
+        # Settings, loggers and metrics have dotted names too, which the code spells or puts together.
+        is_code = is_call or names[2:] or second[0].isupper() or not self._project.spells(second)
+        return found if is_code and not self._is_string(found) else None
 
     def _is_string(self, missing: Missing) -> bool:
         quoted = re.compile(rf"[\"']{re.escape(missing.name)}\b")
@@ -102,15 +105,18 @@ class Symbols:
         prose = sentence(span)
         if ILLUSTRATIVE.search(prose) or _READER_WRITES.search(prose) or _ANOTHERS.search(prose):
             return False
+        if name[0].isupper() and not self._project.go_modules:
+            return False
+        if any(name.lower() in block.text.lower() for block in document.blocks):
+            return False  # it belongs to an example
         index = self._project.index
-        beside = {
-            match[1].rpartition(".")[2]
-            for each in document.spans
-            if each.headings == span.headings and (match := _NAME.fullmatch(each.text)) and match[2]
-        } - {name}
-        if beside:
-            return 2 * sum(bool(index.defining(each)) for each in beside) > len(beside)
-        return not document.on_site or bool(index.close_spellings("defines", name, 0.85))
+        if re.search(rf"\b([Cc]all|[Uu]se) (the )?`+{name}\b", span.context) or index.close_spellings(
+            "defines", name, 0.87
+        ):
+            return True
+        calls = (_NAME.fullmatch(each.text) for each in document.spans if each.headings == span.headings)
+        beside = {match[1].rpartition(".")[2] for match in calls if match and match[2]} - {name}
+        return not document.on_site and 2 * sum(bool(index.defining(each)) for each in beside) >= len(beside)
 
 
 def _defines(document: Document, word: str) -> bool:
