@@ -45,7 +45,8 @@ class Inventory:
         except (OSError, RuntimeError):  # the latter is a loop of links
             return ""
         # PowerShell's `pip freeze >` writes UTF-16.
-        return data.decode("utf-16", errors="replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else decode(data)
+        text = data.decode("utf-16", errors="replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else decode(data)
+        return text.replace("\r\n", "\n")
 
     def above(self, ecosystem: Ecosystem, path: str) -> list[Manifest]:
         """The manifests and lock files over this path, nearest first."""
@@ -57,7 +58,7 @@ class Inventory:
 
     def reached(self, manifests: list[Manifest]) -> set[str]:
         """What installing these projects brings in, as far as lock files and the repository's own projects tell."""
-        requires = defaultdict(list)
+        requires: dict[str, list[str]] = defaultdict(list)
         for each in (each for manifest in manifests if manifest.is_lock for each in manifest.dependencies):
             requires[each.name] += each.requires
         for own in self.manifests.values():
@@ -75,6 +76,8 @@ class Inventory:
         """The dependencies whose names may be sent to a server."""
         withheld = {(each.ecosystem, each.name) for each in self.manifests.values()}
         withheld |= {(each.ecosystem, each.name) for _, each in self._all() if each.private}
+        mixed = {path for path in self.manifests if any(each.other_index for each in self.above("PyPI", path))}
+        withheld |= {("PyPI", each.name) for manifest, each in self._all() if manifest.path in mixed}
         return [
             each
             for manifest, each in self._all()
@@ -82,13 +85,16 @@ class Inventory:
             and not self._privacy.covers(each)
             and _VALID_NAME.fullmatch(each.name)
             and ((each.ecosystem, each.name) not in withheld or self._records_sources(manifest))
-            and not any(excluded(manifest.path) for excluded in self._excluded)
+            and not self._is_excluded(manifest)
         ]
 
     def count_withheld(self) -> int:
         own = {each.name for each in self.manifests.values()}
-        private = {each.name for _, each in self._all() if each.private or self._privacy.covers(each)}
-        return len(private - own - {each.name for each in self.public})
+        listed = {each.name for manifest, each in self._all() if not self._is_excluded(manifest)}
+        return len(listed - own - {each.name for each in self.public})
+
+    def _is_excluded(self, manifest: Manifest) -> bool:
+        return any(matches(manifest.path) for matches in self._excluded)
 
     @staticmethod
     def _records_sources(manifest: Manifest) -> bool:

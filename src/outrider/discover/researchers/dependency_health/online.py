@@ -26,8 +26,13 @@ def ask_servers(inventory: Inventory, servers: Servers, notes: list[str]) -> lis
 async def _ask(inventory: Inventory, servers: Servers, notes: list[str]) -> list[Proposal]:
     uses = uses_of(inventory)
     deadline = asyncio.get_running_loop().time() + TOTAL_SEC
-    # Redirects are not followed: nothing goes to an address that the settings don't name.
-    async with httpx.AsyncClient(timeout=_TIMEOUT, headers={"User-Agent": "outrider"}) as http:
+    try:
+        # Redirects are not followed: nothing goes to an address that the settings don't name.
+        http = httpx.AsyncClient(timeout=_TIMEOUT, headers={"User-Agent": "outrider"})
+    except (ImportError, OSError, ValueError, httpx.InvalidURL):
+        notes.append("No server was asked: the environment's proxy or certificate settings can't be used.")
+        return []
+    async with http:
         urls = {"OSV": servers.osv, "PyPI": servers.pypi, "npm": servers.npm, "crates.io": servers.crates}
         asked = {name: Server(name, url, http, deadline) for name, url in urls.items()}
         asked["Go"] = Server("the Go proxy", servers.go, http, deadline)

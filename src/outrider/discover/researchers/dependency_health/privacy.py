@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
@@ -19,7 +19,7 @@ _NPM_REGISTRY = re.compile(r"""^[ \t"]*(?:(@[\w.-]+):)?registry[ \t"=]+([^\s"]+)
 
 
 class Privacy:
-    def __init__(self, index: Snapshot, paths: Iterable[str], read: Callable[[str], str]) -> None:
+    def __init__(self, index: Snapshot, paths: list[str], read: Callable[[str], str]) -> None:
         texts = [index.source(path) for name in _GO_VARIABLES for path in index.containing(name)]
         with suppress(OSError):  # where `go env -w` writes
             texts.append((platformdirs.user_config_path("go") / "env").read_text(errors="replace"))
@@ -33,10 +33,19 @@ class Privacy:
             if url and not is_public(url)
         }
 
+        self._pypi = tuple(  # the folders whose installs may use another index
+            path.removesuffix(name)
+            for path in paths
+            if (name := path.rpartition("/")[2]) in ("uv.toml", "pip.conf", "pip.ini")
+            and not all(map(is_public, re.findall(r"https?://[^\s\"']+", read(path))))
+        )
+
     def covers(self, dependency: Dependency) -> bool:
         steps, path = dependency.name.split("/"), dependency.place.path
         if dependency.ecosystem == "Go":
             return any(fnmatchcase("/".join(steps[: each.count("/") + 1]), each) for each in self._go)
+        if dependency.ecosystem == "PyPI":
+            return path.startswith(self._pypi)
         return dependency.ecosystem == "npm" and any(
             scope == steps[0] or (not scope and path.startswith(folder)) for folder, scope in self._npm
         )

@@ -25,7 +25,7 @@ class Dependency(NamedTuple):
     @property
     def still_there(self) -> GapCheck | None:
         code = self.place.code.strip()
-        return GapCheck("present", code, self.place.path) if code and "\r" not in code else None
+        return GapCheck("present", code, self.place.path) if code else None
 
 
 class Manifest(NamedTuple):

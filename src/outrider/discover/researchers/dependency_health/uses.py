@@ -50,7 +50,7 @@ def uses_of(inventory: Inventory) -> list[Use]:
             use(each, each.version).pins.append(each)
             locked[each.place.path, each.name].append((number, each.version))
     for each in (each for each in inventory.public if each.direct):
-        version = each.version or _resolved(inventory, each, locked)
+        version = each.version if parse(each.ecosystem, each.version) else _resolved(inventory, each, locked)
         if version or ceiling(each.ecosystem, each.wanted):
             use(each, version).declarations.append(each)
     return sorted(uses.values(), key=lambda each: (not each.declarations, each.ecosystem, each.name, each.version))

@@ -18,6 +18,12 @@ _VERSION_TOOL = re.compile(
     r"bump-?(my-|2)?version|tbump|release-please|semantic[-_]release|changesets?\b|commitizen|cargo[- ]release"
     r"|release-plz|release-it|standard-version|pre-release-replacements"
 )
+# A kind of command, and the signs that CI catches its being forgotten, though by another spelling.
+_CHECKED_BY = [
+    (re.compile(r"fmt|format|prettier|black|isort|ruff"), re.compile(r"fmt|format|prettier|black|ruff|lint|biome")),
+    (re.compile(r"\b(lock|tidy)\b"), re.compile(r"--locked|--frozen|uv-lock|poetry-(lock|check)|tidy")),
+    (re.compile("gen"), re.compile(r"git (diff|status)[^\n]{0,80}--(exit-code|quiet|porcelain)")),
+]
 
 
 class Automation:
@@ -37,6 +43,8 @@ class Automation:
         unprompted = "\n".join(text for path, text in self._texts.items() if _UNPROMPTED.search(path))
         called = re.findall(r"\b(?:make|just|task|run|yarn|pnpm) ([\w:-]+)|([\w./-]{1,200}\.(?:sh|py))\b", unprompted)
         bodies = (self.body_of(task or path) for task, path in set(called))
+        if any(kind.search(command) and check.search(unprompted) for kind, check in _CHECKED_BY):
+            return True
         # A hook is often named by its tool alone.
         is_hook = re.search(rf"\bid: {re.escape(words[0])}\b", unprompted)
         return bool(is_hook) or any(map(step.search, (unprompted, *bodies)))

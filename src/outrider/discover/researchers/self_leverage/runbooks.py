@@ -54,8 +54,11 @@ _NOT_ASKED = re.compile(
 _EDIT = re.compile(r"\b(update|bump|edit|change|set|increment|regenerate|add|paste|copy)\b", re.IGNORECASE)
 _COPY = re.compile(r"\b(copy|cp|paste|mirror|duplicate|sync|in sync|to match)\b", re.IGNORECASE)
 _DERIVABLE = re.compile(
-    r"(?<![a-z])(version|date|year|checksum|sha\d*|hash|count|index|table of contents)(?![a-z])", re.I
+    r"(?<![a-z])(version|date|year|checksum|sha\d*|hash|count|index|output|table of contents)(?![a-z])", re.I
 )
+_OWN_SETUP = re.compile(
+    r"\b(install|ci|build|mkdir|touch|cp|tsc|pre-commit)( |$)"
+)  # for one checkout; nothing goes stale
 _PROSE_FILE = re.compile(r"change(log|s)|history|news", re.IGNORECASE)
 
 
@@ -90,7 +93,10 @@ def _steps(path: str, source: str) -> Iterator[_Step]:
             continue
         spans = [each.content for each in token.children or () if each.type == "code_inline"]
         pieces = {"code_inline": "\0", "softbreak": " ", "hardbreak": " "}
-        prose = "".join(pieces.get(each.type, each.content) for each in token.children or ())
+        # Outside a code span, the underscores of `__init__.py` read as emphasis.
+        prose = "".join(
+            pieces.get(one.type, "__" if one.markup == "__" else one.content) for one in token.children or ()
+        )
         end = token.map[1]
         if prose.rstrip().endswith(":"):
             introduced, end = _introduced(tokens, at + 2, end)
@@ -126,7 +132,8 @@ def _judge(step: _Step, index: Snapshot, automation: Automation) -> Iterator[Pro
     if re.search(r"\b(re-?)?(run|generate)\b", step.prose, re.IGNORECASE):
         is_chore = by_hand or (_ON_CHANGE.search(step.prose) and re.search("regenerat", said, re.IGNORECASE))
         for command in commands if is_chore else ():
-            if work_of(command, automation.body_of) == "upkeep" and not automation.runs_unprompted(command):
+            is_upkeep = work_of(command, automation.body_of) == "upkeep" and not _OWN_SETUP.search(command)
+            if is_upkeep and not automation.runs_unprompted(command):
                 yield MANUAL_COMMAND.finding(
                     f"{path} relies on people remembering to run `{command}`",
                     step.place,
@@ -135,7 +142,7 @@ def _judge(step: _Step, index: Snapshot, automation: Automation) -> Iterator[Pro
                     check,
                     [command],
                 )
-        if commands:
+        if commands and "output" not in step.prose:
             return
     named = (each for word in step.words for each in (join("", word), join(folder_of(path), word)))
     files = [each for each in dict.fromkeys(named) if each in index.files and not _PROSE_FILE.search(each)]

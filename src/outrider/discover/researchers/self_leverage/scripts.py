@@ -53,7 +53,7 @@ _DUTY = re.compile(
 _NEXT = re.compile(r"\b(now|next|then|please),?:? (re-?)?run\b", re.IGNORECASE)
 _OFFER = re.compile(r"\b(can|may|could|if|or|optional\w*|usage|never|no need|not(?! forget)|error|fail\w*)\b", re.I)
 _BRANCHES = ("if_statement", "case_statement", "match_statement", "while_statement", "except_clause", "list")
-_FOR_USERS = re.compile(r"install|wizard|demo|tutorial|example|quickstart|interactive", re.IGNORECASE)
+_FOR_USERS = re.compile(r"install|wizard|onboard|demo|tutorial|example|quickstart|interactive", re.IGNORECASE)
 
 
 def script_findings(code: Code, automation: Automation) -> Iterator[Proposal]:

@@ -8,9 +8,9 @@ Work = Literal["none", "check", "upkeep"]  # nothing of note; tests and linters;
 
 HIGH_STAKES = re.compile(
     r"(?<![a-z])(deploy|publish|push|upload|delet|remov|destr[ou]|drop|wip(e|ing)|purg|prun|eras|truncat|overwrit"
-    r"|replac|migrat|reset|revert|restor|roll ?back|restart|reboot|discard|irreversibl|undone|secret|password|credential"
-    r"|(prod|production|staging|live|remote|token|keys?|sudo|ssh|scp|rsync|rm|rmtree|unlink|curl|wget|aws|gcloud|kubectl"
-    r"|terraform|helm|database|db|sign|costs?|paid|billing|send|2fa|otp|env)(?![a-z]))",
+    r"|replac|migrat|reset|revert|restor|roll ?back|restart|reboot|discard|irreversibl|undone|secret|password"
+    r"|credential|(prod|production|staging|live|remote|token|keys?|sudo|ssh|scp|rsync|rm|rmtree|unlink|curl|wget|aws"
+    r"|gcloud|kubectl|terraform|helm|database|db|sign|costs?|paid|billing|send|2fa|otp|env)(?![a-z]))",
     re.IGNORECASE,
 )
 JUDGMENT = re.compile(
@@ -35,6 +35,8 @@ _UPKEEP_WORD = re.compile(
 )
 _CHECK_WORD = re.compile(r"(?<![a-z])(tests?|lint|check|typecheck|vet|clippy|coverage)(?![a-z])")
 _NOT_A_STEP = re.compile(r"(?<![a-z])(serve|watch|start|dev|release|clean|install|force)(?![a-z])|://|[$`]|\s[/~]")
+_ORDINARY_CODE = re.compile(r"(?<!os)\.(replace|remove(pre|suf)fix)\(|\bkeys?\b")
+_NETWORK = re.compile(r"\b(requests|httpx|urllib|boto3|axios|fetch|gh|docker)\b")
 
 
 def work_of(command: str, body_of: Callable[[str], str]) -> Work | None:
@@ -59,9 +61,12 @@ def work_of(command: str, body_of: Callable[[str], str]) -> Work | None:
         name = program
     else:
         return None
-    if HIGH_STAKES.search(body_of(name)):
+    body = _ORDINARY_CODE.sub("", body_of(name))
+    if HIGH_STAKES.search(body) or _NETWORK.search(body):
         return None
     name = name.rpartition("/")[2]
+    if body.strip() and re.search("update|sync|refresh", name):  # too vague to trust unseen
+        return "upkeep"
     return "upkeep" if _UPKEEP_WORD.search(name) else "check" if _CHECK_WORD.search(name) else None
 
 

@@ -23,12 +23,12 @@ class Document:
         self._cursor = 0
 
     def at(self, start: int, end: int = 0) -> Location:
-        code = "\n".join(self.lines[start - 1 : end or start]).rstrip("\r")
+        code = "\n".join(self.lines[start - 1 : end or start])
         return Location(self.path, start, end or start, code=code if len(code) <= _LONGEST_CODE else "")
 
     def find(self, needle: str, after: str = "") -> Location:
         """The first line, from where `after` stands, that has the needle as a whole string or key outside a comment."""
-        pattern = re.compile(rf"""(?<![\w./@-]){re.escape(needle)}(?:["']|[ \t]*[=\]]|\.\w+ *=|\r?$)""", re.M)
+        pattern = re.compile(rf"""(?<![\w./@-]){re.escape(needle)}(?:["']|[ \t]*[=\]]|\.\w+ *=|$)""", re.M)
         for start in (max(0, self.text.find(after)), 0):
             for found in pattern.finditer(self.text, start):
                 if not self.lines[(line := self._line(found.start())) - 1].lstrip().startswith("#"):

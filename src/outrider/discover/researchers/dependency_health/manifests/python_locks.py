@@ -16,7 +16,7 @@ from outrider.discover.researchers.dependency_health.manifests.document import (
 from outrider.discover.researchers.dependency_health.records import Dependency, Manifest, python_name
 
 # Hashes are most of a lock file, and tomllib is slow.
-_FILE_LINE = re.compile(r'^ +\{ ?(?:url|file) = "[^\n]*\},?\r?$', re.MULTILINE)
+_FILE_LINE = re.compile(r'^ +\{ ?(?:url|file) = "[^\n]*\},?$', re.MULTILINE)
 
 
 def toml_lock(document: Document) -> Manifest:
@@ -28,7 +28,7 @@ def toml_lock(document: Document) -> Manifest:
             Dependency(
                 "PyPI",
                 python_name(name),
-                document.onward(f'name = "{name}"' + ("\r\n" if "\r" in document.lines[0] else "\n"), "version = "),
+                document.onward(f'name = "{name}"\n', "version = "),
                 string(entry.get("version")),
                 direct=False,
                 private=elsewhere or bool({"git", "path", "url"} & entry.keys()),

@@ -74,7 +74,7 @@ def may_provide(distribution: str, module: str) -> bool:
         return distribution == python_name(module)
     name, steps = python_name(module).replace("-", ""), distribution.split("-")
     runs = {"".join(steps[start:end]) for end in range(len(steps) + 1) for start in range(end)}
-    return name in runs or _stem(name) in map(_stem, runs)
+    return name in {*runs, *map(_stem, runs)} or _stem(name) == _stem("".join(steps))
 
 
 def _stem(name: str) -> str:

@@ -16,7 +16,7 @@ _BUILT_IN = words(
 )
 _BUILT = re.compile(r"src/.*|build\.rs|(tests|examples|benches)/[^/]+")
 # Read from the text, because macros such as `cfg_if!` hide items from the syntax tree.
-_INTRODUCED = re.compile(r"\b(?:mod|as|struct|enum|type|macro_rules!)\s+(?:r#)?([a-z_]\w*)|::\s*([a-z_]\w*)\s*;")
+_INTRODUCED = re.compile(r"\b(?:mod|as|struct|enum|type|macro_rules!)\s+(?:r#)?([a-z_]\w*)|\b(\w+)::([a-z_]\w*);")
 _LIBRARY_NAME = re.compile(r"""^name\s*=\s*["']([\w-]+)""", re.MULTILINE)
 _AFFIXES = re.compile(r"^(rust|lib|rs)[-_]?|[-_]?(rs|rust|lib|preview|\d+)$")
 
@@ -69,15 +69,17 @@ def _roots(code: Code, path: str) -> Iterator[tuple[str, int]]:
 def _local_names(code: Code, paths: list[str]) -> set[str]:
     names = {step.removesuffix(".rs") for path in paths for step in path.split("/")[-2:]}
     for path in paths:
-        names.update(first or second for first, second in _INTRODUCED.findall(code.index.source(path)))
-        names.update(each.alias for each in code.index.outline(path).imports if each.name)
+        # `use anyhow::anyhow` brings in a macro, and still needs the crate.
+        found = _INTRODUCED.findall(code.index.source(path))
+        names.update(defined or used for defined, source, used in found if defined or source != used)
+        names.update(each.alias for each in code.index.outline(path).imports if each.name and each.alias != each.module)
     return names
 
 
 def _has_foreign_glob(code: Code, path: str, name: str) -> bool:
     """`use other::*` may bring in a module of any name."""
     roots = {each.module.partition("::")[0] for each in code.index.outline(path).imports if each.name == "*"}
-    return bool(roots - {"std", "core", "super", "self", name})
+    return bool(roots - {"std", "core", "crate", "super", "self", name})
 
 
 def _is_plain(tree: Tree, name: str, number: int) -> bool:
