@@ -49,7 +49,7 @@ def site(code: Code, path: str, line: int) -> str:
     """`Cart.total() of shop/cart.py`, or the path alone at the top of a file."""
     around = [each for each in code.index.outline(path).definitions if each.start <= line <= each.end]
     best = [each for each in around if each.kind not in VALUE_KINDS] or around
-    return f"{label(best[-1])} of {path}" if best else path
+    return f"{label(best[-1])} of {path}" if best and best[-1].name != "__all__" else path
 
 
 def quoted(node: Node | None) -> str:
