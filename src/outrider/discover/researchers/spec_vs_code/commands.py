@@ -83,7 +83,8 @@ class Commands:
         steps = call.folder
         if steps.partition("/")[0].lower() in self._project.names or "git clone" in call.piece.text:
             steps = steps if self._project.exists(resolve("", steps) or "") else steps.partition("/")[2]
-        found = (resolve(base, steps) for base in folders_above(document.path))
+        # Where a site keeps a page says nothing of where its commands are run.
+        found = (resolve(base, steps) for base in ([""] if document.on_site else folders_above(document.path)))
         return [each for each in found if each is not None and each in self._project.folders]
 
     def _is_here(self, document: Document, call: Invocation) -> bool:
@@ -126,9 +127,9 @@ class Commands:
         places = tuple(
             found for folder in self._folders(document, call) if (found := resolve(folder, path)) is not None
         )
-        if found := [each for each in places if project.exists(each)]:
+        if present := [each for each in places if project.exists(each)]:
             if arguments and self._is_here(document, call):
-                yield from self._own(document, call, self._program_at(found[0]), arguments, False)
+                yield from self._own(document, call, self._program_at(present[0]), arguments, False)
             return
         if not places or not missing_places(project, document, path) or PLACEHOLDER.search(path):
             return
@@ -180,7 +181,11 @@ class Commands:
             return
         # Without a language, a line that begins with the program's name may be prose or output.
         is_prose = not call.piece.language and arguments[2:] and not re.search(r"\$ | -|[./]\w", call.piece.text)
-        is_made_up = PLACEHOLDER.search(name) or name.endswith("command") or re.search(rf"def {name}\(", document.text)
+        is_made_up = (
+            PLACEHOLDER.search(name)
+            or name.endswith("command")
+            or re.search(rf"def {name}\(|\([\"']{name}[\"']", document.text)
+        )
         if not is_prose and not is_made_up:
             detail = "The program has subcommands, and no source declares this one."
             miss = _miss(document, call, f"{call.words[0]} {name}", "subcommand", detail, "")

@@ -97,7 +97,7 @@ class Examples:
                 yield offset, self.python.missing(f"{match[1]}.{name}")
         aliases = {alias or module: module for module, alias in _IMPORT.findall(text)}
         for match in _DOTTED.finditer(text) if block.language or aliases else ():
-            name = aliases.get(match[1], match[1]) + match[2]
+            name = f"{aliases.get(match[1], match[1])}{match[2]}"
             if not self.python.is_own(name) or not (missing := self.python.missing(name)):
                 continue
             line = text[text.rfind("\n", 0, match.start()) + 1 : match.end() + 9].lstrip()

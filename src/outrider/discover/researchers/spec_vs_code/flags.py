@@ -22,7 +22,7 @@ UNKNOWN_FLAG = Rule(
     "Generate the option reference from the parser, and parse the documented command lines in a test.",
 )
 
-EXTENSIONS = any_word(r"plug-?ins?|extensions?|third-party|conftest")
+EXTENSIONS = any_word(r"plug-?ins?|extensions?|third-party|integrations?|conftest")
 _OTHER_PROGRAM = re.compile(r"pip|npm|npx|uvx?|git|docker|cargo|pytest|curl")
 _HELP_LINE = re.compile(rf"\s*(?:-\w,? +)?({FLAG.pattern})(?:[ =]\S+)?(?:  +\w|$)")
 _OPTIONS = any_word(r"options|flags|arguments|usage|cli|command[- ]line")
@@ -57,9 +57,9 @@ def check_listed(project: Project, document: Document) -> Iterator[Miss]:
     """A list of options is the project's own if the code declares most of them."""
     sections: dict[tuple[object, ...], dict[str, tuple[int, Piece]]] = {}
     for span in document.spans:
-        if span.is_term and span.text.startswith("-") and (flag := FLAG.search(span.text)):
-            section = tuple(each for each in span.headings if flag[0] not in each)
-            sections.setdefault((*section, span.lead), {}).setdefault(flag[0], (span.line, span))
+        if span.is_term and span.text.startswith("-") and (term := FLAG.search(span.text)):
+            section = tuple(each for each in span.headings if term[0] not in each)
+            sections.setdefault((*section, span.lead), {}).setdefault(term[0], (span.line, span))
     for block in document.blocks:
         for number, line in enumerate(block.text.split("\n") if "\\\n" not in block.text else (), block.line):
             if listed := _HELP_LINE.match(line):

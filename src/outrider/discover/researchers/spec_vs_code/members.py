@@ -7,7 +7,10 @@ from outrider.discover.researchers.spec_vs_code.python_names import Missing
 from outrider.index.facts import Definition
 
 _TYPES = ("class", "struct", "interface", "trait", "enum", "type")
-_ADD_NOTHING = frozenset({"object", "ABC", "Generic", "Protocol"})
+_ADD_NOTHING = re.compile(
+    r"object|ABC|Generic|Protocol|Drop|Debug|Display|Clone|Copy|Default|Send|Sync|Unpin|(Try)?From|(Partial)?Eq|Hash"
+    r"|(Ref)?UnwindSafe"
+)
 _PLATFORM_TYPES = re.compile(
     r"Array|Object|Promise|Map|Set|Date|Error|String|Number|URL|Buffer"
     r"|Symbol|File|Path|Option|Result|Vec|Box|Duration|Iterator|Stream|Future|Exception"
@@ -18,7 +21,7 @@ _UNIVERSAL = re.compile(
     r"|fmt|eq|cmp|hash|builder|(de)?serialize"
 )
 _DYNAMIC = re.compile(
-    r"__getattr(ibute)?__|setattr\(|metaclass=(?!(abc\.)?ABCMeta)|new Proxy|Object\.assign\(|Deref for"
+    r"__getattr(ibute)?__|\bsetattr\((self|cls)\b|metaclass=(?!(abc\.)?ABCMeta)|new Proxy|Object\.assign\(|Deref for"
 )
 
 
@@ -26,14 +29,16 @@ def missing_member(project: Project, owner: str, word: str, separator: str = "."
     types = _types(project, owner)
     if not types or _PLATFORM_TYPES.fullmatch(owner) or _UNIVERSAL.fullmatch(word):
         return None
+    if all(definition.kind == "type" for _, definition in types):  # an alias
+        return None
     seen = {owner}
     for path, definition in types:  # the list grows by each type's bases
         body = "\n".join(project.index.lines(path)[definition.start - 1 : definition.end])
-        if _DYNAMIC.search(body) or definition.kind == "type":
+        if _DYNAMIC.search(body) or (definition.kind == "type" and project.family(path) != "rust"):
             return None
-        for base in {each.rpartition(".")[2] for each in definition.bases} - _ADD_NOTHING - seen:
+        for base in {re.split(r"[.:]", each)[-1] for each in definition.bases} - seen:
             seen.add(base)
-            if not (inherited := _types(project, base)):
+            if not (inherited := _types(project, base)) and not _ADD_NOTHING.fullmatch(base):
                 return None
             types += inherited
     files = [path for path, _ in types]

@@ -124,6 +124,7 @@ def _span(project: Project, document: Document, span: Piece) -> Miss | None:
     if project.has_word((each for each in project.holding(path) if project.index.files[each].role == "source"), path):
         return None
     is_anchored = any(folder_of(place) in project.folders for place in places) and not path.startswith(".")
+    is_anchored |= prose.startswith("See ") and path.partition("/")[0] in project.folders
     is_sure = is_anchored and not ILLUSTRATIVE.search(prose) and not is_made_in(document, path)
     place = next((each for each in places if folder_of(each) in project.folders), places[-1])
     return Miss(

@@ -27,7 +27,7 @@ _PARSING = re.compile(
 )
 _PASSING_ON = re.compile(
     r"ignore_unknown_options|allowUnknownOption\((?!false)|passThroughOptions|REMAINDER|DisableFlagParsing"
-    r"|UnknownFlags|trailing_var_arg|allow_hyphen_values|external_subcommand|parse_known_args|\"\$@\""
+    r"|UnknownFlags|allow_hyphen_values|external_subcommand|parse_known_args|\"\$@\""
     r"|(?:run|call|exec\w*|spawn\w*|Popen|Command)\([^\n]{0,100}(?:argv|os\.Args)"
 )
 _SUBCOMMANDS = re.compile(
@@ -79,8 +79,8 @@ class Program:
     def passes_on(self, subcommand: str) -> bool:
         """Whether flags that it does not know may be meant for another program."""
         texts = [self._project.code(path) for path in self._matching(_PASSING_ON)]
-        # A first look with `parse_known_args` passes nothing on.
-        texts = [text for text in texts if not ("parse_known_args" in text and ".parse_args(" in text)]
+        if any("parse_known_args" in text and ".parse_args(" in text for text in texts):  # that is only a first look
+            texts = [text for text in texts if set(_PASSING_ON.findall(text)) != {"parse_known_args"}]
         return any(subcommand in text.lower() or not self.has_subcommands for text in texts)
 
     def _has_flag(self, flag: str) -> bool:

@@ -32,7 +32,8 @@ class PythonNames:
     @cached_property
     def _modules(self) -> dict[str, str]:
         """Each importable module's file; a folder without `__init__.py` has none."""
-        project, modules = self._project, {}
+        project = self._project
+        modules: dict[str, str] = {}
         roots = {"", *project.manifests("pyproject.toml"), *map(folder_of, project.named("setup.py"))}
         roots |= {child(root, each) for root in roots for each in ("src", "lib", "python")}
         for path in sorted(project.paths):

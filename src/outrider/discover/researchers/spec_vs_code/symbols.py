@@ -110,7 +110,7 @@ class Symbols:
         if any(name.lower() in block.text.lower() for block in document.blocks):
             return False  # it belongs to an example
         index = self._project.index
-        if re.search(rf"\b([Cc]all|[Uu]se) (the )?`+{name}\b", span.context) or index.close_spellings(
+        if re.search(rf"\b(Call|Use|can call|can use) (the )?`+{name}\b", span.context) or index.close_spellings(
             "defines", name, 0.87
         ):
             return True
