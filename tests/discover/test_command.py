@@ -98,7 +98,7 @@ def test_the_text_shows_code_why_and_what_next_and_keeps_text_as_text(desk):
     text = desk.run().stdout
     assert all(
         each in text
-        for each in ("app.py:4", "4 | return x / 1", "Users lose money.", "Next: Check for zero.", "unverified")
+        for each in ("app.py:4", "> 4 |     return x / 1", "Users lose money.", "Next: Check for zero.", "unverified")
     )
     assert "\x1b" not in text and "Step 2" not in text
     assert "constitution: D2" in desk.run("--explain").stdout

@@ -106,9 +106,14 @@ def _present(found: "Discovery", order: Order, form: str, explain: bool) -> None
 
 
 def _print_text(found: "Discovery", order: Order, explain: bool) -> None:
+    from outrider.base.repository import Repository
+    from outrider.discover.files import Files
     from outrider.discover.render import Line, filed_line, render
 
-    lines = [*render(found, explain), *(Line(filed_line(each)) for each in found.filed)]
+    lines = [
+        *render(found, Files(Repository.at(order.folder).root), explain),
+        *(Line(filed_line(each)) for each in found.filed),
+    ]
     if found.proposals and not order.file:
         is_verified = found.verify_mode == "active"
         lines += [] if is_verified else [Line("These are unverified: no agent was there to try to refute them.")]

@@ -11,13 +11,12 @@ from outrider.base.text import shorten
 from outrider.discover.cleaning import MASK
 from outrider.discover.files import Files, Outside
 from outrider.discover.records import Location, Proposal
-from outrider.index.files import is_secret
 from outrider.index.languages import language_of
 from outrider.index.roles import role_of
 
 _MOST_CITATIONS = 50
 _SLIP = 5  # lines by which a quotation may be misplaced
-_LINES_SHOWN, _WIDEST_LINE = 12, 240
+_LINES_SHOWN = 12
 _CITATION = re.compile(
     r"(?<![^\s\"'`(<,;\[])([^\s\"'`<,;:]{1,300}?)"
     r"(?::|#L)(\d{1,9})(?:[-–]L?(\d{1,9})|:\d+)?(?![\w/])"
@@ -80,9 +79,7 @@ def _filled(place: Location, files: Files) -> Location:
     if not 1 <= place.start <= len(lines):
         raise Unfounded(f"it cites line {place.start} of {path}, which has {len(lines)}")
     end = min(max(place.start, place.end), len(lines))
-    shown = "\n".join(lines[place.start - 1 : min(end, place.start + _LINES_SHOWN - 1)])
-    is_hidden = "\0" in shown or is_secret(path, "\n".join(lines).encode())
-    code = "\n".join(each[:_WIDEST_LINE] for each in files.cleaner.text("" if is_hidden else shown).split("\n"))
+    code = "\n".join(files.excerpt(path, place.start, min(end, place.start + _LINES_SHOWN - 1)))
     if place.code and place.code != code:
         raise Unfounded(f"{path}:{place.start} has changed since it was cited")
     around = files.around(path, place.start)

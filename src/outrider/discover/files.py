@@ -8,13 +8,14 @@ from pathlib import Path
 from outrider.base.text import decode
 from outrider.discover.cleaning import Cleaner
 from outrider.index.facts import Definition
-from outrider.index.files import LARGEST_FILE
+from outrider.index.files import LARGEST_FILE, is_secret
 from outrider.index.languages import language_of
 from outrider.index.languages.parse import parse
 from outrider.index.scan import Scan
 
 _LARGEST_FILE = 64 * 1024 * 1024
 _FILES_KEPT = 32
+_WIDEST_LINE = 240
 # Reports and prompts there quote earlier claims, which would then prove themselves.
 _NOT_THE_PROJECT = frozenset({".git", ".outrider", ".gran-maestro"})
 
@@ -54,6 +55,14 @@ class Files:
                 return file.read(_LARGEST_FILE).replace(b"\r\n", b"\n")
         except OSError:
             return b""
+
+    def excerpt(self, path: str, first: int, last: int) -> list[str]:
+        """These lines, fit to be shown; none from a file that is binary or may hold secrets."""
+        lines = self.lines(path)
+        text = "\n".join(lines[first - 1 : last])
+        if "\0" in text or is_secret(path, "\n".join(lines).encode()):
+            return []
+        return [each[:_WIDEST_LINE] for each in self.cleaner.text(text).split("\n")]
 
     def around(self, path: str, line: int) -> Definition | None:
         """The innermost definition that holds the line."""

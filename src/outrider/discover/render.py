@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from outrider.base.text import shorten
+from outrider.discover.files import Files
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.records import Discovery, Filed, Location, Proposal
 from outrider.find.wording import counted
 
 _WIDTH = 110
 _INSTANCES_WITH_CODE, _INSTANCES_LISTED = 3, 12
-_LINES_OF_INSTANCE, _OTHER_PLACES = 6, 5
+_LINES_ALONE, _LINES_OF_INSTANCE, _CONTEXT = 12, 6, 2
+_OTHER_PLACES = 5
 _DROPPED_AS = {
     "format": "invalid",
     "exclude": "excluded",
@@ -29,6 +31,14 @@ _DROPPED_AS = {
     "judgment": "dropped on judgment",
     "cap": "past the cap",
 }
+_MEANINGS = {
+    "silent-wrong": "It gives a wrong result, and no sign of that.",
+    "correctness": "It behaves wrongly.",
+    "stability": "It can crash, hang or lose data.",
+    "operability": "It makes the project harder to run or to work on.",
+    "feature": "Something that is wanted is missing.",
+    "nicety": "It is a small blemish.",
+}
 _ADMISSIONS = {"pass": "and admitted", "hold": "but held for approval", "block": "but blocked", "error": "unreviewed"}
 
 
@@ -37,9 +47,9 @@ class Line(NamedTuple):
     kind: str = ""  # title, place, code, aside, or a severity
 
 
-def render(found: Discovery, explain: bool) -> Iterator[Line]:
+def render(found: Discovery, files: Files, explain: bool) -> Iterator[Line]:
     for number, proposal in enumerate(found.proposals, 1):
-        yield from _finding(number, proposal)
+        yield from _finding(number, proposal, files)
         yield Line()
     if not found.proposals:
         yield from (Line(_why_empty(found), "title"), Line())
@@ -60,7 +70,7 @@ def filed_line(filed: Filed) -> str:
     return f"Issue {filed.issue}, filed {_ADMISSIONS[filed.admission]}{why}: {filed.title}"
 
 
-def _finding(number: int, proposal: Proposal) -> Iterator[Line]:
+def _finding(number: int, proposal: Proposal, files: Files) -> Iterator[Line]:
     verdict = "verified" if proposal.verdict == "survived" else "unverified"
     facts = [proposal.severity, verdict, proposal.source, proposal.rule, f"id {proposal.fingerprint[:ID_LENGTH]}"]
     yield Line(f"{number}. {proposal.title}", "title")
@@ -68,7 +78,7 @@ def _finding(number: int, proposal: Proposal) -> Iterator[Line]:
     is_group = len(proposal.instances) > 1
     for each in proposal.instances[:_INSTANCES_WITH_CODE] or (proposal,):
         yield Line()
-        yield from _evidence(each, is_group)
+        yield from _evidence(each, files, is_group)
     rest = proposal.instances[_INSTANCES_WITH_CODE:]
     yield from [Line()] * bool(rest)
     for each in rest[:_INSTANCES_LISTED]:
@@ -77,26 +87,36 @@ def _finding(number: int, proposal: Proposal) -> Iterator[Line]:
         yield Line(f"   and {len(rest) - _INSTANCES_LISTED} more, which --json lists", "aside")
     yield Line()
     consumer = f"It affects {proposal.named_consumer}." if proposal.named_consumer else ""
-    yield from _wrapped("Why it matters: ", proposal.why or consumer or "Its researcher did not say.")
+    yield from _wrapped("Why it matters: ", proposal.why or f"{_MEANINGS[proposal.severity]} {consumer}")
     yield from _wrapped("Skeptic: ", "" if is_group else proposal.reason)
     yield from _wrapped("Next: ", proposal.next_step or "Read the cited code; then file the finding, or dismiss it.")
     yield from _wrapped("Guard: ", proposal.guard if proposal.instances else "")
 
 
-def _evidence(proposal: Proposal, is_instance: bool) -> Iterator[Line]:
+def _evidence(proposal: Proposal, files: Files, is_instance: bool) -> Iterator[Line]:
     evidence = proposal.evidence
     for place in proposal.locations[:1]:
         evidence = evidence.removeprefix(f"{place.path}:{place.start}: ")
         yield Line(f"   {_cited(place)}" + f" (id {proposal.fingerprint[:ID_LENGTH]})" * is_instance, "place")
-        lines = textwrap.dedent(place.code.expandtabs(4)).split("\n") if place.code else []
-        lines = lines[: _LINES_OF_INSTANCE if is_instance else None]
-        width = len(str(place.start + len(lines)))
-        yield from (Line(f"     {at:{width}} | {text}".rstrip(), "code") for at, text in enumerate(lines, place.start))
-        yield from [Line(f"     {'…':>{width}}", "code")] * (0 < len(lines) <= place.end - place.start)
+        yield from _code(place, files, _LINES_OF_INSTANCE if is_instance else _LINES_ALONE)
     yield from _wrapped("", shorten(evidence, 1200))
     if others := [_cited(each) for each in proposal.locations[1:] if f"{each.path}:{each.start}" not in evidence]:
         yield from _wrapped("See also: ", ", ".join(others[:_OTHER_PLACES]) + ", …" * (len(others) > _OTHER_PLACES))
     yield from _wrapped("Fix: ", proposal.next_step if is_instance else "")
+
+
+def _code(place: Location, files: Files, most: int) -> Iterator[Line]:
+    """The cited lines are marked, and a few have their neighbours with them."""
+    around = _CONTEXT if place.end - place.start < _CONTEXT else 0
+    first, last = max(1, place.start - around), min(place.end + around, place.start + most - 1)
+    text = textwrap.dedent("\n".join(files.excerpt(place.path, first, last)).expandtabs(4))
+    first += len(text) - len(text.lstrip("\n"))
+    for at, line in enumerate(text.strip("\n").split("\n") if text.strip() else (), first):
+        is_cited = place.start <= at <= place.end
+        yield Line(
+            f"   {'>' if is_cited else ' '} {at:{len(str(last))}} | {line}".rstrip(), "code" if is_cited else "aside"
+        )
+    yield from [Line(f"     {'…':>{len(str(last))}}", "aside")] * (last < place.end)
 
 
 def _cited(place: Location) -> str:
@@ -104,9 +124,8 @@ def _cited(place: Location) -> str:
 
 
 def _wrapped(label: str, text: str) -> Iterator[Line]:
-    indents = {"initial_indent": f"   {label}", "subsequent_indent": "   " + "  " * bool(label)}
-    wrapper = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
-    vars(wrapper).update(indents)
+    first, later = f"   {label}", "     " if label else "   "
+    wrapper = textwrap.TextWrapper(_WIDTH, first, later, break_long_words=False, break_on_hyphens=False)
     return map(Line, wrapper.wrap(" ".join(text.split())))
 
 

@@ -109,16 +109,17 @@ class _AgentSkeptic:
 
     def _question(self, proposal: Proposal) -> Question:
         claim = "\n".join(filter(None, [proposal.title, proposal.evidence[:2000], shorten(proposal.why, 500)]))
-        code = self._files.cleaner.text("\n".join(self._code(proposal)))
+        code = "\n".join(self._code(proposal))
         return Question("verify", "B", "read", {"claim": claim}, code, proposal.agent)
 
     def _code(self, proposal: Proposal) -> Iterator[str]:
         for place in proposal.locations[:_MOST_PLACES]:
-            if place.code:  # else the file may hold secrets
-                lines, first = self._files.lines(place.path), max(1, place.start - _LINES_AROUND)
-                last = min(place.end, place.start + _LINES_AROUND) + _LINES_AROUND
-                yield f"==> {place.path}"
-                yield from (f"{at}: {text[:400]}" for at, text in enumerate(lines[first - 1 : last], first))
+            first, last = (
+                max(1, place.start - _LINES_AROUND),
+                min(place.end, place.start + _LINES_AROUND) + _LINES_AROUND,
+            )
+            yield f"==> {place.path}"
+            yield from (f"{at}: {text}" for at, text in enumerate(self._files.excerpt(place.path, first, last), first))
 
     def _ask(self, question: Question) -> Ruling:
         try:
