@@ -29,4 +29,5 @@ def _misses(code: Code) -> Iterator[Miss]:
 
 def _still_said(text: str, miss: Miss) -> GapCheck | None:
     needle = next((each for each in (miss.name, miss.word) if each and each in text), "")
-    return GapCheck("present", needle, miss.where.path) if needle else None
+    is_glob = not set(miss.where.path).isdisjoint("*?[")
+    return GapCheck("present", needle, miss.where.path) if needle and not is_glob else None

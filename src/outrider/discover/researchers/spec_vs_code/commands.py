@@ -153,7 +153,7 @@ class Commands:
             "No path in the repository is that, or ends with it.",
             project.likely_meant(place or places[0]),
         )
-        yield miss._replace(paths=places, needs_history=is_doubtful)
+        yield miss._replace(paths=tuple(sorted(places, key=lambda each: each != place)), needs_history=is_doubtful)
 
     def _read_program(self, path: str) -> Program:
         project = self._project
