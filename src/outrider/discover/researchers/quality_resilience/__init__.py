@@ -18,7 +18,7 @@ from outrider.discover.researchers.quality_resilience import (
 )
 from outrider.discover.researchers.quality_resilience.assertions import Assertions
 from outrider.discover.researchers.quality_resilience.callees import Callees
-from outrider.discover.researchers.quality_resilience.cases import cases_in
+from outrider.discover.researchers.quality_resilience.cases import cases_in, may_hold_cases
 from outrider.discover.researchers.quality_resilience.rewrites import Rewrites
 
 
@@ -29,8 +29,11 @@ def research(inquiry: Inquiry) -> list[Proposal]:
 def _look(code: Code) -> Iterator[Proposal]:
     callees = Callees(code)
     assertions, rewrites = Assertions(callees), Rewrites()
-    for tree in code.trees("test", "source"):
-        is_source = code.index.files[tree.path].role == "source"
+    for path in code.paths("test", "source"):
+        is_source = code.index.files[path].role == "source"
+        if not is_source and not may_hold_cases(path):
+            continue
+        tree = code.tree(path)
         if not is_source or tree.family == "rust":
             cases = list(cases_in(tree))
             yield from twins.shadowed(tree, cases)

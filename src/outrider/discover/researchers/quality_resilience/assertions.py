@@ -15,7 +15,7 @@ ASSERTING = re.compile(
     r"_?(assert|[aA]ssert[A-Z_]|expect|fail(If|Unless|$))|(raises|warns|deprecated_call|Expect)$", re.IGNORECASE
 )
 _FAILING = {
-    "python": re.compile(r"snapshot|match_lines|benchmark|simplefilter|filterwarnings|^(exit|that|check_call)$"),
+    "python": re.compile(r"snapshot|benchmark|simplefilter|filterwarnings|^(exit|that|check_call)$"),
     "javascript": re.compile(r"^(get|find)(All)?By|^waitFor|[sS]napshot|^(reject|rejects|throws|exit)$|[eE]qual"),
     "go": re.compile(r"^(Fatal|Fatalf|Fatalln|Fail|FailNow|panic|Panic|Panicf|Exit|Must\w*)$"),
     "rust": re.compile(r"^(unwrap|unwrap_err|compile_fail|pass|model)$"),
@@ -23,7 +23,9 @@ _FAILING = {
 _LIBRARIES = re.compile(r"(assert|require|should|expect|chai|cy|browser|page|check|npt|tm)\b")
 _QUIET_MACROS = frozenset({"println", "eprintln", "print", "eprint", "dbg", "format", "vec", "json"})
 _QUIET_TESTING = frozenset({"Log", "Logf", "Run", "Parallel", "Helper", "TempDir", "Setenv", "Cleanup", "Name"})
-_UNSEEN_CHECKS = re.compile(r"\.should\b|@ts-expect-error|\bsatisfies\b|type: ignore|\.EXPECT\(")
+_UNSEEN_CHECKS = re.compile(
+    r"\.should\b|@ts-expect-error|\bsatisfies\b|type: ignore|\.EXPECT\(|match_lines?\(|\n +assert "
+)
 _TEARDOWN = re.compile(r"tear_?down|afterEach|autouse", re.IGNORECASE)
 _DEEPEST = 8
 
@@ -32,9 +34,11 @@ class Assertions:
     def __init__(self, callees: Callees) -> None:
         self.callees = callees
 
-    def made_by(self, case: Case) -> bool:
-        if case.asserts or any(self._is_library_assertion(case.tree, each) for each in case.calls):
-            return True
+    def are_plain_in(self, case: Case) -> bool:
+        """A quick look, which settles most tests."""
+        return bool(case.asserts) or any(self._is_library_assertion(case.tree, each) for each in case.calls)
+
+    def are_reached_by(self, case: Case) -> bool:
         return self.within(Callee(case.tree, case.function)) or self._made_around(case)
 
     def within(self, start: Callee) -> bool:
@@ -55,7 +59,8 @@ class Assertions:
             return False
         # A name that tests define is followed, since it may be hollow. Namesakes in other files are too many for that.
         defined = self.callees.in_tests(call.name)
-        return tree.family != "rust" and (not defined or (len(defined) > 1 and tree.path not in defined))
+        is_local = tree.path in self.callees.defining(call.name)
+        return call.is_macro or (not is_local and len(defined) != 1)
 
     def _helpers(self, function: Callee) -> list[Callee] | None:
         """The test code that it uses. None if it calls a check that can't be looked into."""
@@ -63,15 +68,16 @@ class Assertions:
         found: list[Callee] = []
         handles = _handles(function)
         for call in nodes.calls(tree, node):
-            callee = self.callees.resolve(tree, call)
-            possible = [callee] if callee else self.callees.namesakes(tree, call.name)
-            helpers = [each for each in possible if self.callees.is_helper(each)]
-            if not (callee and helpers) and _is_check(tree, call, handles, is_ours=callee is not None):
+            symbol = self.callees.symbol(tree, call)
+            possible = [self.callees.helper(tree, symbol)] if symbol else self.callees.namesakes(tree, call.name)
+            helpers = [each for each in possible if each and self.callees.is_helper(each)]
+            is_known = helpers and (symbol or not call.receiver)
+            if not is_known and _is_check(tree, call, handles, is_ours=symbol is not None):
                 return None
             found += helpers
         for edge in self.callees.code.graph.uses(tree.path, line(node), node.end_point[0] + 1):
             is_passed = edge.arguments is None and edge.target.definition.kind in ("function", "method")
-            if is_passed and (callee := self.callees.at(edge.target)) and self.callees.is_helper(callee):
+            if is_passed and (callee := self.callees.helper(tree, edge.target)):
                 found.append(callee)
         return found
 

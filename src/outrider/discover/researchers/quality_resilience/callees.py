@@ -8,10 +8,10 @@ from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.quality_resilience.nodes import CLASSES, FUNCTIONS, Call, is_test_code, name_of
-from outrider.discover.syntax import FAMILIES, Tree, line, text
+from outrider.discover.syntax import FAMILIES, Tree, ancestors, field, line, text
 from outrider.index.graph import Symbol
 
-_MOST_NAMESAKES = 8
+_MOST_NAMESAKES = 4
 
 
 class Callee(NamedTuple):
@@ -23,6 +23,7 @@ class Callees:
     def __init__(self, code: Code) -> None:
         self.code = code
         self.defining: Callable[[str], list[str]] = cache(code.index.defining)
+        self.in_tests: Callable[[str], list[str]] = cache(lambda name: list(filter(self._is_test, self.defining(name))))
         self._definitions = lru_cache(16)(self._find_definitions)
 
     def resolve(self, tree: Tree, call: Call) -> Callee | None:
@@ -45,25 +46,42 @@ class Callees:
 
     def at(self, symbol: Symbol) -> Callee | None:
         definition = symbol.definition
-        named = self.named(symbol.path, definition.name)
-        return next((each for each in named if definition.start <= line(each.node) <= definition.end), None)
+        if definition.kind not in ("function", "method", "class"):
+            return None
+        if self.code.index.files[symbol.path].language not in FAMILIES:
+            return None
+        tree = self.code.tree(symbol.path)
+        row = self.code.index.lines(symbol.path)[definition.line - 1 : definition.line]
+        point = (definition.line - 1, max(0, "".join(row).encode().find(definition.name.encode())))
+        name = tree.root.descendant_for_point_range(point, point)
+        holders = (field(each, "value") or field(each, "right") or each for each in ancestors(name)) if name else ()
+        node = next((each for each in holders if each.type in (*FUNCTIONS, *CLASSES)), None)
+        return Callee(tree, node) if node and name_of(node).endswith(definition.name) else None
 
     def named(self, path: str, name: str) -> list[Callee]:
         """The functions and classes of this name in the file, at any depth."""
-        return self._definitions(path).get(name, []) if self.code.index.files[path].language in FAMILIES else []
-
-    def in_tests(self, name: str) -> list[str]:
-        """The test files that define this name."""
-        return [each for each in self.defining(name) if self.code.index.files[each].role == "test"]
+        return self._definitions(path).get(name, [])
 
     def namesakes(self, tree: Tree, name: str) -> list[Callee]:
         """What a name that can't be resolved may mean in test code."""
-        elsewhere = self.in_tests(name)[:_MOST_NAMESAKES] if name else []
-        return self.named(tree.path, name) or [each for path in elsewhere for each in self.named(path, name)]
+        local = self.named(tree.path, name)
+        if local or not name or len(paths := self.in_tests(name)) > _MOST_NAMESAKES:
+            return local
+        outline = self.code.index.outline
+        symbols = (Symbol(path, each) for path in paths for each in outline(path).definitions if each.name == name)
+        return [each for each in map(self.at, symbols) if each]
+
+    def helper(self, tree: Tree, symbol: Symbol) -> Callee | None:
+        """Its syntax, if it is test code that this file can see. The code under test is not parsed for this."""
+        callee = self.at(symbol) if symbol.path == tree.path or self._is_test(symbol.path) else None
+        return callee if callee and self.is_helper(callee) else None
 
     def is_helper(self, callee: Callee) -> bool:
         """Whether it is test code, as against the code under test."""
-        return self.code.index.files[callee.tree.path].role == "test" or is_test_code(callee.node)
+        return self._is_test(callee.tree.path) or is_test_code(callee.node)
+
+    def _is_test(self, path: str) -> bool:
+        return self.code.index.files[path].role == "test"
 
     def _find_definitions(self, path: str) -> dict[str, list[Callee]]:
         tree = self.code.tree(path)

@@ -11,8 +11,9 @@ from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.nodes import COMMENTS, FUNCTIONS, Call
 from outrider.discover.syntax import Tree, ancestors, field, parts, text
 
-_SAMPLES = re.compile(r"(^|/)(test_?data|_*fixtures?_*|\w*examples?\w*|samples?|templates?|__mocks__)/")
+_SAMPLES = re.compile(r"(^|/)(test_?data|_*fixtures?_*|\w*examples?\w*|samples?|templates?|\w+_apps|__mocks__)/")
 _PYTHON_FILE = re.compile(r"(^|/)(test[^/]*|[^/]*_tests?)\.py$")
+_SPECIMEN = re.compile("Sample|Dummy|Fake")  # input for the tests of a test runner
 _JS_TEST = re.compile(r"f?(it|test|specify)(\.(only|concurrent|serial|sequential|each))*")
 _JS_SUITE = re.compile(r"[xf]?(describe|context|suite)\b|test\.describe\b")
 _NOT_RUN = re.compile(r"\bskip\b(?!_)|xfail|expectedFailure|abstractmethod|\[ignore|should_panic|bench", re.IGNORECASE)
@@ -80,8 +81,12 @@ class Case:
         )
 
 
+def may_hold_cases(path: str) -> bool:
+    return not _SAMPLES.search(path) and (not path.endswith(".py") or bool(_PYTHON_FILE.search(path)))
+
+
 def cases_in(tree: Tree) -> Iterator[Case]:
-    if _SAMPLES.search(tree.path):
+    if not may_hold_cases(tree.path):
         return
     if tree.family == "javascript":
         found = _javascript(tree)
@@ -98,13 +103,13 @@ def members(block: Node | None) -> list[Node]:
 
 
 def _python(tree: Tree) -> Iterator[Node]:
-    pending = members(tree.root)[::-1] if _PYTHON_FILE.search(tree.path) else []
+    pending = members(tree.root)[::-1]
     while pending:
         name = nodes.name_of(each := pending.pop())
         if each.type == "function_definition":
             if name.startswith("test") and not re.search(r"fixture|property|route|command|\.task", nodes.marks(each)):
                 yield each
-        elif re.search("Test|Case|Mixin", name + text(field(each, "superclasses"))):
+        elif re.search("Test|Case|Mixin", name + text(field(each, "superclasses"))) and not _SPECIMEN.match(name):
             pending += members(field(each, "body"))[::-1]
 
 

@@ -18,12 +18,15 @@ _ON_PATH: dict[str, Mode] = {
     "exists": "exists", "is_file": "exists",
 }  # fmt: skip
 _OF_PATH: dict[Mode, re.Pattern[str]] = {
-    "read": re.compile(r"(.*\.)?(readFile|readJson|readJSON)(Sync)?|(os|ioutil)\.(ReadFile|Open)|.*fs\.read(_to_string)?"
-                       r"|.*File\.open"),
-    "write": re.compile(r"(.*\.)?(writeFile|writeJson)(Sync)?|(os|ioutil)\.(WriteFile|Create)|.*fs\.write|.*File\.create"),
+    "read": re.compile(
+        r"(.*\.)?(readFile|readJson|readJSON)(Sync)?|(os|ioutil)\.(ReadFile|Open)|.*fs\.read(_to_string)?|.*File\.open"
+    ),
+    "write": re.compile(
+        r"(.*\.)?(writeFile|writeJson)(Sync)?|(os|ioutil)\.(WriteFile|Create)|.*fs\.write|.*File\.create"
+    ),
     "append": re.compile(r"(.*\.)?appendFile(Sync)?"),
     "exists": re.compile(r"(os\.)?path\.(exists|isfile)|(.*\.)?existsSync|os\.Stat"),
-}  # fmt: skip
+}
 _PLUMBING = re.compile(r"(?:&|str\(|Path\(|Path::new\()*([^()]+?(?:\(\))?)\)*")
 
 

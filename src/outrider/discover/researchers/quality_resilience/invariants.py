@@ -48,7 +48,7 @@ _JSDOC_ENTRY = re.compile(r"@param (?:\{[^}\n]*\} )?\[?(\w+)")
 
 
 def unguarded(tree: Tree, callees: Callees) -> Iterator[Proposal]:
-    if not nodes.has(tree, _DEMAND) and not nodes.has(tree, _PROMISE):
+    if not nodes.has(tree, _HINT):
         return
     for definition in tree.find(*nodes.FUNCTIONS, *nodes.CLASSES):
         if not nodes.name_of(definition):
@@ -56,9 +56,11 @@ def unguarded(tree: Tree, callees: Callees) -> Iterator[Proposal]:
         above = [each for each in nodes.preamble(definition) if each.type in nodes.COMMENTS]
         documentation = "\n".join(text(each).rstrip() for each in [*above, nodes.docstring(definition)] if each)
         is_class = definition.type in nodes.CLASSES
-        inside = [] if is_class else tree.find(*nodes.COMMENTS, within=definition)
+        has_remarks = not is_class and _HINT.search(text(definition))
+        inside = tree.find(*nodes.COMMENTS, within=definition) if has_remarks else []
         said = "\n\n".join([documentation, *map(text, inside)])
-        if not _HINT.search(said) or _DELEGATED.search(said) or _is_exempt(tree, definition):
+        is_stated = _HINT.search(said) and (_DEMAND.search(said) or _PROMISE.search(documentation))
+        if not is_stated or _DELEGATED.search(said) or _is_exempt(tree, definition):
             continue
         function = Callee(tree, definition)
         where = Location(tree.path, line(above[0]) if above else line(definition), nodes.head(tree, definition, 14).end)
@@ -111,10 +113,8 @@ def subject_of(before: str, names: list[str]) -> str:
 
 def _broken_promise(function: Callee, documentation: str, where: Location, callees: Callees) -> Proposal | None:
     promise = _PROMISE.search(documentation)
-    if not promise or re.search(r"(n't|not|never|no|that|which|it) $", documentation[: promise.start()][-8:].lower()
-                                .replace("it ", "")):  # fmt: skip
-        return None
-    if guards.can_fail(function, callees):
+    is_denied = promise and re.search(r"(n't|not|never|no|that|which) $", documentation[: promise.start()][-8:])
+    if not promise or is_denied or guards.can_fail(function, callees):
         return None
     sentence = shorten(_SENTENCE_END.split(documentation[promise.start() :])[0].strip("\"'*/ \n."), 120)
     return NEVER_RAISED.finding(

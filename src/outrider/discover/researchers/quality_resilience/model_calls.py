@@ -19,12 +19,15 @@ NEEDLESS = Rule(
 _THE = r"(?:all )?(?:of )?(?:the following|these|this|the|those)"
 _FORMAT = r"(?:json|yaml|csv|xml|toml|base64|hex\w*|iso[ -]?8601)"
 _CHORES = {
-    "sort": rf"sort {_THE} (?:list of )?(?:numbers|integers)|sort [^.\n]{{0,50}}(?:alphabetical|ascending|descending|numerical)",
+    "sort": rf"sort {_THE} (?:list of )?(?:numbers|integers)"
+    r"|sort [^.\n]{0,50}(?:alphabetical|ascending|descending|numerical)",
     "count": r"(?:count (?:the )?(?:number of )?|how many )(?:words|characters|letters|lines|items|elements|rows)\b",
     "do arithmetic": rf"(?:add(?: up)?|sum(?: up)?|multiply) {_THE} (?:\w+ )?(?:numbers|values|prices|amounts)"
     r"|(?:what is|what's|calculate|compute|return) (?:the (?:sum|total|average|mean|product) of|\{\w+\} ?[+*/-] ?\{)",
-    "change case": r"(?:convert|change|make|turn|return) [^.\n]{0,40}(?:upper|lower)[ -]?case|(?:upper|lower)-?case (?:th|\{)",
-    "convert a format": rf"convert {_THE} {_FORMAT} (?:\w+ )?(?:in)?to {_FORMAT}|convert {_THE} date [^.\n]{{0,30}}(?:iso|yyyy)"
+    "change case": r"(?:convert|change|make|turn|return) [^.\n]{0,40}(?:upper|lower)[ -]?case"
+    r"|(?:upper|lower)-?case (?:th|\{)",
+    "convert a format": rf"convert {_THE} {_FORMAT} (?:\w+ )?(?:in)?to {_FORMAT}"
+    rf"|convert {_THE} date [^.\n]{{0,30}}(?:iso|yyyy)"
     rf"|is {_THE} (?:\w+ )?valid json|(?:base64[ -]encode|pretty-?print) {_THE}",
     "reverse text": rf"reverse {_THE} (?:string|list|text)",
     "remove duplicates": r"remove (?:the |all )?(?:exact )?duplicates from",
@@ -41,7 +44,8 @@ _JUDGMENT = re.compile(
 )
 _MODEL_CALL = re.compile(
     r"\b((completions?|messages|responses) (create|new)|chat completions?|generate (content|text)|llm|gpt|claude|"
-    r"ollama|openai|anthropic|(ask|call|query) model|(model|client|agent|ai) (invoke|complete|prompt|generate|chat|ask))\b"
+    r"ollama|openai|anthropic|(ask|call|query) model|"
+    r"(model|client|agent|ai) (invoke|complete|prompt|generate|chat|ask))\b"
 )
 _LONGEST_PROMPT = 300
 

@@ -6,9 +6,10 @@ from tree_sitter import Node
 
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
-from outrider.discover.researchers.quality_resilience.assertions import CHECKING, Assertions
+from outrider.discover.researchers.quality_resilience.assertions import CHECKING, Assertions, in_block
 from outrider.discover.researchers.quality_resilience.callees import Callee, Callees
 from outrider.discover.researchers.quality_resilience.cases import Case
+from outrider.discover.researchers.quality_resilience.guards import HARMLESS
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import descendants, field, parts, text
@@ -21,23 +22,25 @@ NO_ASSERTION = Rule(
 
 _SMOKE = re.compile(
     r"\b((not|no|t|never|without|nothing|doesnt|dont)( \w+){0,3} "
-    r"(raise|throw|err|fail|exception|warn|block|hang|break|blow|explode|choke|loop|overflow|reject)\w*"
-    r"|smoke|sanity|crash\w*|panic\w*|segfault|deadlock\w*|races?|leak\w*|compil\w+|regress\w*|issues? ?\d+|ticket|"
-    r"refs|bug|noop|no op|accept\w*|allow\w*|tolerat\w+|can|safe\w*|importable|imports?|infer\w*|types?|typing|"
-    r"concurren\w+|parallel|stress|bench\w*|perf\w*|fuzz\w*|miri|coverage|succe\w+|ok|gracefully|\d{4,})\b"
+    r"(raise|throw|problem|err|fail|exception|warn|block|hang|break|blow|explode|choke|loop|overflow|reject)\w*"
+    r"|smoke|sanity|scratch|throwing|will (throw|raise)|crash\w*|panic\w*|segfault|deadlock\w*|races?|leak\w*"
+    r"|recursion|compil\w+|regress\w*|issues? ?\d+|ticket|refs|bug|noop|no op|accept\w*|allow\w*|tolera\w+|can"
+    r"|safe\w*|importable|imports?|infer\w*|types?|typing|concurren\w+|parallel|stress|bench\w*|perf\w*|fuzz\w*"
+    r"|miri|coverage|succe\w+|ok|gracefully|\d{4,})\b"
 )
 _PROMISE = re.compile(
     r"\b(returns|equals|adds|removes|updates|sets|increments|decrements|increases|decreases|reduces|computes|"
     r"calculates|stores|saves|deletes|applies|sorts|contains|correct|correctly|should (return|equal|add|update|set))\b"
 )
-_PRINTS = re.compile(r"p?print|e?println|dbg|console\.\w+|fmt\.Print\w*|\w+\.Logf?")
+_NAMED_AS_CHECK = re.compile(r"_?(assert|expect|check|verify|validate|confirm)", re.IGNORECASE)
+_PRINTS = re.compile(r"p?print|e?println|dbg|console\.\w+|fmt\.Print\w*|\w+\.(Logf?|Helper)")
 
 
 def check(case: Case, assertions: Assertions) -> Proposal | None:
-    if assertions.made_by(case) or is_smoke_test(case):
+    if assertions.are_plain_in(case) or is_smoke_test(case):
         return None
     fault = _hollow_helper(case, assertions.callees) or _emptiness(case) or _lost_result(case, assertions.callees)
-    if not fault:
+    if not fault or assertions.are_reached_by(case):
         return None
     return NO_ASSERTION.finding(
         f"Test {case.label} asserts nothing",
@@ -50,16 +53,31 @@ def check(case: Case, assertions: Assertions) -> Proposal | None:
 
 def is_smoke_test(case: Case) -> bool:
     """Whether it says that running without an error is the point."""
-    return bool(_SMOKE.search(case.intent))
+    declares = case.tree.family == "rust" and any(each.type.endswith("_item") for each in case.statements)
+    return declares or bool(_SMOKE.search(case.intent))
 
 
 def _hollow_helper(case: Case, callees: Callees) -> str:
-    for call in case.calls:
-        callee = callees.resolve(case.tree, call) if CHECKING.match(call.name.lstrip("_")) else None
-        is_hollow = callee and callees.is_helper(callee) and not field(callee.node, "type_parameters")
-        if is_hollow and callee and nodes.parameters(callee.node):
-            return f"{call.name}() is named like a check, but can't fail"
+    for call in (each for each in case.calls if _NAMED_AS_CHECK.match(each.name)):
+        helper = callees.resolve(case.tree, call)
+        if helper and callees.is_helper(helper) and not field(helper.node, "type_parameters"):
+            if in_block(*helper):
+                return ""
+            said = nodes.words(call.name + text(nodes.docstring(helper.node)))
+            if not _SMOKE.search(said) and not _only_runs(helper, callees):
+                return f"{call.name}() is named like a check, but can't fail"
     return ""
+
+
+def _only_runs(helper: Callee, callees: Callees) -> bool:
+    """Whether it calls something for its effect, which may be to raise."""
+    done = (nodes.bare(each) for each in helper.tree.find("expression_statement", within=helper.node))
+    for call in (Call.at(each) for each in done if each.type in nodes.CALLS):
+        callee = callees.resolve(helper.tree, call)
+        is_idle = callee and (callees.is_helper(callee) or _returns_value(callee))
+        if not is_idle and not _PRINTS.fullmatch(call.dotted) and not HARMLESS.fullmatch(call.name):
+            return True
+    return False
 
 
 def _emptiness(case: Case) -> str:
@@ -69,7 +87,7 @@ def _emptiness(case: Case) -> str:
         owner = nodes.around(case.node, nodes.CLASSES)
         # An empty override turns off an inherited test, and fixtures or a setUp can be what is tested.
         bases = {text(each).rpartition(".")[2] for each in parts(field(owner, "superclasses"))} - {"TestCase"}
-        is_hook = owner and re.search("Base|Abstract|Mixin", nodes.name_of(owner))
+        is_hook = owner and (re.search("Base|Abstract|Mixin", nodes.name_of(owner)) or nodes.marks(owner))
         if bases or is_hook or nodes.parameters(case.function) or nodes.marks(case.node):
             return ""
     return "its body is empty"
@@ -88,11 +106,28 @@ def _lost_result(case: Case, callees: Callees) -> str:
         if callee is None or callees.is_helper(callee):
             is_ours = callee is None and callees.defining(call.name) and not call.name[:1].isupper()
             return f"the result of {call.name}() is never checked" if is_ours and is_kept else ""
-        if callee.node.type in nodes.FUNCTIONS and _returns_value(callee) and not CHECKING.match(call.name):
-            return f"the result of {call.name}() is never checked"
         promise = _PROMISE.search(nodes.words(case.name))
+        if callee.node.type in nodes.FUNCTIONS and _returns_value(callee):
+            is_lost = is_kept or promise or _is_called_for_its_value(case, call, callee)
+            return f"the result of {call.name}() is never checked" if is_lost else ""
         return f'its name says "{promise[0]}", but nothing looks at what {call.name}() did' if promise else ""
     return ""
+
+
+def _is_called_for_its_value(case: Case, call: Call, callee: Callee) -> bool:
+    """A smoke test drives code with effects through a special case; a forgotten assertion follows a plain example."""
+    if CHECKING.match(call.name):
+        return False
+    tree, function = callee
+    done = (nodes.bare(each) for each in tree.find("expression_statement", within=function))
+    is_query = not any(each.type in nodes.CALLS and not HARMLESS.fullmatch(Call.at(each).name) for each in done)
+    title = case.label.rpartition(" in ")[0] if case.suites else case.name
+    is_namesake = set(nodes.words(call.name).split()) <= set(nodes.words(title).split())
+    given = field(call.node, "arguments")
+    is_example = bool(call.arguments) and not case.tree.find(*nodes.CALLS, within=given)
+    is_plain = not call.receiver and case.intent == nodes.words(case.name)
+    is_brief = len(case.statements) == 1 and not nodes.around(case.node, nodes.CLASSES)
+    return is_query + is_namesake + (is_example and (is_plain or is_namesake)) + (is_brief and is_example) >= 2
 
 
 def _action(statement: Node) -> tuple[Call, bool] | None:
@@ -104,7 +139,10 @@ def _action(statement: Node) -> tuple[Call, bool] | None:
         elif node.type in nodes.BINDINGS:
             name, value = nodes.sides(node)
             # A declared type makes it a check for the compiler.
-            inner, is_kept = [value] if value and not field(node, "type") else [], not name.startswith("_")
+            inner, is_kept = (
+                [value] if value and not field(node, "type") else [],
+                bool(re.fullmatch(r"[^\W_]\w*", name)),
+            )
         elif node.type in nodes.LOOPS:
             inner = _last_busy(field(node, "body"))
         elif node.type not in nodes.CALLS:

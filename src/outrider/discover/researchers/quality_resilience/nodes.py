@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -185,7 +186,12 @@ def mentions(source: str, name: str) -> bool:
 
 def has(tree: Tree, pattern: re.Pattern[str]) -> bool:
     """A quick look that spares most files the walk."""
-    return bool(pattern.search(text(tree.root)))
+    return bool(pattern.search(_source(tree)))
+
+
+@lru_cache(1)
+def _source(tree: Tree) -> str:
+    return text(tree.root)
 
 
 def is_test_code(node: Node) -> bool:

@@ -25,6 +25,7 @@ SAMENESS = re.compile(
     r"unchanged|mutat\w+|multiple|intern\w*|shared?|once|lazy|clone|copy|second)\b"
 )
 _CONTRAST = re.compile(r"NotEqual|assert_ne|\.not\.|notS?t?r?i?c?t?Equal|assert .{0,200}(!=| is not (?!None))|IsNot\(")
+_REPEATABLE = re.compile(r"determin|cach|idempot|stable|consistent|singleton|reproduc")
 _CALLED = re.compile(r"(?<![\w$])([\w$]+)\(")
 
 
@@ -84,7 +85,6 @@ def _acts_between(case: Case, one: Node, other: Node) -> bool:
 
 
 def _is_deliberate(case: Case) -> bool:
-    return bool(SAMENESS.search(nodes.words(case.name)) or _CONTRAST.search(case.source) or _SAID.search(case.intent))
-
-
-_SAID = re.compile(r"determin|cach|idempot|stable|consistent|singleton|reproduc")
+    """In a long test, a comment may give the reason for one comparison of many."""
+    said = case.intent if len(list(comparisons(case))) > 2 else nodes.words(case.name)
+    return bool(SAMENESS.search(said) or _CONTRAST.search(case.source) or _REPEATABLE.search(case.intent))

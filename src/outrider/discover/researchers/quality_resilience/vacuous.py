@@ -74,7 +74,7 @@ def focused(tree: Tree, cases: list[Case]) -> Iterator[Proposal]:
             yield FOCUSED.finding(
                 f"A committed {call.dotted} in {tree.path} keeps other tests from running",
                 nodes.head(tree, call.node, 1),
-                f"`{call.dotted}` leaves out {counted(len(left_out), 'test')} in this file; some runners skip all files.",
+                f"`{call.dotted}` leaves out {counted(len(left_out), 'test')} in this file.",
                 "Remove the focus, and see whether the other tests still pass.",
                 nodes.still_there(tree, call.node),
             )
@@ -127,6 +127,7 @@ def _tautologies(case: Case) -> Iterator[_Fault]:
     """Only where the test has nothing else: `assert True` also marks a branch as the good one."""
     same = [each for each in comparisons(case) if each.left == each.right and re.fullmatch(r"\w+", each.left)]
     found = [each.node for each in same if _CONSTANT.fullmatch(each.left) or not SAMENESS.search(case.intent)]
+    found = [each for each in found if not nodes.around(each, nodes.LOOPS)]
     if "rue" in case.source or "assert 1" in case.source:
         named = [each.node for each in case.calls if each.name in ("assert", "assertTrue", "ok", "True")]
         found += [each for each in [*case.asserts, *named] if _TRUTH.match(text(each))]
@@ -138,8 +139,7 @@ def _tautologies(case: Case) -> Iterator[_Fault]:
         for each in in_block(case.tree, case.function)
         if not any(one.start_byte <= each.start_byte < one.end_byte for one in found)
     ]
-    is_variable = any(not _CONSTANT.fullmatch(each.left) for each in same)
-    if not others and (is_variable or not is_smoke_test(case)):
+    if not others and not is_smoke_test(case):
         yield _Fault(found[0], f"{quote(found[0])} is always true, and is all that it checks.", "Assert on a result.")
 
 
@@ -151,7 +151,14 @@ def _swallowed(case: Case) -> Iterator[_Fault]:
         handlers = [each for each in parts(attempt) if each.type in nodes.HANDLERS]
         catching = next((each for each in handlers if _catches_failures(each)), None)
         inside = [each for each in in_block(case.tree, body) if _is_exposed(each, attempt)] if body else []
-        if catching and inside and _is_silent(case, catching) and not nodes.around(attempt, nodes.LOOPS):
+        is_checked_after = any(in_block(case.tree, each) for each in parts(attempt) if each.type == "finally_clause")
+        if (
+            catching
+            and inside
+            and not is_checked_after
+            and _is_silent(case, catching)
+            and not nodes.around(attempt, nodes.LOOPS)
+        ):
             problem = f"{quote(inside[0])} stands in a `try` whose handler neither raises nor fails."
             yield _Fault(attempt, problem, "Remove the `try`, or catch only the error that is expected.")
 
