@@ -67,6 +67,8 @@ INVARIANTS = {
         func (a *Account) Deposit(amount int) { a.balance += amount }
         // Take returns an error if the amount is too large.  //!promised-error-never-raised
         func (a *Account) Take(amount int) error { a.balance -= amount; return nil }
+        // Close returns an error if closing fails.
+        func (a *Account) Close() error { a.open = false; return nil }
         // Grow adds room. n must not be negative.
         func (a *Account) Grow(n uint) { a.room += n }
     """,

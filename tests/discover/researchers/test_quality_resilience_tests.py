@@ -211,6 +211,7 @@ JAVASCRIPT = {
           it("helper", () => { same(total([1]), 1) })
           it("does not throw", () => { total([]) })
           it.skip("later", () => { total([1]) })
+          it("of an alias", () => { type Prices = number[]; total([1] as Prices) })
           it("callback", (done) => { total([1], done) })
           it("served", () => request(app).get("/").expect(200))
           it("chai", () => { expect(total([1])).to.be.ok })
@@ -254,6 +255,7 @@ GO = {
 
 RUST = {
     "Cargo.toml": '[package]\nname = "shop"\n',
+    "tests/fail/bad_attribute.rs": "#[shop::test(1)]\nfn attribute() {}\n",
     "src/lib.rs": """
         pub fn total(prices: &[u32]) -> u32 { prices.iter().sum() }
         #[cfg(test)]

@@ -11,7 +11,10 @@ from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.nodes import COMMENTS, FUNCTIONS, Call
 from outrider.discover.syntax import Tree, ancestors, field, parts, text
 
-_SAMPLES = re.compile(r"(^|/)(test_?data|_*fixtures?_*|\w*examples?\w*|samples?|templates?|\w+_apps|__mocks__)/")
+_SAMPLES = re.compile(
+    r"(^|/)(test_?data|_*fixtures?_*|\w*examples?\w*|samples?|templates?|\w+_apps|__mocks__)/"
+    r"|/(ui|pass|fail|compile[_-]\w+)/[^/]*\.rs$"  # only compiled, by trybuild and its like
+)
 _PYTHON_FILE = re.compile(r"(^|/)(test[^/]*|[^/]*_tests?)\.py$")
 _SPECIMEN = re.compile("Sample|Dummy|Fake")  # input for the tests of a test runner
 _JS_TEST = re.compile(r"f?(it|test|specify)(\.(only|concurrent|serial|sequential|each))*")

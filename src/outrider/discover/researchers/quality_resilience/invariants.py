@@ -117,6 +117,8 @@ def _broken_promise(function: Callee, documentation: str, where: Location, calle
     if not promise or is_denied or guards.can_fail(function, callees):
         return None
     sentence = shorten(_SENTENCE_END.split(documentation[promise.start() :])[0].strip("\"'*/ \n."), 120)
+    if re.search(r"\b(fails|occurs|goes wrong)\b", sentence):  # it promises no check of its own
+        return None
     return NEVER_RAISED.finding(
         f"{nodes.label(*function)} documents an error that it never gives",
         where,

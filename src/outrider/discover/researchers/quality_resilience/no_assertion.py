@@ -30,9 +30,11 @@ _SMOKE = re.compile(
 )
 _PROMISE = re.compile(
     r"\b(returns|equals|adds|removes|updates|sets|increments|decrements|increases|decreases|reduces|computes|"
-    r"calculates|stores|saves|deletes|applies|sorts|contains|correct|correctly|should (return|equal|add|update|set))\b"
+    r"calculates|stores|saves|deletes|applies|sorts|contains|correct|correctly|"
+    r"should (return|equal|add|update|set|create|generate|write|save|remove|delete|call))\b"
 )
 _NAMED_AS_CHECK = re.compile(r"_?(assert|expect|check|verify|validate|confirm)", re.IGNORECASE)
+_TYPES = ("_item", "interface_declaration", "type_alias_declaration")
 _PRINTS = re.compile(r"p?print|e?println|dbg|console\.\w+|fmt\.Print\w*|\w+\.(Logf?|Helper)")
 
 
@@ -53,7 +55,8 @@ def check(case: Case, assertions: Assertions) -> Proposal | None:
 
 def is_smoke_test(case: Case) -> bool:
     """Whether it says that running without an error is the point."""
-    declares = case.tree.family == "rust" and any(each.type.endswith("_item") for each in case.statements)
+    # A test that declares types of its own is one for the compiler.
+    declares = any(each.type.endswith(_TYPES) for each in case.statements)
     return declares or bool(_SMOKE.search(case.intent))
 
 

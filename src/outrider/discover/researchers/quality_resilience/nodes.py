@@ -146,7 +146,7 @@ def label(tree: Tree, definition: Node) -> str:
 
 def parameters(function: Node) -> dict[str, Node]:
     """Each name with its declaration, without `self`."""
-    found = {}
+    found: dict[str, Node] = {}
     for each in parts(field(function, "parameters")) or filter(None, [field(function, "parameter")]):
         names = each.children_by_field_name("name") or [field(each, "pattern") or next(iter(parts(each)), each)]
         found |= {text(name): each for name in names}

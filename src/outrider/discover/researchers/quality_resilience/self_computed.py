@@ -32,14 +32,16 @@ _CALLED = re.compile(r"(?<![\w$])([\w$]+)\(")
 def check(case: Case, callees: Callees) -> Proposal | None:
     values: dict[str, list[Node]] | None = None
     for each in comparisons(case):
-        if each.left != each.right and not any(_is_bound_alike(case, *pair) for pair in (each[1:], each[:0:-1])):
+        orders = (each.left, each.right), (each.right, each.left)
+        if each.left != each.right and not any(_is_bound_alike(case, *pair) for pair in orders):
             continue
         values = nodes.bound(case.tree, case.function) if values is None else values
-        (left, left_at), (right, right_at) = (_origin(side, each, values) for side in each[1:])
+        left, left_at = _origin(each.left, each, values)
+        right, right_at = _origin(each.right, each, values)
         if left.split() != right.split() or (each.left == each.right and each.left != left):
             continue
         called = [name for name in _CALLED.findall(left) if _is_under_test(case, name, callees)]
-        if not called or _acts_between(case, left_at, right_at) or _is_deliberate(case):
+        if not called or "&mut " in left or _acts_between(case, left_at, right_at) or _is_deliberate(case):
             continue
         return SELF_COMPUTED.finding(
             f"Test {case.label} compares {called[0]}() with itself",
