@@ -61,7 +61,7 @@ def _origin(side: str, comparison: Comparison, values: dict[str, list[Node]]) ->
     """The expression that gives this side its value, and where it is evaluated."""
     node = comparison.node
     for _ in range(2):  # `result = f(x)`, `expected = result`
-        if len(given := values.get(side, ())) == 1:
+        if len(given := values.get(side, [])) == 1:
             side, node = text(given[0]), given[0]
     return side, node
 
