@@ -1,5 +1,6 @@
 """What a built-in researcher is given. It runs in a process of its own, so that it can hang or crash alone."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,6 +18,19 @@ from outrider.index.store import read_index
 T = TypeVar("T")
 
 _TREES_KEPT = 64
+# Code that is odd on purpose, or that no one wrote.
+_NOT_OWN = re.compile(
+    r"(^|/)(_*fixtures?_*|test[_-]?(data|cases|fixtures|files|resources)|__snapshots__|[\w-]*[_-]fixtures|golden"
+    r"|playgrounds?|generated|__generated__|dist|[^/]*\{\{[^/]*)/|^(docs?|build)/|\.(pyi|d\.[cm]?ts|ipynb)$"
+    r"|[._]gen(erated)?\.\w+$",
+    re.IGNORECASE,
+)
+_TEST_SUPPORT = re.compile(r"(^|/)(test|test[_-]?(utils?|helpers?|support))/|^t/", re.IGNORECASE)
+
+
+def is_own(path: str) -> bool:
+    """False for fixtures, generated code, templates, stubs and the fragments in documentation."""
+    return not _NOT_OWN.search(path)
 
 
 class Skipped(Exception):
@@ -37,8 +51,15 @@ class Code:
     def paths(self, *roles: Role, family: str = "") -> list[str]:
         """The files with these roles, in one family of languages or in all that researchers know."""
         families = {family} if family else set(FAMILIES.values())
-        files = (each for each in self.index.files.values() if not each.path.lower().endswith(".ipynb"))
-        return [each.path for each in files if each.role in roles and FAMILIES.get(each.language) in families]
+        known = (path for path, language, _ in self.index.files.values() if FAMILIES.get(language) in families)
+        return [path for path in known if self.role(path) in roles]
+
+    def role(self, path: str) -> Role:
+        """The index's, but fixtures and generated code are data, and what supports tests is a test."""
+        role = self.index.files[path].role
+        if not is_own(path):
+            return "data"
+        return "test" if role == "source" and _TEST_SUPPORT.search(path) else role
 
     def trees(self, *roles: Role, family: str = "") -> Iterator[Tree]:
         return map(self.tree, self.paths(*roles, family=family))

@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from dependency_servers import Registries
 
+from dependency_servers import Registries
 from outrider.discover.researchers.dependency_health import client, online
 from researching import findings, inquiry_for, places
 

@@ -3,8 +3,8 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from marked_samples import expected, reported
 
+from marked_samples import expected, reported
 from outrider.discover.researchers.quality_resilience.invariants import subject_of
 
 INVARIANTS = {

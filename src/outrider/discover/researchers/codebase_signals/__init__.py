@@ -8,7 +8,6 @@ from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.codebase_signals import dead, markers, patterns, ruff_results, sarif, untested
 from outrider.discover.researchers.codebase_signals.dead_candidates import Candidate, candidates
-from outrider.discover.researchers.codebase_signals.sites import own_code
 from outrider.discover.researchers.codebase_signals.suppressions import Suppressions
 
 
@@ -22,10 +21,9 @@ def research(inquiry: Inquiry) -> list[Proposal]:
 def _from_syntax(code: Code) -> Iterator[Proposal]:
     suppressions = Suppressions(code)
     maybe_dead: list[Candidate] = []
-    for tree in map(code.tree, own_code(code, "source", "example")):
+    for tree in code.trees("source"):
         yield from patterns.findings(code, tree, suppressions)
-        if code.index.files[tree.path].role == "source":
-            maybe_dead += candidates(code, tree, suppressions)
+        maybe_dead += candidates(code, tree, suppressions)
     yield from dead.findings(code, maybe_dead)
     yield from markers.findings(code)
 

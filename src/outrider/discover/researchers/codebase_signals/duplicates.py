@@ -51,6 +51,11 @@ def _identical_branches(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
         yield Fault(node, f"Both branches of {quoted(field(node, 'condition'))} are the same", otherwise)
 
 
+def _spelling(node: Node) -> str:
+    """The same for a string in either kind of quotes."""
+    return f'"{text(node)[1:-1]}"' if node.type == "string" else text(node)
+
+
 def _duplicate_members(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
     keyed = []
     for member in parts(node):
@@ -63,7 +68,7 @@ def _duplicate_members(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
             and not member.type.endswith(("signature", "field_definition"))
         ):
             manner = tuple(each.type for each in member.children if each.type in ("get", "set", "static", "static get"))
-            keyed.append(((text(name).strip("'\""), manner), member))
+            keyed.append(((_spelling(name).removeprefix('"').removesuffix('"'), manner), member))
     for later, first in repeats(keyed):
         if node.type == "class_body":
             yield Fault(later, f"The method {quoted(field(later, 'name'))} is defined twice", first)
@@ -80,7 +85,7 @@ def _duplicate_cases(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
                 cases.append(value)
         elif arm.type in ("switch_case", "expression_case") and (value := field(arm, "value")):
             cases += parts(value) if value.type == "expression_list" else [value]
-    for later, first in repeats((text(each).replace("'", '"'), each) for each in cases):
+    for later, first in repeats((_spelling(each), each) for each in cases):
         if is_pure(later):
             yield Fault(later, f"The second case for {quoted(later)} can never be taken", first)
 

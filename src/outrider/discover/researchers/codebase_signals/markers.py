@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from outrider.base.text import shorten
 from outrider.discover.inquiry import Code
 from outrider.discover.records import GapCheck, Location, Proposal
-from outrider.discover.researchers.codebase_signals.sites import is_own, site
+from outrider.discover.researchers.codebase_signals.sites import site
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import Tree, line, text
 
@@ -38,7 +38,8 @@ _HARM = _any_of(
     r"races|racy|(data|a) race|race (condition|between|with|when|if)",
     r"(not|isn't) (thread|goroutine|concurrency)[- ]safe|(sql|shell|command) injection|path traversal",
     r"off[- ]by[- ]one|out of (bounds|range)|divi(sion|des?) by zero|(nil|null) (pointer|deref\w*)",
-    r"use[- ]after[- ]free|double[- ](free|count|charg)\w*|corrupts|corrupted|data loss|loses",
+    r"use[- ]after[- ]free|double[- ](free|count|charg)\w*|corrupts|corrupted|data loss",
+    r"loses (\w+ )?(data|updates?|writes?|messages?|events?|precision|changes|items?|records?|rows?|work|cents?)",
     r"(is|are|gets?) (silently )?(lost|dropped|truncated|overwritten|(applied|counted|charged|sent) twice)",
     r"(return|give|produce|yield|report|use|compute|show|pick|round)s? (the |an? )?(wrong|incorrect|stale|garbage)",
     r"(wrong|incorrect(ly)?|broken|fails|breaks|blows up) (\w+ ){0,2}(when|if|for|on|with|after|under|during|across)",
@@ -54,7 +55,8 @@ _SHORTFALL = _any_of(
     r"(wrong|incorrect) (result|value|order|total|answer|index|offset|sign|unit)s?",
 )
 _NOT_A_DEFECT_HERE = _any_of(
-    r"maybe|perhaps|probably|possibly|might|in theory|theoretically|not sure|i think|seems?|for some reason|whether",
+    r"maybe|perhaps|probably|possibl[ey]|potential(ly)?|might",
+    r"in theory|theoretically|not sure|i think|seems?|for some reason|whether",
     r"works? ?arounds?|upstream|(bug|issue|regression) in|third[- ]party",
     r"(remove|delete|drop|revert|revisit) .{0,60}(once|when|after)|used to|no longer|previously|was fixed|fixed in",
     r"intentional(ly)?|on purpose|by design|harmless|(is|that's|it's) (fine|ok|okay)",
@@ -74,8 +76,8 @@ _CLAUSE_END = r"[,;:] +| -+ | — | because | since "
 
 
 def findings(code: Code) -> Iterator[Proposal]:
-    for path, language, role in code.index.files.values():
-        if role != "source" or not language or path.lower().endswith(".ipynb") or not is_own(path):
+    for path, language, _ in code.index.files.values():
+        if not language or code.role(path) != "source":
             continue
         if not any(marker in code.index.source(path) for marker in _MARKERS):
             continue

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from outrider.base import git
-from outrider.discover.inquiry import Code, Inquiry
-from outrider.discover.researchers.codebase_signals.sites import folders_above, is_own
+from outrider.discover.inquiry import Code, Inquiry, is_own
+from outrider.discover.researchers.codebase_signals.sites import folders_above
 from outrider.index.roles import role_of
 
 _USUAL_FOLDERS = (

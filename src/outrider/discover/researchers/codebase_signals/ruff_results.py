@@ -15,7 +15,7 @@ from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Location, Proposal, Severity
 from outrider.discover.researchers.codebase_signals.lint_config import LintConfig
 from outrider.discover.researchers.codebase_signals.ruff_confirmation import Hit, is_confirmed
-from outrider.discover.researchers.codebase_signals.sites import own_code, quoted, site, still_there
+from outrider.discover.researchers.codebase_signals.sites import quoted, site, still_there
 from outrider.discover.researchers.codebase_signals.suppressions import Suppressions
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import text
@@ -71,8 +71,8 @@ def findings(inquiry: Inquiry) -> list[Proposal]:
 
 def _targets(code: Code) -> list[tuple[str, str]]:
     config = LintConfig(code)
-    tests = filter(_COLLECTED.search, own_code(code, "test", family="python"))
-    paths = [*own_code(code, "source", "example", "config", family="python"), *tests]
+    tests = filter(_COLLECTED.search, code.paths("test", family="python"))
+    paths = [*code.paths("source", "example", "config", family="python"), *tests]
     return [(config.target_version(path), path) for path in paths]
 
 
@@ -100,7 +100,7 @@ def _proposals(inquiry: Inquiry, code: Code, results: list[_Result]) -> Iterator
         path, rule, start = result.filename.removeprefix(root), result.code or "", result.location.row
         if rule not in ROWS or path not in code.index.files:
             continue
-        row, role = ROWS[rule], code.index.files[path].role
+        row, role = ROWS[rule], code.role(path)
         names = frozenset(row.pylint_names.split())
         if (role == "test" and rule not in _IN_TESTS) or config.turns_off(path, rule, names):
             continue

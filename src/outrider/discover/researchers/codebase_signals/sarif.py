@@ -8,10 +8,10 @@ from urllib.parse import unquote
 import msgspec
 
 from outrider.base.text import shorten
-from outrider.discover.inquiry import Code, Inquiry
+from outrider.discover.inquiry import Code, Inquiry, is_own
 from outrider.discover.records import Location, Proposal
 from outrider.discover.researchers.codebase_signals.reports import Report, reports
-from outrider.discover.researchers.codebase_signals.sites import is_own, site, still_there
+from outrider.discover.researchers.codebase_signals.sites import site, still_there
 from outrider.discover.rules import Rule
 from outrider.find.wording import counted
 

@@ -11,29 +11,11 @@ from outrider.discover.records import GapCheck
 from outrider.discover.syntax import ancestors, text
 from outrider.find.wording import label
 from outrider.index.facts import VALUE_KINDS
-from outrider.index.roles import Role
 
 FUNCTIONS = frozenset({
     "function_definition", "lambda", "function_declaration", "function_expression", "generator_function_declaration",
     "arrow_function", "method_definition", "method_declaration", "func_literal", "function_item", "closure_expression",
 })  # fmt: skip
-
-_NOT_OWN = re.compile(
-    r"(^|/)(_*fixtures?_*|test[_-]?(data|cases|fixtures|files|resources)|__snapshots__|[\w-]*[_-]fixtures|golden"
-    r"|generated|__generated__|dist|[^/]*\{\{[^/]*)/|^(docs?|build)/|\.(pyi|d\.[cm]?ts)$|[._]gen(erated)?\.\w+$",
-    re.IGNORECASE,
-)
-
-
-def is_own(path: str) -> bool:
-    """False for fixtures, generated code, templates, stubs and the fragments in documentation."""
-    return not _NOT_OWN.search(path)
-
-
-def own_code(code: Code, *roles: Role, family: str = "") -> list[str]:
-    return [
-        path for path in code.paths(*roles, family=family) if is_own(path) and ("test" in roles or "/test/" not in path)
-    ]
 
 
 def folders_above(path: str) -> list[str]:

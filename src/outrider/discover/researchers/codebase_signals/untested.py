@@ -7,7 +7,7 @@ from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Location, Proposal
 from outrider.discover.researchers.codebase_signals.coverage_formats import Span, measured
 from outrider.discover.researchers.codebase_signals.reports import reports
-from outrider.discover.researchers.codebase_signals.sites import FUNCTIONS, own_code
+from outrider.discover.researchers.codebase_signals.sites import FUNCTIONS
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import field, line, parts
 from outrider.find.wording import counted, label, series
@@ -49,7 +49,7 @@ def findings(inquiry: Inquiry, code: Code) -> list[Proposal]:
 def _coverage(inquiry: Inquiry, code: Code) -> dict[str, tuple[str, list[Span]]]:
     """For each source file, a report that has it, and what all the reports say."""
     found: dict[str, tuple[str, list[Span]]] = {}
-    sources = set(own_code(code, "source"))
+    sources = set(code.paths("source"))
     for report in reports(inquiry, code, _REPORT_NAME, inquiry.settings.coverage):
         files, changed = measured(report.data), []
         if not any(span.was_run for file in files for span in file.spans):

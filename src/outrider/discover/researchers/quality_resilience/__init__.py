@@ -30,7 +30,7 @@ def _look(code: Code) -> Iterator[Proposal]:
     callees = Callees(code)
     assertions, rewrites = Assertions(callees), Rewrites()
     for path in code.paths("test", "source"):
-        is_source = code.index.files[path].role == "source"
+        is_source = code.role(path) == "source"
         if not is_source and not may_hold_cases(path):
             continue
         tree = code.tree(path)
@@ -50,6 +50,6 @@ def _look(code: Code) -> Iterator[Proposal]:
                 yield from hazards(tree)
     yield from rewrites.findings()
     for file in code.index.files.values():
-        if file.language == "bash" and file.role == "source":
+        if file.language == "bash" and code.role(file.path) == "source":
             yield from appends.in_script(code.tree(file.path))
             yield from lock_files.in_script(code.tree(file.path))

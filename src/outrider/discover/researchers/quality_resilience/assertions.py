@@ -7,6 +7,7 @@ from tree_sitter import Node
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.callees import Callee, Callees
 from outrider.discover.researchers.quality_resilience.cases import Case
+from outrider.discover.researchers.quality_resilience.guards import HARMLESS
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.syntax import Tree, field, line, text
 
@@ -15,7 +16,9 @@ ASSERTING = re.compile(
     r"_?(assert|[aA]ssert[A-Z_]|expect|fail(If|Unless|$))|(raises|warns|deprecated_call|Expect)$", re.IGNORECASE
 )
 _FAILING = {
-    "python": re.compile(r"snapshot|benchmark|simplefilter|filterwarnings|^(exit|that|check_call)$"),
+    "python": re.compile(
+        r"snapshot|benchmark|simplefilter|filterwarnings|^(exit|that|check_call|register|add_response)$"
+    ),
     "javascript": re.compile(r"^(get|find)(All)?By|^waitFor|[sS]napshot|^(reject|rejects|throws|exit)$|[eE]qual"),
     "go": re.compile(r"^(Fatal|Fatalf|Fatalln|Fail|FailNow|panic|Panic|Panicf|Exit|Must\w*)$"),
     "rust": re.compile(r"^(unwrap|unwrap_err|compile_fail|pass|model)$"),
@@ -24,7 +27,7 @@ _LIBRARIES = re.compile(r"(assert|require|should|expect|chai|cy|browser|page|che
 _QUIET_MACROS = frozenset({"println", "eprintln", "print", "eprint", "dbg", "format", "vec", "json"})
 _QUIET_TESTING = frozenset({"Log", "Logf", "Run", "Parallel", "Helper", "TempDir", "Setenv", "Cleanup", "Name"})
 _UNSEEN_CHECKS = re.compile(
-    r"\.should\b|@ts-expect-error|\bsatisfies\b|type: ignore|\.EXPECT\(|match_lines?\(|\n +assert "
+    r"\.should\b|@ts-expect-error|\bsatisfies\b|type: ignore|\.EXPECT\(|match_lines?\(|\n\s*assert "
 )
 _TEARDOWN = re.compile(r"tear_?down|afterEach|autouse", re.IGNORECASE)
 _DEEPEST = 8
@@ -69,7 +72,7 @@ class Assertions:
         handles = _handles(function)
         for call in nodes.calls(tree, node):
             symbol = self.callees.symbol(tree, call)
-            possible = [self.callees.helper(tree, symbol)] if symbol else self.callees.namesakes(tree, call.name)
+            possible = [self.callees.helper(tree, symbol)] if symbol else self._guesses(tree, call)
             helpers = [each for each in possible if each and self.callees.is_helper(each)]
             is_known = helpers and (symbol or not call.receiver)
             if not is_known and _is_check(tree, call, handles, is_ours=symbol is not None):
@@ -80,6 +83,11 @@ class Assertions:
             if is_passed and (callee := self.callees.helper(tree, edge.target)):
                 found.append(callee)
         return found
+
+    def _guesses(self, tree: Tree, call: Call) -> list[Callee]:
+        """A method as common as `get` says nothing about which one is called."""
+        is_common = text(call.receiver) not in ("", "self", "this") and HARMLESS.fullmatch(call.name)
+        return [] if is_common else self.callees.namesakes(tree, call.name)
 
     def _made_around(self, case: Case) -> bool:
         """By a decorator, a fixture or a teardown."""

@@ -26,7 +26,8 @@ _SMOKE = re.compile(
     r"|smoke|sanity|scratch|throwing|will (throw|raise)|crash\w*|panic\w*|segfault|deadlock\w*|races?|leak\w*"
     r"|recursion|compil\w+|regress\w*|issues? ?\d+|ticket|refs|bug|noop|no op|accept\w*|allow\w*|tolera\w+|can"
     r"|safe\w*|importable|imports?|infer\w*|types?|typing|concurren\w+|parallel|stress|bench\w*|perf\w*|fuzz\w*"
-    r"|miri|coverage|succe\w+|ok|gracefully|\d{4,})\b"
+    r"|miri|may|able|placeholder|dummy|handles?|malform\w+|instan[tc]iat\w+|callable|suppress\w*|ignor\w+"
+    r"|coverage|succe\w+|ok|gracefully|\d{4,})\b"
 )
 _PROMISE = re.compile(
     r"\b(returns|equals|adds|removes|updates|sets|increments|decrements|increases|decreases|reduces|computes|"
@@ -119,18 +120,26 @@ def _lost_result(case: Case, callees: Callees) -> str:
 
 def _is_called_for_its_value(case: Case, call: Call, callee: Callee) -> bool:
     """A smoke test drives code with effects through a special case; a forgotten assertion follows a plain example."""
-    if CHECKING.match(call.name):
+    if CHECKING.match(call.name) or any(each.type in nodes.LOOPS for each in case.statements):
         return False
-    tree, function = callee
-    done = (nodes.bare(each) for each in tree.find("expression_statement", within=function))
-    is_query = not any(each.type in nodes.CALLS and not HARMLESS.fullmatch(Call.at(each).name) for each in done)
-    title = case.label.rpartition(" in ")[0] if case.suites else case.name
-    is_namesake = set(nodes.words(call.name).split()) <= set(nodes.words(title).split())
-    given = field(call.node, "arguments")
-    is_example = bool(call.arguments) and not case.tree.find(*nodes.CALLS, within=given)
-    is_plain = not call.receiver and case.intent == nodes.words(case.name)
-    is_brief = len(case.statements) == 1 and not nodes.around(case.node, nodes.CLASSES)
-    return is_query + is_namesake + (is_example and (is_plain or is_namesake)) + (is_brief and is_example) >= 2
+    subject = set(nodes.words(call.name).split()) - {"get"}
+    is_namesake = subject <= set(nodes.words(case.label.rpartition(" in ")[0]).split())
+    is_example = bool(call.arguments) and not case.tree.find(*nodes.CALLS, within=field(call.node, "arguments"))
+    is_brief = len(case.statements) == 1
+    if _is_query(callee):
+        return is_namesake or (is_example and is_brief)
+    return is_namesake and is_example and is_brief and not call.receiver
+
+
+def _is_query(callee: Callee) -> bool:
+    """Whether it does nothing but work out its result."""
+    for step in map(nodes.bare, callee.tree.find("expression_statement", within=callee.node)):
+        is_own = bool(re.match(r"(self|this)\b", text(step)))
+        if step.type in nodes.CALLS and (is_own or not HARMLESS.fullmatch(Call.at(step).name)):
+            return False
+        if step.type in nodes.BINDINGS and "." in nodes.sides(step)[0]:
+            return False
+    return True
 
 
 def _action(statement: Node) -> tuple[Call, bool] | None:
@@ -146,7 +155,9 @@ def _action(statement: Node) -> tuple[Call, bool] | None:
                 [value] if value and not field(node, "type") else [],
                 bool(re.fullmatch(r"[^\W_]\w*", name)),
             )
-        elif node.type in nodes.LOOPS:
+            # In JavaScript, a variable that is not declared here is kept for later tests.
+            is_kept = is_kept and node.type != "assignment_expression"
+        elif node.type in (*nodes.LOOPS, "with_statement"):
             inner = _last_busy(field(node, "body"))
         elif node.type not in nodes.CALLS:
             return None

@@ -29,6 +29,8 @@ _STATE = re.compile(
 _DISPOSABLE = re.compile(
     r"\b(te?mp\w*|cache[ds]?|reports?|exports?|out|output|logs?|backup|bak|lock|pid|dest|dst|generated?|dist|build)\b"
 )
+# These are kept in version control, which can bring them back.
+_MANIFEST = re.compile(r"(?i)package\W?json|pkg|manifest|tsconfig|version|notebook|ipynb")
 _SAFE = re.compile(r"\b(rename|os replace|move|atomic\w*|backup|bak|tempfile|named temp file)\b")
 _TOOLING = re.compile(r"(^|/)(scripts?|tools?|docs?|\.\w+|xtask|hack|evals?)/|(^|/)build\.rs$")
 
@@ -44,10 +46,15 @@ class Rewrites:
         if _TOOLING.search(tree.path) or not nodes.has(tree, _HINT):
             return
         files = Files(tree)
-        for access in files.accesses():
+        accesses = list(files.accesses())
+        for access in accesses:
             if access.mode == "read" and not _is_tolerant(tree, access):
                 self._reads.setdefault(_identity(files, access), nodes.head(tree, access.call, 1))
-            elif access.mode == "write" and _overwrites_state(files, access):
+            elif access.mode == "write" and _overwrites_state(
+                files, access, read := _read_before(tree, access, accesses)
+            ):
+                if read:
+                    self._reads.setdefault(_identity(files, access), nodes.head(tree, read, 1))
                 entry = nodes.label(tree, access.scope), access.path, nodes.head(tree, _statement(access.call), 4)
                 self._writes.setdefault(_identity(files, access), entry)
 
@@ -78,21 +85,38 @@ def _identity(files: Files, access: Access) -> tuple[str, str]:
     return tree.path, f"{origin} of {nodes.name_of(owner)}" if owner else origin
 
 
-def _overwrites_state(files: Files, access: Access) -> bool:
+def _read_before(tree: Tree, write: Access, accesses: list[Access]) -> Node | None:
+    """The call by which the same function loads what it is about to change and write back."""
+    reads = [each for each in accesses if each.mode == "read" and not _is_tolerant(tree, each)]
+    loaders = {nodes.name_of(each.scope) for each in reads if each.path in nodes.parameters(each.scope)} - {""}
+    found = [each.call for each in reads if (each.scope, each.path) == (write.scope, write.path)]
+    given = (each for each in nodes.calls(tree, write.scope) if write.path in map(text, each.arguments))
+    found += [each.node for each in given if each.name in loaders]
+    return next((each for each in found if each.start_byte < write.call.start_byte), None)
+
+
+def _overwrites_state(files: Files, access: Access, read_before: Node | None) -> bool:
     tree, scope = files.tree, access.scope
     owner = nodes.around(access.call, nodes.CLASSES)
     naming = nodes.words(f"{files.described(access)} {nodes.name_of(scope)} {nodes.name_of(owner) if owner else ''}")
     source = text(scope)
-    if _DISPOSABLE.search(naming) or _SAFE.search(nodes.words(source)) or nodes.Call.at(access.call).name == "touch":
+    is_export = owner and access.path in nodes.parameters(scope) and not read_before  # to wherever its caller says
+    if is_export or _DISPOSABLE.search(f"{naming} {nodes.words(tree.path.rpartition('/')[2])}"):
+        return False
+    if _SAFE.search(nodes.words(source)) or nodes.Call.at(access.call).name == "touch":
         return False
     if re.search(r"\b(init\w*|setup|create|ensure|migrate\w*|scaffold)\b", nodes.words(nodes.name_of(scope))):
         return False
     is_structured = _FORMATS.search(source) or re.search(r"\b(state|counter|checkpoint|ledger|balance)\b", naming)
-    return bool(is_structured and _STATE.search(naming)) and not _only_creates(tree, access)
+    is_updated = read_before and re.search(r"json\.dump|JSON\.stringify|json\.Marshal|serde_json::to_", source)
+    is_state = _STATE.search(naming) or (is_updated and not _MANIFEST.search(f"{naming} {source}"))
+    return bool(is_structured and is_state) and not _only_creates(tree, access)
 
 
 def _only_creates(tree: Tree, access: Access) -> bool:
     """There is nothing to lose if the file is written only when it is missing."""
+    if text(access.call).startswith("os.Create(") and "NotExist" in text(access.scope).partition(text(access.call))[0]:
+        return True
     branches = (each for each in nodes.between(access.call, access.scope) if each.type in nodes.BRANCHES)
     return any(re.search(r"(not |!).{0,60}exists|NotExist", text(field(each, "condition"))) for each in branches)
 

@@ -26,6 +26,7 @@ SAMENESS = re.compile(
 )
 _CONTRAST = re.compile(r"NotEqual|assert_ne|\.not\.|notS?t?r?i?c?t?Equal|assert .{0,200}(!=| is not (?!None))|IsNot\(")
 _REPEATABLE = re.compile(r"determin|cach|idempot|stable|consistent|singleton|reproduc")
+_ORACLE = re.compile(r"\b(exp|expect\w*|want\w*|golden|correct|truth|reference|ref|oracle|should|answer)\b")
 _CALLED = re.compile(r"(?<![\w$])([\w$]+)\(")
 
 
@@ -41,7 +42,7 @@ def check(case: Case, callees: Callees) -> Proposal | None:
         if left.split() != right.split() or (each.left == each.right and each.left != left):
             continue
         called = [name for name in _CALLED.findall(left) if _is_under_test(case, name, callees)]
-        if not called or "&mut " in left or _acts_between(case, left_at, right_at) or _is_deliberate(case):
+        if not called or "&mut " in left or _acts_between(case, left_at, right_at) or _is_deliberate(case, each):
             continue
         return SELF_COMPUTED.finding(
             f"Test {case.label} compares {called[0]}() with itself",
@@ -86,7 +87,12 @@ def _acts_between(case: Case, one: Node, other: Node) -> bool:
     return False
 
 
-def _is_deliberate(case: Case) -> bool:
+def _is_deliberate(case: Case, comparison: Comparison) -> bool:
     """In a long test, a comment may give the reason for one comparison of many."""
+    sides = (comparison.left, comparison.right)
+    # `first` and `second` are compared to show that they agree; `expected` is taken for the truth.
+    if all(map(str.isidentifier, sides)) and not any(_ORACLE.search(nodes.words(each)) for each in sides):
+        return True
     said = case.intent if len(list(comparisons(case))) > 2 else nodes.words(case.name)
-    return bool(SAMENESS.search(said) or _CONTRAST.search(case.source) or _REPEATABLE.search(case.intent))
+    is_explained = _REPEATABLE.search(f"{case.intent} {case.source.lower()}")
+    return bool(is_explained or SAMENESS.search(said) or _CONTRAST.search(case.source))

@@ -139,12 +139,14 @@ def _tautologies(case: Case) -> Iterator[_Fault]:
         for each in in_block(case.tree, case.function)
         if not any(one.start_byte <= each.start_byte < one.end_byte for one in found)
     ]
-    if not others and not is_smoke_test(case):
+    if not others and not is_smoke_test(case) and "placeholder" not in case.label.lower():
         yield _Fault(found[0], f"{quote(found[0])} is always true, and is all that it checks.", "Assert on a result.")
 
 
 def _swallowed(case: Case) -> Iterator[_Fault]:
     if "try" not in case.source or re.search(r"expect\.(assertions|hasAssertions)", case.source):
+        return
+    if re.search(r"(?i)\b(flak\w+|skipping|best.effort|gracefully|graceful)\b", case.source):  # it is meant to go on
         return
     for attempt in nodes.own(case.tree, case.function, "try_statement"):
         body = field(attempt, "body")

@@ -117,7 +117,7 @@ class Commands:
             return
         if "\n" in call.piece.text or not ILLUSTRATIVE.search(sentence(call.piece)):
             known = (name for folder in near or task.offered for name in task.offered[folder])
-            detail = f"Only `{having[0]}` has it." if having else f"No {task.kind} in the repository has that name."
+            detail = f"Only `{having[0]}` has it." if having else ""
             yield _miss(document, call, task.name, task.kind, detail, nearest(task.name, known))._replace(
                 word=task.name
             )
@@ -150,7 +150,7 @@ class Commands:
             call,
             path,
             "file",
-            "No path in the repository is that, or ends with it.",
+            "",
             project.likely_meant(place or places[0]),
         )
         yield miss._replace(paths=tuple(sorted(places, key=lambda each: each != place)), needs_history=is_doubtful)
@@ -189,7 +189,8 @@ class Commands:
         if not is_prose and not is_made_up:
             detail = "The program has subcommands, and no source declares this one."
             miss = _miss(document, call, f"{call.words[0]} {name}", "subcommand", detail, "")
-            yield miss._replace(word=name, needs_history=flags.is_about_extensions(document, call.piece))
+            is_doubtful = program.delegates or flags.is_about_extensions(document, call.piece)
+            yield miss._replace(word=name, needs_history=is_doubtful)
 
 
 def _miss(document: Document, call: Invocation, name: str, kind: str, detail: str, instead: str) -> Miss:

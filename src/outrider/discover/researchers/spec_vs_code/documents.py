@@ -15,7 +15,7 @@ def any_word(choices: str) -> re.Pattern[str]:
 
 _SITE = re.compile(
     r"mkdocs\.ya?ml|conf\.py|(docusaurus|vocs|astro|theme|source)\.config\.\w+|(docs|mint)\.json|_config\.yml"
-    r"|(book|hugo)\.toml|\.vitepress|\.vuepress|_sidebar\.md"
+    r"|(book|hugo)\.toml|\.vitepress|\.vuepress|_sidebar\.md|_toctree\.yml|sidebars?\.(js|ts|json)"
 )
 _NOT_OURS = any_word(r"templates?|fixtures?|testdata|snapshots?|archived?|versioned|deprecated|legacy|attic|patterns")
 _OTHER_TIMES = any_word(
@@ -49,7 +49,7 @@ ILLUSTRATIVE = any_word(
 )
 PLACEHOLDER = re.compile(
     r"(?<![a-zA-Z])(?i:my|your|foo|bar|baz|xxx+|xyz|some|name|path/to)(?![a-z])|(?<![a-z])(?i:my|your)[a-z]{3}(?<!mysql)"
-    r"|Xxx|XXX|Foo|\.\.\.|[<>{}$*…]"
+    r"|Xxx|XXX|Foo|[a-z](?:Name)?Here\b|_here\b|\.\.\.|[<>{}$*…]"
 )
 
 
@@ -77,12 +77,17 @@ def documents(project: Project) -> Iterator[Document]:
 def is_retired(document: Document) -> bool:
     states = "abandoned|superseded|rejected|withdrawn|obsolete|deprecated|archived|cancell?ed|outdated|historical"
     opening = rf"(status\W+|^[>*_ ]*|^# .*[(\[:-] ?|^# \W*|this \w+ (is|was|has been) (now )?)({states})\b"
+    opening += rf"|^(!!!|:::) ?(warning|danger|caution).*\b({states})\b"
     return any(re.search(opening, line[:200], re.IGNORECASE) for line in document.text.split("\n", 15)[:15])
 
 
 def describes_the_present(document: Document) -> bool:
     is_draft = re.search(r"(?i)\bstatus\W{1,8}(draft|proposed|planned)", document.text[:1000])
     is_plan = re.search(r"(?im)^## (non-goals|out of scope|acceptance criteria)", document.text)
+    opening = " ".join(document.text[:400].split())
+    is_draft = is_draft or re.search(
+        r"(?i)^\W*.{0,60}\b(refactor(ing)?|proposal|RFC) [=#-]|is a work.in.progress to", opening
+    )
     return not (_OTHER_TIMES.search(document.path) or is_draft or is_plan or is_retired(document))
 
 
@@ -91,6 +96,15 @@ def sentence(piece: Piece) -> str:
     sentences = re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+", piece.context)
     own = next((each for each in sentences if piece.text in each), piece.context)
     return " ".join(re.sub(r"`+[^`]*`+|\]\([^()]*\)", " ", own).split())
+
+
+def is_illustration(document: Document, piece: Piece) -> bool:
+    """Whether it stands in an example or in quoted speech, where names are often made up."""
+    before = document.text.split("\n", piece.line)[max(0, piece.line - 5) : piece.line]
+    is_announced = any(re.search(r"(?i)^\W*(examples?|use cases?)\b", each) for each in (*before, *piece.headings[-1:]))
+    is_quoted = piece.context.partition(piece.text)[0].count('"') % 2 == 1
+    is_match = bool(re.search(r"`[^`\s]*\*[^`\s]*`", piece.context))  # of a glob that is being explained
+    return is_announced or is_quoted or is_match or bool(ILLUSTRATIVE.search(sentence(piece)))
 
 
 def is_current(piece: Piece) -> bool:

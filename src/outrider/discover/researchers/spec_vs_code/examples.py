@@ -151,10 +151,14 @@ class Examples:
         is_private = all("internal/" in path for path in self.packages.go[package])
         return None if _GO_STANDARD.fullmatch(package) or is_private or self._project.spells(word) else missing
 
+    def _is_also_module(self, crate: str) -> bool:
+        """An example from inside another crate may mean that one's module."""
+        return any(self._project.ending_with(f"src/{crate}{ending}") for ending in (".rs", "/mod.rs"))
+
     def _rust(self, document: Document, block: Piece) -> Found:
         text, imported = _blanked(re.compile(r'"(?:[^"\\]|\\.){0,500}"|//.*'), block.text), set()
         for match in _RUST_PATH.finditer(text):
-            if match[1] in self.packages.crates:
+            if match[1] in self.packages.crates and not self._is_also_module(match[1]):
                 for offset, name in _listed(match, 2):
                     imported.add(name)
                     yield offset, self.packages.missing_in_crate(match[1], name)

@@ -50,6 +50,9 @@ def missing_member(project: Project, owner: str, word: str, separator: str = "."
     for path in project.holding(word):
         if project.has_word([path], word) if is_spread else attached.search(project.code(path)):
             return None
+    subtypes = (each for path in project.index.defining(word) for each in project.index.outline(path).definitions)
+    if any(owner in each.bases for each in subtypes):  # documents name what subclasses have by their base
+        return None
     if is_spread and any(_DYNAMIC.search(project.code(path)) for path in files):
         return None
     close = nearest(

@@ -23,17 +23,22 @@ class Miss(NamedTuple):
     next_step: str = ""
 
 
+def _precedence(miss: Miss) -> tuple[bool, int, str]:
+    """An original comes before its translations."""
+    return "/en/" not in miss.where.path, len(miss.where.path), miss.where.path
+
+
 def proposals(misses: Iterable[Miss]) -> Iterator[Proposal]:
     folded: dict[str, dict[str, Miss]] = {}
     for miss in misses:
         folded.setdefault(miss.paths[0] if miss.paths else miss.name, {}).setdefault(miss.where.path, miss)
     for by_document in folded.values():
-        first, *others = sorted(by_document.values(), key=lambda each: (len(each.where.path), each.where.path))
+        first, *others = sorted(by_document.values(), key=_precedence)
         step = f"If `{first.instead}` is meant, write that; otherwise" if first.instead else "Name what replaced it, or"
         yield first.rule.finding(
             f"{first.where.path} {first.title}",
             [each.where for each in (first, *others)][:_MOST_LOCATIONS],
-            first.detail + (f" {len(by_document)} documents say the same." if others else ""),
+            f"It {first.title}. {first.detail}" + (f" {len(by_document)} documents say the same." if others else ""),
             first.next_step or f"{step} remove the mention.",
             first.gap_check,
             filter(None, (first.word, *first.paths)),

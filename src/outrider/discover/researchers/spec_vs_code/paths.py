@@ -12,6 +12,7 @@ from outrider.discover.researchers.spec_vs_code.documents import (
     any_word,
     is_about_checkout,
     is_current,
+    is_illustration,
     sentence,
 )
 from outrider.discover.researchers.spec_vs_code.markup import Document, Piece
@@ -42,6 +43,7 @@ FILE_SUFFIX = re.compile(
 )
 _PATH = re.compile(r"((?:[\w.@-]+/)+[\w.-]*)(?::\d+(?:-\d+)?|::?[\w:.]+)?")
 _HOSTED = re.compile(r"https://github\.com/[^/]+/([^/]+)/(?:blob|tree)/(?:main|master|HEAD)/(.+)")
+_SUFFIX = re.compile(r"\.[A-Za-z]\w{0,9}$")
 _PAGES = (".md", ".mdx", ".rst")
 MADE_LATER = any_word(
     r"creat\w+|generat\w+|writ(es?|ten|ing)|sav(e|es|ed|ing)|outputs?|produc\w+|emit\w*|add(ing)? an?|new|put|place"
@@ -76,8 +78,10 @@ def _link(project: Project, document: Document, link: Piece) -> Miss | None:
     if instead and not hosted:
         instead = posixpath.relpath(f"/{instead}", f"/{folder_of(document.path)}")
     where, name = Location(document.path, link.line), hosted[2] if hosted else target
-    title, detail = f"links to `{name}`, which does not exist", f"The link leads to `{path}`; there is no such path."
-    return Miss(BROKEN_LINK, name, where, title, detail, instead, (path,), needs_history=bool(hosted))
+    title, detail = f"links to `{name}`, which does not exist", f"That is `{path}`." * (path != name)
+    # Any site generator, also one that is not known here, may serve a link that has no suffix.
+    is_doubtful = bool(hosted) or not (_SUFFIX.search(path) or target.isupper() or "docs/" not in document.path)
+    return Miss(BROKEN_LINK, name, where, title, detail, instead, (path,), needs_history=is_doubtful)
 
 
 def _is_route(project: Project, document: Document, target: str, path: str) -> bool:
@@ -85,7 +89,9 @@ def _is_route(project: Project, document: Document, target: str, path: str) -> b
     page = path.removesuffix(".html")
     if any(project.exists(page + suffix) for suffix in _PAGES) or path.endswith(".html"):
         return True
-    has_suffix = "." in name_of(path)
+    if document.path.startswith(".github/") and resolve("", target) in project.paths:
+        return True  # the host also shows such a document at the root
+    has_suffix = bool(_SUFFIX.search(path))
     if not (document.on_site or document.text.startswith("---\n")):
         is_host_page = re.search(r"\.\./(issues|pulls?|wiki|releases|actions|discussions|security)\b", target)
         is_path = has_suffix or ("/" in target and not target.startswith("/")) or target.isupper()
@@ -125,14 +131,15 @@ def _span(project: Project, document: Document, span: Piece) -> Miss | None:
         return None
     is_anchored = any(folder_of(place) in project.folders for place in places) and not path.startswith(".")
     is_anchored |= prose.startswith("See ") and path.partition("/")[0] in project.folders
-    is_sure = is_anchored and not ILLUSTRATIVE.search(prose) and not is_made_in(document, path)
+    is_sure = is_anchored and not (ILLUSTRATIVE.search(prose) or is_illustration(document, span))
+    is_sure = is_sure and not is_made_in(document, path)
     place = next((each for each in places if folder_of(each) in project.folders), places[-1])
     return Miss(
         MISSING_PATH,
         path,
         Location(document.path, span.line),
         f"refers to `{path}`, which does not exist",
-        "No path in the repository is that, or ends with it.",
+        "",
         project.likely_meant(place),
         (place, *(each for each in places if each != place)),
         needs_history=not is_sure,

@@ -30,6 +30,7 @@ _PASSING_ON = re.compile(
     r"|UnknownFlags|allow_hyphen_values|external_subcommand|parse_known_args|\"\$@\""
     r"|(?:run|call|exec\w*|spawn\w*|Popen|Command)\([^\n]{0,100}(?:argv|os\.Args)"
 )
+_DELEGATING = re.compile(r"\b(?:sys|process)\.argv(?:\[1:\])? = |\bos\.exec[lv]|\brunpy\.")
 _SUBCOMMANDS = re.compile(
     r"add_subparsers|@\w+\.group\b|click\.Group|\.add_command\(|\.command\(|AddCommand\(|Subcommand\b|\.subcommand\(|NewFlagSet"
     r"|switch (?:os\.Args\[1\]|flag\.Arg\(0\))"
@@ -76,12 +77,17 @@ class Program:
     def parses_arguments(self) -> bool:
         return bool(self._parsers)
 
+    @cached_property
+    def delegates(self) -> bool:
+        """Whether it hands its command line to another package, which may know more than it does."""
+        return bool(self._matching(_DELEGATING))
+
     def passes_on(self, subcommand: str) -> bool:
         """Whether flags that it does not know may be meant for another program."""
         texts = [self._project.code(path) for path in self._matching(_PASSING_ON)]
         if any("parse_known_args" in text and ".parse_args(" in text for text in texts):  # that is only a first look
             texts = [text for text in texts if set(_PASSING_ON.findall(text)) != {"parse_known_args"}]
-        return any(subcommand in text.lower() or not self.has_subcommands for text in texts)
+        return self.delegates or any(subcommand in text.lower() or not self.has_subcommands for text in texts)
 
     def _has_flag(self, flag: str) -> bool:
         name = flag.lstrip("-")

@@ -10,6 +10,7 @@ from outrider.discover.researchers.spec_vs_code.documents import (
     PLACEHOLDER,
     any_word,
     is_current,
+    is_illustration,
     sentence,
 )
 from outrider.discover.researchers.spec_vs_code.examples import Examples, shadows
@@ -78,7 +79,8 @@ class Symbols:
                 found = Missing(f"{name}()", name, next(iter(project.index.similar_names(name)), ""))
             if found and found.word not in reported and is_current(span) and not _defines(document, found.word):
                 miss = _miss(MISSING_NAME, "mentions", document, span.line, found)
-                yield miss._replace(needs_history=is_bare and not self._seems_own(document, span, name))
+                is_own = self._seems_own(document, span, name) if is_bare else not is_illustration(document, span)
+                yield miss._replace(needs_history=not is_own)
 
     def _qualified(self, document: Document, name: str, is_call: bool) -> Missing | None:
         first, second, *_ = names = re.split(r"\.|::", name)
@@ -110,6 +112,8 @@ class Symbols:
         if any(name.lower() in block.text.lower() for block in document.blocks):
             return False  # it belongs to an example
         index = self._project.index
+        if any(re.search(rf"\b(def|function|fn|func) {name}\b", index.source(each)) for each in index.containing(name)):
+            return False  # or to another document's
         if re.search(rf"\b(Call|Use|can call|can use) (the )?`+{name}\b", span.context) or index.close_spellings(
             "defines", name, 0.87
         ):
@@ -128,5 +132,4 @@ def _defines(document: Document, word: str) -> bool:
 
 def _miss(rule: Rule, verb: str, document: Document, line: int, missing: Missing) -> Miss:
     title = f"{verb} `{missing.name}`, which does not exist"
-    detail = f"The code that would define or re-export `{missing.word}` has no such name."
-    return Miss(rule, missing.name, Location(document.path, line), title, detail, missing.instead, word=missing.word)
+    return Miss(rule, missing.name, Location(document.path, line), title, "", missing.instead, word=missing.word)

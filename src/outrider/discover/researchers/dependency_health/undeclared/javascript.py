@@ -52,6 +52,13 @@ def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
         folders = set(folders_above(path))
         if any(f"{folder}/{name}".lstrip("/") in local for folder in folders - {folder_of(path)}):
             return True
+        # A plugin may make up the module, or a build leave it to whoever loads the result.
+        spelled = re.compile(
+            rf"""(?<!from )(?<!import )(?<!require\()(?<!import\()(?<!mock\()["'`]/?{re.escape(name)}["'`]"""
+        )
+        naming = (each for each in code.index.containing(name) if code.index.files[each].language)
+        if any(code.role(each) in ("source", "config") and spelled.search(code.index.source(each)) for each in naming):
+            return True
         key = re.compile(rf"""(?<![\w/@-])(?:{re.escape(name)}|{re.escape(name.partition("/")[0])})/?\*?["']?\s*:""")
         return any(key.search(code.index.source(each)) for each in configs if folder_of(each) in folders)
 

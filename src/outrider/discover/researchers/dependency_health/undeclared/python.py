@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sized
 from functools import cached_property
 
 from outrider.discover.inquiry import Code
@@ -14,6 +14,7 @@ from outrider.discover.researchers.dependency_health.undeclared.python_names imp
     HOSTED,
     STANDARD,
     distribution_of,
+    is_well_known,
     may_provide,
 )
 from outrider.index.facts import Import
@@ -24,6 +25,7 @@ _TOOL_FILE = re.compile(
 )
 _OWN_ENVIRONMENT = re.compile(r"^# /// script|\bsys\.path\.(insert|append)\(|\bimportorskip\(", re.MULTILINE)
 _CONDA = re.compile(r"(environment|conda|meta)[\w.-]*\.ya?ml|pixi\.toml")
+_CENTRAL = 4  # imports
 _MODULE_FILE = re.compile(r"\.(pyi?|pyx|so|pyd)$")
 
 
@@ -80,12 +82,23 @@ class _Project:
         for module, imports in by_module.items():
             if module in importable or "_pb2" in module or any(may_provide(each, module) for each in self._available):
                 continue
+            if not is_well_known(module) and self._may_be_renamed(module, by_module):
+                continue
             plain = [(path, each) for path, each in imports if self._is_plain(path, each, module)]
             if plain and (len(plain) < len(imports) or self._is_installed_apart(module)):
                 # It is optional by design, which harms only if the package can't be imported without it.
                 plain = [(path, each) for path, each in plain if path in self._always_loaded]
             for path, each in plain:
                 yield Missing(self._manifest.path, distribution_of(module), module, path, each.line)
+
+    def _may_be_renamed(self, module: str, by_module: Mapping[str, Sized]) -> bool:
+        """Whether a declared distribution that seems to be imported nowhere may be imported by this name."""
+        declared = {each.name for one in self._above if not one.is_lock for each in one.dependencies if not each.dev}
+        idle = [name for name in declared if not any(may_provide(name, each) for each in by_module)]
+        bare = python_name(module).replace("-", "")
+        is_akin = any(bare[:4] in name.replace("-", "") or name[:4] in bare for name in idle)
+        # With a dependency so central missing, the project could never have been installed.
+        return is_akin or (bool(idle) and len(by_module[module]) >= _CENTRAL)
 
     def _is_unknowable(self) -> bool:
         """Whether the real list is computed, or is kept in a format that is not read here."""
@@ -103,7 +116,7 @@ class _Project:
         for one in self._above:
             if one.path.endswith("Pipfile.lock"):  # it does not say who requires what
                 names |= {each.name for each in one.dependencies if not each.dev}
-        pending = list(self._inventory.reached(self._above))
+        pending = list(names)
         while pending:
             brought = set(BROUGHT_BY.get(pending.pop(), ())) - names
             names |= brought

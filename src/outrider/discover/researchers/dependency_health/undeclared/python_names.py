@@ -66,6 +66,12 @@ def distribution_of(module: str) -> str:
     return DISTRIBUTIONS.get(module, [python_name(module)])[0]
 
 
+def is_well_known(module: str) -> bool:
+    """Whether the name of its distribution is known for sure."""
+    name = python_name(module)
+    return module in DISTRIBUTIONS or name in BROUGHT_BY or any(name in each for each in BROUGHT_BY.values())
+
+
 def may_provide(distribution: str, module: str) -> bool:
     """Generous, since only installing it would tell: `python-x`, `pyx`, `x-py`, `x2`, or one of the namespace `x`."""
     if any(distribution.startswith(each) for each in DISTRIBUTIONS.get(module, ())):

@@ -1,0 +1,97 @@
+"""Innocent code that rules once took for a defect, each kind in a small repository, through the whole cycle."""
+
+import pytest
+
+from outrider import api
+from outrider.discover.researchers import BUILT_IN
+
+SHOP = {"pyproject.toml": '[project]\nname = "shop"\ndependencies = ["uuid7", "sphinx"]\n', "shop/__init__.py": ""}
+CART = {"cart.js": "export function total(prices) { return prices.length }\n", "package.json": '{"name": "cart"}'}
+LOOK_ALIKES = {
+    "the two quote marks are different keys and cases": {
+        "escape.js": """
+            export const names = { "'": 'apos', '"': 'quot' }
+            export function name(c) { switch (c) { case "'": return 1; case '"': return 2 } }
+        """
+    },
+    "a playground is odd on purpose": CART | {"playground/a.js": "import 'missing'\nfunction shaken() {\n  a()\n}\n"},
+    "a module that a plugin makes up": CART
+    | {"client.js": "import '@cart/env'\n", "plugin.js": "export const alias = { find: '@cart/env' }\n"},
+    "a distribution that is imported by another name": SHOP
+    | {"shop/ids.py": "import uuid_extensions\nimport docutils\n"},
+    "a program that hands its command line on": {
+        "pyproject.toml": '[project]\nname = "shop"\n[project.scripts]\nshop = "shop:main"\n',
+        "shop/__init__.py": """
+            import argparse, sys
+            def main(engine):
+                argparse.ArgumentParser().add_subparsers().add_parser("init")
+                sys.argv = ["engine", *sys.argv[1:]]
+                engine.main()
+        """,
+        "README.md": "```sh\nshop login\nshop init --fast\n```\n",
+    },
+    "made-up paths and names": SHOP
+    | {
+        "README.md": """
+            Tests go in `shop/test_EventNameHere.py`.
+
+            You might say "it is in `shop/types.py`" to the agent.
+
+            | `shop/*.py` | `shop/api.py` |
+
+            For example, take the module `shop.awesome`.
+        """
+    },
+    "pages of a generator that is not known": {
+        "docs/a/index.md": "See [tools](reference/tools) and [m](org/Model-3.3-B)."
+    },
+    "a link that the host resolves from the root": {"LICENSE": "MIT", ".github/CONTRIBUTING.md": "[Licence](LICENSE)"},
+    "a page that says it is out of date": SHOP
+    | {"docs/a.md": '!!! warning "This is deprecated"\n\nUse `shop.Assert`.\n'},
+    "two calls that are meant to agree": CART
+    | {"cart.test.js": "it('works', () => { const a = total([]); const b = total([]); expect(a).toBe(b) })\n"},
+    "a test that keeps its result for later ones": CART
+    | {"cart.test.js": "import { total } from './cart.js'\nlet kept\nit('starts', () => { kept = total([]) })\n"},
+    "a test that drives code with effects, or a strict mock": {
+        "shop.py": """
+            class Pool:
+                def create(self, worker):
+                    worker.pool = self
+                    return self.size
+            def install(flags):
+                run(flags)  # noqa: F821
+        """,
+        "test_shop.py": """
+            from shop import Pool, install
+            def test_pool_create(worker):
+                pool = Pool()
+                pool.create(worker)
+            def test_install_adds_the_flag(process):
+                process.register(["uv", "--frozen"])
+                install(["--frozen"])
+        """,
+    },
+    "saving to where the caller says": {
+        "history.py": """
+            import json
+            class History:
+                def save(self, path):
+                    with open(path, "w") as file:
+                        json.dump(self.steps, file)
+                def load(self, path):
+                    with open(path) as file:
+                        self.steps = json.load(file)
+        """
+    },
+    "a marker that only wonders or plans": {
+        "plan.py": "# TODO: see the thread on a possible race condition\n# TODO: this hook loses information that we want\n"
+    },
+}
+
+
+@pytest.mark.parametrize("files", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
+def test_nothing_is_proposed(repo, files):
+    sources = [name for name in BUILT_IN if name not in ("prior-reports", "open-issues", "source-analysis")]
+    found = api.discover(root=repo.write(files).commit().root, research_sources=sources, no_internet=True)
+    assert {each.status for each in found.researchers.values()} == {"ok"}
+    assert ([each.evidence for each in found.proposals], found.dropped) == ([], ())
