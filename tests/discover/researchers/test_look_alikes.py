@@ -84,7 +84,7 @@ LOOK_ALIKES = {
         """
     },
     "a marker that only wonders or plans": {
-        "plan.py": "# TODO: see the thread on a possible race condition\n# TODO: this hook loses information that we want\n"
+        "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },
 }
 

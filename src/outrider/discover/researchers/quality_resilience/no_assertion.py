@@ -146,6 +146,8 @@ def _action(statement: Node) -> tuple[Call, bool] | None:
     """The call that the statement is there for, and whether its value is bound or printed."""
     node, is_kept = nodes.bare(statement), False
     while True:
+        if node.type == "assignment_expression":  # to a variable from outside, which later tests look at
+            return None
         if node.type in ("lexical_declaration", "variable_declaration", "var_declaration"):
             inner = parts(node)[-1:]
         elif node.type in nodes.BINDINGS:
@@ -155,8 +157,6 @@ def _action(statement: Node) -> tuple[Call, bool] | None:
                 [value] if value and not field(node, "type") else [],
                 bool(re.fullmatch(r"[^\W_]\w*", name)),
             )
-            # In JavaScript, a variable that is not declared here is kept for later tests.
-            is_kept = is_kept and node.type != "assignment_expression"
         elif node.type in (*nodes.LOOPS, "with_statement"):
             inner = _last_busy(field(node, "body"))
         elif node.type not in nodes.CALLS:
