@@ -26,6 +26,7 @@ _NOT_OWN = re.compile(
     re.IGNORECASE,
 )
 _TEST_SUPPORT = re.compile(r"(^|/)(test|test[_-]?(utils?|helpers?|support))/|^t/", re.IGNORECASE)
+_EXAMPLES = re.compile(r"(^|/)(cookbooks?|notebooks|_examples?)/|^recipes/", re.IGNORECASE)
 
 
 def is_own(path: str) -> bool:
@@ -59,7 +60,9 @@ class Code:
         role = self.index.files[path].role
         if not is_own(path):
             return "data"
-        return "test" if role == "source" and _TEST_SUPPORT.search(path) else role
+        if role == "source" and _TEST_SUPPORT.search(path):
+            return "test"
+        return "example" if role == "source" and _EXAMPLES.search(path) else role
 
     def trees(self, *roles: Role, family: str = "") -> Iterator[Tree]:
         return map(self.tree, self.paths(*roles, family=family))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+from outrider.base.text import shorten
 from outrider.discover.records import Location
 from outrider.index.languages import LANGUAGES
 
@@ -14,6 +15,12 @@ FAMILIES = {
     "python": "python", "javascript": "javascript", "typescript": "javascript", "tsx": "javascript",
     "go": "go", "rust": "rust",
 }  # fmt: skip
+
+FUNCTIONS = (
+    "function_definition", "function_declaration", "method_declaration", "method_definition", "function_item",
+    "arrow_function", "function_expression", "generator_function_declaration", "func_literal", "lambda",
+    "closure_expression",
+)  # fmt: skip
 
 
 class Tree(NamedTuple):
@@ -60,6 +67,14 @@ def ancestors(node: Node) -> Iterator[Node]:
     """Innermost first."""
     while parent := node.parent:
         yield (node := parent)
+
+
+def enclosing(node: Node, *types: str) -> Node | None:
+    return next((each for each in ancestors(node) if each.type in types), None)
+
+
+def quoted(node: Node | None) -> str:
+    return f"`{shorten(text(node), 80)}`"
 
 
 def descendants(node: Node, stop_at: Collection[str] = ()) -> Iterator[Node]:

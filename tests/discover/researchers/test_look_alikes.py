@@ -83,6 +83,32 @@ LOOK_ALIKES = {
                         self.steps = json.load(file)
         """
     },
+    "a task runner's own manual": {
+        "Cargo.toml": '[package]\nname = "just"\n',
+        "src/main.rs": "fn main() {}\n",
+        "justfile": "test:\n  true\n",
+        "README.md": "```sh\njust backup\n```\n",
+    },
+    "a record of its day": SHOP | {"docs/pr-7-review.md": "See `shop/old.py`.", "docs/whats_new.md": "Use `shop.Old`."},
+    "a standard package with the name of an own one": {
+        "go.mod": "module example.com/web\n",
+        "expvar/expvar.go": "package expvar\nfunc New() {}\n",
+        "README.md": '```go\nvar count = expvar.NewInt("count")\n```\n',
+    },
+    "a field that is declared and then set, and an error from a property": {
+        "tool.py": '''
+            class Tool:
+                body: bytes | None
+                body = None
+                @property
+                def project(self):
+                    raise ValueError
+                def root(self):
+                    """Raises ValueError if there is no project."""
+                    return self.project.root
+        ''',
+        "test_tool.py": "def test_pair(pair):\n    assert (1, 2) == pair\n",
+    },
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },

@@ -74,7 +74,10 @@ class Project:
         return by_name
 
 
-def as_table(value: object) -> dict[str, Any]:
+def as_table(value: object, *keys: str) -> dict[str, Any]:
+    """The table under these keys; empty if there is anything else."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 

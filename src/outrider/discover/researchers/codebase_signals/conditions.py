@@ -7,8 +7,8 @@ from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.codebase_signals.pattern import Fault, Pattern, bare, bug, is_pure
-from outrider.discover.researchers.codebase_signals.sites import quoted, tests_for_nan
-from outrider.discover.syntax import Tree, field, parts, text
+from outrider.discover.researchers.codebase_signals.sites import tests_for_nan
+from outrider.discover.syntax import Tree, field, parts, quoted, text
 
 _EQUAL, _UNEQUAL = ("==", "==="), ("!=", "!==")
 _COMPARISONS = (*_EQUAL, *_UNEQUAL, "<", ">", "<=", ">=")

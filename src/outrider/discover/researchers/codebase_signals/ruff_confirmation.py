@@ -8,8 +8,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
-from outrider.discover.researchers.codebase_signals.sites import enclosing, tests_for_nan
-from outrider.discover.syntax import Tree, ancestors, field, parts, text
+from outrider.discover.researchers.codebase_signals.sites import tests_for_nan
+from outrider.discover.syntax import Tree, ancestors, enclosing, field, parts, text
 
 _MUTATORS = frozenset(
     "append appendleft extend insert add update setdefault pop popitem remove discard clear".split()  # noqa: SIM905
@@ -192,7 +192,8 @@ def _replaces_a_field(hit: Hit) -> bool:
     name, block = text(field(later, "left")), enclosing(hit.node, "block")
     uses = hit.uses(name, block) if block else []
     earlier = [use for use in uses if use.start_byte < hit.node.end_byte]
-    return all(_assignment_of(use, "left") for use in earlier) and len({text(use.parent) for use in earlier}) > 1
+    values = {text(field(use.parent, "right")) for use in earlier} - {""}  # a bare annotation gives none
+    return all(_assignment_of(use, "left") for use in earlier) and len(values) > 1
 
 
 def _is_probe(hit: Hit) -> bool:
@@ -222,7 +223,7 @@ def _is_served(hit: Hit) -> bool:
     """Blocking matters where other tasks share the loop, which a script's `main` or an example seldom has."""
     name = text(field(enclosing(hit.node, "function_definition"), "name"))
     is_pause = bool(re.search(r"sleep\(0\)", hit.line))
-    return hit.code.index.files[hit.tree.path].role == "source" and name != "main" and not is_pause
+    return hit.code.role(hit.tree.path) == "source" and name != "main" and not is_pause
 
 
 def _has_no_lazy_names(hit: Hit) -> bool:

@@ -15,10 +15,10 @@ from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Location, Proposal, Severity
 from outrider.discover.researchers.codebase_signals.lint_config import LintConfig
 from outrider.discover.researchers.codebase_signals.ruff_confirmation import Hit, is_confirmed
-from outrider.discover.researchers.codebase_signals.sites import quoted, site, still_there
+from outrider.discover.researchers.codebase_signals.sites import site, still_there
 from outrider.discover.researchers.codebase_signals.suppressions import Suppressions
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import text
+from outrider.discover.syntax import quoted, text
 from outrider.find.wording import series
 
 

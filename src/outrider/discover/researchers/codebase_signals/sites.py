@@ -5,17 +5,11 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from outrider.base.text import shorten
 from outrider.discover.inquiry import Code
 from outrider.discover.records import GapCheck
-from outrider.discover.syntax import ancestors, text
+from outrider.discover.syntax import FUNCTIONS, enclosing
 from outrider.find.wording import label
 from outrider.index.facts import VALUE_KINDS
-
-FUNCTIONS = frozenset({
-    "function_definition", "lambda", "function_declaration", "function_expression", "generator_function_declaration",
-    "arrow_function", "method_definition", "method_declaration", "func_literal", "function_item", "closure_expression",
-})  # fmt: skip
 
 
 def folders_above(path: str) -> list[str]:
@@ -34,18 +28,10 @@ def site(code: Code, path: str, line: int) -> str:
     return f"{label(best[-1])} of {path}" if best and best[-1].name != "__all__" else path
 
 
-def quoted(node: Node | None) -> str:
-    return f"`{shorten(text(node), 60)}`"
-
-
 def still_there(code: Code, path: str, line: int) -> GapCheck | None:
     """A check for a fault whose fix changes this line. There is none if the file has the same text twice."""
     needle = "".join(code.index.lines(path)[line - 1 : line]).strip()
     return GapCheck("present", needle, path) if needle and code.index.source(path).count(needle) == 1 else None
-
-
-def enclosing(node: Node, *types: str) -> Node | None:
-    return next((each for each in ancestors(node) if each.type in types), None)
 
 
 def tests_for_nan(code: Code, path: str, node: Node) -> bool:

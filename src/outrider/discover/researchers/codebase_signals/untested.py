@@ -7,9 +7,8 @@ from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Location, Proposal
 from outrider.discover.researchers.codebase_signals.coverage_formats import Span, measured
 from outrider.discover.researchers.codebase_signals.reports import reports
-from outrider.discover.researchers.codebase_signals.sites import FUNCTIONS
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import field, line, parts
+from outrider.discover.syntax import FUNCTIONS, field, line, parts
 from outrider.find.wording import counted, label, series
 from outrider.index.facts import CALLABLE_KINDS, Definition
 from outrider.index.graph import Symbol

@@ -9,8 +9,9 @@ from fnmatch import fnmatchcase
 import platformdirs
 import yaml
 
-from outrider.discover.researchers.dependency_health.manifests.document import is_public, table
+from outrider.discover.researchers.dependency_health.manifests.document import is_public
 from outrider.discover.researchers.dependency_health.records import Dependency
+from outrider.index.imports.project import as_table
 from outrider.index.snapshot import Snapshot
 
 _GO_VARIABLES = ("GOPRIVATE", "GONOPROXY", "GONOSUMDB")
@@ -53,8 +54,8 @@ class Privacy:
 
 def _yarn_registries(text: str) -> list[tuple[str, str]]:
     try:
-        data = table(yaml.safe_load(text))
+        data = as_table(yaml.safe_load(text))
     except (yaml.YAMLError, ValueError, RecursionError):
         return [("", "unknown")]
-    scopes = {f"@{name}": table(each) for name, each in table(data, "npmScopes").items()}
+    scopes = {f"@{name}": as_table(each) for name, each in as_table(data, "npmScopes").items()}
     return [(scope, each.get("npmRegistryServer", "")) for scope, each in {"": data, **scopes}.items()]

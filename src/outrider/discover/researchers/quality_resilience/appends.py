@@ -9,7 +9,7 @@ from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.file_access import Files
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, ancestors, field, text
+from outrider.discover.syntax import Tree, ancestors, enclosing, field, quoted, text
 
 APPENDED = Rule(
     "unguarded-append", "operability", 0.75, "users who run the set-up a second time",
@@ -52,7 +52,7 @@ def in_script(tree: Tree) -> Iterator[Proposal]:
         if not name or name[0] in reported or target in replaced:
             continue
         is_searched = any(name[0] in each or target.strip('"') in each for each in commands)
-        statement = nodes.around(redirect, ("redirected_statement",)) or redirect
+        statement = enclosing(redirect, "redirected_statement") or redirect
         is_guarded = "||" in text(statement) or any(
             each.type in ("if_statement", "list") for each in ancestors(statement)
         )
@@ -74,6 +74,6 @@ def _finding(tree: Tree, node: Node, where: str, name: str) -> Proposal:
     return APPENDED.finding(
         f"{where} appends to {name} on every run",
         nodes.head(tree, node, 4),
-        f"{nodes.quote(node)} adds to {name}, and nothing first looks whether the text is there.",
+        f"{quoted(node)} adds to {name}, and nothing first looks whether the text is there.",
         "Search the file for the line, and append only if it is missing.",
     )

@@ -9,7 +9,7 @@ from outrider.discover.researchers.quality_resilience.callees import Callee, Cal
 from outrider.discover.researchers.quality_resilience.cases import Case
 from outrider.discover.researchers.quality_resilience.guards import HARMLESS
 from outrider.discover.researchers.quality_resilience.nodes import Call
-from outrider.discover.syntax import Tree, field, line, text
+from outrider.discover.syntax import Tree, enclosing, field, line, text
 
 CHECKING = re.compile(r"assert|expect|check|verif|validat|ensure|compare|should|must|confirm", re.IGNORECASE)
 ASSERTING = re.compile(
@@ -100,12 +100,12 @@ class Assertions:
         marks = nodes.marks(case.node)
         if CHECKING.search(re.sub(r"\(.*", "", marks)) or "filterwarnings" in marks:
             return True
-        owner = nodes.around(case.node, nodes.CLASSES)
+        owner = enclosing(case.node, *nodes.CLASSES)
         decorators = [each for name in re.findall(r"@(\w+)", marks) for each in self.callees.namesakes(tree, name)]
         teardowns = [
             Callee(tree, each)
             for each in tree.find("function_definition")
-            if nodes.around(each, nodes.CLASSES) in (owner, None)
+            if enclosing(each, *nodes.CLASSES) in (owner, None)
             and _TEARDOWN.search(nodes.name_of(each) + nodes.marks(each))
         ]
         if any(map(self.within, decorators + teardowns)):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
-from outrider.discover.researchers.quality_resilience.nodes import CLASSES, FUNCTIONS, Call, is_test_code, name_of
-from outrider.discover.syntax import FAMILIES, Tree, ancestors, field, line, text
+from outrider.discover.researchers.quality_resilience.nodes import CLASSES, Call, is_test_code, name_of
+from outrider.discover.syntax import FAMILIES, FUNCTIONS, Tree, ancestors, field, line, text
 from outrider.index.graph import Symbol
 
 _MOST_NAMESAKES = 4

@@ -8,8 +8,8 @@ from functools import cached_property
 from tree_sitter import Node
 
 from outrider.discover.researchers.quality_resilience import nodes
-from outrider.discover.researchers.quality_resilience.nodes import COMMENTS, FUNCTIONS, Call
-from outrider.discover.syntax import Tree, ancestors, field, parts, text
+from outrider.discover.researchers.quality_resilience.nodes import COMMENTS, Call
+from outrider.discover.syntax import FUNCTIONS, Tree, ancestors, enclosing, field, parts, text
 
 _SAMPLES = re.compile(
     r"(^|/)(test_?data|_*fixtures?_*|\w*examples?\w*|samples?|templates?|\w+_apps|__mocks__)/"
@@ -76,7 +76,7 @@ class Case:
     @property
     def is_skipped(self) -> bool:
         """Also if it is expected to fail, or only measures."""
-        owner = nodes.around(self.node, nodes.CLASSES)
+        owner = enclosing(self.node, *nodes.CLASSES)
         return bool(
             _NOT_RUN.search(nodes.marks(self.node) + (nodes.marks(owner) if owner else ""))
             or any(each.name == "skip" or each.name.startswith("x") for each in self.suites)

@@ -45,6 +45,8 @@ class Files:
 
     def accesses(self) -> Iterator[Access]:
         for call in nodes.calls(self.tree):
+            if self.tree.family == "go" and call.name[:1].islower():  # a wrapper of the project's, which may be safe
+                continue
             if (found := _access(call)) and not (self.tree.family == "rust" and nodes.is_test_code(call.node)):
                 path = text(found[1])
                 plain = _PLUMBING.fullmatch(path) if len(path) < 100 else None

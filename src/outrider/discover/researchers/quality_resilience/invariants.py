@@ -10,7 +10,7 @@ from outrider.discover.records import Location, Proposal
 from outrider.discover.researchers.quality_resilience import guards, nodes
 from outrider.discover.researchers.quality_resilience.callees import Callee, Callees
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, field, line, text
+from outrider.discover.syntax import FUNCTIONS, Tree, field, line, text
 
 _CALLERS = "callers who rely on the documentation"
 UNGUARDED = Rule(
@@ -50,7 +50,7 @@ _JSDOC_ENTRY = re.compile(r"@param (?:\{[^}\n]*\} )?\[?(\w+)")
 def unguarded(tree: Tree, callees: Callees) -> Iterator[Proposal]:
     if not nodes.has(tree, _HINT):
         return
-    for definition in tree.find(*nodes.FUNCTIONS, *nodes.CLASSES):
+    for definition in tree.find(*FUNCTIONS, *nodes.CLASSES):
         if not nodes.name_of(definition):
             continue
         above = [each for each in nodes.preamble(definition) if each.type in nodes.COMMENTS]
@@ -116,6 +116,9 @@ def _broken_promise(function: Callee, documentation: str, where: Location, calle
     is_denied = promise and re.search(r"(n't|not|never|no|that|which) $", documentation[: promise.start()][-8:])
     if not promise or is_denied or guards.can_fail(function, callees):
         return None
+    for name in re.findall(r"\b(?:self|this)\.(\w+)", text(field(function.node, "body"))):
+        if callees.named(function.tree.path, name):  # a property can fail as a call can
+            return None
     sentence = shorten(_SENTENCE_END.split(documentation[promise.start() :])[0].strip("\"'*/ \n."), 120)
     if re.search(r"\b(fails|occurs|goes wrong)\b", sentence):  # it promises no check of its own
         return None

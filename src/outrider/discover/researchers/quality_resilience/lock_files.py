@@ -9,7 +9,7 @@ from outrider.discover.records import GapCheck, Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.file_access import Files
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, field, text
+from outrider.discover.syntax import Tree, enclosing, field, quoted, text
 
 RACY = Rule(
     "lock-file-race", "stability", 0.8, "anyone who starts the program twice at once",
@@ -74,7 +74,7 @@ def _race(tree: Tree, where: str, check: Node, creation: Node) -> Proposal:
     return RACY.finding(
         f"{where} checks for its lock file and then creates it",
         [nodes.head(tree, check, 1), nodes.head(tree, creation, 1)],
-        f"{nodes.quote(check)} and {nodes.quote(creation)} are two steps, and the second succeeds if the file exists.",
+        f"{quoted(check)} and {quoted(creation)} are two steps, and the second succeeds if the file exists.",
         "Create the file exclusively in one step (`O_EXCL`, mode `x`, `mkdir`), or use `flock`.",
     )
 
@@ -82,7 +82,7 @@ def _race(tree: Tree, where: str, check: Node, creation: Node) -> Proposal:
 def _fixed_paths(tree: Tree, strings: list[Node]) -> Iterator[Proposal]:
     seen = set()
     for each in (each for each in strings if "lock" in text(each)):
-        holder = nodes.around(each, (*nodes.CALLS, "binary_operator"))
+        holder = enclosing(each, *nodes.CALLS, "binary_operator")
         found = _FIXED.fullmatch(text(each)) or _IN_TEMP.search(text(holder))
         is_default = re.search("environ|[gG]etenv|env::var|add_argument|option", text(holder))
         is_part = each.parent and each.parent.type in ("concatenation", "binary_expression")

@@ -11,7 +11,7 @@ from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.guards import HARMLESS
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, field, line, parts, text
+from outrider.discover.syntax import FUNCTIONS, Tree, enclosing, field, line, parts, quoted, text
 
 _CONCURRENT = "anyone who runs this code concurrently"
 LEAKED = Rule(
@@ -37,7 +37,7 @@ _LOCKING = frozenset({*_RELEASES, *_RELEASES.values(), "lock", "runExclusive"})
 def misused(tree: Tree) -> Iterator[Proposal]:
     if not nodes.has(tree, _HINT):
         return
-    for function in tree.find(*nodes.FUNCTIONS):
+    for function in tree.find(*FUNCTIONS):
         if _HINT.search(text(function)) and not function.has_error and not nodes.is_test_code(function):
             scope = function if nodes.name_of(function) else nodes.scope_of(tree, function)
             yield from islice(_leaks(tree, function, nodes.label(tree, scope)), 1)
@@ -46,7 +46,7 @@ def misused(tree: Tree) -> Iterator[Proposal]:
 
 def _leaks(tree: Tree, function: Node, label: str) -> Iterator[Proposal]:
     for call in map(Call.at, nodes.own(tree, function, *nodes.CALLS)):
-        statement = nodes.around(call.node, ("expression_statement", "lexical_declaration"))
+        statement = enclosing(call.node, "expression_statement", "lexical_declaration")
         if call.name not in _RELEASES or not call.receiver or not statement or tree.family == "rust":
             continue
         lock = text(call.receiver)
@@ -63,13 +63,13 @@ def _leaks(tree: Tree, function: Node, label: str) -> Iterator[Proposal]:
             yield LEAKED.finding(
                 f"{label} can leave {lock} locked",
                 Location(tree.path, line(statement), min(line(escape), line(statement) + 14)),
-                f"{nodes.quote(escape)} at line {line(escape)} {how} before `{release})` is reached.",
+                f"{quoted(escape)} at line {line(escape)} {how} before `{release})` is reached.",
                 f"Release it with {'`defer`' if tree.family == 'go' else '`with` or `finally`'}.",
             )
 
 
 def _is_assured(tree: Tree, function: Node, release: str) -> bool:
-    cleanups = tree.find("finally_clause", "defer_statement", *nodes.HANDLERS, *nodes.FUNCTIONS, within=function)
+    cleanups = tree.find("finally_clause", "defer_statement", *nodes.HANDLERS, *FUNCTIONS, within=function)
     return any(release in text(each) for each in cleanups if each != function)
 
 
@@ -79,7 +79,7 @@ def _escape(tree: Tree, function: Node, later: list[Node], release: str) -> Node
     held = later[:end]
     for statement in held:
         for way in tree.find(*nodes.RETURNS, *nodes.RAISES, within=statement):
-            if nodes.around(way, nodes.FUNCTIONS) == function and not _is_released(way, statement, release):
+            if enclosing(way, *FUNCTIONS) == function and not _is_released(way, statement, release):
                 return way
     if tree.family == "go":
         return None
@@ -111,7 +111,7 @@ def _fresh(tree: Tree, function: Node, label: str) -> Iterator[Proposal]:
         yield FRESH.finding(
             f"{label} makes a new lock on every call",
             nodes.head(tree, each, 1),
-            f"{nodes.quote(each)} is made, locked and dropped within one call; no other thread or task can see it.",
+            f"{quoted(each)} is made, locked and dropped within one call; no other thread or task can see it.",
             "Make the lock once, in the object or module that owns the data.",
         )
 
@@ -127,6 +127,6 @@ def _is_private(tree: Tree, function: Node, binding: Node, name: str) -> bool:
     return bool(uses) and all(
         each.parent
         and (each.parent.type == "with_item" or text(each.parent.named_children[-1]) in _LOCKING)
-        and nodes.around(each, (*nodes.FUNCTIONS, "async_block")) == function
+        and enclosing(each, *FUNCTIONS, "async_block") == function
         for each in uses
     )

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, text
+from outrider.discover.syntax import Tree, quoted, text
 
 NEEDLESS = Rule(
     "needless-model-call", "operability", 0.75, "users who wait and pay for the call",
@@ -67,7 +67,7 @@ def needless(tree: Tree) -> Iterator[Proposal]:
             yield NEEDLESS.finding(
                 f"{nodes.label(tree, scope)} asks a model to {chore}",
                 [nodes.head(tree, prompt, 4), nodes.head(tree, call, 1)],
-                f"The prompt {nodes.quote(prompt)} goes to a model, and asks for nothing that needs judgment.",
+                f"The prompt {quoted(prompt)} goes to a model, and asks for nothing that needs judgment.",
                 "Replace the call with plain code.",
                 nodes.still_there(tree, prompt),
             )

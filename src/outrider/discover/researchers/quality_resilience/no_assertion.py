@@ -12,7 +12,7 @@ from outrider.discover.researchers.quality_resilience.cases import Case
 from outrider.discover.researchers.quality_resilience.guards import HARMLESS
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import descendants, field, parts, text
+from outrider.discover.syntax import FUNCTIONS, descendants, enclosing, field, parts, text
 
 NO_ASSERTION = Rule(
     "test-without-assertion", "correctness", 0.8, "maintainers who trust a green test run",
@@ -35,6 +35,7 @@ _PROMISE = re.compile(
     r"should (return|equal|add|update|set|create|generate|write|save|remove|delete|call))\b"
 )
 _NAMED_AS_CHECK = re.compile(r"_?(assert|expect|check|verify|validate|confirm)", re.IGNORECASE)
+_FAILS = re.compile(r"\.(unwrap|expect)\(|\bpanic!?\(|\bassert")
 _TYPES = ("_item", "interface_declaration", "type_alias_declaration")
 _PRINTS = re.compile(r"p?print|e?println|dbg|console\.\w+|fmt\.Print\w*|\w+\.(Logf?|Helper)")
 
@@ -88,7 +89,7 @@ def _emptiness(case: Case) -> str:
     if any(text(each) not in ("pass", "...") for each in case.statements):
         return ""
     if case.tree.family == "python":
-        owner = nodes.around(case.node, nodes.CLASSES)
+        owner = enclosing(case.node, *nodes.CLASSES)
         # An empty override turns off an inherited test, and fixtures or a setUp can be what is tested.
         bases = {text(each).rpartition(".")[2] for each in parts(field(owner, "superclasses"))} - {"TestCase"}
         is_hook = owner and (re.search("Base|Abstract|Mixin", nodes.name_of(owner)) or nodes.marks(owner))
@@ -111,28 +112,34 @@ def _lost_result(case: Case, callees: Callees) -> str:
             is_ours = callee is None and callees.defining(call.name) and not call.name[:1].isupper()
             return f"the result of {call.name}() is never checked" if is_ours and is_kept else ""
         promise = _PROMISE.search(nodes.words(case.name))
-        if callee.node.type in nodes.FUNCTIONS and _returns_value(callee):
-            is_lost = is_kept or promise or _is_called_for_its_value(case, call, callee)
+        if callee.node.type in FUNCTIONS and _returns_value(callee):
+            is_lost = is_kept or promise or _is_called_for_its_value(case, call, callee, callees)
             return f"the result of {call.name}() is never checked" if is_lost else ""
         return f'its name says "{promise[0]}", but nothing looks at what {call.name}() did' if promise else ""
     return ""
 
 
-def _is_called_for_its_value(case: Case, call: Call, callee: Callee) -> bool:
+def _is_called_for_its_value(case: Case, call: Call, callee: Callee, callees: Callees) -> bool:
     """A smoke test drives code with effects through a special case; a forgotten assertion follows a plain example."""
     if CHECKING.match(call.name) or any(each.type in nodes.LOOPS for each in case.statements):
         return False
     subject = set(nodes.words(call.name).split()) - {"get"}
-    is_namesake = subject <= set(nodes.words(case.label.rpartition(" in ")[0]).split())
+    is_namesake = bool(subject) and subject <= set(nodes.words(case.label.rpartition(" in ")[0]).split())
     is_example = bool(call.arguments) and not case.tree.find(*nodes.CALLS, within=field(call.node, "arguments"))
     is_brief = len(case.statements) == 1
-    if _is_query(callee):
+    if _is_query(callee, callees):
         return is_namesake or (is_example and is_brief)
     return is_namesake and is_example and is_brief and not call.receiver
 
 
-def _is_query(callee: Callee) -> bool:
-    """Whether it does nothing but work out its result."""
+def _is_query(callee: Callee, callees: Callees, depth: int = 2) -> bool:
+    """Whether it does nothing but work out its result, so that running it shows nothing."""
+    if callee.node.type not in FUNCTIONS or _FAILS.search(text(callee.node)):
+        return False
+    for call in nodes.calls(*callee):
+        inner = callees.resolve(callee.tree, call)
+        if inner and inner.node != callee.node and not (depth and _is_query(inner, callees, depth - 1)):
+            return False
     for step in map(nodes.bare, callee.tree.find("expression_statement", within=callee.node)):
         is_own = bool(re.match(r"(self|this)\b", text(step)))
         if step.type in nodes.CALLS and (is_own or not HARMLESS.fullmatch(Call.at(step).name)):

@@ -1,21 +1,15 @@
 """One vocabulary for the syntax of Python, JavaScript, Go and Rust."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from outrider.base.text import shorten
 from outrider.discover.records import GapCheck, Location
-from outrider.discover.syntax import Tree, ancestors, field, line, parts, text
+from outrider.discover.syntax import FUNCTIONS, Tree, ancestors, enclosing, field, line, parts, text
 
-FUNCTIONS = (
-    "function_definition", "function_declaration", "method_declaration", "method_definition", "function_item",
-    "arrow_function", "function_expression", "generator_function_declaration", "func_literal", "lambda",
-    "closure_expression",
-)  # fmt: skip
 CLASSES = ("class_definition", "class_declaration")
 CALLS = ("call", "call_expression", "new_expression", "macro_invocation")
 BINDINGS = (
@@ -103,12 +97,8 @@ def bound(tree: Tree, within: Node) -> dict[str, list[Node]]:
 
 def constants(tree: Tree) -> dict[str, Node]:
     """The values that are bound outside all functions."""
-    outer = (sides(each) for each in tree.find(*BINDINGS) if not around(each, FUNCTIONS))
+    outer = (sides(each) for each in tree.find(*BINDINGS) if not enclosing(each, *FUNCTIONS))
     return {name: value for name, value in outer if value}
-
-
-def around(node: Node, types: Collection[str]) -> Node | None:
-    return next((each for each in ancestors(node) if each.type in types), None)
 
 
 def between(node: Node, outer: Node) -> Iterator[Node]:
@@ -121,7 +111,7 @@ def between(node: Node, outer: Node) -> Iterator[Node]:
 
 def own(tree: Tree, function: Node, *types: str) -> list[Node]:
     """The function's nodes, without those of functions inside it."""
-    return [each for each in tree.find(*types, within=function) if around(each, FUNCTIONS) == function]
+    return [each for each in tree.find(*types, within=function) if enclosing(each, *FUNCTIONS) == function]
 
 
 def name_of(definition: Node) -> str:
@@ -138,7 +128,7 @@ def label(tree: Tree, definition: Node) -> str:
     """`Cart.add in shop/cart.py`, or the path for the file's top level."""
     if definition == tree.root:
         return tree.path
-    holder = around(definition, (*CLASSES, "impl_item", "mod_item"))
+    holder = enclosing(definition, *CLASSES, "impl_item", "mod_item")
     receiver = field(next(iter(parts(field(definition, "receiver"))), None), "type")
     owner = text(receiver or field(holder, "name") or field(holder, "type")).lstrip("*")
     return f"{owner}{'.' if owner else ''}{name_of(definition)} in {tree.path}"
@@ -198,10 +188,6 @@ def is_test_code(node: Node) -> bool:
     """Whether it lies in one of Rust's inline tests."""
     holders = (each for each in (node, *ancestors(node)) if each.type in ("mod_item", "function_item"))
     return any(re.search(r"(?<!not\()\btest\b", marks(each)) for each in holders)
-
-
-def quote(node: Node | None) -> str:
-    return f"`{shorten(text(node), 80)}`"
 
 
 def head(tree: Tree, node: Node, most: int = 8) -> Location:

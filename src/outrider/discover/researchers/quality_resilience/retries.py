@@ -9,7 +9,7 @@ from outrider.discover.records import GapCheck, Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, field, text
+from outrider.discover.syntax import Tree, field, quoted, text
 
 RETRIED = Rule(
     "non-idempotent-retry", "silent-wrong", 0.7, "users who would be charged or recorded twice",
@@ -50,7 +50,7 @@ def unsafe(tree: Tree) -> Iterator[Proposal]:
             yield RETRIED.finding(
                 f"{nodes.label(tree, scope)} retries {call.name}() with no idempotency key",
                 [nodes.head(tree, retry, 12), nodes.head(tree, call.node, 1)],
-                f"{nodes.quote(call.node)} runs again after a failure, and nothing marks it as the same operation.",
+                f"{quoted(call.node)} runs again after a failure, and nothing marks it as the same operation.",
                 "Make an idempotency key before the first attempt and send it with each, or retry only when the "
                 "request can't have arrived.",
                 None if "idempoten" in text(tree.root) else GapCheck("absent", "idempoten", tree.path),

@@ -10,7 +10,7 @@ from outrider.discover.records import Location, Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.file_access import Access, Files
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, ancestors, field, parts, text
+from outrider.discover.syntax import Tree, ancestors, enclosing, field, parts, text
 
 REWRITTEN = Rule(
     "state-rewritten-in-place", "stability", 0.7, "users whose saved state must survive a crash",
@@ -81,7 +81,7 @@ def _identity(files: Files, access: Access) -> tuple[str, str]:
         noun = re.sub(r"\b(load|save|read|write|store|persist|dump|get|set|restore|to|from)\b", "",
                       nodes.words(nodes.name_of(access.scope)))  # fmt: skip
         return tree.path, f"{origin} of {noun.strip()}"
-    owner = nodes.around(access.call, nodes.CLASSES) if origin.startswith(("self.", "this.")) else None
+    owner = enclosing(access.call, *nodes.CLASSES) if origin.startswith(("self.", "this.")) else None
     return tree.path, f"{origin} of {nodes.name_of(owner)}" if owner else origin
 
 
@@ -97,7 +97,7 @@ def _read_before(tree: Tree, write: Access, accesses: list[Access]) -> Node | No
 
 def _overwrites_state(files: Files, access: Access, read_before: Node | None) -> bool:
     tree, scope = files.tree, access.scope
-    owner = nodes.around(access.call, nodes.CLASSES)
+    owner = enclosing(access.call, *nodes.CLASSES)
     naming = nodes.words(f"{files.described(access)} {nodes.name_of(scope)} {nodes.name_of(owner) if owner else ''}")
     source = text(scope)
     is_export = owner and access.path in nodes.parameters(scope) and not read_before  # to wherever its caller says
@@ -117,7 +117,10 @@ def _only_creates(tree: Tree, access: Access) -> bool:
     """There is nothing to lose if the file is written only when it is missing."""
     if text(access.call).startswith("os.Create(") and "NotExist" in text(access.scope).partition(text(access.call))[0]:
         return True
-    branches = (each for each in nodes.between(access.call, access.scope) if each.type in nodes.BRANCHES)
+    around = list(nodes.between(access.call, access.scope))
+    if any(each.type in nodes.HANDLERS and re.search("FileNotFound|ENOENT", text(each)) for each in around):
+        return True
+    branches = (each for each in around if each.type in nodes.BRANCHES)
     return any(re.search(r"(not |!).{0,60}exists|NotExist", text(field(each, "condition"))) for each in branches)
 
 

@@ -10,7 +10,7 @@ from outrider.discover.researchers.quality_resilience.callees import Callees
 from outrider.discover.researchers.quality_resilience.cases import Case
 from outrider.discover.researchers.quality_resilience.comparisons import Comparison, comparisons
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import text
+from outrider.discover.syntax import quoted, text
 
 SELF_COMPUTED = Rule(
     "self-computed-expectation", "correctness", 0.85, "maintainers who trust a green test run",
@@ -47,7 +47,7 @@ def check(case: Case, callees: Callees) -> Proposal | None:
         return SELF_COMPUTED.finding(
             f"Test {case.label} compares {called[0]}() with itself",
             nodes.head(case.tree, case.node, 12) if len(case.statements) < 6 else nodes.head(case.tree, each.node),
-            f"Both the actual and the expected value of {nodes.quote(each.node)} are `{left}`, with no step between.",
+            f"Both the actual and the expected value of {quoted(each.node)} are `{left}`, with no step between.",
             f"Replace the expected value with what {called[0]}() should give, worked out independently.",
         )
     return None

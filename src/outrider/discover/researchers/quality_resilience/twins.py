@@ -8,7 +8,7 @@ from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.cases import Case, members
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, field, line, text
+from outrider.discover.syntax import FUNCTIONS, Tree, enclosing, field, line, text
 
 SHADOWED = Rule(
     "shadowed-test", "correctness", 0.95, "maintainers who trust a green test run",
@@ -21,7 +21,7 @@ def shadowed(tree: Tree, cases: list[Case]) -> Iterator[Proposal]:
     if tree.family != "python" or not cases:
         return
     tests = {each.node for each in cases}
-    classes = {owner for each in tests if (owner := nodes.around(each, nodes.CLASSES))}
+    classes = {owner for each in tests if (owner := enclosing(each, *nodes.CLASSES))}
     for block in [tree.root, *(field(each, "body") for each in sorted(classes, key=line))]:
         earlier: dict[str, Node] = {}
         for later in members(block):
@@ -45,6 +45,6 @@ def _is_used(tree: Tree, first: Node, later: Node) -> bool:
         first.end_byte <= each.start_byte < end
         and text(each) == name
         and each != field(later, "name")
-        and not nodes.around(each, nodes.FUNCTIONS)
+        and not enclosing(each, *FUNCTIONS)
         for each in tree.find("identifier", within=tree.root)
     )

@@ -12,10 +12,10 @@ from outrider.discover.researchers.quality_resilience.assertions import ASSERTIN
 from outrider.discover.researchers.quality_resilience.cases import Case
 from outrider.discover.researchers.quality_resilience.comparisons import comparisons, expected_of
 from outrider.discover.researchers.quality_resilience.no_assertion import is_smoke_test
-from outrider.discover.researchers.quality_resilience.nodes import Call, quote
+from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.researchers.quality_resilience.self_computed import SAMENESS
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, field, parts, text
+from outrider.discover.syntax import FUNCTIONS, Tree, enclosing, field, parts, quoted, text
 from outrider.find.wording import counted
 
 _TRUSTING = "maintainers who trust a green test run"
@@ -42,7 +42,7 @@ FOCUSED = Rule(
 
 _MOCK_TYPO = re.compile(r"(called_once|called_once_with|called_with|not_called|has_calls|any_call)")
 _CONSTANT = re.compile(r"[Tt]rue|[Ff]alse|\d+")
-_TRUTH = re.compile(r"(assert ?|assert!|(self\.)?assertTrue|assert\.(ok|True))\(?(t, )?([Tt]rue|1)\b ?(\)|,|$)")
+_TRUTH = re.compile(r"(assert |(assert!?|(self\.)?assertTrue|assert\.(ok|True))\()(t, )?([Tt]rue|1)\b ?(\)|,|$)")
 _VALUES = ("integer", "float", "list", "dictionary", "tuple", "set", "true", "false")
 
 
@@ -69,7 +69,7 @@ def focused(tree: Tree, cases: list[Case]) -> Iterator[Proposal]:
         return
     for call in nodes.calls(tree):
         is_focus = re.fullmatch(r"(it|test|describe|context|suite|test\.describe)\.only|fit|fdescribe", call.dotted)
-        if is_focus and any(each.type in nodes.FUNCTIONS for each in call.arguments):
+        if is_focus and any(each.type in FUNCTIONS for each in call.arguments):
             left_out = [each for each in cases if not call.node.start_byte <= each.node.start_byte < call.node.end_byte]
             yield FOCUSED.finding(
                 f"A committed {call.dotted} in {tree.path} keeps other tests from running",
@@ -97,7 +97,7 @@ def _python_slips(case: Case, assertions: Assertions) -> Iterator[_Fault]:
         if call.name == "assertTrue" and len(given := call.arguments) == 2:
             is_value = given[1].type in _VALUES or text(given[1]) in ("expected", "want")
             if is_value and given[0].type not in ("comparison_operator", "not_operator", "boolean_operator"):
-                problem = f"assertTrue takes {quote(given[1])} as its message, and compares nothing."
+                problem = f"assertTrue takes {quoted(given[1])} as its message, and compares nothing."
                 yield _Fault(call.node, problem, "Use assertEqual.")
         elif call.receiver and _MOCK_TYPO.fullmatch(call.name) and not assertions.callees.defining(call.name):
             problem = f"Mocks have no method {call.name}; before Python 3.12 the call gives a new mock, which is true."
@@ -105,9 +105,9 @@ def _python_slips(case: Case, assertions: Assertions) -> Iterator[_Fault]:
     for statement in (each for each in case.statements if each.type == "expression_statement"):
         node = statement.named_children[0]
         if node.type == "comparison_operator":
-            yield _Fault(statement, f"The result of {quote(node)} is thrown away.", "Put `assert` before it.")
+            yield _Fault(statement, f"The result of {quoted(node)} is thrown away.", "Put `assert` before it.")
         elif node.type == "attribute" and text(field(node, "attribute")).startswith("assert_"):
-            yield _Fault(statement, f"{quote(node)} is never called.", "Add the parentheses.")
+            yield _Fault(statement, f"{quoted(node)} is never called.", "Add the parentheses.")
 
 
 def _unfinished_expectations(case: Case) -> Iterator[_Fault]:
@@ -120,14 +120,14 @@ def _unfinished_expectations(case: Case) -> Iterator[_Fault]:
             last = text(field(nodes.bare(node), "property"))
             is_statement = node.parent is not None and node.parent.type == "expression_statement"
             if is_statement and re.fullmatch(r"|to[A-Z]\w+|not|resolves|rejects", last):
-                yield _Fault(node, f"{quote(node)} calls no matcher.", "Call a matcher, such as `.toBe(expected)`.")
+                yield _Fault(node, f"{quoted(node)} calls no matcher.", "Call a matcher, such as `.toBe(expected)`.")
 
 
 def _tautologies(case: Case) -> Iterator[_Fault]:
     """Only where the test has nothing else: `assert True` also marks a branch as the good one."""
     same = [each for each in comparisons(case) if each.left == each.right and re.fullmatch(r"\w+", each.left)]
     found = [each.node for each in same if _CONSTANT.fullmatch(each.left) or not SAMENESS.search(case.intent)]
-    found = [each for each in found if not nodes.around(each, nodes.LOOPS)]
+    found = [each for each in found if not enclosing(each, *nodes.LOOPS)]
     if "rue" in case.source or "assert 1" in case.source:
         named = [each.node for each in case.calls if each.name in ("assert", "assertTrue", "ok", "True")]
         found += [each for each in [*case.asserts, *named] if _TRUTH.match(text(each))]
@@ -140,7 +140,7 @@ def _tautologies(case: Case) -> Iterator[_Fault]:
         if not any(one.start_byte <= each.start_byte < one.end_byte for one in found)
     ]
     if not others and not is_smoke_test(case) and "placeholder" not in case.label.lower():
-        yield _Fault(found[0], f"{quote(found[0])} is always true, and is all that it checks.", "Assert on a result.")
+        yield _Fault(found[0], f"{quoted(found[0])} is always true, and is all that it checks.", "Assert on a result.")
 
 
 def _swallowed(case: Case) -> Iterator[_Fault]:
@@ -159,9 +159,9 @@ def _swallowed(case: Case) -> Iterator[_Fault]:
             and inside
             and not is_checked_after
             and _is_silent(case, catching)
-            and not nodes.around(attempt, nodes.LOOPS)
+            and not enclosing(attempt, *nodes.LOOPS)
         ):
-            problem = f"{quote(inside[0])} stands in a `try` whose handler neither raises nor fails."
+            problem = f"{quoted(inside[0])} stands in a `try` whose handler neither raises nor fails."
             yield _Fault(attempt, problem, "Remove the `try`, or catch only the error that is expected.")
 
 
@@ -173,7 +173,7 @@ def _catches_failures(handler: Node) -> bool:
 def _is_exposed(assertion: Node, attempt: Node) -> bool:
     # pytest's own outcomes do not derive from Exception.
     is_outcome = text(assertion).startswith("pytest.")
-    return not is_outcome and not any(each.type in nodes.FUNCTIONS for each in nodes.between(assertion, attempt))
+    return not is_outcome and not any(each.type in FUNCTIONS for each in nodes.between(assertion, attempt))
 
 
 def _is_silent(case: Case, handler: Node) -> bool:
@@ -192,7 +192,7 @@ def _returned(case: Case) -> Iterator[_Fault]:
         value = next(map(nodes.bare, parts(statement)), None)
         is_verdict = value and value.type in ("false", "comparison_operator")
         if is_verdict and not _is_called(case) and not any(ASSERTING.match(each.name) for each in case.calls):
-            yield _Fault(statement, f"{quote(statement)} does not fail the test.", "Assert the condition.")
+            yield _Fault(statement, f"{quoted(statement)} does not fail the test.", "Assert the condition.")
 
 
 def _is_called(case: Case) -> bool:

@@ -7,12 +7,12 @@ from outrider.discover.records import GapCheck, Proposal
 from outrider.discover.researchers.spec_vs_code import commands, criteria, flags, paths, symbols
 from outrider.discover.researchers.spec_vs_code.documents import describes_the_present, documents
 from outrider.discover.researchers.spec_vs_code.history import confirmed
-from outrider.discover.researchers.spec_vs_code.misses import Miss, proposals
+from outrider.discover.researchers.spec_vs_code.misses import Miss, proposals, with_doubt_of_crowds
 from outrider.discover.researchers.spec_vs_code.project import Project
 
 
 def research(inquiry: Inquiry) -> Iterable[Proposal]:
-    return proposals(confirmed(inquiry, inquiry.reading(_misses)))
+    return proposals(confirmed(inquiry, with_doubt_of_crowds(inquiry.reading(_misses))))
 
 
 def _misses(code: Code) -> Iterator[Miss]:

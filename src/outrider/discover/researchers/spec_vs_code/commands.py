@@ -49,11 +49,13 @@ class Commands:
 
     def check(self, project: Project, document: Document) -> Iterator[Miss]:
         for call in invocations(document):
-            yield from (miss for miss in self._check(document, call) if is_current(call.piece))
+            found = (miss for miss in self._check(document, call) if is_current(call.piece))
+            yield from (miss._replace(program=call.words[0] if miss.word else "") for miss in found)
 
     def _check(self, document: Document, call: Invocation) -> Iterator[Miss]:
         first, *rest = call.words
-        for task in tasks(self._project, call.words):
+        # The documents of a task runner show the tasks of its users.
+        for task in () if first in self._programs else tasks(self._project, call.words):
             yield from self._task(document, call, task)
         if program := self._programs.get(name_of(first) if first.startswith(("./", "target/")) else first):
             yield from self._own(document, call, program, rest)
@@ -117,7 +119,7 @@ class Commands:
             return
         if "\n" in call.piece.text or not ILLUSTRATIVE.search(sentence(call.piece)):
             known = (name for folder in near or task.offered for name in task.offered[folder])
-            detail = f"Only `{having[0]}` has it." if having else ""
+            detail = "Only another folder has it." if having else ""
             yield _miss(document, call, task.name, task.kind, detail, nearest(task.name, known))._replace(
                 word=task.name
             )
@@ -140,7 +142,7 @@ class Commands:
         shows_code = any(
             each.language in ("python", "py", "js", "javascript", "go", "ts", "typescript") for each in document.blocks
         )
-        if is_bare and _READERS_OWN.fullmatch(name_of(path)) and shows_code:
+        if is_bare and ((_READERS_OWN.fullmatch(name_of(path)) and shows_code) or "install" in path):
             return
         is_doubtful = (is_bare and (shows_code or bool(_READERS_OWN.fullmatch(name_of(path))))) or not (
             place or re.match(r"(\./)?(scripts|cmd|tools)/", path)

@@ -19,9 +19,11 @@ _SITE = re.compile(
 )
 _NOT_OURS = any_word(r"templates?|fixtures?|testdata|snapshots?|archived?|versioned|deprecated|legacy|attic|patterns")
 _OTHER_TIMES = any_word(
-    r"change-?logs?|changes|changesets?|history|news|releases|release[-_ ]?notes|whats-?new|announce(ments?)?|blog"
+    r"change-?logs?|changes|changesets?|history|news|releases|release[-_ ]?notes|whats?[-_ ]?new|announce(ments?)?|blog"
     r"|posts|migrat\w+|upgrad\w+|deprecations?|plans?|planning|roadmap|todos?|proposals?|rfcs?|adrs?|decisions|prds?"
     r"|specs?|designs?|drafts?|ideas|post-?mortems?"
+    r"|audits?|notes|findings|investigations?|retrospectives?|hand-?offs?|memories|removal|(test|work|dev)[-_]?logs?"
+    r"|(?<=[-_])(report|review|analysis)(?=\.)"
     r"|v\d+(\.\w+)*(?=/)|\d{4}-\d\d-\d\d|phase[-_ ]?\d|summary(?<!/summary)"
 )
 _OTHER_HEADING = any_word(
@@ -49,7 +51,7 @@ ILLUSTRATIVE = any_word(
 )
 PLACEHOLDER = re.compile(
     r"(?<![a-zA-Z])(?i:my|your|foo|bar|baz|xxx+|xyz|some|name|path/to)(?![a-z])|(?<![a-z])(?i:my|your)[a-z]{3}(?<!mysql)"
-    r"|Xxx|XXX|Foo|[a-z](?:Name)?Here\b|_here\b|\.\.\.|[<>{}$*…]"
+    r"|Xxx|XXX|Foo|[a-z](?:Name)?Here\b|_here\b|(?<![a-z])new_[a-z]+_|\.\.\.|[<>{}$*…]"
 )
 
 

@@ -33,7 +33,12 @@ _JS_WHOLE = re.compile(
 _RUST_PATH = re.compile(r"(?<![\w:])(\w+)::((?:\w+::)*(?:\w+|\{[^;]{0,1000}\}))")
 _INSTANCE = re.compile(r"\b(\w+) = (?:new )?(?:\w+\.)?([A-Z]\w+)\((?:[^()]|\([^()]*\)){0,500}\)(?!\s*\.)")
 _GO_STANDARD = re.compile(
-    r"bytes|context|errors|fmt|http|io|json|log|os|path|rand|strings|sync|template|time|url|sql|fs"
+    r"adler32|aes|ascii85|asn1|ast|atomic|base32|base64|big|binary|bits|bufio|build|bytes|bzip2|cgi|cipher|cmp|color"
+    r"|constant|context|cookiejar|crc32|crypto|csv|debug|draw|driver|embed|encoding|errors|exec|expvar|filepath|flag"
+    r"|flate|fmt|fnv|format|fs|gif|gob|gzip|hash|heap|hex|hmac|html|http|httptest|httptrace|httputil|image|io|ioutil"
+    r"|iter|jpeg|json|jsonrpc|list|log|mail|maps|math|md5|metrics|mime|multipart|net|netip|os|parser|path|pem|plugin"
+    r"|png|pprof|printer|rand|reflect|regexp|ring|rpc|rsa|runtime|scanner|sha1|sha256|signal|slices|slog|smtp|sort|sql"
+    r"|strconv|strings|sync|syscall|syslog|tar|template|testing|time|tls|token|trace|unicode|url|user|utf8|x509|xml|zip"
 )
 
 

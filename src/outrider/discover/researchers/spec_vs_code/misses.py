@@ -1,5 +1,6 @@
 """A claim that the code does not bear out, and the proposals made from such claims."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from outrider.discover.records import GapCheck, Location, Proposal
 from outrider.discover.rules import Rule
 
 _MOST_LOCATIONS = 20
+_CROWD = 8
 
 
 class Miss(NamedTuple):
@@ -21,6 +23,16 @@ class Miss(NamedTuple):
     needs_history: bool = False  # it counts only if git shows that the thing existed
     gap_check: GapCheck | None = None
     next_step: str = ""
+    program: str = ""  # whose subcommand, flag or task it would be
+
+
+def with_doubt_of_crowds(misses: list[Miss]) -> list[Miss]:
+    """When much that one program is given seems unknown, it is likelier that the program was misread."""
+    unknown = Counter(program for program, _ in {(each.program, each.word) for each in misses})
+    return [
+        each._replace(needs_history=True) if each.program and unknown[each.program] >= _CROWD else each
+        for each in misses
+    ]
 
 
 def _precedence(miss: Miss) -> tuple[bool, int, str]:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from outrider.discover.researchers.spec_vs_code.paths import resolve
-from outrider.discover.researchers.spec_vs_code.project import Project, is_under, nearest, table
+from outrider.discover.researchers.spec_vs_code.project import Project, is_under, nearest
 from outrider.discover.researchers.spec_vs_code.python_names import Missing
 from outrider.index.imports.paths import child, folder_of
-from outrider.index.imports.project import as_text
+from outrider.index.imports.project import as_table, as_text
 
 _STAR_EXPORT = re.compile(
     r"""export (?:type )?\* from ['"]([^'"]+)|(?:module\.exports = |\.\.\.)require\(['"]([^'"]+)"""
@@ -38,7 +38,7 @@ class PackageNames:
     def crates(self) -> dict[str, str]:
         found = {}
         for folder, manifest in self._project.manifests("Cargo.toml").items():
-            name = as_text(table(manifest, "lib").get("name") or table(manifest, "package").get("name"))
+            name = as_text(as_table(manifest, "lib").get("name") or as_table(manifest, "package").get("name"))
             if name and child(folder, "src/lib.rs") in self._project.paths:
                 found[name.replace("-", "_")] = folder
         return found

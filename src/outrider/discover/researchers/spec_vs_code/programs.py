@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from functools import cache, cached_property
 
-from outrider.discover.researchers.spec_vs_code.project import Project, is_under, table
+from outrider.discover.researchers.spec_vs_code.project import Project, is_under
 from outrider.discover.researchers.spec_vs_code.tasks import cargo_targets
 from outrider.index.imports.paths import folder_of, name_of
-from outrider.index.imports.project import as_text
+from outrider.index.imports.project import as_table, as_text
 from outrider.index.words import parts
 
 FLAG = re.compile(r"--[a-z][a-zA-Z0-9_-]*[a-zA-Z0-9]")
@@ -140,13 +140,13 @@ def of_families(project: Project, *families: str) -> Program:
 def _entry_points(project: Project) -> list[tuple[str, str]]:
     found = [("rust", name) for names in cargo_targets(project, "bin").values() for name in names]
     for manifest in project.manifests("pyproject.toml").values():
-        scripts = table(manifest, "project", "scripts") | table(manifest, "tool", "poetry", "scripts")
+        scripts = as_table(manifest, "project", "scripts") | as_table(manifest, "tool", "poetry", "scripts")
         found += [("python", name) for name in scripts]
     for path in (*project.named("setup.py"), *project.named("setup.cfg")):
         scripts_text = project.read(path).partition("console_scripts")[2][:2000]
         found += [("python", name) for name in re.findall(r"([\w-]+) ?= ?[\w.]+:\w+", scripts_text)]
     for manifest in project.manifests("package.json").values():
-        own = [name_of(as_text(manifest.get("name")))] if as_text(manifest.get("bin")) else table(manifest, "bin")
+        own = [name_of(as_text(manifest.get("name")))] if as_text(manifest.get("bin")) else as_table(manifest, "bin")
         found += [("javascript", name) for name in own]
     for path in project.sources:
         if path.endswith(".go") and project.index.outline(path).package == "main":

@@ -94,8 +94,8 @@ class Project:
         """What the repository may be called, in lower case."""
         names = [self.index.root.name, *map(name_of, self.go_modules.values())]
         names += [as_text(each.get("name")) for each in self.manifests("package.json").values()]
-        names += [as_text(table(each, "project").get("name")) for each in self.manifests("pyproject.toml").values()]
-        names += [as_text(table(each, "package").get("name")) for each in self.manifests("Cargo.toml").values()]
+        names += [as_text(as_table(each, "project").get("name")) for each in self.manifests("pyproject.toml").values()]
+        names += [as_text(as_table(each, "package").get("name")) for each in self.manifests("Cargo.toml").values()]
         return {name.lower() for name in names if name}
 
     def read(self, path: str) -> str:
@@ -132,12 +132,6 @@ class Project:
                 except OSError:
                     continue
         return decode(bytes(data))
-
-
-def table(value: object, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = as_table(value).get(key)
-    return as_table(value)
 
 
 def whole_word(word: str) -> re.Pattern[str]:

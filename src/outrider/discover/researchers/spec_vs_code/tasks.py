@@ -3,9 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from outrider.discover.researchers.spec_vs_code.project import Project, table
+from outrider.discover.researchers.spec_vs_code.project import Project
 from outrider.index.imports.paths import child, folder_of, name_of, stem_of
-from outrider.index.imports.project import as_text
+from outrider.index.imports.project import as_table, as_text
 
 ANY = "*"  # among the names if they cannot all be known
 _MAKE_RULE = re.compile(r"^([^\s:=#][^:=#\n]*):(?!:?=)", re.MULTILINE)
@@ -55,11 +55,11 @@ def _scripts(project: Project, program: str, arguments: list[str]) -> list[Task]
         return []
     offered = {}
     for folder, manifest in project.manifests("package.json").items():
-        offered[folder] = set(table(manifest, "scripts")) if manifest else {ANY}
+        offered[folder] = set(as_table(manifest, "scripts")) if manifest else {ANY}
         if program != "npm":  # these also run the programs of dependencies
             offered[folder] |= {
                 "tsc",
-                *map(name_of, table(manifest, "devDependencies") | table(manifest, "dependencies")),
+                *map(name_of, as_table(manifest, "devDependencies") | as_table(manifest, "dependencies")),
             }
     return [Task(plain[0], "package.json script", offered, bool(re.search(selector, line)))]
 
@@ -79,10 +79,10 @@ def cargo_targets(project: Project, kind: str) -> dict[str, set[str]]:
     offered = {}
     for folder, manifest in project.manifests("Cargo.toml").items():
         listed: Any = manifest.get(kind)
-        names = {as_text(table(each).get("name")) for each in listed} if isinstance(listed, list) else set()
+        names = {as_text(as_table(each).get("name")) for each in listed} if isinstance(listed, list) else set()
         home = child(folder, "src/bin" if kind == "bin" else "examples")
         names |= {stem_of(path) for path in project.paths if path.startswith(home) and folder_of(path) == home}
         if kind == "bin" and child(folder, "src/main.rs") in project.paths:
-            names.add(as_text(table(manifest, "package").get("name")))
+            names.add(as_text(as_table(manifest, "package").get("name")))
         offered[folder] = names - {""} if manifest else {ANY}
     return offered

@@ -3,8 +3,9 @@
 import re
 import tomllib
 
-from outrider.discover.researchers.dependency_health.manifests.document import Document, string, table, tables
+from outrider.discover.researchers.dependency_health.manifests.document import Document, string, tables
 from outrider.discover.researchers.dependency_health.records import Dependency, Manifest
+from outrider.index.imports.project import as_table
 
 _SECTIONS = ("dependencies", "dev-dependencies", "build-dependencies", "dev_dependencies", "build_dependencies")
 _CRATES_IO = ("registry+https://github.com/rust-lang/crates.io-index", "sparse+https://index.crates.io/")
@@ -12,12 +13,12 @@ _CRATES_IO = ("registry+https://github.com/rust-lang/crates.io-index", "sparse+h
 
 def cargo_toml(document: Document) -> Manifest:
     data = tomllib.loads(document.text)
-    patched = table(data, "patch", "crates-io")
+    patched = as_table(data, "patch", "crates-io")
     found = []
-    for owner in (data, table(data, "workspace"), *table(data, "target").values()):
+    for owner in (data, as_table(data, "workspace"), *as_table(data, "target").values()):
         for section in _SECTIONS:
-            for key, value in table(owner, section).items():
-                entry = table(value) or {"version": value}
+            for key, value in as_table(owner, section).items():
+                entry = as_table(value) or {"version": value}
                 wanted, name = string(entry.get("version")), string(entry.get("package")) or key
                 header = f"{section}.{key}]"
                 place = document.find(key, f"{section}]")
@@ -35,7 +36,7 @@ def cargo_toml(document: Document) -> Manifest:
                         held=key != name or document.is_explained(place),
                     )
                 )
-    return Manifest("crates.io", document.path, found, string(table(data, "package").get("name")))
+    return Manifest("crates.io", document.path, found, string(as_table(data, "package").get("name")))
 
 
 def cargo_lock(document: Document) -> Manifest:

@@ -57,13 +57,6 @@ class Document:
         return bisect_right(self._starts, offset)
 
 
-def table(value: object, *keys: str) -> dict[str, Any]:
-    """The table under these keys; empty if there is anything else."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
 def tables(value: object) -> list[dict[str, Any]]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from outrider.discover.researchers.dependency_health.manifests.document import Document, is_public, string, table
+from outrider.discover.researchers.dependency_health.manifests.document import Document, is_public, string
 from outrider.discover.researchers.dependency_health.records import Dependency, Manifest
+from outrider.index.imports.project import as_table
 
 _SECTIONS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
 _EXACT = re.compile(r"[=v]?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)")
@@ -19,10 +20,10 @@ _PNPM_ENTRY = re.compile(rf"  ['\"]?/?({_NAME})[@/](\d+\.\d+\.\d+[A-Za-z0-9.+-]*
 
 
 def package_json(document: Document) -> Manifest | None:
-    data = table(json.loads(document.text))
+    data = as_table(json.loads(document.text))
     found = []
     for section in _SECTIONS:
-        for key, value in table(data, section).items():
+        for key, value in as_table(data, section).items():
             alias = _ALIAS.fullmatch(string(value))
             name, wanted = (alias[1], alias[2] or "") if alias else (key, string(value))
             is_peer = section == "peerDependencies"  # the user's choice of version, not this project's
@@ -46,10 +47,10 @@ def package_json(document: Document) -> Manifest | None:
 
 
 def package_lock(document: Document) -> Manifest:
-    data = table(json.loads(document.text))
+    data = as_table(json.loads(document.text))
     found = []
-    for key, entry in table(data, "packages").items() or _nested(table(data, "dependencies")):
-        entry = table(entry)
+    for key, entry in as_table(data, "packages").items() or _nested(as_table(data, "dependencies")):
+        entry = as_table(entry)
         if "packages" in data and "node_modules/" not in key:
             continue
         name, version = string(entry.get("name")) or key.rpartition("node_modules/")[2], string(entry.get("version"))
@@ -65,7 +66,7 @@ def package_lock(document: Document) -> Manifest:
                 direct=False,
                 dev=bool(entry.get("dev")),
                 private=not _EXACT.fullmatch(version) or ("resolved" in entry and not is_public(entry["resolved"])),
-                requires=tuple(each for section in sections for each in table(entry, section)),
+                requires=tuple(each for section in sections for each in as_table(entry, section)),
             )
         )
     return Manifest("npm", document.path, found, is_lock=True)
@@ -74,7 +75,7 @@ def package_lock(document: Document) -> Manifest:
 def _nested(entries: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, entry in entries.items():
         yield name, entry
-        yield from _nested(table(entry, "dependencies"))
+        yield from _nested(as_table(entry, "dependencies"))
 
 
 def yarn_lock(document: Document) -> Manifest:

@@ -14,11 +14,11 @@ from outrider.discover.researchers.dependency_health.manifests.document import (
     is_public,
     string,
     strings,
-    table,
     tables,
 )
 from outrider.discover.researchers.dependency_health.manifests.requirements import DEV, requirement
 from outrider.discover.researchers.dependency_health.records import Dependency, Manifest, python_name
+from outrider.index.imports.project import as_table
 
 _PIN = re.compile(r"(?:==?\s*)?(\d[\w.!+]*)")
 _ELSEWHERE = {"git", "path", "url", "file"}
@@ -26,35 +26,37 @@ _ELSEWHERE = {"git", "path", "url", "file"}
 
 def pyproject(document: Document) -> Manifest | None:
     data = tomllib.loads(document.text)
-    project, tool = table(data, "project"), table(data, "tool")
-    poetry, uv = table(tool, "poetry"), table(tool, "uv")
+    project, tool = as_table(data, "project"), as_table(data, "tool")
+    poetry, uv = as_table(tool, "poetry"), as_table(tool, "uv")
     found = list(_listed(document, strings(project.get("dependencies")), "\ndependencies", dev=False))
-    for extra, listed in table(project, "optional-dependencies").items():
+    for extra, listed in as_table(project, "optional-dependencies").items():
         found += _listed(document, strings(listed), f"\n{extra} =", dev=bool(DEV.search(extra)))
-    groups = [*table(data, "dependency-groups").items(), *table(tool, "pdm", "dev-dependencies").items()]
-    groups += [("dependencies", table(each).get("dependencies")) for each in table(tool, "hatch", "envs").values()]
+    groups = [*as_table(data, "dependency-groups").items(), *as_table(tool, "pdm", "dev-dependencies").items()]
+    groups += [
+        ("dependencies", as_table(each).get("dependencies")) for each in as_table(tool, "hatch", "envs").values()
+    ]
     for group, listed in [*groups, ("dev-dependencies", uv.get("dev-dependencies"))]:
         found += _listed(document, strings(listed), f"\n{group} =", dev=True)
-    found += _keyed(document, table(poetry, "dependencies"), "poetry.dependencies", dev=False)
-    found += _keyed(document, table(poetry, "dev-dependencies"), "poetry.dev-dependencies", dev=True)
-    for group, body in table(poetry, "group").items():
-        found += _keyed(document, table(body, "dependencies"), f"group.{group}.dependencies", dev=True)
+    found += _keyed(document, as_table(poetry, "dependencies"), "poetry.dependencies", dev=False)
+    found += _keyed(document, as_table(poetry, "dev-dependencies"), "poetry.dev-dependencies", dev=True)
+    for group, body in as_table(poetry, "group").items():
+        found += _keyed(document, as_table(body, "dependencies"), f"group.{group}.dependencies", dev=True)
     if not (project or poetry or found):
         return None
 
-    indexes = [*tables(uv.get("index")), *tables(poetry.get("source")), *tables(table(tool, "pdm").get("source"))]
+    indexes = [*tables(uv.get("index")), *tables(poetry.get("source")), *tables(as_table(tool, "pdm").get("source"))]
     urls = [each.get("url") for each in indexes if not each.get("explicit") and each.get("priority") != "explicit"]
     urls += strings(uv.get("index-url")) + strings(uv.get("extra-index-url"))
-    sourced = set(map(python_name, table(uv, "sources")))
+    sourced = set(map(python_name, as_table(uv, "sources")))
     found = [each._replace(private=True) if each.name in sourced else each for each in found]
-    files = strings(table(tool, "setuptools", "dynamic", "dependencies").get("file"))
+    files = strings(as_table(tool, "setuptools", "dynamic", "dependencies").get("file"))
     return Manifest(
         "PyPI",
         document.path,
         found,
         python_name(string(project.get("name") or poetry.get("name"))),
         includes=[posixpath.normpath(posixpath.join(posixpath.dirname(document.path), each)) for each in files],
-        computed="dependencies" in strings(project.get("dynamic")) and not table(poetry, "dependencies"),
+        computed="dependencies" in strings(project.get("dynamic")) and not as_table(poetry, "dependencies"),
         other_index=not all(map(is_public, filter(None, urls))),
     )
 
@@ -65,7 +67,7 @@ def pipfile(document: Document) -> Manifest:
         each
         for section in data
         if section not in ("requires", "scripts", "pipenv")
-        for each in _keyed(document, table(data, section), f"[{section}]", dev=section != "packages")
+        for each in _keyed(document, as_table(data, section), f"[{section}]", dev=section != "packages")
     ]
     other_index = not all(is_public(each.get("url")) for each in tables(data.get("source"))[:1])
     return Manifest("PyPI", document.path, found, other_index=other_index)
@@ -130,7 +132,7 @@ def _listed(document: Document, texts: Iterable[str], after: str, dev: bool) -> 
 def _keyed(document: Document, entries: dict[str, Any], after: str, dev: bool) -> Iterator[Dependency]:
     """Poetry's and Pipenv's `name = "range"` and `name = {version = "range"}`."""
     for name, value in entries.items():
-        for entry in tables(value) or [table(value) or {"version": value}] if name != "python" else ():
+        for entry in tables(value) or [as_table(value) or {"version": value}] if name != "python" else ():
             wanted, place = string(entry.get("version")), document.find(name, after)
             index = string(entry.get("source") or entry.get("index")).lower()
             yield Dependency(

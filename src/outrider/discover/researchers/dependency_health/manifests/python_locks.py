@@ -10,10 +10,10 @@ from outrider.discover.researchers.dependency_health.manifests.document import (
     is_public,
     string,
     strings,
-    table,
     tables,
 )
 from outrider.discover.researchers.dependency_health.records import Dependency, Manifest, python_name
+from outrider.index.imports.project import as_table
 
 # Hashes are most of a lock file, and tomllib is slow.
 _FILE_LINE = re.compile(r'^ +\{ ?(?:url|file) = "[^\n]*\},?$', re.MULTILINE)
@@ -22,7 +22,7 @@ _FILE_LINE = re.compile(r'^ +\{ ?(?:url|file) = "[^\n]*\},?$', re.MULTILINE)
 def toml_lock(document: Document) -> Manifest:
     found = []
     for entry in tables(tomllib.loads(_FILE_LINE.sub("", document.text)).get("package")):
-        name, source = string(entry.get("name")), table(entry, "source")
+        name, source = string(entry.get("name")), as_table(entry, "source")
         elsewhere = bool(source) and not is_public(source.get("registry") or source.get("url"))
         found.append(
             Dependency(
@@ -42,29 +42,29 @@ def toml_lock(document: Document) -> Manifest:
 def _requires(entry: dict[str, Any]) -> tuple[str, ...]:
     """Poetry has a table of names, uv a list of tables, and PDM a list of requirements."""
     listed = entry.get("dependencies")
-    names = [*table(listed), *(re.split(r"[^\w.-]", each)[0] for each in strings(listed))]
-    for group in (listed, *table(entry, "optional-dependencies").values()):
+    names = [*as_table(listed), *(re.split(r"[^\w.-]", each)[0] for each in strings(listed))]
+    for group in (listed, *as_table(entry, "optional-dependencies").values()):
         names += [string(each.get("name")) for each in tables(group)]
     return tuple(map(python_name, names))
 
 
 def pipfile_lock(document: Document) -> Manifest:
-    data = table(json.loads(document.text))
-    sources = tables(table(data, "_meta").get("sources"))
+    data = as_table(json.loads(document.text))
+    sources = tables(as_table(data, "_meta").get("sources"))
     public = {string(each.get("name")): is_public(each.get("url")) for each in sources}
     found = [
         Dependency(
             "PyPI",
             python_name(name),
             document.onward(f'"{name}":', '"version"'),
-            string(table(entry).get("version")).removeprefix("=="),
+            string(as_table(entry).get("version")).removeprefix("=="),
             direct=False,
             dev=section != "default",
-            private=not public.get(string(table(entry).get("index")), all(public.values()))
-            or bool({"git", "path", "file"} & table(entry).keys()),
+            private=not public.get(string(as_table(entry).get("index")), all(public.values()))
+            or bool({"git", "path", "file"} & as_table(entry).keys()),
         )
         for section in data
         if section != "_meta"
-        for name, entry in table(data, section).items()
+        for name, entry in as_table(data, section).items()
     ]
     return Manifest("PyPI", document.path, found, is_lock=True)
