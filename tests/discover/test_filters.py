@@ -109,7 +109,23 @@ def test_some_sources_must_give_a_check_or_a_consumer(desk):
         ("pay.py:4: `return total // crowd`", "is not at"),
         ('app.py:2 says "return x / 40"', "is not at"),
         ("pay.py:4 in share_out() divides by zero", "nowhere in the repository"),
-        ("pay.py:4 `share_out` divides by zero", "has no share_out"),
+        ("pay.py:4 `share_out` divides by zero", "nowhere in the repository"),
+        ("pay.py:4 function `share_out` divides by zero", "nowhere in the repository"),
+        ("pay.py:4 share_out() is missing a zero check", "nowhere in the repository"),
+        ("ghost.py line 4 has a bug", "no file"),
+        ("Ghostfile:3 is wrong", "no file"),
+        ("pay.py:4-9000 is wrong", "which has 8"),
+        ("pay.py:4\n```python\nreturn eval(data)\n```", "is not at"),
+        ("pay.py:4: return eval(data)", "is not at"),
+        ("it is just bad", "no path:line"),
+        ("pay.py, line 4: return total / people (people may be 0)", ""),
+        ("pay.py:4: return split(x) is what callers expect", ""),
+        ("pay.py:4: `ZeroDivisionError` when people is 0", ""),
+        ("pay.py:4 `if people == 0` is missing", ""),
+        ("pay.py:4 crashes; it must raise ValueError() there", ""),
+        ('pay.py:4 "division by zero" is what users see', ""),
+        ("pay.py:4: as with requests.get(), it has no timeout", ""),
+        ("lib\\util.py:1 is empty", ""),
         ("pay.py:4: `return total / people`", ""),
         ("(pay.py:2) `return total/people` in split()", ""),
         ("pay.py:1-4: `def split(total, ... return 0`", ""),
@@ -119,7 +135,7 @@ def test_some_sources_must_give_a_check_or_a_consumer(desk):
     ],
 )
 def test_invented_evidence_is_rejected_by_code(desk, evidence, problem):
-    desk.repo.write({"my docs/read me.txt": "hello\n"})
+    desk.repo.write({"my docs/read me.txt": "hello\n", "lib/util.py": ""})
     found = desk.offer(proposal(evidence=evidence)).skeptic().discover(file=True)
     assert [problem in each for each in reasons(found, "evidence")] == [True] * bool(problem)
     assert len(found.filed) == len([each for each in found.proposals if each.locations]) == (not problem)

@@ -41,8 +41,9 @@ _STYLES |= {"stability": "yellow", "operability": "yellow", "feature": "blue", "
 )
 @click.option("--deduped-in", type=click.Path(path_type=Path), metavar="FILE", help="What --stage dedup printed.")
 @click.option("--sarif", "as_sarif", is_flag=True, help="Print SARIF 2.1.0.")
-# Scripts may turn off what this version has none of.
+# Scripts may turn off or narrow what this version has none of.
 @click.option("--specialists-mode", type=click.Choice(["off"], case_sensitive=False), hidden=True, expose_value=False)
+@click.option("--internet-allowlist", hidden=True, expose_value=False)
 @click.option("--no-userspace", is_flag=True, hidden=True, expose_value=False)
 @folder_option
 @json_option

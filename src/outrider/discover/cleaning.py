@@ -32,7 +32,7 @@ class Cleaner:
 
         own = [re.escape(str(each)) for each in (Path.home(), Path.home().resolve()) if each != Path("/")]
         self._inside = re.compile(whole(re.escape(str(root))) + r"(?:/|(?![\w.-])())")
-        self._home = re.compile(whole(*own, r"/(?:home|Users)/[\w.-]+(?=/)") + r"(?![\w-]|\.\w)")
+        self._home = re.compile(whole(*own, r"(?:/home/|/Users/|[A-Z]:\\Users\\)[\w.-]+(?=[/\\])") + r"(?![\w-]|\.\w)")
 
     def text(self, text: str) -> str:
         text = _KNOWN_SECRET.sub(_masked, well_formed(text))

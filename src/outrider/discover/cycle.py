@@ -70,6 +70,7 @@ class Cycle:
         self._found: dict[str, Any] = {}
         self._counts = Counter[str]()
         self._dropped: list[Dropped] = []
+        self._undecided: list[Proposal] = []
         self._unfounded: dict[str, str] = {}
 
     def index(self, progress: Progress | None = None) -> None:
@@ -115,7 +116,8 @@ class Cycle:
         self._counts["structural_fixes"] = sum(bool(each.instances) for each in proposals)
         memory.remember(self._repository, proposals)
         proposals, unjudged = self._judge(proposals)
-        self._found["highest_severity"] = next((each.severity for each in (*proposals, *unjudged)), None)
+        standing = ranked([*proposals, *unjudged, *self._undecided])
+        self._found["highest_severity"] = next((each.severity for each in standing), None)
         for each in (*proposals[self._most :], *unjudged):
             self._drop("cap")(each, f"{self._most} rank higher")
         return proposals[: self._most]
@@ -220,8 +222,11 @@ class Cycle:
         found = verify(proposals, self._skeptic, 2 * self._most, self._files, self._repository)
         self._ledger.record_verdicts(self._round, found.refuted, found.survived)
         self._counts["proposals_refuted"] += len(found.refuted) + len(found.unanswered)
-        for each in (*found.refuted, *found.unanswered):
+        self._undecided += [*found.unanswered, *found.waiting]
+        for each in found.refuted:
             self._drop("verify")(each, f"refuted: {each.reason}")
+        for each in found.unanswered:
+            self._drop("no-verdict")(each, f"refuted, since {each.reason}")
         for each in found.waiting:
             self._drop("waiting")(each, f"left for a later cycle: {each.reason}")
         return found.survived

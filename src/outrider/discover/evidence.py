@@ -3,39 +3,17 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from msgspec.structs import replace
 
 from outrider.base.text import shorten
+from outrider.discover import claims
 from outrider.discover.cleaning import MASK
 from outrider.discover.files import Files, Outside
 from outrider.discover.records import Location, Proposal
-from outrider.index.languages import language_of
-from outrider.index.roles import role_of
 
-_MOST_CITATIONS = 50
 _SLIP = 5  # lines by which a quotation may be misplaced
 _LINES_SHOWN = 12
-_CITATION = re.compile(
-    r"(?<![^\s\"'`(<,;\[])([^\s\"'`<,;:]{1,300}?)"
-    r"(?::|#L)(\d{1,9})(?:[-–]L?(\d{1,9})|:\d+)?(?![\w/])"
-)
-_QUOTATION = re.compile(
-    r"[`)]{0,2}[\s:,(—–-]{1,5}"
-    r"(?:(?:it |which |the line )?(?:says|reads|has|contains|is|does|runs|calls|shows|uses):? )?"
-    r"(?:`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|'([^']+)')"
-)
-_FUNCTION = re.compile(r"(?<![\w$])([A-Za-z_$][\w$]{2,})\((?:\)|[^`\n]{0,80}\)`)")
-# A function may be named because it is missing or wanted.
-_WANTED_BEFORE = re.compile(
-    r"\b(?:no|not|never|without|lacks?|missing|should|could|add|implement|introduce|create|use|instead|needs?|prefer"
-    r"|undefined|nonexistent|replace|rename|extract|call|promises?|documents?|expects?)\b|n't\b",
-    re.IGNORECASE,
-)
-_WANTED_AFTER = re.compile(
-    r"\b(?:exists?|missing|absent|undefined|(?:not|never) (?:defined|implemented)|would|instead)\b"
-)
 
 
 class Unfounded(Exception):
@@ -47,9 +25,13 @@ def located(proposal: Proposal, files: Files) -> Proposal:
     if places := proposal.locations:
         return replace(proposal, locations=tuple(_filled(each, files) for each in places))
     places = tuple(dict.fromkeys(_filled(each, files) for each in _cited(proposal, files)))
-    if not places and proposal.agent and proposal.evidence.strip():
+    # What is missing altogether has no line, and neither has a page on the web.
+    is_anchored = not proposal.agent and (proposal.gap_check or re.search(r"https?://\S", proposal.evidence))
+    if not places and not is_anchored and proposal.evidence.strip():
         raise Unfounded("its evidence has no path:line")
-    _require_functions(proposal, places, files)
+    for name in claims.functions(f"{proposal.title}\n{proposal.evidence}") if places else ():
+        if name not in _wanted(proposal):
+            _require_name(name, [each.path for each in places], files)
     return replace(proposal, locations=places)
 
 
@@ -76,8 +58,8 @@ def _filled(place: Location, files: Files) -> Location:
     if not path:
         raise Unfounded(f"it cites {shorten(place.path, 100)}, which is no file of the repository")
     lines = files.lines(path)
-    if not 1 <= place.start <= len(lines):
-        raise Unfounded(f"it cites line {place.start} of {path}, which has {len(lines)}")
+    if not 1 <= place.start <= len(lines) or place.end > len(lines) + _SLIP:
+        raise Unfounded(f"it cites line {max(place.start, place.end)} of {path}, which has {len(lines)}")
     end = min(max(place.start, place.end), len(lines))
     code = "\n".join(files.excerpt(path, place.start, min(end, place.start + _LINES_SHOWN - 1)))
     if place.code and place.code != code:
@@ -98,35 +80,28 @@ def _existing(written: str, files: Files) -> str:
 
 
 def _cited(proposal: Proposal, files: Files) -> Iterator[Location]:
-    evidence, own_quote = proposal.evidence, proposal.extra.get("quote")
-    for match in islice(_CITATION.finditer(evidence), _MOST_CITATIONS):
-        written, before = match[1].lstrip("(["), evidence[max(0, match.start() - 200) : match.start()].split(" ")[:-1]
-        spaced = [" ".join([*before[-count:], written]).lstrip("`\"'(") for count in range(len(before[-3:]), 0, -1)]
-        path = next(filter(None, (_existing(each, files) for each in (match[1], *spaced, written))), "")
-        if not path and not _looks_like_file(written, is_first=not match.start()):
-            continue
-        place = Location(path or written, int(match[2]), int(match[3] or 0))
-        following = _QUOTATION.match(evidence, match.end())
-        quote = own_quote if isinstance(own_quote, str) else following[following.lastindex or 0] if following else ""
-        own_quote = None
-        is_wanted = isinstance(proposal.gap_check, dict) and proposal.gap_check.get("kind") != "present"
-        is_wanted = is_wanted and _squeezed(str(proposal.gap_check.get("needle") or "\0")) in _squeezed(quote)
-        yield _at_quotation(place, quote, files) if path and quote.strip() and not is_wanted else place
+    own_quote = proposal.extra.get("quote")
+    for cited in claims.citations(proposal.evidence):
+        path = next(filter(None, (_existing(each, files) for each in cited.spellings)), "")
+        if path or cited.must_exist:
+            place = Location(path or cited.spellings[0], cited.start, cited.end)
+            quote, own_quote = own_quote if isinstance(own_quote, str) else cited.quote, None
+            is_missing = _wanted(proposal) and _squeezed(_wanted(proposal)) in _squeezed(quote)
+            yield _at_quotation(place, quote, files) if path and quote.strip() and not is_missing else place
 
 
-def _looks_like_file(written: str, is_first: bool) -> bool:
-    """As opposed to `localhost:8080`, `12:30` or `redis/redis:7`."""
-    if not re.search(r"\.[A-Za-z]\w*$", written) or written.startswith("//"):
-        return False
-    return is_first or "/" in written or role_of(written, language_of(written)) != "data"
+def _wanted(proposal: Proposal) -> str:
+    """What its gap check says is not there."""
+    check = proposal.gap_check if isinstance(proposal.gap_check, dict) else {}
+    return str(check.get("needle") or "").strip() if check.get("kind") == "absent" else ""
 
 
 def _at_quotation(place: Location, quote: str, files: Files) -> Location:
     lines = files.lines(place.path)
     if name := re.fullmatch(r"(?:[\w$]+(?:\.|::))*([\w$]+)(?:\(\))?", quote):  # it may name what holds the lines
-        if any(name[1] in each for each in lines) or quote.endswith(")"):
-            return place
-        raise Unfounded(f"{place.path} has no {quote}")
+        if not claims.is_of_the_language(name[1]):
+            _require_name(name[1], [place.path], files)
+        return place
     pieces = [_squeezed(each) for each in re.split(rf"\.{{3}}|…|{re.escape(MASK)}", quote)]
     height = max(place.end - place.start, quote.strip().count("\n"))
 
@@ -142,19 +117,10 @@ def _at_quotation(place: Location, quote: str, files: Files) -> Location:
     raise Unfounded(f"the quotation {shorten(quote, 80)!r} is not at {place.path}:{place.start}")
 
 
-def _require_functions(proposal: Proposal, places: tuple[Location, ...], files: Files) -> None:
-    needle = str(proposal.gap_check.get("needle")) if isinstance(proposal.gap_check, dict) else ""
-    for clause in re.split(r"[;\n]|[.!?] ", f"{proposal.title}\n{proposal.evidence}") if places else ():
-        for match in islice(_FUNCTION.finditer(clause), _MOST_CITATIONS):
-            if match[1] in needle or _WANTED_BEFORE.search(clause, 0, match.start()):
-                continue
-            if _WANTED_AFTER.search(clause, match.end()):
-                continue
-            name = match[1].encode()
-            word = re.compile(rb"\b%s\b" % re.escape(name.lstrip(b"$")))
-            texts = map(files.data, [*(each.path for each in places), *files.paths])
-            if not any(name in text and word.search(text) for text in texts):
-                raise Unfounded(f"it names {match[1]}(), which is nowhere in the repository")
+def _require_name(name: str, likely: list[str], files: Files) -> None:
+    word = re.compile(rb"(?<!\w)%s(?!\w)" % re.escape(name.encode()))
+    if not any(name.encode() in data and word.search(data) for data in map(files.data, [*likely, *files.paths])):
+        raise Unfounded(f"it names {name}, which is nowhere in the repository")
 
 
 def _squeezed(*lines: str) -> str:

@@ -105,7 +105,7 @@ class Discovery(Struct, frozen=True, kw_only=True):
     proposals_after_roi: int = 0
     structural_fixes: int = 0
     tokens: int = 0  # as a budget counts them
-    highest_severity: Severity | None = None  # of those shown and those past the cap
+    highest_severity: Severity | None = None  # of those shown, past the cap, or that a skeptic failed to reach
     dropped: tuple[Dropped, ...] = ()
     filed: tuple[Filed, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -26,6 +26,7 @@ _DROPPED_AS = {
     "saturation": "held back for variety",
     "constitution": "against the constitution",
     "verify": "not verified",
+    "no-verdict": "with no verdict",
     "waiting": "waiting for a skeptic",
     "roi": "with no consumer",
     "judgment": "dropped on judgment",
@@ -134,8 +135,10 @@ def _why_empty(found: Discovery) -> str:
         return "Nothing is known: every researcher failed."
     if found.failclosed:
         return "Nothing is shown: the run is unattended, and there is no skeptic."
-    if any(each.filter in ("waiting", "cap") for each in found.dropped):
-        return "Nothing to show this time."
+    if any(each.filter in ("waiting", "no-verdict") for each in found.dropped):
+        return "Nothing is shown, but the skeptic did not get through all proposals."
+    if any(each.filter == "cap" for each in found.dropped):
+        return "Nothing is shown, since the cap is 0."
     return "Nothing worth doing was found."
 
 

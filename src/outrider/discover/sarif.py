@@ -14,16 +14,13 @@ def sarif(found: Discovery) -> dict[str, Any]:
     """A structural fix gives a result for each instance, so that each line gets its mark."""
     findings = [each for proposal in found.proposals for each in proposal.instances or (proposal,)]
     rules = {_rule_id(each): _rule(each) for each in reversed(findings)}
-    failures = [
-        {"level": "error", "message": _message(f"{name} failed: {each.reason}")}
-        for name, each in found.researchers.items()
-        if each.status == "failed"
-    ]
+    notifications = [{"level": "warning", "message": _message(each)} for each in found.warnings]
+    is_whole = not found.all_failed and all(each.filter != "no-verdict" for each in found.dropped)
     run = {
         "tool": {
             "driver": {"name": "Outrider", "version": version("outrider"), "rules": [rules[e] for e in sorted(rules)]}
         },
-        "invocations": [{"executionSuccessful": not found.all_failed, "toolExecutionNotifications": failures}],
+        "invocations": [{"executionSuccessful": is_whole, "toolExecutionNotifications": notifications}],
         "results": list(map(_result, findings)),
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

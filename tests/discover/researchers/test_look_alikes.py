@@ -109,6 +109,17 @@ LOOK_ALIKES = {
         ''',
         "test_tool.py": "def test_pair(pair):\n    assert (1, 2) == pair\n",
     },
+    "working papers, and prose that is indented": SHOP
+    | {
+        "work/03/evidence.md": "See `shop/old.py`.",
+        "README.md": "!!! note\n\n    make sure the tests pass\n",
+        "Makefile": "a:\n",
+    },
+    "branches that differ in a string's spaces, and a habit of JSX": {
+        "a.rs": 'pub fn indent(wide: bool) -> &\'static str { if wide { "    " } else { "  " } }\n',
+        "a.js": "export const shown = (icon) => ({ ...(icon && icon) })\n",
+    },
+    "an adapter for an optional package": SHOP | {"shop/cares_resolver.py": "import pycares\n"},
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },

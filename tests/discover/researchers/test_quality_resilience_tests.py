@@ -311,3 +311,32 @@ def test_odd_files_do_not_hide_the_others(repo):
 def test_a_macro_is_split_at_its_own_commas(arguments):
     tree = Tree.of("a.rs", "rust", f"fn a() {{ assert_eq!({', '.join(arguments)}); }}")
     assert macro_arguments(nodes.calls(tree)[0]) == arguments
+
+
+def test_a_helper_or_a_branch_that_checks_nothing_is_no_assertion(repo):
+    files = {
+        "calc.py": "def add(a, b):\n    return a + b\ndef start():\n    connect()\n",
+        "test_calc.py": """
+            from calc import add, start
+            def run(a, b):
+                return add(a, b)
+            def show(value):
+                print(value)
+            def boot():
+                start()
+            def test_one():  #!test-without-assertion
+                run(1, 2)
+            def test_two():  #!test-without-assertion
+                show(add(1, 2))
+            def test_three():
+                boot()
+        """,
+        "calc.go": "package calc\nfunc Add(a, b int) int { return a + b }\n",
+        "calc_test.go": """
+            package calc
+            func TestAdd(t *testing.T) {  //!test-without-assertion
+                if got := Add(1, 2); got != 3 { t.Logf("got %d", got) }
+            }
+        """,
+    }
+    assert reported(repo, files) == expected(files)

@@ -35,6 +35,8 @@ def _identical_operands(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
         return
     if text(left)[:1] in "0123456789'\"" or not any(map(str.islower, text(left))):  # a constant
         return
+    if left.type == "identifier" and operator == "&&" and tree.family == "javascript":
+        return  # a harmless habit in JSX and in spreads
     if left.type == "identifier" and (operator in _UNEQUAL or (tree.family == "python" and operator in _COMPARISONS)):
         return  # the idiom for NaN, or ruff's to report
     if operator not in (*_EQUAL, *_UNEQUAL, "-") or not tests_for_nan(code, tree.path, node):

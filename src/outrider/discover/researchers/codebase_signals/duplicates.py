@@ -38,9 +38,13 @@ def _only_asks(test: Node) -> bool:
     return is_pure(test) or (text(test).count("(") == 1 and any(each in text(test) for each in asking))
 
 
+def _lines(node: Node) -> list[str]:
+    return [each.strip() for each in text(node).split("\n")]
+
+
 def _identical_branches(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
     then, otherwise = field(node, "consequence"), _otherwise(node)
-    if not then or not otherwise or not parts(then) or text(then).split() != text(otherwise).split():
+    if not then or not otherwise or not parts(then) or _lines(then) != _lines(otherwise):
         return
     if re.search(r"typeof |instanceof |isArray", text(field(node, "condition"))):
         return  # TypeScript picks another overload in each branch

@@ -22,7 +22,7 @@ _OF_PATH: dict[Mode, re.Pattern[str]] = {
         r"(.*\.)?(readFile|readJson|readJSON)(Sync)?|(os|ioutil)\.(ReadFile|Open)|.*fs\.read(_to_string)?|.*File\.open"
     ),
     "write": re.compile(
-        r"(.*\.)?(writeFile|writeJson)(Sync)?|(os|ioutil)\.(WriteFile|Create)|.*fs\.write|.*File\.create"
+        r"((fs\w*|promises)\.)*(writeFile|writeJson)(Sync)?|(os|ioutil)\.(WriteFile|Create)|.*fs\.write|.*File\.create"
     ),
     "append": re.compile(r"(.*\.)?appendFile(Sync)?"),
     "exists": re.compile(r"(os\.)?path\.(exists|isfile)|(.*\.)?existsSync|os\.Stat"),

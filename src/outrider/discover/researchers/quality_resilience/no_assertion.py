@@ -101,6 +101,8 @@ def _emptiness(case: Case) -> str:
 def _lost_result(case: Case, callees: Callees) -> str:
     """The test ends by getting a value from the code under test, and never looks at it."""
     for statement in reversed(case.statements):
+        if statement.type in nodes.BRANCHES and _only_prints(case, statement):
+            return "a wrong result is only printed"
         action = _action(statement)
         if action is None:
             if _is_idle(statement):
@@ -108,8 +110,10 @@ def _lost_result(case: Case, callees: Callees) -> str:
             return ""
         call, is_kept = action
         callee = callees.resolve(case.tree, call)
-        if callee is None or callees.is_helper(callee):
-            is_ours = callee is None and callees.defining(call.name) and not call.name[:1].isupper()
+        if callee and callees.is_helper(callee):
+            return _lost_in_helper(case, call, callee, callees)
+        if callee is None:
+            is_ours = callees.defining(call.name) and not call.name[:1].isupper()
             return f"the result of {call.name}() is never checked" if is_ours and is_kept else ""
         promise = _PROMISE.search(nodes.words(case.name))
         if callee.node.type in FUNCTIONS and _returns_value(callee):
@@ -117,6 +121,26 @@ def _lost_result(case: Case, callees: Callees) -> str:
             return f"the result of {call.name}() is never checked" if is_lost else ""
         return f'its name says "{promise[0]}", but nothing looks at what {call.name}() did' if promise else ""
     return ""
+
+
+def _only_prints(case: Case, branch: Node) -> bool:
+    """An `if` that compares, and then does no more than print."""
+    arms = filter(None, (field(branch, "consequence"), field(branch, "alternative")))
+    called = [each for arm in arms for each in nodes.calls(case.tree, arm)]
+    is_comparison = re.search(r"[!=]=", text(field(branch, "condition")))
+    return bool(is_comparison and called) and all(_PRINTS.fullmatch(each.dotted) for each in called)
+
+
+def _lost_in_helper(case: Case, call: Call, helper: Callee, callees: Callees) -> str:
+    """All that the test and its helper run only works out values, and the helper looks at none."""
+    given = [(case.tree, Call.at(each)) for each in call.arguments if each.type in nodes.CALLS]
+    made = [(helper.tree, each) for each in nodes.calls(*helper) if not _PRINTS.fullmatch(each.dotted)]
+    resolved = [(each.name, callees.resolve(tree, each)) for tree, each in (*given, *made)]
+    is_idle = all(
+        each and not callees.is_helper(each) and _is_query(each, callees) and _returns_value(each)
+        for _, each in resolved
+    )
+    return f"{call.name}() never checks the result of {resolved[0][0]}()" if resolved and is_idle else ""
 
 
 def _is_called_for_its_value(case: Case, call: Call, callee: Callee, callees: Callees) -> bool:

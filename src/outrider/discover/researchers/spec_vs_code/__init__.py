@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import GapCheck, Proposal
 from outrider.discover.researchers.spec_vs_code import commands, criteria, flags, paths, symbols
-from outrider.discover.researchers.spec_vs_code.documents import describes_the_present, documents
+from outrider.discover.researchers.spec_vs_code.documents import describes_the_present, documents, is_manual
 from outrider.discover.researchers.spec_vs_code.history import confirmed
 from outrider.discover.researchers.spec_vs_code.misses import Miss, proposals, with_doubt_of_crowds
 from outrider.discover.researchers.spec_vs_code.project import Project
@@ -21,7 +21,7 @@ def _misses(code: Code) -> Iterator[Miss]:
     for document in documents(project):
         if document.boxes:
             yield from criteria.check(project, document)
-        if describes_the_present(document):
+        if describes_the_present(document) and is_manual(document):
             for check in checks:
                 for miss in check(project, document):
                     yield miss._replace(gap_check=_still_said(document.text, miss))

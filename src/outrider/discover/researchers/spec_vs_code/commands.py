@@ -188,7 +188,8 @@ class Commands:
             or name.endswith("command")
             or re.search(rf"def {name}\(|\([\"']{name}[\"']", document.text)
         )
-        if not is_prose and not is_made_up:
+        is_illustration = not call.piece.language and ILLUSTRATIVE.search(sentence(call.piece))
+        if not (is_prose or is_made_up or is_illustration):
             detail = "The program has subcommands, and no source declares this one."
             miss = _miss(document, call, f"{call.words[0]} {name}", "subcommand", detail, "")
             is_doubtful = program.delegates or flags.is_about_extensions(document, call.piece)

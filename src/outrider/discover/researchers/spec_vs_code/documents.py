@@ -17,7 +17,10 @@ _SITE = re.compile(
     r"mkdocs\.ya?ml|conf\.py|(docusaurus|vocs|astro|theme|source)\.config\.\w+|(docs|mint)\.json|_config\.yml"
     r"|(book|hugo)\.toml|\.vitepress|\.vuepress|_sidebar\.md|_toctree\.yml|sidebars?\.(js|ts|json)"
 )
-_NOT_OURS = any_word(r"templates?|fixtures?|testdata|snapshots?|archived?|versioned|deprecated|legacy|attic|patterns")
+_NOT_OURS = any_word(
+    r"templates?|fixtures?|testdata|snapshots?|archived?|versioned|deprecated|legacy|attic|patterns"
+    r"|(third-?party)?notices?|licen[sc]es?"
+)
 _OTHER_TIMES = any_word(
     r"change-?logs?|changes|changesets?|history|news|releases|release[-_ ]?notes|whats?[-_ ]?new|announce(ments?)?|blog"
     r"|posts|migrat\w+|upgrad\w+|deprecations?|plans?|planning|roadmap|todos?|proposals?|rfcs?|adrs?|decisions|prds?"
@@ -41,17 +44,19 @@ _NOT_NOW = any_word(
 _COUNTER_EXAMPLE = re.compile(
     r"❌|(#|//) *(before|old|wrong|bad|incorrect|don't|deprecated|removed|v\d)\b|^\W*before\W*$", re.I | re.M
 )
+_MANUALS = any_word(r"docs?|documentation|guides?|manuals?|handbook|wiki|book|www|website|github|runbooks?")
 _FOR_CONTRIBUTORS = any_word(r"contribut\w+|develop(ment|ing|ers?)|hacking|internals|architecture|from source")
 _SCAFFOLDING = re.compile(
     r"\b(npm|pnpm|yarn|bun) (create|init)\b|\bnpx (-y )?create-|\bcargo (new|init)\b|\bgo mod init\b|\bcookiecutter\b"
     r"|\bmkdir (-p )?[\w-]+\s+(&& )?(\$ )?cd\b"
 )
 ILLUSTRATIVE = any_word(
-    r"e\.g|for (example|instance)|such as|like|say|your|you (have|write|want)|if|optional(ly)?|own|similar|example(?=:)"
+    r"e\.g|for (example|instance)|such as|like|say|your|you (have|write|want)|if|when you|optional(ly)?|own"
+    r"|similar|example(?=:)"
 )
 PLACEHOLDER = re.compile(
     r"(?<![a-zA-Z])(?i:my|your|foo|bar|baz|xxx+|xyz|some|name|path/to)(?![a-z])|(?<![a-z])(?i:my|your)[a-z]{3}(?<!mysql)"
-    r"|Xxx|XXX|Foo|[a-z](?:Name)?Here\b|_here\b|(?<![a-z])new_[a-z]+_|\.\.\.|[<>{}$*…]"
+    r"|Xxx|XXX|Foo|[a-z](?:Name)?Here\b|_here\b|\d{4}-\d\d-\d\d|(?<![a-z])new_[a-z]+_|\.\.\.|[<>{}$*…]"
 )
 
 
@@ -91,6 +96,15 @@ def describes_the_present(document: Document) -> bool:
         r"(?i)^\W*.{0,60}\b(refactor(ing)?|proposal|RFC) [=#-]|is a work.in.progress to", opening
     )
     return not (_OTHER_TIMES.search(document.path) or is_draft or is_plan or is_retired(document))
+
+
+def is_manual(document: Document) -> bool:
+    """Whether it is kept for readers, as against the working papers that lie about in many repositories."""
+    name = name_of(document.path)
+    if re.match(r"(?i)readme|contributing|agents|claude|gemini|skill|usage|install|develop|hacking", name):
+        return True
+    is_placed = document.on_site or "/" not in document.path or _MANUALS.search(folder_of(document.path))
+    return bool(is_placed) and len(re.findall(r"(?im)^\s*[-*] \[x\] ", document.text)) < 3
 
 
 def sentence(piece: Piece) -> str:

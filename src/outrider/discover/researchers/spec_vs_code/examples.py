@@ -165,6 +165,9 @@ class Examples:
         for match in _RUST_PATH.finditer(text):
             if match[1] in self.packages.crates and not self._is_also_module(match[1]):
                 for offset, name in _listed(match, 2):
+                    before = text[match.start() : offset]
+                    if before.count("{") - before.count("}") > 1:
+                        continue  # the inner list may be of another crate that this one re-exports
                     imported.add(name)
                     yield offset, self.packages.missing_in_crate(match[1], name)
                     if name[0].isupper() and "{" not in match[2]:

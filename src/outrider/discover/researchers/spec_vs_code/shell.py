@@ -10,6 +10,7 @@ from outrider.discover.researchers.spec_vs_code.markup import Document, Piece
 
 _SHELLS = frozenset({"", "sh", "bash", "zsh", "fish", "shell", "console", "shell-session", "terminal", "text"})
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\) )?[$%] ")
+_PROSE = re.compile(r"^[^\"']* (?:the|can|will|is|are) ")
 _WRAPPER = re.compile(r"\w+=.*|sudo|time|env|npx|bunx|uvx")
 _RUNNERS = frozenset({"uv", "poetry", "pipenv", "pdm", "pipx"})
 _LONGEST_LINE = 2000
@@ -42,7 +43,8 @@ def _lines(piece: Piece) -> Iterator[tuple[int, int, str]]:
     for number, line in enumerate(lines, piece.line):
         if not pending:
             prompt, start = _PROMPT.match(line), number
-            if not prompt and (has_prompts or piece.language == "text"):
+            is_prose = not piece.language and _PROSE.search(line.partition("#")[0])  # indented, as in an admonition
+            if not prompt and (has_prompts or is_prose or piece.language == "text"):
                 continue
             line = line[prompt.end() :] if prompt else line
         pending = pending[:_LONGEST_LINE] + line.removesuffix("\\") + " "

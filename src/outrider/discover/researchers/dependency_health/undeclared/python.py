@@ -85,7 +85,8 @@ class _Project:
             if not is_well_known(module) and self._may_be_renamed(module, by_module):
                 continue
             plain = [(path, each) for path, each in imports if self._is_plain(path, each, module)]
-            if plain and (len(plain) < len(imports) or self._is_installed_apart(module)):
+            is_adapter = all(module.lower().removeprefix("py") in path.lower() for path, _ in plain)
+            if plain and (len(plain) < len(imports) or is_adapter or self._is_installed_apart(module)):
                 # It is optional by design, which harms only if the package can't be imported without it.
                 plain = [(path, each) for path, each in plain if path in self._always_loaded]
             for path, each in plain:

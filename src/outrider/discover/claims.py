@@ -1,0 +1,88 @@
+"""What a proposal's prose says that code can look up: citations, quotations and the names of functions."""
+
+import builtins
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from outrider.index.languages import language_of
+from outrider.index.roles import role_of
+
+_MOST = 50  # of each, in one proposal
+_CITATION = re.compile(
+    r"(?<![^\s\"'`(<,;\[])([^\s\"'`<,;:]{1,300}?)(?::|#L|(?<=\w)[`\"]?,? \(?lines? )"
+    r"(\d{1,9})(?:[-–]L?(\d{1,9})|:\d+)?(?![\w/])"
+)
+_QUOTATION = re.compile(
+    r"[`)]{0,2}[\s:,(—–-]{1,5}"
+    r"(?P<verb>(?:it |which |the line )?(?:says|reads|has|contains|is|does|runs|calls|shows|uses):?\s{1,3})?"
+    r"(?:```\w*\n(?P<block>(?s:.{1,2000}?))```|`(?P<span>[^`]+)`|[\"“](?P<said>[^\"”]+)[\"”]|'(?P<single>[^']+)')"
+)
+# As grep prints it: a statement with no quotation marks, up to where a remark begins.
+_STATEMENT = re.compile(
+    r": +((?:(?:return|raise|throw|assert|await|def|func|const|let|var) [\w.]+(?: =|[(\[])|[\w.]+ :?= )[^\n]{1,200}?)"
+    r"(?:  | [—–#(-] ?[a-z]|[,;.] |\.?$)"
+)
+_ENGLISH = re.compile(r"\b(?:is|are|the|when|which|that|so|but|it|can|may|has|with|here|never|\w{4,}e[sd])\b(?![(.\[])")
+_FUNCTION = re.compile(
+    r"(?<![\w$.])(?:self\.|this\.|[A-Z]\w*\.)?([A-Za-z_$][\w$]{2,})\((?:\)|[^`\n]{0,80}\)`)"
+    r"|\b(?:function|method|class) (?:`([\w$]+)`|([a-z]+(?:_|[A-Z])\w+))"
+)
+# A name or a line may be given because it is missing or wanted.
+_WANTED_BEFORE = re.compile(
+    r"\b(?:no|not|never|without|lacks?|missing|should|could|add|implement|introduce|create|use|instead|needs?|prefer"
+    r"|undefined|nonexistent|replace|rename|extract|call|promises?|documents?|expects?|(?:un)?like|fix is)\b|n't\b",
+    re.IGNORECASE,
+)
+_WANTED_AFTER = re.compile(
+    r"`? ?(?:\w+ ){0,3}(?:exists?|(?:missing|absent)(?! (?:an?|the|any|its)\b)|undefined|(?:not|never) (?:defined"
+    r"|implemented)"
+    r"|would|instead)\b"
+)
+
+
+class Citation(NamedTuple):
+    spellings: tuple[str, ...]  # what its path may be, the likeliest first; a path can hold spaces
+    start: int
+    end: int
+    quote: str
+    must_exist: bool  # as opposed to `localhost:8080`, `12:30` or `redis/redis:7`
+
+
+def citations(evidence: str) -> Iterator[Citation]:
+    for match in islice(_CITATION.finditer(evidence), _MOST):
+        written, before = match[1].lstrip("(["), evidence[max(0, match.start() - 200) : match.start()].split(" ")[-4:-1]
+        spaced = (" ".join([*before[at:], written]).lstrip("`\"'(") for at in range(len(before)))
+        spellings = (written, match[1], *spaced, written.replace("\\", "/"))
+        quote = _quotation(evidence, match.end())
+        yield Citation(spellings, int(match[2]), int(match[3] or 0), quote, _is_file(written, not match.start()))
+
+
+def _is_file(written: str, is_first: bool) -> bool:
+    if not re.search(r"\.[A-Za-z]\w*$|^[A-Z][a-z]+file$", written) or written.startswith("//"):
+        return False
+    return is_first or "/" in written or role_of(written, language_of(written)) != "data"
+
+
+def _quotation(evidence: str, at: int) -> str:
+    if found := _QUOTATION.match(evidence, at):
+        quote = found["block"] or found["span"] or found["said"] or found["single"]
+        is_code = found["verb"] or found["block"] or found["span"] or re.search(r"[=()\[\]{}/*+<>_]", quote)
+        return quote if is_code and not _WANTED_AFTER.match(evidence, found.end()) else ""
+    found = _STATEMENT.match(evidence, at)
+    return found[1] if found and not _ENGLISH.search(found[1]) else ""
+
+
+def is_of_the_language(name: str) -> bool:
+    return hasattr(builtins, name) or name.endswith(("Error", "Exception"))
+
+
+def functions(prose: str) -> Iterator[str]:
+    """The functions that it speaks of as being in the repository."""
+    for clause in re.split(r"[;\n]|[.!?] ", prose):
+        for match in islice(_FUNCTION.finditer(clause), _MOST):
+            name = match[match.lastindex or 0]
+            is_wanted = _WANTED_BEFORE.search(clause, 0, match.start()) or _WANTED_AFTER.match(clause, match.end())
+            if not is_wanted and not is_of_the_language(name):
+                yield name
