@@ -17,17 +17,21 @@ def research(inquiry: Inquiry) -> Iterable[Proposal]:
 
 def _misses(code: Code) -> Iterator[Miss]:
     project = Project(code.index)
-    checks = (paths.check, commands.Commands(project).check, flags.check_listed, symbols.Symbols(project).check)
+    for_manuals = (
+        paths.check_spans,
+        commands.Commands(project).check,
+        flags.check_listed,
+        symbols.Symbols(project).check,
+    )
     for document in documents(project):
         if document.boxes:
             yield from criteria.check(project, document)
-        if describes_the_present(document) and is_manual(document):
-            for check in checks:
+        if describes_the_present(document):
+            for check in (paths.check_links, *for_manuals) if is_manual(document) else (paths.check_links,):
                 for miss in check(project, document):
                     yield miss._replace(gap_check=_still_said(document.text, miss))
 
 
 def _still_said(text: str, miss: Miss) -> GapCheck | None:
     needle = next((each for each in (miss.name, miss.word) if each and each in text), "")
-    is_glob = not set(miss.where.path).isdisjoint("*?[")
-    return GapCheck("present", needle, miss.where.path) if needle and not is_glob else None
+    return GapCheck("present", needle, miss.where.path) if needle else None

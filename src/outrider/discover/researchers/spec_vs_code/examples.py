@@ -149,7 +149,9 @@ class Examples:
     def missing_in_go(self, document: Document, package: str, word: str) -> Missing | None:
         if not (missing := self.packages.missing_in_go(package, word)) or shadows(document, package):
             return None
-        imports = re.findall(rf'"((?:[\w./-]{{1,200}}/)?{package})(?:/v\d+)?"$', document.text, re.MULTILINE)
+        imports = re.findall(
+            rf'^(?:import)?\s*"((?:[\w./-]{{1,200}}/)?{package})(?:/v\d+)?"$', document.text, re.MULTILINE
+        )
         imports += re.findall(rf'\b{package} "([\w./-]+)"$', document.text, re.MULTILINE)
         if imports:
             return missing if all(map(self.packages.is_own_go_path, imports)) else None

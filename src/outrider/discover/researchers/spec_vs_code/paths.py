@@ -57,9 +57,12 @@ def resolve(folder: str, path: str) -> str | None:
     return None if joined.partition("/")[0] in ("..", "") or "\0" in joined else "" if joined == "." else joined
 
 
-def check(project: Project, document: Document) -> Iterator[Miss]:
-    misses = [_link(project, document, each) for each in document.links]
-    return filter(None, misses + [_span(project, document, each) for each in document.spans])
+def check_links(project: Project, document: Document) -> Iterator[Miss]:
+    return filter(None, (_link(project, document, each) for each in document.links))
+
+
+def check_spans(project: Project, document: Document) -> Iterator[Miss]:
+    return filter(None, (_span(project, document, each) for each in document.spans))
 
 
 def _link(project: Project, document: Document, link: Piece) -> Miss | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.dependency_health.inventory import Inventory
 from outrider.discover.researchers.dependency_health.records import Manifest
-from outrider.discover.researchers.dependency_health.undeclared.common import Missing, unresolved, words
+from outrider.discover.researchers.dependency_health.undeclared.common import Missing, words
 from outrider.discover.syntax import Tree, ancestors, line, text
 
 _BUILT_IN = words(
@@ -81,7 +81,7 @@ def _has_foreign_glob(code: Code, path: str, name: str) -> bool:
     roots = {each.module.partition("::")[0] for each in code.index.outline(path).imports if each.name == "*"}
     # One of the crate's own may too, if it is generated and so not in the index.
     is_used = any(each.module.partition("::")[0] == name for each in code.index.outline(path).imports)
-    is_open = not is_used and any(each.name == "*" for each in unresolved(code.index, path))
+    is_open = not is_used and bool(roots & {"crate", "super"})
     return is_open or bool(roots - {"std", "core", "crate", "super", "self", name})
 
 
