@@ -120,6 +120,28 @@ LOOK_ALIKES = {
         "a.js": "export const shown = (icon) => ({ ...(icon && icon) })\n",
     },
     "an adapter for an optional package": SHOP | {"shop/cares_resolver.py": "import pycares\n"},
+    "a script that runs its own tests": {
+        "test_live.py": """
+            def test_ping(client=None):
+                try:
+                    assert client.ping()
+                except Exception as error:
+                    print(error)
+                    return False
+            if __name__ == "__main__":
+                raise SystemExit(test_ping() is False)
+        """
+    },
+    "a caption, a copied page and an interface that only the pages declare": SHOP
+    | {
+        "README.md": "`shop/hook.sh`:\n\n```sh\necho hello\n```\n",
+        "deploy/all.md": " ".join(f"[page](../core/page-{n}.md)" for n in range(7)),
+        "docs/index.rst": "Write :meth:`~shop.Middleware.process` yourself.\n",
+    },
+    "a crate whose library has another name": {
+        "Cargo.toml": '[package]\nname = "keys"\n[dependencies]\ntiny-bip39 = "2"\n',
+        "src/lib.rs": "use bip39::Mnemonic;\n",
+    },
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },

@@ -18,7 +18,7 @@ from outrider.discover.researchers.quality_resilience import (
 )
 from outrider.discover.researchers.quality_resilience.assertions import Assertions
 from outrider.discover.researchers.quality_resilience.callees import Callees
-from outrider.discover.researchers.quality_resilience.cases import cases_in, may_hold_cases
+from outrider.discover.researchers.quality_resilience.cases import cases_in, is_script, may_hold_cases
 from outrider.discover.researchers.quality_resilience.rewrites import Rewrites
 
 
@@ -38,7 +38,7 @@ def _look(code: Code) -> Iterator[Proposal]:
             cases = list(cases_in(tree))
             yield from twins.shadowed(tree, cases)
             yield from vacuous.focused(tree, cases)
-            for case in (each for each in cases if not each.is_skipped):
+            for case in (each for each in cases if not each.is_skipped) if not is_script(tree, cases) else ():
                 # One fault is enough for one test, and the more particular one comes first.
                 found = vacuous.check(case, assertions) or self_computed.check(case, callees)
                 if found := found or no_assertion.check(case, assertions):

@@ -139,3 +139,9 @@ def _javascript(tree: Tree) -> Iterator[Case]:
             has_options = any(each.type == "object" and re.search("skip|todo|fails", text(each)) for each in arguments)
             if body and arguments[0].type in nodes.STRINGS and not has_options:
                 yield Case(tree, text(arguments[0])[1:-1], node, body)
+
+
+def is_script(tree: Tree, cases: list[Case]) -> bool:
+    """Whether the file runs its own tests, and so may look at what they return or print."""
+    source = text(tree.root)
+    return "__main__" in source and any(len(re.findall(rf"\b{re.escape(each.name)}\b", source)) > 1 for each in cases)

@@ -127,7 +127,7 @@ def _tautologies(case: Case) -> Iterator[_Fault]:
     """Only where the test has nothing else: `assert True` also marks a branch as the good one."""
     same = [each for each in comparisons(case) if each.left == each.right and re.fullmatch(r"\w+", each.left)]
     found = [each.node for each in same if _CONSTANT.fullmatch(each.left) or not SAMENESS.search(case.intent)]
-    found = [each for each in found if not enclosing(each, *nodes.LOOPS)]
+    found = [each for each in found if not enclosing(each, *nodes.LOOPS) and "await " not in text(each)]
     if "rue" in case.source or "assert 1" in case.source:
         named = [each.node for each in case.calls if each.name in ("assert", "assertTrue", "ok", "True")]
         found += [each for each in [*case.asserts, *named] if _TRUTH.match(text(each))]

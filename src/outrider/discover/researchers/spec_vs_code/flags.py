@@ -55,6 +55,8 @@ def _is_made_up(document: Document, flag: str) -> bool:
 
 def check_listed(project: Project, document: Document) -> Iterator[Miss]:
     """A list of options is the project's own if the code declares most of them."""
+    if re.search(r"(^|/)skills/", document.path):  # these tell agents of other tools too
+        return
     sections: dict[tuple[object, ...], dict[str, tuple[int, Piece]]] = {}
     for span in document.spans:
         if span.is_term and span.text.startswith("-") and (term := FLAG.search(span.text)):

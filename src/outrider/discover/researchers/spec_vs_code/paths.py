@@ -44,6 +44,7 @@ FILE_SUFFIX = re.compile(
 _PATH = re.compile(r"((?:[\w.@-]+/)+[\w.-]*)(?::\d+(?:-\d+)?|::?[\w:.]+)?")
 _HOSTED = re.compile(r"https://github\.com/[^/]+/([^/]+)/(?:blob|tree)/(?:main|master|HEAD)/(.+)")
 _SUFFIX = re.compile(r"\.[A-Za-z]\w{0,9}$")
+_MANY_LINKS = 7
 _PAGES = (".md", ".mdx", ".rst")
 MADE_LATER = any_word(
     r"creat\w+|generat\w+|writ(es?|ten|ing)|sav(e|es|ed|ing)|outputs?|produc\w+|emit\w*|add(ing)? an?|new|put|place"
@@ -58,7 +59,10 @@ def resolve(folder: str, path: str) -> str | None:
 
 
 def check_links(project: Project, document: Document) -> Iterator[Miss]:
-    return filter(None, (_link(project, document, each) for each in document.links))
+    found = list(filter(None, (_link(project, document, each) for each in document.links)))
+    # A page that was copied or put together from others has all of their links.
+    is_copy = len({each.name for each in found}) >= _MANY_LINKS
+    return (each._replace(needs_history=each.needs_history or is_copy) for each in found)
 
 
 def check_spans(project: Project, document: Document) -> Iterator[Miss]:
@@ -152,6 +156,8 @@ def _span(project: Project, document: Document, span: Piece) -> Miss | None:
 def is_made_in(document: Document, path: str) -> bool:
     """Whether the document tells the reader to make this file, or shows what to put in it."""
     name = name_of(path.rstrip("/"))
+    if any(name in each.context and len(each.context.split()) <= 3 for each in document.blocks):
+        return True  # it is the caption of its content
     if any(name in span.text and " " not in span.text and MADE_LATER.search(sentence(span)) for span in document.spans):
         return True
     making = re.compile(

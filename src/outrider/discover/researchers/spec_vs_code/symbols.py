@@ -80,7 +80,9 @@ class Symbols:
             if found and found.word not in reported and is_current(span) and not _defines(document, found.word):
                 miss = _miss(MISSING_NAME, "mentions", document, span.line, found)
                 is_own = self._seems_own(document, span, name) if is_bare else not is_illustration(document, span)
-                yield miss._replace(needs_history=not is_own)
+                # Sphinx resolves a reference to what the pages declare, which may be an interface with no code.
+                is_reference = re.search(rf":\w+:`[~!]?{re.escape(name)}", span.context)
+                yield miss._replace(needs_history=bool(is_reference) or not is_own)
 
     def _qualified(self, document: Document, name: str, is_call: bool) -> Missing | None:
         first, second, *_ = names = re.split(r"\.|::", name)

@@ -38,6 +38,7 @@ def _in_crate(code: Code, inventory: Inventory, crate: Manifest, paths: list[str
         if each.ecosystem == "crates.io" and each.name in {*declared, crate.name}:
             declared.update(_LIBRARY_NAME.findall(inventory.read(each.path)))
     known = {_bare(each) for each in declared} | {_bare(_AFFIXES.sub("", each)) for each in declared}
+    known |= {each.rpartition("-")[2] for each in declared if each.count("-") == 1}  # a fork, such as `tiny-bip39`
     candidates = [
         (path, name, number)
         for path in paths
