@@ -142,6 +142,13 @@ LOOK_ALIKES = {
         "Cargo.toml": '[package]\nname = "keys"\n[dependencies]\ntiny-bip39 = "2"\n',
         "src/lib.rs": "use bip39::Mnemonic;\n",
     },
+    "a Rust file that is not built, a local alias, and a test for the compiler": {
+        "Cargo.toml": '[package]\nname = "ui"\n',
+        "src/lib.rs": "pub fn wide() {\n    use wide as broad;\n}\n",
+        "src/list.rs": "use unicode_width::UnicodeWidthStr;\n",
+        "tool.go": "package tool\nfunc New() int { return 1 }\n",
+        "tool_test.go": "package tool\nfunc TestNew(t *testing.T) {\n\tmade := New()\n\tvar _ Tool = made\n}\n",
+    },
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },
@@ -154,3 +161,11 @@ def test_nothing_is_proposed(repo, files):
     found = api.discover(root=repo.write(files).commit().root, research_sources=sources, no_internet=True)
     assert {each.status for each in found.researchers.values()} == {"ok"}
     assert ([each.evidence for each in found.proposals], found.dropped) == ([], ())
+
+
+def test_prose_that_was_written_after_a_removal_means_it(repo):
+    repo.write({"lib/old.py": "", "lib/stale.py": "", "lib/kept.py": "", "README.md": "See `lib/stale.py`.\n"}).commit()
+    repo.git("rm", "-q", "lib/old.py", "lib/stale.py")
+    repo.write({"docs/rules.md": "Forbidden names are in `lib/old.py`.\n"}).commit()
+    (found,) = api.discover(root=repo.root, research_sources="spec-vs-code").proposals
+    assert found.title == "README.md refers to `lib/stale.py`, which does not exist"

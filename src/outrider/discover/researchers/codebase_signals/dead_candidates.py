@@ -135,6 +135,7 @@ def _javascript(tree: Tree, source: str) -> Iterator[_Found]:
                 member.type == "method_definition"
                 and is_private
                 and not is_decorated
+                and not re.match(r"\{\s*throw ", text(field(member, "body")))  # it tells old callers what has changed
                 and text(field(member, "name")) != "constructor"
             ):
                 yield _Found(member, field(member, "name"), "method", owner=text(name))

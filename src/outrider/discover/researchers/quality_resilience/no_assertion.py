@@ -59,6 +59,7 @@ def is_smoke_test(case: Case) -> bool:
     """Whether it says that running without an error is the point."""
     # A test that declares types of its own is one for the compiler.
     declares = any(each.type.endswith(_TYPES) for each in case.statements)
+    declares = declares or bool(re.search(r"\bvar _ \S+ =", case.source))
     return declares or bool(_SMOKE.search(case.intent))
 
 

@@ -100,7 +100,8 @@ def _is_spelled(project: Project, name: str) -> bool:
     words = parts(name.removeprefix("--no-"))
     spelling = re.compile(rf"(?<![a-z]){'[_-]?'.join(words)}(?![a-z])", re.IGNORECASE)
     near = {*project.holding(" ".join(words)), *project.holding("".join(words))}
-    return any(spelling.search(project.code(path)) for path in near) or project.spells(name)
+    is_renamed = len(words) > 2 and bool(project.index.close_spellings("defines", name, 0.88))
+    return any(spelling.search(project.code(path)) for path in near) or project.spells(name) or is_renamed
 
 
 def _prose_evidence(project: Project, text: str) -> tuple[str, GapCheck | None] | None:

@@ -44,6 +44,9 @@ _NOT_NOW = any_word(
 _COUNTER_EXAMPLE = re.compile(
     r"❌|(#|//) *(before|old|wrong|bad|incorrect|don't|deprecated|removed|v\d)\b|^\W*before\W*$", re.I | re.M
 )
+_TRANSLATION = re.compile(
+    r"(?i)[/._-](ar|de|es|fa|fr|hi|id|it|ja|jp|ko|kr|pl|pt|ru|th|tr|uk|vi|zh|cn)([_-][a-z]{2,4})?(/|\.\w+$)"
+)
 _MANUALS = any_word(r"docs?|documentation|guides?|manuals?|handbook|wiki|book|www|website|github|runbooks?")
 _FOR_CONTRIBUTORS = any_word(r"contribut\w+|develop(ment|ing|ers?)|hacking|internals|architecture|from source")
 _SCAFFOLDING = re.compile(
@@ -105,6 +108,11 @@ def is_manual(document: Document) -> bool:
         return True
     is_placed = document.on_site or "/" not in document.path or _MANUALS.search(folder_of(document.path))
     return bool(is_placed) and len(re.findall(r"(?im)^\s*[-*] \[x\] ", document.text)) < 3
+
+
+def english_spans(document: Document) -> list[Piece]:
+    """The words that mark prose as past or made up are known only in English."""
+    return [] if _TRANSLATION.search(document.path) else document.spans
 
 
 def sentence(piece: Piece) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
 from outrider.base.git import Command, GitError, filters_off, locate
@@ -15,6 +16,7 @@ _COMMITS_FOR_PATHS = 5000
 _COMMITS_FOR_NAMES = 300  # their contents are compared, which is far slower
 _PLAIN = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
 _CODE = ("*.py", "*.js", "*.mjs", "*.cjs", "*.ts", "*.tsx", "*.go", "*.rs")
+_PAGES = ("*.md", "*.mdx", "*.markdown", "*.rst", "*.txt")
 _DECLARED = re.compile(
     r"\b(?:def|class|function|fn|struct|interface|func(?: \([^()]*\))?) (\w+)|[\"' ](--[a-z][\w-]*)[\"' ]"
     r"|^-\s*(?:(?:public|async|static) )+(\w+)\(|\bexport const (\w+)"
@@ -33,12 +35,24 @@ def confirmed(inquiry: Inquiry, misses: list[Miss]) -> Iterator[Miss]:
                 removed |= _removed_names(tree.root, words)
         except GitError as error:
             inquiry.notes.append(f"Documents were checked without git's history: {error}")
-    for miss in misses:
-        if ignored.isdisjoint(miss.paths):
-            if gone := next((each for each in (*miss.paths, miss.word) if each in removed), ""):
-                yield miss._replace(detail=f"{miss.detail} `{gone}` was removed or renamed {removed[gone]}.")
-            elif not miss.needs_history:
-                yield miss
+    was_said = cache(partial(_was_said_before, inquiry.root))
+    for miss in (each for each in misses if ignored.isdisjoint(each.paths)):
+        if not (gone := next((each for each in (*miss.paths, miss.word) if each in removed), "")):
+            yield from [] if miss.needs_history else [miss]
+        # Whoever wrote of a thing after its removal knew that it was gone.
+        elif not miss.prose or was_said(miss.prose, removed[gone]):
+            when = f"in {removed[gone]}" if removed[gone] else "in the work tree"
+            yield miss._replace(detail=f"{miss.detail} `{gone}` was removed or renamed {when}.")
+
+
+def _was_said_before(root: Path, words: str, commit: str) -> bool:
+    before = f"{commit}^" if commit else "HEAD"
+    try:
+        return bool(
+            Command(root, "grep", "-lF", "--no-textconv", "-e", words, before, "--", *_PAGES).output(allow_status=1)
+        )
+    except GitError:
+        return True
 
 
 def _ignored(root: Path, paths: set[str]) -> set[str]:
@@ -49,13 +63,13 @@ def _ignored(root: Path, paths: set[str]) -> set[str]:
 
 
 def _changes(root: Path, commits: int, *options: str) -> Iterator[tuple[str, str]]:
-    """When, and git's account of each change, oldest first. The work tree's is the last."""
+    """Each commit with git's account of it, oldest first. The last is the work tree, as ""."""
     log = Command(root, "log", "--format=%x01%h", *_PLAIN, *_range(root, commits), *options).output()
     for entry in reversed(decode(log).split("\x01")[1:]):
         commit, _, change = entry.partition("\n")
-        yield f"in {commit.rstrip(chr(0))}", change
+        yield commit.rstrip("\0"), change
     pending = Command(root, "diff", *_PLAIN, "HEAD", *options, settings=filters_off(root))
-    yield "in the work tree", decode(pending.output())
+    yield "", decode(pending.output())
 
 
 def _range(root: Path, commits: int) -> list[str]:

@@ -33,6 +33,9 @@ class Document:
     blocks: list[Piece] = field(default_factory=list)
     boxes: list[Piece] = field(default_factory=list)
 
+    def line(self, number: int) -> str:
+        return "".join(self.text.split("\n", number)[number - 1 : number]).strip()
+
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 # MDX has no indented code, and its tags hold Markdown.

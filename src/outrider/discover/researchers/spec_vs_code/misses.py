@@ -21,6 +21,7 @@ class Miss(NamedTuple):
     paths: tuple[str, ...] = ()  # where the missing file would be
     word: str = ""  # the missing name or flag, as the code would spell it
     needs_history: bool = False  # it counts only if git shows that the thing existed
+    prose: str = ""  # its line, if that is prose, which unlike a link or an example may speak of what is gone
     gap_check: GapCheck | None = None
     next_step: str = ""
     program: str = ""  # whose subcommand, flag or task it would be

@@ -10,6 +10,7 @@ from outrider.discover.researchers.spec_vs_code.documents import (
     ILLUSTRATIVE,
     PLACEHOLDER,
     any_word,
+    english_spans,
     is_about_checkout,
     is_current,
     is_illustration,
@@ -46,6 +47,10 @@ _HOSTED = re.compile(r"https://github\.com/[^/]+/([^/]+)/(?:blob|tree)/(?:main|m
 _SUFFIX = re.compile(r"\.[A-Za-z]\w{0,9}$")
 _MANY_LINKS = 7
 _PAGES = (".md", ".mdx", ".rst")
+_LOCATING = any_word(
+    r"see|read|edit|open|check|look|refer|lives?|is|are|defined|declared|implemented|located|found|described|documented"
+    r"|listed|kept|configured|contains?|holds?|has|defines|implements|handles|in|at|from|under"
+)
 MADE_LATER = any_word(
     r"creat\w+|generat\w+|writ(es?|ten|ing)|sav(e|es|ed|ing)|outputs?|produc\w+|emit\w*|add(ing)? an?|new|put|place"
     r"|copy|copies|rename|stored?|touch|mkdir|download\w*|built|builds|git-?ignored?|not (committed|tracked)|upstream"
@@ -66,7 +71,7 @@ def check_links(project: Project, document: Document) -> Iterator[Miss]:
 
 
 def check_spans(project: Project, document: Document) -> Iterator[Miss]:
-    return filter(None, (_span(project, document, each) for each in document.spans))
+    return filter(None, (_span(project, document, each) for each in english_spans(document)))
 
 
 def _link(project: Project, document: Document, link: Piece) -> Miss | None:
@@ -138,8 +143,10 @@ def _span(project: Project, document: Document, span: Piece) -> Miss | None:
         return None
     is_anchored = any(folder_of(place) in project.folders for place in places) and not path.startswith(".")
     is_anchored |= prose.startswith("See ") and path.partition("/")[0] in project.folders
-    is_sure = is_anchored and not (ILLUSTRATIVE.search(prose) or is_illustration(document, span))
-    is_sure = is_sure and not is_made_in(document, path)
+    # A folder is often made when the program runs.
+    is_sure = is_anchored and not path.endswith("/") and not is_made_in(document, path)
+    is_sure = is_sure and (span.is_term or bool(_LOCATING.search(prose)))
+    is_sure = is_sure and not (ILLUSTRATIVE.search(prose) or is_illustration(document, span))
     place = next((each for each in places if folder_of(each) in project.folders), places[-1])
     return Miss(
         MISSING_PATH,
@@ -150,6 +157,7 @@ def _span(project: Project, document: Document, span: Piece) -> Miss | None:
         project.likely_meant(place),
         (place, *(each for each in places if each != place)),
         needs_history=not is_sure,
+        prose=document.line(span.line),
     )
 
 

@@ -9,6 +9,7 @@ from outrider.discover.researchers.spec_vs_code.documents import (
     ILLUSTRATIVE,
     PLACEHOLDER,
     any_word,
+    english_spans,
     is_current,
     is_illustration,
     sentence,
@@ -62,7 +63,7 @@ class Symbols:
             if is_current(block) and not PLACEHOLDER.search(missing.word) and not is_to_write:
                 reported.add(missing.word)
                 yield _miss(BROKEN_EXAMPLE, "has an example that uses", document, line, missing)
-        for span in document.spans:
+        for span in english_spans(document):
             match = _NAME.fullmatch(span.text)
             if (
                 not match
@@ -82,7 +83,7 @@ class Symbols:
                 is_own = self._seems_own(document, span, name) if is_bare else not is_illustration(document, span)
                 # Sphinx resolves a reference to what the pages declare, which may be an interface with no code.
                 is_reference = re.search(rf":\w+:`[~!]?{re.escape(name)}", span.context)
-                yield miss._replace(needs_history=bool(is_reference) or not is_own)
+                yield miss._replace(needs_history=bool(is_reference) or not is_own, prose=document.line(span.line))
 
     def _qualified(self, document: Document, name: str, is_call: bool) -> Missing | None:
         first, second, *_ = names = re.split(r"\.|::", name)

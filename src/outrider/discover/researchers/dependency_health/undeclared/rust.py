@@ -58,12 +58,19 @@ def _bare(name: str) -> str:
 
 
 def _roots(code: Code, path: str) -> Iterator[tuple[str, int]]:
-    for each in code.index.outline(path).imports:
-        if each.kind != "submodule":
-            yield each.module.partition("::")[0], each.line
-    for call in (each for each in code.index.calls(path) if each.receiver[:1].islower()):
+    """The compiler catches most of these, so only the plainest count, in a file that is built."""
+    is_root = re.search(r"(^|/)(lib|main|build)\.rs$|(^|/)(bin|tests|examples|benches)/[^/]+$", path)
+    if not is_root and not code.graph.importer_count(path):
+        return
+    lines, imports = code.index.lines(path), code.index.outline(path).imports
+    for each in imports:
+        name = each.module.partition("::")[0]
+        if re.match(rf"(pub )?(use {re.escape(name)}::|extern crate {re.escape(name)}\b)", lines[each.line - 1]):
+            yield name, each.line
+    # A glob may bring in a module of any name.
+    for call in () if any(each.name == "*" for each in imports) else code.index.calls(path):
         name = call.receiver.partition("::")[0]
-        if f"{name}::" in re.findall(r"(?<![\w:.$])\w+::(?!<)", code.index.lines(path)[call.line - 1]):
+        if name[:1].islower() and f"{name}::" in re.findall(r"(?<![\w:.$])\w+::(?!<)", lines[call.line - 1]):
             yield name, call.line
 
 
@@ -80,10 +87,7 @@ def _local_names(code: Code, paths: list[str]) -> set[str]:
 def _has_foreign_glob(code: Code, path: str, name: str) -> bool:
     """`use other::*` may bring in a module of any name."""
     roots = {each.module.partition("::")[0] for each in code.index.outline(path).imports if each.name == "*"}
-    # One of the crate's own may too, if it is generated and so not in the index.
-    is_used = any(each.module.partition("::")[0] == name for each in code.index.outline(path).imports)
-    is_open = not is_used and bool(roots & {"crate", "super"})
-    return is_open or bool(roots - {"std", "core", "crate", "super", "self", name})
+    return bool(roots - {"std", "core", "crate", "super", "self", name})
 
 
 def _is_plain(tree: Tree, name: str, number: int) -> bool:
