@@ -149,6 +149,12 @@ LOOK_ALIKES = {
         "tool.go": "package tool\nfunc New() int { return 1 }\n",
         "tool_test.go": "package tool\nfunc TestNew(t *testing.T) {\n\tmade := New()\n\tvar _ Tool = made\n}\n",
     },
+    "a logger of loguru's, and a dependency that a plugin declares for itself": SHOP
+    | {
+        "shop/base.py": "try:\n    from loguru import logger\nexcept ImportError:\n    logger = None\n",
+        "shop/chat/manifest.py": 'NEEDS = ["slackify>=1"]\n',
+        "shop/chat/run.py": 'import slackify\ndef run(self):\n    self.logger.info("took {}s", 3)\n',
+    },
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },

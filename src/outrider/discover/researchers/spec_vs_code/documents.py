@@ -58,7 +58,7 @@ ILLUSTRATIVE = any_word(
     r"|similar|example(?=:)"
 )
 PLACEHOLDER = re.compile(
-    r"(?<![a-zA-Z])(?i:my|your|foo|bar|baz|xxx+|xyz|some|name|path/to)(?![a-z])|(?<![a-z])(?i:my|your)[a-z]{3}(?<!mysql)"
+    r"(?<![a-zA-Z])(?i:my|your|example(?![/.]\w)|foo|bar|baz|xxx+|xyz|some|name|path/to)(?![a-z])|(?<![a-z])(?i:my|your)[a-z]{3}(?<!mysql)"
     r"|Xxx|XXX|Foo|[a-z](?:Name)?Here\b|_here\b|\d{4}-\d\d-\d\d|(?<![a-z])new_[a-z]+_|\.\.\.|[<>{}$*…]"
 )
 
@@ -127,7 +127,7 @@ def is_illustration(document: Document, piece: Piece) -> bool:
     before = document.text.split("\n", piece.line)[max(0, piece.line - 5) : piece.line]
     is_announced = any(re.search(r"(?i)^\W*(examples?|use cases?)\b", each) for each in (*before, *piece.headings[-1:]))
     is_quoted = piece.context.partition(piece.text)[0].count('"') % 2 == 1
-    is_match = bool(re.search(r"`[^`\s]*\*[^`\s]*`", piece.context))  # of a glob that is being explained
+    is_match = bool(re.search(r"`[^`\s]*[*{<][^`\s]*`", piece.context))  # of a pattern that is being explained
     return is_announced or is_quoted or is_match or bool(ILLUSTRATIVE.search(sentence(piece)))
 
 

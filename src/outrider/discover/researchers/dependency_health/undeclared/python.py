@@ -143,11 +143,15 @@ class _Project:
         return any(each.startswith(("import ", "from ")) for each in lines)
 
     def _is_installed_apart(self, module: str) -> bool:
-        """Whether a document, a message or a Dockerfile says to install it."""
+        """Whether a document, a message, a Dockerfile or other code says to install it."""
         name = distribution_of(module)
         spelled = re.escape(name).replace(r"\-", "[-_]")
         command = re.compile(rf"\b(?:pip3?|conda|uv|poetry) (?:install|add)\b[^\n]{{0,200}}[\s'\"]{spelled}\b", re.I)
-        return any(command.search(self._index.source(path)) for path in self._index.containing(name))
+        required = re.compile(rf"""["']{spelled}(?:\[\w+\])? ?[<>=~]=""", re.I)  # as in a plugin's own list
+        return any(
+            command.search(text := self._index.source(path)) or required.search(text)
+            for path in self._index.containing(name)
+        )
 
     @cached_property
     def _always_loaded(self) -> set[str]:
