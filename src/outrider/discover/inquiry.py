@@ -25,8 +25,9 @@ _NOT_OWN = re.compile(
     r"|[._]gen(erated)?\.\w+$",
     re.IGNORECASE,
 )
-_TEST_SUPPORT = re.compile(r"(^|/)(test|test[_-]?(utils?|helpers?|support))/|^t/", re.IGNORECASE)
-_EXAMPLES = re.compile(r"(^|/)(cookbooks?|notebooks|_examples?)/|^recipes/", re.IGNORECASE)
+# Projects name these in many ways, so the word counts wherever it stands in the path.
+_TEST_SUPPORT = re.compile(r"(?<![a-z])(tests?|test(utils?|helpers?|support|lib|kit)|mocks?|e2e)(?![a-z])|^t/", re.I)
+_EXAMPLES = re.compile(r"(?<![a-z])(cookbooks?|notebooks|examples?|demos?|scratch|tutorials?)(?![a-z])|^recipes/", re.I)
 
 
 def is_own(path: str) -> bool:

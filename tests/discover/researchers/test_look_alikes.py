@@ -155,6 +155,23 @@ LOOK_ALIKES = {
         "shop/chat/manifest.py": 'NEEDS = ["slackify>=1"]\n',
         "shop/chat/run.py": 'import slackify\ndef run(self):\n    self.logger.info("took {}s", 3)\n',
     },
+    "tests for the type checker, and a query that throws": CART
+    | {
+        "types/cart.test-d.ts": "import { total } from '../cart'\nclass Custom extends total {\n}\n",
+        "ui.test.js": "it('has a link', () => { expect(getByRole('link')) })\n",
+    },
+    "a module of the program's own folder, and an optional integration": SHOP
+    | {
+        "shop/settings_file.py": "",
+        "shop/jobs/run.py": "import settings_file\n",
+        "shop/contrib/chat.py": "import openai\n",
+    },
+    "a sample page, a file that the site makes, and a warning about order": {
+        "parser/markdown_example.md": "[Licence](LICENSE)",
+        "docs/conf.py": "",
+        "docs/index.rst": "`llms.txt <llms.txt>`_\n",
+        "pty.rs": "// XXX: Dropping the pipe before the backend will cause a deadlock here.\npub struct Pty;\n",
+    },
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },

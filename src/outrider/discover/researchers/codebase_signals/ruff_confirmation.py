@@ -203,11 +203,8 @@ def _is_probe(hit: Hit) -> bool:
 
 def _is_standard_logging(hit: Hit) -> bool:
     call = enclosing(hit.node, "call")
-    if hit.code.index.containing("loguru") and re.search(r"\{[^{}]*\}", text(field(call, "arguments"))):
-        return False  # a logger that is handed about may be loguru's, which fills in braces
-    return not re.search(r"\{\w*\}", text(call)) and not re.search(
-        "loguru|structlog", hit.code.index.source(hit.tree.path)
-    )
+    has_braces = re.search(r"\{[^{}]*\}", text(call))  # which other loggers fill in
+    return not has_braces and not re.search("loguru|structlog", hit.code.index.source(hit.tree.path))
 
 
 def _can_swallow(hit: Hit) -> bool:

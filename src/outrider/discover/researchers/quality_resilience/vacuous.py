@@ -119,7 +119,8 @@ def _unfinished_expectations(case: Case) -> Iterator[_Fault]:
             # Chai's matchers are properties (`.to.be.true`); Jest's begin with `to` and a capital.
             last = text(field(nodes.bare(node), "property"))
             is_statement = node.parent is not None and node.parent.type == "expression_statement"
-            if is_statement and re.fullmatch(r"|to[A-Z]\w+|not|resolves|rejects", last):
+            is_query = re.search(r"\b(get|find)(All)?By", text(call.node))  # it throws when it finds nothing
+            if is_statement and not is_query and re.fullmatch(r"|to[A-Z]\w+|not|resolves|rejects", last):
                 yield _Fault(node, f"{quoted(node)} calls no matcher.", "Call a matcher, such as `.toBe(expected)`.")
 
 

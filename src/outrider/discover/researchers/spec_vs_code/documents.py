@@ -72,8 +72,10 @@ def documents(project: Project) -> Iterator[Document]:
         if role == "vendored" or is_test or not path.lower().endswith((".md", ".mdx", ".markdown", ".rst", ".txt")):
             continue
         above = list(folders_above(path))
-        if _NOT_OURS.search(path) or (
-            path.lower().endswith(".txt") and not any(child(each, "conf.py") in project.paths for each in above)
+        if (
+            _NOT_OURS.search(path)
+            or re.search(r"(?i)[-_](example|sample)\.\w+$", path)
+            or (path.lower().endswith(".txt") and not any(child(each, "conf.py") in project.paths for each in above))
         ):
             continue
         # A lone carriage return would end a line for the parser, but not in a location.

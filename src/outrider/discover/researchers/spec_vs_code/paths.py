@@ -92,7 +92,10 @@ def _link(project: Project, document: Document, link: Piece) -> Miss | None:
     where, name = Location(document.path, link.line), hosted[2] if hosted else target
     title, detail = f"links to `{name}`, which does not exist", f"That is `{path}`." * (path != name)
     # Any site generator, also one that is not known here, may serve a link that has no suffix.
-    is_doubtful = bool(hosted) or not (_SUFFIX.search(path) or target.isupper() or "docs/" not in document.path)
+    is_built = document.on_site and path.endswith((".txt", ".json", ".xml"))  # or make such a file
+    is_doubtful = (
+        bool(hosted) or is_built or not (_SUFFIX.search(path) or target.isupper() or "docs/" not in document.path)
+    )
     return Miss(BROKEN_LINK, name, where, title, detail, instead, (path,), needs_history=is_doubtful)
 
 

@@ -25,6 +25,9 @@ _TOOL_FILE = re.compile(
 )
 _OWN_ENVIRONMENT = re.compile(r"^# /// script|\bsys\.path\.(insert|append)\(|\bimportorskip\(", re.MULTILINE)
 _CONDA = re.compile(r"(environment|conda|meta)[\w.-]*\.ya?ml|pixi\.toml")
+_OPTIONAL = re.compile(
+    r"/_?(contrib|ext|extras?|extensions|integrations?|plugins?|providers?|backends?|adapters?|drivers?|experimental)/"
+)
 _CENTRAL = 4  # imports
 _MODULE_FILE = re.compile(r"\.(pyi?|pyx|so|pyd)$")
 
@@ -85,7 +88,7 @@ class _Project:
             if not is_well_known(module) and self._may_be_renamed(module, by_module):
                 continue
             plain = [(path, each) for path, each in imports if self._is_plain(path, each, module)]
-            is_adapter = all(module.lower().removeprefix("py") in path.lower() for path, _ in plain)
+            is_adapter = all(module.lower().removeprefix("py") in e.lower() or _OPTIONAL.search(e) for e, _ in plain)
             if plain and (len(plain) < len(imports) or is_adapter or self._is_installed_apart(module)):
                 # It is optional by design, which harms only if the package can't be imported without it.
                 plain = [(path, each) for path, each in plain if path in self._always_loaded]
@@ -131,8 +134,9 @@ class _Project:
         return names | {each.name for each in self._inventory.manifests.values() if each.name}
 
     def _is_plain(self, path: str, statement: Import, module: str) -> bool:
-        beside = child(folder_of(path), module)
-        is_sibling = any(each in self._index.files for each in {f"{beside}.py", f"{beside}/__init__.py"} - {path})
+        # A program may be started from any folder above the file.
+        near = {child(folder, module) + ending for folder in folders_above(path) for ending in (".py", "/__init__.py")}
+        is_sibling = any(each in self._index.files for each in near - {path})
         return (
             self._is_top(path, statement) and not is_sibling and not _OWN_ENVIRONMENT.search(self._index.source(path))
         )
