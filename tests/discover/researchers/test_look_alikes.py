@@ -172,6 +172,13 @@ LOOK_ALIKES = {
         "docs/index.rst": "`llms.txt <llms.txt>`_\n",
         "pty.rs": "// XXX: Dropping the pipe before the backend will cause a deadlock here.\npub struct Pty;\n",
     },
+    "a kit of parts, and a quoted value of a task": {
+        "package.json": '{"name": "app", "private": true}',
+        "src/main.js": "import { Card } from './kit.js'\nCard()\n",
+        "src/kit.js": "".join(f"export function {name}() {{\n  return 1\n}}\n" for name in ("Card", "Head", "Foot")),
+        "Makefile": "revise:\n",
+        "README.md": '```sh\nmake revise MSG="add column to runs"\n```\n',
+    },
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },

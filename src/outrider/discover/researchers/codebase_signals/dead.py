@@ -1,6 +1,7 @@
 """Functions and types that nothing in the repository names, and that nothing outside it can reach."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -33,8 +34,12 @@ _ANY_PRIVATE = re.compile(r"""getattr\([\w.]+, f?["']_(\{|%|["'])""")
 
 def findings(code: Code, candidates: list[Candidate]) -> Iterator[Proposal]:
     unnamed = _unnamed(code, [each for each in candidates if not each.is_exported or is_internal(code, each)])
+    offered = Counter(each.place.path for each in unnamed if each.is_exported)
     for each in unnamed:
         path, start, end = each.place.path, each.place.start, each.place.end
+        # A kit of components or helpers, often copied in whole, offers more than is used so far.
+        if each.is_exported and (offered[path] > 1 or "components/" in path):
+            continue
         if each.family == "python" and (_has_unknown_bases(code, each) or _is_looked_up(code, each)):
             continue
         name = f"{each.owner}.{each.name}" if each.owner else each.name

@@ -8,7 +8,7 @@ from outrider.discover.inquiry import Code
 from outrider.discover.records import GapCheck, Location, Proposal
 from outrider.discover.researchers.codebase_signals.sites import site
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, line, text
+from outrider.discover.syntax import Tree, enclosing, line, text
 
 ADMITTED_DEFECT = Rule(
     "admitted-defect",
@@ -126,6 +126,8 @@ def _marked(tree: Tree) -> Iterator[tuple[str, str, str, Location]]:
     said: dict[int, str] = {}
     trailing: set[int] = set()
     for comment in tree.find("comment", "line_comment", "block_comment", "multiline_comment"):
+        if tree.language == "rust" and re.match(r"mod tests?\b", text(enclosing(comment, "mod_item"))[:12]):
+            continue
         if (before := comment.prev_sibling) and before.end_point[0] == comment.start_point[0] and before.end_point[1]:
             trailing.add(line(comment))
         for number, content in enumerate(text(comment).rstrip().split("\n"), line(comment)):

@@ -26,7 +26,7 @@ _OTHER_TIMES = any_word(
     r"|posts|migrat\w+|upgrad\w+|deprecations?|plans?|planning|roadmap|todos?|proposals?|rfcs?|adrs?|decisions|prds?"
     r"|specs?|designs?|drafts?|ideas|post-?mortems?"
     r"|audits?|notes|findings|investigations?|retrospectives?|hand-?offs?|memories|removal|(test|work|dev)[-_]?logs?"
-    r"|(?<=[-_])(report|review|analysis)(?=\.)"
+    r"|(?<=[-_])(report|review|analysis|fix(es)?|implementation|complete|status|progress)(?=\.)"
     r"|v\d+(\.\w+)*(?=/)|\d{4}-\d\d-\d\d|phase[-_ ]?\d|summary(?<!/summary)"
 )
 _OTHER_HEADING = any_word(
@@ -114,7 +114,8 @@ def is_manual(document: Document) -> bool:
 
 def english_spans(document: Document) -> list[Piece]:
     """The words that mark prose as past or made up are known only in English."""
-    return [] if _TRANSLATION.search(document.path) else document.spans
+    is_other_script = 5 * len(document.text) < 4 * len(document.text.encode())
+    return [] if is_other_script or _TRANSLATION.search(document.path) else document.spans
 
 
 def sentence(piece: Piece) -> str:

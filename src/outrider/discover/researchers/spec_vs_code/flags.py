@@ -31,7 +31,7 @@ _OPTIONS = any_word(r"options|flags|arguments|usage|cli|command[- ]line")
 def check_given(document: Document, call: Invocation, program: Program, arguments: list[str]) -> Iterator[Miss]:
     subcommand = next((each for each in arguments[:1] if not each.startswith("-")), "")
     for word in arguments[: arguments.index("--")] if "--" in arguments else arguments:
-        if _OTHER_PROGRAM.fullmatch(word) or word.count('"') % 2 or word.count("'") % 2:  # what follows is not its own
+        if _OTHER_PROGRAM.fullmatch(word):  # what follows is for that program
             return
         flag = word.strip("[]").partition("=")[0]
         if not (FLAG.fullmatch(flag) or (program.takes_single_dashes and FLAG.fullmatch(f"-{flag}") and flag[3:])):

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from outrider.discover.researchers.spec_vs_code.documents import english_spans
 from outrider.discover.researchers.spec_vs_code.markup import Document, Piece
 
 _SHELLS = frozenset({"", "sh", "bash", "zsh", "fish", "shell", "console", "shell-session", "terminal", "text"})
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\) )?[$%] ")
 _PROSE = re.compile(r"^[^\"']* (?:the|can|will|is|are) ")
+_QUOTED_VALUE = re.compile(r"""=(?:"[^"]*"|'[^']*')""")  # the lexer would split it at its spaces
 _WRAPPER = re.compile(r"\w+=.*|sudo|time|env|npx|bunx|uvx")
 _RUNNERS = frozenset({"uv", "poetry", "pipenv", "pdm", "pipx"})
 _LONGEST_LINE = 2000
@@ -25,7 +27,7 @@ class Invocation(NamedTuple):
 
 
 def invocations(document: Document) -> Iterator[Invocation]:
-    for piece in (*(each for each in document.blocks if each.language in _SHELLS), *document.spans):
+    for piece in (*(each for each in document.blocks if each.language in _SHELLS), *english_spans(document)):
         folder = ""
         for start, end, line in _lines(piece) if " " in piece.text or "\n" in piece.text else ():
             for words in split(line):
@@ -55,7 +57,8 @@ def _lines(piece: Piece) -> Iterator[tuple[int, int, str]]:
 
 def split(line: str) -> Iterator[list[str]]:
     """The simple commands of a line, without what only wraps them. Quoted words keep their quotes."""
-    lexer = shlex.shlex(re.sub(r"(^|\s)#.*", "", line[:_LONGEST_LINE]), punctuation_chars=";&|()")
+    line = _QUOTED_VALUE.sub("=_", re.sub(r"(^|\s)#.*", "", line[:_LONGEST_LINE]))
+    lexer = shlex.shlex(line, punctuation_chars=";&|()")
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
         tokens = list(lexer)

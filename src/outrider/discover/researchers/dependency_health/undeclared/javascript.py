@@ -20,7 +20,7 @@ _NODE = words(
 # What a runtime, an editor or a framework's bundler supplies, by name or by scope.
 _HOSTED = words(
     "bun deno vscode electron atom k6 meteor pnpapi server-only client-only @theme @theme-original @site @generated "
-    "@docusaurus @ember @glimmer @internal @std"
+    "@docusaurus @ember @glimmer @internal @std @wordpress"
 )
 _BROUGHT_BY = {"nuxt": "vue vue-router h3 ofetch", "vitepress": "vue", "next": "styled-jsx", "gatsby": "@reach/router"}
 _PACKAGE = re.compile(r"((?:@[a-z0-9][\w.-]*/)?[a-z0-9][a-z0-9_.-]*)(?:/[^:!?]*)?")
