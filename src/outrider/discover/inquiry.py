@@ -11,6 +11,7 @@ from msgspec import Struct
 from outrider.base.config.settings import DiscoverSettings
 from outrider.discover.syntax import FAMILIES, Tree
 from outrider.index.graph import Graph
+from outrider.index.imports.paths import folder_of, name_of
 from outrider.index.roles import Role
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import read_index
@@ -18,10 +19,11 @@ from outrider.index.store import read_index
 T = TypeVar("T")
 
 _TREES_KEPT = 64
+_MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml")
 # Code that is odd on purpose, or that no one wrote.
 _NOT_OWN = re.compile(
     r"(^|/)(_*fixtures?_*|test[_-]?(data|cases|fixtures|files|resources)|__snapshots__|[\w-]*[_-]fixtures|golden"
-    r"|playgrounds?|generated|__generated__|dist|[^/]*\{\{[^/]*)/|^(docs?|build)/|\.(pyi|d\.[cm]?ts|ipynb)$"
+    r"|playgrounds?|assets|patched|generated|__generated__|dist|[^/]*\{\{[^/]*)/|^(docs?|build)/|\.(pyi|d\.[cm]?ts|ipynb)$"
     r"|[._]gen(erated)?\.\w+$",
     re.IGNORECASE,
 )
@@ -57,13 +59,22 @@ class Code:
         return [path for path in known if self.role(path) in roles]
 
     def role(self, path: str) -> Role:
-        """The index's, but fixtures and generated code are data, and what supports tests is a test."""
+        """The index's, but wider in what it takes for data, borrowed code, tests and examples."""
         role = self.index.files[path].role
         if not is_own(path):
             return "data"
+        if path.startswith(self._borrowed):
+            return "vendored"
         if role == "source" and _TEST_SUPPORT.search(path):
             return "test"
         return "example" if role == "source" and _EXAMPLES.search(path) else role
+
+    @cached_property
+    def _borrowed(self) -> tuple[str, ...]:
+        """Inner folders with a licence but no manifest of their own hold someone else's code."""
+        names = [(f"{folder_of(path)}/", name_of(path)) for path in self.index.files if "/" in path]
+        licensed = {folder for folder, name in names if re.fullmatch(r"(LICEN[SC]E|COPYING)([.-][\w.-]+)?", name)}
+        return tuple(licensed - {folder for folder, name in names if name in _MANIFESTS})
 
     def trees(self, *roles: Role, family: str = "") -> Iterator[Tree]:
         return map(self.tree, self.paths(*roles, family=family))

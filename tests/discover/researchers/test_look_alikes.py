@@ -179,6 +179,21 @@ LOOK_ALIKES = {
         "Makefile": "revise:\n",
         "README.md": '```sh\nmake revise MSG="add column to runs"\n```\n',
     },
+    "borrowed code, what is unused on purpose, and a lock that both branches release": {
+        "lib/pip/LICENSE": "MIT",
+        "lib/pip/base.py": "def _unused(a):\n    b = a\n    return b\n",
+        "colours.mjs": "import 'fs'\nconst _yellow = (text) => {\n  return text\n}\n",
+        "gate.go": """
+            package gate
+            func Enter(full, late bool) {
+                mu.Lock()
+                if full { mu.Unlock(); return } else { mu.Unlock() }
+                if late { return }
+                mu.Lock()
+                mu.Unlock()
+            }
+        """,
+    },
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },

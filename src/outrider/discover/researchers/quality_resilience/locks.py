@@ -81,6 +81,8 @@ def _escape(tree: Tree, function: Node, later: list[Node], release: str) -> Node
         for way in tree.find(*nodes.RETURNS, *nodes.RAISES, within=statement):
             if enclosing(way, *FUNCTIONS) == function and not _is_released(way, statement, release):
                 return way
+        if text(statement).count(release) > len(tree.find(*nodes.RETURNS, *nodes.RAISES, within=statement)):
+            return None  # a branch releases it and goes on
     if tree.family == "go":
         return None
     steps = (nodes.calls(tree, each) for each in held if each.type != "try_statement")

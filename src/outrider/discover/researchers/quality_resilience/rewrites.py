@@ -27,7 +27,7 @@ _STATE = re.compile(
     r"save|persist|flush)\b"
 )
 _DISPOSABLE = re.compile(
-    r"\b(te?mp\w*|cache[ds]?|reports?|exports?|out|output|logs?|backup|bak|lock|pid|dest|dst|generated?|dist|build)\b"
+    r"\b(te?mp\w*|cache[ds]?|reports?|exports?|out|output|logs?|backup|bak|lock|pid|dest|dst|generated?|assets?|dist|build)\b"
 )
 # These are kept in version control, which can bring them back.
 _MANIFEST = re.compile(r"(?i)package\W?json|pkg|manifest|tsconfig|version|notebook|ipynb")

@@ -93,6 +93,9 @@ def _is_deliberate(case: Case, comparison: Comparison) -> bool:
     # `first` and `second` are compared to show that they agree; `expected` is taken for the truth.
     if all(map(str.isidentifier, sides)) and not any(_ORACLE.search(nodes.words(each)) for each in sides):
         return True
+    # `toBe` of what a method gives asks whether it is the very same object.
+    if re.search(r"\.\w+\([^()]*\)\)\.toBe\(", text(comparison.node)) and not _ORACLE.search(nodes.words(sides[1])):
+        return True
     said = case.intent if len(list(comparisons(case))) > 2 else nodes.words(case.name)
     is_explained = _REPEATABLE.search(f"{case.intent} {case.source.lower()}")
     return bool(is_explained or SAMENESS.search(said) or _CONTRAST.search(case.source))

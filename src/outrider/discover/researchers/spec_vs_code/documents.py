@@ -47,6 +47,7 @@ _COUNTER_EXAMPLE = re.compile(
 _TRANSLATION = re.compile(
     r"(?i)[/._-](ar|de|es|fa|fr|hi|id|it|ja|jp|ko|kr|pl|pt|ru|th|tr|uk|vi|zh|cn)([_-][a-z]{2,4})?(/|\.\w+$)"
 )
+_MANY_LINE_NUMBERS = 10
 _MANUALS = any_word(r"docs?|documentation|guides?|manuals?|handbook|wiki|book|www|website|github|runbooks?")
 _FOR_CONTRIBUTORS = any_word(r"contribut\w+|develop(ment|ing|ers?)|hacking|internals|architecture|from source")
 _SCAFFOLDING = re.compile(
@@ -95,11 +96,13 @@ def is_retired(document: Document) -> bool:
 
 def describes_the_present(document: Document) -> bool:
     is_draft = re.search(r"(?i)\bstatus\W{1,8}(draft|proposed|planned)", document.text[:1000])
-    is_plan = re.search(r"(?im)^## (non-goals|out of scope|acceptance criteria)", document.text)
+    is_plan = bool(re.search(r"(?im)^## (non-goals|out of scope|acceptance criteria)", document.text))
     opening = " ".join(document.text[:400].split())
     is_draft = is_draft or re.search(
         r"(?i)^\W*.{0,60}\b(refactor(ing)?|proposal|RFC) [=#-]|is a work.in.progress to", opening
     )
+    # Line numbers hold only for the day on which they were written.
+    is_plan = is_plan or len(re.findall(r"\.(?:py|[jt]sx?|go|rs):\d+[-–\d]*`", document.text)) >= _MANY_LINE_NUMBERS
     return not (_OTHER_TIMES.search(document.path) or is_draft or is_plan or is_retired(document))
 
 
