@@ -66,8 +66,7 @@ def candidates(code: Code, tree: Tree, suppressions: Suppressions) -> Iterator[C
         name = text(found.name).lstrip("#")
         if not found.name or not name.isascii() or not name.strip("_").isidentifier():
             continue
-        # An empty body, or an underscore where that is no mark of privacy, says that it is unused on purpose.
-        if text(field(found.node, "body")) == "{}" or (name[0] == "_" and tree.family != "python" and not found.owner):
+        if name[0] == "_" and tree.family != "python" and not found.owner:  # there it marks what is unused on purpose
             continue
         # Its own comment and its calls of itself are no uses.
         whole = b"\n".join(each.text or b"" for each in (found.node, *marks_before(found.node)))
