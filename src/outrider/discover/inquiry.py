@@ -23,7 +23,7 @@ _MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.tom
 # Code that is odd on purpose, or that no one wrote.
 _NOT_OWN = re.compile(
     r"(^|/)(_*fixtures?_*|test[_-]?(data|cases|fixtures|files|resources)|__snapshots__|[\w-]*[_-]fixtures|golden"
-    r"|playgrounds?|assets|patched|generated|__generated__|dist|[^/]*\{\{[^/]*)/|^(docs?|build)/|\.(pyi|d\.[cm]?ts|ipynb)$"
+    r"|playgrounds?|assets|_?static|patched|generated|__generated__|dist|[^/]*\{\{[^/]*)/|^(docs?|build)/|\.(pyi|d\.[cm]?ts|ipynb)$"
     r"|[._]gen(erated)?\.\w+$",
     re.IGNORECASE,
 )

@@ -194,6 +194,20 @@ LOOK_ALIKES = {
             }
         """,
     },
+    "a lock that is handed on, parked code, and a hazard that the next line removes": {
+        "forest.py": """
+            import threading
+            def predict(trees, run):
+                lock = threading.Lock()
+                run(trees, lock)
+            def render(node):
+                raise NotImplementedError  # TODO: can this happen?
+                node.add("::")
+            def pick(ids):
+                # XXX: rounding can result in an index out of range
+                return min(ids, 9)
+        """
+    },
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },

@@ -60,7 +60,7 @@ _NOT_A_DEFECT_HERE = _any_of(
     r"works? ?arounds?|upstream|(bug|issue|regression) in|third[- ]party",
     r"(remove|delete|drop|revert|revisit) .{0,60}(once|when|after)|used to|no longer|previously|was fixed|fixed in",
     r"intentional(ly)?|on purpose|by design|harmless|(is|that's|it's) (fine|ok|okay)",
-    r"to ensure|is required|must be|(will|would) cause",
+    r"if we'd|to ensure|is required|must be|(will|would) cause",
     r"otherwise|or else|without (this|it)|not doing this",
     r"type[- ]?(check\w*|ignore)|mypy|pyright|typescript|lint\w*|clippy|compiler",
 )
@@ -115,8 +115,8 @@ def _admits(marker: str, sentence: str) -> bool:
             continue
         if marker == "TODO" and re.search(r"\b(may|could)\b", subject):
             continue
-        # A HACK mostly tells of the trouble elsewhere that it keeps away.
-        if marker != "HACK" or re.fullmatch(r"(?i)((this|it) (\w+ )?)?", subject):
+        # These two mostly tell of trouble that the code keeps away.
+        if marker not in ("HACK", "XXX") or re.fullmatch(r"(?i)((this|it) (\w+ )?)?", subject):
             return True
     return False
 

@@ -104,6 +104,8 @@ def _proposals(inquiry: Inquiry, code: Code, results: list[_Result]) -> Iterator
         names = frozenset(row.pylint_names.split())
         if (role == "test" and rule not in _IN_TESTS) or config.turns_off(path, rule, names):
             continue
+        if role == "example" and rule == "B015":  # a gallery or a notebook shows the value
+            continue
         tree = code.tree(path)
         node = _node(code, path, result)
         if not node or suppressions.hide(tree, node, names) or not is_confirmed(rule, Hit(code, tree, node)):

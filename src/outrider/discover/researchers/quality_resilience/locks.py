@@ -128,7 +128,7 @@ def _is_private(tree: Tree, function: Node, binding: Node, name: str) -> bool:
     ]
     return bool(uses) and all(
         each.parent
-        and (each.parent.type == "with_item" or text(each.parent.named_children[-1]) in _LOCKING)
+        and (each.parent.type == "with_item" or text(each.next_named_sibling) in _LOCKING)
         and enclosing(each, *FUNCTIONS, "async_block") == function
         for each in uses
     )

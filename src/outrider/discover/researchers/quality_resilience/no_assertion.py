@@ -146,6 +146,8 @@ def _lost_in_helper(case: Case, call: Call, helper: Callee, callees: Callees) ->
 
 def _is_called_for_its_value(case: Case, call: Call, callee: Callee, callees: Callees) -> bool:
     """A smoke test drives code with effects through a special case; a forgotten assertion follows a plain example."""
+    if re.search(r"raise|strict|check", text(field(call.node, "arguments"))):
+        return False
     if CHECKING.match(call.name) or any(each.type in nodes.LOOPS for each in case.statements):
         return False
     subject = set(nodes.words(call.name).split()) - {"get"}

@@ -20,12 +20,12 @@ SELF_COMPUTED = Rule(
 
 # Here two equal calls are the point.
 SAMENESS = re.compile(
-    r"\b(determin\w+|stable|stability|consistent\w*|cach\w+|memo\w*|idempoten\w+|same|identi\w+|equality|eq|"
+    r"\b(determin\w+|stable|stability|consisten\w+|cach\w+|memo\w*|idempoten\w+|same|identi\w+|equality|eq|"
     r"equal|hash\w*|singleton|twice|repeat\w*|reproduc\w+|pure|seed\w*|reflexiv\w+|compar\w+|again|reus\w+|"
     r"unchanged|mutat\w+|multiple|intern\w*|shared?|once|lazy|clone|copy|second)\b"
 )
 _CONTRAST = re.compile(r"NotEqual|assert_ne|\.not\.|notS?t?r?i?c?t?Equal|assert .{0,200}(!=| is not (?!None))|IsNot\(")
-_REPEATABLE = re.compile(r"determin|cach|idempot|stable|consistent|singleton|reproduc")
+_REPEATABLE = re.compile(r"determin|cach|idempot|stable|consisten|identical|singleton|reproduc")
 _ORACLE = re.compile(r"\b(exp|expect\w*|want\w*|golden|correct|truth|reference|ref|oracle|should|answer)\b")
 _CALLED = re.compile(r"(?<![\w$])([\w$]+)\(")
 

@@ -86,14 +86,15 @@ def _evidence(project: Project, document: Document, box: Piece) -> tuple[str, Ga
         is_source = path.endswith((".py", ".js", ".ts", ".tsx", ".go", ".rs", ".sh")) and not PLACEHOLDER.search(path)
         if is_source and (places := missing_places(project, document, path)) and not project.named(name_of(path)):
             return f"there is no `{path}`", GapCheck("no-file", haystack=places[-1])
-    names = FLAG.findall(box.text) + re.findall(r"\b[a-z]+_\w+|\b\w+(?=\(\))", re.sub(r"`[^`]*`", "", box.text))
+    prose = re.sub(r"`[^`]*`", "", box.text)
+    names = FLAG.findall(box.text) + re.findall(r"\b[a-z]+_\w+|\b\w+(?=\(\))", prose)
     for span in spans:
         if span not in files and (match := re.match(r"(?:\w+(?:\.|::))*([A-Za-z_]\w{2,})(?:\(|$)", span)):
             names.append(match[1])
     for name in names:
         if not PLACEHOLDER.search(name) and not _is_spelled(project, name):
             return f"no code has `{name}` in any spelling", _absent(project, name)
-    return None if names or files or _PROCESS.search(box.text) else _prose_evidence(project, box.text)
+    return None if names or files or _PROCESS.search(box.text) else _prose_evidence(project, prose)
 
 
 def _is_spelled(project: Project, name: str) -> bool:
