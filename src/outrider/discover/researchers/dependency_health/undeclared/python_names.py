@@ -49,7 +49,8 @@ BROUGHT_BY = _table("""
     pydantic:pydantic-core,typing-extensions,annotated-types pydantic-settings:pydantic,python-dotenv
     django:asgiref,sqlparse djangorestframework:django requests:urllib3,certifi,idna,charset-normalizer
     httpx:httpcore,anyio,certifi,idna boto3:botocore,s3transfer aioboto3:boto3 jinja2:markupsafe typer:click,rich
-    rich:pygments,markdown-it-py textual:rich pandas:numpy,python-dateutil,pytz scipy:numpy matplotlib:numpy,pillow,cycler
+    rich:pygments,markdown-it-py textual:rich pandas:numpy,python-dateutil,pytz scipy:numpy
+    matplotlib:numpy,pillow,cycler
     scikit-learn:numpy,scipy,joblib seaborn:matplotlib,pandas opencv-python:numpy opencv-python-headless:numpy
     torchvision:torch,numpy,pillow tensorflow:keras,numpy,protobuf jax:numpy,jaxlib celery:kombu,billiard
     transformers:huggingface-hub,tokenizers,safetensors,numpy,tqdm sentence-transformers:transformers,torch
