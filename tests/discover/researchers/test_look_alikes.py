@@ -208,6 +208,13 @@ LOOK_ALIKES = {
                 return min(ids, 9)
         """
     },
+    "matchers in words, tests of focus, and a second module file": {
+        "test/a.spec.js": "it('adds', () => { expect(1 + 1, 'to be', 2) })\n",
+        "test/only/a.spec.js": "it.only('runs', () => { expect(1).toBe(one) })\n",
+        "go.mod": "module example.com/bus\n",
+        "go_test.mod": "module example.com/bus\nrequire example.com/jwt v1.0.0\n",
+        "bus_test.go": 'package bus\nimport _ "example.com/jwt"\n',
+    },
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },

@@ -8,6 +8,7 @@ from marked_samples import expected, reported
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.comparisons import macro_arguments
 from outrider.discover.syntax import Tree
+from researching import findings, inquiry_for
 
 PYTHON = {
     "shop.py": """
@@ -340,3 +341,10 @@ def test_a_helper_or_a_branch_that_checks_nothing_is_no_assertion(repo):
         """,
     }
     assert reported(repo, files) == expected(files)
+
+
+def test_a_rule_that_fits_most_of_a_large_suite_is_left_out_with_a_note(repo):
+    repo.write({"a.test.js": "".join(f"it('case {n}', () => {{ expect({n}, rule) }})\n" for n in range(151))})
+    inquiry = inquiry_for(repo)
+    assert findings(repo, "quality-resilience", inquiry=inquiry) == []
+    assert inquiry.notes == ["vacuous-assertion was left out: it fits 151 of 151 tests."]

@@ -26,6 +26,7 @@ _NAMES_FROM_NOWHERE = re.compile(
 _FROM_A_HOST = frozenset({"get_ipython", "display", "__IPYTHON__", "snakemake", "dbutils", "spark", "WindowsError"})
 _SERVED_BY_A_HOST = re.compile(r"(?i)(^|/)(sconstruct|sconscript|\w*_config\.py)$")
 _GUARD = re.compile(r"version|\bPY_?[23]|(?i:py_?2|python_?2)|\b(globals|locals|dir|vars)\(\)|TYPE_CHECKING")
+_CHANGED_VALUE = re.compile(r"\]\.(append|add|extend|update|insert|setdefault)\(|\] \+= |\]\[[^\]]+\] = ")
 
 
 class Hit(NamedTuple):
@@ -255,6 +256,7 @@ _CHECKS: dict[str, Callable[[Hit], bool]] = {
     "F822": _has_no_lazy_names,
     "PIE794": _replaces_a_field,
     "PLE0101": lambda hit: "__init__(" not in text(hit.node) and not re.match(r"return self\.\w+\(", text(hit.node)),
+    "RUF024": lambda hit: bool(_CHANGED_VALUE.search(text(enclosing(hit.node, "function_definition", "module")))),
     "PLE0237": lambda hit: not re.search(r"__setattr__|\.setter", text(enclosing(hit.node, "class_definition"))),
     "PLE0303": _returns_a_literal,
     "PLE0304": _returns_a_literal,

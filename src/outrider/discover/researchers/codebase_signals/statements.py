@@ -46,7 +46,7 @@ def _unreachable(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
         dead
         and not any(each.type == "labeled_statement" for each in rest)
         and not _SWITCHED_OFF.search("\n".join(around))
-        and not re.search(r"TODO|AssertionError|NotImplemented", around[-1])  # it parks what follows
+        and not re.search(r"#|//|AssertionError|NotImplemented|^\s*raise$", around[-1])  # it parks what follows
     ):
         yield Fault(dead[0], f"{quoted(dead[0])} can never run after `{node.children[0].type}`", jump)
 

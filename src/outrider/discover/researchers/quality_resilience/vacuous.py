@@ -67,7 +67,7 @@ def check(case: Case, assertions: Assertions) -> Proposal | None:
 def focused(tree: Tree, cases: list[Case]) -> Iterator[Proposal]:
     if tree.family != "javascript" or not cases or not nodes.has(tree, re.compile(r"\.only\b|\bf(it|describe)\(")):
         return
-    for call in nodes.calls(tree):
+    for call in () if re.search(r"\b(only|focus\w*)\b", tree.path) else nodes.calls(tree):  # else focus is its subject
         is_focus = re.fullmatch(r"(it|test|describe|context|suite|test\.describe)\.only|fit|fdescribe", call.dotted)
         if is_focus and any(each.type in FUNCTIONS for each in call.arguments):
             left_out = [each for each in cases if not call.node.start_byte <= each.node.start_byte < call.node.end_byte]
@@ -112,7 +112,9 @@ def _python_slips(case: Case, assertions: Assertions) -> Iterator[_Fault]:
 
 def _unfinished_expectations(case: Case) -> Iterator[_Fault]:
     for call in case.calls:
-        if call.name == "expect" and not call.receiver and call.arguments:
+        # Some libraries take the matcher as words: `expect(x, "to be", 1)`.
+        is_worded = any(re.match(r"[\"'`](not |to |when |was )", text(each)) for each in call.arguments[1:])
+        if call.name == "expect" and not call.receiver and call.arguments and not is_worded:
             node = call.node
             while node.parent and node.parent.type in ("member_expression", "await_expression"):
                 node = node.parent

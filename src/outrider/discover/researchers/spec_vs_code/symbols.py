@@ -95,6 +95,8 @@ class Symbols:
             return packages.missing_in_crate(first, names[-1]) if first in packages.crates else None
         if not python.is_own(first):
             return self._examples.missing_in_go(document, first, second) if second[0].isupper() else None
+        if not python.missing(f"{first}.{first}"):  # `from shop import shop` gives an object of the package's name
+            return None
         if not (found := python.missing(name)) or shadows(document, first) or python.has_below(found):
             return None
         # Settings, loggers and metrics have dotted names too, which the code spells or puts together.

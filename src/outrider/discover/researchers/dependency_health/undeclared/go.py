@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.dependency_health.inventory import Inventory
 from outrider.discover.researchers.dependency_health.undeclared.common import Missing, unresolved
-from outrider.index.imports.paths import child, folders_above
+from outrider.index.imports.paths import child, folder_of, folders_above
 
 _NOT_BUILT = re.compile(r"(^|/)([_.]|testdata/)")
 _CONSTRAINT = re.compile(r"^// ?(go:|\+)build .*\b(ignore|tools|never|none|generate|mage|ruleguard)\b", re.MULTILINE)
@@ -19,6 +19,10 @@ def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
     provided = {
         module.path: {module.name, *(each.alias or each.name for each in module.dependencies)} for module in modules
     }
+    # `go build -modfile` takes the requirements from a file of another name.
+    for path in inventory.paths:
+        if path.endswith(".mod") and (beside := child(folder_of(path), "go.mod")) in provided and path != beside:
+            provided[beside].update(inventory.read(path).split())
     in_workspace = set().union(*provided.values())
     for path in code.paths("source", "test", "example", family="go"):
         folders = list(folders_above(path))
