@@ -230,6 +230,15 @@ def test_paths_and_secrets_never_reach_a_proposal(desk, sealed):
     ]
 
 
+def test_a_researchers_cap_is_not_used_up_by_what_is_settled(desk):
+    holds = check("present", "def", "app.py")
+    desk.offer(*(proposal(n, gap_check=holds, named_consumer="ops") for n in range(52)), source="self-leverage")
+    found = desk.discover()
+    assert (len(found.proposals), len(reasons(found, "researcher-cap"))) == (50, 2)
+    desk.repo.run("dismiss", found.proposals[0].fingerprint)
+    assert len(desk.discover().proposals) == 50
+
+
 def test_excluded_paths_are_not_reported(desk):
     desk.repo.write({".outrider/config.toml": '[discover]\nexclude = ["pay.*"]'})
     assert titles(desk.offer(proposal(1), proposal(2, evidence="pay.py:4")).discover()) == ["Step 1 divides"]

@@ -1,8 +1,7 @@
 """One research cycle, step by step: research, the nine filters, and filing."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,29 +13,27 @@ from outrider.agents.spending import Spending
 from outrider.agents.workspace import Workspace
 from outrider.base.config import load_config
 from outrider.base.errors import GuardError, UsageError
-from outrider.base.globs import matcher
 from outrider.base.repository import Repository
 from outrider.base.text import well_formed
 from outrider.discover import filing, memory, research
-from outrider.discover.evidence import Unfounded, digest, fingerprint, located
 from outrider.discover.files import Files
-from outrider.discover.filters import Drop, keep
+from outrider.discover.filters import keep
 from outrider.discover.filters.constitution import constitution_text, fixed_objection
-from outrider.discover.filters.dedup import deduplicate, norm_title
+from outrider.discover.filters.dedup import deduplicate
 from outrider.discover.filters.gaps import gap_objection
 from outrider.discover.filters.judgment import Judge
 from outrider.discover.filters.patterns import synthesize
 from outrider.discover.filters.rank import Scoring, ranked
 from outrider.discover.filters.roi import roi_objection
 from outrider.discover.filters.saturation import saturated_sources, thin_out
-from outrider.discover.filters.since import Change
 from outrider.discover.filters.verify import verify
+from outrider.discover.funnel import Funnel
 from outrider.discover.inquiry import Inquiry
+from outrider.discover.intake import Intake
 from outrider.discover.ledger import Ledger, weights
 from outrider.discover.order import Order, Tuning
 from outrider.discover.panel import Panel
-from outrider.discover.records import Discovery, Dropped, Proposal, Research
-from outrider.discover.researchers import BUILT_IN
+from outrider.discover.records import Discovery, Proposal, Research
 from outrider.discover.skeptics import choose_skeptic
 from outrider.discover.wire import read_answer, read_json
 from outrider.index.store import Progress, read_index
@@ -65,13 +62,11 @@ class Cycle:
             self._researchers = [] if order.deduped_in else research.roster(order.sources, self._settings)
         except UsageError as error:  # it may be one that the config names, and that lacks trust
             raise UsageError(" ".join([str(error), *([] if config.is_trusted else self._warnings[-1:])])) from None
-        self._change = None if order.since is None else Change(self._files, order.since)
+        self._funnel = Funnel()
+        self._intake = Intake(self._files, self._settings.discover.exclude, order.since, self._funnel)
         self._constitution = constitution_text(self._repository)
         self._found: dict[str, Any] = {}
-        self._counts = Counter[str]()
-        self._dropped: list[Dropped] = []
         self._undecided: list[Proposal] = []
-        self._unfounded: dict[str, str] = {}
 
     def index(self, progress: Progress | None = None) -> None:
         """Done once here, or the built-in researchers would queue to do it."""
@@ -91,10 +86,10 @@ class Cycle:
         memory.remember(self._repository, proposals)
         return Discovery(
             **self._found,
-            **dict[str, Any](self._counts),
+            **dict[str, Any](self._funnel.counts),
             proposals=tuple(proposals),
             tokens=self._panel.spending.total.counted,
-            dropped=tuple(self._dropped),
+            dropped=tuple(self._funnel.dropped),
             warnings=tuple(dict.fromkeys(self._warnings)),
         )
 
@@ -107,19 +102,20 @@ class Cycle:
         return replace(found, filed=tuple(filing.file_all(found.proposals, self._tracker, self._round, self._began_ns)))
 
     def _finalize(self, proposals: list[Proposal]) -> list[Proposal]:
-        proposals = self._counted("proposals_after_gap_confirm", self._confirm(proposals))
+        counted = self._funnel.counted
+        proposals = counted("proposals_after_gap_confirm", self._confirm(proposals))
         proposals = self._desaturate(proposals)
-        proposals = self._counted("proposals_after_constitution", self._apply_fixed_rules(proposals))
-        proposals = self._counted("proposals_after_verify", self._verify(proposals))
-        proposals = self._counted("proposals_after_roi", keep(proposals, roi_objection, self._drop("roi")))
+        proposals = counted("proposals_after_constitution", self._apply_fixed_rules(proposals))
+        proposals = counted("proposals_after_verify", self._verify(proposals))
+        proposals = counted("proposals_after_roi", keep(proposals, roi_objection, self._funnel.drop("roi")))
         proposals = ranked(map(self._scoring.scored, synthesize(proposals, self._files, self._panel)))
-        self._counts["structural_fixes"] = sum(bool(each.instances) for each in proposals)
+        self._funnel.counts["structural_fixes"] = sum(bool(each.instances) for each in proposals)
         memory.remember(self._repository, proposals)
         proposals, unjudged = self._judge(proposals)
         standing = ranked([*proposals, *unjudged, *self._undecided])
         self._found["highest_severity"] = next((each.severity for each in standing), None)
         for each in (*proposals[self._most :], *unjudged):
-            self._drop("cap")(each, f"{self._most} rank higher")
+            self._funnel.drop("cap")(each, f"{self._most} rank higher")
         return proposals[: self._most]
 
     def _convene(self, workspace: Workspace) -> Panel:
@@ -147,88 +143,68 @@ class Cycle:
             f"{name} failed: {each.reason}." for name, each in reports.items() if each.status == "failed"
         ]
         self._warnings += [ALL_FAILED] * Discovery(researchers=reports).all_failed
-        proposals = []
-        for name, harvest in harvests.items():
-            own, cap = self._admit(harvest.proposals, harvest.invalid), BUILT_IN[name].cap if name in BUILT_IN else None
-            proposals += own[:cap]
-            for each in own[cap or len(own) :]:
-                self._drop("researcher-cap")(each, f"{name} gives at most {cap}")
-        return proposals
+        settled, intake = filing.settled(self._tracker), self._intake
+        taken = {name: intake.take(each.proposals, each.invalid, self._scoring) for name, each in harvests.items()}
+        return [each for name, own in taken.items() for each in intake.capped(name, own, settled)]
 
     def _read(self, path: Path) -> list[Proposal]:
         try:
-            return self._admit(*read_answer(read_json(path), "unknown", self._files.cleaner))
+            return self._intake.take(*read_answer(read_json(path), "unknown", self._files.cleaner), self._scoring)
         except ValueError as error:
             raise UsageError(f"{path} can't be used, since {error}: give what --stage dedup printed.") from None
 
-    def _admit(self, proposals: Sequence[Proposal], invalid: Iterable[Dropped]) -> list[Proposal]:
-        """Those in the run's scope, in rank order, with their locations, fingerprints and scores."""
-        self._dropped += sorted(invalid, key=repr)
-        self._counts["proposals_total"] += len(proposals)
-        by_file = sorted(proposals, key=lambda each: each.evidence)  # so that each is parsed once
-        found = keep(ranked(map(self._identify, by_file)), self._exclusion, self._drop("exclude"))
-        return keep(found, self._change.objection, self._drop("since")) if self._change else found
-
-    def _exclusion(self, proposal: Proposal) -> str:
-        globs = self._settings.discover.exclude if proposal.locations else ()
-        return next((f"it is in {glob}" for glob in globs if matcher(glob)(proposal.locations[0].path)), "")
-
-    def _identify(self, proposal: Proposal) -> Proposal:
-        adopts = proposal.adopts if proposal.source == "open-issues" else 0
-        proposal = self._scoring.scored(replace(proposal, norm_title=norm_title(proposal.title), adopts=adopts))
-        try:
-            proposal = located(proposal, self._files)
-        except Unfounded as reason:
-            self._unfounded[mark := digest(proposal.title, proposal.evidence, proposal.locations)] = str(reason)
-            return replace(proposal, fingerprint=mark)
-        return replace(proposal, fingerprint=fingerprint(proposal, self._files))
-
     def _dedup(self, proposals: list[Proposal]) -> list[Proposal]:
-        found = deduplicate(proposals, filing.settled(self._tracker), self._unfounded, self._drop("dedup"))
+        found = deduplicate(
+            proposals, filing.settled(self._tracker), self._intake.unfounded, self._funnel.drop("dedup")
+        )
         memory.remember(self._repository, found)
-        return self._counted("proposals_after_dedup", found)
+        return self._funnel.counted("proposals_after_dedup", found)
 
     def _confirm(self, proposals: list[Proposal]) -> list[Proposal]:
         def gap(proposal: Proposal) -> str:
             reason, is_malformed = gap_objection(proposal, self._files, self._tuning.gap_claiming_sources)
-            self._counts["gap_check_malformed" if is_malformed else "gap_unconfirmed_dropped"] += bool(reason)
+            self._funnel.counts["gap_check_malformed" if is_malformed else "gap_unconfirmed_dropped"] += bool(reason)
             return reason
 
         def evidence(proposal: Proposal) -> str:
-            self._counts["evidence_unconfirmed_dropped"] += proposal.fingerprint in self._unfounded
-            return self._unfounded.get(proposal.fingerprint, "")
+            self._funnel.counts["evidence_unconfirmed_dropped"] += proposal.fingerprint in self._intake.unfounded
+            return self._intake.unfounded.get(proposal.fingerprint, "")
 
-        return keep(keep(proposals, gap, self._drop("gap-check")), evidence, self._drop("evidence"))
+        return keep(keep(proposals, gap, self._funnel.drop("gap-check")), evidence, self._funnel.drop("evidence"))
 
     def _desaturate(self, proposals: list[Proposal]) -> list[Proposal]:
         fraction = self._tuning.saturation_fraction
         self._found["saturated_sources"] = saturated = saturated_sources(proposals, fraction)
         self._scoring = self._scoring._replace(saturated=saturated)
-        return ranked(map(self._scoring.scored, thin_out(proposals, saturated, fraction, self._drop("saturation"))))
+        return ranked(
+            map(self._scoring.scored, thin_out(proposals, saturated, fraction, self._funnel.drop("saturation")))
+        )
 
     def _apply_fixed_rules(self, proposals: list[Proposal]) -> list[Proposal]:
         least = self._tuning.min_confidence
-        return keep(proposals, lambda each: fixed_objection(each, least), self._drop("constitution"))
+        return keep(proposals, lambda each: fixed_objection(each, least), self._funnel.drop("constitution"))
 
     def _verify(self, proposals: list[Proposal]) -> list[Proposal]:
         if not self._skeptic:
             self._found["failclosed"] = is_closed = self._tuning.autonomous
             self._warnings += [UNVERIFIED, *[FAILED_CLOSED] * is_closed]
             return keep(
-                proposals, lambda each: "there is no skeptic, and no one is watching" * is_closed, self._drop("verify")
+                proposals,
+                lambda each: "there is no skeptic, and no one is watching" * is_closed,
+                self._funnel.drop("verify"),
             )
         self._found["verify_mode"] = "active"
         self._on_step("Verifying")
         found = verify(proposals, self._skeptic, 2 * self._most, self._files, self._repository)
         self._ledger.record_verdicts(self._round, found.refuted, found.survived)
-        self._counts["proposals_refuted"] += len(found.refuted) + len(found.unanswered)
+        self._funnel.counts["proposals_refuted"] += len(found.refuted) + len(found.unanswered)
         self._undecided += [*found.unanswered, *found.waiting]
         for each in found.refuted:
-            self._drop("verify")(each, f"refuted: {each.reason}")
+            self._funnel.drop("verify")(each, f"refuted: {each.reason}")
         for each in found.unanswered:
-            self._drop("no-verdict")(each, f"refuted, since {each.reason}")
+            self._funnel.drop("no-verdict")(each, f"refuted, since {each.reason}")
         for each in found.waiting:
-            self._drop("waiting")(each, f"left for a later cycle: {each.reason}")
+            self._funnel.drop("waiting")(each, f"left for a later cycle: {each.reason}")
         return found.survived
 
     def _judge(self, proposals: list[Proposal]) -> tuple[list[Proposal], list[Proposal]]:
@@ -238,22 +214,10 @@ class Cycle:
         adopted = {each.adopts for each in proposals}
         titles = [each.title for each in self._tracker.issues() if each.state == "open" and each.number not in adopted]
         judge = Judge(self._panel, self._files, self._constitution, titles)
-        kept, unjudged = judge.judge(proposals, self._most, self._recheck, self._drop("judgment"))
+        kept, unjudged = judge.judge(proposals, self._most, self._recheck, self._funnel.drop("judgment"))
         return ranked(kept), unjudged
 
     def _recheck(self, revised: Proposal, is_new_claim: bool) -> list[Proposal]:
-        try:
-            revised = self._scoring.scored(located(revised, self._files))
-        except Unfounded as reason:
-            self._unfounded[revised.fingerprint] = f"as revised, {reason}"
+        revised = self._scoring.scored(self._intake.relocated(revised))
         found = self._apply_fixed_rules(self._confirm([revised]))
         return self._verify(found) if is_new_claim else found
-
-    def _counted(self, counter: str, proposals: list[Proposal]) -> list[Proposal]:
-        self._counts[counter] = len(proposals)
-        return proposals
-
-    def _drop(self, name: str) -> Drop:
-        return lambda each, reason: self._dropped.append(
-            Dropped(name, reason, each.title, each.source, each.fingerprint)
-        )

@@ -26,7 +26,6 @@ _NAMES_FROM_NOWHERE = re.compile(
 _FROM_A_HOST = frozenset({"get_ipython", "display", "__IPYTHON__", "snakemake", "dbutils", "spark", "WindowsError"})
 _SERVED_BY_A_HOST = re.compile(r"(?i)(^|/)(sconstruct|sconscript|\w*_config\.py)$")
 _GUARD = re.compile(r"version|\bPY_?[23]|(?i:py_?2|python_?2)|\b(globals|locals|dir|vars)\(\)|TYPE_CHECKING")
-_CHANGED_VALUE = re.compile(r"\]\.(append|add|extend|update|insert|setdefault)\(|\] \+= |\]\[[^\]]+\] = ")
 
 
 class Hit(NamedTuple):
@@ -197,6 +196,12 @@ def _replaces_a_field(hit: Hit) -> bool:
     return all(_assignment_of(use, "left") for use in earlier) and len(values) > 1
 
 
+def _stays_shared(hit: Hit) -> bool:
+    """Unless it is a placeholder that each key's own value replaces."""
+    name = re.escape(text(field(enclosing(hit.node, "assignment"), "left")))
+    return not name or not re.search(rf"{name}\[\w+\] = ", text(enclosing(hit.node, "function_definition", "module")))
+
+
 def _is_probe(hit: Hit) -> bool:
     """A statement that is there to see whether it raises."""
     return len(parts(enclosing(hit.node, "block"))) == 1 and any(True for _ in _handlers_around(hit.node))
@@ -256,7 +261,7 @@ _CHECKS: dict[str, Callable[[Hit], bool]] = {
     "F822": _has_no_lazy_names,
     "PIE794": _replaces_a_field,
     "PLE0101": lambda hit: "__init__(" not in text(hit.node) and not re.match(r"return self\.\w+\(", text(hit.node)),
-    "RUF024": lambda hit: bool(_CHANGED_VALUE.search(text(enclosing(hit.node, "function_definition", "module")))),
+    "RUF024": _stays_shared,
     "PLE0237": lambda hit: not re.search(r"__setattr__|\.setter", text(enclosing(hit.node, "class_definition"))),
     "PLE0303": _returns_a_literal,
     "PLE0304": _returns_a_literal,

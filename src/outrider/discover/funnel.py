@@ -1,0 +1,22 @@
+"""The account of one cycle: what each filter let through, and what it dropped."""
+
+from collections import Counter
+
+from outrider.discover.filters import Drop
+from outrider.discover.records import Dropped, Proposal
+
+
+class Funnel:
+    def __init__(self) -> None:
+        self.counts = Counter[str]()  # by their names in the JSON
+        self.dropped: list[Dropped] = []
+
+    def counted(self, counter: str, proposals: list[Proposal]) -> list[Proposal]:
+        self.counts[counter] = len(proposals)
+        return proposals
+
+    def drop(self, filter_name: str) -> Drop:
+        def record(proposal: Proposal, reason: str) -> None:
+            self.dropped.append(Dropped(filter_name, reason, proposal.title, proposal.source, proposal.fingerprint))
+
+        return record

@@ -1,0 +1,64 @@
+"""Taking proposals in: each gets its locations, fingerprint and score, and those outside the run's scope go."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from outrider.base.globs import matcher
+from outrider.discover.evidence import Unfounded, digest, fingerprint, located
+from outrider.discover.files import Files
+from outrider.discover.filters import keep
+from outrider.discover.filters.dedup import Settled, norm_title
+from outrider.discover.filters.rank import Scoring, ranked
+from outrider.discover.filters.since import Change
+from outrider.discover.funnel import Funnel
+from outrider.discover.records import Dropped, Proposal
+from outrider.discover.researchers import BUILT_IN
+
+
+class Intake:
+    def __init__(self, files: Files, excluded: Sequence[str], since: str | None, funnel: Funnel) -> None:
+        self._files, self._excluded, self._funnel = files, excluded, funnel
+        self._change = None if since is None else Change(files, since)
+        self.unfounded: dict[str, str] = {}  # by fingerprint, what is false in the evidence
+
+    def take(self, proposals: Sequence[Proposal], invalid: Iterable[Dropped], scoring: Scoring) -> list[Proposal]:
+        """In rank order."""
+        funnel = self._funnel
+        funnel.dropped += sorted(invalid, key=repr)
+        funnel.counts["proposals_total"] += len(proposals)
+        by_file = sorted(proposals, key=lambda each: each.evidence)  # so that each is parsed once
+        found = ranked(self._identified(scoring.scored(each)) for each in by_file)
+        found = keep(found, self._exclusion, funnel.drop("exclude"))
+        return keep(found, self._change.objection, funnel.drop("since")) if self._change else found
+
+    def capped(self, researcher: str, proposals: list[Proposal], settled: Settled) -> list[Proposal]:
+        """What is settled takes up no place, or it would hide the rest for ever."""
+        if researcher not in BUILT_IN:
+            return proposals
+        cap = BUILT_IN[researcher].cap
+        over = {id(each) for each in [each for each in proposals if not settled.objection(each)][cap:]}
+        reason = f"{researcher} gives at most {cap}"
+        return keep(proposals, lambda each: reason * (id(each) in over), self._funnel.drop("researcher-cap"))
+
+    def relocated(self, revised: Proposal) -> Proposal:
+        """It keeps its fingerprint."""
+        try:
+            return located(revised, self._files)
+        except Unfounded as reason:
+            self.unfounded[revised.fingerprint] = f"as revised, {reason}"
+            return revised
+
+    def _identified(self, proposal: Proposal) -> Proposal:
+        adopts = proposal.adopts if proposal.source == "open-issues" else 0
+        proposal = replace(proposal, norm_title=norm_title(proposal.title), adopts=adopts)
+        try:
+            proposal = located(proposal, self._files)
+        except Unfounded as reason:
+            self.unfounded[mark := digest(proposal.title, proposal.evidence, proposal.locations)] = str(reason)
+            return replace(proposal, fingerprint=mark)
+        return replace(proposal, fingerprint=fingerprint(proposal, self._files))
+
+    def _exclusion(self, proposal: Proposal) -> str:
+        globs = self._excluded if proposal.locations else ()
+        return next((f"it is in {glob}" for glob in globs if matcher(glob)(proposal.locations[0].path)), "")
