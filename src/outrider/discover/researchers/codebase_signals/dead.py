@@ -17,7 +17,7 @@ from outrider.index.graph import Symbol
 DEAD_CODE = Rule(
     "dead-code",
     "nicety",
-    0.85,
+    0.8,
     "whoever reads or changes this code",
     "Code that nothing uses is still read, searched and kept up to date, and it may be a call that was lost.",
     "Run a check for unused code in CI.",

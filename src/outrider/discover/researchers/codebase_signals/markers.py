@@ -13,7 +13,7 @@ from outrider.discover.syntax import Tree, enclosing, line, text
 ADMITTED_DEFECT = Rule(
     "admitted-defect",
     "correctness",
-    0.7,
+    0.5,
     "whoever meets the case that the comment describes",
     "The author knew of this defect, but a comment is in nobody's queue.",
     "Require an issue and a failing test for each comment that admits a defect.",

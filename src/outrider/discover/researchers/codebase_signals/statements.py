@@ -104,7 +104,7 @@ PATTERNS = (
         Rule(
             "unreachable-code",
             "nicety",
-            0.9,
+            0.4,
             "whoever reads this code",
             "Readers take it for code that runs; either it is left over, or something that should happen does not.",
             "Run a linter that reports unreachable code in CI.",

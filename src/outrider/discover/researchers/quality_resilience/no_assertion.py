@@ -15,7 +15,7 @@ from outrider.discover.rules import Rule
 from outrider.discover.syntax import FUNCTIONS, descendants, enclosing, field, parts, text
 
 NO_ASSERTION = Rule(
-    "test-without-assertion", "correctness", 0.8, "maintainers who trust a green test run",
+    "test-without-assertion", "correctness", 0.5, "maintainers who trust a green test run",
     "The test passes whatever the code returns, so it counts as coverage while a wrong result goes unnoticed.",
     "Fail the test run when a test makes no assertion.",
 )  # fmt: skip

@@ -13,7 +13,7 @@ from outrider.discover.rules import Rule
 from outrider.discover.syntax import Tree, ancestors, enclosing, field, parts, text
 
 REWRITTEN = Rule(
-    "state-rewritten-in-place", "stability", 0.7, "users whose saved state must survive a crash",
+    "state-rewritten-in-place", "stability", 0.8, "users whose saved state must survive a crash",
     "The file is emptied before the new content is written, so a kill or a full disk in between loses the old state "
     "and leaves a file that the next start can't read.",
     "Save state through one helper that writes a temporary file and renames it into place.",

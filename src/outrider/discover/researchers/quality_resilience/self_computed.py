@@ -13,7 +13,7 @@ from outrider.discover.rules import Rule
 from outrider.discover.syntax import quoted, text
 
 SELF_COMPUTED = Rule(
-    "self-computed-expectation", "correctness", 0.85, "maintainers who trust a green test run",
+    "self-computed-expectation", "correctness", 0.6, "maintainers who trust a green test run",
     "Both sides of the comparison change together, so the test passes however wrong the result is.",
     "Write expected values as literals, or compute them by other means than the code under test.",
 )  # fmt: skip

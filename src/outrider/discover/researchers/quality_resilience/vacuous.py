@@ -25,7 +25,7 @@ VACUOUS = Rule(
     "Lint the tests for assertions with no effect (ruff's F631, B015 and PGH005; ESLint's valid-expect).",
 )  # fmt: skip
 SWALLOWED = Rule(
-    "swallowed-assertion", "correctness", 0.85, _TRUSTING,
+    "swallowed-assertion", "correctness", 0.7, _TRUSTING,
     "A failed assertion is an exception, so the handler catches it and the test passes.",
     "Keep assertions out of `try` blocks that catch everything.",
 )  # fmt: skip

@@ -27,7 +27,7 @@ from outrider.index.imports.paths import folder_of, folders_above, name_of
 MISSING_COMMAND = Rule(
     "doc-missing-command",
     "operability",
-    0.88,
+    0.7,
     "users and contributors who copy commands from the documentation",
     "The documented command fails for whoever tries it.",
     "Run the documented commands in CI, or check that each names a task, script or subcommand that exists.",

@@ -19,7 +19,7 @@ from outrider.index.words import parts, stem
 UNMET_CRITERION = Rule(
     "spec-unmet-criterion",
     "feature",
-    0.75,
+    0.6,
     "users who were promised the feature",
     "The spec requires something that was never built.",
     "Tie each criterion to a test, and tick it when the test passes.",

@@ -16,7 +16,7 @@ from outrider.discover.rules import Rule
 UNKNOWN_FLAG = Rule(
     "doc-unknown-flag",
     "operability",
-    0.88,
+    0.6,
     "users who copy commands from the documentation",
     "The documented flag is refused or ignored.",
     "Generate the option reference from the parser, and parse the documented command lines in a test.",

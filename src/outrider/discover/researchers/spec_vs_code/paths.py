@@ -25,7 +25,7 @@ from outrider.index.imports.paths import folder_of, folders_above, name_of
 BROKEN_LINK = Rule(
     "doc-broken-link",
     "nicety",
-    0.92,
+    0.85,
     "readers of the documentation",
     "A reader who follows the link gets an error page.",
     "Run a link checker over the documentation in CI.",
@@ -33,7 +33,7 @@ BROKEN_LINK = Rule(
 MISSING_PATH = Rule(
     "doc-missing-path",
     "nicety",
-    0.85,
+    0.7,
     "contributors, and coding agents that read the documentation",
     "A reader is sent to a file that is not there.",
     "Check in CI that the repository paths in the documentation exist.",

@@ -35,7 +35,7 @@ BROKEN_EXAMPLE = Rule(
 MISSING_NAME = Rule(
     "doc-missing-name",
     "operability",
-    0.8,
+    0.5,
     "readers of the documentation",
     "A reader looks for, or calls, something that is not there.",
     "Write names as cross-references that the documentation build resolves.",

@@ -13,7 +13,7 @@ from outrider.find.wording import series
 UNDECLARED = Rule(
     "undeclared-import",
     "correctness",
-    0.88,
+    0.6,
     "everyone who installs or builds the project afresh",
     "The import works only where something else happens to have installed the package.",
     "Check imports against the manifest in CI: deptry, knip, `go mod tidy -diff` or `cargo check --all-features`.",
