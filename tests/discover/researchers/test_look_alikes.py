@@ -215,6 +215,19 @@ LOOK_ALIKES = {
         "go_test.mod": "module example.com/bus\nrequire example.com/jwt v1.0.0\n",
         "bus_test.go": 'package bus\nimport _ "example.com/jwt"\n',
     },
+    "a skill that was copied from elsewhere": {".cursor/skills/pdf/SKILL.md": "Read [forms](./forms.md).\n"},
+    "subcommands that are the functions of a module": {
+        "pyproject.toml": '[project]\nname = "shop"\n[project.scripts]\nshop = "shop:main"\n',
+        "shop/__init__.py": """
+            import argparse
+            from shop import command
+            def main():
+                choices = argparse.ArgumentParser().add_subparsers()
+                return [choices.add_parser(name) for name in dir(command)]
+        """,
+        "shop/command.py": "def history():\n    return 1\n",
+        "README.md": "```sh\nshop history\n```\n",
+    },
     "a marker that only wonders or plans": {
         "plan.py": "# TODO: there is a possible race condition\n# TODO: this hook loses information\n"
     },

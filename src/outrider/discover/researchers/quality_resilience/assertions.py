@@ -17,7 +17,7 @@ ASSERTING = re.compile(
 )
 _FAILING = {
     "python": re.compile(
-        r"snapshot|benchmark|simplefilter|filterwarnings|^(exit|that|check_call|register|add_response)$"
+        r"snapshot|benchmark|simplefilter|filterwarnings|^(eq|ne)_|^(exit|that|check_call|register|add_response)$"
     ),
     "javascript": re.compile(r"^(get|find)(All)?By|^waitFor|[sS]napshot|^(reject|rejects|throws|exit)$|[eE]qual"),
     "go": re.compile(r"^(Fatal|Fatalf|Fatalln|Fail|FailNow|panic|Panic|Panicf|Exit|Must\w*)$"),

@@ -19,7 +19,7 @@ _SITE = re.compile(
 )
 _NOT_OURS = any_word(
     r"templates?|fixtures?|testdata|snapshots?|archived?|versioned|deprecated|legacy|attic|patterns"
-    r"|(third-?party)?notices?|licen[sc]es?"
+    r"|(third-?party)?notices?|licen[sc]es?|(?<=\.)(cursor|claude|agents?|codex)/skills"
 )
 _OTHER_TIMES = any_word(
     r"change-?logs?|changes|changesets?|history|news|releases|release[-_ ]?notes|whats?[-_ ]?new|announce(ments?)?|blog"

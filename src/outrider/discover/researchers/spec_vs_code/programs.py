@@ -35,7 +35,9 @@ _SUBCOMMANDS = re.compile(
     r"add_subparsers|@\w+\.group\b|click\.Group|\.add_command\(|\.command\(|AddCommand\(|Subcommand\b|\.subcommand\(|NewFlagSet"
     r"|switch (?:os\.Args\[1\]|flag\.Arg\(0\))"
 )
-_DEFAULT_COMMAND = re.compile(r"DefaultGroup|isDefault|ArbitraryArgs|external_subcommand|\.command\(['\"](?:\$0|\*)")
+_DEFAULT_COMMAND = re.compile(
+    r"DefaultGroup|isDefault|ArbitraryArgs|external_subcommand|\.command\(['\"](?:\$0|\*)|Option<\w*Command\w*>"
+)
 
 
 class Program:
@@ -113,7 +115,8 @@ class Program:
         )
         if name in _BUILT_IN or any(re.search(rf"/commands?/{name}[./]", f"/{path}") for path in self._files):
             return True
-        return self._has(name, quoted, self._files) or self._has(name, defined, self._parsers + self._deriving)
+        tables = [path for path in self._files if name_of(path) in ("command.py", "commands.py")]
+        return self._has(name, quoted, self._files) or self._has(name, defined, self._parsers + self._deriving + tables)
 
     def _has(self, name: str, pattern: str, among: list[str]) -> bool:
         near = set(self._project.holding(" ".join(parts(name)))) | set(self._project.holding("".join(parts(name))))
