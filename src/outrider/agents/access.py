@@ -44,6 +44,8 @@ class Sandbox:
         (scratch / "tmp").mkdir()
         launch = agent.launch(replace(task, folder=self.folder), scratch)
         own = {"TMPDIR": str(scratch / "tmp"), "PWD": str(launch.folder), **launch.variables}
+        if task.access == "write":  # even unconfined, a `git push` then goes nowhere
+            own["GIT_ALLOW_PROTOCOL"] = ""
         command = [executable, *launch.arguments]
         if self.copy:
             command = list(map(self.copy.counterpart, command))

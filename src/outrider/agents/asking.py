@@ -84,7 +84,7 @@ class Call:
             limit = f"60% of its context of {self.agent.context_tokens:,} tokens"
             raise AgentError("budget", f"the prompt is over {limit}: shorten it, or raise context_tokens")
         key, before, transcript = uuid.uuid4().hex, self.tokens, self.agent.transcript()
-        self._spending.begin(key, estimate(task.prompt))
+        self._spending.begin(key, self.agent.name, task)
         spent, outcome = Tokens(estimate(task.prompt), estimated=True), "interrupted"
 
         def on_line(line: bytes) -> None:
@@ -105,13 +105,13 @@ class Call:
             reported = transcript.tokens
             spent = reported if reported and reported.counted + reported.cached else spent
             self.tokens = before + spent
-            self._spending.finish(key, self.agent.name, task, spent, outcome)
+            self._spending.finish(key, spent, outcome)
 
     def _run(self, task: Task, transcript: Transcript, on_line: Callable[[bytes], None]) -> str:
         def should_stop() -> bool:
             # An answer that is already given is kept, though it broke the budget.
             is_over = self._spending.is_exhausted and transcript.text is None
-            return self._stopped.is_set() or transcript.is_hopeless or is_over
+            return self._stopped.is_set() or self._workspace.should_stop() or transcript.is_hopeless or is_over
 
         try:
             sandbox = Sandbox(self.agent, task, self._workspace)
@@ -142,6 +142,8 @@ class Call:
             return transcript.limit
         if cut == "deadline":
             return AgentError("timeout", f"it had not answered by its deadline of {self.task.seconds:g} s")
+        if self._workspace.should_stop():
+            return AgentError("timeout", "the run was stopped")
         return AgentError("timeout", self._stop_reason) if self._stopped.is_set() else self._spending.refusal()
 
     def _notice_attempts(self, refused: list[str], copy: Copy | None) -> None:

@@ -47,6 +47,7 @@ class AgentError(OutriderError):
         super().__init__(detail + (f" (resets {resets_at})" if resets_at else ""))
         self.kind, self.resets_at = kind, resets_at
         self.exit_code: int | None = None
+        self.agent = ""  # where one of several was asked
 
 
 def estimate(text: str) -> int:

@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from outrider.agents.copies import Copy
@@ -11,7 +12,8 @@ from outrider.base import confinement
 class Workspace:
     """It is removed when its `with` block ends, or by the calls' keepers if Outrider is killed."""
 
-    def __init__(self, confine: bool = True) -> None:
+    def __init__(self, confine: bool = True, should_stop: Callable[[], bool] = lambda: False) -> None:
+        self.should_stop = should_stop  # ends all that runs in it
         self.is_confined = confine and not confinement.why_unavailable()
         self._temporary = tempfile.TemporaryDirectory(prefix="outrider-", ignore_cleanup_errors=True)
         self.folder = Path(self._temporary.name).resolve()

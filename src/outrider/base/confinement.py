@@ -37,6 +37,7 @@ class Profile(NamedTuple):
     hidden: Sequence[Path] = ()  # beside the usual credentials
     kept: Collection[Path] = ()  # credentials that are the program's own
     nests: bool = False  # it makes a sandbox of its own inside
+    network: bool = True  # else it has a loopback of its own, and nothing more
 
 
 def without_credentials(environment: Mapping[str, str], kept: re.Pattern[str]) -> dict[str, str]:
@@ -66,6 +67,7 @@ def confined(command: Sequence[str], folder: Path, profile: Profile) -> list[str
     options = [str(word) for path in sorted(mounts, key=lambda path: (len(path.parts), path)) for word in mounts[path]]
     # Root needs this one capability to appear as itself in a nested user namespace.
     nesting = ("--cap-add", "CAP_SETFCAP") if profile.nests and os.getuid() == 0 else ()
+    options += [] if profile.network else ["--unshare-net"]
     ending = ("--cap-drop", "ALL", *nesting, "--die-with-parent", "--chdir", str(folder), "--")
     return [os.path.abspath(shutil.which("bwrap") or "bwrap"), *_ISOLATION, *options, *ending, *command]
 

@@ -1,6 +1,7 @@
 """The only module that runs git."""
 
 import os
+import signal
 import subprocess
 import threading
 from collections.abc import Mapping
@@ -26,8 +27,16 @@ class GitError(OutriderError):
 class Command:
     """A git process that starts at once, so that the caller can do other work before it needs the output."""
 
-    def __init__(self, folder: Path, *arguments: str, stdin: bytes = b"", settings: Mapping[str, str] = {}) -> None:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    def __init__(
+        self,
+        folder: Path,
+        *arguments: str,
+        stdin: bytes = b"",
+        settings: Mapping[str, str] = {},
+        variables: Mapping[str, str] = {},
+        shielded: bool = False,  # from Ctrl-C, so that a write ends whole; it then has no terminal to ask at
+    ) -> None:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {**variables}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
         for count, (key, value) in enumerate({**_SETTINGS, **settings}.items()):
             environment |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
@@ -39,6 +48,7 @@ class Command:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env=environment,
+                start_new_session=shielded,
             )
         except FileNotFoundError:
             raise UsageError("git was not found: install it and put it on PATH.") from None
@@ -50,8 +60,12 @@ class Command:
     def _read(self, stdin: bytes) -> None:
         self._printed = self._process.communicate(stdin)
 
-    def output(self, allow_status: int = 0) -> bytes:
-        self._reader.join()
+    def output(self, allow_status: int = 0, seconds: float | None = None) -> bytes:
+        """Only a shielded command may have a deadline."""
+        self._reader.join(seconds)
+        if self._reader.is_alive():
+            os.killpg(self._process.pid, signal.SIGKILL)
+            raise GitError(f"git had not finished after {seconds:g} s")
         output, errors = self._printed
         if self._process.returncode not in (0, allow_status):
             raise GitError(f"git failed: {' '.join(decode(errors).split()).removeprefix('fatal: ')}")
@@ -64,8 +78,12 @@ class Command:
 
 def filters_off(root: Path) -> dict[str, str]:
     """Settings for a command that reads the work tree's files, which git would pass through configured programs."""
-    keys = Command(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.").output(allow_status=1)
-    return dict.fromkeys(os.fsdecode(keys).split("\0")[:-1], "")
+    return dict.fromkeys(keys_like(root, r"^filter\."), "")
+
+
+def keys_like(root: Path, pattern: str) -> list[str]:
+    keys = Command(root, "config", "-z", "--name-only", "--get-regexp", pattern).output(allow_status=1)
+    return os.fsdecode(keys).split("\0")[:-1]
 
 
 class WorkTree(NamedTuple):

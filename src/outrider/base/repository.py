@@ -1,11 +1,15 @@
 """A repository, and Outrider's own folder in it."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 from outrider.base import git
 from outrider.base.errors import GuardError, UsageError
 from outrider.base.files import replace_file
+from outrider.base.folders import state_folder
+
+PRIMARY_RECORD = "primary"  # a file beside the loop's worktrees
 
 _IGNORED = """\
 # Outrider's working files stay out of git. What you write here is let in.
@@ -26,7 +30,12 @@ class Repository(NamedTuple):
     def at(cls, folder: Path) -> "Repository":
         tree = git.locate(folder)
         shared = tree.git_folder
-        return cls(tree.root, shared.parent if shared and shared.name == ".git" else tree.root)
+        if shared and shared.name == ".git":
+            return cls(tree.root, shared.parent)
+        # Git can't say which checkout a loop's worktree belongs to if its data lies elsewhere, as a submodule's does.
+        record = tree.root.parent / PRIMARY_RECORD
+        is_loops = shared and tree.root.is_relative_to(state_folder().resolve()) and record.exists()
+        return cls(tree.root, Path(os.fsdecode(record.read_bytes())) if is_loops else tree.root)
 
     def own(self, *names: str) -> Path:
         """A path in `.outrider/`."""

@@ -40,6 +40,11 @@ MIGRATIONS = (
     )
     """,
     "CREATE TABLE visits (prompt TEXT, path TEXT, visit INTEGER NOT NULL, PRIMARY KEY (prompt, path))",
+    "CREATE TABLE sandboxes (key TEXT PRIMARY KEY, sandbox TEXT NOT NULL, record TEXT NOT NULL)",
+    "CREATE TABLE loop_runs (key TEXT PRIMARY KEY, sandbox TEXT NOT NULL, record TEXT NOT NULL)",
+    "CREATE TABLE loop_rounds (key TEXT PRIMARY KEY, sandbox TEXT NOT NULL, record TEXT NOT NULL)",
+    "CREATE TABLE loop_work (key TEXT PRIMARY KEY, sandbox TEXT NOT NULL, record TEXT NOT NULL)",
+    "CREATE TABLE answers (question TEXT PRIMARY KEY, run TEXT NOT NULL, agent TEXT NOT NULL, answer TEXT NOT NULL)",
 )
 
 

@@ -4,9 +4,9 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from outrider.agents.panel import Panel
 from outrider.base import process
 from outrider.base.text import shorten
-from outrider.discover.panel import Panel
 from outrider.discover.wire import MOST_BYTES
 
 
@@ -24,7 +24,7 @@ def output_of(
         scratch=panel.workspace.folder,
         deadline=time.monotonic() + seconds,
         most_bytes=MOST_BYTES,
-        should_stop=panel.halted.is_set,
+        should_stop=lambda: panel.halted.is_set() or panel.workspace.should_stop(),
     )
     if ended.cut:
         raise CommandFailed("it printed too much" if ended.cut == "output" else f"it timed out after {seconds:g} s")

@@ -2,16 +2,19 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from outrider.agents.panel import Panel
 from outrider.agents.prompts import Prompts
 from outrider.agents.roster import Roster
 from outrider.agents.spending import Spending
 from outrider.agents.workspace import Workspace
-from outrider.base.config import load_config
+from outrider.base.config import Config, load_config
+from outrider.base.config.settings import Settings
 from outrider.base.errors import GuardError, UsageError
 from outrider.base.repository import Repository
 from outrider.base.text import well_formed
@@ -32,7 +35,6 @@ from outrider.discover.inquiry import Inquiry
 from outrider.discover.intake import Intake
 from outrider.discover.ledger import Ledger, weights
 from outrider.discover.order import Order, Tuning
-from outrider.discover.panel import Panel
 from outrider.discover.records import Discovery, Proposal, Research
 from outrider.discover.skeptics import choose_skeptic
 from outrider.discover.wire import read_answer, read_json
@@ -47,12 +49,13 @@ FAILED_CLOSED = "code_health:explore_verify_unavailable_failclosed"
 class Cycle:
     """Bad input raises when this is made, before any researcher or agent starts."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order, settings: Settings | None = None) -> None:
+        """With `settings`, the config is not read."""
         order.check()
         self._began_ns = time.time_ns()
         self._order, self._tuning = order, Tuning.from_environment()
         self._repository = Repository.at(order.folder)
-        config = load_config(self._repository)
+        config = Config(settings, [], {}, True) if settings else load_config(self._repository)
         self._settings, self._warnings = config.settings, list(config.warnings)
         self._most = self._settings.discover.max_issues_per_round if order.most is None else order.most
         self._files = Files(self._repository.root)
@@ -73,12 +76,13 @@ class Cycle:
         if any(each.is_built_in for each in self._researchers):
             read_index(self._repository.root, lambda index: None, progress)
 
-    def run(self, on_step: Callable[[str], None]) -> Discovery:
+    def run(self, on_step: Callable[[str], None], panel: Panel | None = None) -> Discovery:
+        """A loop brings its own panel, with its own budget."""
         self._on_step = on_step
-        self._round = memory.begin_round(self._repository)
+        self.round = memory.begin_round(self._repository)
         self._scoring = Scoring(weights(self._ledger.refresh()))
-        with Workspace(self._settings.confinement.enabled) as workspace:
-            self._panel = self._convene(workspace)
+        with nullcontext(panel.workspace) if panel else Workspace(self._settings.confinement.enabled) as workspace:
+            self._panel = panel or self._convene(workspace)
             self._skeptic = choose_skeptic(self._tuning, self._panel, self._files)
             proposals = self._dedup(self._read(self._order.deduped_in) if self._order.deduped_in else self._research())
             if self._order.stage != "dedup":
@@ -99,7 +103,7 @@ class Cycle:
                 "Nothing was filed, since no skeptic has verified these: add an agent (`outrider doctor`), "
                 "or read them and give --allow-unverified."
             )
-        return replace(found, filed=tuple(filing.file_all(found.proposals, self._tracker, self._round, self._began_ns)))
+        return replace(found, filed=tuple(filing.file_all(found.proposals, self._tracker, self.round, self._began_ns)))
 
     def _finalize(self, proposals: list[Proposal]) -> list[Proposal]:
         counted = self._funnel.counted
@@ -123,14 +127,16 @@ class Cycle:
         roster = Roster(self._settings, repository.root)
         self._warnings += [f"{name} is not used: {why}." for name in roster.wanted if (why := roster.why_not(name))]
         limit = self._order.budget_tokens or self._settings.discover.budget_tokens
-        spending = Spending(limit, repository, f"round {self._round}")
+        spending = Spending(limit, repository, f"round {self.round}")
         prompts = Prompts(repository, self._settings.explore.fallback_on_error, warn)
         return Panel(roster.in_use.values(), repository.root, workspace, spending, prompts, warn)
 
     def _research(self) -> list[Proposal]:
         settings, waiting = self._settings.discover, [each.name for each in self._researchers]
         settings = replace(settings, internet=settings.internet and self._order.internet)
-        inquiry = Inquiry(str(self._repository.root), well_formed(self._order.prompt).strip(), settings)
+        inquiry = Inquiry(
+            str(self._repository.root), well_formed(self._order.prompt).strip(), settings, visit=self._order.visit
+        )
 
         def on_done(name: str, report: Research) -> None:
             waiting.remove(name)
@@ -186,7 +192,7 @@ class Cycle:
 
     def _verify(self, proposals: list[Proposal]) -> list[Proposal]:
         if not self._skeptic:
-            self._found["failclosed"] = is_closed = self._tuning.autonomous
+            self._found["failclosed"] = is_closed = self._tuning.autonomous or self._order.unattended
             self._warnings += [UNVERIFIED, *[FAILED_CLOSED] * is_closed]
             return keep(
                 proposals,
@@ -196,7 +202,7 @@ class Cycle:
         self._found["verify_mode"] = "active"
         self._on_step("Verifying")
         found = verify(proposals, self._skeptic, 2 * self._most, self._files, self._repository)
-        self._ledger.record_verdicts(self._round, found.refuted, found.survived)
+        self._ledger.record_verdicts(self.round, found.refuted, found.survived)
         self._funnel.counts["proposals_refuted"] += len(found.refuted) + len(found.unanswered)
         self._undecided += [*found.unanswered, *found.waiting]
         for each in found.refuted:

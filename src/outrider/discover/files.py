@@ -1,6 +1,7 @@
 """The work tree's files as the filters see them: read from disk, and never outside the repository."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -18,6 +19,7 @@ _FILES_KEPT = 32
 _WIDEST_LINE = 240
 # Reports and prompts there quote earlier claims, which would then prove themselves.
 _NOT_THE_PROJECT = frozenset({".git", ".outrider", ".gran-maestro"})
+ROUND_SPEC = re.compile(r"docs/specs/\d{4}-\d\d-\d\d-explore-[^/]+-round-\d+-design\.md")
 
 
 class Outside(Exception):
@@ -34,7 +36,8 @@ class Files:
     @cached_property
     def paths(self) -> list[str]:
         """All regular files that git does not ignore."""
-        return sorted(path for path in Scan(self.root).listing().stamps if path.split("/")[0] not in _NOT_THE_PROJECT)
+        listed = (path for path in Scan(self.root).listing().stamps if not ROUND_SPEC.fullmatch(path))
+        return sorted(path for path in listed if path.split("/")[0] not in _NOT_THE_PROJECT)
 
     def resolve(self, written: str) -> str:
         """The path from the root, through any links. It need not exist."""

@@ -68,8 +68,19 @@ def _file(proposal: Proposal, shown_as: str, tracker: LocalTracker, number: int)
 
 
 def _create(proposal: Proposal, tracker: LocalTracker, number: int) -> Issue:
+    if proposal.adopts:
+        return tracker.adopt(proposal.adopts, labels(proposal), origin_of(proposal, number))
+    return tracker.create(draft_of(proposal, number), key=f"round {number} {proposal.fingerprint}")
+
+
+def draft_of(proposal: Proposal, number: int) -> Draft:
+    title, origin = printable(proposal.title)[:300], origin_of(proposal, number)
+    return Draft(title=title, body=body(proposal), labels=labels(proposal), author=OUTRIDER, origin=origin)
+
+
+def origin_of(proposal: Proposal, number: int) -> Origin:
     known_as = (proposal, *proposal.instances)
-    origin = Origin(
+    return Origin(
         round=number,
         source=proposal.source,
         complexity=proposal.estimated_complexity,
@@ -79,17 +90,9 @@ def _create(proposal: Proposal, tracker: LocalTracker, number: int) -> Issue:
         norm_titles=tuple(dict.fromkeys(each.norm_title for each in known_as)),
         severity=proposal.severity,
         gap_checks=tuple(each.gap_check for each in known_as if each.gap_check is not None),
+        paths=tuple(dict.fromkeys(each.locations[0].path for each in known_as if each.locations)),
+        rule=proposal.rule,
     )
-    if proposal.adopts:
-        return tracker.adopt(proposal.adopts, labels(proposal), origin)
-    draft = Draft(
-        title=printable(proposal.title)[:300],
-        body=body(proposal),
-        labels=labels(proposal),
-        author=OUTRIDER,
-        origin=origin,
-    )
-    return tracker.create(draft, key=f"round {number} {proposal.fingerprint}")
 
 
 def labels(proposal: Proposal) -> tuple[str, ...]:

@@ -88,6 +88,7 @@ class Inquiry(Struct):
     prompt: str = ""
     settings: DiscoverSettings = DiscoverSettings()
     notes: list[str] = []  # for the user: what could not be checked, and why
+    visit: int = 0  # as in an Order
 
     @property
     def root(self) -> Path:

@@ -72,8 +72,7 @@ class Ledger:
                 outcome, reason = history.fate(issue)
                 old = before.get(issue.number)
                 row = replace(old or _opening(issue, origin), outcome=outcome, reason=reason)
-                # Only whoever worked on an issue can know that it stalled or failed its checks.
-                if row != old and not (old and old.outcome in ("qa_failed", "stalled") and outcome == "pending"):
+                if row != old:
                     row = replace(row, ts=timestamp()) if old else row
                     db.execute(_WRITE, (f"issue {issue.number}", *astuple(row)))
         return self.rows()
@@ -113,12 +112,14 @@ class _History:
             root, "log", "-z", "--reverse", "--format=%H %B", *wanted, "--branches", "--remotes", "HEAD", "--"
         )
         for commit, _, message in (decode(each).partition(" ") for each in log.records()):
-            reverted = re.findall(r"This reverts commit ([0-9a-f]{7,64})", message)
+            reverted = re.findall(r"\nThis reverts commit ([0-9a-f]{7,64})", message)
             self._reverts |= dict.fromkeys(reverted, commit)
             numbers = [] if reverted else re.findall(rf"^{TRAILER}: *#?(\d{{1,9}})\s*$", message, re.MULTILINE)
             self._fixes |= dict.fromkeys(map(int, numbers), commit)
 
     def fate(self, issue: Issue) -> tuple[Outcome, str]:
+        if issue.setback:
+            return issue.setback.outcome, issue.setback.reason
         if commit := issue.commit or self._fixes.get(issue.number):
             revert = self._revert_of(commit)
             return ("reverted", f"by {revert[:12]}") if revert else ("merged_clean", f"as {commit[:12]}")

@@ -25,6 +25,8 @@ class Order(NamedTuple):
     deduped_in: Path | None = None
     file: bool = False
     allow_unverified: bool = False
+    unattended: bool = False  # nothing unverified comes through
+    visit: int = 0  # a loop's count of its rounds; with it, an agent reads no source again that has not changed
 
     def check(self) -> None:
         if len(self.prompt) > _LONGEST_PROMPT or "\0" in self.prompt:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from outrider.agents.panel import Panel
 from outrider.agents.records import AgentError
 from outrider.base.config.settings import ResearcherSettings, Settings
 from outrider.base.errors import UsageError
@@ -19,7 +20,6 @@ from outrider.discover.cleaning import Cleaner
 from outrider.discover.commands import CommandFailed, output_of
 from outrider.discover.inquiry import Inquiry, Skipped
 from outrider.discover.order import for_commands, names_in
-from outrider.discover.panel import Panel
 from outrider.discover.records import Dropped, Proposal, Research
 from outrider.discover.researchers import BUILT_IN, ENTRY_POINTS
 from outrider.discover.researchers.source_analysis import NAME, analyse

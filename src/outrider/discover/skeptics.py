@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
+from outrider.agents.panel import OUT_OF_REACH, Panel, Question
 from outrider.agents.records import AgentError
 from outrider.base.errors import UsageError
 from outrider.base.files import replace_file
@@ -14,7 +15,6 @@ from outrider.base.text import shorten
 from outrider.discover.commands import CommandFailed, output_of
 from outrider.discover.files import Files
 from outrider.discover.order import Tuning, for_commands
-from outrider.discover.panel import OUT_OF_REACH, Panel, Question
 from outrider.discover.records import Proposal
 from outrider.discover.wire import proposal_json, read_json
 

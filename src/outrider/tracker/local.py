@@ -11,7 +11,7 @@ from outrider.base.config.settings import TrackerSettings
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
-from outrider.tracker.records import Draft, Issue, Origin
+from outrider.tracker.records import Draft, Issue, Origin, Setback
 
 _decode = msgspec.json.Decoder(Issue).decode
 
@@ -54,14 +54,18 @@ class LocalTracker:
     def close(self, number: int, reason: str = "", commit: str | None = None) -> Issue:
         def closed(old: Issue) -> Issue:
             ending = {"close_reason": reason or old.close_reason, "commit": commit or old.commit}
+            old = replace(old, setback=None) if commit else old
             return replace(old, state="closed", closed_at=old.closed_at or timestamp(), **ending)
 
         return self._change(number, closed)
 
     def reopen(self, number: int) -> Issue:
         return self._change(
-            number, lambda old: replace(old, state="open", closed_at=None, close_reason="", commit=None)
+            number, lambda old: replace(old, state="open", closed_at=None, close_reason="", commit=None, setback=None)
         )
+
+    def set_back(self, number: int, setback: Setback) -> Issue:
+        return self._change(number, lambda old: replace(old, setback=setback))
 
     def _change(self, number: int, changed: Callable[[Issue], Issue]) -> Issue:
         with transaction(self.repository) as db:

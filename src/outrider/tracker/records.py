@@ -26,6 +26,16 @@ class Origin(Struct, frozen=True):
     norm_titles: tuple[str, ...]  # its own first
     severity: str = "feature"
     gap_checks: tuple[Any, ...] = ()
+    paths: tuple[str, ...] = ()  # where it is
+    rule: str = ""
+    spec: str = ""  # the round's spec, which has a box for it
+
+
+class Setback(Struct, frozen=True):
+    """How the loop's work on an issue ended, if not in a fix that stands."""
+
+    outcome: Literal["qa_failed", "stalled", "abandoned", "reverted"]
+    reason: str
 
 
 class Draft(Struct, frozen=True, kw_only=True):
@@ -56,6 +66,7 @@ class Issue(Draft, frozen=True, kw_only=True):
     closed_at: str | None = None
     close_reason: str = ""
     commit: str | None = None  # the one that fixed it
+    setback: Setback | None = None
 
 
 class Review(Struct, frozen=True):

@@ -9,6 +9,7 @@ MOST_EXPLORERS = 6
 
 _Count = Annotated[int, Meta(ge=0, le=MOST_EXPLORERS)]
 _Positive = Annotated[int, Meta(ge=1)]
+_Seconds = Annotated[float, Meta(ge=0, le=86_400, description="a number of seconds from 0 to 86400")]
 _Url = Annotated[str, Meta(pattern=r"^(?i:https?)://[^\s/]\S*$", description="an http:// or https:// address")]
 _Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$", description="the name of an environment variable")]
 
@@ -83,6 +84,29 @@ class TrackerSettings(Struct, frozen=True):
     collaborators: tuple[str, ...] = ()  # whose issues need no approval
 
 
+class LoopSettings(Struct, frozen=True):
+    setup: str | None = None  # detected if absent; "" is none
+    test: str = ""  # detected if absent
+    setup_timeout_sec: _Positive = 1800
+    test_timeout_sec: _Positive = 1800
+    agent_timeout_sec: _Positive = 1800
+    test_network: bool = False
+    pass_env: tuple[_Variable, ...] = ()  # credentials that set-up and tests are given after all
+    allow_changes: tuple[str, ...] = ()  # globs of protected files that a change may touch
+    push: bool = False
+    max_unreviewed: _Positive = 0  # 0 is no limit
+    # The first three double each time.
+    dry_wait_sec: _Seconds = 5
+    limit_wait_sec: _Seconds = 15  # if the agent names no time
+    crash_wait_sec: _Seconds = 2
+    failed_drain_wait_sec: _Seconds = 300
+
+
+class QaSettings(Struct, frozen=True):
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+
+
 class ConfinementSettings(Struct, frozen=True):
     enabled: bool = True
 
@@ -94,5 +118,7 @@ class Settings(Struct, frozen=True):
     discover: DiscoverSettings = DiscoverSettings()
     researchers: dict[str, ResearcherSettings] = {}
     tracker: TrackerSettings = TrackerSettings()
+    loop: LoopSettings = LoopSettings()
+    qa: QaSettings = QaSettings()
     confinement: ConfinementSettings = ConfinementSettings()
     profile: Any = None  # a bad one is ignored, so it has no type

@@ -32,16 +32,17 @@ def gap_objection(proposal: Proposal, files: Files, claiming: Collection[str]) -
     if is_specialist and not (proposal.evidence.strip() and proposal.named_consumer.strip()):
         return Objection("a specialist must give evidence and name a consumer")
     if proposal.gap_check is not None:
-        return _checked(proposal.gap_check, files)
+        return checked(proposal.gap_check, files)
     return Objection(f"{proposal.source} must give a gap check" if is_specialist or proposal.source in claiming else "")
 
 
-def _checked(written: Any, files: Files) -> Objection:
+def checked(written: Any, files: Files) -> Objection:
+    """There is no objection while the gap is open."""
     try:
         check = msgspec.convert(written, GapCheck)
         if not check.haystack.strip() or not (check.needle.strip() or check.kind == "no-file"):
             return Objection("its check lacks a needle or a haystack", True)
-        paths = _haystack(check.haystack.strip(), files)
+        paths = haystack_paths(check.haystack.strip(), files)
     except msgspec.ValidationError as error:
         return Objection(f"its check is malformed: {shorten(str(error), 150)}", True)
     except Outside:
@@ -57,7 +58,7 @@ def _checked(written: Any, files: Files) -> Objection:
     return Objection("" if holder else f"{needle} is not in {haystack}")
 
 
-def _haystack(written: str, files: Files) -> list[str]:
+def haystack_paths(written: str, files: Files) -> list[str]:
     if written == WHOLE_REPOSITORY:
         return files.paths
     path = files.resolve(written)

@@ -7,12 +7,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from outrider.agents.panel import Panel, Question
 from outrider.agents.records import AgentError
 from outrider.base.text import shorten
 from outrider.discover.files import Files
 from outrider.discover.filters import Drop
 from outrider.discover.filters.dedup import norm_title
-from outrider.discover.panel import Panel, Question
 from outrider.discover.records import Complexity, Proposal
 
 _AT_ONCE = 12

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from outrider.agents.panel import Panel, Question
 from outrider.agents.records import AgentError
 from outrider.base.text import shorten
 from outrider.discover.evidence import digest
 from outrider.discover.files import Files
 from outrider.discover.filters.dedup import norm_title
 from outrider.discover.filters.rank import COSTS, ranked
-from outrider.discover.panel import Panel, Question
 from outrider.discover.records import Proposal
 from outrider.find.query import topic_terms
 

@@ -45,12 +45,12 @@ def _is_actionable(issue: Issue) -> bool:
         return False
     if _PARKED.search(re.sub(r"[_:/-]", " ", ", ".join(issue.labels).lower())):
         return False
-    if _QUESTION.match(issue.title) or (issue.title.endswith("?") and _severity(issue) == "feature"):
+    if _QUESTION.match(issue.title) or (issue.title.endswith("?") and severity_of(issue) == "feature"):
         return False
     return all(each.outcome != "block" for each in concerns(f"{issue.title}\n\n{issue.body}"))
 
 
-def _severity(issue: Issue) -> Severity:
+def severity_of(issue: Issue) -> Severity:
     said = " ".join([issue.title, *issue.labels])
     found = (severity for text in (said, issue.body) for severity, words in _SEVERITIES.items() if words.search(text))
     return next(found, "feature")
@@ -65,7 +65,7 @@ def _proposals(code: Code, issues: list[Issue]) -> Iterator[Proposal]:
                 evidence=f"{place.path}:{place.start}: the code closest to open issue {issue.number}{said}",
                 estimated_complexity="small" if len(issue.body) < 1500 else "medium",
                 confidence=0.7,
-                severity=_severity(issue),
+                severity=severity_of(issue),
                 named_consumer=f"whoever reported issue {issue.number}",
                 why="Someone asked for it, and it is still open.",
                 next_step=f"Read it with `outrider issues show {issue.number}`. Filing adopts it, and makes no copy.",

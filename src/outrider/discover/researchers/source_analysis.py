@@ -1,18 +1,19 @@
 """`source-analysis`: an agent reads source that the index chose, in a new area each round."""
 
 import math
+import zlib
 from collections.abc import Iterator
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from outrider.agents.answers import schema_of
+from outrider.agents.panel import Panel, Question
 from outrider.base.config.settings import TrackerSettings
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.discover.cleaning import Cleaner
 from outrider.discover.inquiry import Code, Inquiry, Skipped
-from outrider.discover.panel import Panel, Question
 from outrider.discover.records import Complexity, GapCheck, Severity
 from outrider.find.answer import answer_from
 from outrider.find.request import Request
@@ -49,29 +50,36 @@ def analyse(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
     if not panel.agents:
         raise Skipped("no agent is in use")
     repository = Repository.at(inquiry.root)
-    with reading(repository) as db:
-        visits = dict(db.execute("SELECT path, visit FROM visits WHERE prompt = ?", (inquiry.prompt,)))
+    topic = f"loop: {inquiry.prompt}" if inquiry.visit else inquiry.prompt
+    with reading(repository) as db:  # a round that is resumed reads the same again, and has its answer saved
+        visits = dict(
+            db.execute("SELECT path, visit FROM visits WHERE prompt = ? AND visit != ?", (topic, inquiry.visit))
+        )
     chosen = inquiry.reading(lambda code: _next_area(code, inquiry, visits))
     if not chosen:
-        raise Skipped("there is no source to read")
+        raise Skipped("all source has been read as it stands" if visits else "there is no source to read")
     known = [issue.title for issue in LocalTracker(repository, TrackerSettings()).issues()][-_MOST_KNOWN:]
     values = {"goal": inquiry.prompt, "files": [f"{path} ({why})" for path, why, _ in chosen], "known": known}
     code = Cleaner(inquiry.root).text("\n".join(text for _, _, text in chosen))
     answer, agent = panel.ask(Question("research", "B", "read", values, code), Suggestions)
     with transaction(repository) as db:
-        visit = 1 + max(visits.values(), default=0)
-        db.executemany(
-            "INSERT OR REPLACE INTO visits VALUES (?, ?, ?)", [(inquiry.prompt, e[0], visit) for e in chosen]
-        )
+        visit = inquiry.visit or 1 + max(visits.values(), default=0)
+        rows = [(topic, _mark(inquiry, path), visit) for path, _, _ in chosen]
+        db.executemany("INSERT OR REPLACE INTO visits VALUES (?, ?, ?)", rows)
     # A model chooses neither its source nor to have its citations taken as read.
     own = {"source": NAME, "agent": agent, "locations": None, "subjects": None}
     return {"proposals": [each | own for each in answer.proposals]}
+
+
+def _mark(inquiry: Inquiry, path: str) -> str:
+    return f"{path} {zlib.crc32((inquiry.root / path).read_bytes())}" if inquiry.visit else path
 
 
 def _next_area(code: Code, inquiry: Inquiry, visits: dict[str, int]) -> Iterator[tuple[str, str, str]]:
     """Paths, each with why it was chosen and its numbered lines. What was read longest ago comes first."""
     index, graph, changes = code.index, code.graph, change_counts(code.index.db)
     source = {path for path, file in index.files.items() if file.role == "source" and file.language}
+    source = {path for path in source if not (inquiry.visit and _mark(inquiry, path) in visits)}
     on_topic: list[str] = []
     if inquiry.prompt:
         found = answer_from(index, Request(inquiry.prompt, inquiry.root, "thorough", research_log=False))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from outrider.discover.files import ROUND_SPEC
 from outrider.discover.researchers.spec_vs_code.markup import Document, Piece, read_markdown, read_restructured
 from outrider.discover.researchers.spec_vs_code.project import Project
 from outrider.index.imports.paths import child, folder_of, folders_above, name_of
@@ -81,6 +82,8 @@ def documents(project: Project) -> Iterator[Document]:
             continue
         # A lone carriage return would end a line for the parser, but not in a location.
         text = project.index.source(path).replace("\r\n", "\n").replace("\r", " ")
+        if ROUND_SPEC.fullmatch(path) and "<!-- outrider " in text:  # each of its open boxes is an issue already
+            continue
         if "[ ] " in text or not _OTHER_TIMES.search(path):
             document = Document(path, text, on_site=path.endswith(".mdx") or not sites.isdisjoint(above))
             (read_restructured if path.lower().endswith((".rst", ".txt")) else read_markdown)(document)

@@ -1,4 +1,4 @@
-"""The agents of one cycle: who is asked, and who stands in for one that is out of reach."""
+"""The agents of one cycle or task: who is asked, and who stands in for one that is out of reach."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -7,18 +7,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import msgspec
 from msgspec import Struct
 
 from outrider.agents.asking import RETRY_BYTES, Call, explained
 from outrider.agents.prompts import Prompts
 from outrider.agents.provider import Provider
 from outrider.agents.records import Access, AgentError, Task
+from outrider.agents.saved import SavedAnswers
 from outrider.agents.spending import Spending
 from outrider.agents.workspace import Workspace
 from outrider.base.config.settings import Tier
 from outrider.base.text import first_bytes
 
 T = TypeVar("T", bound=Struct)
+Heard = TypeVar("Heard")
 
 OUT_OF_REACH = ("missing", "auth", "usage_limit", "model_unavailable")
 
@@ -32,6 +35,8 @@ class Question(NamedTuple):
     values: Mapping[str, Any]
     material: str = ""  # the one value that is cut to fit the agent's context
     author: str = ""  # the agent to ask last, since it made the claim
+    seconds: float = 900
+    is_whole: bool = False  # the material may not be cut, so only an agent with room for it is asked
 
 
 class Panel:
@@ -43,32 +48,55 @@ class Panel:
         spending: Spending,
         prompts: Prompts,
         warn: Callable[[str], None],
+        saved: SavedAnswers | None = None,
     ) -> None:
         self.agents, self.workspace, self.spending, self.warn = list(agents), workspace, spending, warn
-        self._root, self._prompts = root, prompts
-        self._out: dict[str, AgentError] = {}
+        self._root, self._prompts, self._saved = root, prompts, saved
+        self.out: dict[str, AgentError] = {}  # those that are out of reach
+        self.answered: set[str] = set()
+        self.is_over_budget = False
         self._calls: list[Call] = []
         self._lock = threading.Lock()
         self.halted = threading.Event()
 
     def ask(self, question: Question, kind: type[T]) -> tuple[T, str]:
         """The answer and who gave it. An error's message names the agent and the remedy."""
+        asked = self._prompt(question, question.material, True)
+        if self._saved and (saved := self._saved.get(asked)):
+            return msgspec.json.decode(saved[0], type=kind), saved[1]
+        answer, agent = self._first_in_reach(question, lambda call: call.record(kind))
+        if self._saved:
+            self._saved.put(asked, msgspec.json.encode(answer), agent)
+        return answer, agent
+
+    def instruct(self, question: Question) -> tuple[str, str]:
+        """What the agent said, and who it was."""
+        return self._first_in_reach(question, lambda call: call.text())
+
+    def _first_in_reach(self, question: Question, hear: Callable[[Call], Heard]) -> tuple[Heard, str]:
+        lack = AgentError("missing", "no agent is in use")
         for agent in sorted(self.agents, key=lambda each: each.name == question.author):
-            if agent.name in self._out:
+            if agent.name in self.out or (question.access == "write" and "write" not in agent.accesses):
                 continue
-            call = self._call(agent, question)
+            if not (call := self._call(agent, question)):
+                lack = AgentError("crashed", f"{agent.name}: the prompt is too long for its context")
+                continue
             try:
-                return call.record(kind), agent.name
+                answer = hear(call)
+                self.answered.add(agent.name)
+                return answer, agent.name
             except AgentError as error:
                 named = AgentError(error.kind, f"{agent.name}: {explained(agent, error)}")
+                named.resets_at, named.agent = error.resets_at, agent.name
+                self.is_over_budget |= error.kind == "budget"
                 if error.kind not in OUT_OF_REACH:
                     raise named from None
-                self._out[agent.name] = named
+                self.out[agent.name] = named
                 self.warn(f"{named}.")
             finally:
                 for notice in call.notices:
                     self.warn(f"{agent.name} {notice}.")
-        raise next(iter(self._out.values()), AgentError("missing", "no agent is in use"))
+        raise next(iter(self.out.values()), lack)
 
     @contextmanager
     def pool(self, size: int) -> Iterator[ThreadPoolExecutor]:
@@ -83,17 +111,20 @@ class Panel:
                         call.stop("the cycle was interrupted")
                 raise
 
-    def _call(self, agent: Provider, question: Question) -> Call:
-        def prompt(material: str) -> str:
-            return self._prompts.render(question.role, **question.values, material=material, has_tools=agent.has_tools)
+    def _prompt(self, question: Question, material: str, has_tools: bool) -> str:
+        return self._prompts.render(question.role, **question.values, material=material, has_tools=has_tools)
 
-        room = min(agent.prompt_bytes - len(prompt(" ").encode(errors="replace")) - 2 * RETRY_BYTES, _MOST_QUOTED)
-        text = prompt(first_bytes(question.material, max(0, room)))
-        call = Call(
-            agent, Task(question.role, text, self._root, question.access, question.tier), self.workspace, self.spending
-        )
+    def _call(self, agent: Provider, question: Question) -> Call | None:
+        frame = self._prompt(question, " ", agent.has_tools).encode(errors="replace")
+        room = min(agent.prompt_bytes - len(frame) - 2 * RETRY_BYTES, _MOST_QUOTED)
+        material = first_bytes(question.material, max(0, room))
+        if len(frame) > agent.prompt_bytes or (question.is_whole and material != question.material):
+            return None
+        prompt = self._prompt(question, material, agent.has_tools)
+        task = Task(question.role, prompt, self._root, question.access, question.tier, question.seconds)
+        call = Call(agent, task, self.workspace, self.spending)
         with self._lock:
-            if self.halted.is_set():
+            if self.halted.is_set() or self.workspace.should_stop():
                 raise AgentError("timeout", "the cycle was interrupted")
             self._calls.append(call)
         return call

@@ -1,0 +1,1 @@
+"""Detecting, running and reading a project's own checks."""

@@ -1,0 +1,69 @@
+"""The variables that set-up and tests get: no credentials, Outrider's own caches, and the worktree's own code."""
+
+import os
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from outrider.base.confinement import without_credentials
+
+_WITHHELD = re.compile(
+    r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|OPENCODE|OUTRIDER|DBOS)_.*|.*_(API_?)?KEY"
+    r"|VIRTUAL_ENV|UV_PROJECT(_ENVIRONMENT)?|CARGO_TARGET_DIR|OLDPWD|PYTEST_(CURRENT_TEST|XDIST_\w+)|FORCE_COLOR"
+)
+_PACKAGE_CACHES = {
+    "XDG_CACHE_HOME": "", "UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm",
+    "npm_config_store_dir": "pnpm", "YARN_CACHE_FOLDER": "yarn",
+}  # fmt: skip
+# Tests read their packages from these.
+_PACKAGE_STORES = {"GOPATH": "go", "GOMODCACHE": "go/pkg/mod", "CARGO_HOME": "cargo", "COREPACK_HOME": "corepack"}
+_PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+_NO_PACKAGE = re.compile(r"tests?|examples?|docs?|fixtures|node_modules|vendor|\..*")
+
+
+def environment_for(
+    worktree: Path, checkout: Path, packages: Path, caches: Path, kept: Collection[str]
+) -> dict[str, str]:
+    """`caches` is `packages` for set-up, and scratch space for the tests."""
+    own = re.compile("|".join(kept))
+    found = without_credentials(os.environ, own)
+    found = {name: value for name, value in found.items() if name in kept or not _WITHHELD.fullmatch(name)}
+    found |= {name: str(caches / below) for name, below in _PACKAGE_CACHES.items()}
+    found |= {name: str(packages / below) for name, below in _PACKAGE_STORES.items()}
+    _share_cargo_config(packages / "cargo")
+    for name, first in {"PYTHONPATH": _python_roots(worktree), "NODE_PATH": []}.items():
+        inherited = [_moved(Path(each), checkout, worktree) for each in found.get(name, "").split(os.pathsep) if each]
+        found |= {name: os.pathsep.join(map(str, first + inherited))} if first or inherited else {}
+    found["PATH"] = os.pathsep.join([str(worktree / "node_modules/.bin"), found.get("PATH", os.defpath)])
+    # Byte code is checked by size and the second, and a tree can follow another within one.
+    found |= {"PYTHONDONTWRITEBYTECODE": "1", "POETRY_VIRTUALENVS_IN_PROJECT": "true", "PWD": str(worktree)}
+    return found | {"CI": "true", "NO_COLOR": "1", "CARGO_TERM_COLOR": "never", "GIT_TERMINAL_PROMPT": "0"}
+
+
+def _python_roots(worktree: Path) -> list[Path]:
+    """They come before an editable install, which would lead to the user's checkout."""
+    inner = {
+        path.parent for depth in ("*", "*/*") for name in _PYTHON_MANIFESTS for path in worktree.glob(f"{depth}/{name}")
+    }
+    own = [each for each in sorted(inner) if not any(map(_NO_PACKAGE.fullmatch, each.relative_to(worktree).parts))]
+    roots = []
+    for project in (worktree, *own):
+        folders = [project / name for name in ("src", "lib", "python")]
+        roots += [each for each in folders if not (each / "__init__.py").exists() and any(each.rglob("*.py"))]
+        roots.append(project)
+    return roots
+
+
+def _moved(path: Path, checkout: Path, worktree: Path) -> Path:
+    counterpart = worktree / path.relative_to(checkout) if path.is_relative_to(checkout) else path
+    return counterpart if counterpart.exists() else path
+
+
+def _share_cargo_config(home: Path) -> None:
+    """It names the user's mirrors, and would be lost with their CARGO_HOME."""
+    config = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo", "config.toml")
+    home.mkdir(parents=True, exist_ok=True)
+    if config.is_file():
+        with suppress(FileExistsError):
+            (home / config.name).symlink_to(config)

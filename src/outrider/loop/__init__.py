@@ -1,0 +1,1 @@
+"""Rounds of research and proven fixes on a sandbox branch."""

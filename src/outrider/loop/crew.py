@@ -1,0 +1,76 @@
+"""A run's agents: what they have spent, and which of them are out of reach for now."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from outrider.agents.panel import Panel
+from outrider.agents.prompts import Prompts
+from outrider.agents.roster import Roster
+from outrider.agents.saved import SavedAnswers
+from outrider.agents.spending import Spending, spent_by
+from outrider.agents.workspace import Workspace
+from outrider.loop.site import Site
+from outrider.loop.tasks.jobs import Halt
+
+_LONGEST_GUESS, _LONGEST_WAIT = 1800, 8 * 86_400
+
+
+class Crew:
+    def __init__(self, site: Site, run: str, budget: int) -> None:
+        self._site = site
+        self.roster = Roster(site.settings, site.checkout)
+        self.spending = Spending(budget, site.repository, run, spent_by(site.repository, run))
+        self.saved = SavedAnswers(site.repository, run)
+        self.prompts = Prompts(site.repository, site.settings.explore.fallback_on_error, site.say)
+        self._limited: dict[str, float] = {}  # until when
+        self._limits_in_a_row: dict[str, int] = {}
+        self._lost: dict[str, str] = {}  # why
+
+    @contextmanager
+    def panel(self, root: Path) -> Iterator[Panel]:
+        site, now = self._site, time.time()
+        agents = self.roster.in_use.values()
+        ready = [each for each in agents if each.name not in self._lost and self._limited.get(each.name, 0) <= now]
+        with Workspace(site.is_confined, site.halt.is_set) as workspace:
+            panel = Panel(ready, root, workspace, self.spending, self.prompts, site.say, self.saved)
+            try:
+                yield panel
+            finally:
+                self._learn_from(panel)
+
+    def halt_after(self, panel: Panel, writing: bool = False) -> Halt | None:
+        """Why what was asked of this panel, whose block has ended, must be asked again later."""
+        if self._site.halt.is_set():
+            return Halt("operator_stop")
+        if panel.is_over_budget:
+            return Halt("token_cap", f"{self.spending.refusal()}")
+        able = [name for name, each in self.roster.in_use.items() if "write" in each.accesses or not writing]
+        if any(each.name in able and each.name not in panel.out for each in panel.agents):
+            return None
+        if waits := [(self._limited[name], name) for name in able if name in self._limited and name not in self._lost]:
+            return Halt("usage_limit", f"the usage limit of {min(waits)[1]}", min(waits)[0])
+        return Halt("agents_unavailable", "; ".join(self._lost.values()))
+
+    def _learn_from(self, panel: Panel) -> None:
+        for name in panel.answered:
+            self._limits_in_a_row.pop(name, None)
+        for name, error in panel.out.items():
+            if error.kind == "usage_limit":
+                self._limited[name] = self._reset_time(name, error.resets_at)
+            else:
+                self._lost[name] = str(error)
+
+    def _reset_time(self, name: str, given: str | None) -> float:
+        now, count = time.time(), self._limits_in_a_row.get(name, 0)
+        self._limits_in_a_row[name] = count + 1
+        with suppress(ValueError):  # some give it in words
+            if now < (moment := datetime.fromisoformat(given or "").timestamp()) < now + _LONGEST_WAIT:
+                return moment
+        return now + doubled(self._site.settings.loop.limit_wait_sec, count, _LONGEST_GUESS)
+
+
+def doubled(first: float, times: int, most: float) -> float:
+    return min(first * 2.0 ** min(times, 30), max(first, most))

@@ -1,0 +1,106 @@
+"""The only place where the loop writes a ref, here or on the remote."""
+
+import os
+import re
+from pathlib import Path
+
+from outrider.base import git
+from outrider.base.errors import GuardError
+from outrider.base.text import shorten
+from outrider.loop.objects import Objects
+from outrider.loop.records import Sandbox
+from outrider.loop.worktrees import Worktrees
+
+PREFIXES = ("outrider/explore", "autospec/explore")
+REMOTE = "origin"
+
+_OWN = re.compile(rf"refs/(heads/({'|'.join(PREFIXES)})/[^/]+|outrider/(work|discarded)/.+)")
+_REMOTE_SECONDS = 120
+
+
+def may_write(ref: str, base: str) -> bool:
+    return bool(_OWN.fullmatch(ref)) and ref != f"refs/heads/{base}"
+
+
+def work_ref(issue: int | str) -> str:
+    return f"refs/outrider/work/{issue}"
+
+
+class Refs:
+    def __init__(self, objects: Objects, worktrees: Worktrees, checkout: Path) -> None:
+        self._objects, self._worktrees, self._checkout = objects, worktrees, checkout
+
+    def branch(self, name: str) -> str:
+        """Its head; "" if there is no such branch."""
+        return self._objects.commit_of(f"refs/heads/{name}")
+
+    def names(self, pattern: str) -> list[str]:
+        return self._objects.word("for-each-ref", "--format=%(refname)", pattern).split()
+
+    def move(self, ref: str, base: str, old: str, new: str) -> None:
+        """Only if it is still at `old`. An `old` of "" makes the ref, and a `new` of "" deletes it."""
+        if not may_write(ref, base):
+            raise GuardError(f"forbidden_ref: the loop never writes {ref}.")
+        if folder := ref.startswith("refs/heads/") and self._worktrees.checkouts().get(ref):
+            raise GuardError(
+                f"in_primary_checkout: {ref.removeprefix('refs/heads/')} is checked out in {folder}, whose files are "
+                "yours: switch to another branch there, and go on."
+            )
+        change = (ref, new, old) if new else ("-d", ref, old)
+        self._objects.git("update-ref", "--no-deref", "-m", "outrider", *change)
+
+    def advance(self, sandbox: Sandbox, commit: str) -> None:
+        head = self.branch(sandbox.branch)
+        if not head or self._objects.commit_of(f"{commit}^") != head:
+            raise GuardError(
+                f"stale_base: {commit[:12]} was not made on the head of {sandbox.branch}: "
+                "see what moved that branch, then `outrider resume`."
+            )
+        self.move(f"refs/heads/{sandbox.branch}", sandbox.base, head, commit)
+
+    def keep(self, ref: str, commit: str, *others: str) -> None:
+        """Under `ref`, with these others and whatever it held before."""
+        objects, old = self._objects, self._objects.commit_of(ref)
+        if lost := [each for each in (*others, old) if each and not objects.has(commit, each)]:
+            commit = objects.commit(objects.tree_of(commit), [commit, *lost], "Keep earlier attempts\n")
+        self.move(ref, "", old, commit)
+
+    def drop(self, ref: str) -> None:
+        if old := self._objects.commit_of(ref):
+            self.move(ref, "", old, "")
+
+    def unlock(self) -> None:
+        """A git that was killed leaves its lock. Only whoever holds the loop's own lock may call this."""
+        refs = self._objects.git_folder / "refs"
+        for folder in (refs / "outrider", *(refs / "heads" / each for each in PREFIXES)):
+            for lock in folder.rglob("*.lock"):
+                lock.unlink(missing_ok=True)
+
+    @property
+    def has_remote(self) -> bool:
+        return bool(git.keys_like(self._checkout, rf"^remote\.{REMOTE}\.url$"))
+
+    def fetch(self, branch: str, internet: bool) -> str:
+        """Why it failed; "" if it did not."""
+        names = f"+refs/heads/{branch}:refs/remotes/{REMOTE}/{branch}"
+        return self._with_remote(
+            "fetch", "--no-tags", "--no-write-fetch-head", "--refmap=", REMOTE, names, far=internet
+        )
+
+    def push(self, sandbox: Sandbox) -> str:
+        """Why it failed; "" if it did not. It never forces, and names both ends."""
+        if not may_write(ref := f"refs/heads/{sandbox.branch}", sandbox.base):
+            raise GuardError(f"forbidden_ref: the loop never pushes {ref}.")
+        return self._with_remote("push", "--no-follow-tags", REMOTE, f"{self.branch(sandbox.branch)}:{ref}", far=True)
+
+    def _with_remote(self, verb: str, *arguments: str, far: bool) -> str:
+        protocols = "file:ssh:https:http:git" if far else "file"
+        variables = {"GIT_ALLOW_PROTOCOL": protocols, "GIT_DIR": os.fspath(self._objects.git_folder)}
+        settings = {"gc.auto": "0", "maintenance.auto": "false", f"remote.{REMOTE}.mirror": "false"}
+        words = (verb, "--quiet", "--recurse-submodules=no", *arguments)
+        try:
+            command = git.Command(self._checkout, *words, settings=settings, variables=variables, shielded=True)
+            command.output(seconds=_REMOTE_SECONDS)
+        except git.GitError as error:
+            return shorten(str(error), 300)
+        return ""

@@ -1,0 +1,101 @@
+"""One repository on this machine, with all that it takes to run its code away from the user's checkout."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from outrider.agents.roster import CLIS
+from outrider.base import confinement, git
+from outrider.base.config import load_config
+from outrider.base.config.settings import AgentSettings
+from outrider.base.errors import UsageError
+from outrider.base.folders import cache_folder, state_folder
+from outrider.base.repository import Repository
+from outrider.checks.detect import commands_for
+from outrider.checks.records import Commands, SuiteRun
+from outrider.checks.running import Machine, Runner
+from outrider.loop.objects import Objects
+from outrider.loop.refs import Refs
+from outrider.loop.store import Store
+from outrider.loop.worktrees import Worktree, Worktrees
+
+Say = Callable[[str], None]
+
+
+class Site:
+    def __init__(self, folder: Path, say: Say) -> None:
+        git_folder = git.locate(folder).git_folder
+        if not git_folder:
+            raise UsageError(f"{folder.resolve()} is not in a git repository: run this in one.")
+        self.repository, self.say = Repository.at(folder), say
+        self.checkout = self.repository.primary
+        config = load_config(self.repository)
+        self.settings = config.settings
+        for warning in config.warnings:
+            say(warning)
+        self._name = hashlib.sha256(os.fsencode(self.checkout)).hexdigest()[:12]
+        self.folder = state_folder() / "loops" / self._name
+        self.store, self.objects = Store(self.repository), Objects(git_folder)
+        self.worktrees = Worktrees(self.objects, self.checkout, self.folder / "trees")
+        self.refs = Refs(self.objects, self.worktrees, self.checkout)
+        self.halt = threading.Event()  # ends all agents and tests at once
+        self.is_confined = False
+        self.known_runs: dict[tuple[str, Commands], SuiteRun] = {}  # by tree
+        self.baseline_lock = threading.Lock()
+        self._view: Worktree | None = None
+        self._view_lock = threading.Lock()
+
+    @cached_property
+    def is_autospec(self) -> bool:
+        return (self.checkout / ".autospec").is_dir()
+
+    def file(self, name: str) -> Path:
+        """One of the loop's named files."""
+        if self.is_autospec:
+            return self.repository.inside(self.checkout / ".autospec" / name)
+        return self.repository.own(name)
+
+    def confine(self, unconfined: bool) -> None:
+        why = "" if self.settings.confinement.enabled else "the config turns it off"
+        if not unconfined and (why := why or confinement.why_unavailable()):
+            raise UsageError(
+                f"Agents and tests can't be confined ({why}). To let them run with all your rights, give --unconfined."
+            )
+        self.is_confined = not unconfined
+
+    def commands_at(self, commit: str) -> Commands:
+        objects = self.objects
+        return commands_for(
+            self.settings.loop, objects.paths(commit), lambda path: objects.read(commit, path), self.checkout
+        )
+
+    def runner(self, worktree: Worktree) -> Runner:
+        logins = [login for name, kind in CLIS.items() for login in kind(name, AgentSettings()).home().logins]
+        caches = (cache_folder() / "loops" / self._name).resolve()
+        machine = Machine(
+            self.settings.loop,
+            self.checkout,
+            self.objects.git_folder,
+            caches,
+            logins,
+            self.is_confined,
+            self.halt.is_set,
+        )
+        return Runner(machine, worktree.folder)
+
+    @contextmanager
+    def view(self, commit: str) -> Iterator[Path]:
+        """A worktree that is only read. It is always the same one, so that its index stays warm."""
+        with self._view_lock:
+            self._view = self._view or self.worktrees.add("view", commit)
+            self._view.move_to(commit)
+            yield self._view.folder
+
+    def close_view(self) -> None:
+        if self._view:
+            self.worktrees.remove(self._view)
+            self._view = None

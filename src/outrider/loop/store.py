@@ -1,0 +1,60 @@
+"""The loop's records in `state.db`."""
+
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from outrider.base.repository import Repository
+from outrider.base.state import reading, transaction
+from outrider.loop.records import Round, Run, Sandbox, Work
+
+R = TypeVar("R", Sandbox, Run, Round, Work)
+
+_TABLES = {Sandbox: "sandboxes", Run: "loop_runs", Round: "loop_rounds", Work: "loop_work"}
+
+
+class Store:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+
+    def all(self, kind: type[R], sandbox: Sandbox | None = None) -> list[R]:
+        """Oldest first."""
+        return self._select(kind, "sandbox = ?" if sandbox else "1", *([sandbox.key] if sandbox else []))
+
+    def last(self, kind: type[R], sandbox: Sandbox) -> R | None:
+        newest = f"rowid = (SELECT max(rowid) FROM {_TABLES[kind]} WHERE sandbox = ?)"
+        return next(iter(self._select(kind, newest, sandbox.key)), None)
+
+    def count(self, kind: type[R]) -> int:
+        with reading(self._repository) as db:
+            return int(db.execute(f"SELECT count(*) FROM {_TABLES[kind]}").fetchone()[0])
+
+    def fresh(self, record: R) -> R:
+        return self.get(type(record), record.key)
+
+    def get(self, kind: type[R], key: str) -> R:
+        return self._select(kind, "key = ?", key)[0]
+
+    def put(self, record: R) -> R:
+        with transaction(self._repository) as db:
+            db.execute(
+                f"INSERT INTO {_TABLES[type(record)]} VALUES (?, ?, ?) "
+                "ON CONFLICT (key) DO UPDATE SET record = excluded.record",
+                (record.key, record.sandbox, msgspec.json.encode(record).decode()),
+            )
+        return record
+
+    def update(self, record: R, **changes: Any) -> R:
+        """Only these fields, since another thread may have changed others."""
+        table = _TABLES[type(record)]
+        with transaction(self._repository) as db:
+            (stored,) = db.execute(f"SELECT record FROM {table} WHERE key = ?", (record.key,)).fetchone()
+            new = replace(msgspec.json.decode(stored, type=type(record)), **changes)
+            db.execute(f"UPDATE {table} SET record = ? WHERE key = ?", (msgspec.json.encode(new).decode(), new.key))
+        return new
+
+    def _select(self, kind: type[R], condition: str, *values: str) -> list[R]:
+        with reading(self._repository) as db:
+            rows = db.execute(f"SELECT record FROM {_TABLES[kind]} WHERE {condition} ORDER BY rowid", values).fetchall()
+        return [msgspec.json.decode(record, type=kind) for (record,) in rows]

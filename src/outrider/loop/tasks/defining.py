@@ -1,0 +1,85 @@
+"""The task in which an agent splits a spec, or the operator's prompt, into issues."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from outrider.agents.panel import OUT_OF_REACH, Panel, Question
+from outrider.agents.records import AgentError
+from outrider.discover.files import Files
+from outrider.discover.filters.gaps import checked
+from outrider.discover.records import Complexity
+from outrider.loop.crew import Crew
+from outrider.loop.site import Site
+from outrider.loop.tasks.jobs import Attempt, Define, Piece, Result
+from outrider.loop.tasks.reading import reading_list
+
+DEFINE_UNAVAILABLE = "code_health:explore_define_unavailable"
+HANDOFF_TIMEOUT = "code_health:explore_handoff_timeout"
+
+
+class Refined(Struct):
+    goal: str
+    criteria: tuple[str, ...]
+    size: Complexity = "medium"
+
+
+class Pieces(Struct):
+    issues: tuple[Piece, ...]
+
+
+def define(site: Site, crew: Crew, job: Define) -> Result:
+    reading = "" if job.spec else reading_list(site, job.head, job.prompt)
+    goal, pieces, problem = job.prompt, tuple[Piece, ...](), None
+    with site.view(job.head) as root, crew.panel(root) as panel:
+        if not job.spec:
+            goal = _refined(panel, job, reading)
+        values = {"most": job.most, "is_spec": bool(job.spec), "reading_list": reading, "wants_gap_check": False}
+        try:
+            pieces = _ask(panel, root, Question("define", "A", "read", values, job.spec or goal, seconds=job.seconds))
+        except AgentError as error:
+            problem = error
+    if halt := problem and crew.halt_after(panel):
+        return Result(verdict="halted", halt=halt)
+    if problem:
+        instead = "the proposals are filed as they are" if job.spec else "the loop goes on to research"
+        site.say(HANDOFF_TIMEOUT if problem.kind == "timeout" and not job.spec else DEFINE_UNAVAILABLE)
+        site.say(f"No issues were defined ({problem}), so {instead}.")
+    return Result(goal=goal, pieces=pieces[: job.most])
+
+
+def supply_gap_checks(panel: Panel, root: Path, job: Attempt) -> tuple[Any, ...]:
+    values = {"most": 1, "is_spec": False, "reading_list": "", "wants_gap_check": True}
+    try:
+        pieces = _ask(panel, root, Question("define", "A", "read", values, job.text))
+    except AgentError:
+        return ()
+    return tuple(msgspec.to_builtins(each.gap_check) for each in pieces[:1] if each.gap_check)
+
+
+def _refined(panel: Panel, job: Define, reading: str) -> str:
+    try:
+        question = Question("refine", "A", "read", {"goal": job.prompt}, reading, seconds=job.seconds)
+        answer, _ = panel.ask(question, Refined)
+    except AgentError as error:
+        if error.kind not in (*OUT_OF_REACH, "budget") and not panel.workspace.should_stop():
+            panel.warn(HANDOFF_TIMEOUT) if error.kind == "timeout" else None
+            panel.warn(f"The prompt was not refined ({error}), so it is used as it is.")
+        return job.prompt
+    criteria = "".join(f"\n- {each}" for each in answer.criteria)
+    return f"{job.prompt}\n\nIn this code: {answer.goal}\n\nSize: {answer.size}. Acceptance criteria:{criteria}"
+
+
+def _ask(panel: Panel, root: Path, question: Question) -> tuple[Piece, ...]:
+    """A gap check that does not hold now could never flip, so it is dropped."""
+    files = Files(root)
+    pieces = panel.ask(question, Pieces)[0].issues
+    return tuple(
+        replace(each, gap_check=None)
+        if each.gap_check and checked(msgspec.to_builtins(each.gap_check), files).reason
+        else each
+        for each in pieces
+    )

@@ -1,0 +1,109 @@
+"""What a task is given and what it gives back. Both are plain JSON, and name no folder of any machine."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from outrider.checks.records import Commands
+from outrider.discover.records import Complexity, GapCheck, Proposal
+from outrider.loop.records import Phase, Progress, Proof
+
+
+class Halt(Struct, frozen=True):
+    """Why work can't go on for now."""
+
+    status: str
+    detail: str = ""
+    until: float = 0
+
+
+class Job(Struct, frozen=True, kw_only=True, tag=True):
+    id: str
+    head: str  # the sandbox's
+    base_branch: str
+
+
+class Research(Job, frozen=True, kw_only=True):
+    prompt: str
+    visit: int
+    most: int | None
+    sources: tuple[str, ...]
+    internet: bool
+    since: str | None
+
+
+class Define(Job, frozen=True, kw_only=True):
+    """Without a spec it is the handoff: the prompt is refined, and that is split."""
+
+    prompt: str
+    spec: str
+    most: int
+    seconds: float
+
+
+class Box(Struct, frozen=True):
+    spec: str
+    mark: str
+    is_last: bool  # no other issue is open for it
+
+
+class Attempt(Job, frozen=True, kw_only=True):
+    phase: Phase
+    issue: int
+    title: str
+    body: str
+    commands: Commands
+    progress: Progress
+    objects: bytes = b""  # a pack with the commits of `progress`
+    feedback: str = ""
+    avoid: str = ""  # an agent that crashed on it
+    delay: float = 0
+    box: Box | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}\n\n{self.body}"
+
+
+AnyJob = Research | Define | Attempt
+
+
+class Piece(Struct, frozen=True):
+    """One issue, as the agent that defines them proposes it."""
+
+    title: str
+    body: str
+    item: int = 0  # of the spec
+    kind: Literal["defect", "feature", "untestable"] = "feature"
+    criteria: tuple[str, ...] = ()
+    depends_on: tuple[int, ...] = ()  # earlier pieces, counted from 1
+    size: Complexity = "small"
+    gap_check: GapCheck | None = None
+
+
+# passed: on to `phase`. refused, crashed: that cost an attempt. fault: the task failed, through no one's fault.
+Verdict = Literal["passed", "refused", "crashed", "abandoned", "halted", "fault"]
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    verdict: Verdict = "passed"
+    reason: str = ""
+    halt: Halt | None = None
+
+    # Of research.
+    cycle: int = 0
+    counters: dict[str, Any] = {}
+    proposals: tuple[Proposal, ...] = ()
+
+    # Of defining.
+    goal: str = ""
+    pieces: tuple[Piece, ...] = ()
+
+    # Of an attempt.
+    phase: Phase | None = None  # the next, if it is another
+    progress: Progress | None = None
+    objects: bytes = b""
+    agent: str = ""
+    said: str = ""
+    commit: str = ""  # gated, and made on the job's head
+    proof: Proof | None = None

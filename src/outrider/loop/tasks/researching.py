@@ -1,0 +1,46 @@
+"""The task that runs the cycle of `discover` on the sandbox's head."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from outrider.base.config.settings import Settings
+from outrider.discover.cycle import Cycle
+from outrider.discover.order import Order
+from outrider.discover.wire import discovery_json
+from outrider.loop.crew import Crew
+from outrider.loop.site import Site
+from outrider.loop.tasks.jobs import Halt, Research, Result
+
+
+def research(site: Site, crew: Crew, job: Research) -> Result:
+    with site.view(job.head) as root, crew.panel(root) as panel:
+        order = Order(
+            job.prompt, root, job.sources, job.most, job.internet, job.since, unattended=True, visit=job.visit
+        )
+        cycle = Cycle(order, _with_own_scripts(site.settings, site.checkout, root))
+        if panel.agents:
+            cycle.index()
+            found = cycle.run(lambda step: None, panel)
+    if halt := crew.halt_after(panel):
+        return Result(verdict="halted", halt=halt)
+    for warning in found.warnings:
+        site.say(warning)
+    counters = discovery_json(replace(found, proposals=()), explain=False)
+    del counters["proposals"], counters["filed"]
+    reasons = "; ".join(f"{name}: {each.reason}" for name, each in found.researchers.items() if each.status == "failed")
+    halt = Halt("researchers_failed", f"every researcher failed ({reasons})") if found.all_failed else None
+    return Result(halt=halt, cycle=cycle.round, counters=counters, proposals=found.proposals)
+
+
+def _with_own_scripts(settings: Settings, checkout: Path, root: Path) -> Settings:
+    """A researcher's script may be one that the user has not committed."""
+
+    def located(word: str) -> str:
+        return str(checkout / word) if not (root / word).exists() and (checkout / word).is_file() else word
+
+    researchers = {
+        name: replace(each, command=(*map(located, each.command[:2]), *each.command[2:]))
+        for name, each in settings.researchers.items()
+    }
+    return replace(settings, researchers=researchers)

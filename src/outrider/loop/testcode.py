@@ -1,0 +1,122 @@
+"""Telling test code from the code under test, also where they share a file."""
+
+import ast
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from outrider.base.text import decode
+from outrider.discover.syntax import Tree, text
+from outrider.index.languages import language_of
+from outrider.index.roles import Role, role_of
+
+_ALSO_TESTS = re.compile(
+    r"^tests?\.\w+$|(^|/)test[_-][^/]*\.(sh|[cm]?[jt]sx?)$|(^|/)(__fixtures__|testutils?)/|^[^/]+/test/.*\.[cm]?[jt]sx?$|\.snap$"
+)
+_INLINE = {
+    "rust": re.compile(r"(?:\s*(?:#\[.*|//.*)\n)*?\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"),
+    "python": re.compile(r"(?:@(?s:.*?)\n)?(?:(?:async )?def test_|class Test|class \w+\((?:unittest\.)?TestCase\))"),
+    "javascript": re.compile(r"if \(import\.meta\.vitest\)"),
+}
+_ASSERTION = re.compile(
+    r"(?i)\b(?:debug_)?assert|\bexpect\b|\brequire\.|\bshould\b|\braises\b|\bt\.(?:error|fatal|fail|is|deep|true|false|throws)"
+)
+_HEADING = re.compile(
+    r"""^\s*(?:(?:pub |async )*(?:def|fn|func(?: \([^)]*\))?) (\w+)|(?:it|test)(?:\.\w+)*\(\s*(["'`])(.+?)\2)"""
+)
+
+
+def role(path: str) -> Role:
+    return "test" if _ALSO_TESTS.search(path) else role_of(path, language_of(path))
+
+
+def split(path: str, data: bytes) -> tuple[bytes, bytes]:
+    """The code, and the tests. In a shared file, tests are whole items at its top level."""
+    if role(path) == "test":
+        return b"", data
+    tree = _parsed(path, data)
+    if not tree or not (pattern := _INLINE.get(tree.family)):
+        return data, b""
+    source, code, tests, start = decode(data).encode(), list[bytes](), list[bytes](), 0
+    for node in tree.root.children:
+        if node.type != "attribute_item" and not node.type.endswith("comment"):
+            item, start = source[start : node.end_byte], node.end_byte
+            opening = decode(item) if tree.family == "rust" else text(node)
+            (tests if pattern.match(opening) else code).append(item)
+    return (b"".join([*code, source[start:]]), b"".join(tests)) if tests else (data, b"")
+
+
+def joined(code: bytes, tests: bytes) -> bytes:
+    return code.rstrip() + b"\n\n" + tests.strip() + b"\n" if code and tests else code + tests
+
+
+def is_named(issue: str, name: str) -> bool:
+    """A test that is called by a plain word counts only in quotes."""
+    is_specific = re.search(r"[_ ]|[a-z][A-Z]", name)
+    pattern = (
+        rf"(?<!\w){re.escape(name)}(?!\w|\.(py|rs|go)\b)" if is_specific else rf"([`'\"]|::){re.escape(name)}[`'\"]"
+    )
+    return bool(name and re.search(pattern, issue))
+
+
+def names_in(tests: bytes) -> set[str]:
+    return {found[1] or found[3] for line in decode(tests).split("\n") if (found := _HEADING.match(line))}
+
+
+def lost_assertions(old: bytes, new: bytes) -> set[str]:
+    """The tests in which a line that asserts was changed or taken out."""
+    return {name for name, _ in _assertions(old) - _assertions(new)}
+
+
+def _assertions(tests: bytes) -> Counter[tuple[str, str]]:
+    found, name = Counter[tuple[str, str]](), ""
+    for line in decode(tests).split("\n"):
+        if heading := _HEADING.match(line):
+            name, line = heading[1] or heading[3], line[heading.end() :]
+        if _ASSERTION.search(line) and not re.match(r"\s*(#|//|\*|import |from |use |.*\brequire\()", line):
+            found[name, "".join(line.split())] += 1
+    return found
+
+
+def has_syntax_error(path: str, data: bytes) -> bool:
+    if not path.endswith(".py"):
+        return bool((tree := _parsed(path, data)) and tree.root.has_error)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(data)
+    except (SyntaxError, ValueError, RecursionError):
+        return True
+    return False
+
+
+def only_loses_code(path: str, old: bytes, new: bytes) -> bool:
+    """Comments and docstrings aside."""
+    remaining = _tokens(path, old)
+    return all(token in remaining for token in _tokens(path, new))
+
+
+def _tokens(path: str, data: bytes) -> Iterator[str]:
+    if not (tree := _parsed(path, data)):
+        yield from decode(data).split()
+        return
+    pending = [tree.root]
+    while pending:
+        node = pending.pop()
+        if node.type.endswith("comment") or _is_docstring(node):
+            continue
+        if node.children and "string" not in node.type:
+            pending += node.children[::-1]
+        elif word := text(node).strip():
+            yield word
+
+
+def _is_docstring(node: Node) -> bool:
+    return node.type == "expression_statement" and [each.type for each in node.children] == ["string"]
+
+
+def _parsed(path: str, data: bytes) -> Tree | None:
+    language = language_of(path, data[:200])
+    return Tree.of(path, language, decode(data)) if language and not path.endswith(".ipynb") else None

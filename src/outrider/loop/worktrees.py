@@ -1,0 +1,166 @@
+"""Linked worktrees in Outrider's state folder. Each is detached, so it has no branch and no upstream to push to."""
+
+import os
+import shutil
+import stat
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from outrider.base import git
+from outrider.base.errors import GuardError, OutriderError
+from outrider.base.files import replace_file
+from outrider.base.repository import PRIMARY_RECORD
+from outrider.loop.objects import Objects
+
+_PREFIX = "outrider-"
+# What tools leave behind is no part of a change, even if the project does not ignore it.
+_INSTALLED = ("node_modules", ".venv", "/target/", "*.egg-info/")
+_LITTER = (*_INSTALLED, "__pycache__/", "*.pyc", ".pytest_cache/", ".ruff_cache/", ".mypy_cache/", ".hypothesis/")
+
+
+class Worktree:
+    def __init__(self, worktrees: "Worktrees", name: str) -> None:
+        self.name, self.folder = name, worktrees.folder / f"{_PREFIX}{name}"
+        self.note = worktrees.folder / f"{name}.json"  # out of the reach of what runs in it
+        self.git_folder = worktrees.objects.git_folder / "worktrees" / self.folder.name
+        self._worktrees = worktrees
+
+    def guard(self) -> None:
+        try:
+            recorded = self.git_folder / os.fsdecode((self.git_folder / "gitdir").read_bytes()).rstrip("\n")
+            is_own = self.folder.resolve(strict=True) == self.folder == recorded.parent.resolve()
+        except OSError:
+            is_own = False
+        if not is_own or self.folder == self._worktrees.checkout:
+            raise GuardError(
+                f"in_primary_checkout: {self.folder} is no longer this task's worktree: look at what is there."
+            )
+
+    def switch(self, tree: str) -> None:
+        """Its files become exactly that tree's, beside those that are ignored or were installed."""
+        self._git("read-tree", "--reset", "-u", tree)
+        self._git("clean", "-fdq", *(f"--exclude={each}" for each in _INSTALLED))
+
+    def move_to(self, commit: str) -> None:
+        self.switch(commit)
+        self._git("update-ref", "--no-deref", "HEAD", commit)
+
+    def head(self) -> str:
+        return self._git("rev-parse", "--verify", "--quiet", "HEAD", allow_status=1).decode().strip()
+
+    def modified(self) -> list[str]:
+        return self._names("ls-files", "-z", "--modified")
+
+    def changed_since(self, start: str) -> list[str]:
+        """By its files alone, whatever was done to its index. A repository inside it is left out."""
+        self._git("read-tree", start)
+        listed = self._names("ls-files", "-z", "-m", "-o", "--exclude-standard", *(f"-x{each}" for each in _LITTER))
+        return [path for path in listed if not path.endswith("/")]
+
+    def stage(self, names: Iterable[str]) -> str:
+        """The tree of its index, with these files as they are now."""
+        paths = sorted(names, key=self._is_file)  # removals first, as a file may take a folder's place
+        for flags, chosen in (("--force-remove",), False), (("--add", "--replace"), True):
+            listing = "".join(f"{path}\0" for path in paths if self._is_file(path) == chosen)
+            self._git("update-index", *flags, "-z", "--stdin", stdin=os.fsencode(listing))
+        return self._git("write-tree").decode().strip()
+
+    def combine(self, base: str, ours: str, theirs: str) -> list[str]:
+        """Puts the change from `base` to `theirs` on `ours`. Gives the files in conflict, which have markers."""
+        self.switch(ours)
+        self._git("merge-recursive", base, "--", ours, theirs, allow_status=1)
+        return list(dict.fromkeys(each.partition("\t")[2] for each in self._names("ls-files", "-z", "--unmerged")))
+
+    def _is_file(self, path: str) -> bool:
+        place = self.folder / path
+        return (place.is_symlink() or place.is_file()) and place.parent.resolve() == place.parent
+
+    def _names(self, *arguments: str) -> list[str]:
+        return list(dict.fromkeys(os.fsdecode(self._git(*arguments)).split("\0")[:-1]))
+
+    def _git(self, *arguments: str, stdin: bytes = b"", allow_status: int = 0) -> bytes:
+        """Its `.git` file may have been rewritten, so both folders are named."""
+        self.guard()
+        places = (f"--git-dir={self.git_folder}", f"--work-tree={self.folder}")
+        settings = self._worktrees.settings
+        return git.Command(self.folder, *places, *arguments, stdin=stdin, settings=settings, shielded=True).output(
+            allow_status
+        )
+
+
+class Worktrees:
+    def __init__(self, objects: Objects, checkout: Path, folder: Path) -> None:
+        self.objects, self.checkout, self.folder = objects, checkout, folder.resolve()
+        # A filter or merge driver may be a script that an agent has changed, and git would run it unconfined.
+        self.settings = git.filters_off(checkout) | dict.fromkeys(
+            git.keys_like(checkout, r"^merge\..*\.driver$"), "false"
+        )
+        self.settings |= dict.fromkeys(("core.sparseCheckout", "core.splitIndex", "submodule.recurse"), "false")
+        self.settings |= {"merge.conflictStyle": "diff3", "core.ignoreStat": "false"}
+        self._lock = threading.Lock()  # git fails on a worktree that is half made
+
+    def named(self, name: str) -> Worktree:
+        return Worktree(self, name)
+
+    def add(self, name: str, commit: str) -> Worktree:
+        self.remove(worktree := self.named(name))
+        replace_file(self.folder / PRIMARY_RECORD, str(self.checkout))
+        with self._lock:
+            words = ("worktree", "add", "--quiet", "--detach", "--no-checkout", str(worktree.folder), commit)
+            git.Command(self.checkout, *words, settings=self.settings, shielded=True).output()
+        worktree.switch(commit)
+        return worktree
+
+    @contextmanager
+    def temporary(self, name: str, commit: str) -> Iterator[Worktree]:
+        try:
+            yield self.add(name, commit)
+        finally:
+            self.remove(self.named(name))
+
+    def remove(self, worktree: Worktree) -> None:
+        """Not by `git worktree prune`, which would also forget the user's own on a disk that is away."""
+        worktree.note.unlink(missing_ok=True)
+        with self._lock:
+            _remove(worktree.git_folder)
+        _remove(worktree.folder)
+
+    def existing(self) -> list[Worktree]:
+        places = (self.folder, self.objects.git_folder / "worktrees")
+        found = {each.name.removeprefix(_PREFIX) for place in places for each in place.glob(f"{_PREFIX}*")}
+        return [each for each in map(self.named, sorted(found)) if self._is_own(each)]
+
+    def checkouts(self) -> dict[str, Path]:
+        """Where each branch is checked out, by its ref."""
+        with self._lock:
+            listing = os.fsdecode(git.Command(self.checkout, "worktree", "list", "--porcelain", shielded=True).output())
+        blocks = [dict(line.partition(" ")[::2] for line in block.split("\n")) for block in listing.split("\n\n")]
+        # For a submodule, git names its data in place of its checkout.
+        places = {each["branch"]: Path(each["worktree"]) for each in blocks if "branch" in each}
+        return {ref: self.checkout if place == self.objects.git_folder else place for ref, place in places.items()}
+
+    def _is_own(self, worktree: Worktree) -> bool:
+        record = worktree.git_folder / "gitdir"
+        return (
+            not record.exists()
+            or record.read_bytes().strip() in (b"", os.fsencode(worktree.folder / ".git"))
+            or os.path.lexists(worktree.folder)
+        )
+
+
+def _remove(folder: Path) -> None:
+    if folder.is_symlink() or folder.is_file():
+        folder.unlink()
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # tests leave folders that can't be written
+        for place, inner, _ in os.walk(folder):
+            for each in (Path(place, name) for name in (".", *inner)):
+                with suppress(OSError):
+                    if not each.is_symlink():
+                        each.chmod(stat.S_IRWXU)
+        try:
+            shutil.rmtree(folder)
+        except OSError as error:
+            raise OutriderError(f"{folder} can't be removed ({error.strerror}): remove it yourself.") from None
