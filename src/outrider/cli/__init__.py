@@ -18,6 +18,8 @@ _COMMANDS = {
     "explore": "explore", "explorations": "explorations", "plan": "explorations",
     "request": "issues", "discover": "discover", "dismiss": "ledger", "ledger": "ledger", "constitution": "ledger",
     "issues": "issues", "queue": "issues",
+    "loop": "loop", "fix": "loop", "run": "loop", "status": "loop", "stop": "loop", "resume": "loop",
+    "sandbox": "sandbox", "qa": "sandbox", "promote": "sandbox", "reject": "sandbox", "discard": "sandbox",
     "doctor": "setup", "init": "setup", "trust": "setup",
 }  # fmt: skip
 

@@ -9,6 +9,7 @@ import click
 from outrider.base.errors import UsageError
 from outrider.cli.options import folder_option, json_option, text_argument
 from outrider.cli.output import interruptible, notify, print_json, print_lines, progress_bar, status_line
+from outrider.cli.research import research_options
 from outrider.discover.order import STAGES, Order, names_in, setting
 from outrider.discover.records import SEVERITIES
 
@@ -21,12 +22,7 @@ _STYLES |= {"stability": "yellow", "operability": "yellow", "feature": "blue", "
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="[PROMPT]")
-@click.option("--research-sources", default="", metavar="A,B", help="Only these researchers.")
-@click.option(
-    "--max-issues-per-round", "most", type=click.IntRange(min=0), metavar="N", help="Show this many; 5 unless set."
-)
-@click.option("--no-internet", is_flag=True, help="Ask no package index and no advisory database.")
-@click.option("--since", metavar="BASE", help="Only what is in the change since BASE, or was caused by it.")
+@research_options
 @click.option(
     "--fail-on", type=click.Choice(SEVERITIES, case_sensitive=False), help="Exit 1 if a finding is this severe."
 )
@@ -41,10 +37,6 @@ _STYLES |= {"stability": "yellow", "operability": "yellow", "feature": "blue", "
 )
 @click.option("--deduped-in", type=click.Path(path_type=Path), metavar="FILE", help="What --stage dedup printed.")
 @click.option("--sarif", "as_sarif", is_flag=True, help="Print SARIF 2.1.0.")
-# Scripts may turn off or narrow what this version has none of.
-@click.option("--specialists-mode", type=click.Choice(["off"], case_sensitive=False), hidden=True, expose_value=False)
-@click.option("--internet-allowlist", hidden=True, expose_value=False)
-@click.option("--no-userspace", is_flag=True, hidden=True, expose_value=False)
 @folder_option
 @json_option
 def discover(

@@ -1,7 +1,6 @@
 """`outrider issues`, `queue` and `request`."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +12,7 @@ import msgspec
 from outrider.base import git
 from outrider.base.errors import UsageError
 from outrider.base.text import decode, shorten, well_formed
-from outrider.cli.options import folder_option, json_option, open_tracker
+from outrider.cli.options import folder_option, issue_number, json_option, open_tracker
 from outrider.cli.output import print_json, print_lines
 from outrider.tracker.admission import Admission
 from outrider.tracker.local import LocalTracker
@@ -23,9 +22,7 @@ _STANDING = {"pass": "admitted", "hold": "held", "block": "blocked", "error": "u
 
 
 def _number(context: click.Context, parameter: click.Parameter, typed: str | None) -> int | None:
-    if typed is not None and not re.fullmatch(r"#?0*[1-9][0-9]{0,8}", typed.strip()):
-        raise UsageError(f"{shorten(typed, 40)!r} is no issue's number: `outrider issues list` shows them.")
-    return None if typed is None else int(typed.strip().lstrip("#"))
+    return None if typed is None else issue_number(typed)
 
 
 def _text_options(command: Callable[..., None]) -> Callable[..., None]:

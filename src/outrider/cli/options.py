@@ -1,5 +1,6 @@
 """Options and arguments that commands share."""
 
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from outrider.base.errors import UsageError
-from outrider.base.text import decode
+from outrider.base.text import decode, shorten
 from outrider.find.request import LARGEST_QUERY
 
 if TYPE_CHECKING:
@@ -22,6 +23,13 @@ folder_option = click.option(
     help="Work on the repository that holds DIR.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+unconfined_option = click.option("--unconfined", is_flag=True, help="Let agents and tests run with all your rights.")
+
+
+def issue_number(typed: str) -> int:
+    if not re.fullmatch(r"#?0*[1-9][0-9]{0,8}", typed.strip()):
+        raise UsageError(f"{shorten(typed, 40)!r} is no issue's number: `outrider issues list` shows them.")
+    return int(typed.strip().lstrip("#"))
 
 
 def open_tracker(folder: Path) -> "LocalTracker":

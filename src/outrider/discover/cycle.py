@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from outrider.agents.panel import Panel
@@ -95,6 +96,35 @@ class Cycle:
             tokens=self._panel.spending.total.counted,
             dropped=tuple(self._funnel.dropped),
             warnings=tuple(dict.fromkeys(self._warnings)),
+        )
+
+    def take_over(self, answer: Any) -> Discovery:
+        """The JSON of a cycle that another program ran. Raises ValueError if it is none."""
+        self.round = memory.begin_round(self._repository)
+        proposals, invalid = read_answer(answer, "unknown", self._files.cleaner)
+        is_closed = answer.get("failclosed") is True or answer.get("verify_mode") == "no-op-unverified"
+        doubted = {
+            str(e.get("title"))
+            for e in answer["proposals"]
+            if isinstance(e, dict) and e.get("verdict", "survived") != "survived"
+        }
+        standing = [each for each in proposals if not is_closed and each.title not in doubted]
+        found = self._dedup(self._intake.take(standing, invalid, Scoring(weights(self._ledger.refresh()))))
+        try:
+            researchers = msgspec.convert(answer.get("researchers", {}), dict[str, Research])
+        except msgspec.ValidationError:
+            researchers = {}
+        return Discovery(
+            proposals=tuple(
+                replace(each, verdict="survived", reason="as the cycle's command says") for each in found[: self._most]
+            ),
+            researchers=researchers,
+            failclosed=is_closed,
+            proposals_total=total if isinstance(total := answer.get("proposals_total"), int) else len(proposals),
+            warnings=(
+                *self._warnings,
+                *(f"{each.title or 'A proposal'} is left out: {each.reason}." for each in invalid),
+            ),
         )
 
     def file(self, found: Discovery) -> Discovery:

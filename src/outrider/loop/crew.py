@@ -6,16 +6,20 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from outrider.agents.panel import Panel
+from outrider.agents.panel import Panel, Question
 from outrider.agents.prompts import Prompts
+from outrider.agents.records import AgentError
 from outrider.agents.roster import Roster
 from outrider.agents.saved import SavedAnswers
 from outrider.agents.spending import Spending, spent_by
 from outrider.agents.workspace import Workspace
+from outrider.base.errors import UsageError
+from outrider.checks.running import Halted
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Halt
 
 _LONGEST_GUESS, _LONGEST_WAIT = 1800, 8 * 86_400
+_PING_SECONDS = 120
 
 
 class Crew:
@@ -40,6 +44,24 @@ class Crew:
                 yield panel
             finally:
                 self._learn_from(panel)
+
+    def require_an_answer(self) -> None:
+        """From one agent that can write. One that has reached its usage limit will do, as the loop can wait."""
+        able = [each for each in self.roster.in_use.values() if "write" in each.accesses]
+        for agent in able:
+            with self.panel(self._site.checkout) as panel:
+                panel.agents = [agent]
+                try:
+                    panel.instruct(Question("ping", "B", "none", {}, seconds=_PING_SECONDS))
+                    return
+                except AgentError as error:
+                    problem = error
+            if self._site.halt.is_set():
+                raise Halted
+            if problem.kind in ("usage_limit", "budget"):
+                return
+            self._lost[agent.name] = str(problem)
+        raise UsageError(f"No agent answers ({'; '.join(self._lost.values())}).")
 
     def halt_after(self, panel: Panel, writing: bool = False) -> Halt | None:
         """Why what was asked of this panel, whose block has ended, must be asked again later."""

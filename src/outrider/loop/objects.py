@@ -52,8 +52,9 @@ class Objects:
         """Whether `commit` is in the history of `head`."""
         return bool(self.commit_of(commit)) and self.merge_base(head, commit) == commit
 
-    def count(self, since: str, head: str) -> int:
-        return int(self.word("rev-list", "--count", f"{since}..{head}"))
+    def between(self, since: str, head: str) -> list[str]:
+        """The commits that only `head` has, oldest first."""
+        return self.word("rev-list", "--reverse", f"{since}..{head}").split()
 
     def paths(self, tree: str) -> set[str]:
         return set(os.fsdecode(self.git("ls-tree", "-r", "-z", "--name-only", tree)).split("\0")[:-1])

@@ -52,6 +52,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     base: str
     created_at: str
     used_at: str
+    head: str  # as last seen, so that a deleted branch can be restored
     state: Literal["open", "promoted", "discarded"] = "open"
     qa: Qa | None = None
 
@@ -72,10 +73,10 @@ class Run(Struct, frozen=True, kw_only=True):
     issue: int = 0  # the only one that it works on
     goal: str = ""  # the prompt as refined
     is_handed_off: bool = False
+    first_issues: tuple[int, ...] = ()  # from the handoff
     seconds: float = 0
     workflows: int = 0  # that have ended
     crashes: int = 0
-    dry_rounds: int = 0  # in a row
     resume_at: str | None = None
     waiting_for: str = ""
 
@@ -89,6 +90,7 @@ class Round(Struct, frozen=True, kw_only=True):
     started_at: str
     seconds_before: float  # of the run's
     tokens_before: int
+    dry_before: int  # dry rounds in a row
     phase: Literal["research", "spec", "define", "drain", "done"]
     status: str = "unfinished"
     seconds: float = 0
@@ -151,14 +153,19 @@ class Work(Struct, frozen=True, kw_only=True):
     progress: Progress
     state: Literal["test", "implement", "merge", "merged", "failed", "abandoned", "rejected"] = "test"
     task: str = ""  # the one under way
+    tasks: int = 0  # that have been started
     attempts: dict[str, int] = {}
     crashes: int = 0  # in a row
     crashed_agent: str = ""
     faults: int = 0
     feedback: str = ""
-    round: int = 0  # in which it was last worked on
-    set_aside_in: int = 0  # a round
+    turn: str = ""  # the round, or the run without rounds, in which it was last worked on
+    set_aside_in: str = ""  # a turn
     commit: str = ""  # is set before the branch moves, so that a crash in between is noticed
     proof: Proof | None = None
     is_promoted: bool = False
     log: tuple[Entry, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in PHASES

@@ -37,8 +37,7 @@ class Refs:
     def names(self, pattern: str) -> list[str]:
         return self._objects.word("for-each-ref", "--format=%(refname)", pattern).split()
 
-    def move(self, ref: str, base: str, old: str, new: str) -> None:
-        """Only if it is still at `old`. An `old` of "" makes the ref, and a `new` of "" deletes it."""
+    def require_writable(self, ref: str, base: str) -> None:
         if not may_write(ref, base):
             raise GuardError(f"forbidden_ref: the loop never writes {ref}.")
         if folder := ref.startswith("refs/heads/") and self._worktrees.checkouts().get(ref):
@@ -46,6 +45,10 @@ class Refs:
                 f"in_primary_checkout: {ref.removeprefix('refs/heads/')} is checked out in {folder}, whose files are "
                 "yours: switch to another branch there, and go on."
             )
+
+    def move(self, ref: str, base: str, old: str, new: str) -> None:
+        """Only if it is still at `old`. An `old` of "" makes the ref, and a `new` of "" deletes it."""
+        self.require_writable(ref, base)
         change = (ref, new, old) if new else ("-d", ref, old)
         self._objects.git("update-ref", "--no-deref", "-m", "outrider", *change)
 

@@ -19,9 +19,11 @@ from outrider.checks.detect import commands_for
 from outrider.checks.records import Commands, SuiteRun
 from outrider.checks.running import Machine, Runner
 from outrider.loop.objects import Objects
+from outrider.loop.records import Run, Sandbox
 from outrider.loop.refs import Refs
 from outrider.loop.store import Store
 from outrider.loop.worktrees import Worktree, Worktrees
+from outrider.tracker.local import LocalTracker
 
 Say = Callable[[str], None]
 
@@ -40,6 +42,7 @@ class Site:
         self._name = hashlib.sha256(os.fsencode(self.checkout)).hexdigest()[:12]
         self.folder = state_folder() / "loops" / self._name
         self.store, self.objects = Store(self.repository), Objects(git_folder)
+        self.tracker = LocalTracker(self.repository, self.settings.tracker)
         self.worktrees = Worktrees(self.objects, self.checkout, self.folder / "trees")
         self.refs = Refs(self.objects, self.worktrees, self.checkout)
         self.halt = threading.Event()  # ends all agents and tests at once
@@ -66,6 +69,11 @@ class Site:
                 f"Agents and tests can't be confined ({why}). To let them run with all your rights, give --unconfined."
             )
         self.is_confined = not unconfined
+
+    def confine_as_before(self, sandbox: Sandbox, unconfined: bool) -> None:
+        """Code that the operator let run unconfined may do so again."""
+        run = self.store.last(Run, sandbox)
+        self.confine(unconfined or bool(run and run.options.unconfined))
 
     def commands_at(self, commit: str) -> Commands:
         objects = self.objects

@@ -35,7 +35,8 @@ def ticked(text: str, mark: str, part: str = "") -> str:
     return box.sub(lambda found: f"{found[0]}\n  - [x] {prose(part, 300)}" if part else f"- [x] {found[1]}", text, 1)
 
 
-def unticked(text: str, mark: str) -> str:
+def unticked(text: str, mark: str, issue: int) -> str:
+    text = re.sub(rf"^  - \[x\] Issue {issue}: .*\n", "", text, flags=re.MULTILINE)
     return re.sub(rf"^- \[x\] (.* {re.escape(mark)})$", r"- [ ] \1", text, count=1, flags=re.MULTILINE)
 
 

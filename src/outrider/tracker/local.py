@@ -49,7 +49,9 @@ class LocalTracker:
 
     def edit(self, number: int, title: str | None, body: str | None) -> Issue:
         changes = {name: text for name, text in {"title": title, "body": body}.items() if text is not None}
-        return self._change(number, lambda old: replace(old, **changes))
+        return self._change(
+            number, lambda old: replace(old, **changes, setback=None if old.state == "open" else old.setback)
+        )
 
     def close(self, number: int, reason: str = "", commit: str | None = None) -> Issue:
         def closed(old: Issue) -> Issue:

@@ -36,6 +36,7 @@ class Setback(Struct, frozen=True):
 
     outcome: Literal["qa_failed", "stalled", "abandoned", "reverted"]
     reason: str
+    is_final: bool = True  # it is not tried again until someone edits or reopens it
 
 
 class Draft(Struct, frozen=True, kw_only=True):

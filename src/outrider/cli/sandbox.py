@@ -1,0 +1,172 @@
+"""`outrider sandbox`, `qa`, `promote`, `reject` and `discard`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from outrider.base.errors import UsageError
+from outrider.base.text import shorten, well_formed
+from outrider.cli.options import folder_option, issue_number, json_option, unconfined_option
+from outrider.cli.output import interruptible, notify, print_json, print_lines
+
+if TYPE_CHECKING:
+    from outrider.loop.site import Site
+
+_yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+
+@click.command()
+@click.option("--slug", required=True, metavar="S", help="Its name; the same slug reuses its branch.")
+@click.option("--base", default="", metavar="BRANCH", help="What it starts from; by default the default branch.")
+@click.option("--no-internet", is_flag=True, help="Do not fetch the base from a remote machine.")
+@folder_option
+@json_option
+def sandbox(slug: str, base: str, no_internet: bool, folder: Path, as_json: bool) -> None:
+    """Make a sandbox branch, or return to one, and print its name."""
+    from outrider.loop.sandbox import chosen, establish
+    from outrider.loop.views import mode_record, write_views
+
+    with _site(folder) as site:
+        write_views(site, made := establish(site, chosen(site, slug, base, not no_internet)))
+    print_json(mode_record(made)) if as_json else print_lines([made.branch])
+
+
+@click.command()
+@click.option(
+    "--qa-gate-pass-on-partial",
+    "--pass-on-partial",
+    "pass_on_partial",
+    is_flag=True,
+    help="Let a PARTIAL verdict pass.",
+)
+@unconfined_option
+@folder_option
+@json_option
+def qa(pass_on_partial: bool, unconfined: bool, folder: Path, as_json: bool) -> None:
+    """Run the [qa] checks on the sandbox's head. It exits 1 if the verdict withholds the merge."""
+    from outrider.loop.qa import gate_record, run_qa
+    from outrider.loop.sandbox import current
+    from outrider.loop.summary import qa_lines
+    from outrider.loop.views import write_views
+
+    with _site(folder) as site:
+        own = current(site)
+        if site.settings.qa.required or site.settings.qa.optional:
+            site.confine_as_before(own, unconfined)
+        verdict = run_qa(site, own, pass_on_partial)
+        found = write_views(site, own)
+    print_json(gate_record(site, own, verdict)) if as_json else print_lines(qa_lines(found))
+    if not verdict.promotes:
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.option("--only", "is_partial", is_flag=True, help="Take only the changes of the issues that follow.")
+@click.argument("typed", nargs=-1, metavar="[ISSUE]...")
+@_yes_option
+@unconfined_option
+@folder_option
+@json_option
+def promote(is_partial: bool, typed: tuple[str, ...], yes: bool, unconfined: bool, folder: Path, as_json: bool) -> None:
+    """Merge the sandbox into its base. No other command writes the base, and this one never pushes."""
+    from outrider.loop import promotion
+    from outrider.loop.sandbox import current
+    from outrider.loop.views import write_views
+
+    only = [issue_number(each) for each in ",".join(typed).split(",") if each]
+    if is_partial != bool(only):
+        raise UsageError("--only and the issues go together, as in `outrider promote --only 3 5`.")
+    with _site(folder) as site:
+        own = current(site)
+        ready = promotion.prepare(site, own, only, unconfined)
+        changes = [f"  Issue {each.issue}: {shorten(each.title, 120)}" for each in ready.changes]
+        if ready.new != ready.old:
+            _confirm(f"Merge {'these' if only else own.branch} into {own.base}?", changes, yes)
+        promotion.promote(site, own, ready)
+        write_views(site, own)
+    if as_json:
+        print_json({"base": own.base, "old": ready.old, "new": ready.new, "issues": [e.issue for e in ready.changes]})
+    elif ready.new == ready.old:
+        print_lines([f"{own.base} has all of {own.branch} already."])
+    else:
+        print_lines([f"{own.base} went from {ready.old[:12]} to {ready.new[:12]}. Nothing was pushed.", *changes])
+
+
+@click.command()
+@click.argument("typed", metavar="ISSUE")
+@click.option("--reason", required=True, help="Why, for the ledger.")
+@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)  # it never asks
+@unconfined_option
+@folder_option
+@json_option
+def reject(typed: str, reason: str, unconfined: bool, folder: Path, as_json: bool) -> None:
+    """Revert one change on the sandbox, and tell the ledger why."""
+    from outrider.loop import promotion
+    from outrider.loop.sandbox import current
+    from outrider.loop.views import write_views
+
+    number = issue_number(typed)
+    if not (reason := shorten(well_formed(reason), 2000)):
+        raise UsageError("The reason is empty: say what is wrong with the change.")
+    with _site(folder) as site:
+        commit = promotion.reject(site, own := current(site), number, reason, unconfined)
+        write_views(site, own)
+    if as_json:
+        print_json({"issue": number, "commit": commit, "sandbox": own.branch})
+    else:
+        print_lines([f"Issue {number} is reverted by {commit[:12]} on {own.branch}."])
+
+
+@click.command()
+@_yes_option
+@folder_option
+@json_option
+def discard(yes: bool, folder: Path, as_json: bool) -> None:
+    """Delete the sandbox branch. A backup ref keeps its commits, and your own issues are open again."""
+    from outrider.loop import discarding
+    from outrider.loop.recovery import clean_up
+    from outrider.loop.sandbox import current, unreviewed
+    from outrider.loop.views import write_views
+
+    with _site(folder) as site:
+        own = current(site)
+        _confirm(
+            f"Discard {own.branch}?",
+            [f"  Issue {e.issue}: {shorten(e.title, 120)}" for e in unreviewed(site, own)],
+            yes,
+        )
+        clean_up(site)
+        done = discarding.discard(site, own)
+        write_views(site, own)
+    if as_json:
+        print_json({"sandbox": own.branch, "backup": done.backup or None, "reopened": done.reopened})
+        return
+    print_lines([f"{own.branch} is discarded." + f" Its commits are kept at {done.backup}." * bool(done.backup)])
+    print_lines([f"Open again: {', '.join(f'issue {each}' for each in done.reopened)}."] * bool(done.reopened))
+    print_lines(["Its copy on the remote is left as it is."] * site.settings.loop.push)
+
+
+@contextmanager
+def _site(folder: Path) -> "Iterator[Site]":
+    from outrider.loop.site import Site
+    from outrider.loop.stopping import alone
+
+    interruptible()
+    site = Site(folder, notify)
+    with alone(site.repository):
+        site.refs.unlock()
+        yield site
+
+
+def _confirm(question: str, changes: list[str], yes: bool) -> None:
+    if yes:
+        return
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise UsageError(f"{question} There is no terminal to ask at: give --yes.")
+    for each in changes:
+        notify(each)
+    click.confirm(question, abort=True, err=True)

@@ -1,0 +1,212 @@
+"""Working off the admitted issues: which tasks start next, and what follows from each result.
+
+All that it knows is in `state.db`, and each of its steps may be run again after a crash.
+"""
+
+from collections.abc import Collection
+from typing import Any, cast
+
+from msgspec.structs import replace
+
+from outrider.base.clock import timestamp
+from outrider.base.errors import GuardError
+from outrider.base.text import first_bytes, shorten
+from outrider.loop import sandbox as sandboxes
+from outrider.loop.backlog import Backlog
+from outrider.loop.crew import doubled
+from outrider.loop.filing import origin_for
+from outrider.loop.proofs import kind_of
+from outrider.loop.records import ATTEMPTS, Entry, Phase, Progress, Run, Sandbox, Work
+from outrider.loop.refs import work_ref
+from outrider.loop.site import Site
+from outrider.loop.tasks.jobs import Attempt, Halt, Result
+from outrider.loop.watch import Watch
+from outrider.tracker.records import Issue, Setback
+
+_MOST_FAULTS, _LONGEST_DELAY, _REASON_BYTES = 3, 600, 12_000
+_DOING = {"test": "writing a test", "implement": "implementing", "merge": "at the merge gate"}
+
+
+class Drain:
+    def __init__(self, site: Site, run: Run, watch: Watch, turn: str) -> None:
+        self._site, self._store, self._run, self._watch, self._turn = site, site.store, run, watch, turn
+        self._sandbox = site.store.get(Sandbox, run.sandbox)
+
+    def plan(self, running: Collection[str], halt: Halt | None) -> tuple[list[Attempt], Halt | None]:
+        """The tasks to start now, and why some could not. Past a cap, approved work still merges: that is free."""
+        head = sandboxes.head_of(self._site, self._sandbox)
+        works = {each.issue: self._reconciled(each, head) for each in self._store.all(Work, self._sandbox)}
+        backlog, jobs = Backlog(self._site, self._sandbox), list[Attempt]()
+        is_merging = any(each.task in running and each.state == "merge" for each in works.values())
+        room = self._room(works.values())
+        for issue, work in self._ready(backlog, works, running):
+            if len(running) + len(jobs) >= self._run.options.jobs:
+                break
+            if work and work.state == "merge":
+                if is_merging or (halt and halt.status not in ("token_cap", "time_cap", "usage_limit")):
+                    continue
+                is_merging = True
+            elif halt := halt or self._watch.cap():
+                continue
+            elif not work:
+                if room <= 0 or (self._run.options.command != "loop" and self._watch.is_stopping):
+                    continue
+                work, room = self._claim(issue, works.get(issue.number)), room - 1
+            jobs.append(self._job(self._started(work), issue, backlog, head))
+        return jobs, halt
+
+    def settle(self, job: Attempt, result: Result) -> None:
+        work = self._store.get(Work, self._key(job.issue))
+        if work.task != job.id:
+            return
+        self._site.objects.unpack(result.objects)
+        reason = first_bytes(result.reason, _REASON_BYTES)
+        entry = Entry(timestamp(), job.phase, result.verdict, reason, result.agent, result.said)
+        work = replace(work, task="", progress=result.progress or work.progress)
+        if result.verdict in ("halted", "fault"):
+            work = self._interrupted(work, job, entry)
+        elif result.commit:
+            work = self._merged(work, job, result)
+        else:
+            work = self._judged(replace(work, log=(*work.log, entry)), result, entry)
+        self._store.put(work)
+
+    def _key(self, issue: int) -> str:
+        return f"{self._sandbox.key} {issue}"
+
+    def _room(self, works: Collection[Work]) -> int:
+        """For more issues, below `max_unreviewed`."""
+        if not (most := self._site.settings.loop.max_unreviewed):
+            return self._run.options.jobs
+        under_way = sum(each.is_open and each.turn == self._turn != each.set_aside_in for each in works)
+        return most - len(sandboxes.unreviewed(self._site, self._sandbox)) - under_way
+
+    def _ready(
+        self, backlog: Backlog, works: dict[int, Work], running: Collection[str]
+    ) -> list[tuple[Issue, Work | None]]:
+        """What is nearest to its merge comes first. There is no work for an issue that is new, or whose text is."""
+        found = []
+        for issue in backlog.open:
+            work = works.get(issue.number)
+            if self._run.issue not in (0, issue.number) or backlog.obstacle(issue):
+                continue
+            if not (work and (work.task in running or work.set_aside_in == self._turn)):
+                found.append((issue, work if work and work.is_open and work.text_hash == issue.text_hash else None))
+        return sorted(found, key=lambda each: (not each[1], bool(each[1] and each[1].state != "merge")))
+
+    def _claim(self, issue: Issue, earlier: Work | None) -> Work:
+        origin = origin_for(self._site, issue)
+        return Work(
+            key=self._key(issue.number),
+            sandbox=self._sandbox.key,
+            issue=issue.number,
+            title=issue.title,
+            text_hash=issue.text_hash,
+            progress=Progress(kind=kind_of(issue.title, origin), gap_checks=origin.gap_checks),
+            tasks=earlier.tasks if earlier else 0,
+            log=earlier.log if earlier else (),
+        )
+
+    def _started(self, work: Work) -> Work:
+        """An attempt is counted before it starts, so that a crash can't make it free."""
+        if not work.task:
+            is_attempt = work.state != "merge" and not work.progress.is_unchecked
+            attempts = _counted(work, work.state, is_attempt)
+            work = replace(
+                work, task=f"{work.issue}-{work.state}-{work.tasks + 1}", tasks=work.tasks + 1, attempts=attempts
+            )
+        count = f" (attempt {work.attempts[work.state]} of {ATTEMPTS})" if work.attempts.get(work.state, 0) > 1 else ""
+        self._site.say(f"Issue {work.issue}: {_DOING[work.state]}{count}.")
+        return self._store.put(replace(work, turn=self._turn))
+
+    def _job(self, work: Work, issue: Issue, backlog: Backlog, head: str) -> Attempt:
+        progress, wait = work.progress, self._site.settings.loop.crash_wait_sec
+        return Attempt(
+            id=work.task,
+            head=head,
+            base_branch=self._sandbox.base,
+            phase=cast(Phase, work.state),
+            issue=issue.number,
+            title=issue.title,
+            body=issue.body,
+            commands=self._run.commands,
+            progress=progress,
+            objects=self._site.objects.pack([progress.base, progress.frozen, progress.draft], head),
+            feedback=work.feedback,
+            avoid=work.crashed_agent,
+            delay=doubled(wait, work.crashes - 1, _LONGEST_DELAY) if work.crashes else 0,
+            box=backlog.box(issue),
+        )
+
+    def _interrupted(self, work: Work, job: Attempt, entry: Entry) -> Work:
+        """Through no fault of the agent's, so its attempt is given back, unless its answer is still to be checked."""
+        was_counted = job.phase != "merge" and not job.progress.is_unchecked
+        work = replace(work, attempts=_counted(work, job.phase, -(was_counted and not work.progress.is_unchecked)))
+        if entry.verdict == "halted":
+            return work
+        work = replace(work, faults=work.faults + 1, set_aside_in=self._turn, log=(*work.log, entry))
+        self._site.say(f"Issue {work.issue} is set aside: {shorten(entry.reason, 600)}")
+        return self._ended(work, "failed", Setback("stalled", _gist(entry))) if work.faults >= _MOST_FAULTS else work
+
+    def _judged(self, work: Work, result: Result, entry: Entry) -> Work:
+        is_crash = result.verdict == "crashed"
+        feedback = "" if result.verdict == "passed" else entry.reason
+        feedback = f"{feedback}\n\n{work.feedback}".strip() if is_crash and not work.crashes else feedback
+        crash: dict[str, Any] = {"crashes": (work.crashes + 1) * is_crash, "crashed_agent": result.agent * is_crash}
+        work = replace(work, state=result.phase or work.state, feedback=feedback, **crash)
+        if result.verdict == "abandoned":
+            return self._ended(work, "abandoned", Setback("abandoned", _gist(entry)))
+        self._site.say(f"Issue {work.issue}: {_gist(entry)}")
+        if work.attempts.get(work.state, 0) < ATTEMPTS:
+            return work
+        if is_crash:
+            return self._ended(work, "failed", Setback("stalled", _gist(entry)))
+        if work.state == "test":
+            return self._ended(work, "abandoned", Setback("abandoned", f"No failing test could be had. {_gist(entry)}"))
+        reason = _gist(entry) if result.verdict == "refused" else "Its attempts at the change are used up."
+        return self._ended(work, "failed", Setback("qa_failed", reason))
+
+    def _ended(self, work: Work, state: Any, setback: Setback) -> Work:
+        if self._site.tracker.issue(work.issue).text_hash == work.text_hash:
+            self._site.tracker.set_back(work.issue, setback)
+        self._site.say(f"Issue {work.issue} is given up ({setback.outcome}).")
+        return replace(work, state=state, feedback=setback.reason)
+
+    def _merged(self, work: Work, job: Attempt, result: Result) -> Work:
+        site, head = self._site, sandboxes.head_of(self._site, self._sandbox)
+        if not site.objects.has(head, result.commit):
+            backlog = Backlog(site, self._sandbox)
+            issue = backlog.issues[work.issue]
+            if obstacle := backlog.obstacle(issue) or "its text was changed" * (issue.text_hash != work.text_hash):
+                site.say(f"Issue {work.issue} is not merged, as {obstacle}.")
+                return work
+            if head != job.head and site.is_confined:  # only the operator can have moved it, so it is gated again
+                return work
+            self._store.update(work, commit=result.commit, proof=result.proof)
+            try:
+                sandboxes.advance(site, self._sandbox, result.commit)
+            except GuardError:
+                self._store.put(work)
+                raise
+        return self._closed(replace(work, commit=result.commit, proof=result.proof))
+
+    def _reconciled(self, work: Work, head: str) -> Work:
+        """Git owns merges: a crash may have come between the branch's move and its record."""
+        if work.state == "merge" and work.commit and self._site.objects.has(head, work.commit):
+            return self._store.put(self._closed(replace(work, task="")))
+        return work
+
+    def _closed(self, work: Work) -> Work:
+        self._site.tracker.close(work.issue, commit=work.commit)
+        self._site.refs.drop(work_ref(work.issue))
+        self._site.say(f"Issue {work.issue} is merged as {work.commit[:12]}: {work.title}")
+        entry = Entry(timestamp(), "merge", "passed", f"Merged as {work.commit[:12]}.")
+        return replace(work, state="merged", feedback="", log=(*work.log, entry))
+
+
+def _counted(work: Work, phase: str, more: int) -> dict[str, int]:
+    return work.attempts | {phase: work.attempts.get(phase, 0) + more} if more else work.attempts
+
+
+def _gist(entry: Entry) -> str:
+    return shorten(entry.reason.partition("\n\n")[0], 400)

@@ -1,0 +1,169 @@
+"""Filing a round's proposals, the handoff's issues and a bug report. Each has a key, so none is filed twice."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from outrider.base.clock import timestamp
+from outrider.base.errors import GuardError, UsageError
+from outrider.base.locks import FolderLock
+from outrider.base.text import printable, shorten
+from outrider.discover import filing
+from outrider.discover.filters.dedup import Settled, norm_title
+from outrider.discover.ledger import Ledger
+from outrider.discover.memory import dismissals
+from outrider.discover.records import SEVERITIES, Proposal
+from outrider.discover.researchers.open_issues import severity_of
+from outrider.explore.markdown import code, prose
+from outrider.loop.proofs import kind_of
+from outrider.loop.records import Round, Run
+from outrider.loop.site import Site
+from outrider.loop.tasks.jobs import Piece
+from outrider.tracker.admission import Admission
+from outrider.tracker.records import LONGEST_BODY, OPERATOR, Draft, Issue, Origin
+
+_ABOUT_PROSE = re.compile(r"\b(?:typos?|docs|documentation|docstrings?|readme|changelog)\b", re.IGNORECASE)
+
+
+def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -> list[int]:
+    """A piece that belongs to no proposal was seen by no skeptic, so it is not filed."""
+    tracker, proposals = site.tracker, current.proposals
+    numbers: dict[int, int] = {}  # the issue of each piece, by its place in the answer
+    filed, spare = list[int](), most - len(proposals)
+    with FolderLock(site.repository.own()) as lock:  # `discover --file` may have found the same
+        lock.take(alone=True)
+        others = [each for each in tracker.issues() if not (each.origin and each.origin.round == current.cycle)]
+        settled = Settled(others, Ledger(tracker).rows(), dismissals(site.repository))
+        items = {at: _item_of(piece, proposals) for at, piece in enumerate(pieces, 1) if piece.title.strip()}
+        for item in dict.fromkeys([*filter(None, items.values()), *range(1, len(proposals) + 1)]):
+            proposal, own = proposals[item - 1], [at for at in items if items[at] == item]
+            if settled.objection(proposal):
+                continue
+            whole = filing.draft_of(proposal, current.cycle)
+            assert whole.origin
+            origin, key = replace(whole.origin, spec=current.spec), f"{current.key} {proposal.fingerprint}"
+            text = whole.body + f"\nIts spec is {code(current.spec)}, item {item}.\n" * bool(current.spec)
+            if proposal.adopts:
+                filed.append(tracker.adopt(proposal.adopts, whole.labels, origin).number)
+            elif not own or len(own) - 1 > spare:
+                filed.append(_create(site, replace(whole, body=text[:LONGEST_BODY], origin=origin), key))
+            else:
+                spare -= len(own) - 1
+                for at in own:
+                    piece = pieces[at - 1]
+                    part = _origin_of_part(piece, origin, at == own[-1], len(own) == 1)
+                    draft = replace(whole, title=_title(piece), body=_body(piece, numbers, text), origin=part)
+                    numbers[at] = _create(site, draft, f"{key} {at}")
+                    filed.append(numbers[at])
+            numbers |= {at: filed[-1] for at in own if at not in numbers}
+    return _admitted(site, filed)
+
+
+def file_handoff(site: Site, run: Run, pieces: Sequence[Piece]) -> list[int]:
+    earlier = [each for each in site.tracker.issues() if each.created_at < run.started_at and each.close_reason == ""]
+    known = {norm_title(each.title): each.number for each in earlier}
+    numbers: dict[int, int] = {}
+    filed = []
+    for at, piece in ((at, piece) for at, piece in enumerate(pieces, 1) if piece.title.strip()):
+        if twin := known.get(norm_title(piece.title)):
+            numbers[at] = twin
+            continue
+        claim = Proposal(title=_title(piece), evidence="", estimated_complexity=piece.size, confidence=1)
+        claim = replace(claim, severity="correctness" if piece.kind == "defect" else "feature")
+        origin = replace(_operators(claim.title, claim.severity), complexity=piece.size, gap_checks=_gap_checks(piece))
+        text = _body(piece, numbers, f"From the operator's prompt: {prose(run.options.prompt, 2000)}\n")
+        draft = replace(filing.draft_of(claim, 0), body=text, origin=origin)
+        numbers[at] = known[norm_title(piece.title)] = _create(site, draft, f"{run.key} handoff {at}")
+        filed.append(numbers[at])
+    return _admitted(site, filed)
+
+
+def report_of(site: Site, text: str) -> Issue | Draft:
+    """What `fix` was given: an issue's number, or a report whose first line is its title."""
+    if number := re.fullmatch(r"#?([0-9]{1,9})", text):
+        return site.tracker.issue(int(number[1]))
+    if not text:
+        raise UsageError("There is nothing to fix: describe the bug, or give an issue's number.")
+    first, _, rest = text.partition("\n")
+    title = printable(shorten(first.lstrip("# "), 120))
+    (draft := Draft(title=title, body=rest.strip() if title == first.strip() else text)).check()
+    return draft
+
+
+def file_report(site: Site, report: Issue | Draft) -> Issue:
+    """The same words give the same issue. Asking for a fix lets one that had failed be tried again."""
+    tracker = site.tracker
+    issue = report if isinstance(report, Issue) else tracker.create(report, key=f"fix {report.text_hash}")
+    if issue.state == "closed" and not issue.setback:
+        how = f"fixed by {issue.commit[:12]}" if issue.commit else "closed"
+        raise UsageError(f"Issue {issue.number} is {how}: `outrider issues reopen {issue.number}` opens it again.")
+    if (review := Admission(tracker).review(issue.number)).outcome != "pass":
+        cure = f"`outrider issues approve {issue.number}` admits it" if review.outcome == "hold" else "edit or close it"
+        raise GuardError(f"Issue {issue.number} is not admitted, since it {', and '.join(review.reasons)}: {cure}.")
+    if not issue.origin:
+        severity = "nicety" if _ABOUT_PROSE.search(issue.title) else "correctness"
+        issue = tracker.adopt(issue.number, (), _operators(issue.title, severity))
+    return issue
+
+
+def origin_for(site: Site, issue: Issue) -> Origin:
+    """An issue that no researcher proposed gets one too, so that the ledger has its fate."""
+    if issue.origin:
+        return issue.origin
+    site.tracker.adopt(issue.number, (), origin := _operators(issue.title, severity_of(issue)))
+    return origin
+
+
+def _operators(title: str, severity: str) -> Origin:
+    mark = hashlib.sha256(title.encode()).hexdigest()[:16]
+    return Origin(0, OPERATOR, "small", 1.0, timestamp(), (mark,), (norm_title(title),), severity)
+
+
+def _item_of(piece: Piece, proposals: Sequence[Proposal]) -> int:
+    """Counted from 1; 0 if there is none."""
+    if piece.item or len(proposals) == 1:
+        return (piece.item or 1) * (0 <= piece.item <= len(proposals))
+    return next((at for at, each in enumerate(proposals, 1) if each.norm_title == norm_title(piece.title)), 0)
+
+
+def _origin_of_part(piece: Piece, whole: Origin, is_last: bool, is_alone: bool) -> Origin:
+    """The last part of a defect stays a defect, whatever the agent calls it."""
+    if is_last and (whole.severity in SEVERITIES[:3] or is_alone):
+        is_defect = kind_of(piece.title, whole) == "defect"
+        return whole if is_defect or whole.gap_checks else replace(whole, gap_checks=_gap_checks(piece))
+    severity = "correctness" if piece.kind == "defect" else "feature"
+    return replace(whole, severity=severity, gap_checks=_gap_checks(piece), paths=(), rule="")
+
+
+def _gap_checks(piece: Piece) -> tuple[Any, ...]:
+    return (msgspec.to_builtins(piece.gap_check),) if piece.gap_check and piece.kind == "untestable" else ()
+
+
+def _title(piece: Piece) -> str:
+    return printable(shorten(piece.title, 200))[:300]
+
+
+def _body(piece: Piece, numbers: dict[int, int], rest: str) -> str:
+    paragraphs = [prose(each, 2000) for each in re.split(r"\n\s*\n", piece.body)[:10] if each.strip()]
+    if criteria := "\n".join(f"- [ ] {prose(each, 500)}" for each in piece.criteria[:10]):
+        paragraphs += ["## Acceptance criteria", criteria]
+    if needed := sorted({numbers[each] for each in piece.depends_on if each in numbers}):
+        paragraphs.append(f"Depends on {', '.join(f'#{each}' for each in needed)}")
+    return "\n\n".join([*paragraphs, rest])[:LONGEST_BODY]
+
+
+def _create(site: Site, draft: Draft, key: str) -> int:
+    return site.tracker.create(draft, key).number
+
+
+def _admitted(site: Site, numbers: list[int]) -> list[int]:
+    for number in numbers:
+        review, title = Admission(site.tracker).review(number), site.tracker.issue(number).title
+        fate = "filed" if review.outcome == "pass" else f"not admitted, since it {', and '.join(review.reasons)}"
+        site.say(f"Issue {number} {fate}: {title}")
+    Ledger(site.tracker).refresh()
+    return numbers

@@ -1,0 +1,183 @@
+"""The operator's verdicts: taking a sandbox or some of its changes into the base, and rejecting a change."""
+
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from outrider.base import git
+from outrider.base.errors import GuardError, UsageError
+from outrider.base.text import printable, shorten
+from outrider.checks.comparing import bare_name
+from outrider.discover.files import ROUND_SPEC
+from outrider.discover.ledger import Ledger
+from outrider.loop import sandbox as sandboxes
+from outrider.loop import spec
+from outrider.loop.combining import combine
+from outrider.loop.gate import Lab, Refusal, lab_for, listed
+from outrider.loop.records import Run, Sandbox, Work
+from outrider.loop.site import Site
+from outrider.loop.testcode import is_named
+from outrider.tracker.records import OUTRIDER, Setback
+
+
+class Promotion(NamedTuple):
+    old: str  # the base's head
+    new: str
+    changes: list[Work]
+    is_whole: bool
+
+
+def prepare(site: Site, sandbox: Sandbox, only: Sequence[int], unconfined: bool) -> Promotion:
+    """Checks all, and makes the commit that the base would move to. Any tree that no gate has seen is gated."""
+    head, objects = sandboxes.head_of(site, sandbox), site.objects
+    if not (old := sandboxes.base_tip(site, sandbox.base)):
+        raise UsageError(f"The base, {sandbox.base}, is gone: restore it, or merge {sandbox.branch} yourself.")
+    _require_qa(site, sandbox, head)
+    _require_clean(site, sandbox)
+    changes = sandboxes.unreviewed(site, sandbox)
+    if missing := sorted(set(only) - {each.issue for each in changes}):
+        raise UsageError(
+            f"Issue {missing[0]} has no change that waits on {sandbox.branch}: `outrider status` lists them."
+        )
+    changes = [each for each in changes if not only or each.issue in only]
+    if not only and (objects.has(old, head) or objects.has(head, old)):
+        return Promotion(old, old if objects.has(old, head) else head, changes, True)
+    with _lab(site, sandbox, unconfined, old) as lab:
+        new = old
+        for each in changes if only else ():
+            tree = _combined(
+                lab,
+                objects.commit_of(f"{each.commit}^"),
+                new,
+                _without_specs(site, each.commit),
+                f"Issue {each.issue}",
+                sandbox.base,
+            )
+            new = objects.commit(tree, [new], objects.message(each.commit))
+        if not only:
+            if not (fork := objects.merge_base(old, head)):
+                raise GuardError(f"{sandbox.branch} and {sandbox.base} have no history in common: discard the sandbox.")
+            tree = _combined(lab, fork, old, head, sandbox.branch, sandbox.base)
+            new = objects.commit(tree, [old, head], f"Merge branch '{sandbox.branch}'\n")
+        _gate(
+            lab,
+            old,
+            new,
+            _retired(site, lab, old, changes),
+            [test for e in changes if e.proof for test in e.proof.tests],
+        )
+    return Promotion(old, new, changes, not only)
+
+
+def promote(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
+    """The one place that writes the base."""
+    ref, local = f"refs/heads/{sandbox.base}", site.refs.branch(sandbox.base)
+    if local not in ("", promotion.old):
+        raise GuardError(f"{sandbox.base} has moved meanwhile: run this again.")
+    _require_clean(site, sandbox)
+    try:
+        if folder := site.worktrees.checkouts().get(ref):
+            words = (
+                "merge",
+                "--quiet",
+                "--ff-only",
+                "--no-overwrite-ignore",
+                "--no-squash",
+                "--no-autostash",
+                promotion.new,
+            )
+            git.Command(folder, *words, shielded=True).output()
+        else:
+            site.objects.git("update-ref", "-m", "outrider promote", ref, promotion.new, local)
+    except git.GitError as error:
+        raise GuardError(f"{sandbox.base} is unchanged, since {error}") from None
+    for each in promotion.changes:
+        site.store.update(each, is_promoted=True)
+    if promotion.is_whole:
+        site.store.update(sandbox, state="promoted")
+
+
+def reject(site: Site, sandbox: Sandbox, number: int, reason: str, unconfined: bool) -> str:
+    """Gives the commit that reverts it."""
+    objects, tracker, head = site.objects, site.tracker, sandboxes.head_of(site, sandbox)
+    work = next((each for each in sandboxes.unreviewed(site, sandbox) if each.issue == number), None)
+    if not work or not work.proof:
+        raise UsageError(f"Issue {number} has no change that waits on {sandbox.branch}: `outrider status` lists them.")
+    site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
+    issue, reverts = tracker.issue(number), f"This reverts commit {work.commit}."
+    if reverts not in objects.message(head):  # or else only the record is missing, after a crash
+        with _lab(site, sandbox, unconfined, head) as lab:
+            what = f"Taking issue {number} out"
+            tree = _combined(
+                lab,
+                _without_specs(site, work.commit),
+                head,
+                objects.commit_of(f"{work.commit}^"),
+                what,
+                "later changes",
+            )
+            if issue.origin and issue.origin.spec and (text := objects.read(tree, issue.origin.spec)):
+                text = spec.unticked(text, spec.mark_of(issue.origin.fingerprints[0]), number)
+                tree = objects.overlay(tree, {issue.origin.spec: objects.store(text.encode())})
+            _gate(lab, head, tree, {*work.proof.added, *work.proof.tests}, ())
+        message = f'Revert "{printable(shorten(work.title, 100))}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
+        sandboxes.advance(site, sandbox, head := objects.commit(tree, [head], message))
+    if issue.author != OUTRIDER:
+        tracker.reopen(number)
+    tracker.set_back(number, Setback("reverted", reason))
+    site.store.update(work, state="rejected", feedback=reason)
+    Ledger(tracker).refresh()
+    return head
+
+
+def _require_qa(site: Site, sandbox: Sandbox, head: str) -> None:
+    qa, run = sandbox.qa, site.store.last(Run, sandbox)
+    if qa and not qa.promotes:
+        raise GuardError(f"The sandbox's QA verdict is {qa.verdict}: mend that and run `outrider qa`, or discard it.")
+    if qa.head != head if qa else run and run.options.qa_gate:
+        raise GuardError("The QA verdict is stale, as QA has not seen the sandbox's head: run `outrider qa`.")
+
+
+def _require_clean(site: Site, sandbox: Sandbox) -> None:
+    for folder in {
+        site.repository.root,
+        site.worktrees.checkouts().get(f"refs/heads/{sandbox.base}", site.repository.root),
+    }:
+        if git.Command(folder, "status", "--porcelain", "-z", "--untracked-files=no").output():
+            raise GuardError(f"dirty: {folder} has uncommitted changes: commit or stash them first.")
+
+
+def _lab(site: Site, sandbox: Sandbox, unconfined: bool, commit: str) -> AbstractContextManager[Lab]:
+    site.confine_as_before(sandbox, unconfined)
+    return lab_for(site, site.commands_at(sandboxes.base_tip(site, sandbox.base) or commit), "operator", commit)
+
+
+def _without_specs(site: Site, commit: str) -> str:
+    """The same change, less its ticked box."""
+    objects, parent = site.objects, site.objects.commit_of(f"{commit}^")
+    specs = {each.path: each.old for each in objects.changes(parent, commit) if ROUND_SPEC.fullmatch(each.path)}
+    return objects.commit(objects.overlay(commit, specs), [parent], "Without the spec\n")
+
+
+def _combined(lab: Lab, base: str, ours: str, theirs: str, what: str, other: str) -> str:
+    tree, conflicts = combine(lab.worktree, base, ours, theirs)
+    if conflicts:
+        raise GuardError(
+            f"{what} conflicts with {other} in {listed(conflicts)}, so nothing was changed: do it with git."
+        )
+    return tree
+
+
+def _retired(site: Site, lab: Lab, old: str, changes: list[Work]) -> set[str]:
+    """The tests that these issues name, and so may have taken out."""
+    texts = [f"{issue.title}\n\n{issue.body}" for issue in (site.tracker.issue(each.issue) for each in changes)]
+    return {test for test in lab.baseline(old).cases or () if any(is_named(text, bare_name(test)) for text in texts)}
+
+
+def _gate(lab: Lab, base: str, tree: str, excused: Collection[str], proving: Sequence[str]) -> None:
+    try:
+        after = lab.gate(base, tree, excused.__contains__, may_fail=not proving).after
+    except Refusal as refusal:
+        raise GuardError(f"The result fails the gate, so nothing was changed. {shorten(str(refusal), 900)}") from None
+    if unmet := [each for each in proving if after.outcome(each) in ("failed", "skipped")]:
+        raise GuardError(f"In the result these proofs do not hold, so nothing was changed: {listed(unmet)}.")

@@ -1,0 +1,204 @@
+"""The sandbox branch: making it, and finding it again."""
+
+import re
+import uuid
+from datetime import date
+
+import msgspec
+
+from outrider.base import git
+from outrider.base.clock import timestamp
+from outrider.base.errors import GuardError, UsageError
+from outrider.base.text import decode, shorten
+from outrider.loop.discarding import give_up
+from outrider.loop.records import PAUSED, Run, Sandbox, Work
+from outrider.loop.refs import PREFIXES, REMOTE, may_write
+from outrider.loop.site import Site
+
+MODE_FILE = "explore-mode.json"
+BASE_MISMATCH = "code_health:explore_sandbox_base_mismatch"
+MISSING = "code_health:explore_sandbox_missing"
+PUSH_FAILED = "code_health:explore_sandbox_push_failed"
+
+_SLUG = re.compile(r"[A-Za-z0-9](?:\.?[A-Za-z0-9_-]){0,59}(?<!\.lock)")
+_USUAL_BASES = ("main", "master", "trunk")
+
+
+class _Mode(msgspec.Struct):
+    branch: str
+    slug: str
+    base: str
+    created_at: str = ""
+    head_sha: str = ""
+
+
+class SandboxMissing(GuardError):
+    def __init__(self, site: Site, sandbox: Sandbox) -> None:
+        site.say(MISSING)
+        super().__init__(
+            f"The sandbox branch is gone: restore it with `git branch {sandbox.branch} {sandbox.head[:12]}` "
+            "and `outrider resume`, or give it up with `outrider discard`."
+        )
+
+
+def slug_for(prompt: str) -> str:
+    words = shorten(" ".join(re.findall(r"[a-z0-9]+", prompt.lower())), 40).rstrip("…")
+    return words.replace(" ", "-") or "explore"
+
+
+def head_of(site: Site, sandbox: Sandbox) -> str:
+    if not (head := site.refs.branch(sandbox.branch)):
+        raise SandboxMissing(site, site.store.fresh(sandbox))
+    return head
+
+
+def base_tip(site: Site, base: str) -> str:
+    """The user's own branch, or the remote's if they have none."""
+    return site.refs.branch(base) or site.objects.commit_of(f"refs/remotes/{REMOTE}/{base}")
+
+
+def latest(site: Site) -> Sandbox | None:
+    """The open one that was used last, or else the last of all."""
+    known = site.store.all(Sandbox) or list(filter(None, [_from_mode_file(site)]))
+    return max(known, key=lambda each: (each.state == "open", each.used_at), default=None)
+
+
+def current(site: Site) -> Sandbox:
+    if not (sandbox := latest(site)) or sandbox.state != "open":
+        raise UsageError("There is no sandbox: make one with `outrider sandbox --slug NAME`, or run `outrider loop`.")
+    return site.store.put(sandbox)
+
+
+def unreviewed(site: Site, sandbox: Sandbox) -> list[Work]:
+    """The merged changes that the base lacks, oldest first."""
+    head, tip = site.refs.branch(sandbox.branch), base_tip(site, sandbox.base)
+    merged = {e.commit: e for e in site.store.all(Work, sandbox) if e.state == "merged" and not e.is_promoted}
+    commits = site.objects.between(tip, head) if merged and head and tip else list(merged)
+    return [merged[each] for each in commits if each in merged]
+
+
+def chosen(site: Site, slug: str, base: str, internet: bool) -> Sandbox:
+    """The sandbox of this slug, with the head that it has or will have. `establish` makes it real."""
+    if not _SLUG.fullmatch(slug):
+        allowed = "at most 60 letters, digits, hyphens, underscores and single dots"
+        raise UsageError(f"{shorten(slug, 70)!r} can't be a sandbox's slug: use {allowed}.")
+    base = base.removeprefix(f"{REMOTE}/")
+    sandbox = _known(site, slug)
+    if sandbox and base and base != sandbox.base:
+        site.say(BASE_MISMATCH)
+        raise GuardError(f"{sandbox.branch} was made off {sandbox.base}, not {base}: choose another slug.")
+    if sandbox:
+        head = head_of(site, sandbox)
+        if _is_taken(site, sandbox, head):  # it starts afresh, by a fast-forward
+            head = (
+                start
+                if site.objects.has(start := _start(site, sandbox.base, internet), head)
+                else base_tip(site, sandbox.base)
+            )
+        return msgspec.structs.replace(sandbox, head=head, state="open", used_at=timestamp())
+    base = base or _default_base(site)
+    start = _start(site, base, internet)
+    pattern = re.compile(rf"refs/heads/(.+/\d{{4}}-\d\d-\d\d-{re.escape(slug)})")
+    made = [
+        found[1]
+        for prefix in PREFIXES
+        for ref in site.refs.names(f"refs/heads/{prefix}")
+        if (found := pattern.fullmatch(ref))
+    ]
+    branch = made[-1] if made else f"{PREFIXES[site.is_autospec]}/{date.today()}-{slug}"
+    return _new(branch, slug, base, site.refs.branch(branch) or start)
+
+
+def establish(site: Site, sandbox: Sandbox) -> Sandbox:
+    ref, old = f"refs/heads/{sandbox.branch}", site.refs.branch(sandbox.branch)
+    site.refs.require_writable(ref, sandbox.base)
+    if old != sandbox.head and (not old or site.objects.has(sandbox.head, old)):
+        site.refs.move(ref, sandbox.base, old, sandbox.head)
+    publish(site, site.store.put(sandbox))
+    return sandbox
+
+
+def advance(site: Site, sandbox: Sandbox, commit: str) -> None:
+    site.refs.advance(sandbox, commit)
+    publish(site, site.store.update(sandbox, head=commit))
+
+
+def publish(site: Site, sandbox: Sandbox) -> None:
+    if site.settings.loop.push and (problem := site.refs.push(sandbox)):
+        site.say(PUSH_FAILED)
+        site.say(f"{sandbox.branch} was not pushed ({problem}); it is tried again with its next commit.")
+
+
+def _new(branch: str, slug: str, base: str, head: str, created_at: str = "") -> Sandbox:
+    now = timestamp()
+    return Sandbox(
+        key=uuid.uuid4().hex[:12],
+        branch=branch,
+        slug=slug,
+        base=base,
+        created_at=created_at or now,
+        used_at=now,
+        head=head,
+    )
+
+
+def _known(site: Site, slug: str) -> Sandbox | None:
+    known = site.store.all(Sandbox) or list(filter(None, [_from_mode_file(site)]))
+    sandbox = next((e for e in known[::-1] if e.slug.lower() == slug.lower() and e.state != "discarded"), None)
+    if not sandbox or site.refs.branch(sandbox.branch):
+        return sandbox
+    run = site.store.last(Run, sandbox)
+    if sandbox.state == "open" and run and run.status in ("running", *PAUSED) and run.status != "operator_stop":
+        return sandbox
+    if sandbox.state == "open":
+        site.say(f"{sandbox.branch} was deleted, so a new sandbox is made. Its head was {sandbox.head[:12]}.")
+        give_up(site, sandbox)
+    return None
+
+
+def _is_taken(site: Site, sandbox: Sandbox, head: str) -> bool:
+    """By `promote`, or by a merge of the operator's own."""
+    has_shipped = sandbox.state == "promoted" or any(each.commit for each in site.store.all(Work, sandbox))
+    return has_shipped and bool(tip := base_tip(site, sandbox.base)) and site.objects.has(tip, head)
+
+
+def _from_mode_file(site: Site) -> Sandbox | None:
+    """One that autospec made."""
+    if not (path := site.file(MODE_FILE)).is_file():
+        return None
+    try:
+        mode = msgspec.json.decode(decode(path.read_bytes()), type=_Mode)
+    except msgspec.DecodeError as error:
+        raise UsageError(f"{path} can't be read ({error}): correct it, or remove it.") from None
+    if not may_write(f"refs/heads/{mode.branch}", mode.base) or not _SLUG.fullmatch(mode.slug):
+        raise GuardError(
+            f"forbidden_ref: {path} names {shorten(mode.branch, 100)}, which is no sandbox: remove that file."
+        )
+    head = site.refs.branch(mode.branch)
+    return _new(mode.branch, mode.slug, mode.base, head, mode.created_at) if head else None
+
+
+def _default_base(site: Site) -> str:
+    def symbolic(name: str, prefix: str) -> str:
+        target = git.Command(site.checkout, "symbolic-ref", "--quiet", name).output(allow_status=1)
+        return decode(target).strip().removeprefix(prefix)
+
+    remote = f"refs/remotes/{REMOTE}/"
+    candidates = [symbolic(f"{remote}HEAD", remote), *_USUAL_BASES, symbolic("HEAD", "refs/heads/")]
+    if not (base := next((each for each in candidates if each and base_tip(site, each)), "")):
+        raise UsageError("No branch with a commit can serve as the base: commit something, or name one with --base.")
+    return base
+
+
+def _start(site: Site, base: str, internet: bool) -> str:
+    refs, objects, theirs = site.refs, site.objects, f"refs/remotes/{REMOTE}/{base}"
+    if base.startswith(PREFIXES) or re.search(r"[\0-\x20~^:?*\[\\]|\.\.|@\{|^-|^HEAD$", base):
+        raise UsageError(f"{shorten(base, 100)!r} can't be a base: name one of your own branches.")
+    if refs.has_remote and (problem := refs.fetch(base, internet)) and internet and objects.commit_of(theirs):
+        site.say(f"{REMOTE}/{base} is used as it was last fetched ({problem}).")
+    local, remote = refs.branch(base), objects.commit_of(theirs)
+    if not local and not remote:
+        raise UsageError(f"There is no branch {shorten(base, 100)}: name one that exists with --base.")
+    if local and remote and (ahead := len(objects.between(remote, local))):
+        site.say(f"The sandbox starts from {REMOTE}/{base}, which lacks {ahead} of your commits on {base}.")
+    return remote or local

@@ -1,0 +1,171 @@
+"""Starting a run, or going on with one. All that is missing is said before any work is paid for."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+from msgspec.structs import replace
+
+from outrider.agents.roster import Roster
+from outrider.base import git
+from outrider.base.clock import timestamp
+from outrider.base.errors import UsageError
+from outrider.base.files import replace_file
+from outrider.base.text import shorten
+from outrider.checks.records import Commands
+from outrider.discover.cycle import Cycle
+from outrider.discover.order import Order
+from outrider.loop import filing
+from outrider.loop import sandbox as sandboxes
+from outrider.loop.crew import Crew
+from outrider.loop.gate import NoBaseline, lab_for, listed
+from outrider.loop.records import PAUSED, Options, Run, Sandbox
+from outrider.loop.running import Loop
+from outrider.loop.site import Site
+from outrider.loop.stopping import Flags, alone
+
+_REQUEST = ("loop", "starting.json")  # stands in for the run's record until there is one
+
+
+def start(site: Site, options: Options) -> Run:
+    with _in_charge(site) as flags:
+        return _start(site, options, flags)
+
+
+def resume(site: Site) -> Run | None:
+    """None if the last run has come to its end."""
+    with _in_charge(site) as flags:
+        if (request := site.repository.own(*_REQUEST)).exists():
+            return _start(site, msgspec.json.decode(request.read_bytes(), type=Options), flags)
+        if not (runs := site.store.all(Run)):
+            raise UsageError("No loop has run here: start one with `outrider loop`.")
+        run = max(runs, key=lambda each: each.heartbeat)
+        if run.status not in ("running", *PAUSED) or site.store.get(Sandbox, run.sandbox).state != "open":
+            return None
+        _require_the_means(site, run.options)
+        return _go_on(site, run, flags)
+
+
+@contextmanager
+def _in_charge(site: Site) -> Iterator[Flags]:
+    flags = Flags(site.repository)
+    with alone(site.repository):
+        flags.report_old(site.say)
+        site.refs.unlock()
+        try:
+            yield flags
+        finally:
+            flags.lower()
+            site.repository.own(*_REQUEST).unlink(missing_ok=True)
+
+
+def _start(site: Site, options: Options, flags: Flags) -> Run:
+    replace_file(request := site.repository.own(*_REQUEST), msgspec.json.encode(options).decode())
+    report = filing.report_of(site, options.prompt) if options.command == "fix" else None
+    if options.command == "loop":
+        Cycle(Order(options.prompt, site.checkout, options.sources, options.most, since=options.since), site.settings)
+    sandbox = _sandbox_for(site, options)
+    _require_the_means(site, options)
+    last = site.store.last(Run, sandbox)
+    if (
+        last
+        and last.status == "running"
+        and (last.options.command, last.options.prompt) == (options.command, options.prompt)
+    ):
+        request.unlink()
+        return _go_on(site, site.store.update(last, options=options), flags)
+    key, commands = uuid.uuid4().hex[:12], _commands(site, sandbox)
+    issue = filing.file_report(site, report) if report else None
+    _try_the_tests(site, sandbox, commands)
+    (crew := Crew(site, key, options.budget_tokens)).require_an_answer()
+    sandboxes.establish(site, sandbox)
+    if issue and issue.setback:
+        site.tracker.reopen(issue.number)
+    for each in site.store.all(Run):
+        if each.status == "running":
+            site.store.update(each, status="crashed")
+    now, number = timestamp(), issue.number if issue else 0
+    run = Run(
+        key=key, sandbox=sandbox.key, options=options, commands=commands, started_at=now, heartbeat=now, issue=number
+    )
+    site.store.put(run)
+    request.unlink()
+    site.say(f"Working on {sandbox.branch}, off {sandbox.base}. The tests are `{commands.test}`.")
+    return Loop(site, crew, run, flags).run()
+
+
+def _go_on(site: Site, run: Run, flags: Flags) -> Run:
+    sandbox = site.store.update(site.store.get(Sandbox, run.sandbox), used_at=timestamp())
+    site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
+    site.say(f"Going on with the run of {run.started_at[:16].replace('T', ' ')} UTC on {sandbox.branch}.")
+    configured = site.settings.loop  # the operator may have mended them meanwhile
+    commands = Commands(
+        run.commands.setup if configured.setup is None else configured.setup, configured.test or run.commands.test
+    )
+    crashes = run.crashes + (run.status == "running")
+    run = site.store.update(run, status="running", detail="", crashes=crashes, commands=commands)
+    return Loop(site, Crew(site, run.key, run.options.budget_tokens), run, flags).run()
+
+
+def _sandbox_for(site: Site, options: Options) -> Sandbox:
+    slug = options.slug
+    if options.command == "run":
+        sandbox = sandboxes.current(site)
+        return replace(sandbox, head=sandboxes.head_of(site, sandbox), used_at=timestamp())
+    if options.command == "fix" and not slug:
+        latest = sandboxes.latest(site)
+        slug = latest.slug if latest and latest.state == "open" and options.base in ("", latest.base) else "fix"
+    return sandboxes.chosen(site, slug or sandboxes.slug_for(options.prompt), options.base, options.internet)
+
+
+def _require_the_means(site: Site, options: Options) -> None:
+    roster, missing = Roster(site.settings, site.checkout), []
+    for name in roster.wanted:
+        if why := roster.why_not(name):
+            site.say(f"{name} is not used: {why}.")
+    if not any("write" in each.accesses for each in roster.in_use.values()):
+        missing.append("No agent that can edit files is in use: `outrider doctor` shows how to add one.")
+    try:
+        git.Command(site.checkout, "var", "GIT_COMMITTER_IDENT", settings={"user.useConfigOnly": "true"}).output()
+    except git.GitError:
+        missing.append("Git has no identity to commit with: set user.name and user.email with `git config`.")
+    try:
+        site.confine(options.unconfined)
+    except UsageError as error:
+        missing.append(str(error))
+    if missing:
+        raise UsageError(" ".join(missing))
+
+
+def _commands(site: Site, sandbox: Sandbox) -> Commands:
+    """They come from the base, so that no change on the sandbox can narrow them."""
+    tip = sandboxes.base_tip(site, sandbox.base)
+    fork = tip and site.objects.merge_base(tip, sandbox.head)
+    if not (commands := site.commands_at(fork or sandbox.head)).test:
+        raise UsageError(
+            "No test command was detected: set `test` under [loop] in .outrider/config.toml, and `outrider trust` it."
+        )
+    return commands
+
+
+def _try_the_tests(site: Site, sandbox: Sandbox, commands: Commands) -> None:
+    cure = "correct `setup` or `test` under [loop] in the config"
+    site.say(f"Trying `{commands.test}`.")
+    try:
+        with lab_for(site, commands, "start", sandbox.head) as lab:
+            baseline = lab.baseline(sandbox.head)
+    except NoBaseline as error:
+        raise UsageError(f"{_abridged(str(error))} Mend that, or {cure}.") from None
+    if baseline.status and not baseline.having("passed", "failed"):
+        problem = f"`{commands.test}` ends with status {baseline.status} and names no test that ran"
+        if not site.settings.loop.test:
+            raise UsageError(f"{problem} ({_abridged(baseline.output)}): {cure}.")
+        site.say(f"{problem}, so only a change that makes it pass can merge.")
+    elif red := baseline.having("failed", "broken"):
+        site.say(f"These fail already, which blocks nothing: {listed(red)}.")
+
+
+def _abridged(text: str) -> str:
+    first, *rest = text.strip().split("\n")
+    return shorten(" ".join([first, *rest[-4:]]), 700)

@@ -1,0 +1,168 @@
+"""A report in words: the morning's summary in Markdown, and the lines of `status` and `fix`."""
+
+import shlex
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from outrider.base.text import fence_for, printable, shorten
+from outrider.explore.markdown import code, prose
+from outrider.loop.proofs import proof_lines
+from outrider.loop.records import PAUSED, PHASES
+from outrider.loop.report import IssueReport, Report
+
+_COLUMNS = ("Round", "Researchers run", "Proposals", "Issues filed", "PRs merged", "Time", "Status")
+_STATES = {"test": "needs its test", "implement": "needs its change", "merge": "needs the merge gate"}
+_MOST_WAITING = 20
+
+
+def summary(report: Report) -> str:
+    lines = [f"# Sandbox {code(report.sandbox or '')}", ""]
+    lines += [f"Goal: {prose(report.prompt, 600)}", ""] * (report.command == "loop" and bool(report.prompt))
+    if report.rounds or report.command == "loop":
+        rows = [_COLUMNS, ("---",) * len(_COLUMNS), *map(_row, report.rounds)]
+        lines += [*(f"| {' | '.join(row)} |" for row in rows), ""]
+    if report.handoff_issues:
+        lines += [f"The prompt itself gave these issues: {', '.join(map(str, report.handoff_issues))}.", ""]
+    if shipped := [each for each in report.issues if each.state == "merged"]:
+        lines += ["## Shipped", ""]
+    for each in shipped:
+        lines += [f"### Issue {each.issue}: {prose(each.title, 200)}", ""]
+        lines += [f"Commit `{(each.commit or '')[:12]}`" + ", promoted" * each.promoted + ".", ""]
+        lines += _block(list(proof_lines(each.proof)) if each.proof else [], "text")
+    if others := [each for each in report.issues if each.state != "merged"]:
+        lines += ["## Not shipped", "", *(f"- {prose(line, 900)}" for line in _unshipped(others)), ""]
+    lines += [
+        "## Status",
+        "",
+        f"Final status: `{report.status}`" + f" ({prose(report.detail, 900)})" * bool(report.detail) + ".",
+        "",
+    ]
+    lines += [_spent(report), ""]
+    if report.base_ahead and report.sandbox_state == "open":
+        lines += [
+            f"{code(report.base or '')} has moved on by {_count(report.base_ahead, 'commit')}; nothing was rebased.",
+            "",
+        ]
+    if report.status in ("crashed", *PAUSED) and report.sandbox_state == "open":
+        lines += ["`outrider resume` goes on from here.", ""]
+    return "\n".join([*lines, *_what_next(report)]).rstrip() + "\n"
+
+
+def status_lines(report: Report) -> Iterator[str]:
+    if not report.sandbox:
+        yield "A loop is starting." if report.running else "No loop has run here: `outrider loop` starts one."
+        return
+    yield f"Status:  {report.status}" + f" ({shorten(report.detail, 600)})" * bool(report.detail)
+    state = report.sandbox_state if report.head_sha or report.sandbox_state != "open" else "its branch is gone"
+    yield f"Sandbox: {report.sandbox}, off {report.base} ({state})"
+    if report.resume_at and report.status in ("waiting", "crashed", *PAUSED):
+        moment = datetime.fromisoformat(report.resume_at).astimezone()
+        yield f"Goes on: at {moment:%Y-%m-%d %H:%M:%S}, after {report.waiting_for}"
+    if last := report.rounds[-1] if report.rounds else None:
+        yield f"Round:   {last['round']} ({last['status'] if last['phase'] == 'done' else 'at ' + last['phase']})"
+    if report.started_at:
+        yield _spent(report)
+    for each in report.issues:
+        if each.state == "merged":
+            yield f"Issue {each.issue} (merged as {(each.commit or '')[:12]}): {shorten(each.title, 120)}"
+    yield from _unshipped([each for each in report.issues if each.state != "merged"])
+    yield from qa_lines(report)
+    if report.status in ("crashed", *PAUSED) and report.sandbox_state == "open":
+        yield "`outrider resume` goes on from here."
+
+
+def fix_lines(report: Report, issue: IssueReport) -> Iterator[str]:
+    if not issue.proof or issue.state != "merged":
+        yield from _unshipped([issue])
+        yield from [f"Stopped: {report.status} ({shorten(report.detail, 600)})"] * bool(report.detail)
+        return
+    commit = (issue.commit or "")[:12]
+    yield from (f"Issue {issue.issue} is fixed by {commit} on {report.sandbox}.", "", *proof_lines(issue.proof), "")
+    yield from (f"Read it: git show {commit}", f"Take it: git cherry-pick {commit}")
+    yield f"     or: outrider promote --only {issue.issue}"
+
+
+def qa_lines(report: Report) -> Iterator[str]:
+    if not report.qa_gate:
+        return
+    verdict = report.qa_gate_verdict or "not run yet"
+    yield f"sandbox QA: {verdict}" + " (no QA config)" * (verdict == "skipped")
+    yield from (f"- {each}" for each in report.qa_blocking_findings or ())
+    if report.qa_blocking_findings:
+        yield f"Details: {report.qa_verdict_path}"
+    if report.qa_gate_stale:
+        yield "Warning: the branch has moved since, so this verdict may be stale. `outrider qa` renews it."
+
+
+def _row(each: dict[str, Any]) -> tuple[str, ...]:
+    ran = sum(researcher["status"] != "skipped" for researcher in each.get("researchers", {}).values())
+    total, deduped, verified = (each.get(f"proposals_{name}", 0) for name in ("total", "after_dedup", "after_verify"))
+    proposals = f"{total} (deduped to {deduped}, {verified} verified)"
+    cells = (
+        each["round"],
+        ran,
+        proposals,
+        each["issues_filed"],
+        each["prs_merged"],
+        _duration(each["seconds"]),
+        each["status"],
+    )
+    return tuple(map(str, cells))
+
+
+def _unshipped(issues: list[IssueReport]) -> Iterator[str]:
+    waiting = [each for each in issues if each.state == "waiting"]
+    for each in [*(each for each in issues if each.state != "waiting"), *waiting[:_MOST_WAITING]]:
+        state = (
+            f"{each.state}, under way" if each.active else _STATES[each.state] if each.state in PHASES else each.state
+        )
+        reason = shorten(each.reason.partition("\n\n")[0], 500).rstrip(".")
+        line = f"Issue {each.issue} ({state}): {shorten(each.title, 120).rstrip('.')}."
+        line += f" {reason[:1].upper()}{reason[1:]}." * bool(reason)
+        yield line + f" Its work is kept at `{each.kept_at}`." * bool(each.kept_at and not each.active)
+    yield from [f"And {len(waiting) - _MOST_WAITING} more issues wait."] * (len(waiting) > _MOST_WAITING)
+
+
+def _what_next(report: Report) -> Iterator[str]:
+    if report.sandbox_state != "open":
+        yield f"This sandbox was {report.sandbox_state}."
+        return
+    if not report.head_sha:
+        return
+    branch, base = shlex.quote(report.sandbox or ""), shlex.quote(report.base or "")
+    yield from ("## What next", "")
+    if qa := list(qa_lines(report)):
+        yield from _block(qa, "text")
+    if report.qa_gate and not report.qa_gate_promote:
+        yield from ("The merge instructions are withheld until QA passes: `outrider qa` runs it again.", "")
+    else:
+        yield from ("To take it, run `outrider promote`, or:", "")
+        yield from _block([f"git log --patch {base}..{branch}", f"git switch {base} && git merge {branch}"], "sh")
+    yield from ("To discard it, run `outrider discard`, or:", "")
+    yield from _block([f"git branch -D {branch}"], "sh")
+
+
+def _block(lines: list[str], language: str) -> list[str]:
+    fence = fence_for("\n".join(lines))
+    return [f"{fence}{language}", *map(printable, lines), fence, ""]
+
+
+def _spent(report: Report) -> str:
+    tokens = f"{report.tokens:,} of {report.budget_tokens or 0:,} tokens"
+    return f"Spent:   {tokens}, and {_duration(report.seconds)} of {report.budget_hours or 0:g} h."
+
+
+def _duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    return (
+        f"{minutes // 60}h {minutes % 60:02}m"
+        if minutes >= 60
+        else f"{minutes}m {seconds:02}s"
+        if minutes
+        else f"{seconds}s"
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}" + "s" * (number != 1)

@@ -1,0 +1,68 @@
+"""A run's clock and heartbeat, and whether it has been told to stop or has used up a budget."""
+
+import threading
+import time
+from contextlib import suppress
+
+from outrider.base.clock import timestamp
+from outrider.base.errors import OutriderError
+from outrider.loop.crew import Crew
+from outrider.loop.records import Run
+from outrider.loop.site import Site
+from outrider.loop.stopping import Flags
+from outrider.loop.tasks.jobs import Halt
+
+_LOOK_SECONDS, _BEAT_SECONDS = 0.1, 2
+
+
+class Watch:
+    def __init__(self, site: Site, crew: Crew, run: Run, flags: Flags) -> None:
+        self._site, self._crew, self._run, self._flags = site, crew, run, flags
+        self._began = time.monotonic() - run.seconds
+        self._is_asked = False
+        self._ended = threading.Event()
+        self._thread = threading.Thread(target=self._look, daemon=True)
+
+    def __enter__(self) -> "Watch":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._thread.join()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._is_asked or self._site.halt.is_set() or bool(self._flags.raised())
+
+    def cap(self) -> Halt | None:
+        """Why no agent may start."""
+        hours = self._run.options.budget_hours
+        if self._crew.spending.is_exhausted:
+            return Halt("token_cap", str(self._crew.spending.refusal()))
+        return Halt("time_cap", f"the budget of {hours:g} hours is spent") if self.seconds >= hours * 3600 else None
+
+    def wait(self, until: float) -> None:
+        """By the wall clock, which goes on while the machine sleeps. A stop or a cap cuts it short."""
+        while (left := until - time.time()) > 0 and not self.is_stopping and not self.cap():
+            time.sleep(min(left, _LOOK_SECONDS))
+
+    def beat(self) -> None:
+        self._site.store.update(self._run, seconds=round(self.seconds, 3), heartbeat=timestamp())
+
+    def _look(self) -> None:
+        last = time.monotonic()
+        while not self._ended.wait(_LOOK_SECONDS):
+            if (mode := self._flags.raised()) == "immediate":
+                self._site.halt.set()
+            elif mode and not self._is_asked:
+                self._site.say("Stopping once the work under way is done.")
+            self._is_asked |= bool(mode)
+            if time.monotonic() > last + _BEAT_SECONDS:
+                last = time.monotonic()
+                with suppress(OutriderError):  # the run itself meets and reports a broken database
+                    self.beat()
