@@ -10,7 +10,7 @@ def checks(repo, *flags):
 def test_doctor_on_a_bare_machine_gives_remedies_and_changes_nothing(shop, agents, sealed):
     found = checks(shop)
     assert {name: each["status"] for name, each in found.items()} == {
-        "git": "ok",
+        **dict.fromkeys(["git", "tracker", "tests"], "ok"),
         **dict.fromkeys(["index", "config", "claude", "codex", "gemini", "opencode"], "absent"),
         **dict.fromkeys(["confinement", "agents"], "warning"),
     }

@@ -81,6 +81,12 @@ def filters_off(root: Path) -> dict[str, str]:
     return dict.fromkeys(keys_like(root, r"^filter\."), "")
 
 
+def has_identity(root: Path) -> bool:
+    """One that the user has set, and that git need not guess."""
+    asked = Command(root, "var", "GIT_COMMITTER_IDENT", settings={"user.useConfigOnly": "true"})
+    return bool(asked.output(allow_status=128))
+
+
 def keys_like(root: Path, pattern: str) -> list[str]:
     keys = Command(root, "config", "-z", "--name-only", "--get-regexp", pattern).output(allow_status=1)
     return os.fsdecode(keys).split("\0")[:-1]

@@ -34,7 +34,7 @@ class Drain:
 
     def plan(self, running: Collection[str], halt: Halt | None) -> tuple[list[Attempt], Halt | None]:
         """The tasks to start now, and why some could not. Past a cap, approved work still merges: that is free."""
-        head = sandboxes.head_of(self._site, self._sandbox)
+        head = sandboxes.working_head(self._site, self._sandbox)
         works = {each.issue: self._reconciled(each, head) for each in self._store.all(Work, self._sandbox)}
         backlog, jobs = Backlog(self._site, self._sandbox), list[Attempt]()
         is_merging = any(each.task in running and each.state == "merge" for each in works.values())
@@ -173,14 +173,14 @@ class Drain:
         return replace(work, state=state, feedback=setback.reason)
 
     def _merged(self, work: Work, job: Attempt, result: Result) -> Work:
-        site, head = self._site, sandboxes.head_of(self._site, self._sandbox)
+        site, head = self._site, sandboxes.working_head(self._site, self._sandbox)
         if not site.objects.has(head, result.commit):
             backlog = Backlog(site, self._sandbox)
             issue = backlog.issues[work.issue]
             if obstacle := backlog.obstacle(issue) or "its text was changed" * (issue.text_hash != work.text_hash):
                 site.say(f"Issue {work.issue} is not merged, as {obstacle}.")
                 return work
-            if head != job.head and site.is_confined:  # only the operator can have moved it, so it is gated again
+            if head != job.head:  # the operator has moved it, so it is gated again
                 return work
             self._store.update(work, commit=result.commit, proof=result.proof)
             try:

@@ -65,7 +65,8 @@ def gist(failure: str) -> str:
     first, _, message = failure.partition("\n")
     lines = [each for each in (message if "::" in first else failure).split("\n") if each.strip()]
     errors = [each for each in lines if re.match(r"E +\S|error\b|\w*Error\b|\s*Error:", each)]
-    return shorten(" ".join((errors or lines)[:3]).removeprefix("E "), 200)
+    said = dict.fromkeys(re.sub(r"^E +", "", each).strip() for each in (errors or lines)[:3])
+    return shorten(" ".join(said), 200)
 
 
 def commit_message(number: int, title: str, proof: Proof) -> str:

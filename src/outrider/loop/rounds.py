@@ -101,7 +101,7 @@ class RoundPlanner:
 
     def _next_job(self, current: Round) -> AnyJob:
         site, options, run = self._site, self._options, self._store.fresh(self._run)
-        head, base = sandboxes.head_of(site, self._sandbox), self._sandbox.base
+        head, base = sandboxes.working_head(site, self._sandbox), self._sandbox.base
         if current.phase == "define":
             site.say("Defining issues.")
             text = spec.render_spec(self._sandbox, current.number, options.prompt, current.proposals)
@@ -155,7 +155,7 @@ class RoundPlanner:
 
     def _commit_spec(self, current: Round) -> Round:
         site, objects, sandbox = self._site, self._site.objects, self._sandbox
-        head, path = sandboxes.head_of(site, sandbox), spec.spec_path(sandbox, current)
+        head, path = sandboxes.working_head(site, sandbox), spec.spec_path(sandbox, current)
         if in_the_way := {"docs", "docs/specs"} & (paths := objects.paths(head)):
             site.say(f"This round has no spec, since {min(in_the_way)} is not a folder.")
             path = ""

@@ -34,7 +34,7 @@ class Loop:
         site = self._site
         with self._watch:
             try:
-                sandboxes.head_of(site, self._sandbox)
+                site.store.update(self._sandbox, head=sandboxes.head_of(site, self._sandbox))
                 clean_up(site, self._sandbox)
                 with engine(Host(site, self._crew, self._planner, self._show), self._run) as workflows:
                     ending = self._go_on(workflows)

@@ -52,6 +52,17 @@ def head_of(site: Site, sandbox: Sandbox) -> str:
     return head
 
 
+def working_head(site: Site, sandbox: Sandbox) -> str:
+    """During a run. Under confinement only the operator can have moved the branch; without it, so can any agent."""
+    head, known = head_of(site, sandbox), site.store.fresh(sandbox).head
+    if head != known and not site.is_confined:
+        raise GuardError(
+            f"stale_base: {sandbox.branch} went to {head[:12]} while unconfined agents or tests ran: if that was not "
+            f"you, put it back with `git branch -f {sandbox.branch} {known[:12]}`; then `outrider resume`."
+        )
+    return head if head == known else site.store.update(sandbox, head=head).head
+
+
 def base_tip(site: Site, base: str) -> str:
     """The user's own branch, or the remote's if they have none."""
     return site.refs.branch(base) or site.objects.commit_of(f"refs/remotes/{REMOTE}/{base}")

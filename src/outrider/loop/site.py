@@ -15,9 +15,9 @@ from outrider.base.config.settings import AgentSettings
 from outrider.base.errors import UsageError
 from outrider.base.folders import cache_folder, state_folder
 from outrider.base.repository import Repository
-from outrider.checks.detect import commands_for
 from outrider.checks.records import Commands, SuiteRun
 from outrider.checks.running import Machine, Runner
+from outrider.loop.detecting import commands_at
 from outrider.loop.objects import Objects
 from outrider.loop.records import Run, Sandbox
 from outrider.loop.refs import Refs
@@ -76,10 +76,7 @@ class Site:
         self.confine(unconfined or bool(run and run.options.unconfined))
 
     def commands_at(self, commit: str) -> Commands:
-        objects = self.objects
-        return commands_for(
-            self.settings.loop, objects.paths(commit), lambda path: objects.read(commit, path), self.checkout
-        )
+        return commands_at(self.objects, commit, self.settings.loop, self.checkout)
 
     def runner(self, worktree: Worktree) -> Runner:
         logins = [login for name, kind in CLIS.items() for login in kind(name, AgentSettings()).home().logins]

@@ -126,9 +126,7 @@ def _require_the_means(site: Site, options: Options) -> None:
             site.say(f"{name} is not used: {why}.")
     if not any("write" in each.accesses for each in roster.in_use.values()):
         missing.append("No agent that can edit files is in use: `outrider doctor` shows how to add one.")
-    try:
-        git.Command(site.checkout, "var", "GIT_COMMITTER_IDENT", settings={"user.useConfigOnly": "true"}).output()
-    except git.GitError:
+    if not git.has_identity(site.checkout):
         missing.append("Git has no identity to commit with: set user.name and user.email with `git config`.")
     try:
         site.confine(options.unconfined)

@@ -17,8 +17,7 @@ def write_views(site: Site, sandbox: Sandbox) -> Report:
     """Needs the loop's lock."""
     sandbox = site.store.fresh(sandbox)
     found = report(site, sandbox, is_own=True)
-    if found.head_sha and found.head_sha != sandbox.head:
-        sandbox = site.store.update(sandbox, head=found.head_sha)
+    sandbox = msgspec.structs.replace(sandbox, head=found.head_sha or sandbox.head)
     _write(site, MODE_FILE, mode_record(sandbox) if sandbox.state == "open" else None)
     _write(site, GATE_FILE, gate_record(site, sandbox, sandbox.qa) if sandbox.qa else None)
     if found.started_at or found.qa_gate:

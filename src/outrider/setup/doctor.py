@@ -25,6 +25,7 @@ from outrider.base.folders import cache_folder, user_config_file
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.index.cache import Place
+from outrider.loop.detecting import commands_of_head
 from outrider.tracker.local import LocalTracker
 
 _OLDEST_GIT = (2, 31)
@@ -56,6 +57,7 @@ def examine(folder: Path, ping: bool) -> list[Check]:
         *config_checks,
         _confinement(settings),
         _tracker(repository, settings),
+        _tests(repository, settings),
         *agents,
     ]
 
@@ -83,7 +85,7 @@ def _config(repository: Repository) -> tuple[Settings, list[Check]]:
 
 
 def _confinement(settings: Settings) -> Check:
-    instead = "a reading agent gets a throw-away copy, and can still read your other files"
+    instead = "a reading agent gets a throw-away copy, and can still read your other files; `loop` needs --unconfined"
     if not settings.confinement.enabled:
         return Check("confinement", "warning", f"turned off; {instead}", "remove confinement.enabled from the config")
     if why := confinement.why_unavailable():
@@ -98,6 +100,17 @@ def _tracker(repository: Repository, settings: Settings) -> Check:
         detail, _, cure = str(error).rstrip(".").rpartition(": ")
         return Check("tracker", "problem", detail, cure)
     return Check("tracker", "ok", f"local; {sum(each.state == 'open' for each in issues)} of {len(issues)} issues open")
+
+
+def _tests(repository: Repository, settings: Settings) -> Check:
+    """What `loop` needs beside an agent."""
+    commands = commands_of_head(repository, settings.loop)
+    if not commands.test:
+        return Check("tests", "absent", "no command was detected", "for `loop` and `fix`, set `test` under [loop]")
+    detail = f"`{commands.test}`" + f", after `{commands.setup}`" * bool(commands.setup)
+    if not git.has_identity(repository.root):
+        return Check("tests", "warning", f"{detail}; git has no identity", "for `loop`, set user.name and user.email")
+    return Check("tests", "ok", detail)
 
 
 def _agents(repository: Repository, settings: Settings, workspace: Workspace, ping: bool) -> Iterator[Check]:

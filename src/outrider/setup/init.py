@@ -1,5 +1,6 @@
 """`outrider init`: a commented config with what was detected. It changes no setting until a line is uncommented."""
 
+import json
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from outrider.base.config.settings import ExploreSettings, Settings
 from outrider.base.errors import UsageError
 from outrider.base.files import replace_file
 from outrider.base.repository import Repository
+from outrider.loop.detecting import commands_of_head
 
 _TEXT = """\
 # Outrider's settings for this repository. They come before the user's own config, and after flags and the environment.
@@ -56,6 +58,17 @@ _TEXT = """\
 # A researcher of your own: a program that prints proposals as JSON.
 # [researchers.mine]
 # command = ["./tools/find-work"]
+
+[loop]
+# setup = {setup}  # prepares a worktree; it has the network
+# test = {test}  # detected if unset
+# max_unreviewed = 10  # stop once this many changes wait for you; no limit if unset
+# push = false  # the sandbox branch, to origin
+
+# What `--qa-gate` and `outrider qa` run.
+[qa]
+# required = [{test}]
+# optional = ["a linter"]
 """
 
 
@@ -77,10 +90,13 @@ def write_config(folder: Path, force: bool) -> Written:
         found = list(Roster(settings, repository.root).in_use)
         names = found or list(CLIS)
         explorers = [name for name in names if name != "claude"] or names
+        commands = commands_of_head(repository, settings.loop)
         text = _TEXT.format(
             found=", ".join(found) or "none",
             use=", ".join(f'"{name}"' for name in names),
             first=names[0],
+            setup=json.dumps(commands.setup, ensure_ascii=False),
+            test=json.dumps(commands.test or "make test", ensure_ascii=False),
             defaults=ExploreSettings(),
             explorers="\n".join(f'# "{name}" = {{ count = 1, tier = "B" }}' for name in explorers[:6]),
         )

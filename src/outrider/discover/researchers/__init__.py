@@ -15,6 +15,7 @@ BUILT_IN = {
     "spec-vs-code": Source(1.0),
     "quality-resilience": Source(0.95, cap=100),
     "prior-reports": Source(0.9),
+    "dogfooding": Source(0.9),
     "codebase-signals": Source(0.7),
     "dependency-health": Source(0.65),
     "open-issues": Source(0.6),
@@ -23,7 +24,7 @@ BUILT_IN = {
 }
 # Names that an outside researcher may take.
 _OTHER_PRIORS = {
-    "dogfooding": 0.9, "style-normalization": 0.85, "specialist": 0.6, "internet": 0.4, "internet-forums": 0.4,
+    "style-normalization": 0.85, "specialist": 0.6, "internet": 0.4, "internet-forums": 0.4,
     "userspace-usage": 0.6,
 }  # fmt: skip
 
