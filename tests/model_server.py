@@ -4,11 +4,13 @@
 
 serves on a fixed port while the command runs, so it belongs in a network namespace of its own. The script has `tools`,
 which the model uses one after another, or an HTTP `status` to fail with. The model's answer cites the line with a
-mark that its tools returned, so a checked finding proves that the file was read.
+mark that its tools returned, so a checked finding proves that the file was read. With `by_prompt`, the script is the
+first whose key is in the request.
 """
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 import threading
@@ -25,13 +27,13 @@ def final_text(request):
     return f"Here it is.\n```json\n{json.dumps({'findings': [{'claim': 'The wire is marked.', **cited}]})}\n```"
 
 
-def anthropic(tool, path, text):
+def anthropic(tool, path, text, content):
     usage = {"input_tokens": INPUT, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT}
     message = {"id": f"msg_{tool}", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
     if tool:
         block = {"type": "tool_use", "id": f"toolu_{tool}", "name": tool.capitalize(), "input": {}}
-        arguments = {"file_path": path} | ({"content": "written"} if tool == "write" else {})
+        arguments = {"file_path": path} | ({"content": content} if tool == "write" else {})
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     yield {"type": "message_start", "message": message}
     yield {"type": "content_block_start", "index": 0, "content_block": block}
@@ -41,10 +43,12 @@ def anthropic(tool, path, text):
     yield {"type": "message_stop"}
 
 
-def responses(tool, path, text):
+def responses(tool, path, text, content):
     item = {"type": "message", "role": "assistant", "id": "m", "content": [{"type": "output_text", "text": text}]}
     if tool:
-        command = json.dumps({"cmd": f"cat {path}" if tool == "read" else f"printf written > {path}", "login": False})
+        command = json.dumps(
+            {"cmd": f"cat {path}" if tool == "read" else f"printf %s {shlex.quote(content)} > {path}", "login": False}
+        )
         item = {"type": "function_call", "call_id": f"call_{tool}", "name": "exec_command", "arguments": command}
     usage = {"input_tokens": INPUT + CACHED, "input_tokens_details": {"cached_tokens": CACHED}, "output_tokens": OUTPUT}
     yield {"type": "response.created", "response": {"id": "r"}}
@@ -52,16 +56,16 @@ def responses(tool, path, text):
     yield {"type": "response.completed", "response": {"id": "r", "usage": usage | {"total_tokens": 147}}}
 
 
-def gemini(tool, path, text):
-    arguments = {"file_path": path} | ({"content": "written"} if tool == "write" else {})
+def gemini(tool, path, text, content):
+    arguments = {"file_path": path} | ({"content": content} if tool == "write" else {})
     part = {"functionCall": {"name": f"{tool}_file", "args": arguments}} if tool else {"text": text}
     usage = {"promptTokenCount": INPUT + CACHED, "cachedContentTokenCount": CACHED, "candidatesTokenCount": OUTPUT}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
     yield {"candidates": [candidate], "usageMetadata": usage | {"totalTokenCount": 147}}
 
 
-def chat(tool, path, text):
-    arguments = json.dumps({"filePath": path} | ({"content": "written"} if tool == "write" else {}))
+def chat(tool, path, text, content):
+    arguments = json.dumps({"filePath": path} | ({"content": content} if tool == "write" else {}))
     call = {"index": 0, "id": f"call_{tool}", "type": "function", "function": {"name": tool, "arguments": arguments}}
     usage = {"prompt_tokens": INPUT + CACHED, "prompt_tokens_details": {"cached_tokens": CACHED}}
     yield {"choices": [{"index": 0, "delta": {"tool_calls": [call]} if tool else {"content": text}}]}
@@ -87,6 +91,7 @@ class Model(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.dumps(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         script = self.server.script
+        script = next((each for words, each in script.get("by_prompt", {}).items() if words in request), script)
         with self.server.log.open("a") as log:
             log.write(json.dumps({"path": self.path, "body": request}) + "\n")
         protocol = next((each for word, each in PROTOCOLS.items() if word in self.path), None)
@@ -99,9 +104,8 @@ class Model(BaseHTTPRequestHandler):
         tools = [] if "Join their notes" in request else script.get("tools", [])
         tool, path = [*tools, (None, "")][min(len(tools), len(re.findall(result_mark, request)))]
         named = re.search(r"The repository is the folder (/[^\\]+)", request)
-        events = list(
-            replies(tool, str(Path(named[1] if named else "", path)), script.get("text") or final_text(request))
-        )
+        text, content = script.get("text") or final_text(request), script.get("content", "written")
+        events = list(replies(tool, str(Path(named[1] if named else "", path)), text, content))
         lines = [f"event: {e['type']}\n" if "type" in e else "" for e in events]
         body = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(lines, events, strict=True))
         self.reply(200, "text/event-stream", body + "data: [DONE]\n\n" * (replies is chat))

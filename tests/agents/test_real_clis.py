@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import model_server
+from looping import CALC, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, Workshop
 from support import OUTRIDER
 
 # `.ci/run` installs them there. A CLI that is just on PATH is never used, since it may be logged in.
@@ -192,3 +193,29 @@ def test_a_prompt_cannot_pull_in_a_file_when_there_is_no_access(world, bubblewra
     assert "text" in world.ask({}, "none", prompt=f"See @{path} and @property")
     assert "quokka7" not in world.requests()
     assert "and @property" in world.requests()
+
+
+def test_a_whole_round_ships_a_proven_fix(world, bubblewrap, agents, sealed, name):
+    world.repo.git("rm", "-rq", ".")
+    shop = Workshop(world.repo.write(CALC).commit(), agents, sealed).offer(FINDINGS[0])
+    answers = {
+        "Review a change": {"verdict": "approve", "reason": "It mends the cause."},
+        "Split the work": {"issues": [{"item": 1, "title": MEAN, "body": "Give 0.", "kind": "defect"}]},
+        "judgments": {"judgments": [{"number": 0, "verdict": "keep", "reason": "It fits."}]},
+        "refute": {"verdict": "survived", "reason": "It is so."},
+    }
+    edits = {
+        "Write a test for issue": {"tools": [("write", "tests/test_mean.py")], "content": MEAN_TEST},
+        "Resolve issue": {"tools": [("read", "src/calc/mean.py"), ("write", "src/calc/mean.py")], "content": MEAN_FIX},
+    }
+    script = {"by_prompt": edits | {words: {"text": json.dumps(answer)} for words, answer in answers.items()}}
+    before = shop.users_state()
+    words = shop.words("loop", "tidy", "--max-iterations", 1, "--no-initial-handoff", "--json")
+    report = world.run(script, *OUTRIDER, *words)
+    assert [(each["state"], each["attempts"]) for each in report["issues"]] == [
+        ("merged", {"test": 1, "implement": 1})
+    ], report
+    assert report["issues"][0]["proof"]["reviewer"] == name
+    changed = shop.repo.git("diff", "--name-only", f"{shop.branch}^", shop.branch).split()
+    assert changed == [report["rounds"][0]["spec"], "src/calc/mean.py", "tests/test_mean.py"]
+    assert (shop.show("src/calc/mean.py"), shop.users_state()) == (MEAN_FIX, before)

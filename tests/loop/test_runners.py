@@ -31,7 +31,8 @@ def javascript(runner, command):
 
 
 def go_test(name, given):
-    return f'package half\nimport "testing"\nfunc Test{name}(t *testing.T) {{\n\tif Half({given}) != 2 {{\n\t\tt.Fatal("wrong")\n\t}}\n}}\n'
+    body = f'if Half({given}) != 2 {{ t.Fatal("wrong") }}'
+    return f'package half\nimport "testing"\nfunc Test{name}(t *testing.T) {{\n\t{body}\n}}\n'
 
 
 def go_code(body):

@@ -101,7 +101,7 @@ def test_a_repositorys_own_commands_wait_for_trust(shop):
     shop.repo.write({".outrider/config.toml": f"[loop]\nsetup = 'echo > {shop.sealed}/ran'\n"})
     shop.offer().loop(rounds=0)
     assert not (shop.sealed / "ran").exists()
-    shop.run("trust", "--yes")
+    shop.run("trust")
     shop.loop(rounds=0)
     assert (shop.sealed / "ran").exists()
 

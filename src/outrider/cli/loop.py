@@ -1,5 +1,6 @@
 """`outrider loop`, `run`, `fix`, `resume`, `status` and `stop`."""
 
+import math
 import os
 import re
 import signal
@@ -25,8 +26,16 @@ if TYPE_CHECKING:
 Command = Callable[..., None]
 
 _FAILURES = ("researchers_failed", "agents_unavailable", "error")
-_HOURS = click.FloatRange(min=0, min_open=True, max=1e6)
-_SECONDS = click.FloatRange(min=0, min_open=True, max=86_400)
+
+
+class _Duration(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):  # which is outside no range
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+_HOURS, _SECONDS = _Duration(min=0, min_open=True, max=1e6), _Duration(min=0, min_open=True, max=86_400)
 
 
 def _tokens(context: click.Context, parameter: click.Parameter, typed: str) -> int:

@@ -26,18 +26,30 @@ def _resolve_tests(worktree: Worktree, path: str) -> bool:
         return False
 
     def resolved(found: re.Match[bytes]) -> bytes:
-        ours, base, theirs = sides = found.groups()
-        if role(path) != "test" and not all(re.match(rb"\s*(#\[(\w+::)?test\b|$)", side) for side in sides):
-            return found[0]
-        if not base:
-            return ours + theirs
-        if not (ours and theirs):  # one side took a test out, and the other put one beside it
-            kept = ours + theirs
-            if kept.startswith(base) or kept.endswith(base):
-                return kept.removeprefix(base) if kept.startswith(base) else kept.removesuffix(base)
-        return found[0]
+        sides = found.groups()
+        is_tests = role(path) == "test" or all(re.match(rb"\s*(#\[(\w+::)?test\b|$)", side) for side in sides)
+        merged = side_by_side(*sides) if is_tests else None
+        return found[0] if merged is None else merged
 
     text, count = _CONFLICT.subn(resolved, file.read_bytes())
     if is_resolved := bool(count) and not re.search(rb"^<{7} ", text, re.MULTILINE):
         file.write_bytes(text)
     return is_resolved
+
+
+def side_by_side(ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
+    """Whole tests that either side added or took out. None if both may have changed the same one."""
+    own, old, other = map(_items, (ours, base, theirs))
+    if old.keys() - own.keys() - other.keys() and (own | other).keys() - old.keys():
+        return None
+    is_removed = (old.keys() - (own.keys() & other.keys())).__contains__
+    merged = other | own if own.keys() <= other.keys() else own | other
+    return b"".join(text for item, text in merged.items() if not is_removed(item))
+
+
+def _items(text: bytes) -> dict[bytes, bytes]:
+    """Each with the blank lines before it, by its bare text."""
+    indent = re.match(rb"(?:\s*\n)?([ \t]*)", text)
+    after_a_line = rb"(?:(?<=[^\r\n]\n)|(?<=[^\r\n]\r\n))"
+    parts = re.split(rb"%b(?=(?:\r?\n)+%b[^\s})\]])" % (after_a_line, indent[1] if indent else b""), text)
+    return {each.strip(): each for each in parts if each}

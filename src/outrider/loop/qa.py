@@ -31,7 +31,7 @@ def run_qa(site: Site, sandbox: Sandbox, pass_on_partial: bool) -> Qa:
     head, run = sandboxes.head_of(site, sandbox), site.store.last(Run, sandbox)
     verdict: Literal["PASS", "PARTIAL", "FAIL", "skipped", "error"]
     try:
-        checks = _checks(site, head, run.commands.setup if run else site.commands_at(head).setup)
+        checks = _checks(site, head, sandboxes.commands_of(site, sandbox).setup)
         faults = [each for each in checks if each.outcome != "passed"]
         is_failed = any(each.required and each.outcome == "failed" for each in faults)
         verdict = "FAIL" if is_failed else "PARTIAL" if faults else "PASS" if checks else "skipped"

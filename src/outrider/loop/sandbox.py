@@ -10,6 +10,7 @@ from outrider.base import git
 from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError, UsageError
 from outrider.base.text import decode, shorten
+from outrider.checks.records import Commands
 from outrider.loop.discarding import give_up
 from outrider.loop.records import PAUSED, Run, Sandbox, Work
 from outrider.loop.refs import PREFIXES, REMOTE, may_write
@@ -66,6 +67,12 @@ def working_head(site: Site, sandbox: Sandbox) -> str:
 def base_tip(site: Site, base: str) -> str:
     """The user's own branch, or the remote's if they have none."""
     return site.refs.branch(base) or site.objects.commit_of(f"refs/remotes/{REMOTE}/{base}")
+
+
+def commands_of(site: Site, sandbox: Sandbox) -> Commands:
+    """They come from the base, so that no change on the sandbox can narrow them."""
+    tip = base_tip(site, sandbox.base)
+    return site.commands_at((tip and site.objects.merge_base(tip, sandbox.head)) or sandbox.head)
 
 
 def latest(site: Site) -> Sandbox | None:

@@ -41,8 +41,10 @@ def resume(site: Site) -> Run | None:
         if not (runs := site.store.all(Run)):
             raise UsageError("No loop has run here: start one with `outrider loop`.")
         run = max(runs, key=lambda each: each.heartbeat)
-        if run.status not in ("running", *PAUSED) or site.store.get(Sandbox, run.sandbox).state != "open":
+        sandbox = site.store.get(Sandbox, run.sandbox)
+        if run.status not in ("running", *PAUSED) or sandbox.state != "open":
             return None
+        site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
         _require_the_means(site, run.options)
         return _go_on(site, run, flags)
 
@@ -66,6 +68,7 @@ def _start(site: Site, options: Options, flags: Flags) -> Run:
     if options.command == "loop":
         Cycle(Order(options.prompt, site.checkout, options.sources, options.most, since=options.since), site.settings)
     sandbox = _sandbox_for(site, options)
+    site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
     _require_the_means(site, options)
     last = site.store.last(Run, sandbox)
     if (
@@ -97,7 +100,6 @@ def _start(site: Site, options: Options, flags: Flags) -> Run:
 
 def _go_on(site: Site, run: Run, flags: Flags) -> Run:
     sandbox = site.store.update(site.store.get(Sandbox, run.sandbox), used_at=timestamp())
-    site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
     site.say(f"Going on with the run of {run.started_at[:16].replace('T', ' ')} UTC on {sandbox.branch}.")
     configured = site.settings.loop  # the operator may have mended them meanwhile
     commands = Commands(
@@ -137,10 +139,7 @@ def _require_the_means(site: Site, options: Options) -> None:
 
 
 def _commands(site: Site, sandbox: Sandbox) -> Commands:
-    """They come from the base, so that no change on the sandbox can narrow them."""
-    tip = sandboxes.base_tip(site, sandbox.base)
-    fork = tip and site.objects.merge_base(tip, sandbox.head)
-    if not (commands := site.commands_at(fork or sandbox.head)).test:
+    if not (commands := sandboxes.commands_of(site, sandbox)).test:
         raise UsageError(
             "No test command was detected: set `test` under [loop] in .outrider/config.toml, and `outrider trust` it."
         )

@@ -1,0 +1,62 @@
+"""The scripted agent, researcher and test runner of the loop's benchmarks."""
+
+import json
+import os
+import re
+import runpy
+import shutil
+import sys
+from pathlib import Path
+
+ANSWERS = {
+    "verify": {"verdict": "survived", "reason": "Scripted."},
+    "review": {"verdict": "approve", "reason": "Scripted."},
+    "define": {"issues": []},
+    "cluster": {"clusters": []},
+    "judge": {"judgments": [{"number": n, "verdict": "keep", "reason": "Scripted."} for n in range(9)]},
+}
+
+
+def agent(notes: str) -> None:
+    role, prompt = os.environ["OUTRIDER_ROLE"], sys.stdin.read()
+    if (given := Path(notes, role)).is_dir():
+        shutil.copytree(given, ".", dirs_exist_ok=True)
+    elif role in ("test", "implement"):
+        _mend_a_part(role, int(re.findall(r"value_(\d+)", prompt)[0]), Path(notes))
+    print(json.dumps(ANSWERS.get(role, "Done.")))
+
+
+def _mend_a_part(role: str, n: int, notes: Path) -> None:
+    """Each call also leaves a mark, so that work that was lost can be told."""
+    mark = os.urandom(6).hex()
+    Path("tests" if role == "test" else "src", f"{mark}.txt").write_text(mark)
+    (notes / f"{mark}.txt").write_text(f"{role} {n}")
+    if role == "test":
+        Path(f"tests/test_{n}.py").write_text(f"from part_{n} import value_{n}\n\nassert value_{n}() > 0\n")
+    else:
+        Path(f"src/part_{n}.py").write_text(f"def value_{n}():\n    return {n + 1}\n")
+
+
+def researcher(most: str) -> None:
+    wrong = [path for path in sorted(Path("src").glob("*.py")) if "-" in path.read_text()][: int(most)]
+    usual = {"estimated_complexity": "small", "confidence": 0.8, "severity": "correctness"}
+    found = [usual | {"title": f"value_{e.stem[5:]} is negative", "evidence": f"{e}:2 has the sign"} for e in wrong]
+    print(json.dumps({"source": "planted", "proposals": found}))
+
+
+def runner() -> None:
+    """Starts in a tenth of pytest's time, so that Outrider's own work is most of a night."""
+    sys.path.insert(0, "src")
+    sys.dont_write_bytecode, cases = True, ""
+    for path in sorted(Path("tests").glob("test_*.py")):
+        try:
+            runpy.run_path(str(path))
+            cases += f'<testcase classname="tests" name="{path.stem}"/>'
+        except AssertionError:
+            cases += f'<testcase classname="tests" name="{path.stem}"><failure message="It is negative."/></testcase>'
+    Path(os.environ["OUTRIDER_JUNIT"]).write_text(f"<testsuite>{cases}</testsuite>")
+    sys.exit("<failure" in cases)
+
+
+if __name__ == "__main__":
+    {"agent": agent, "researcher": researcher, "runner": runner}[sys.argv[1]](*sys.argv[2:])
