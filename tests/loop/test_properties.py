@@ -103,3 +103,21 @@ def test_whatever_the_titles_a_tick_changes_one_box_and_can_be_undone(titles, go
     ticked = spec.ticked(text, mark := spec.mark_of("0" * 8))
     assert re.findall(r"^- \[(.)\]", ticked, re.MULTILINE) == ["x", *" " * (len(titles) - 1)]
     assert spec.unticked(ticked, mark, 1) == text
+
+
+WHOLE_TESTS = [
+    "def test_a():\n    def helper():\n        pass\n\n    assert helper() is None\n",
+    "@pytest.mark.parametrize('should, expect', [(1, 1)])\ndef test_b(should, expect):\n    assert should == expect\n",
+    "class TestC:\n    def test_c(self):\n        assert 3\n",
+    "def test_d():\n    assert 4\n",
+]
+
+
+@given(st.permutations(WHOLE_TESTS), st.integers(0, 3))
+def test_an_assertion_belongs_to_its_own_test_wherever_others_are_put(order, count):
+    old, new = "\n".join(sorted(order[:count])).encode(), "\n".join(order).encode()
+    assert testcode.lost_assertions(old, new) == set()
+    assert testcode.lost_assertions(new, new.replace(b"is None", b"or 1").replace(b"assert 3", b"pass")) == {
+        "test_a",
+        "test_c",
+    }

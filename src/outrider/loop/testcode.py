@@ -22,11 +22,12 @@ _INLINE = {
     "javascript": re.compile(r"if \(import\.meta\.vitest\)"),
 }
 _ASSERTION = re.compile(
-    r"(?i)\b(?:debug_)?assert|\bexpect\b|\brequire\.|\bshould\b|\braises\b|\bt\.(?:error|fatal|fail|is|deep|true|false|throws)"
+    r"(?i)\b(?:debug_)?assert|\bexpect[(.]|\brequire\.|\bshould\b|\braises\b|\bt\.(?:error|fatal|fail|is|deep|true|false|throws)"
 )
 _HEADING = re.compile(
     r"""^\s*(?:(?:pub |async )*(?:def|fn|func(?: \([^)]*\))?) (\w+)|(?:it|test)(?:\.\w+)*\(\s*(["'`])(.+?)\2)"""
 )
+_BETWEEN_TESTS = re.compile(r"\s*(?:@|#\[|(?:class|mod|impl|describe|var|const|type)\b)")
 
 
 def role(path: str) -> Role:
@@ -72,10 +73,13 @@ def lost_assertions(old: bytes, new: bytes) -> set[str]:
 
 
 def _assertions(tests: bytes) -> Counter[tuple[str, str]]:
-    found, name = Counter[tuple[str, str]](), ""
+    found, name, depth = Counter[tuple[str, str]](), "", 0
     for line in decode(tests).split("\n"):
-        if heading := _HEADING.match(line):
-            name, line = heading[1] or heading[3], line[heading.end() :]
+        is_inner = bool(name) and len(line) - len(line.lstrip()) > depth  # such as a test's own helper
+        if not is_inner and (heading := _HEADING.match(line)):
+            name, depth, line = heading[1] or heading[3], len(line) - len(line.lstrip()), line[heading.end() :]
+        elif not is_inner and _BETWEEN_TESTS.match(line):
+            name = ""
         if _ASSERTION.search(line) and not re.match(r"\s*(#|//|\*|import |from |use |.*\brequire\()", line):
             found[name, "".join(line.split())] += 1
     return found
