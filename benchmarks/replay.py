@@ -2,7 +2,7 @@
 
     uv run benchmarks/replay.py CLONE... [--fixes 5]
 
-Of each clone it takes the newest commits that say "fix", change source, only add to tests, and touch nothing but those
+Of each clone it takes the newest commits that say "fix", change code, only add to tests, and touch nothing but those
 and documents. The issue is the commit's message, and the project's commands are the detected ones.
 """
 
@@ -18,7 +18,8 @@ from pathlib import Path
 
 from night import Night
 
-from outrider.loop.testcode import role
+from outrider.loop.objects import Objects
+from outrider.loop.testcode import only_loses_code, role
 
 
 def git(clone: Path, *arguments: str) -> bytes:
@@ -32,7 +33,15 @@ def fixes_of(clone: Path) -> Iterator[tuple[str, list[str]]]:
         roles = {role(path) for _, _, path in changes}
         only_adds = all(removed == "0" for _, removed, path in changes if role(path) == "test")
         if re.search(r"(?i)\bfix", header) and only_adds and roles - {"docs"} == {"source", "test"}:
-            yield header.split()[0], [path for _, _, path in changes]
+            commit, paths = header.split()[0], [path for _, _, path in changes]
+            if any(changes_code(clone, commit, path) for path in paths if role(path) == "source"):
+                yield commit, paths
+
+
+def changes_code(clone: Path, commit: str, path: str) -> bool:
+    """More than comments and docstrings."""
+    old, new = (Objects(clone / ".git").read(each, path).encode() for each in (f"{commit}^", commit))
+    return not (only_loses_code(path, old, new) and only_loses_code(path, new, old))
 
 
 def replay(night: Night, clone: Path, commit: str, paths: list[str]) -> bool:
@@ -66,7 +75,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         for clone in options.clones:
-            for commit, paths in islice(fixes_of(clone), options.fixes):
+            for commit, paths in islice(fixes_of(clone.resolve()), options.fixes):
                 # One place and one home keep the package caches warm.
                 outcomes.append(replay(Night(folder / "night", folder / "home"), clone.resolve(), commit, paths))
                 shutil.rmtree(folder / "night")
