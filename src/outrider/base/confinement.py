@@ -60,7 +60,7 @@ def _probe(program: str) -> str:
 
 def confined(command: Sequence[str], folder: Path, profile: Profile) -> list[str]:
     hidden = _existing([*_credentials(), *profile.hidden]) - _existing(profile.kept)
-    mounts = {path: ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path] for path in hidden}
+    mounts = {path: ["--tmpfs", path] if path.is_dir() else ["--dev-bind", os.devnull, path] for path in hidden}
     mounts |= {path: ["--ro-bind", path, path] for path in _existing(profile.read_only)}
     mounts |= {path: ["--bind", path, path] for path in _existing(profile.writable) - _existing(profile.read_only)}
     # A folder is mounted before what lies in it.

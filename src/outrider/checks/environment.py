@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from outrider.base.confinement import without_credentials
+from outrider.base.text import decode
 
 _WITHHELD = re.compile(
     r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|OPENCODE|OUTRIDER|DBOS)_.*|.*_(API_?)?KEY"
@@ -17,7 +18,11 @@ _PACKAGE_CACHES = {
     "npm_config_store_dir": "pnpm", "YARN_CACHE_FOLDER": "yarn",
 }  # fmt: skip
 # Tests read their packages from these.
-_PACKAGE_STORES = {"GOPATH": "go", "GOMODCACHE": "go/pkg/mod", "CARGO_HOME": "cargo", "COREPACK_HOME": "corepack"}
+_PACKAGE_STORES = {
+    "GOPATH": "go", "GOMODCACHE": "go/pkg/mod", "CARGO_HOME": "cargo", "COREPACK_HOME": "corepack",
+    "PNPM_HOME": "pnpm-home", "YARN_GLOBAL_FOLDER": "yarn-home",
+}  # fmt: skip
+_NPM_REGISTRY = re.compile(r"^[ \t]*registry[ \t]*=[ \t]*(https?://[^\s@$]+)\s*$", re.MULTILINE)
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 _NO_PACKAGE = re.compile(r"tests?|examples?|docs?|fixtures|node_modules|vendor|\..*")
 
@@ -32,6 +37,7 @@ def environment_for(
     found |= {name: str(caches / below) for name, below in _PACKAGE_CACHES.items()}
     found |= {name: str(packages / below) for name, below in _PACKAGE_STORES.items()}
     _share_cargo_config(packages / "cargo")
+    found |= {} if any(name.lower() == "npm_config_registry" for name in found) else _npm_mirror()
     for name, first in {"PYTHONPATH": _python_roots(worktree), "NODE_PATH": []}.items():
         inherited = [_moved(Path(each), checkout, worktree) for each in found.get(name, "").split(os.pathsep) if each]
         found |= {name: os.pathsep.join(map(str, first + inherited))} if first or inherited else {}
@@ -67,3 +73,10 @@ def _share_cargo_config(home: Path) -> None:
     if config.is_file():
         with suppress(FileExistsError):
             (home / config.name).symlink_to(config)
+
+
+def _npm_mirror() -> dict[str, str]:
+    """The file that names it is hidden, since it may hold a login too."""
+    config = Path.home() / ".npmrc"
+    found = _NPM_REGISTRY.search(decode(config.read_bytes())) if config.is_file() else None
+    return {"npm_config_registry": found[1]} if found else {}
