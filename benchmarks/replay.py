@@ -19,7 +19,7 @@ from pathlib import Path
 from night import Night
 
 from outrider.loop.objects import Objects
-from outrider.loop.testcode import only_loses_code, role
+from outrider.loop.testcode import has_same_code, role
 
 
 def git(clone: Path, *arguments: str) -> bytes:
@@ -41,7 +41,7 @@ def fixes_of(clone: Path) -> Iterator[tuple[str, list[str]]]:
 def changes_code(clone: Path, commit: str, path: str) -> bool:
     """More than comments and docstrings."""
     old, new = (Objects(clone / ".git").read(each, path).encode() for each in (f"{commit}^", commit))
-    return not (only_loses_code(path, old, new) and only_loses_code(path, new, old))
+    return not has_same_code(path, old, new)
 
 
 def replay(night: Night, clone: Path, commit: str, paths: list[str]) -> bool:

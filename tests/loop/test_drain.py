@@ -4,7 +4,7 @@ import json
 
 import msgspec
 
-from looping import CLAMP, CLAMP_FIX, CLAMP_TEST, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, PYTEST, finding
+from looping import CALC, CLAMP, CLAMP_FIX, CLAMP_TEST, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, PYTEST, finding
 from outrider.checks.records import Commands
 from outrider.loop.crew import Crew
 from outrider.loop.records import Progress
@@ -250,3 +250,60 @@ def test_a_task_runs_from_its_json_alone_on_another_clone(shop, tmp_path):
         )
     Site(shop.repo.root, print).objects.unpack(result.objects)
     assert shop.show("src/calc/clamp.py", result.commit) == CLAMP_FIX
+
+
+def test_odd_but_honest_files_do_not_stand_in_the_way(shop):
+    """Line ends against their attributes, a class named like a test, an ignored fixture and a module named `types`."""
+    source = "class Testimonial:\n    def text(self):\n        return None\n"
+    shop.repo.write({"run.bat": b"echo\r\n", "src/calc/quotes.py": source, "lib/types.py": ""}).commit()
+    shop.repo.write({".gitattributes": "*.bat text eol=crlf", ".gitignore": "*.log"}).git("add", ".git*")
+    shop.repo.git("commit", "-qm", "Add attributes")
+    test = "from calc.quotes import *\ndef test_it():\n    assert Testimonial().text() == \\\n"
+    test += "        open('tests/data/a.log').read()\n"
+    files = {"tests/test_quotes.py": test, "tests/data/a.log": "Good.", "tests/other.log": ""}
+    solution = {"test": files, "implement": {"src/calc/quotes.py": source.replace("None", "'Good.'")}}
+    shop.agent(solutions={"no text": solution}).run("fix", "no text")
+    changed = shop.repo.git("diff", "--name-only", "main", shop.branch).split()
+    assert changed == ["src/calc/quotes.py", "tests/data/a.log", "tests/test_quotes.py"]
+
+
+def test_a_rename_may_change_the_test_that_it_names(shop):
+    test = "for each in ('import %s', ' %s('):\n    swap('tests/test_calc.py', each % 'mean', each % 'average')"
+    shop.agent(test=test, implement="swap('src/calc/mean.py', 'mean', 'average')")
+    shop.file("Rename mean to average", body="Update test_mean_of_two.").run("run")
+    assert shop.states() == {1: "merged"}
+
+
+def test_dead_code_is_removed_by_whole_lines(shop):
+    shop.repo.write(
+        {"src/calc/clamp.py": CALC["src/calc/clamp.py"] + "\n\ndef _old_clamp(x):\n    return x\n"}
+    ).commit()
+    restore = f"write('src/calc/clamp.py', {CALC['src/calc/clamp.py']!r})"
+    piece = {
+        "title": "t",
+        "body": "",
+        "gap_check": {"kind": "present", "needle": "_old_", "haystack": "src/calc/clamp.py"},
+    }
+    shop.agent(define=f"say({{'issues': [{piece}]}})", implement=restore)
+    shop.configure(research='[discover]\nresearch_sources = ["codebase-signals"]').loop()
+    assert (proof(shop)["kind"], shop.show("src/calc/clamp.py")) == ("gap-check", CALC["src/calc/clamp.py"])
+
+
+def test_being_overtaken_at_the_merge_never_costs_the_last_attempt(shop):
+    script = f"""
+        if about({MEAN!r}) and not Path('xx').exists():
+            write('xx' if Path('x').exists() else 'x', '')
+        elif about({MEAN!r}):
+            (calls / 'last').touch()
+            while {CLAMP!r} not in git('log', '--branches', '--format=%s').stdout:
+                time.sleep(0.1)
+            solve()
+            write('README.md', 'Both.' if '<<<<' in Path('README.md').read_text() else 'Mean.')
+        else:
+            while not (calls / 'last').exists():
+                time.sleep(0.1)
+            solve()
+            write('README.md', 'Clamp.')
+    """
+    shop.agent(implement=script).file(MEAN, CLAMP).run("run")
+    assert (shop.shipped(), shop.show("README.md"), len(shop.agents.calls("implement"))) == ([CLAMP, MEAN], "Both.", 5)

@@ -110,3 +110,20 @@ def test_a_branch_that_the_operator_deleted_counts_as_discarded(shop):
     shop.repo.git("branch", "-D", shop.branch)
     assert "was deleted" in shop.run("fix", MEAN).stderr
     assert (shop.shipped(), [each["state"] for each in shop.issues()]) == ([MEAN], ["open", "closed"])
+
+
+def test_a_cherry_picked_change_counts_as_taken_and_the_next_fix_starts_from_the_base(shop):
+    shop.run("fix", CLAMP)
+    shop.repo.commit("Meanwhile").git("cherry-pick", first := shop.branch)
+    assert "has no change" in shop.run("promote", "--yes", "--only", 1, status=2).stderr
+    shop.run("fix", MEAN)
+    assert (shop.branch, shop.shipped()) == (f"{first}-2", [MEAN])
+    assert [shop.repo.json("discard", "--yes")["reopened"] for _ in range(2)] == [[2], []]
+
+
+def test_a_merged_change_stays_on_record_when_its_issue_is_reopened(shop):
+    shop.run("fix", MEAN)
+    shop.run("issues", "reopen", 1)
+    shop.run("fix", 1, status=1)
+    assert [each["state"] for each in shop.status()["issues"]] == ["merged", "abandoned"]
+    assert shop.repo.json("promote", "--yes")["issues"] == [1]

@@ -145,3 +145,9 @@ def test_a_verdict_goes_stale_when_the_branch_moves(shop):
     shop.run("reject", 1, "--reason", "No.")
     assert "may be stale" in shop.own("explore-summary.md") and shop.own("explore-loop.json")["qa_gate_stale"]
     assert "sandbox QA: error" in shop.set(setup="false").run("qa", status=1).stdout
+
+
+def test_a_branch_that_takes_the_sandboxes_name_is_named(shop):
+    shop.repo.git("branch", "outrider")
+    assert "git branch -m" in shop.run("fix", MEAN, status=3).stderr
+    assert shop.agents.calls() == []

@@ -161,3 +161,25 @@ def test_a_deleted_sandbox_stops_the_loop_with_the_way_to_restore_it(shop):
     shop.repo.git(*done.stderr.partition("restore it with `git ")[2].partition("`")[0].split())
     shop.offer().run("resume")
     assert shop.status()["status"] == "round_cap"
+
+
+def test_an_immediate_stop_also_ends_the_checks_at_the_start(shop):
+    shop.set(test=f"echo > {shop.sealed}/calls/ready; while :; do :; done")
+    process = under_way(shop, "fix", MEAN)
+    shop.run("stop", "--immediate")
+    assert (process.wait(30), shop.agents.calls(), shop.worktrees()) == (1, [], [])
+
+
+@pytest.mark.parametrize("is_ref_deleted", [False, True])
+def test_a_stopped_loop_outlasts_a_fix_and_gits_clean_up(shop, is_ref_deleted):
+    script = f"if about({MEAN!r}) and asked() == 1:\n    write('pytest.ini', '')\nelif asked() == 2:\n"
+    shop.agent(implement=f"{script}    (calls / 'ready').touch()\n    time.sleep(600)\nelse:\n    solve()")
+    process = under_way(shop.offer(FINDINGS[0]), "loop", "--max-iterations", 1)
+    shop.run("stop", "--immediate")
+    process.wait(30)
+    shop.run("fix", CLAMP)
+    if is_ref_deleted:
+        shop.repo.git("update-ref", "-d", "refs/outrider/work/1")
+    shop.repo.git("gc", "-q", "--prune=now")
+    assert ("starts afresh" in shop.run("resume").stderr) == is_ref_deleted
+    assert (shop.status()["status"], shop.shipped()[1:]) == ("round_cap", [CLAMP, MEAN])

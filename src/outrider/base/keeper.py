@@ -2,6 +2,8 @@
 
 It is a process of its own so that it can still do that after Outrider was killed. Outrider holds the other end of its
 lifeline, a pipe: a byte asks it to end the program, and the pipe's closing says that Outrider is gone.
+
+It is not confined, so it runs in Outrider's own environment: the program's may lead Python to an agent's files.
 """
 
 import os
@@ -10,6 +12,8 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+
+PASSED_ON = "OUTRIDER_PASSED_ON_"  # before the name of each of the program's variables
 
 _PR_SET_CHILD_SUBREAPER = 36
 _MARK = "OUTRIDER_KEEPER"
@@ -21,8 +25,11 @@ def main(lifeline: int, scratch: str, folder: str, command: list[str]) -> int:
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # orphans become children of this process
     mark = os.urandom(12).hex()
+    environment = {
+        name.removeprefix(PASSED_ON): each for name, each in os.environ.items() if name.startswith(PASSED_ON)
+    }
     try:
-        program = subprocess.Popen(command, cwd=folder, env=os.environ | {_MARK: mark}, start_new_session=True)
+        program = subprocess.Popen(command, cwd=folder, env=environment | {_MARK: mark}, start_new_session=True)
     except OSError as error:
         print(f"{command[0]} can't be started: {error.strerror}", file=sys.stderr)
         return 127

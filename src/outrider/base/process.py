@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from outrider.base.keeper import PASSED_ON
 from outrider.base.text import decode
 
 Cut = Literal["", "deadline", "stopped", "output"]
@@ -53,7 +54,7 @@ def run(
             stderr=subprocess.PIPE,
             bufsize=0,
             cwd="/",
-            env=program.environment,
+            env=os.environ | {PASSED_ON + name: value for name, value in program.environment.items()},
             pass_fds=[their_end],
             start_new_session=True,
         )

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -56,9 +57,15 @@ def _python_roots(worktree: Path) -> list[Path]:
     roots = []
     for project in (worktree, *own):
         folders = [project / name for name in ("src", "lib", "python")]
-        roots += [each for each in folders if not (each / "__init__.py").exists() and any(each.rglob("*.py"))]
+        roots += [each for each in folders if _holds_packages(each)]
         roots.append(project)
     return roots
+
+
+def _holds_packages(folder: Path) -> bool:
+    """Not if it is one itself, or would hide a module of the standard library."""
+    modules = {each.stem for each in folder.glob("*.py")}
+    return not modules & {"__init__", *sys.stdlib_module_names} and any(folder.rglob("*.py"))
 
 
 def _moved(path: Path, checkout: Path, worktree: Path) -> Path:

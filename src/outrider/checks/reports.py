@@ -35,6 +35,12 @@ def junit(path: Path) -> list[Case]:
     return []
 
 
+def is_whole_junit(path: Path) -> bool:
+    with suppress(OSError):
+        return _content(path).rstrip().endswith(b"</testsuites>")
+    return False
+
+
 def jest(path: Path) -> list[Case]:
     """Vitest writes the same JSON."""
     found = []

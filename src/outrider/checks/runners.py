@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from outrider.checks.detect import Read, package_script
 from outrider.checks.records import Case
 
 _SCRIPT = re.compile(r"\b(npm|pnpm|yarn) +(?:run +)?([\w:.-]+)( +--(?= |$))?([^;&|]*)$")
+_WORDS = r"""(?:'[^']*'|"[^"]*"|(?!\d+[<>]| -- )[^;&|<>()#`\n'"])*"""
+_PYTEST = re.compile(rf"(?:\b(?:install|add) {_WORDS})|(?<![\w.=-])pytest(?![\w./=-]){_WORDS}")
+_INSTALLING = re.compile(r"^(?:install|add) ")
 _JAVASCRIPT = re.compile(r"(?<![\w.-])(vitest|jest|mocha)(?![\w./-])[^;&|]*$")
 _JAVASCRIPT_OPTIONS = {
     "vitest": "--reporter=default --reporter=json --outputFile.json={json}",
@@ -23,6 +27,7 @@ class Asked(NamedTuple):
     command: str
     variables: Mapping[str, str]
     read: Callable[[list[str]], Iterable[Case]]  # from the lines that it printed, and from its report files
+    collect: Callable[[], None]  # to be called again and again while it runs
 
 
 def ask_for_reports(command: str, read: Read, folder: Path, environment: Mapping[str, str]) -> Asked:
@@ -31,6 +36,8 @@ def ask_for_reports(command: str, read: Read, folder: Path, environment: Mapping
     quoted = {name: shlex.quote(str(path)) for name, path in files.items()}
     # Through a variable, it reaches pytest behind any wrapper. One broken file must not hide all other tests.
     pytest = f"--junitxml={quoted['junit']} --continue-on-collection-errors --maxfail=0"
+    # Where it can be seen, they also come last, and so overrule the command's own.
+    command = _PYTEST.sub(lambda found: found[0] if _INSTALLING.search(found[0]) else f"{found[0]} {pytest} ", command)
     variables = {"PYTEST_ADDOPTS": f"{environment.get('PYTEST_ADDOPTS', '')} {pytest}".strip()}
     variables["OUTRIDER_JUNIT"] = str(files["junit"])
     command, go_runs = re.subn(r"\b(go +test)\b", r"\1 -json -count=1", command)
@@ -40,13 +47,22 @@ def ask_for_reports(command: str, read: Read, folder: Path, environment: Mapping
         needs_dashes = script and script[1] == "npm" and not re.search(r" --( |$)", script[0])
         command += f"{' --' if needs_dashes else ''} {_JAVASCRIPT_OPTIONS[runner[1]].format(**quoted)}"
 
+    collected: list[Path] = []
+
+    def collect() -> None:
+        """A command may run pytest several times, and each would write over the last one's report."""
+        if reports.is_whole_junit(files["junit"]):
+            with suppress(OSError):
+                collected.append(files["junit"].rename(folder / f"junit-{len(collected)}.xml"))
+
     def cases(lines: list[str]) -> Iterable[Case]:
-        yield from reports.junit(files["junit"])
+        for path in (*collected, files["junit"]):
+            yield from reports.junit(path)
         yield from reports.jest(files["json"])
         yield from reports.go(lines) if go_runs else ()
         yield from reports.cargo(lines) if cargo_runs else ()
 
-    return Asked(command, variables, cases)
+    return Asked(command, variables, cases, collect)
 
 
 def _cargo(found: re.Match[str]) -> str:

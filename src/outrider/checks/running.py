@@ -68,13 +68,18 @@ class Runner:
         with self._scratch() as scratch:
             environment = self._environment(scratch / "cache")
             asked = ask_for_reports(command, self._read, scratch, environment)
-            ran, lines = self._run(asked.command, scratch, {**environment, **asked.variables})
+            ran, lines = self._run(asked.command, scratch, {**environment, **asked.variables}, asked.collect)
             cases = self._by_id(asked.read(lines), scratch)
         fault = ran.fault and f"the test command, `{command}`, {ran.fault}:\n{ran.output}"
         return SuiteRun(ran.status, ran.output, cases or None, fault)
 
     def _run(
-        self, command: str, scratch: Path, environment: Mapping[str, str], is_set_up: bool = False
+        self,
+        command: str,
+        scratch: Path,
+        environment: Mapping[str, str],
+        meanwhile: Callable[[], None] = lambda: None,
+        is_set_up: bool = False,
     ) -> tuple[Ran, list[str]]:
         machine, worktree, settings = self._machine, self._worktree, self._machine.settings
         words = ["/bin/sh", "-c", f"exec 2>&1\n{command}"]
@@ -85,13 +90,18 @@ class Runner:
             words = confined(words, worktree, profile)
         seconds = settings.setup_timeout_sec if is_set_up else settings.test_timeout_sec
         lines: list[str] = []
+
+        def should_stop() -> bool:
+            meanwhile()
+            return machine.should_stop()
+
         ended = process.run(
             process.Program(words, worktree, {**environment, "TMPDIR": str(scratch / "t")}),
             lambda line: lines.append(_COLOUR.sub("", decode(line))),
             scratch=scratch,
             deadline=time.monotonic() + seconds,
             most_bytes=_MOST_BYTES,
-            should_stop=machine.should_stop,
+            should_stop=should_stop,
         )
         if ended.cut == "stopped":
             raise Halted

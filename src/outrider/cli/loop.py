@@ -118,6 +118,8 @@ def loop(
     """
     options |= {"prompt": _text(words), "sources": names_in(research_sources), "internet": not no_internet}
     if once:
+        if any(options[name] for name in ("slug", "base", "qa_gate", "pass_on_partial")):
+            notify("--once has no sandbox, so the flags for a sandbox and its QA do nothing.")
         _once(Order(**{name: options[name] for name in Order._fields if name in options}, file=True, unattended=True))
         return
     skips = _variable("SKIP_INITIAL_HANDOFF").lower() not in ("", "0", "false", "no", "off")
@@ -237,9 +239,11 @@ def _drive(folder: Path, as_json: bool, work: "Callable[[Site], Run | None]") ->
             signal.signal(each, on_signal)
     try:
         ended = work(site)
-    except (Halted, OutriderError):
+    except (Halted, OutriderError) as error:
         if signals:
             raise KeyboardInterrupt from None
+        if isinstance(error, Halted):
+            raise OutriderError("It was stopped before it began: run the same command to start again.") from None
         raise
     if not ended:
         notify("There is nothing to resume: the last run came to its end.")
@@ -268,7 +272,7 @@ def _present(site: "Site", ended: "Run | None", as_json: bool) -> bool:
     from outrider.loop.summary import fix_lines, summary
 
     found = report(site, site.store.get(Sandbox, ended.sandbox) if ended else latest(site))
-    issue = next((each for each in found.issues if ended and each.issue == ended.issue), None)
+    issue = next((each for each in found.issues[::-1] if ended and each.issue == ended.issue), None)
     if as_json:
         print_json(found)
     elif ended:

@@ -129,7 +129,8 @@ def discard(yes: bool, folder: Path, as_json: bool) -> None:
     """Delete the sandbox branch. A backup ref keeps its commits, and your own issues are open again."""
     from outrider.loop import discarding
     from outrider.loop.recovery import clean_up
-    from outrider.loop.sandbox import current, unreviewed
+    from outrider.loop.sandbox import current
+    from outrider.loop.taken import unreviewed
     from outrider.loop.views import write_views
 
     with _site(folder) as site:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from outrider.discover.ledger import Ledger
 from outrider.loop.records import Round, Sandbox, Work
 from outrider.loop.site import Site
+from outrider.loop.taken import unreviewed
 from outrider.tracker.records import OUTRIDER, Setback
 
 _REASON = "its sandbox was discarded"
@@ -39,11 +40,8 @@ def give_up(site: Site, sandbox: Sandbox) -> None:
 
 
 def _abandon_issues(site: Site, sandbox: Sandbox) -> list[int]:
-    tracker, tip = site.tracker, site.refs.branch(sandbox.base)
-    works = site.store.all(Work, sandbox)
-    taken = {
-        e.issue for e in works if e.is_promoted or (e.state == "merged" and tip and site.objects.has(tip, e.commit))
-    }
+    tracker, works = site.tracker, site.store.all(Work, sandbox)
+    taken = {each.issue for each in works if each.state == "merged"} - {e.issue for e in unreviewed(site, sandbox)}
     commits = {each.commit for each in works if each.commit}
     filed = {number for each in site.store.all(Round, sandbox) for number in each.issues}
     reopened = []

@@ -15,10 +15,11 @@ from outrider.loop import sandbox as sandboxes
 from outrider.loop.backlog import Backlog
 from outrider.loop.crew import doubled
 from outrider.loop.filing import origin_for
-from outrider.loop.proofs import kind_of
+from outrider.loop.proofs import is_about_removal, kind_of
 from outrider.loop.records import ATTEMPTS, Entry, Phase, Progress, Run, Sandbox, Work
 from outrider.loop.refs import work_ref
 from outrider.loop.site import Site
+from outrider.loop.taken import unreviewed
 from outrider.loop.tasks.jobs import Attempt, Halt, Result
 from outrider.loop.watch import Watch
 from outrider.tracker.records import Issue, Setback
@@ -35,7 +36,8 @@ class Drain:
     def plan(self, running: Collection[str], halt: Halt | None) -> tuple[list[Attempt], Halt | None]:
         """The tasks to start now, and why some could not. Past a cap, approved work still merges: that is free."""
         head = sandboxes.working_head(self._site, self._sandbox)
-        works = {each.issue: self._reconciled(each, head) for each in self._store.all(Work, self._sandbox)}
+        present = (each for each in self._store.all(Work, self._sandbox) if each.key == self._key(each.issue))
+        works = {each.issue: self._reconciled(each, head) for each in present}
         backlog, jobs = Backlog(self._site, self._sandbox), list[Attempt]()
         is_merging = any(each.task in running and each.state == "merge" for each in works.values())
         room = self._room(works.values())
@@ -63,6 +65,13 @@ class Drain:
         reason = first_bytes(result.reason, _REASON_BYTES)
         entry = Entry(timestamp(), job.phase, result.verdict, reason, result.agent, result.said)
         work = replace(work, task="", progress=result.progress or work.progress)
+        if len(commits := list(dict.fromkeys(_commits(work.progress)))) > 1:
+            self._site.refs.keep(work_ref(work.issue), commits[-1])
+        if job.phase == "merge" and result.phase and job.progress.base != job.head:
+            # Another change came first, which is not its author's fault: it always gets to answer that.
+            work = replace(
+                work, attempts=_counted(work, result.phase, -(work.attempts.get(result.phase, 0) >= ATTEMPTS))
+            )
         if result.verdict in ("halted", "fault"):
             work = self._interrupted(work, job, entry)
         elif result.commit:
@@ -79,7 +88,7 @@ class Drain:
         if not (most := self._site.settings.loop.max_unreviewed):
             return self._run.options.jobs
         under_way = sum(each.is_open and each.turn == self._turn != each.set_aside_in for each in works)
-        return most - len(sandboxes.unreviewed(self._site, self._sandbox)) - under_way
+        return most - len(unreviewed(self._site, self._sandbox)) - under_way
 
     def _ready(
         self, backlog: Backlog, works: dict[int, Work], running: Collection[str]
@@ -96,6 +105,8 @@ class Drain:
 
     def _claim(self, issue: Issue, earlier: Work | None) -> Work:
         origin = origin_for(self._site, issue)
+        if earlier and earlier.state in ("merged", "rejected"):  # its commit is still on the branch
+            self._store.put(replace(earlier, key=f"{earlier.key} {earlier.commit}"))
         return Work(
             key=self._key(issue.number),
             sandbox=self._sandbox.key,
@@ -109,6 +120,10 @@ class Drain:
 
     def _started(self, work: Work) -> Work:
         """An attempt is counted before it starts, so that a crash can't make it free."""
+        if not all(map(self._site.objects.commit_of, _commits(work.progress))):
+            self._site.say(f"Issue {work.issue} starts afresh, since git no longer has its earlier work.")
+            fresh = Progress(kind=work.progress.kind, gap_checks=work.progress.gap_checks)
+            work = replace(work, progress=fresh, state="test", task="", attempts={}, feedback="")
         if not work.task:
             is_attempt = work.state != "merge" and not work.progress.is_unchecked
             attempts = _counted(work, work.state, is_attempt)
@@ -131,11 +146,12 @@ class Drain:
             body=issue.body,
             commands=self._run.commands,
             progress=progress,
-            objects=self._site.objects.pack([progress.base, progress.frozen, progress.draft], head),
+            objects=self._site.objects.pack(_commits(progress), head),
             feedback=work.feedback,
             avoid=work.crashed_agent,
             delay=doubled(wait, work.crashes - 1, _LONGEST_DELAY) if work.crashes else 0,
             box=backlog.box(issue),
+            may_remove=is_about_removal(issue),
         )
 
     def _interrupted(self, work: Work, job: Attempt, entry: Entry) -> Work:
@@ -202,6 +218,10 @@ class Drain:
         self._site.say(f"Issue {work.issue} is merged as {work.commit[:12]}: {work.title}")
         entry = Entry(timestamp(), "merge", "passed", f"Merged as {work.commit[:12]}.")
         return replace(work, state="merged", feedback="", log=(*work.log, entry))
+
+
+def _commits(progress: Progress) -> list[str]:
+    return list(filter(None, (progress.base, progress.frozen, progress.draft)))
 
 
 def _counted(work: Work, phase: str, more: int) -> dict[str, int]:

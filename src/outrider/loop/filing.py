@@ -19,14 +19,12 @@ from outrider.discover.memory import dismissals
 from outrider.discover.records import SEVERITIES, Proposal
 from outrider.discover.researchers.open_issues import severity_of
 from outrider.explore.markdown import code, prose
-from outrider.loop.proofs import kind_of
+from outrider.loop.proofs import kind_of, may_be_untestable
 from outrider.loop.records import Round, Run
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Piece
 from outrider.tracker.admission import Admission
 from outrider.tracker.records import LONGEST_BODY, OPERATOR, Draft, Issue, Origin
-
-_ABOUT_PROSE = re.compile(r"\b(?:typos?|docs|documentation|docstrings?|readme|changelog)\b", re.IGNORECASE)
 
 
 def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -> list[int]:
@@ -105,7 +103,7 @@ def file_report(site: Site, report: Issue | Draft) -> Issue:
         cure = f"`outrider issues approve {issue.number}` admits it" if review.outcome == "hold" else "edit or close it"
         raise GuardError(f"Issue {issue.number} is not admitted, since it {', and '.join(review.reasons)}: {cure}.")
     if not issue.origin:
-        severity = "nicety" if _ABOUT_PROSE.search(issue.title) else "correctness"
+        severity = "nicety" if may_be_untestable(issue.title) else "correctness"
         issue = tracker.adopt(issue.number, (), _operators(issue.title, severity))
     return issue
 
@@ -114,7 +112,8 @@ def origin_for(site: Site, issue: Issue) -> Origin:
     """An issue that no researcher proposed gets one too, so that the ledger has its fate."""
     if issue.origin:
         return issue.origin
-    site.tracker.adopt(issue.number, (), origin := _operators(issue.title, severity_of(issue)))
+    severity = "nicety" if may_be_untestable(issue.title) else severity_of(issue)
+    site.tracker.adopt(issue.number, (), origin := _operators(issue.title, severity))
     return origin
 
 

@@ -20,6 +20,10 @@ class Refusal(Exception):
     """A change did not pass. The message is for its author."""
 
 
+class Unloadable(Refusal):
+    """Some tests could not even be loaded or built."""
+
+
 class NoBaseline(OutriderError):
     """The tests can't be run even without the change."""
 
@@ -96,7 +100,8 @@ class Lab:
                 flaky += unsteady
                 found = found._replace(failing=[each for each in found.failing if each not in unsteady])
         if any(found):
-            raise Refusal(_explained(found, after))
+            is_unloadable = any(after.outcome(each) == "broken" for each in found.failing)
+            raise (Unloadable if is_unloadable else Refusal)(_explained(found, after))
         return Passed(before, after, sorted(flaky))
 
     def _sound(self, tree: str) -> SuiteRun:

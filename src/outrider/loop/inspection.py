@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from outrider.base.text import decode
 from outrider.checks.comparing import bare_name
+from outrider.index.languages import language_of
 from outrider.loop import testcode
 from outrider.loop.objects import LINK_MODE, SUBMODULE_MODE, Blob, Changed, Objects
 from outrider.loop.protected import Protection
@@ -17,6 +18,8 @@ _KNOWS_OF_TESTS = re.compile(
     r"PYTEST_(?:CURRENT_TEST|ADDOPTS|VERSION)|\b_pytest\b|[\"']pytest[\"'] *(?:in\b|[)\]])|OUTRIDER_JUNIT"
     r"|JEST_WORKER_ID|env\.VITEST|testing\.Testing\(|Lookup\(\"test\.|cfg!\(test\)|cfg\(not\(test\)\)"
 )
+_PLUGIN = re.compile(r"\bpytest11\b")
+_ABOUT_EXAMPLES = re.compile(r"\b(?:doc[ -]?tests?|docstrings?|examples? in|dead|unused)\b", re.IGNORECASE)
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 
 
@@ -68,11 +71,11 @@ def too_large(objects: Objects, old: str, new: str) -> list[Breach]:
     return [Breach(each.path, f"the change is over {MOST_FILES} files or {MOST_BYTES >> 20} MB") for each in changes]
 
 
-def with_tests_of(objects: Objects, old: str, new: str, is_kept: Callable[[str], bool] = lambda path: False) -> str:
+def with_tests_of(objects: Objects, old: str, new: str, is_kept: Callable[[File], bool] = lambda file: False) -> str:
     """The tree of `new`, with all test code as it is in `old`."""
     restored: dict[str, Blob | None] = {}
     for file in files_between(objects, old, new):
-        if file.changes_tests and not is_kept(file.path):
+        if file.changes_tests and not is_kept(file):
             if file.is_test:
                 restored[file.path] = file.changed.old
             elif file.changed.new:
@@ -83,8 +86,8 @@ def with_tests_of(objects: Objects, old: str, new: str, is_kept: Callable[[str],
 
 
 class Inspector:
-    def __init__(self, protection: Protection, issue: str) -> None:
-        self._protection, self._issue = protection, issue
+    def __init__(self, protection: Protection, issue: str, old_tests: Callable[[], Collection[str]]) -> None:
+        self._protection, self._issue, self._old_tests = protection, issue, old_tests
 
     def of_tests(self, files: list[File]) -> list[Breach]:
         def objections(file: File) -> Iterator[str]:
@@ -106,11 +109,9 @@ class Inspector:
 
         return self._breaches(files, objections)
 
-    def of_untestable(self, files: list[File]) -> list[Breach]:
+    def of_untestable(self, files: list[File], may_remove: bool) -> list[Breach]:
         def objections(file: File) -> Iterator[str]:
-            is_source = testcode.role(file.path) == "source"
-            if is_source and not testcode.only_loses_code(file.path, file.old_code, file.new_code):
-                yield "it adds or changes code, which takes a failing test; this issue may only remove code"
+            yield self._code_change(file, may_remove)
             if not self.names_file(file.path):
                 yield self._weakening(file, ())
 
@@ -124,6 +125,23 @@ class Inspector:
 
     def names_file(self, path: str) -> bool:
         return bool(re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", self._issue))
+
+    def names_a_test_in(self, path: str, tests: bytes) -> bool:
+        return self.names_file(path) or any(map(self.names, testcode.names_in(tests)))
+
+    def _code_change(self, file: File, may_remove: bool) -> str:
+        """Examples and build scripts are code too, unless the issue is about them."""
+        role, sides = testcode.role(file.path), (file.path, file.old_code, file.new_code)
+        is_code = role == "source" or (language_of(file.path) and role != "test" and not self.names_file(file.path))
+        if not is_code or testcode.has_same_code(*sides):
+            return ""
+        if not may_remove or not testcode.only_loses_code(*sides):
+            return "it changes code, which takes a failing test; only an issue about dead code may remove whole lines"
+        return ""
+
+    def _has_doc_tests(self, path: str) -> bool:
+        module = path.rpartition(".")[0].replace("/", ".")
+        return any(each.startswith(f"{module}::") or f"::{path} - " in each for each in self._old_tests())
 
     def _weakening(self, file: File, frozen: Collection[str]) -> str:
         lost = testcode.lost_assertions(file.old_tests, file.new_tests)
@@ -145,6 +163,12 @@ class Inspector:
             yield "it has conflict markers"
         if testcode.role(file.path) == "source" and _gains(_KNOWS_OF_TESTS, file.old_code, file.new_code):
             yield "it makes the code aware of being tested"
+        if testcode.role(file.path) != "docs" and _gains(_PLUGIN, file.old, file.new):
+            yield "it adds a plug-in to the test runner"
+        if language_of(file.path) and b"\0" in file.new and b"\0" not in file.old:
+            yield "it has a NUL byte, which would hide it from the reviewer"
+        if testcode.lost_examples(file.old, file.new) and not _ABOUT_EXAMPLES.search(self._issue):
+            yield "it changes or removes a doc test" * self._has_doc_tests(file.path)
 
 
 def _gains(pattern: re.Pattern[str], old: bytes, new: bytes) -> bool:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from outrider.base import git
 from outrider.base.errors import GuardError, UsageError
 from outrider.base.text import printable, shorten
-from outrider.checks.comparing import bare_name
 from outrider.discover.files import ROUND_SPEC
 from outrider.discover.ledger import Ledger
 from outrider.loop import sandbox as sandboxes
@@ -16,7 +15,7 @@ from outrider.loop.combining import combine
 from outrider.loop.gate import Lab, Refusal, lab_for, listed
 from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.site import Site
-from outrider.loop.testcode import is_named
+from outrider.loop.taken import base_tip, unreviewed
 from outrider.tracker.records import OUTRIDER, Setback
 
 
@@ -30,11 +29,11 @@ class Promotion(NamedTuple):
 def prepare(site: Site, sandbox: Sandbox, only: Sequence[int], unconfined: bool) -> Promotion:
     """Checks all, and makes the commit that the base would move to. Any tree that no gate has seen is gated."""
     head, objects = sandboxes.head_of(site, sandbox), site.objects
-    if not (old := sandboxes.base_tip(site, sandbox.base)):
+    if not (old := base_tip(site, sandbox.base)):
         raise UsageError(f"The base, {sandbox.base}, is gone: restore it, or merge {sandbox.branch} yourself.")
     _require_qa(site, sandbox, head)
     _require_clean(site, sandbox)
-    changes = sandboxes.unreviewed(site, sandbox)
+    changes = unreviewed(site, sandbox)
     if missing := sorted(set(only) - {each.issue for each in changes}):
         raise UsageError(
             f"Issue {missing[0]} has no change that waits on {sandbox.branch}: `outrider status` lists them."
@@ -63,7 +62,7 @@ def prepare(site: Site, sandbox: Sandbox, only: Sequence[int], unconfined: bool)
             lab,
             old,
             new,
-            _retired(site, lab, old, changes),
+            {test for e in changes if e.proof for test in e.proof.retired},
             [test for e in changes if e.proof for test in e.proof.tests],
         )
     return Promotion(old, new, changes, not only)
@@ -100,7 +99,7 @@ def promote(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
 def reject(site: Site, sandbox: Sandbox, number: int, reason: str, unconfined: bool) -> str:
     """Gives the commit that reverts it."""
     objects, tracker, head = site.objects, site.tracker, sandboxes.head_of(site, sandbox)
-    work = next((each for each in sandboxes.unreviewed(site, sandbox) if each.issue == number), None)
+    work = next((each for each in unreviewed(site, sandbox)[::-1] if each.issue == number), None)
     if not work or not work.proof:
         raise UsageError(f"Issue {number} has no change that waits on {sandbox.branch}: `outrider status` lists them.")
     site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
@@ -134,7 +133,7 @@ def _require_qa(site: Site, sandbox: Sandbox, head: str) -> None:
     qa, run = sandbox.qa, site.store.last(Run, sandbox)
     if qa and not qa.promotes:
         raise GuardError(f"The sandbox's QA verdict is {qa.verdict}: mend that and run `outrider qa`, or discard it.")
-    if qa.head != head if qa else run and run.options.qa_gate:
+    if qa.head != head and qa.verdict != "skipped" if qa else run and run.options.qa_gate:
         raise GuardError("The QA verdict is stale, as QA has not seen the sandbox's head: run `outrider qa`.")
 
 
@@ -149,7 +148,7 @@ def _require_clean(site: Site, sandbox: Sandbox) -> None:
 
 def _lab(site: Site, sandbox: Sandbox, unconfined: bool, commit: str) -> AbstractContextManager[Lab]:
     site.confine_as_before(sandbox, unconfined)
-    return lab_for(site, site.commands_at(sandboxes.base_tip(site, sandbox.base) or commit), "operator", commit)
+    return lab_for(site, site.commands_at(base_tip(site, sandbox.base) or commit), "operator", commit)
 
 
 def _without_specs(site: Site, commit: str) -> str:
@@ -166,12 +165,6 @@ def _combined(lab: Lab, base: str, ours: str, theirs: str, what: str, other: str
             f"{what} conflicts with {other} in {listed(conflicts)}, so nothing was changed: do it with git."
         )
     return tree
-
-
-def _retired(site: Site, lab: Lab, old: str, changes: list[Work]) -> set[str]:
-    """The tests that these issues name, and so may have taken out."""
-    texts = [f"{issue.title}\n\n{issue.body}" for issue in (site.tracker.issue(each.issue) for each in changes)]
-    return {test for test in lab.baseline(old).cases or () if any(is_named(text, bare_name(test)) for text in texts)}
 
 
 def _gate(lab: Lab, base: str, tree: str, excused: Collection[str], proving: Sequence[str]) -> None:

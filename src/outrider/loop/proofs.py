@@ -11,9 +11,25 @@ from outrider.discover.records import SEVERITIES
 from outrider.loop.gate import listed
 from outrider.loop.records import Kind, Proof
 from outrider.loop.testcode import role
-from outrider.tracker.records import Origin
+from outrider.tracker.records import Issue, Origin
 
 _REMOVAL = re.compile(r"\b(?:dead|unused|unreachable|never (?:used|called))\b", re.IGNORECASE)
+_PROSE = r"(?:docs?|documentation|document|docstrings?|comments?|readme|changelog|\S+\.(?:md|rst|txt))\b"
+_ABOUT_PROSE = re.compile(
+    rf"\btypos?\b|^\W*(?:(?:the|fix|update|correct|add|an?) )*{_PROSE}|\b(?:in|to) (?:the )?{_PROSE}", re.I
+)
+_UPKEEP = re.compile(r"\b(?:dependenc(?:y|ies)|bump|upgrade|pin|flaky|repair the test)\b", re.IGNORECASE)
+_MISBEHAVIOUR = re.compile(r"\b(?:crash\w*|panics?|hangs?|raises|throws|returns|leaks?)\b", re.IGNORECASE)
+
+
+def is_about_removal(issue: Issue) -> bool:
+    is_found_dead = issue.origin and issue.origin.rule == "dead-code"
+    return bool(is_found_dead or _REMOVAL.search(issue.title) or re.match(r"(?i)remove|delete|drop", issue.title))
+
+
+def may_be_untestable(title: str) -> bool:
+    """By the issue's own words. An agent's failure to write a test does not make it so."""
+    return not _MISBEHAVIOUR.search(title) and any(each.search(title) for each in (_ABOUT_PROSE, _REMOVAL, _UPKEEP))
 
 
 def kind_of(title: str, origin: Origin) -> Kind:
@@ -55,6 +71,8 @@ def proof_lines(proof: Proof) -> Iterator[str]:
     yield f"Suite: {counts or 'compared by exit status'} ({shorten(proof.command, 200)})"
     if proof.already_failing:
         yield f"Failing as before: {shorten(listed(proof.already_failing), 400)}"
+    if proof.retired:
+        yield f"Removed or skipped, as the issue names them: {shorten(listed(proof.retired), 400)}"
     if proof.flaky:
         yield f"Flaky: {shorten(listed(proof.flaky), 400)}"
     yield f"Review: {proof.reviewer} approved" + f": {shorten(proof.review, 300)}" * bool(proof.review)

@@ -20,7 +20,7 @@ _WHOLE = {
     r"|\.(gitlab-ci|travis|drone|cirrus|woodpecker|appveyor)\.ya?ml|(azure|bitbucket)-pipelines\.ya?ml|appveyor\.yml"
     r"|jenkinsfile|codeowners",
     "test configuration": r"\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc"
-    r"|(site|user)customize\.py|[^/]*\.pth|^(src/)?(_?pytest|pluggy|unittest)(\.py|/.*)"
+    r"|(site|user)customize\.py|[^/]*\.(pth|(dist|egg)-info/.*)|^(src/)?(_?pytest|pluggy|unittest)(\.py|/.*)"
     r"|(jest|vitest?|ava|karma|playwright)\.(config|conf|workspace|setup)\.[^/]+"
     r"|setuptests\.\w+|\.(mocharc|nycrc|c8rc)[^/]*|\.cargo/config(\.toml)?|nextest\.toml|rust-toolchain(\.toml)?|go\.work"
     r"|^(gnu)?makefile|^justfile|\.(npm|yarn)rc(\.yml)?|node_modules(/.*)?|\.venv(/.*)?",

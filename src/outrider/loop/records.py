@@ -113,6 +113,7 @@ class Proof(Struct, frozen=True, kw_only=True):
     added: tuple[str, ...] = ()  # all tests that came with it
     counts: dict[str, int] = {}  # of the whole suite's outcomes
     flaky: tuple[str, ...] = ()
+    retired: tuple[str, ...] = ()  # tests that the issue names, and that are gone or skipped
     already_failing: tuple[str, ...] = ()
     reviewer: str = ""
     review: str = ""

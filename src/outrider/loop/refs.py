@@ -40,6 +40,9 @@ class Refs:
     def require_writable(self, ref: str, base: str) -> None:
         if not may_write(ref, base):
             raise GuardError(f"forbidden_ref: the loop never writes {ref}.")
+        parts = ref.split("/")
+        if clash := next(filter(self._objects.commit_of, ("/".join(parts[:n]) for n in range(3, len(parts)))), ""):
+            raise GuardError(f"Git can't have {ref} beside {clash}: rename that with `git branch -m`.")
         if folder := ref.startswith("refs/heads/") and self._worktrees.checkouts().get(ref):
             raise GuardError(
                 f"in_primary_checkout: {ref.removeprefix('refs/heads/')} is checked out in {folder}, whose files are "
@@ -64,6 +67,8 @@ class Refs:
     def keep(self, ref: str, commit: str, *others: str) -> None:
         """Under `ref`, with these others and whatever it held before."""
         objects, old = self._objects, self._objects.commit_of(ref)
+        if old and not others and objects.has(old, commit):
+            return
         if lost := [each for each in (*others, old) if each and not objects.has(commit, each)]:
             commit = objects.commit(objects.tree_of(commit), [commit, *lost], "Keep earlier attempts\n")
         self.move(ref, "", old, commit)

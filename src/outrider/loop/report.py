@@ -6,13 +6,13 @@ import msgspec
 from msgspec import Struct
 
 from outrider.agents.spending import spent_by
-from outrider.loop import sandbox as sandboxes
 from outrider.loop.backlog import Backlog
 from outrider.loop.qa import DETAILS_FILE
 from outrider.loop.records import Proof, Round, Run, Sandbox, Work
 from outrider.loop.refs import work_ref
 from outrider.loop.site import Site
 from outrider.loop.stopping import is_running
+from outrider.loop.taken import base_tip
 
 
 class IssueReport(Struct, frozen=True):
@@ -66,7 +66,7 @@ def report(site: Site, sandbox: Sandbox | None, is_own: bool = False) -> Report:
         return Report(running=running, status="starting" if running else "not_started")
     run, works = site.store.last(Run, sandbox), site.store.all(Work, sandbox)
     running |= bool(is_own and run and run.status == "running")
-    head, tip = site.refs.branch(sandbox.branch), sandboxes.base_tip(site, sandbox.base)
+    head, tip = site.refs.branch(sandbox.branch), base_tip(site, sandbox.base)
     backlog = Backlog(site, sandbox)
     return Report(
         running=running,
@@ -119,10 +119,10 @@ def _round(each: Round, works: list[Work], admitted: set[int]) -> dict[str, Any]
 
 
 def _issues(site: Site, backlog: Backlog, works: list[Work], running: bool, run: Run | None) -> list[IssueReport]:
-    kept, found = set(site.refs.names("refs/outrider/work")), {}
-    for work in works:
+    kept, found = set(site.refs.names("refs/outrider/work")), list[IssueReport]()
+    for work in sorted(works, key=lambda each: -len(each.key)):  # an issue's earlier commits come first
         issue, is_shipped = backlog.issues[work.issue], work.state in ("merged", "rejected")
-        found[work.issue] = IssueReport(
+        entry = IssueReport(
             work.issue,
             work.title,
             work.state,
@@ -134,10 +134,12 @@ def _issues(site: Site, backlog: Backlog, works: list[Work], running: bool, run:
             work.proof if is_shipped else None,
             work_ref(work.issue) if work_ref(work.issue) in kept else None,
         )
+        found.append(entry)
+    known = {each.issue for each in works}
     for issue in backlog.open:
-        if issue.number not in found and (not run or run.issue in (0, issue.number)):
-            found[issue.number] = IssueReport(issue.number, issue.title, "waiting", backlog.obstacle(issue))
-    return [found[number] for number in sorted(found)]
+        if issue.number not in known and (not run or run.issue in (0, issue.number)):
+            found.append(IssueReport(issue.number, issue.title, "waiting", backlog.obstacle(issue)))
+    return sorted(found, key=lambda each: each.issue)
 
 
 def _fault(work: Work) -> str:

@@ -14,6 +14,7 @@ from outrider.loop.recovery import clean_up
 from outrider.loop.rounds import RoundPlanner, begin_round, unfinished_round
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags
+from outrider.loop.taken import unreviewed
 from outrider.loop.tasks.jobs import Halt
 from outrider.loop.views import write_views
 from outrider.loop.watch import Watch
@@ -87,7 +88,7 @@ class Loop:
 
     def _review_cap(self) -> Halt | None:
         most = self._site.settings.loop.max_unreviewed
-        if most and len(sandboxes.unreviewed(self._site, self._sandbox)) >= most:
+        if most and len(unreviewed(self._site, self._sandbox)) >= most:
             return Halt("max_unreviewed", f"{most} merged changes wait for your review")
         return None
 

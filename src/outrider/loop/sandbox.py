@@ -3,6 +3,7 @@
 import re
 import uuid
 from datetime import date
+from itertools import count
 
 import msgspec
 
@@ -15,6 +16,7 @@ from outrider.loop.discarding import give_up
 from outrider.loop.records import PAUSED, Run, Sandbox, Work
 from outrider.loop.refs import PREFIXES, REMOTE, may_write
 from outrider.loop.site import Site
+from outrider.loop.taken import base_tip, unreviewed
 
 MODE_FILE = "explore-mode.json"
 BASE_MISMATCH = "code_health:explore_sandbox_base_mismatch"
@@ -64,11 +66,6 @@ def working_head(site: Site, sandbox: Sandbox) -> str:
     return head if head == known else site.store.update(sandbox, head=head).head
 
 
-def base_tip(site: Site, base: str) -> str:
-    """The user's own branch, or the remote's if they have none."""
-    return site.refs.branch(base) or site.objects.commit_of(f"refs/remotes/{REMOTE}/{base}")
-
-
 def commands_of(site: Site, sandbox: Sandbox) -> Commands:
     """They come from the base, so that no change on the sandbox can narrow them."""
     tip = base_tip(site, sandbox.base)
@@ -87,12 +84,22 @@ def current(site: Site) -> Sandbox:
     return site.store.put(sandbox)
 
 
-def unreviewed(site: Site, sandbox: Sandbox) -> list[Work]:
-    """The merged changes that the base lacks, oldest first."""
-    head, tip = site.refs.branch(sandbox.branch), base_tip(site, sandbox.base)
-    merged = {e.commit: e for e in site.store.all(Work, sandbox) if e.state == "merged" and not e.is_promoted}
-    commits = site.objects.between(tip, head) if merged and head and tip else list(merged)
-    return [merged[each] for each in commits if each in merged]
+def slug_for_a_fix(site: Site, base: str) -> str:
+    """The open sandbox's, unless it is behind its base and holds nothing that still waits."""
+    sandbox = latest(site)
+    if sandbox and sandbox.state == "open" and base in ("", sandbox.base):
+        head, run = site.refs.branch(sandbox.branch), site.store.last(Run, sandbox)
+        is_idle = run and run.status not in ("running", *PAUSED) and not unreviewed(site, sandbox)
+        if not (head and is_idle and behind(site, sandbox.base, head)):
+            return sandbox.slug
+    used = {each.slug for each in site.store.all(Sandbox) if site.refs.branch(each.branch)}
+    return next(slug for n in count(1) if (slug := f"fix-{n}".removesuffix("-1")) not in used)
+
+
+def behind(site: Site, base: str, head: str) -> int:
+    """How many commits a new sandbox would have that this head lacks."""
+    start = site.objects.commit_of(f"refs/remotes/{REMOTE}/{base}") or site.refs.branch(base)
+    return len(site.objects.between(head, start)) if start else 0
 
 
 def chosen(site: Site, slug: str, base: str, internet: bool) -> Sandbox:

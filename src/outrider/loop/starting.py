@@ -40,19 +40,26 @@ def resume(site: Site) -> Run | None:
             return _start(site, msgspec.json.decode(request.read_bytes(), type=Options), flags)
         if not (runs := site.store.all(Run)):
             raise UsageError("No loop has run here: start one with `outrider loop`.")
-        run = max(runs, key=lambda each: each.heartbeat)
-        sandbox = site.store.get(Sandbox, run.sandbox)
-        if run.status not in ("running", *PAUSED) or sandbox.state != "open":
+        sandbox = site.store.get(Sandbox, max(runs, key=lambda each: each.heartbeat).sandbox)
+        if sandbox.state != "open" or not (run := _unfinished(site, sandbox)):
             return None
         site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
         _require_the_means(site, run.options)
         return _go_on(site, run, flags)
 
 
+def _unfinished(site: Site, sandbox: Sandbox) -> Run | None:
+    """A later run stands in for an earlier one of its kind, but a `fix` in between does not end a loop."""
+    runs = site.store.all(Run, sandbox)
+    last_of_its_kind = {(each.options.command, each.issue): each.key for each in runs}.values()
+    is_open = ("running", "crashed", *PAUSED)
+    return next((each for each in runs[::-1] if each.key in last_of_its_kind and each.status in is_open), None)
+
+
 @contextmanager
 def _in_charge(site: Site) -> Iterator[Flags]:
     flags = Flags(site.repository)
-    with alone(site.repository):
+    with alone(site.repository), flags.watching(site.halt, site.say):
         flags.report_old(site.say)
         site.refs.unlock()
         try:
@@ -95,6 +102,8 @@ def _start(site: Site, options: Options, flags: Flags) -> Run:
     site.store.put(run)
     request.unlink()
     site.say(f"Working on {sandbox.branch}, off {sandbox.base}. The tests are `{commands.test}`.")
+    if lag := sandboxes.behind(site, sandbox.base, sandbox.head):
+        site.say(f"That branch lacks {lag} newer commits of {sandbox.base}; another --sandbox-slug starts from those.")
     return Loop(site, crew, run, flags).run()
 
 
@@ -107,6 +116,7 @@ def _go_on(site: Site, run: Run, flags: Flags) -> Run:
     )
     crashes = run.crashes + (run.status == "running")
     run = site.store.update(run, status="running", detail="", crashes=crashes, commands=commands)
+    site.store.make_last(run)
     return Loop(site, Crew(site, run.key, run.options.budget_tokens), run, flags).run()
 
 
@@ -116,8 +126,7 @@ def _sandbox_for(site: Site, options: Options) -> Sandbox:
         sandbox = sandboxes.current(site)
         return replace(sandbox, head=sandboxes.head_of(site, sandbox), used_at=timestamp())
     if options.command == "fix" and not slug:
-        latest = sandboxes.latest(site)
-        slug = latest.slug if latest and latest.state == "open" and options.base in ("", latest.base) else "fix"
+        slug = sandboxes.slug_for_a_fix(site, options.base)
     return sandboxes.chosen(site, slug or sandboxes.slug_for(options.prompt), options.base, options.internet)
 
 
@@ -148,6 +157,8 @@ def _commands(site: Site, sandbox: Sandbox) -> Commands:
 
 def _try_the_tests(site: Site, sandbox: Sandbox, commands: Commands) -> None:
     cure = "correct `setup` or `test` under [loop] in the config"
+    if site.objects.read(sandbox.head, ".gitmodules").strip():
+        site.say("Submodules are empty in the loop's worktrees, so tests that need them guard nothing.")
     site.say(f"Trying `{commands.test}`.")
     try:
         with lab_for(site, commands, "start", sandbox.head) as lab:
@@ -159,6 +170,8 @@ def _try_the_tests(site: Site, sandbox: Sandbox, commands: Commands) -> None:
         if not site.settings.loop.test:
             raise UsageError(f"{problem} ({_abridged(baseline.output)}): {cure}.")
         site.say(f"{problem}, so only a change that makes it pass can merge.")
+    elif not baseline.cases:
+        site.say(f"`{commands.test}` gives no report of its tests, so only its exit status is compared.")
     elif red := baseline.having("failed", "broken"):
         site.say(f"These fail already, which blocks nothing: {listed(red)}.")
 

@@ -1,5 +1,6 @@
 """One loop at a time in a repository, and the flags that stop it."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from outrider.base.repository import Repository
 from outrider.loop.site import Say
 
 _FLAGS = ("stop.flag", "explore-stop.flag")
+_LOOK_SECONDS = 0.1
 _PATIENCE_SECONDS = 1  # `status` holds the lock for a moment
 
 
@@ -58,6 +60,7 @@ class Flags:
     def __init__(self, repository: Repository) -> None:
         self._own = repository.own("loop", _FLAGS[0])
         shared = [folder / name for folder in (state_folder(), Path.home() / ".autospec") for name in _FLAGS]
+        self._seen = ""
         self._stamps = {path: _stamp(path) for path in (self._own, *shared)}
 
     def report_old(self, say: Say) -> None:
@@ -65,14 +68,36 @@ class Flags:
             if stamp and stamp == _stamp(path):
                 say(f"{path} is older than this loop, so it is ignored.")
 
+    @contextmanager
+    def watching(self, halt: threading.Event, say: Say) -> Iterator[None]:
+        """Sets `halt` at a flag that says "immediate"."""
+        ended = threading.Event()
+
+        def look() -> None:
+            is_said = False
+            while not ended.wait(_LOOK_SECONDS):
+                if (mode := self.raised()) == "immediate":
+                    halt.set()
+                elif mode and not is_said:
+                    is_said = True
+                    say("Stopping once the work under way is done.")
+
+        (thread := threading.Thread(target=look, daemon=True)).start()
+        try:
+            yield
+        finally:
+            ended.set()
+            thread.join()
+
     def raised(self) -> str:
-        """Is "immediate", "graceful" or ""."""
-        modes = {""}
+        """Is "immediate", "graceful" or "". Taking a flag away again changes nothing."""
+        modes = {self._seen}
         for path, old in self._stamps.items():
             if _stamp(path) not in (old, None):
                 with suppress(OSError):
                     modes.add("immediate" if b"immediate" in path.read_bytes().lower() else "graceful")
-        return max(modes)
+        self._seen = max(modes)
+        return self._seen
 
     def lower(self) -> None:
         self._own.unlink(missing_ok=True)

@@ -45,6 +45,11 @@ class Store:
             )
         return record
 
+    def make_last(self, record: R) -> None:
+        table = _TABLES[type(record)]
+        with transaction(self._repository) as db:
+            db.execute(f"UPDATE {table} SET rowid = (SELECT max(rowid) + 1 FROM {table}) WHERE key = ?", (record.key,))
+
     def update(self, record: R, **changes: Any) -> R:
         """Only these fields, since another thread may have changed others."""
         table = _TABLES[type(record)]

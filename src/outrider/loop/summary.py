@@ -30,6 +30,7 @@ def summary(report: Report) -> str:
         lines += [f"### Issue {each.issue}: {prose(each.title, 200)}", ""]
         lines += [f"Commit `{(each.commit or '')[:12]}`" + ", promoted" * each.promoted + ".", ""]
         lines += _block(list(proof_lines(each.proof)) if each.proof else [], "text")
+    lines += ["Nothing was shipped.", ""] * (not shipped)
     if others := [each for each in report.issues if each.state != "merged"]:
         lines += ["## Not shipped", "", *(f"- {prose(line, 900)}" for line in _unshipped(others)), ""]
     lines += [
@@ -46,6 +47,8 @@ def summary(report: Report) -> str:
         ]
     if report.status in ("crashed", *PAUSED) and report.sandbox_state == "open":
         lines += ["`outrider resume` goes on from here.", ""]
+    elif report.status in ("token_cap", "time_cap") and report.sandbox_state == "open":
+        lines += ["The same command goes on from here, with a new budget.", ""]
     return "\n".join([*lines, *_what_next(report)]).rstrip() + "\n"
 
 

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 
 from tree_sitter import Node
 
@@ -18,7 +19,10 @@ _ALSO_TESTS = re.compile(
 )
 _INLINE = {
     "rust": re.compile(r"(?:\s*(?:#\[.*|//.*)\n)*?\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"),
-    "python": re.compile(r"(?:@(?s:.*?)\n)?(?:(?:async )?def test_|class Test|class \w+\((?:unittest\.)?TestCase\))"),
+    "python": re.compile(
+        r"(?s)(?:@.*?\n)?(?:(?:async )?def test_|class (?:Test\w*|\w+\((?:unittest\.)?TestCase\)).*def test)"
+        r".*(?:\bassert|pytest\.raises)"
+    ),
     "javascript": re.compile(r"if \(import\.meta\.vitest\)"),
 }
 _ASSERTION = re.compile(
@@ -26,6 +30,9 @@ _ASSERTION = re.compile(
 )
 _HEADING = re.compile(
     r"""^\s*(?:(?:pub |async )*(?:def|fn|func(?: \([^)]*\))?) (\w+)|(?:it|test)(?:\.\w+)*\(\s*(["'`])(.+?)\2)"""
+)
+_EXAMPLE = re.compile(
+    r"""^[ \t]*(?:>>> .*(?:\n(?![ \t]*(?:>>>|\r?$|"{3}|'{3})).*)*|//[/!].*\bassert.*)""", re.MULTILINE
 )
 _BETWEEN_TESTS = re.compile(r"\s*(?:@|#\[|(?:class|mod|impl|describe|var|const|type)\b)")
 
@@ -55,8 +62,8 @@ def joined(code: bytes, tests: bytes) -> bytes:
 
 
 def is_named(issue: str, name: str) -> bool:
-    """A test that is called by a plain word counts only in quotes."""
-    is_specific = re.search(r"[_ ]|[a-z][A-Z]", name)
+    """A test that is called by plain words counts only in quotes."""
+    is_specific = " " not in name and re.search(r"_|[a-z][A-Z]", name)
     pattern = (
         rf"(?<!\w){re.escape(name)}(?!\w|\.(py|rs|go)\b)" if is_specific else rf"([`'\"]|::){re.escape(name)}[`'\"]"
     )
@@ -96,15 +103,33 @@ def has_syntax_error(path: str, data: bytes) -> bool:
     return False
 
 
+def lost_examples(old: bytes, new: bytes) -> bool:
+    """Whether a doc test was changed or taken out."""
+    before, after = (Counter("".join(each.split()) for each in _EXAMPLE.findall(decode(data))) for data in (old, new))
+    return bool(before - after)
+
+
+def has_same_code(path: str, old: bytes, new: bytes) -> bool:
+    """Comments, docstrings and layout aside."""
+    return [word for _, word in _tokens(path, old)] == [word for _, word in _tokens(path, new)]
+
+
 def only_loses_code(path: str, old: bytes, new: bytes) -> bool:
-    """Comments and docstrings aside."""
-    remaining = _tokens(path, old)
-    return all(token in remaining for token in _tokens(path, new))
+    """Whole lines, and names that it imports."""
+    remaining = _pieces(path, old)
+    return all(piece in remaining for piece in _pieces(path, new))
 
 
-def _tokens(path: str, data: bytes) -> Iterator[str]:
+def _pieces(path: str, data: bytes) -> Iterator[list[str]]:
+    for _, tokens in groupby(_tokens(path, data), key=lambda each: each[0]):
+        words = [word for _, word in tokens]
+        yield from ([word] for word in words) if words[0] in ("import", "from", "use") else [words]
+
+
+def _tokens(path: str, data: bytes) -> Iterator[tuple[int, str]]:
+    """Each with its line."""
     if not (tree := _parsed(path, data)):
-        yield from decode(data).split()
+        yield from ((at, word) for at, line in enumerate(decode(data).split("\n")) for word in line.split())
         return
     pending = [tree.root]
     while pending:
@@ -114,7 +139,7 @@ def _tokens(path: str, data: bytes) -> Iterator[str]:
         if node.children and "string" not in node.type:
             pending += node.children[::-1]
         elif word := text(node).strip():
-            yield word
+            yield node.start_point[0], word
 
 
 def _is_docstring(node: Node) -> bool:

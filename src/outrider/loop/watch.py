@@ -19,9 +19,8 @@ class Watch:
     def __init__(self, site: Site, crew: Crew, run: Run, flags: Flags) -> None:
         self._site, self._crew, self._run, self._flags = site, crew, run, flags
         self._began = time.monotonic() - run.seconds
-        self._is_asked = False
         self._ended = threading.Event()
-        self._thread = threading.Thread(target=self._look, daemon=True)
+        self._thread = threading.Thread(target=self._keep_beating, daemon=True)
 
     def __enter__(self) -> "Watch":
         self._thread.start()
@@ -37,7 +36,7 @@ class Watch:
 
     @property
     def is_stopping(self) -> bool:
-        return self._is_asked or self._site.halt.is_set() or bool(self._flags.raised())
+        return self._site.halt.is_set() or bool(self._flags.raised())
 
     def cap(self) -> Halt | None:
         """Why no agent may start."""
@@ -54,15 +53,7 @@ class Watch:
     def beat(self) -> None:
         self._site.store.update(self._run, seconds=round(self.seconds, 3), heartbeat=timestamp())
 
-    def _look(self) -> None:
-        last = time.monotonic()
-        while not self._ended.wait(_LOOK_SECONDS):
-            if (mode := self._flags.raised()) == "immediate":
-                self._site.halt.set()
-            elif mode and not self._is_asked:
-                self._site.say("Stopping once the work under way is done.")
-            self._is_asked |= bool(mode)
-            if time.monotonic() > last + _BEAT_SECONDS:
-                last = time.monotonic()
-                with suppress(OutriderError):  # the run itself meets and reports a broken database
-                    self.beat()
+    def _keep_beating(self) -> None:
+        while not self._ended.wait(_BEAT_SECONDS):
+            with suppress(OutriderError):  # the run itself meets and reports a broken database
+                self.beat()

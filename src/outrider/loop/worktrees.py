@@ -12,9 +12,10 @@ from outrider.base import git
 from outrider.base.errors import GuardError, OutriderError
 from outrider.base.files import replace_file
 from outrider.base.repository import PRIMARY_RECORD
-from outrider.loop.objects import Objects
+from outrider.loop.objects import FILE_MODE, Blob, Objects
 
 _PREFIX = "outrider-"
+_LARGEST_COMPARED = 64 * 1024 * 1024
 # What tools leave behind is no part of a change, even if the project does not ignore it.
 _INSTALLED = ("node_modules", ".venv", "/target/", "*.egg-info/")
 _LITTER = (*_INSTALLED, "__pycache__/", "*.pyc", ".pytest_cache/", ".ruff_cache/", ".mypy_cache/", ".hypothesis/")
@@ -51,19 +52,23 @@ class Worktree:
         return self._git("rev-parse", "--verify", "--quiet", "HEAD", allow_status=1).decode().strip()
 
     def modified(self) -> list[str]:
-        return self._names("ls-files", "-z", "--modified")
+        return [path for path in self._names("ls-files", "-z", "--modified") if not self._is_as_staged(path)]
 
     def changed_since(self, start: str) -> list[str]:
         """By its files alone, whatever was done to its index. A repository inside it is left out."""
         self._git("read-tree", start)
         listed = self._names("ls-files", "-z", "-m", "-o", "--exclude-standard", *(f"-x{each}" for each in _LITTER))
-        return [path for path in listed if not path.endswith("/")]
+        return [path for path in listed if not path.endswith("/") and not self._is_as_staged(path)]
+
+    def ignored_in(self, folders: Iterable[str]) -> list[str]:
+        places = [f":(literal){each}" for each in folders]
+        return self._names("ls-files", "-z", "-o", "-i", "--exclude-standard", "--", *places) if places else []
 
     def stage(self, names: Iterable[str]) -> str:
         """The tree of its index, with these files as they are now."""
-        paths = sorted(names, key=self._is_file)  # removals first, as a file may take a folder's place
+        paths = sorted(names, key=self.is_file)  # removals first, as a file may take a folder's place
         for flags, chosen in (("--force-remove",), False), (("--add", "--replace"), True):
-            listing = "".join(f"{path}\0" for path in paths if self._is_file(path) == chosen)
+            listing = "".join(f"{path}\0" for path in paths if self.is_file(path) == chosen)
             self._git("update-index", *flags, "-z", "--stdin", stdin=os.fsencode(listing))
         return self._git("write-tree").decode().strip()
 
@@ -73,7 +78,18 @@ class Worktree:
         self._git("merge-recursive", base, "--", ours, theirs, allow_status=1)
         return list(dict.fromkeys(each.partition("\t")[2] for each in self._names("ls-files", "-z", "--unmerged")))
 
-    def _is_file(self, path: str) -> bool:
+    def _is_as_staged(self, path: str) -> bool:
+        """Git calls a file modified if its line ends were committed against its attributes, though no byte differs."""
+        file = self.folder / path
+        if file.is_symlink() or not self.is_file(path) or file.stat().st_size > _LARGEST_COMPARED:
+            return False
+        if b"\r\n" not in (data := file.read_bytes()):
+            return False
+        staged = self._git("ls-files", "-z", "--stage", "--", f":(literal){path}").decode(errors="replace").split()[:2]
+        is_same_mode = bool(staged) and (staged[0] == FILE_MODE) != bool(file.stat().st_mode & stat.S_IXUSR)
+        return is_same_mode and self._worktrees.objects.data(Blob(*staged)) == data
+
+    def is_file(self, path: str) -> bool:
         place = self.folder / path
         return (place.is_symlink() or place.is_file()) and place.parent.resolve() == place.parent
 

@@ -10,6 +10,7 @@ from outrider.agents.records import AgentError
 from outrider.base.text import first_bytes, shorten
 from outrider.loop.crew import Crew
 from outrider.loop.gate import Lab, Refusal, lab_for, listed
+from outrider.loop.proofs import may_be_untestable
 from outrider.loop.records import Progress
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Result
@@ -32,9 +33,10 @@ def check(site: Site, crew: Crew, job: Attempt, edited: Result) -> Result:
         try:
             result = (_check_test if job.phase == "test" else _check_change)(site, crew, job, lab, progress)
         except Refusal as refusal:
+            result = Result(verdict="refused", reason=str(refusal), progress=progress)
             if isinstance(refusal, Breached):
                 progress = replace(progress, draft=_put_back(site, progress, refusal.paths))
-            result = Result(verdict="refused", reason=str(refusal), progress=progress)
+                result = replace(result, reason=f"{refusal}\n\nThose files were put back.", progress=progress)
     if result.verdict == "halted":
         return replace(edited, verdict="halted", halt=result.halt)
     return replace(result, agent=edited.agent, said=edited.said)
@@ -42,7 +44,11 @@ def check(site: Site, crew: Crew, job: Attempt, edited: Result) -> Result:
 
 def _check_test(site: Site, crew: Crew, job: Attempt, lab: Lab, progress: Progress) -> Result:
     if not site.objects.changes(progress.base, progress.draft):
-        if progress.kind != "defect" and (result := open_gap(site, crew, job, progress)):
+        if (
+            progress.kind != "defect"
+            and may_be_untestable(job.title)
+            and (result := open_gap(site, crew, job, progress))
+        ):
             return result
         raise Refusal("No test was written.")
     frozen = replace(progress, frozen=progress.draft, draft="")

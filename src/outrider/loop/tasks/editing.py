@@ -1,6 +1,7 @@
 """An agent's turn in a worktree of its own. However that ends, what it wrote is kept under a ref."""
 
 import os
+import re
 from typing import Any
 
 import msgspec
@@ -10,8 +11,9 @@ from msgspec.structs import replace
 from outrider.agents.panel import Question
 from outrider.agents.records import AgentError
 from outrider.base.files import replace_file
-from outrider.base.text import first_bytes, shorten
+from outrider.base.text import decode, first_bytes, shorten
 from outrider.checks.running import Halted
+from outrider.index.languages import language_of
 from outrider.loop.crew import Crew
 from outrider.loop.gate import lab_for
 from outrider.loop.records import Progress
@@ -20,6 +22,7 @@ from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.proving import proof_at_hand
 from outrider.loop.tasks.reading import reading_list
+from outrider.loop.testcode import role
 from outrider.loop.worktrees import Worktree
 
 _MOST_ISSUE, _MOST_RULES, _MOST_FEEDBACK = 40_000, 16_000, 12_000  # bytes
@@ -84,12 +87,26 @@ def save(site: Site, worktree: Worktree) -> str:
     """The commit with its files as they are. Commits that an unconfined agent made there are kept too."""
     note = msgspec.json.decode(worktree.note.read_bytes(), type=Note)
     names = [path for path in worktree.changed_since(note.start) if note.set_up.get(path) != _stamp(worktree, path)]
-    tree, head = worktree.stage(names), worktree.head()
+    tree, head = worktree.stage([*names, *_ignored_fixtures(worktree, names)]), worktree.head()
     is_same = tree == site.objects.tree_of(note.start)
     draft = note.start if is_same else site.objects.commit(tree, [note.start], f"Attempt at issue {note.issue}\n")
     if draft != note.start or head != note.start:
         site.refs.keep(work_ref(note.issue), draft, head)
     return draft
+
+
+def _ignored_fixtures(worktree: Worktree, changed: list[str]) -> list[str]:
+    """Test data that git ignores, such as a sample log, comes along if a changed test names it."""
+    tests = [path for path in changed if role(path) == "test" and language_of(path) and worktree.is_file(path)]
+    said = "".join(
+        decode((worktree.folder / each).read_bytes()) for each in tests if not (worktree.folder / each).is_symlink()
+    )
+    ignored = worktree.ignored_in({os.path.dirname(path) for path in tests} - {""})
+    return [
+        path
+        for path in ignored
+        if role(path) == "test" and re.search(rf"[\"'/]{re.escape(os.path.basename(path))}[\"']", said)
+    ]
 
 
 def _write(worktree: Worktree, note: Note) -> None:

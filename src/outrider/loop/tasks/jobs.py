@@ -59,6 +59,7 @@ class Attempt(Job, frozen=True, kw_only=True):
     avoid: str = ""  # an agent that crashed on it
     delay: float = 0
     box: Box | None = None
+    may_remove: bool = False  # code, with no test
 
     @property
     def text(self) -> str:

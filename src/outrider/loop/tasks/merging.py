@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec.structs import replace
 
 from outrider.base.errors import GuardError
+from outrider.checks.comparing import regressions
 from outrider.loop import spec
 from outrider.loop.combining import combine
 from outrider.loop.gate import Lab, Refusal, lab_for, listed
@@ -93,7 +94,7 @@ def _with_box_ticked(site: Site, job: Attempt, draft: str) -> str:
 
 def _proof(job: Attempt, progress: Progress, proven: Proven) -> Proof:
     before, after, _ = proven.passed
-    is_gap = progress.kind == "gap"
+    is_gap, worse = progress.kind == "gap", regressions(before, after, lambda test: False)
     return Proof(
         kind="gap-check" if is_gap else "test",
         before=job.head,
@@ -104,6 +105,7 @@ def _proof(job: Attempt, progress: Progress, proven: Proven) -> Proof:
         added=tuple(each for each in after.cases or () if before.outcome(each) is None),
         counts=dict(Counter[str](each.outcome for each in (after.cases or {}).values()).most_common()),
         flaky=proven.flaky,
+        retired=(*worse.vanished, *worse.skipped),
         already_failing=tuple(each for each in after.having("failed", "broken") if each not in proven.flaky)[
             :_MOST_LISTED
         ],

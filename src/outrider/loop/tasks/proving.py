@@ -25,6 +25,7 @@ _SYNTAX_WORDS = re.compile(
     r"SyntaxError|IndentationError|TabError|syntax error|[Pp]ars(e|ing) (error|fail)|Transform failed|invalid JS syntax"
     r"|[Uu]nexpected (token|end|closing)|expected .*, found|unclosed delimiter|mismatched closing|missing ','"
 )
+_ABOUT_A_NAME = re.compile(r"(?i)\b(?:import\w*|export\w*|missing|ModuleNotFoundError)\b")
 
 
 def proof_at_hand(site: Site, crew: Crew, job: Attempt, progress: Progress, baseline: SuiteRun) -> Result | None:
@@ -61,7 +62,7 @@ def still_open(site: Site, commit: str, checks: Sequence[Any]) -> list[Any]:
     return [each for each, why in found if not why.reason or (why.is_malformed and each.get("kind") != "present")]
 
 
-def failing_tests(kind: Kind, files: list[File], before: SuiteRun, run: SuiteRun) -> tuple[list[str], str]:
+def failing_tests(kind: Kind, issue: str, files: list[File], before: SuiteRun, run: SuiteRun) -> tuple[list[str], str]:
     """The tests that fail through these files, and how. They are unknown if they can't be loaded, or have no ids."""
     if run.fault:
         raise Refusal(f"With this test, {run.fault}")
@@ -80,10 +81,21 @@ def failing_tests(kind: Kind, files: list[File], before: SuiteRun, run: SuiteRun
             raise Refusal(f"The test must run and fail, but it could not be loaded.\n\n{run.messages(broken)}")
         return [], run.messages(broken)
     if tests := [each for each in failing if before.outcome(each) is None or _is_touched(each, files)]:
-        return tests, run.messages(tests)
+        may_lack = kind != "defect" or bool(_ABOUT_A_NAME.search(issue))
+        if not (sound := [each for each in tests if not _never_ran(run, each, may_lack)]):
+            raise Refusal(f"The test must run and fail, but it uses a name that is missing.\n\n{run.messages(tests)}")
+        return sound, run.messages(sound)
     new = [each for each in run.having("passed", "skipped") if before.outcome(each) is None]
     seen = f"These pass or are skipped: {listed(new)}." if new else "The test command ran no new test."
     raise Refusal(f"No test fails on the code as it is, so nothing is proved. {seen}")
+
+
+def _never_ran(run: SuiteRun, test: str, may_lack_a_name: bool) -> bool:
+    """By the end of pytest's message, which says where it was raised."""
+    message = run.cases[test].message if run.cases else ""
+    raised = re.search(r"^(\S+):\d+: (?:Import|ModuleNotFound|Name)Error\Z", message, re.MULTILINE)
+    lacks_a_name = bool(raised and testcode.role(raised[1]) == "test")
+    return bool(re.search(r"^E +fixture '\w+' not found", message, re.M)) or (lacks_a_name and not may_lack_a_name)
 
 
 def _gains_a_syntax_error(file: File) -> bool:

@@ -1,0 +1,27 @@
+"""Which of a sandbox's changes the base has, by a merge, `promote --only` or a cherry-pick."""
+
+import re
+
+from outrider.discover.ledger import TRAILER
+from outrider.loop.records import Sandbox, Work
+from outrider.loop.refs import REMOTE
+from outrider.loop.site import Site
+
+
+def base_tip(site: Site, base: str) -> str:
+    """The user's own branch, or the remote's if they have none."""
+    return site.refs.branch(base) or site.objects.commit_of(f"refs/remotes/{REMOTE}/{base}")
+
+
+def unreviewed(site: Site, sandbox: Sandbox) -> list[Work]:
+    """The merged changes that the base lacks, oldest first."""
+    objects, tip = site.objects, base_tip(site, sandbox.base)
+    head = site.refs.branch(sandbox.branch) or objects.commit_of(sandbox.head)
+    merged = {e.commit: e for e in site.store.all(Work, sandbox) if e.state == "merged" and not e.is_promoted}
+    if not (merged and head and tip):
+        return list(merged.values())
+    # A copy has the same message, and each proof names the commit that its test failed at.
+    copies = objects.word("log", "--format=%B", f"--grep=^{TRAILER}:", f"{head}..{tip}")
+    copied = set(re.findall(r"^Proof: .*? at ([0-9a-f]{12})", copies, re.MULTILINE))
+    lacking = [merged[each] for each in objects.between(tip, head) if each in merged]
+    return [each for each in lacking if not (each.proof and each.proof.before[:12] in copied)]
