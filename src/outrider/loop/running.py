@@ -1,5 +1,7 @@
 """The loop itself: one round after another, until there is a reason to stop."""
 
+import ctypes
+import gc
 import time
 from datetime import UTC, datetime
 
@@ -55,6 +57,7 @@ class Loop:
                 sandboxes.head_of(self._site, self._sandbox)
                 handle = workflows.start(run.workflows, self._turn(run))
             halt = workflows.outcome(handle)
+            _release_memory()
             if halt and halt.status == "usage_limit":
                 until = timestamp(datetime.fromtimestamp(halt.until, UTC))
                 self._store.update(run, resume_at=until, waiting_for=halt.detail)
@@ -122,3 +125,10 @@ class Loop:
             self._crew.saved.forget()
         self._show()
         return run
+
+
+def _release_memory() -> None:
+    """The command line makes collections rare, and glibc keeps for each thread what indexing has freed."""
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

@@ -150,6 +150,7 @@ def engine(host: Host, run: Run) -> Iterator[Engine]:
             "system_database_url": f"sqlite:///{folder / name}",
             "application_version": version("outrider"),
             "serializer": DBOSPortableJSONSerializer(),
+            "max_executor_threads": 2 * run.options.jobs + 4,  # else their number creeps up, and each keeps memory
             "log_level": "CRITICAL",
         }
         DBOS(config=config)
