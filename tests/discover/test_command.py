@@ -86,7 +86,7 @@ def test_the_default_roster_changes_nothing_and_runs_none_of_the_repositorys_cod
     ).commit()
     found = desk.repo.json("discover", "--no-internet")
     assert {each["status"] for name, each in found["researchers"].items() if name != "source-analysis"} == {"ok"}
-    assert (len(found["researchers"]), (desk.folder / "ran").exists()) == (8, False)
+    assert (len(found["researchers"]), (desk.folder / "ran").exists()) == (9, False)
     assert desk.repo.git("status", "--porcelain", "--ignored") == "!! .outrider/\n"
 
 
