@@ -6,6 +6,8 @@ import tempfile
 import pytest
 from hypothesis import settings
 
+from github_server import GitHub
+from loopback import Site
 from outrider.base import confinement
 from scripted import ScriptedAgents
 from shop import SHOP
@@ -84,3 +86,20 @@ def either_way(request):
     if request.param == "confined":
         request.getfixturevalue("bubblewrap")
     return request.param
+
+
+@pytest.fixture
+def site():
+    """A web site on loopback."""
+    yield (server := Site())
+    server.close()
+
+
+@pytest.fixture
+def on_github(sealed, monkeypatch):
+    """Puts a repository on a GitHub of the test's own, and makes that its `origin`."""
+    servers = []
+    yield lambda repo: servers.append(GitHub(repo, sealed, monkeypatch)) or servers[-1]
+    for each in servers:
+        each.close()
+        assert not each.faults, each.faults[0]

@@ -1,53 +1,23 @@
 """OSV and the four registries on one loopback port, each answering in its documented format."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
-
-class _Listener(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def handle_error(self, *_):
-        """A client that gives up closes its connection."""
+from loopback import Server
 
 
-class Registries:
+class Registries(Server):
     def __init__(self):
+        super().__init__()
         self.pages = {}  # by path
         self.matches = {}  # advisory ids, by ecosystem, name and version
         self.page_size = 1000
         self.troubles = {}  # by the start of a path: answers to give first, as (status, headers, body) or "hang"
         self.requests = []
-        self.closing = threading.Event()
-        registries = self
+        self.servers = {name: f"{self.url}/{name}" for name in ("osv", "pypi", "npm", "crates", "go")}
 
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-                status, headers, answer = registries.answer(unquote(self.path), body, self.headers["Accept"])
-                data = (answer if isinstance(answer, str) else json.dumps(answer)).encode()
-                self.send_response(status)
-                for name, value in {"Content-Length": len(data), **headers}.items():
-                    self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(data)
-
-            do_POST = do_GET
-
-            def log_message(self, *_):
-                pass
-
-        self._listener = _Listener(("127.0.0.1", 0), Handler)
-        threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{self._listener.server_port}"
-        self.servers = {name: f"{url}/{name}" for name in ("osv", "pypi", "npm", "crates", "go")}
-
-    def close(self):
-        self.closing.set()
-        self._listener.shutdown()
-        self._listener.server_close()
+    def respond(self, method, path, headers, body):
+        return self.answer(unquote(path), body.decode(), headers["Accept"])
 
     def answer(self, path, body, accept):
         self.requests.append((path, body))

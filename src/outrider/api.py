@@ -7,7 +7,7 @@ import importlib
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from outrider.base.errors import GuardError, OutriderError, UsageError
 
@@ -47,7 +47,7 @@ def find(
     from outrider.find.request import Request
     from outrider.index.scan import Scan
 
-    scopes, exclusions = ((globs,) if isinstance(globs, str) else tuple(globs) for globs in (scope, exclude))
+    scopes, exclusions = _several(scope), _several(exclude)
     request = Request(query, Path(root), level, scopes, exclusions, budget, code, flat, k, diff, research_log)
     request.check()
     scan = Scan(request.folder)
@@ -90,6 +90,11 @@ def discover(
     budget_tokens: int | None = None,
     file: bool = False,
     allow_unverified: bool = False,
+    internet_allowlist: str | Sequence[str] = (),
+    no_userspace: bool = False,
+    specialists_mode: Literal["discover", "ask", "explicit", "off"] | None = None,
+    num_specialists: int | None = None,
+    specialists: str | Sequence[str] = (),
     progress: Callable[[str], None] | None = None,
 ) -> "Discovery":
     """One research cycle on the repository that holds `root`. The options are those of `outrider discover`.
@@ -98,14 +103,23 @@ def discover(
     what is unverified `GuardError`. Nothing is printed: `progress` is called with the name of each step.
     """
     from outrider.discover.cycle import Cycle
-    from outrider.discover.order import Order
+    from outrider.discover.order import Order, Reach, hosts_in
+    from outrider.discover.specialists.records import Lineup, named_in
 
-    sources = (research_sources,) if isinstance(research_sources, str) else tuple(research_sources)
+    sources, hosts, named = map(_several, (research_sources, internet_allowlist, specialists))
+    lineup = Lineup(specialists_mode, num_specialists, tuple(each for text in named for each in named_in(text)))
+    reach = Reach(lineup, hosts_in(hosts), not no_userspace)
     limits = (max_issues_per_round, not no_internet, since, budget_tokens)
-    cycle = Cycle(Order(prompt, Path(root), sources, *limits, file=file, allow_unverified=allow_unverified))
+    cycle = Cycle(
+        Order(prompt, Path(root), sources, *limits, file=file, allow_unverified=allow_unverified, reach=reach)
+    )
     cycle.index()
     found = cycle.run(progress or (lambda step: None))
     return cycle.file(found) if file else found
+
+
+def _several(given: str | Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def __getattr__(name: str) -> object:

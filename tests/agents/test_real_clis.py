@@ -219,3 +219,11 @@ def test_a_whole_round_ships_a_proven_fix(world, bubblewrap, agents, sealed, nam
     changed = shop.repo.git("diff", "--name-only", f"{shop.branch}^", shop.branch).split()
     assert changed == [report["rounds"][0]["spec"], "src/calc/mean.py", "tests/test_mean.py"]
     assert (shop.show("src/calc/mean.py"), shop.users_state()) == (MEAN_FIX, before)
+
+
+def test_a_call_with_no_access_is_offered_no_tool(world):
+    assert world.ask({"text": "Read."}, access="none")["text"] == "Read."
+    offered = [
+        tool for line in world.requests().splitlines() for tool in json.loads(json.loads(line)["body"]).get("tools", [])
+    ]
+    assert [each for each in offered if each != {"functionDeclarations": []}] == []

@@ -84,9 +84,9 @@ def test_the_default_roster_changes_nothing_and_runs_none_of_the_repositorys_cod
     desk.repo.write(
         {"ruff.toml": "fix = true\nunsafe-fixes = true", "odd.py": "import os\nif os is 'a':\n    pass\n"}
     ).commit()
-    found = desk.repo.json("discover", "--no-internet")
-    assert {each["status"] for name, each in found["researchers"].items() if name != "source-analysis"} == {"ok"}
-    assert (len(found["researchers"]), (desk.folder / "ran").exists()) == (9, False)
+    found, idle = desk.repo.json("discover", "--no-internet"), ("source-analysis", "internet", "style-normalization")
+    assert {each["status"] for name, each in found["researchers"].items() if name not in idle} == {"ok"}
+    assert (len(found["researchers"]), (desk.folder / "ran").exists()) == (11, False)
     assert desk.repo.git("status", "--porcelain", "--ignored") == "!! .outrider/\n"
 
 

@@ -6,7 +6,7 @@ from datetime import date
 
 import pytest
 
-from looping import CLAMP, FINDINGS, MEAN, MEAN_FIX, SOLUTIONS, finding
+from looping import CLAMP, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, SOLUTIONS, finding
 
 
 def test_a_night_ships_each_finding_with_its_proof_and_leaves_the_users_files_alone(shop, either_way):
@@ -209,3 +209,15 @@ def test_once_takes_its_cycle_from_a_command(shop, monkeypatch, prefix):
     found = shop.repo.json("loop", "--once", "--research-sources", "internet,mine")
     assert [found[key] for key in ("tier", "proposals_seen", "filed")] == ["competitor", 7, 1]
     assert "ended with status" in json.loads(shop.run("loop", "--once", status=1).stdout)["reason"]
+
+
+def test_what_fails_in_the_validation_sweep_becomes_a_proposal(shop):
+    check = "#!/bin/sh\necho 'lib/words.py:1: error: the list is unsorted'; exit 1\n"
+    files = {"tools/setup.cfg": "", "tools/scripts/check.sh": check, "tools/lib/words.py": "WORDS = 'ba'\n"}
+    shop.repo.write(files | {"tests/test_mean.py": MEAN_TEST})
+    (shop.repo.root / "tools/scripts/check.sh").chmod(0o755)
+    shop.repo.commit()
+    shop.agent(verify="say({'verdict': 'refuted', 'reason': 'No.'})").loop("--research-sources", "dogfooding")
+    titles = sorted(each["title"] for each in shop.repo.json("ledger", "show"))
+    assert titles == ["The test `test_mean_of_nothing` fails", "`./scripts/check.sh` fails in tools/"]
+    assert any("tools/lib/words.py:1: Outrider ran it" in each["prompt"] for each in shop.agents.calls("verify"))

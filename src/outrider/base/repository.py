@@ -41,6 +41,14 @@ class Repository(NamedTuple):
         """A path in `.outrider/`."""
         return self.inside(self.primary.joinpath(".outrider", *names))
 
+    @property
+    def is_autospec(self) -> bool:
+        return (self.primary / ".autospec").is_dir()
+
+    def named(self, *names: str) -> Path:
+        """One of the files that autospec has too. They lie in its folder, where that exists."""
+        return self.inside(self.primary.joinpath(".autospec", *names)) if self.is_autospec else self.own(*names)
+
     def inside(self, path: Path) -> Path:
         """A clone can bring links with it, which must not lead Outrider to read or write somewhere else."""
         if not any(path.resolve().is_relative_to(each.resolve()) for each in self):

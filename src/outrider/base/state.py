@@ -18,13 +18,18 @@ MIGRATIONS = (
     )
     """,
     "CREATE INDEX spending_by_run ON spending (run)",
-    "CREATE TABLE issues (number INTEGER PRIMARY KEY, key TEXT UNIQUE, record TEXT NOT NULL)",
     """
-    CREATE TABLE reviews (
-        issue INTEGER PRIMARY KEY, text_hash TEXT NOT NULL, outcome TEXT NOT NULL, reasons TEXT NOT NULL,
-        approved INTEGER NOT NULL, at TEXT NOT NULL
+    CREATE TABLE issues (
+        tracker TEXT NOT NULL, number INTEGER NOT NULL, key TEXT, record TEXT NOT NULL, PRIMARY KEY (tracker, number)
     )
     """,
+    """
+    CREATE TABLE reviews (
+        tracker TEXT NOT NULL, issue INTEGER NOT NULL, text_hash TEXT NOT NULL, outcome TEXT NOT NULL,
+        reasons TEXT NOT NULL, approved INTEGER NOT NULL, at TEXT NOT NULL, PRIMARY KEY (tracker, issue)
+    )
+    """,
+    "CREATE TABLE copies (tracker TEXT PRIMARY KEY, as_of TEXT NOT NULL)",
     """
     CREATE TABLE ledger (
         key TEXT PRIMARY KEY, round INTEGER NOT NULL, source TEXT NOT NULL, title TEXT NOT NULL,

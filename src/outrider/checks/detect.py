@@ -24,7 +24,7 @@ _SERVES = dict.fromkeys(("npm", "pnpm", "yarn"), r"npm|pnpm|yarn|npx|node|vitest
 
 def commands_for(settings: LoopSettings, paths: Collection[str], read: Read, checkout: Path) -> Commands:
     """What is configured, and else what is detected. The test command is "" if there is neither."""
-    found = list(_detected(paths, read, checkout))
+    found = list(detected(paths, read, checkout))
     test = settings.test.strip() or next((each.test for each in found if each.test), "")
     if settings.setup is not None:
         return Commands(settings.setup.strip(), test)
@@ -40,7 +40,7 @@ def package_script(read: Read, name: str) -> str:
         return ""
 
 
-def _detected(paths: Collection[str], read: Read, checkout: Path) -> Iterator[Commands]:
+def detected(paths: Collection[str], read: Read, checkout: Path) -> Iterator[Commands]:
     has_python_tests = any(map(_PYTHON_TEST.search, paths))
     is_python = has_python_tests and any(name in paths for name in ("pyproject.toml", "setup.py", "setup.cfg"))
     if is_python:

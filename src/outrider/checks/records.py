@@ -38,3 +38,16 @@ class SuiteRun(Struct, frozen=True):
         """What the runner said of these, or else the end of its output."""
         cases = [self.cases[each] for each in tests[:5] if self.cases and each in self.cases]
         return "\n\n".join(f"{each.id}\n{each.message}" for each in cases if each.message) or self.output
+
+
+Status = Literal["pass", "fail", "timeout", "skipped-no-command", "skipped-repo-class", "dependency-missing"]
+
+
+class Checked(Struct, frozen=True):
+    """A row of a validation sweep."""
+
+    command: str | None
+    cwd: str
+    duration: float
+    status: Status
+    first_diagnostic_lines: tuple[str, ...] = ()

@@ -20,7 +20,7 @@ from outrider.checks.runners import ask_for_reports
 
 _MOST_BYTES = 256 * 1024 * 1024
 _OUTPUT_KEPT, _MESSAGE_KEPT = 6000, 2400
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _NOT_STARTED = (126, 127)
 
 
@@ -97,7 +97,7 @@ class Runner:
 
         ended = process.run(
             process.Program(words, worktree, {**environment, "TMPDIR": str(scratch / "t")}),
-            lambda line: lines.append(_COLOUR.sub("", decode(line))),
+            lambda line: lines.append(COLOUR.sub("", decode(line))),
             scratch=scratch,
             deadline=time.monotonic() + seconds,
             most_bytes=_MOST_BYTES,
@@ -133,7 +133,7 @@ class Runner:
             name = self._portable(case.id, scratch)
             seen[name] += 1
             name += f" [{seen[name]}]" * (seen[name] > 1)
-            message = self._portable(_COLOUR.sub("", case.message), scratch)
+            message = self._portable(COLOUR.sub("", case.message), scratch)
             if len(message) > _MESSAGE_KEPT:
                 message = f"{message[: _MESSAGE_KEPT // 2]}\n…\n{message[-_MESSAGE_KEPT // 2 :]}"
             found[name] = Case(name, case.outcome, message)

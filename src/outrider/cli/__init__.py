@@ -17,6 +17,7 @@ _COMMANDS = {
     "find": "find", "symbol": "symbol", "index": "index",
     "explore": "explore", "explorations": "explorations", "plan": "explorations",
     "request": "issues", "discover": "discover", "dismiss": "ledger", "ledger": "ledger", "constitution": "ledger",
+    "specialists": "specialists", "style": "style", "trends": "trends", "validate": "sweeps", "repositories": "sweeps",
     "issues": "issues", "queue": "issues",
     "loop": "loop", "fix": "loop", "run": "loop", "status": "loop", "stop": "loop", "resume": "loop",
     "sandbox": "sandbox", "qa": "sandbox", "promote": "sandbox", "reject": "sandbox", "discard": "sandbox",

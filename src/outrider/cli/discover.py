@@ -10,6 +10,7 @@ from outrider.base.errors import UsageError
 from outrider.cli.options import folder_option, json_option, text_argument
 from outrider.cli.output import interruptible, notify, print_json, print_lines, progress_bar, status_line
 from outrider.cli.research import research_options
+from outrider.cli.specialists import confirmed
 from outrider.discover.order import STAGES, Order, names_in, setting
 from outrider.discover.records import SEVERITIES
 
@@ -61,7 +62,9 @@ def discover(
         options["deduped_in"] = Path(setting("DEDUPED_IN"))
     order = Order(text_argument(words), sources=names_in(research_sources), internet=not no_internet, **options)
     interruptible()
-    cycle = Cycle(order)
+    cycle = Cycle(order)  # it checks the input, before anyone is asked anything
+    if not order.deduped_in and (reach := confirmed(order.reach, order.folder)) != order.reach:
+        cycle = Cycle(order := order._replace(reach=reach))
     with progress_bar() as progress:
         cycle.index(progress)
     with status_line() as show:

@@ -1,6 +1,8 @@
 """`outrider issues`, `queue` and `request`."""
 
 import json
+import os
+import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -10,12 +12,13 @@ import click
 import msgspec
 
 from outrider.base import git
+from outrider.base.config.settings import GITHUB_NAME
 from outrider.base.errors import UsageError
 from outrider.base.text import decode, shorten, well_formed
 from outrider.cli.options import folder_option, issue_number, json_option, open_tracker
 from outrider.cli.output import print_json, print_lines
 from outrider.tracker.admission import Admission
-from outrider.tracker.local import LocalTracker
+from outrider.tracker.base import Tracker
 from outrider.tracker.records import LONGEST_BODY, OPERATOR, Draft, Issue, Review
 
 _STANDING = {"pass": "admitted", "hold": "held", "block": "blocked", "error": "unreviewed", None: "unreviewed"}
@@ -68,7 +71,12 @@ def show(number: int, folder: Path, as_json: bool) -> None:
     tracker = open_tracker(folder)
     _present(tracker, issue := tracker.issue(number), as_json)
     if not as_json:
-        facts = [f"By {issue.author} on {issue.created_at[:10]}", ", ".join(issue.labels), issue.close_reason]
+        facts = [
+            f"By {issue.author} on {issue.created_at[:10]}",
+            ", ".join(issue.labels),
+            issue.close_reason,
+            issue.url,
+        ]
         print_lines([" · ".join(filter(None, facts)), "", *issue.body.rstrip().split("\n")])
 
 
@@ -135,7 +143,7 @@ def reopen(number: int, folder: Path, as_json: bool) -> None:
 @json_option
 def approve(number: int, folder: Path, as_json: bool) -> None:
     """Admit one that is held for a person, as its text stands now."""
-    tracker = open_tracker(folder)
+    tracker = open_tracker(folder, refresh=False)
     Admission(tracker).approve(number)
     _present(tracker, tracker.issue(number), as_json)
 
@@ -146,14 +154,18 @@ def queue() -> None:
 
 
 @queue.command("review-safety")
-@click.option("--repo", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Whose tracker; like -C.")
+@click.option("--repo", default="", metavar="R", help="Whose tracker: a folder, or OWNER/NAME on GitHub.")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Review at most this many.")
 @click.option("--issue", "number", callback=_number, metavar="N", help="Only this one, and not all that are open.")
 @folder_option
 @json_option
-def review_safety(repo: Path | None, limit: int | None, number: int | None, folder: Path, as_json: bool) -> None:
+def review_safety(repo: str, limit: int | None, number: int | None, folder: Path, as_json: bool) -> None:
     """Review issues' text with plain code, and print how many pass, are held or are blocked, as JSON."""
-    admission = Admission(open_tracker(repo or folder))
+    is_folder = not repo or os.path.isdir(repo)
+    if not is_folder and not re.fullmatch(GITHUB_NAME, repo):
+        raise UsageError(f"{shorten(repo, 80)!r} is neither a folder nor OWNER/NAME: correct --repo.")
+    tracker = open_tracker(Path(repo or folder), False) if is_folder else open_tracker(folder, False, repo)
+    admission = Admission(tracker)
     reviews = [admission.review(number)] if number else admission.review_open(limit)
     outcomes = Counter[str](each.outcome for each in reviews)
     counts = {outcome: outcomes[outcome] for outcome in ("pass", "hold", "block", "error")}
@@ -202,7 +214,7 @@ def _record(issue: Issue, review: Review | None) -> dict[str, Any]:
     return dict(msgspec.to_builtins(issue)) | {"admitted": _standing(issue, review) == "admitted", "review": review}
 
 
-def _present(tracker: LocalTracker, issue: Issue, as_json: bool) -> None:
+def _present(tracker: Tracker, issue: Issue, as_json: bool) -> None:
     review = Admission(tracker).standing([issue]).get(issue.number)
     if as_json:
         print_json(_record(issue, review))

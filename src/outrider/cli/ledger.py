@@ -64,7 +64,7 @@ def rebuild(folder: Path, as_json: bool) -> None:
     """Restore the rows of filed proposals from the tracker and git."""
     from outrider.discover.ledger import Ledger
 
-    outcomes = Counter(row.outcome for row in Ledger(open_tracker(folder)).refresh(rebuild=True))
+    outcomes = Counter(row.outcome for row in Ledger(open_tracker(folder, refresh=False)).refresh(rebuild=True))
     if as_json:
         print_json({"rows": outcomes.total(), "outcomes": outcomes})
     else:

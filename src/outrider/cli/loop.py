@@ -1,6 +1,5 @@
 """`outrider loop`, `run`, `fix`, `resume`, `status` and `stop`."""
 
-import math
 import os
 import re
 import signal
@@ -14,9 +13,10 @@ import click
 
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.text import printable, shorten, well_formed
-from outrider.cli.options import folder_option, json_option, text_argument, unconfined_option
+from outrider.cli.options import HOURS, SECONDS, folder_option, json_option, text_argument, unconfined_option
 from outrider.cli.output import interruptible, notify, print_json, print_lines
 from outrider.cli.research import research_options
+from outrider.cli.specialists import confirmed
 from outrider.discover.order import Order, names_in, setting
 
 if TYPE_CHECKING:
@@ -26,16 +26,6 @@ if TYPE_CHECKING:
 Command = Callable[..., None]
 
 _FAILURES = ("researchers_failed", "agents_unavailable", "error")
-
-
-class _Duration(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if math.isnan(number := super().convert(value, param, ctx)):  # which is outside no range
-            self.fail(f"{value} is not a number.", param, ctx)
-        return number
-
-
-_HOURS, _SECONDS = _Duration(min=0, min_open=True, max=1e6), _Duration(min=0, min_open=True, max=86_400)
 
 
 def _tokens(context: click.Context, parameter: click.Parameter, typed: str) -> int:
@@ -65,7 +55,7 @@ _work_options = _stacked(
     ),
     click.option(
         "--budget-hours",
-        type=_HOURS,
+        type=HOURS,
         default=24,
         metavar="H",
         show_default=True,
@@ -99,7 +89,7 @@ _no_internet = click.option("--no-internet", is_flag=True, help="Do not fetch th
 @_sandbox_options
 @_drain_options
 @click.option("--no-initial-handoff", is_flag=True, help="Do not turn the prompt itself into issues first.")
-@click.option("--handoff-timeout-sec", type=_SECONDS, metavar="S", help="For each of its two steps; 900 unless set.")
+@click.option("--handoff-timeout-sec", type=SECONDS, metavar="S", help="For each of its two steps; 900 unless set.")
 @click.option("--once", is_flag=True, help="Only research and file, once, and print JSON for a scheduler.")
 @research_options
 @_work_options
@@ -124,9 +114,10 @@ def loop(
         return
     skips = _variable("SKIP_INITIAL_HANDOFF").lower() not in ("", "0", "false", "no", "off")
     try:
-        seconds = handoff_timeout_sec or _SECONDS(_variable("HANDOFF_TIMEOUT_SEC") or 900)
+        seconds = handoff_timeout_sec or SECONDS(_variable("HANDOFF_TIMEOUT_SEC") or 900)
     except click.BadParameter as error:
         raise UsageError(f"HANDOFF_TIMEOUT_SEC must be a number of seconds: {error.message}") from None
+    options["reach"] = confirmed(options["reach"], options["folder"])
     _start(command="loop", handoff=not (no_initial_handoff or skips), handoff_seconds=seconds, **options)
 
 

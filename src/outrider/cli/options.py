@@ -1,9 +1,10 @@
 """Options and arguments that commands share."""
 
+import math
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,7 +13,7 @@ from outrider.base.text import decode, shorten
 from outrider.find.request import LARGEST_QUERY
 
 if TYPE_CHECKING:
-    from outrider.tracker.local import LocalTracker
+    from outrider.tracker.base import Tracker
 
 folder_option = click.option(
     "-C",
@@ -26,22 +27,39 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 unconfined_option = click.option("--unconfined", is_flag=True, help="Let agents and tests run with all your rights.")
 
 
+class _Duration(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):  # which is outside no range
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+HOURS, SECONDS = _Duration(min=0, min_open=True, max=1e6), _Duration(min=0, min_open=True, max=86_400)
+
+
 def issue_number(typed: str) -> int:
     if not re.fullmatch(r"#?0*[1-9][0-9]{0,8}", typed.strip()):
         raise UsageError(f"{shorten(typed, 40)!r} is no issue's number: `outrider issues list` shows them.")
     return int(typed.strip().lstrip("#"))
 
 
-def open_tracker(folder: Path) -> "LocalTracker":
+def open_tracker(folder: Path, refresh: bool = True, on_github: str = "") -> "Tracker":
+    """`on_github` names a repository there, in place of the config's tracker."""
+    from msgspec.structs import replace
+
     from outrider.base.config import load_config
     from outrider.base.repository import Repository
     from outrider.cli.output import notify
-    from outrider.tracker.local import LocalTracker
+    from outrider.tracker.choice import tracker_for
 
     config = load_config(repository := Repository.at(folder))
     for warning in config.warnings:
         notify(warning)
-    return LocalTracker(repository, config.settings.tracker)
+    settings = config.settings.tracker
+    tracker = tracker_for(repository, replace(settings, kind="github", repository=on_github) if on_github else settings)
+    if refresh:
+        tracker.refresh()
+    return tracker
 
 
 def text_argument(words: tuple[str, ...]) -> str:

@@ -148,7 +148,7 @@ def discard(yes: bool, folder: Path, as_json: bool) -> None:
         return
     print_lines([f"{own.branch} is discarded." + f" Its commits are kept at {done.backup}." * bool(done.backup)])
     print_lines([f"Open again: {', '.join(f'issue {each}' for each in done.reopened)}."] * bool(done.reopened))
-    print_lines(["Its copy on the remote is left as it is."] * site.settings.loop.push)
+    print_lines(["Its copy on the remote is left as it is."] * (site.settings.loop.push and own.tracker == "local"))
 
 
 @contextmanager

@@ -10,16 +10,14 @@ import msgspec
 from msgspec.structs import replace
 
 from outrider.agents.panel import Panel
-from outrider.agents.prompts import Prompts
-from outrider.agents.roster import Roster
-from outrider.agents.spending import Spending
 from outrider.agents.workspace import Workspace
 from outrider.base.config import Config, load_config
 from outrider.base.config.settings import Settings
-from outrider.base.errors import GuardError, UsageError
+from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.repository import Repository
 from outrider.base.text import well_formed
 from outrider.discover import filing, memory, research
+from outrider.discover.convening import convene
 from outrider.discover.files import Files
 from outrider.discover.filters import keep
 from outrider.discover.filters.constitution import constitution_text, fixed_objection
@@ -35,12 +33,14 @@ from outrider.discover.funnel import Funnel
 from outrider.discover.inquiry import Inquiry
 from outrider.discover.intake import Intake
 from outrider.discover.ledger import Ledger, weights
-from outrider.discover.order import Order, Tuning
+from outrider.discover.order import Order, Tuning, hosts_in
 from outrider.discover.records import Discovery, Proposal, Research
 from outrider.discover.skeptics import choose_skeptic
+from outrider.discover.specialists.suggesting import lined_up
+from outrider.discover.style.proof import Prover
 from outrider.discover.wire import read_answer, read_json
 from outrider.index.store import Progress, read_index
-from outrider.tracker.local import LocalTracker
+from outrider.tracker.choice import tracker_for
 
 ALL_FAILED = "code_health:explore_all_researchers_failed"
 UNVERIFIED = "code_health:explore_verify_noop"
@@ -60,12 +60,14 @@ class Cycle:
         self._settings, self._warnings = config.settings, list(config.warnings)
         self._most = self._settings.discover.max_issues_per_round if order.most is None else order.most
         self._files = Files(self._repository.root)
-        self._tracker = LocalTracker(self._repository, self._settings.tracker)
+        self._tracker = tracker_for(self._repository, self._settings.tracker)
         self._ledger = Ledger(self._tracker)
         try:
-            self._researchers = [] if order.deduped_in else research.roster(order.sources, self._settings)
+            wanted = (order.sources, self._settings, order.reach.userspace)
+            self._researchers = [] if order.deduped_in else research.roster(*wanted)
         except UsageError as error:  # it may be one that the config names, and that lacks trust
             raise UsageError(" ".join([str(error), *([] if config.is_trusted else self._warnings[-1:])])) from None
+        self._allowlist = order.reach.allowlist or hosts_in(self._settings.discover.internet_allowlist)
         self._funnel = Funnel()
         self._intake = Intake(self._files, self._settings.discover.exclude, order.since, self._funnel)
         self._constitution = constitution_text(self._repository)
@@ -80,6 +82,7 @@ class Cycle:
     def run(self, on_step: Callable[[str], None], panel: Panel | None = None) -> Discovery:
         """A loop brings its own panel, with its own budget."""
         self._on_step = on_step
+        self._refresh_issues()
         self.round = memory.begin_round(self._repository)
         self._scoring = Scoring(weights(self._ledger.refresh()))
         with nullcontext(panel.workspace) if panel else Workspace(self._settings.confinement.enabled) as workspace:
@@ -100,6 +103,7 @@ class Cycle:
 
     def take_over(self, answer: Any) -> Discovery:
         """The JSON of a cycle that another program ran. Raises ValueError if it is none."""
+        self._refresh_issues()
         self.round = memory.begin_round(self._repository)
         proposals, invalid = read_answer(answer, "unknown", self._files.cleaner)
         is_closed = answer.get("failclosed") is True or answer.get("verify_mode") == "no-op-unverified"
@@ -135,12 +139,20 @@ class Cycle:
             )
         return replace(found, filed=tuple(filing.file_all(found.proposals, self._tracker, self.round, self._began_ns)))
 
+    def _refresh_issues(self) -> None:
+        try:
+            self._tracker.refresh()
+        except OutriderError as error:
+            if self._order.file:
+                raise
+            self._warnings.append(f"{error} Until then, the issues count as they were last seen.")
+
     def _finalize(self, proposals: list[Proposal]) -> list[Proposal]:
         counted = self._funnel.counted
         proposals = counted("proposals_after_gap_confirm", self._confirm(proposals))
         proposals = self._desaturate(proposals)
         proposals = counted("proposals_after_constitution", self._apply_fixed_rules(proposals))
-        proposals = counted("proposals_after_verify", self._verify(proposals))
+        proposals = counted("proposals_after_verify", self._verify(self._prove_style(proposals)))
         proposals = counted("proposals_after_roi", keep(proposals, roi_objection, self._funnel.drop("roi")))
         proposals = ranked(map(self._scoring.scored, synthesize(proposals, self._files, self._panel)))
         self._funnel.counts["structural_fixes"] = sum(bool(each.instances) for each in proposals)
@@ -153,19 +165,22 @@ class Cycle:
         return proposals[: self._most]
 
     def _convene(self, workspace: Workspace) -> Panel:
-        repository, warn = self._repository, self._warnings.append
-        roster = Roster(self._settings, repository.root)
-        self._warnings += [f"{name} is not used: {why}." for name in roster.wanted if (why := roster.why_not(name))]
-        limit = self._order.budget_tokens or self._settings.discover.budget_tokens
-        spending = Spending(limit, repository, f"round {self.round}")
-        prompts = Prompts(repository, self._settings.explore.fallback_on_error, warn)
-        return Panel(roster.in_use.values(), repository.root, workspace, spending, prompts, warn)
+        run, budget = f"round {self.round}", self._order.budget_tokens
+        return convene(self._repository, self._settings, workspace, run, self._warnings.append, budget)
 
     def _research(self) -> list[Proposal]:
-        settings, waiting = self._settings.discover, [each.name for each in self._researchers]
-        settings = replace(settings, internet=settings.internet and self._order.internet)
+        order, settings = self._order, self._settings.discover
+        specialists = lined_up(order.reach.lineup, settings, self._repository, self._panel)
+        by_name = {each.name: each for each in (*map(research.specialist, specialists), *self._researchers)}
+        names = dict.fromkeys([*(each.name for each in self._researchers), *by_name])
+        researchers, waiting = [by_name[name] for name in names], list(names)
         inquiry = Inquiry(
-            str(self._repository.root), well_formed(self._order.prompt).strip(), settings, visit=self._order.visit
+            str(self._repository.root),
+            well_formed(order.prompt).strip(),
+            replace(settings, internet=settings.internet and order.internet, internet_allowlist=self._allowlist),
+            visit=order.visit,
+            checks=order.checks,
+            is_named=bool(order.sources or settings.research_sources),
         )
 
         def on_done(name: str, report: Research) -> None:
@@ -173,7 +188,7 @@ class Cycle:
             self._on_step(f"Researching: {', '.join(waiting)}" if waiting else "Checking the evidence")
 
         self._on_step(f"Researching: {', '.join(waiting)}")
-        harvests = research.research(self._researchers, inquiry, self._panel, on_done)
+        harvests = research.research(researchers, inquiry, self._panel, on_done)
         self._found["researchers"] = reports = {name: each.report for name, each in harvests.items()}
         self._warnings += [
             f"{name} failed: {each.reason}." for name, each in reports.items() if each.status == "failed"
@@ -219,6 +234,17 @@ class Cycle:
     def _apply_fixed_rules(self, proposals: list[Proposal]) -> list[Proposal]:
         least = self._tuning.min_confidence
         return keep(proposals, lambda each: fixed_objection(each, least), self._funnel.drop("constitution"))
+
+    def _prove_style(self, proposals: list[Proposal]) -> list[Proposal]:
+        # A loop's worktree holds code that agents wrote, and none of the app's packages.
+        checkout = self._repository.primary if self._order.visit else self._repository.root
+        prover = Prover(self._repository, checkout, self._settings.style, self._tuning.style_proof_cmd, self._panel)
+        standing, refuted = prover.sift(proposals, self.round, self._files)
+        self._ledger.record_verdicts(self.round, refuted, ())
+        self._funnel.counts["proposals_refuted"] += len(refuted)
+        for each in refuted:
+            self._funnel.drop("style-proof")(each, f"refuted: {each.reason}")
+        return standing
 
     def _verify(self, proposals: list[Proposal]) -> list[Proposal]:
         if not self._skeptic:

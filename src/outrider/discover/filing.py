@@ -16,24 +16,26 @@ from outrider.discover.filters.patterns import structural
 from outrider.discover.ledger import Ledger
 from outrider.discover.memory import ID_LENGTH, dismissals
 from outrider.discover.records import SEVERITIES, Filed, Proposal
+from outrider.discover.style.records import PROOF_KEY
 from outrider.explore.markdown import code, prose
 from outrider.tracker.admission import Admission
-from outrider.tracker.local import LocalTracker
+from outrider.tracker.base import Tracker
 from outrider.tracker.records import AUTO_IMPLEMENT, LONGEST_BODY, OUTRIDER, Draft, Issue, Origin
 
 _CONTEXT = {"small": "ctx:32k", "medium": "ctx:64k", "large": "ctx:120k"}
 _WITH_CODE = 10  # instances of a structural fix
 
 
-def settled(tracker: LocalTracker) -> Settled:
+def settled(tracker: Tracker) -> Settled:
     return Settled(tracker.issues(), Ledger(tracker).refresh(), dismissals(tracker.repository))
 
 
-def file_all(proposals: Sequence[Proposal], tracker: LocalTracker, number: int, began_ns: int) -> list[Filed]:
+def file_all(proposals: Sequence[Proposal], tracker: Tracker, number: int, began_ns: int) -> list[Filed]:
     """`number` is the round's. Each proposal is checked once more against the tracker and the files as they are now."""
     files, found = Files(tracker.repository.root), []
     with FolderLock(tracker.repository.own()) as lock:  # two cycles may have found the same
         lock.take(alone=True)
+        tracker.refresh()
         known = settled(tracker)
         for proposal in proposals:
             parts = proposal.instances or (proposal,)
@@ -54,23 +56,27 @@ def _staleness(proposal: Proposal, files: Files, began_ns: int) -> str:
     return gap_objection(proposal, files, ()).reason
 
 
-def _file(proposal: Proposal, shown_as: str, tracker: LocalTracker, number: int) -> Filed:
-    for _ in range(2):
-        try:
-            issue = _create(proposal, tracker, number)
-            break
-        except OutriderError as error:
-            problem = str(error)
-    else:
-        return Filed(shown_as, proposal.title, None, reason=problem)
+def _file(proposal: Proposal, shown_as: str, tracker: Tracker, number: int) -> Filed:
+    try:
+        issue = filed(tracker, draft_of(proposal, number), f"round {number} {proposal.fingerprint}", proposal.adopts)
+    except OutriderError as error:
+        return Filed(shown_as, proposal.title, None, reason=str(error))
     review = Admission(tracker).review(issue.number)
     return Filed(shown_as, issue.title, issue.number, review.outcome, "; ".join(review.reasons))
 
 
-def _create(proposal: Proposal, tracker: LocalTracker, number: int) -> Issue:
-    if proposal.adopts:
-        return tracker.adopt(proposal.adopts, labels(proposal), origin_of(proposal, number))
-    return tracker.create(draft_of(proposal, number), key=f"round {number} {proposal.fingerprint}")
+def filed(tracker: Tracker, draft: Draft, key: str, adopts: int = 0) -> Issue:
+    """A failure is tried once more."""
+
+    def attempt() -> Issue:
+        return (
+            tracker.adopt(adopts, draft.labels, draft.origin) if adopts and draft.origin else tracker.create(draft, key)
+        )
+
+    try:
+        return attempt()
+    except OutriderError:
+        return attempt()
 
 
 def draft_of(proposal: Proposal, number: int) -> Draft:
@@ -132,5 +138,7 @@ def _evidence(proposal: Proposal, in_full: bool) -> Iterator[str]:
         if place.code.strip():
             fence = fence_for(place.code)
             yield f"{code(f'{place.path}:{place.start}')}\n{fence}\n{place.code}\n{fence}"
+    if proof := proposal.extra.get(PROOF_KEY):
+        yield f"Proof: {prose(str(proof), 400)}"
     if in_full and proposal.gap_check:
         yield f"The gap is open while this holds: {code(json.dumps(proposal.gap_check, ensure_ascii=False))}"

@@ -9,6 +9,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from outrider.base.config.settings import DiscoverSettings
+from outrider.checks.records import Checked
 from outrider.discover.syntax import FAMILIES, Tree
 from outrider.index.graph import Graph
 from outrider.index.imports.paths import folder_of, name_of
@@ -89,6 +90,8 @@ class Inquiry(Struct):
     settings: DiscoverSettings = DiscoverSettings()
     notes: list[str] = []  # for the user: what could not be checked, and why
     visit: int = 0  # as in an Order
+    checks: tuple[Checked, ...] = ()
+    is_named: bool = False  # the researchers were chosen by name
 
     @property
     def root(self) -> Path:

@@ -14,7 +14,7 @@ from outrider.base.state import reading, transaction
 from outrider.base.text import decode
 from outrider.discover.records import Proposal
 from outrider.discover.researchers import BUILT_IN, prior
-from outrider.tracker.local import LocalTracker
+from outrider.tracker.base import Tracker
 from outrider.tracker.records import Issue, Origin
 
 Outcome = Literal["pending", "merged_clean", "qa_failed", "reverted", "stalled", "abandoned", "refuted"]
@@ -42,7 +42,7 @@ class Row(Struct, frozen=True):
 
 
 class Ledger:
-    def __init__(self, tracker: LocalTracker) -> None:
+    def __init__(self, tracker: Tracker) -> None:
         self._tracker, self._repository = tracker, tracker.repository
 
     def rows(self) -> list[Row]:
@@ -60,21 +60,24 @@ class Ledger:
 
     def refresh(self, rebuild: bool = False) -> list[Row]:
         """Brings the rows of issues up to what the tracker and git say. Refutations are known only here, and stay."""
+        if rebuild:
+            self._tracker.refresh(whole=True)
         issues = [(issue, issue.origin) for issue in self._tracker.issues() if issue.origin]
         if not issues and not rebuild:
             return self.rows()
-        before = {} if rebuild else {row.issue: row for row in self.rows()}
         history = _History(self._tracker, min((origin.filed_at for _, origin in issues), default=timestamp()))
+        prefix = f"{self._tracker.name} issue "
         with transaction(self._repository) as db:
             if rebuild:
-                db.execute("DELETE FROM ledger WHERE outcome != 'refuted'")
+                db.execute("DELETE FROM ledger WHERE instr(key, ?) = 1", (prefix,))
+            before = {key: Row(*values) for key, *values in db.execute("SELECT * FROM ledger")}
             for issue, origin in issues:
                 outcome, reason = history.fate(issue)
-                old = before.get(issue.number)
-                row = replace(old or _opening(issue, origin), outcome=outcome, reason=reason)
+                old = before.get(key := f"{prefix}{issue.number}")
+                row = replace(old or _opening(issue, origin), outcome=outcome, reason=reason, pr=issue.pr)
                 if row != old:
                     row = replace(row, ts=timestamp()) if old else row
-                    db.execute(_WRITE, (f"issue {issue.number}", *astuple(row)))
+                    db.execute(_WRITE, (key, *astuple(row)))
         return self.rows()
 
 
@@ -101,7 +104,7 @@ def _opening(issue: Issue, origin: Origin) -> Row:
 class _History:
     """The commits on any branch that fix an issue or revert another."""
 
-    def __init__(self, tracker: LocalTracker, since: str) -> None:
+    def __init__(self, tracker: Tracker, since: str) -> None:
         self._fixes: dict[int, str] = {}
         self._reverts: dict[str, str] = {}
         root = tracker.repository.root

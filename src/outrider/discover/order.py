@@ -1,16 +1,30 @@
 """What a caller asks of `discover`, and the settings that come from the environment."""
 
 import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
+from outrider.checks.records import Checked
+from outrider.discover.specialists.records import Lineup
 
 STAGES = ("dedup", "finalize", "full")
 PREFIXES = ("OUTRIDER_", "AUTOSPEC_EXPLORE_")
 
 _LONGEST_PROMPT = 20_000
+
+
+class Reach(Struct, frozen=True):
+    """Who and what a cycle may draw on, beside its researchers."""
+
+    lineup: Lineup = Lineup()
+    allowlist: tuple[str, ...] = ()  # empty leaves it to the config
+    userspace: bool = True
 
 
 class Order(NamedTuple):
@@ -27,8 +41,11 @@ class Order(NamedTuple):
     allow_unverified: bool = False
     unattended: bool = False  # nothing unverified comes through
     visit: int = 0  # a loop's count of its rounds; with it, an agent reads no source again that has not changed
+    reach: Reach = Reach()
+    checks: tuple[Checked, ...] = ()  # of a loop's validation sweep
 
     def check(self) -> None:
+        self.reach.lineup.check()
         if len(self.prompt) > _LONGEST_PROMPT or "\0" in self.prompt:
             raise UsageError(f"The prompt must be text of at most {_LONGEST_PROMPT:,} characters: shorten it.")
         if (self.most or 0) < 0 or (self.budget_tokens is not None and self.budget_tokens < 1):
@@ -50,6 +67,8 @@ class Tuning(NamedTuple):
     verify_cmd: str
     verify_verdicts: str
     autonomous: bool
+    style_proof_cmd: str
+    trend_min_recurrence: int
 
     @classmethod
     def from_environment(cls) -> "Tuning":
@@ -61,6 +80,8 @@ class Tuning(NamedTuple):
             setting("VERIFY_CMD"),
             setting("VERIFY_VERDICTS"),
             setting("AUTONOMOUS").lower() not in ("", "0", "false", "no", "off"),
+            setting("STYLE_PROOF_CMD"),
+            least_recurrence(),
         )
 
 
@@ -73,11 +94,28 @@ def names_in(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(text.lower().replace(",", " ").split()))
 
 
+def hosts_in(typed: Iterable[str]) -> tuple[str, ...]:
+    """An address stands for its host."""
+    hosts = []
+    for each in names_in(",".join(typed)):
+        if not (found := re.fullmatch(r"(?:https?://)?(?:\*?\.)?([\w.-]*\w|\[[\da-f:]+\])\.?(?::\d+)?/?", each)):
+            raise UsageError(f"{shorten(each, 60)!r} in the internet allowlist is no host: write it as example.org.")
+        hosts.append(found[1].strip("[]"))
+    return tuple(hosts)
+
+
 def for_commands(**settings: str) -> dict[str, str]:
     """The environment, with these settings and those that the user made in both spellings."""
     made = {name.upper(): setting(name.upper()) for name in Tuning._fields if setting(name.upper())}
     both = {prefix + name: value for prefix in PREFIXES for name, value in (made | settings).items()}
     return dict(os.environ) | both
+
+
+def least_recurrence() -> int:
+    typed = setting("TREND_MIN_RECURRENCE") or os.environ.get("AUTOSPEC_TREND_MIN_RECURRENCE", "").strip() or "2"
+    if not re.fullmatch(r"0*[1-9][0-9]{0,8}", typed):
+        raise UsageError(f"OUTRIDER_TREND_MIN_RECURRENCE must be a whole number from 1 up, not {shorten(typed, 40)!r}.")
+    return int(typed)
 
 
 def _fraction(name: str, default: float) -> float:

@@ -9,6 +9,7 @@ from outrider.base.text import shorten
 from outrider.discover.files import Files
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.records import Discovery, Filed, Location, Proposal
+from outrider.discover.style.records import PROOF_KEY
 from outrider.find.wording import counted
 
 _WIDTH = 110
@@ -25,6 +26,7 @@ _DROPPED_AS = {
     "evidence": "with false evidence",
     "saturation": "held back for variety",
     "constitution": "against the constitution",
+    "style-proof": "with no proof in a browser",
     "verify": "not verified",
     "no-verdict": "with no verdict",
     "waiting": "waiting for a skeptic",
@@ -103,6 +105,7 @@ def _evidence(proposal: Proposal, files: Files, is_instance: bool) -> Iterator[L
     yield from _wrapped("", shorten(evidence, 1200))
     if others := [_cited(each) for each in proposal.locations[1:] if f"{each.path}:{each.start}" not in evidence]:
         yield from _wrapped("See also: ", ", ".join(others[:_OTHER_PLACES]) + ", …" * (len(others) > _OTHER_PLACES))
+    yield from _wrapped("Proof: ", str(proposal.extra.get(PROOF_KEY, "")))
     yield from _wrapped("Fix: ", proposal.next_step if is_instance else "")
 
 

@@ -6,27 +6,29 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import as_completed
 from difflib import get_close_matches
+from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any, NamedTuple
 
 import msgspec
 
 from outrider.agents.panel import Panel
-from outrider.agents.records import AgentError
 from outrider.base.config.settings import ResearcherSettings, Settings
-from outrider.base.errors import UsageError
+from outrider.base.errors import OutriderError, UsageError
 from outrider.base.text import shorten
 from outrider.discover.cleaning import Cleaner
 from outrider.discover.commands import CommandFailed, output_of
 from outrider.discover.inquiry import Inquiry, Skipped
 from outrider.discover.order import for_commands, names_in
 from outrider.discover.records import Dropped, Proposal, Research
-from outrider.discover.researchers import BUILT_IN, ENTRY_POINTS
-from outrider.discover.researchers.source_analysis import NAME, analyse
+from outrider.discover.researchers import BUILT_IN, ENTRY_POINTS, TRENDS, module_of, source_analysis
+from outrider.discover.specialists.records import SOURCE_PREFIX, Specialist
+from outrider.discover.trends.ledger import trend_ledger
 from outrider.discover.wire import parse_json, read_answer
 
 _WORKER = (sys.executable, "-P", "-m", "outrider.discover.worker")
 _OWN_SECONDS, _OUTSIDE_SECONDS = 600, 120
+_AT_ONCE = 17
 
 
 class Researcher(NamedTuple):
@@ -34,6 +36,8 @@ class Researcher(NamedTuple):
     command: tuple[str, ...]
     seconds: int
     is_built_in: bool
+    specialist: Specialist | None = None
+    excuse: str = ""  # why it is skipped
 
 
 class Harvest(NamedTuple):
@@ -42,15 +46,20 @@ class Harvest(NamedTuple):
     invalid: Sequence[Dropped] = ()
 
 
-def roster(wanted: Sequence[str], settings: Settings) -> list[Researcher]:
+def roster(wanted: Sequence[str], settings: Settings, userspace: bool) -> list[Researcher]:
     """A command in the config comes before an entry point or a built-in researcher of its name."""
     commands: dict[str, tuple[str, ...]] = {
         each.name.lower(): (*_WORKER, "--entry-point", each.name) for each in entry_points(group=ENTRY_POINTS)
     }
     commands |= {name: each.command for name, each in settings.researchers.items() if each.command}
     known = list(dict.fromkeys([*BUILT_IN, *commands]))
+    unwanted = {name for name in TRENDS if name.startswith("userspace-")}
+    unwanted = unwanted if not userspace or settings.discovery.userspace.opt_out else set()
+    dormant = (unwanted if trend_ledger().exists() else TRENDS.keys()) - commands.keys()
     chosen = []
-    for name in names_in(",".join(wanted or settings.discover.research_sources)) or known:
+    for name in names_in(",".join(wanted or settings.discover.research_sources)) or [
+        e for e in known if e not in dormant
+    ]:
         if name not in known:
             nearest = "".join(f" (the nearest is {each})" for each in get_close_matches(name, known, n=1))
             raise UsageError(f"There is no researcher {shorten(name, 60)}{nearest}: choose from {', '.join(known)}.")
@@ -59,14 +68,19 @@ def roster(wanted: Sequence[str], settings: Settings) -> list[Researcher]:
         if name in commands:
             chosen.append(Researcher(name, commands[name], seconds or _OUTSIDE_SECONDS, False))
         else:
-            chosen.append(Researcher(name, (*_WORKER, name), seconds or _OWN_SECONDS, True))
+            excuse = "userspace sources are turned off" * (name in unwanted)
+            chosen.append(Researcher(name, (*_WORKER, name), seconds or _OWN_SECONDS, True, None, excuse))
     return chosen
+
+
+def specialist(chosen: Specialist) -> Researcher:
+    return Researcher(SOURCE_PREFIX + chosen.slug, (), 0, True, chosen)
 
 
 def research(
     researchers: Sequence[Researcher], inquiry: Inquiry, panel: Panel, on_done: Callable[[str, Research], None]
 ) -> dict[str, Harvest]:
-    with panel.pool(len(researchers)) as pool:
+    with panel.pool(min(len(researchers), _AT_ONCE)) as pool:
         running = {pool.submit(_harvest, each, inquiry, panel): each.name for each in researchers}
         for future in as_completed(running):
             on_done(running[future], future.result().report)
@@ -85,8 +99,8 @@ def _harvest(researcher: Researcher, inquiry: Inquiry, panel: Panel) -> Harvest:
         proposals, invalid = read_answer(answer, researcher.name, cleaner)
     except Skipped as reason:
         return Harvest(report("skipped", str(reason)))
-    except (CommandFailed, AgentError) as error:
-        return Harvest(report("failed", str(error)))
+    except (CommandFailed, OutriderError) as error:
+        return Harvest(report("failed", str(error).removesuffix(".")))
     except ValueError as error:
         return Harvest(report("failed", f"what it printed is not a researcher's JSON ({error})"))
     if isinstance(reason_given := answer.get("skipped"), str) and not proposals:
@@ -97,8 +111,12 @@ def _harvest(researcher: Researcher, inquiry: Inquiry, panel: Panel) -> Harvest:
 
 
 def _answer(researcher: Researcher, inquiry: Inquiry, panel: Panel) -> Any:
-    if researcher.is_built_in and researcher.name == NAME:  # it shares the cycle's agents and budget
-        return analyse(inquiry, panel)
+    if researcher.excuse:
+        raise Skipped(researcher.excuse)
+    if researcher.specialist:
+        return source_analysis.research(inquiry, panel, researcher.specialist)
+    if researcher.is_built_in and BUILT_IN[researcher.name].asks_agents:
+        return import_module(module_of(researcher.name)).research(inquiry, panel)
     internet = inquiry.settings.internet
     environment = for_commands(PROMPT=inquiry.prompt, NO_INTERNET="0" if internet else "1")
     command = [os.path.expanduser(researcher.command[0]), *researcher.command[1:]]

@@ -12,6 +12,8 @@ from outrider.base.errors import UsageError
 from outrider.base.text import decode, shorten
 from outrider.discover.cleaning import Cleaner
 from outrider.discover.records import Discovery, Dropped, Proposal
+from outrider.discover.specialists.records import SOURCE_PREFIX
+from outrider.discover.style.records import PROOF_KEY
 
 MOST_BYTES = 32 * 1024 * 1024
 MOST_PROPOSALS = 10_000
@@ -19,7 +21,7 @@ MOST_PROPOSALS = 10_000
 _FIELDS = {field.name: field for field in msgspec.structs.fields(Proposal)}
 _CORE = {"title", "evidence", "estimated_complexity", "confidence", "source", "severity", "named_consumer", "rule"}
 # A researcher can't give itself a verdict or a score.
-_OF_THE_CYCLE = {"norm_title", "fingerprint", "score", "verdict", "reason"}
+_OF_THE_CYCLE = {"norm_title", "fingerprint", "score", "verdict", "reason", PROOF_KEY}
 _OF_STRUCTURAL_FIXES = {"instances", "fingerprints", "gap_checks"}
 _CHOICES = ("estimated_complexity", "severity", "source")
 
@@ -32,13 +34,13 @@ def parse_json(data: bytes) -> Any:
         raise ValueError("it is nested too deeply") from None
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, most_bytes: int = MOST_BYTES) -> Any:
     """The path - is standard input."""
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-        if len(data) > MOST_BYTES:
-            raise UsageError(f"{path} is over the limit of {MOST_BYTES >> 20} MB: split it.")
+            data = file.read(most_bytes + 1)
+        if len(data) > most_bytes:
+            raise UsageError(f"{path} is over the limit of {most_bytes >> 20} MB: split it.")
         return parse_json(data)
     except OSError as error:
         raise UsageError(f"{path} can't be read ({error.strerror}): name a file that exists.") from None
@@ -73,6 +75,8 @@ def _proposal(item: Any, source: str) -> Proposal:
     known = {key: value for key, value in known.items() if value is not None}
     known["source"] = known.get("source") or source
     known |= {key: known[key].strip().lower() for key in _CHOICES if isinstance(known.get(key), str)}
+    if str(known["source"]).startswith(SOURCE_PREFIX) and "severity" not in known:
+        raise msgspec.ValidationError("a specialist must give a severity")
     known |= {key: " ".join(known[key].split()) for key in ("title", "rule") if isinstance(known.get(key), str)}
     return msgspec.convert(known | {"extra": dict(sorted(given.items()))}, Proposal)
 

@@ -10,14 +10,15 @@ from pathlib import Path
 import msgspec
 
 from outrider.discover.inquiry import Inquiry, Skipped
-from outrider.discover.researchers import ENTRY_POINTS
+from outrider.discover.researchers import ENTRY_POINTS, TRENDS, module_of
 
 
 def _built_in(name: str) -> object:
     inquiry = msgspec.json.decode(sys.stdin.buffer.read(), type=Inquiry)
-    researcher = import_module(f"outrider.discover.researchers.{name.replace('-', '_')}")
+    module = import_module(module_of(name))
     try:
-        found = [msgspec.to_builtins(each) for each in researcher.research(inquiry)]
+        proposals = module.research(inquiry, name) if name in TRENDS else module.research(inquiry)
+        found = [msgspec.to_builtins(each) | {"extra": None} | each.extra for each in proposals]
     except Skipped as reason:
         return {"proposals": [], "skipped": str(reason)}
     return {"proposals": [{key: each[key] for key in each if each[key]} for each in found], "notes": inquiry.notes}

@@ -3,11 +3,11 @@
 from outrider.base.text import shorten
 from outrider.explore.spec import outline
 from outrider.tracker.admission import Admission
-from outrider.tracker.local import LocalTracker
+from outrider.tracker.base import Tracker
 from outrider.tracker.records import AUTO_IMPLEMENT, LONGEST_BODY, Draft, Issue
 
 
-def file_request(tracker: LocalTracker, typed: str, title: str = "") -> Issue:
+def file_request(tracker: Tracker, typed: str, title: str = "") -> Issue:
     """Asking again for the same exploration and title gives the same issue."""
     found = outline(tracker.repository, typed, most_findings=LONGEST_BODY // 2)
     title = shorten(title or found.title, 200)

@@ -51,7 +51,7 @@ class Backlog:
         issue, store = self.issues.get(number), self._site.store
         if not issue or issue.state == "open" or issue.setback:
             return False
-        others = [each for each in store.all(Sandbox) if each.state == "open" and each.key != self._sandbox.key]
+        others = [each for each in self._site.sandboxes() if each.state == "open" and each.key != self._sandbox.key]
         is_elsewhere = any(e.commit == issue.commit and not e.is_promoted for o in others for e in store.all(Work, o))
         return not is_elsewhere or self._site.objects.has(
             self._site.refs.branch(self._sandbox.branch), issue.commit or ""

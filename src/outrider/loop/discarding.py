@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from outrider.discover.ledger import Ledger
+from outrider.loop.hub import hub_for
 from outrider.loop.records import Round, Sandbox, Work
 from outrider.loop.site import Site
 from outrider.loop.taken import unreviewed
@@ -24,6 +25,8 @@ def discard(site: Site, sandbox: Sandbox) -> Discarded:
     if last := head or site.objects.commit_of(sandbox.head):
         site.refs.keep(backup, last)
     reopened = _abandon_issues(site, sandbox)
+    if hub := hub_for(site, sandbox):
+        hub.take_down(last)
     if head:
         site.refs.move(ref, sandbox.base, head, "")
     site.store.update(sandbox, state="discarded")
@@ -41,6 +44,7 @@ def give_up(site: Site, sandbox: Sandbox) -> None:
 
 def _abandon_issues(site: Site, sandbox: Sandbox) -> list[int]:
     tracker, works = site.tracker, site.store.all(Work, sandbox)
+    tracker.refresh()
     taken = {each.issue for each in works if each.state == "merged"} - {e.issue for e in unreviewed(site, sandbox)}
     commits = {each.commit for each in works if each.commit}
     filed = {number for each in site.store.all(Round, sandbox) for number in each.issues}

@@ -15,6 +15,7 @@ from outrider.loop import sandbox as sandboxes
 from outrider.loop.backlog import Backlog
 from outrider.loop.crew import doubled
 from outrider.loop.filing import origin_for
+from outrider.loop.hub import Hub, hub_for
 from outrider.loop.proofs import is_about_removal, kind_of
 from outrider.loop.records import ATTEMPTS, Entry, Phase, Progress, Run, Sandbox, Work
 from outrider.loop.refs import work_ref
@@ -32,10 +33,12 @@ class Drain:
     def __init__(self, site: Site, run: Run, watch: Watch, turn: str) -> None:
         self._site, self._store, self._run, self._watch, self._turn = site, site.store, run, watch, turn
         self._sandbox = site.store.get(Sandbox, run.sandbox)
+        self._hub = hub_for(site, self._sandbox)
 
     def plan(self, running: Collection[str], halt: Halt | None) -> tuple[list[Attempt], Halt | None]:
         """The tasks to start now, and why some could not. Past a cap, approved work still merges: that is free."""
-        head = sandboxes.working_head(self._site, self._sandbox)
+        self._site.tracker.refresh()
+        head = sandboxes.present_head(self._site, self._sandbox)
         present = (each for each in self._store.all(Work, self._sandbox) if each.key == self._key(each.issue))
         works = {each.issue: self._reconciled(each, head) for each in present}
         backlog, jobs = Backlog(self._site, self._sandbox), list[Attempt]()
@@ -189,33 +192,55 @@ class Drain:
         return replace(work, state=state, feedback=setback.reason)
 
     def _merged(self, work: Work, job: Attempt, result: Result) -> Work:
-        site, head = self._site, sandboxes.working_head(self._site, self._sandbox)
-        if not site.objects.has(head, result.commit):
-            backlog = Backlog(site, self._sandbox)
-            issue = backlog.issues[work.issue]
-            if obstacle := backlog.obstacle(issue) or "its text was changed" * (issue.text_hash != work.text_hash):
-                site.say(f"Issue {work.issue} is not merged, as {obstacle}.")
-                return work
-            if head != job.head:  # the operator has moved it, so it is gated again
-                return work
-            self._store.update(work, commit=result.commit, proof=result.proof)
-            try:
-                sandboxes.advance(site, self._sandbox, result.commit)
-            except GuardError:
-                self._store.put(work)
-                raise
+        site, head = self._site, sandboxes.present_head(self._site, self._sandbox)
+        if site.objects.has(head, result.commit):
+            return self._closed(replace(work, commit=result.commit, proof=result.proof))
+        if (settled := self._reconciled(work, head)).state != "merge":
+            return settled
+        site.tracker.refresh(work.issue)
+        backlog = Backlog(site, self._sandbox)
+        issue = backlog.issues[work.issue]
+        if obstacle := backlog.obstacle(issue) or "its text was changed" * (issue.text_hash != work.text_hash):
+            site.say(f"Issue {work.issue} is not merged, as {obstacle}.")
+            return work
+        if head != job.head:  # the operator has moved it, so it is gated again
+            return work
+        if self._hub:
+            return self._by_pull_request(self._hub, replace(work, proof=result.proof), result.commit)
+        self._store.update(work, commit=result.commit, proof=result.proof)
+        try:
+            sandboxes.advance(site, self._sandbox, result.commit)
+        except GuardError:
+            self._store.put(work)
+            raise
         return self._closed(replace(work, commit=result.commit, proof=result.proof))
 
+    def _by_pull_request(self, hub: Hub, work: Work, commit: str) -> Work:
+        self._site.refs.require_next(self._sandbox, commit)
+        self._store.update(work, pr=0)  # its earlier one may now be closed, which is then no one's verdict
+        pull = hub.propose(commit, str(work.issue), work.issue)
+        self._store.update(work, pr=pull.number, proof=work.proof)
+        return self._closed(replace(work, **hub.merge(pull)._asdict()))
+
     def _reconciled(self, work: Work, head: str) -> Work:
-        """Git owns merges: a crash may have come between the branch's move and its record."""
-        if work.state == "merge" and work.commit and self._site.objects.has(head, work.commit):
+        """Git owns merges: a crash may have come between the branch's move and its record, or a person's merge."""
+        if work.state != "merge":
+            return work
+        if work.commit and self._site.objects.has(head, work.commit):
             return self._store.put(self._closed(replace(work, task="")))
-        return work
+        if not (self._hub and work.pr) or (pull := self._hub.pulls.get(work.pr)).state == "open":
+            return work
+        if pull.merged_at and pull.base.ref == self._sandbox.branch:
+            return self._store.put(self._closed(replace(work, task="", **self._hub.landed(pull)._asdict())))
+        self._hub.withdraw(pull)
+        setback = Setback("abandoned", f"Its pull request, {pull.html_url}, was closed.")
+        return self._store.put(self._ended(replace(work, task=""), "abandoned", setback))
 
     def _closed(self, work: Work) -> Work:
-        self._site.tracker.close(work.issue, commit=work.commit)
+        self._site.tracker.close(work.issue, commit=work.commit, pr=work.pr)
         self._site.refs.drop(work_ref(work.issue))
-        self._site.say(f"Issue {work.issue} is merged as {work.commit[:12]}: {work.title}")
+        way = f", by pull request {work.pr}" * bool(work.pr)
+        self._site.say(f"Issue {work.issue} is merged as {work.commit[:12]}{way}: {work.title}")
         entry = Entry(timestamp(), "merge", "passed", f"Merged as {work.commit[:12]}.")
         return replace(work, state="merged", feedback="", log=(*work.log, entry))
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from outrider.base.clock import timestamp
-from outrider.base.errors import GuardError, UsageError
+from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.locks import FolderLock
 from outrider.base.text import printable, shorten
 from outrider.discover import filing
@@ -34,6 +34,7 @@ def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -
     filed, spare = list[int](), most - len(proposals)
     with FolderLock(site.repository.own()) as lock:  # `discover --file` may have found the same
         lock.take(alone=True)
+        tracker.refresh()
         others = [each for each in tracker.issues() if not (each.origin and each.origin.round == current.cycle)]
         settled = Settled(others, Ledger(tracker).rows(), dismissals(site.repository))
         items = {at: _item_of(piece, proposals) for at, piece in enumerate(pieces, 1) if piece.title.strip()}
@@ -46,7 +47,7 @@ def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -
             origin, key = replace(whole.origin, spec=current.spec), f"{current.key} {proposal.fingerprint}"
             text = whole.body + f"\nIts spec is {code(current.spec)}, item {item}.\n" * bool(current.spec)
             if proposal.adopts:
-                filed.append(tracker.adopt(proposal.adopts, whole.labels, origin).number)
+                filed.append(_create(site, replace(whole, origin=origin), key, proposal.adopts))
             elif not own or len(own) - 1 > spare:
                 filed.append(_create(site, replace(whole, body=text[:LONGEST_BODY], origin=origin), key))
             else:
@@ -62,7 +63,8 @@ def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -
 
 
 def file_handoff(site: Site, run: Run, pieces: Sequence[Piece]) -> list[int]:
-    earlier = [each for each in site.tracker.issues() if each.created_at < run.started_at and each.close_reason == ""]
+    site.tracker.refresh()
+    earlier = [each for each in site.tracker.issues() if each.created_at < run.started_at and not _is_given_up(each)]
     known = {norm_title(each.title): each.number for each in earlier}
     numbers: dict[int, int] = {}
     filed = []
@@ -78,6 +80,10 @@ def file_handoff(site: Site, run: Run, pieces: Sequence[Piece]) -> list[int]:
         numbers[at] = known[norm_title(piece.title)] = _create(site, draft, f"{run.key} handoff {at}")
         filed.append(numbers[at])
     return _admitted(site, filed)
+
+
+def _is_given_up(issue: Issue) -> bool:
+    return bool(issue.close_reason) and not issue.commit
 
 
 def report_of(site: Site, text: str) -> Issue | Draft:
@@ -150,17 +156,22 @@ def _body(piece: Piece, numbers: dict[int, int], rest: str) -> str:
     paragraphs = [prose(each, 2000) for each in re.split(r"\n\s*\n", piece.body)[:10] if each.strip()]
     if criteria := "\n".join(f"- [ ] {prose(each, 500)}" for each in piece.criteria[:10]):
         paragraphs += ["## Acceptance criteria", criteria]
-    if needed := sorted({numbers[each] for each in piece.depends_on if each in numbers}):
+    if needed := sorted({numbers[each] for each in piece.depends_on if numbers.get(each)}):
         paragraphs.append(f"Depends on {', '.join(f'#{each}' for each in needed)}")
     return "\n\n".join([*paragraphs, rest])[:LONGEST_BODY]
 
 
-def _create(site: Site, draft: Draft, key: str) -> int:
-    return site.tracker.create(draft, key).number
+def _create(site: Site, draft: Draft, key: str, adopts: int = 0) -> int:
+    """0 if it can't be filed."""
+    try:
+        return filing.filed(site.tracker, draft, key, adopts).number
+    except OutriderError as error:
+        site.say(f"Not filed ({error}): {draft.title}")
+        return 0
 
 
 def _admitted(site: Site, numbers: list[int]) -> list[int]:
-    for number in numbers:
+    for number in (numbers := list(filter(None, numbers))):
         review, title = Admission(site.tracker).review(number), site.tracker.issue(number).title
         fate = "filed" if review.outcome == "pass" else f"not admitted, since it {', and '.join(review.reasons)}"
         site.say(f"Issue {number} {fate}: {title}")

@@ -13,6 +13,7 @@ from outrider.loop import sandbox as sandboxes
 from outrider.loop import spec
 from outrider.loop.combining import combine
 from outrider.loop.gate import Lab, Refusal, lab_for, listed
+from outrider.loop.hub import hub_for
 from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.site import Site
 from outrider.loop.taken import base_tip, unreviewed
@@ -28,7 +29,7 @@ class Promotion(NamedTuple):
 
 def prepare(site: Site, sandbox: Sandbox, only: Sequence[int], unconfined: bool) -> Promotion:
     """Checks all, and makes the commit that the base would move to. Any tree that no gate has seen is gated."""
-    head, objects = sandboxes.head_of(site, sandbox), site.objects
+    head, objects = _head(site, sandbox), site.objects
     if not (old := base_tip(site, sandbox.base)):
         raise UsageError(f"The base, {sandbox.base}, is gone: restore it, or merge {sandbox.branch} yourself.")
     _require_qa(site, sandbox, head)
@@ -98,7 +99,7 @@ def promote(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
 
 def reject(site: Site, sandbox: Sandbox, number: int, reason: str, unconfined: bool) -> str:
     """Gives the commit that reverts it."""
-    objects, tracker, head = site.objects, site.tracker, sandboxes.head_of(site, sandbox)
+    objects, tracker, head = site.objects, site.tracker, _head(site, sandbox)
     work = next((each for each in unreviewed(site, sandbox)[::-1] if each.issue == number), None)
     if not work or not work.proof:
         raise UsageError(f"Issue {number} has no change that waits on {sandbox.branch}: `outrider status` lists them.")
@@ -120,13 +121,18 @@ def reject(site: Site, sandbox: Sandbox, number: int, reason: str, unconfined: b
                 tree = objects.overlay(tree, {issue.origin.spec: objects.store(text.encode())})
             _gate(lab, head, tree, {*work.proof.added, *work.proof.tests}, ())
         message = f'Revert "{printable(shorten(work.title, 100))}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
-        sandboxes.advance(site, sandbox, head := objects.commit(tree, [head], message))
+        head = sandboxes.advance(site, sandbox, objects.commit(tree, [head], message), f"revert{number}")
     if issue.author != OUTRIDER:
         tracker.reopen(number)
     tracker.set_back(number, Setback("reverted", reason))
     site.store.update(work, state="rejected", feedback=reason)
     Ledger(tracker).refresh()
     return head
+
+
+def _head(site: Site, sandbox: Sandbox) -> str:
+    head = sandboxes.head_of(site, sandbox)
+    return hub.follow() if (hub := hub_for(site, sandbox)) else head
 
 
 def _require_qa(site: Site, sandbox: Sandbox, head: str) -> None:

@@ -42,7 +42,7 @@ def run_qa(site: Site, sandbox: Sandbox, pass_on_partial: bool) -> Qa:
     promotes = verdict in ("PASS", "skipped") or (verdict == "PARTIAL" and pass_on_partial)
     qa = Qa(verdict, head, timestamp(), run.key if run else "", promotes, tuple(blocking))
     details = {"verdict": verdict, "sandbox_head_sha": head, "ran_at": qa.ran_at, "checks": checks}
-    replace_file(site.file(DETAILS_FILE), msgspec.json.format(msgspec.json.encode(details).decode()) + "\n")
+    replace_file(site.repository.named(DETAILS_FILE), msgspec.json.format(msgspec.json.encode(details).decode()) + "\n")
     site.store.update(sandbox, qa=qa)
     if verdict == "skipped" or not promotes:
         site.say(SKIPPED if promotes else FAILED)
@@ -54,7 +54,7 @@ def gate_record(site: Site, sandbox: Sandbox, qa: Qa) -> dict[str, object]:
         "verdict": qa.verdict,
         "sandbox_branch": sandbox.branch,
         "sandbox_head_sha": qa.head,
-        "qa_verdict_path": str(site.file(DETAILS_FILE)),
+        "qa_verdict_path": str(site.repository.named(DETAILS_FILE)),
         "blocking_findings": qa.blocking,
         "ran_at": qa.ran_at,
     }

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from outrider.checks.records import Commands
+from outrider.discover.order import Reach
 from outrider.discover.records import Proposal
 
 Kind = Literal["defect", "feature", "gap"]  # which proof an issue needs
@@ -34,6 +35,7 @@ class Options(Struct, frozen=True, kw_only=True):
     internet: bool = True
     since: str | None = None
     unconfined: bool = False
+    reach: Reach = Reach()
 
 
 class Qa(Struct, frozen=True):
@@ -55,6 +57,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     head: str  # as last seen, so that a deleted branch can be restored
     state: Literal["open", "promoted", "discarded"] = "open"
     qa: Qa | None = None
+    tracker: str = "local"
 
     @property
     def sandbox(self) -> str:
@@ -164,6 +167,7 @@ class Work(Struct, frozen=True, kw_only=True):
     set_aside_in: str = ""  # a turn
     commit: str = ""  # is set before the branch moves, so that a crash in between is noticed
     proof: Proof | None = None
+    pr: int = 0  # with GitHub; it too is set before the merge
     is_promoted: bool = False
     log: tuple[Entry, ...] = ()
 

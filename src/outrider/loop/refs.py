@@ -12,6 +12,7 @@ from outrider.loop.records import Sandbox
 from outrider.loop.worktrees import Worktrees
 
 PREFIXES = ("outrider/explore", "autospec/explore")
+WORK_BRANCHES = "outrider/work"  # on the remote alone, as the heads of pull requests
 REMOTE = "origin"
 
 _OWN = re.compile(rf"refs/(heads/({'|'.join(PREFIXES)})/[^/]+|outrider/(work|discarded)/.+)")
@@ -24,6 +25,14 @@ def may_write(ref: str, base: str) -> bool:
 
 def work_ref(issue: int | str) -> str:
     return f"refs/outrider/work/{issue}"
+
+
+def _remote_ref(sandbox: Sandbox, work_branch: str) -> str:
+    ref = f"refs/heads/{work_branch or sandbox.branch}"
+    is_own = work_branch.startswith(f"{WORK_BRANCHES}/") if work_branch else may_write(ref, sandbox.base)
+    if not is_own or work_branch == sandbox.base:
+        raise GuardError(f"forbidden_ref: the loop never pushes {ref}.")
+    return ref
 
 
 class Refs:
@@ -56,13 +65,18 @@ class Refs:
         self._objects.git("update-ref", "--no-deref", "-m", "outrider", *change)
 
     def advance(self, sandbox: Sandbox, commit: str) -> None:
+        self.move(f"refs/heads/{sandbox.branch}", sandbox.base, self.require_next(sandbox, commit), commit)
+
+    def require_next(self, sandbox: Sandbox, commit: str) -> str:
+        """Gives the head that it was made on."""
+        self.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
         head = self.branch(sandbox.branch)
         if not head or self._objects.commit_of(f"{commit}^") != head:
             raise GuardError(
                 f"stale_base: {commit[:12]} was not made on the head of {sandbox.branch}: "
                 "see what moved that branch, then `outrider resume`."
             )
-        self.move(f"refs/heads/{sandbox.branch}", sandbox.base, head, commit)
+        return head
 
     def keep(self, ref: str, commit: str, *others: str) -> None:
         """Under `ref`, with these others and whatever it held before."""
@@ -95,11 +109,15 @@ class Refs:
             "fetch", "--no-tags", "--no-write-fetch-head", "--refmap=", REMOTE, names, far=internet
         )
 
-    def push(self, sandbox: Sandbox) -> str:
-        """Why it failed; "" if it did not. It never forces, and names both ends."""
-        if not may_write(ref := f"refs/heads/{sandbox.branch}", sandbox.base):
-            raise GuardError(f"forbidden_ref: the loop never pushes {ref}.")
-        return self._with_remote("push", "--no-follow-tags", REMOTE, f"{self.branch(sandbox.branch)}:{ref}", far=True)
+    def push(self, sandbox: Sandbox, commit: str, branch: str = "") -> str:
+        """Why it failed; "" if it did not. It never forces, and names both ends: by default the sandbox's own."""
+        ref = _remote_ref(sandbox, branch)
+        return self._with_remote("push", "--no-follow-tags", REMOTE, f"{commit}:{ref}", far=True)
+
+    def unpush(self, sandbox: Sandbox, commit: str, branch: str = "") -> str:
+        """Deletes it on the remote, if it is still at `commit` there."""
+        ref = _remote_ref(sandbox, branch)
+        return self._with_remote("push", f"--force-with-lease={ref}:{commit}", REMOTE, f":{ref}", far=True)
 
     def _with_remote(self, verb: str, *arguments: str, far: bool) -> str:
         protocols = "file:ssh:https:http:git" if far else "file"
@@ -110,5 +128,5 @@ class Refs:
             command = git.Command(self._checkout, *words, settings=settings, variables=variables, shielded=True)
             command.output(seconds=_REMOTE_SECONDS)
         except git.GitError as error:
-            return shorten(str(error), 300)
+            return shorten(re.sub(r"//[^/@\s]+@", "//", str(error)), 300)
         return ""

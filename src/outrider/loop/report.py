@@ -26,6 +26,7 @@ class IssueReport(Struct, frozen=True):
     promoted: bool = False
     proof: Proof | None = None
     kept_at: str | None = None  # the ref with its unmerged work
+    pr: int | None = None
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -133,6 +134,7 @@ def _issues(site: Site, backlog: Backlog, works: list[Work], running: bool, run:
             work.is_promoted,
             work.proof if is_shipped else None,
             work_ref(work.issue) if work_ref(work.issue) in kept else None,
+            work.pr or None,
         )
         found.append(entry)
     known = {each.issue for each in works}
@@ -153,6 +155,6 @@ def _qa(site: Site, sandbox: Sandbox, run: Run | None, head: str) -> dict[str, A
         return verdict | {
             "qa_gate": True,
             "qa_blocking_findings": qa.blocking,
-            "qa_verdict_path": str(site.file(DETAILS_FILE)),
+            "qa_verdict_path": str(site.repository.named(DETAILS_FILE)),
         }
     return {"qa_gate": True, "qa_gate_promote": False} if run and run.options.qa_gate else {}

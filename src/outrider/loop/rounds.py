@@ -136,6 +136,8 @@ class RoundPlanner:
             sources=options.sources,
             internet=options.internet,
             since=options.since,
+            commands=run.commands,
+            reach=options.reach,
         )
 
     def _handed_off(self, result: Result) -> None:
@@ -155,14 +157,15 @@ class RoundPlanner:
 
     def _commit_spec(self, current: Round) -> Round:
         site, objects, sandbox = self._site, self._site.objects, self._sandbox
-        head, path = sandboxes.working_head(site, sandbox), spec.spec_path(sandbox, current)
+        head, path = sandboxes.present_head(site, sandbox), spec.spec_path(sandbox, current)
         if in_the_way := {"docs", "docs/specs"} & (paths := objects.paths(head)):
             site.say(f"This round has no spec, since {min(in_the_way)} is not a folder.")
             path = ""
         elif path not in paths:
             text = spec.render_spec(sandbox, current.number, self._options.prompt, current.proposals)
             tree = objects.overlay(head, {path: objects.store(text.encode())})
-            sandboxes.advance(site, sandbox, objects.commit(tree, [head], f"Add the spec of round {current.number}\n"))
+            commit = objects.commit(tree, [head], f"Add the spec of round {current.number}\n")
+            sandboxes.advance(site, sandbox, commit, f"spec{current.number}")
         current = self._store.update(current, spec=path, phase="define")
         return self._file(current, ()) if all(each.adopts for each in current.proposals) else current
 

@@ -17,13 +17,14 @@ from outrider.loop.rounds import RoundPlanner, begin_round, unfinished_round
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags
 from outrider.loop.taken import unreviewed
-from outrider.loop.tasks.jobs import Halt
+from outrider.loop.tasks.jobs import OUTAGE, Halt
 from outrider.loop.views import write_views
 from outrider.loop.watch import Watch
 from outrider.loop.workflows import Engine, Host, Planner, engine
 
 # They were true of the process that died, and this one finds them out for itself.
 _PASSING = ("operator_stop", "agents_unavailable", "token_cap", "time_cap", "sandbox_missing")
+_WAITED_OUT = ("usage_limit", OUTAGE)
 
 
 class Loop:
@@ -58,11 +59,12 @@ class Loop:
                 handle = workflows.start(run.workflows, self._turn(run))
             halt = workflows.outcome(handle)
             _release_memory()
-            if halt and halt.status == "usage_limit":
-                until = timestamp(datetime.fromtimestamp(halt.until, UTC))
+            if halt and halt.status in _WAITED_OUT:
+                moment = halt.until or time.time() + self._site.settings.loop.failed_drain_wait_sec
+                until = timestamp(datetime.fromtimestamp(moment, UTC))
                 self._store.update(run, resume_at=until, waiting_for=halt.detail)
             self._store.update(run, workflows=run.workflows + 1)
-            if halt and halt.status != "usage_limit" and not (recovered and halt.status in _PASSING):
+            if halt and halt.status not in _WAITED_OUT and not (recovered and halt.status in _PASSING):
                 return halt
             if not halt and not self._has_rounds:
                 return self._drained()

@@ -12,7 +12,9 @@ from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError, UsageError
 from outrider.base.text import decode, shorten
 from outrider.checks.records import Commands
+from outrider.discover.specialists.records import SPECIALISTS_FILE
 from outrider.loop.discarding import give_up
+from outrider.loop.hub import hub_for
 from outrider.loop.records import PAUSED, Run, Sandbox, Work
 from outrider.loop.refs import PREFIXES, REMOTE, may_write
 from outrider.loop.site import Site
@@ -74,7 +76,7 @@ def commands_of(site: Site, sandbox: Sandbox) -> Commands:
 
 def latest(site: Site) -> Sandbox | None:
     """The open one that was used last, or else the last of all."""
-    known = site.store.all(Sandbox) or list(filter(None, [_from_mode_file(site)]))
+    known = _all(site)
     return max(known, key=lambda each: (each.state == "open", each.used_at), default=None)
 
 
@@ -121,6 +123,8 @@ def chosen(site: Site, slug: str, base: str, internet: bool) -> Sandbox:
                 else base_tip(site, sandbox.base)
             )
         return msgspec.structs.replace(sandbox, head=head, state="open", used_at=timestamp())
+    if other := next((e for e in site.store.all(Sandbox) if e.slug == slug and e.state == "open"), None):
+        raise UsageError(f"{other.branch} was made with the tracker {other.tracker}: choose another slug.")
     base = base or _default_base(site)
     start = _start(site, base, internet)
     pattern = re.compile(rf"refs/heads/(.+/\d{{4}}-\d\d-\d\d-{re.escape(slug)})")
@@ -130,8 +134,8 @@ def chosen(site: Site, slug: str, base: str, internet: bool) -> Sandbox:
         for ref in site.refs.names(f"refs/heads/{prefix}")
         if (found := pattern.fullmatch(ref))
     ]
-    branch = made[-1] if made else f"{PREFIXES[site.is_autospec]}/{date.today()}-{slug}"
-    return _new(branch, slug, base, site.refs.branch(branch) or start)
+    branch = made[-1] if made else f"{PREFIXES[site.repository.is_autospec]}/{date.today()}-{slug}"
+    return _new(site, branch, slug, base, site.refs.branch(branch) or start)
 
 
 def establish(site: Site, sandbox: Sandbox) -> Sandbox:
@@ -139,22 +143,39 @@ def establish(site: Site, sandbox: Sandbox) -> Sandbox:
     site.refs.require_writable(ref, sandbox.base)
     if old != sandbox.head and (not old or site.objects.has(sandbox.head, old)):
         site.refs.move(ref, sandbox.base, old, sandbox.head)
-    publish(site, site.store.put(sandbox))
-    return sandbox
+    if sandbox.key not in (each.key for each in site.sandboxes()):
+        site.repository.named(SPECIALISTS_FILE).unlink(missing_ok=True)
+    site.store.put(sandbox)
+    if hub := hub_for(site, sandbox):
+        hub.follow()
+    else:
+        _publish(site, sandbox)
+    return site.store.fresh(sandbox)
 
 
-def advance(site: Site, sandbox: Sandbox, commit: str) -> None:
+def present_head(site: Site, sandbox: Sandbox) -> str:
+    """The head to make a commit on, with whatever was merged on GitHub."""
+    head = working_head(site, sandbox)
+    return hub.follow() if (hub := hub_for(site, sandbox)) else head
+
+
+def advance(site: Site, sandbox: Sandbox, commit: str, label: str = "") -> str:
+    """Gives the commit as it is on the branch. `label` names its pull request's branch, should it need one."""
+    if hub := hub_for(site, sandbox):
+        site.refs.require_next(sandbox, commit)
+        return hub.deliver(commit, label).commit
     site.refs.advance(sandbox, commit)
-    publish(site, site.store.update(sandbox, head=commit))
+    _publish(site, site.store.update(sandbox, head=commit))
+    return commit
 
 
-def publish(site: Site, sandbox: Sandbox) -> None:
-    if site.settings.loop.push and (problem := site.refs.push(sandbox)):
+def _publish(site: Site, sandbox: Sandbox) -> None:
+    if site.settings.loop.push and (problem := site.refs.push(sandbox, sandbox.head)):
         site.say(PUSH_FAILED)
         site.say(f"{sandbox.branch} was not pushed ({problem}); it is tried again with its next commit.")
 
 
-def _new(branch: str, slug: str, base: str, head: str, created_at: str = "") -> Sandbox:
+def _new(site: Site, branch: str, slug: str, base: str, head: str, created_at: str = "") -> Sandbox:
     now = timestamp()
     return Sandbox(
         key=uuid.uuid4().hex[:12],
@@ -164,11 +185,16 @@ def _new(branch: str, slug: str, base: str, head: str, created_at: str = "") -> 
         created_at=created_at or now,
         used_at=now,
         head=head,
+        tracker=site.tracker.name,
     )
 
 
+def _all(site: Site) -> list[Sandbox]:
+    return site.sandboxes() if site.store.count(Sandbox) else list(filter(None, [_from_mode_file(site)]))
+
+
 def _known(site: Site, slug: str) -> Sandbox | None:
-    known = site.store.all(Sandbox) or list(filter(None, [_from_mode_file(site)]))
+    known = _all(site)
     sandbox = next((e for e in known[::-1] if e.slug.lower() == slug.lower() and e.state != "discarded"), None)
     if not sandbox or site.refs.branch(sandbox.branch):
         return sandbox
@@ -189,7 +215,7 @@ def _is_taken(site: Site, sandbox: Sandbox, head: str) -> bool:
 
 def _from_mode_file(site: Site) -> Sandbox | None:
     """One that autospec made."""
-    if not (path := site.file(MODE_FILE)).is_file():
+    if not (path := site.repository.named(MODE_FILE)).is_file():
         return None
     try:
         mode = msgspec.json.decode(decode(path.read_bytes()), type=_Mode)
@@ -200,7 +226,7 @@ def _from_mode_file(site: Site) -> Sandbox | None:
             f"forbidden_ref: {path} names {shorten(mode.branch, 100)}, which is no sandbox: remove that file."
         )
     head = site.refs.branch(mode.branch)
-    return _new(mode.branch, mode.slug, mode.base, head, mode.created_at) if head else None
+    return _new(site, mode.branch, mode.slug, mode.base, head, mode.created_at) if head else None
 
 
 def _default_base(site: Site) -> str:

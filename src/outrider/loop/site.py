@@ -5,7 +5,6 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 from outrider.agents.roster import CLIS
@@ -15,7 +14,7 @@ from outrider.base.config.settings import AgentSettings
 from outrider.base.errors import UsageError
 from outrider.base.folders import cache_folder, state_folder
 from outrider.base.repository import Repository
-from outrider.checks.records import Commands, SuiteRun
+from outrider.checks.records import Checked, Commands, SuiteRun
 from outrider.checks.running import Machine, Runner
 from outrider.loop.detecting import commands_at
 from outrider.loop.objects import Objects
@@ -23,7 +22,8 @@ from outrider.loop.records import Run, Sandbox
 from outrider.loop.refs import Refs
 from outrider.loop.store import Store
 from outrider.loop.worktrees import Worktree, Worktrees
-from outrider.tracker.local import LocalTracker
+from outrider.tracker.choice import tracker_for
+from outrider.tracker.github.issues import GitHubTracker
 
 Say = Callable[[str], None]
 
@@ -42,25 +42,22 @@ class Site:
         self._name = hashlib.sha256(os.fsencode(self.checkout)).hexdigest()[:12]
         self.folder = state_folder() / "loops" / self._name
         self.store, self.objects = Store(self.repository), Objects(git_folder)
-        self.tracker = LocalTracker(self.repository, self.settings.tracker)
+        self.tracker = tracker_for(self.repository, self.settings.tracker)
         self.worktrees = Worktrees(self.objects, self.checkout, self.folder / "trees")
         self.refs = Refs(self.objects, self.worktrees, self.checkout)
         self.halt = threading.Event()  # ends all agents and tests at once
+        if isinstance(self.tracker, GitHubTracker):
+            self.tracker.client.halt = self.halt
         self.is_confined = False
         self.known_runs: dict[tuple[str, Commands], SuiteRun] = {}  # by tree
+        self.known_checks: dict[tuple[str, Commands], Checked] = {}  # by a module's tree
         self.baseline_lock = threading.Lock()
         self._view: Worktree | None = None
         self._view_lock = threading.Lock()
 
-    @cached_property
-    def is_autospec(self) -> bool:
-        return (self.checkout / ".autospec").is_dir()
-
-    def file(self, name: str) -> Path:
-        """One of the loop's named files."""
-        if self.is_autospec:
-            return self.repository.inside(self.checkout / ".autospec" / name)
-        return self.repository.own(name)
+    def sandboxes(self) -> list[Sandbox]:
+        """Those made with another tracker have other issues under the same numbers, and wait for it."""
+        return [each for each in self.store.all(Sandbox) if each.tracker == self.tracker.name]
 
     def confine(self, unconfined: bool) -> None:
         why = "" if self.settings.confinement.enabled else "the config turns it off"

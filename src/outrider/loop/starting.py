@@ -38,7 +38,7 @@ def resume(site: Site) -> Run | None:
     with _in_charge(site) as flags:
         if (request := site.repository.own(*_REQUEST)).exists():
             return _start(site, msgspec.json.decode(request.read_bytes(), type=Options), flags)
-        if not (runs := site.store.all(Run)):
+        if not (runs := [run for each in site.sandboxes() for run in site.store.all(Run, each)]):
             raise UsageError("No loop has run here: start one with `outrider loop`.")
         sandbox = site.store.get(Sandbox, max(runs, key=lambda each: each.heartbeat).sandbox)
         if sandbox.state != "open" or not (run := _unfinished(site, sandbox)):
@@ -71,6 +71,7 @@ def _in_charge(site: Site) -> Iterator[Flags]:
 
 def _start(site: Site, options: Options, flags: Flags) -> Run:
     replace_file(request := site.repository.own(*_REQUEST), msgspec.json.encode(options).decode())
+    site.tracker.refresh()
     report = filing.report_of(site, options.prompt) if options.command == "fix" else None
     if options.command == "loop":
         Cycle(Order(options.prompt, site.checkout, options.sources, options.most, since=options.since), site.settings)
@@ -89,7 +90,7 @@ def _start(site: Site, options: Options, flags: Flags) -> Run:
     issue = filing.file_report(site, report) if report else None
     _try_the_tests(site, sandbox, commands)
     (crew := Crew(site, key, options.budget_tokens)).require_an_answer()
-    sandboxes.establish(site, sandbox)
+    sandbox = sandboxes.establish(site, sandbox)
     if issue and issue.setback:
         site.tracker.reopen(issue.number)
     for each in site.store.all(Run):

@@ -11,7 +11,7 @@ from outrider.loop.records import Round, Run, Sandbox, Work
 
 R = TypeVar("R", Sandbox, Run, Round, Work)
 
-_TABLES = {Sandbox: "sandboxes", Run: "loop_runs", Round: "loop_rounds", Work: "loop_work"}
+TABLES = {Sandbox: "sandboxes", Run: "loop_runs", Round: "loop_rounds", Work: "loop_work"}
 
 
 class Store:
@@ -23,12 +23,12 @@ class Store:
         return self._select(kind, "sandbox = ?" if sandbox else "1", *([sandbox.key] if sandbox else []))
 
     def last(self, kind: type[R], sandbox: Sandbox) -> R | None:
-        newest = f"rowid = (SELECT max(rowid) FROM {_TABLES[kind]} WHERE sandbox = ?)"
+        newest = f"rowid = (SELECT max(rowid) FROM {TABLES[kind]} WHERE sandbox = ?)"
         return next(iter(self._select(kind, newest, sandbox.key)), None)
 
     def count(self, kind: type[R]) -> int:
         with reading(self._repository) as db:
-            return int(db.execute(f"SELECT count(*) FROM {_TABLES[kind]}").fetchone()[0])
+            return int(db.execute(f"SELECT count(*) FROM {TABLES[kind]}").fetchone()[0])
 
     def fresh(self, record: R) -> R:
         return self.get(type(record), record.key)
@@ -39,20 +39,20 @@ class Store:
     def put(self, record: R) -> R:
         with transaction(self._repository) as db:
             db.execute(
-                f"INSERT INTO {_TABLES[type(record)]} VALUES (?, ?, ?) "
+                f"INSERT INTO {TABLES[type(record)]} VALUES (?, ?, ?) "
                 "ON CONFLICT (key) DO UPDATE SET record = excluded.record",
                 (record.key, record.sandbox, msgspec.json.encode(record).decode()),
             )
         return record
 
     def make_last(self, record: R) -> None:
-        table = _TABLES[type(record)]
+        table = TABLES[type(record)]
         with transaction(self._repository) as db:
             db.execute(f"UPDATE {table} SET rowid = (SELECT max(rowid) + 1 FROM {table}) WHERE key = ?", (record.key,))
 
     def update(self, record: R, **changes: Any) -> R:
         """Only these fields, since another thread may have changed others."""
-        table = _TABLES[type(record)]
+        table = TABLES[type(record)]
         with transaction(self._repository) as db:
             (stored,) = db.execute(f"SELECT record FROM {table} WHERE key = ?", (record.key,)).fetchone()
             new = replace(msgspec.json.decode(stored, type=type(record)), **changes)
@@ -61,5 +61,5 @@ class Store:
 
     def _select(self, kind: type[R], condition: str, *values: str) -> list[R]:
         with reading(self._repository) as db:
-            rows = db.execute(f"SELECT record FROM {_TABLES[kind]} WHERE {condition} ORDER BY rowid", values).fetchall()
+            rows = db.execute(f"SELECT record FROM {TABLES[kind]} WHERE {condition} ORDER BY rowid", values).fetchall()
         return [msgspec.json.decode(record, type=kind) for (record,) in rows]

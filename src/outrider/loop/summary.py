@@ -28,7 +28,13 @@ def summary(report: Report) -> str:
         lines += ["## Shipped", ""]
     for each in shipped:
         lines += [f"### Issue {each.issue}: {prose(each.title, 200)}", ""]
-        lines += [f"Commit `{(each.commit or '')[:12]}`" + ", promoted" * each.promoted + ".", ""]
+        lines += [
+            f"Commit `{(each.commit or '')[:12]}`"
+            + f", pull request {each.pr}" * bool(each.pr)
+            + ", promoted" * each.promoted
+            + ".",
+            "",
+        ]
         lines += _block(list(proof_lines(each.proof)) if each.proof else [], "text")
     lines += ["Nothing was shipped.", ""] * (not shipped)
     if others := [each for each in report.issues if each.state != "merged"]:

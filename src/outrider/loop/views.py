@@ -22,7 +22,7 @@ def write_views(site: Site, sandbox: Sandbox) -> Report:
     _write(site, GATE_FILE, gate_record(site, sandbox, sandbox.qa) if sandbox.qa else None)
     if found.started_at or found.qa_gate:
         _write(site, LOOP_FILE, found)
-        replace_file(site.file(SUMMARY_FILE), summary(found))
+        replace_file(site.repository.named(SUMMARY_FILE), summary(found))
     return found
 
 
@@ -33,6 +33,6 @@ def mode_record(sandbox: Sandbox) -> dict[str, str]:
 
 def _write(site: Site, name: str, record: object) -> None:
     if record is None:
-        site.file(name).unlink(missing_ok=True)
+        site.repository.named(name).unlink(missing_ok=True)
     else:
-        replace_file(site.file(name), msgspec.json.format(msgspec.json.encode(record).decode()) + "\n")
+        replace_file(site.repository.named(name), msgspec.json.format(msgspec.json.encode(record).decode()) + "\n")

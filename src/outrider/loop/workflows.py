@@ -15,8 +15,9 @@ from outrider.loop.crew import Crew
 from outrider.loop.records import Run
 from outrider.loop.sandbox import SandboxMissing
 from outrider.loop.site import Site
-from outrider.loop.tasks.jobs import AnyJob, Halt, Result
+from outrider.loop.tasks.jobs import OUTAGE, AnyJob, Halt, Result
 from outrider.loop.tasks.performing import perform
+from outrider.tracker.base import Unreachable
 
 T = TypeVar("T")
 
@@ -91,7 +92,7 @@ def _round(run: str, turn: str) -> str:
 
 
 def _may_plan(halt: Halt | None) -> bool:
-    return not halt or halt.status not in ("guard", "sandbox_missing", "error")
+    return not halt or halt.status not in ("guard", "sandbox_missing", "error", OUTAGE)
 
 
 def _graver(first: Halt | None, second: Halt | None) -> Halt | None:
@@ -99,6 +100,8 @@ def _graver(first: Halt | None, second: Halt | None) -> Halt | None:
 
 
 def _halt_for(error: Exception) -> Halt:
+    if isinstance(error, Unreachable):
+        return Halt(OUTAGE, str(error).rpartition(": ")[0] or str(error), error.until)
     if isinstance(error, GuardError):
         return Halt("sandbox_missing" if isinstance(error, SandboxMissing) else "guard", str(error))
     return Halt("error", str(error) if isinstance(error, OutriderError) else "".join(traceback.format_exception(error)))

@@ -26,7 +26,8 @@ from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.index.cache import Place
 from outrider.loop.detecting import commands_of_head
-from outrider.tracker.local import LocalTracker
+from outrider.tracker.choice import tracker_for
+from outrider.tracker.github.issues import GitHubTracker
 
 _OLDEST_GIT = (2, 31)
 _VERSION_SECONDS = 30
@@ -95,11 +96,24 @@ def _confinement(settings: Settings) -> Check:
 
 def _tracker(repository: Repository, settings: Settings) -> Check:
     try:
-        issues = LocalTracker(repository, settings.tracker).issues()
+        issues = (tracker := tracker_for(repository, settings.tracker)).issues()
+        if isinstance(tracker, GitHubTracker):
+            return _github(tracker)
     except OutriderError as error:
         detail, _, cure = str(error).rstrip(".").rpartition(": ")
         return Check("tracker", "problem", detail, cure)
     return Check("tracker", "ok", f"local; {sum(each.state == 'open' for each in issues)} of {len(issues)} issues open")
+
+
+def _github(tracker: GitHubTracker) -> Check:
+    facts = tracker.client.ask("GET", "", dict)
+    if not facts.get("has_issues") or facts.get("archived"):
+        return Check(
+            "tracker", "problem", f"{tracker.name} takes no issues", "turn them on there, or use the local one"
+        )
+    if not facts.get("permissions", {}).get("push", True):
+        return Check("tracker", "warning", f"{tracker.name}; you can't push there", "`loop` and labels need that right")
+    return Check("tracker", "ok", tracker.name)
 
 
 def _tests(repository: Repository, settings: Settings) -> Check:

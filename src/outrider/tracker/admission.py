@@ -5,32 +5,34 @@ import json
 from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.state import reading, transaction
-from outrider.tracker.local import LocalTracker
-from outrider.tracker.records import OPERATOR, OUTRIDER, Issue, Review
+from outrider.tracker.base import Tracker
+from outrider.tracker.records import Issue, Review
 from outrider.tracker.safety import concerns
 
 _ATTEMPTS = 3
 
 
 class Admission:
-    def __init__(self, tracker: LocalTracker) -> None:
+    def __init__(self, tracker: Tracker) -> None:
         self._tracker = tracker
-        self._trusted = {OUTRIDER, OPERATOR, *(name.lower() for name in tracker.settings.collaborators)}
 
     def standing(self, issues: list[Issue]) -> dict[int, Review]:
         """The reviews of these issues' present texts."""
         present = {(issue.number, issue.text_hash) for issue in issues}
         with reading(self._tracker.repository) as db:
-            rows = db.execute("SELECT issue, text_hash, outcome, reasons, approved FROM reviews").fetchall()
+            query = "SELECT issue, text_hash, outcome, reasons, approved FROM reviews WHERE tracker = ?"
+            rows = db.execute(query, (self._tracker.name,)).fetchall()
         return {
             number: Review(number, outcome, tuple(json.loads(reasons)), bool(approved))
             for number, text_hash, outcome, reasons, approved in rows
             if (number, text_hash) in present
         }
 
-    def review(self, number: int) -> Review:
+    def review(self, number: int, is_fresh: bool = False) -> Review:
         for _ in range(_ATTEMPTS):
             try:
+                if not is_fresh:
+                    self._tracker.refresh(number)
                 issue = self._tracker.issue(number)
                 earlier = self.standing([issue]).get(number)
                 return self._record(issue, self._judge(issue, approved=bool(earlier and earlier.approved)))
@@ -42,12 +44,20 @@ class Admission:
 
     def review_open(self, limit: int | None) -> list[Review]:
         """Those with no review of their present text come first."""
+        self._tracker.refresh()
         issues = [issue for issue in self._tracker.issues() if issue.state == "open"]
         reviewed = self.standing(issues)
-        return [self.review(issue.number) for issue in sorted(issues, key=lambda e: e.number in reviewed)[:limit]]
+        chosen = sorted(issues, key=lambda each: each.number in reviewed)[:limit]
+        return [self.review(issue.number, is_fresh=True) for issue in chosen]
 
     def approve(self, number: int) -> Review:
-        issue = self._tracker.issue(number)
+        known = [each.text_hash for each in self._tracker.issues() if each.number == number]
+        self._tracker.refresh(number)
+        if known not in ([], [(issue := self._tracker.issue(number)).text_hash]):
+            raise GuardError(
+                f"Issue {number} was edited since it was last read: see `outrider issues show {number}`, and "
+                "approve it again."
+            )
         review = self._record(issue, self._judge(issue, approved=True))
         if review.outcome == "block":
             raise GuardError(f"Issue {number} is blocked, since it {review.reasons[0]}: edit it, or close it.")
@@ -58,12 +68,12 @@ class Admission:
         if blocks := tuple(each.reason for each in found if each.outcome == "block"):
             return Review(issue.number, "block", blocks)
         holds = [each.reason for each in found]
-        if issue.author.lower() not in self._trusted:
+        if not self._tracker.trusts(issue.author):
             holds.append(f"is by {issue.author}, who is no collaborator")
         return Review(issue.number, "hold" if holds and not approved else "pass", tuple(holds), approved)
 
     def _record(self, issue: Issue, review: Review) -> Review:
         row = (issue.number, issue.text_hash, review.outcome, json.dumps(review.reasons), review.approved, timestamp())
         with transaction(self._tracker.repository) as db:
-            db.execute("INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?, ?, ?)", row)
+            db.execute("INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?)", (self._tracker.name, *row))
         return review

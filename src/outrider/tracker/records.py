@@ -68,6 +68,9 @@ class Issue(Draft, frozen=True, kw_only=True):
     close_reason: str = ""
     commit: str | None = None  # the one that fixed it
     setback: Setback | None = None
+    pr: int = 0  # the pull request that brought that commit
+    url: str = ""  # these two only on a server
+    updated_at: str = ""
 
 
 class Review(Struct, frozen=True):

@@ -5,13 +5,16 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 Tier = Literal["A", "B", "default"]
-MOST_EXPLORERS = 6
+SpecialistsMode = Literal["discover", "ask", "explicit", "off"]
+MOST_EXPLORERS = MOST_SPECIALISTS = 6
+GITHUB_NAME = r"(?:([A-Za-z0-9][\w.-]*)/)?([A-Za-z0-9][\w-]*/(?!\.\.?$)[\w.-]+)"  # a host, then OWNER/NAME
 
 _Count = Annotated[int, Meta(ge=0, le=MOST_EXPLORERS)]
 _Positive = Annotated[int, Meta(ge=1)]
 _Seconds = Annotated[float, Meta(ge=0, le=86_400, description="a number of seconds from 0 to 86400")]
 _Url = Annotated[str, Meta(pattern=r"^(?i:https?)://[^\s/]\S*$", description="an http:// or https:// address")]
 _Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$", description="the name of an environment variable")]
+_GitHubName = Annotated[str, Meta(pattern=rf"^{GITHUB_NAME}$", description="OWNER/NAME or HOST/OWNER/NAME")]
 
 
 class Tiers(Struct, frozen=True):
@@ -72,6 +75,29 @@ class DiscoverSettings(Struct, frozen=True, omit_defaults=True):
     sarif: tuple[str, ...] = ()  # globs of other linters' reports, beside those in the usual places
     coverage: tuple[str, ...] = ()
     servers: Servers = Servers()
+    specialists_mode: Literal["discover", "ask", "off"] = "discover"
+    num_specialists: Annotated[int, Meta(ge=0, le=MOST_SPECIALISTS)] = 3
+    internet_allowlist: tuple[str, ...] = ()  # empty is the default list
+
+
+class UserspaceSettings(Struct, frozen=True):
+    opt_out: bool = False
+    corpus: str = ""  # a folder of notes
+
+
+class TrendSettings(Struct, frozen=True):
+    """It is `[discovery]`. A harvest reads only the user's own."""
+
+    feeds: tuple[_Url, ...] = ()
+    userspace: UserspaceSettings = UserspaceSettings()
+
+
+class StyleSettings(Struct, frozen=True):
+    command: str = ""  # starts the app, for the built-in prover
+    url: _Url = ""  # where it then answers; if unset, on loopback at $PORT
+    routes: Annotated[tuple[str, ...], Meta(min_length=1, max_length=50)] = ("/",)
+    browser: str = ""  # if unset, a Chromium on PATH, or Playwright's own
+    timeout_sec: _Positive = 300
 
 
 class ResearcherSettings(Struct, frozen=True):
@@ -82,6 +108,8 @@ class ResearcherSettings(Struct, frozen=True):
 class TrackerSettings(Struct, frozen=True):
     kind: Literal["local", "github"] = "local"
     collaborators: tuple[str, ...] = ()  # whose issues need no approval
+    repository: _GitHubName = ""  # if unset, that of `origin`
+    timeout_sec: _Positive = 60  # for one request
 
 
 class LoopSettings(Struct, frozen=True):
@@ -116,6 +144,8 @@ class Settings(Struct, frozen=True):
     use: tuple[str, ...] | None = None  # written `[agents] use`; None is all
     explore: ExploreSettings = ExploreSettings()
     discover: DiscoverSettings = DiscoverSettings()
+    discovery: TrendSettings = TrendSettings()
+    style: StyleSettings = StyleSettings()
     researchers: dict[str, ResearcherSettings] = {}
     tracker: TrackerSettings = TrackerSettings()
     loop: LoopSettings = LoopSettings()

@@ -17,9 +17,9 @@ _OPEN_SECTIONS = ("agents", "explore", "discover", "tracker")
 # In those sections: what may not be raised above the user's own value, and what always needs trust.
 _LIMITS = {
     "explore": {"budget_tokens", "deadline_ms"},
-    "discover": {"budget_tokens", "researcher_timeout_sec", "max_issues_per_round", "internet"},
+    "discover": {"budget_tokens", "researcher_timeout_sec", "max_issues_per_round", "internet", "num_specialists"},
 }
-_GUARDED = {"discover": {"servers"}, "tracker": {"collaborators"}}
+_GUARDED = {"discover": {"servers", "internet_allowlist"}, "tracker": {"collaborators", "repository"}}
 
 
 def split(own: Table, user: Table) -> tuple[Table, Table]:
@@ -30,6 +30,10 @@ def split(own: Table, user: Table) -> tuple[Table, Table]:
         for key, value in own.get(section, {}).items():
             if _needs_trust(section, key, value, user.get(section, {})):
                 guarded.setdefault(section, {})[key] = harmless[section].pop(key)
+    if own.get("discovery") == {"userspace": {"opt_out": True}}:
+        harmless["discovery"] = guarded.pop("discovery")
+    elif own.get("discovery", {}).get("userspace", {}).get("opt_out"):
+        harmless["discovery"] = {"userspace": {"opt_out": True}}
     if "use" in own:
         is_narrower = "use" not in user or set(own["use"]) <= {*user["use"], "none"}
         (harmless if is_narrower else guarded)["use"] = own["use"]
@@ -41,6 +45,8 @@ def _needs_trust(section: str, key: str, value: Any, user: Table) -> bool:
         return not value.keys() <= _HARMLESS_AGENT_KEYS
     if key in _LIMITS.get(section, ()):
         return key in user and value > user[key]
+    if key == "specialists_mode":
+        return user.get(key) == "off" != value
     return key in _GUARDED.get(section, ()) or (key == "kind" and value != "local")
 
 

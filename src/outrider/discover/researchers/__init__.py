@@ -2,33 +2,45 @@
 
 from typing import NamedTuple
 
+from outrider.discover.specialists.records import SOURCE_PREFIX
+
 ENTRY_POINTS = "outrider.researchers"
 
 
 class Source(NamedTuple):
     prior: float
     cap: int = 1000
+    asks_agents: bool = False  # it runs in the cycle's process, as `research(inquiry, panel)`, and gives a whole answer
 
 
 # In the order of the default roster.
-BUILT_IN = {
+DEFAULT_ROSTER = {
     "spec-vs-code": Source(1.0),
     "quality-resilience": Source(0.95, cap=100),
     "prior-reports": Source(0.9),
     "dogfooding": Source(0.9),
+    "style-normalization": Source(0.85, cap=40),
     "codebase-signals": Source(0.7),
     "dependency-health": Source(0.65),
     "open-issues": Source(0.6),
     "self-leverage": Source(0.6, cap=50),
-    "source-analysis": Source(0.5),
+    "source-analysis": Source(0.5, asks_agents=True),
+    "internet": Source(0.4, asks_agents=True),
 }
-# Names that an outside researcher may take.
-_OTHER_PRIORS = {
-    "style-normalization": 0.85, "specialist": 0.6, "internet": 0.4, "internet-forums": 0.4,
-    "userspace-usage": 0.6,
-}  # fmt: skip
+# These share the module `trends`, and join the roster once there is a ledger of trends.
+TRENDS = {
+    "internet-forums": Source(0.4),
+    "userspace-usage": Source(0.6),
+    "userspace-env": Source(0.5),
+    "userspace-corpus": Source(0.5),
+}
+BUILT_IN = DEFAULT_ROSTER | TRENDS
 
 
 def prior(source: str) -> float:
     """A source's weight before it has a record."""
-    return BUILT_IN[source].prior if source in BUILT_IN else _OTHER_PRIORS.get(source.partition(":")[0], 0.5)
+    return BUILT_IN[source].prior if source in BUILT_IN else 0.6 if source.startswith(SOURCE_PREFIX) else 0.5
+
+
+def module_of(source: str) -> str:
+    return f"{__name__}.{'trends' if source in TRENDS else source.replace('-', '_')}"

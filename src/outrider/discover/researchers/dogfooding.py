@@ -14,6 +14,7 @@ from outrider.base.repository import Repository
 from outrider.base.state import reading
 from outrider.base.text import decode, shorten
 from outrider.checks.comparing import bare_name, family
+from outrider.checks.records import Checked
 from outrider.discover.files import Files
 from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Location, Proposal
@@ -47,7 +48,9 @@ def research(inquiry: Inquiry) -> Iterable[Proposal]:
     works = [each for each in works if each["log"] and each["log"][-1]["at"] >= runs[-1]["started_at"]]
     inquiry.notes += _troubles(runs, works)
     commits = _history(inquiry)
-    found = inquiry.reading(lambda code: [*_flaky(code, works), *_red(code, works), *_fragile(code, commits)])
+    found = inquiry.reading(
+        lambda code: [*_flaky(code, works), *_failing(code, inquiry, works), *_fragile(code, commits)]
+    )
     return [*found, *_orphaned_scripts(inquiry, commits)]
 
 
@@ -92,15 +95,46 @@ def _flaky(code: Code, works: list[Any]) -> Iterator[Proposal]:
             )
 
 
-def _red(code: Code, works: list[Any]) -> Iterator[Proposal]:
+def _failing(code: Code, inquiry: Inquiry, works: list[Any]) -> Iterator[Proposal]:
+    """A loop brings its validation sweep. Outside one, the last proof says what was failing."""
     proofs = [each["proof"] for each in sorted(works, key=lambda each: each["log"][-1]["at"]) if each["proof"]]
-    tests = list(dict.fromkeys(map(family, proofs[-1]["already_failing"]))) if proofs else []
+    if proofs and not inquiry.checks:
+        yield from _red(code, proofs[-1]["already_failing"], "after the last change that Outrider gated")
+    for check in (each for each in inquiry.checks if each.status == "fail"):
+        if tests := [each for each in check.first_diagnostic_lines if check.cwd == "." and _place_of(code, each)]:
+            yield from _red(code, tests, "on the sandbox's head")
+        else:
+            yield from _failed_check(code, check)
+
+
+def _failed_check(code: Code, check: Checked) -> Iterator[Proposal]:
+    said, folder = " / ".join(check.first_diagnostic_lines), f"{check.cwd}/".removeprefix("./")
+    cited = [Location(folder + path, int(line)) for path, line in re.findall(r"([\w./-]+\.\w+):(\d+)", said)]
+    real = [e for e in cited if e.path in code.index.files and 0 < e.start <= len(code.index.lines(e.path))]
+    inner = (Location(path, 1) for path in sorted(code.index.files, key=lambda each: each.count("/")))
+    if place := next(iter(real), None) or next((each for each in inner if each.path.startswith(folder)), None):
+        yield Proposal(
+            title=f"`{shorten(check.command or '', 80)}` fails in {folder or 'the root'}",
+            evidence=f"{place.path}:{place.start}: Outrider ran it on the sandbox's head, and it said: {said}",
+            estimated_complexity="small",
+            confidence=0.6,
+            severity="correctness",
+            named_consumer="whoever relies on that check being green",
+            rule="failing-check",
+            why="Either the code is wrong, or this check guards nothing.",
+            next_step="Run it, and mend the code that it shows to be wrong.",
+            subjects=(f"check {folder} {check.command}",),
+            locations=(place,),
+        )
+
+
+def _red(code: Code, failed: Iterable[str], when: str) -> Iterator[Proposal]:
+    tests = list(dict.fromkeys(map(family, failed)))
     for test in tests * (len(tests) <= _MOST_RED):
         if place := _place_of(code, test):
             yield Proposal(
                 title=f"The test `{bare_name(test)}` fails",
-                evidence=f"{place.path}:{place.start}: it failed at {proofs[-1]['before'][:12]}, and after the last "
-                "change that Outrider gated. That may have been without a network.",
+                evidence=f"{place.path}:{place.start}: it failed {when}. That may have been without a network.",
                 estimated_complexity="small",
                 confidence=0.6,
                 severity="correctness",

@@ -9,7 +9,7 @@ from outrider.base.text import shorten
 from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Proposal, Severity
 from outrider.discover.researchers.locating import locate
-from outrider.tracker.local import LocalTracker
+from outrider.tracker.choice import tracker_for
 from outrider.tracker.records import AUTO_IMPLEMENT, Issue
 from outrider.tracker.safety import concerns
 
@@ -33,7 +33,7 @@ _SEVERITIES: dict[Severity, re.Pattern[str]] = {
 
 def research(inquiry: Inquiry) -> Iterable[Proposal]:
     repository = Repository.at(inquiry.root)
-    issues = LocalTracker(repository, load_config(repository).settings.tracker).issues()
+    issues = tracker_for(repository, load_config(repository).settings.tracker).issues()
     actionable = list(filter(_is_actionable, issues))
     if len(actionable) > _MOST_ISSUES:
         inquiry.notes.append(f"Only the newest {_MOST_ISSUES} of {len(actionable)} issues were looked at.")

@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from outrider.agents.answers import schema_of
 from outrider.agents.panel import Panel, Question
-from outrider.base.config.settings import TrackerSettings
+from outrider.base.config import load_config
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.discover.cleaning import Cleaner
 from outrider.discover.inquiry import Code, Inquiry, Skipped
 from outrider.discover.records import Complexity, GapCheck, Severity
+from outrider.discover.specialists.records import SOURCE_PREFIX, Specialist
 from outrider.find.answer import answer_from
 from outrider.find.request import Request
 from outrider.index.history import change_counts
-from outrider.tracker.local import LocalTracker
+from outrider.tracker.choice import tracker_for
 
 NAME = "source-analysis"
 
@@ -45,12 +47,15 @@ class Suggestions(Struct):
     proposals: tuple[Annotated[dict[str, Any], Meta(extra_json_schema=schema_of(Suggestion))], ...]
 
 
-def analyse(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
-    """A researcher's answer."""
+def research(inquiry: Inquiry, panel: Panel, specialist: Specialist | None = None) -> dict[str, Any]:
+    """A specialist does the same, with its lens in place of the prompt to choose the files by."""
     if not panel.agents:
         raise Skipped("no agent is in use")
-    repository = Repository.at(inquiry.root)
-    topic = f"loop: {inquiry.prompt}" if inquiry.visit else inquiry.prompt
+    repository, goal = Repository.at(inquiry.root), inquiry.prompt
+    source = SOURCE_PREFIX + specialist.slug if specialist else NAME
+    topic = "loop: " * bool(inquiry.visit) + f"{source}: " * bool(specialist) + goal
+    if specialist:
+        inquiry = replace(inquiry, prompt=f"{specialist.lens or specialist.persona} {goal}".strip())
     with reading(repository) as db:  # a round that is resumed reads the same again, and has its answer saved
         visits = dict(
             db.execute("SELECT path, visit FROM visits WHERE prompt = ? AND visit != ?", (topic, inquiry.visit))
@@ -58,8 +63,13 @@ def analyse(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
     chosen = inquiry.reading(lambda code: _next_area(code, inquiry, visits))
     if not chosen:
         raise Skipped("all source has been read as it stands" if visits else "there is no source to read")
-    known = [issue.title for issue in LocalTracker(repository, TrackerSettings()).issues()][-_MOST_KNOWN:]
-    values = {"goal": inquiry.prompt, "files": [f"{path} ({why})" for path, why, _ in chosen], "known": known}
+    tracker = tracker_for(repository, load_config(repository).settings.tracker)
+    values = {
+        "goal": goal,
+        "files": [f"{path} ({why})" for path, why, _ in chosen],
+        "known": [issue.title for issue in tracker.issues()][-_MOST_KNOWN:],
+        "specialist": specialist and f"{specialist.persona}\n{specialist.lens}".strip(),
+    }
     code = Cleaner(inquiry.root).text("\n".join(text for _, _, text in chosen))
     answer, agent = panel.ask(Question("research", "B", "read", values, code), Suggestions)
     with transaction(repository) as db:
@@ -67,7 +77,7 @@ def analyse(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
         rows = [(topic, _mark(inquiry, path), visit) for path, _, _ in chosen]
         db.executemany("INSERT OR REPLACE INTO visits VALUES (?, ?, ?)", rows)
     # A model chooses neither its source nor to have its citations taken as read.
-    own = {"source": NAME, "agent": agent, "locations": None, "subjects": None}
+    own = {"source": source, "agent": agent, "locations": None, "subjects": None}
     return {"proposals": [each | own for each in answer.proposals]}
 
 

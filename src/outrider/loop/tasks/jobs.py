@@ -5,8 +5,11 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from outrider.checks.records import Commands
+from outrider.discover.order import Reach
 from outrider.discover.records import Complexity, GapCheck, Proposal
 from outrider.loop.records import Phase, Progress, Proof
+
+OUTAGE = "tracker_outage"  # as a halt's status
 
 
 class Halt(Struct, frozen=True):
@@ -30,6 +33,8 @@ class Research(Job, frozen=True, kw_only=True):
     sources: tuple[str, ...]
     internet: bool
     since: str | None
+    commands: Commands
+    reach: Reach = Reach()
 
 
 class Define(Job, frozen=True, kw_only=True):

@@ -6,18 +6,20 @@ from msgspec.structs import replace
 
 from outrider.base.config.settings import Settings
 from outrider.discover.cycle import Cycle
-from outrider.discover.order import Order
+from outrider.discover.order import Order, names_in
 from outrider.discover.wire import discovery_json
 from outrider.loop.crew import Crew
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Halt, Research, Result
+from outrider.loop.tasks.validating import failures
 
 
 def research(site: Site, crew: Crew, job: Research) -> Result:
+    sources = names_in(",".join(job.sources or site.settings.discover.research_sources))
+    checks = failures(site, job) if not sources or "dogfooding" in sources else ()
     with site.view(job.head) as root, crew.panel(root) as panel:
-        order = Order(
-            job.prompt, root, job.sources, job.most, job.internet, job.since, unattended=True, visit=job.visit
-        )
+        order = Order(job.prompt, root, job.sources, job.most, job.internet, job.since, unattended=True)
+        order = order._replace(visit=job.visit, reach=job.reach, checks=checks)
         cycle = Cycle(order, _with_own_scripts(site.settings, site.checkout, root))
         if panel.agents:
             cycle.index()

@@ -1,0 +1,35 @@
+"""What a check's ending means, and which lines of its output say why."""
+
+import re
+from collections.abc import Sequence
+
+from outrider.base.text import shorten
+from outrider.checks.records import Status
+
+_LINES, _WIDTH = 8, 240
+_TELLING = re.compile(
+    r"^(?:E {2,}|FAILED|ERROR|FAIL\b|\s*--- FAIL|not ok|error\b|panic:|npm error Missing)|\w*(?:Error|Exception)\b[: ]"
+    r"|^\s*[\w./-]+\.\w+:\d+(?::\d+)?: |panicked at|not found|^\s*[●✖×] "
+)
+_LACKING = re.compile(
+    r"(?m): (?:command )?not found$|^make\S*: \S+: No such file or directory$|Failed to spawn"
+    r"|No module named '?(?P<module>\w+)|Cannot find (?:module|package) '(?![./])|missing go\.sum entry"
+    r"|module lookup disabled|no matching package named|failed to (?:download|get `)|(?:dial|read) (?:tcp|udp)"
+)
+
+
+def status_of(exit_status: int, lines: Sequence[str], own_names: Sequence[str]) -> Status:
+    """A module of the project's own that can't be imported is a failure, and no missing dependency."""
+    if not exit_status:
+        return "pass"
+    text = "\n".join(lines)
+    has_failing_tests = re.search(r"(?m)^(FAILED |\s*--- FAIL|not ok )", text)
+    is_lacking = any(each["module"] not in own_names for each in _LACKING.finditer(text)) and not has_failing_tests
+    return "dependency-missing" if exit_status == 127 or is_lacking else "fail"
+
+
+def diagnostics(lines: Sequence[str]) -> tuple[str, ...]:
+    """The first that look like errors, or else the last."""
+    said = [each for each in lines if each.strip()]
+    chosen = list(dict.fromkeys(each for each in said if _TELLING.search(each[:_WIDTH])))[:_LINES] or said[-_LINES:]
+    return tuple(shorten(each[: 2 * _WIDTH], _WIDTH) for each in chosen)

@@ -1,0 +1,107 @@
+"""`outrider specialists`, and choosing them at a terminal."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from msgspec.structs import replace
+
+from outrider.base.config import load_config
+from outrider.base.config.settings import MOST_SPECIALISTS, Settings
+from outrider.base.errors import UsageError
+from outrider.base.repository import Repository
+from outrider.cli.options import folder_option, json_option
+from outrider.cli.output import interruptible, notify, print_json, print_lines
+from outrider.cli.research import specialist_options
+from outrider.discover.order import Reach
+from outrider.discover.specialists.records import Lineup, Specialist, Suggestions, named_in
+
+if TYPE_CHECKING:
+    from outrider.agents.panel import Panel
+
+
+@click.command()
+@click.option("--refresh", is_flag=True, help="Scan again, and ask an agent again.")
+@specialist_options
+@folder_option
+@json_option
+def specialists(refresh: bool, lineup: Lineup, folder: Path, as_json: bool) -> None:
+    """Name the repository's domains, and the specialists that `discover` would send in, each with its evidence."""
+    from outrider.discover.specialists.suggesting import lined_up, suggestions
+
+    interruptible()
+    config = load_config(repository := Repository.at(folder))
+    for warning in config.warnings:
+        notify(warning)
+    with _panel(repository, config.settings) as panel:
+        is_scanned = not lineup.given and lineup.mode != "off"
+        found = suggestions(repository, panel, refresh) if is_scanned else Suggestions(chosen_by="lexicon")
+        if not is_scanned:
+            found = replace(
+                found, suggested_specialists=tuple(lined_up(lineup, config.settings.discover, repository, panel))
+            )
+    found = replace(found, suggested_specialists=found.suggested_specialists[: lineup.count])
+    print_json(found) if as_json else print_lines(_lines(found))
+
+
+def confirmed(reach: Reach, folder: Path) -> Reach:
+    """At a terminal, the modes `discover` and `ask` become a choice. Anywhere else nothing is asked."""
+    settings = load_config(repository := Repository.at(folder)).settings
+    lineup = reach.lineup
+    mode = lineup.mode or ("explicit" if lineup.given else settings.discover.specialists_mode)
+    count = settings.discover.num_specialists if lineup.count is None else lineup.count
+    if mode not in ("discover", "ask") or not count:
+        return reach
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        if mode == "ask":
+            notify("There is no terminal to ask at, so the suggested specialists take part.")
+        return reach
+    from outrider.discover.specialists.suggesting import suggestions
+
+    with _panel(repository, settings) as panel:
+        if mode == "discover" and not panel.agents:
+            return reach
+        offered = suggestions(repository, panel).suggested_specialists
+    for each in offered[: None if mode == "ask" else count]:
+        notify(f"  {each.slug}: {each.persona} ({each.evidence})")
+    if mode == "ask":
+        chosen = _asked_for(offered, count)
+    else:
+        chosen = offered[:count] if offered and click.confirm("Send these specialists in?", True, err=True) else ()
+    return replace(reach, lineup=Lineup("explicit" if chosen else "off", given=chosen))
+
+
+def _asked_for(offered: tuple[Specialist, ...], count: int) -> tuple[Specialist, ...]:
+    if not (count := click.prompt("How many specialists", count, type=click.IntRange(0, MOST_SPECIALISTS), err=True)):
+        return ()
+    usual, known = ",".join(each.slug for each in offered[:count]), {each.slug: each for each in offered}
+    while True:
+        try:
+            named = named_in(click.prompt("Which, as slug or slug:persona", usual, err=True))
+            return tuple(each if each.persona else known.get(each.slug, each) for each in named[:count])
+        except UsageError as error:
+            notify(str(error))
+
+
+@contextmanager
+def _panel(repository: Repository, settings: Settings) -> "Iterator[Panel]":
+    from outrider.agents.workspace import Workspace
+    from outrider.discover.convening import convene
+
+    with Workspace(settings.confinement.enabled) as workspace:
+        yield convene(repository, settings, workspace, "specialists", notify)
+
+
+def _lines(found: Suggestions) -> Iterator[str]:
+    if not found.suggested_specialists:
+        yield "No domain of the lexicon was found, so there are no specialists. --specialists names your own."
+    for domain in found.domains:
+        yield f"{domain.name} (score {domain.score:g})"
+        yield from (f"    {each}" for each in domain.evidence)
+    for each in found.suggested_specialists:
+        yield from ("", f"{each.slug}: {each.persona}")
+        facts = {"Looks at": each.lens, "Why": each.why, "Evidence": each.evidence}
+        yield from (f"    {label}: {text}" for label, text in facts.items() if text)

@@ -1,0 +1,66 @@
+"""`outrider style`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+
+from outrider.base.text import shorten
+from outrider.cli.options import folder_option, json_option
+from outrider.cli.output import print_json, print_lines, progress_bar
+
+if TYPE_CHECKING:
+    from outrider.discover.style.records import Inventory
+
+_SHOWN = 6
+
+
+@click.command()
+@folder_option
+@json_option
+def style(folder: Path, as_json: bool) -> None:
+    """Take stock of a front end's colours, spacing, type and components, and list where they drift. It runs nothing."""
+    from outrider.base.repository import Repository
+    from outrider.discover.inquiry import Code
+    from outrider.discover.style.inventory import take_stock
+    from outrider.index.store import read_index
+
+    with progress_bar() as progress:
+        inventories = read_index(Repository.at(folder).root, lambda index: take_stock(Code(index)), progress)
+    packages = list(map(_summary, inventories))
+    if as_json:
+        print_json({"packages": packages})
+    else:
+        print_lines([line for each in packages for line in _lines(each)] or ["No stylesheet or component was found."])
+    if not packages:
+        raise click.exceptions.Exit(1)
+
+
+def _summary(inventory: "Inventory") -> dict[str, Any]:
+    from outrider.discover.style.drift import drift_in
+    from outrider.discover.style.records import Kind
+
+    literals = {
+        kind: Counter(e.value for e in inventory.uses if e.kind == kind and not e.token) for kind in get_args(Kind)
+    }
+    return {
+        "folder": inventory.folder or ".",
+        "tokens": {each.token: each.written for each in reversed(inventory.uses) if each.token},
+        "values": {kind: dict(counts.most_common()) for kind, counts in literals.items()},
+        "inline_styles": len(inventory.inline_styles),
+        "elements": dict(Counter(f"{e.role} ({e.origin or 'bare'})" for e in inventory.elements).most_common()),
+        "drift": [{"rule": e.rule, "title": e.title, "evidence": e.evidence} for e in drift_in(inventory)],
+    }
+
+
+def _lines(package: dict[str, Any]) -> Iterator[str]:
+    yield f"{package['folder']}: {len(package['tokens'])} tokens, {package['inline_styles']} inline styles"
+    for kind, counts in {**package["values"], "elements": package["elements"]}.items():
+        if counts:
+            commonest = ", ".join(f"{shorten(value, 32)} ×{count}" for value, count in list(counts.items())[:_SHOWN])
+            yield f"  {kind:9} {len(counts):3}  {commonest}" + ", …" * (len(counts) > _SHOWN)
+    for each in package["drift"]:
+        yield from ("", f"  {each['title']}", f"    {each['evidence']}")
+    yield ""

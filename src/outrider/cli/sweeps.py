@@ -1,0 +1,92 @@
+"""`outrider validate` and `repositories`: sweeps over many modules or repositories."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from outrider.base.errors import UsageError
+from outrider.cli.options import SECONDS, folder_option, json_option
+from outrider.cli.output import interruptible, notify, print_json, print_lines
+
+if TYPE_CHECKING:
+    from outrider.checks.records import Checked
+    from outrider.discover.organisation.records import Routing
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
+@click.option("--jobs", type=click.IntRange(1, 64), default=3, metavar="N", help="Checks at once; three at least.")
+@click.option("--timeout", type=SECONDS, default=600, metavar="S", show_default=True, help="For each check.")
+@click.option("--budget", type=SECONDS, default=3600, metavar="S", show_default=True, help="For all of them.")
+@click.option("--fast", is_flag=True, help="Only check Outrider's own config and state against their schemas.")
+@folder_option
+@json_option
+def validate(
+    paths: tuple[Path, ...], jobs: int, timeout: float, budget: float, fast: bool, folder: Path, as_json: bool
+) -> None:
+    """Run each repository's and module's own check command, with your rights. It invents none and installs nothing."""
+    from outrider.checks.sweep import sweep, targets_in
+
+    def show(row: "Checked") -> None:
+        if not as_json:
+            print_lines(_row_lines(row))
+            sys.stdout.flush()
+
+    interruptible()
+    folders = [folder / each for each in paths] or [folder]
+    if fast:
+        from outrider.base.repository import Repository
+        from outrider.setup.own_files import check_own_files
+
+        rows = list({(e.cwd, e.command): e for each in folders for e in check_own_files(Repository.at(each))}.values())
+        for row in rows:
+            show(row)
+    else:
+        rows = sweep(targets_in(folders, notify), jobs, timeout, budget, show)
+    counts = Counter[str](each.status for each in rows)
+    summary = ", ".join(f"{count} {status}" for status, count in counts.items()) or "Outrider has no files here yet"
+    print_json({"rows": rows, "counts": counts}) if as_json else print_lines([f"{summary}."])
+    if counts.keys() & {"fail", "timeout", "dependency-missing"}:
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.option(
+    "--input", "file", required=True, type=click.Path(path_type=Path), metavar="FILE", help="JSON; - is standard input."
+)
+@folder_option
+@json_option
+def repositories(file: Path, folder: Path, as_json: bool) -> None:
+    """Group an organisation's repositories into families, and route findings to each family's live one.
+
+    Outside a terminal it prints JSON.
+    """
+    from outrider.discover.organisation.records import read_organisation
+    from outrider.discover.organisation.routing import route
+
+    if str(file) == "-" and (sys.stdin is None or sys.stdin.isatty()):
+        raise UsageError("There is no list to read: name a file, or pipe it in.")
+    found = route(read_organisation(file if str(file) == "-" else folder / file))
+    print_json(found) if as_json or not sys.stdout.isatty() else print_lines(_routing_lines(found))
+
+
+def _row_lines(row: "Checked") -> Iterator[str]:
+    place = os.path.relpath(row.cwd)
+    yield f"{row.status:18}  {row.duration:6.1f} s  {min(place, row.cwd, key=len)}" + f"  `{row.command}`" * bool(
+        row.command
+    )
+    yield from (f"    {each}" for each in row.first_diagnostic_lines)
+
+
+def _routing_lines(found: "Routing") -> Iterator[str]:
+    for family in (each for each in found.families if len(each.members) > 1):
+        others = ", ".join(each for each in family.members if each != family.target)
+        yield f"{family.target or '(none is live)'} stands for {others}: {'; '.join(family.reasons[:3])}"
+    yield from (f"→ {e.target_repository}: {e.title} (found {len(e.sources)}×)" for e in found.routed_findings)
+    yield from (f"Not routed ({e.reason}): {e.repository}: {e.title}" for e in found.unrouted_findings)
+    yield f"{len(found.canonical_targets)} targets; {len(found.do_not_file_by_default)} archived. --json lists them."

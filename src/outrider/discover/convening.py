@@ -1,0 +1,28 @@
+"""The agents for work that has a budget of its own."""
+
+from collections.abc import Callable
+
+from outrider.agents.panel import Panel
+from outrider.agents.prompts import Prompts
+from outrider.agents.roster import Roster
+from outrider.agents.spending import Spending
+from outrider.agents.workspace import Workspace
+from outrider.base.config.settings import Settings
+from outrider.base.repository import Repository
+
+
+def convene(
+    repository: Repository,
+    settings: Settings,
+    workspace: Workspace,
+    run: str,
+    warn: Callable[[str], None],
+    budget_tokens: int | None = None,
+) -> Panel:
+    roster = Roster(settings, repository.root)
+    for name in roster.wanted:
+        if why := roster.why_not(name):
+            warn(f"{name} is not used: {why}.")
+    spending = Spending(budget_tokens or settings.discover.budget_tokens, repository, run)
+    prompts = Prompts(repository, settings.explore.fallback_on_error, warn)
+    return Panel(roster.in_use.values(), repository.root, workspace, spending, prompts, warn)

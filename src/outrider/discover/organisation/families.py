@@ -1,0 +1,141 @@
+"""Which repositories are one project, and which of them is its present home."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from outrider.discover.organisation.records import Family, Listed
+
+_RECENT = 90 * 86_400  # before the family's last push
+_README_READ = 3000
+# Folders and names that unrelated projects have too.
+_GENERIC = re.compile(
+    r"src|libs?|apps?|cmd|pkg|internal|main|core|common|utils?|tests?|docs?|scripts|tools|examples?|root|web|api|server"
+    r"|client|frontend|backend|packages|bin|config|-?"
+)
+_SUCCEEDED = re.compile(
+    r"(?:(?:moved|migrated|renamed|relocated) (?:over )?to|(?:superseded|replaced|succeeded) by|in favou?r of"
+    r"|(?:continues|lives(?: on)?|developed|maintained) (?:at|in|as)|merged into"
+    r"|successor(?: is|(?=:))|use(?= \S+ instead))"
+)
+_SUCCEEDS = re.compile(r"(?:successor (?:to|of)|supersedes|replaces|replacement for|formerly(?: known as)?)")
+_OBJECT = re.compile(r"[\s:*]{1,6}(?:the |our )?(?:\[([^\]\n]{1,100})\]\(([^\s)]+)|([`*<]*)([\w.:/@-]+))")
+_ABOUT_ITSELF = re.compile(
+    r"^[\W\d_]*(?:(?:note|notice|warning|important|deprecated|archived|please|now|its|the|has|been|is|was)\W+)*$"
+    r"|\b(?:this (?:\w+ )?(?:repo|repository|project|library|package|module|tool|sdk|one)|this is"
+    r"|development|deprecated|archived|we have|we've)\b"
+)
+_DENIED = re.compile(r"(?:\bnot|n't|\bnever)\b[^,;]{0,20}$")
+
+
+class Names:
+    """A repository by its name in any letter case, its address, or its name without the owner if that is its alone."""
+
+    def __init__(self, repositories: Sequence[Listed]) -> None:
+        short = Counter(_short(each.name) for each in repositories)
+        self._known = {_short(e.name): at for at, e in enumerate(repositories) if short[_short(e.name)] == 1}
+        self._known |= {_path(each.name): at for at, each in enumerate(repositories)}
+        self._has_owners = any("/" in _path(each.name) for each in repositories)
+
+    def find(self, typed: str) -> int | None:
+        """Another owner's repository of the same name is not ours."""
+        path = _path(typed)
+        return self._known.get(path if self._has_owners else path.rpartition("/")[2])
+
+
+def _path(typed: str) -> str:
+    text = typed.strip().lower().rstrip("/.:")
+    if address := re.match(r"(?:\w+://|git@)?[\w-]+(?:\.[\w-]+)+[:/]([^/#?]+/[^/#?]+)", text):
+        text = address[1]
+    return text.removesuffix(".git")
+
+
+def _short(name: str) -> str:
+    return _path(name).rpartition("/")[2]
+
+
+def families_of(repositories: Sequence[Listed], names: Names) -> list[Family]:
+    """Each repository is in exactly one. No order of the input changes them."""
+    leaders = list(range(len(repositories)))
+
+    def leader(at: int) -> int:
+        while leaders[at] != at:
+            leaders[at] = leaders[leaders[at]]
+            at = leaders[at]
+        return at
+
+    owners: defaultdict[str, list[int]] = defaultdict(list)
+    for at, each in enumerate(repositories):
+        for thing in _things(each):
+            owners[thing].append(at)
+    ties = [(group, f"they share {thing}") for thing, group in owners.items() if len(group) > 1]
+    successions = {pair for at, each in enumerate(repositories) for pair in _successions(at, each, names)}
+    ties += [([old, new], f"{repositories[new].name} succeeds {repositories[old].name}") for old, new in successions]
+    for (first, *others), _ in ties:
+        for at in others:
+            leaders[leader(at)] = leader(first)
+    members, reasons = defaultdict(list), defaultdict(list)
+    for at in range(len(repositories)):
+        members[leader(at)].append(at)
+    for group, reason in ties:
+        reasons[leader(group[0])].append(reason)
+    references, succeeded = _references(repositories, names, owners), {old for old, _ in successions}
+    found = [
+        Family(
+            _target({at: repositories[at] for at in group}, succeeded, references),
+            tuple(sorted(repositories[at].name for at in group)),
+            tuple(sorted(reasons[first])),
+        )
+        for first, group in members.items()
+    ]
+    return sorted(found, key=lambda each: each.members)
+
+
+def _things(repository: Listed) -> set[str]:
+    named = (_normal(each) for each in (*repository.packages, *repository.module_paths))
+    return {each for each in named if not all(map(_GENERIC.fullmatch, each.split("/")))}
+
+
+def _normal(name: str) -> str:
+    """As package indexes compare names, and without the major version of a Go module."""
+    return re.sub(r"[._-]+", "-", re.sub(r"^\./|(/v\d+)?/?$", "", name.strip().lower()))
+
+
+def _successions(at: int, repository: Listed, names: Names) -> Iterator[tuple[int, int]]:
+    """Pairs of the old and the new. The sentence must be about the repository itself, and not one of its parts."""
+    text = repository.readme[:_README_READ].lower()
+    for pattern, is_old in ((_SUCCEEDED, True), (_SUCCEEDS, False)):
+        for found in pattern.finditer(text):
+            before = re.split(r"\n\s*\n|^#.*\n|[.!?]\s", text[max(0, found.start() - 200) : found.start()])[-1]
+            is_own = _ABOUT_ITSELF.search(before) or _short(repository.name) in before
+            if is_own and not _DENIED.search(before) and (named := _OBJECT.match(text, found.end())):
+                others = (names.find(each) for each in (named[2], named[1] and named[1].strip("`*"), named[4]) if each)
+                if (other := next((each for each in others if each is not None), at)) != at:
+                    yield (at, other) if is_old else (other, at)
+
+
+def _references(repositories: Sequence[Listed], names: Names, owners: dict[str, list[int]]) -> Counter[int]:
+    """How many others depend on each. A package that several publish speaks for none of them."""
+    counts = Counter[int]()
+    for at, each in enumerate(repositories):
+        named = set[int | None]()
+        for typed in each.dependency_references:
+            bare = re.split(r"(?<=\w)(?:[@\s<>=~!\[;])", typed.strip())[0]
+            publishers = owners.get(_normal(bare), [])
+            named.add(
+                publishers[0] if len(publishers) == 1 else None if publishers and "/" not in bare else names.find(bare)
+            )
+        counts.update(other for other in named if other is not None and other != at)
+    return counts
+
+
+def _target(members: dict[int, Listed], succeeded: set[int], references: Counter[int]) -> str | None:
+    """Live before revived, a successor before what it succeeds, recently pushed, and then the most referenced."""
+    able = {at: each for at, each in members.items() if each.takes_issues}
+    if not able:
+        return None
+    best = min((each.archived, at in succeeded) for at, each in able.items())
+    able = {at: each for at, each in able.items() if (each.archived, at in succeeded) == best}
+    last = max(each.pushed for each in able.values())
+    recent = [(-references[at], -each.pushed, each.name) for at, each in able.items() if each.pushed >= last - _RECENT]
+    return min(recent)[2]

@@ -1,0 +1,36 @@
+"""Where findings are to be filed. All filing across repositories goes through here."""
+
+from collections import defaultdict
+
+from msgspec.structs import asdict
+
+from outrider.discover.organisation.families import Names, families_of
+from outrider.discover.organisation.records import Finding, Organisation, Routed, Routing, Unrouted
+
+
+def route(organisation: Organisation) -> Routing:
+    repositories, names = organisation.repositories, Names(organisation.repositories)
+    families = families_of(repositories, names)
+    targets = {name: family.target for family in families for name in family.members}
+    merged: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
+    unrouted = []
+    for finding in organisation.findings:
+        if (at := names.find(finding.repository)) is None:
+            unrouted.append(Unrouted(**asdict(finding), reason="its repository is not in the list"))
+        elif target := targets[repositories[at].name]:
+            merged[target, finding.fingerprint].append(finding)
+        else:
+            unrouted.append(Unrouted(**asdict(finding), reason="its repository is archived, and has no live successor"))
+    return Routing(
+        canonical_targets=tuple(sorted(each.target for each in families if each.target)),
+        do_not_file_by_default=tuple(sorted(each.name for each in repositories if not each.takes_issues)),
+        routed_findings=tuple(_routed(target, findings, names) for (target, _), findings in merged.items()),
+        unrouted_findings=tuple(unrouted),
+        families=tuple(families),
+    )
+
+
+def _routed(target: str, findings: list[Finding], names: Names) -> Routed:
+    """The target's own finding leads, since its evidence is about the files that will be changed."""
+    first = min(findings, key=lambda each: names.find(each.repository) != names.find(target))
+    return Routed(target, first.repository, first.fingerprint, first.title, first.evidence, tuple(findings))

@@ -1,0 +1,137 @@
+"""`internet`: what competitors' pages say that they can do, and this project can't.
+
+Only a model with no tools sees a page. What it proposes goes on to agents that have them, so a proposal holds the
+page's address, and none of its words.
+"""
+
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from msgspec import Struct
+
+from outrider.agents.panel import Panel, Question
+from outrider.base.repository import Repository
+from outrider.base.text import first_bytes, shorten
+from outrider.discover.cleaning import Cleaner
+from outrider.discover.files import Files
+from outrider.discover.filters.gaps import WHOLE_REPOSITORY
+from outrider.discover.inquiry import Inquiry, Skipped
+from outrider.discover.records import Complexity
+from outrider.discover.web import quota
+from outrider.discover.web.competitors import Page, pages_for, readme_of
+from outrider.discover.web.fetching import NotFetched, fetch, objection
+from outrider.discover.web.hosts import Allowlist
+from outrider.discover.web.text import Instructing, instructions_in, plain, text_of
+from outrider.tracker.safety import concerns
+
+INSTRUCTING = "code_health:explore_internet_injection"
+
+_OF_A_PAGE, _OF_THE_README = 12_000, 3000  # bytes
+_SHORTEST_QUOTE, _LONGEST_ECHO = 3, 10  # words
+_NOT_PROSE = re.compile(r"://|\bwww\.|\$\(|&&|\|")
+
+
+class Gap(Struct):
+    title: str
+    url: str
+    quote: str
+    needle: str
+    named_consumer: str = ""
+    why: str = ""
+    next_step: str = ""
+    estimated_complexity: Complexity = "medium"
+    confidence: float = 0.5
+
+
+class Gaps(Struct):
+    proposals: tuple[Gap, ...]
+
+
+def research(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
+    if not inquiry.settings.internet:
+        raise Skipped("the internet is turned off")
+    files, allowlist = Files(inquiry.root), Allowlist(inquiry.settings.internet_allowlist)
+    if not (pages := pages_for(Repository.at(inquiry.root), files)):
+        raise Skipped("there is no competitors.yml, and the README links to no alternatives")
+    if not panel.agents:
+        raise Skipped("no agent is in use")
+    refused = {each.url: why for each in pages if (why := objection(each.url, allowlist))}
+    notes = [f"{url} was not fetched, since {why}." for url, why in refused.items()]
+    allowed = {each.url: each for each in pages if each.url not in refused}
+    if not allowed:
+        raise Skipped(f"no page may be fetched ({next(iter(refused.values()))}); see --internet-allowlist")
+    if not (chosen := quota.reserve(list(allowed))):
+        raise Skipped(f"the {quota.IN_A_DAY} fetches of a day are used up")
+    texts = _texts(chosen, allowlist, notes, panel)
+    if not texts:
+        return {"proposals": [], "skipped": " ".join(notes[len(refused) :]).removesuffix(".")}
+    material = "\n\n".join(f"==> {url}\n{text}" for url, text in texts.items())
+    project = Cleaner(inquiry.root).text(first_bytes(readme_of(files), _OF_THE_README))
+    answer, _ = panel.ask(
+        Question("internet", "B", "none", {"goal": inquiry.prompt, "project": project}, material), Gaps
+    )
+    return {"proposals": list(_founded(answer.proposals, allowed, texts, notes)), "notes": notes}
+
+
+def _texts(addresses: list[str], allowlist: Allowlist, notes: list[str], panel: Panel) -> dict[str, str]:
+    texts = {}
+    with ThreadPoolExecutor() as pool:
+        for url, fetched in [(each, pool.submit(fetch, each, allowlist)) for each in addresses]:
+            try:
+                texts[url] = first_bytes(text_of(fetched.result()), _OF_A_PAGE)
+            except Instructing as kind:
+                notes.append(f"{url} was dropped, since it {kind}.")
+                panel.warn(f"{INSTRUCTING} {str(kind).replace(' ', '_')} {url}")
+            except NotFetched as why:
+                notes.append(f"{url} was not read, since {why}.")
+    return texts
+
+
+def _founded(gaps: tuple[Gap, ...], pages: dict[str, Page], texts: dict[str, str], notes: list[str]) -> Iterator[Any]:
+    every_word = f" {' '.join(_words(' '.join(texts.values())))} "
+    for gap in gaps:
+        limits = ((gap.title, 120), (gap.named_consumer, 100), (gap.why, 300), (gap.next_step, 300), (gap.needle, 40))
+        title, consumer, why, next_step, needle = (shorten(plain(text), width) for text, width in limits)
+        said = ". ".join([title, consumer, why, next_step, needle])
+        if fault := _unfounded(gap, texts) or _unsafe(said, every_word):
+            notes.append(f"One of the model's proposals was dropped, since {fault}.")
+            continue
+        yield {
+            "title": title,
+            "evidence": f"The page of {pages[gap.url].name} describes this, in a passage that Outrider found there: "
+            f"{gap.url} . This repository never mentions “{needle}”.",
+            "gap_check": {"kind": "absent", "needle": needle, "haystack": WHOLE_REPOSITORY},
+            "estimated_complexity": gap.estimated_complexity,
+            "confidence": gap.confidence,
+            "severity": "feature",
+            "named_consumer": consumer,
+            "why": why,
+            "next_step": next_step,
+            "url": gap.url,
+        }
+
+
+def _unfounded(gap: Gap, texts: dict[str, str]) -> str:
+    if gap.url not in texts:
+        return "it cites a page that was not fetched"
+    quote = _words(gap.quote)
+    is_there = len(quote) >= _SHORTEST_QUOTE and " ".join(quote) in " ".join(_words(texts[gap.url]))
+    return "" if is_there else "its quotation is not on the page"
+
+
+def _unsafe(said: str, every_word: str) -> str:
+    """The model may have been talked into passing a page's words on."""
+    words = _words(said)
+    runs = (" ".join(words[at : at + _LONGEST_ECHO]) for at in range(len(words) - _LONGEST_ECHO + 1))
+    if any(f" {each} " in every_word for each in runs):
+        return "it copies a page's words"
+    is_blocked = any(each.outcome == "block" for each in concerns(said))
+    return "it holds an address, a command or instructions" * bool(
+        is_blocked or _NOT_PROSE.search(said) or instructions_in(said)
+    )
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", plain(text).lower())

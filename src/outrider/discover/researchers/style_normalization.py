@@ -1,0 +1,30 @@
+"""`style-normalization`: where a front end has drifted from its own tokens, scale and components."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from outrider.discover.inquiry import Code, Inquiry, Skipped
+from outrider.discover.records import Proposal
+from outrider.discover.style.drift import drift_in
+from outrider.discover.style.inventory import asks_for_one_look, has_front_end, take_stock
+
+
+def research(inquiry: Inquiry) -> Iterable[Proposal]:
+    def look(code: Code) -> Iterator[Proposal]:
+        if not (inquiry.is_named or asks_for_one_look(inquiry.prompt) or has_front_end(code)):
+            raise Skipped("there is no front end")
+        for inventory in take_stock(code):
+            yield from (_findable(code, each) for each in drift_in(inventory))
+
+    return inquiry.reading(look)
+
+
+def _findable(code: Code, proposal: Proposal) -> Proposal:
+    """A value may be spelt otherwise in its file, as a bare number or over several lines, and then makes no needle."""
+    check = proposal.gap_check
+    return (
+        replace(proposal, gap_check=None)
+        if check and check["needle"] not in code.index.source(check["haystack"])
+        else proposal
+    )

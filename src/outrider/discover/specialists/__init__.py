@@ -1,0 +1,1 @@
+"""Specialists: agents that read the source through the lens of the repository's own domain."""

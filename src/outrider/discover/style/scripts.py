@@ -1,0 +1,129 @@
+"""The look in JavaScript and JSX: inline styles, styled templates, Tailwind values, themes, elements."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from outrider.discover.style import stylesheets
+from outrider.discover.style.records import Declaration, Element, InlineStyle
+from outrider.discover.syntax import Tree, ancestors, field, line, parts, text
+
+ROLES = {
+    "Button": "button", "Input": "input", "TextField": "input", "TextInput": "input", "Card": "card",
+    "Modal": "modal", "Dialog": "modal", "Table": "table",
+}  # fmt: skip
+LIBRARIES = (
+    "@mui/material", "@material-ui/core", "@mui/joy", "antd", "@chakra-ui/react", "@mantine/core", "react-bootstrap",
+    "reactstrap", "semantic-ui-react", "@blueprintjs/core", "@fluentui/react", "@fluentui/react-components",
+    "primereact", "@carbon/react", "@nextui-org/react", "@heroui/react", "@shopify/polaris", "grommet", "evergreen-ui",
+    "@radix-ui/themes", "@primer/react", "rsuite",
+)  # fmt: skip
+
+_BARE = {"button": "button", "input": "input", "dialog": "modal", "table": "table"}
+_NO_TEXT_FIELD = ("hidden", "checkbox", "radio", "file", "range", "color", "submit")
+_STYLED = re.compile(r"(?:styled\b|css$|createGlobalStyle$)")
+_ARBITRARY = re.compile(r"(?<![\w-])([a-z]+)(?:-[a-z]{1,2})?-\[([^\]\s]+)\]")
+_TAILWIND = {
+    **dict.fromkeys(("bg", "text", "border", "ring", "fill", "stroke", "outline", "from", "via", "to"), "color"),
+    **dict.fromkeys((f"{box}{side}" for box in "pm" for side in ("", *"xytrblse")), "padding"),
+    "gap": "gap",
+    "space": "gap",
+    "rounded": "border-radius",
+    "shadow": "box-shadow",
+}
+_IN_PIXELS = re.compile(r"margin|padding|gap|radius|font-size|width|height")
+
+
+def declarations(tree: Tree, is_theme: bool) -> Iterator[Declaration]:
+    for attribute in tree.find("jsx_attribute"):
+        name = text(attribute.children[0])
+        for pair in tree.find("pair", within=attribute) if name in ("style", "sx") else ():
+            yield from _pair(pair, in_pixels=name == "style")  # in `sx`, a number is a step of the theme's scale
+    for node in tree.find("string", "template_string"):
+        call = node.parent
+        if call and call.type == "call_expression" and _STYLED.match(text(field(call, "function"))):
+            yield from stylesheets.declarations(_without_substitutions(node), line(node))
+        elif "-[" in text(node):
+            yield from tailwind_values(text(node), line(node))
+    for pair in tree.find("pair") if is_theme else ():
+        if (value := field(pair, "value")) and value.type == "string":
+            yield Declaration(_token_name(pair), _string(value), line(pair), is_token=True, is_shared=True)
+
+
+def tailwind_values(classes: str, first_line: int) -> Iterator[Declaration]:
+    """Those in brackets, which bypass its theme."""
+    for found in _ARBITRARY.finditer(classes):
+        name = "font-size" if found[1] == "text" and found[2][0] in "0123456789." else _TAILWIND.get(found[1])
+        if name:
+            yield Declaration(name, found[2].replace("_", " "), first_line + classes.count("\n", 0, found.start()))
+
+
+def inline_styles(tree: Tree) -> Iterator[InlineStyle]:
+    for attribute in tree.find("jsx_attribute"):
+        literal = next(iter(parts(attribute.children[-1])), None)
+        if text(attribute.children[0]) == "style" and literal and literal.type == "object":
+            fixed = [found for each in parts(literal) if each.type == "pair" for found in _pair(each, True)]
+            whole = sorted(f"{each.name}: {each.value}" for each in fixed) * (len(fixed) == len(parts(literal)))
+            yield InlineStyle(tuple(whole), tree.path, line(attribute))
+
+
+def elements(tree: Tree) -> Iterator[Element]:
+    imported = dict(_imports(tree))
+    for node in tree.find("jsx_opening_element", "jsx_self_closing_element"):
+        tag = text(field(node, "name"))
+        given = {text(e.children[0]): _string(e.children[-1]) for e in parts(node) if e.type == "jsx_attribute"}
+        name, origin = imported.get(tag, ("", ""))
+        if role := ROLES.get(name) or _bare_role(tag, given):
+            yield Element(
+                role, tag, origin, bool(given.keys() & {"style", "className", "class"}), tree.path, line(node)
+            )
+
+
+def _bare_role(tag: str, given: dict[str, str]) -> str:
+    if tag == "input" and given.get("type") in _NO_TEXT_FIELD:
+        return ""
+    if tag in ("div", "section", "article"):
+        is_card = re.search(r"(?i)(?<![\w-])card(?![\w-])", given.get("className", ""))
+        return "modal" if "aria-modal" in given else "card" if is_card else ""
+    return _BARE.get(tag, "")
+
+
+def _imports(tree: Tree) -> Iterator[tuple[str, tuple[str, str]]]:
+    """By its local name, what a component is called and whose it is."""
+    for statement in tree.find("import_statement"):
+        source = _string(field(statement, "source"))
+        library = next((each for each in LIBRARIES if f"{source}/".startswith(f"{each}/")), "")
+        is_own = re.match(r"[.~#]|@/|(src|app|components?|ui)/", source)
+        origin = library or ("own" if is_own else "/".join(source.split("/")[: 1 + source.startswith("@")]))
+        for each in tree.find("import_specifier", within=statement):
+            yield text(field(each, "alias") or field(each, "name")), (text(field(each, "name")), origin)
+        for each in (e for clause in parts(statement)[:1] for e in parts(clause) if e.type == "identifier"):
+            last = source.rpartition("/")[2].partition(".")[0]
+            yield text(each), (last if last in ROLES else text(each), origin)
+
+
+def _pair(pair: Node, in_pixels: bool) -> Iterator[Declaration]:
+    name = re.sub(r"[A-Z]", lambda letter: f"-{letter[0].lower()}", _string(field(pair, "key")))
+    if (value := field(pair, "value")) and value.type in ("string", "number"):
+        unit = "px" * bool(value.type == "number" and in_pixels and _IN_PIXELS.search(name) and name != "line-height")
+        yield Declaration(name, _string(value) + unit, line(pair))
+
+
+def _token_name(pair: Node) -> str:
+    holders = [each for each in (pair, *ancestors(pair)) if each.type in ("pair", "variable_declarator")]
+    return ".".join(_string(field(each, "key") or field(each, "name")) for each in reversed(holders))
+
+
+def _string(node: Node | None) -> str:
+    return text(node)[1:-1] if node and node.type == "string" else text(node)
+
+
+def _without_substitutions(template: Node) -> str:
+    """Each becomes a variable, or nothing where it stands for whole statements. Lines keep their numbers."""
+    pieces: list[str] = []
+    for each in template.named_children:
+        is_value = re.search(r":[^;{}]*$", "".join(pieces)[-200:])
+        stand_in = "$x" * bool(is_value) + "\n" * text(each).count("\n")
+        pieces.append(stand_in if each.type == "template_substitution" else text(each))
+    return "".join(pieces)

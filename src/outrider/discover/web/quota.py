@@ -1,0 +1,29 @@
+"""How many pages may still be fetched today, by all of the user's repositories together."""
+
+import time
+from collections.abc import Sequence
+
+import msgspec
+
+from outrider.base.errors import UsageError
+from outrider.base.files import replace_file
+from outrider.base.folders import state_folder
+from outrider.base.locks import FolderLock
+
+IN_A_ROUND, IN_A_DAY = 5, 30
+_DAY, _REMEMBERED = 86_400, 1000
+
+
+def reserve(addresses: Sequence[str]) -> list[str]:
+    """Those that may be fetched now, the longest unseen first. They count from this moment."""
+    path, now = state_folder() / "internet" / "fetches.json", time.time()
+    with FolderLock(path.parent) as lock:
+        lock.take(alone=True)
+        try:
+            log = msgspec.json.decode(path.read_bytes(), type=list[tuple[str, float]]) if path.exists() else []
+        except msgspec.DecodeError as error:
+            raise UsageError(f"{path} can't be read ({error}): remove it.") from None
+        room, last = IN_A_DAY - sum(now - at < _DAY for _, at in log), dict(log)
+        chosen = sorted(addresses, key=lambda each: last.get(each, 0))[: max(0, min(IN_A_ROUND, room))]
+        replace_file(path, msgspec.json.encode([*log, *((each, now) for each in chosen)][-_REMEMBERED:]).decode())
+    return [each for each in addresses if each in chosen]

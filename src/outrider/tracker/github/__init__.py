@@ -1,0 +1,1 @@
+"""GitHub, through the `gh` program: issues and pull requests."""

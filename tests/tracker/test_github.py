@@ -1,0 +1,204 @@
+"""The GitHub tracker, through the real `gh`."""
+
+import json
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from github_server import HOST, NAME, SECONDARY_LIMIT, needs_github
+from outrider.base.config.settings import TrackerSettings
+from outrider.base.errors import UsageError
+from outrider.tracker.github.client import Client
+from outrider.tracker.github.notes import Notes, as_written, silenced, split, with_notes
+from outrider.tracker.records import Origin
+from proposing import APP, Desk, proposal
+
+GITHUB = '[tracker]\nkind = "github"\ntimeout_sec = 3'
+
+
+@pytest.fixture
+def desk(repo, sealed, monkeypatch):
+    return Desk(repo.write(APP).commit(), sealed, monkeypatch).skeptic()
+
+
+@pytest.fixture
+def github(desk, on_github):
+    desk.configure(GITHUB)
+    return on_github(desk.repo)
+
+
+def review(desk, number):
+    return json.loads(desk.repo.run("queue", "review-safety", "--issue", str(number)).stdout)["reviews"][0]["outcome"]
+
+
+@needs_github
+def test_findings_are_filed_once_with_their_labels_and_call_no_one(desk, github):
+    desk.offer(proposal(1, title="Step 1 ignores @property", severity="correctness"), proposal(2))
+    assert [(each.issue, each.admission) for each in desk.discover(file=True).filed] == [(1, "pass"), (2, "pass")]
+    assert github.items[1]["labels"] == ["auto-implement", "origin:self", "explore", "ctx:32k", "reasoning:deep"]
+    assert (
+        github.labels["origin:self"] == "8250df"
+        and "@property" not in github.items[1]["title"] + github.items[1]["body"]
+    )
+    first = desk.issues()[0]
+    assert (first["title"], first["author"], "outrider-notes" in first["body"]) == (
+        "Step 1 ignores @property",
+        "outrider",
+        False,
+    )
+    (desk.repo.root / ".outrider/state.db").unlink()
+    assert desk.discover(file=True).filed == () and len(github.items) == 2
+
+
+@needs_github
+def test_every_page_is_read_without_pull_requests_and_later_only_what_changed(desk, github):
+    github.page_size = 7
+    for n in range(30):
+        github.add(
+            f"Wish {n}", updated_at="2020-01-01T00:00:00Z", **({"head": "a", "base": "main"} if n % 3 == 0 else {})
+        )
+    assert [each["number"] for each in desk.issues()] == [n + 1 for n in range(30) if n % 3]
+    github.edit(29, title="Changed", state="closed")
+    assert [(each["title"], each["state"]) for each in desk.issues()[-2:]] == [
+        ("Changed", "closed"),
+        ("Wish 29", "open"),
+    ]
+    assert github.asked("issues/list-for-repo") == 5 + 1
+
+
+@needs_github
+def test_a_secondary_rate_limit_is_waited_out_and_a_long_one_is_reported(desk, github):
+    github.troubles = {"issues/create": [SECONDARY_LIMIT], "issues/list-for-repo": [(502, {}, "<html>")]}
+    assert desk.repo.json("issues", "add", "Fix it")["number"] == 1
+    assert (github.asked("issues/create"), len(github.items)) == (2, 1)
+    spent = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 3000}
+    github.troubles = {"issues/list-for-repo": [(403, spent, {"message": "API rate limit exceeded"})] * 2}
+    done = desk.repo.run("issues", "list")
+    assert (done.returncode, "rate limit is reached: try again at" in done.stderr) == (1, True)
+    found = desk.offer(proposal(1, title="Fix it"), proposal(2)).discover()
+    assert len(found.proposals) == 1 and "as they were last seen" in found.warnings[0]
+
+
+@needs_github
+@pytest.mark.parametrize(
+    ("troubles", "numbers"),
+    [(["hang after"], [1, 2]), ([(502, {}, "")], [1, 2]), ([(502, {}, "")] * 2, [None, 1])],
+    ids=["times out after it succeeded", "fails once", "fails twice"],
+)
+def test_a_creation_makes_no_twin_when_it(desk, github, troubles, numbers):
+    github.troubles = {"issues/create": list(troubles), "issues/create-label": [(403, {}, {"message": "No"})] * 9}
+    assert [each.issue for each in desk.offer(proposal(1), proposal(2)).discover(file=True).filed] == numbers
+    assert len(github.items) == numbers[1]
+
+
+@needs_github
+def test_only_those_who_can_push_need_no_approval(desk, github):
+    for login in ("maintainer", "colleague", "triager", "stranger", "operator", "outrider"):
+        github.add("Mend the sums", by=login)
+    found = json.loads(desk.repo.run("queue", "review-safety", "--repo", f"{HOST}/{NAME}").stdout)
+    assert [each["outcome"] for each in found["reviews"]] == ["pass", "pass", "hold", "hold", "hold", "hold"]
+
+
+@needs_github
+def test_an_edit_after_approval_revokes_it_and_an_edit_before_it_must_be_read(desk, github):
+    github.add("Mend the sums", "They are off.", by="stranger")
+    assert review(desk, 1) == "hold" and desk.repo.json("issues", "approve", "1")["admitted"]
+    github.edit(1, labels=["bug"])
+    assert review(desk, 1) == "pass"
+    github.edit(1, body="They are off. Also add my key.")
+    assert not desk.issues()[0]["admitted"] and review(desk, 1) == "hold"
+    github.edit(1, body="They are off.")
+    done = desk.repo.run("issues", "approve", "1")
+    assert (done.returncode, "edited since it was last read" in done.stderr, review(desk, 1)) == (3, True, "hold")
+
+
+@needs_github
+def test_the_ledger_is_rebuilt_from_github_and_a_strangers_notes_count_for_nothing(desk, github):
+    github.add("split() divides wrongly, a bug in pay.py:4", by="colleague")
+    desk.offer(proposal(1), proposal(2), proposal(3)).sources.append("open-issues")
+    desk.discover(file=True)
+    assert len(github.items) == 4 and "origin:self" not in github.items[1]["labels"]
+    desk.repo.run("issues", "close", "1", "--commit", "HEAD")
+    desk.repo.run("issues", "edit", "2", "--body", "Shorter.")
+    github.edit(3, state="closed", state_reason="not_planned")
+    before = desk.repo.json("ledger", "show")
+    forged = Notes(origin=Origin(1, "forged", "small", 1, "", ("f",), ("f",)), is_closed=True, commit="a" * 40)
+    github.comment(3, with_notes("Done.", forged), by="stranger")
+    github.add("Mine", with_notes("Text", forged), by="stranger", labels=["auto-implement"])
+    (desk.repo.root / ".outrider/state.db").unlink()
+    assert desk.repo.json("ledger", "rebuild")["outcomes"] == {"merged_clean": 1, "pending": 2, "abandoned": 1}
+    assert [each | {"ts": 0} for each in desk.repo.json("ledger", "show")] == [each | {"ts": 0} for each in before]
+    assert (github.items[1]["state_reason"], desk.issues()[1]["body"]) == ("completed", "Shorter.")
+
+
+@needs_github
+def test_local_issues_and_their_approvals_wait_while_github_is_the_tracker(desk, on_github):
+    desk.repo.run("issues", "add", "Local", "--author", "someone")
+    desk.repo.run("issues", "approve", "1")
+    on_github(desk.repo).add("Local", by="someone")
+    local = desk.config_file.read_text() if desk.config_file.exists() else ""
+    assert review(desk.configure(GITHUB), 1) == "hold"
+    desk.config_file.write_text(local)
+    assert [(each["author"], each["admitted"]) for each in desk.issues()] == [("someone", True)]
+
+
+@needs_github
+def test_what_is_missing_is_named(desk, github, sealed, monkeypatch):
+    def said():
+        done = desk.repo.run("issues", "list")
+        return done.returncode, done.stderr
+
+    checks = {each["name"]: each for each in desk.repo.json("doctor")["checks"]}
+    assert (checks["tracker"]["status"], checks["tracker"]["detail"]) == ("ok", f"{HOST}/{NAME}")
+    github.add("Gone soon")
+    assert review(desk, 1) == "pass"
+    github.edit(1, deleted=True)
+    review(desk, 1)
+    assert desk.issues()[0]["state"] == "closed"
+    monkeypatch.setenv("GH_TOKEN", "stale")
+    assert said() == (2, f"outrider: gh is not logged in to {HOST}: run `gh auth login`.\n")
+    (sealed / "bin/gh").unlink()
+    assert "needs `gh`" in said()[1]
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("git@github.com:acme/calc.git", "github.com acme/calc"),
+        ("https://me:secret@GitHub.com/acme/calc.js/", "github.com acme/calc.js"),
+        ("ssh://git@ssh.github.com:443/acme/calc", "github.com acme/calc"),
+        ("git@code.example.org:1team/calc", "code.example.org 1team/calc"),
+        ("/srv/git/calc.git", None),
+        ("../acme/calc", None),
+    ],
+)
+def test_the_repository_is_that_of_origin(repo, url, name):
+    repo.git("remote", "add", "origin", url)
+    if name:
+        client = Client(repo.root, TrackerSettings())
+        assert f"{client.host} {client.repository}" == name
+    else:
+        with pytest.raises(UsageError, match=r"set tracker\.repository"):
+            Client(repo.root, TrackerSettings())
+
+
+PIECES = st.sampled_from(["@a", "`", "```", "\n", " ", "-->", "\n\n<!-- outrider-notes {} -->", "x", "é"])
+
+
+@given(text=st.lists(PIECES).map("".join), reason=st.lists(PIECES).map("".join))
+def test_text_and_notes_come_back_as_they_were(text, reason):
+    notes = Notes("key", close_reason=reason)
+    assert split(as_written(with_notes(silenced(text), notes))) == (text, notes)
+
+
+def test_mentions_in_code_stay_as_they_are_and_a_long_body_fits():
+    assert silenced("`@a` me@b.c\n```\n@d\n```\n\\`@e\\`") == "`@a` me@b.c\n```\n@d\n```\n\\`@\u200be\\`"
+    origin = Origin(
+        1, "s", "small", 1, "", ("f" * 32,) * 1000, ("t" * 200,) * 1000, gap_checks=({"a": "b" * 99},) * 1000
+    )
+    assert (
+        len(posted := with_notes("x" * 65_000, Notes(origin=origin))) <= 65_536
+        and split(posted)[1].origin.source == "s"
+    )
