@@ -12,7 +12,8 @@ _TELLING = re.compile(
     r"|^\s*[\w./-]+\.\w+:\d+(?::\d+)?: |panicked at|not found|^\s*[●✖×] "
 )
 _LACKING = re.compile(
-    r"(?m): (?:command )?not found$|^make\S*: \S+: No such file or directory$|Failed to spawn"
+    r"(?m)^\S*sh: (?:(?:line )?\d+: )?\S+: (?:command )?not found$|^make\S*: \S+: No such file or directory$"
+    r"|Failed to spawn"
     r"|No module named '?(?P<module>\w+)|Cannot find (?:module|package) '(?![./])|missing go\.sum entry"
     r"|module lookup disabled|no matching package named|failed to (?:download|get `)|(?:dial|read) (?:tcp|udp)"
 )

@@ -92,7 +92,7 @@ class TrendSettings(Struct, frozen=True):
     userspace: UserspaceSettings = UserspaceSettings()
 
 
-class StyleSettings(Struct, frozen=True):
+class StyleSettings(Struct, frozen=True, omit_defaults=True):
     command: str = ""  # starts the app, for the built-in prover
     url: _Url = ""  # where it then answers; if unset, on loopback at $PORT
     routes: Annotated[tuple[str, ...], Meta(min_length=1, max_length=50)] = ("/",)

@@ -106,12 +106,19 @@ def _successions(at: int, repository: Listed, names: Names) -> Iterator[tuple[in
     text = repository.readme[:_README_READ].lower()
     for pattern, is_old in ((_SUCCEEDED, True), (_SUCCEEDS, False)):
         for found in pattern.finditer(text):
+            if (other := _named_at(found.end(), text, names)) is None or other == at:
+                continue
             before = re.split(r"\n\s*\n|^#.*\n|[.!?]\s", text[max(0, found.start() - 200) : found.start()])[-1]
             is_own = _ABOUT_ITSELF.search(before) or _short(repository.name) in before
-            if is_own and not _DENIED.search(before) and (named := _OBJECT.match(text, found.end())):
-                others = (names.find(each) for each in (named[2], named[1] and named[1].strip("`*"), named[4]) if each)
-                if (other := next((each for each in others if each is not None), at)) != at:
-                    yield (at, other) if is_old else (other, at)
+            if is_own and not _DENIED.search(before):
+                yield (at, other) if is_old else (other, at)
+
+
+def _named_at(position: int, text: str, names: Names) -> int | None:
+    if not (named := _OBJECT.match(text, position)):
+        return None
+    others = (names.find(each) for each in (named[2], named[1] and named[1].strip("`*"), named[4]) if each)
+    return next((each for each in others if each is not None), None)
 
 
 def _references(repositories: Sequence[Listed], names: Names, owners: dict[str, list[int]]) -> Counter[int]:
