@@ -12,6 +12,7 @@ import pytest
 
 import model_server
 from looping import CALC, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, Workshop
+from outrider.agents.roster import CLIS
 from support import OUTRIDER
 
 # `.ci/run` installs them there. A CLI that is just on PATH is never used, since it may be logged in.
@@ -221,9 +222,9 @@ def test_a_whole_round_ships_a_proven_fix(world, bubblewrap, agents, sealed, nam
     assert (shop.show("src/calc/mean.py"), shop.users_state()) == (MEAN_FIX, before)
 
 
-def test_a_call_with_no_access_is_offered_no_tool(world):
+def test_a_call_with_no_access_is_offered_no_tool_unless_the_provider_says_so(world, name):
     assert world.ask({"text": "Read."}, access="none")["text"] == "Read."
     offered = [
         tool for line in world.requests().splitlines() for tool in json.loads(json.loads(line)["body"]).get("tools", [])
     ]
-    assert [each for each in offered if each != {"functionDeclarations": []}] == []
+    assert any(each != {"functionDeclarations": []} for each in offered) == CLIS[name].keeps_tools

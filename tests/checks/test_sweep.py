@@ -76,8 +76,11 @@ def test_a_folder_of_repositories_and_commands_that_need_trust(tmp_path):
     Repo.create(tmp_path / "all/handbook").write({"README.md": "", "docs/a.md": ""})
     Repo.create(tmp_path / "all/old").write({"README.md": "This repository is archived.", "Makefile": "test:\n\tfalse"})
     assert {name: each["status"] for name, each in rows_of(Repo(tmp_path / "all")).items()} == {
-        "handbook": "skipped-repo-class", "old": "skipped-repo-class", "trusted": "pass", "unknown": "skipped-no-command",
-    }  # fmt: skip
+        "handbook": "skipped-repo-class",
+        "old": "skipped-repo-class",
+        "trusted": "pass",
+        "unknown": "skipped-no-command",
+    }
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,8 @@ def test_gap_checks(desk, gap_check, fate):
 def test_some_sources_must_give_a_check_or_a_consumer(desk):
     holds = check("present", "def", "app.py")
     desk.offer(proposal(1), proposal(2, gap_check=holds), source="source-analysis")
-    desk.offer(proposal(3, gap_check=holds), proposal(4, gap_check=holds, named_consumer="ops"), source="specialist:x")
+    whole = {"gap_check": holds, "severity": "feature"}
+    desk.offer(proposal(3, **whole), proposal(4, **whole, named_consumer="ops"), source="specialist:x")
     desk.offer(proposal(5), proposal(6, named_consumer="CI"), source="quality-resilience").offer(proposal(7))
     found = desk.discover()
     assert sorted(titles(found)) == [f"Step {n} divides" for n in (2, 4, 6, 7)]

@@ -102,9 +102,15 @@ def test_malformed_input_names_the_place(repo, text, said):
 
 NAMES = st.sampled_from("abcdef")
 LISTED = st.builds(
-    Listed, NAMES, st.booleans(), st.sampled_from([LATELY, EARLIER, LONG_AGO]), NAMES.map("Moved to {}".format) | st.just(""),
-    packages=st.lists(st.sampled_from("xyz"), max_size=1).map(tuple), dependency_references=st.tuples(NAMES), revival_requested=st.booleans(),
-)  # fmt: skip
+    Listed,
+    NAMES,
+    st.booleans(),
+    st.sampled_from([LATELY, EARLIER, LONG_AGO]),
+    NAMES.map("Moved to {}".format) | st.just(""),
+    packages=st.lists(st.sampled_from("xyz"), max_size=1).map(tuple),
+    dependency_references=st.tuples(NAMES),
+    revival_requested=st.booleans(),
+)
 
 
 @given(

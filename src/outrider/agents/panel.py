@@ -37,6 +37,7 @@ class Question(NamedTuple):
     author: str = ""  # the agent to ask last, since it made the claim
     seconds: float = 900
     is_whole: bool = False  # the material may not be cut, so only an agent with room for it is asked
+    is_foreign: bool = False  # the material is a stranger's, so only an agent that can go without tools is asked
 
 
 class Panel:
@@ -77,6 +78,8 @@ class Panel:
         lack = AgentError("missing", "no agent is in use")
         for agent in sorted(self.agents, key=lambda each: each.name == question.author):
             if agent.name in self.out or (question.access == "write" and "write" not in agent.accesses):
+                continue
+            if question.is_foreign and agent.keeps_tools:
                 continue
             if not (call := self._call(agent, question)):
                 lack = AgentError("crashed", f"{agent.name}: the prompt is too long for its context")

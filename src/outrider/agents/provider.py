@@ -96,6 +96,7 @@ class Provider(ABC):
     context_tokens = 128_000
     has_tools = True
     has_sandbox = False  # of its own, kept by the system
+    keeps_tools = False  # even in a call with no access
     accesses: ClassVar[tuple[Access, ...]] = ("none", "read", "write")
 
     def __init__(self, name: str, settings: AgentSettings) -> None:

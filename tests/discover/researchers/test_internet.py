@@ -63,6 +63,18 @@ def test_a_gap_cites_a_fetched_page_whose_words_reach_only_a_model_with_no_tools
     assert len(others) >= 3 and not any("spreadsheet" in each.lower() or "quokka" in each for each in others)
 
 
+def test_codex_always_has_some_tools_and_is_given_no_page(desk, agents, site, sealed):
+    (codex := sealed / "bin/codex").write_text(f"#!/bin/sh\necho called > {sealed}/called\n")
+    codex.chmod(0o755)
+    agents.add("one", SCRIPT.format(gaps=[]))
+    desk.monkeypatch.setenv("OUTRIDER_AGENTS", "codex")
+    assert "codex always has some" in research(desk, site.serve("/rival", PAGE)).researchers["internet"].reason
+    assert site.requests == []
+    desk.monkeypatch.setenv("OUTRIDER_AGENTS", "codex,one")
+    assert research(desk, site.serve("/rival", PAGE)).researchers["internet"].status == "ok"
+    assert len(agents.calls("internet")) == 1 and not (sealed / "called").exists()
+
+
 def test_nothing_is_fetched_when_it_is_off_has_no_agent_or_is_not_allowed(desk, agents, site):
     def reason(**options):
         return research(desk, site.serve("/rival", PAGE), **options).researchers["internet"].reason

@@ -24,7 +24,7 @@ SOURCE = "style-normalization"
 REACT_APP = {
     ".gitignore": "node_modules\n",
     "package.json": '{"dependencies": {"react": "19"}}',
-    "public/index.html": '<link rel="stylesheet" href="/main.css"><div id="root"></div><script src="/main.js"></script>',
+    "public/index.html": '<link rel="stylesheet" href=/main.css><div id=root></div><script src="/main.js"></script>',
     "src/theme.css": ":root {\n  --brand: #2563eb;\n  --space-3: 12px;\n}\n",
     "src/app.css": """
         .button { background: var(--brand); color: white; padding: var(--space-3); border: 0; }
@@ -44,7 +44,8 @@ REACT_APP = {
         createRoot(document.getElementById("root")).render(location.hash === "#/settings" ? <Settings /> : <Home />);
     """,
 }
-SERVE = "node_modules/.bin/esbuild src/main.jsx --bundle --jsx=automatic --outdir=public --servedir=public --serve=127.0.0.1:"
+BUILD = "node_modules/.bin/esbuild src/main.jsx --bundle --jsx=automatic --outdir=public"
+SERVE = f"{BUILD} --servedir=public --serve=127.0.0.1:"
 SPEC = "test('home', async ({ page }) => { await page.goto('/'); await expect(page).toHaveScreenshot(); });"
 
 
@@ -65,7 +66,8 @@ def test_colours_are_compared_as_an_eye_sees_them(repo):
     found = drift(
         repo,
         {
-            "src/tokens.scss": ":root { --brand: #2563eb; --text: #333; --page: #fdf6e3 }\n.dark { --page: #002b36 }\n$warn: #d97706;",
+            "src/tokens.scss": ":root { --brand: #2563eb; --text: #333; --page: #fdf6e3 }\n"
+            ".dark { --page: #002b36 }\n$warn: #d97706;",
             "src/a.scss": """
                 // .old { color: #2563ec }
                 .a { &:hover { border: 1px solid HSL(221, 83%, 54%) !important; } background: url(//x/#2563ea); }
@@ -102,7 +104,8 @@ def test_values_that_miss_the_scale_by_a_hair(repo):
         f".a{n} {{ margin: 1rem 2px; font-size: 14px; border-radius: 8px; box-shadow: 0 1px 3px #0003 }}\n"
         for n in range(4)
     )
-    odd = ".b { margin: 3px 20px; font-size: 0.8125rem; border-radius: 7px; box-shadow: 0px 1px 4px rgba(0,0,0,.2); width: 15px }"
+    odd = ".b { margin: 3px 20px; font-size: 0.8125rem; border-radius: 7px; "
+    odd += "box-shadow: 0px 1px 4px rgba(0,0,0,.2); width: 15px }"
     found = drift(
         repo,
         {"src/a.css": usual + odd, "src/B.jsx": "<p style={{ paddingTop: 15, lineHeight: 15 }} sx={{ margin: 17 }} />"},

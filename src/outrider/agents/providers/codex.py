@@ -26,6 +26,7 @@ class Codex(Provider):
     install = "npm install -g @openai/codex"
     context_tokens = 200_000
     has_sandbox = True
+    keeps_tools = True  # which ones depends on its version and model
 
     def home(self) -> Home:
         folder = folder_from("CODEX_HOME", ".codex")

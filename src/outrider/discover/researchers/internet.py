@@ -57,6 +57,8 @@ def research(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
         raise Skipped("there is no competitors.yml, and the README links to no alternatives")
     if not panel.agents:
         raise Skipped("no agent is in use")
+    if all(each.keeps_tools for each in panel.agents):
+        raise Skipped(f"pages are only for an agent with no tools, and {panel.agents[0].name} always has some")
     refused = {each.url: why for each in pages if (why := objection(each.url, allowlist))}
     notes = [f"{url} was not fetched, since {why}." for url, why in refused.items()]
     allowed = {each.url: each for each in pages if each.url not in refused}
@@ -69,9 +71,10 @@ def research(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
         return {"proposals": [], "skipped": " ".join(notes[len(refused) :]).removesuffix(".")}
     material = "\n\n".join(f"==> {url}\n{text}" for url, text in texts.items())
     project = Cleaner(inquiry.root).text(first_bytes(readme_of(files), _OF_THE_README))
-    answer, _ = panel.ask(
-        Question("internet", "B", "none", {"goal": inquiry.prompt, "project": project}, material), Gaps
+    question = Question(
+        "internet", "B", "none", {"goal": inquiry.prompt, "project": project}, material, is_foreign=True
     )
+    answer, _ = panel.ask(question, Gaps)
     return {"proposals": list(_founded(answer.proposals, allowed, texts, notes)), "notes": notes}
 
 

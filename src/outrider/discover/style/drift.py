@@ -172,7 +172,7 @@ def _mixed_libraries(role: str, elements: list[Element]) -> Iterator[Proposal]:
         title = f"Take every {role} from {main}, and none from {library}"
         detail = f"this {role} is from {library}, while {main} gives {counted(count, role)}. {_where(own)}"
         found = _finding(_MIXED, title, own, detail, f"Use the {role} of {main}.", library)
-        yield _seen_by(found, Probe(selector=_SELECTORS[role]))
+        yield _seen_by(found, Probe(selector=f":is({_SELECTORS[role]}){LIBRARIES[library]}"))
 
 
 def _one_offs(inventory: Inventory, role: str, elements: list[Element]) -> Iterator[Proposal]:
@@ -190,7 +190,7 @@ def _one_offs(inventory: Inventory, role: str, elements: list[Element]) -> Itera
         title = f"Use `{tag}` of {home} for the one-off {role}" + "s" * (len(own) > 1)
         detail = f"this {role} is styled by hand, while `{tag}` of {home} is used {len(shared)} times. {_where(own)}"
         found = _finding(_ONE_OFF, title, own, detail, f"Use `{tag}`, with a variant if it needs one.")
-        yield _seen_by(found, Probe(selector=_SELECTORS[role]))
+        yield _seen_by(found, Probe(selector=", ".join(sorted({e.tag + e.marks for e in own if e.marks}))))
 
 
 def _finding(rule: Rule, title: str, own: Sequence[Placed], detail: str, next_step: str, needle: str = "") -> Proposal:

@@ -41,6 +41,7 @@ class Element(Struct, frozen=True):
     is_styled: bool
     path: str
     line: int
+    marks: str = ""  # a selector for its fixed classes and inline style, by which a page shows it
 
 
 class Inventory(Struct):

@@ -1,5 +1,6 @@
 """The look in JavaScript and JSX: inline styles, styled templates, Tailwind values, themes, elements."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -13,12 +14,15 @@ ROLES = {
     "Button": "button", "Input": "input", "TextField": "input", "TextInput": "input", "Card": "card",
     "Modal": "modal", "Dialog": "modal", "Table": "table",
 }  # fmt: skip
-LIBRARIES = (
-    "@mui/material", "@material-ui/core", "@mui/joy", "antd", "@chakra-ui/react", "@mantine/core", "react-bootstrap",
-    "reactstrap", "semantic-ui-react", "@blueprintjs/core", "@fluentui/react", "@fluentui/react-components",
-    "primereact", "@carbon/react", "@nextui-org/react", "@heroui/react", "@shopify/polaris", "grommet", "evergreen-ui",
-    "@radix-ui/themes", "@primer/react", "rsuite",
-)  # fmt: skip
+# How each library's class names begin, if they have a prefix.
+_PREFIXES = {
+    "@mui/material": "Mui", "@material-ui/core": "Mui", "@mui/joy": "Mui", "antd": "ant-", "reactstrap": "",
+    "@chakra-ui/react": "chakra-", "@mantine/core": "mantine-", "react-bootstrap": "", "semantic-ui-react": "ui ",
+    "@blueprintjs/core": "bp", "@fluentui/react": "ms-", "@fluentui/react-components": "fui-", "primereact": "p-",
+    "@carbon/react": "cds--", "@nextui-org/react": "", "@heroui/react": "", "@shopify/polaris": "Polaris-",
+    "grommet": "Styled", "evergreen-ui": "ub-", "@radix-ui/themes": "rt-", "@primer/react": "prc-", "rsuite": "rs-",
+}  # fmt: skip
+LIBRARIES = {name: f'[class*="{prefix}"]' * bool(prefix) for name, prefix in _PREFIXES.items()}
 
 _BARE = {"button": "button", "input": "input", "dialog": "modal", "table": "table"}
 _NO_TEXT_FIELD = ("hidden", "checkbox", "radio", "file", "range", "color", "submit")
@@ -75,9 +79,16 @@ def elements(tree: Tree) -> Iterator[Element]:
         given = {text(e.children[0]): _string(e.children[-1]) for e in parts(node) if e.type == "jsx_attribute"}
         name, origin = imported.get(tag, ("", ""))
         if role := ROLES.get(name) or _bare_role(tag, given):
-            yield Element(
-                role, tag, origin, bool(given.keys() & {"style", "className", "class"}), tree.path, line(node)
-            )
+            is_styled = bool(given.keys() & {"style", "className", "class"})
+            yield Element(role, tag, origin, is_styled, tree.path, line(node), _marks(given))
+
+
+def _marks(given: dict[str, str]) -> str:
+    classes = given.get("className") or given.get("class", "")
+    if scoped := re.fullmatch(r"\{\w+\.(\w+)\}", classes):  # a CSS module's class keeps its name, among other letters
+        return f"[class*={json.dumps(scoped[1])}]"
+    names = classes.split() * (not classes.startswith("{"))
+    return "".join(f"[class~={json.dumps(e, ensure_ascii=False)}]" for e in names) or "[style]" * ("style" in given)
 
 
 def _bare_role(tag: str, given: dict[str, str]) -> str:
