@@ -92,7 +92,7 @@ def _without_running(target: Target) -> tuple[Status, tuple[str, ...]] | None:
     if module.left_out:
         return "skipped-repo-class", (module.left_out,)
     if not module.commands.test:
-        return "skipped-no-command", ("no test script, test file or make target was found",)
+        return "skipped-no-command", ("it has no check command of its own",)
     installed = {"uv": ".venv", "npm": "node_modules", "pnpm": "node_modules", "yarn": "node_modules"}
     if name := installed.get(setup.partition(" ")[0]):
         places = (each / mark for each in (target.folder, *target.folder.parents) for mark in (name, ".pnp.cjs"))

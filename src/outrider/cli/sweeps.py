@@ -77,10 +77,12 @@ def repositories(file: Path, folder: Path, as_json: bool) -> None:
 
 def _row_lines(row: "Checked") -> Iterator[str]:
     place = os.path.relpath(row.cwd)
-    yield f"{row.status:18}  {row.duration:6.1f} s  {min(place, row.cwd, key=len)}" + f"  `{row.command}`" * bool(
-        row.command
-    )
-    yield from (f"    {each}" for each in row.first_diagnostic_lines)
+    head = f"{row.status:18}  {row.duration:6.1f} s  {min(place, row.cwd, key=len)}"
+    if row.status.startswith("skipped"):
+        yield f"{head}  ({row.first_diagnostic_lines[0]})"
+    else:
+        yield f"{head}  `{row.command}`"
+        yield from (f"    {each}" for each in row.first_diagnostic_lines)
 
 
 def _routing_lines(found: "Routing") -> Iterator[str]:

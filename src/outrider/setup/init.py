@@ -52,12 +52,21 @@ _TEXT = """\
 [discover]
 # max_issues_per_round = 5
 # budget_tokens = 500_000  # no limit if unset
-# internet = false  # ask no package index and no advisory database
+# internet = false  # fetch no page, and ask no package index or advisory database
+# specialists_mode = "off"  # `outrider specialists` shows who would take part
 # exclude = ["legacy/"]  # nothing is reported there
 
 # A researcher of your own: a program that prints proposals as JSON.
 # [researchers.mine]
 # command = ["./tools/find-work"]
+
+# Starts the app, so that findings about its look can be proved in a browser.
+# [style]
+# command = "npm run dev -- --port $PORT"
+# routes = ["/"]
+
+[tracker]
+# kind = "github"  # through gh; the default is "local"
 
 [loop]
 # setup = {setup}  # prepares a worktree; it has the network

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+import warnings
 
 from outrider.base.text import decode
 from outrider.discover.web.fetching import Fetched, NotFetched
@@ -60,7 +61,8 @@ def without_markup(fragment: str) -> str:
 
 def text_of(page: Fetched) -> str:
     """Its main text, a paragraph on each line. Raises NotFetched if there is none, or none that may be used."""
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # of proxies, which only its own downloader would use
+        import trafilatura
 
     if page.content_type not in ("text/html", "application/xhtml+xml", "text/plain", "text/markdown"):
         raise NotFetched("it is not a page of text")
