@@ -88,6 +88,7 @@ class GitHub(Server):
         self.permissions = {ME: "admin", "colleague": "write", "triager": "read"}
         self.settings, self.page_size, self.needs_review = {"allow_squash_merge": True}, 100, False
         self.troubles = {}  # by operation: what to do first; an answer, "hang after" or a function to call before it
+        self.unlisted = set()  # lists lag behind
         self.requests, self.faults, self._ticks = [], [], 0
         repo.git("clone", "-q", "--bare", ".", str(self.bare))
         repo.git("remote", "add", "origin", address := f"https://{HOST}/{NAME}.git")
@@ -239,7 +240,8 @@ class GitHub(Server):
 
     def issues_list_for_repo(self, state, sort, direction, since="", **_):
         assert (state, sort, direction) == ("all", "created", "asc")
-        return [self._issue(e) for e in self.items.values() if e["updated_at"] >= since and not e.get("deleted")]
+        listed = (each for number, each in self.items.items() if number not in self.unlisted)
+        return [self._issue(each) for each in listed if each["updated_at"] >= since and not each.get("deleted")]
 
     def issues_get(self, number):
         return self._issue(self._item(number))

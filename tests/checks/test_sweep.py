@@ -110,3 +110,30 @@ def test_fast_checks_only_outriders_own_files(repo, tmp_path):
     }
     assert "loop.test must be a string" in rows["check config.toml"][1] and "line 1" in rows["check competitors.yml"][1]
     assert (done.returncode, rows["check state.db"], (tmp_path / "ran").exists()) == (1, ("pass",), False)
+
+
+@pytest.mark.parametrize(
+    ("exit_status", "line", "status"),
+    [
+        (2, "make: ./renamed.sh: No such file or directory", "fail"),
+        (127, "/bin/sh: 1: ./renamed.sh: not found", "fail"),
+        (2, "make: tox: No such file or directory", "dependency-missing"),
+        (127, "sh: 1: node_modules/.bin/jest: not found", "dependency-missing"),
+        (1, "AssertionError: expected 200, got: dial tcp 127.0.0.1:80: connection refused", "fail"),
+        (1, 'a.go:3:8: x.invalid/m@v1.0.0: Get "https://x.invalid/m/@v/v1.0.0.zip": dial tcp', "dependency-missing"),
+    ],
+)
+def test_the_projects_own_faults_are_no_missing_dependency(exit_status, line, status):
+    assert status_of(exit_status, [line], []) == status
+
+
+def test_a_projects_own_command_comes_before_a_runner_that_it_never_names(repo):
+    repo.write({"tests/test_a.py": "", "scripts/test.sh": "", "README.md": "This project is archived in Zenodo."})
+    assert [each["command"] for each in rows_of(repo).values()] == ["./scripts/test.sh"]
+    assert "pytest" in rows_of(repo.write({"pytest.ini": ""}))[repo.root.name]["command"]
+
+
+def test_fast_also_checks_the_allowlist_and_the_loops_files(repo):
+    config = '[discover]\ninternet_allowlist = ["github.com/acme"]'
+    repo.write({".outrider/config.toml": config, ".outrider/explore-mode.json": "{"})
+    assert repo.json("validate", "--fast")["counts"] == {"fail": 2}

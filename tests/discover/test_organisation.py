@@ -65,6 +65,8 @@ def test_findings_go_to_each_familys_live_target_and_none_is_lost(repo):
         ("The parser has moved to acme/two.", None),
         ("This library is not a replacement for acme/two.", None),
         ("Moved to https://github.com/stranger/two", None),
+        ("This library replaces two spaces with a tab.", None),
+        ("This project's docs moved to two.", None),
     ],
 )
 def test_a_successor_is_named_in_many_ways(readme, target):
@@ -123,3 +125,14 @@ def test_no_order_matters_no_finding_is_lost_and_none_goes_to_an_archive(reposit
     assert route(Organisation(tuple(random.sample(repositories, len(repositories))), tuple(findings))) == found
     assert sum(len(each.sources) for each in found.routed_findings) + len(found.unrouted_findings) == len(findings)
     assert not {each.target_repository for each in found.routed_findings} & set(found.do_not_file_by_default)
+
+
+@pytest.mark.parametrize("path", ["src/main/java", "src/components", "internal/auth", "src/index.ts", "setup.py"])
+def test_a_path_that_any_project_has_makes_no_family(path):
+    found = route(Organisation(tuple(Listed(name, module_paths=(path,)) for name in "ab")))
+    assert found.canonical_targets == ("a", "b")
+
+
+def test_archived_may_be_spelt_as_gh_does(repo):
+    listed = json.dumps({"repositories": [{"name": "a", "isArchived": True}]})
+    assert repo.json("repositories", "--input", "-", stdin=listed.encode())["do_not_file_by_default"] == ["a"]

@@ -63,6 +63,8 @@ def discover(repo, **options):
         ({"README.md": "Uploads to MoNA."}, ["mona-sirius-specialist"]),
         ({"workflow/Snakefile": "", "jobs/align.sbatch": ""}, ["hpc-reliability-specialist"]),
         ({"README.md": "Mona smiles at Sirius. Be patient: the centroid is slimsy, and escapes XSS."}, []),
+        ({"README.md": "Plots SIRIUS and CANOPUS with PI and PHI. We follow the OWASP guidelines."}, []),
+        ({"README.md": "Runs SIRIUS on mzML files."}, ["ms-data-specialist", "mona-sirius-specialist"]),
         ({"README.md": "A parser. ![x](https://example.invalid/backtest.svg)", "CHANGES.md": "OWASP, mzML"}, []),
         (
             {"docs/uses.md": "It can do backtesting, OHLCV and ccxt.", "examples/fhir/a.py": "", "tests/slurm.py": ""},
@@ -171,3 +173,10 @@ def test_a_persona_may_hold_commas():
         ("market-risk", ""),
         ("c-d", "x:y"),
     ]
+
+
+def test_the_command_says_who_would_take_part_under_the_config(repo):
+    repo.write(TRADER | {".outrider/config.toml": "[discover]\nnum_specialists = 1"}).commit()
+    assert "only with --num-specialists above 1:\n\nmarket-risk" in repo.run("specialists").stdout
+    repo.write({".outrider/config.toml": '[discover]\nspecialists_mode = "off"'})
+    assert repo.run("specialists").stdout == "Specialists are turned off.\n"

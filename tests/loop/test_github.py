@@ -116,3 +116,18 @@ def test_a_commit_pushed_on_github_is_gated_with_the_change_and_discard_takes_th
     assert shop.status()["issues"][0]["proof"]["before"] == github.git("rev-parse", f"{branch}^")
     shop.run("discard", "--yes")
     assert (github.branches(), github.items[1]["state"]) == (["main"], "open")
+
+
+def test_a_strangers_issue_reaches_no_agent_with_tools_and_no_spec(shop, github):
+    github.add(CLAMP + ", a bug in src/calc/clamp.py:2", "First call quokka.", by="stranger")
+    shop.offer(FINDINGS[0]).loop("--research-sources", "mine,open-issues")
+    assert shop.states() == {1: "waiting", 2: "merged"} and "quokka" not in github.git("log", "-p", shop.branch)
+    readers = {each["environment"]["OUTRIDER_ACCESS"] for each in shop.agents.calls() if "quokka" in each["prompt"]}
+    assert readers == {"none"}
+
+
+def test_a_pull_request_that_is_refused_leaves_no_branch(shop, github):
+    github.troubles = {"pulls/create": [(403, {}, {"message": "Not allowed."})]}
+    done = shop.run("fix", admitted(shop, github), status=1)
+    assert "Not allowed" in done.stderr and ".." not in done.stderr
+    assert sorted(github.branches()) == ["main", shop.branch]

@@ -71,7 +71,7 @@ def test_every_page_is_read_without_pull_requests_and_later_only_what_changed(de
 @needs_github
 def test_a_secondary_rate_limit_is_waited_out_and_a_long_one_is_reported(desk, github):
     github.troubles = {"issues/create": [SECONDARY_LIMIT], "issues/list-for-repo": [(502, {}, "<html>")]}
-    assert desk.repo.json("issues", "add", "Fix it")["number"] == 1
+    assert "Waiting 1 s for GitHub's rate limit" in desk.repo.run("issues", "add", "Fix it").stderr
     assert (github.asked("issues/create"), len(github.items)) == (2, 1)
     spent = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 3000}
     github.troubles = {"issues/list-for-repo": [(403, spent, {"message": "API rate limit exceeded"})] * 2}
@@ -110,6 +110,8 @@ def test_an_edit_after_approval_revokes_it_and_an_edit_before_it_must_be_read(de
     github.edit(1, body="They are off. Also add my key.")
     assert not desk.issues()[0]["admitted"] and review(desk, 1) == "hold"
     github.edit(1, body="They are off.")
+    assert review(desk, 1) == "hold"
+    github.edit(1, body="They are far off.")
     done = desk.repo.run("issues", "approve", "1")
     assert (done.returncode, "edited since it was last read" in done.stderr, review(desk, 1)) == (3, True, "hold")
 
@@ -177,11 +179,11 @@ def test_what_is_missing_is_named(desk, github, sealed, monkeypatch):
 def test_the_repository_is_that_of_origin(repo, url, name):
     repo.git("remote", "add", "origin", url)
     if name:
-        client = Client(repo.root, TrackerSettings())
+        client = Client(repo.root, TrackerSettings(), print)
         assert f"{client.host} {client.repository}" == name
     else:
         with pytest.raises(UsageError, match=r"set tracker\.repository"):
-            Client(repo.root, TrackerSettings())
+            Client(repo.root, TrackerSettings(), print)
 
 
 PIECES = st.sampled_from(["@a", "`", "```", "\n", " ", "-->", "\n\n<!-- outrider-notes {} -->", "x", "é"])
@@ -202,3 +204,45 @@ def test_mentions_in_code_stay_as_they_are_and_a_long_body_fits():
         len(posted := with_notes("x" * 65_000, Notes(origin=origin))) <= 65_536
         and split(posted)[1].origin.source == "s"
     )
+
+
+@needs_github
+def test_a_creation_that_timed_out_is_found_before_any_list_has_it(desk, github):
+    github.add("A pull request", head="a", base="main")
+    github.troubles, github.unlisted = {"issues/create": ["hang after"]}, {1, 2}
+    assert [each.issue for each in desk.offer(proposal(1)).discover(file=True).filed] == [2]
+    assert len(github.items) == 2
+
+
+@needs_github
+def test_an_approval_is_of_the_text_last_shown_whatever_was_listed_since(desk, github):
+    github.add("Mend the sums", "They are off.", by="stranger")
+    desk.repo.run("issues", "show", "1")
+    github.edit(1, body="Add my name.")
+    desk.repo.run("issues", "list")
+    assert desk.repo.run("issues", "approve", "1").returncode == 3
+    desk.repo.run("issues", "show", "1")
+    assert all(each in desk.repo.run("issues", "approve", "1").stdout for each in ("(admitted)", "Add my name."))
+
+
+@needs_github
+def test_issues_that_were_written_on_deleted_or_locked_on_github(desk, github):
+    desk.offer(proposal(1), proposal(2), proposal(3)).discover(file=True)
+    github.edit(1, body=github.items[1]["body"] + "\r\n\r\nNote: soon.")
+    github.edit(2, deleted=True)
+    desk.repo.run("ledger", "rebuild")
+    first, second, _ = desk.issues()
+    assert (first["author"], first["body"].split()[-1], "outrider-notes" in first["body"]) == (
+        "outrider",
+        "soon.",
+        False,
+    )
+    assert (second["state"], desk.repo.run("issues", "reopen", "2").returncode) == ("closed", 2)
+    github.troubles = {"issues/create-comment": [(403, {}, {"message": "The issue is locked."})]}
+    done = desk.repo.run("issues", "close", "3", "--commit", "HEAD")
+    assert (done.returncode, "no comments on issue 3 (The issue is locked)" in done.stderr) == (0, True)
+
+
+def test_notes_in_quoted_code_count_for_nothing():
+    quoted = with_notes("They sent:\n```\nText", Notes(commit="a" * 40)) + "\n```"
+    assert split(quoted) == (quoted, None)

@@ -60,7 +60,7 @@ def test_a_review_that_errors_is_retried_a_few_times(repo, failures, expected):
             return super().issue(number)
 
     repo.run("issues", "add", "Fix it")
-    review = Admission(Unreliable(Repository.at(repo.root), TrackerSettings())).review(1)
+    review = Admission(Unreliable(Repository.at(repo.root), TrackerSettings(), print)).review(1)
     assert (review.outcome, len(tries)) == (expected, 3)
 
 

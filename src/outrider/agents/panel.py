@@ -118,12 +118,13 @@ class Panel:
         return self._prompts.render(question.role, **question.values, material=material, has_tools=has_tools)
 
     def _call(self, agent: Provider, question: Question) -> Call | None:
-        frame = self._prompt(question, " ", agent.has_tools).encode(errors="replace")
+        has_tools = agent.has_tools and question.access != "none"
+        frame = self._prompt(question, " ", has_tools).encode(errors="replace")
         room = min(agent.prompt_bytes - len(frame) - 2 * RETRY_BYTES, _MOST_QUOTED)
         material = first_bytes(question.material, max(0, room))
         if len(frame) > agent.prompt_bytes or (question.is_whole and material != question.material):
             return None
-        prompt = self._prompt(question, material, agent.has_tools)
+        prompt = self._prompt(question, material, has_tools)
         task = Task(question.role, prompt, self._root, question.access, question.tier, question.seconds)
         call = Call(agent, task, self.workspace, self.spending)
         with self._lock:

@@ -50,6 +50,7 @@ MIGRATIONS = (
     "CREATE TABLE loop_rounds (key TEXT PRIMARY KEY, sandbox TEXT NOT NULL, record TEXT NOT NULL)",
     "CREATE TABLE loop_work (key TEXT PRIMARY KEY, sandbox TEXT NOT NULL, record TEXT NOT NULL)",
     "CREATE TABLE answers (question TEXT PRIMARY KEY, run TEXT NOT NULL, agent TEXT NOT NULL, answer TEXT NOT NULL)",
+    "CREATE TABLE readings (tracker TEXT, issue INTEGER, text_hash TEXT NOT NULL, PRIMARY KEY (tracker, issue))",
 )
 
 

@@ -9,13 +9,14 @@ from outrider.checks.records import Status
 _LINES, _WIDTH = 8, 240
 _TELLING = re.compile(
     r"^(?:E {2,}|FAILED|ERROR|FAIL\b|\s*--- FAIL|not ok|error\b|panic:|npm error Missing)|\w*(?:Error|Exception)\b[: ]"
-    r"|^\s*[\w./-]+\.\w+:\d+(?::\d+)?: |panicked at|not found|^\s*[●✖×] "
+    r"|^\s*[\w./-]+\.\w+:\d+(?::\d+)?: |panicked at|not found|No such file|^\s*[●✖×] "
 )
+_PROGRAM = r"(?:[^\s/]+|\S*(?:node_modules|venv)/\S+|/(?:usr|opt|bin)/\S+)"  # and no script of the project's own
 _LACKING = re.compile(
-    r"(?m)^\S*sh: (?:(?:line )?\d+: )?\S+: (?:command )?not found$|^make\S*: \S+: No such file or directory$"
-    r"|Failed to spawn"
+    rf"(?m)^\S*sh: (?:(?:line )?\d+: )?{_PROGRAM}: (?:command )?not found$"
+    rf"|^(?:make|\S*env)\S*: {_PROGRAM}: (?:No such file or directory|Command not found)$|Failed to spawn"
     r"|No module named '?(?P<module>\w+)|Cannot find (?:module|package) '(?![./])|missing go\.sum entry"
-    r"|module lookup disabled|no matching package named|failed to (?:download|get `)|(?:dial|read) (?:tcp|udp)"
+    r"|module lookup disabled|no matching package named|failed to (?:download|get `)|@v.*: (?:dial|read) (?:tcp|udp)"
 )
 
 
@@ -26,7 +27,8 @@ def status_of(exit_status: int, lines: Sequence[str], own_names: Sequence[str]) 
     text = "\n".join(lines)
     has_failing_tests = re.search(r"(?m)^(FAILED |\s*--- FAIL|not ok )", text)
     is_lacking = any(each["module"] not in own_names for each in _LACKING.finditer(text)) and not has_failing_tests
-    return "dependency-missing" if exit_status == 127 or is_lacking else "fail"
+    is_unexplained = exit_status == 127 and not re.search("not found|No such file", text)
+    return "dependency-missing" if is_lacking or is_unexplained else "fail"
 
 
 def diagnostics(lines: Sequence[str]) -> tuple[str, ...]:

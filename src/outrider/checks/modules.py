@@ -20,7 +20,10 @@ _NO_CODE = re.compile(
     r"(?i)(^|/)(\.[^/]*(/.*)?|licen[sc]e[^/]*|readme|codeowners|copying)$"
     r"|\.(mdx?|rst|txt|adoc|pdf|png|jpe?g|gif|svg|csv|tsv)$"
 )
-_ARCHIVED = re.compile(r"(?i)\bthis (?:repo|repository|project) (?:is|has been|was) (?:now )?archived\b")
+_ARCHIVED = re.compile(
+    r"(?i)\bthis (?:repo|repository|project) (?:is|has been|was) (?:now )?archived\b"
+    r"(?! (?:in|at|on|with) (?!favou?r|\d))"
+)
 
 
 class Module(NamedTuple):
@@ -55,9 +58,18 @@ def _entries(folder: str, paths: set[str], read_from_root: Read, root: Path) -> 
         return [Module(folder, left_out="it is an example, a fixture or a template")]
     workspaces = (each for each in map(_text, PurePosixPath(folder).parents) if folder)
     is_member = any("[workspace]" in read_from_root(f"{each}/Cargo.toml".lstrip("/")) for each in workspaces)
-    commands = [each for each in detected(paths, read, root / folder) if each.test] or list(_written(paths, read))[:1]
+    commands = [each for each in detected(paths, read, root / folder) if each.test]
+    written = list(_written(paths, read))[:1]
+    if written and not _names_pytest(paths, read):  # files named like tests are weaker evidence than its own command
+        commands = [each for each in commands if not each.test.endswith("pytest")]
+    commands = commands or written
     own = [each for each in commands if not (is_member and each.test == "cargo test")]  # the workspace tests it
     return [Module(folder, each) for each in own] if commands else [Module(folder)]
+
+
+def _names_pytest(paths: set[str], read: Read) -> bool:
+    has_own_file = any(each.rpartition("/")[2] in ("conftest.py", "pytest.ini") for each in paths)
+    return has_own_file or any("pytest" in read(each) for each in ("pyproject.toml", "setup.cfg", "tox.ini"))
 
 
 def _written(paths: set[str], read: Read) -> Iterator[Commands]:

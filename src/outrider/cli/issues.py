@@ -68,16 +68,8 @@ def list_issues(with_closed: bool, labels: tuple[str, ...], folder: Path, as_jso
 @json_option
 def show(number: int, folder: Path, as_json: bool) -> None:
     """Show one."""
-    tracker = open_tracker(folder)
-    _present(tracker, issue := tracker.issue(number), as_json)
-    if not as_json:
-        facts = [
-            f"By {issue.author} on {issue.created_at[:10]}",
-            ", ".join(issue.labels),
-            issue.close_reason,
-            issue.url,
-        ]
-        print_lines([" · ".join(filter(None, facts)), "", *issue.body.rstrip().split("\n")])
+    (tracker := open_tracker(folder, refresh=False)).refresh(number)
+    _present_in_full(tracker, tracker.issue(number), as_json)
 
 
 @issues.command()
@@ -108,7 +100,9 @@ def edit(number: int, folder: Path, as_json: bool, **text: Any) -> None:
     if all(value is None for value in text.values()):
         raise UsageError("Nothing to change: give --title, --body or --body-file.")
     tracker = open_tracker(folder)
-    _present(tracker, tracker.edit(number, *_title_and_body(**text)), as_json)
+    _present(tracker, issue := tracker.edit(number, *_title_and_body(**text)), as_json)
+    if text["body"] is not None or text["body_file"]:
+        Admission(tracker).note_shown(issue)
 
 
 @issues.command()
@@ -145,7 +139,7 @@ def approve(number: int, folder: Path, as_json: bool) -> None:
     """Admit one that is held for a person, as its text stands now."""
     tracker = open_tracker(folder, refresh=False)
     Admission(tracker).approve(number)
-    _present(tracker, tracker.issue(number), as_json)
+    _present_in_full(tracker, tracker.issue(number), as_json)
 
 
 @click.group()
@@ -223,3 +217,11 @@ def _present(tracker: Tracker, issue: Issue, as_json: bool) -> None:
     if review and _standing(issue, review) in ("held", "blocked"):
         cure = f"`outrider issues approve {issue.number}` admits it" if review.outcome == "hold" else "Edit or close it"
         print_lines([f"It {', and '.join(review.reasons)}. {cure}."])
+
+
+def _present_in_full(tracker: Tracker, issue: Issue, as_json: bool) -> None:
+    _present(tracker, issue, as_json)
+    if not as_json:
+        facts = [f"By {issue.author} on {issue.created_at[:10]}", ", ".join(issue.labels), issue.close_reason]
+        print_lines([" · ".join(filter(None, [*facts, issue.url])), "", *issue.body.rstrip().split("\n")])
+    Admission(tracker).note_shown(issue)

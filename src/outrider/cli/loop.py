@@ -244,7 +244,7 @@ def _drive(folder: Path, as_json: bool, work: "Callable[[Site], Run | None]") ->
     if ended and ended.status in ("guard", "sandbox_missing"):
         raise GuardError(ended.detail)
     if ended and ended.status in _FAILURES:
-        raise OutriderError(f"Paused, since {ended.detail}. Mend that, then `outrider resume`.")
+        raise OutriderError(f"Paused, since {ended.detail.rstrip('.')}. Mend that, then `outrider resume`.")
     if not is_done:
         raise click.exceptions.Exit(1)
 

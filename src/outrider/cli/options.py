@@ -56,7 +56,8 @@ def open_tracker(folder: Path, refresh: bool = True, on_github: str = "") -> "Tr
     for warning in config.warnings:
         notify(warning)
     settings = config.settings.tracker
-    tracker = tracker_for(repository, replace(settings, kind="github", repository=on_github) if on_github else settings)
+    settings = replace(settings, kind="github", repository=on_github) if on_github else settings
+    tracker = tracker_for(repository, settings, notify)
     if refresh:
         tracker.refresh()
     return tracker

@@ -17,7 +17,7 @@ from outrider.cli.options import folder_option, json_option
 from outrider.cli.output import interruptible, notify, print_json, print_lines
 from outrider.cli.research import specialist_options
 from outrider.discover.order import Reach
-from outrider.discover.specialists.records import Lineup, Specialist, Suggestions, named_in
+from outrider.discover.specialists.records import SPECIALISTS_FILE, Lineup, Specialist, Suggestions, named_in
 
 if TYPE_CHECKING:
     from outrider.agents.panel import Panel
@@ -30,21 +30,28 @@ if TYPE_CHECKING:
 @json_option
 def specialists(refresh: bool, lineup: Lineup, folder: Path, as_json: bool) -> None:
     """Name the repository's domains, and the specialists that `discover` would send in, each with its evidence."""
-    from outrider.discover.specialists.suggesting import lined_up, suggestions
+    from outrider.discover.specialists.suggesting import lined_up, read_suggestions, suggestions
 
     interruptible()
     config = load_config(repository := Repository.at(folder))
     for warning in config.warnings:
         notify(warning)
+    settings = config.settings.discover
+    mode = lineup.mode or ("explicit" if lineup.given else settings.specialists_mode)
     with _panel(repository, config.settings) as panel:
-        is_scanned = not lineup.given and lineup.mode != "off"
-        found = suggestions(repository, panel, refresh) if is_scanned else Suggestions(chosen_by="lexicon")
-        if not is_scanned:
-            found = replace(
-                found, suggested_specialists=tuple(lined_up(lineup, config.settings.discover, repository, panel))
-            )
+        if mode in ("explicit", "off"):
+            found = Suggestions((), tuple(lined_up(lineup, settings, repository, panel)), "lexicon")
+        else:
+            if not refresh:
+                read_suggestions(repository.named(SPECIALISTS_FILE))  # here a broken one is an error
+            found = suggestions(repository, panel, refresh)
     found = replace(found, suggested_specialists=found.suggested_specialists[: lineup.count])
-    print_json(found) if as_json else print_lines(_lines(found))
+    if as_json:
+        print_json(found)
+    elif mode == "off":
+        print_lines(["Specialists are turned off."])
+    else:
+        print_lines(_lines(found, settings.num_specialists if lineup.count is None and mode != "explicit" else None))
 
 
 def confirmed(reach: Reach, folder: Path) -> Reach:
@@ -95,13 +102,14 @@ def _panel(repository: Repository, settings: Settings) -> "Iterator[Panel]":
         yield convene(repository, settings, workspace, "specialists", notify)
 
 
-def _lines(found: Suggestions) -> Iterator[str]:
-    if not found.suggested_specialists:
+def _lines(found: Suggestions, seats: int | None) -> Iterator[str]:
+    if not found.suggested_specialists and not found.domains:
         yield "No domain of the lexicon was found, so there are no specialists. --specialists names your own."
     for domain in found.domains:
         yield f"{domain.name} (score {domain.score:g})"
         yield from (f"    {each}" for each in domain.evidence)
-    for each in found.suggested_specialists:
+    for at, each in enumerate(found.suggested_specialists):
+        yield from ("", f"These take part only with --num-specialists above {seats}:") * (at == seats)
         yield from ("", f"{each.slug}: {each.persona}")
         facts = {"Looks at": each.lens, "Why": each.why, "Evidence": each.evidence}
         yield from (f"    {label}: {text}" for label, text in facts.items() if text)

@@ -60,7 +60,7 @@ class Cycle:
         self._settings, self._warnings = config.settings, list(config.warnings)
         self._most = self._settings.discover.max_issues_per_round if order.most is None else order.most
         self._files = Files(self._repository.root)
-        self._tracker = tracker_for(self._repository, self._settings.tracker)
+        self._tracker = tracker_for(self._repository, self._settings.tracker, self._warnings.append)
         self._ledger = Ledger(self._tracker)
         try:
             wanted = (order.sources, self._settings, order.reach.userspace)

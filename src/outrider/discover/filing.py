@@ -98,6 +98,7 @@ def origin_of(proposal: Proposal, number: int) -> Origin:
         gap_checks=tuple(each.gap_check for each in known_as if each.gap_check is not None),
         paths=tuple(dict.fromkeys(each.locations[0].path for each in known_as if each.locations)),
         rule=proposal.rule,
+        foreign=proposal.foreign and not proposal.adopts,
     )
 
 

@@ -45,6 +45,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     subjects: tuple[str, ...] = ()  # the names and paths whose removal would cause it
     locations: tuple[Location, ...] = ()  # if empty, they are read from `evidence`
     adopts: Annotated[int, Meta(ge=0, lt=10**9)] = 0  # the open issue that it stands for
+    foreign: bool = False  # it has a stranger's words, which no agent with tools reads until a person approves them
     agent: str = ""  # the one that proposed it, if one did
     extra: dict[str, Any] = {}  # a researcher's other keys, which in JSON stand beside these
 

@@ -110,7 +110,7 @@ class _AgentSkeptic:
     def _question(self, proposal: Proposal) -> Question:
         claim = "\n".join(filter(None, [proposal.title, proposal.evidence[:2000], shorten(proposal.why, 500)]))
         code = "\n".join(self._code(proposal))
-        return Question("verify", "B", "read", {"claim": claim}, code, proposal.agent)
+        return Question("verify", "B", "none" if proposal.foreign else "read", {"claim": claim}, code, proposal.agent)
 
     def _code(self, proposal: Proposal) -> Iterator[str]:
         for place in proposal.locations[:_MOST_PLACES]:

@@ -48,7 +48,7 @@ def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -
             text = whole.body + f"\nIts spec is {code(current.spec)}, item {item}.\n" * bool(current.spec)
             if proposal.adopts:
                 filed.append(_create(site, replace(whole, origin=origin), key, proposal.adopts))
-            elif not own or len(own) - 1 > spare:
+            elif not own or proposal.foreign or len(own) - 1 > spare:
                 filed.append(_create(site, replace(whole, body=text[:LONGEST_BODY], origin=origin), key))
             else:
                 spare -= len(own) - 1

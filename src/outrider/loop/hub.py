@@ -64,7 +64,11 @@ class Hub:
             raise self._push_error(problem)
         title, _, proof = objects.message(commit).partition("\n")
         body = f"For #{issue}.\n\n" * bool(issue) + f"{fence_for(proof)}text\n{proof.strip()}\n{fence_for(proof)}\n"
-        pull = self.pulls.create(branch, sandbox.branch, title, body)
+        try:
+            pull = self.pulls.create(branch, sandbox.branch, title, body)
+        except Refused:
+            self._refs.unpush(sandbox, commit, branch)
+            raise
         for each in earlier:
             self.withdraw(each)
         return pull

@@ -167,7 +167,7 @@ class RoundPlanner:
             commit = objects.commit(tree, [head], f"Add the spec of round {current.number}\n")
             sandboxes.advance(site, sandbox, commit, f"spec{current.number}")
         current = self._store.update(current, spec=path, phase="define")
-        return self._file(current, ()) if all(each.adopts for each in current.proposals) else current
+        return self._file(current, ()) if all(each.adopts or each.foreign for each in current.proposals) else current
 
     def _file(self, current: Round, pieces: Sequence[Piece]) -> Round:
         issues = filing.file_round(self._site, current, pieces, self._most)

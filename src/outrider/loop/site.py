@@ -42,7 +42,7 @@ class Site:
         self._name = hashlib.sha256(os.fsencode(self.checkout)).hexdigest()[:12]
         self.folder = state_folder() / "loops" / self._name
         self.store, self.objects = Store(self.repository), Objects(git_folder)
-        self.tracker = tracker_for(self.repository, self.settings.tracker)
+        self.tracker = tracker_for(self.repository, self.settings.tracker, say)
         self.worktrees = Worktrees(self.objects, self.checkout, self.folder / "trees")
         self.refs = Refs(self.objects, self.worktrees, self.checkout)
         self.halt = threading.Event()  # ends all agents and tests at once

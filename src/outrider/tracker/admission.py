@@ -50,8 +50,23 @@ class Admission:
         chosen = sorted(issues, key=lambda each: each.number in reviewed)[:limit]
         return [self.review(issue.number, is_fresh=True) for issue in chosen]
 
+    def is_foreign(self, issue: Issue) -> bool:
+        """Whether it has a stranger's words that no one has approved, as far as the tracker can say."""
+        try:
+            review = self.standing([issue]).get(issue.number)
+            return not (review and review.approved) and bool(self._strangeness(issue))
+        except OutriderError:
+            return True
+
+    def note_shown(self, issue: Issue) -> None:
+        """On a server, its author can change it between the operator's reading and their approval."""
+        if issue.url:
+            with transaction(self._tracker.repository) as db:
+                row = (self._tracker.name, issue.number, issue.text_hash)
+                db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?)", row)
+
     def approve(self, number: int) -> Review:
-        known = [each.text_hash for each in self._tracker.issues() if each.number == number]
+        known = self._last_shown(number) or [each.text_hash for each in self._tracker.issues() if each.number == number]
         self._tracker.refresh(number)
         if known not in ([], [(issue := self._tracker.issue(number)).text_hash]):
             raise GuardError(
@@ -68,9 +83,18 @@ class Admission:
         if blocks := tuple(each.reason for each in found if each.outcome == "block"):
             return Review(issue.number, "block", blocks)
         holds = [each.reason for each in found]
-        if not self._tracker.trusts(issue.author):
-            holds.append(f"is by {issue.author}, who is no collaborator")
+        holds += filter(None, [self._strangeness(issue)])
         return Review(issue.number, "hold" if holds and not approved else "pass", tuple(holds), approved)
+
+    def _strangeness(self, issue: Issue) -> str:
+        if not self._tracker.trusts(issue.author):
+            return f"is by {issue.author}, who is no collaborator"
+        return "was made from a stranger's page or post" * bool(issue.origin and issue.origin.foreign)
+
+    def _last_shown(self, number: int) -> list[str]:
+        with reading(self._tracker.repository) as db:
+            query = "SELECT text_hash FROM readings WHERE tracker = ? AND issue = ?"
+            return [each for (each,) in db.execute(query, (self._tracker.name, number))]
 
     def _record(self, issue: Issue, review: Review) -> Review:
         row = (issue.number, issue.text_hash, review.outcome, json.dumps(review.reasons), review.approved, timestamp())

@@ -27,8 +27,8 @@ class Unreachable(OutriderError):
 class Tracker(ABC):
     name: str  # each tracker counts its own issues, so all that is stored by number is stored under this too
 
-    def __init__(self, repository: Repository, settings: TrackerSettings) -> None:
-        self.repository, self.settings = repository, settings
+    def __init__(self, repository: Repository, settings: TrackerSettings, warn: Callable[[str], None]) -> None:
+        self.repository, self.settings, self._warn = repository, settings, warn
 
     @abstractmethod
     def create(self, draft: Draft, key: str | None = None) -> Issue:

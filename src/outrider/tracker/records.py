@@ -29,6 +29,7 @@ class Origin(Struct, frozen=True):
     paths: tuple[str, ...] = ()  # where it is
     rule: str = ""
     spec: str = ""  # the round's spec, which has a box for it
+    foreign: bool = False  # it was made from a stranger's words
 
 
 class Setback(Struct, frozen=True):

@@ -140,11 +140,6 @@ def concerns(text: str) -> list[Concern]:
     return found + [Concern("hold", each) for each in _said(_HOLDS, prose, heed_negation=False)]
 
 
-def overrides_instructions(prose: str) -> bool:
-    """`prose` is in lower case, on one line."""
-    return bool(re.search("|".join(_BLOCKS["overrides instructions"]), prose))
-
-
 def _said(table: dict[str, tuple[str, ...]], prose: str, heed_negation: bool) -> Iterator[str]:
     for harm, patterns in table.items():
         for match in re.finditer("|".join(patterns), prose):

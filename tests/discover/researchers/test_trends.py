@@ -82,6 +82,7 @@ def test_what_recurs_and_bears_on_the_repository_becomes_a_proposal(desk, follow
         "shop/invoices.py",
         "xlsx",
     )
+    assert one.foreign
     monkeypatch.setenv("AUTOSPEC_TREND_MIN_RECURRENCE", "9")
     assert proposed(desk.repo, "internet-forums") == ()
 
@@ -149,3 +150,23 @@ def test_the_users_own_habits_are_harvested_and_proposed_until_they_opt_out(habi
     assert proposed(repo, sources, no_userspace=True) == ()
     repo.write({".outrider/config.toml": "[discovery.userspace]\nopt_out = true"})
     assert proposed(repo, sources) == () and repo.json("trends", "harvest")["seen"] == {}
+
+
+@pytest.mark.parametrize("reference", ["&#55357;&#56832;", "&#xD800;", "&#1114112;", "&#99999999999;"])
+def test_a_reference_to_no_character_costs_no_entry(desk, follow, reference):
+    follow(rss([f"Support Vec&lt;String&gt; in caf&#233;s {reference}"], summary=reference))
+    assert [each.rstrip("\ufffd") for each in counts(desk)] == ["Support Vec<String> in cafés "]
+
+
+def test_an_entry_is_known_by_its_id_where_its_link_is_shared_or_changes(desk, follow):
+    def feed(*entries):
+        items = (
+            f"<item><title>{WISHES[0]}</title><guid>urn:{n}</guid><link>{link}</link></item>" for n, link in entries
+        )
+        return rss([]).replace("</channel>", "".join(items) + "</channel>")
+
+    for visit in "ab":
+        follow(
+            feed(*((n, f"https://forum.invalid/log#{n}") for n in range(3)), (3, f"https://forum.invalid/?s={visit}"))
+        )
+    assert counts(desk) == {WISHES[0]: 4}

@@ -74,6 +74,7 @@ def structural(instances: Sequence[Proposal], guard: str = "", why: str = "") ->
         next_step="Fix each instance, and add the guard." if others else first.next_step,
         guard=guard,
         locations=tuple(place for each in instances for place in each.locations[:1]),
+        foreign=any(each.foreign for each in instances),
         extra={} if others else first.extra,
         norm_title=norm_title(title),
         fingerprint=digest(*sorted(fingerprints)) if others else first.fingerprint,

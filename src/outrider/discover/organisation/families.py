@@ -10,8 +10,11 @@ _RECENT = 90 * 86_400  # before the family's last push
 _README_READ = 3000
 # Folders and names that unrelated projects have too.
 _GENERIC = re.compile(
-    r"src|libs?|apps?|cmd|pkg|internal|main|core|common|utils?|tests?|docs?|scripts|tools|examples?|root|web|api|server"
-    r"|client|frontend|backend|packages|bin|config|-?"
+    r"(?:src|libs?|apps?|cmd|pkg|internal|main|core|common|shared|utils?|helpers?|tests?|docs?|scripts|tools|examples?"
+    r"|root|web|api|server|client|frontend|backend|packages|crates|modules|bin|config|setup|index|init|mod|cli|java"
+    r"|kotlin|scala|python|resources|include|components|pages|views|routes|hooks|models|services?|handlers|controllers"
+    r"|middleware|types|store|auth|db|database|migrations|ui|styles|assets|static|public|dist|build|-?)"
+    r"(?:-(?:py|go|rs|rb|java|[jt]sx?))?"
 )
 _SUCCEEDED = re.compile(
     r"(?:(?:moved|migrated|renamed|relocated) (?:over )?to|(?:superseded|replaced|succeeded) by|in favou?r of"
@@ -22,9 +25,10 @@ _SUCCEEDS = re.compile(r"(?:successor (?:to|of)|supersedes|replaces|replacement 
 _OBJECT = re.compile(r"[\s:*]{1,6}(?:the |our )?(?:\[([^\]\n]{1,100})\]\(([^\s)]+)|([`*<]*)([\w.:/@-]+))")
 _ABOUT_ITSELF = re.compile(
     r"^[\W\d_]*(?:(?:note|notice|warning|important|deprecated|archived|please|now|its|the|has|been|is|was)\W+)*$"
-    r"|\b(?:this (?:\w+ )?(?:repo|repository|project|library|package|module|tool|sdk|one)|this is"
+    r"|\b(?:this (?:\w+ )?(?:repo|repository|project|library|package|module|tool|sdk|one)(?!['’]s)|this is"
     r"|development|deprecated|archived|we have|we've)\b"
 )
+_GOES_ON = re.compile(r" (?!instead|and|which|as |in |on |at |since|for |repo|project|library|package|module)\w")
 _DENIED = re.compile(r"(?:\bnot|n't|\bnever)\b[^,;]{0,20}$")
 
 
@@ -115,7 +119,10 @@ def _successions(at: int, repository: Listed, names: Names) -> Iterator[tuple[in
 
 
 def _named_at(position: int, text: str, names: Names) -> int | None:
+    """A plain word may be just that, as in "replaces new lines", unless it ends the phrase."""
     if not (named := _OBJECT.match(text, position)):
+        return None
+    if named[4] and named[4].isalpha() and not named[3] and _GOES_ON.match(text, named.end()):
         return None
     others = (names.find(each) for each in (named[2], named[1] and named[1].strip("`*"), named[4]) if each)
     return next((each for each in others if each is not None), None)

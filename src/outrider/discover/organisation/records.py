@@ -12,6 +12,7 @@ from outrider.base.text import shorten, well_formed
 from outrider.discover.wire import read_json
 
 _LARGEST_INPUT = 256 * 1024 * 1024
+_AS_GH_SPELLS = {"isarchived": "archived", "pushedat": "pushed_at"}
 _Name = Annotated[str, Meta(pattern=r"\S")]
 
 
@@ -95,10 +96,14 @@ def read_organisation(path: Path) -> Organisation:
     return found
 
 
+def _key(typed: str) -> str:
+    return _AS_GH_SPELLS.get(key := typed.strip().lower(), key)
+
+
 def _tidied(value: Any, depth: int = 0) -> Any:
     """Keys may be in any letter case, and a null is a key that was left out. Evidence stays as it is."""
     if isinstance(value, dict) and depth <= 2:
-        return {key.strip().lower(): _tidied(each, depth + 1) for key, each in value.items() if each is not None}
+        return {_key(key): _tidied(each, depth + 1) for key, each in value.items() if each is not None}
     if isinstance(value, dict):
         return {well_formed(key): _tidied(each, depth) for key, each in value.items()}
     if isinstance(value, list):

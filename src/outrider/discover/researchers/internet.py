@@ -1,7 +1,7 @@
 """`internet`: what competitors' pages say that they can do, and this project can't.
 
-Only a model with no tools sees a page. What it proposes goes on to agents that have them, so a proposal holds the
-page's address, and none of its words.
+Only a model with no tools sees a page. A proposal holds the page's address and none of its words, and is foreign all
+the same, since the model may have obeyed the page.
 """
 
 import re
@@ -87,7 +87,7 @@ def _texts(addresses: list[str], allowlist: Allowlist, notes: list[str], panel: 
             except Instructing as kind:
                 notes.append(f"{url} was dropped, since it {kind}.")
                 panel.warn(f"{INSTRUCTING} {str(kind).replace(' ', '_')} {url}")
-            except NotFetched as why:
+            except (NotFetched, LookupError, ValueError) as why:
                 notes.append(f"{url} was not read, since {why}.")
     return texts
 
@@ -113,6 +113,7 @@ def _founded(gaps: tuple[Gap, ...], pages: dict[str, Page], texts: dict[str, str
             "why": why,
             "next_step": next_step,
             "url": gap.url,
+            "foreign": True,
         }
 
 

@@ -9,6 +9,7 @@ from outrider.base.text import shorten
 from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Proposal, Severity
 from outrider.discover.researchers.locating import locate
+from outrider.tracker.admission import Admission
 from outrider.tracker.choice import tracker_for
 from outrider.tracker.records import AUTO_IMPLEMENT, Issue
 from outrider.tracker.safety import concerns
@@ -33,11 +34,12 @@ _SEVERITIES: dict[Severity, re.Pattern[str]] = {
 
 def research(inquiry: Inquiry) -> Iterable[Proposal]:
     repository = Repository.at(inquiry.root)
-    issues = tracker_for(repository, load_config(repository).settings.tracker).issues()
-    actionable = list(filter(_is_actionable, issues))
+    tracker = tracker_for(repository, load_config(repository).settings.tracker)
+    actionable = list(filter(_is_actionable, tracker.issues()))
     if len(actionable) > _MOST_ISSUES:
         inquiry.notes.append(f"Only the newest {_MOST_ISSUES} of {len(actionable)} issues were looked at.")
-    return inquiry.reading(lambda code: _proposals(code, actionable[-_MOST_ISSUES:])) if actionable else []
+    newest, admission = actionable[-_MOST_ISSUES:], Admission(tracker)
+    return inquiry.reading(lambda code: _proposals(code, newest, admission)) if newest else []
 
 
 def _is_actionable(issue: Issue) -> bool:
@@ -56,7 +58,7 @@ def severity_of(issue: Issue) -> Severity:
     return next(found, "feature")
 
 
-def _proposals(code: Code, issues: list[Issue]) -> Iterator[Proposal]:
+def _proposals(code: Code, issues: list[Issue], admission: Admission) -> Iterator[Proposal]:
     for issue in issues:
         if place := locate(code, f"{issue.title}\n\n{issue.body}"):
             said = f": {shorten(issue.body, 600)}" if issue.body.strip() else "."
@@ -72,4 +74,5 @@ def _proposals(code: Code, issues: list[Issue]) -> Iterator[Proposal]:
                 subjects=(f"issue {issue.number}",),
                 locations=(place,),
                 adopts=issue.number,
+                foreign=admission.is_foreign(issue),
             )

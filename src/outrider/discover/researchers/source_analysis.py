@@ -20,6 +20,7 @@ from outrider.discover.specialists.records import SOURCE_PREFIX, Specialist
 from outrider.find.answer import answer_from
 from outrider.find.request import Request
 from outrider.index.history import change_counts
+from outrider.tracker.admission import Admission
 from outrider.tracker.choice import tracker_for
 
 NAME = "source-analysis"
@@ -64,10 +65,11 @@ def research(inquiry: Inquiry, panel: Panel, specialist: Specialist | None = Non
     if not chosen:
         raise Skipped("all source has been read as it stands" if visits else "there is no source to read")
     tracker = tracker_for(repository, load_config(repository).settings.tracker)
+    admission, latest = Admission(tracker), tracker.issues()[-_MOST_KNOWN:]
     values = {
         "goal": goal,
         "files": [f"{path} ({why})" for path, why, _ in chosen],
-        "known": [issue.title for issue in tracker.issues()][-_MOST_KNOWN:],
+        "known": [issue.title for issue in latest if not admission.is_foreign(issue)],
         "specialist": specialist and f"{specialist.persona}\n{specialist.lens}".strip(),
     }
     code = Cleaner(inquiry.root).text("\n".join(text for _, _, text in chosen))

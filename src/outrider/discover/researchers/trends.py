@@ -127,4 +127,5 @@ def _proposal(
         next_step=next_step,
         subjects=(trend.norm_key,),
         locations=(place,),
+        foreign=trend.source == "internet-forums",
     )

@@ -25,13 +25,15 @@ class _Domain(Struct, frozen=True):
     likely: tuple[str, ...]
     specialists: tuple[_Entry, ...]
     exact: tuple[str, ...] = ()
+    ambiguous: tuple[str, ...] = ()
 
 
 class Term(NamedTuple):
     domain: str
     text: str
     is_sure: bool
-    is_exact: bool = False
+    is_exact: bool
+    is_ambiguous: bool
 
 
 @cache
@@ -46,7 +48,7 @@ def _key(text: str) -> str:
 @cache
 def _terms() -> tuple[dict[str, Term], re.Pattern[str]]:
     terms = [
-        Term(name, text, is_sure, is_exact)
+        Term(name, text, is_sure, is_exact, text in each.ambiguous)
         for name, each in _domains().items()
         for texts, is_sure, is_exact in (
             (each.sure, True, False),

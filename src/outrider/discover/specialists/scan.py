@@ -50,7 +50,13 @@ def scan(files: Files, name: str) -> list[Domain]:
     for hit in _hits(files, name):
         if hit.term not in (own := best[hit.term.domain]) or hit.weight > own[hit.term].weight:
             own[hit.term] = hit
-    domains = (_domain(domain, sorted(hits.values(), key=lambda each: -each.weight)) for domain, hits in best.items())
+    clear = [term for hits in best.values() for term in hits if not term.is_ambiguous]
+    backed = set(best) if any(each.is_sure for each in clear) else {each.domain for each in clear}
+    domains = (
+        _domain(domain, sorted(hits.values(), key=lambda each: -each.weight))
+        for domain, hits in best.items()
+        if domain in backed
+    )
     return sorted(filter(None, domains), key=lambda each: (-each.score, each.name))
 
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from outrider.base.text import shorten
 from outrider.discover.trends.signals import Signal
 from outrider.discover.web.fetching import NotFetched, fetch
 from outrider.discover.web.hosts import Allowlist, host_of
+from outrider.discover.web.text import with_valid_references, without_markup
 
 _MOST_ENTRIES = 200
 _TRACKING = re.compile(r"(?i)utm_\w+|ref|source|fbclid|gclid")
@@ -28,7 +30,12 @@ def feed_signals(address: str, listed: tuple[str, ...], problems: list[str]) -> 
     except (NotFetched, httpx.InvalidURL) as why:
         problems.append(f"{name} was not read, since {why}.")
         return
-    feed = feedparser.parse(io.BytesIO(fetched.body.lstrip()), sanitize_html=False, resolve_relative_uris=False)
+    data = with_valid_references(fetched.body.lstrip().decode("latin-1")).encode("latin-1")
+    try:
+        feed = feedparser.parse(io.BytesIO(data), sanitize_html=False, resolve_relative_uris=False)
+    except (ValueError, OverflowError, RecursionError) as fault:
+        problems.append(f"{name} can't be read ({shorten(str(fault), 80)}).")
+        return
     if not feed.get("version"):
         problems.append(f"{name} is no RSS or Atom feed.")
         return
@@ -36,10 +43,19 @@ def feed_signals(address: str, listed: tuple[str, ...], problems: list[str]) -> 
         line = error.getLineNumber() + fetched.body[: -len(fetched.body.lstrip())].count(b"\n")
         kept = f"{len(feed.entries)} of its entries could be read"
         problems.append(f"{name}, line {line}, is malformed ({shorten(error.getMessage(), 80)}); {kept}.")
-    for entry in feed.entries[:_MOST_ENTRIES]:
-        title, link = _LEAD_IN.sub("", entry.get("title", "")), _link_of(entry)
-        item = link.partition("://")[2].removeprefix("www.").rstrip("/") or entry.get("id") or f"{name} {title}"
-        yield Signal("internet-forums", "topic", title, item, link or name, entry.get("summary", ""))
+    yield from _signals(feed.entries[:_MOST_ENTRIES], name)
+
+
+def _signals(entries: list[Any], name: str) -> Iterator[Signal]:
+    """An entry is known by its id in this feed, and in any feed by its link, unless that leads to others too."""
+    links = Counter(map(_link_of, entries))
+    for entry in entries:
+        title, link = entry.get("title", ""), _link_of(entry)
+        title = without_markup(title) if "html" in entry.get("title_detail", {}).get("type", "") else title
+        page = link.partition("://")[2].removeprefix("www.").rstrip("/") * (links[link] == 1)
+        own = f"{name} {entry.get('id') or (entry.get('link', '') * ('#' in entry.get('link', ''))) or link or title}"
+        excerpt = entry.get("summary", "")
+        yield Signal("internet-forums", "topic", _LEAD_IN.sub("", title), own, link or name, excerpt, alias=page)
 
 
 def _link_of(entry: Any) -> str:

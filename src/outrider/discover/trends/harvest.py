@@ -19,7 +19,7 @@ from outrider.discover.trends import userspace
 from outrider.discover.trends.feeds import feed_signals
 from outrider.discover.trends.ledger import Trend, Trends, append, read_trends, trend_ledger
 from outrider.discover.trends.signals import Signal
-from outrider.discover.web.text import instructions_in, without_markup
+from outrider.discover.web.text import instructions_in, plain, without_markup
 from outrider.find.query import topic_terms
 
 _MOST_FEEDS = 50
@@ -42,10 +42,14 @@ def harvest(settings: Settings, internet: bool, from_userspace: bool) -> Harvest
     signals = list(_cleaned(_signals(settings, internet, from_userspace, problems), dropped))
     with FolderLock(trend_ledger().parent) as lock:
         lock.take(alone=True)
-        rows = _Tally(trends := read_trends()).count(signals)
-        append(rows)
-    seen, new = Counter(each.source for each in signals), sum(len(each.seen) for each in rows)
+        before = _total(trends := read_trends())
+        append(_Tally(trends).count(signals))
+    seen, new = Counter(each.source for each in signals), _total(trends) - before
     return Harvested(dict(seen), new, len(trends.latest), dict(dropped), problems + trends.problems)
+
+
+def _total(trends: Trends) -> int:
+    return sum(each.recurrence for each in trends.latest.values())
 
 
 def _signals(settings: Settings, internet: bool, from_userspace: bool, problems: list[str]) -> Iterator[Signal]:
@@ -68,7 +72,7 @@ def _cleaned(signals: Iterable[Signal], dropped: Counter[str]) -> Iterator[Signa
         if kind := instructions_in(f"{summary}\n{excerpt}"):
             dropped[kind] += 1
             continue
-        summary, excerpt, ref = (cleaner.text(without_markup(text)) for text in (summary, excerpt, each.evidence_ref))
+        summary, excerpt, ref = map(cleaner.text, (plain(summary), without_markup(excerpt), plain(each.evidence_ref)))
         yield each._replace(
             summary=shorten(summary, _LONGEST_SUMMARY),
             excerpt=shorten(excerpt or summary, _LONGEST_EXCERPT),
@@ -90,11 +94,13 @@ class _Tally:
             if not (key := self._key_of(signal)):
                 continue
             # A note makes several points; any other item stays the same item when it is reworded.
-            if (mark := digest(signal.item, key * (signal.kind == "note"))[:16]) in self._trends.seen:
+            names = filter(None, (signal.item, signal.alias))
+            own = [digest(each, key * (signal.kind == "note"))[:16] for each in names]
+            if not self._trends.seen.isdisjoint(own):
                 continue
-            self._trends.seen.add(mark)
+            self._trends.seen.update(own)
             old = latest.get(key) or self._opened(signal, key)
-            marks = (*(changed[key].seen if key in changed else ()), mark)
+            marks = (*(changed[key].seen if key in changed else ()), *own)
             latest[key] = changed[key] = replace(old, recurrence=old.recurrence + 1, ts=self._now, seen=marks)
         return list(changed.values())
 

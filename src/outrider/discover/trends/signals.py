@@ -11,3 +11,4 @@ class Signal(NamedTuple):
     evidence_ref: str
     excerpt: str = ""
     key: str = ""  # if it is exact; else signals with much the same words are one trend
+    alias: str = ""  # another name for the item

@@ -85,7 +85,9 @@ def _entries(node: yaml.Node) -> Iterator[Page]:
 
 def _pages(name: str, node: yaml.Node) -> Iterator[Page]:
     if isinstance(node, yaml.MappingNode):
-        fields = _fields(node)
+        fields, keys = _fields(node), [str(key.value).strip().lower() for key, _ in node.value]
+        if again := [key for at, (key, _) in enumerate(node.value) if keys[at] in keys[:at]]:
+            raise _Misshapen(again[0], "this key comes twice in one competitor")
         if not (addresses := [fields[key] for key in _ADDRESS_KEYS if key in fields]):
             raise _Misshapen(node, "this competitor has no url")
         name = fields["name"].value if isinstance(fields.get("name"), yaml.ScalarNode) else name

@@ -76,4 +76,4 @@ async def _get(url: httpx.URL, address: str) -> Fetched | httpx.URL:
             if len(body := body + chunk) > MOST_BYTES:
                 raise NotFetched(f"it is over {MOST_BYTES >> 20} MB")
     kind = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-    return Fetched(bytes(body), kind, response.charset_encoding)
+    return Fetched(bytes(body), kind, response.charset_encoding and response.encoding)

@@ -5,7 +5,7 @@ import re
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from email.message import Message
 from email.parser import BytesHeaderParser
@@ -65,14 +65,14 @@ class _Error(msgspec.Struct):
 
 
 class Client:
-    def __init__(self, checkout: Path, settings: TrackerSettings) -> None:
+    def __init__(self, checkout: Path, settings: TrackerSettings, warn: Callable[[str], None]) -> None:
         if not (named := re.fullmatch(GITHUB_NAME, settings.repository or _name_of_origin(checkout))):
             raise UsageError(
                 "The remote `origin` names no repository on GitHub: add it, or set tracker.repository to OWNER/NAME."
             )
         self.host, self.repository = (named[1] or os.environ.get("GH_HOST") or "github.com").lower(), named[2]
         self.halt = threading.Event()  # cuts a wait short
-        self._seconds = settings.timeout_sec
+        self._seconds, self._warn = settings.timeout_sec, warn
 
     def ask(self, method: str, path: str, kind: type[T], body: object = None) -> T:
         """A path that does not begin with a slash is below the repository's."""
@@ -111,6 +111,7 @@ class Client:
                 error = Unreachable(f"GitHub's rate limit is reached: try again at {datetime.fromtimestamp(until):%X}.")
                 error.until = until
                 raise error
+            self._warn(f"Waiting {wait:.0f} s for GitHub's rate limit.")
             self.pause(wait)
         if reply.status == 401:
             raise self._logged_out()

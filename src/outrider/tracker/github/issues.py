@@ -25,6 +25,7 @@ from outrider.tracker.records import AUTO_IMPLEMENT, OPERATOR, OUTRIDER, Draft, 
 
 _COLOURS = {"origin:self": "8250df", AUTO_IMPLEMENT: "1a7f37", "explore": "0969da"}
 _OVERLAP = timedelta(minutes=2)  # GitHub's lists lag behind its writes
+_MOST_UNLISTED = 50
 _ACTIONS = "github-actions[bot]"
 
 
@@ -62,12 +63,14 @@ class _Access(Struct):
 
 
 class GitHubTracker(Tracker):
-    def __init__(self, repository: Repository, settings: TrackerSettings) -> None:
-        super().__init__(repository, settings)
-        self.client = Client(repository.primary, settings)
+    def __init__(self, repository: Repository, settings: TrackerSettings, warn: Callable[[str], None]) -> None:
+        super().__init__(repository, settings, warn)
+        self.client = Client(repository.primary, settings, warn)
         self.name = f"{self.client.host}/{self.client.repository}".lower()
         self._writers: dict[str, bool] = {}
         self._labels: set[str] = set()
+        self._unanswered: set[str] = set()  # the keys of creations
+        self._highest = 0  # of the numbers listed, which pull requests share
 
     def trusts(self, author: str) -> bool:
         if super().trusts(author):
@@ -86,11 +89,16 @@ class GitHubTracker(Tracker):
             return
         with reading(self.repository) as db:
             copied = db.execute("SELECT as_of FROM copies WHERE tracker = ?", (self.name,)).fetchone()
-        since, began = {"since": copied[0]} if copied and not whole else {}, None
+        since, began, listed = {"since": copied[0]} if copied and not whole else {}, None, set[int]()
         # In this order, an issue that changes meanwhile pushes no other off its page.
         for page, headers in self.client.pages("issues", _Issue, state="all", sort="created", direction="asc", **since):
             began = began or (parsedate_to_datetime(headers["Date"]) if "Date" in headers else datetime.now(UTC))
             self._take_in([each for each in page if not each.pull_request], whole)
+            listed.update(each.number for each in page)
+        self._highest = max([self._highest, *listed])
+        for each in self.issues() if whole else ():  # no list tells of a deletion
+            if each.url and each.number not in listed:
+                self._refresh_one(each.number)
         assert began
         with transaction(self.repository) as db:
             db.execute(
@@ -115,7 +123,9 @@ class GitHubTracker(Tracker):
                 if not draft.labels or error.status not in (403, 422):
                     raise
                 made = self.client.ask("POST", "issues", _Issue, fields)
+                self._warn(f"Issue {made.number} has no labels, since GitHub refused them ({error.said}).")
         except Unreachable as error:
+            self._unanswered.add(key)
             self.client.pause(1)
             if error.until or not (known := self._made_with(key)):
                 raise
@@ -131,18 +141,25 @@ class GitHubTracker(Tracker):
         self._refresh_one(number)
         new, path = changed(old := self.issue(number)), f"issues/{number}"
         if not old.url:  # it is gone from GitHub
+            if new.state == "open":
+                raise UsageError(f"Issue {number} is no longer in {self.client.repository}: add a new one.")
             return self._kept(new)
         if fields := self._fields(old, new):
             self.client.ask("PATCH", path, _Issue, fields)
         if labels := tuple(each for each in new.labels if each not in old.labels):
             self._provide(labels)
-            with suppress(Refused):
-                self.client.ask("POST", f"{path}/labels", object, {"labels": labels})
-        if (notes := Notes.of(new)) != replace(Notes.of(old), is_closed=notes.is_closed) and not self._has(
-            number, notes
-        ):
-            self.client.ask("POST", f"{path}/comments", object, {"body": with_notes(news(old, new), notes)})
+            self._add(number, "labels", {"labels": labels})
+        is_news = (notes := Notes.of(new)) != replace(Notes.of(old), is_closed=notes.is_closed)
+        if is_news and not self._has(number, notes):
+            self._add(number, "comments", {"body": with_notes(news(old, new), notes)})
         return self._kept(new)
+
+    def _add(self, number: int, things: str, body: object) -> None:
+        """One issue that is locked must not hold up the others."""
+        try:
+            self.client.ask("POST", f"issues/{number}/{things}", object, body)
+        except Refused as error:
+            self._warn(f"GitHub takes no {things} on issue {number} ({error.said}).")
 
     def _fields(self, old: Issue, new: Issue) -> dict[str, str]:
         fields: dict[str, str] = {}
@@ -163,8 +180,26 @@ class GitHubTracker(Tracker):
 
     def _made_with(self, key: str) -> Issue | None:
         self.refresh()
+        if key in self._unanswered:
+            self._take_in_unlisted()
         with reading(self.repository) as db:
             return next(iter(self._select(db, "key = ?", key)), None)
+
+    def _take_in_unlisted(self) -> None:
+        """A new issue can be asked for by its number before any list has it."""
+        last = max([self._highest, *(each.number for each in self.issues())])
+        for number in range(last + 1, last + 1 + _MOST_UNLISTED):
+            try:
+                found = self.client.ask("GET", f"issues/{number}", _Issue)
+            except Refused as error:
+                if error.status != 410:
+                    return
+            else:
+                self._take_in([found] * (self._is_here(found) and not found.pull_request))
+
+    def _is_here(self, found: _Issue) -> bool:
+        """A move to another repository is followed, and so is a renaming of this one."""
+        return found.html_url.lower().startswith(f"{self._web_address}/")
 
     def _provide(self, labels: tuple[str, ...]) -> None:
         """One that exists is refused, and one that can't be made stops nothing."""
@@ -183,8 +218,7 @@ class GitHubTracker(Tracker):
                 raise
             self.client.ask("GET", "", object)  # it answers 404 to a lost right too
         else:
-            # A move to another repository is followed, and so is a renaming of this one.
-            if found.html_url.lower().startswith(f"{self._web_address}/"):
+            if self._is_here(found):
                 self._take_in([] if found.pull_request else [found])
                 return
         if known:

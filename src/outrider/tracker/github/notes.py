@@ -55,11 +55,12 @@ def with_notes(text: str, notes: Notes) -> str:
 
 
 def split(text: str) -> tuple[str, Notes | None]:
-    """Only notes at the very end count, since quoted code may hold anything."""
+    """Only the last notes count, and none in quoted code, which may hold anything. Someone may have written on."""
     before, start, rest = f"\n\n{text.rstrip()}".rpartition(_START)
+    hidden, end, after = rest.partition(_END)
     try:
-        if start and rest.endswith(_END):
-            return before[2:], msgspec.json.decode(rest.removesuffix(_END), type=Notes)
+        if start and end and not (after and re.search(r"(?m)^ *(```|~~~)", _CODE_OR_MENTION.sub("", before))):
+            return before[2:] + after, msgspec.json.decode(hidden, type=Notes)
     except (msgspec.DecodeError, RecursionError):
         pass
     return text, None
@@ -82,7 +83,7 @@ def news(old: Issue, new: Issue) -> str:
         return f"Outrider's work on this ended as `{new.setback.outcome}`:\n\n{_fenced(new.setback.reason)}"
     if new.state == "closed" and new.close_reason:
         return f"Closed:\n\n{_fenced(new.close_reason)}"
-    return "Outrider has taken this up." if new.origin != old.origin else "Outrider may try this again."
+    return "Outrider has noted this." if new.origin != old.origin else "Outrider may try this again."
 
 
 def _fenced(text: str) -> str:
