@@ -91,7 +91,8 @@ def test_a_failed_creation_is_retried_once_without_a_twin(desk, failures, is_mad
             return issue
 
     found = desk.offer(proposal(1), proposal(2)).discover()
-    filed = file_all(found.proposals, Unreliable(Repository.at(desk.repo.root), TrackerSettings()), 1, time.time_ns())
+    tracker = Unreliable(Repository.at(desk.repo.root), TrackerSettings(), print)
+    filed = file_all(found.proposals, tracker, 1, time.time_ns())
     assert ([each.issue for each in filed], len(desk.issues())) == (issues, issues[1])
 
 

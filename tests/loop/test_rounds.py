@@ -169,7 +169,7 @@ def test_beside_an_autospec_folder_the_files_and_the_branch_are_autospecs(shop):
     shop.offer().loop("--qa-gate")
     assert shop.branch.startswith("autospec/explore/")
     names = {"explore-mode.json", "explore-loop.json", "explore-summary.md", "explore-qa-gate.json", "qa-verdict.json"}
-    assert {each.name for each in (shop.repo.root / ".autospec").iterdir()} == names
+    assert {each.name for each in (shop.repo.root / ".autospec").iterdir()} == names | {"explore-specialists.json"}
 
 
 def test_hostile_text_stays_text_in_the_summary_the_spec_and_the_commit(shop):

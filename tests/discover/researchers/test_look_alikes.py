@@ -3,7 +3,7 @@
 import pytest
 
 from outrider import api
-from outrider.discover.researchers import BUILT_IN
+from outrider.discover.researchers import DEFAULT_ROSTER
 
 SHOP = {"pyproject.toml": '[project]\nname = "shop"\ndependencies = ["uuid7", "sphinx"]\n', "shop/__init__.py": ""}
 CART = {"cart.js": "export function total(prices) { return prices.length }\n", "package.json": '{"name": "cart"}'}
@@ -236,7 +236,8 @@ LOOK_ALIKES = {
 
 @pytest.mark.parametrize("files", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
 def test_nothing_is_proposed(repo, files):
-    sources = [name for name in BUILT_IN if name not in ("prior-reports", "open-issues", "source-analysis")]
+    sources = [name for name, each in DEFAULT_ROSTER.items() if not each.asks_agents]
+    sources = [name for name in sources if name not in ("prior-reports", "open-issues")]
     found = api.discover(root=repo.write(files).commit().root, research_sources=sources, no_internet=True)
     assert {each.status for each in found.researchers.values()} == {"ok"}
     assert ([each.evidence for each in found.proposals], found.dropped) == ([], ())
