@@ -4,6 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
+import msgspec
+
 
 def replace_file(path: Path, text: str, mode: int = 0o600) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -16,3 +18,7 @@ def replace_file(path: Path, text: str, mode: int = 0o600) -> None:
     except BaseException:
         Path(temporary).unlink(missing_ok=True)
         raise
+
+
+def replace_json(path: Path, record: object) -> None:
+    replace_file(path, msgspec.json.format(msgspec.json.encode(record).decode()) + "\n")

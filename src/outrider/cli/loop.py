@@ -13,7 +13,7 @@ import click
 
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.text import printable, shorten, well_formed
-from outrider.cli.options import HOURS, SECONDS, folder_option, json_option, text_argument, unconfined_option
+from outrider.cli.options import HOURS, SECONDS, folder_option, json_option, stacked, text_argument, unconfined_option
 from outrider.cli.output import interruptible, notify, print_json, print_lines
 from outrider.cli.research import research_options
 from outrider.cli.specialists import confirmed
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from outrider.loop.records import Run
     from outrider.loop.site import Site
 
-Command = Callable[..., None]
 
 _FAILURES = ("researchers_failed", "agents_unavailable", "error")
 
@@ -35,16 +34,7 @@ def _tokens(context: click.Context, parameter: click.Parameter, typed: str) -> i
     return count
 
 
-def _stacked(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-_work_options = _stacked(
+_work_options = stacked(
     click.option(
         "--budget-tokens",
         default="10M",
@@ -65,13 +55,13 @@ _work_options = _stacked(
     folder_option,
     json_option,
 )
-_sandbox_options = _stacked(
+_sandbox_options = stacked(
     click.option(
         "--sandbox-slug", "slug", default="", metavar="S", help="The sandbox; the same slug reuses its branch."
     ),
     click.option("--base", default="", metavar="BRANCH", help="What it starts from; by default the default branch."),
 )
-_drain_options = _stacked(
+_drain_options = stacked(
     click.option(
         "--jobs", type=click.IntRange(1, 64), default=2, metavar="N", show_default=True, help="Issues at once."
     ),

@@ -3,6 +3,7 @@
 import math
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,8 @@ from outrider.find.request import LARGEST_QUERY
 
 if TYPE_CHECKING:
     from outrider.tracker.base import Tracker
+
+Command = Callable[..., None]
 
 folder_option = click.option(
     "-C",
@@ -35,6 +38,15 @@ class _Duration(click.FloatRange):
 
 
 HOURS, SECONDS = _Duration(min=0, min_open=True, max=1e6), _Duration(min=0, min_open=True, max=86_400)
+
+
+def stacked(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 def issue_number(typed: str) -> int:

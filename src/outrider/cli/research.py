@@ -1,18 +1,16 @@
 """The flags of a research cycle, which `discover` and `loop` share."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from outrider.base.config.settings import MOST_SPECIALISTS
+from outrider.cli.options import Command, stacked
 from outrider.discover.order import Reach, hosts_in
 from outrider.discover.specialists.records import Lineup, named_in
 
-Command = Callable[..., None]
-
-_SPECIALIST_OPTIONS = (
+_specialist_flags = stacked(
     click.option(
         "--specialists-mode",
         type=click.Choice(["discover", "ask", "explicit", "off"], case_sensitive=False),
@@ -21,7 +19,7 @@ _SPECIALIST_OPTIONS = (
     click.option("--num-specialists", type=click.IntRange(0, MOST_SPECIALISTS), metavar="N", help="3 unless set."),
     click.option("--specialists", default="", metavar="SLUG:PERSONA,…", help="These, with no scan."),
 )
-_OPTIONS = (
+_research_flags = stacked(
     click.option("--research-sources", default="", metavar="A,B", help="Only these researchers, and the specialists."),
     click.option(
         "--max-issues-per-round",
@@ -45,7 +43,7 @@ def specialist_options(command: Command) -> Command:
         (lineup := Lineup(specialists_mode, num_specialists, named_in(specialists))).check()
         command(lineup=lineup, **options)
 
-    return functools.reduce(lambda inner, option: option(inner), reversed(_SPECIALIST_OPTIONS), with_lineup)
+    return _specialist_flags(with_lineup)
 
 
 def research_options(command: Command) -> Command:
@@ -55,4 +53,4 @@ def research_options(command: Command) -> Command:
     def with_reach(lineup: Lineup, internet_allowlist: str, no_userspace: bool, **options: Any) -> None:
         command(reach=Reach(lineup, hosts_in([internet_allowlist]), not no_userspace), **options)
 
-    return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), specialist_options(with_reach))
+    return _research_flags(specialist_options(with_reach))

@@ -37,7 +37,7 @@ def specialists(refresh: bool, lineup: Lineup, folder: Path, as_json: bool) -> N
     for warning in config.warnings:
         notify(warning)
     settings = config.settings.discover
-    mode = lineup.mode or ("explicit" if lineup.given else settings.specialists_mode)
+    mode = lineup.mode_under(settings)
     with _panel(repository, config.settings) as panel:
         if mode in ("explicit", "off"):
             found = Suggestions((), tuple(lined_up(lineup, settings, repository, panel)), "lexicon")
@@ -57,9 +57,7 @@ def specialists(refresh: bool, lineup: Lineup, folder: Path, as_json: bool) -> N
 def confirmed(reach: Reach, folder: Path) -> Reach:
     """At a terminal, the modes `discover` and `ask` become a choice. Anywhere else nothing is asked."""
     settings = load_config(repository := Repository.at(folder)).settings
-    lineup = reach.lineup
-    mode = lineup.mode or ("explicit" if lineup.given else settings.discover.specialists_mode)
-    count = settings.discover.num_specialists if lineup.count is None else lineup.count
+    mode, count = reach.lineup.mode_under(settings.discover), reach.lineup.count_under(settings.discover)
     if mode not in ("discover", "ask") or not count:
         return reach
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):

@@ -171,9 +171,9 @@ class Cycle:
     def _research(self) -> list[Proposal]:
         order, settings = self._order, self._settings.discover
         specialists = lined_up(order.reach.lineup, settings, self._repository, self._panel)
-        by_name = {each.name: each for each in (*map(research.specialist, specialists), *self._researchers)}
-        names = dict.fromkeys([*(each.name for each in self._researchers), *by_name])
-        researchers, waiting = [by_name[name] for name in names], list(names)
+        named = {each.name for each in self._researchers}
+        researchers = self._researchers + [e for e in map(research.specialist, specialists) if e.name not in named]
+        waiting = [each.name for each in researchers]
         inquiry = Inquiry(
             str(self._repository.root),
             well_formed(order.prompt).strip(),

@@ -2,12 +2,11 @@
 
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
 from outrider.base.clock import timestamp
 from outrider.base.errors import OutriderError
-from outrider.base.files import replace_file
+from outrider.base.files import replace_json
 from outrider.base.text import shorten
 from outrider.checks.running import Halted
 from outrider.loop import sandbox as sandboxes
@@ -42,7 +41,7 @@ def run_qa(site: Site, sandbox: Sandbox, pass_on_partial: bool) -> Qa:
     promotes = verdict in ("PASS", "skipped") or (verdict == "PARTIAL" and pass_on_partial)
     qa = Qa(verdict, head, timestamp(), run.key if run else "", promotes, tuple(blocking))
     details = {"verdict": verdict, "sandbox_head_sha": head, "ran_at": qa.ran_at, "checks": checks}
-    replace_file(site.repository.named(DETAILS_FILE), msgspec.json.format(msgspec.json.encode(details).decode()) + "\n")
+    replace_json(site.repository.named(DETAILS_FILE), details)
     site.store.update(sandbox, qa=qa)
     if verdict == "skipped" or not promotes:
         site.say(SKIPPED if promotes else FAILED)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from outrider.base.files import replace_file
+from outrider.base.files import replace_file, replace_json
 from outrider.loop.qa import GATE_FILE, gate_record
 from outrider.loop.records import Sandbox
 from outrider.loop.report import Report, report
@@ -35,4 +35,4 @@ def _write(site: Site, name: str, record: object) -> None:
     if record is None:
         site.repository.named(name).unlink(missing_ok=True)
     else:
-        replace_file(site.repository.named(name), msgspec.json.format(msgspec.json.encode(record).decode()) + "\n")
+        replace_json(site.repository.named(name), record)

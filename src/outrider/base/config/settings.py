@@ -86,7 +86,7 @@ class UserspaceSettings(Struct, frozen=True):
 
 
 class TrendSettings(Struct, frozen=True):
-    """It is `[discovery]`. A harvest reads only the user's own."""
+    """It is `[discovery]`."""
 
     feeds: tuple[_Url, ...] = ()
     userspace: UserspaceSettings = UserspaceSettings()

@@ -6,7 +6,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from outrider.base import git
 from outrider.base.clock import timestamp
@@ -113,37 +115,32 @@ def _failed_check(code: Code, check: Checked) -> Iterator[Proposal]:
     real = [e for e in cited if e.path in code.index.files and 0 < e.start <= len(code.index.lines(e.path))]
     inner = (Location(path, 1) for path in sorted(code.index.files, key=lambda each: each.count("/")))
     if place := next(iter(real), None) or next((each for each in inner if each.path.startswith(folder)), None):
-        yield Proposal(
-            title=f"`{shorten(check.command or '', 80)}` fails in {folder or 'the root'}",
-            evidence=f"{place.path}:{place.start}: Outrider ran it on the sandbox's head, and it said: {said}",
-            estimated_complexity="small",
-            confidence=0.6,
-            severity="correctness",
-            named_consumer="whoever relies on that check being green",
-            rule="failing-check",
-            why="Either the code is wrong, or this check guards nothing.",
-            next_step="Run it, and mend the code that it shows to be wrong.",
-            subjects=(f"check {folder} {check.command}",),
-            locations=(place,),
-        )
+        title = f"`{shorten(check.command or '', 80)}` fails in {folder or 'the root'}"
+        found = _failure("check", title, place, f"Outrider ran it on the sandbox's head, and it said: {said}")
+        yield replace(found, subjects=(f"check {folder} {check.command}",))
 
 
 def _red(code: Code, failed: Iterable[str], when: str) -> Iterator[Proposal]:
     tests = list(dict.fromkeys(map(family, failed)))
     for test in tests * (len(tests) <= _MOST_RED):
         if place := _place_of(code, test):
-            yield Proposal(
-                title=f"The test `{bare_name(test)}` fails",
-                evidence=f"{place.path}:{place.start}: it failed {when}. That may have been without a network.",
-                estimated_complexity="small",
-                confidence=0.6,
-                severity="correctness",
-                named_consumer="whoever relies on the suite being green",
-                rule="failing-test",
-                why="Either the code is wrong, or this test guards nothing.",
-                next_step="Run it, and mend the code that it shows to be wrong.",
-                locations=(place,),
-            )
+            detail = f"it failed {when}. That may have been without a network."
+            yield _failure("test", f"The test `{bare_name(test)}` fails", place, detail)
+
+
+def _failure(kind: Literal["check", "test"], title: str, place: Location, detail: str) -> Proposal:
+    return Proposal(
+        title=title,
+        evidence=f"{place.path}:{place.start}: {detail}",
+        estimated_complexity="small",
+        confidence=0.6,
+        severity="correctness",
+        named_consumer=f"whoever relies on {'the suite' if kind == 'test' else 'that check'} being green",
+        rule=f"failing-{kind}",
+        why=f"Either the code is wrong, or this {kind} guards nothing.",
+        next_step="Run it, and mend the code that it shows to be wrong.",
+        locations=(place,),
+    )
 
 
 def _place_of(code: Code, test: str) -> Location | None:

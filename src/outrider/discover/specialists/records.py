@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from outrider.base.config.settings import MOST_SPECIALISTS, SpecialistsMode
+from outrider.base.config.settings import MOST_SPECIALISTS, DiscoverSettings, SpecialistsMode
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 
@@ -45,6 +45,12 @@ class Lineup(Struct, frozen=True):
     mode: SpecialistsMode | None = None
     count: int | None = None
     given: tuple[Specialist, ...] = ()
+
+    def mode_under(self, settings: DiscoverSettings) -> SpecialistsMode:
+        return self.mode or ("explicit" if self.given else settings.specialists_mode)
+
+    def count_under(self, settings: DiscoverSettings) -> int:
+        return settings.num_specialists if self.count is None else self.count
 
     def check(self) -> None:
         if not 0 <= (self.count or 0) <= MOST_SPECIALISTS or len(self.given) > MOST_SPECIALISTS:

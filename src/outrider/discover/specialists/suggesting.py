@@ -12,7 +12,7 @@ from outrider.agents.panel import Panel, Question
 from outrider.agents.records import AgentError
 from outrider.base.config.settings import MOST_SPECIALISTS, DiscoverSettings
 from outrider.base.errors import UsageError
-from outrider.base.files import replace_file
+from outrider.base.files import replace_json
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.discover.files import Files
@@ -36,8 +36,7 @@ class _Answer(Struct):
 
 
 def lined_up(lineup: Lineup, settings: DiscoverSettings, repository: Repository, panel: Panel) -> list[Specialist]:
-    mode = lineup.mode or ("explicit" if lineup.given else settings.specialists_mode)
-    count = settings.num_specialists if lineup.count is None else lineup.count
+    mode, count = lineup.mode_under(settings), lineup.count_under(settings)
     if mode == "explicit":
         return list({each.slug: each for each in map(completed, lineup.given)}.values())[: lineup.count]
     return [] if mode == "off" or not count else list(suggestions(repository, panel).suggested_specialists[:count])
@@ -65,7 +64,7 @@ def suggestions(repository: Repository, panel: Panel, refresh: bool = False) -> 
             panel.warn(f"The specialists are the lexicon's own, since no agent chose them ({error}).")
             found = replace(found, chosen_by="agent" if error.kind == "bad_answer" else "lexicon")
     repository.prepare()
-    replace_file(path, msgspec.json.format(msgspec.json.encode(found).decode()) + "\n")
+    replace_json(path, found)
     return found
 
 
