@@ -65,7 +65,7 @@ class Tool:
             )
 
     def _check(self, process: subprocess.Popen[bytes]) -> None:
-        if process.wait():
+        if process.wait() not in (0, 1 if self.name == "git grep" else 0):
             raise SystemExit(f"{self.name} failed: {Path(self._scratch.name, 'printed').read_text()[-500:]}")
 
 

@@ -5,7 +5,8 @@
 serves on a fixed port while the command runs, so it belongs in a network namespace of its own. The script has `tools`,
 which the model uses one after another, or an HTTP `status` to fail with. The model's answer cites the line with a
 mark that its tools returned, so a checked finding proves that the file was read. With `by_prompt`, the script is the
-first whose key is in the request.
+first whose key is in the request. The tool `find` is that of Outrider's MCP server, and takes a query for a path.
+With `until_offered`, the model just reads a file until the request has those words.
 """
 
 import json
@@ -14,6 +15,7 @@ import shlex
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -34,6 +36,8 @@ def anthropic(tool, path, text, content):
     if tool:
         block = {"type": "tool_use", "id": f"toolu_{tool}", "name": tool.capitalize(), "input": {}}
         arguments = {"file_path": path} | ({"content": content} if tool == "write" else {})
+        if tool == "find":
+            block["name"], arguments = "mcp__outrider__find", {"query": path}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     yield {"type": "message_start", "message": message}
     yield {"type": "content_block_start", "index": 0, "content_block": block}
@@ -50,6 +54,8 @@ def responses(tool, path, text, content):
             {"cmd": f"cat {path}" if tool == "read" else f"printf %s {shlex.quote(content)} > {path}", "login": False}
         )
         item = {"type": "function_call", "call_id": f"call_{tool}", "name": "exec_command", "arguments": command}
+        if tool == "find":
+            item |= {"namespace": "mcp__outrider", "name": "find", "arguments": json.dumps({"query": path})}
     usage = {"input_tokens": INPUT + CACHED, "input_tokens_details": {"cached_tokens": CACHED}, "output_tokens": OUTPUT}
     yield {"type": "response.created", "response": {"id": "r"}}
     yield {"type": "response.output_item.done", "item": item}
@@ -59,6 +65,8 @@ def responses(tool, path, text, content):
 def gemini(tool, path, text, content):
     arguments = {"file_path": path} | ({"content": content} if tool == "write" else {})
     part = {"functionCall": {"name": f"{tool}_file", "args": arguments}} if tool else {"text": text}
+    if tool == "find":
+        part = {"functionCall": {"name": "mcp_outrider_find", "args": {"query": path}}}
     usage = {"promptTokenCount": INPUT + CACHED, "cachedContentTokenCount": CACHED, "candidatesTokenCount": OUTPUT}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
     yield {"candidates": [candidate], "usageMetadata": usage | {"totalTokenCount": 147}}
@@ -67,6 +75,8 @@ def gemini(tool, path, text, content):
 def chat(tool, path, text, content):
     arguments = json.dumps({"filePath": path} | ({"content": content} if tool == "write" else {}))
     call = {"index": 0, "id": f"call_{tool}", "type": "function", "function": {"name": tool, "arguments": arguments}}
+    if tool == "find":
+        call["function"] = {"name": "outrider_find", "arguments": json.dumps({"query": path})}
     usage = {"prompt_tokens": INPUT + CACHED, "prompt_tokens_details": {"cached_tokens": CACHED}}
     yield {"choices": [{"index": 0, "delta": {"tool_calls": [call]} if tool else {"content": text}}]}
     ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if tool else "stop"}
@@ -102,6 +112,11 @@ class Model(BaseHTTPRequestHandler):
             return
         replies, result_mark = protocol
         tools = [] if "Join their notes" in request else script.get("tools", [])
+        if script.get("until_offered", "") not in request:
+            time.sleep(1)
+            tools = [("read", "src/net/wire.py")] * 30
+        elif "until_offered" in script:
+            tools = [("read", "")] * request.count('"name": "exec_command", "arguments"') + tools
         tool, path = [*tools, (None, "")][min(len(tools), len(re.findall(result_mark, request)))]
         named = re.search(r"The repository is the folder (/[^\\]+)", request)
         text, content = script.get("text") or final_text(request), script.get("content", "written")

@@ -47,6 +47,13 @@ VARIABLES = {
     "gemini": {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": "dummy"},
     "opencode": {"OPENCODE_DISABLE_MODELS_FETCH": "1"},
 }
+# As a user starts each, with the one tool allowed.
+AS_A_USER = {
+    "claude": ["--allowedTools=mcp__outrider__find", "-p"],
+    "codex": ["exec"],
+    "gemini": ["-m", "flash", "--allowed-tools=mcp_outrider_find", "-p"],
+    "opencode": ["run", "--title", "t"],
+}
 ASK = """
 import json, sys
 from pathlib import Path
@@ -73,6 +80,9 @@ class World:
         self.name, self.repo, self.home, self._sealed = name, repo, sealed / "home", sealed
 
     def run(self, script, *command):
+        return json.loads(self.printed(script, *command))
+
+    def printed(self, script, *command):
         files = [self._sealed / "script.json", self._sealed / "requests.jsonl"]
         files[0].write_text(json.dumps(script))
         only_loopback = [TOOLS["bwrap"], "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
@@ -86,7 +96,7 @@ class World:
             timeout=240,
         )
         assert done.stdout, done.stderr
-        return json.loads(done.stdout)
+        return done.stdout
 
     def ask(self, script, access="read", tier="default", prompt="Do it."):
         return self.run(script, sys.executable, "-P", "-c", ASK, self.name, access, tier, prompt)
@@ -228,3 +238,20 @@ def test_a_call_with_no_access_is_offered_no_tool_unless_the_provider_says_so(wo
         tool for line in world.requests().splitlines() for tool in json.loads(json.loads(line)["body"]).get("tools", [])
     ]
     assert any(each != {"functionDeclarations": []} for each in offered) == CLIS[name].keeps_tools
+
+
+@pytest.mark.parametrize("flags", [[], ["--project"]], ids=["user", "project"])
+def test_after_install_it_sees_the_skills_and_calls_find_through_mcp(world, name, sealed, flags):
+    root = world.repo.root
+    (sealed / "bin/outrider").symlink_to(Path(sys.executable).with_name("outrider"))
+    with (world.home / ".codex/config.toml").open("a") as config:
+        config.write(f'[projects."{root}"]\ntrust_level = "trusted"\n')
+    (world.home / ".gemini/trustedFolders.json").write_text(json.dumps({str(root): "TRUST_FOLDER"}))
+    assert {each["harness"] for each in world.repo.json("install", *flags)["changes"]} == {name}
+    script = {"tools": [("find", "transmit")], "text": "Found."}
+    if name == "codex":  # it asks its model before a server is up, and offers the tools from then on
+        script["until_offered"] = '"name": "mcp__outrider"'
+    world.printed(script, name, *AS_A_USER[name], "Where is it sent?")
+    first, *_, last = (each for each in world.requests().splitlines() if "outrider" in each)
+    assert all(f"outrider-{each}" in first for each in ("find", "explore", "loop"))
+    assert "Defines transmit()" in last and "Defines transmit()" not in first

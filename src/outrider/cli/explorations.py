@@ -55,7 +55,7 @@ def list_explorations(with_archive: bool, folder: Path, as_json: bool) -> None:
 def show(typed: str, folder: Path, as_json: bool) -> None:
     """Show one, with its report."""
     from outrider.base.repository import Repository
-    from outrider.cli.explore import summary_lines
+    from outrider.explore.report import summary_lines
     from outrider.explore.session import outcome
     from outrider.explore.store import Store
 

@@ -1,13 +1,10 @@
 """`outrider explore`."""
 
 import sys
-from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from outrider.base.text import shorten
 from outrider.cli.options import folder_option, json_option, text_argument
 from outrider.cli.output import interruptible, notify, print_json, print_lines, progress_bar
 from outrider.find.request import LEVELS
@@ -51,7 +48,7 @@ def _explore(order: "Order", as_json: bool) -> "Outcome":
         prepared = run.prepare(order, progress)
     with watching(() if as_json else [report.NO_MODEL]) as watch:
         found = prepared.finish(watch)
-    lines = list(summary_lines(found, Repository.at(order.folder).own("explore", found.id)))
+    lines = list(report.summary_lines(found, Repository.at(order.folder).own("explore", found.id)))
     if as_json:
         print_json(found)
     else:
@@ -61,33 +58,6 @@ def _explore(order: "Order", as_json: bool) -> "Outcome":
             notify(line)
         raise click.exceptions.Exit(1)
     return found
-
-
-def summary_lines(found: "Outcome", folder: Path) -> Iterator[str]:
-    from outrider.explore import report
-
-    yield f"{found.id} {found.status}: {shorten(found.goal, 100)}"
-    if found.status == "completed" and found.explorers and report.is_minority(found):
-        yield report.shortfall(found)
-    if report.NO_MODEL in found.notes:
-        yield report.NO_MODEL
-    if found.explorers:
-        yield from ("", "Explorers:", *(f"- {report.explorer_line(*each)}" for each in found.explorers.items()))
-    if found.highlights:
-        yield from ("", "Surest findings:")
-    for each in found.highlights:
-        yield f"- {report.citation(each.path, each.start, each.end)} - {shorten(each.claim, 400)}"
-    yield ""
-    if found.coverage:
-        yield report.coverage_line(found.coverage)
-    yield report.tokens_line(found.tokens)
-    if found.error:
-        yield found.error
-    if found.report:
-        yield f"Report: {found.report}"
-    for explorer in () if found.report else found.explorers.values():
-        if explorer.status == "done" and explorer.output_file:
-            yield f"Notes: {folder / explorer.output_file}"
 
 
 def _offer(order: "Order", found: "Outcome") -> "Order | None":

@@ -71,3 +71,18 @@ def trust(show: bool, revoke: bool, folder: Path, as_json: bool) -> None:
         print_lines(f"  {key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items())
     else:
         print_lines([f"Nothing in {path} needs trust."])
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(("bash", "zsh", "fish"), case_sensitive=False))
+def completion(shell: str) -> None:
+    """Print the script that completes commands and options in this shell.
+
+    Put `eval "$(outrider completion bash)"` in ~/.bashrc, the same with zsh in ~/.zshrc, or
+    `outrider completion fish | source` in config.fish.
+    """
+    from click.shell_completion import get_completion_class
+
+    kind, root = get_completion_class(shell), click.get_current_context().find_root().command
+    assert kind
+    click.echo(kind(root, {}, "outrider", "_OUTRIDER_COMPLETE").source())

@@ -1,18 +1,14 @@
 """`outrider symbol`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from outrider.cli.options import folder_option, json_option
 from outrider.cli.output import print_json, print_lines, progress_bar
-from outrider.find.symbol import Described, Place, Relation, SymbolReport, checked_name, describe_symbol
+from outrider.find.symbol import checked_name, describe_symbol
+from outrider.find.symbol_text import symbol_lines
 from outrider.index.store import read_index
-
-_MOST_ROWS = 20
-_MOST_ROWS_EACH = 5  # when a name has several definitions
-_MOST_LINE_NUMBERS = 5
 
 
 @click.command()
@@ -30,60 +26,6 @@ def symbol(name: str, folder: Path, as_json: bool) -> None:
     if as_json:
         print_json(report)
     else:
-        print_lines(_report_lines(report))
+        print_lines(symbol_lines(report))
     if not report.definitions:
         raise click.exceptions.Exit(1)
-
-
-def _report_lines(report: SymbolReport) -> Iterator[str]:
-    shown, additional = report.definitions, report.additional_definitions
-    if not shown:
-        yield f"No definition of {report.name} found."
-        if report.suggestions:
-            yield f"Did you mean: {', '.join(report.suggestions)}?"
-        return
-    if len(shown) > 1:
-        count = f"{len(shown) + len(additional)} definitions of {report.name}"
-        count += f", the first {len(shown)} in detail" if additional else ""
-        yield f"{count}. To choose one, write Owner.name or path:name."
-    for definition in shown:
-        if len(shown) > 1:
-            yield ""
-        yield from _definition_lines(definition, _MOST_ROWS_EACH if len(shown) > 1 else _MOST_ROWS)
-    if additional:
-        yield ""
-        yield from _section("OTHER DEFINITIONS", [f"{_span(each)} - {each.name}" for each in additional], _MOST_ROWS)
-
-
-def _definition_lines(definition: Described, most: int) -> Iterator[str]:
-    yield f"## {definition.name} ({definition.kind}) {_span(definition)}"
-    yield from filter(None, (definition.signature, definition.doc))
-    if definition.other_parts:
-        yield from _section("ALSO DEFINED AT", [_span(each) for each in definition.other_parts], most)
-    yield from _section("CALLERS", [_user_row(each) for each in definition.callers], most)
-    yield from _section("CALLEES", [_callee_row(each) for each in definition.callees], most)
-    yield from _section("TESTS", [_user_row(each) for each in definition.tests], most)
-
-
-def _section(title: str, rows: list[str], most: int) -> Iterator[str]:
-    yield f"{title} ({len(rows)}):" if rows else f"{title}: none found"
-    yield from (f"- {row}" for row in rows[:most])
-    if len(rows) > most:
-        yield f"… and {len(rows) - most} more; --json lists all"
-
-
-def _span(place: Place) -> str:
-    return f"{place.path}:{place.start}-{place.end}"
-
-
-def _user_row(user: Relation) -> str:
-    return f"{_span(user)} - {user.name or 'top-level code'} {'calls' if user.call else 'uses'} it {_at(user.lines)}"
-
-
-def _callee_row(callee: Relation) -> str:
-    return f"{_span(callee)} - {callee.name}, {'called' if callee.call else 'used'} {_at(callee.lines)}"
-
-
-def _at(lines: list[int]) -> str:
-    numbers = ", ".join(map(str, lines[:_MOST_LINE_NUMBERS])) + (", …" if len(lines) > _MOST_LINE_NUMBERS else "")
-    return f"at line{'s' if len(lines) > 1 else ''} {numbers}"

@@ -1,13 +1,15 @@
 """An explorer's notes and the report, as Markdown. Only a finding whose citation holds is shown as a fact."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from outrider.agents.records import Tokens
+from outrider.base.text import shorten
 from outrider.explore.joining import Joined
 from outrider.explore.markdown import code, prose
 from outrider.explore.notes import Answer, Checked, JoinedAnswer, Notes
 from outrider.explore.plan import GAPS
-from outrider.explore.records import Coverage, Exploration, Explorer
+from outrider.explore.records import Coverage, Exploration, Explorer, Outcome
 from outrider.explore.team import BUILT_IN
 from outrider.find.records import Entry
 from outrider.find.render import place
@@ -53,6 +55,31 @@ def report_text(exploration: Exploration, answer: Answer, joined: Joined, uncove
         *_lists(answer, gaps, _MOST_WHEN_BRIEF if is_brief else None),
         _section("Summary for follow-up", [prose(answer.summary)]),
     )
+
+
+def summary_lines(found: Outcome, folder: Path) -> Iterator[str]:
+    yield f"{found.id} {found.status}: {shorten(found.goal, 100)}"
+    if found.status == "completed" and found.explorers and is_minority(found):
+        yield shortfall(found)
+    if NO_MODEL in found.notes:
+        yield NO_MODEL
+    if found.explorers:
+        yield from ("", "Explorers:", *(f"- {explorer_line(*each)}" for each in found.explorers.items()))
+    if found.highlights:
+        yield from ("", "Surest findings:")
+    for each in found.highlights:
+        yield f"- {citation(each.path, each.start, each.end)} - {shorten(each.claim, 400)}"
+    yield ""
+    if found.coverage:
+        yield coverage_line(found.coverage)
+    yield tokens_line(found.tokens)
+    if found.error:
+        yield found.error
+    if found.report:
+        yield f"Report: {found.report}"
+    for explorer in () if found.report else found.explorers.values():
+        if explorer.status == "done" and explorer.output_file:
+            yield f"Notes: {folder / explorer.output_file}"
 
 
 def is_minority(exploration: Exploration) -> bool:

@@ -29,13 +29,16 @@ class Snapshot:
         self._not_files = not_files
         self.outline: Callable[[str], Outline] = cache(lambda path: _decode_outline(self._stored("outline", path)))
         self.calls: Callable[[str], tuple[Call, ...]] = cache(lambda path: _decode_calls(self._stored("calls", path)))
-        self.terms: Callable[[str], Terms] = cache(lambda path: _decode_terms(self._stored("terms", path)))
-        self.source: Callable[[str], str] = cache(self._source)
+        self.terms = cache(lambda path: _decode_terms(self._stored("terms", path)))
+        self.source = cache(self._source)
         self.lines: Callable[[str], list[str]] = cache(self._lines)
 
     @cached_property
     def files(self) -> dict[str, File]:
         return {row[0]: File(*row) for row in self.db.execute("SELECT path, language, role FROM files ORDER BY path")}
+
+    def files_read(self) -> int:
+        return max(self.source.cache_info().currsize, self.terms.cache_info().currsize)
 
     def left_out(self) -> dict[str, str]:
         """The paths that are not indexed, each with the reason."""

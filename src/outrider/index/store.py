@@ -32,6 +32,8 @@ from outrider.index.text import TextWriter, create_text_index
 T = TypeVar("T")
 Progress = Callable[[int, int], None]  # files parsed, files to parse
 
+_MOST_FILES_KEPT = 3000
+
 _SHARED_SCHEMA = """
 CREATE TABLE shared.contents (
     key BLOB PRIMARY KEY, package TEXT, imports BLOB, fields BLOB, outline BLOB, calls BLOB, terms BLOB
@@ -46,25 +48,49 @@ CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT);
 """
 
 
+class Kept:
+    """A snapshot that outlives its query, with all that it has read, until a file changes. It is for one thread."""
+
+    def __init__(self) -> None:
+        self._state: object = None
+        self._snapshot: Snapshot | None = None
+
+    def snapshot(self, state: object, open_snapshot: Callable[[], Snapshot]) -> Snapshot:
+        if not self._snapshot or state != self._state or self._snapshot.files_read() > _MOST_FILES_KEPT:
+            self.close()
+            self._state, self._snapshot = state, open_snapshot()
+        return self._snapshot
+
+    def close(self) -> None:
+        if self._snapshot:
+            self._snapshot.db.close()
+        self._snapshot = None
+
+
 def read_index(
-    source: Path | Scan, work: Callable[[Snapshot], T], progress: Progress | None = None, rebuild: bool = False
+    source: Path | Scan,
+    work: Callable[[Snapshot], T],
+    progress: Progress | None = None,
+    rebuild: bool = False,
+    kept: Kept | None = None,
 ) -> T:
     """Bring the index of the work tree at `source` up to date, and run `work` on it. `work` may be run twice."""
     scan = source if isinstance(source, Scan) else Scan(source)
     place = Place.of(scan.tree)
     try:
         listing = scan.listing()
-        with FolderLock(place.repository) as lock:
-            store = _Store(place, scan, listing, lock, progress or (lambda done, total: None))
+        with FolderLock(place.repository) as lock, closing(Kept()) as own:
+            store, kept = _Store(place, scan, listing, lock, progress or (lambda done, total: None)), kept or own
             if not rebuild:
                 try:
-                    return store.read(work)
+                    return work(store.snapshot(kept))
                 except BaseException as error:
                     if not _is_damage(error):
                         raise
             lock.take(alone=True)
+            kept.close()
             place.clear()
-            return store.read(work)
+            return work(store.snapshot(kept))
     except (OSError, sqlite3.OperationalError) as error:
         raise UsageError(
             f"The index in {place.repository} can't be written ({error}): free some space, or set OUTRIDER_HOME to a "
@@ -83,13 +109,16 @@ class _Store:
         stamps = msgspec.msgpack.encode(listing.stamps)
         self._wanted = {"files": f"{zlib.crc32(stamps)} {zlib.adler32(stamps)}", "history": history_stamp(scan.tree)}
 
-    def read(self, work: Callable[[Snapshot], T]) -> T:
+    def snapshot(self, kept: Kept) -> Snapshot:
         self._lock.take(alone=False)
-        if UNSETTLED in self._listing.stamps.values() or not self._state().items() >= self._wanted.items():
+        if UNSETTLED in self._listing.stamps.values() or not (state := self._state()).items() >= self._wanted.items():
             self._lock.take(alone=True)
             self._update()
-        with closing(self._connect()) as db:
-            return work(Snapshot(self._tree, db, self._place.text, self._listing.left_out))
+            state = self._state()
+        tree, left_out = self._tree, self._listing.left_out
+        return kept.snapshot(
+            (tree, state, left_out), lambda: Snapshot(tree, self._connect(), self._place.text, left_out)
+        )
 
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self._place.tree / "tree.db")

@@ -1,0 +1,49 @@
+"""`outrider mcp` and `dashboard`."""
+
+from pathlib import Path
+
+import click
+
+from outrider.cli.options import folder_option
+from outrider.cli.output import interruptible, notify, print_lines
+
+
+@click.command()
+@folder_option
+def mcp(folder: Path) -> None:
+    """Serve find, symbol, explore, discover and status to a coding agent, on standard input and output.
+
+    `outrider install` registers it with the agents that you have.
+    """
+    from outrider.serve.mcp.server import serve
+
+    serve(folder)
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="On 127.0.0.1; by default 7337, or any if that is taken."
+)
+@click.option(
+    "--export",
+    "target",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write one self-contained page, and serve nothing.",
+)
+@folder_option
+def dashboard(port: int | None, target: Path | None, folder: Path) -> None:
+    """Show the night's run, the funnel and the explorations in a browser. It changes nothing."""
+    from outrider.serve.dashboard.page import export
+    from outrider.serve.dashboard.server import serve
+    from outrider.serve.dashboard.views import Views
+
+    if target and port is not None:
+        raise click.UsageError("--export can't go with --port: choose one.")
+    views = Views(folder, notify)
+    if target:
+        export(views, target)
+        print_lines([f"Wrote {target}"])
+    else:
+        interruptible()
+        serve(views, port, lambda address: click.echo(f"The dashboard is at {address} until you press Ctrl-C."))

@@ -1,0 +1,80 @@
+"""`outrider install`, `update` and `uninstall`."""
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from outrider.cli.options import folder_option, json_option, stacked
+from outrider.cli.output import notify, print_json, print_lines
+
+if TYPE_CHECKING:
+    from outrider.setup.harnesses.installing import Command
+
+_NAMES = ("claude", "codex", "gemini", "opencode")
+
+_options = stacked(
+    click.option(
+        "--harness",
+        "names",
+        multiple=True,
+        metavar="NAME…",
+        shell_complete=lambda context, option, typed: [name for name in _NAMES if name.startswith(typed)],
+        help=f"Only these of {', '.join(_NAMES)}, whether or not they are on PATH.",
+    ),
+    click.option("--project", is_flag=True, help="In this repository's files, to be committed, and not in your own."),
+    click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing."),
+    folder_option,
+    json_option,
+)
+_MORE_NAMES = {"allow_extra_args": True}
+
+
+@click.command(context_settings=_MORE_NAMES)
+@_options
+def install(**options: Any) -> None:
+    """Add Outrider's three skills and its MCP server to each agent CLI that is found."""
+    _apply("install", **options)
+
+
+@click.command(context_settings=_MORE_NAMES)
+@_options
+def update(**options: Any) -> None:
+    """Write the installed skills again, and show the difference. One that you edited is backed up first."""
+    _apply("update", **options)
+
+
+@click.command(context_settings=_MORE_NAMES)
+@_options
+def uninstall(**options: Any) -> None:
+    """Take out of the agent CLIs what `install` put there, and nothing else."""
+    _apply("uninstall", **options)
+
+
+def _apply(
+    command: "Command", names: tuple[str, ...], project: bool, dry_run: bool, folder: Path, as_json: bool
+) -> None:
+    from outrider.base.repository import Repository
+    from outrider.setup.harnesses.installing import apply, upgrade_advice
+
+    typed = " ".join([*names, *click.get_current_context().args]).lower().replace(",", " ").split()
+    if names and not typed:
+        raise click.UsageError("--harness needs a name.")
+    changes = apply(command, typed, Repository.at(folder) if project else None, dry_run)
+    if as_json:
+        print_json({"dry_run": dry_run, "changes": changes})
+    for each in () if as_json else changes:
+        notes = [each.detail] * bool(each.detail) + [f"your version is in {each.backup}"] * bool(each.backup)
+        line = f"{each.harness:8}  {each.item:16}  {each.action:9}  {each.path}" + "".join(f" ({e})" for e in notes)
+        print_lines([line, *each.diff.splitlines()])
+    actions = {each.action for each in changes}
+    is_changed = bool(actions & {"added", "updated", "removed"})
+    closing = "This was a dry run: nothing changed." if dry_run else "Restart your agent for this to take effect."
+    closing = closing if is_changed else "Nothing changed." if changes else "Nothing is installed."
+    print_lines([] if as_json else [closing, *[upgrade_advice()] * (command == "update")])
+    if command == "install" and not shutil.which("outrider"):
+        notify("The skills run `outrider`, which is not on PATH: run `uv tool install .` in its clone.")
+    if failed := [each.path for each in changes if each.action == "failed"]:
+        notify(f"Mend {', '.join(failed)}, and run this again.")
+        raise click.exceptions.Exit(1)

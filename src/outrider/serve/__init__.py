@@ -1,0 +1,1 @@
+"""Outrider where its users work: an MCP server and a dashboard."""

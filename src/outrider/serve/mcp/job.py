@@ -1,0 +1,94 @@
+"""A tool that takes long, in a process of its own.
+
+It reads its arguments from the first line of standard input. It prints lines of JSON: strings, which are its progress,
+and then its reply. When standard input closes, because the call was cancelled or the server is gone, it unwinds as
+after Ctrl-C, which ends its agents.
+"""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from outrider.base.errors import OutriderError
+from outrider.base.repository import Repository
+from outrider.base.text import decode
+from outrider.explore.records import Exploration
+from outrider.serve.mcp.arguments import Discover, Explore
+from outrider.serve.mcp.replies import Explored, Reply
+
+Say = Callable[[str], None]
+
+
+def _explore(given: Explore, folder: Path, say: Say) -> Reply:
+    from outrider.explore.report import summary_lines
+    from outrider.explore.run import Order, prepare
+
+    def watch(exploration: Exploration) -> None:
+        done = sum(each.status == "done" for each in exploration.explorers.values())
+        say(f"{exploration.id} is {exploration.status}: {done} of {len(exploration.explorers)} explorers are done")
+
+    say("Consulting the index")
+    options = (given.focus or None, given.from_id or None, given.level or None, given.agents)
+    found = prepare(Order(given.goal, folder, *options, given.budget_tokens or None)).finish(watch)
+    text = decode(Path(found.report).read_bytes()) if found.report else ""
+    lines = [*summary_lines(found, Repository.at(folder).own("explore", found.id)), "", *text.split("\n")]
+    return Reply.of(lines, Explored(**asdict(found), report_text=text), found.status == "failed")
+
+
+def _discover(given: Discover, folder: Path, say: Say) -> Reply:
+    from outrider.discover.cycle import Cycle
+    from outrider.discover.files import Files
+    from outrider.discover.order import Order, names_in
+    from outrider.discover.render import render
+
+    limits = (given.max_findings or None, not given.no_internet, given.since or None, given.budget_tokens or None)
+    cycle = Cycle(Order(given.prompt, folder, names_in(",".join(given.research_sources)), *limits))
+    say("Indexing")
+    cycle.index()
+    found = cycle.run(say)
+    lines = [line.text for line in render(found, Files(Repository.at(folder).root), explain=False)]
+    return Reply.of([*lines, *found.warnings], replace(found, dropped=()), found.all_failed)
+
+
+def _send(message: str | Reply) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(message) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def _interrupt_when_abandoned(main_thread: int) -> None:
+    os.read(0, 1)
+    signal.pthread_kill(main_thread, signal.SIGINT)
+
+
+def main(tool: str, folder: Path) -> None:
+    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(each, signal.default_int_handler)
+    given, said = sys.stdin.buffer.readline(), [""]
+    threading.Thread(target=_interrupt_when_abandoned, args=(threading.get_ident(),), daemon=True).start()
+
+    def say(step: str) -> None:
+        if step != said[0]:
+            said[0] = step
+            with suppress(BrokenPipeError):
+                _send(step)
+
+    try:
+        if tool == "explore":
+            _send(_explore(msgspec.json.decode(given, type=Explore), folder, say))
+        else:
+            _send(_discover(msgspec.json.decode(given, type=Discover), folder, say))
+    except OutriderError as error:
+        _send(Reply.refusal(str(error)))
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt, BrokenPipeError):
+        main(sys.argv[1], Path(sys.argv[2]))
+    os._exit(0)  # the server now closes standard input, which must not interrupt Python's own ending

@@ -1,0 +1,43 @@
+"""The tools that answer at once, inside the server."""
+
+from pathlib import Path
+
+from outrider.find.answer import answer
+from outrider.find.budget import Form, fit, tokens
+from outrider.find.render import json_object, text_lines
+from outrider.find.request import Request
+from outrider.find.symbol import checked_name, describe_symbol
+from outrider.find.symbol_text import symbol_lines
+from outrider.index.scan import Scan
+from outrider.index.store import Kept, Progress, read_index
+from outrider.loop.report import report
+from outrider.loop.sandbox import latest
+from outrider.loop.site import Site
+from outrider.loop.summary import status_lines
+from outrider.serve.mcp.arguments import Find, Symbol
+from outrider.serve.mcp.replies import Reply
+
+_FORMS: tuple[Form, ...] = ("json", "text")
+
+
+def find(given: Find, folder: Path, kept: Kept, progress: Progress) -> Reply:
+    globs = (tuple(given.scope), tuple(given.exclude))
+    request = Request(given.query, folder, given.level or None, *globs, code=given.code, research_log=False)
+    request.check()
+    found = answer(request, Scan(folder), progress, kept)
+    if given.budget:  # the client chooses which of the two its model reads
+        found = fit(found, given.budget, max(_FORMS, key=lambda form: tokens(found, form)))
+    return Reply.of(text_lines(found), json_object(found))
+
+
+def symbol(given: Symbol, folder: Path, kept: Kept, progress: Progress) -> Reply:
+    name = checked_name(given.name)
+    found = read_index(folder, lambda index: describe_symbol(index, name), progress, kept=kept)
+    return Reply.of(symbol_lines(found), found)
+
+
+def status(folder: Path) -> Reply:
+    warnings: list[str] = []
+    site = Site(folder, warnings.append)
+    found = report(site, latest(site))
+    return Reply.of([*status_lines(found), *warnings], found)

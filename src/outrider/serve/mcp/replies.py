@@ -1,0 +1,59 @@
+"""What a tool gives back, and the JSON Schemas of that and of its arguments."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from outrider.base.text import printable, well_formed
+from outrider.explore.records import Outcome
+
+Schema = dict[str, Any]
+
+_LIMITS = ("maxLength", "minimum", "maximum", "exclusiveMaximum", "pattern")
+
+
+class Reply(Struct, frozen=True):
+    text: str
+    data: dict[str, Any] | None = None
+    is_error: bool = False
+
+    @classmethod
+    def of(cls, lines: Iterable[str], record: object, is_error: bool = False) -> "Reply":
+        return cls("\n".join(map(printable, lines)), msgspec.to_builtins(record), is_error)
+
+    @classmethod
+    def refusal(cls, message: str) -> "Reply":
+        return cls(printable(well_formed(message)), is_error=True)
+
+
+class Explored(Outcome, frozen=True, kw_only=True):
+    report_text: str = ""  # some clients show a model only the structured result
+
+
+def input_schema(kind: type) -> Schema:
+    schema = msgspec.json.schema_components([kind])[1][kind.__name__]
+    return {key: value for key, value in schema.items() if key not in ("title", "description")}
+
+
+def output_schema(kind: type) -> Schema:
+    definitions = msgspec.json.schema_components([kind])[1]
+    if entry := definitions.get("Entry"):  # as in `find --json`
+        for name in ("line", "text"):
+            del entry["properties"][name]
+            entry["required"].remove(name)
+    definitions = {name: _portable(each) for name, each in definitions.items()}
+    return {**definitions.pop(kind.__name__), "$defs": definitions}
+
+
+def _portable(schema: Schema) -> Schema:
+    """Without the limits that are meant for input, and with tuples as clients on JSON Schema draft 7 read them."""
+    found = {key: value for key, value in schema.items() if key not in _LIMITS}
+    if "prefixItems" in found:
+        found["items"] = found.pop("prefixItems")[0]
+    if isinstance(found.get("items"), dict):
+        found["items"] = _portable(found["items"])
+    if "properties" in found:
+        found["properties"] = {name: _portable(each) for name, each in found["properties"].items()}
+    return found

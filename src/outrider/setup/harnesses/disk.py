@@ -1,0 +1,71 @@
+"""Another program's files: changing them in their own form, and remembering what Outrider added to them."""
+
+import codecs
+import itertools
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from outrider.base.files import replace_file, replace_json
+from outrider.base.folders import state_folder
+
+
+class Disk:
+    def __init__(self, dry_run: bool) -> None:
+        self._dry_run, self._record = dry_run, state_folder() / "installed.json"
+        # Folders, files, and keys within files. Only these are taken away again when they are empty.
+        self._made = set[str]()
+        with suppress(OSError, msgspec.DecodeError):
+            self._made = msgspec.json.decode(self._record.read_bytes(), type=set[str])
+
+    def has_made(self, path: Path, *keys: str) -> bool:
+        return _name(path, keys) in self._made
+
+    def note(self, path: Path, *keys: str, made: bool = True) -> None:
+        if not self._dry_run and self.has_made(path, *keys) != made:
+            self._made ^= {_name(path, keys)}
+            replace_json(self._record, sorted(self._made))
+
+    def read(self, path: Path) -> str:
+        """With plain line feeds; "" if there is no file. Raises ValueError if it is not UTF-8."""
+        return path.read_text("utf-8-sig") if path.exists() else ""
+
+    def write(self, path: Path, text: str) -> None:
+        """A file keeps its byte order mark, line ends and rights, and a link stays a link."""
+        if self._dry_run:
+            return
+        for each in itertools.takewhile(lambda each: not os.path.lexists(each), (path, *path.parents)):
+            self.note(each)
+        old, mode = (path.read_bytes(), path.stat().st_mode & 0o777) if path.exists() else (b"", 0o644)
+        if old and not os.access(path, os.W_OK):
+            raise PermissionError(0, "it is read-only")
+        text = text.replace("\n", "\r\n") if b"\r\n" in old else text
+        # A CLI later puts its logins into the config file that it finds.
+        mode = mode if old or path.suffix == ".md" else 0o600
+        replace_file(path.resolve(), "\ufeff" * old.startswith(codecs.BOM_UTF8) + text, mode)
+
+    def back_up(self, path: Path) -> Path:
+        names = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
+        copy = next(each for each in names if not os.path.lexists(each))
+        if not self._dry_run:
+            copy.write_bytes(path.read_bytes())
+        return copy
+
+    def remove(self, path: Path) -> None:
+        """With the folders that were made for it."""
+        if self._dry_run:
+            return
+        path.unlink()
+        self.note(path, made=False)
+        with suppress(OSError):  # one is not empty
+            for folder in itertools.takewhile(
+                lambda each: self.has_made(each) or (each, path.name) == (path.parent, "SKILL.md"), path.parents
+            ):
+                folder.rmdir()
+                self.note(folder, made=False)
+
+
+def _name(path: Path, keys: tuple[str, ...]) -> str:
+    return " ".join([path.absolute().as_uri(), *keys])

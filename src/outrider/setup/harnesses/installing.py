@@ -1,0 +1,159 @@
+"""`install`, `update` and `uninstall`. A file that can't be changed safely is left alone, and the rest goes on."""
+
+import difflib
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from outrider.base.errors import GuardError, OutriderError, UsageError
+from outrider.base.repository import Repository
+from outrider.base.text import shorten
+from outrider.setup.harnesses import json_text, skill_text, toml_text
+from outrider.setup.harnesses.disk import Disk
+from outrider.setup.harnesses.places import HARNESSES, Harness
+
+Command = Literal["install", "update", "uninstall"]
+Action = Literal["added", "updated", "removed", "unchanged", "kept", "failed"]
+
+SERVER = "outrider"
+_COMMAND_KEYS = ("command", "args")  # an entry's other keys are the user's to tune
+
+
+class Change(Struct, frozen=True):
+    harness: str
+    item: str  # a skill's name, or "mcp"
+    path: str
+    action: Action
+    detail: str = ""
+    diff: str = ""
+    backup: str | None = None
+
+
+_Result = dict[str, Any] | None  # a change's last fields; None if the item is not there
+
+
+def apply(command: Command, names: Sequence[str], project: Repository | None, dry_run: bool) -> list[Change]:
+    disk = Disk(dry_run)
+    changes = [each for name in _chosen(command, names) for each in _Installer(command, disk, project).changes(name)]
+    if command == "update" and all(each.action == "kept" for each in changes):
+        flags = "".join(f" --harness {name}" for name in names) + " --project" * bool(project)
+        raise OutriderError(f"No skills are installed: run `outrider install{flags}`.")
+    return changes
+
+
+def upgrade_advice() -> str:
+    parts = Path(sys.prefix).parts
+    installer = "pipx" if "pipx" in parts else "uv tool" if "tools" in parts and "uv" in parts else ""
+    how = f"{installer} install --force ." if installer else "pip install --upgrade ."
+    return f"This downloads nothing. For a newer Outrider, run `git pull && {how}` in its clone, and then this again."
+
+
+def _chosen(command: Command, names: Sequence[str]) -> list[str]:
+    if unknown := [name for name in names if name not in HARNESSES]:
+        raise UsageError(f"There is no harness {shorten(unknown[0], 40)!r}: choose from {', '.join(HARNESSES)}.")
+    if not (found := list(names) or [name for name in HARNESSES if command != "install" or shutil.which(name)]):
+        raise UsageError(f"None of {', '.join(HARNESSES)} is on PATH: name yours with --harness.")
+    return list(dict.fromkeys(found))
+
+
+def _server_command(is_shared: bool) -> list[str]:
+    """An editor may start its agent without the shell's PATH, but a project's file must fit every machine."""
+    if is_shared:
+        return ["outrider", "mcp"]
+    script = Path(sys.executable).with_name("outrider")
+    return [str(script), "mcp"] if script.is_file() else [sys.executable, "-P", "-m", "outrider", "mcp"]
+
+
+class _Installer:
+    def __init__(self, command: Command, disk: Disk, project: Repository | None) -> None:
+        self._command, self._disk, self._project = command, disk, project
+
+    def changes(self, name: str) -> Iterator[Change]:
+        harness = HARNESSES[name](self._project and self._project.root, _server_command(bool(self._project)))
+        steps: list[tuple[str, Path, Callable[[Path], _Result]]] = [
+            (skill, harness.skills / skill / "SKILL.md", partial(self._skill, skill)) for skill in skill_text.SKILLS
+        ]
+        is_wanted = self._command == "install" or self._disk.has_made(harness.config, harness.table, SERVER)
+        steps.append(("mcp", harness.config, partial(self._server, harness)))
+        for item, path, step in steps:
+            try:
+                result = step(self._project.inside(path) if self._project else path)
+            except (OSError, ValueError, RecursionError, GuardError) as error:
+                cause = shorten(error.strerror or "" if isinstance(error, OSError) else str(error), 300)
+                # The broken config of a CLI that never had Outrider is no concern here.
+                result = {"action": "failed", "detail": f"left alone: {cause}"} if is_wanted or item != "mcp" else None
+            if result:
+                is_wanted = True
+                yield Change(name, item, str(path), **result)
+
+    def _skill(self, name: str, path: Path) -> _Result:
+        disk, new = self._disk, skill_text.rendered(name)
+        if not path.exists():
+            if self._command != "install":
+                return None
+            disk.write(path, new)
+            return {"action": "added"}
+        old = disk.read(path)
+        if not skill_text.is_stamped(old) and not disk.has_made(path):
+            return {"action": "kept", "detail": "it is not Outrider's: move it away to install this one"}
+        if old == new and self._command != "uninstall":
+            return {"action": "unchanged"}
+        if skill_text.is_edited(old) and self._command == "install":
+            return {"action": "kept", "detail": "you edited it: `outrider update` backs it up and replaces it"}
+        backup = str(disk.back_up(path)) if skill_text.is_edited(old) else None
+        if self._command == "uninstall":
+            disk.remove(path)
+            return {"action": "removed", "backup": backup}
+        disk.write(path, new)
+        return {"action": "updated", "backup": backup, "diff": _diff(path, old, new)}
+
+    def _server(self, harness: Harness, path: Path) -> _Result:
+        disk, table, form = self._disk, harness.table, toml_text if path.suffix == ".toml" else json_text
+        settings = form.load(text := disk.read(path))
+        if not isinstance(settings, dict) or not isinstance(servers := settings.get(table, {}), dict):
+            raise ValueError(f"`{table}` is no table of servers")
+        old = servers.get(SERVER)
+
+        def write(changed: str, entry: object) -> None:
+            """Only if that entry is all that differs."""
+            wanted = {name: each for name, each in (servers | {SERVER: entry}).items() if each or name != SERVER}
+            if {table: {}} | form.load(changed) != settings | {table: wanted}:
+                raise ValueError(f"its form is unusual, so change `{table}.{SERVER}` by hand")
+            if entry or not disk.has_made(path) or changed.strip() not in ("", "{}"):
+                disk.write(path, changed)
+            else:
+                disk.remove(path)
+
+        if SERVER not in servers:
+            if self._command != "install":
+                return None
+            with_table = text if table in settings else form.put(text, [table], {})
+            write(form.put(with_table, [table, SERVER], harness.entry), harness.entry)
+            disk.note(path, table, made=table not in settings)
+            disk.note(path, table, SERVER)
+            return {"action": "added"}
+        if not isinstance(old, dict) or (old != harness.entry and not disk.has_made(path, table, SERVER)):
+            return {"action": "kept", "detail": f"it has a server `{SERVER}` of your own"}
+        if self._command == "uninstall":
+            text = form.remove(text, [table, SERVER])
+            write(form.remove(text, [table]) if len(servers) == 1 and disk.has_made(path, table) else text, None)
+            disk.note(path, table, made=False)
+            disk.note(path, table, SERVER, made=False)
+            return {"action": "removed"}
+        if not (stale := {k: v for k, v in harness.entry.items() if k in _COMMAND_KEYS and old.get(k) != v}):
+            return {"action": "unchanged"}
+        for key, value in stale.items():
+            text = form.put(text, [table, SERVER, key], value)
+        write(text, old | stale)
+        # Not the file's own lines, whose neighbours may be secrets.
+        before, after = ("".join(f"{key}: {each.get(key)}\n" for key in stale) for each in (old, stale))
+        return {"action": "updated", "diff": _diff(path, before, after)}
+
+
+def _diff(path: Path, old: str, new: str) -> str:
+    return "\n".join(difflib.unified_diff(old.splitlines(), new.splitlines(), str(path), str(path), lineterm=""))
