@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from outrider.base.errors import OutriderError, UsageError
@@ -51,33 +51,49 @@ MIGRATIONS = (
     "CREATE TABLE loop_work (key TEXT PRIMARY KEY, sandbox TEXT NOT NULL, record TEXT NOT NULL)",
     "CREATE TABLE answers (question TEXT PRIMARY KEY, run TEXT NOT NULL, agent TEXT NOT NULL, answer TEXT NOT NULL)",
     "CREATE TABLE readings (tracker TEXT, issue INTEGER, text_hash TEXT NOT NULL, PRIMARY KEY (tracker, issue))",
+    "CREATE TABLE funnels (round INTEGER PRIMARY KEY, record TEXT NOT NULL, dropped TEXT)",
 )
 
 
 @contextmanager
 def transaction(repository: Repository) -> Iterator[sqlite3.Connection]:
     repository.prepare()
-    with _opened(repository.own("state.db")) as db:
-        yield db
+    with _opened(path := repository.own("state.db")) as db:
+        db.execute("BEGIN IMMEDIATE")
+        yield _migrated(db, path)
 
 
-def reading(repository: Repository) -> AbstractContextManager[sqlite3.Connection]:
-    """Where there is no state yet, its tables are empty and no file is made."""
+@contextmanager
+def reading(repository: Repository) -> Iterator[sqlite3.Connection]:
+    """It changes no file. Where there is no state yet, its tables are empty; an older one is migrated in memory."""
     path = repository.own("state.db")
-    return _opened(path if path.exists() else ":memory:")
+    with _opened(path if path.exists() else ":memory:") as db:
+        db.execute("BEGIN")
+        if _version(db) == len(MIGRATIONS):
+            yield db
+            return
+        with closing(sqlite3.connect(":memory:")) as copy:
+            db.backup(copy)
+            yield _migrated(copy, path)
 
 
 @contextmanager
 def _opened(path: Path | str) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(path, timeout=60)) as db, db:
-            db.execute("BEGIN IMMEDIATE")
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > len(MIGRATIONS):
-                raise UsageError(f"{path} was written by a newer Outrider: upgrade this one.")
-            for step, statement in enumerate(MIGRATIONS[version:], version + 1):
-                db.execute(statement)
-                db.execute(f"PRAGMA user_version = {step}")
             yield db
     except sqlite3.Error as error:
         raise OutriderError(f"{path} can't be used ({error}): restore it, or move it away to start afresh.") from error
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrated(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
+    if (version := _version(db)) > len(MIGRATIONS):
+        raise UsageError(f"{path} was written by a newer Outrider: upgrade this one.")
+    for step, statement in enumerate(MIGRATIONS[version:], version + 1):
+        db.execute(statement)
+        db.execute(f"PRAGMA user_version = {step}")
+    return db

@@ -34,16 +34,16 @@ def mcp(folder: Path) -> None:
 @folder_option
 def dashboard(port: int | None, target: Path | None, folder: Path) -> None:
     """Show the night's run, the funnel and the explorations in a browser. It changes nothing."""
+    from outrider.serve.dashboard.documents import Documents
     from outrider.serve.dashboard.page import export
     from outrider.serve.dashboard.server import serve
-    from outrider.serve.dashboard.views import Views
 
     if target and port is not None:
         raise click.UsageError("--export can't go with --port: choose one.")
-    views = Views(folder, notify)
+    documents = Documents(folder, notify)
     if target:
-        export(views, target)
+        export(documents, target)
         print_lines([f"Wrote {target}"])
     else:
         interruptible()
-        serve(views, port, lambda address: click.echo(f"The dashboard is at {address} until you press Ctrl-C."))
+        serve(documents, port, lambda address: click.echo(f"The dashboard is at {address} until you press Ctrl-C."))

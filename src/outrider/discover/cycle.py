@@ -17,6 +17,7 @@ from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.repository import Repository
 from outrider.base.text import well_formed
 from outrider.discover import filing, memory, research
+from outrider.discover.accounts import keep_account
 from outrider.discover.convening import convene
 from outrider.discover.files import Files
 from outrider.discover.filters import keep
@@ -92,7 +93,7 @@ class Cycle:
             if self._order.stage != "dedup":
                 proposals = self._finalize(proposals)
         memory.remember(self._repository, proposals)
-        return Discovery(
+        found = Discovery(
             **self._found,
             **dict[str, Any](self._funnel.counts),
             proposals=tuple(proposals),
@@ -100,6 +101,9 @@ class Cycle:
             dropped=tuple(self._funnel.dropped),
             warnings=tuple(dict.fromkeys(self._warnings)),
         )
+        if self._order.stage != "dedup":
+            keep_account(self._repository, self.round, found)
+        return found
 
     def take_over(self, answer: Any) -> Discovery:
         """The JSON of a cycle that another program ran. Raises ValueError if it is none."""

@@ -16,7 +16,7 @@ _WIDTH = 110
 _INSTANCES_WITH_CODE, _INSTANCES_LISTED = 3, 12
 _LINES_ALONE, _LINES_OF_INSTANCE, _CONTEXT = 12, 6, 2
 _OTHER_PLACES = 5
-_DROPPED_AS = {
+DROPPED_AS = {
     "format": "invalid",
     "exclude": "excluded",
     "since": "outside the change",
@@ -154,7 +154,7 @@ def _account(found: Discovery, explain: bool) -> Iterator[Line]:
     shown = sum(len(each.instances) or 1 for each in found.proposals)
     summary = f"{shown} of {counted(found.proposals_total, 'proposal')} shown"
     summary += f", as {counted(len(found.proposals), 'finding')}" if shown != len(found.proposals) else ""
-    gone = ", ".join(f"{counts[name]} {words}" for name, words in _DROPPED_AS.items() if counts[name])
+    gone = ", ".join(f"{counts[name]} {words}" for name, words in DROPPED_AS.items() if counts[name])
     spent = f" Tokens: {found.tokens:,}." if found.tokens else ""
     yield Line(summary + (f"; {gone}" + " (--explain says which)" * (not explain) if gone else "") + f".{spent}")
     if counts["cap"]:

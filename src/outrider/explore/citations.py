@@ -14,11 +14,13 @@ from msgspec.structs import fields, replace
 
 from outrider.base.text import decode
 from outrider.explore.notes import Answer, Checked, Finding, Notes
+from outrider.explore.sources import Cited
 from outrider.index.files import LeftOut, is_secret, read_source
 
 _LARGEST_FILE = 20 * 1024 * 1024
 _WIDEST = 80  # lines; a wider citation is narrowed to its quote
 _MOST_PLACES = 2000
+_CONTEXT, _WIDEST_LINE = 3, 300  # of cited lines that are shown
 # Characters of a quote, white space aside: what is enough anywhere, and what is enough if it occurs just once.
 _ENOUGH, _ENOUGH_ONCE = 10, 5
 _LONG_WORD = 8
@@ -107,6 +109,21 @@ class Checker:
             return self._located(replace(finding, path=path))
         except _Unverified as reason:
             return Checked(finding, str(reason))
+
+    def cited_in(self, report: str) -> dict[str, Cited]:
+        """The lines of each `path:line` that names one known file, with some around them."""
+        found, known = {}, set(self._known)
+        spans = re.findall(r"(?<!`)`(([^`\n]+):(\d{1,9})(?:-(\d{1,9}))?)`", report)
+        in_prose = [(each[0].rstrip("`"), *each.groups()) for each in _REFERENCE.finditer(report)]
+        for written, name, first, last in (*spans, *in_prose):
+            paths = [name] if name in known else [each for each in known if each.endswith(f"/{name}")]
+            start, end = int(first), min(max(int(first), int(last or 0)), int(first) + _WIDEST)
+            with suppress(_Unverified):
+                if len(paths) == 1 and 1 <= start <= len(lines := self._texts(self._path(paths[0], ()))[0].lines):
+                    top = max(1, start - _CONTEXT)
+                    shown = (each.rstrip()[:_WIDEST_LINE] for each in lines[top - 1 : end + _CONTEXT])
+                    found[written] = Cited(paths[0], start, end, top, tuple(shown))
+        return found
 
     def _located(self, finding: Finding) -> Checked:
         start, end = finding.start, max(finding.start, finding.end)

@@ -18,6 +18,7 @@ from outrider.base.clock import timestamp
 from outrider.base.config import load_config
 from outrider.base.config.settings import Tier
 from outrider.base.errors import OutriderError, UsageError
+from outrider.base.files import replace_json
 from outrider.base.repository import Repository
 from outrider.base.state import transaction
 from outrider.explore import plan, report, structure, synthesis, team
@@ -39,6 +40,7 @@ from outrider.explore.records import (
     Participation,
 )
 from outrider.explore.session import outcome
+from outrider.explore.sources import SOURCES_FILE
 from outrider.explore.store import Store
 from outrider.explore.survey import survey
 from outrider.find.records import Entry
@@ -126,6 +128,7 @@ class Run:
         journal, members = self._journal, team.members(self._chosen, self._roster)
         unused = [name for name in self._roster.wanted if name not in self._chosen and self._roster.why_not(name)]
         journal.note(*self._warnings, *(f"{name} is not used: {self._roster.why_not(name)}." for name in unused))
+        replace_json(journal.folder / SOURCES_FILE, self._survey.sources)
         self._spending.reserve = _SYNTHESIS_SHARE
         assignments = plan.first_wave([member for member in members if member.agent], self._survey)
         prompts = self._enrol(members, assignments)
@@ -259,7 +262,9 @@ class Run:
         if self._spending.is_exhausted:
             journal.note(f"The last answer went over the budget: {self._spending.refusal()}.")
         journal.change(highlights=tuple(highlights), coverage=self._coverage(uncovered))
-        journal.write(REPORT_FILE, report.report_text(journal.now, final.answer, joined, uncovered))
+        text = report.report_text(journal.now, final.answer, joined, uncovered)
+        replace_json(journal.folder / SOURCES_FILE, replace(self._survey.sources, cited=self._checker.cited_in(text)))
+        journal.write(REPORT_FILE, text)
         journal.synthesis(status="done", completed_at=timestamp())
         journal.change(status="completed", completed_at=timestamp())
 

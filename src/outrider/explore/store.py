@@ -64,8 +64,8 @@ class Store:
             raise UsageError(f"There is no {id_of(number)}: `outrider explorations list` shows those that exist.")
         return found[-1]
 
-    def read(self, place: Place) -> Exploration:
-        """One that a killed process left open is closed as failed. The other tool's files are never written."""
+    def read(self, place: Place, mend: bool = True) -> Exploration:
+        """One that a killed process left open is closed as failed: with `mend`, in its file too, if that is ours."""
         exploration = read_session(self._repository.inside(place.folder))
         if exploration.status not in LIVE or place.shelf == "gran-maestro":
             return exploration
@@ -75,7 +75,8 @@ class Store:
             if exploration.status in LIVE:
                 exploration = failed(exploration, "Its process ended before it was finished.")
                 with suppress(OSError):  # a read-only checkout can still be read
-                    write_session(place.folder, exploration, keeping_others=True)
+                    if mend:
+                        write_session(place.folder, exploration, keeping_others=True)
         return exploration
 
     def report(self, place: Place) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outrider.base.errors import UsageError
+from outrider.explore.sources import Sources, mapped
 from outrider.find.answer import answer_from
 from outrider.find.records import Entry, ReadingList
 from outrider.find.request import Request
@@ -22,6 +23,7 @@ class Survey(NamedTuple):
     roles: dict[str, Role]  # of every indexed file
     glob: str  # the focus, as one or the other
     viewpoint: str
+    sources: Sources
 
     @property
     def required(self) -> list[Entry]:
@@ -44,7 +46,7 @@ def survey(
                 if entry.priority != "reference":
                     entries.setdefault(entry.path, entry)
         roles = {path: file.role for path, file in index.files.items()}
-        return Survey(found, list(entries.values()), roles, glob, "" if glob else focus)
+        return Survey(found, list(entries.values()), roles, glob, "" if glob else focus, mapped(index, found.files))
 
     return read_index(folder, look, progress)
 

@@ -8,7 +8,7 @@ from typing import Any
 from outrider.base.text import fence_for, printable, shorten
 from outrider.explore.markdown import code, prose
 from outrider.loop.proofs import proof_lines
-from outrider.loop.records import PAUSED, PHASES
+from outrider.loop.records import PAUSED
 from outrider.loop.report import IssueReport, Report
 
 _COLUMNS = ("Round", "Researchers run", "Proposals", "Issues filed", "PRs merged", "Time", "Status")
@@ -104,6 +104,10 @@ def qa_lines(report: Report) -> Iterator[str]:
         yield "Warning: the branch has moved since, so this verdict may be stale. `outrider qa` renews it."
 
 
+def state_of(issue: IssueReport) -> str:
+    return f"{issue.state}, under way" if issue.active else _STATES.get(issue.state, issue.state)
+
+
 def _row(each: dict[str, Any]) -> tuple[str, ...]:
     ran = sum(researcher["status"] != "skipped" for researcher in each.get("researchers", {}).values())
     total, deduped, verified = (each.get(f"proposals_{name}", 0) for name in ("total", "after_dedup", "after_verify"))
@@ -123,11 +127,8 @@ def _row(each: dict[str, Any]) -> tuple[str, ...]:
 def _unshipped(issues: list[IssueReport]) -> Iterator[str]:
     waiting = [each for each in issues if each.state == "waiting"]
     for each in [*(each for each in issues if each.state != "waiting"), *waiting[:_MOST_WAITING]]:
-        state = (
-            f"{each.state}, under way" if each.active else _STATES[each.state] if each.state in PHASES else each.state
-        )
         reason = shorten(each.reason.partition("\n\n")[0], 500).rstrip(".")
-        line = f"Issue {each.issue} ({state}): {shorten(each.title, 120).rstrip('.')}."
+        line = f"Issue {each.issue} ({state_of(each)}): {shorten(each.title, 120).rstrip('.')}."
         line += f" {reason[:1].upper()}{reason[1:]}." * bool(reason)
         yield line + f" Its work is kept at `{each.kept_at}`." * bool(each.kept_at and not each.active)
     yield from [f"And {len(waiting) - _MOST_WAITING} more issues wait."] * (len(waiting) > _MOST_WAITING)

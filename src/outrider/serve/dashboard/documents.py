@@ -1,0 +1,66 @@
+"""The documents that the page is made from, by name. One is gathered again only when what it shows may have changed."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from outrider.base.errors import OutriderError, UsageError
+from outrider.base.repository import Repository
+from outrider.loop.site import Site
+from outrider.loop.stopping import is_running
+from outrider.serve.dashboard.explorations import exploration, explorations
+from outrider.serve.dashboard.funnel import funnel, ledger
+from outrider.serve.dashboard.tonight import tonight
+
+_LONGEST_KEPT = 15  # seconds; branches and the config can change, too
+_MOST_EXPORTED = 50  # explorations
+
+
+class Documents:
+    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+        self.repository, self._folder = Repository.at(folder), folder
+        self._warn = lru_cache(maxsize=None)(warn)  # once each
+        self._kept = lru_cache(maxsize=8)(lambda name, state: self._encoded(name))
+        self._lock = threading.Lock()
+
+    def get(self, name: str) -> bytes:
+        """As JSON. One that can't be gathered is `{"error": …}`."""
+        with self._lock:
+            return self._encoded(name) if name.startswith("explorations") else self._kept(name, self._state())
+
+    def all(self) -> dict[str, msgspec.Raw]:
+        names = ["tonight", "funnel", "ledger", "explorations"]
+        with suppress(OutriderError):
+            names += [f"explorations/{each['id']}" for each in explorations(self.repository)[:_MOST_EXPORTED]]
+        return {name: msgspec.Raw(self._encoded(name)) for name in names}
+
+    def _state(self) -> object:
+        with suppress(OSError, OutriderError):
+            facts = self.repository.own("state.db").stat()
+            return facts.st_mtime_ns, is_running(self.repository), time.monotonic() // _LONGEST_KEPT
+        return time.monotonic()
+
+    def _encoded(self, name: str) -> bytes:
+        try:
+            return msgspec.json.encode(self._gathered(name))
+        except (OutriderError, msgspec.DecodeError) as error:
+            return msgspec.json.encode({"error": str(error)})
+
+    def _gathered(self, name: str) -> object:
+        match name.split("/"):
+            case ["tonight"]:
+                return tonight(Site(self._folder, self._warn))
+            case ["funnel"]:
+                return funnel(self.repository)
+            case ["ledger"]:
+                return ledger(self.repository)
+            case ["explorations"]:
+                return explorations(self.repository)
+            case ["explorations", typed]:
+                return exploration(self.repository, typed)
+        raise UsageError("There is no such view.")

@@ -1,0 +1,41 @@
+"""The one page, with its styles and scripts inside it. An export has its documents inside it too."""
+
+import base64
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from outrider.base.clock import timestamp
+from outrider.base.errors import UsageError
+from outrider.base.files import replace_file
+from outrider.base.text import well_formed
+from outrider.serve.dashboard.documents import Documents
+
+_STATIC = Path(__file__).with_name("static")
+_SCRIPTS = ("dom", "parts", "tonight", "funnel", "map", "explorations", "app")
+
+
+def page(documents: Documents, is_export: bool = False) -> str:
+    style = (_STATIC / "page.css").read_text("utf-8")
+    script = "\n".join((_STATIC / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    given: dict[str, object] = {"name": well_formed(documents.repository.primary.name)}
+    given |= {"exported_at": timestamp(), "documents": documents.all()} if is_export else {}
+    reach = "none" if is_export else "self"
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; base-uri 'none'; "
+        f"form-action 'none'; connect-src '{reach}'; require-trusted-types-for 'script'"
+    )
+    data = msgspec.json.encode(given).decode().replace("<", "\\u003c")
+    return (_STATIC / "page.html").read_text("utf-8").format(policy=policy, style=style, script=script, data=data)
+
+
+def export(documents: Documents, target: Path) -> None:
+    try:
+        replace_file(target, page(documents, is_export=True))
+    except OSError as error:
+        raise UsageError(f"{target} can't be written ({error.strerror}): name another file.") from None
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

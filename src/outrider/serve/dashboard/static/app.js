@@ -1,0 +1,78 @@
+// The frame: which view is shown, and keeping its documents fresh.
+
+const VIEWS = { tonight: tonightView, funnel: funnelView, explorations: explorationsView };
+const POLL_MS = 1500;
+
+const given = JSON.parse(document.getElementById("given").textContent);
+const [documents, versions] = [new Map(Object.entries(given.documents ?? {})), new Map()];
+const darkByDefault = matchMedia("(prefers-color-scheme: dark)");
+let [needed, isConnected] = [new Set(), true];
+
+class Unavailable extends Error {}
+
+function need(name) {
+  needed.add(name);
+  const found = documents.get(name) ?? (given.documents && { error: "This export does not include that." });
+  if (!found || found.error) throw new Unavailable(found?.error);
+  return found;
+}
+
+function whenLoaded(view) {
+  try {
+    return view();
+  } catch (error) {
+    if (!(error instanceof Unavailable)) throw error;
+    return error.message ? problem(error.message) : h("p.muted.loading", "Loading…");
+  }
+}
+
+function draw() {
+  const [named, chosen] = location.hash.slice(1).split("/");
+  const view = Object.hasOwn(VIEWS, named) ? named : "tonight";
+  const isDark = choices.get("dark") ?? darkByDefault.matches;
+  const tab = (name) => h("a", { href: `#${name}`, "aria-current": name === view && "page" }, capital(name));
+  const state = given.exported_at ? `Exported ${moment(given.exported_at)}` : isConnected ? "Live" : "Disconnected";
+  const theme = { "aria-label": "Dark theme", "aria-pressed": String(isDark), onclick: () => choose("dark", !isDark) };
+  needed = new Set();
+  document.title = `${capital(view)} · ${visible(given.name)} · Outrider`;
+  document.documentElement.dataset.theme = isDark ? "dark" : "light";
+  morph(document.getElementById("page"), h("div", { id: "page" },
+    h("header", h("div.frame",
+      h("span.brand", h("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, h("path", { d: "M3 4l18 8-18 8 5-8z" })),
+        h("b", "Outrider"), h("span", given.name)),
+      h("nav", { "aria-label": "Views" }, Object.keys(VIEWS).map(tab)),
+      h(`span.state.${given.exported_at ? "" : isConnected ? "good" : "bad"}`, { role: "status" }, state),
+      h("button.theme", theme, h("svg", { viewBox: "0 0 24 24", "aria-hidden": true },
+        h("circle", { cx: 12, cy: 12, r: 8 }), h("path", { d: "M12 4a8 8 0 0 1 0 16z" }))))),
+    h("main.frame", whenLoaded(() => VIEWS[view](need, chosen)))));
+  for (const name of needed) if (!given.documents && !versions.has(name)) refresh(name);
+}
+
+async function refresh(name) {
+  const [wasConnected, version] = [isConnected, versions.get(name) ?? ""];
+  versions.set(name, version);
+  try {
+    const response = await fetch(`documents/${name}`, { headers: { "If-None-Match": version } });
+    if (response.status !== 304) {
+      documents.set(name, response.ok ? await response.json() : { error: `The server answered ${response.status}.` });
+      versions.set(name, response.headers.get("ETag") ?? "none");
+    }
+    isConnected = true;
+  } catch {
+    isConnected = false;
+  }
+  if (isConnected !== wasConnected || versions.get(name) !== version) draw();
+}
+
+async function poll() {
+  if (!document.hidden) await Promise.all([...needed].map(refresh));
+  setTimeout(poll, POLL_MS);
+}
+
+for (const type of ["click", "input", "change", "keydown"]) {
+  document.addEventListener(type, (event) => event.composedPath().find((each) => each.handlers?.[type])?.handlers[type](event));
+}
+addEventListener("hashchange", () => (draw(), scrollTo(0, 0)));
+darkByDefault.addEventListener("change", draw);
+draw();
+if (!given.documents) setTimeout(poll, POLL_MS);

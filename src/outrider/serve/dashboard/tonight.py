@@ -1,0 +1,62 @@
+"""The latest sandbox: its run, its rounds, and each change with its diff and its proof."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from outrider.base.git import GitError
+from outrider.loop.objects import Objects
+from outrider.loop.proofs import gist
+from outrider.loop.records import PAUSED, Round
+from outrider.loop.report import IssueReport, Report, report
+from outrider.loop.sandbox import latest
+from outrider.loop.site import Site
+from outrider.loop.summary import qa_lines, state_of
+
+_LONGEST_DIFF = 200_000  # characters
+
+
+def tonight(site: Site) -> dict[str, Any]:
+    found = report(site, sandbox := latest(site))
+    cycles = {each.number: each.cycle for each in site.store.all(Round, sandbox)} if sandbox else {}
+    return dict(msgspec.to_builtins(found)) | {
+        "rounds": [each | {"cycle": cycles.get(each["round"])} for each in found.rounds],
+        "issues": [_issue(site, each) for each in found.issues],
+        "qa": list(qa_lines(found)),
+        "next": list(_next_steps(found)),
+    }
+
+
+def _issue(site: Site, issue: IssueReport) -> dict[str, Any]:
+    shown = asdict(issue) | {"standing": state_of(issue)}
+    if issue.commit and issue.proof:
+        diff = _diff(site.objects.git_folder, issue.commit)
+        shown |= {"gist": gist(issue.proof.failure), "diff": diff[:_LONGEST_DIFF], "is_cut": len(diff) > _LONGEST_DIFF}
+    return shown
+
+
+@lru_cache(maxsize=500)
+def _diff(git_folder: Path, commit: str) -> str:
+    """It is "" once git has pruned the commits of a discarded sandbox."""
+    try:
+        return Objects(git_folder).diff(f"{commit}^", commit)[: _LONGEST_DIFF + 1]
+    except GitError:
+        return ""
+
+
+def _next_steps(found: Report) -> Iterator[tuple[str, str]]:
+    if found.running:
+        yield "outrider stop", "Let it finish what it has begun, and end"
+    if found.running or found.sandbox_state != "open":
+        return
+    if found.status in ("crashed", *PAUSED):
+        yield "outrider resume", "Go on from here"
+    if found.qa_gate and not found.qa_gate_promote:
+        yield "outrider qa", "Run QA again; it has not passed"
+    elif any(each.state == "merged" and not each.promoted for each in found.issues):
+        yield "outrider promote", f"Take the changes into {found.base}"
+    yield "outrider discard", "Throw the sandbox away"
