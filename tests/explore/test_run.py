@@ -42,7 +42,7 @@ def test_the_files_of_an_exploration(shop, agents):
     keys = ["one", "one-2", "two"]
     files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*.*")}
     own = {name for key in keys for name in (f"explore-{key}.md", f"prompts/explore-{key}-prompt.md")}
-    assert files.keys() == {"session.json", "explore-report.md", "prompts/synthesis-prompt.md", *own}
+    assert files.keys() == {"session.json", "sources.json", "explore-report.md", "prompts/synthesis-prompt.md", *own}
     assert {stat.S_IMODE(path.stat().st_mode) for path in files.values()} == {0o600}
     assert re.findall("^## (.*)", files["explore-one.md"].read_text(), re.M) == SECTIONS
     assert re.findall("^## (.*)", files["explore-report.md"].read_text(), re.M) == [*SECTIONS, "Summary for follow-up"]

@@ -216,9 +216,12 @@ class Run:
         self._journal.write(f"explore-{member.key}.md", report.notes_text(self._journal.now, member.key, notes))
         self._journal.explorer(member.key, status="done", completed_at=timestamp(), exit_code=0)
 
-    def _uncovered(self, *more: Notes) -> list[Entry]:
+    def _cited(self, *more: Notes) -> set[str]:
         findings = (each for notes in (*self._notes.values(), *more) for each in notes.findings)
-        cited = {each.finding.path for each in findings if each.is_cited}
+        return {each.finding.path for each in findings if each.is_cited}
+
+    def _uncovered(self, *more: Notes) -> list[Entry]:
+        cited = self._cited(*more)
         return [entry for entry in self._survey.required if entry.path not in cited]
 
     def _coverage(self, uncovered: list[Entry]) -> Coverage:
@@ -263,7 +266,9 @@ class Run:
             journal.note(f"The last answer went over the budget: {self._spending.refusal()}.")
         journal.change(highlights=tuple(highlights), coverage=self._coverage(uncovered))
         text = report.report_text(journal.now, final.answer, joined, uncovered)
-        replace_json(journal.folder / SOURCES_FILE, replace(self._survey.sources, cited=self._checker.cited_in(text)))
+        sources, cited = self._survey.sources, self._cited(final)
+        files = tuple(replace(each, is_cited=each.path in cited) for each in sources.files)
+        replace_json(journal.folder / SOURCES_FILE, replace(sources, files=files, cited=self._checker.cited_in(text)))
         journal.write(REPORT_FILE, text)
         journal.synthesis(status="done", completed_at=timestamp())
         journal.change(status="completed", completed_at=timestamp())

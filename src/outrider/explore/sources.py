@@ -18,6 +18,7 @@ class Listed(Struct, frozen=True):
     priority: Priority
     ranges: tuple[Range, ...]
     reason: str
+    is_cited: bool = False  # by a checked finding
 
 
 class Link(Struct, frozen=True):

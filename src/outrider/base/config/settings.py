@@ -1,4 +1,4 @@
-"""Every key of `config.toml`, with its type and default."""
+"""Every key of `config.toml`. The comment before a key is its meaning in docs/reference.md."""
 
 from typing import Annotated, Any, Literal
 
@@ -18,10 +18,11 @@ _GitHubName = Annotated[str, Meta(pattern=rf"^{GITHUB_NAME}$", description="OWNE
 
 
 class Tiers(Struct, frozen=True):
-    """The model for each tier."""
-
+    #: the model for the hard steps
     a: str = ""
+    #: the model for the rest
     b: str = ""
+    #: the model for an explorer whose tier is `default`
     default: str = ""
 
     def model(self, tier: Tier) -> str:
@@ -29,119 +30,178 @@ class Tiers(Struct, frozen=True):
 
 
 class AgentSettings(Struct, frozen=True):
+    #: a [program](agents.md#your-own) and its arguments; a relative path is from the repository's root
     command: Annotated[tuple[str, ...], Meta(min_length=1)] = ()
+    #: an OpenAI-compatible server
     url: _Url = ""
+    #: its model, where a tier names none
     model: str = ""
+    #: the variable that holds the server's key
     key_env: _Variable = ""
-    context_tokens: Annotated[int, Meta(ge=2048)] = 0  # 0 leaves it to the provider
+    #: if unset, 8,192 for a server and 128,000 for a command
+    context_tokens: Annotated[int, Meta(ge=2048)] = 0
     tiers: Tiers = Tiers()
-    writable: tuple[str, ...] = ()  # folders for its login and state
-    pass_env: tuple[_Variable, ...] = ()  # credentials that it is given after all
+    #: folders that it may write, for its login and state
+    writable: tuple[str, ...] = ()
+    #: credential variables that it may see
+    pass_env: tuple[_Variable, ...] = ()
 
 
 class Participant(Struct, frozen=True):
+    #: `NAME = 2` is short for this. Only those listed explore; a table of only zeros takes those out of the usual team
     count: _Count = 1
+    #: or `"A"` or `"default"`
     tier: Tier = "B"
 
 
 class ExploreSettings(Struct, frozen=True):
     agents: dict[str, Participant] = {}
-    budget_tokens: _Positive = 0  # 0 is no limit
+    #: no limit if unset
+    budget_tokens: _Positive = 0
+    #: how long the others get after the first is done; if unset, as long as the first took, and a minute at least
     merge_wait_ms: Annotated[int, Meta(ge=0)] | None = None
+    #: for each explorer, and for the synthesis
     deadline_ms: _Positive = 15 * 60 * 1000
+    #: the length that an explorer is asked to keep to
     finding_char_limit: _Positive = 8000
+    #: past this many, the oldest finished explorations are archived
     max_active_sessions: _Positive = 200
+    #: archive them when a new one starts
     auto_archive_on_create: bool = True
+    #: use the built-in prompt if an override is broken; else stop
     fallback_on_error: bool = True
 
 
 class Servers(Struct, frozen=True):
-    """Where `dependency-health` asks."""
-
+    #: where [`dependency-health`](researchers/dependency-health.md) asks for advisories
     osv: _Url = "https://api.osv.dev"
+    #: and for Python's packages
     pypi: _Url = "https://pypi.org"
+    #: JavaScript's
     npm: _Url = "https://registry.npmjs.org"
+    #: Rust's
     crates: _Url = "https://index.crates.io"
+    #: Go's
     go: _Url = "https://proxy.golang.org"
 
 
 class DiscoverSettings(Struct, frozen=True, omit_defaults=True):
-    research_sources: tuple[str, ...] = ()  # empty is the default roster
+    #: a list of [researchers](researchers/README.md); all if unset
+    research_sources: tuple[str, ...] = ()
+    #: how many findings are shown or filed
     max_issues_per_round: Annotated[int, Meta(ge=0)] = 5
-    budget_tokens: _Positive = 0  # 0 is no limit
-    researcher_timeout_sec: _Positive = 0  # 0 leaves it to the kind of researcher
+    #: no limit if unset
+    budget_tokens: _Positive = 0
+    #: if unset, 600 for a built-in one and 120 for your own
+    researcher_timeout_sec: _Positive = 0
+    #: false is `--no-internet`
     internet: bool = True
-    exclude: tuple[str, ...] = ()  # globs of paths in which nothing is reported
-    sarif: tuple[str, ...] = ()  # globs of other linters' reports, beside those in the usual places
+    #: globs of paths in which nothing is reported
+    exclude: tuple[str, ...] = ()
+    #: globs of other linters' [reports](researchers/codebase-signals.md), beside those in the usual places
+    sarif: tuple[str, ...] = ()
+    #: the same for coverage reports
     coverage: tuple[str, ...] = ()
     servers: Servers = Servers()
+    #: or `"ask"` or `"off"`; see [specialists](researchers/specialists.md)
     specialists_mode: Literal["discover", "ask", "off"] = "discover"
+    #: up to 6
     num_specialists: Annotated[int, Meta(ge=0, le=MOST_SPECIALISTS)] = 3
-    internet_allowlist: tuple[str, ...] = ()  # empty is the default list
+    #: the hosts of [competitors' pages](researchers/internet.md); if unset, official docs and GitHub
+    internet_allowlist: tuple[str, ...] = ()
 
 
 class UserspaceSettings(Struct, frozen=True):
+    #: never read the notes
     opt_out: bool = False
-    corpus: str = ""  # a folder of notes
+    #: a folder of your notes, as a source of trends
+    corpus: str = ""
 
 
 class TrendSettings(Struct, frozen=True):
-    """It is `[discovery]`."""
-
+    #: the feeds that [trends](researchers/trends.md) come from
     feeds: tuple[_Url, ...] = ()
     userspace: UserspaceSettings = UserspaceSettings()
 
 
 class StyleSettings(Struct, frozen=True, omit_defaults=True):
-    command: str = ""  # starts the app, for the built-in prover
-    url: _Url = ""  # where it then answers; if unset, on loopback at $PORT
+    #: starts the app for the [style prover](researchers/style-normalization.md#proof)
+    command: str = ""
+    #: where it then answers; if unset, on loopback at `$PORT`
+    url: _Url = ""
+    #: up to 50
     routes: Annotated[tuple[str, ...], Meta(min_length=1, max_length=50)] = ("/",)
-    browser: str = ""  # if unset, a Chromium on PATH, or Playwright's own
+    #: if unset, a Chromium on PATH, or Playwright's own
+    browser: str = ""
+    #: for the whole proof
     timeout_sec: _Positive = 300
 
 
 class ResearcherSettings(Struct, frozen=True):
+    #: [your own researcher](researchers/README.md#your-own)
     command: Annotated[tuple[str, ...], Meta(min_length=1)] = ()
+    #: in place of `discover.researcher_timeout_sec`
     timeout_sec: _Positive = 0
 
 
 class TrackerSettings(Struct, frozen=True):
+    #: or [`"github"`](github.md)
     kind: Literal["local", "github"] = "local"
-    collaborators: tuple[str, ...] = ()  # whose issues need no approval
-    repository: _GitHubName = ""  # if unset, that of `origin`
-    timeout_sec: _Positive = 60  # for one request
+    #: authors whose issues need no [approval](tracker.md#admission)
+    collaborators: tuple[str, ...] = ()
+    #: on GitHub; if unset, that of `origin`
+    repository: _GitHubName = ""
+    #: for one request to GitHub
+    timeout_sec: _Positive = 60
 
 
 class LoopSettings(Struct, frozen=True):
-    setup: str | None = None  # detected if absent; "" is none
-    test: str = ""  # detected if absent
+    #: a shell command, run at a worktree's root; [detected](proof.md#test-commands) if unset, and `""` is none
+    setup: str | None = None
+    #: the same, for the tests
+    test: str = ""
+    #: for the set-up
     setup_timeout_sec: _Positive = 1800
+    #: for one run of the tests
     test_timeout_sec: _Positive = 1800
+    #: for one call of an agent
     agent_timeout_sec: _Positive = 1800
+    #: let tests reach the network
     test_network: bool = False
-    pass_env: tuple[_Variable, ...] = ()  # credentials that set-up and tests are given after all
-    allow_changes: tuple[str, ...] = ()  # globs of protected files that a change may touch
+    #: credential variables that set-up and tests may see
+    pass_env: tuple[_Variable, ...] = ()
+    #: globs of [protected files](proof.md#the-gate) that a change may touch
+    allow_changes: tuple[str, ...] = ()
+    #: push the sandbox branch to `origin`
     push: bool = False
-    max_unreviewed: _Positive = 0  # 0 is no limit
-    # The first three double each time.
+    #: stop once this many merged changes wait for you
+    max_unreviewed: _Positive = 0
+    #: the first wait after a dry round; it doubles
     dry_wait_sec: _Seconds = 5
-    limit_wait_sec: _Seconds = 15  # if the agent names no time
+    #: the first wait after a usage limit with no reset time; it doubles
+    limit_wait_sec: _Seconds = 15
+    #: the first wait after an agent's crash; it doubles
     crash_wait_sec: _Seconds = 2
+    #: the wait after a failed drain
     failed_drain_wait_sec: _Seconds = 300
 
 
 class QaSettings(Struct, frozen=True):
+    #: shell commands that the [QA gate](loop.md#qa-gate) needs to pass
     required: tuple[str, ...] = ()
+    #: those whose failure makes its verdict partial
     optional: tuple[str, ...] = ()
 
 
 class ConfinementSettings(Struct, frozen=True):
+    #: use bubblewrap where it works
     enabled: bool = True
 
 
 class Settings(Struct, frozen=True):
+    #: which agents, in order; all if unset, and `OUTRIDER_AGENTS` overrides it
+    use: tuple[str, ...] | None = None  # written `[agents] use`
     agents: dict[str, AgentSettings] = {}
-    use: tuple[str, ...] | None = None  # written `[agents] use`; None is all
     explore: ExploreSettings = ExploreSettings()
     discover: DiscoverSettings = DiscoverSettings()
     discovery: TrendSettings = TrendSettings()
@@ -151,4 +211,5 @@ class Settings(Struct, frozen=True):
     loop: LoopSettings = LoopSettings()
     qa: QaSettings = QaSettings()
     confinement: ConfinementSettings = ConfinementSettings()
+    #: the [audience](explore.md#prompts-and-audience); only in your own config
     profile: Any = None  # a bad one is ignored, so it has no type

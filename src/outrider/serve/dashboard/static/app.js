@@ -45,6 +45,7 @@ function draw() {
       h("button.theme", theme, h("svg", { viewBox: "0 0 24 24", "aria-hidden": true },
         h("circle", { cx: 12, cy: 12, r: 8 }), h("path", { d: "M12 4a8 8 0 0 1 0 16z" }))))),
     h("main.frame", whenLoaded(() => VIEWS[view](need, chosen)))));
+  centreNewMap();
   for (const name of needed) if (!given.documents && !versions.has(name)) refresh(name);
 }
 

@@ -2,11 +2,11 @@
 
 const PAGE_ROWS = 25;
 const TONES = {
-  good: ["ok", "completed", "done", "merged", "merged_clean", "round_cap", "converged", "drained", "promoted"],
+  good: ["ok", "completed", "done", "merged", "merged_clean", "round_cap", "drained", "promoted"],
   busy: ["running", "starting", "unfinished", "exploring", "dispatching", "synthesizing", "in_progress"],
   bad: ["failed", "crashed", "error", "guard", "damaged", "timeout", "qa_failed", "reverted", "researchers_failed",
-    "agents_unavailable", "sandbox_missing"],
-  warn: ["token_cap", "time_cap", "operator_stop", "stalled", "rejected", "refuted"],
+    "agents_unavailable", "sandbox_missing", "drain_failed"],
+  warn: ["token_cap", "time_cap", "operator_stop", "stalled", "rejected", "refuted", "max_unreviewed"],
 };
 
 // What the reader has opened, chosen or typed, by key. Every change to it draws the page again.
@@ -22,7 +22,7 @@ const brief = (value) => (value ?? 0).toLocaleString("en", { notation: "compact"
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (values) => values.reduce((total, each) => total + each, 0);
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const words = (name) => capital(name.replaceAll("_", " "));
+const words = (name) => name === "ok" ? "OK" : capital(name.replaceAll("_", " "));
 
 function moment(time) {
   const date = new Date(time ?? NaN);

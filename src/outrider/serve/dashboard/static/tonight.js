@@ -2,10 +2,11 @@
 
 const STATUSES = {
   not_started: "Not started", round_cap: "Finished its rounds", token_cap: "Out of tokens", time_cap: "Out of time",
-  operator_stop: "Stopped by you", guard: "Stopped by a guard",
+  operator_stop: "Stopped by you", guard: "Stopped by a guard", drained: "Worked off its issues",
+  max_unreviewed: "Waits for your review",
 };
 const OPEN_AT_FIRST = 3; // changes
-const LONG_FILE = 300; // lines of a diff
+const LONG_FILE = 30; // lines of a diff
 
 function tonightView(need) {
   const night = need("tonight");
@@ -22,10 +23,10 @@ function tonightView(need) {
     nightHeader(night, shipped.length),
     nightFigures(night, shipped.length, others),
     h("div", nightNotices(night)),
-    h("div", night.rounds.length > 0 && section("Rounds", null, paged("rounds", night.rounds, roundTable))),
     h("div", shipped.length > 0 && section("Shipped", h("span.muted", `on the sandbox, off ${night.base}`),
       paged("shipped", shipped, (page, first) => page.map((each, at) => change(each, first + at < OPEN_AT_FIRST))))),
     h("div", others.length > 0 && section("Not shipped", null, paged("unshipped", others, unshippedTable))),
+    h("div", night.rounds.length > 0 && section("Rounds", null, paged("rounds", night.rounds, roundTable))),
   ];
 }
 
@@ -97,7 +98,8 @@ function unshippedTable(issues) {
 }
 
 function change(issue, startsOpen) {
-  const files = diffFiles(issue.diff ?? "");
+  const isSpec = (file) => file.path.startsWith("docs/specs/"); // in which the change ticks its box
+  const files = diffFiles(issue.diff ?? "").sort((one, other) => isSpec(one) - isSpec(other));
   const label = [
     h("span.title", h("span.muted", `#${issue.issue} `), prose(issue.title)),
     h("span.facts", issue.promoted && badge("promoted"), issue.pr && `PR ${issue.pr}`,
@@ -107,7 +109,7 @@ function change(issue, startsOpen) {
     issue.proof && proof(issue),
     files.map((file) => h("div.file", disclosure(`${issue.commit} ${file.path}`,
       [h("code.title", file.path), h("span.facts", lineCounts(file.rows))], () => listing(file.path, file.rows),
-      file.rows.length <= LONG_FILE && !file.path.startsWith("docs/specs/")))),
+      file.rows.length <= LONG_FILE && !isSpec(file)))),
     (issue.is_cut || !files.length) && h("p.muted", "The whole diff: ", h("code", `git show ${issue.commit.slice(0, 12)}`)));
   return h("article.card", disclosure(issue.commit, label, body, startsOpen));
 }
