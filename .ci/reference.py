@@ -46,7 +46,8 @@ def commands(parent: click.Context) -> Iterator[str]:
         context = click.Context(command, parent, info_name=name)
         usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
         yield f"\n### {context.command_path}\n\n`{usage}`\n\n{inspect.cleandoc(command.help).replace(chr(8), '')}"
-        if options := [record for each in command.params if (record := each.get_help_record(context))]:
+        flagged = [each for each in command.params if isinstance(each, click.Option)]
+        if options := [record for each in flagged if (record := each.get_help_record(context))]:
             yield "\n| Option | Meaning |\n|---|---|"
             yield from (row(f"`{flags}`", meaning) for flags, meaning in options)
         yield from commands(context)

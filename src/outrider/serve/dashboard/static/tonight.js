@@ -130,7 +130,7 @@ function proof({ proof, gist, commit }) {
         h("p", `Whole suite: ${counts || "compared by exit status"}`), h("p.muted", h("code", proof.command)),
         listed("Failing as before", proof.already_failing), listed("Flaky", proof.flaky),
         listed("Removed or skipped", proof.retired))),
-    proof.reviewer && h("p.review", h("b", `${proof.reviewer} approved`), proof.review && [": ", prose(proof.review)]),
+    proof.reviewer && h("p.review", h("b", `Approved by ${proof.reviewer}`), proof.review && [": ", prose(proof.review)]),
   ];
 }
 
