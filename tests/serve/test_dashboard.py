@@ -173,6 +173,8 @@ def test_the_server_answers_only_to_its_own_name_and_only_reads(repo, served):
         assert (answer.json()["cycles"], client.get("/documents/ledger").json()["rows"]) == ([], [])
         assert client.get("/documents/funnel", headers={"If-None-Match": answer.headers["ETag"]}).status_code == 304
         assert list(client.get("/documents/explorations/..%2f..%2fstate.db").json()) == ["error"]
+    assert "is no page" in repo.run("dashboard", "--export", ".outrider/state.db").stderr
+    assert repo.run("dashboard", "--export", "-").stdout.startswith("<!doctype html>")
     assert files_in(repo.root) == before
     refused = repo.run("dashboard", "--port", str(port))
     assert refused.returncode == 2 and f"Port {port} can't be used" in refused.stderr

@@ -70,7 +70,7 @@ def test_installing_twice_changes_nothing_and_uninstalling_restores_every_byte(r
 
     assert list(actions(repo, "uninstall").values()) == ["removed"] * 16
     assert contents(home) == before
-    assert repo.run("uninstall").stdout == "Nothing is installed.\n"
+    assert repo.run("uninstall").stdout == "Nothing is installed. For a repository's own, add --project.\n"
 
 
 def test_only_the_clis_on_path_are_found_and_none_is_run(repo, home, sealed, monkeypatch):
@@ -157,6 +157,45 @@ def test_update_shows_the_diff_and_backs_up_only_what_was_edited(repo, home):
     find.write_text("Again.")
     repo.run("uninstall")
     assert sorted(each.read_text()[-6:] for each in find.parent.iterdir()) == ["Again.", "line.\n"]
+
+
+def test_comments_and_arguments_that_the_user_adds_are_kept(repo, home):
+    repo.run("install", *ALL)
+    codex, claude, opencode = (
+        home / ".codex/config.toml",
+        home / ".claude.json",
+        home / ".config/opencode/opencode.json",
+    )
+    later = '# [mcp_servers.old]\n[tui]\na = 1\n[mcp_servers.outrider.env]\nA = "1"\n# notes\n[profiles.p]\n'
+    codex.write_text(codex.read_text().replace("outrider]", "outrider] # search") + later)
+    tuned = server_in(claude) | {"args": [*server_in(claude)["args"], "-C", "/mine"]}
+    claude.write_text(json.dumps({"mcpServers": {"outrider": tuned | {"command": "/old"}}}))
+    opencode.write_text(remote := '{"mcp": {"outrider": {"type": "remote", "url": "http://127.0.0.1/mcp"}}}')
+    repo.run("install", *ALL)
+    assert server_in(claude) == tuned
+    repo.run("uninstall")
+    assert (codex.read_text(), opencode.read_text()) == (re.sub(r"\[mcp.*env]\nA.*\n", "", later), remote)
+
+
+def test_uninstall_finds_a_config_that_was_linked_or_got_a_sibling(repo, home):
+    fill(home, {".config/opencode/opencode.jsonc": "// nothing yet", "dotfiles/README": ""})
+    repo.run("install", *ALL)
+    (home / ".claude.json").rename(home / "dotfiles/claude.json")
+    (home / ".claude.json").symlink_to("dotfiles/claude.json")
+    fill(home, {".config/opencode/opencode.json": "{}"})
+    repo.run("uninstall")
+    assert (home / ".claude.json").is_symlink() and json.loads((home / "dotfiles/claude.json").read_text()) == {}
+    assert (home / ".config/opencode/opencode.jsonc").read_text() == "// nothing yet\n{}\n"
+
+
+def test_nothing_is_changed_where_it_could_not_be_recorded_or_was_not_meant(repo, home, sealed):
+    fill(home, {".claude.json": "{}"})
+    before = contents(home)
+    assert "needs --project" in repo.run("install", *ALL, "-C", str(repo.root)).stderr
+    assert "no project" in repo.run("install", *ALL, "--project", "-C", str(home)).stderr
+    (sealed / "outrider").write_text("")
+    assert "installed.json can't be written" in repo.run("install", *ALL).stderr
+    assert contents(home) == before
 
 
 def test_a_linked_config_stays_a_link(repo, home):

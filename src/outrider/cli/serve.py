@@ -29,19 +29,21 @@ def mcp(folder: Path) -> None:
     "target",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE",
-    help="Write one self-contained page, and serve nothing.",
+    help="Write one self-contained page (- prints it), and serve nothing.",
 )
 @folder_option
 def dashboard(port: int | None, target: Path | None, folder: Path) -> None:
     """Show the night's run, the funnel and the explorations in a browser. It changes nothing."""
     from outrider.serve.dashboard.documents import Documents
-    from outrider.serve.dashboard.page import export
+    from outrider.serve.dashboard.page import export, page
     from outrider.serve.dashboard.server import serve
 
     if target and port is not None:
         raise click.UsageError("--export can't go with --port: choose one.")
     documents = Documents(folder, notify)
-    if target:
+    if target == Path("-"):
+        click.echo(page(documents, is_export=True))
+    elif target:
         export(documents, target)
         print_lines([f"Wrote {target}"])
     else:

@@ -56,22 +56,27 @@ def _apply(
     command: "Command", names: tuple[str, ...], project: bool, dry_run: bool, folder: Path, as_json: bool
 ) -> None:
     from outrider.base.repository import Repository
-    from outrider.setup.harnesses.installing import apply, upgrade_advice
+    from outrider.setup.harnesses.installing import PROJECT_HINT, apply, upgrade_advice
 
     typed = " ".join([*names, *click.get_current_context().args]).lower().replace(",", " ").split()
     if names and not typed:
         raise click.UsageError("--harness needs a name.")
+    if folder != Path() and not project:
+        raise click.UsageError("-C names a repository, so it needs --project.")
     changes = apply(command, typed, Repository.at(folder) if project else None, dry_run)
     if as_json:
         print_json({"dry_run": dry_run, "changes": changes})
     for each in () if as_json else changes:
-        notes = [each.detail] * bool(each.detail) + [f"your version is in {each.backup}"] * bool(each.backup)
+        notes = [each.detail] * bool(each.detail) + [
+            f"your version {'would go to' if dry_run else 'is in'} {each.backup}"
+        ] * bool(each.backup)
         line = f"{each.harness:8}  {each.item:16}  {each.action:9}  {each.path}" + "".join(f" ({e})" for e in notes)
         print_lines([line, *each.diff.splitlines()])
     actions = {each.action for each in changes}
     is_changed = bool(actions & {"added", "updated", "removed"})
     closing = "This was a dry run: nothing changed." if dry_run else "Restart your agent for this to take effect."
-    closing = closing if is_changed else "Nothing changed." if changes else "Nothing is installed."
+    nothing = "Nothing changed." if changes else "Nothing is installed." + PROJECT_HINT * (not project)
+    closing = closing if is_changed else nothing
     print_lines([] if as_json else [closing, *[upgrade_advice()] * (command == "update")])
     if command == "install" and not shutil.which("outrider"):
         notify("The skills run `outrider`, which is not on PATH: run `uv tool install .` in its clone.")

@@ -165,7 +165,7 @@ class Cycle:
         standing = ranked([*proposals, *unjudged, *self._undecided])
         self._found["highest_severity"] = next((each.severity for each in standing), None)
         for each in (*proposals[self._most :], *unjudged):
-            self._funnel.drop("cap")(each, f"{self._most} rank higher")
+            self._funnel.drop("cap")(each, f"not among the best {self._most}")
         return proposals[: self._most]
 
     def _convene(self, workspace: Workspace) -> Panel:

@@ -51,7 +51,7 @@ class Code:
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.index)
+        return self.index.view(Graph)
 
     def paths(self, *roles: Role, family: str = "") -> list[str]:
         """The files with these roles, in one family of languages or in all that researchers know."""

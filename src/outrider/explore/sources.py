@@ -44,7 +44,7 @@ class Sources(Struct, frozen=True):
 
 
 def mapped(index: Snapshot, entries: tuple[Entry, ...]) -> Sources:
-    graph, listed = Graph(index), {each.path for each in entries}
+    graph, listed = index.view(Graph), {each.path for each in entries}
     names = defaultdict[tuple[str, str], set[str]](set)
     for entry in (each for each in entries if each.path in index.files):
         for edge in (edge for span in entry.ranges or [(1, sys.maxsize)] for edge in graph.uses(entry.path, *span)):

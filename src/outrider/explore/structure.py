@@ -32,7 +32,7 @@ _CONDITION = re.compile(r"\s*(?:\} *)?(?:if|elif|else if|unless|except|catch)\b 
 
 class Structure:
     def __init__(self, index: Snapshot, survey: Survey) -> None:
-        self._index, self._survey, self._graph = index, survey, Graph(index)
+        self._index, self._survey, self._graph = index, survey, index.view(Graph)
         self._entries = [entry for entry in survey.entries if entry.path in index.files]
         self._topic = set(parse_query(survey.found.query).title_terms) - GENERIC_TERMS
         self._listed = {entry.path for entry in self._entries}

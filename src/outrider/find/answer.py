@@ -84,7 +84,7 @@ class _Answer:
     def _for_query(self) -> tuple[Search, Surroundings]:
         request = self._request
         search = self._search(self._query)
-        has_source = any(file.language or file.role == "source" for file in self._index.files.values())
+        has_source = self._index.files.has_source()
         if self._query.is_about_everything and (matches := landmarks(search, self._scope, self._choice.level)):
             return search, self._grown(search, matches[: request.k] if request.flat else matches)
         if not search.ranked or not has_source:

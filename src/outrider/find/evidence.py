@@ -28,7 +28,7 @@ _KIN_SHARE = 0.6  # of a term's weight
 class Evidence:
     def __init__(self, index: Snapshot, query: Query, among: Sequence[str] | None = None, depth: int = 30) -> None:
         """`among` confines the search to those paths, and `depth` is how many files each search may add."""
-        self.index, self.query, self.graph = index, query, Graph(index)
+        self.index, self.query, self.graph = index, query, index.view(Graph)
         self.mentions = Mentions(index, query)
         self.searches: list[tuple[str, int]] = []  # what was searched, and how many files it gave
         self._among, self._depth = among, depth

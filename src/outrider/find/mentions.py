@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from outrider.find.query import Frame, Query
 from outrider.find.quotations import Quoted, find_message, find_quoted
+from outrider.index.catalogue import module_of
 from outrider.index.facts import Definition
 from outrider.index.snapshot import Snapshot
 
 _MOST_NAMESAKES = 40  # a name that more files define points at none of them
-_PACKAGE_FILES = ("__init__", "index", "mod", "init")
 
 
 class Named(Struct, frozen=True):
@@ -57,7 +57,8 @@ class Mentions:
             steps = name.split(".")
             for length in range(min(len(steps), 8), 1, -1):
                 ending = "/" + "/".join(steps[:length])
-                if meant := [path for module, path in self._by_module[steps[length - 1]] if module.endswith(ending)]:
+                namesakes = self._index.files.modules_named(steps[length - 1])
+                if meant := [path for path in namesakes if f"/{module_of(path)}".endswith(ending)]:
                     found.update({path: max(found.get(path, 0), 1 / len(meant)) for path in meant})
                     break
         return found
@@ -66,7 +67,7 @@ class Mentions:
     def symbols(self) -> dict[str, list[Named]]:
         found: defaultdict[str, list[Named]] = defaultdict(list)
         for name in self._query.names:
-            steps = [] if "." in name and self._by_name[name] else name.split(".")  # `routes.py` is a file
+            steps = [] if "." in name and self._index.files.named(name) else name.split(".")  # `routes.py` is a file
             for place, step in list(enumerate(steps))[-3:]:
                 meant = self._definitions(step, steps[place - 1] if place else "")
                 files = {path for path, _ in meant}
@@ -91,6 +92,8 @@ class Mentions:
         """Where the title, or what it quotes, is a string of the code."""
         title = self._query.title
         texts = dict.fromkeys([title, *(quote for quote in self._query.quotes if quote in title)])
+        if title.partition(" ")[0] in ("how", "where", "which", "what", "why") and not title.endswith("."):
+            del texts[title]  # as people type a question, and programs never do
         found = [each for text in list(texts)[:3] for each in find_message(self._index, text).items()]
         return dict(sorted(found, key=lambda each: (each[1].share, each[0])))
 
@@ -108,7 +111,7 @@ class Mentions:
     def _files_ending_like(self, written: str) -> list[str]:
         """The files that share the most trailing folders with a path from some other machine."""
         steps = [step for step in written.split("/") if step not in ("", ".", "..")]
-        same_name = self._by_name[steps[-1]] if steps else []
+        same_name = self._index.files.named(steps[-1]) if steps else []
         for length in range(min(len(steps), 12), 0, -1):
             ending = "/".join(steps[-length:])
             meant = [path for path in same_name if f"/{path}".endswith(f"/{ending}")]
@@ -118,21 +121,3 @@ class Mentions:
             if meant and (length > 1 or len(steps) == 1):
                 return meant if len(meant) <= _MOST_NAMESAKES else []
         return []
-
-    @cached_property
-    def _by_name(self) -> defaultdict[str, list[str]]:
-        by_name = defaultdict(list)
-        for path in self._index.files:
-            by_name[path.rpartition("/")[2]].append(path)
-        return by_name
-
-    @cached_property
-    def _by_module(self) -> defaultdict[str, list[tuple[str, str]]]:
-        by_module = defaultdict(list)
-        for path, language, _ in self._index.files.values():
-            if language:
-                module = "/" + path.rpartition(".")[0]
-                folder, _, name = module.rpartition("/")
-                module = folder if name in _PACKAGE_FILES else module
-                by_module[module.rpartition("/")[2]].append((module, path))
-        return by_module

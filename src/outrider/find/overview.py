@@ -179,8 +179,8 @@ class _Writer:
 
     def _actions(self, symbol: Symbol) -> dict[str, list[Symbol]]:
         """What it calls, by the verb for it; what has the query's words first."""
-        uses = self._search.evidence.graph.uses(symbol.path, symbol.definition.start, symbol.definition.end)
-        edges = [each for each in uses if each.arguments is not None and self._may_name(each.target.path)]
+        calls = self._search.evidence.graph.callees(symbol.path, symbol.definition.start, symbol.definition.end)
+        edges = [each for each in calls if self._may_name(each.target.path)]
         verbs = defaultdict(list)
         for edge in sorted(edges, key=lambda edge: not self._is_named_for_topic(edge.target)):
             target = edge.target.definition

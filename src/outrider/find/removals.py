@@ -17,7 +17,7 @@ _MOST_PARTS = 4
 
 def stale_users(index: Snapshot, gone: list[tuple[str, Definition]]) -> list[Match]:
     """The files with a use of one of these, by its former path, that now leads nowhere."""
-    graph = Graph(index)
+    graph = index.view(Graph)
     found: dict[str, Match] = {}
     for home, definition in gone[:_MOST_NAMES]:
         for path in index.calling(definition.name):

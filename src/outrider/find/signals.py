@@ -108,10 +108,10 @@ def report_in_path(evidence: Evidence) -> Scores:
 def title_in_names(evidence: Evidence) -> Scores:
     def measure(path: str) -> float:
         stored = evidence.index.terms(path)
-        length = len(stored.name_lengths) / 40
-        weights = (evidence.title | evidence.kin).items()
-        return sum(weight * saturation(len(stored.names.get(term, ())), length) for term, weight in weights)
+        names, length = stored.names, len(stored.name_lengths) / 40
+        return sum(weight * saturation(len(names[term]), length) for term, weight in weights if term in names)
 
+    weights = (evidence.title | evidence.kin).items()
     return _against_best(evidence, measure)
 
 

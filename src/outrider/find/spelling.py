@@ -40,7 +40,7 @@ def terms_that_occur(index: Snapshot, query: Query) -> list[str]:
     words = [*query.title_names, *words_of(query)][:8]
     names = [name for word in words for name in index.close_spellings("defines", word, 0.7)[:2]]
     if not names:
-        graph = Graph(index)
+        graph = index.view(Graph)
         source = [path for path, file in index.files.items() if file.role == "source"][:2000]
         for path in sorted(source, key=lambda path: -graph.importer_count(path))[:_SUGGESTIONS]:
             public = [each for each in index.outline(path).definitions if not each.name.startswith("_")]

@@ -59,7 +59,7 @@ def checked_name(name: str) -> str:
 
 def describe_symbol(index: Snapshot, name: str) -> SymbolReport:
     name = checked_name(name)
-    graph = Graph(index)
+    graph = index.view(Graph)
     groups: list[list[Symbol]] = []
     additional = []
     for symbol in sorted(graph.lookup(name), key=lambda each: _obscurity(index, graph, each)):

@@ -57,6 +57,12 @@ def read_source(root: Path, path: str) -> bytes:
     return decode(data).encode()
 
 
+def read_again(root: Path, path: str) -> str:
+    """The same text, of a file that `read_source` took and that has just been found unchanged."""
+    text = decode(_content(f"{root}/{path}"))
+    return _notebook_code(text).encode(errors="replace").decode() if path.lower().endswith(".ipynb") else text
+
+
 def _read(root: str, path: str) -> bytes:
     folder = path.rpartition("/")[0]
     # Git still lists a tracked file after its folder was replaced by a link.
@@ -64,8 +70,12 @@ def _read(root: str, path: str) -> bytes:
         if os.path.islink(f"{root}/{folder}"):
             raise LeftOut("behind a symbolic link")
         folder = folder.rpartition("/")[0]
+    return _content(f"{root}/{path}")
+
+
+def _content(path: str) -> bytes:
     try:
-        with open(os.open(f"{root}/{path}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
             if os.fstat(file.fileno()).st_size > LARGEST_FILE:
                 raise LeftOut("over 2 MB")
             return file.read()

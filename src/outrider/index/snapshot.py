@@ -2,18 +2,21 @@
 
 import sqlite3
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
+from typing import TypeVar, cast
 
 import msgspec
 
 from outrider.base.git import WorkTree
+from outrider.index.catalogue import Catalogue
 from outrider.index.content import Terms
 from outrider.index.facts import Call, Outline
-from outrider.index.files import LeftOut, read_source
-from outrider.index.roles import File
+from outrider.index.files import LeftOut, read_again
 from outrider.index.text import Field, TextReader
 from outrider.index.words import terms
+
+T = TypeVar("T")
 
 _decode_outline = msgspec.msgpack.Decoder(Outline).decode
 _decode_calls = msgspec.msgpack.Decoder(tuple[Call, ...]).decode
@@ -26,16 +29,20 @@ class Snapshot:
     def __init__(self, tree: WorkTree, db: sqlite3.Connection, text_folder: Path, not_files: dict[str, str]) -> None:
         self.tree, self.root, self.db = tree, tree.root, db
         self.text = TextReader(text_folder)
+        self.files = Catalogue(db)
         self._not_files = not_files
+        self._views: dict[object, object] = {}
         self.outline: Callable[[str], Outline] = cache(lambda path: _decode_outline(self._stored("outline", path)))
         self.calls: Callable[[str], tuple[Call, ...]] = cache(lambda path: _decode_calls(self._stored("calls", path)))
         self.terms = cache(lambda path: _decode_terms(self._stored("terms", path)))
         self.source = cache(self._source)
         self.lines: Callable[[str], list[str]] = cache(self._lines)
 
-    @cached_property
-    def files(self) -> dict[str, File]:
-        return {row[0]: File(*row) for row in self.db.execute("SELECT path, language, role FROM files ORDER BY path")}
+    def view(self, make: Callable[["Snapshot"], T]) -> T:
+        """The one `make(self)`, so that what it works out lasts as long as the snapshot."""
+        if make not in self._views:
+            self._views[make] = make(self)
+        return cast(T, self._views[make])
 
     def files_read(self) -> int:
         return max(self.source.cache_info().currsize, self.terms.cache_info().currsize)
@@ -78,7 +85,7 @@ class Snapshot:
 
     def _source(self, path: str) -> str:
         try:
-            return read_source(self.root, path).decode()
+            return read_again(self.root, path)
         except LeftOut:  # it changed since the scan
             return ""
 

@@ -14,13 +14,15 @@ import shutil
 import sqlite3
 import zlib
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
 from outrider.base.errors import OutriderError, UsageError
+from outrider.base.git import WorkTree
 from outrider.base.locks import FolderLock
 from outrider.index import links
 from outrider.index.cache import Place, forget_unused_contents, remove_orphans
@@ -42,24 +44,38 @@ CREATE TABLE shared.commits (hash TEXT PRIMARY KEY, subject TEXT, paths BLOB) WI
 """
 _TREE_SCHEMA = """
 CREATE TABLE stamps (path TEXT PRIMARY KEY, stamp INTEGER, left_out TEXT) WITHOUT ROWID;
-CREATE TABLE files (path TEXT PRIMARY KEY, key BLOB, language TEXT, role TEXT, package TEXT, imports BLOB);
+CREATE TABLE files (
+    path TEXT PRIMARY KEY, key BLOB, language TEXT, role TEXT, name TEXT, module TEXT, package TEXT, imports BLOB
+);
+CREATE INDEX files_by_name ON files (name);
+CREATE INDEX files_by_module ON files (module);
 CREATE TABLE ancestors (hash TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT);
 """
+
+
+class _State(NamedTuple):
+    tree: WorkTree
+    stored: dict[str, str]
+    left_out: dict[str, str]
 
 
 class Kept:
     """A snapshot that outlives its query, with all that it has read, until a file changes. It is for one thread."""
 
     def __init__(self) -> None:
-        self._state: object = None
+        self._state: _State | None = None
         self._snapshot: Snapshot | None = None
 
-    def snapshot(self, state: object, open_snapshot: Callable[[], Snapshot]) -> Snapshot:
+    def snapshot(self, state: _State, open_snapshot: Callable[[], Snapshot]) -> Snapshot:
         if not self._snapshot or state != self._state or self._snapshot.files_read() > _MOST_FILES_KEPT:
             self.close()
             self._state, self._snapshot = state, open_snapshot()
         return self._snapshot
+
+    def last(self, stored: Callable[[], dict[str, str]]) -> Snapshot | None:
+        """The one that is kept, unless another process has updated the index since."""
+        return self._snapshot if self._state and self._state.stored == stored() else None
 
     def close(self) -> None:
         if self._snapshot:
@@ -78,24 +94,29 @@ def read_index(
     scan = source if isinstance(source, Scan) else Scan(source)
     place = Place.of(scan.tree)
     try:
-        listing = scan.listing()
         with FolderLock(place.repository) as lock, closing(Kept()) as own:
-            store, kept = _Store(place, scan, listing, lock, progress or (lambda done, total: None)), kept or own
+            store, kept = _Store(place, scan, lock, progress or (lambda done, total: None)), kept or own
             if not rebuild:
                 try:
-                    return work(store.snapshot(kept))
+                    return store.read(kept, work)
                 except BaseException as error:
                     if not _is_damage(error):
                         raise
             lock.take(alone=True)
             kept.close()
             place.clear()
-            return work(store.snapshot(kept))
+            return store.read(kept, work)
     except (OSError, sqlite3.OperationalError) as error:
         raise UsageError(
             f"The index in {place.repository} can't be written ({error}): free some space, or set OUTRIDER_HOME to a "
             "folder that you can write to."
         ) from error
+
+
+def _read(snapshot: Snapshot, work: Callable[[Snapshot], T]) -> T:
+    with snapshot.db:
+        snapshot.db.execute("BEGIN")  # or SQLite locks its files for each statement
+        return work(snapshot)
 
 
 def _is_damage(error: BaseException) -> bool:
@@ -104,20 +125,37 @@ def _is_damage(error: BaseException) -> bool:
 
 
 class _Store:
-    def __init__(self, place: Place, scan: Scan, listing: Listing, lock: FolderLock, progress: Progress) -> None:
-        self._place, self._tree, self._listing, self._lock, self._progress = place, scan.tree, listing, lock, progress
-        stamps = msgspec.msgpack.encode(listing.stamps)
-        self._wanted = {"files": f"{zlib.crc32(stamps)} {zlib.adler32(stamps)}", "history": history_stamp(scan.tree)}
+    def __init__(self, place: Place, scan: Scan, lock: FolderLock, progress: Progress) -> None:
+        self._place, self._scan, self._tree, self._lock, self._progress = place, scan, scan.tree, lock, progress
 
-    def snapshot(self, kept: Kept) -> Snapshot:
+    @cached_property
+    def _listing(self) -> Listing:
+        return self._scan.listing()
+
+    @cached_property
+    def _wanted(self) -> dict[str, str]:
+        stamps = msgspec.msgpack.encode(self._listing.stamps)
+        return {"files": f"{zlib.crc32(stamps)} {zlib.adler32(stamps)}", "history": history_stamp(self._tree)}
+
+    def read(self, kept: Kept, work: Callable[[Snapshot], T]) -> T:
+        """Mostly nothing has changed, so a kept snapshot is read while git is still listing the files."""
         self._lock.take(alone=False)
+        early: list[T] = []
+        if last := kept.last(self._state):
+            with suppress(Exception):  # it may have met a changed file; a real fault shows again
+                early.append(_read(last, work))
+        snapshot = self._snapshot(kept)
+        return early[0] if early and snapshot is last else _read(snapshot, work)
+
+    def _snapshot(self, kept: Kept) -> Snapshot:
         if UNSETTLED in self._listing.stamps.values() or not (state := self._state()).items() >= self._wanted.items():
             self._lock.take(alone=True)
+            kept.close()
             self._update()
             state = self._state()
         tree, left_out = self._tree, self._listing.left_out
         return kept.snapshot(
-            (tree, state, left_out), lambda: Snapshot(tree, self._connect(), self._place.text, left_out)
+            _State(tree, state, left_out), lambda: Snapshot(tree, self._connect(), self._place.text, left_out)
         )
 
     def _connect(self) -> sqlite3.Connection:

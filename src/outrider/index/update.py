@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from outrider.index.catalogue import names_of
 from outrider.index.content import Content, content_key
 from outrider.index.files import LeftOut, read_source
 from outrider.index.history import HistoryUpdate
@@ -83,8 +84,8 @@ class Update:
         if before:
             self._text.remove_file(path)
         file = File(path, language, role_of(path, language))
-        row = (path, key, language, file.role, package, imports)
-        self._db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
+        row = (path, key, language, file.role, *names_of(file), package, imports)
+        self._db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._text.add_file(file, _decode_fields(fields))
         self._changed.add(path)
         self._reshaped |= before != (package,)

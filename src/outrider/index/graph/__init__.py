@@ -4,6 +4,7 @@ An edge is stated as a fact further up, so a call whose target is in doubt gives
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 from outrider.index.facts import CALLABLE_KINDS, Call
 from outrider.index.graph.dialects import CONSTRUCTORS, SELF_WORDS, family_of
@@ -29,6 +30,7 @@ class Graph:
         self._names = Names(index)
         self._expressions = Expressions(self._names)
         self._mentions = Mentions(self._names, self._expressions)
+        self._called: Callable[[Scope, Call], Symbol | None] = cache(self._expressions.called)
 
     def imports(self, path: str) -> list[str]:
         """The files that it imports: for a name, the one that defines it; of a package, those whose names it uses."""
@@ -84,18 +86,20 @@ class Graph:
         """Whether they are one thing: overloads, or the parts of a type that is defined in several places."""
         return self._names.same(one, other)
 
+    def callees(self, path: str, start: int, end: int) -> list[Edge]:
+        """What these lines call."""
+        scope = self._names.scope(path)
+        return _in_order(
+            _edge(scope, call.line, self._overload(target, call), call.arguments)
+            for call in scope.calls
+            if start <= call.line <= end and (target := self._called(scope, call))
+        )
+
     def uses(self, path: str, start: int, end: int) -> list[Edge]:
         """What these lines call, and the types, constants and functions that they name."""
         scope = self._names.scope(path)
-        if not scope.family:
-            return []
-        edges = [
-            _edge(scope, call.line, self._overload(target, call), call.arguments)
-            for call in scope.calls
-            if start <= call.line <= end and (target := self._expressions.called(scope, call))
-        ]
-        edges += [_edge(scope, line, target, None) for line, target in self._mentions.between(scope, start, end)]
-        return _in_order(edges)
+        named = self._mentions.between(scope, start, end) if scope.family else ()
+        return _in_order([*self.callees(path, start, end), *(_edge(scope, *each, None) for each in named)])
 
     def callers(self, symbol: Symbol, keep: Callable[[str], bool] = lambda path: True) -> list[Edge]:
         """The calls of it or its overloads in the files that `keep` accepts; of a type or a value, every use."""
@@ -125,7 +129,7 @@ class Graph:
             callable_as = spellings | SELF_WORDS if is_type(symbol.definition) else spellings
             for call in scope.calls:
                 is_named = call.name in callable_as or (call.name == "new" and call.receiver.endswith(tuple(spellings)))
-                if is_named and self._is(self._expressions.called(scope, call), symbol, scope, call.line):
+                if is_named and self._is(self._called(scope, call), symbol, scope, call.line):
                     yield _edge(scope, call.line, symbol, call.arguments)
             for name in () if calls_only else spellings:
                 for line, target in self._mentions.of(scope, name):

@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 import msgspec
 
-_LINKS_TO = "SELECT target, path, member, alias, kind FROM links WHERE target IN (SELECT value FROM json_each(?))"
+_LINKS_TO = """
+SELECT target, path, member, alias, kind FROM links WHERE target IN (SELECT value FROM json_each(?))
+AND (member IN (SELECT value FROM json_each(?)) OR instr(member, '.'))
+"""
 
 
 class Reach(NamedTuple):
@@ -20,9 +23,9 @@ def reach(db: sqlite3.Connection, path: str, names: Collection[str]) -> Reach:
     offers, seen = {path: set(names)}, {(path, name) for name in names}
     while offers:
         passed_on: dict[str, set[str]] = {}
-        for target, importer, member, alias, kind in db.execute(
-            _LINKS_TO, (msgspec.json.encode(list(offers)).decode(),)
-        ):
+        members = {"", "*", "default"}.union(*offers.values())
+        asked = [msgspec.json.encode(list(each)).decode() for each in (offers, members)]
+        for target, importer, member, alias, kind in db.execute(_LINKS_TO, asked):
             offered, first = offers[target], member.partition(".")[0]
             if first in offered or (not first and "default" in offered):
                 found.named.add((importer, alias))

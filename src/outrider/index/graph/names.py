@@ -37,10 +37,12 @@ class Names:
 
     def visible(self, scope: Scope, name: str, line: int, skip: Definition | None = None) -> Meaning:
         """What the bare name means on this line, local variables aside."""
+        if scope.family in ("python", "javascript") and name not in scope.named and name not in scope.bindings:
+            return self._from_other_files(scope, name, []) if "*" in scope.bindings else None  # most words
         around = [each for each in scope.around(line) if each != skip]
         if scope.family == "rust" and name in rust_modules.KEYWORDS:
             return self._rust_keyword(scope, name, around)
-        for depth, holder in enumerate(around):
+        for depth, holder in enumerate(around if name in scope.named or scope.dialect.implicit_self else ()):
             is_open = scope.dialect.implicit_self or holder.kind in (*CALLABLE_KINDS, "module")
             in_class_body = scope.family == "python" and all(each.line == line for each in around[:depth])
             if is_open or in_class_body:

@@ -49,6 +49,7 @@ class Documents:
         try:
             return msgspec.json.encode(self._gathered(name))
         except (OutriderError, msgspec.DecodeError) as error:
+            self._warn(str(error))
             return msgspec.json.encode({"error": str(error)})
 
     def _gathered(self, name: str) -> object:

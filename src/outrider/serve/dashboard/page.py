@@ -32,7 +32,9 @@ def page(documents: Documents, is_export: bool = False) -> str:
 
 def export(documents: Documents, target: Path) -> None:
     try:
-        replace_file(target, page(documents, is_export=True))
+        if target.exists() and target.suffix.lower() not in (".html", ".htm"):
+            raise UsageError(f"{target} exists, and is no page: name a new file, or one that ends in .html.")
+        replace_file(target.resolve(), page(documents, is_export=True))
     except OSError as error:
         raise UsageError(f"{target} can't be written ({error.strerror}): name another file.") from None
 

@@ -1,7 +1,9 @@
 """The protocol's side: listing the tools, and taking each call to where it is worked on."""
 
 import asyncio
+import gc
 import itertools
+import re
 import sys
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +24,7 @@ from outrider.base.errors import OutriderError, UsageError
 from outrider.base.text import shorten
 from outrider.discover.records import Discovery
 from outrider.find.records import ReadingList
+from outrider.find.request import LEVELS
 from outrider.find.symbol import SymbolReport
 from outrider.index.store import Kept, Progress
 from outrider.loop.report import Report
@@ -70,6 +73,7 @@ def serve(folder: Path) -> None:
         async with stdio_server() as (requests, responses):
             await server.run(requests, responses, server.create_initialization_options())
 
+    gc.freeze()  # or each collection during a query walks through all of the SDK
     asyncio.run(run())
 
 
@@ -106,7 +110,7 @@ class _Tools:
             reply = await self._answer(request.name, _checked(request.name, request.arguments or {}), say)
         except OutriderError as error:
             reply = Reply.refusal(str(error))
-        content = types.TextContent(text=reply.text)
+        content = types.TextContent(text=_as_arguments(reply.text) if reply.data is None else reply.text)
         return types.CallToolResult(content=[content], structured_content=reply.data, is_error=reply.is_error)
 
     async def _answer(self, name: str, given: Arguments, say: Say) -> Reply:
@@ -141,11 +145,20 @@ def _checked(name: str, arguments: dict[str, Any]) -> Arguments:
     if name not in _TOOLS:
         raise UsageError(f"There is no tool {shorten(name, 40)!r}: choose from {', '.join(_TOOLS)}.")
     kind = _TOOLS[name].arguments
+    if any("\0" in each for each in arguments.values() if isinstance(each, str)):
+        raise UsageError("An argument holds a NUL character: leave that out.")
     try:
         return msgspec.convert({key: each for key, each in arguments.items() if each is not None}, kind, strict=False)
     except msgspec.ValidationError as error:
         allowed = ", ".join(kind.__struct_fields__) or "no arguments"
-        raise UsageError(f"{shorten(str(error).replace('`$.', '`'), 200)}: {name} takes {allowed}.") from None
+        remedy = f"choose from {', '.join(LEVELS)}" if "enum" in str(error) else f"{name} takes {allowed}"
+        raise UsageError(f"{shorten(str(error).replace('`$.', '`'), 200)}: {remedy}.") from None
+
+
+def _as_arguments(refusal: str) -> str:
+    """Errors are worded for the command line."""
+    flags = r"(?<![\w-])--(scope|exclude|focus|from|since|agents|budget|budget-tokens|research-sources)(?![\w-])"
+    return re.sub(flags, lambda flag: f"`{flag[1].replace('-', '_').replace('from', 'from_id')}`", refusal)
 
 
 async def _as_job(name: str, given: Arguments, folder: Path, say: Say) -> Reply:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import msgspec
 
+from outrider.base.errors import UsageError
 from outrider.base.files import replace_file, replace_json
 from outrider.base.folders import state_folder
 
 
 class Disk:
-    def __init__(self, dry_run: bool) -> None:
+    def __init__(self, dry_run: bool, is_shared: bool) -> None:
+        self._is_shared = is_shared
         self._dry_run, self._record = dry_run, state_folder() / "installed.json"
         # Folders, files, and keys within files. Only these are taken away again when they are empty.
         self._made = set[str]()
@@ -26,7 +28,11 @@ class Disk:
     def note(self, path: Path, *keys: str, made: bool = True) -> None:
         if not self._dry_run and self.has_made(path, *keys) != made:
             self._made ^= {_name(path, keys)}
-            replace_json(self._record, sorted(self._made))
+            try:
+                replace_json(self._record, sorted(self._made))
+            except OSError as error:
+                remedy = "set OUTRIDER_HOME to another folder"
+                raise UsageError(f"{self._record} can't be written ({error.strerror}): {remedy}.") from None
 
     def read(self, path: Path) -> str:
         """With plain line feeds; "" if there is no file. Raises ValueError if it is not UTF-8."""
@@ -41,9 +47,9 @@ class Disk:
         old, mode = (path.read_bytes(), path.stat().st_mode & 0o777) if path.exists() else (b"", 0o644)
         if old and not os.access(path, os.W_OK):
             raise PermissionError(0, "it is read-only")
-        text = text.replace("\n", "\r\n") if b"\r\n" in old else text
+        text = text.replace("\n", "\r\n") if 2 * old.count(b"\r\n") > old.count(b"\n") else text
         # A CLI later puts its logins into the config file that it finds.
-        mode = mode if old or path.suffix == ".md" else 0o600
+        mode = mode if old or self._is_shared or path.suffix == ".md" else 0o600
         replace_file(path.resolve(), "\ufeff" * old.startswith(codecs.BOM_UTF8) + text, mode)
 
     def back_up(self, path: Path) -> Path:

@@ -21,7 +21,7 @@ Command = Literal["install", "update", "uninstall"]
 Action = Literal["added", "updated", "removed", "unchanged", "kept", "failed"]
 
 SERVER = "outrider"
-_COMMAND_KEYS = ("command", "args")  # an entry's other keys are the user's to tune
+PROJECT_HINT = " For a repository's own, add --project."
 
 
 class Change(Struct, frozen=True):
@@ -38,11 +38,13 @@ _Result = dict[str, Any] | None  # a change's last fields; None if the item is n
 
 
 def apply(command: Command, names: Sequence[str], project: Repository | None, dry_run: bool) -> list[Change]:
-    disk = Disk(dry_run)
+    if project and project.root == Path.home().resolve():
+        raise UsageError("Your home folder is no project: run this in a repository, or leave out --project.")
+    disk = Disk(dry_run, is_shared=bool(project))
     changes = [each for name in _chosen(command, names) for each in _Installer(command, disk, project).changes(name)]
     if command == "update" and all(each.action == "kept" for each in changes):
         flags = "".join(f" --harness {name}" for name in names) + " --project" * bool(project)
-        raise OutriderError(f"No skills are installed: run `outrider install{flags}`.")
+        raise OutriderError(f"No skills are installed: run `outrider install{flags}`.{PROJECT_HINT * (not project)}")
     return changes
 
 
@@ -124,7 +126,7 @@ class _Installer:
             wanted = {name: each for name, each in (servers | {SERVER: entry}).items() if each or name != SERVER}
             if {table: {}} | form.load(changed) != settings | {table: wanted}:
                 raise ValueError(f"its form is unusual, so change `{table}.{SERVER}` by hand")
-            if entry or not disk.has_made(path) or changed.strip() not in ("", "{}"):
+            if entry or not disk.has_made(path) or path.is_symlink() or changed.strip() not in ("", "{}"):
                 disk.write(path, changed)
             else:
                 disk.remove(path)
@@ -133,11 +135,12 @@ class _Installer:
             if self._command != "install":
                 return None
             with_table = text if table in settings else form.put(text, [table], {})
-            write(form.put(with_table, [table, SERVER], harness.entry), harness.entry)
             disk.note(path, table, made=table not in settings)
             disk.note(path, table, SERVER)
+            write(form.put(with_table, [table, SERVER], harness.entry), harness.entry)
             return {"action": "added"}
-        if not isinstance(old, dict) or (old != harness.entry and not disk.has_made(path, table, SERVER)):
+        start, theirs = _command_in(old)
+        if not old or not start or (start != _command_in(harness.entry)[0] and not disk.has_made(path, table, SERVER)):
             return {"action": "kept", "detail": f"it has a server `{SERVER}` of your own"}
         if self._command == "uninstall":
             text = form.remove(text, [table, SERVER])
@@ -145,7 +148,10 @@ class _Installer:
             disk.note(path, table, made=False)
             disk.note(path, table, SERVER, made=False)
             return {"action": "removed"}
-        if not (stale := {k: v for k, v in harness.entry.items() if k in _COMMAND_KEYS and old.get(k) != v}):
+        # Arguments after `mcp`, and the entry's other keys, are the user's to tune.
+        wanted = {key: harness.entry[key] for key in ("command", "args") if key in harness.entry}
+        wanted = {key: [*value, *theirs] if isinstance(value, list) else value for key, value in wanted.items()}
+        if not (stale := {key: value for key, value in wanted.items() if old.get(key) != value}):
             return {"action": "unchanged"}
         for key, value in stale.items():
             text = form.put(text, [table, SERVER, key], value)
@@ -153,6 +159,13 @@ class _Installer:
         # Not the file's own lines, whose neighbours may be secrets.
         before, after = ("".join(f"{key}: {each.get(key)}\n" for key in stale) for each in (old, stale))
         return {"action": "updated", "diff": _diff(path, before, after)}
+
+
+def _command_in(entry: object) -> tuple[list[object], list[object]]:
+    """A server's words up to `mcp`, and those after it. None of either if it has no such word."""
+    pieces = [entry.get("command"), entry.get("args")] if isinstance(entry, dict) else []
+    words = [word for each in pieces if each for word in (each if isinstance(each, list) else [each])]
+    return (words[: (end := words.index("mcp") + 1)], words[end:]) if "mcp" in words else ([], [])
 
 
 def _diff(path: Path, old: str, new: str) -> str:

@@ -22,12 +22,13 @@ def load(text: str) -> Any:
     """Raises ValueError."""
     bare = re.sub(rf"({_STRING})|{_COMMENT}", lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
     bare = re.sub(rf"({_STRING}|[{{\[]\s*,)|,(?=\s*[}}\]])", lambda match: match[1] or " ", bare)
-    return json.loads(bare) if text.strip() else {}
+    return json.loads(bare) if bare.strip() else {}
 
 
 def put(text: str, path: Sequence[str], value: Any) -> str:
     """All of `path` but its last name must exist. A new member goes first, where no comment or comma is in its way."""
-    text = text if text.strip() else "{}\n"
+    if not any(_TOKEN.findall(text)):
+        text = f"{text.rstrip()}\n{{}}\n".lstrip()
     opening, members, closing = _object(text, path[:-1])
     step = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
     margin = f"\n{step * len(path)}"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,8 +47,9 @@ def _gemini(project: Path | None, command: list[str]) -> Harness:
 def _opencode(project: Path | None, command: list[str]) -> Harness:
     folder = project or folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
     config = folder / "opencode.json"
-    if not config.exists() and config.with_suffix(".jsonc").exists():
-        config = config.with_suffix(".jsonc")
+    with suppress(OSError):
+        if b'"outrider"' in config.with_suffix(".jsonc").read_bytes() or not config.exists():
+            config = config.with_suffix(".jsonc")
     skills = folder / (".opencode/skills" if project else "skills")
     return Harness(skills, config, "mcp", {"type": "local", "command": command})
 

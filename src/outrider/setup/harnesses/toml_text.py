@@ -1,5 +1,6 @@
 """Changing one table of a TOML file. All other text stays as it is."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,6 +9,8 @@ from operator import getitem
 from typing import Any
 
 import tomlkit
+
+_COMMENT_LINE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 
 
 def load(text: str) -> Any:
@@ -36,17 +39,31 @@ def remove(text: str, path: Sequence[str]) -> str:
     parent = reduce(lambda table, name: table.get(name, {}), path[:-1], document)
     if path[-1] not in parent:
         return text
-    # tomlkit counts the comments below a table as part of it, though they speak of what follows.
-    lines = tomlkit.dumps(parent[path[-1]]).split("\n")
-    while lines and lines[-1].strip()[:1] in ("", "#"):
-        lines.pop()
-    own = "\n".join([f"[{'.'.join(path)}]", *lines, ""])
     del parent[path[-1]]
     shorter = tomlkit.dumps(document)
+    # tomlkit counts the comments below a table as part of it, though they speak of what follows.
     with suppress(ValueError):
-        if load(exact := text.replace(own if text.startswith(own) else f"\n{own}", "", 1)) == load(shorter):
-            return exact
+        if load(by_lines := _without_table(text, path)) == load(shorter):
+            return by_lines
+    if _COMMENT_LINE.findall(shorter) != _COMMENT_LINE.findall(text):
+        raise ValueError(f"a comment would be lost, so remove `{'.'.join(path)}` by hand")
     return shorter
+
+
+def _without_table(text: str, path: Sequence[str]) -> str:
+    """Less its lines and its subtables', and the blank line above each header. Lines of comment stay."""
+    kept, is_inside, was_unended = list[str](), False, False
+    for line in re.findall(r".*\n|.+", text):
+        if header := re.fullmatch(r"\s*\[+([^\[\]]+)\]+\s*(?:#.*\s*)?", line):
+            is_inside = [name.strip(" \t\"'") for name in header[1].split(".")][: len(path)] == list(path)
+            if is_inside and kept[-1:] == ["\n"]:
+                kept.pop()
+            elif is_inside and kept:
+                was_unended = True
+        if not is_inside or line.strip()[:1] in ("", "#"):
+            kept.append(line)
+            was_unended = False
+    return "".join(kept).removesuffix("\n" * was_unended)  # `put` had ended the file's last line
 
 
 def _appendix(text: str, path: Sequence[str], value: dict[str, Any]) -> str:

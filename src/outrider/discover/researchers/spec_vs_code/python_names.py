@@ -106,7 +106,7 @@ class PythonNames:
         path = self._modules.get(module)
         if path == "":
             return set()
-        if path not in self._project.index.files or module in self._reading or len(self._reading) > 30:
+        if not path or path not in self._project.index.files or module in self._reading or len(self._reading) > 30:
             return None
         source = self._project.index.source(path)
         try:

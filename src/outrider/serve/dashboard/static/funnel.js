@@ -2,7 +2,7 @@
 
 const STAGE_NAMES = {
   proposals_total: "Proposed", proposals_after_dedup: "New", proposals_after_gap_confirm: "Evidence holds",
-  proposals_after_constitution: "Within the rules", proposals_after_verify: "Past the skeptic",
+  proposals_after_constitution: "Within the rules", proposals_after_verify: "Not refuted",
   proposals_after_roi: "Of use to someone", shown: "Chosen",
 };
 const MOST_CURVES = 24;

@@ -51,7 +51,7 @@ function nightFigures(night, shipped, others) {
   return h("dl.figures",
     figure("Proposals", number(total("proposals_total")), "", `${number(total("proposals_after_verify"))} verified`),
     figure("Issues", number(night.issues.length), "",
-      `${shipped} shipped, ${failed} given up, ${others.length - failed} open`),
+      `${shipped} shipped, ${failed} dropped, ${others.length - failed} open`),
     figure("Tokens", brief(night.tokens), night.budget_tokens && `of ${brief(night.budget_tokens)}`,
       meter(night.tokens / night.budget_tokens)),
     figure("Time", duration(night.seconds), night.budget_hours && `of ${duration(night.budget_hours * 3600)}`,

@@ -1,0 +1,59 @@
+"""The indexed files. Each is looked up when it is asked for, so a query's cost does not grow with their number."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from outrider.index.roles import File
+
+_PACKAGE_FILES = ("__init__", "index", "mod", "init")
+
+
+def module_of(path: str) -> str:
+    """`a/b.py` and `a/b/__init__.py` are both `a/b`."""
+    module = path.rpartition(".")[0]
+    folder, _, name = module.rpartition("/")
+    return folder if name in _PACKAGE_FILES else module
+
+
+def names_of(file: File) -> tuple[str, str | None]:
+    """The two names that it is found by: its own, and its module's last."""
+    return file.path.rpartition("/")[2], module_of(file.path).rpartition("/")[2] if file.language else None
+
+
+class Catalogue(Mapping[str, File]):
+    """By path, in their order."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._known: dict[str, File] = {}
+
+    def __getitem__(self, path: str) -> File:
+        if path not in self._known and "_paths" not in vars(self):
+            self._select("path = ?", path)
+        return self._known[path]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def named(self, name: str) -> list[str]:
+        return self._select("name = ?", name)
+
+    def modules_named(self, name: str) -> list[str]:
+        return self._select("module = ?", name)
+
+    def has_source(self) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM files WHERE language != '' OR role = 'source' LIMIT 1").fetchone())
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return self._select("?", "1")
+
+    def _select(self, condition: str, value: str) -> list[str]:
+        query = f"SELECT path, language, role FROM files WHERE {condition} ORDER BY path"
+        found = {row[0]: File(*row) for row in self._db.execute(query, (value.encode(errors="replace").decode(),))}
+        self._known |= found
+        return list(found)
