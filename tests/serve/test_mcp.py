@@ -92,6 +92,8 @@ def test_edits_a_moment_before_are_in_the_answer_and_bad_calls_do_not_end_the_se
         ):
             refused = await client.call_tool(name, arguments)
             assert refused.is_error and words in refused.content[0].text, refused
+        shop.write({"src/new.py": "def wombat(): ...\n"}).run("index")  # another process updates the index
+        assert listed(await client.call_tool("find", {"query": "wombat"})) == ["src/new.py"]
         together = await asyncio.gather(*(client.call_tool("find", {"query": "charge"}) for _ in range(4)))
         assert {listed(each)[0] for each in together} == {"src/pay/service.py"}
 

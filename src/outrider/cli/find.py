@@ -9,7 +9,7 @@ import click
 from outrider.cli.options import folder_option, json_option, text_argument
 from outrider.cli.output import notify, print_json, print_lines, progress_bar
 from outrider.find.request import LEVELS, Request
-from outrider.index.scan import Scan
+from outrider.index.scanner import Scanner
 
 if TYPE_CHECKING:
     from outrider.find.records import ReadingList
@@ -64,8 +64,8 @@ def find(words: tuple[str, ...], **options: Any) -> None:
     """
     request = Request(text_argument(words), **options)
     request.check()
-    scan = Scan(request.folder)
-    from outrider.find.answer import answer  # while git lists the files
+    scan = Scanner(request.folder).scan()
+    from outrider.find.answer import answer  # while the files are listed
 
     with progress_bar() as progress:
         found = answer(request, scan, progress)

@@ -20,7 +20,7 @@ from outrider.find.scope import Scope
 from outrider.find.spelling import corrections, respell, terms_that_occur, words_of
 from outrider.find.surroundings import Item, Surroundings
 from outrider.find.wording import counted, series
-from outrider.index.scan import Scan
+from outrider.index.scan import Scanning
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import Kept, Progress, read_index
 from outrider.index.words import stem
@@ -30,7 +30,7 @@ _TOO_BROAD = "Query broader than expected for quick mode. Consider re-running wi
 _LONGEST_CODE_LINE = 1000
 
 
-def answer(request: Request, scan: Scan, progress: Progress | None = None, kept: Kept | None = None) -> ReadingList:
+def answer(request: Request, scan: Scanning, progress: Progress | None = None, kept: Kept | None = None) -> ReadingList:
     """The reading list for a checked request. With nothing found it has no files, and its notes say why."""
     started = time.monotonic()
     found = read_index(scan, lambda index: _Answer(index, request).give(started), progress, kept=kept)

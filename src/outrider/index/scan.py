@@ -1,10 +1,12 @@
-"""Which files a work tree has now. Light to import, so that git lists them while the rest is being loaded."""
+"""Which files a work tree has now. Light to import, so that they are listed while the rest is being loaded."""
 
+import marshal
 import os
 import stat
 import time
+import zlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from outrider.base import git
 from outrider.base.errors import UsageError
@@ -19,8 +21,23 @@ _IGNORED_OUTSIDE_GIT = ("node_modules", ".venv", "venv", "__pycache__", ".tox", 
 
 
 class Listing(NamedTuple):
-    stamps: dict[str, int]  # for each regular file, a number that changes when the file does
-    left_out: dict[str, str]  # everything else, with the reason
+    packed: bytes  # the stamps, which only an update needs one by one
+    checksum: str  # "" while a file is unsettled
+    left_out: dict[str, str]  # all but the regular files, with the reason
+
+    @property
+    def stamps(self) -> dict[str, int]:
+        """For each regular file, a number that changes when the file does."""
+        return dict(marshal.loads(self.packed))
+
+
+class Scanning(Protocol):
+    """A scan that is under way."""
+
+    @property
+    def tree(self) -> git.WorkTree: ...
+
+    def listing(self) -> Listing: ...
 
 
 class Scan:
@@ -34,12 +51,12 @@ class Scan:
         )
 
     def listing(self) -> Listing:
-        root = self.tree.root
-        if self.tree.git_folder:
-            untracked, tracked = self._started
-            listing = _stamp(root, tracked.records(), Listing({}, {}))
-            return _stamp(root, untracked.records(), listing)
-        return _stamp(root, _outside_git(root), Listing({}, {}))
+        root, stamps, left_out = self.tree.root, dict[str, int](), dict[str, str]()
+        for names in (each.records() for each in self._started[::-1]) if self._started else [_outside_git(root)]:
+            _stamp(root, names, stamps, left_out)
+        packed = marshal.dumps(stamps, 2)  # later versions also record which strings are shared
+        checksum = "" if UNSETTLED in stamps.values() else f"{zlib.crc32(packed)} {zlib.adler32(packed)}"
+        return Listing(packed, checksum, left_out)
 
 
 def _outside_git(root: Path) -> list[bytes]:
@@ -60,8 +77,8 @@ def _outside_git(root: Path) -> list[bytes]:
         return below(b"")
 
 
-def _stamp(root: Path, names: list[bytes], listing: Listing) -> Listing:
-    if len(names) + len(listing.stamps) > MOST_FILES:
+def _stamp(root: Path, names: list[bytes], stamps: dict[str, int], left_out: dict[str, str]) -> None:
+    if len(names) + len(stamps) > MOST_FILES:
         raise UsageError(
             f"{root} has more than the limit of {MOST_FILES:,} files: ignore some, or pick a smaller tree."
         )
@@ -72,23 +89,22 @@ def _stamp(root: Path, names: list[bytes], listing: Listing) -> Listing:
             path = name.decode()
             status = os.lstat(prefix + name)
         except UnicodeDecodeError:
-            listing.left_out[name.decode(errors="backslashreplace")] = "its name is not UTF-8"
+            left_out[name.decode(errors="backslashreplace")] = "its name is not UTF-8"
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
-            listing.left_out[path] = f"unreadable: {error.strerror}"
+            left_out[path] = f"unreadable: {error.strerror}"
         else:
             if stat.S_ISREG(status.st_mode):
                 changed = status.st_ctime_ns
                 clock_tick = 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
                 stamp = hash((status.st_size, status.st_mtime_ns, changed, status.st_ino))
-                listing.stamps[path] = UNSETTLED if abs(now - changed) < clock_tick else stamp
+                stamps[path] = UNSETTLED if abs(now - changed) < clock_tick else stamp
             elif stat.S_ISLNK(status.st_mode):
-                listing.left_out[path] = "symbolic link"
+                left_out[path] = "symbolic link"
             elif not stat.S_ISDIR(status.st_mode):
-                listing.left_out[path] = "not a regular file"
+                left_out[path] = "not a regular file"
             elif path.endswith("/"):
-                listing.left_out[path] = "a repository or work tree of its own"
+                left_out[path] = "a repository or work tree of its own"
             elif os.path.lexists(prefix + name + b"/.git") or not os.listdir(prefix + name):
-                listing.left_out[path] = "submodule"
-    return listing
+                left_out[path] = "submodule"

@@ -12,14 +12,11 @@ was killed in between or something else wrote there, the work tree's part is bui
 import os
 import shutil
 import sqlite3
-import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
-
-import msgspec
 
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.git import WorkTree
@@ -27,7 +24,7 @@ from outrider.base.locks import FolderLock
 from outrider.index import links
 from outrider.index.cache import Place, forget_unused_contents, remove_orphans
 from outrider.index.history import HistoryUpdate, history_stamp
-from outrider.index.scan import UNSETTLED, Listing, Scan
+from outrider.index.scan import Listing, Scan, Scanning
 from outrider.index.snapshot import Snapshot
 from outrider.index.text import TextWriter, create_text_index
 
@@ -84,14 +81,14 @@ class Kept:
 
 
 def read_index(
-    source: Path | Scan,
+    source: Path | Scanning,
     work: Callable[[Snapshot], T],
     progress: Progress | None = None,
     rebuild: bool = False,
     kept: Kept | None = None,
 ) -> T:
     """Bring the index of the work tree at `source` up to date, and run `work` on it. `work` may be run twice."""
-    scan = source if isinstance(source, Scan) else Scan(source)
+    scan = Scan(source) if isinstance(source, Path) else source
     place = Place.of(scan.tree)
     try:
         with FolderLock(place.repository) as lock, closing(Kept()) as own:
@@ -125,7 +122,7 @@ def _is_damage(error: BaseException) -> bool:
 
 
 class _Store:
-    def __init__(self, place: Place, scan: Scan, lock: FolderLock, progress: Progress) -> None:
+    def __init__(self, place: Place, scan: Scanning, lock: FolderLock, progress: Progress) -> None:
         self._place, self._scan, self._tree, self._lock, self._progress = place, scan, scan.tree, lock, progress
 
     @cached_property
@@ -134,11 +131,10 @@ class _Store:
 
     @cached_property
     def _wanted(self) -> dict[str, str]:
-        stamps = msgspec.msgpack.encode(self._listing.stamps)
-        return {"files": f"{zlib.crc32(stamps)} {zlib.adler32(stamps)}", "history": history_stamp(self._tree)}
+        return {"files": self._listing.checksum, "history": history_stamp(self._tree)}
 
     def read(self, kept: Kept, work: Callable[[Snapshot], T]) -> T:
-        """Mostly nothing has changed, so a kept snapshot is read while git is still listing the files."""
+        """Mostly nothing has changed, so a kept snapshot is read while the files are still being listed."""
         self._lock.take(alone=False)
         early: list[T] = []
         if last := kept.last(self._state):
@@ -148,7 +144,7 @@ class _Store:
         return early[0] if early and snapshot is last else _read(snapshot, work)
 
     def _snapshot(self, kept: Kept) -> Snapshot:
-        if UNSETTLED in self._listing.stamps.values() or not (state := self._state()).items() >= self._wanted.items():
+        if not self._listing.checksum or not (state := self._state()).items() >= self._wanted.items():
             self._lock.take(alone=True)
             kept.close()
             self._update()

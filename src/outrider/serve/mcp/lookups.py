@@ -8,7 +8,7 @@ from outrider.find.render import json_object, text_lines
 from outrider.find.request import Request
 from outrider.find.symbol import checked_name, describe_symbol
 from outrider.find.symbol_text import symbol_lines
-from outrider.index.scan import Scan
+from outrider.index.scanner import Scanner
 from outrider.index.store import Kept, Progress, read_index
 from outrider.loop.report import report
 from outrider.loop.sandbox import latest
@@ -20,19 +20,19 @@ from outrider.serve.mcp.replies import Reply
 _FORMS: tuple[Form, ...] = ("json", "text")
 
 
-def find(given: Find, folder: Path, kept: Kept, progress: Progress) -> Reply:
+def find(given: Find, folder: Path, scanner: Scanner, kept: Kept, progress: Progress) -> Reply:
     globs = (tuple(given.scope), tuple(given.exclude))
     request = Request(given.query, folder, given.level or None, *globs, code=given.code, research_log=False)
     request.check()
-    found = answer(request, Scan(folder), progress, kept)
+    found = answer(request, scanner.scan(), progress, kept)
     if given.budget:  # the client chooses which of the two its model reads
         found = fit(found, given.budget, max(_FORMS, key=lambda form: tokens(found, form)))
     return Reply.of(text_lines(found), json_object(found))
 
 
-def symbol(given: Symbol, folder: Path, kept: Kept, progress: Progress) -> Reply:
+def symbol(given: Symbol, scanner: Scanner, kept: Kept, progress: Progress) -> Reply:
     name = checked_name(given.name)
-    found = read_index(folder, lambda index: describe_symbol(index, name), progress, kept=kept)
+    found = read_index(scanner.scan(), lambda index: describe_symbol(index, name), progress, kept=kept)
     return Reply.of(symbol_lines(found), found)
 
 

@@ -26,6 +26,7 @@ from outrider.discover.records import Discovery
 from outrider.find.records import ReadingList
 from outrider.find.request import LEVELS
 from outrider.find.symbol import SymbolReport
+from outrider.index.scanner import Scanner
 from outrider.index.store import Kept, Progress
 from outrider.loop.report import Report
 from outrider.serve.mcp import lookups
@@ -95,7 +96,7 @@ async def _list(context: object, page: object) -> types.ListToolsResult:
 
 class _Tools:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._kept = folder, Kept()
+        self._folder, self._scanner, self._kept = folder, Scanner(folder), Kept()
         self._index_thread = ThreadPoolExecutor(1)
 
     async def call(
@@ -118,9 +119,9 @@ class _Tools:
         if Path.home().resolve().is_relative_to(folder) and not git.locate(folder).git_folder:
             raise UsageError(f"The server was started in {folder}, which is no project: start it with `-C DIR`.")
         if isinstance(given, Find):
-            return await self._with_index(partial(lookups.find, given, folder, self._kept), say)
+            return await self._with_index(partial(lookups.find, given, folder, self._scanner, self._kept), say)
         if isinstance(given, Symbol):
-            return await self._with_index(partial(lookups.symbol, given, folder, self._kept), say)
+            return await self._with_index(partial(lookups.symbol, given, self._scanner, self._kept), say)
         if isinstance(given, Status):
             return await asyncio.to_thread(lookups.status, folder)
         return await _as_job(name, given, folder, say)
