@@ -6,20 +6,18 @@ uv run benchmarks/fit.py CASES.jsonl… --repos DIR [--signals FILE] [--ablate] 
 import argparse
 import json
 import os
-import statistics
 import sys
 import tempfile
-from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from cases import Case, check_out, figures, read_cases
-from numpy.typing import NDArray
+from cases import Case, check_out, read_cases
+from softmax import NAMED_OUTRIGHT, Model, Row
 
 from outrider.find.evidence import Evidence
-from outrider.find.part_signals import PART_SIGNALS, PartSignals
+from outrider.find.file_parts import FileParts
+from outrider.find.part_signals import PART_SIGNALS
 from outrider.find.query import parse_query
 from outrider.find.ranking import WEIGHTS_FILE, model_name
 from outrider.find.relevance import Relevance
@@ -27,20 +25,11 @@ from outrider.find.signals import SIGNALS
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import read_index
 
-Row = dict[str, Any]  # a case, with its model, candidate paths and each signal's values for them
-Array = NDArray[np.float64]
-
-PENALTY = 0.3  # on a weight's squared distance from its prior, which is 0 for most
-# What a query names outright counts even in a model whose cases never do so.
-PRIORS = dict.fromkeys(("path_named", "module_named", "innermost_frame", "has_quoted_text", "line_named"), 3.0)
-PRIORS["gives_the_message"] = 12.0
-STEPS = 30
-
 
 def measure(index: Snapshot, case: Case) -> list[Row]:
     evidence = Evidence(index, parse_query(case["query"]))
     paths = list(filter(Relevance(evidence).counts, evidence.candidates))
-    scores = {name: signal(evidence) for name, signal in SIGNALS.items()}
+    scores = {name: signal(evidence) for name, signal in SIGNALS[model_name(evidence)].items()}
     signals = {name: [round(by_path.get(path, 0), 4) for path in paths] for name, by_path in scores.items()}
     rows = [case | {"model": model_name(evidence), "paths": paths, "signals": signals}]
     if changed := [gold for gold in case["gold"] if gold["lines"] and gold["path"] in index.files]:
@@ -52,16 +41,17 @@ def measure(index: Snapshot, case: Case) -> list[Row]:
 
 def measure_parts(evidence: Evidence, source: str, gold: Case) -> Row | None:
     """A case whose candidates are the parts of one changed file."""
-    values = PartSignals(evidence, gold["path"]).values
-    hits = [at for at, part in enumerate(values) if any(part.start <= line <= part.end for line in gold["lines"])]
+    parts = FileParts(evidence, gold["path"])
+    hits = [at for at, part in enumerate(parts.all) if any(part.start <= line <= part.end for line in gold["lines"])]
     if not hits:
         return None
+    values = {name: signal(parts) for name, signal in PART_SIGNALS.items()}
     return {
         "source": source,
         "model": f"{model_name(evidence)} parts",
         "gold": [{"path": at, "lines": gold["lines"]} for at in hits],
-        "paths": list(range(len(values))),
-        "signals": {name: [round(own[name], 4) for own in values.values()] for name in PART_SIGNALS},
+        "paths": list(range(len(parts.all))),
+        "signals": {name: [round(own.get(part, 0), 4) for part in parts.all] for name, own in values.items()},
     }
 
 
@@ -77,57 +67,22 @@ def collect(cases: list[Case], clones: Path) -> list[Row]:
     return rows
 
 
-def matrix(row: Row, names: list[str]) -> Array:
-    return np.array([row["signals"][name] for name in names], dtype=float).T
+def is_learnt(signal: str, rows: list[Row]) -> bool:
+    return any(any(row["signals"][signal]) for row in rows)
 
 
-def fit(rows: list[Row], names: list[str]) -> Array:
-    """Minimise the softmax loss over each case's candidates, by Newton's method. No signal may count the wrong way."""
-    cases = []
-    for row in rows:
-        wanted = np.isin(row["paths"], [gold["path"] for gold in row["gold"]])
-        if wanted.any():
-            cases.append((matrix(row, names), wanted / wanted.sum()))
-    direction = np.array([-1 if name.startswith("is_") else 0 if name == "size" else 1 for name in names])
-    priors = np.array([PRIORS.get(name, 0) for name in names])
-    weights, free = np.zeros(len(names)), np.ones(len(names), dtype=bool)
-    for step in range(STEPS):
-        gradient, curvature = PENALTY * (weights - priors), PENALTY * np.eye(len(names))
-        for values, wanted in cases:
-            scores = values @ weights
-            chances = np.exp(scores - scores.max())
-            chances /= chances.sum()
-            mean = chances @ values
-            gradient += mean - wanted @ values
-            curvature += (values.T * chances) @ values - np.outer(mean, mean)
-        move = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
-        weights[free] -= move / max(1, np.abs(move).max())
-        if step >= STEPS // 3:
-            free &= weights * direction >= 0
-            weights[~free] = 0
-    return weights
+def worded(figures: dict[str, float]) -> str:
+    return "  ".join(f"{name} {value:.3f}" for name, value in figures.items())
 
 
-def score(rows: list[Row], names: list[str], weights: Array) -> list[dict[str, float]]:
-    orders = (np.argsort(-(matrix(row, names) @ weights), kind="stable") for row in rows)
-    return [figures(row, [row["paths"][at] for at in order]) for row, order in zip(rows, orders, strict=True)]
-
-
-def cross_validate(rows: list[Row], names: list[str]) -> list[dict[str, float]]:
-    """Each repository is scored with weights fitted on the others."""
-    results = []
-    for source in sorted({row["source"] for row in rows}):
-        weights = fit([row for row in rows if row["source"] != source], names)
-        results += score([row for row in rows if row["source"] == source], names, weights)
-    return results
-
-
-def means(results: list[dict[str, float]]) -> str:
-    by_name = defaultdict(list)
-    for result in results:
-        for name, value in result.items():
-            by_name[name].append(value)
-    return "  ".join(f"{name} {statistics.fmean(values):.3f}" for name, values in by_name.items())
+def ablation(model: Model) -> Iterator[str]:
+    """A table of what is lost without each signal."""
+    weights, whole = model.fit(), model.cross_validate()
+    yield from (f"| Signal | Weight | {' | '.join(whole)} |", "|---" * (2 + len(whole)) + "|")
+    yield f"| all | | {' | '.join(f'{value:.3f}' for value in whole.values())} |"
+    for name in sorted(weights, key=lambda name: -abs(weights[name])):
+        changes = (f"{value - whole[figure]:+.3f}" for figure, value in model.without(name).cross_validate().items())
+        yield f"| `{name}` | {weights[name]} | {' | '.join(changes)} |".replace("-0.000", "0").replace("+0.000", "0")
 
 
 def main() -> None:
@@ -147,17 +102,14 @@ def main() -> None:
             options.signals.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
     fitted = json.loads(WEIGHTS_FILE.read_text())
-    for model in sorted({row["model"] for row in rows}):
-        own = [row for row in rows if row["model"] == model]
-        names = list(own[0]["signals"])
-        weights = fit(own, names)
-        fitted[model] = {
-            name: round(weight, 2) for name, weight in zip(names, weights, strict=True) if abs(weight) > 0.05
-        }
-        print(f"{model}, {len(own)} cases\n  fitted on all:    {means(score(own, names, weights))}")
-        print(f"  cross-validated:  {means(cross_validate(own, names))}")
-        for name in fitted[model] if options.ablate else ():
-            print(f"  without {name}: {means(cross_validate(own, [each for each in names if each != name]))}")
+    for name in sorted({row["model"] for row in rows}):
+        own = [row for row in rows if row["model"] == name]
+        model = Model(own, [each for each in own[0]["signals"] if is_learnt(each, own) or each in NAMED_OUTRIGHT])
+        fitted[name] = model.fit()
+        print(f"\n{name}, {len(own)} cases; cross-validated: {worded(model.cross_validate())}")
+        if by_language := model.by_language():
+            print(f"by language: {worded(by_language)}")
+        print("\n".join(ablation(model)) if options.ablate else "")
     if options.write:
         WEIGHTS_FILE.write_text(json.dumps(fitted, indent=2) + "\n")
 

@@ -1,6 +1,8 @@
 """What is found, what is not, and what comes first."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -23,11 +25,14 @@ PASSING = {
 
 
 def test_the_weights_and_the_signals_are_the_same_set():
-    weighted = {name for model in json.loads(WEIGHTS_FILE.read_text()).values() for name in model}
-    assert weighted == {
-        *SIGNALS,
-        *PART_SIGNALS,
-    }
+    weighted = {model: set(weights) for model, weights in json.loads(WEIGHTS_FILE.read_text()).items()}
+    assert {model: weighted[model] for model in SIGNALS} == {model: set(own) for model, own in SIGNALS.items()}
+    assert weighted["report parts"] | weighted["question parts"] == set(PART_SIGNALS)
+
+
+def test_every_signal_has_its_row_in_the_ablation_tables():
+    rows = re.findall(r"(?m)^\| `(\w+)` \|", (Path(__file__).parents[2] / "docs/signals.md").read_text())
+    assert set(rows) == {*SIGNALS["report"], *SIGNALS["question"], *PART_SIGNALS}
 
 
 @pytest.mark.parametrize("options", [{}, {"flat": True}, {"level": "quick"}])

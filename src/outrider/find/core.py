@@ -107,7 +107,7 @@ class Search:
         whole = [each for each in self._subjects() if self.relevance.coverage(each.path) == 1]
 
         def together(each: Ranked) -> float:
-            return max(self.evidence.chunk_scores(each.path, self.evidence.title).values(), default=0)
+            return max(self.evidence.title_chunks(each.path).values(), default=0)
 
         return [self.match(max(whole, key=together), is_core=True)] if whole else []
 

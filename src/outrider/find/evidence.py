@@ -9,7 +9,7 @@ from outrider.find.mentions import Mentions
 from outrider.find.query import Query
 from outrider.index.content import Posting
 from outrider.index.graph import Graph
-from outrider.index.history import commit_facts
+from outrider.index.history import commit_facts, wanted_paths
 from outrider.index.roles import Role
 from outrider.index.snapshot import Snapshot
 from outrider.index.text import TYPICAL_LENGTH, Field, saturation
@@ -20,7 +20,10 @@ Scores = dict[str, float]  # by path
 
 _MOST_TERMS = 100
 _TYPICAL_CHUNK = 120  # terms
-_SIMILAR_COMMITS = 40
+_SIMILAR_COMMITS = 100
+_PROSE_SHARE = 0.15  # beside the title, in the search for similar commits
+_LEADERS = 5
+_TESTS = 12
 _SHORTEST_PREFIX = 4
 _KIN_SHARE = 0.6  # of a term's weight
 
@@ -32,13 +35,15 @@ class Evidence:
         self.mentions = Mentions(index, query)
         self.searches: list[tuple[str, int]] = []  # what was searched, and how many files it gave
         self._among, self._depth = among, depth
-        self.title = self._weigh(query.title_terms + self._joined_words(), "body")
-        self.prose = self._weigh(query.prose_terms, "body")
-        self.code = self._weigh(query.code_terms, "body")
+        self.title = self.weigh(query.title_terms + self._joined_words(), "body")
         self.kin = self._kin()
-        self.whole = self._weigh(query.all_terms + query.title_terms + self._joined_words(), "body") | self.title
+        self.whole = self.weigh(query.all_terms + query.title_terms + self._joined_words(), "body") | self.title
         self.postings = cache(self._postings)
+        self.title_and_kin = self.title | self.kin
+        self.title_chunks = cache(lambda path: self.chunk_scores(path, self.title))
+        self.whole_chunks = cache(lambda path: self.chunk_scores(path, self.whole))
         self.candidates = self._gather()
+        self.wanted = [path for path in self.candidates if index.files[path].role in ("source", *query.about)]
 
     def file_score(self, path: str, weights: Weights) -> float:
         """BM25."""
@@ -56,6 +61,35 @@ class Evidence:
                     scores[number] += weight * count / (count + 0.6 + 0.6 * chunks[number].length / _TYPICAL_CHUNK)
         return scores
 
+    @staticmethod
+    def best_chunks(scores: dict[int, float], count: int) -> list[int]:
+        return sorted(scores, key=lambda number: (-scores[number], number))[:count]
+
+    @cached_property
+    def rough_scores(self) -> Scores:
+        """Of the wanted files, from 0 to 4 and with no fitted weight, for the signals that build on other matches."""
+        measures = [
+            {path: self.file_score(path, self.title) for path in self.wanted},
+            {path: max(self.whole_chunks(path).values(), default=0) for path in self.wanted},
+            {path: sum(self.whole.get(term, 0) for term in sorted(path_terms(path)[0])) for path in self.wanted},
+            {path: math.sqrt(self.title_history.get(path, 0)) for path in self.wanted},
+        ]
+        tops = [max(each.values(), default=0) or 1 for each in measures]
+        return {p: sum(each[p] / top for each, top in zip(measures, tops, strict=True)) for p in self.wanted}
+
+    @cached_property
+    def leaders(self) -> Scores:
+        """The few best of those, with shares that sum to 1."""
+        odds = {path: math.exp(2 * self.rough_scores[path]) for path in _best(self.rough_scores)[:_LEADERS]}
+        return {path: each / sum(odds.values()) for path, each in odds.items()}
+
+    @cached_property
+    def matching_tests(self) -> Scores:
+        """The test files whose best chunk matches best, as shares of the first."""
+        hits = self.index.text.best({"body": self.whole, "names": self.title, "path": self.title}, _TESTS, ["test"])
+        scores = {path: max(self.whole_chunks(path).values(), default=0) for path, _ in hits}
+        return {path: scores[path] / max(scores.values()) for path in _best(scores)[:_LEADERS] if scores[path]}
+
     def name_scores(self, path: str, weights: Weights) -> dict[int, float]:
         """For each definition, the weight of the terms in its name, less the more other words the name has."""
         stored = self.index.terms(path)
@@ -67,17 +101,22 @@ class Evidence:
 
     @cached_property
     def title_history(self) -> Scores:
-        return self._touched_by_similar_commits(self.query.title_terms)
-
-    @cached_property
-    def whole_history(self) -> Scores:
-        return self._touched_by_similar_commits(self.query.all_terms) if self.query.is_report else {}
+        """The files that commits with similar subjects touched."""
+        weights = self.weigh(self.query.title_terms, "subject")
+        for term, weight in self.weigh(self.query.prose_terms, "subject").items():
+            weights[term] = weights.get(term, 0) + _PROSE_SHARE * weight
+        hits = self.index.text.best({"subject": weights}, _SIMILAR_COMMITS)
+        scores: defaultdict[str, float] = defaultdict(float)
+        for commit, score in hits:
+            for path in (paths := wanted_paths(commit_facts(self.index.db, commit)[1], self.query.about)):
+                scores[path] += (score / hits[0][1]) ** 3 / len(paths)
+        return scores
 
     def best_of_role(self, role: Role, limit: int) -> list[str]:
         weights: dict[Field, Weights] = {"body": self.title or self.whole, "path": self.title}
         return self._search(f"{role} files", weights, limit, [role])
 
-    def _weigh(self, counts: Counter[str], field: Field) -> Weights:
+    def weigh(self, counts: Counter[str], field: Field) -> Weights:
         rarity = self.index.text.rarity
         common_first = sorted(counts, key=lambda term: (-counts[term], term))[: 20 * _MOST_TERMS]
         weights = {term: rarity(field, term) * (1 + math.log(counts[term])) for term in common_first}
@@ -112,11 +151,11 @@ class Evidence:
 
     @cached_property
     def _sought(self) -> list[str]:
-        return sorted({*self.whole, *self.prose, *self.code, *self.kin})
+        return sorted({*self.whole, *self.query.backticked_terms, *self.kin})
 
     def _gather(self) -> list[str]:
         depth, mentions = self._depth, self.mentions
-        title = self.title | self.kin
+        title = self.title_and_kin
         found = [
             *self._search("the title in files' text", {"body": self.title, "names": title, "path": title}, depth),
             *self._search("the title in paths", {"path": title, "body": _scaled(self.title, 0.3)}, depth // 3),
@@ -142,15 +181,6 @@ class Evidence:
         taken = sorted((path for path in paths if path in allowed), key=lambda p: self.index.files[p].role != "source")
         self.searches.append((what, len(taken[:limit])))
         return taken[:limit]
-
-    def _touched_by_similar_commits(self, counts: Counter[str]) -> Scores:
-        hits = self.index.text.best({"subject": self._weigh(counts, "subject")}, _SIMILAR_COMMITS)
-        scores: defaultdict[str, float] = defaultdict(float)
-        for commit, score in hits:
-            paths = commit_facts(self.index.db, commit)[1]
-            for path in paths:
-                scores[path] += (score / hits[0][1]) ** 2 / math.sqrt(len(paths))
-        return scores
 
 
 @cache

@@ -4,7 +4,8 @@ import math
 import re
 
 from outrider.find.evidence import Evidence, path_terms
-from outrider.find.part_signals import PartSignals
+from outrider.find.file_parts import FileParts
+from outrider.find.part_signals import PART_SIGNALS, named_in_title
 from outrider.find.parts import LONGEST_WHOLE, Part, main_parts, part_of, trimmed
 from outrider.find.ranking import model_name, weights_of
 from outrider.find.relevance import GENERIC_TERMS
@@ -39,7 +40,7 @@ def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: 
     parts = [each for part in chosen for each in _narrowed(evidence, path, part)]
     if evidence.query.about_logging or path in evidence.mentions.quotes:
         return parts
-    is_named_for_it = not frozenset.union(*path_terms(path)).isdisjoint(evidence.title | evidence.kin)
+    is_named_for_it = not frozenset.union(*path_terms(path)).isdisjoint(evidence.title_and_kin)
     has_definition = any(each.definition for each in parts)
     if (is_named_for_it or not parts) and not has_definition and all(_is_heading(evidence, path, e) for e in parts):
         return main_parts(evidence.index, path, most_lines) or parts
@@ -60,29 +61,31 @@ def _is_comment(evidence: Evidence, path: str, line: int) -> bool:
 
 
 def _odds(evidence: Evidence, path: str) -> dict[Part, float]:
-    signals = PartSignals(evidence, path)
-    weights = weights_of(f"{model_name(evidence)} parts")
+    parts = FileParts(evidence, path)
+    scores, named = dict.fromkeys(parts.all, 0.0), named_in_title(parts)
+    for name, weight in weights_of(f"{model_name(evidence)} parts").items():
+        for part, value in PART_SIGNALS[name](parts).items():
+            scores[part] += weight * value
     odds = {}
-    for part, own in signals.values.items():
-        score = sum(weights.get(name, 0) * value for name, value in own.items())
-        if asked := _how_asked_for(evidence, part, own):
+    for part, score in scores.items():
+        if asked := _how_asked_for(evidence, part, part in named):
             score += _ASKED_FOR * asked
             longest = _LONGEST_ASKED_FOR if asked == 1 else LONGEST_WHOLE
             part = part_of(evidence.index, path, part.definition, longest) if part.definition else part
-        elif part in signals.pointed_lines:
-            part = part._replace(line=signals.pointed_lines[part])
+        elif part in parts.pointed_lines:
+            part = part._replace(line=parts.pointed_lines[part])
         elif not part.definition:
             score += _BETWEEN_DEFINITIONS
         odds[part] = math.exp(score)
     return odds
 
 
-def _how_asked_for(evidence: Evidence, part: Part, own: dict[str, float]) -> float:
+def _how_asked_for(evidence: Evidence, part: Part, is_named: bool) -> float:
     """1 if a question names the definition or is the words of a type's name; less if that name has more words."""
     definition, query = part.definition, evidence.query
     if query.is_report or evidence.mentions.messages or not definition or not part.start <= definition.line <= part.end:
         return 0
-    if own["named_in_title"]:
+    if is_named:
         # In `Card.charge`, the type only says which method is meant.
         return not any(f"{definition.name}." in name for name in query.title_names)
     topic, name = query.title_terms.keys() - GENERIC_TERMS, set(part_terms(definition.name))

@@ -1,6 +1,6 @@
 """Finding in the repository what a query names outright: paths, modules, symbols, frames and quoted text."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from outrider.find.query import Frame, Query
 from outrider.find.quotations import Quoted, find_message, find_quoted
 from outrider.index.catalogue import module_of
 from outrider.index.facts import Definition
+from outrider.index.graph import Graph
 from outrider.index.snapshot import Snapshot
 
 _MOST_NAMESAKES = 40  # a name that more files define points at none of them
@@ -54,13 +55,20 @@ class Mentions:
         """Files that a dotted name leads to, with the certainty."""
         found: dict[str, float] = {}
         for name in self._query.names:
-            steps = name.split(".")
-            for length in range(min(len(steps), 8), 1, -1):
-                ending = "/" + "/".join(steps[:length])
-                namesakes = self._index.files.modules_named(steps[length - 1])
-                if meant := [path for path in namesakes if f"/{module_of(path)}".endswith(ending)]:
-                    found.update({path: max(found.get(path, 0), 1 / len(meant)) for path in meant})
-                    break
+            meant, _ = self._module_in(name.split("."), shortest=2)
+            found.update({path: max(found.get(path, 0), 1 / len(meant)) for path in meant})
+        return found
+
+    @cached_property
+    def imported(self) -> Counter[str]:
+        """How many of the names lead to each file, by the example's imports and the modules' re-exports."""
+        found, imports, graph = Counter[str](), self._query.imports, self._index.view(Graph)
+        for first, *others in (name.split(".") for name in dict.fromkeys([*self._query.names, *imports])):
+            steps = [*imports.get(first, first).split("."), *others]
+            meant, length = self._module_in(steps[:-1], shortest=1)
+            if len(meant := [path for path in meant if self._index.files[path].role == "source"]) == 1:
+                symbol = graph.member(meant[0], ".".join(steps[length:])) or graph.member(meant[0], steps[length])
+                found.update([symbol.path] if symbol else [])
         return found
 
     @cached_property
@@ -96,6 +104,14 @@ class Mentions:
             del texts[title]  # as people type a question, and programs never do
         found = [each for text in list(texts)[:3] for each in find_message(self._index, text).items()]
         return dict(sorted(found, key=lambda each: (each[1].share, each[0])))
+
+    def _module_in(self, steps: list[str], shortest: int) -> tuple[list[str], int]:
+        """The files of the longest module that a dotted name begins with, and how many steps that takes."""
+        for length in range(min(len(steps), 8), shortest - 1, -1):
+            namesakes, ending = self._index.files.modules_named(steps[length - 1]), "/" + "/".join(steps[:length])
+            if meant := [path for path in namesakes if f"/{module_of(path)}".endswith(ending)]:
+                return meant, length
+        return [], 0
 
     def _definitions(self, name: str, qualifier: str) -> list[tuple[str, Definition]]:
         paths = self._index.defining(name)

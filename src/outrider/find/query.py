@@ -12,6 +12,7 @@ from outrider.index.words import terms
 _LONGEST_TITLE = 300
 _LONGEST_LINE = 1000
 _EDGE = 20_000  # characters at each end of a long paste that are searched for names, frames and quotes
+_OPENING = 4000  # characters
 _MOST_MENTIONS = 80
 
 STOP_TERMS = frozenset(
@@ -77,6 +78,9 @@ class Query(Struct, frozen=True):
     title_terms: Counter[str]
     prose_terms: Counter[str]  # of the body's sentences
     code_terms: Counter[str]  # of its code and pasted output
+    backticked_terms: Counter[str]
+    opening_terms: tuple[str, ...]  # of the text's first few pages, in their order
+    imports: dict[str, str]  # what an example's imports make a name stand for: `np` for `numpy`
     title_names: tuple[str, ...]  # what looks like code, perhaps qualified: `charge`, `pay.service.charge`
     names: tuple[str, ...]  # those, and the body's
     paths: tuple[tuple[str, int], ...]  # with the line, or 0
@@ -115,15 +119,18 @@ def parse_query(text: str) -> Query:
     topic = set(topic_terms(title))
     if "test" in about and " " in title:  # every test has these words
         topic = topic - _TEST_TERMS or topic
-    subject = set(_significant(title)) - _ASKING_TERMS - _WHOLE_TERMS
+    subject = set(significant(title)) - _ASKING_TERMS - _WHOLE_TERMS
     is_whole = bool(_WHOLE.search(first)) and not (rest or subject or any("." in name for name in title_names))
     return Query(
         title=title,
         is_report=bool(rest),
         choice=choice,
         title_terms=Counter(set() if is_whole else topic),
-        prose_terms=Counter(_significant(prose)),
-        code_terms=Counter(_significant(code)),
+        prose_terms=Counter(significant(prose)),
+        code_terms=Counter(significant(code)),
+        backticked_terms=Counter(significant(" ".join(re.findall(r"`([^`\n]+)`", whole)))),
+        opening_terms=tuple(significant(whole[:_OPENING])),
+        imports=_imports(body),
         title_names=() if is_whole else title_names,
         names=tuple(dict.fromkeys([*title_names, *_names(body)]))[:_MOST_MENTIONS],
         paths=_paths(_INNERMOST_LAST.sub("", whole) if rest else whole),
@@ -140,11 +147,11 @@ def parse_query(text: str) -> Query:
 
 
 def topic_terms(line: str) -> list[str]:
-    found = _significant(re.sub(r"(?i)\bworks?(?=\W*$| (?:in|with|when|for|internally)\b)", "", line)) or terms(line)
+    found = significant(re.sub(r"(?i)\bworks?(?=\W*$| (?:in|with|when|for|internally)\b)", "", line)) or terms(line)
     return [term for term in found if term not in _ASKING_TERMS] or found
 
 
-def _significant(text: str) -> list[str]:
+def significant(text: str) -> list[str]:
     return [term for term in terms(text) if term not in STOP_TERMS]
 
 
@@ -216,6 +223,14 @@ def _names(text: str, alone: bool = False) -> tuple[str, ...]:
 def _opens_sentence(match: re.Match[str]) -> bool:
     before = match.string[max(0, match.start() - 8) : match.start()].rstrip(" *#-")
     return before[-1:] in ("\n", ".", "?", "!") if before else match.string.count(" ") > 3
+
+
+def _imports(text: str) -> dict[str, str]:
+    found = {}
+    for module, names in re.findall(r"(?:\bfrom ([\w.]{1,200}) )?\bimport \(?([\w., ]{1,300})", text):
+        for words in filter(None, map(str.split, names.split(","))):
+            found[words[2] if words[1:2] == ["as"] and words[2:] else words[0]] = f"{module}.{words[0]}".strip(".")
+    return dict(list(found.items())[:_MOST_MENTIONS])
 
 
 def _paths(text: str) -> tuple[tuple[str, int], ...]:

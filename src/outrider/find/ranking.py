@@ -38,8 +38,8 @@ def model_name(evidence: Evidence) -> str:
 
 def rank(evidence: Evidence, relevance: Relevance) -> list[Ranked]:
     contributions: dict[str, dict[str, float]] = {path: {} for path in evidence.candidates if relevance.counts(path)}
-    for name, weight in weights_of(model_name(evidence)).items():
-        for path, value in SIGNALS[name](evidence).items():
+    for name, weight in weights_of(model := model_name(evidence)).items():
+        for path, value in SIGNALS[model][name](evidence).items():
             if value and path in contributions:
                 contributions[path][name] = weight * value
     for path, own in contributions.items():

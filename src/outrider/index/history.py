@@ -2,14 +2,17 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 import msgspec
 
 from outrider.base import git
 from outrider.base.text import decode
-from outrider.index.text import TextWriter
+from outrider.index.languages import language_of
+from outrider.index.roles import Role, role_of
+from outrider.index.text import TextReader, TextWriter
 
 MOST_COMMITS = 10_000
 _MOST_PATHS = 30  # a commit that touches more says little about any one of them
@@ -52,13 +55,28 @@ class HistoryUpdate:
             text.remove_commit(commit)
         db.executemany("INSERT INTO ancestors VALUES (?)", zip(sorted(wanted - indexed)))
         for commit, subject, paths in db.execute("SELECT * FROM commits JOIN ancestors USING (hash)"):
-            if commit not in indexed and _decode_paths(paths):
-                text.add_commit(commit, subject)
+            if commit not in indexed and (touched := _decode_paths(paths)):
+                text.add_commit(commit, subject, touched)
 
 
 def commit_facts(db: sqlite3.Connection, commit: str) -> tuple[str, list[str]]:
     subject, paths = db.execute("SELECT subject, paths FROM commits WHERE hash = ?", (commit,)).fetchone()
     return subject, _decode_paths(paths)
+
+
+def commits_touching(db: sqlite3.Connection, text: TextReader, path: str) -> list[list[str]]:
+    """For each, all that it touched."""
+    return [commit_facts(db, commit)[1] for commit in text.having("touched", [path])]
+
+
+def wanted_paths(paths: list[str], roles: Collection[Role] = ()) -> list[str]:
+    """Source, and those in these roles. A path may be gone by now, so its name has to tell."""
+    return [path for path in paths if _role_by_name(path) in ("source", *roles)]
+
+
+@lru_cache(maxsize=20_000)
+def _role_by_name(path: str) -> Role:
+    return role_of(path, language_of(path))
 
 
 def change_counts(db: sqlite3.Connection) -> Counter[str]:

@@ -21,7 +21,7 @@ from outrider.index.roles import File, Role
 from outrider.index.words import terms
 
 # "words" is the body too, with no regard to how often a term occurs.
-Field = Literal["body", "words", "names", "path", "defines", "calls", "subject"]
+Field = Literal["body", "words", "names", "path", "defines", "calls", "subject", "touched"]
 
 TYPICAL_LENGTH = 2500  # terms in a source file
 _STEPS = {"body1": 0.0, "body2": 0.3, "body3": 0.55, "body4": 0.75, "body5": 0.88}  # the saturation that each is above
@@ -53,6 +53,7 @@ def file_fields(counts: Mapping[str, int], name_terms: Iterable[str], parsed: Pa
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("touched", tokenizer_name="raw", index_option="basic")
     builder.add_float_field("prior", fast=True)
     for field in (*_STEPS, "names", "path", "defines", "calls", "subject", "role"):
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="basic")
@@ -96,9 +97,9 @@ class TextWriter:
     def add_file(self, file: File, fields: dict[str, str]) -> None:
         self._add(file.path, _PRIORS[file.role], fields | {"role": file.role, "path": " ".join(terms(file.path))})
 
-    def add_commit(self, commit: str, subject: str) -> None:
+    def add_commit(self, commit: str, subject: str, touched: list[str]) -> None:
         words = terms(subject)
-        fields = {"role": _COMMIT, "subject": " ".join(words)}
+        fields = {"role": _COMMIT, "subject": " ".join(words), "touched": touched}
         self._add(f"/{commit}", max(0.25, saturation(1, len(words) / 10)), fields)
 
     def remove_file(self, path: str) -> None:
@@ -107,7 +108,7 @@ class TextWriter:
     def remove_commit(self, commit: str) -> None:
         self._writer.delete_documents_by_term("id", f"/{commit}")
 
-    def _add(self, name: str, prior: float, fields: dict[str, str]) -> None:
+    def _add(self, name: str, prior: float, fields: Mapping[str, object]) -> None:
         document = tantivy.Document(id=name, **fields)
         # The name breaks ties. Tantivy multiplies a score by log2(2 + prior).
         document.add_float("prior", 2 ** (4 * prior * (1 + zlib.crc32(name.encode()) / 2**40)) - 2)
@@ -136,6 +137,13 @@ class TextReader:
         if (field, term) not in self._counts:
             self._counts[field, term] = self._searcher.search(_term(field, term), 1).count  # type: ignore[attr-defined]
         return self._counts[field, term]
+
+    def commits_of(self, path: str, term: str = "") -> int:
+        """How many commits touched the file; with a term, those that have it in their subject."""
+        if not term:
+            return self.count("touched", path)
+        both = [(Occur.Must, _term("touched", path)), (Occur.Must, _term("subject", term))]
+        return int(self._searcher.search(Query.boolean_query(both), 1).count)  # type: ignore[attr-defined]
 
     def rarity(self, field: Field, term: str) -> float:
         """BM25's inverse document frequency; 0 for a term that occurs nowhere."""
@@ -174,9 +182,9 @@ class TextReader:
         return sorted(found, key=lambda hit: (-hit[1], hit[0]))
 
     def having(self, field: Field, wanted: Iterable[str]) -> list[str]:
-        """The paths of all files that have every one of these terms."""
+        """The paths of all files, or the commits, that have every one of these terms."""
         query = Query.boolean_query([(Occur.Must, _term(field, term)) for term in wanted])
-        hits = self._searcher.search(query, self.file_count + 1, False).hits
+        hits = self._searcher.search(query, self._searcher.num_docs + 1, False).hits
         return sorted(self._name(address) for _, address in hits)
 
     def vocabulary(self, field: Field, prefix: str) -> list[str]:
