@@ -1,6 +1,6 @@
 """Time `outrider find` beside semble and `git grep` on one checkout, as whole processes taking turns.
 
-uv run benchmarks/speed.py CHECKOUT [--semble COMMAND] [--query TEXT…]
+uv run benchmarks/speed.py CHECKOUT [--semble COMMAND] [--query TEXT…] [--edit FILE]
 """
 
 import argparse
@@ -59,7 +59,7 @@ class Tool:
             return subprocess.Popen(
                 [*self._command, *words],
                 cwd=self._checkout,
-                env=os.environ | folders | {"OUTRIDER_AGENTS": "none"},
+                env=os.environ | folders | {"OUTRIDER_AGENTS": "none", "PYTHONDONTWRITEBYTECODE": ""},
                 stdout=printed,
                 stderr=subprocess.STDOUT,
             )
@@ -78,6 +78,19 @@ def report(title: str, unit: str, samples: dict[str, list[float]]) -> None:
         print(f"  {name}: {median:.3g} {unit} ({spread}){ratio}")
 
 
+def after_edits(tool: Tool, edited: Path, queries: list[str]) -> dict[str, list[float]]:
+    samples, before = defaultdict(list), edited.read_bytes()
+    try:
+        for number, query in enumerate(queries, 1):
+            edited.write_bytes(before + b"\n" * number)
+            time.sleep(0.1)  # a file that has only just changed is looked at by the next query too
+            samples["outrider"].append(tool.seconds(query))
+            samples["with no edit"].append(tool.seconds(query))
+    finally:
+        edited.write_bytes(before)
+    return samples
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkout", type=Path)
@@ -85,6 +98,7 @@ def main() -> None:
     parser.add_argument("--semble", help="how to start semble; without this it is left out")
     parser.add_argument("--query", nargs="+", default=QUERIES, help="queries that the checkout can answer")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--edit", help="a file of the checkout to change before further queries; it is restored")
     options = parser.parse_args()
 
     indexing = [Tool("outrider", [*shlex.split(options.outrider), "find"], options.checkout)]
@@ -105,6 +119,8 @@ def main() -> None:
     report("First query", "s", first)
     report("First query's memory", "MB", memory)
     report("Later queries", "s", later)
+    if options.edit:
+        report("After an edit", "s", after_edits(indexing[0], options.checkout / options.edit, options.query * 3))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,10 @@
 
 import re
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+from outrider.base.patterns import lazy
+
+_CONTROLS = lazy(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_LONE_SURROGATE = lazy("[\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str:

@@ -9,7 +9,7 @@ from outrider.find.mentions import Mentions
 from outrider.find.query import Query
 from outrider.index.content import Posting
 from outrider.index.graph import Graph
-from outrider.index.history import commit_facts, wanted_paths
+from outrider.index.history import commit_facts
 from outrider.index.roles import Role
 from outrider.index.snapshot import Snapshot
 from outrider.index.text import TYPICAL_LENGTH, Field, saturation
@@ -43,7 +43,12 @@ class Evidence:
         self.title_chunks = cache(lambda path: self.chunk_scores(path, self.title))
         self.whole_chunks = cache(lambda path: self.chunk_scores(path, self.whole))
         self.candidates = self._gather()
-        self.wanted = [path for path in self.candidates if index.files[path].role in ("source", *query.about)]
+        self.wanted = self.wanted_among(self.candidates)
+
+    def wanted_among(self, paths: list[str]) -> list[str]:
+        """Source, and the other kinds of file that the query asks for."""
+        roles, files = ("source", *self.query.about), self.index.files
+        return [path for path in paths if (file := files.get(path)) and file.role in roles]
 
     def file_score(self, path: str, weights: Weights) -> float:
         """BM25."""
@@ -108,7 +113,7 @@ class Evidence:
         hits = self.index.text.best({"subject": weights}, _SIMILAR_COMMITS)
         scores: defaultdict[str, float] = defaultdict(float)
         for commit, score in hits:
-            for path in (paths := wanted_paths(commit_facts(self.index.db, commit)[1], self.query.about)):
+            for path in (paths := self.wanted_among(commit_facts(self.index.db, commit)[1])):
                 scores[path] += (score / hits[0][1]) ** 3 / len(paths)
         return scores
 

@@ -1,8 +1,8 @@
 """Choosing the parts of a file that bear on the query."""
 
 import math
-import re
 
+from outrider.base.patterns import lazy
 from outrider.find.evidence import Evidence, path_terms
 from outrider.find.file_parts import FileParts
 from outrider.find.part_signals import PART_SIGNALS, named_in_title
@@ -15,8 +15,8 @@ from outrider.index.words import part_terms, terms
 _MOST_PARTS = 8
 _CONTEXT = 2  # lines around a match in a file that is not parsed
 _LONGEST_STATEMENT = 30
-_STATEMENT_START = re.compile(r"[^\s)\]}]")
-_COMMENT = re.compile(r"\s*(?:#(?![a-z\[])|//|/?\*|--)")
+_STATEMENT_START = lazy(r"[^\s)\]}]")
+_COMMENT = lazy(r"\s*(?:#(?![a-z\[])|//|/?\*|--)")
 # The weights are fitted on where fixes went. Who asks for a thing by name wants its definition, so that is a rule.
 _ASKED_FOR = 6.0
 _LONGEST_ASKED_FOR = 400  # lines of a definition that is listed whole then

@@ -1,8 +1,8 @@
 """Where to start in a repository, for a question that names no topic."""
 
 import math
-import re
 
+from outrider.base.patterns import lazy
 from outrider.find.core import Match, Search
 from outrider.find.parts import main_parts
 from outrider.find.reasons import definitions_reason
@@ -16,7 +16,7 @@ _FILES: dict[Level, int] = {"quick": 5, "medium": 5, "thorough": 8, "very-thorou
 _CORE = 4
 _ENTRY_POINTS = 2
 _SHORTLIST = 300
-_ENTRY_NAME = re.compile(r"([^/]+/){0,2}(__main__|main|cli|server|app)\.\w+")
+_ENTRY_NAME = lazy(r"([^/]+/){0,2}(__main__|main|cli|server|app)\.\w+")
 
 
 def landmarks(search: Search, scope: Scope, level: Level) -> list[Match]:

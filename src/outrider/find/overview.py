@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from posixpath import commonpath, dirname
 
+from outrider.base.patterns import lazy
 from outrider.find.core import Match, Search
 from outrider.find.reasons import line_text
 from outrider.find.relevance import effective_role
@@ -21,7 +22,7 @@ _ENOUGH_WORDS = 110
 _MOST_DESCRIBED = 6
 _MOST_CONSTANTS = 6
 _NO_VALUES = ("", "None", "null", "nil", "undefined", '""', "''", "[]", "{}", "()")
-_ROUTING = re.compile(
+_ROUTING = lazy(
     r"\W*(?:\w+\.)*(?:route|get|post|put|patch|delete|command|(?:shared_)?task|receiver|\w+Mapping)\(", re.I
 )
 

@@ -5,6 +5,7 @@ from collections import Counter
 
 from msgspec import Struct
 
+from outrider.base.patterns import has_cue, lazy
 from outrider.find.levels import Choice, choose_level
 from outrider.index.roles import Role
 from outrider.index.words import terms
@@ -28,7 +29,7 @@ STOP_TERMS = frozenset(
 # These say what kind of question it is, and count only where nothing else is asked.
 _ASKING_TERMS = frozenset(terms("bug code explain implemented happens defined use show tell codebase"))
 _TEST_TERMS = frozenset(terms("test spec unit case suite file cover coverage"))
-_WHOLE = re.compile(r"\b(?:architecture|code ?base|(?:this|the) (?:repo(?:sitory)?|project)|overview)\b", re.IGNORECASE)
+_WHOLE = lazy(r"\b(?:architecture|code ?base|(?:this|the) (?:repo(?:sitory)?|project)|overview)\b", re.IGNORECASE)
 _WHOLE_TERMS = frozenset(
     terms(
         "architecture audit base comprehensive describe entire give high level map organised organized overall "
@@ -36,20 +37,20 @@ _WHOLE_TERMS = frozenset(
     )
 )
 
-_SECTION = re.compile(r"[#*_ ]{0,6}(YOUR ASSIGNED SCOPE|DO NOT EXPLORE)[*_]{0,2}(?: ?:[*_]{0,2}|$)", re.IGNORECASE)
-_BULLET = re.compile(r"\s*(?:[-*•+]|\d+[.)])\s+")
-_LABEL = re.compile(r"^(?:#+ +)?(?:(?:task|query|question|goal|title)\s*:\s*)?", re.IGNORECASE)
-_NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*+(?:(?:\.|::|#|->|\\)[A-Za-z_$][\w$]*+)*+")
-_PATH = re.compile(r"(?<![\w./\\@+-])([\w./\\@+-]+\.[A-Za-z]\w{0,6})(?![\w/])(?:(?::|#L|\", line )(\d{1,7}))?")
-_INNERMOST_LAST = re.compile(r'File "([^"\n]+)", line (\d{1,7})(?:, in ([\w<>]+))?|^(\S+\.py) in (\w+)\(', re.MULTILINE)
-_INNERMOST_FIRST = re.compile(
+_SECTION = lazy(r"[#*_ ]{0,6}(YOUR ASSIGNED SCOPE|DO NOT EXPLORE)[*_]{0,2}(?: ?:[*_]{0,2}|$)", re.IGNORECASE)
+_BULLET = lazy(r"\s*(?:[-*•+]|\d+[.)])\s+")
+_LABEL = lazy(r"^(?:#+ +)?(?:(?:task|query|question|goal|title)\s*:\s*)?", re.IGNORECASE)
+_NAME = lazy(r"(?<![\w$])[A-Za-z_$][\w$]*+(?:(?:\.|::|#|->|\\)[A-Za-z_$][\w$]*+)*+")
+_PATH = lazy(r"(?<![\w./\\@+-])([\w./\\@+-]+\.[A-Za-z]\w{0,6})(?![\w/])(?:(?::|#L|\", line )(\d{1,7}))?")
+_INNERMOST_LAST = lazy(r'File "([^"\n]+)", line (\d{1,7})(?:, in ([\w<>]+))?|^(\S+\.py) in (\w+)\(', re.MULTILINE)
+_INNERMOST_FIRST = lazy(
     r"^[ \t]*(?:at |from |#\d+ |\t)(?:(?:async |new )?([\w$.<>]+) ?\()?(?:.*\) in )?"
     r"([^\s():]+\.\w{1,6})(?::line |[:(])(\d{1,7})",
     re.MULTILINE,
 )
-_QUOTED = re.compile(r"\"([^\"\n]{4,200})\"|(?<!\w)'([^'\n]{4,200})'(?!\w)|`([^`\n]{4,200})`|“([^”\n]{4,200})”")
-_MESSAGE = re.compile(r"(?:Error|Exception|Warning|\berror|\bpanic|\bfatal|ERROR|WARNING)\b[\])]?: (.{8,200})")
-_CODE_LINE = re.compile(r"\s{4}|\t|\s*(?:>>>|\.\.\.|\$ |In \[|(?:import|from|def|class) \S|[\w.\[\]]+ ?= )")
+_QUOTED = lazy(r"\"([^\"\n]{4,200})\"|(?<!\w)'([^'\n]{4,200})'(?!\w)|`([^`\n]{4,200})`|“([^”\n]{4,200})”")
+_MESSAGE = lazy(r"(?:Error|Exception|Warning|\berror|\bpanic|\bfatal|ERROR|WARNING)\b[\])]?: (.{8,200})")
+_CODE_LINE = lazy(r"\s{4}|\t|\s*(?:>>>|\.\.\.|\$ |In \[|(?:import|from|def|class) \S|[\w.\[\]]+ ?= )")
 _ABOUT: dict[Role, str] = {
     "test": r"\b(?:tests?|specs|test (?:cases?|files?|suite|coverage)) (?:for|of|that|cover\w*)\b"
     r"|\b(?:which|what) tests?\b"
@@ -62,6 +63,12 @@ _ABOUT: dict[Role, str] = {
     "docs": r"\b(?:docs|documentation|guide|tutorial) (?:for|of|on|about)\b|\b(?:readme|changelog|documented)\b"
     r"|\b(?:docs|documentation)\W*$",
     "example": r"\b(?:examples?|benchmarks?) (?:for|of)\b|\b(?:examples?|benchmarks)\W*$",
+}
+_ABOUT_CUES: dict[Role, str] = {
+    "test": "test spec conftest",
+    "config": "config setting docker makefile pyproject tsconfig ci github",
+    "docs": "doc guide tutorial readme changelog",
+    "example": "example benchmark",
 }
 
 
@@ -115,7 +122,7 @@ def parse_query(text: str) -> Query:
     body = body if len(body) <= 2 * _EDGE else f"{body[:_EDGE]}\n{body[-_EDGE:]}"
     whole = f"{title}\n{body}"
     title_names = _names(title, alone=not rest)
-    about = frozenset(() if rest else (role for role, cue in _ABOUT.items() if re.search(cue, title, re.I)))
+    about = frozenset(() if rest else _roles_asked_for(title))
     topic = set(topic_terms(title))
     if "test" in about and " " in title:  # every test has these words
         topic = topic - _TEST_TERMS or topic
@@ -130,11 +137,11 @@ def parse_query(text: str) -> Query:
         code_terms=Counter(significant(code)),
         backticked_terms=Counter(significant(" ".join(re.findall(r"`([^`\n]+)`", whole)))),
         opening_terms=tuple(significant(whole[:_OPENING])),
-        imports=_imports(body),
+        imports=_imports(body) if "import" in body else {},
         title_names=() if is_whole else title_names,
         names=tuple(dict.fromkeys([*title_names, *_names(body)]))[:_MOST_MENTIONS],
-        paths=_paths(_INNERMOST_LAST.sub("", whole) if rest else whole),
-        frames=_frames(whole),
+        paths=_paths(_INNERMOST_LAST.sub("", whole) if rest else whole) if "." in whole else (),
+        frames=_frames(whole) if "." in whole or '"' in whole else (),
         quotes=_quotes(whole, title),
         about=about,
         is_about_everything=is_whole,
@@ -144,6 +151,10 @@ def parse_query(text: str) -> Query:
         scope=scope,
         exclusions=exclusions,
     )
+
+
+def _roles_asked_for(title: str) -> list[Role]:
+    return [role for role, cues in _ABOUT_CUES.items() if has_cue(title, cues) and re.search(_ABOUT[role], title, re.I)]
 
 
 def topic_terms(line: str) -> list[str]:
@@ -162,7 +173,9 @@ def _take_sections(lines: list[str]) -> tuple[list[str], tuple[str, ...], tuple[
     items: list[str] | None = None
     takes = ""  # what the open section still takes: "anything", a "paragraph" or "bullets"
     for line in lines:
-        before, *headed = _SECTION.split(line) if len(line) <= _LONGEST_LINE else [line]
+        before, *headed = (
+            _SECTION.split(line) if len(line) <= _LONGEST_LINE and has_cue(line, "scope explore") else [line]
+        )
         if headed:
             kept.append(before)
             for heading, inline in zip(headed[::2], headed[1::2], strict=True):
@@ -249,6 +262,7 @@ def _frames(text: str) -> tuple[Frame, ...]:
 
 def _quotes(text: str, title: str) -> tuple[str, ...]:
     """Text that may stand in the source as it is: messages, quotations of several words, and the title itself."""
-    quoted = [each for match in _QUOTED.findall(text) for each in match if " " in each.strip() or each in title]
-    found = [*_MESSAGE.findall(text), *quoted, *([title] if title.count(" ") >= 3 else [])]
+    marked = _QUOTED.findall(text) if any(mark in text for mark in "\"'`“") else []
+    quoted = [each for match in marked for each in match if " " in each.strip() or each in title]
+    found = [*(_MESSAGE.findall(text) if ": " in text else ()), *quoted, *([title] if title.count(" ") >= 3 else [])]
     return tuple(dict.fromkeys(each.strip() for each in found))[:30]

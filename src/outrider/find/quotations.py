@@ -7,6 +7,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from outrider.base.patterns import lazy
 from outrider.find.query import STOP_TERMS
 from outrider.index.snapshot import Snapshot
 from outrider.index.words import terms
@@ -18,9 +19,9 @@ _MOST_HITS = 20  # of one pair of words in one file
 _MOST_JOINED = 4  # lines on either side
 _LONGEST_LINE = 1000
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|(?<![\w&<])[a-z]?'(?:[^'\\\n]|\\.)*+'|`[^`\n]*+`)"""
-_JOINED_STRINGS = re.compile(rf"{_STRING}(?:[\s+.]*[a-z]?{_STRING})*+")
-_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[\d.+#-]*[a-zA-Z]|[$#]?\{[^{}]*\}|\\.")
-_COMMENT_LINE = re.compile(r"\s*(?:#|//|/?\*|--)")
+_JOINED_STRINGS = lazy(rf"{_STRING}(?:[\s+.]*[a-z]?{_STRING})*+")
+_PLACEHOLDER = lazy(r"%(?:\(\w+\))?[\d.+#-]*[a-zA-Z]|[$#]?\{[^{}]*\}|\\.")
+_COMMENT_LINE = lazy(r"\s*(?:#|//|/?\*|--)")
 
 
 class Quoted(Struct, frozen=True):

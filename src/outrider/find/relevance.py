@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 
+from outrider.base.patterns import lazy
 from outrider.find.evidence import Evidence, path_terms
 from outrider.find.query import STOP_TERMS
 from outrider.index.facts import VALUE_KINDS
@@ -31,10 +32,10 @@ _ROLE_TERMS = frozenset(
         "documentation documented example"
     )
 )
-_SETTINGS_PATH = re.compile(r"(^|/)(config|configuration|conf|settings)(\.\w+$|/)|[._-](config|settings)\.\w+$")
-_ASSIGNMENT = re.compile(r"^\s*(?:[\w<>\[\]]+\s+){0,4}\$?(\w+)\s*(?::[^=]{1,80})?:?=(?![=>])(?!.*,\s*$)")
-_DECLARED = re.compile(r"(?:\b(?:let(?: mut)?|var|val|const)|[{;] *(?:int|long|bool|boolean|double|String)) +(\w+)")
-_PLAIN_COMMENT = re.compile(r"\s*(#|//(?![/!]))")
+_SETTINGS_PATH = lazy(r"(^|/)(config|configuration|conf|settings)(\.\w+$|/)|[._-](config|settings)\.\w+$")
+_ASSIGNMENT = lazy(r"^\s*(?:[\w<>\[\]]+\s+){0,4}\$?(\w+)\s*(?::[^=]{1,80})?:?=(?![=>])(?!.*,\s*$)")
+_DECLARED = lazy(r"(?:\b(?:let(?: mut)?|var|val|const)|[{;] *(?:int|long|bool|boolean|double|String)) +(\w+)")
+_PLAIN_COMMENT = lazy(r"\s*(#|//(?![/!]))")
 _FEW_USES = 4
 
 

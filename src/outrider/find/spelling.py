@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from string import ascii_lowercase
 
 from outrider.find.query import STOP_TERMS, Query
 from outrider.index.graph import Graph
 from outrider.index.snapshot import Snapshot
 from outrider.index.words import parts, stem, terms
 
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _SHORTEST = 5  # a shorter word is one slip away from too many others
 _LONGEST = 30
 _SUGGESTIONS = 8
@@ -61,9 +61,9 @@ def _slips(word: str) -> Iterator[str]:
     cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
     yield from (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
     yield from (left + right[1:] for left, right in cuts if right)
-    yield from (left + letter + right for left, right in cuts for letter in ascii_lowercase)
+    yield from (left + letter + right for left, right in cuts for letter in _LETTERS)
     if len(word) > _SHORTEST:
-        yield from (left + letter + right[1:] for left, right in cuts if right for letter in ascii_lowercase)
+        yield from (left + letter + right[1:] for left, right in cuts if right for letter in _LETTERS)
 
 
 def _split(index: Snapshot, word: str) -> str:

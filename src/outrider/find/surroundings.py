@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from posixpath import dirname
 
+from outrider.base.patterns import lazy
 from outrider.find.core import Match, Search
 from outrider.find.evidence import path_terms
 from outrider.find.focus import relevant_parts
@@ -22,9 +23,9 @@ MOST_FILES = 100
 _MOST_TESTS = 10
 _MOST_CONFIG = 5
 _MOST_PARTS = 4  # of a file that is not in the core
-UTILITY = re.compile(r"(^|/|_)(utils?|utilities|helpers?|compat|types|constants)(\.\w+$|/)", re.IGNORECASE)
-_TOOLING = re.compile(r"^\.(?!env)|^examples/|(^|/)(pyproject\.toml|tox\.ini|setup\.cfg|package\.json|Makefile)$")
-_TEST_MARK = re.compile(r"(?<!conf)test|[._]spec\.|\.bats$|\[fact|^\w+ \w+ \w", re.IGNORECASE)
+UTILITY = lazy(r"(^|/|_)(utils?|utilities|helpers?|compat|types|constants)(\.\w+$|/)", re.IGNORECASE)
+_TOOLING = lazy(r"^\.(?!env)|^examples/|(^|/)(pyproject\.toml|tox\.ini|setup\.cfg|package\.json|Makefile)$")
+_TEST_MARK = lazy(r"(?<!conf)test|[._]spec\.|\.bats$|\[fact|^\w+ \w+ \w", re.IGNORECASE)
 _PASSING_METHODS = ("go", "javascript", "typescript", "tsx")
 
 

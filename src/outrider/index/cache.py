@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 import sqlite3
 import zlib
 from contextlib import closing, suppress
@@ -32,6 +31,13 @@ FORMAT = _code_checksum()
 
 def _folder_name(path: Path) -> str:
     return hashlib.sha1(os.fsencode(path), usedforsecurity=False).hexdigest()[:16]
+
+
+def remove_folder(folder: Path) -> None:
+    import shutil  # it loads three compression libraries
+
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder)
 
 
 class Place(NamedTuple):
@@ -66,7 +72,7 @@ class Place(NamedTuple):
         # The format's mark goes first, so that a half-cleared folder is never taken for an index.
         for entry in sorted(self.repository.iterdir(), key=lambda entry: not entry.name.startswith("format-")):
             if entry.is_dir():
-                shutil.rmtree(entry)
+                remove_folder(entry)
             else:
                 entry.unlink()
 
@@ -82,7 +88,7 @@ def remove_orphans(own: Place) -> None:
         with suppress(OSError), FolderLock(place.repository) as lock:
             if place.repository != own.repository:
                 lock.take(alone=True, wait=False)
-            shutil.rmtree(place.tree)
+            remove_folder(place.tree)
             if not any(place.repository.glob("*/root")):
                 place.clear()
                 place.repository.rmdir()

@@ -27,9 +27,11 @@ class Catalogue(Mapping[str, File]):
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._known: dict[str, File] = {}
+        self._asked: set[str] = set()
 
     def __getitem__(self, path: str) -> File:
-        if path not in self._known and "_paths" not in vars(self):
+        if path not in self._known and path not in self._asked and "_paths" not in vars(self):
+            self._asked.add(path)
             self._select("path = ?", path)
         return self._known[path]
 

@@ -2,16 +2,13 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 
 import msgspec
 
 from outrider.base import git
 from outrider.base.text import decode
-from outrider.index.languages import language_of
-from outrider.index.roles import Role, role_of
 from outrider.index.text import TextReader, TextWriter
 
 MOST_COMMITS = 10_000
@@ -67,16 +64,6 @@ def commit_facts(db: sqlite3.Connection, commit: str) -> tuple[str, list[str]]:
 def commits_touching(db: sqlite3.Connection, text: TextReader, path: str) -> list[list[str]]:
     """For each, all that it touched."""
     return [commit_facts(db, commit)[1] for commit in text.having("touched", [path])]
-
-
-def wanted_paths(paths: list[str], roles: Collection[Role] = ()) -> list[str]:
-    """Source, and those in these roles. A path may be gone by now, so its name has to tell."""
-    return [path for path in paths if _role_by_name(path) in ("source", *roles)]
-
-
-@lru_cache(maxsize=20_000)
-def _role_by_name(path: str) -> Role:
-    return role_of(path, language_of(path))
 
 
 def change_counts(db: sqlite3.Connection) -> Counter[str]:

@@ -3,6 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from outrider.base.patterns import lazy
+
 Role = Literal["source", "test", "example", "config", "docs", "data", "vendored"]
 
 
@@ -26,29 +28,29 @@ _CONFIG = _suffixes(
     "toml xml yaml yml zon example sample template"
 )
 _DOCS = _suffixes("adoc markdown md mdx org rdoc rst tex txt")
-_VENDORED = re.compile(
+_VENDORED = lazy(
     r"(^|/)(_?vendor(ed)?|node_modules|third[_-]?party|bower_components|site-packages|c?extern|pods)/"
     r"|[.-]lock(\.json|\.yaml)?$|(^|/)(go\.sum|npm-shrinkwrap\.json|package\.resolved)$",
     re.IGNORECASE,
 )
-_TEST = re.compile(
+_TEST = lazy(
     r"(?i:(^|/)(tests|__tests__|__mocks__|__snapshots__|test_?data|e2e|\w+[_.-]tests?)/"
     r"|(^|/)(src/test|[^/]+/[^/]+/(.+/)?test)/|^(test|testing|specs?)/"
     r"|(^|/)(test[_-][^/]*\.(py|c|cc|cpp|rb|lua)|conftest\.py|tests\.(py|rs))$"
     r"|[._-](test|spec)\.\w+$|_tests\.\w+$|\.bats$)"
     r"|[a-z0-9]Tests?\.(java|kt|scala|cs|php|swift)$"
 )
-_EXAMPLE = re.compile(
+_EXAMPLE = lazy(
     r"(^|/)(examples|samples|demos|benchmarks?|benches|tutorials|galleries|docs?_src)/"
     r"|^(example|sample|demo|bench|docs?|documentation[\w-]*|website|www)/",
     re.IGNORECASE,
 )
-_CONFIG_NAME = re.compile(
+_CONFIG_NAME = lazy(
     r"(dockerfile|makefile|gemfile|rakefile|procfile|justfile|cmakelists\.txt|requirements[\w.-]*\.txt|setup\.py"
     r"|[\w.-]+\.config\.[cm]?[jt]s|[\w.-]+\.gradle\.kts|\.[\w.-]+)",
     re.IGNORECASE,
 )
-_DOCS_NAME = re.compile(r"readme|changelog|changes|license|copying|authors|notice|contributing|news", re.IGNORECASE)
+_DOCS_NAME = lazy(r"readme|changelog|changes|license|copying|authors|notice|contributing|news", re.IGNORECASE)
 
 
 def role_of(path: str, language: str) -> Role:

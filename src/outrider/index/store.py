@@ -10,7 +10,6 @@ was killed in between or something else wrote there, the work tree's part is bui
 """
 
 import os
-import shutil
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -22,7 +21,7 @@ from outrider.base.errors import OutriderError, UsageError
 from outrider.base.git import WorkTree
 from outrider.base.locks import FolderLock
 from outrider.index import links
-from outrider.index.cache import Place, forget_unused_contents, remove_orphans
+from outrider.index.cache import Place, forget_unused_contents, remove_folder, remove_orphans
 from outrider.index.history import HistoryUpdate, history_stamp
 from outrider.index.scan import Listing, Scan, Scanning
 from outrider.index.snapshot import Snapshot
@@ -189,7 +188,7 @@ class _Store:
         is_new = not place.is_current()
         if is_new:
             place.clear()
-        shutil.rmtree(place.tree, ignore_errors=True)
+        remove_folder(place.tree)
         place.create(self._tree)
         with closing(self._connect()) as db:
             db.execute("PRAGMA shared.page_size = 16384")

@@ -1,11 +1,12 @@
 """From text to terms: identifiers are split and stemmed, in the same way for files and for queries."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
 import tantivy
+
+from outrider.base.patterns import lazy
 
 LONGEST_WORD = 80
 _MOST_KNOWN_WORDS = 300_000
@@ -13,14 +14,15 @@ _MOST_KNOWN_WORDS = 300_000
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") or byte > 127 else 32 for byte in range(256))
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"  # kana and Chinese characters, written without spaces
 _FIRST_UNSPACED = "\u3040"
-_PARTS = re.compile(rf"[A-Z]{{2,}}s(?![a-z])|[A-Z]+(?![^\WA-Z\d_{_UNSPACED}])|[A-Z]?[^\WA-Z\d_{_UNSPACED}]+|\d+")
-_UNSPACED_PAIRS = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
+_PARTS = lazy(rf"[A-Z]{{2,}}s(?![a-z])|[A-Z]+(?![^\WA-Z\d_{_UNSPACED}])|[A-Z]?[^\WA-Z\d_{_UNSPACED}]+|\d+")
+_ASCII_PARTS = lazy(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")  # the same, and far sooner compiled
+_UNSPACED_PAIRS = lazy(rf"(?=([{_UNSPACED}]{{2}}))")
 _stem = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.stemmer("english")).build()
 
 
 def parts(identifier: str) -> list[str]:
     """`parseHTTPHeader_v2` gives parse, http, header, v and 2."""
-    return [part.lower() for part in _PARTS.findall(identifier)]
+    return [part.lower() for part in (_ASCII_PARTS if identifier.isascii() else _PARTS).findall(identifier)]
 
 
 def stem(word: str) -> str:

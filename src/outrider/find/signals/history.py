@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from outrider.find.evidence import Evidence, Scores
 from outrider.find.signals.table import among_wanted, question_signal, report_signal, roots, signal
-from outrider.index.history import commits_touching, wanted_paths
+from outrider.index.history import commits_touching
 from outrider.index.text import saturation
 
 _TYPICAL_COMMITS = 60  # of a file
@@ -40,7 +40,7 @@ def changes_with_matching_tests(evidence: Evidence) -> Scores:
     index, sums = evidence.index, defaultdict[str, float](float)
     for test, share in evidence.matching_tests.items():
         partners = Counter[str]()
-        for paths in map(wanted_paths, commits_touching(index.db, index.text, test)):
+        for paths in map(evidence.wanted_among, commits_touching(index.db, index.text, test)):
             partners.update(dict.fromkeys(paths, 1 / max(1, len(paths))))
         for path in filter(partners.__contains__, evidence.wanted):
             sums[path] += (

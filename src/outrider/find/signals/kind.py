@@ -1,14 +1,14 @@
 """What kind of file it is, whatever the query's words."""
 
 import math
-import re
 
+from outrider.base.patterns import lazy
 from outrider.find.evidence import Evidence, Scores
 from outrider.find.signals.table import report_signal, signal
 from outrider.index.facts import CALLABLE_KINDS
 from outrider.index.roles import Role
 
-_PLATFORM = re.compile(
+_PLATFORM = lazy(
     r"(?<![a-z])(?:win|win32|windows|aix|os390|sunos|solaris|haiku|cygwin|darwin|(?:free|open|net)bsd)(?![a-z])"
 )
 

@@ -32,15 +32,10 @@ def called_by_matching_tests(evidence: Evidence) -> Scores:
     index, sums = evidence.index, defaultdict[str, float](float)
     found = [(s, test, n) for test in evidence.matching_tests for n, s in evidence.whole_chunks(test).items()]
     best = sorted(found, reverse=True)[:_TEST_CHUNKS]
-    defining = defaultdict(set)
-    for path in evidence.wanted:
-        for each in index.outline(path).definitions:
-            defining[each.name].add(path)
+    defined = {path: {each.name for each in index.outline(path).definitions} for path in evidence.wanted}
     for score, test, number in best:
-        chunk, shares = index.terms(test).chunks[number], defaultdict[str, float](float)
-        for name in {call.name for call in index.calls(test) if chunk.start <= call.line <= chunk.end}:
-            for path in defining[name]:
-                shares[path] = max(shares[path], 1 / index.text.count("defines", name))
-        for path, share in shares.items():
-            sums[path] += share * score**2
+        chunk = index.terms(test).chunks[number]
+        called = {call.name for call in index.calls(test) if chunk.start <= call.line <= chunk.end}
+        for path, names in defined.items():
+            sums[path] += score**2 * max((1 / index.text.count("defines", name) for name in called & names), default=0)
     return roots(evidence, sums)

@@ -8,17 +8,18 @@ from io import StringIO
 from itertools import accumulate
 from typing import NamedTuple
 
+from outrider.base.patterns import lazy
 from outrider.index.facts import Definition
 from outrider.index.graph.dialects import Dialect
 
 _REACH = 4000  # how many characters are read to find a bracket's partner
 
-_BRACKET = re.compile(r"[()\[\]{}]")
-_NAME = re.compile(r"[$@]?[^\W\d]\w*")
-_STEP = re.compile(r"([$@]?[^\W\d]\w*)(?:(?:::)?<[^()\n;=]*>(?=\(|::))?")
-_JOINT = re.compile(r"[?!]*\s*(?:&?\.|->|::|\\)(?=[^\W\d])")
-_REVERSED_STEP = re.compile(r"(?:>[^()\n;=]*?<(?:::)?)?(\w+[$@]?)")
-_REVERSED_JOINT = re.compile(r"(?:\.(?!\.)&?|>-|::|\\)\s*[?!]*")
+_BRACKET = lazy(r"[()\[\]{}]")
+_NAME = lazy(r"[$@]?[^\W\d]\w*")
+_STEP = lazy(r"([$@]?[^\W\d]\w*)(?:(?:::)?<[^()\n;=]*>(?=\(|::))?")
+_JOINT = lazy(r"[?!]*\s*(?:&?\.|->|::|\\)(?=[^\W\d])")
+_REVERSED_STEP = lazy(r"(?:>[^()\n;=]*?<(?:::)?)?(\w+[$@]?)")
+_REVERSED_JOINT = lazy(r"(?:\.(?!\.)&?|>-|::|\\)\s*[?!]*")
 
 
 class Step(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from outrider.base.patterns import lazy
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Call, Definition
 from outrider.index.graph.code import Step
 from outrider.index.graph.declarations import Declaration, declaration_at, return_type
@@ -14,8 +15,8 @@ from outrider.index.graph.records import FOREIGN, Meaning, Module, Symbol, is_ty
 from outrider.index.graph.scope import Scope, split_name
 
 _LONGEST_INFERENCE = 6  # variables whose type comes from another's
-_OWN_FIELD = re.compile(r"(?:\bself\.|\bthis\.|\$?\bthis->)$")
-_AFTER_PARAMETER = re.compile(r"\s*(?:[,)=?}]|:(?!:))")
+_OWN_FIELD = lazy(r"(?:\bself\.|\bthis\.|\$?\bthis->)$")
+_AFTER_PARAMETER = lazy(r"\s*(?:[,)=?}]|:(?!:))")
 _SAME_VALUE = frozenset({"unwrap", "expect", "await", "clone", "as_ref", "as_mut"})
 _ANY_TYPE = frozenset({"Any", "any", "dynamic", "mixed", "interface"})
 _OUTSIDE = frozenset({"typeof", "std", "console", "window", "document", "process"})

@@ -2,12 +2,13 @@
 
 import re
 
+from outrider.base.patterns import lazy
 from outrider.index.graph.names import Names
 from outrider.index.graph.records import Module, Symbol
 from outrider.index.graph.scope import split_name
 
 _ROLE_ORDER = ("source", "config", "example", "test", "vendored", "docs", "data")
-_PATH_AND_NAME = re.compile(r"(?:\./)?([^:]*[./][^:]*)::?(.+)")
+_PATH_AND_NAME = lazy(r"(?:\./)?([^:]*[./][^:]*)::?(.+)")
 _MOST_PARTS = 12
 
 

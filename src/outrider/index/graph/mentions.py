@@ -1,9 +1,9 @@
 """Uses that are not calls: types, base classes, constants, and functions passed as values."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
+from outrider.base.patterns import lazy
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
 from outrider.index.graph.dialects import SELF_WORDS
 from outrider.index.graph.expressions import Expressions
@@ -11,9 +11,9 @@ from outrider.index.graph.names import Names
 from outrider.index.graph.records import Symbol, is_type
 from outrider.index.graph.scope import Scope
 
-_KEY = re.compile(r"\??:(?!:)")
-_DECLARES = re.compile(r"\(| \w")  # follows a prototype's name, or a variable's type
-_ASSIGNMENT = re.compile(r" *=(?![=>])|[\w, ]* :=")
+_KEY = lazy(r"\??:(?!:)")
+_DECLARES = lazy(r"\(| \w")  # follows a prototype's name, or a variable's type
+_ASSIGNMENT = lazy(r" *=(?![=>])|[\w, ]* :=")
 
 
 class Mentions:

@@ -3,13 +3,14 @@
 import re
 from functools import cache, cached_property
 
+from outrider.base.patterns import lazy
 from outrider.index.facts import Import
 from outrider.index.imports.paths import child, folder_of, folders_above, join, nearest
 from outrider.index.imports.project import Project, Resolver, Target
 from outrider.index.links import unit_name
 
-_MODULE = re.compile(r'^[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)
-_REPLACEMENT = re.compile(r'^[ \t]*(?:replace[ \t]+)?"?([^\s"/][^\s"]*)"?(?: \S+)? +=> +"?(\.[^\s"]*)', re.MULTILINE)
+_MODULE = lazy(r'^[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)
+_REPLACEMENT = lazy(r'^[ \t]*(?:replace[ \t]+)?"?([^\s"/][^\s"]*)"?(?: \S+)? +=> +"?(\.[^\s"]*)', re.MULTILINE)
 
 
 class GoResolver(Resolver):

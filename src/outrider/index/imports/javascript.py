@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from outrider.base.patterns import lazy
 from outrider.index.facts import Import
 from outrider.index.imports.paths import child, folder_of, folders_above, join, nearest
 from outrider.index.imports.project import Project, Resolver, Target, as_table, as_text
 
 _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts", ".vue", ".svelte", ".json")
-_COMPILED_ENDING = re.compile(r"(\.d\.[cm]?ts|\.[cm]?jsx?)$")
-_BUILD_FOLDER = re.compile(r"^(\./)?((dist|build|lib|out|esm|cjs|es|types|typings|umd)/)+")
+_COMPILED_ENDING = lazy(r"(\.d\.[cm]?ts|\.[cm]?jsx?)$")
+_BUILD_FOLDER = lazy(r"^(\./)?((dist|build|lib|out|esm|cjs|es|types|typings|umd)/)+")
 _STRING = r'("(?:[^"\\]|\\.)*+")'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
+_COMMENT = lazy(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = lazy(rf"{_STRING}|,(?=\s*[}}\]])")
 _MOST_CONFIGS = 20  # in one chain of `extends`
 
 

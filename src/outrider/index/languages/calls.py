@@ -6,24 +6,25 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from outrider.base.patterns import lazy
 from outrider.index.facts import Call
 from outrider.index.languages.grammar import Matches
 from outrider.index.languages.preambles import Span
 from outrider.index.languages.wording import without_type_arguments
 
 _RECEIVER_BYTES = 200
-_PLAIN_RECEIVER = re.compile(r"(?:::?|\\|@@?)?(?!\d)[\w$#]+(?:(?:\.|::|->|\\)[\w$#]+)*")
-_RECEIVER_NOISE = re.compile(r"\s+(?=[.?&:-])|(?<=[.:>])\s+|[?!&]+(?=\.|->|$)|(?:::)?<[\w\s,:.&'*<>]*>(?=::|\.|$)")
-_LAST_SEPARATOR = re.compile(rb"(.*)(?:::|[.\\]) ?(?:template )?(.+)")
-_SUPER = re.compile(r"super(?:\(.*\))?", re.S)
+_PLAIN_RECEIVER = lazy(r"(?:::?|\\|@@?)?(?!\d)[\w$#]+(?:(?:\.|::|->|\\)[\w$#]+)*")
+_RECEIVER_NOISE = lazy(r"\s+(?=[.?&:-])|(?<=[.:>])\s+|[?!&]+(?=\.|->|$)|(?:::)?<[\w\s,:.&'*<>]*>(?=::|\.|$)")
+_LAST_SEPARATOR = lazy(rb"(.*)(?:::|[.\\]) ?(?:template )?(.+)")
+_SUPER = lazy(r"super(?:\(.*\))?", re.S)
 
 # Each is matched against `receiver.name`.
-_PRINTING = re.compile(
+_PRINTING = lazy(
     r"\.(?:log|debug|trace|info|warn|pprint|perror|printk|echo|dbg|NSLog|syslog|error_log)"
     r"|(?:|fmt|std|std\.debug|IO)\.(?i:[ev]?f?print(?:f|ln)?|f?puts)"
     r"|.*\b(?i:(?:std)?(?:out|err)|console(?:\.error)?|debug|trace)\.(?i:print(?:f|ln)?|puts|write(?:line)?)"
 )
-_LOGGING = re.compile(
+_LOGGING = lazy(
     r"(?:(?:.*[\W_])?(?i:[sgk]?log|logger|logging|logrus|tracing|console|timber)|.*Log(?:ger)?)\."
     r"(?i:(?:log_?)?(?:log|trace|debug|info|information|notice|warn|warning|err|error|exception|critical|fatal|severe"
     r"|fine|print|[dviwe])(?:f|ln|w|context)?)"

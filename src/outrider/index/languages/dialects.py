@@ -5,16 +5,15 @@ A rewrite keeps every byte in its place, so that names and comments are still re
 
 import re
 
+from outrider.base.patterns import lazy
 from outrider.index.languages.preprocessor import blank, without_preprocessing
 
-_CPP_ONLY = re.compile(
-    rb"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[\w :,<>]*\s*[{;]|public:|using\s+\w)", re.M
-)
-_BATS_TEST = re.compile(rb"""^([ \t]*)@test([ \t]+(?:".*"|'.*'|\w+)[ \t]+)\{""", re.M)
-_KOTLIN_KEYWORD_AS_NAME = re.compile(rb"where(?=\??\.| = )|(?<=[})] )[gs]et(?= \w)")
-_KOTLIN_STRING_PREFIX = re.compile(rb'(\$\$++)(?=")')
-_KOTLIN_ANNOTATION_ARGUMENTS = re.compile(rb"^@[\w.]++(\(.*\))(?=\r?$)", re.M)
-_KOTLIN_WHEN_GUARD = re.compile(rb"\n[ \t]*+(?:!?is|in) [\w.<>*?]++ (if (?:[^{}\n]|(?<=[(&|])\r?\n|\n(?=\s*\)))*?) ->")
+_CPP_ONLY = lazy(rb"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[\w :,<>]*\s*[{;]|public:|using\s+\w)", re.M)
+_BATS_TEST = lazy(rb"""^([ \t]*)@test([ \t]+(?:".*"|'.*'|\w+)[ \t]+)\{""", re.M)
+_KOTLIN_KEYWORD_AS_NAME = lazy(rb"where(?=\??\.| = )|(?<=[})] )[gs]et(?= \w)")
+_KOTLIN_STRING_PREFIX = lazy(rb'(\$\$++)(?=")')
+_KOTLIN_ANNOTATION_ARGUMENTS = lazy(rb"^@[\w.]++(\(.*\))(?=\r?$)", re.M)
+_KOTLIN_WHEN_GUARD = lazy(rb"\n[ \t]*+(?:!?is|in) [\w.<>*?]++ (if (?:[^{}\n]|(?<=[(&|])\r?\n|\n(?=\s*\)))*?) ->")
 
 
 def for_grammar(source: bytes, language: str) -> tuple[bytes, str]:

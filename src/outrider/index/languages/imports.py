@@ -1,9 +1,9 @@
 """Builds imports from the query's matches."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, cast
 
+from outrider.base.patterns import lazy
 from outrider.index.facts import Import
 from outrider.index.languages.grammar import Captures, Matches, Pattern, text_of
 from outrider.index.languages.wording import unquoted, without_type_arguments
@@ -11,9 +11,9 @@ from outrider.index.languages.wording import unquoted, without_type_arguments
 _ImportKind = Literal["import", "export", "submodule", "relative"]
 _Imported = tuple[str, str, str]  # module, member, alias
 
-_COMMENT_OR_KEYWORD = re.compile(r"//.*|/\*(?s:.*?)\*/|\b(?:import|static|use|function|const)\s+(?=[\w\\])(?!as\b)")
-_MEMBER = re.compile(r"(?:type\s+(?!as\b))?(?P<member>[\w$]+)(?:(?:\s+as\s+|\s*:\s*)(?P<alias>[\w$]+))?")
-_TREE_TOKEN = re.compile(r"=>|[{},*]|(?:r#)?[\w$]+")
+_COMMENT_OR_KEYWORD = lazy(r"//.*|/\*(?s:.*?)\*/|\b(?:import|static|use|function|const)\s+(?=[\w\\])(?!as\b)")
+_MEMBER = lazy(r"(?:type\s+(?!as\b))?(?P<member>[\w$]+)(?:(?:\s+as\s+|\s*:\s*)(?P<alias>[\w$]+))?")
+_TREE_TOKEN = lazy(r"=>|[{},*]|(?:r#)?[\w$]+")
 
 
 def read_imports(matches: Matches, source: bytes) -> tuple[Import, ...]:

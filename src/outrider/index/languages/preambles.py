@@ -3,12 +3,12 @@
 Grammars put these in many places (children, siblings, siblings of a wrapper), so they are matched by position.
 """
 
-import re
 from bisect import bisect_left
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from outrider.base.patterns import lazy
 from outrider.base.text import shorten
 from outrider.index.languages.grammar import Matches
 
@@ -16,9 +16,9 @@ Span = tuple[int, int]  # bytes, the end excluded
 
 _DECORATOR_WIDTH = 100
 # White space, then keywords that the definition's node leaves out, such as `export const`.
-_GAP = re.compile(rb"\s*+[\w \t]*+")
+_GAP = lazy(rb"\s*+[\w \t]*+")
 # A shebang and the documentation of a Rust module are not about the next definition.
-_UNATTACHED = re.compile(rb"#!|//!")
+_UNATTACHED = lazy(rb"#!|//!")
 
 
 class Preamble(NamedTuple):

@@ -2,12 +2,14 @@
 
 import re
 
+from outrider.base.patterns import lazy
+
 _BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 
-_DIRECTIVE = re.compile(rb"^[ \t]*+\#[ \t]*+(\w++)((?:[^\n\\]++|\\\r?\n|\\)*+)", re.M)
-_COMMENT_START = re.compile(rb"/[*/]|\Z")
-_INNER_COMMENT = re.compile(rb'"(?:[^"\\\n]|\\.)*+"|(/\*[^\n]*?\*/)')
-_NOT_CODE = re.compile(rb"""//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""", re.S)
+_DIRECTIVE = lazy(rb"^[ \t]*+\#[ \t]*+(\w++)((?:[^\n\\]++|\\\r?\n|\\)*+)", re.M)
+_COMMENT_START = lazy(rb"/[*/]|\Z")
+_INNER_COMMENT = lazy(rb'"(?:[^"\\\n]|\\.)*+"|(/\*[^\n]*?\*/)')
+_NOT_CODE = lazy(rb"""//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""", re.S)
 
 _MACRO = rb"(?:[A-Z][A-Z0-9]*+_[A-Z0-9_]++|_++[A-Z][A-Z0-9_]*+|[A-Z]{0,12}(?:API|CALL|EXPORT|DECL))\b"
 _DECLARATION = rb"""(?: (?:auto|void|char|short|int|long|unsigned|float|double|bool|const|constexpr|static|inline|extern
@@ -15,7 +17,7 @@ _DECLARATION = rb"""(?: (?:auto|void|char|short|int|long|unsigned|float|double|b
                       | [A-Za-z_][\w:]*+ (?: < | [ \t*&]++ [A-Za-z_~] ) )"""
 # The first group of each is a macro that stands for a keyword, an attribute, some fields or nothing.
 _MACRO_KEYWORDS = [
-    re.compile(pattern % {b"macro": _MACRO, b"declaration": _DECLARATION}, re.X)
+    lazy(pattern % {b"macro": _MACRO, b"declaration": _DECLARATION}, re.X)
     for pattern in (
         rb"\n (?<![,(=|]\n) [ \t]*+ (%(macro)s) (?= [ \t\r]*+ \n (?! \s*+ [,;:){=|] ) )",  # FMT_BEGIN_NAMESPACE
         rb"\n (%(macro)s \( [^()\n]*+ \)) (?= [ \t\r]*+ \n (?! \s*+ [,;:){=|] ) (?! [ \t]*+ \w++ \( ) )",  # PRAGMA(x)

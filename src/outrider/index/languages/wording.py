@@ -2,39 +2,38 @@
 
 import re
 
+from outrider.base.patterns import lazy
 from outrider.base.text import shorten
 
 _SUMMARY_WIDTH = 160
 _SUMMARY_SEARCH_BYTES = 800
 _VALUE_BYTES = 60
 
-_OPENING_QUOTES = re.compile(r"""\A(?:@\w*doc\s+)?(?:~[sS]|[rRuU])?(?:"{3}|'{3}|["'])""")
-_COMMENT_MARKERS = re.compile(
+_OPENING_QUOTES = lazy(r"""\A(?:@\w*doc\s+)?(?:~[sS]|[rRuU])?(?:"{3}|'{3}|["'])""")
+_COMMENT_MARKERS = lazy(
     r"^[ \t]*(?:/{2,}!?|/\*+!?|\*+(?!/)|#+:?|--+(?:\[=*\[| ?[|^])?|\{-+ ?\|?|=begin|=end)|(?:\*+/|-\}|\]=*\])[ \t\r]*$",
     re.M,
 )
-_XML_REFERENCE = re.compile(r"""<\w+ \w+="(?:\w:)?([^"]*)"\s*/>""")
-_MARKUP = re.compile(r"</?(?:summary|remarks|para|p|c|code|b|i|em|strong|tt|br|a|see|inheritdoc)\b[^<>]*>|[@\\]brief\b")
-_INLINE_TAG = re.compile(r"\{@\w+\s+#?([^{}]*)\}")
-_TAG_LINE = re.compile(
-    r"[@\\]\w|:\w[^:]*:(?!`)|<(?:param|typeparam|returns|exception)\b|- (?:Parameters?|Returns|Throws)\b"
-)
-_DIRECTIVE = re.compile(
+_XML_REFERENCE = lazy(r"""<\w+ \w+="(?:\w:)?([^"]*)"\s*/>""")
+_MARKUP = lazy(r"</?(?:summary|remarks|para|p|c|code|b|i|em|strong|tt|br|a|see|inheritdoc)\b[^<>]*>|[@\\]brief\b")
+_INLINE_TAG = lazy(r"\{@\w+\s+#?([^{}]*)\}")
+_TAG_LINE = lazy(r"[@\\]\w|:\w[^:]*:(?!`)|<(?:param|typeparam|returns|exception)\b|- (?:Parameters?|Returns|Throws)\b")
+_DIRECTIVE = lazy(
     r"go:\w|nolint|eslint-|prettier-|noqa|type: |pylint:|shellcheck |rubocop:|frozen_string_literal|MARK:"
 )
-_WORD = re.compile(r"[^\W_]")
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?](?= )|。")
+_WORD = lazy(r"[^\W_]")
+_SENTENCE_END = lazy(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?](?= )|。")
 
 _STRING = rb"""[a-zA-Z]?(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`$\n]*+`)"""
-_LITERAL = re.compile(_STRING + rb"|[Tt]rue|[Ff]alse|:\w+")
-_ARITHMETIC = re.compile(rb"(?=.*(?<![\w.])\.?\d)(?!.*\w \w)(?:[-+*/%|~() ]|<<|>>|(?:[\w.']|::)++(?! ?\())++")
-_DURATION = re.compile(rb"(?i)(?=.*\d)[\w.:]*(?:duration|timedelta|timespan|seconds|minutes)[\w.:]*\([\w=,.* ]+\)")
+_LITERAL = lazy(_STRING + rb"|[Tt]rue|[Ff]alse|:\w+")
+_ARITHMETIC = lazy(rb"(?=.*(?<![\w.])\.?\d)(?!.*\w \w)(?:[-+*/%|~() ]|<<|>>|(?:[\w.']|::)++(?! ?\())++")
+_DURATION = lazy(rb"(?i)(?=.*\d)[\w.:]*(?:duration|timedelta|timespan|seconds|minutes)[\w.:]*\([\w=,.* ]+\)")
 
-_TYPE_ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
-_IDENTIFIER = re.compile(r"[\w$]+")
-_OPERATOR = re.compile(r"\boperator\b")
-_PARAMETERS = re.compile(r"(?<=[\w*&>])(?<!operator)\s*\(.*", re.S)  # of `operator bool() const`
-_PATH_SEPARATOR = re.compile(r"::|[.:]")
+_TYPE_ARGUMENTS = lazy(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
+_IDENTIFIER = lazy(r"[\w$]+")
+_OPERATOR = lazy(r"\boperator\b")
+_PARAMETERS = lazy(r"(?<=[\w*&>])(?<!operator)\s*\(.*", re.S)  # of `operator bool() const`
+_PATH_SEPARATOR = lazy(r"::|[.:]")
 
 
 def summary(documentation: bytes) -> str:
