@@ -14,7 +14,7 @@ import click
 import msgspec
 
 from outrider.base.config.settings import Servers, Settings
-from outrider.cli import outrider
+from outrider.cli.group import outrider
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
 HEAD = """<!-- Written by .ci/reference.py: change the code, and run that. -->

@@ -11,7 +11,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outrider.cli import outrider
+from outrider.cli.group import outrider
 from outrider.setup.harnesses import json_text, skill_text
 
 ALL = ("--harness", "claude", "codex", "gemini", "opencode")

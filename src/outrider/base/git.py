@@ -1,9 +1,6 @@
 """The only module that runs git."""
 
 import os
-import signal
-import subprocess
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +33,9 @@ class Command:
         variables: Mapping[str, str] = {},
         shielded: bool = False,  # from Ctrl-C, so that a write ends whole; it then has no terminal to ask at
     ) -> None:
+        import subprocess  # a query leaves git to its scanner, and is spared these
+        import threading
+
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {**variables}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
         for count, (key, value) in enumerate({**_SETTINGS, **settings}.items()):
@@ -64,6 +64,8 @@ class Command:
         """Only a shielded command may have a deadline."""
         self._reader.join(seconds)
         if self._reader.is_alive():
+            import signal
+
             os.killpg(self._process.pid, signal.SIGKILL)
             raise GitError(f"git had not finished after {seconds:g} s")
         output, errors = self._printed

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from outrider.base.errors import UsageError
-from outrider.cli.options import folder_option, json_option, text_argument
+from outrider.cli.arguments import text_argument
+from outrider.cli.options import folder_option, json_option
 from outrider.cli.output import interruptible, notify, print_json, print_lines, progress_bar, status_line
 from outrider.cli.research import research_options
 from outrider.cli.specialists import confirmed

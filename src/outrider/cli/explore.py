@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from outrider.cli.options import folder_option, json_option, text_argument
+from outrider.cli.arguments import text_argument
+from outrider.cli.options import folder_option, json_option
 from outrider.cli.output import interruptible, notify, print_json, print_lines, progress_bar
 from outrider.find.request import LEVELS
 

@@ -1,18 +1,14 @@
 """`outrider find`."""
 
 import sys
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from outrider.cli.options import folder_option, json_option, text_argument
-from outrider.cli.output import notify, print_json, print_lines, progress_bar
+from outrider.cli.arguments import text_argument
+from outrider.cli.finding import find_and_print
+from outrider.cli.options import folder_option, json_option
 from outrider.find.request import LEVELS, Request
-from outrider.index.scanner import Scanner
-
-if TYPE_CHECKING:
-    from outrider.find.records import ReadingList
 
 _GLOB_OPTIONS = ("--scope", "--exclude")
 
@@ -62,32 +58,4 @@ def find(words: tuple[str, ...], **options: Any) -> None:
 
     A QUERY of - is read from standard input. The first query builds the index.
     """
-    request = Request(text_argument(words), **options)
-    request.check()
-    scan = Scanner(request.folder).scan()
-    from outrider.find.answer import answer  # while the files are listed
-
-    with progress_bar() as progress:
-        found = answer(request, scan, progress)
-    _present(found, request, scan.tree.root)
-    if found.research_file:
-        notify(f"Research log: {found.research_file}")
-    if not found.files:
-        sys.exit(1)
-
-
-def _present(found: "ReadingList", request: Request, root: Path) -> None:
-    from outrider.find.render import flat_lines, json_object, text_lines
-
-    if request.as_json:
-        print_json(json_object(found))
-        return
-    lines = flat_lines(found) if request.flat else text_lines(found)
-    if sys.stdout.isatty():
-        from outrider.cli.terminal import print_styled
-
-        print_styled(lines, [entry.path for entry in found.files], root)
-    else:
-        print_lines(lines)
-    for note in found.notes if request.flat else ():
-        notify(note)
+    sys.exit(find_and_print(Request(text_argument(words), **options)))

@@ -13,7 +13,8 @@ import click
 
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.text import printable, shorten, well_formed
-from outrider.cli.options import HOURS, SECONDS, folder_option, json_option, stacked, text_argument, unconfined_option
+from outrider.cli.arguments import text_argument
+from outrider.cli.options import HOURS, SECONDS, folder_option, json_option, stacked, unconfined_option
 from outrider.cli.output import interruptible, notify, print_json, print_lines
 from outrider.cli.research import research_options
 from outrider.cli.specialists import confirmed

@@ -2,7 +2,6 @@
 
 import math
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from outrider.base.errors import UsageError
-from outrider.base.text import decode, shorten
-from outrider.find.request import LARGEST_QUERY
+from outrider.base.text import shorten
 
 if TYPE_CHECKING:
     from outrider.tracker.base import Tracker
@@ -73,13 +71,3 @@ def open_tracker(folder: Path, refresh: bool = True, on_github: str = "") -> "Tr
     if refresh:
         tracker.refresh()
     return tracker
-
-
-def text_argument(words: tuple[str, ...]) -> str:
-    """The words as one text; for `-`, standard input."""
-    if words != ("-",):
-        return " ".join(words)
-    if sys.stdin is None:
-        raise UsageError("Standard input is closed: pipe the text in, or give it as an argument.")
-    # Enough to tell that it is past the limit, also after a byte order mark.
-    return decode(sys.stdin.buffer.read(LARGEST_QUERY + 4))

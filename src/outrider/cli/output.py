@@ -1,9 +1,11 @@
 """Results on standard output; progress and notices on standard error."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from outrider.base.errors import OutriderError
 from outrider.base.text import printable
 
 _FEW_FILES = 50  # parsed before a progress bar could be seen
@@ -21,6 +23,23 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def notify(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def exit_on_failure() -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except OutriderError as error:
+        notify(f"outrider: {error}")
+        sys.exit(error.exit_status)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader has all that it wants. Python flushes once more at exit, so that must go somewhere.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def interruptible() -> None:

@@ -1,0 +1,69 @@
+"""Running `find` and printing its list. Loading is half of a query's time, so this does without click."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from outrider.cli.arguments import text_argument
+from outrider.cli.output import exit_on_failure, notify, print_json, print_lines, progress_bar
+from outrider.find.request import Request
+from outrider.index.scanner import Scanner
+
+if TYPE_CHECKING:
+    from outrider.find.records import ReadingList
+
+_SWITCHES = ("--json", "--flat", "--code")
+
+
+def find_if_plain(arguments: list[str]) -> None:
+    """Words and switches need no parser. With anything else this returns, having done nothing."""
+    words = tuple(each for each in arguments if each not in _SWITCHES)
+    if not words or any(each.startswith("-") and each != "-" for each in words):
+        return
+    as_json, flat, code = (each in arguments for each in _SWITCHES)
+    status = 0
+    with exit_on_failure():
+        status = find_and_print(Request(text_argument(words), Path(), as_json=as_json, flat=flat, code=code))
+    os._exit(status)  # nothing is left to write, and freeing all objects takes a while
+
+
+def find_and_print(request: Request) -> int:
+    """Gives the exit status."""
+    request.check()
+    scan = Scanner(request.folder).scan()
+    _load_msgspec()  # while the files are listed
+    from outrider.find.answer import answer
+
+    with progress_bar() as progress:
+        found = answer(request, scan, progress)
+    _present(found, request, scan.tree.root)
+    if found.research_file:
+        notify(f"Research log: {found.research_file}")
+    return 0 if found.files else 1
+
+
+def _load_msgspec() -> None:
+    """It needs no `typing_extensions`, but would load that and `inspect`, at a tenth of a query's time."""
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        import msgspec  # noqa: F401
+
+        del sys.modules["typing_extensions"]
+
+
+def _present(found: "ReadingList", request: Request, root: Path) -> None:
+    from outrider.find.render import flat_lines, json_object, text_lines
+
+    if request.as_json:
+        print_json(json_object(found))
+        return
+    lines = flat_lines(found) if request.flat else text_lines(found)
+    if sys.stdout.isatty():
+        from outrider.cli.terminal import print_styled
+
+        print_styled(lines, [entry.path for entry in found.files], root)
+    else:
+        print_lines(lines)
+    for note in found.notes if request.flat else ():
+        notify(note)
