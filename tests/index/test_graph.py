@@ -626,3 +626,12 @@ def test_broken_source_gives_edges_to_real_definitions_only(repo):
         read_index(repo.root, work)
 
     check()
+
+
+def test_an_import_within_a_function_hides_the_files_own_name(check):
+    own = "def parse():\n    from real import parse\n    return parse()  # -> parse@real.py\n"
+    check({"real.py": "def parse(): ...\n", "old.py": own})
+
+
+def test_a_bare_name_is_never_an_objects_method(check):
+    check({"a.ts": "function make({ m: move }) {\n  return {\n    move() {\n      move()\n    },\n  }\n}\n"})

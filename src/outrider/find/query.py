@@ -107,7 +107,11 @@ class Query(Struct, frozen=True):
 def parse_query(text: str) -> Query:
     text = text.lstrip("\ufeff").replace("\xa0", " ").replace("\u202f", " ")  # web pages have no-break spaces
     lines, scope, exclusions = _take_sections(text.splitlines())
-    lines = re.sub(r"(?s)<!--.{0,3000}?-->", "", "\n".join(lines)).strip().split("\n") if len(lines) > 1 else lines
+    lines = (
+        re.sub(r"(?s)<!--(?:(?!<!--).){0,3000}?-->", "", "\n".join(lines)).strip().split("\n")
+        if len(lines) > 1
+        else lines
+    )
     first, *rest = [line.rstrip() for line in lines if line.strip()] or [", ".join(scope)]
     first = _LABEL.sub("", " ".join(first.split()), count=1) or first
     if len(first) > _LONGEST_TITLE:

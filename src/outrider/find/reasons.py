@@ -108,8 +108,7 @@ def _uses_of_topic(evidence: Evidence, path: str, part: Part, definition: Defini
 
 def _own_calls(evidence: Evidence, path: str, part: Part) -> list[str]:
     """The repository's functions that the part calls, those with the title's terms first."""
-    edges = evidence.graph.uses(path, part.start, part.end)
-    targets = [edge.target for edge in edges if edge.arguments is not None]
+    targets = [edge.target for edge in evidence.graph.callees(path, part.start, part.end)]
     is_common = evidence.graph.is_widely_imported  # everything calls those
     called = [each.definition for each in targets if each.path == path or not is_common(each.path)]
     called = [

@@ -13,6 +13,9 @@ Kind = Literal[
 ]  # fmt: skip
 CALLABLE_KINDS = frozenset({"function", "method", "macro"})
 VALUE_KINDS = frozenset({"constant", "variable"})
+# Resolving tries every prefix of a name, so its time grows with the cube of these.
+LONGEST_MODULE = 300  # characters of an import or a package
+LONGEST_CHAIN = 24  # names in `a.b.c`
 
 
 class Definition(Struct, frozen=True, array_like=True, gc=False):

@@ -63,3 +63,7 @@ def test_workspace_crates(resolved):
         "odd/lib.rs run",
         None,
     ]
+
+
+def test_a_file_with_no_name_is_nobodys_parent(resolved):
+    assert resolved({".rs": "", "mod.rs": "use crate::A;\n"}, "mod.rs") == ["mod.rs A"]

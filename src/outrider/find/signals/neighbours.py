@@ -4,9 +4,7 @@ from collections import defaultdict
 from posixpath import dirname
 
 from outrider.find.evidence import Evidence, Scores
-from outrider.find.signals.table import against_best, question_signal, report_signal, roots, signal
-
-_TEST_CHUNKS = 6
+from outrider.find.signals.table import against_best, report_signal, signal
 
 
 @report_signal
@@ -25,17 +23,3 @@ def folder_matches(evidence: Evidence) -> Scores:
     for path, score in evidence.rough_scores.items():
         by_folder[dirname(path)].append(score)
     return against_best(evidence, lambda path: sum(sorted(by_folder[dirname(path)])[-3:]))
-
-
-@question_signal
-def called_by_matching_tests(evidence: Evidence) -> Scores:
-    index, sums = evidence.index, defaultdict[str, float](float)
-    found = [(s, test, n) for test in evidence.matching_tests for n, s in evidence.whole_chunks(test).items()]
-    best = sorted(found, reverse=True)[:_TEST_CHUNKS]
-    defined = {path: {each.name for each in index.outline(path).definitions} for path in evidence.wanted}
-    for score, test, number in best:
-        chunk = index.terms(test).chunks[number]
-        called = {call.name for call in index.calls(test) if chunk.start <= call.line <= chunk.end}
-        for path, names in defined.items():
-            sums[path] += score**2 * max((1 / index.text.count("defines", name) for name in called & names), default=0)
-    return roots(evidence, sums)

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from outrider.base.patterns import lazy
-from outrider.index.facts import Definition
+from outrider.index.facts import LONGEST_CHAIN, Definition
 from outrider.index.graph.dialects import Dialect
 
 _REACH = 4000  # how many characters are read to find a bracket's partner
@@ -132,6 +132,8 @@ class Code:
         steps: list[Step] = []
         position = 0
         while joint := _REVERSED_JOINT.match(text, position):
+            if len(steps) == LONGEST_CHAIN:
+                return None
             position = joint.end()
             called = text.startswith(")", position)
             if called and not (position := _past_brackets(text, position, ")]}")):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import TypeVar, TypeVarTuple
 
-from outrider.index.facts import CALLABLE_KINDS, Definition
+from outrider.index.facts import CALLABLE_KINDS, LONGEST_CHAIN, Definition
 from outrider.index.graph.records import FOREIGN, Meaning, Module, Symbol, is_type
 from outrider.index.graph.scope import Binding, Scope, split_name
 from outrider.index.graph.shared_names import SharedNames
@@ -47,6 +47,8 @@ class Names:
             in_class_body = scope.family == "python" and all(each.line == line for each in around[:depth])
             if is_open or in_class_body:
                 found = [each for each in scope.inside(holder, name) if is_open or each.line < line]
+                if scope.family == "javascript":  # an object's method is no variable
+                    found = [each for each in found if each.kind != "method"]
                 if found and not (name == holder.name and is_type(holder)):
                     return self.chosen(scope, found)
                 if scope.dialect.implicit_self and (
@@ -54,7 +56,8 @@ class Names:
                 ):
                     return meaning
         if found := [each for each in scope.inside(None, name) if each != skip]:
-            return self.chosen(scope, found)
+            local = [each for each in scope.bindings.get(name, ()) if around and around[0].line < each.line <= line]
+            return self._follow(local[-1]) if local else self.chosen(scope, found)
         if bindings := scope.bindings.get(name):
             above = [each for each in bindings if each.line <= line]
             return self._follow((above or bindings)[-1])
@@ -69,7 +72,7 @@ class Names:
         self, scope: Scope, parts: Sequence[str], line: int, skip: Definition | None = None
     ) -> tuple[Meaning, Sequence[str]]:
         """What the first parts of a dotted name mean, and the parts that are left."""
-        if not parts:
+        if not 0 < len(parts) <= LONGEST_CHAIN:
             return None, ()
         if scope.family == "python":  # `import a.b` binds the two parts together
             for length in range(len(parts), 1, -1):

@@ -23,7 +23,7 @@ def parent_module(path: str, files: Container[str]) -> str | None:
     if name_of(path) in ("lib.rs", "main.rs"):
         return None
     folder = folder_of(folder_of(path) if name_of(path) == "mod.rs" else path)
-    candidates = (*(child(folder, name) for name in _FOLDER_OWNERS), f"{folder}.rs")
+    candidates = (*(child(folder, name) for name in _FOLDER_OWNERS), *([f"{folder}.rs"] if folder else []))
     return next((each for each in candidates if each in files and each != path), None)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, cast
 
 from outrider.base.patterns import lazy
-from outrider.index.facts import Import
+from outrider.index.facts import LONGEST_MODULE, Import
 from outrider.index.languages.grammar import Captures, Matches, Pattern, text_of
 from outrider.index.languages.wording import unquoted, without_type_arguments
 
@@ -31,7 +31,7 @@ def read_imports(matches: Matches, source: bytes) -> tuple[Import, ...]:
             found += [
                 (position, within, Import(module, member, alias, line, kind))
                 for module, member, alias in _imported(pattern, captures, source)
-                if module
+                if 0 < len(module) <= LONGEST_MODULE
             ]
     found.sort(key=lambda entry: entry[:2])
     return tuple(entry[2] for entry in found)

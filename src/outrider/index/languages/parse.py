@@ -1,6 +1,6 @@
 """From a source to its facts, in any language of the table."""
 
-from outrider.index.facts import Outline, Parsed
+from outrider.index.facts import LONGEST_MODULE, Outline, Parsed
 from outrider.index.languages.calls import read_calls
 from outrider.index.languages.definitions import read_definitions
 from outrider.index.languages.dialects import for_grammar
@@ -21,7 +21,7 @@ def parse(source: bytes, language: str) -> Parsed:
     outline = Outline(
         definitions=definitions,
         imports=read_imports(matches, source),
-        package=_first_text(matches, "package", source),
+        package=_first_text(matches, "package", source)[:LONGEST_MODULE],
         default_export=_first_text(matches, "default_export", source),
     )
     return Parsed(
