@@ -4,7 +4,7 @@ import math
 
 from outrider.base.patterns import lazy
 from outrider.find.evidence import Evidence, Scores
-from outrider.find.signals.table import report_signal, signal
+from outrider.find.signals.table import question_signal, report_signal, signal
 from outrider.index.facts import CALLABLE_KINDS
 from outrider.index.roles import Role
 
@@ -25,7 +25,7 @@ def is_without_functions(evidence: Evidence) -> Scores:
     return {path: 1.0 for path, own in kinds.items() if CALLABLE_KINDS.isdisjoint(own)}
 
 
-@signal
+@question_signal
 def is_for_another_platform(evidence: Evidence) -> Scores:
     """A port to a system that the query does not name."""
     words = {term[:3] for term in evidence.whole}
