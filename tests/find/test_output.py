@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import shlex
 import subprocess
 import sys
 from contextlib import suppress
@@ -230,3 +231,20 @@ def test_shell_completion(shop, monkeypatch):
     }.items():
         monkeypatch.setenv(name, value)
     assert shop.run().stdout == "plain,thorough\n"
+
+
+@pytest.mark.parametrize("words", ["charge", "charge --flat --code", "--json charge", "kubernetes", "' '"])
+def test_a_plain_query_is_answered_as_the_parser_would_and_needs_no_open_input(shop, words):
+    def run(ending):
+        command = f"{shlex.join(OUTRIDER)} find {words} {ending}"
+        done = subprocess.run(command, shell=True, cwd=shop.root, stdout=subprocess.PIPE, text=True)
+        return done.returncode, re.sub(r'"research_file":"[^"]*"', "", done.stdout)
+
+    assert run("") == run("-C .") == run("<&- 2>&-")
+
+
+def test_a_query_leaves_no_process_behind(shop):
+    done = subprocess.Popen([*OUTRIDER, "find", "charge"], cwd=shop.root, start_new_session=True)
+    assert done.wait() == 0
+    with pytest.raises(ProcessLookupError):
+        os.killpg(done.pid, 0)

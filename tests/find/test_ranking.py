@@ -130,6 +130,7 @@ RIVAL = 'class Operation:\n    """An operation in a plan; is it reversible or no
     [
         ("Operation Drop in shop is not reversible", "a.py", 'fail("Operation %s in %s is not reversible" % x)'),
         ("KeyError: Operation 7 is not reversible", "a.py", 'fail(f"Operation {x} is "\n     "not reversible")'),
+        ("where operation is not reversible", "a.py", 'fail("where operation is not reversible")'),
         ("reversible Operation: 7", "a.js", "fail(`reversible Operation: ${x}`)"),
         ("`Operation` is not reversible", "a.py", 'fail("`Operation` is not reversible")'),
     ],
@@ -169,3 +170,25 @@ def test_a_type_comes_before_an_accessor_of_its_name(repo):
         "pub struct Semaphore {\n    n: u8,\n}\n\nimpl Permit {\n    /// The semaphore.\n    fn semaphore() {}\n}\n"
     )
     assert find("where is the semaphore", repo.write({"lib.rs": source}).root).files[0].ranges == ((1, 3),)
+
+
+@pytest.mark.parametrize(("system", "first"), [("", "unix"), (" on macOS", "darwin"), (" for Windows", "win")])
+def test_the_usual_port_comes_first_unless_another_is_named(repo, system, first):
+    ports = {"darwin": "macOS", "unix": "POSIX", "win": "Windows"}
+    repo.write({f"{port}/cpu.c": f"int cpu_info() {{\n  return {name}();\n}}\n" for port, name in ports.items()})
+    assert paths(find(f"cpu info{system}", repo.root))[0] == f"{first}/cpu.c"
+
+
+TWINS = {f"shop/{name}.py": "def total(order):\n    return order.rounded\n" for name in ("a", "b")}
+
+
+def test_a_matching_test_points_to_the_source_that_changed_with_it(repo):
+    repo.write(TWINS).commit("Start")
+    test = "def test_total_of_coupon():\n    assert total(coupon).rounded\n"
+    repo.write({"tests/test_it.py": test, "shop/b.py": TWINS["shop/b.py"] + "\n"}).commit("More")
+    assert paths(find("The total is rounded\nIt is wrong with a coupon.", repo.root))[0] == "shop/b.py"
+
+
+def test_an_examples_import_is_followed_through_a_re_export(repo):
+    repo.write(TWINS | {"shop/__init__.py": "from .b import total\n"})
+    assert paths(find("It is rounded\n```\nimport shop as s\ns.total(order)\n```", repo.root))[0] == "shop/b.py"

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,11 +32,10 @@ def find_if_plain(arguments: list[str]) -> None:
 def find_and_print(request: Request) -> int:
     """Gives the exit status."""
     request.check()
-    scan = Scanner(request.folder).scan()
-    _load_msgspec()  # while the files are listed
-    from outrider.find.answer import answer
+    with closing(Scanner(request.folder).scan(is_last=True)) as scan, progress_bar() as progress:
+        _load_msgspec()  # while the files are listed
+        from outrider.find.answer import answer
 
-    with progress_bar() as progress:
         found = answer(request, scan, progress)
     _present(found, request, scan.tree.root)
     if found.research_file:

@@ -22,7 +22,8 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def notify(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    if sys.stderr:  # else print would take standard output
+        print(printable(message), file=sys.stderr)
 
 
 @contextmanager

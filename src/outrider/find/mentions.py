@@ -1,5 +1,6 @@
 """Finding in the repository what a query names outright: paths, modules, symbols, frames and quoted text."""
 
+import re
 from collections import Counter, defaultdict
 from functools import cached_property
 
@@ -100,8 +101,8 @@ class Mentions:
         """Where the title, or what it quotes, is a string of the code."""
         title = self._query.title
         texts = dict.fromkeys([title, *(quote for quote in self._query.quotes if quote in title)])
-        if title.partition(" ")[0] in ("how", "where", "which", "what", "why") and not title.endswith("."):
-            del texts[title]  # as people type a question, and programs never do
+        if re.match(r"(?:how|where|what|why) (?:is|are|do|does|can) ", title):
+            del texts[title]  # it is a question, and looking would be a tenth of its time
         found = [each for text in list(texts)[:3] for each in find_message(self._index, text).items()]
         return dict(sorted(found, key=lambda each: (each[1].share, each[0])))
 

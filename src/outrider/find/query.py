@@ -56,12 +56,12 @@ _ABOUT: dict[Role, str] = {
     r"|\b(?:which|what) tests?\b"
     r"|\b(?:unit|integration|e2e|regression|flaky|failing) tests?\b|\btested\b|^tests?\b(?! client| runner)"
     r"|^(?!how\b).*\b(?:tests?|test (?:cases?|files?|suite|fixtures?))\W*$"
-    r"|(?<!\w)(?:test_\w+|(?-i:Test[A-Z]\w+))|conftest",
+    r"|(?<!\w)(?:test_\w+|(?-i:Test[A-Z]\w+))|\bconftest",
     "config": r"\b(?:config(?:uration)?|settings?) (?:files?|for|of|values?)\b"
     r"|\b(?:config(?:uration|ured)?|settings?)\W*$"
     r"|\b(?:dockerfile|docker[ -]compose|makefile|pyproject|tsconfig|ci (?:workflow|pipeline|job)|github actions)\b",
     "docs": r"\b(?:docs|documentation|guide|tutorial) (?:for|of|on|about)\b|\b(?:readme|changelog|documented)\b"
-    r"|\b(?:docs|documentation)\W*$",
+    r"|\b(?:docs|documentation|guide|tutorial)\W*$",
     "example": r"\b(?:examples?|benchmarks?) (?:for|of)\b|\b(?:examples?|benchmarks)\W*$",
 }
 _ABOUT_CUES: dict[Role, str] = {

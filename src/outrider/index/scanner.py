@@ -16,9 +16,10 @@ class Scanner:
 
     def __init__(self, folder: Path) -> None:
         (asked, self._ask), (answers, answer) = os.pipe(), os.pipe()
-        if not os.fork():
+        self._process = os.fork()
+        if not self._process:
             try:
-                for each in (0, 1, self._ask, answers):
+                for each in {0, 1, self._ask, answers} - {asked, answer}:  # with no standard input, a pipe is 0
                     os.dup2(os.open(os.devnull, os.O_RDWR), each)
                 _serve(folder, asked, answer)
             finally:
@@ -27,11 +28,19 @@ class Scanner:
         os.close(answer)
         self._answers, self._owed, self._taken = open(answers, "rb"), 0, list[Any]()  # noqa: SIM115
 
-    def scan(self) -> "Scanner":
+    def close(self) -> None:
+        """After a last scan. Where nothing reaps orphans, as in many containers, each query would leave one."""
+        self._answers.close()
+        with suppress(ChildProcessError):  # the caller's parent may have set SIGCHLD to be ignored
+            os.waitpid(self._process, 0)
+
+    def scan(self, is_last: bool = False) -> "Scanner":
         """Starts one."""
         self._take(0)
         with suppress(BrokenPipeError):  # it shows when the answer is read
             os.write(self._ask, b"?")
+        if is_last:
+            os.close(self._ask)
         self._owed, self._taken = 2, []
         return self
 

@@ -1,16 +1,18 @@
 """What kind of file it is, whatever the query's words."""
 
 import math
+import re
 
-from outrider.base.patterns import lazy
 from outrider.find.evidence import Evidence, Scores
 from outrider.find.signals.table import question_signal, report_signal, signal
 from outrider.index.facts import CALLABLE_KINDS
 from outrider.index.roles import Role
 
-_PLATFORM = lazy(
-    r"(?<![a-z])(?:win|win32|windows|aix|os390|sunos|solaris|haiku|cygwin|darwin|(?:free|open|net)bsd)(?![a-z])"
-)
+_USUAL_SYSTEMS = frozenset({"unix", "posix", "linux"})
+_OTHER_SYSTEMS = (
+    "win win32 win64 windows", "darwin mac macos osx apple", "bsd freebsd openbsd netbsd dragonfly",
+    "sunos solaris illumos", "os390 zos", "aix ibmi", "cygwin", "haiku", "qnx",
+)  # fmt: skip
 
 
 @report_signal
@@ -27,10 +29,13 @@ def is_without_functions(evidence: Evidence) -> Scores:
 
 @question_signal
 def is_for_another_platform(evidence: Evidence) -> Scores:
-    """A port to a system that the query does not name."""
-    words = {term[:3] for term in evidence.whole}
-    ports = {path: _PLATFORM.findall(path.lower()) for path in evidence.candidates}
-    return {path: 1.0 for path, names in ports.items() if names and words.isdisjoint(name[:3] for name in names)}
+    """In a project with ports, one to a system that the query does not name."""
+    words = {path: set(re.findall(r"[a-z0-9]+", path.lower())) for path in evidence.candidates}
+    if _USUAL_SYSTEMS.isdisjoint(set().union(*words.values())):
+        return {}
+    said = set(re.findall(r"[a-z0-9]+", evidence.query.title.lower().replace("z/os", "zos")))
+    unnamed = {name for names in map(str.split, _OTHER_SYSTEMS) if said.isdisjoint(names) for name in names}
+    return {path: 1.0 for path, own in words.items() if own & unnamed}
 
 
 def _unasked(evidence: Evidence, *roles: Role) -> Scores:
