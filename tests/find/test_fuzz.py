@@ -1,4 +1,4 @@
-"""Random queries, made of all that the parser looks for. OUTRIDER_FUZZ_ROUNDS=2000 searches further."""
+"""Random queries, made of all that the parser looks for. OUTRIDER_FUZZ_ROUNDS=100 searches further."""
 
 import os
 import random

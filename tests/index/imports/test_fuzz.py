@@ -1,4 +1,4 @@
-"""Random projects whose few names collide in every way. OUTRIDER_FUZZ_ROUNDS=2000 searches further."""
+"""Random projects whose few names collide in every way. OUTRIDER_FUZZ_ROUNDS=100 searches further."""
 
 import json
 import os
