@@ -12,12 +12,12 @@ from outrider.index.catalogue import names_of
 from outrider.index.content import Content, content_key
 from outrider.index.files import LeftOut, read_source
 from outrider.index.history import HistoryUpdate
+from outrider.index.jobs import Job, analysing
 from outrider.index.languages import language_of
 from outrider.index.links import update_links
 from outrider.index.roles import File, role_of
 from outrider.index.scan import UNSETTLED
 from outrider.index.text import TextWriter
-from outrider.index.workers import Job, analysing
 
 _decode_fields = msgspec.msgpack.Decoder(dict[str, str]).decode
 
@@ -80,15 +80,18 @@ class Update:
         return Job(path, language, len(source))
 
     def _add(self, path: str, language: str, key: bytes, package: str, imports: bytes, fields: bytes) -> None:
-        before = self._db.execute("SELECT package FROM files WHERE path = ?", (path,)).fetchone()
+        before = self._db.execute("SELECT package, imports, language FROM files WHERE path = ?", (path,)).fetchone()
         if before:
             self._text.remove_file(path)
         file = File(path, language, role_of(path, language))
         row = (path, key, language, file.role, *names_of(file), package, imports)
         self._db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._text.add_file(file, _decode_fields(fields))
-        self._changed.add(path)
-        self._reshaped |= before != (package,)
+        self._reshaped |= not before or before[0] != package
+        # Most edits leave the links as they are. Rust's also depend on the file's inline modules.
+        is_manifest = self._db.execute("SELECT 1 FROM manifests WHERE path = ?", (path,)).fetchone()
+        if before != (package, imports, language) or language == "rust" or is_manifest:
+            self._changed.add(path)
 
     def _leave_out(self, path: str, reason: str) -> None:
         self._db.execute("UPDATE stamps SET left_out = ? WHERE path = ?", (reason, path))

@@ -22,43 +22,24 @@ from contextlib import ExitStack, contextmanager
 from itertools import accumulate, chain
 from pathlib import Path
 from queue import Empty, Queue
-from typing import IO, NamedTuple
+from typing import IO
 
 import msgspec
 
 from outrider.base.errors import OutriderError
 from outrider.base.folders import cache_folder
-from outrider.index.content import Content, analyse
-from outrider.index.files import LeftOut, read_source
+from outrider.index.jobs import Job, Result, Results, run_job
 
-_BYTES_FOR_A_WORKER = 300_000  # less than this is analysed sooner than a worker starts
-_MOST_WORKERS = 8
 _MOST_ROUNDS = 5
 _MOST_WAITING = 2000  # results that the parent has yet to store
 _HEADER = 4  # bytes that give a result's length
 
 
-class Job(NamedTuple):
-    path: str
-    language: str
-    size: int
-    parse_it: bool = True
-
-
-Result = Content | str  # or the reason why the file is left out after all
-Results = Iterator[tuple[Job, Result]]
-
 _decode_result = msgspec.msgpack.Decoder(tuple[int, Result]).decode
 
 
 @contextmanager
-def analysing(root: Path, jobs: list[Job]) -> Iterator[Results]:
-    """The work starts at once, so the caller may do something else before it takes the results."""
-    count = min(os.cpu_count() or 1, _MOST_WORKERS, len(jobs), sum(job.size for job in jobs) // _BYTES_FOR_A_WORKER)
-    if not count:
-        yield ((job, _run(root, job)) for job in jobs)
-        return
-
+def working(root: Path, jobs: list[Job], count: int) -> Iterator[Results]:
     def results(crew: _Crew) -> Results:
         for _ in range(_MOST_ROUNDS):
             yield from crew.results()
@@ -72,13 +53,6 @@ def analysing(root: Path, jobs: list[Job]) -> Iterator[Results]:
 
     with ExitStack() as stack:
         yield results(_Crew(root, sorted(jobs, key=lambda job: (job.language, -job.size)), count, stack))
-
-
-def _run(root: Path, job: Job) -> Result:
-    try:
-        return analyse(read_source(root, job.path), job.language, job.parse_it)
-    except LeftOut as reason:
-        return str(reason)
 
 
 class _Crew:
@@ -139,7 +113,7 @@ def _serve(root: Path, count: int, first: int) -> None:
     for number in chain(range(first, count), range(first)):
         if not board[number]:
             board[number] = 1
-            result = msgspec.msgpack.encode((number, _run(root, jobs[number])))
+            result = msgspec.msgpack.encode((number, run_job(root, jobs[number])))
             sys.stdout.buffer.write(len(result).to_bytes(_HEADER) + result)
             sys.stdout.buffer.flush()
     os._exit(0)  # freeing the known words one by one would keep the parent waiting
