@@ -19,4 +19,5 @@ def lazy(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
 
 def has_cue(line: str, cues: str) -> bool:
     """Whether a word begins with one of these. It guards patterns that match nowhere else."""
-    return any(word.startswith(tuple(cues.split())) for word in re.findall("[a-z]+", line.lower()))
+    beginnings = tuple(cues.split())
+    return any(word.startswith(beginnings) for word in re.findall("[a-z]+", line.lower()))

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 from outrider.find.mentions import Mentions
 from outrider.find.query import Query
+from outrider.index.catalogue import PACKAGE_FILES
 from outrider.index.content import Posting
 from outrider.index.graph import Graph
 from outrider.index.history import commit_facts
@@ -193,7 +194,7 @@ def path_terms(path: str) -> tuple[frozenset[str], frozenset[str]]:
     """The terms of a file's own name, and of its folders. An `__init__` or `index` file is named by its folder."""
     *folders, name = path.split("/")
     name = name.rpartition(".")[0] or name
-    if folders and name in ("__init__", "index", "mod", "init"):
+    if folders and name in PACKAGE_FILES:
         name = folders.pop()
     return frozenset(terms(name)), frozenset(terms(" ".join(folders)))
 

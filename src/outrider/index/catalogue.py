@@ -6,14 +6,14 @@ from functools import cached_property
 
 from outrider.index.roles import File
 
-_PACKAGE_FILES = ("__init__", "index", "mod", "init")
+PACKAGE_FILES = ("__init__", "index", "mod", "init")
 
 
 def module_of(path: str) -> str:
     """`a/b.py` and `a/b/__init__.py` are both `a/b`."""
     module = path.rpartition(".")[0]
     folder, _, name = module.rpartition("/")
-    return folder if name in _PACKAGE_FILES else module
+    return folder if name in PACKAGE_FILES else module
 
 
 def names_of(file: File) -> tuple[str, str | None]:

@@ -35,6 +35,11 @@ def saturation(count: float, relative_length: float, damping: float = 1.2, lengt
     return count / (count + damping * (1 - length_share + length_share * relative_length))
 
 
+def rarity_among(count: int, total: int) -> float:
+    """BM25's inverse document frequency."""
+    return math.log(1 + (total - count + 0.5) / (count + 0.5))
+
+
 def file_fields(counts: Mapping[str, int], name_terms: Iterable[str], parsed: Parsed) -> dict[str, str]:
     """The fields that depend on a file's content alone."""
     relative_length = sum(counts.values()) / TYPICAL_LENGTH
@@ -146,10 +151,10 @@ class TextReader:
         return int(self._searcher.search(Query.boolean_query(both), 1).count)  # type: ignore[attr-defined]
 
     def rarity(self, field: Field, term: str) -> float:
-        """BM25's inverse document frequency; 0 for a term that occurs nowhere."""
+        """Among all files, or all commits; 0 for a term that occurs nowhere."""
         count = self.count(field, term)
         total = self.commit_count if field == "subject" else self.file_count
-        return math.log(1 + (total - count + 0.5) / (count + 0.5)) if count else 0.0
+        return rarity_among(count, total) if count else 0.0
 
     def best(
         self,

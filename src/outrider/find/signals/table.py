@@ -42,7 +42,3 @@ def roots(evidence: Evidence, sums: Scores) -> Scores:
 
 def weight_of(found: Iterable[str], weights: Weights) -> float:
     return math.fsum(weights.get(term, 0) for term in found)
-
-
-def rarity_among(count: int, total: int) -> float:
-    return math.log(1 + (total - count + 0.5) / (count + 0.5))

@@ -10,14 +10,13 @@ from outrider.find.signals.table import (
     against_best,
     among_wanted,
     question_signal,
-    rarity_among,
     report_signal,
     signal,
     weight_of,
 )
 from outrider.index.content import NO_DEFINITION
 from outrider.index.facts import CALLABLE_KINDS
-from outrider.index.text import TYPICAL_LENGTH, saturation
+from outrider.index.text import TYPICAL_LENGTH, rarity_among, saturation
 from outrider.index.words import terms, whole_term
 
 _FUNCTIONS_TRIED = 15
