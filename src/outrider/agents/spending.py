@@ -1,11 +1,30 @@
 """Counting tokens against a budget, and recording them."""
 
 import threading
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from outrider.agents.records import AgentError, Task, Tokens, estimate
 from outrider.base.clock import timestamp
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
+
+
+class Charge(NamedTuple):
+    """One call, as far as it has come."""
+
+    key: str
+    run: str
+    at: str
+    agent: str
+    role: str
+    tier: str
+    outcome: str
+    input: int
+    cached: int
+    output: int
+    cost_usd: float | None
+    estimated: bool
 
 
 class Spending:
@@ -55,12 +74,18 @@ class Spending:
             self._finished += self._calls.pop(key)[2]
 
     def _record(self, key: str, outcome: str) -> None:
+        agent, task, tokens = self._calls[key]
+        counts = (tokens.input, tokens.cached, tokens.output, tokens.cost_usd, tokens.estimated)
+        self.keep(Charge(key, self._run, timestamp(), agent, task.role, task.tier, outcome, *counts))
+
+    def keep(self, charge: Charge) -> None:
         if self._repository:
-            agent, task, tokens = self._calls[key]
-            counts = (tokens.input, tokens.cached, tokens.output, tokens.cost_usd, tokens.estimated)
-            row = (key, self._run, timestamp(), agent, task.role, task.tier, outcome, *counts)
-            with transaction(self._repository) as db:
-                db.execute("INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            book(self._repository, [charge])
+
+
+def book(repository: Repository, charges: Iterable[Charge]) -> None:
+    with transaction(repository) as db:
+        db.executemany(f"INSERT OR REPLACE INTO spending VALUES ({', '.join('?' * len(Charge._fields))})", charges)
 
 
 def spent_by(repository: Repository, run: str) -> int:

@@ -10,7 +10,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from outrider.base.folders import queue_folder
 from outrider.base.text import decode, shorten
+
+DATABASE_VARIABLE = "OUTRIDER_DATABASE_URL"
+DATABASE_LOGIN = (DATABASE_VARIABLE, "PGPASSWORD")
+LIST_VARIABLE = "OUTRIDER_FLEET_LIST"  # names a fleet's list, whose URLs may hold logins
 
 _CREDENTIAL_FILES = (
     *(".ssh", ".gnupg", ".netrc", ".git-credentials", ".config/git/credentials", ".password-store"),
@@ -22,11 +27,11 @@ _CREDENTIAL_FILES = (
 _SOCKETS = ("/run/docker.sock", "/var/run/docker.sock", "/run/podman", "/run/containerd")
 _NAMING_CREDENTIALS = (
     *("SSH_AUTH_SOCK", "XDG_RUNTIME_DIR", "GH_CONFIG_DIR", "KUBECONFIG", "AWS_SHARED_CREDENTIALS_FILE"),
-    "GOOGLE_APPLICATION_CREDENTIALS",
+    *("GOOGLE_APPLICATION_CREDENTIALS", "PGPASSFILE", LIST_VARIABLE),
 )
 _CREDENTIAL_VARIABLE = re.compile(
     r"(SSH|GH|GITHUB|GITLAB|GLAB|BITBUCKET|AWS|AZURE|ARM|CLOUDSDK|DOCKER|VAULT|TWINE|GIT)_.*|KUBECONFIG"
-    r"|.*(_TOKEN|_SECRET|_PASSWORD|_CREDENTIALS|_SECRET_KEY|_ACCESS_KEY|_PRIVATE_KEY)"
+    r"|.*(_TOKEN|_SECRET|_PASSWORD|_CREDENTIALS|_SECRET_KEY|_ACCESS_KEY|_PRIVATE_KEY)|" + "|".join(DATABASE_LOGIN)
 )
 _ISOLATION = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid", "--unshare-ipc")
 
@@ -75,6 +80,7 @@ def confined(command: Sequence[str], folder: Path, profile: Profile) -> list[str
 def _credentials() -> list[Path]:
     named = (os.environ.get(name, "") for name in _NAMING_CREDENTIALS)
     found = [Path.home() / name for name in _CREDENTIAL_FILES]
+    found += [queue_folder()]
     found += [Path(each, "gh") for each in [os.environ.get("XDG_CONFIG_HOME")] if each]
     return [*found, *map(Path, _SOCKETS), *(Path(each) for each in named if os.path.isabs(each))]
 

@@ -20,5 +20,10 @@ def state_folder() -> Path:
     return _folder("state", "state")
 
 
+def queue_folder() -> Path:
+    """A fleet's queue on one machine. Its tasks hold the logins of their clone URLs."""
+    return state_folder() / "fleet" / "queue"
+
+
 def user_config_file() -> Path:
     return _folder("config", "") / "config.toml"

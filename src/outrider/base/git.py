@@ -1,7 +1,8 @@
 """The only module that runs git."""
 
 import os
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,14 +61,19 @@ class Command:
     def _read(self, stdin: bytes) -> None:
         self._printed = self._process.communicate(stdin)
 
-    def output(self, allow_status: int = 0, seconds: float | None = None) -> bytes:
-        """Only a shielded command may have a deadline."""
-        self._reader.join(seconds)
-        if self._reader.is_alive():
-            import signal
+    def output(
+        self, allow_status: int = 0, seconds: float | None = None, should_stop: Callable[[], bool] | None = None
+    ) -> bytes:
+        """Only a shielded command may have a deadline, and only one with a deadline can be stopped."""
+        began = time.monotonic()
+        self._reader.join(None if seconds is None else 0)
+        while self._reader.is_alive():
+            if (is_late := time.monotonic() - began > (seconds or 0)) or (should_stop and should_stop()):
+                import signal
 
-            os.killpg(self._process.pid, signal.SIGKILL)
-            raise GitError(f"git had not finished after {seconds:g} s")
+                os.killpg(self._process.pid, signal.SIGKILL)
+                raise GitError(f"git had not finished after {seconds:g} s" if is_late else "it was stopped")
+            self._reader.join(0.1)
         output, errors = self._printed
         if self._process.returncode not in (0, allow_status):
             raise GitError(f"git failed: {' '.join(decode(errors).split()).removeprefix('fatal: ')}")

@@ -52,6 +52,7 @@ MIGRATIONS = (
     "CREATE TABLE answers (question TEXT PRIMARY KEY, run TEXT NOT NULL, agent TEXT NOT NULL, answer TEXT NOT NULL)",
     "CREATE TABLE readings (tracker TEXT, issue INTEGER, text_hash TEXT NOT NULL, PRIMARY KEY (tracker, issue))",
     "CREATE TABLE funnels (round INTEGER PRIMARY KEY, record TEXT NOT NULL, dropped TEXT)",
+    "CREATE TABLE fleet (key TEXT PRIMARY KEY, record TEXT NOT NULL)",
 )
 
 

@@ -1,5 +1,7 @@
 """The funnels of past cycles, as `state.db` keeps them."""
 
+import sqlite3
+
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
@@ -42,10 +44,12 @@ def keep_account(repository: Repository, number: int, found: Discovery) -> None:
     records = (msgspec.json.encode(each).decode() for each in (account, dropped))
     with transaction(repository) as db:
         db.execute("INSERT OR REPLACE INTO funnels VALUES (?, ?, ?)", (number, *records))
-        db.execute(
-            "UPDATE funnels SET dropped = NULL WHERE round <= ? AND dropped IS NOT NULL",
-            (number - CYCLES_WITH_REASONS,),
-        )
+        forget_old_reasons(db)
+
+
+def forget_old_reasons(db: sqlite3.Connection) -> None:
+    old = "round <= (SELECT max(round) FROM funnels) - ?"
+    db.execute(f"UPDATE funnels SET dropped = NULL WHERE {old} AND dropped IS NOT NULL", (CYCLES_WITH_REASONS,))
 
 
 def accounts(repository: Repository) -> list[Account]:

@@ -185,6 +185,7 @@ class Cycle:
             visit=order.visit,
             checks=order.checks,
             is_named=bool(order.sources or settings.research_sources),
+            tracker=self._settings.tracker,
         )
 
         def on_done(name: str, report: Research) -> None:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from outrider.base.config.settings import DiscoverSettings
+from outrider.base.config.settings import DiscoverSettings, TrackerSettings
 from outrider.checks.records import Checked
 from outrider.discover.syntax import FAMILIES, Tree
 from outrider.index.graph import Graph
@@ -92,6 +92,7 @@ class Inquiry(Struct):
     visit: int = 0  # as in an Order
     checks: tuple[Checked, ...] = ()
     is_named: bool = False  # the researchers were chosen by name
+    tracker: TrackerSettings = TrackerSettings()
 
     @property
     def root(self) -> Path:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from outrider.base.confinement import DATABASE_LOGIN
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 from outrider.checks.records import Checked
@@ -108,7 +109,7 @@ def for_commands(**settings: str) -> dict[str, str]:
     """The environment, with these settings and those that the user made in both spellings."""
     made = {name.upper(): setting(name.upper()) for name in Tuning._fields if setting(name.upper())}
     both = {prefix + name: value for prefix in PREFIXES for name, value in (made | settings).items()}
-    return dict(os.environ) | both
+    return {name: value for name, value in os.environ.items() if name not in DATABASE_LOGIN} | both
 
 
 def least_recurrence() -> int:

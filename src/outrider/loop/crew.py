@@ -23,10 +23,10 @@ _PING_SECONDS = 120
 
 
 class Crew:
-    def __init__(self, site: Site, run: str, budget: int) -> None:
+    def __init__(self, site: Site, run: str, budget: int, spending: Spending | None = None) -> None:
         self._site = site
         self.roster = Roster(site.settings, site.checkout)
-        self.spending = Spending(budget, site.repository, run, spent_by(site.repository, run))
+        self.spending = spending or Spending(budget, site.repository, run, spent_by(site.repository, run))
         self.saved = SavedAnswers(site.repository, run)
         self.prompts = Prompts(site.repository, site.settings.explore.fallback_on_error, site.say)
         self._limited: dict[str, float] = {}  # until when

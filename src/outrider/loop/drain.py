@@ -21,8 +21,8 @@ from outrider.loop.records import ATTEMPTS, Entry, Phase, Progress, Run, Sandbox
 from outrider.loop.refs import work_ref
 from outrider.loop.site import Site
 from outrider.loop.taken import unreviewed
-from outrider.loop.tasks.jobs import Attempt, Halt, Result
-from outrider.loop.watch import Watch
+from outrider.loop.tasks.jobs import AnyJob, Attempt, Halt, Result
+from outrider.loop.watch import Limits
 from outrider.tracker.records import Issue, Setback
 
 _MOST_FAULTS, _LONGEST_DELAY, _REASON_BYTES = 3, 600, 12_000
@@ -30,13 +30,14 @@ _DOING = {"test": "writing a test", "implement": "implementing", "merge": "at th
 
 
 class Drain:
-    def __init__(self, site: Site, run: Run, watch: Watch, turn: str) -> None:
-        self._site, self._store, self._run, self._watch, self._turn = site, site.store, run, watch, turn
+    def __init__(self, site: Site, run: Run, limits: Limits, turn: str) -> None:
+        self._site, self._store, self._run, self._limits, self._turn = site, site.store, run, limits, turn
         self._sandbox = site.store.get(Sandbox, run.sandbox)
         self._hub = hub_for(site, self._sandbox)
 
-    def plan(self, running: Collection[str], halt: Halt | None) -> tuple[list[Attempt], Halt | None]:
+    def plan(self, under_way: Collection[AnyJob], halt: Halt | None) -> tuple[list[Attempt], Halt | None]:
         """The tasks to start now, and why some could not. Past a cap, approved work still merges: that is free."""
+        running = [each.id for each in under_way]
         self._site.tracker.refresh()
         head = sandboxes.present_head(self._site, self._sandbox)
         present = (each for each in self._store.all(Work, self._sandbox) if each.key == self._key(each.issue))
@@ -45,16 +46,16 @@ class Drain:
         is_merging = any(each.task in running and each.state == "merge" for each in works.values())
         room = self._room(works.values())
         for issue, work in self._ready(backlog, works, running):
-            if len(running) + len(jobs) >= self._run.options.jobs:
+            if len(running) + len(jobs) >= self._limits.jobs:
                 break
             if work and work.state == "merge":
                 if is_merging or (halt and halt.status not in ("token_cap", "time_cap", "usage_limit")):
                     continue
                 is_merging = True
-            elif halt := halt or self._watch.cap():
+            elif halt := halt or self._limits.cap():
                 continue
             elif not work:
-                if room <= 0 or (self._run.options.command != "loop" and self._watch.is_stopping):
+                if room <= 0 or (self._run.options.command != "loop" and self._limits.is_stopping):
                     continue
                 work, room = self._claim(issue, works.get(issue.number)), room - 1
             jobs.append(self._job(self._started(work), issue, backlog, head))
@@ -89,7 +90,7 @@ class Drain:
     def _room(self, works: Collection[Work]) -> int:
         """For more issues, below `max_unreviewed`."""
         if not (most := self._site.settings.loop.max_unreviewed):
-            return self._run.options.jobs
+            return self._limits.jobs
         under_way = sum(each.is_open and each.turn == self._turn != each.set_aside_in for each in works)
         return most - len(unreviewed(self._site, self._sandbox)) - under_way
 

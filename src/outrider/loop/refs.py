@@ -6,7 +6,7 @@ from pathlib import Path
 
 from outrider.base import git
 from outrider.base.errors import GuardError
-from outrider.base.text import shorten
+from outrider.base.remotes import Login, trouble_with
 from outrider.loop.objects import Objects
 from outrider.loop.records import Sandbox
 from outrider.loop.worktrees import Worktrees
@@ -36,8 +36,8 @@ def _remote_ref(sandbox: Sandbox, work_branch: str) -> str:
 
 
 class Refs:
-    def __init__(self, objects: Objects, worktrees: Worktrees, checkout: Path) -> None:
-        self._objects, self._worktrees, self._checkout = objects, worktrees, checkout
+    def __init__(self, objects: Objects, worktrees: Worktrees, checkout: Path, login: Login | None = None) -> None:
+        self._objects, self._worktrees, self._checkout, self._login = objects, worktrees, checkout, login
 
     def branch(self, name: str) -> str:
         """Its head; "" if there is no such branch."""
@@ -120,13 +120,12 @@ class Refs:
         return self._with_remote("push", f"--force-with-lease={ref}:{commit}", REMOTE, f":{ref}", far=True)
 
     def _with_remote(self, verb: str, *arguments: str, far: bool) -> str:
-        protocols = "file:ssh:https:http:git" if far else "file"
-        variables = {"GIT_ALLOW_PROTOCOL": protocols, "GIT_DIR": os.fspath(self._objects.git_folder)}
-        settings = {"gc.auto": "0", "maintenance.auto": "false", f"remote.{REMOTE}.mirror": "false"}
-        words = (verb, "--quiet", "--recurse-submodules=no", *arguments)
-        try:
-            command = git.Command(self._checkout, *words, settings=settings, variables=variables, shielded=True)
-            command.output(seconds=_REMOTE_SECONDS)
-        except git.GitError as error:
-            return shorten(re.sub(r"//[^/@\s]+@", "//", str(error)), 300)
-        return ""
+        return trouble_with(
+            self._checkout,
+            *(verb, "--quiet", "--recurse-submodules=no", *arguments),
+            login=self._login,
+            seconds=_REMOTE_SECONDS,
+            far=far,
+            settings={f"remote.{REMOTE}.mirror": "false"},
+            variables={"GIT_DIR": os.fspath(self._objects.git_folder)},
+        )

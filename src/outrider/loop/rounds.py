@@ -10,12 +10,12 @@ from outrider.discover.files import ROUND_SPEC
 from outrider.discover.ledger import Ledger
 from outrider.loop import filing, spec
 from outrider.loop import sandbox as sandboxes
-from outrider.loop.crew import Crew, doubled
+from outrider.loop.crew import doubled
 from outrider.loop.drain import Drain
 from outrider.loop.records import Round, Run, Sandbox, Work
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import AnyJob, Attempt, Define, Halt, Piece, Research, Result
-from outrider.loop.watch import Watch
+from outrider.loop.watch import Limits
 
 DRAIN_FAILED = "code_health:explore_drain_failed"
 
@@ -27,9 +27,13 @@ def unfinished_round(site: Site, sandbox: Sandbox) -> Round | None:
     return last if last and last.phase != "done" else None
 
 
-def begin_round(site: Site, crew: Crew, run: Run, sandbox: Sandbox, seconds: float) -> Round:
+def rounds_done(site: Site, run: Run, sandbox: Sandbox) -> int:
+    return sum(each.run == run.key and each.phase == "done" for each in site.store.all(Round, sandbox))
+
+
+def begin_round(site: Site, run: Run, sandbox: Sandbox, limits: Limits) -> Round:
     """One that an earlier run left unfinished is taken over."""
-    store, tokens, last = site.store, crew.spending.total.counted, site.store.last(Round, sandbox)
+    store, seconds, tokens, last = site.store, limits.seconds, limits.tokens, site.store.last(Round, sandbox)
     if last and last.phase != "done":
         before = {"seconds_before": seconds - last.seconds, "tokens_before": tokens - last.tokens}
         return last if last.run == run.key else store.update(last, run=run.key, **before)
@@ -59,23 +63,23 @@ def _rounds_on_the_branch(site: Site, sandbox: Sandbox) -> int:
 
 
 class RoundPlanner:
-    def __init__(self, site: Site, crew: Crew, run: Run, watch: Watch, key: str) -> None:
-        self._site, self._crew, self._run, self._watch, self._key = site, crew, run, watch, key
+    def __init__(self, site: Site, run: Run, limits: Limits, key: str) -> None:
+        self._site, self._run, self._limits, self._key = site, run, limits, key
         self._store, self._options = site.store, run.options
         self._sandbox = site.store.get(Sandbox, run.sandbox)
-        self._drain = Drain(site, run, watch, key)
+        self._drain = Drain(site, run, limits, key)
         self._most = site.settings.discover.max_issues_per_round if run.options.most is None else run.options.most
 
-    def plan(self, running: Collection[str], halt: Halt | None) -> tuple[Sequence[AnyJob], Halt | None]:
+    def plan(self, under_way: Collection[AnyJob], halt: Halt | None) -> tuple[Sequence[AnyJob], Halt | None]:
         current = self._measured()
         if current.phase == "spec":
             current = self._commit_spec(current)
         if current.phase in ("research", "define"):
-            if halt := halt or self._watch.cap():
+            if halt := halt or self._limits.cap():
                 return [], halt
             return [self._next_job(current)], None
-        jobs, halt = self._drain.plan(running, halt)
-        if not jobs and not running and not halt and current.phase != "done":
+        jobs, halt = self._drain.plan(under_way, halt)
+        if not jobs and not under_way and not halt and current.phase != "done":
             self._finish(current)
         return jobs, halt
 
@@ -85,7 +89,7 @@ class RoundPlanner:
             self._drain.settle(job, result)
         elif isinstance(job, Research):
             self._researched(current, result)
-        elif result.verdict != "halted":
+        elif isinstance(job, Define) and result.verdict != "halted":
             if result.verdict == "fault":
                 self._site.say(f"No issues were defined: {result.reason}")
             if not job.spec:
@@ -95,7 +99,7 @@ class RoundPlanner:
 
     def _measured(self) -> Round:
         current = self._store.get(Round, self._key)
-        seconds, tokens = self._watch.seconds - current.seconds_before, self._crew.spending.total.counted
+        seconds, tokens = self._limits.seconds - current.seconds_before, self._limits.tokens
         seconds = round(max(seconds, current.seconds), 3)
         return self._store.update(current, seconds=seconds, tokens=tokens - current.tokens_before)
 

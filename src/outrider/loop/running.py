@@ -5,29 +5,34 @@ import gc
 import time
 from datetime import UTC, datetime
 
+from dbos import DBOS
+
+from outrider.agents.saved import SavedAnswers
 from outrider.base.clock import timestamp
 from outrider.discover.ledger import Ledger
 from outrider.loop import sandbox as sandboxes
 from outrider.loop.crew import Crew
 from outrider.loop.drain import Drain
+from outrider.loop.engine import Engine, engine
 from outrider.loop.qa import run_qa
-from outrider.loop.records import PAUSED, Round, Run, Sandbox, Work
+from outrider.loop.records import PAUSED, Run, Sandbox, Work
 from outrider.loop.recovery import clean_up
-from outrider.loop.rounds import RoundPlanner, begin_round, unfinished_round
+from outrider.loop.rounds import RoundPlanner, begin_round, rounds_done, unfinished_round
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags
-from outrider.loop.taken import unreviewed
-from outrider.loop.tasks.jobs import OUTAGE, Halt
+from outrider.loop.taken import review_cap
+from outrider.loop.tasks.jobs import OUTAGE, AnyJob, Halt, Result
+from outrider.loop.tasks.performing import Step, perform
 from outrider.loop.views import write_views
 from outrider.loop.watch import Watch
-from outrider.loop.workflows import Engine, Host, Planner, engine
+from outrider.loop.workflows import Host, Planner
 
 # They were true of the process that died, and this one finds them out for itself.
 _PASSING = ("operator_stop", "agents_unavailable", "token_cap", "time_cap", "sandbox_missing")
 _WAITED_OUT = ("usage_limit", OUTAGE)
 
 
-class Loop:
+class Loop(Host):
     def __init__(self, site: Site, crew: Crew, run: Run, flags: Flags) -> None:
         self._site, self._store, self._crew, self._run = site, site.store, crew, run
         self._sandbox = site.store.get(Sandbox, run.sandbox)
@@ -40,7 +45,7 @@ class Loop:
             try:
                 site.store.update(self._sandbox, head=sandboxes.head_of(site, self._sandbox))
                 clean_up(site, self._sandbox)
-                with engine(Host(site, self._crew, self._planner, self._show), self._run) as workflows:
+                with engine(site, self._run, self) as workflows:
                     ending = self._go_on(workflows)
             except sandboxes.SandboxMissing as error:
                 ending = Halt("sandbox_missing", str(error))
@@ -48,6 +53,21 @@ class Loop:
             if self._run.options.qa_gate and ending.status != "sandbox_missing":
                 run_qa(site, self._sandbox, self._run.options.pass_on_partial)
         return self._end(ending)
+
+    def planner_for(self, turn: str) -> Planner:
+        return (RoundPlanner if self._has_rounds else Drain)(self._site, self._run, self._watch, turn)
+
+    def perform(self, job: AnyJob, step: Step) -> Result:
+        return perform(self._site, self._crew, job, step)
+
+    def halt(self) -> Halt | None:
+        return Halt("operator_stop") if self._site.halt.is_set() else None
+
+    def on_planned(self) -> None:
+        self._show()
+
+    def on_queued(self) -> None:
+        DBOS.wake_queue(self.queue)
 
     def _go_on(self, workflows: Engine) -> Halt:
         while True:
@@ -72,30 +92,17 @@ class Loop:
     def _turn(self, run: Run) -> str:
         if not self._has_rounds:
             return run.key
-        return begin_round(self._site, self._crew, run, self._sandbox, self._watch.seconds).key
-
-    def _planner(self, turn: str) -> Planner:
-        site, run = self._site, self._run
-        return (
-            RoundPlanner(site, self._crew, run, self._watch, turn)
-            if self._has_rounds
-            else Drain(site, run, self._watch, turn)
-        )
+        return begin_round(self._site, run, self._sandbox, self._watch).key
 
     def _reason_to_stop(self) -> Halt | None:
         if self._watch.is_stopping:
             return Halt("operator_stop")
-        done = sum(each.run == self._run.key and each.phase == "done" for each in self._store.all(Round, self._sandbox))
         most = self._run.options.max_iterations
-        if self._has_rounds and most is not None and done >= most:
+        if self._has_rounds and most is not None and rounds_done(self._site, self._run, self._sandbox) >= most:
             return Halt("round_cap")
-        return self._watch.cap() or (None if unfinished_round(self._site, self._sandbox) else self._review_cap())
-
-    def _review_cap(self) -> Halt | None:
-        most = self._site.settings.loop.max_unreviewed
-        if most and len(unreviewed(self._site, self._sandbox)) >= most:
-            return Halt("max_unreviewed", f"{most} merged changes wait for your review")
-        return None
+        if cap := self._watch.cap():
+            return cap
+        return None if unfinished_round(self._site, self._sandbox) else review_cap(self._site, self._sandbox)
 
     def _pause(self, run: Run) -> Halt | None:
         if not run.resume_at:
@@ -112,21 +119,26 @@ class Loop:
         if self._watch.is_stopping:
             return Halt("operator_stop")
         is_failed = any(each.set_aside_in == self._run.key for each in self._store.all(Work, self._sandbox))
-        return Halt("drain_failed") if is_failed else self._review_cap() or Halt("drained")
+        return Halt("drain_failed") if is_failed else review_cap(self._site, self._sandbox) or Halt("drained")
 
     def _show(self) -> None:
         write_views(self._site, self._sandbox)
 
     def _end(self, ending: Halt) -> Run:
         self._watch.beat()
-        Ledger(self._site.tracker).refresh()
-        if current := self._has_rounds and unfinished_round(self._site, self._sandbox):
-            self._store.update(current, status=ending.status)
-        run = self._store.update(self._run, status=ending.status, detail=ending.detail)
-        if ending.status not in PAUSED:
-            self._crew.saved.forget()
-        self._show()
-        return run
+        return end_run(self._site, self._run, ending)
+
+
+def end_run(site: Site, run: Run, ending: Halt) -> Run:
+    sandbox = site.store.get(Sandbox, run.sandbox)
+    Ledger(site.tracker).refresh()
+    if current := run.options.command == "loop" and unfinished_round(site, sandbox):
+        site.store.update(current, status=ending.status)
+    run = site.store.update(run, status=ending.status, detail=ending.detail)
+    if ending.status not in PAUSED:
+        SavedAnswers(site.repository, run.key).forget()
+    write_views(site, sandbox)
+    return run
 
 
 def _release_memory() -> None:

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from outrider.agents.roster import CLIS
 from outrider.base import confinement, git
-from outrider.base.config import load_config
-from outrider.base.config.settings import AgentSettings
+from outrider.base.config import settings_for
+from outrider.base.config.settings import AgentSettings, Settings
 from outrider.base.errors import UsageError
 from outrider.base.folders import cache_folder, state_folder
+from outrider.base.remotes import Login
 from outrider.base.repository import Repository
 from outrider.checks.records import Checked, Commands, SuiteRun
 from outrider.checks.running import Machine, Runner
@@ -28,23 +29,29 @@ from outrider.tracker.github.issues import GitHubTracker
 Say = Callable[[str], None]
 
 
+def require_confinement(settings: Settings, unconfined: bool) -> None:
+    why = "" if settings.confinement.enabled else "the config turns it off"
+    if not unconfined and (why := why or confinement.why_unavailable()):
+        raise UsageError(
+            f"Agents and tests can't be confined ({why}). To let them run with all your rights, give --unconfined."
+        )
+
+
 class Site:
-    def __init__(self, folder: Path, say: Say) -> None:
+    def __init__(self, folder: Path, say: Say, settings: Settings | None = None, login: Login | None = None) -> None:
+        """With `settings`, no config is read."""
         git_folder = git.locate(folder).git_folder
         if not git_folder:
             raise UsageError(f"{folder.resolve()} is not in a git repository: run this in one.")
         self.repository, self.say = Repository.at(folder), say
         self.checkout = self.repository.primary
-        config = load_config(self.repository)
-        self.settings = config.settings
-        for warning in config.warnings:
-            say(warning)
+        self.settings = settings or settings_for(self.repository, say)
         self._name = hashlib.sha256(os.fsencode(self.checkout)).hexdigest()[:12]
         self.folder = state_folder() / "loops" / self._name
         self.store, self.objects = Store(self.repository), Objects(git_folder)
         self.tracker = tracker_for(self.repository, self.settings.tracker, say)
         self.worktrees = Worktrees(self.objects, self.checkout, self.folder / "trees")
-        self.refs = Refs(self.objects, self.worktrees, self.checkout)
+        self.refs = Refs(self.objects, self.worktrees, self.checkout, login)
         self.halt = threading.Event()  # ends all agents and tests at once
         if isinstance(self.tracker, GitHubTracker):
             self.tracker.client.halt = self.halt
@@ -60,11 +67,7 @@ class Site:
         return [each for each in self.store.all(Sandbox) if each.tracker == self.tracker.name]
 
     def confine(self, unconfined: bool) -> None:
-        why = "" if self.settings.confinement.enabled else "the config turns it off"
-        if not unconfined and (why := why or confinement.why_unavailable()):
-            raise UsageError(
-                f"Agents and tests can't be confined ({why}). To let them run with all your rights, give --unconfined."
-            )
+        require_confinement(self.settings, unconfined)
         self.is_confined = not unconfined
 
     def confine_as_before(self, sandbox: Sandbox, unconfined: bool) -> None:

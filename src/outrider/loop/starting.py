@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -12,18 +13,18 @@ from outrider.base import git
 from outrider.base.clock import timestamp
 from outrider.base.errors import UsageError
 from outrider.base.files import replace_file
-from outrider.base.text import shorten
 from outrider.checks.records import Commands
 from outrider.discover.cycle import Cycle
 from outrider.discover.order import Order
 from outrider.loop import filing
 from outrider.loop import sandbox as sandboxes
 from outrider.loop.crew import Crew
-from outrider.loop.gate import NoBaseline, lab_for, listed
+from outrider.loop.engine import require_database
 from outrider.loop.records import PAUSED, Options, Run, Sandbox
 from outrider.loop.running import Loop
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags, alone
+from outrider.loop.tasks.trying import require_tests, try_the_tests
 
 _REQUEST = ("loop", "starting.json")  # stands in for the run's record until there is one
 
@@ -86,9 +87,10 @@ def _start(site: Site, options: Options, flags: Flags) -> Run:
     ):
         request.unlink()
         return _go_on(site, site.store.update(last, options=options), flags)
-    key, commands = uuid.uuid4().hex[:12], _commands(site, sandbox)
+    key, commands = uuid.uuid4().hex[:12], sandboxes.commands_of(site, sandbox)
+    require_tests(commands)
     issue = filing.file_report(site, report) if report else None
-    _try_the_tests(site, sandbox, commands)
+    try_the_tests(site, sandbox.head, commands)
     (crew := Crew(site, key, options.budget_tokens)).require_an_answer()
     sandbox = sandboxes.establish(site, sandbox)
     if issue and issue.setback:
@@ -140,43 +142,10 @@ def _require_the_means(site: Site, options: Options) -> None:
         missing.append("No agent that can edit files is in use: `outrider doctor` shows how to add one.")
     if not git.has_identity(site.checkout):
         missing.append("Git has no identity to commit with: set user.name and user.email with `git config`.")
-    try:
-        site.confine(options.unconfined)
-    except UsageError as error:
-        missing.append(str(error))
+    for require in (partial(site.confine, options.unconfined), require_database):
+        try:
+            require()
+        except UsageError as error:
+            missing.append(str(error))
     if missing:
         raise UsageError(" ".join(missing))
-
-
-def _commands(site: Site, sandbox: Sandbox) -> Commands:
-    if not (commands := sandboxes.commands_of(site, sandbox)).test:
-        raise UsageError(
-            "No test command was detected: set `test` under [loop] in .outrider/config.toml, and `outrider trust` it."
-        )
-    return commands
-
-
-def _try_the_tests(site: Site, sandbox: Sandbox, commands: Commands) -> None:
-    cure = "correct `setup` or `test` under [loop] in the config"
-    if site.objects.read(sandbox.head, ".gitmodules").strip():
-        site.say("Submodules are empty in the loop's worktrees, so tests that need them guard nothing.")
-    site.say(f"Trying `{commands.test}`.")
-    try:
-        with lab_for(site, commands, "start", sandbox.head) as lab:
-            baseline = lab.baseline(sandbox.head)
-    except NoBaseline as error:
-        raise UsageError(f"{_abridged(str(error))} Mend that, or {cure}.") from None
-    if baseline.status and not baseline.having("passed", "failed"):
-        problem = f"`{commands.test}` ends with status {baseline.status} and names no test that ran"
-        if not site.settings.loop.test:
-            raise UsageError(f"{problem} ({_abridged(baseline.output)}): {cure}.")
-        site.say(f"{problem}, so only a change that makes it pass can merge.")
-    elif not baseline.cases:
-        site.say(f"`{commands.test}` gives no report of its tests, so only its exit status is compared.")
-    elif red := baseline.having("failed", "broken"):
-        site.say(f"These fail already, which blocks nothing: {listed(red)}.")
-
-
-def _abridged(text: str) -> str:
-    first, *rest = text.strip().split("\n")
-    return shorten(" ".join([first, *rest[-4:]]), 700)

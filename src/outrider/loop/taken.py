@@ -6,6 +6,7 @@ from outrider.discover.ledger import TRAILER
 from outrider.loop.records import Sandbox, Work
 from outrider.loop.refs import REMOTE
 from outrider.loop.site import Site
+from outrider.loop.tasks.jobs import Halt
 
 
 def base_tip(site: Site, base: str) -> str:
@@ -25,3 +26,10 @@ def unreviewed(site: Site, sandbox: Sandbox) -> list[Work]:
     copied = set(re.findall(r"^Proof: .*? at ([0-9a-f]{12})", copies, re.MULTILINE))
     lacking = [merged[each] for each in objects.between(tip, head) if each in merged]
     return [each for each in lacking if not (each.proof and each.proof.before[:12] in copied)]
+
+
+def review_cap(site: Site, sandbox: Sandbox) -> Halt | None:
+    most = site.settings.loop.max_unreviewed
+    if most and len(unreviewed(site, sandbox)) >= most:
+        return Halt("max_unreviewed", f"{most} merged changes wait for your review")
+    return None

@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import suppress
+from typing import Protocol
 
 from outrider.base.clock import timestamp
 from outrider.base.errors import OutriderError
@@ -13,6 +14,30 @@ from outrider.loop.stopping import Flags
 from outrider.loop.tasks.jobs import Halt
 
 _LOOK_SECONDS, _BEAT_SECONDS = 0.1, 2
+
+
+class Limits(Protocol):
+    """What planning needs to know of the run as a whole."""
+
+    @property
+    def seconds(self) -> float: ...
+
+    @property
+    def tokens(self) -> int: ...
+
+    @property
+    def jobs(self) -> int:
+        """How many tasks may be under way at once."""
+
+    @property
+    def is_stopping(self) -> bool: ...
+
+    def cap(self) -> Halt | None:
+        """Why no agent may start."""
+
+
+def time_cap(seconds: float, hours: float) -> Halt | None:
+    return Halt("time_cap", f"the budget of {hours:g} hours is spent") if seconds >= hours * 3600 else None
 
 
 class Watch:
@@ -35,15 +60,21 @@ class Watch:
         return time.monotonic() - self._began
 
     @property
+    def tokens(self) -> int:
+        return self._crew.spending.total.counted
+
+    @property
+    def jobs(self) -> int:
+        return self._run.options.jobs
+
+    @property
     def is_stopping(self) -> bool:
         return self._site.halt.is_set() or bool(self._flags.raised())
 
     def cap(self) -> Halt | None:
-        """Why no agent may start."""
-        hours = self._run.options.budget_hours
         if self._crew.spending.is_exhausted:
             return Halt("token_cap", str(self._crew.spending.refusal()))
-        return Halt("time_cap", f"the budget of {hours:g} hours is spent") if self.seconds >= hours * 3600 else None
+        return time_cap(self.seconds, self._run.options.budget_hours)
 
     def wait(self, until: float) -> None:
         """By the wall clock, which goes on while the machine sleeps. A stop or a cap cuts it short."""

@@ -1,6 +1,8 @@
 """The settings in force: the environment, then the repository's `config.toml`, then the user's."""
 
 import os
+from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -20,13 +22,27 @@ class Config(NamedTuple):
     is_trusted: bool
 
 
-def load_config(repository: Repository) -> Config:
+def settings_for(repository: Repository, warn: Callable[[str], None], source: Repository | None = None) -> Settings:
+    config = load_config(repository, source)
+    for warning in config.warnings:
+        warn(warning)
+    return config.settings
+
+
+def users_settings(warn: Callable[[str], None]) -> Settings:
+    """For work that is in no one repository."""
+    nowhere = Path(os.devnull)
+    return settings_for(Repository(nowhere, nowhere), warn)
+
+
+def load_config(repository: Repository, source: Repository | None = None) -> Config:
+    """What was trusted in the `source` that it was cloned from is trusted in it too."""
     warnings: list[str] = []
     path = repository.own("config.toml")
     user = read_config(user_config_file(), warnings)
     own, guarded = trust.split(read_config(path, warnings), user)
     table = _overlaid(user, own)
-    if is_trusted := not guarded or trust.is_trusted(repository, guarded):
+    if is_trusted := not guarded or any(trust.is_trusted(each, guarded) for each in (repository, source) if each):
         table = _overlaid(table, guarded)
     else:
         keys = ", ".join(trust.settings_in(guarded))
@@ -35,8 +51,8 @@ def load_config(repository: Repository) -> Config:
         table["use"] = names
     for name, agent in table.get("agents", {}).items():
         if "command" in agent and "url" in agent:
-            source = path if name in guarded.get("agents", {}) and is_trusted else user_config_file()
-            raise UsageError(f"{source}: agents.{name} has both a command and a url: keep one.")
+            file = path if name in guarded.get("agents", {}) and is_trusted else user_config_file()
+            raise UsageError(f"{file}: agents.{name} has both a command and a url: keep one.")
     return Config(msgspec.convert(table, Settings), warnings, guarded, is_trusted)
 
 

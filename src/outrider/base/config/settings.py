@@ -198,6 +198,13 @@ class ConfinementSettings(Struct, frozen=True):
     enabled: bool = True
 
 
+class FleetSettings(Struct, frozen=True):
+    #: how long a [worker](fleet.md) may be silent before its tasks go to others
+    takeover_sec: Annotated[int, Meta(ge=3, le=3600)] = 30
+    #: for cloning or fetching one repository
+    clone_timeout_sec: _Positive = 600
+
+
 class Settings(Struct, frozen=True):
     #: which agents, in order; all if unset, and `OUTRIDER_AGENTS` overrides it
     use: tuple[str, ...] | None = None  # written `[agents] use`
@@ -211,5 +218,6 @@ class Settings(Struct, frozen=True):
     loop: LoopSettings = LoopSettings()
     qa: QaSettings = QaSettings()
     confinement: ConfinementSettings = ConfinementSettings()
+    fleet: FleetSettings = FleetSettings()
     #: the [audience](explore.md#prompts-and-audience); only in your own config
     profile: Any = None  # a bad one is ignored, so it has no type

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from outrider.base.config import load_config
 from outrider.base.repository import Repository
 from outrider.base.text import shorten
 from outrider.discover.inquiry import Code, Inquiry
@@ -34,7 +33,7 @@ _SEVERITIES: dict[Severity, re.Pattern[str]] = {
 
 def research(inquiry: Inquiry) -> Iterable[Proposal]:
     repository = Repository.at(inquiry.root)
-    tracker = tracker_for(repository, load_config(repository).settings.tracker)
+    tracker = tracker_for(repository, inquiry.tracker)
     actionable = list(filter(_is_actionable, tracker.issues()))
     if len(actionable) > _MOST_ISSUES:
         inquiry.notes.append(f"Only the newest {_MOST_ISSUES} of {len(actionable)} issues were looked at.")

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from outrider.agents.answers import schema_of
 from outrider.agents.panel import Panel, Question
-from outrider.base.config import load_config
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.discover.cleaning import Cleaner
@@ -64,7 +63,7 @@ def research(inquiry: Inquiry, panel: Panel, specialist: Specialist | None = Non
     chosen = inquiry.reading(lambda code: _next_area(code, inquiry, visits))
     if not chosen:
         raise Skipped("all source has been read as it stands" if visits else "there is no source to read")
-    tracker = tracker_for(repository, load_config(repository).settings.tracker)
+    tracker = tracker_for(repository, inquiry.tracker)
     admission, latest = Admission(tracker), tracker.issues()[-_MOST_KNOWN:]
     values = {
         "goal": goal,

@@ -24,6 +24,13 @@ class Job(Struct, frozen=True, kw_only=True, tag=True):
     id: str
     head: str  # the sandbox's
     base_branch: str
+    kit: Any = None  # what a worker on another machine needs beside
+
+
+class Trial(Job, frozen=True, kw_only=True):
+    """Whether the tests can be run at all, before a token is spent."""
+
+    commands: Commands
 
 
 class Research(Job, frozen=True, kw_only=True):
@@ -35,6 +42,7 @@ class Research(Job, frozen=True, kw_only=True):
     since: str | None
     commands: Commands
     reach: Reach = Reach()
+    is_survey: bool = False  # as `discover`: none of the repository's code runs, and no skeptic is needed
 
 
 class Define(Job, frozen=True, kw_only=True):
@@ -71,7 +79,7 @@ class Attempt(Job, frozen=True, kw_only=True):
         return f"{self.title}\n\n{self.body}"
 
 
-AnyJob = Research | Define | Attempt
+AnyJob = Trial | Research | Define | Attempt
 
 
 class Piece(Struct, frozen=True):
@@ -95,6 +103,7 @@ class Result(Struct, frozen=True, kw_only=True):
     verdict: Verdict = "passed"
     reason: str = ""
     halt: Halt | None = None
+    receipt: Any = None  # what a worker on another machine gives back beside
 
     # Of research.
     cycle: int = 0

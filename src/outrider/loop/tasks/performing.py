@@ -13,9 +13,10 @@ from outrider.loop.site import Site
 from outrider.loop.tasks.checking import check
 from outrider.loop.tasks.defining import define
 from outrider.loop.tasks.editing import edit
-from outrider.loop.tasks.jobs import AnyJob, Attempt, Define, Halt, Job, Research, Result
+from outrider.loop.tasks.jobs import AnyJob, Attempt, Define, Halt, Job, Research, Result, Trial
 from outrider.loop.tasks.merging import gate_merge
 from outrider.loop.tasks.researching import research
+from outrider.loop.tasks.trying import trial
 
 Step = Callable[[str, Callable[[], Result]], Result]  # runs it, unless its result was saved
 
@@ -24,6 +25,8 @@ def perform(site: Site, crew: Crew, job: AnyJob, step: Step) -> Result:
     def safely(name: str, work: Callable[[], Result], so_far: Result | None = None) -> Result:
         return step(name, lambda: _portable(site, job, _watched(site, job, work, so_far or Result())))
 
+    if isinstance(job, Trial):
+        return safely("trial", lambda: trial(site, job))
     if isinstance(job, Research):
         return safely("research", lambda: research(site, crew, job))
     if isinstance(job, Define):

@@ -16,22 +16,25 @@ from outrider.loop.tasks.validating import failures
 
 def research(site: Site, crew: Crew, job: Research) -> Result:
     sources = names_in(",".join(job.sources or site.settings.discover.research_sources))
-    checks = failures(site, job) if not sources or "dogfooding" in sources else ()
+    checks = failures(site, job) if not job.is_survey and (not sources or "dogfooding" in sources) else ()
+    found = None
     with site.view(job.head) as root, crew.panel(root) as panel:
-        order = Order(job.prompt, root, job.sources, job.most, job.internet, job.since, unattended=True)
+        order = Order(job.prompt, root, job.sources, job.most, job.internet, job.since, unattended=not job.is_survey)
         order = order._replace(visit=job.visit, reach=job.reach, checks=checks)
         cycle = Cycle(order, _with_own_scripts(site.settings, site.checkout, root))
-        if panel.agents:
+        if panel.agents or job.is_survey:
             cycle.index()
             found = cycle.run(lambda step: None, panel)
-    if halt := crew.halt_after(panel):
+    halt = crew.halt_after(panel) if crew.roster.in_use or not job.is_survey or site.halt.is_set() else None
+    # A survey that ran out of tokens still shows what it has.
+    if not found or (halt and not (job.is_survey and halt.status == "token_cap")):
         return Result(verdict="halted", halt=halt)
     for warning in found.warnings:
         site.say(warning)
     counters = discovery_json(replace(found, proposals=()), explain=False)
     del counters["proposals"], counters["filed"]
     reasons = "; ".join(f"{name}: {each.reason}" for name, each in found.researchers.items() if each.status == "failed")
-    halt = Halt("researchers_failed", f"every researcher failed ({reasons})") if found.all_failed else None
+    halt = Halt("researchers_failed", f"every researcher failed ({reasons})") if found.all_failed and not halt else halt
     return Result(halt=halt, cycle=cycle.round, counters=counters, proposals=found.proposals)
 
 

@@ -1,0 +1,99 @@
+"""Running the workflows of one repository's loop, all in this process."""
+
+import hashlib
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import sqlalchemy as sa
+from dbos import DBOS, SetWorkflowID, WorkflowHandle
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.schema import DropSchema
+
+from outrider.loop.database import VERSION, Database
+from outrider.loop.records import Run
+from outrider.loop.site import Site
+from outrider.loop.tasks.jobs import Halt
+from outrider.loop.workflows import Host, halt_in, hosting, round_workflow
+
+
+class Engine:
+    def __init__(self, run: str, host: Host) -> None:
+        self._run, self._host = run, host
+
+    def recovered(self, serial: int) -> WorkflowHandle[str] | None:
+        """The workflow that was under way when the process died. Launching has started it again."""
+        name = f"{self._run}-{serial}"
+        return DBOS.retrieve_workflow(name) if DBOS.get_workflow_status(name) else None
+
+    def start(self, serial: int, turn: str) -> WorkflowHandle[str]:
+        with suppress(SQLAlchemyError):  # after an outage, the next round prunes them
+            if earlier := DBOS.list_workflows(load_input=False, load_output=False):
+                DBOS.delete_workflows([each.workflow_id for each in earlier])
+        with SetWorkflowID(f"{self._run}-{serial}"):
+            return DBOS.start_workflow(round_workflow, self._run, turn)
+
+    def outcome(self, handle: WorkflowHandle[str]) -> Halt | None:
+        return halt_in(handle.get_result(polling_interval_sec=self._host.poll_seconds()))
+
+
+class _InFiles:
+    def __init__(self, site: Site, run: Run) -> None:
+        site.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._folder, self._name = site.folder, f"workflows-{run.key}-{VERSION}.db"
+
+    def launch(self, threads: int) -> None:
+        self.forget(but=self._name)
+        database = Database.at(self._folder / self._name)
+        try:
+            database.launch(threads=threads)
+        except SQLAlchemyError:  # it was killed while it made its tables
+            DBOS.destroy()
+            self.forget()
+            database.launch(threads=threads)
+
+    def forget(self, but: str = "") -> None:
+        for path in self._folder.glob("workflows-*"):
+            if not (but and path.name.startswith(but)):
+                path.unlink()
+
+
+class _InSchemas:
+    """With a schema of its own, no fleet's worker on the same server takes its tasks."""
+
+    def __init__(self, site: Site, run: Run, database: Database) -> None:
+        self._database, self._prefix = database, f"loop_{_mark(f'{socket.gethostname()} {site.folder}')}_"
+        self._name = self._prefix + _mark(f"{run.key} {VERSION}")
+
+    def launch(self, threads: int) -> None:
+        self.forget(but=self._name)
+        with self._database.required():
+            self._database.launch(schema=self._name, threads=threads)
+
+    def forget(self, but: str = "") -> None:
+        with suppress(SQLAlchemyError), self._database.engine.begin() as db:
+            for name in sa.inspect(db).get_schema_names():
+                if name.startswith(self._prefix) and name != but:
+                    db.execute(DropSchema(name, cascade=True))
+
+
+def _mark(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def require_database() -> None:
+    if database := Database.configured():
+        with database.required(), database.engine.connect():
+            pass
+
+
+@contextmanager
+def engine(site: Site, run: Run, host: Host) -> Iterator[Engine]:
+    """Each run and version has its own checkpoints. Without them, unfinished tasks are queued again from `state.db`."""
+    database = Database.configured()
+    checkpoints = _InSchemas(site, run, database) if database else _InFiles(site, run)
+    with hosting(host):
+        checkpoints.launch(threads=2 * run.options.jobs + 4)  # else their number creeps up, and each keeps memory
+        DBOS.register_queue(host.queue, worker_concurrency=run.options.jobs)
+        yield Engine(run.key, host)
+    checkpoints.forget()
