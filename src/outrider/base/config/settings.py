@@ -17,7 +17,11 @@ _Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$", description="the name
 _GitHubName = Annotated[str, Meta(pattern=rf"^{GITHUB_NAME}$", description="OWNER/NAME or HOST/OWNER/NAME")]
 
 
-class Tiers(Struct, frozen=True):
+class _Table(Struct, frozen=True, omit_defaults=True):
+    """A default that means "unset" is no valid value, so it stays out of the JSON that other processes get."""
+
+
+class Tiers(_Table, frozen=True):
     #: the model for the hard steps
     a: str = ""
     #: the model for the rest
@@ -29,7 +33,7 @@ class Tiers(Struct, frozen=True):
         return str(getattr(self, tier.lower()))
 
 
-class AgentSettings(Struct, frozen=True):
+class AgentSettings(_Table, frozen=True):
     #: a [program](agents.md#your-own) and its arguments; a relative path is from the repository's root
     command: Annotated[tuple[str, ...], Meta(min_length=1)] = ()
     #: an OpenAI-compatible server
@@ -47,14 +51,14 @@ class AgentSettings(Struct, frozen=True):
     pass_env: tuple[_Variable, ...] = ()
 
 
-class Participant(Struct, frozen=True):
+class Participant(_Table, frozen=True):
     #: `NAME = 2` is short for this. Only those listed explore; a table of only zeros takes those out of the usual team
     count: _Count = 1
     #: or `"A"` or `"default"`
     tier: Tier = "B"
 
 
-class ExploreSettings(Struct, frozen=True):
+class ExploreSettings(_Table, frozen=True):
     agents: dict[str, Participant] = {}
     #: no limit if unset
     budget_tokens: _Positive = 0
@@ -72,7 +76,7 @@ class ExploreSettings(Struct, frozen=True):
     fallback_on_error: bool = True
 
 
-class Servers(Struct, frozen=True):
+class Servers(_Table, frozen=True):
     #: where [`dependency-health`](researchers/dependency-health.md) asks for advisories
     osv: _Url = "https://api.osv.dev"
     #: and for Python's packages
@@ -85,7 +89,7 @@ class Servers(Struct, frozen=True):
     go: _Url = "https://proxy.golang.org"
 
 
-class DiscoverSettings(Struct, frozen=True, omit_defaults=True):
+class DiscoverSettings(_Table, frozen=True):
     #: a list of [researchers](researchers/README.md); all if unset
     research_sources: tuple[str, ...] = ()
     #: how many findings are shown or filed
@@ -111,20 +115,20 @@ class DiscoverSettings(Struct, frozen=True, omit_defaults=True):
     internet_allowlist: tuple[str, ...] = ()
 
 
-class UserspaceSettings(Struct, frozen=True):
+class UserspaceSettings(_Table, frozen=True):
     #: never read the notes
     opt_out: bool = False
     #: a folder of your notes, as a source of trends
     corpus: str = ""
 
 
-class TrendSettings(Struct, frozen=True):
+class TrendSettings(_Table, frozen=True):
     #: the feeds that [trends](researchers/trends.md) come from
     feeds: tuple[_Url, ...] = ()
     userspace: UserspaceSettings = UserspaceSettings()
 
 
-class StyleSettings(Struct, frozen=True, omit_defaults=True):
+class StyleSettings(_Table, frozen=True):
     #: starts the app for the [style prover](researchers/style-normalization.md#proof)
     command: str = ""
     #: where it then answers; if unset, on loopback at `$PORT`
@@ -137,14 +141,14 @@ class StyleSettings(Struct, frozen=True, omit_defaults=True):
     timeout_sec: _Positive = 300
 
 
-class ResearcherSettings(Struct, frozen=True):
+class ResearcherSettings(_Table, frozen=True):
     #: [your own researcher](researchers/README.md#your-own)
     command: Annotated[tuple[str, ...], Meta(min_length=1)] = ()
     #: in place of `discover.researcher_timeout_sec`
     timeout_sec: _Positive = 0
 
 
-class TrackerSettings(Struct, frozen=True):
+class TrackerSettings(_Table, frozen=True):
     #: or [`"github"`](github.md)
     kind: Literal["local", "github"] = "local"
     #: authors whose issues need no [approval](tracker.md#admission)
@@ -155,7 +159,7 @@ class TrackerSettings(Struct, frozen=True):
     timeout_sec: _Positive = 60
 
 
-class LoopSettings(Struct, frozen=True):
+class LoopSettings(_Table, frozen=True):
     #: a shell command, run at a worktree's root; [detected](proof.md#test-commands) if unset, and `""` is none
     setup: str | None = None
     #: the same, for the tests
@@ -186,26 +190,26 @@ class LoopSettings(Struct, frozen=True):
     failed_drain_wait_sec: _Seconds = 300
 
 
-class QaSettings(Struct, frozen=True):
+class QaSettings(_Table, frozen=True):
     #: shell commands that the [QA gate](loop.md#qa-gate) needs to pass
     required: tuple[str, ...] = ()
     #: those whose failure makes its verdict partial
     optional: tuple[str, ...] = ()
 
 
-class ConfinementSettings(Struct, frozen=True):
+class ConfinementSettings(_Table, frozen=True):
     #: use bubblewrap where it works
     enabled: bool = True
 
 
-class FleetSettings(Struct, frozen=True):
+class FleetSettings(_Table, frozen=True):
     #: how long a [worker](fleet.md) may be silent before its tasks go to others
     takeover_sec: Annotated[int, Meta(ge=3, le=3600)] = 30
     #: for cloning or fetching one repository
     clone_timeout_sec: _Positive = 600
 
 
-class Settings(Struct, frozen=True):
+class Settings(_Table, frozen=True):
     #: which agents, in order; all if unset, and `OUTRIDER_AGENTS` overrides it
     use: tuple[str, ...] | None = None  # written `[agents] use`
     agents: dict[str, AgentSettings] = {}
