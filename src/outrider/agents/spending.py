@@ -59,24 +59,33 @@ class Spending:
             if self.total.counted and 0 < self.limit * (1 - self.reserve) < self.total.counted + prompt_tokens:
                 raise AgentError("budget", f"{self.refusal()}, and the rest is kept for the last step")
             self._calls[key] = (agent, task, Tokens(prompt_tokens, estimated=True))
-        self._record(key, "interrupted")
+        try:
+            self.admit(self._charge(key, "interrupted"))
+        except AgentError:
+            with self._lock:
+                del self._calls[key]
+            raise
 
     def update(self, key: str, tokens: Tokens, outcome: str = "interrupted") -> None:
         with self._lock:
             agent, task, before = self._calls[key]
             self._calls[key] = (agent, task, tokens)
         if tokens != before or outcome != "interrupted":
-            self._record(key, outcome)
+            self.keep(self._charge(key, outcome))
 
     def finish(self, key: str, tokens: Tokens, outcome: str) -> None:
         self.update(key, tokens, outcome)
         with self._lock:
             self._finished += self._calls.pop(key)[2]
 
-    def _record(self, key: str, outcome: str) -> None:
+    def _charge(self, key: str, outcome: str) -> Charge:
         agent, task, tokens = self._calls[key]
         counts = (tokens.input, tokens.cached, tokens.output, tokens.cost_usd, tokens.estimated)
-        self.keep(Charge(key, self._run, timestamp(), agent, task.role, task.tier, outcome, *counts))
+        return Charge(key, self._run, timestamp(), agent, task.role, task.tier, outcome, *counts)
+
+    def admit(self, charge: Charge) -> None:
+        """Records a call that is about to start. Where the budget is shared, this may still refuse it."""
+        self.keep(charge)
 
     def keep(self, charge: Charge) -> None:
         if self._repository:

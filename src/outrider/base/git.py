@@ -89,10 +89,11 @@ def filters_off(root: Path) -> dict[str, str]:
     return dict.fromkeys(keys_like(root, r"^filter\."), "")
 
 
-def has_identity(root: Path) -> bool:
-    """One that the user has set, and that git need not guess."""
+def identity(root: Path) -> tuple[str, str] | None:
+    """The name and address that the user has set, and that git need not guess."""
     asked = Command(root, "var", "GIT_COMMITTER_IDENT", settings={"user.useConfigOnly": "true"})
-    return bool(asked.output(allow_status=128))
+    name, _, rest = decode(asked.output(allow_status=128)).partition(" <")
+    return (name, rest.partition(">")[0]) if rest else None
 
 
 def keys_like(root: Path, pattern: str) -> list[str]:

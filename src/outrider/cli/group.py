@@ -15,6 +15,7 @@ _COMMANDS = {
     "issues": "issues", "queue": "issues",
     "loop": "loop", "fix": "loop", "run": "loop", "status": "loop", "stop": "loop", "resume": "loop",
     "sandbox": "sandbox", "qa": "sandbox", "promote": "sandbox", "reject": "sandbox", "discard": "sandbox",
+    "fleet": "fleet", "worker": "fleet",
     "mcp": "serve", "dashboard": "serve", "install": "skills", "update": "skills", "uninstall": "skills",
     "completion": "setup", "doctor": "setup", "init": "setup", "trust": "setup",
 }  # fmt: skip

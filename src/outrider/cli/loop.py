@@ -1,24 +1,27 @@
 """`outrider loop`, `run`, `fix`, `resume`, `status` and `stop`."""
 
-import os
-import re
-import signal
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from outrider.base.errors import GuardError, OutriderError, UsageError
-from outrider.base.text import printable, shorten, well_formed
-from outrider.cli.arguments import text_argument
-from outrider.cli.options import HOURS, SECONDS, folder_option, json_option, stacked, unconfined_option
-from outrider.cli.output import interruptible, notify, print_json, print_lines
+from outrider.base.errors import GuardError, OutriderError
+from outrider.cli.loop_options import (
+    budget_options,
+    handoff_from,
+    handoff_options,
+    prompt_from,
+    require_one_way,
+    rounds_option,
+    sandbox_options,
+    stop_options,
+)
+from outrider.cli.options import folder_option, json_option, stacked, unconfined_option
+from outrider.cli.output import halt_on_signals, interruptible, narrate, notify, print_json, print_lines
 from outrider.cli.research import research_options
 from outrider.cli.specialists import confirmed
-from outrider.discover.order import Order, names_in, setting
+from outrider.discover.order import Order, names_in
 
 if TYPE_CHECKING:
     from outrider.loop.records import Run
@@ -28,40 +31,7 @@ if TYPE_CHECKING:
 _FAILURES = ("researchers_failed", "agents_unavailable", "error")
 
 
-def _tokens(context: click.Context, parameter: click.Parameter, typed: str) -> int:
-    found = re.fullmatch(r"([0-9]{1,12}(?:\.[0-9]+)?)([km]?)", re.sub("[_,]", "", typed.strip().lower()))
-    if not found or not (count := round(float(found[1]) * {"": 1, "k": 1e3, "m": 1e6}[found[2]])):
-        raise click.BadParameter(f"{shorten(typed, 40)!r} is no count of tokens, such as 500000, 500k or 10M.")
-    return count
-
-
-_work_options = stacked(
-    click.option(
-        "--budget-tokens",
-        default="10M",
-        callback=_tokens,
-        metavar="N",
-        show_default=True,
-        help="Stop at this many tokens.",
-    ),
-    click.option(
-        "--budget-hours",
-        type=HOURS,
-        default=24,
-        metavar="H",
-        show_default=True,
-        help="Start no agent after this long.",
-    ),
-    unconfined_option,
-    folder_option,
-    json_option,
-)
-_sandbox_options = stacked(
-    click.option(
-        "--sandbox-slug", "slug", default="", metavar="S", help="The sandbox; the same slug reuses its branch."
-    ),
-    click.option("--base", default="", metavar="BRANCH", help="What it starts from; by default the default branch."),
-)
+_work_options = stacked(budget_options, unconfined_option, folder_option, json_option)
 _drain_options = stacked(
     click.option(
         "--jobs", type=click.IntRange(1, 64), default=2, metavar="N", show_default=True, help="Issues at once."
@@ -76,11 +46,10 @@ _no_internet = click.option("--no-internet", is_flag=True, help="Do not fetch th
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="[PROMPT]")
-@click.option("--max-iterations", type=click.IntRange(min=0), metavar="N", help="Stop after this many rounds.")
-@_sandbox_options
+@rounds_option
+@sandbox_options
 @_drain_options
-@click.option("--no-initial-handoff", is_flag=True, help="Do not turn the prompt itself into issues first.")
-@click.option("--handoff-timeout-sec", type=SECONDS, metavar="S", help="For each of its two steps; 900 unless set.")
+@handoff_options
 @click.option("--once", is_flag=True, help="Only research and file, once, and print JSON for a scheduler.")
 @research_options
 @_work_options
@@ -97,19 +66,15 @@ def loop(
 
     It never writes the base branch or your files. PROMPT says what to work toward.
     """
-    options |= {"prompt": _text(words), "sources": names_in(research_sources), "internet": not no_internet}
+    options |= {"prompt": prompt_from(words), "sources": names_in(research_sources), "internet": not no_internet}
     if once:
         if any(options[name] for name in ("slug", "base", "qa_gate", "pass_on_partial")):
             notify("--once has no sandbox, so the flags for a sandbox and its QA do nothing.")
         _once(Order(**{name: options[name] for name in Order._fields if name in options}, file=True, unattended=True))
         return
-    skips = _variable("SKIP_INITIAL_HANDOFF").lower() not in ("", "0", "false", "no", "off")
-    try:
-        seconds = handoff_timeout_sec or SECONDS(_variable("HANDOFF_TIMEOUT_SEC") or 900)
-    except click.BadParameter as error:
-        raise UsageError(f"HANDOFF_TIMEOUT_SEC must be a number of seconds: {error.message}") from None
+    options |= handoff_from(no_initial_handoff, handoff_timeout_sec)
     options["reach"] = confirmed(options["reach"], options["folder"])
-    _start(command="loop", handoff=not (no_initial_handoff or skips), handoff_seconds=seconds, **options)
+    _start(command="loop", **options)
 
 
 @click.command()
@@ -123,12 +88,12 @@ def run(no_internet: bool, **options: Any) -> None:
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="REPORT|ISSUE")
-@_sandbox_options
+@sandbox_options
 @_no_internet
 @_work_options
 def fix(words: tuple[str, ...], no_internet: bool, **options: Any) -> None:
     """Turn one known bug into one proven commit on a sandbox branch. With -, the report is standard input."""
-    _start(command="fix", prompt=_text(words), internet=not no_internet, **options)
+    _start(command="fix", prompt=prompt_from(words), internet=not no_internet, **options)
 
 
 @click.command()
@@ -157,8 +122,7 @@ def status(folder: Path, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--graceful", is_flag=True, help="Let the round finish. This is the default.")
-@click.option("--immediate", is_flag=True, help="End the agents at once, and keep their work.")
+@stop_options
 @click.option("--all", "every_loop", is_flag=True, help="Stop every loop of yours on this machine.")
 @folder_option
 @json_option
@@ -167,8 +131,7 @@ def stop(graceful: bool, immediate: bool, every_loop: bool, folder: Path, as_jso
     from outrider.base.repository import Repository
     from outrider.loop.stopping import is_running, raise_flag
 
-    if graceful and immediate:
-        raise UsageError("--graceful can't go with --immediate: choose one.")
+    require_one_way(graceful, immediate)
     repository = None if every_loop else Repository.at(folder)
     flag = raise_flag(repository, immediate) if not repository or is_running(repository) else None
     if as_json:
@@ -178,14 +141,6 @@ def stop(graceful: bool, immediate: bool, every_loop: bool, folder: Path, as_jso
     else:
         who, when = "Every loop" if every_loop else "The loop", "now" if immediate else "when its round is done"
         print_lines([f"{who} stops {when}." if flag else "No loop is running on this repository."])
-
-
-def _text(words: tuple[str, ...]) -> str:
-    return well_formed(text_argument(words)).replace("\r\n", "\n").lstrip("\ufeff").strip()
-
-
-def _variable(name: str) -> str:
-    return setting(name) or os.environ.get(name, "").strip()
 
 
 def _once(order: Order) -> None:
@@ -210,15 +165,8 @@ def _drive(folder: Path, as_json: bool, work: "Callable[[Site], Run | None]") ->
     from outrider.checks.running import Halted
     from outrider.loop.site import Site
 
-    site, signals = Site(folder, _say), []
-
-    def on_signal(number: int, _: object) -> None:
-        signals.append(number)
-        site.halt.set()
-
-    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
-            signal.signal(each, on_signal)
+    site = Site(folder, narrate)
+    signals = halt_on_signals(site.halt)
     try:
         ended = work(site)
     except (Halted, OutriderError) as error:
@@ -238,12 +186,6 @@ def _drive(folder: Path, as_json: bool, work: "Callable[[Site], Run | None]") ->
         raise OutriderError(f"Paused, since {ended.detail.rstrip('.')}. Mend that, then `outrider resume`.")
     if not is_done:
         raise click.exceptions.Exit(1)
-
-
-def _say(message: str) -> None:
-    """A night's work must not end with the terminal or pipe that was watching it."""
-    with suppress(OSError):
-        sys.stderr.write(f"{printable(message)}\n")
 
 
 def _present(site: "Site", ended: "Run | None", as_json: bool) -> bool:

@@ -3,10 +3,14 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from outrider.base.errors import OutriderError
 from outrider.base.text import printable
+
+if TYPE_CHECKING:
+    import threading
 
 _FEW_FILES = 50  # parsed before a progress bar could be seen
 
@@ -24,6 +28,12 @@ def print_lines(lines: Iterable[str]) -> None:
 def notify(message: str) -> None:
     if sys.stderr:  # else print would take standard output
         print(printable(message), file=sys.stderr)
+
+
+def narrate(message: str) -> None:
+    """A night's work must not end with the terminal or pipe that was watching it."""
+    with suppress(OSError):
+        sys.stderr.write(f"{printable(message)}\n")
 
 
 @contextmanager
@@ -50,6 +60,24 @@ def interruptible() -> None:
     for each in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
             signal.signal(each, signal.default_int_handler)
+
+
+def halt_on_signals(halt: "threading.Event", twice_kills: bool = False) -> list[int]:
+    """For work that winds itself up. Gives the list that the signals are added to."""
+    import signal
+
+    received: list[int] = []
+
+    def on_signal(number: int, _: object) -> None:
+        received.append(number)
+        halt.set()
+        if twice_kills:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
+            signal.signal(each, on_signal)
+    return received
 
 
 @contextmanager

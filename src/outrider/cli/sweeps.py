@@ -86,9 +86,9 @@ def _row_lines(row: "Checked") -> Iterator[str]:
 
 
 def _routing_lines(found: "Routing") -> Iterator[str]:
-    for family in (each for each in found.families if len(each.members) > 1):
-        others = ", ".join(each for each in family.members if each != family.target)
-        yield f"{family.target or '(none is live)'} stands for {others}: {'; '.join(family.reasons[:3])}"
+    from outrider.discover.organisation.routing import family_lines
+
+    yield from family_lines(found)
     yield from (f"→ {e.target_repository}: {e.title} (found {len(e.sources)}×)" for e in found.routed_findings)
     yield from (f"Not routed ({e.reason}): {e.repository}: {e.title}" for e in found.unrouted_findings)
     yield f"{len(found.canonical_targets)} targets; {len(found.do_not_file_by_default)} archived. --json lists them."

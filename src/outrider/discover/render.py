@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from outrider.base.text import shorten
+from outrider.base.wording import counted
 from outrider.discover.files import Files
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.records import Discovery, Filed, Location, Proposal
 from outrider.discover.style.records import PROOF_KEY
-from outrider.find.wording import counted
 
 _WIDTH = 110
 _INSTANCES_WITH_CODE, _INSTANCES_LISTED = 3, 12
@@ -52,7 +52,7 @@ class Line(NamedTuple):
 
 def render(found: Discovery, files: Files, explain: bool) -> Iterator[Line]:
     for number, proposal in enumerate(found.proposals, 1):
-        yield from _finding(number, proposal, files)
+        yield from finding_lines(number, proposal, files)
         yield Line()
     if not found.proposals:
         yield from (Line(_why_empty(found), "title"), Line())
@@ -73,7 +73,7 @@ def filed_line(filed: Filed) -> str:
     return f"Issue {filed.issue}, filed {_ADMISSIONS[filed.admission]}{why}: {filed.title}"
 
 
-def _finding(number: int, proposal: Proposal, files: Files) -> Iterator[Line]:
+def finding_lines(number: int, proposal: Proposal, files: Files) -> Iterator[Line]:
     verdict = "verified" if proposal.verdict == "survived" else "unverified"
     facts = [proposal.severity, verdict, proposal.source, proposal.rule, f"id {proposal.fingerprint[:ID_LENGTH]}"]
     yield Line(f"{number}. {proposal.title}", "title")

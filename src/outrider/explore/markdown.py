@@ -24,6 +24,11 @@ def code(text: str, width: int = 400) -> str:
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
 
 
+def block(lines: list[str], language: str) -> list[str]:
+    fence = fence_for("\n".join(lines))
+    return [f"{fence}{language}", *map(printable, lines), fence, ""]
+
+
 def plain(markdown: str) -> str:
     """Undoes the escapes of `prose`."""
     return re.sub(r"(`[^`]+`)|\\([^\w\s]|_)", lambda match: match[1] or match[2], markdown)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from outrider.agents.records import Tokens
 from outrider.base.text import shorten
+from outrider.base.wording import counted
 from outrider.explore.joining import Joined
 from outrider.explore.markdown import code, prose
 from outrider.explore.notes import Answer, Checked, JoinedAnswer, Notes
@@ -13,7 +14,6 @@ from outrider.explore.records import Coverage, Exploration, Explorer, Outcome
 from outrider.explore.team import BUILT_IN
 from outrider.find.records import Entry
 from outrider.find.render import place
-from outrider.find.wording import counted
 
 NO_MODEL = (
     "No model took part: every statement is a structural fact from the index. To add one, install Claude Code, Codex, "

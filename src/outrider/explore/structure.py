@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
+from outrider.base.wording import counted, series
 from outrider.explore.notes import Finding, JoinedAnswer
 from outrider.explore.survey import Survey
 from outrider.find.overview import settings_read_in
@@ -12,7 +13,7 @@ from outrider.find.parts import enclosing
 from outrider.find.query import parse_query
 from outrider.find.records import Entry
 from outrider.find.relevance import GENERIC_TERMS
-from outrider.find.wording import counted, label, series
+from outrider.find.wording import label
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.graph import Edge, Graph, Symbol
 from outrider.index.graph.records import is_type

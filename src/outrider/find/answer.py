@@ -5,6 +5,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
+from outrider.base.wording import counted, series
 from outrider.find.core import QUICK_FILES, Match, Search, facets
 from outrider.find.landmarks import landmarks
 from outrider.find.levels import MEDIUM, Choice
@@ -19,7 +20,6 @@ from outrider.find.research import write_research_log
 from outrider.find.scope import Scope
 from outrider.find.spelling import corrections, respell, terms_that_occur, words_of
 from outrider.find.surroundings import Item, Surroundings
-from outrider.find.wording import counted, series
 from outrider.index.scan import Scanning
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import Kept, Progress, read_index

@@ -7,9 +7,9 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from outrider.base.wording import counted, series
 from outrider.find.records import ReadingList
 from outrider.find.render import flat_lines, json_object, text_lines
-from outrider.find.wording import counted, series
 
 Form = Literal["text", "flat", "json"]
 

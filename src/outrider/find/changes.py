@@ -5,10 +5,11 @@ from typing import NamedTuple
 from outrider.base import git
 from outrider.base.patch import Patch
 from outrider.base.text import decode
+from outrider.base.wording import counted, series
 from outrider.find.core import Match
 from outrider.find.parts import Part, enclosing, part_around
 from outrider.find.removals import stale_users
-from outrider.find.wording import counted, fitting, label, series
+from outrider.find.wording import fitting, label
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.files import LARGEST_FILE
 from outrider.index.graph import Symbol

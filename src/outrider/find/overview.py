@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from posixpath import commonpath, dirname
 
 from outrider.base.patterns import lazy
+from outrider.base.wording import counted, series
 from outrider.find.core import Match, Search
 from outrider.find.reasons import line_text
 from outrider.find.relevance import effective_role
 from outrider.find.surroundings import Surroundings, caller_order
-from outrider.find.wording import counted, label, series
+from outrider.find.wording import label
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.graph import Edge, Symbol
 from outrider.index.graph.records import is_type

@@ -5,10 +5,11 @@ import re
 from collections.abc import Sequence
 
 from outrider.base.text import shorten
+from outrider.base.wording import series
 from outrider.find.evidence import Evidence
 from outrider.find.parts import Part
 from outrider.find.relevance import GENERIC_TERMS
-from outrider.find.wording import described, fitting, label, series
+from outrider.find.wording import described, fitting, label
 from outrider.index.facts import CALLABLE_KINDS, Definition
 from outrider.index.graph import Edge
 from outrider.index.graph.records import is_type

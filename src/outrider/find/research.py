@@ -9,11 +9,11 @@ from pathlib import Path
 
 from outrider.base.folders import cache_folder
 from outrider.base.text import printable, shorten
+from outrider.base.wording import counted
 from outrider.find.core import Search
 from outrider.find.query import topic_terms
 from outrider.find.records import ReadingList
 from outrider.find.render import place
-from outrider.find.wording import counted
 from outrider.index.words import parts, stem
 
 _TOPIC_WORDS = 4

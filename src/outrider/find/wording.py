@@ -1,7 +1,6 @@
 """Small pieces of English that reasons and overviews share."""
 
 import re
-from collections.abc import Iterable
 
 from outrider.base.text import shorten
 from outrider.index.facts import CALLABLE_KINDS, Definition
@@ -22,18 +21,6 @@ def described(definition: Definition, name: str) -> str:
     sentence = definition.doc.rstrip(".")
     rest = sentence.removeprefix(f"{definition.name} ")
     return f"{name}, which {rest}" if rest != sentence and re.match(r"[a-z]+s |will ", rest) else f"{name}: {rest}"
-
-
-def series(items: Iterable[str], most: int = 3) -> str:
-    """`a, b and c`, or `a, b, c and 2 more`."""
-    distinct = list(dict.fromkeys(items))
-    if len(distinct) > most:
-        distinct[most:] = [f"{len(distinct) - most} more"]
-    return " and ".join(filter(None, [", ".join(distinct[:-1]), *distinct[-1:]]))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def fitting(*reasons: str) -> str:

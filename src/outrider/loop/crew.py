@@ -13,12 +13,15 @@ from outrider.agents.roster import Roster
 from outrider.agents.saved import SavedAnswers
 from outrider.agents.spending import Spending, spent_by
 from outrider.agents.workspace import Workspace
+from outrider.base.clock import doubled
 from outrider.base.errors import UsageError
 from outrider.checks.running import Halted
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Halt
 
-_LONGEST_GUESS, _LONGEST_WAIT = 1800, 8 * 86_400
+LONGEST_GUESS = 1800  # of when a usage limit ends
+
+_LONGEST_WAIT = 8 * 86_400
 _PING_SECONDS = 120
 
 
@@ -91,8 +94,4 @@ class Crew:
         with suppress(ValueError):  # some give it in words
             if now < (moment := datetime.fromisoformat(given or "").timestamp()) < now + _LONGEST_WAIT:
                 return moment
-        return now + doubled(self._site.settings.loop.limit_wait_sec, count, _LONGEST_GUESS)
-
-
-def doubled(first: float, times: int, most: float) -> float:
-    return min(first * 2.0 ** min(times, 30), max(first, most))
+        return now + doubled(self._site.settings.loop.limit_wait_sec, count, LONGEST_GUESS)

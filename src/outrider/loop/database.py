@@ -89,6 +89,13 @@ class Database:
         DBOS.launch()
 
 
+def require_database() -> None:
+    if database := Database.configured():
+        with database.required(), database.engine.connect():
+            pass
+        database.engine.dispose()
+
+
 def _limit_idle_transactions(connection: Any, _: object) -> None:
     """A process that is frozen in a transaction would keep its locks."""
     connection.execute("SET idle_in_transaction_session_timeout = '10s'")

@@ -8,12 +8,11 @@ from typing import Any, cast
 
 from msgspec.structs import replace
 
-from outrider.base.clock import timestamp
+from outrider.base.clock import doubled, timestamp
 from outrider.base.errors import GuardError
 from outrider.base.text import first_bytes, shorten
 from outrider.loop import sandbox as sandboxes
 from outrider.loop.backlog import Backlog
-from outrider.loop.crew import doubled
 from outrider.loop.filing import origin_for
 from outrider.loop.hub import Hub, hub_for
 from outrider.loop.proofs import is_about_removal, kind_of

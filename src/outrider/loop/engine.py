@@ -81,12 +81,6 @@ def _mark(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
-def require_database() -> None:
-    if database := Database.configured():
-        with database.required(), database.engine.connect():
-            pass
-
-
 @contextmanager
 def engine(site: Site, run: Run, host: Host) -> Iterator[Engine]:
     """Each run and version has its own checkpoints. Without them, unfinished tasks are queued again from `state.db`."""

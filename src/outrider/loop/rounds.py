@@ -5,15 +5,15 @@ import time
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
-from outrider.base.clock import timestamp
+from outrider.base.clock import doubled, timestamp
 from outrider.discover.files import ROUND_SPEC
 from outrider.discover.ledger import Ledger
 from outrider.loop import filing, spec
 from outrider.loop import sandbox as sandboxes
-from outrider.loop.crew import doubled
 from outrider.loop.drain import Drain
 from outrider.loop.records import Round, Run, Sandbox, Work
 from outrider.loop.site import Site
+from outrider.loop.taken import review_cap
 from outrider.loop.tasks.jobs import AnyJob, Attempt, Define, Halt, Piece, Research, Result
 from outrider.loop.watch import Limits
 
@@ -29,6 +29,14 @@ def unfinished_round(site: Site, sandbox: Sandbox) -> Round | None:
 
 def rounds_done(site: Site, run: Run, sandbox: Sandbox) -> int:
     return sum(each.run == run.key and each.phase == "done" for each in site.store.all(Round, sandbox))
+
+
+def reason_for_no_round(site: Site, run: Run, sandbox: Sandbox) -> Halt | None:
+    """Of those that lie in this repository alone."""
+    most = run.options.max_iterations
+    if run.options.command == "loop" and most is not None and rounds_done(site, run, sandbox) >= most:
+        return Halt("round_cap")
+    return None if unfinished_round(site, sandbox) else review_cap(site, sandbox)
 
 
 def begin_round(site: Site, run: Run, sandbox: Sandbox, limits: Limits) -> Round:

@@ -17,7 +17,7 @@ from outrider.loop.engine import Engine, engine
 from outrider.loop.qa import run_qa
 from outrider.loop.records import PAUSED, Run, Sandbox, Work
 from outrider.loop.recovery import clean_up
-from outrider.loop.rounds import RoundPlanner, begin_round, rounds_done, unfinished_round
+from outrider.loop.rounds import RoundPlanner, begin_round, reason_for_no_round, unfinished_round
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags
 from outrider.loop.taken import review_cap
@@ -97,12 +97,8 @@ class Loop(Host):
     def _reason_to_stop(self) -> Halt | None:
         if self._watch.is_stopping:
             return Halt("operator_stop")
-        most = self._run.options.max_iterations
-        if self._has_rounds and most is not None and rounds_done(self._site, self._run, self._sandbox) >= most:
-            return Halt("round_cap")
-        if cap := self._watch.cap():
-            return cap
-        return None if unfinished_round(self._site, self._sandbox) else review_cap(self._site, self._sandbox)
+        own = reason_for_no_round(self._site, self._run, self._sandbox)
+        return own if own and own.status == "round_cap" else self._watch.cap() or own
 
     def _pause(self, run: Run) -> Halt | None:
         if not run.resume_at:

@@ -51,6 +51,12 @@ def slug_for(prompt: str) -> str:
     return words.replace(" ", "-") or "explore"
 
 
+def require_slug(slug: str) -> None:
+    if not _SLUG.fullmatch(slug):
+        allowed = "at most 60 letters, digits, hyphens, underscores and single dots"
+        raise UsageError(f"{shorten(slug, 70)!r} can't be a sandbox's slug: use {allowed}.")
+
+
 def head_of(site: Site, sandbox: Sandbox) -> str:
     if not (head := site.refs.branch(sandbox.branch)):
         raise SandboxMissing(site, site.store.fresh(sandbox))
@@ -106,9 +112,7 @@ def behind(site: Site, base: str, head: str) -> int:
 
 def chosen(site: Site, slug: str, base: str, internet: bool) -> Sandbox:
     """The sandbox of this slug, with the head that it has or will have. `establish` makes it real."""
-    if not _SLUG.fullmatch(slug):
-        allowed = "at most 60 letters, digits, hyphens, underscores and single dots"
-        raise UsageError(f"{shorten(slug, 70)!r} can't be a sandbox's slug: use {allowed}.")
+    require_slug(slug)
     base = base.removeprefix(f"{REMOTE}/")
     sandbox = _known(site, slug)
     if sandbox and base and base != sandbox.base:
@@ -125,7 +129,7 @@ def chosen(site: Site, slug: str, base: str, internet: bool) -> Sandbox:
         return msgspec.structs.replace(sandbox, head=head, state="open", used_at=timestamp())
     if other := next((e for e in site.store.all(Sandbox) if e.slug == slug and e.state == "open"), None):
         raise UsageError(f"{other.branch} was made with the tracker {other.tracker}: choose another slug.")
-    base = base or _default_base(site)
+    base = base or default_base(site)
     start = _start(site, base, internet)
     pattern = re.compile(rf"refs/heads/(.+/\d{{4}}-\d\d-\d\d-{re.escape(slug)})")
     made = [
@@ -229,7 +233,7 @@ def _from_mode_file(site: Site) -> Sandbox | None:
     return _new(site, mode.branch, mode.slug, mode.base, head, mode.created_at) if head else None
 
 
-def _default_base(site: Site) -> str:
+def default_base(site: Site) -> str:
     def symbolic(name: str, prefix: str) -> str:
         target = git.Command(site.checkout, "symbolic-ref", "--quiet", name).output(allow_status=1)
         return decode(target).strip().removeprefix(prefix)

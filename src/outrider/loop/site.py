@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from outrider.agents.roster import CLIS
-from outrider.base import confinement, git
+from outrider.base import git
 from outrider.base.config import settings_for
 from outrider.base.config.settings import AgentSettings, Settings
 from outrider.base.errors import UsageError
@@ -18,6 +18,7 @@ from outrider.base.repository import Repository
 from outrider.checks.records import Checked, Commands, SuiteRun
 from outrider.checks.running import Machine, Runner
 from outrider.loop.detecting import commands_at
+from outrider.loop.means import require_confinement
 from outrider.loop.objects import Objects
 from outrider.loop.records import Run, Sandbox
 from outrider.loop.refs import Refs
@@ -29,16 +30,15 @@ from outrider.tracker.github.issues import GitHubTracker
 Say = Callable[[str], None]
 
 
-def require_confinement(settings: Settings, unconfined: bool) -> None:
-    why = "" if settings.confinement.enabled else "the config turns it off"
-    if not unconfined and (why := why or confinement.why_unavailable()):
-        raise UsageError(
-            f"Agents and tests can't be confined ({why}). To let them run with all your rights, give --unconfined."
-        )
-
-
 class Site:
-    def __init__(self, folder: Path, say: Say, settings: Settings | None = None, login: Login | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        say: Say,
+        settings: Settings | None = None,
+        login: Login | None = None,
+        halt: threading.Event | None = None,
+    ) -> None:
         """With `settings`, no config is read."""
         git_folder = git.locate(folder).git_folder
         if not git_folder:
@@ -52,7 +52,7 @@ class Site:
         self.tracker = tracker_for(self.repository, self.settings.tracker, say)
         self.worktrees = Worktrees(self.objects, self.checkout, self.folder / "trees")
         self.refs = Refs(self.objects, self.worktrees, self.checkout, login)
-        self.halt = threading.Event()  # ends all agents and tests at once
+        self.halt = halt or threading.Event()  # ends all agents and tests at once
         if isinstance(self.tracker, GitHubTracker):
             self.tracker.client.halt = self.halt
         self.is_confined = False

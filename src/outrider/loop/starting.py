@@ -8,8 +8,6 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from outrider.agents.roster import Roster
-from outrider.base import git
 from outrider.base.clock import timestamp
 from outrider.base.errors import UsageError
 from outrider.base.files import replace_file
@@ -19,7 +17,8 @@ from outrider.discover.order import Order
 from outrider.loop import filing
 from outrider.loop import sandbox as sandboxes
 from outrider.loop.crew import Crew
-from outrider.loop.engine import require_database
+from outrider.loop.database import require_database
+from outrider.loop.means import require_a_writer, require_all, require_identity
 from outrider.loop.records import PAUSED, Options, Run, Sandbox
 from outrider.loop.running import Loop
 from outrider.loop.site import Site
@@ -134,18 +133,8 @@ def _sandbox_for(site: Site, options: Options) -> Sandbox:
 
 
 def _require_the_means(site: Site, options: Options) -> None:
-    roster, missing = Roster(site.settings, site.checkout), []
-    for name in roster.wanted:
-        if why := roster.why_not(name):
-            site.say(f"{name} is not used: {why}.")
-    if not any("write" in each.accesses for each in roster.in_use.values()):
-        missing.append("No agent that can edit files is in use: `outrider doctor` shows how to add one.")
-    if not git.has_identity(site.checkout):
-        missing.append("Git has no identity to commit with: set user.name and user.email with `git config`.")
-    for require in (partial(site.confine, options.unconfined), require_database):
-        try:
-            require()
-        except UsageError as error:
-            missing.append(str(error))
-    if missing:
-        raise UsageError(" ".join(missing))
+    needs = (
+        partial(require_a_writer, site.settings, site.checkout, site.say),
+        partial(require_identity, site.checkout),
+    )
+    require_all([*needs, partial(site.confine, options.unconfined), require_database])

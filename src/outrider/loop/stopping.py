@@ -14,12 +14,13 @@ from outrider.base.repository import Repository
 from outrider.loop.site import Say
 
 _FLAGS = ("stop.flag", "explore-stop.flag")
+_BUSY = "A loop is running on this repository: wait for it, or `outrider stop` it."
 _LOOK_SECONDS = 0.1
 _PATIENCE_SECONDS = 1  # `status` holds the lock for a moment
 
 
 @contextmanager
-def alone(repository: Repository) -> Iterator[None]:
+def alone(repository: Repository, refusal: str = _BUSY) -> Iterator[None]:
     repository.prepare()
     deadline = time.monotonic() + _PATIENCE_SECONDS
     with FolderLock(repository.own("loop")) as lock:
@@ -29,9 +30,7 @@ def alone(repository: Repository) -> Iterator[None]:
                 break
             except BlockingIOError:
                 if time.monotonic() > deadline:
-                    raise GuardError(
-                        "A loop is running on this repository: wait for it, or `outrider stop` it."
-                    ) from None
+                    raise GuardError(refusal) from None
                 time.sleep(0.05)
         yield
 

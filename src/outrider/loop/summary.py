@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from outrider.base.text import fence_for, printable, shorten
-from outrider.explore.markdown import code, prose
+from outrider.base.text import shorten
+from outrider.base.wording import counted, duration
+from outrider.explore.markdown import block, code, prose
 from outrider.loop.proofs import proof_lines
 from outrider.loop.records import PAUSED
 from outrider.loop.report import IssueReport, Report
@@ -35,10 +36,10 @@ def summary(report: Report) -> str:
             + ".",
             "",
         ]
-        lines += _block(list(proof_lines(each.proof)) if each.proof else [], "text")
+        lines += block(list(proof_lines(each.proof)) if each.proof else [], "text")
     lines += ["Nothing was shipped.", ""] * (not shipped)
     if others := [each for each in report.issues if each.state != "merged"]:
-        lines += ["## Not shipped", "", *(f"- {prose(line, 900)}" for line in _unshipped(others)), ""]
+        lines += ["## Not shipped", "", *(f"- {prose(line, 900)}" for line in unshipped_lines(others)), ""]
     lines += [
         "## Status",
         "",
@@ -48,7 +49,7 @@ def summary(report: Report) -> str:
     lines += [_spent(report), ""]
     if report.base_ahead and report.sandbox_state == "open":
         lines += [
-            f"{code(report.base or '')} has moved on by {_count(report.base_ahead, 'commit')}; nothing was rebased.",
+            f"{code(report.base or '')} has moved on by {counted(report.base_ahead, 'commit')}; nothing was rebased.",
             "",
         ]
     if report.status in ("crashed", *PAUSED) and report.sandbox_state == "open":
@@ -75,7 +76,7 @@ def status_lines(report: Report) -> Iterator[str]:
     for each in report.issues:
         if each.state == "merged":
             yield f"Issue {each.issue} (merged as {(each.commit or '')[:12]}): {shorten(each.title, 120)}"
-    yield from _unshipped([each for each in report.issues if each.state != "merged"])
+    yield from unshipped_lines([each for each in report.issues if each.state != "merged"])
     yield from qa_lines(report)
     if report.status in ("crashed", *PAUSED) and report.sandbox_state == "open":
         yield "`outrider resume` goes on from here."
@@ -83,7 +84,7 @@ def status_lines(report: Report) -> Iterator[str]:
 
 def fix_lines(report: Report, issue: IssueReport) -> Iterator[str]:
     if not issue.proof or issue.state != "merged":
-        yield from _unshipped([issue])
+        yield from unshipped_lines([issue])
         yield from [f"Stopped: {report.status} ({shorten(report.detail, 600)})"] * bool(report.detail)
         return
     commit = (issue.commit or "")[:12]
@@ -118,13 +119,13 @@ def _row(each: dict[str, Any]) -> tuple[str, ...]:
         proposals,
         each["issues_filed"],
         each["prs_merged"],
-        _duration(each["seconds"]),
+        duration(each["seconds"]),
         each["status"],
     )
     return tuple(map(str, cells))
 
 
-def _unshipped(issues: list[IssueReport]) -> Iterator[str]:
+def unshipped_lines(issues: list[IssueReport]) -> Iterator[str]:
     waiting = [each for each in issues if each.state == "waiting"]
     for each in [*(each for each in issues if each.state != "waiting"), *waiting[:_MOST_WAITING]]:
         reason = shorten(each.reason.partition("\n\n")[0], 500).rstrip(".")
@@ -143,36 +144,16 @@ def _what_next(report: Report) -> Iterator[str]:
     branch, base = shlex.quote(report.sandbox or ""), shlex.quote(report.base or "")
     yield from ("## What next", "")
     if qa := list(qa_lines(report)):
-        yield from _block(qa, "text")
+        yield from block(qa, "text")
     if report.qa_gate and not report.qa_gate_promote:
         yield from ("The merge instructions are withheld until QA passes: `outrider qa` runs it again.", "")
     else:
         yield from ("To take it, run `outrider promote`, or:", "")
-        yield from _block([f"git log --patch {base}..{branch}", f"git switch {base} && git merge {branch}"], "sh")
+        yield from block([f"git log --patch {base}..{branch}", f"git switch {base} && git merge {branch}"], "sh")
     yield from ("To discard it, run `outrider discard`, or:", "")
-    yield from _block([f"git branch -D {branch}"], "sh")
-
-
-def _block(lines: list[str], language: str) -> list[str]:
-    fence = fence_for("\n".join(lines))
-    return [f"{fence}{language}", *map(printable, lines), fence, ""]
+    yield from block([f"git branch -D {branch}"], "sh")
 
 
 def _spent(report: Report) -> str:
     tokens = f"{report.tokens:,} of {report.budget_tokens or 0:,} tokens"
-    return f"Spent:   {tokens}, and {_duration(report.seconds)} of {report.budget_hours or 0:g} h."
-
-
-def _duration(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds), 60)
-    return (
-        f"{minutes // 60}h {minutes % 60:02}m"
-        if minutes >= 60
-        else f"{minutes}m {seconds:02}s"
-        if minutes
-        else f"{seconds}s"
-    )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}" + "s" * (number != 1)
+    return f"Spent:   {tokens}, and {duration(report.seconds)} of {report.budget_hours or 0:g} h."

@@ -122,7 +122,7 @@ def _tests(repository: Repository, settings: Settings) -> Check:
     if not commands.test:
         return Check("tests", "absent", "no command was detected", "for `loop` and `fix`, set `test` under [loop]")
     detail = f"`{commands.test}`" + f", after `{commands.setup}`" * bool(commands.setup)
-    if not git.has_identity(repository.root):
+    if not git.identity(repository.root):
         return Check("tests", "warning", f"{detail}; git has no identity", "for `loop`, set user.name and user.email")
     return Check("tests", "ok", detail)
 

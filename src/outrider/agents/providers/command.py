@@ -13,13 +13,16 @@ from outrider.base.text import decode
 _USAGE_LIMIT = 75
 
 
+def located(program: str, root: Path) -> str:
+    return str(root / os.path.expanduser(program)) if "/" in program else program
+
+
 class Command(Provider):
     login = "log its program in"
 
     def __init__(self, name: str, settings: AgentSettings, root: Path) -> None:
         super().__init__(name, settings)
-        program = settings.command[0]
-        self.program = str(root / os.path.expanduser(program)) if "/" in program else program
+        self.program = located(settings.command[0], root)
         self.install = f"correct agents.{name}.command"
 
     def home(self) -> Home:

@@ -1,6 +1,7 @@
 """Where findings are to be filed. All filing across repositories goes through here."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
@@ -28,6 +29,12 @@ def route(organisation: Organisation) -> Routing:
         unrouted_findings=tuple(unrouted),
         families=tuple(families),
     )
+
+
+def family_lines(routing: Routing) -> Iterator[str]:
+    for family in (each for each in routing.families if len(each.members) > 1):
+        others = ", ".join(each for each in family.members if each != family.target)
+        yield f"{family.target or '(none is live)'} stands for {others}: {'; '.join(family.reasons[:3])}"
 
 
 def _routed(target: str, findings: list[Finding], names: Names) -> Routed:

@@ -7,12 +7,12 @@ from typing import NamedTuple, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from outrider.base.wording import counted
 from outrider.discover.records import GapCheck, Location, Proposal
 from outrider.discover.rules import Rule
 from outrider.discover.style.records import Element, InlineStyle, Inventory, Kind, Probe, Use
 from outrider.discover.style.scripts import LIBRARIES
 from outrider.discover.style.values import colour_distance, is_near
-from outrider.find.wording import counted
 
 Placed = TypeVar("Placed", Use, InlineStyle, Element)
 

@@ -17,13 +17,13 @@ from outrider.base.config.settings import StyleSettings
 from outrider.base.files import replace_file
 from outrider.base.repository import Repository
 from outrider.base.text import decode
+from outrider.base.wording import counted
 from outrider.discover.commands import CommandFailed, output_of
 from outrider.discover.files import Files
 from outrider.discover.order import for_commands
 from outrider.discover.records import Proposal
 from outrider.discover.style.records import PROOF_KEY, Probe
 from outrider.discover.wire import proposal_json
-from outrider.find.wording import counted
 
 SOURCE = "style-normalization"
 

@@ -11,6 +11,7 @@ import msgspec
 from tree_sitter import Node
 
 from outrider.base.text import decode, shorten
+from outrider.base.wording import series
 from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Location, Proposal, Severity
 from outrider.discover.researchers.codebase_signals.lint_config import LintConfig
@@ -19,7 +20,6 @@ from outrider.discover.researchers.codebase_signals.sites import site, still_the
 from outrider.discover.researchers.codebase_signals.suppressions import Suppressions
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import quoted, text
-from outrider.find.wording import series
 
 
 class _Row(NamedTuple):

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from outrider.base.wording import counted, series
 from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Location, Proposal
 from outrider.discover.researchers.codebase_signals.coverage_formats import Span, measured
 from outrider.discover.researchers.codebase_signals.reports import reports
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import FUNCTIONS, field, line, parts
-from outrider.find.wording import counted, label, series
+from outrider.find.wording import label
 from outrider.index.facts import CALLABLE_KINDS, Definition
 from outrider.index.graph import Symbol
 

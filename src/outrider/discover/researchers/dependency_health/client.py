@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import httpx
 
-from outrider.find.wording import counted
+from outrider.base.wording import counted
 
 T = TypeVar("T")
 

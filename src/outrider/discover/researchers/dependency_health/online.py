@@ -5,13 +5,13 @@ import asyncio
 import httpx
 
 from outrider.base.config.settings import Servers
+from outrider.base.wording import counted
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.dependency_health.client import Server
 from outrider.discover.researchers.dependency_health.inventory import Inventory
 from outrider.discover.researchers.dependency_health.releases import release_findings
 from outrider.discover.researchers.dependency_health.uses import uses_of
 from outrider.discover.researchers.dependency_health.vulnerable import vulnerable
-from outrider.find.wording import counted
 
 TOTAL_SEC = 45.0
 _TIMEOUT = httpx.Timeout(20, connect=4)

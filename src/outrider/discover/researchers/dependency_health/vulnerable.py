@@ -9,13 +9,13 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from outrider.base.text import shorten
+from outrider.base.wording import series
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.dependency_health.client import Server
 from outrider.discover.researchers.dependency_health.records import python_name
 from outrider.discover.researchers.dependency_health.uses import Use
 from outrider.discover.researchers.dependency_health.versions import parse
 from outrider.discover.rules import Rule
-from outrider.find.wording import series
 
 VULNERABLE = Rule(
     "vulnerable-dependency",

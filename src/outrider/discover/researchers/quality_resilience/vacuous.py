@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from outrider.base.wording import counted
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.assertions import ASSERTING, Assertions, in_block
@@ -16,7 +17,6 @@ from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.researchers.quality_resilience.self_computed import SAMENESS
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import FUNCTIONS, Tree, enclosing, field, parts, quoted, text
-from outrider.find.wording import counted
 
 _TRUSTING = "maintainers who trust a green test run"
 VACUOUS = Rule(

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from outrider.base.wording import series
 from outrider.discover.records import GapCheck, Location, Proposal
 from outrider.discover.researchers.self_leverage.automation import Automation
 from outrider.discover.researchers.self_leverage.stakes import HIGH_STAKES, JUDGMENT, work_of
 from outrider.discover.rules import Rule
-from outrider.find.wording import series
 from outrider.index.imports.paths import folder_of, join
 from outrider.index.snapshot import Snapshot
 

@@ -7,6 +7,7 @@ from itertools import takewhile
 from tree_sitter import Node
 
 from outrider.base.text import shorten
+from outrider.base.wording import series
 from outrider.discover.inquiry import Code
 from outrider.discover.records import GapCheck, Proposal
 from outrider.discover.researchers.self_leverage.actions import Action, actions
@@ -14,7 +15,6 @@ from outrider.discover.researchers.self_leverage.automation import SCRIPT_FOLDER
 from outrider.discover.researchers.self_leverage.stakes import HIGH_STAKES, JUDGMENT, work_of
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import Tree, ancestors, field, text
-from outrider.find.wording import series
 
 NEEDLESS_PROMPT = Rule(
     "needless-prompt",

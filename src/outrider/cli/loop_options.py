@@ -1,0 +1,77 @@
+"""The flags of the commands that do work: the loop's, and the fleet's."""
+
+import os
+import re
+from typing import Any
+
+import click
+
+from outrider.base.errors import UsageError
+from outrider.base.text import shorten, well_formed
+from outrider.cli.arguments import text_argument
+from outrider.cli.options import HOURS, SECONDS, stacked
+from outrider.discover.order import setting
+
+
+def _tokens(context: click.Context, parameter: click.Parameter, typed: str) -> int:
+    found = re.fullmatch(r"([0-9]{1,12}(?:\.[0-9]+)?)([km]?)", re.sub("[_,]", "", typed.strip().lower()))
+    if not found or not (count := round(float(found[1]) * {"": 1, "k": 1e3, "m": 1e6}[found[2]])):
+        raise click.BadParameter(f"{shorten(typed, 40)!r} is no count of tokens, such as 500000, 500k or 10M.")
+    return count
+
+
+budget_options = stacked(
+    click.option(
+        "--budget-tokens",
+        default="10M",
+        callback=_tokens,
+        metavar="N",
+        show_default=True,
+        help="Stop at this many tokens.",
+    ),
+    click.option(
+        "--budget-hours", type=HOURS, default=24, metavar="H", show_default=True, help="Start no agent after this long."
+    ),
+)
+base_option = click.option(
+    "--base", default="", metavar="BRANCH", help="What it starts from; by default the default branch."
+)
+sandbox_options = stacked(
+    click.option(
+        "--sandbox-slug", "slug", default="", metavar="S", help="The sandbox; the same slug reuses its branch."
+    ),
+    base_option,
+)
+rounds_option = click.option(
+    "--max-iterations", type=click.IntRange(min=0), metavar="N", help="Stop after this many rounds."
+)
+handoff_options = stacked(
+    click.option("--no-initial-handoff", is_flag=True, help="Do not turn the prompt itself into issues first."),
+    click.option("--handoff-timeout-sec", type=SECONDS, metavar="S", help="For each of its two steps; 900 unless set."),
+)
+stop_options = stacked(
+    click.option("--graceful", is_flag=True, help="Let the round finish. This is the default."),
+    click.option("--immediate", is_flag=True, help="End the agents at once, and keep their work."),
+)
+
+
+def handoff_from(is_off: bool, seconds: float | None) -> dict[str, Any]:
+    """The run's options, by these flags and by autospec's variables."""
+    is_off |= _variable("SKIP_INITIAL_HANDOFF").lower() not in ("", "0", "false", "no", "off")
+    try:
+        return {"handoff": not is_off, "handoff_seconds": seconds or SECONDS(_variable("HANDOFF_TIMEOUT_SEC") or 900)}
+    except click.BadParameter as error:
+        raise UsageError(f"HANDOFF_TIMEOUT_SEC must be a number of seconds: {error.message}") from None
+
+
+def prompt_from(words: tuple[str, ...]) -> str:
+    return well_formed(text_argument(words)).replace("\r\n", "\n").lstrip("\ufeff").strip()
+
+
+def require_one_way(graceful: bool, immediate: bool) -> None:
+    if graceful and immediate:
+        raise UsageError("--graceful can't go with --immediate: choose one.")
+
+
+def _variable(name: str) -> str:
+    return setting(name) or os.environ.get(name, "").strip()

@@ -1,0 +1,97 @@
+"""A fleet's run while it goes on: what the coordinator and all of its visits share."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from outrider.agents.spending import book, spent_by
+from outrider.base.config.settings import Settings
+from outrider.base.repository import Repository
+from outrider.fleet.board import Board, FleetNotice
+from outrider.fleet.clones import is_cloned
+from outrider.fleet.listing import Source
+from outrider.fleet.records import FleetRun, Member
+from outrider.fleet.store import FleetStore, clone_folder
+from outrider.fleet.worker import process_name
+from outrider.loop.database import VERSION
+from outrider.loop.site import Say
+from outrider.loop.stopping import Flags
+from outrider.loop.tasks.jobs import Halt
+from outrider.loop.watch import time_cap
+
+
+class Campaign:
+    def __init__(
+        self,
+        store: FleetStore,
+        board: Board,
+        sources: Sequence[Source],
+        settings: Settings,
+        flags: Flags,
+        halt: threading.Event,
+        say: Say,
+    ) -> None:
+        self.key, self.orders = store.run.key, store.run.orders
+        self.store, self.board, self.settings, self.say = store, board, settings, say
+        self.halt = halt  # ends all tasks at once
+        self.slots = 0  # that could take its tasks
+        self.prefix = f"{self.key}/{VERSION}/"  # of its workflows; another version's are of no use
+        self._sources, self._flags = {each.key: each for each in sources}, flags
+        self._began = time.monotonic() - store.run.seconds
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def is_stopping(self) -> bool:
+        return self.halt.is_set() or bool(self._flags.raised())
+
+    def time_cap(self) -> Halt | None:
+        return time_cap(self.seconds, self.orders.options.budget_hours)
+
+    def source_of(self, member: Member) -> Source:
+        return self._sources.get(member.key) or Source(member.url, member.name)
+
+    def workflow_of(self, member: Member) -> str:
+        """Its present visit's. Those of its tasks begin the same."""
+        return f"{self.prefix}{member.key}/{member.visits}"
+
+
+def book_charges(store: FleetStore, board: Board, key: str, task: str = "") -> int:
+    """Copies what a member's tasks, or this one, have spent into its clone's state. Gives their tokens."""
+    run, folder = store.run.key, clone_folder(key)
+    charges = board.patiently(lambda: board.charges(run, key, task))
+    if charges and is_cloned(folder):
+        book(clone := Repository(folder, folder), charges)
+        store.update(key, spent=max(store.members[key].spent, spent_by(clone, run)))
+    return sum(each.input + each.output for each in charges)
+
+
+def book_stragglers(store: FleetStore, board: Board) -> dict[str, int]:
+    """Those of tasks that were never settled. Gives what the board has for each member."""
+    run = store.run.key
+    totals = board.patiently(lambda: board.totals(run))
+    for key, tokens in totals.items():
+        if key in store.members and tokens > store.members[key].spent:
+            book_charges(store, board, key)
+    return totals
+
+
+def notice_of(run: FleetRun, members: Sequence[Member]) -> FleetNotice:
+    options = run.orders.options
+    return FleetNotice(
+        key=run.key,
+        coordinator=process_name(),
+        command=run.orders.command,
+        prompt=options.prompt,
+        status=run.status,
+        detail=run.detail,
+        started_at=run.started_at,
+        seconds=run.seconds,
+        tokens=sum(each.spent for each in members),
+        budget_tokens=options.budget_tokens,
+        budget_hours=options.budget_hours,
+        repositories=dict(Counter(each.status for each in members if each.place is not None)),
+    )

@@ -1,0 +1,183 @@
+"""The coordinator: it grants tokens, queues a visit for each grant, and takes in the visits that have ended."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from dbos import DBOS, SetWorkflowID, WorkflowStatus
+
+from outrider.base.errors import OutriderError
+from outrider.fleet import shares
+from outrider.fleet.board import TASKS
+from outrider.fleet.campaign import Campaign, book_stragglers, notice_of
+from outrider.fleet.joining import open_task_queue
+from outrider.fleet.records import Member
+from outrider.fleet.takeover import Lookout
+from outrider.fleet.visit import Visit
+from outrider.fleet.worker import Worker
+from outrider.loop.database import VERSION
+from outrider.loop.tasks.jobs import Halt
+from outrider.loop.workflows import ROUND, Host, Planner, halt_in, round_workflow
+
+_TICK_SECONDS, _LOOK_SECONDS, _HALTING_SECONDS, _LONELY_SECONDS = 0.1, 0.5, 15, 5
+_SPARE_VISITS = 16  # that may be cloning, beside those that keep the slots busy
+_POLLS_A_SECOND = 100  # of all visits together
+_ENDED = ["SUCCESS", "ERROR", "CANCELLED"]
+
+
+def visits_queue(run: str) -> str:
+    return f"fleet-visits-{run}"
+
+
+def discard_workflows(run: str, but: str = "") -> None:
+    found = DBOS.list_workflows(workflow_id_prefix=f"{run}/", load_input=False, load_output=False)
+    if ids := [each.workflow_id for each in found if not (but and each.workflow_id.startswith(but))]:
+        DBOS.delete_workflows(ids)
+
+
+class Coordinator(Host):
+    queue = TASKS
+
+    def __init__(self, campaign: Campaign) -> None:
+        self._campaign, self._store, self._board = campaign, campaign.store, campaign.board
+        self._lookout = Lookout(self._board, campaign.settings.fleet.takeover_sec, campaign.say)
+        self._visits: dict[str, Visit] = {}
+        self._at_once = 0
+        self._halted_at = self._lonely_since = 0.0
+        self._is_lonely = False
+
+    def planner_for(self, turn: str) -> Planner:
+        return self._visits.setdefault(turn, Visit(self._campaign, turn))
+
+    def halt(self) -> Halt | None:
+        """Past the time, approved work still merges, if there is anyone to gate it."""
+        capped = self._campaign.time_cap()
+        return (
+            Halt("operator_stop") if self._campaign.halt.is_set() or (capped and not self._campaign.slots) else capped
+        )
+
+    def poll_seconds(self) -> float:
+        return max(0.05, len(self._visits) / _POLLS_A_SECOND)
+
+    def run(self, own_worker: Worker) -> Halt:
+        """DBOS has been launched."""
+        campaign, board = self._campaign, self._board
+        on_board = book_stragglers(self._store, board)
+        elsewhere = sum(max(0, each.spent - on_board.get(key, 0)) for key, each in self._store.members.items())
+        allowance = campaign.orders.options.budget_tokens - elsewhere
+        board.patiently(lambda: board.open(notice_of(self._store.update_run(), self._members()), allowance))
+        board.patiently(lambda: discard_workflows(campaign.key, but=campaign.prefix))
+        board.patiently(open_task_queue)
+        board.patiently(self._look)
+        with self._looking(), own_worker:
+            self._queue([each for each in self._members() if each.ceiling])
+            while not (ending := self._tick()):
+                if own_worker.failure:
+                    campaign.halt.set()
+                time.sleep(_TICK_SECONDS)
+        book_stragglers(self._store, board)
+        is_failed = own_worker.failure and ending.status == "operator_stop"
+        return Halt("agents_unavailable", own_worker.failure) if is_failed else ending
+
+    def _members(self) -> list[Member]:
+        return list(self._store.members.values())
+
+    def _tick(self) -> Halt | None:
+        campaign, now = self._campaign, time.time()
+        for workflow in DBOS.list_workflows(name=ROUND, status=_ENDED, workflow_id_prefix=campaign.prefix):
+            self._take_in(workflow)
+        members, ending = self._members(), Halt("operator_stop") if campaign.is_stopping else campaign.time_cap()
+        if not ending and (given := shares.grants(campaign.orders.options.budget_tokens, members, now)):
+            spent = {each.key: each.spent for each in members}
+            self._store.update_all({key: {"ceiling": spent[key] + n, "status": "waiting"} for key, n in given.items()})
+            self._queue([self._store.members[key] for key in given])
+        elif not any(each.ceiling for each in members):
+            if not any(each.is_open for each in members):
+                return Halt("done")
+            if ending or shares.ready(members, now):
+                spent_in_all, budget = sum(each.spent for each in members), campaign.orders.options.budget_tokens
+                return ending or Halt("token_cap", f"{spent_in_all:,} of the budget of {budget:,} tokens are spent")
+        return None
+
+    def _queue(self, members: list[Member]) -> None:
+        """A visit that is there already is not queued again."""
+        queue = visits_queue(self._campaign.key)
+
+        def enqueue(member: Member) -> None:
+            with SetWorkflowID(self._campaign.workflow_of(member)):
+                DBOS.enqueue_workflow(queue, round_workflow, self._campaign.key, member.key)
+
+        for member in members:
+            self._board.patiently(partial(enqueue, member))
+            DBOS.wake_queue(queue)
+
+    def _take_in(self, workflow: WorkflowStatus) -> None:
+        key = workflow.workflow_id.removeprefix(self._campaign.prefix).partition("/")[0]
+        if workflow.workflow_id == self._campaign.workflow_of(self._store.members[key]):
+            broken = Halt("error", f"Its workflow ended as {workflow.status} ({type(workflow.error).__name__}).")
+            visit = self._visits.pop(key, None) or Visit(self._campaign, key)
+            visit.leave(halt_in(str(workflow.output)) if workflow.status == "SUCCESS" else broken)
+        self._board.patiently(lambda: DBOS.delete_workflows([workflow.workflow_id], delete_children=True))
+
+    @contextmanager
+    def _looking(self) -> Iterator[None]:
+        ended = threading.Event()
+
+        def keep_looking() -> None:
+            while not ended.wait(_LOOK_SECONDS):
+                with suppress(OutriderError):  # the run itself meets and reports a broken state
+                    self._board.attempt(self._look)
+
+        (thread := threading.Thread(target=keep_looking, daemon=True)).start()
+        try:
+            yield
+        finally:
+            ended.set()
+            thread.join()
+
+    def _look(self) -> None:
+        campaign = self._campaign
+        run = self._store.update_run(seconds=round(campaign.seconds, 3))
+        self._lookout.look()
+        campaign.slots = sum(each.version == VERSION for each in self._lookout.alive)
+        self._board.post(notice_of(run, self._members()), campaign.halt.is_set())
+        self._mind_the_workers()
+        if (at_once := _SPARE_VISITS + 2 * campaign.slots) != self._at_once:
+            DBOS.register_queue(
+                visits_queue(campaign.key),
+                worker_concurrency=at_once,
+                polling_interval_sec=_TICK_SECONDS,
+                on_conflict="always_update",
+            )
+            self._at_once = at_once
+        if halt := self.halt():
+            self._call_off(spare_merges=halt.status == "time_cap")
+
+    def _mind_the_workers(self) -> None:
+        campaign = self._campaign
+        if campaign.slots or campaign.orders.jobs:
+            self._lonely_since, self._is_lonely = 0, False
+            return
+        self._lonely_since = self._lonely_since or time.monotonic()
+        if not self._is_lonely and time.monotonic() - self._lonely_since > _LONELY_SECONDS:
+            self._is_lonely, others = True, sorted({each.version for each in self._lookout.alive})
+            why = f"The workers have Outrider {', '.join(others)}, not {VERSION}" if others else "No worker is there"
+            campaign.say(f"{why}, so tasks wait: `outrider worker` starts one.")
+
+    def _call_off(self, spare_merges: bool) -> None:
+        """Tasks that no worker has begun. One that has is given a while to hand back its work."""
+        if self._campaign.halt.is_set():
+            self._halted_at = self._halted_at or time.monotonic()
+        is_late = self._halted_at and time.monotonic() - self._halted_at > _HALTING_SECONDS
+        tasks = DBOS.list_workflows(
+            queue_name=TASKS,
+            status=["ENQUEUED", "PENDING"] if is_late else "ENQUEUED",
+            workflow_id_prefix=self._campaign.prefix,
+            load_input=False,
+            load_output=False,
+        )
+        ids = [e.workflow_id for e in tasks if not (spare_merges and "-merge-" in e.workflow_id.rpartition("/")[2])]
+        if ids:
+            DBOS.cancel_workflows(ids)

@@ -1,0 +1,164 @@
+"""What travels with a task to a worker that has nothing, and what comes back beside its result."""
+
+import sqlite3
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from outrider.base.config.settings import Settings, TrackerSettings
+from outrider.base.files import replace_file
+from outrider.base.repository import Repository
+from outrider.base.state import reading, transaction
+from outrider.base.text import decode
+from outrider.discover.accounts import forget_old_reasons
+from outrider.discover.specialists.records import SPECIALISTS_FILE
+from outrider.fleet.board import Account
+from outrider.fleet.listing import Source
+from outrider.loop.tasks.jobs import AnyJob, Define, Research
+from outrider.tracker.base import Tracker
+
+Rows = dict[str, list[tuple[Any, ...]]]  # by table
+
+
+class State(Struct, frozen=True):
+    rows: Rows = {}
+    specialists: str = ""  # the text of their file
+
+
+class Kit(Struct, frozen=True, kw_only=True):
+    account: Account
+    source: Source
+    tip: str  # of the base, which the remote has
+    objects: bytes  # a pack with what the remote lacks of the job's head
+    commands_at: str  # the commit whose files say how to test
+    committer: tuple[str, str] | None
+    settings: Settings
+    state: State
+    share: int  # of tokens
+
+
+class Receipt(Struct, frozen=True):
+    said: tuple[str, ...] = ()
+    added: State = State()
+    cleared: tuple[str, ...] = ()  # keys of the ledger's refutations that no longer hold
+
+
+class _Table(NamedTuple):
+    sent: str  # a worker sees every tracker as a local one
+    returned: str = ""  # the rows that a worker may add or change
+    on_conflict: str = ""
+
+
+_ANSWERS = {"answers": _Table("SELECT * FROM answers WHERE run = :run", "1")}
+_OF_RESEARCH = _ANSWERS | {
+    "issues": _Table("SELECT 'local', number, key, record FROM issues WHERE tracker = :tracker"),
+    "reviews": _Table(
+        "SELECT 'local', issue, text_hash, outcome, reasons, approved, at FROM reviews WHERE tracker = :tracker"
+    ),
+    "ledger": _Table(
+        "SELECT replace(key, :tracker || ' issue ', 'local issue '), round, source, title, norm_title, complexity, "
+        "confidence, issue, pr, outcome, reason, ts, fingerprint FROM ledger "
+        "ORDER BY instr(key, :tracker || ' issue ')",
+        "outcome = 'refuted'",
+    ),
+    "rounds": _Table("SELECT * FROM rounds ORDER BY round DESC LIMIT 1", "1"),
+    "verdicts": _Table("SELECT * FROM verdicts", "1"),
+    "findings": _Table(
+        "SELECT * FROM findings WHERE dismissed_at IS NOT NULL",
+        "dismissed_at IS NULL",
+        "ON CONFLICT (fingerprint) DO UPDATE SET title = excluded.title, keys = excluded.keys",
+    ),
+    "visits": _Table("SELECT * FROM visits", "1"),
+    "funnels": _Table("SELECT * FROM funnels WHERE 0", "1"),
+    "loop_runs": _Table("SELECT * FROM loop_runs ORDER BY rowid"),
+    "loop_work": _Table("SELECT * FROM loop_work"),
+}
+
+
+def kit_of(job: AnyJob) -> Kit:
+    return msgspec.convert(job.kit, Kit)
+
+
+def settings_to_send(settings: Settings, tracker: Tracker, job: AnyJob) -> Settings:
+    """A worker has its own agents, and no way to the tracker."""
+    authors = {each.author for each in tracker.issues() if each.state == "open"} if isinstance(job, Research) else ()
+    trusted = tuple(sorted({*settings.tracker.collaborators, *filter(tracker.trusts, authors)}))
+    return replace(settings, use=None, agents={}, profile=None, tracker=TrackerSettings(collaborators=trusted))
+
+
+def settings_on_a_worker(sent: Settings, own: Settings) -> Settings:
+    """Both operators have trusted all of these. What reaches the worker's secrets is for its own to say."""
+    setup = own.loop.setup if sent.loop.setup is None else sent.loop.setup
+    return replace(
+        sent,
+        use=own.use,
+        agents=own.agents,
+        confinement=own.confinement,
+        researchers=sent.researchers | own.researchers,
+        discover=replace(
+            sent.discover,
+            research_sources=sent.discover.research_sources or own.discover.research_sources,
+            internet=sent.discover.internet and own.discover.internet,
+        ),
+        discovery=replace(sent.discovery, userspace=own.discovery.userspace),
+        loop=replace(sent.loop, setup=setup, test=sent.loop.test or own.loop.test, pass_env=own.loop.pass_env),
+    )
+
+
+def state_for(job: AnyJob, tracker: Tracker, run: str) -> State:
+    if not (tables := _tables(job)):
+        return State()
+    with reading(tracker.repository) as db:
+        names = {"run": run, "tracker": tracker.name}
+        rows = {name: db.execute(table.sent, names).fetchall() for name, table in tables.items()}
+    return State(rows, _specialists(tracker.repository))
+
+
+def unpack(job: AnyJob, state: State, repository: Repository) -> None:
+    """On a worker, whose `state.db` is new."""
+    if tables := _tables(job):
+        with transaction(repository) as db:
+            for name in tables:
+                _insert(db, name, state.rows[name])
+    if state.specialists:
+        replace_file(repository.named(SPECIALISTS_FILE), state.specialists)
+
+
+def receipt_for(job: AnyJob, sent: State, repository: Repository, said: list[str]) -> Receipt:
+    if not (tables := {name: table for name, table in _tables(job).items() if table.returned}):
+        return Receipt(tuple(said))
+    with reading(repository) as db:
+        now = {name: set(db.execute(f"SELECT * FROM {name} WHERE {each.returned}")) for name, each in tables.items()}
+    added = {name: list(rows.difference(sent.rows[name])) for name, rows in now.items()}
+    cleared = {row[0] for row in sent.rows.get("ledger", ())} - {row[0] for row in now.get("ledger", ())}
+    specialists = text if (text := _specialists(repository)) != sent.specialists else ""
+    return Receipt(tuple(said), State(added, specialists), tuple(sorted(cleared)))
+
+
+def take_in(job: AnyJob, receipt: Receipt, repository: Repository, is_whole: bool) -> None:
+    """Files that a halted cycle read do not count as visited, so that the next reads them again."""
+    if not receipt.added.rows:
+        return
+    with transaction(repository) as db:
+        for name, table in _tables(job).items():
+            if table.returned and (is_whole or name != "visits"):
+                _insert(db, name, receipt.added.rows[name], table.on_conflict)
+        db.executemany("DELETE FROM ledger WHERE key = ? AND outcome = 'refuted'", [(e,) for e in receipt.cleared])
+        forget_old_reasons(db)
+    if receipt.added.specialists:
+        replace_file(repository.named(SPECIALISTS_FILE), receipt.added.specialists)
+
+
+def _tables(job: AnyJob) -> dict[str, _Table]:
+    return _OF_RESEARCH if isinstance(job, Research) else _ANSWERS if isinstance(job, Define) else {}
+
+
+def _insert(db: sqlite3.Connection, table: str, rows: list[tuple[Any, ...]], on_conflict: str = "") -> None:
+    if rows:
+        db.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))}) {on_conflict}", rows)
+
+
+def _specialists(repository: Repository) -> str:
+    return decode(path.read_bytes()) if (path := repository.named(SPECIALISTS_FILE)).is_file() else ""

@@ -1,0 +1,76 @@
+"""What a coordinator keeps. Fields may be added, with a default; none may go or change its meaning."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from outrider.discover.organisation.records import Listed
+from outrider.discover.records import Filed, Proposal, Research
+from outrider.loop.records import Options
+from outrider.loop.report import IssueReport
+
+RESUMABLE = ("running", "operator_stop", "agents_unavailable")  # the same command goes on with a run that was left so
+IN_FLEET = "in_fleet"  # the status of a clone's own run while the fleet has it
+
+
+class Orders(Struct, frozen=True, kw_only=True):
+    command: Literal["discover", "loop"]
+    list_file: str
+    options: Options  # its budgets are the whole fleet's
+    jobs: int = 0  # tasks at once on the coordinator's machine
+    push: bool = False
+    file: bool = False
+    allow_unverified: bool = False
+    organisation: tuple[Listed, ...] = ()
+
+
+class FleetRun(Struct, frozen=True, kw_only=True):
+    key: str
+    orders: Orders
+    started_at: str
+    status: str = "running"
+    detail: str = ""
+    seconds: float = 0
+
+
+class Member(Struct, frozen=True, kw_only=True):
+    """A repository in a run. It is visited again and again, for a round each time."""
+
+    key: str
+    url: str
+    name: str
+    typed: str
+    place: int | None  # in the list; None once it was taken off, though what it spent still counts
+    status: str = "waiting"  # or working, resting, starved; any other is its end
+    detail: str = ""
+    visits: int = 0  # that have ended
+    is_tried: bool = False  # its tests can be run
+    is_surveyed: bool = False
+    round: str = ""  # the key of this visit's
+    resume_at: float = 0
+    spent: int = 0
+    ceiling: int = 0  # for what it has spent by the end of this visit; 0 between visits
+    needs: int = 0  # after a share ran out: a grant that is worth another try
+    unusable: int = 0  # and what was left of that share
+    rounds: int = 0
+    proposals: int = 0
+    shipped: int = 0
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("waiting", "working", "resting", "starved")
+
+
+class Harvest(Struct, frozen=True, kw_only=True):
+    """What has come of a member. It is large, so it is kept apart."""
+
+    key: str
+    listed: Listed | None = None
+    scanned_ns: int = 0
+    cycle: int = 0
+    proposals: tuple[Proposal, ...] = ()
+    researchers: dict[str, Research] = {}
+    filed: tuple[Filed, ...] = ()  # on its tracker, wherever they were found
+    sandbox: str | None = None
+    head_sha: str | None = None
+    issues: tuple[IssueReport, ...] = ()

@@ -1,0 +1,82 @@
+"""All that there is to say of a fleet's run. It is what `fleet discover --json` and `fleet loop --json` print."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from outrider.discover.organisation.records import Routing
+from outrider.discover.records import Filed, Proposal, Research
+from outrider.discover.wire import proposal_json
+from outrider.fleet.clones import is_cloned
+from outrider.fleet.routing import routing_of
+from outrider.fleet.store import FleetStore, clone_folder
+from outrider.loop.report import IssueReport
+
+
+class RepositoryReport(Struct, frozen=True, kw_only=True):
+    url: str  # as it is in the list, less its login
+    status: str
+    proposals: tuple[Proposal, ...]
+    name: str
+    detail: str
+    clone: str | None
+    tokens: int
+    researchers: dict[str, Research]  # in its last cycle
+    filed: tuple[Filed, ...]
+    rounds: int
+    sandbox: str | None
+    head_sha: str | None
+    issues: tuple[IssueReport, ...]
+
+
+class FleetReport(Struct, frozen=True, kw_only=True):
+    repositories: tuple[RepositoryReport, ...]
+    command: str
+    prompt: str
+    status: str
+    detail: str
+    started_at: str
+    seconds: float
+    tokens: int
+    budget_tokens: int
+    budget_hours: float
+    routing: Routing
+
+
+def fleet_report(store: FleetStore) -> FleetReport:
+    run, members, harvests = store.run, store.listed(), store.harvests()
+    options = run.orders.options
+    gathered = ("proposals", "researchers", "filed", "sandbox", "head_sha", "issues")
+    repositories = (
+        RepositoryReport(
+            url=each.typed,
+            status=each.status,
+            name=each.name,
+            detail=each.detail,
+            clone=str(folder) if is_cloned(folder := clone_folder(each.key)) else None,
+            tokens=each.spent,
+            rounds=each.rounds,
+            **{name: getattr(harvests[each.key], name) for name in gathered},
+        )
+        for each in members
+    )
+    return FleetReport(
+        repositories=tuple(repositories),
+        command=run.orders.command,
+        **{name: getattr(options, name) for name in ("prompt", "budget_tokens", "budget_hours")},
+        **{name: getattr(run, name) for name in ("status", "detail", "started_at", "seconds")},
+        tokens=sum(each.spent for each in store.members.values()),
+        routing=routing_of(members, harvests, run.orders),
+    )
+
+
+def report_json(report: FleetReport) -> dict[str, Any]:
+    """Proposals are as `discover --json` gives them."""
+    repositories = [
+        msgspec.to_builtins(replace(each, proposals=())) | {"proposals": list(map(proposal_json, each.proposals))}
+        for each in report.repositories
+    ]
+    whole: dict[str, Any] = msgspec.to_builtins(replace(report, repositories=()))
+    return whole | {"repositories": repositories}

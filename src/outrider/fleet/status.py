@@ -1,0 +1,146 @@
+"""What `outrider fleet status` and the dashboard show. It changes nothing, and waits out no outage."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from dbos import DBOSClient, DBOSPortableJSONSerializer
+from msgspec import Struct
+from msgspec.structs import replace
+from sqlalchemy.exc import SQLAlchemyError
+
+from outrider.base.text import shorten
+from outrider.base.wording import counted, duration
+from outrider.fleet.board import TASKS, Board, FleetNotice, fleet_database
+from outrider.fleet.campaign import notice_of
+from outrider.fleet.clones import is_cloned
+from outrider.fleet.store import FleetStore, clone_folder, home
+from outrider.loop.stopping import is_running
+
+_SILENT_SECONDS = 10
+_MOST_LISTED = 20
+
+
+class TaskStatus(Struct, frozen=True):
+    repository: str
+    task: str
+
+
+class WorkerStatus(Struct, frozen=True, kw_only=True):
+    name: str
+    status: str  # busy, idle or silent
+    heard_seconds_ago: float
+    jobs: int
+    tasks: tuple[TaskStatus, ...]
+    agents: tuple[str, ...]
+    confined: bool
+    version: str
+
+
+class QueueStatus(Struct, frozen=True):
+    name: str
+    waiting: int = 0
+    running: int = 0
+
+
+class MemberStatus(Struct, frozen=True, kw_only=True):
+    url: str
+    name: str
+    status: str
+    detail: str
+    clone: str | None
+    tokens: int
+    rounds: int
+    proposals: int
+    shipped: int
+
+
+class FleetStatus(Struct, frozen=True, kw_only=True):
+    database: str
+    problem: str = ""  # why it could not be asked
+    workers: tuple[WorkerStatus, ...] = ()
+    queues: tuple[QueueStatus, ...] = (QueueStatus("visits"), QueueStatus("tasks"))
+    fleets: tuple[FleetNotice, ...] = ()  # this machine's last run first
+    repositories: tuple[MemberStatus, ...] = ()  # of that run
+
+
+def fleet_status() -> FleetStatus:
+    database, store = fleet_database(), FleetStore()
+    found = FleetStatus(database=database.name, repositories=tuple(_members(store)))
+    posted: dict[str, FleetNotice] = {}
+    try:
+        if (board := Board(database)).exists():
+            found = replace(found, workers=tuple(_workers(board)), queues=_queues(board))
+            posted = {each.key: _aged(each, age) for each, age in board.fleets()}
+    except SQLAlchemyError as error:
+        found = replace(found, problem=database.trouble(error))
+    finally:
+        database.engine.dispose()
+    if run := store.last_run:
+        status = "crashed" if run.status == "running" and not is_running(home()) else run.status
+        own = replace(notice_of(run, list(store.members.values())), status=status, coordinator="this machine")
+        posted = {run.key: own} | {key: each for key, each in posted.items() if key != run.key}
+    return replace(found, fleets=tuple(posted.values()))
+
+
+def status_lines(status: FleetStatus) -> Iterator[str]:
+    yield f"Database: {status.problem or status.database}"
+    for fleet in status.fleets:
+        counts = ", ".join(f"{count:,} {name}" for name, count in fleet.repositories.items())
+        yield f"Fleet:    {fleet.command} from {fleet.coordinator}: {fleet.status}; repositories: {counts}"
+        tokens = f"{fleet.tokens:,} of {fleet.budget_tokens:,} tokens"
+        yield f"Spent:    {tokens}, and {duration(fleet.seconds)} of {fleet.budget_hours:g} h"
+    yield from ["Fleet:    none has run here"] * (not status.fleets)
+    if not status.problem:
+        yield from (f"Queue:    {e.name}: {e.waiting:,} waiting, {e.running:,} running" for e in status.queues)
+        yield from ["Workers:  none; `outrider worker` starts one"] * (not status.workers)
+    for worker in status.workers:
+        state = f"silent for {duration(worker.heard_seconds_ago)}" if worker.status == "silent" else worker.status
+        facts = [counted(worker.jobs, "job"), ", ".join(worker.agents) or "no agent", f"Outrider {worker.version}"]
+        yield f"Worker:   {worker.name}: {state} ({'; '.join(facts + ['unconfined'] * (not worker.confined))})"
+        yield from (f"            {each.repository}: {each.task}" for each in worker.tasks)
+    failed = [each for each in status.repositories if each.status == "failed"]
+    yield from (f"Failed:   {each.name}: {shorten(each.detail, 300)}" for each in failed[:_MOST_LISTED])
+    yield from [f"          and {len(failed) - _MOST_LISTED} more, which --json lists"] * (len(failed) > _MOST_LISTED)
+
+
+def _aged(fleet: FleetNotice, age: float) -> FleetNotice:
+    return replace(fleet, status="silent") if fleet.status == "running" and age > _SILENT_SECONDS else fleet
+
+
+def _members(store: FleetStore) -> Iterator[MemberStatus]:
+    for each in store.listed():
+        same: dict[str, Any] = {name: getattr(each, name) for name in ("name", "status", "detail")}
+        same |= {name: getattr(each, name) for name in ("rounds", "proposals", "shipped")}
+        clone = str(folder) if is_cloned(folder := clone_folder(each.key)) else None
+        yield MemberStatus(url=each.typed, clone=clone, tokens=each.spent, **same)
+
+
+def _workers(board: Board) -> Iterator[WorkerStatus]:
+    slots, ages = defaultdict(list), defaultdict(list)
+    for slot, _, age in board.slots():
+        slots[slot.worker].append(slot)
+        ages[slot.worker].append(age)
+    for name, own in sorted(slots.items()):
+        tasks, age = tuple(TaskStatus(each.repository, each.task) for each in own if each.task), min(ages[name])
+        yield WorkerStatus(
+            name=name,
+            status="silent" if age > _SILENT_SECONDS else "busy" if tasks else "idle",
+            heard_seconds_ago=round(max(age, 0), 1),
+            jobs=len(own),
+            tasks=tasks,
+            agents=own[0].agents,
+            confined=own[0].confined,
+            version=own[0].version,
+        )
+
+
+def _queues(board: Board) -> tuple[QueueStatus, ...]:
+    client = DBOSClient(
+        system_database_engine=board.database.engine,
+        serializer=DBOSPortableJSONSerializer(),
+        retry_connection_errors=False,
+    )
+    workflows = client.list_workflows(queues_only=True, load_input=False, load_output=False)
+    counts = Counter(("tasks" if each.queue_name == TASKS else "visits", each.status) for each in workflows)
+    return tuple(QueueStatus(name, counts[name, "ENQUEUED"], counts[name, "PENDING"]) for name in ("visits", "tasks"))

@@ -1,0 +1,108 @@
+"""A fleet's one summary, in Markdown."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from outrider.base.text import shorten
+from outrider.base.wording import counted, duration
+from outrider.discover.files import Files
+from outrider.discover.organisation.routing import family_lines
+from outrider.discover.render import filed_line, finding_lines
+from outrider.explore.markdown import block, code, prose
+from outrider.fleet.records import RESUMABLE
+from outrider.fleet.report import FleetReport, RepositoryReport
+from outrider.loop.summary import unshipped_lines
+
+
+def summary(report: FleetReport) -> str:
+    lines = [f"# Fleet {report.command}", ""]
+    lines += [f"Goal: {prose(report.prompt, 600)}", ""] * bool(report.prompt)
+    for each in report.repositories:
+        if said := [*_findings(each), *_work(each), *_troubles(each)]:
+            lines += [f"## {prose(each.name, 200)}", "", *said]
+            lines += [f"Its clone is {code(each.clone)}.", ""] if each.clone else []
+    if routes := list(_routes(report)):
+        lines += ["## Routing", "", *(f"- {prose(each, 600)}" for each in routes), ""]
+    return "\n".join([*lines, "## In all", "", *_table(report), "", *_status(report)]).rstrip() + "\n"
+
+
+def _findings(repository: RepositoryReport) -> Iterator[str]:
+    if repository.proposals and repository.clone and not repository.sandbox:
+        files = Files(Path(repository.clone))
+        shown = [
+            "\n".join(line.text for line in finding_lines(number, each, files))
+            for number, each in enumerate(repository.proposals, 1)
+        ]
+        yield from block("\n\n".join(shown).split("\n"), "text")
+    if repository.filed:
+        yield from (*(f"- {prose(filed_line(each), 600)}" for each in repository.filed), "")
+
+
+def _work(repository: RepositoryReport) -> Iterator[str]:
+    if not repository.issues:
+        return
+    yield from (f"On {code(repository.sandbox or '')}:", "")
+    for each in (each for each in repository.issues if each.state == "merged" and each.proof):
+        assert each.proof
+        tests = shorten(", ".join(each.proof.tests), 200) or each.proof.command
+        proof = f"{code(tests)} failed before it, and passes" if each.proof.kind == "test" else "its gap check"
+        commit = (each.commit or "")[:12]
+        yield f"- Issue {each.issue} is shipped as `{commit}`: {prose(each.title, 200)}. Proof: {proof}."
+    others = [each for each in repository.issues if each.state != "merged"]
+    yield from (*(f"- {prose(each, 900)}" for each in unshipped_lines(others)), "")
+
+
+def _troubles(repository: RepositoryReport) -> Iterator[str]:
+    if repository.status == "failed":
+        yield from (f"Failed. {prose(repository.detail, 900)}", "")
+        return
+    for name, each in repository.researchers.items():
+        if each.status == "failed":
+            yield from (f"The researcher {code(name)} failed: {prose(each.reason, 300)}.", "")
+
+
+def _routes(report: FleetReport) -> Iterator[str]:
+    routing, fixed_at_home = report.routing, {each.name for each in report.repositories if each.sandbox}
+    yield from family_lines(routing)
+    for each in routing.routed_findings:
+        if others := [
+            e.repository for e in each.sources if e.repository not in (each.target_repository, *fixed_at_home)
+        ]:
+            yield f"To {each.target_repository}, from {shorten(', '.join(others), 200)}: {each.title}"
+    yield from (f"Not routed ({e.reason}): {e.repository}: {e.title}" for e in routing.unrouted_findings)
+
+
+def _table(report: FleetReport) -> Iterator[str]:
+    is_loop = report.command == "loop"
+    rows = [["Repository", "Status", "Proposals", *(["Rounds", "Shipped"] if is_loop else ["Verified"]), "Tokens"]]
+    rows.append(["---"] * len(rows[0]))
+    for each in report.repositories:
+        shipped = sum(issue.state == "merged" for issue in each.issues)
+        counts = [each.rounds, shipped] if is_loop else [sum(e.verdict == "survived" for e in each.proposals)]
+        rows.append(
+            [prose(each.name, 200), each.status, *(f"{n:,}" for n in (len(each.proposals), *counts, each.tokens))]
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return (f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+
+
+def _status(report: FleetReport) -> Iterator[str]:
+    counts = ", ".join(f"{n:,} {status}" for status, n in Counter(e.status for e in report.repositories).items())
+    yield f"Final status: `{report.status}`" + f" ({prose(report.detail, 900)})" * bool(report.detail) + f"; {counts}."
+    tokens = f"{report.tokens:,} of {report.budget_tokens:,} tokens"
+    yield from (f"Spent: {tokens}, and {duration(report.seconds)} of {report.budget_hours:g} h.", "")
+    if report.status in RESUMABLE:
+        yield from ("The same command goes on from here.", "")
+    elif report.status != "done":
+        yield from ("The same command goes on from here, with a new budget.", "")
+    proposals = [each for repository in report.repositories for each in repository.proposals]
+    if report.command == "discover" and (unverified := sum(each.verdict != "survived" for each in proposals)):
+        yield f"Unverified: {counted(unverified, 'finding')}, which no agent was there to try to refute."
+    if report.command == "discover" and proposals and not any(each.filed for each in report.repositories):
+        yield "File findings with --file. Hide one for good with `outrider dismiss ID -C CLONE`."
+    if shipped := next((e for e in report.repositories if any(issue.state == "merged" for issue in e.issues)), None):
+        clone = shlex.quote(shipped.clone or "")
+        yield from ("Each clone has its whole summary in `.outrider/`. To read and take its work:", "")
+        yield from block([f"outrider status -C {clone}", f"outrider promote -C {clone}"], "sh")

@@ -1,0 +1,45 @@
+"""Giving the tasks of a silent worker to others."""
+
+import time
+
+from dbos import DBOS
+
+from outrider.fleet.board import TASKS, Board, SlotNotice
+from outrider.loop.site import Say
+
+_MOST_TAKERS = 6  # of one task, which may be what kills them
+_LONGEST_COUNTED = 2  # seconds between two looks
+
+
+class Lookout:
+    """Silence counts only while it is watched, so neither an outage nor this machine's sleep makes anyone dead."""
+
+    def __init__(self, board: Board, seconds: float, say: Say) -> None:
+        self._board, self._seconds, self._say = board, seconds, say
+        self._silences: dict[tuple[str, float], float] = {}  # by slot and last beat
+        self._looked = time.monotonic()
+        self.alive: list[SlotNotice] = []
+
+    def look(self) -> None:
+        earlier, self._silences = self._silences, {}
+        slots, now = self._board.slots(), time.monotonic()
+        passed, self._looked = min(now - self._looked, _LONGEST_COUNTED), now
+        silences = {(slot.key, beat): earlier.get((slot.key, beat), -passed) + passed for slot, beat, _ in slots}
+        if dead := [slot for slot, beat, _ in slots if silences[slot.key, beat] >= self._seconds]:
+            self._board.strike_off([each.key for each in dead])
+            for worker in sorted({each.worker for each in dead}):
+                self._say(f"Worker {worker} has been silent for {self._seconds:g} s, so its tasks go to others.")
+        self.alive = [slot for slot, _, _ in slots if slot not in dead]
+        self._recover()
+        self._silences = silences
+
+    def _recover(self) -> None:
+        """DBOS then refuses all that the former owner writes."""
+        tasks = DBOS.list_workflows(queue_name=TASKS, status="PENDING", load_input=False, load_output=False)
+        if {each.executor_id for each in tasks} <= {each.key for each in self.alive}:
+            return
+        enlisted = {slot.key for slot, _, _ in self._board.slots()}  # one may have come since
+        orphans = [each for each in tasks if each.executor_id not in enlisted]
+        if deadly := [each.workflow_id for each in orphans if (each.recovery_attempts or 0) >= _MOST_TAKERS]:
+            DBOS.cancel_workflows(deadly)
+        DBOS.recover_workflows(sorted({each.executor_id or "" for each in orphans}))

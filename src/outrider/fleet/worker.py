@@ -1,0 +1,148 @@
+"""A worker: it keeps a number of slots alive, and lends them its heartbeat."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from outrider.agents.providers.command import located
+from outrider.base.clock import doubled
+from outrider.base.config import users_settings
+from outrider.base.config.settings import Settings
+from outrider.base.confinement import DATABASE_LOGIN
+from outrider.base.errors import OutriderError, UsageError
+from outrider.base.wording import counted
+from outrider.fleet.board import fleet_database
+from outrider.fleet.slot import SlotOrders
+from outrider.loop.crew import LONGEST_GUESS
+from outrider.loop.database import Database, require_database
+from outrider.loop.means import require_a_writer, require_all, require_confinement
+from outrider.loop.site import Say
+from outrider.loop.tasks.jobs import Halt
+
+_TICK_SECONDS, _LONGEST_WAIT, _STEADY_SECONDS, _LEAVING_SECONDS = 0.2, 30, 60, 20
+
+
+def process_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def work(jobs: int, unconfined: bool, halt: threading.Event, say: Say) -> None:
+    settings, database = users_settings(say), fleet_database()
+    require_all([require_database, lambda: require_confinement(settings, unconfined)])
+    try:
+        require_a_writer(settings, Path.cwd(), say)
+    except UsageError as error:
+        say(f"{error} Until then, this worker is of use only to `fleet discover`.")
+    say(f"Worker {process_name()} takes {counted(jobs, 'task')} at once from {database.name}.")
+    with Worker(database, settings, jobs, unconfined, say) as worker:
+        while not worker.failure and not halt.is_set():
+            time.sleep(_TICK_SECONDS)
+    if worker.failure:
+        raise OutriderError(f"This worker has left, since {worker.failure.rstrip('.')}. Mend that, and start it again.")
+
+
+class _Place:
+    """For one slot after another."""
+
+    def __init__(self) -> None:
+        self.process: subprocess.Popen[bytes] | None = None
+        self.started = self.not_before = 0.0
+        self.short_lives = 0  # in a row
+
+
+class Worker:
+    def __init__(
+        self, database: Database, settings: Settings, jobs: int, unconfined: bool, say: Say, is_quiet: bool = False
+    ) -> None:
+        # From a repository's root, a relative path would name a program that no operator has seen.
+        agents = {
+            name: replace(each, command=(located(each.command[0], Path.cwd()), *each.command[1:]))
+            for name, each in settings.agents.items()
+            if each.command
+        }
+        settings = replace(settings, agents=settings.agents | agents, profile=None)
+        self._orders = SlotOrders(
+            database=database.url, worker=process_name(), settings=settings, unconfined=unconfined, is_quiet=is_quiet
+        )
+        self._say, self._places = say, [_Place() for _ in range(jobs)]
+        self._thread = threading.Thread(target=self._keep_tending, daemon=True)
+        self._ended = threading.Event()
+        self.failure = ""  # why its agents are of no use
+
+    def __enter__(self) -> "Worker":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._thread.join()
+
+    def _keep_tending(self) -> None:
+        while not self._ended.is_set():
+            for place in self._places:
+                self._tend(place)
+            self._ended.wait(_TICK_SECONDS)
+        processes = [each.process for each in self._places if each.process]
+        for each in processes:
+            assert each.stdin
+            each.stdin.close()
+        deadline = time.monotonic() + _LEAVING_SECONDS
+        for each in processes:
+            with suppress(subprocess.TimeoutExpired):
+                each.wait(max(0, deadline - time.monotonic()))
+            with each:
+                each.kill()
+
+    def _tend(self, place: _Place) -> None:
+        if not (process := place.process):
+            if time.time() >= place.not_before:
+                place.process, place.started = self._start(), time.monotonic()
+        elif process.poll() is None:
+            assert process.stdin
+            with suppress(OSError):
+                process.stdin.write(b"\n")
+        else:
+            assert process.stdout
+            with process:
+                said = process.stdout.read()
+            place.process = None
+            died = Halt("error", f"it ended with status {process.returncode}")
+            self._after(place, msgspec.json.decode(said, type=Halt | None) if said else died)
+
+    def _after(self, place: _Place, halt: Halt | None) -> None:
+        place.short_lives = place.short_lives + 1 if time.monotonic() - place.started < _STEADY_SECONDS else 0
+        place.not_before = time.time() + doubled(_TICK_SECONDS, place.short_lives, _LONGEST_WAIT)
+        if halt and halt.status == "agents_unavailable":
+            self.failure = halt.detail or "no agent that can edit files is in use"
+            self._ended.set()
+        elif halt and halt.status == "usage_limit":
+            # A new slot does not know how often the limit was met, and would guess the shortest wait each time.
+            least = doubled(self._orders.settings.loop.limit_wait_sec, place.short_lives - 1, LONGEST_GUESS)
+            place.not_before = max(halt.until, time.time() + least * (place.short_lives > 1))
+            self._say(f"Waiting until {datetime.fromtimestamp(place.not_before):%Y-%m-%d %H:%M:%S}: {halt.detail}.")
+        elif halt:
+            self._say(f"One of this worker's processes is started again, since {halt.detail}.")
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "outrider.fleet.slot"],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={name: value for name, value in os.environ.items() if name not in DATABASE_LOGIN},
+            start_new_session=True,  # Ctrl-C is for the worker to pass on
+        )
+        assert process.stdin
+        with suppress(OSError):
+            process.stdin.write(msgspec.json.encode(self._orders) + b"\n")
+        os.set_blocking(process.stdin.fileno(), False)  # one that is frozen must not hold up the others' heartbeat
+        return process
