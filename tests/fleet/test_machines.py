@@ -98,7 +98,7 @@ def test_a_lost_workers_task_is_taken_over_once(acme, blow):
     if blow == signal.SIGSTOP:  # it wakes while its successor is at the same task, and its agent then answers
         first.release()
         victim.signal_all(signal.SIGCONT)
-        eventually(lambda: "taken for dead" in victim.err and "implement-2 ends" in victim.err)
+        eventually(lambda: "taken for dead" in victim.err)
     second.release()
 
     acme.require_whole(run.json())

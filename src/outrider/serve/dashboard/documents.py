@@ -30,6 +30,8 @@ class Documents:
 
     def get(self, name: str) -> bytes:
         """As JSON. One that can't be gathered is `{"error": …}`."""
+        if name == "fleet":  # it asks a server, for which no other view should wait
+            return self._encoded(name)
         with self._lock:
             return self._encoded(name) if name.startswith("explorations") else self._kept(name, self._state())
 
@@ -60,6 +62,10 @@ class Documents:
                 return funnel(self.repository)
             case ["ledger"]:
                 return ledger(self.repository)
+            case ["fleet"]:
+                from outrider.fleet.status import fleet_status  # DBOS takes a second to import
+
+                return fleet_status()
             case ["explorations"]:
                 return explorations(self.repository)
             case ["explorations", typed]:

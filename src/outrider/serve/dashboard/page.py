@@ -13,7 +13,7 @@ from outrider.base.text import well_formed
 from outrider.serve.dashboard.documents import Documents
 
 _STATIC = Path(__file__).with_name("static")
-_SCRIPTS = ("dom", "parts", "tonight", "funnel", "map", "explorations", "app")
+_SCRIPTS = ("dom", "parts", "tonight", "funnel", "map", "explorations", "fleet", "app")
 
 
 def page(documents: Documents, is_export: bool = False) -> str:

@@ -1,9 +1,10 @@
 // The frame: which view is shown, and keeping its documents fresh.
 
-const VIEWS = { tonight: tonightView, funnel: funnelView, explorations: explorationsView };
 const POLL_MS = 1500;
 
 const given = JSON.parse(document.getElementById("given").textContent);
+// An export is of one repository, and is made to be shared.
+const VIEWS = { tonight: tonightView, funnel: funnelView, explorations: explorationsView, ...(!given.documents && { fleet: fleetView }) };
 const [documents, versions] = [new Map(Object.entries(given.documents ?? {})), new Map()];
 const darkByDefault = matchMedia("(prefers-color-scheme: dark)");
 let [needed, isConnected] = [new Set(), true];

@@ -1,12 +1,18 @@
 // What the views share: wording, and small controls.
 
 const PAGE_ROWS = 25;
+const STATUSES = {
+  not_started: "Not started", round_cap: "Finished its rounds", token_cap: "Out of tokens", time_cap: "Out of time",
+  operator_stop: "Stopped by you", guard: "Stopped by a guard", drained: "Worked off its issues",
+  max_unreviewed: "Waits for your review", starved: "Waits for tokens", in_fleet: "In a fleet",
+};
 const TONES = {
   good: ["ok", "completed", "done", "merged", "merged_clean", "round_cap", "drained", "promoted"],
-  busy: ["running", "starting", "unfinished", "exploring", "dispatching", "synthesizing", "in_progress"],
+  busy: ["running", "starting", "unfinished", "exploring", "dispatching", "synthesizing", "in_progress",
+    "working", "busy", "in_fleet"],
   bad: ["failed", "crashed", "error", "guard", "damaged", "timeout", "qa_failed", "reverted", "researchers_failed",
-    "agents_unavailable", "sandbox_missing", "drain_failed"],
-  warn: ["token_cap", "time_cap", "operator_stop", "stalled", "rejected", "refuted", "max_unreviewed"],
+    "agents_unavailable", "sandbox_missing", "drain_failed", "silent"],
+  warn: ["token_cap", "time_cap", "operator_stop", "stalled", "rejected", "refuted", "max_unreviewed", "starved"],
 };
 
 // What the reader has opened, chosen or typed, by key. Every change to it draws the page again.
@@ -60,6 +66,17 @@ function problem(message) {
 
 function meter(share) {
   return h("span.meter", { "aria-hidden": true }, h("span", { share: share || 0 }));
+}
+
+function figure(title, value, unit, below) {
+  return h("div.figure", h("dt", title), h("dd", h("b", value), unit && ` ${unit}`), h("dd.below", below));
+}
+
+function budgetFigures({ tokens, seconds, budget_tokens: mostTokens, budget_hours: hours }) {
+  return [
+    figure("Tokens", brief(tokens), mostTokens && `of ${brief(mostTokens)}`, meter(tokens / mostTokens)),
+    figure("Time", duration(seconds), hours && `of ${duration(hours * 3600)}`, meter(seconds / 3600 / hours)),
+  ];
 }
 
 // A button and what it opens. The body is made only then.

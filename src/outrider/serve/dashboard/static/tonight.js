@@ -1,10 +1,5 @@
 // The view of the latest sandbox.
 
-const STATUSES = {
-  not_started: "Not started", round_cap: "Finished its rounds", token_cap: "Out of tokens", time_cap: "Out of time",
-  operator_stop: "Stopped by you", guard: "Stopped by a guard", drained: "Worked off its issues",
-  max_unreviewed: "Waits for your review",
-};
 const OPEN_AT_FIRST = 3; // changes
 const LONG_FILE = 30; // lines of a diff
 
@@ -46,16 +41,11 @@ function nightHeader(night, shipped) {
 function nightFigures(night, shipped, others) {
   const total = (name) => sum(night.rounds.map((each) => each[name] ?? 0));
   const failed = others.filter((each) => ["failed", "abandoned", "rejected"].includes(each.state)).length;
-  const figure = (title, value, unit, below) =>
-    h("div.figure", h("dt", title), h("dd", h("b", value), unit && ` ${unit}`), h("dd.below", below));
   return h("dl.figures",
     figure("Proposals", number(total("proposals_total")), "", `${number(total("proposals_after_verify"))} verified`),
     figure("Issues", number(night.issues.length), "",
       `${shipped} shipped, ${failed} dropped, ${others.length - failed} open`),
-    figure("Tokens", brief(night.tokens), night.budget_tokens && `of ${brief(night.budget_tokens)}`,
-      meter(night.tokens / night.budget_tokens)),
-    figure("Time", duration(night.seconds), night.budget_hours && `of ${duration(night.budget_hours * 3600)}`,
-      meter(night.seconds / 3600 / night.budget_hours)));
+    budgetFigures(night));
 }
 
 function nightNotices(night) {

@@ -1,0 +1,81 @@
+// The view of a fleet: its run, its workers and queues, and each repository.
+
+const MEMBER_ORDER = ["failed", "working", "starved", "waiting", "resting"]; // those that have ended come last
+
+function fleetView(need) {
+  const { database, problem: trouble, fleets, workers, queues, repositories } = need("fleet");
+  if (!fleets.length && !workers.length && !trouble) {
+    return empty("No fleet yet", "A fleet works on many repositories with one budget, here or on other machines.",
+      ["outrider fleet discover repos.txt", "Find work in each"],
+      ['outrider fleet loop repos.txt "fix defects"', "Do it, overnight"],
+      ["outrider worker", "Lend this machine to a fleet"]);
+  }
+  const [first, ...others] = fleets;
+  return [
+    fleetHeader(first, workers, database),
+    h("div", first && fleetFigures(first, workers, queues)),
+    h("div", trouble && problem(`${trouble}.`), first?.detail && h("p.notice", prose(capital(first.detail)))),
+    h("div", !trouble && section("Workers", null, workers.length ? paged("workers", workers, workerTable)
+      : h("p.muted", prose("None is there. `outrider worker` starts one.")))),
+    h("div", repositories.length > 0 && memberSection(repositories)),
+    h("div", others.length > 0 && section("Other fleets", null, paged("fleets", others, fleetTable))),
+  ];
+}
+
+const repositoryCount = (fleet) => sum(Object.values(fleet.repositories));
+
+function fleetHeader(fleet, workers, database) {
+  const count = fleet && repositoryCount(fleet);
+  return h("div.hero", h("div",
+    fleet && h("p.eyebrow", badge(fleet.status, STATUSES[fleet.status]),
+      h("span", `Started ${moment(fleet.started_at)}, from ${fleet.coordinator}`)),
+    h("h1", fleet ? `${capital(fleet.command)} on ${number(count)} ${count === 1 ? "repository" : "repositories"}`
+      : counted(workers.length, "worker")),
+    fleet?.prompt && h("p.goal", fleet.prompt),
+    h("p.muted", h("code", database))));
+}
+
+function fleetFigures(fleet, workers, queues) {
+  const [tasks, statuses] = [queues.find((each) => each.name === "tasks"), fleet.repositories];
+  const open = sum(MEMBER_ORDER.slice(1).map((each) => statuses[each] ?? 0));
+  const slots = sum(workers.filter((each) => each.status !== "silent").map((each) => each.jobs));
+  return h("dl.figures",
+    figure("Finished", number(repositoryCount(fleet) - open), `of ${number(repositoryCount(fleet))}`,
+      `${number(statuses.working)} under way, ${number(statuses.failed)} failed`),
+    figure("Tasks", number(tasks.running), "running", `${number(tasks.waiting)} waiting, ${counted(slots, "slot")}`),
+    budgetFigures(fleet));
+}
+
+function workerTable(workers) {
+  const silence = (each) => each.status === "silent" ? `Silent for ${duration(each.heard_seconds_ago)}` : undefined;
+  return table([
+    ["Worker", "lead", (each) => [each.name, h("div.muted", each.agents.join(", ") || "no agent", !each.confined && "; unconfined")]],
+    ["Status", "", (each) => badge(each.status, silence(each))],
+    ["Tasks", "wide", (each) => each.tasks.map((task) => h("div", `${task.repository} `, h("code", task.task)))],
+    ["Slots", "number", (each) => each.jobs],
+    ["Version", "number", (each) => each.version],
+  ], workers);
+}
+
+function memberSection(repositories) {
+  const rank = (each) => MEMBER_ORDER.indexOf(each.status) >>> 0;
+  const sorted = [...repositories].sort((one, other) => rank(one) - rank(other));
+  const [field, rows] = searched("members", "Search repositories", sorted, (each) => `${each.url} ${each.status}`);
+  return section("Repositories", field, paged("members", rows, (page) => table([
+    ["Repository", "lead.wide", (each) => [each.name, h("div.muted", prose(capital(each.detail.slice(0, 600))))]],
+    ["Status", "", (each) => badge(each.status, STATUSES[each.status])],
+    ["Rounds", "number", (each) => number(each.rounds)],
+    ["Proposals", "number", (each) => number(each.proposals)],
+    ["Shipped", "number", (each) => number(each.shipped)],
+    ["Tokens", "number", (each) => brief(each.tokens)],
+  ], page)));
+}
+
+function fleetTable(fleets) {
+  return table([
+    ["Fleet", "lead.wide", (each) => [`${capital(each.command)} from ${each.coordinator}`, h("div.muted", each.prompt)]],
+    ["Status", "", (each) => badge(each.status, STATUSES[each.status])],
+    ["Repositories", "number", (each) => number(repositoryCount(each))],
+    ["Tokens", "number", (each) => brief(each.tokens)],
+  ], fleets);
+}
