@@ -1,0 +1,221 @@
+"""The fleet's commands with no set-up: SQLite, and the coordinator's own slots."""
+
+import json
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from fleeting import TWICE, files_with, project, shipped
+from looping import CALC, CLAMP, FINDINGS, MEAN, PYTEST, finding
+from scripted import eventually
+from servers import GIT_PASSWORD
+from support import Repo
+
+
+def statuses(report):
+    return [each["status"] for each in report["repositories"]]
+
+
+def issues_in(machine, repository):
+    return machine.outrider("issues", "list", "--all", "--json", "-C", repository["clone"]).json()
+
+
+def test_discover_with_no_agent_shows_findings_as_unverified_and_files_none(machine, tmp_path):
+    laptop, one = machine("laptop").as_coordinator(), project(tmp_path / "one")
+    listed = [one.root, Repo.create(tmp_path / "empty").root, "missing"]
+
+    said = laptop.fleet("discover", listed, "--file").wait().out
+
+    assert f"1. {TWICE}\n   correctness · unverified" in said and "> 2 |     echo $(($1 * 3))" in said
+    assert "Not filed (no skeptic" in said and "It has no commit" in said and "1 ok, 2 failed" in said
+    assert said == (laptop.sealed / "outrider/state/fleet/summary.md").read_text()
+    report = laptop.fleet("discover", listed, "--file", "--allow-unverified", "--json").json()
+    assert [each["url"] for each in report["repositories"]] == list(map(str, listed))
+    assert statuses(report) == ["ok", "failed", "failed"]
+    alone = laptop.outrider("discover", "-C", project(tmp_path / "two").root, "--no-internet", "--json").json()
+    assert report["repositories"][0]["proposals"] == alone["proposals"]
+    assert [each["title"] for each in issues_in(laptop, report["repositories"][0])] == [TWICE]
+    assert one.git("status", "--porcelain", "--ignored") == ""
+    assert "Every repository failed" in laptop.fleet("discover", ["missing"]).wait(1).err
+
+
+def test_what_the_coordinator_remembers_reaches_the_next_survey(machine, tmp_path):
+    others = [finding("zero is not tested well", "tests/test_zero.sh"), finding("nothing ends the echo", "b.sh")]
+    laptop = machine("laptop").as_coordinator(finding(TWICE, "twice.sh"), *others)
+    laptop.with_agent("if role == 'verify' and 'nothing ends' in prompt: say({'verdict': 'refuted', 'reason': 'No.'})")
+    listed = [(one := project(tmp_path / "one", **{"b.sh": "a\necho\n"})).root]
+    (first,) = laptop.fleet("discover", listed, "--json").json()["repositories"]
+    unwanted = next(each for each in first["proposals"] if each["title"] != TWICE)
+    laptop.outrider("dismiss", unwanted["fingerprint"], "-C", first["clone"]).wait()
+    one.write({"NEWS": "new\n"}).commit()
+
+    (second,) = laptop.fleet("discover", listed, "--json").json()["repositories"]
+
+    assert [each["title"] for each in second["proposals"]] == [TWICE]
+    assert len(laptop.agents.calls("verify")) == 3 and Path(second["clone"], "NEWS").exists()
+    ledger = laptop.outrider("ledger", "show", "--json", "-C", second["clone"]).json()
+    assert [(each["title"], each["outcome"]) for each in ledger] == [("nothing ends the echo", "refuted")]
+
+
+def test_findings_are_filed_where_their_family_lives(laptop, tmp_path):
+    old = project(tmp_path / "old", **{"README.md": "# old\n\nThis repository has moved to `new`.\n", "b.sh": "a\nb\n"})
+    listed = [old.root, project(tmp_path / "new").root, project(tmp_path / "shelved").root]
+    laptop.as_coordinator(finding(TWICE, "twice.sh"), finding("b is never defined", "b.sh"))
+    (laptop.sealed / "org.json").write_text(
+        json.dumps({"repositories": [{"name": "acme/shelved", "isArchived": True}]})
+    )
+
+    report = laptop.fleet("discover", listed, "--file", "--organisation", "org.json", "--json").json()
+
+    assert report["routing"]["canonical_targets"] == ["new"]
+    assert [each["repository"] for each in report["routing"]["unrouted_findings"]] == ["shelved"]
+    filed = [issues_in(laptop, each) for each in report["repositories"]]
+    assert [sorted(issue["title"] for issue in each) for each in filed] == [[], ["b is never defined", TWICE], []]
+    assert "Found in old" in next(each["body"] for each in filed[1] if each["title"] != TWICE)
+
+
+def test_rounds_ship_proven_fixes_that_promote_takes(bubblewrap, machine, repo, tmp_path):
+    laptop = machine("laptop").agent().as_coordinator(*FINDINGS).set(test=PYTEST)
+    listed = [repo.write(CALC).commit().root, project(tmp_path / "shelved").root]
+    (laptop.sealed / "org.json").write_text('{"repositories": [{"name": "shelved", "archived": true}]}')
+
+    said = laptop.fleet("loop", listed, "tidy", "--max-iterations", 2, "--organisation", "org.json").wait().out
+
+    assert f"{MEAN}. Proof: `tests.test_mean::test_mean_of_nothing` failed before it" in said and CLAMP in said
+    own, shelved = laptop.fleet_status()["repositories"]
+    assert (own["status"], own["rounds"], own["shipped"]) == ("round_cap", 2, 2)
+    assert (shelved["status"], shelved["rounds"]) == ("ok", 0)
+    assert len(laptop.agents.calls("refine")) == 1
+    status = laptop.outrider("status", "-C", own["clone"], "--json").json()
+    assert ([each["status"] for each in status["rounds"]], status["tokens"]) == (["ok", "dry"], own["tokens"])
+    laptop.outrider("promote", "-C", own["clone"]).wait()
+    assert "if values else 0" in Path(own["clone"], "src/calc/mean.py").read_text()
+    assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/main\n"
+
+
+def test_a_repository_that_hangs_or_cannot_be_cloned_holds_up_no_other(laptop, git_server, tmp_path):
+    stuck = git_server.add("stuck", project(tmp_path / "stuck", **{"tests/test_a.sh": "/bin/sleep 600\n"}))
+    good = git_server.add("good", project(tmp_path / "good"))
+    listed = [
+        git_server.address("hangs"),
+        stuck,
+        git_server.address("locked", "wr0ng"),
+        git_server.address("gone"),
+        good,
+    ]
+    run = laptop.one_round(listed)
+    eventually(lambda: "acme/good: Done" in run.err, 120)
+
+    status = laptop.fleet_status()
+    assert statuses(status) == ["waiting", "working", "failed", "failed", "round_cap"]
+    assert status["workers"][0]["tasks"] == [{"repository": "acme/stuck", "task": "trial"}]
+    assert status["queues"] == [
+        {"name": "visits", "waiting": 0, "running": 2},
+        {"name": "tasks", "waiting": 0, "running": 1},
+    ]
+    assert "A fleet is running" in laptop.one_round(listed).wait(3).err
+    laptop.outrider("fleet", "stop", "--immediate").wait()
+    assert run.json()["status"] == "operator_stop"
+
+    report = laptop.as_coordinator(clone_timeout_sec=3).set(test_timeout_sec=1).one_round(listed).json()
+
+    assert statuses(report) == ["failed"] * 4 + ["round_cap"] and len(shipped(report["repositories"][4])) == 2
+    causes = ["not finished after 3 s", "1 s", "Authentication failed", "not found"]
+    assert all(cause in each["detail"] for cause, each in zip(causes, report["repositories"], strict=False)), report
+    assert files_with(laptop.sealed, GIT_PASSWORD, "wr0ng") == [laptop.sealed / "repos.txt"]
+
+
+def test_a_worker_runs_only_commands_that_an_operator_has_trusted(machine, tmp_path):
+    mark, laptop = tmp_path / "ran", machine("laptop").with_agent().as_coordinator()
+    config = f"""
+        [loop]
+        setup = "echo setup >> {mark}"
+        [researchers.mine]
+        command = ["/bin/sh", "-c", "echo researcher >> {mark}; echo '{{\\"proposals\\": []}}'"]
+        [agents.worker]
+        command = ["/bin/sh", "-c", "echo agent >> {mark}"]
+    """
+    listed = [project(tmp_path / "one", **{".outrider/config.toml": config}).root]
+    laptop.worker()
+
+    (found,) = (run := laptop.one_round(listed, "--jobs", 0)).json()["repositories"]
+
+    assert not mark.exists() and len(shipped(found)) == 2
+    assert "ignored until you have read it" in run.err
+    laptop.processes[0].popen.terminate()
+    laptop.processes[0].wait()
+    laptop.outrider("trust", "-C", listed[0]).wait()
+    laptop.one_round(listed).wait()
+    assert set(mark.read_text().split()) == {"setup", "researcher"}  # agents are always the worker's own
+
+
+def test_an_agent_cannot_read_the_list_or_the_queue(bubblewrap, machine, git_server, tmp_path):
+    laptop = machine("laptop").as_coordinator()
+    places = [str(laptop.sealed / each) for each in ("repos.txt", "outrider/state/fleet/queue/queue.db")]
+    laptop.with_agent(f"write(calls / 'seen', str([len(Path(e).read_bytes()) for e in {places} if os.path.isfile(e)]))")
+    laptop.fleet("discover", [git_server.add("one", project(tmp_path / "one"))]).wait()
+    assert (laptop.sealed / "calls/seen").read_text() == "[]"
+
+
+@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL], ids=["interrupted", "killed"])
+def test_the_same_command_goes_on_with_a_list_that_has_changed(laptop, tmp_path, blow):
+    one, two, three = (project(tmp_path / name).root for name in ("one", "two", "three"))
+    run = laptop.hold("implement").one_round([one, two])
+    eventually(lambda: len(laptop.agents.calls("implement")) == 2, 120)
+    family = run.family()
+    run.popen.send_signal(blow)
+    run.wait(130 if blow == signal.SIGINT else -blow)
+    eventually(lambda: not any(each.is_running() and each.status() != "zombie" for each in family))
+    laptop.release()
+
+    report = laptop.one_round([three, one]).json()
+
+    assert [(each["name"], len(shipped(each))) for each in report["repositories"]] == [("three", 2), ("one", 2)]
+    assert len(laptop.agents.calls("test")) == 3
+    assert report["tokens"] > sum(each["tokens"] for each in report["repositories"])
+
+
+def test_a_greedy_repository_gets_only_what_the_others_leave(laptop, tmp_path):
+    laptop.with_agent("if role == 'implement' and Path('AGENTS.md').exists(): say('Nothing.')")
+    greedy = project(tmp_path / "greedy", **{"AGENTS.md": "A long rule.\n" * 800})
+
+    report = laptop.one_round([greedy.root, project(tmp_path / "modest").root], "--budget-tokens", "16k").json()
+
+    assert (report["status"], statuses(report)) == ("token_cap", ["token_cap", "round_cap"])
+    assert len(shipped(report["repositories"][1])) == 2
+    assert 8000 < report["repositories"][0]["tokens"] < report["tokens"] <= 16_000
+
+
+def test_a_usage_limit_is_waited_out(laptop, tmp_path):
+    laptop.with_agent("if role == 'test' and asked() == 1: sys.exit(75)").set(limit_wait_sec=3)
+    (found,) = (run := laptop.one_round([project(tmp_path / "one").root], "--jobs", 1)).json()["repositories"]
+    assert "the usage limit of worker" in run.err
+    assert (found["issues"][0]["state"], found["issues"][0]["attempts"]["test"]) == ("merged", 1)
+
+
+def test_a_worker_with_no_agent_leaves_its_task_to_another(laptop, tmp_path):
+    run = laptop.one_round([project(tmp_path / "one").root], "--jobs", 0)
+    laptop.environment["OUTRIDER_AGENTS"] = "none"
+    assert "This worker has left, since no agent" in laptop.worker().wait(1).err
+    del laptop.environment["OUTRIDER_AGENTS"]
+    laptop.worker()
+    assert len(shipped(run.json()["repositories"][0])) == 2
+
+
+def test_time_runs_out_even_with_no_worker(laptop, tmp_path):
+    began = time.monotonic()
+    run = laptop.one_round([project(tmp_path / "one").root], "--jobs", 0, "--budget-hours", 7 / 3600)
+    assert (run.json()["status"], statuses(run.json())) == ("time_cap", ["time_cap"])
+    assert "No worker is there" in run.err and time.monotonic() - began >= 7
+
+
+def test_all_that_is_missing_is_said_before_anything_is_cloned(machine, tmp_path):
+    bare = machine("bare")
+    bare.flags = []
+    said = bare.fleet("loop", [project(tmp_path / "one").root], "--sandbox-slug", "a b").wait(2).err
+    assert all(each in said for each in ("slug", "no identity", "No agent that can edit", "--unconfined"))
+    assert "--unconfined" in bare.worker().wait(2).err
+    assert not (bare.sealed / "outrider/state/fleet/repositories").exists()
+    assert bare.fleet_status()["workers"] == []
