@@ -94,9 +94,9 @@ def cost(command: str, sizes: list[int], most_tasks: int) -> None:
             tasks, seconds, spent, database, _ = (b - a for a, b in zip(samples[0], samples[-1], strict=True))
             costs.append(spent / tasks)
             print(
-                f"{size:5} repositories: first task after {samples[0][1] - began:.0f} s, {tasks} more in {seconds:.0f} s; "
-                f"for each, {1000 * spent / tasks:.0f} ms of the coordinator's CPU and {1000 * database / tasks:.0f} ms "
-                f"of PostgreSQL's; {max(each[4] for each in samples) / 1e6:.0f} MB"
+                f"{size:5} repositories: first task after {samples[0][1] - began:.0f} s, {tasks} more in "
+                f"{seconds:.0f} s; for each, {1000 * spent / tasks:.0f} ms of the coordinator's CPU and "
+                f"{1000 * database / tasks:.0f} ms of PostgreSQL's; {max(each[4] for each in samples) / 1e6:.0f} MB"
             )
     print(f"{costs[-1] / costs[0]:.2f} x")
 

@@ -29,9 +29,10 @@ class Organisation:
     def repositories(self, count):
         return [self.git.add(name, project(self._folder / name)) for name in (f"r{n}" for n in range(count))]
 
-    def add_worker(self):
+    def add_worker(self, reaches_git=True):
         worker = self._machine(f"w{len(self.workers) + 1}", self.postgres.url).with_agent()
-        self.workers.append(worker.isolated([self._hidden, self.postgres.folder], [self.postgres.port, self.git.port]))
+        ports = [self.postgres.port, *[self.git.port] * reaches_git]
+        self.workers.append(worker.isolated([self._hidden, self.postgres.folder], ports))
         return worker
 
     def calls(self, role=None):
@@ -107,6 +108,15 @@ def test_a_lost_workers_task_is_taken_over_once(acme, blow):
     if blow == signal.SIGSTOP:
         eventually(lambda: len(acme.head.fleet_status()["workers"]) == 2)
         assert "Traceback" not in victim.err
+
+
+def test_a_worker_that_cannot_reach_the_git_server_fails_no_repository(acme):
+    acme.add_worker(reaches_git=False).worker()
+    run = acme.head.one_round(acme.repositories(1))
+    eventually(lambda: "r0: On w1:" in run.err and "queued again" in run.err, 120)
+    acme.workers[0].close()
+    acme.add_worker().worker()
+    acme.require_whole(run.json())
 
 
 def test_a_crash_of_the_database_pauses_work_and_loses_none(acme):

@@ -90,7 +90,7 @@ def test_rounds_ship_proven_fixes_that_promote_takes(bubblewrap, machine, repo, 
     assert len(laptop.agents.calls("refine")) == 1
     status = laptop.outrider("status", "-C", own["clone"], "--json").json()
     assert ([each["status"] for each in status["rounds"]], status["tokens"]) == (["ok", "dry"], own["tokens"])
-    laptop.outrider("promote", "-C", own["clone"]).wait()
+    laptop.outrider("promote", "--yes", "-C", own["clone"]).wait()
     assert "if values else 0" in Path(own["clone"], "src/calc/mean.py").read_text()
     assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/main\n"
 
@@ -124,7 +124,8 @@ def test_a_repository_that_hangs_or_cannot_be_cloned_holds_up_no_other(laptop, g
     assert statuses(report) == ["failed"] * 4 + ["round_cap"] and len(shipped(report["repositories"][4])) == 2
     causes = ["not finished after 3 s", "1 s", "Authentication failed", "not found"]
     assert all(cause in each["detail"] for cause, each in zip(causes, report["repositories"], strict=False)), report
-    assert files_with(laptop.sealed, GIT_PASSWORD, "wr0ng") == [laptop.sealed / "repos.txt"]
+    holders = {each.name for each in files_with(laptop.sealed, GIT_PASSWORD, "wr0ng")}
+    assert holders - {"queue.db"} == {"repos.txt"}
 
 
 def test_a_worker_runs_only_commands_that_an_operator_has_trusted(machine, tmp_path):
@@ -202,6 +203,13 @@ def test_a_worker_with_no_agent_leaves_its_task_to_another(laptop, tmp_path):
     del laptop.environment["OUTRIDER_AGENTS"]
     laptop.worker()
     assert len(shipped(run.json()["repositories"][0])) == 2
+
+
+def test_a_broken_state_ends_the_run_with_its_cause(laptop, tmp_path):
+    run = laptop.hold("verify").fleet("discover", [project(tmp_path / name).root for name in "abc"])
+    eventually(lambda: laptop.is_held, 120)
+    (laptop.sealed / "outrider/state/fleet/.outrider/state.db").write_bytes(b"no database" * 1000)
+    assert "state.db can't be used" in run.wait(1, seconds=60).err
 
 
 def test_time_runs_out_even_with_no_worker(laptop, tmp_path):

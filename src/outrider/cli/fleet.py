@@ -2,6 +2,9 @@
 
 import os
 import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -161,7 +164,8 @@ def _coordinate(
         organisation=told,
     )
     signals = halt_on_signals(halt := threading.Event(), twice_kills=True)
-    found = coordinate(orders, sources, halt, narrate)
+    with _dying_on_failure():
+        found = coordinate(orders, sources, halt, narrate)
     print_json(report_json(found)) if as_json else print_lines(summary(found).splitlines())
     if signals:
         raise KeyboardInterrupt
@@ -169,3 +173,16 @@ def _coordinate(
         raise OutriderError(f"Paused, since {found.detail.rstrip('.')}. Mend that, then run the same command.")
     if all(each.status == "failed" for each in found.repositories):
         raise OutriderError("Every repository failed.")
+
+
+@contextmanager
+def _dying_on_failure() -> Iterator[None]:
+    """Python would wait for the threads of visits whose tasks no one now runs. A death loses nothing."""
+    try:
+        yield
+    except OutriderError as error:
+        narrate(f"outrider: {error}")
+        os._exit(error.exit_status)
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)

@@ -15,13 +15,17 @@ from outrider.loop.refs import REMOTE
 _CONFIG = "config.toml"
 
 
+class Unfetched(OutriderError):
+    """The remote did not give it."""
+
+
 def bring(source: Source, folder: Path, seconds: float, should_stop: Callable[[], bool]) -> None:
     """Clones it with no file checked out, or fetches what is new."""
 
     def run(place: Path, verb: str, *arguments: str) -> None:
         words = (verb, "--quiet", *arguments)
         if problem := trouble_with(place, *words, login=source.login, seconds=seconds, should_stop=should_stop):
-            raise OutriderError(f"It can't be {verb.rstrip('e')}ed ({problem.removeprefix('git failed: ')}).")
+            raise Unfetched(f"It can't be {verb.rstrip('e')}ed ({problem.removeprefix('git failed: ')}).")
 
     if is_cloned(folder):
         run(folder, "fetch", "--prune", "--force", "--no-recurse-submodules", REMOTE)

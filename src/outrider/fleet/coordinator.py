@@ -3,12 +3,11 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 
 from dbos import DBOS, SetWorkflowID, WorkflowStatus
 
-from outrider.base.errors import OutriderError
 from outrider.fleet import shares
 from outrider.fleet.board import TASKS
 from outrider.fleet.campaign import Campaign, book_stragglers, notice_of
@@ -47,6 +46,7 @@ class Coordinator(Host):
         self._at_once = 0
         self._halted_at = self._lonely_since = 0.0
         self._is_lonely = False
+        self._fault: Exception | None = None
 
     def planner_for(self, turn: str) -> Planner:
         return self._visits.setdefault(turn, Visit(self._campaign, turn))
@@ -85,6 +85,8 @@ class Coordinator(Host):
         return list(self._store.members.values())
 
     def _tick(self) -> Halt | None:
+        if self._fault:
+            raise self._fault
         campaign, now = self._campaign, time.time()
         for workflow in DBOS.list_workflows(name=ROUND, status=_ENDED, workflow_id_prefix=campaign.prefix):
             self._take_in(workflow)
@@ -127,8 +129,10 @@ class Coordinator(Host):
 
         def keep_looking() -> None:
             while not ended.wait(_LOOK_SECONDS):
-                with suppress(OutriderError):  # the run itself meets and reports a broken state
+                try:
                     self._board.attempt(self._look)
+                except Exception as error:  # without its looks, no lost task would ever be taken over
+                    self._fault = error
 
         (thread := threading.Thread(target=keep_looking, daemon=True)).start()
         try:

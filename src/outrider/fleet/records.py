@@ -10,6 +10,7 @@ from outrider.loop.records import Options
 from outrider.loop.report import IssueReport
 
 RESUMABLE = ("running", "operator_stop", "agents_unavailable")  # the same command goes on with a run that was left so
+UNFETCHED = "unfetched"  # as a halt's status: a worker could not get the repository
 IN_FLEET = "in_fleet"  # the status of a clone's own run while the fleet has it
 
 
@@ -48,6 +49,7 @@ class Member(Struct, frozen=True, kw_only=True):
     is_surveyed: bool = False
     round: str = ""  # the key of this visit's
     resume_at: float = 0
+    bounces: int = 0  # tasks in a row whose worker could not fetch it
     spent: int = 0
     ceiling: int = 0  # for what it has spent by the end of this visit; 0 between visits
     needs: int = 0  # after a share ran out: a grant that is worth another try
@@ -74,3 +76,4 @@ class Harvest(Struct, frozen=True, kw_only=True):
     sandbox: str | None = None
     head_sha: str | None = None
     issues: tuple[IssueReport, ...] = ()
+    faults: tuple[str, ...] = ()  # of its last round

@@ -29,6 +29,7 @@ class RepositoryReport(Struct, frozen=True, kw_only=True):
     sandbox: str | None
     head_sha: str | None
     issues: tuple[IssueReport, ...]
+    faults: tuple[str, ...]  # of its last round
 
 
 class FleetReport(Struct, frozen=True, kw_only=True):
@@ -48,7 +49,7 @@ class FleetReport(Struct, frozen=True, kw_only=True):
 def fleet_report(store: FleetStore) -> FleetReport:
     run, members, harvests = store.run, store.listed(), store.harvests()
     options = run.orders.options
-    gathered = ("proposals", "researchers", "filed", "sandbox", "head_sha", "issues")
+    gathered = ("proposals", "researchers", "filed", "sandbox", "head_sha", "issues", "faults")
     repositories = (
         RepositoryReport(
             url=each.typed,

@@ -25,11 +25,14 @@ from outrider.base.config.settings import Settings
 from outrider.base.errors import OutriderError
 from outrider.base.text import printable, shorten, well_formed
 from outrider.checks.records import Commands, SuiteRun
+from outrider.checks.running import Halted
 from outrider.fleet import kits
 from outrider.fleet.benches import bench_for
 from outrider.fleet.board import TASKS, Board, SlotNotice
+from outrider.fleet.clones import Unfetched
 from outrider.fleet.joining import join, open_task_queue
 from outrider.fleet.metering import Meter
+from outrider.fleet.records import UNFETCHED
 from outrider.loop.crew import Crew
 from outrider.loop.database import VERSION, Database
 from outrider.loop.tasks.jobs import AnyJob, Define, Halt, Research, Result
@@ -70,8 +73,11 @@ class Slot(Host):
         threading.Thread(target=self._listen, daemon=True).start()
         with hosting(self):
             try:
+                self._board.patiently(self._board.exists, self._is_leaving)
                 join(self._board, self._notice.key, TASKS, self._notice)
                 open_task_queue()
+            except Halted:
+                return None
             except SQLAlchemyError as error:
                 return Halt("error", self._board.database.trouble(error))
             while not self._is_leaving.wait(_BEAT_SECONDS):
@@ -97,6 +103,9 @@ class Slot(Host):
             result = self._perform(job, kit, step, halt)
         except SQLAlchemyError:
             raise
+        except Unfetched as error:  # the coordinator could, so the fault is likely this worker's
+            halted = Halt(UNFETCHED, f"On {self._orders.worker}: {error}")
+            result = Result(verdict="halted", halt=Halt("operator_stop") if halt.is_set() else halted)
         except Exception as error:
             reason = str(error) if isinstance(error, OutriderError) else "".join(traceback.format_exception(error))
             result = Result(verdict="fault", reason=well_formed(f"On {self._orders.worker}: {reason}"))
@@ -105,7 +114,7 @@ class Slot(Host):
             self._fleet, self._notice = "", replace(self._notice, task="", repository="")
         why = shorten(result.halt.detail if result.halt else result.reason.partition("\n\n")[0], 200)
         self._say(f"{kit.source.name}: {job.id} ends ({result.verdict}). {why}".rstrip())
-        if result.halt and result.halt.status in ("usage_limit", "agents_unavailable"):
+        if result.halt and result.halt.status in ("usage_limit", "agents_unavailable", UNFETCHED):
             self._last_word = result.halt
             self._is_leaving.set()
         return result

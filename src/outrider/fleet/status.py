@@ -70,8 +70,9 @@ def fleet_status() -> FleetStatus:
     posted: dict[str, FleetNotice] = {}
     try:
         if (board := Board(database)).exists():
-            found = replace(found, workers=tuple(_workers(board)), queues=_queues(board))
             posted = {each.key: _aged(each, age) for each, age in board.fleets()}
+            # Before the first fleet, DBOS may still be making its tables.
+            found = replace(found, workers=tuple(_workers(board)), queues=_queues(board) if posted else found.queues)
     except SQLAlchemyError as error:
         found = replace(found, problem=database.trouble(error))
     finally:

@@ -58,6 +58,8 @@ def _troubles(repository: RepositoryReport) -> Iterator[str]:
     if repository.status == "failed":
         yield from (f"Failed. {prose(repository.detail, 900)}", "")
         return
+    for fault in (each for each in repository.faults if not each.startswith("Issue ")):  # those are listed above
+        yield from (f"Research failed: {prose(fault, 600)}", "")
     for name, each in repository.researchers.items():
         if each.status == "failed":
             yield from (f"The researcher {code(name)} failed: {prose(each.reason, 300)}.", "")

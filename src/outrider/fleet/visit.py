@@ -20,7 +20,7 @@ from outrider.discover.records import Research as Researched
 from outrider.fleet import clones, kits
 from outrider.fleet.board import Account
 from outrider.fleet.campaign import Campaign, book_charges
-from outrider.fleet.records import IN_FLEET, Member
+from outrider.fleet.records import IN_FLEET, UNFETCHED, Member
 from outrider.fleet.routing import described, is_archived
 from outrider.fleet.shares import task_share
 from outrider.fleet.store import clone_folder
@@ -34,10 +34,12 @@ from outrider.loop.site import Site
 from outrider.loop.stopping import Flags, alone
 from outrider.loop.tasks.jobs import OUTAGE, AnyJob, Attempt, Halt, Research, Result, Trial
 from outrider.loop.views import write_views
+from outrider.loop.workflows import halt_for
 
 _MOST_TASKS = 8  # of one repository at once; its merges go one by one
+_MOST_BOUNCES = 5
 # These are true of a worker, a share or the whole fleet, and end no repository.
-_PASSING = ("operator_stop", "usage_limit", "agents_unavailable", "token_cap", "time_cap", OUTAGE)
+_PASSING = ("operator_stop", "usage_limit", "agents_unavailable", "token_cap", "time_cap", OUTAGE, UNFETCHED)
 _FAILURES = ("error", "guard", "sandbox_missing", "researchers_failed")
 
 
@@ -91,6 +93,8 @@ class Visit:
             self._say(line)
         if result.halt and result.halt.status == "token_cap":
             self._store.update(self._key, needs=2 * job.kit["share"], unusable=job.kit["share"] - spent)
+        if result.verdict != "halted":
+            self._store.update(self._key, bounces=0)
         if isinstance(job, Research) and result.cycle:
             self._gather(result)
         if not self._is_survey and not isinstance(job, Trial):
@@ -104,20 +108,22 @@ class Visit:
         """Once its workflow has ended, with this halt."""
         ending = halt if halt and halt.status not in _PASSING else None
         changes: dict[str, Any] = {"status": "waiting", "detail": "", "resume_at": 0}
+        if halt and halt.status == UNFETCHED and self._member.bounces + 1 >= _MOST_BOUNCES:
+            ending, changes["bounces"] = Halt("error", halt.detail), 0
         with self._held:
             if self._member.status == "working":
                 changes |= {"needs": 0, "unusable": 0}
                 try:
-                    ending = self._wind_up(halt, ending, changes)
-                except OutriderError as error:
-                    ending = ending or Halt("error", str(error))
+                    ending = self._wind_up(ending, changes)
+                except Exception as error:  # one repository's trouble must not end the fleet
+                    ending = ending or halt_for(error)
         if self._member.place is None:
             changes["status"] = "removed"
         elif ending:
             changes |= {"status": "failed" if ending.status in _FAILURES else ending.status, "detail": ending.detail}
             self._say(f"Failed. {ending.detail}" if ending.status in _FAILURES else f"Done ({ending.status}).")
-        elif halt and halt.status == "token_cap":
-            changes |= {"status": "starved", "needs": self._member.needs or 1, "unusable": self._member.unusable}
+        elif halt:
+            changes |= self._after(halt)
         self._store.update(self._key, **changes, visits=self._member.visits + 1, ceiling=0, round="")
 
     def end(self, ending: Halt) -> None:
@@ -158,10 +164,12 @@ class Visit:
             return Halt("operator_stop")
         try:
             clones.freshen(self._source, folder, campaign.settings.fleet.clone_timeout_sec, campaign.halt.is_set)
-        except OutriderError:
+        except clones.Unfetched as error:
             if campaign.halt.is_set():
                 return Halt("operator_stop")
-            raise
+            if not self._member.is_tried:
+                raise
+            self._say(f"{error} It is used as it was last fetched.")
         if not self._member.visits or not self._store.harvest(self._key).listed:
             self._store.add_to_harvest(self._key, listed=described(self._member.name, self._site.objects))
         self._store.update(self._key, status="working", detail="")
@@ -188,7 +196,10 @@ class Visit:
     def _survey(self) -> Research:
         site, options = self._site, self._options
         base = options.base.removeprefix(f"{REMOTE}/") or sandboxes.default_base(site)
-        site.tracker.refresh()
+        try:
+            site.tracker.refresh()
+        except OutriderError as error:
+            self._say(f"{error} Until then, the issues count as they were last seen.")
         self._store.add_to_harvest(self._key, scanned_ns=time.time_ns())
         self._say("Researching.")
         asked = {name: getattr(options, name) for name in ("prompt", "most", "sources", "internet", "since", "reach")}
@@ -244,7 +255,7 @@ class Visit:
         self._store.add_to_harvest(self._key, cycle=result.cycle, proposals=proposals, researchers=researchers)
         self._store.update(self._key, proposals=len(proposals))
 
-    def _wind_up(self, halt: Halt | None, ending: Halt | None, changes: dict[str, Any]) -> Halt | None:
+    def _wind_up(self, ending: Halt | None, changes: dict[str, Any]) -> Halt | None:
         book_charges(self._store, self._campaign.board, self._key)
         if self._is_survey:
             return ending or (Halt("ok") if self._member.is_surveyed else None)
@@ -257,17 +268,30 @@ class Visit:
             ending = ending or Halt("operator_stop")
         if ending := ending or reason_for_no_round(site, run, sandbox):
             end_run(site, run, ending)
-        elif halt and halt.status == OUTAGE:
-            until = halt.until or time.time() + site.settings.loop.failed_drain_wait_sec
-            changes |= {"status": "resting", "resume_at": until, "detail": halt.detail}
         elif run.resume_at:
             until = datetime.fromisoformat(run.resume_at).timestamp()
             changes |= {"status": "resting", "resume_at": until, "detail": run.waiting_for}
         found = report(site, sandbox, is_own=True) if ending else write_views(site, sandbox)
-        self._store.add_to_harvest(self._key, sandbox=found.sandbox, head_sha=found.head_sha, issues=(*found.issues,))
+        faults = tuple(found.rounds[-1]["faults"]) if found.rounds else ()
+        facts = {"sandbox": found.sandbox, "head_sha": found.head_sha, "issues": tuple(found.issues), "faults": faults}
+        self._store.add_to_harvest(self._key, **facts)
         changes["rounds"] = rounds_done(site, run, sandbox)
         changes["shipped"] = sum(each.state == "merged" for each in found.issues)
         return ending
+
+    def _after(self, halt: Halt) -> dict[str, Any]:
+        """What a passing halt changes in its member."""
+        member, now = self._member, time.time()
+        if halt.status == "token_cap":
+            return {"status": "starved", "needs": member.needs or 1, "unusable": member.unusable}
+        if halt.status == OUTAGE:
+            until = halt.until or now + self._campaign.settings.loop.failed_drain_wait_sec
+            return {"status": "resting", "detail": halt.detail, "resume_at": until}
+        if halt.status == UNFETCHED:
+            self._say(f"{halt.detail} That task is queued again.")
+            bounces = member.bounces + 1
+            return {"status": "resting", "detail": halt.detail, "resume_at": now + 2**bounces, "bounces": bounces}
+        return {}
 
     def _say(self, message: str) -> None:
         self._campaign.say(f"{self._member.name}: {message}")

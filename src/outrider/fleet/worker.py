@@ -28,7 +28,7 @@ from outrider.loop.means import require_a_writer, require_all, require_confineme
 from outrider.loop.site import Say
 from outrider.loop.tasks.jobs import Halt
 
-_TICK_SECONDS, _LONGEST_WAIT, _STEADY_SECONDS, _LEAVING_SECONDS = 0.2, 30, 60, 20
+_TICK_SECONDS, _LONGEST_WAIT, _STEADY_SECONDS, _LEAVING_SECONDS = 0.2, 300, 60, 20
 
 
 def process_name() -> str:
@@ -119,6 +119,7 @@ class Worker:
             self._after(place, msgspec.json.decode(said, type=Halt | None) if said else died)
 
     def _after(self, place: _Place, halt: Halt | None) -> None:
+        """The wait grows, or a worker that fails every task at once would take them all from the others."""
         place.short_lives = place.short_lives + 1 if time.monotonic() - place.started < _STEADY_SECONDS else 0
         place.not_before = time.time() + doubled(_TICK_SECONDS, place.short_lives, _LONGEST_WAIT)
         if halt and halt.status == "agents_unavailable":
@@ -129,7 +130,7 @@ class Worker:
             least = doubled(self._orders.settings.loop.limit_wait_sec, place.short_lives - 1, LONGEST_GUESS)
             place.not_before = max(halt.until, time.time() + least * (place.short_lives > 1))
             self._say(f"Waiting until {datetime.fromtimestamp(place.not_before):%Y-%m-%d %H:%M:%S}: {halt.detail}.")
-        elif halt:
+        elif halt and halt.status == "error":
             self._say(f"One of this worker's processes is started again, since {halt.detail}.")
 
     def _start(self) -> subprocess.Popen[bytes]:

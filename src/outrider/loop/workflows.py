@@ -84,14 +84,14 @@ def round_workflow(run: str, turn: str) -> str:
             planned = planner.plan([job for job, _ in running.values()], host.halt() or halt)
             host.on_planned()
         except Exception as error:
-            return [], _halt_for(error)
+            return [], halt_for(error)
         return planned
 
     def settle() -> Halt | None:
         try:
             planner.settle(job, result)
         except Exception as error:
-            return _halt_for(error)
+            return halt_for(error)
         return result.halt
 
     while True:
@@ -132,7 +132,7 @@ def _graver(first: Halt | None, second: Halt | None) -> Halt | None:
     return second if not first or (second and _may_plan(first) and not _may_plan(second)) else first
 
 
-def _halt_for(error: Exception) -> Halt:
+def halt_for(error: Exception) -> Halt:
     if isinstance(error, Unreachable):
         return Halt(OUTAGE, str(error).rpartition(": ")[0] or str(error), error.until)
     if isinstance(error, GuardError):
