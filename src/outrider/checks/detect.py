@@ -8,10 +8,12 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from outrider.base.config.settings import LoopSettings
+from outrider.base.text import decode
 from outrider.checks.records import Commands
 
 Read = Callable[[str], str]  # a path's text; "" if there is no such file
 
+PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 _PYTHON_TEST = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
 _INSTALLERS = {
     "pnpm-lock.yaml": ("pnpm", "install --frozen-lockfile"),
@@ -20,6 +22,10 @@ _INSTALLERS = {
 }
 # A detected set-up also serves a configured test command that has one of these words.
 _SERVES = dict.fromkeys(("npm", "pnpm", "yarn"), r"npm|pnpm|yarn|npx|node|vitest|jest|mocha")
+
+
+def reader_of(folder: Path) -> Read:
+    return lambda path: decode(file.read_bytes()) if (file := folder / path).is_file() else ""
 
 
 def commands_for(settings: LoopSettings, paths: Collection[str], read: Read, checkout: Path) -> Commands:
@@ -42,7 +48,7 @@ def package_script(read: Read, name: str) -> str:
 
 def detected(paths: Collection[str], read: Read, checkout: Path) -> Iterator[Commands]:
     has_python_tests = any(map(_PYTHON_TEST.search, paths))
-    is_python = has_python_tests and any(name in paths for name in ("pyproject.toml", "setup.py", "setup.cfg"))
+    is_python = has_python_tests and any(name in paths for name in PYTHON_MANIFESTS)
     if is_python:
         yield _python(paths, checkout)
     if "go.mod" in paths:

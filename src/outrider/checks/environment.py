@@ -9,6 +9,7 @@ from pathlib import Path
 
 from outrider.base.confinement import without_credentials
 from outrider.base.text import decode
+from outrider.checks.detect import PYTHON_MANIFESTS
 
 _WITHHELD = re.compile(
     r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|OPENCODE|OUTRIDER|DBOS)_.*|.*_(API_?)?KEY"
@@ -24,7 +25,6 @@ _PACKAGE_STORES = {
     "PNPM_HOME": "pnpm-home", "YARN_GLOBAL_FOLDER": "yarn-home",
 }  # fmt: skip
 _NPM_REGISTRY = re.compile(r"^[ \t]*registry[ \t]*=[ \t]*(https?://[^\s@$]+)\s*$", re.MULTILINE)
-_PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 _NO_PACKAGE = re.compile(r"tests?|examples?|docs?|fixtures|node_modules|vendor|\..*")
 
 
@@ -38,10 +38,12 @@ def environment_for(
     found |= {name: str(caches / below) for name, below in _PACKAGE_CACHES.items()}
     found |= {name: str(packages / below) for name, below in _PACKAGE_STORES.items()}
     _share_cargo_config(packages / "cargo")
-    found |= {} if any(name.lower() == "npm_config_registry" for name in found) else _npm_mirror()
+    if not any(name.lower() == "npm_config_registry" for name in found):
+        found |= _npm_mirror()
     for name, first in {"PYTHONPATH": _python_roots(worktree), "NODE_PATH": []}.items():
         inherited = [_moved(Path(each), checkout, worktree) for each in found.get(name, "").split(os.pathsep) if each]
-        found |= {name: os.pathsep.join(map(str, first + inherited))} if first or inherited else {}
+        if first or inherited:
+            found[name] = os.pathsep.join(map(str, first + inherited))
     found["PATH"] = os.pathsep.join([str(worktree / "node_modules/.bin"), found.get("PATH", os.defpath)])
     # Byte code is checked by size and the second, and a tree can follow another within one.
     found |= {"PYTHONDONTWRITEBYTECODE": "1", "POETRY_VIRTUALENVS_IN_PROJECT": "true", "PWD": str(worktree)}
@@ -51,7 +53,7 @@ def environment_for(
 def _python_roots(worktree: Path) -> list[Path]:
     """They come before an editable install, which would lead to the user's checkout."""
     inner = {
-        path.parent for depth in ("*", "*/*") for name in _PYTHON_MANIFESTS for path in worktree.glob(f"{depth}/{name}")
+        path.parent for depth in ("*", "*/*") for name in PYTHON_MANIFESTS for path in worktree.glob(f"{depth}/{name}")
     }
     own = [each for each in sorted(inner) if not any(map(_NO_PACKAGE.fullmatch, each.relative_to(worktree).parts))]
     roots = []

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
+from posixpath import dirname
 from typing import NamedTuple
 
-from outrider.checks.detect import Read, detected, package_script
+from outrider.checks.detect import PYTHON_MANIFESTS, Read, detected, package_script
 from outrider.checks.records import Commands
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "go.mod", "Cargo.toml", "package.json")
+_MANIFESTS = (*PYTHON_MANIFESTS, "go.mod", "Cargo.toml", "package.json")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TARGETS = ("check", "test", "validate")
 _SCRIPTS = ("scripts/validate.sh", "scripts/check.sh", "scripts/test.sh", "script/test")
@@ -38,10 +39,10 @@ def modules_in(paths: Collection[str], read: Read, root: Path, configured: Seque
         return [Module("", left_out="its README says that it is archived")]
     if not configured and all(map(_NO_CODE.search, paths)):
         return [Module("", left_out="it has no code")]
-    folders = {""} | {_parent(path) for path in paths if _marks_a_module(path, read) and not _BORROWED.search(path)}
+    folders = {""} | {dirname(path) for path in paths if _marks_a_module(path, read) and not _BORROWED.search(path)}
     own: dict[str, set[str]] = {each: set() for each in sorted(folders)}
     for path in paths:
-        folder = next(each for each in map(_text, PurePosixPath(path).parents) if each in own)
+        folder = next(each for each in _folders_above(path) if each in own)
         own[folder].add(path.removeprefix(f"{folder}/") if folder else path)
     found = [Module("", Commands("", each)) for each in configured]
     for folder, inner in own.items():
@@ -56,7 +57,7 @@ def _entries(folder: str, paths: set[str], read_from_root: Read, root: Path) -> 
 
     if _BORROWED.search(folder) or _SAMPLE.search(folder):
         return [Module(folder, left_out="it is an example, a fixture or a template")]
-    workspaces = (each for each in map(_text, PurePosixPath(folder).parents) if folder)
+    workspaces = _folders_above(folder)
     is_member = any("[workspace]" in read_from_root(f"{each}/Cargo.toml".lstrip("/")) for each in workspaces)
     commands = [each for each in detected(paths, read, root / folder) if each.test]
     written = list(_written(paths, read))[:1]
@@ -74,9 +75,8 @@ def _names_pytest(paths: set[str], read: Read) -> bool:
 
 def _written(paths: set[str], read: Read) -> Iterator[Commands]:
     yield from (Commands("", f"./{each}") for each in _SCRIPTS if each in paths)
-    yield from (
-        Commands("", f"make {target}") for name in _MAKEFILES if name in paths for target in _targets(read(name))
-    )
+    for name in filter(paths.__contains__, _MAKEFILES):
+        yield from (Commands("", f"make {target}") for target in _targets(read(name)))
     yield from (Commands("", f"npm run {each}") for each in ("check", "validate") if package_script(read, each))
 
 
@@ -89,9 +89,6 @@ def _marks_a_module(path: str, read: Read) -> bool:
     return name in _MANIFESTS or (name in _MAKEFILES and bool(_targets(read(path))))
 
 
-def _parent(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def _text(folder: PurePosixPath) -> str:
-    return "/".join(folder.parts)
+def _folders_above(path: str) -> list[str]:
+    """Nearest first. The root is "", and has none above it."""
+    return ["/".join(each.parts) for each in PurePosixPath(path).parents]

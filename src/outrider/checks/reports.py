@@ -69,7 +69,8 @@ def go(lines: list[str]) -> Iterator[Case]:
             running[key] = None
         elif test and action in _OUTCOMES:
             running.pop(key, None)
-            with_failures |= {package} if action == "fail" else set()
+            if action == "fail":
+                with_failures.add(package)
             yield Case(f"{package}::{test}", _OUTCOMES[action], _go_message(printed.pop(key, [])) * (action == "fail"))
         elif action == "fail" and package not in with_failures and all(each != package for each, _ in running):
             yield Case(package, "broken", "".join(printed[str(event.get("FailedBuild", "")), ""] + printed[key]))

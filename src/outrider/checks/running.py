@@ -1,6 +1,5 @@
 """Running a project's set-up, tests and other checks in a worktree, confined and with a deadline."""
 
-import re
 import tempfile
 import time
 from collections import Counter
@@ -13,14 +12,14 @@ from outrider.base import process
 from outrider.base.config.settings import LoopSettings
 from outrider.base.confinement import Profile, confined
 from outrider.base.text import decode, well_formed
+from outrider.checks.detect import reader_of
 from outrider.checks.environment import environment_for
 from outrider.checks.records import Case, SuiteRun
 from outrider.checks.reports import go_event
 from outrider.checks.runners import ask_for_reports
+from outrider.checks.shell import MOST_OUTPUT, shell_words, without_colour
 
-_MOST_BYTES = 256 * 1024 * 1024
 _OUTPUT_KEPT, _MESSAGE_KEPT = 6000, 2400
-COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _NOT_STARTED = (126, 127)
 
 
@@ -67,7 +66,7 @@ class Runner:
     def test(self, command: str) -> SuiteRun:
         with self._scratch() as scratch:
             environment = self._environment(scratch / "cache")
-            asked = ask_for_reports(command, self._read, scratch, environment)
+            asked = ask_for_reports(command, reader_of(self._worktree), scratch, environment)
             ran, lines = self._run(asked.command, scratch, {**environment, **asked.variables}, asked.collect)
             cases = self._by_id(asked.read(lines), scratch)
         fault = ran.fault and f"the test command, `{command}`, {ran.fault}:\n{ran.output}"
@@ -82,7 +81,7 @@ class Runner:
         is_set_up: bool = False,
     ) -> tuple[Ran, list[str]]:
         machine, worktree, settings = self._machine, self._worktree, self._machine.settings
-        words = ["/bin/sh", "-c", f"exec 2>&1\n{command}"]
+        words = shell_words(command)
         if machine.is_confined:
             writable = [scratch, worktree, self._builds, *[self._packages] * is_set_up]
             has_network = is_set_up or settings.test_network
@@ -97,10 +96,10 @@ class Runner:
 
         ended = process.run(
             process.Program(words, worktree, {**environment, "TMPDIR": str(scratch / "t")}),
-            lambda line: lines.append(COLOUR.sub("", decode(line))),
+            lambda line: lines.append(without_colour(decode(line))),
             scratch=scratch,
             deadline=time.monotonic() + seconds,
-            most_bytes=_MOST_BYTES,
+            most_bytes=MOST_OUTPUT,
             should_stop=should_stop,
         )
         if ended.cut == "stopped":
@@ -123,9 +122,6 @@ class Runner:
             Path(name, "t").mkdir()  # short, as tests put sockets there
             yield Path(name).resolve()
 
-    def _read(self, path: str) -> str:
-        return decode(file.read_bytes()) if (file := self._worktree / path).is_file() else ""
-
     def _by_id(self, cases: Iterable[Case], scratch: Path) -> dict[str, Case]:
         """Tests that share a name are numbered."""
         found, seen = {}, Counter[str]()
@@ -133,7 +129,7 @@ class Runner:
             name = self._portable(case.id, scratch)
             seen[name] += 1
             name += f" [{seen[name]}]" * (seen[name] > 1)
-            message = self._portable(COLOUR.sub("", case.message), scratch)
+            message = self._portable(without_colour(case.message), scratch)
             if len(message) > _MESSAGE_KEPT:
                 message = f"{message[: _MESSAGE_KEPT // 2]}\n…\n{message[-_MESSAGE_KEPT // 2 :]}"
             found[name] = Case(name, case.outcome, message)

@@ -11,18 +11,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outrider.base import git, process
-from outrider.base.config import load_config
+from outrider.base.config import settings_for
 from outrider.base.confinement import without_credentials
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
 from outrider.base.text import decode
+from outrider.checks.detect import reader_of
 from outrider.checks.diagnosis import diagnostics, status_of
 from outrider.checks.modules import Module, modules_in
 from outrider.checks.records import Checked, Status
-from outrider.checks.running import COLOUR
+from outrider.checks.shell import MOST_OUTPUT, shell_words, without_colour
 
 FEWEST_SLOTS = 3
-_MOST_BYTES, _LINES_KEPT = 256 * 1024 * 1024, 5000
+_LINES_KEPT = 5000
 
 
 class Target(NamedTuple):
@@ -42,20 +43,15 @@ def targets_in(folders: Sequence[Path], warn: Callable[[str], None]) -> list[Tar
 
 
 def _modules(root: Path, warn: Callable[[str], None]) -> list[Module]:
-    def read(path: str) -> str:
-        return decode(file.read_bytes()) if (file := root / path).is_file() else ""
 
     configured: Sequence[str] = ()
     if (repository := Repository.at(root)).root == root:
         try:
-            config = load_config(repository)
-            configured = config.settings.qa.required or list(filter(None, [config.settings.loop.test]))
+            settings = settings_for(repository, warn)
+            configured = settings.qa.required or list(filter(None, [settings.loop.test]))
         except UsageError as error:  # one repository's slip must not end a sweep of many
             warn(f"{error} Its commands are detected instead.")
-        else:
-            for warning in config.warnings:
-                warn(warning)
-    return modules_in(set(_paths(root)), read, root, configured)
+    return modules_in(set(_paths(root)), reader_of(root), root, configured)
 
 
 def _paths(root: Path) -> Iterator[str]:
@@ -107,18 +103,17 @@ def _run(target: Target, timeout: float, end: float, halt: threading.Event) -> t
     lines: list[str] = []
 
     def keep(line: bytes) -> None:
-        lines.append(COLOUR.sub("", decode(line[:2000])))
+        lines.append(without_colour(decode(line[:2000])))
         del lines[_LINES_KEPT : -_LINES_KEPT // 10]
 
     environment = without_credentials(os.environ, re.compile("")) | {"CI": "true", "NO_COLOR": "1"}
-    words = ["/bin/sh", "-c", f"exec 2>&1\n{target.module.commands.test}"]
     with tempfile.TemporaryDirectory(prefix="outrider-") as scratch:
         ended = process.run(
-            process.Program(words, target.folder, environment),
+            process.Program(shell_words(target.module.commands.test), target.folder, environment),
             keep,
             scratch=Path(scratch),
             deadline=min(began + timeout, end),
-            most_bytes=_MOST_BYTES,
+            most_bytes=MOST_OUTPUT,
             should_stop=halt.is_set,
         )
     if ended.cut == "output":
