@@ -1,1 +1,1 @@
-"""Git, folders and errors: what every other package stands on."""
+"""What every other package stands on: git, processes, confinement, config, state and errors."""

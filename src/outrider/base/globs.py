@@ -17,9 +17,8 @@ def matcher(glob: str) -> Callable[[str], bool]:
             if step == "**":
                 reached = set(range(min(reached), len(names) + 1))
             else:
-                reached = {
-                    at + 1 for at in reached if at < len(names) and (names[at] == step or fnmatchcase(names[at], step))
-                }
+                unfinished = reached - {len(names)}
+                reached = {at + 1 for at in unfinished if names[at] == step or fnmatchcase(names[at], step)}
             if not reached:
                 return False
         return True

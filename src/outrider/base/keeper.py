@@ -45,7 +45,10 @@ def main(lifeline: int, scratch: str, folder: str, command: list[str]) -> int:
     for each in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(each, lambda *_: program.kill())
     status = program.wait()
-    _end_adopted() if sys.platform == "linux" else end_marked(mark)
+    if sys.platform == "linux":
+        _end_adopted()
+    else:
+        end_marked(mark)
     if is_abandoned.is_set():
         import shutil
 

@@ -39,13 +39,12 @@ class Patch:
         if is_first:
             return
         try:
-            self.commit = decode(
-                git.Command(tree.root, "merge-base", "--end-of-options", base, "HEAD").output()
-            ).strip()
+            shared = git.Command(tree.root, "merge-base", "--end-of-options", base, "HEAD").output()
         except git.GitError:
             raise UsageError(
                 f"{flag} {base} names no commit that shares history with HEAD: give a branch or commit."
             ) from None
+        self.commit = decode(shared).strip()
         arguments = ("diff-index", *_OPTIONS, "--no-prefix", "--ignore-submodules", self.commit, "--")
         self._text = git.Command(tree.root, *arguments, settings=git.filters_off(tree.root)).output()
         self._read()
@@ -63,7 +62,8 @@ class Patch:
                 path = ""
             elif new:
                 path = _unquoted(new)
-                self.new |= {path} if old == b"/dev/null" else set()
+                if old == b"/dev/null":
+                    self.new.add(path)
             elif path:
                 self.hunks[path].append(Hunk(_span(old_start, old_count), _span(start, count)))
 

@@ -52,10 +52,11 @@ class Catalogue(Mapping[str, File]):
 
     @cached_property
     def _paths(self) -> list[str]:
-        return self._select("?", "1")
+        return self._select("TRUE")
 
-    def _select(self, condition: str, value: str) -> list[str]:
+    def _select(self, condition: str, *values: str) -> list[str]:
         query = f"SELECT path, language, role FROM files WHERE {condition} ORDER BY path"
-        found = {row[0]: File(*row) for row in self._db.execute(query, (value.encode(errors="replace").decode(),))}
+        rows = self._db.execute(query, [each.encode(errors="replace").decode() for each in values])
+        found = {row[0]: File(*row) for row in rows}
         self._known |= found
         return list(found)

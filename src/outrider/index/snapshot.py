@@ -78,10 +78,8 @@ class Snapshot:
         return [term for each in close for term in sorted(known[each]) if self.text.count(field, term)][:5]
 
     def _stored(self, column: str, path: str) -> bytes:
-        row = self.db.execute(
-            f"SELECT {column} FROM files JOIN contents USING (key) WHERE path = ?", (path,)
-        ).fetchone()
-        return bytes(row[0])
+        query = f"SELECT {column} FROM files JOIN contents USING (key) WHERE path = ?"
+        return bytes(self.db.execute(query, (path,)).fetchone()[0])
 
     def _source(self, path: str) -> str:
         try:

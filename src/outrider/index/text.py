@@ -24,15 +24,16 @@ from outrider.index.words import terms
 Field = Literal["body", "words", "names", "path", "defines", "calls", "subject", "touched"]
 
 TYPICAL_LENGTH = 2500  # terms in a source file
+_DAMPING, _LENGTH_SHARE = 1.2, 0.75  # BM25's k1 and b
 _STEPS = {"body1": 0.0, "body2": 0.3, "body3": 0.55, "body4": 0.75, "body5": 0.88}  # the saturation that each is above
 _PRIORS: dict[Role, float] = {
     "source": 1.0, "example": 0.5, "config": 0.5, "test": 0.45, "docs": 0.4, "vendored": 0.4, "data": 0.3,
 }  # fmt: skip
 
 
-def saturation(count: float, relative_length: float, damping: float = 1.2, length_share: float = 0.75) -> float:
+def saturation(count: float, relative_length: float) -> float:
     """BM25's worth of a term that occurs `count` times, from 0 to 1."""
-    return count / (count + damping * (1 - length_share + length_share * relative_length))
+    return count / (count + _DAMPING * (1 - _LENGTH_SHARE + _LENGTH_SHARE * relative_length))
 
 
 def rarity_among(count: int, total: int) -> float:

@@ -104,13 +104,13 @@ class _Crew:
                 reader.join(0.01)
 
 
-def _serve(root: Path, count: int, first: int) -> None:
+def _serve(root: Path, job_count: int, first: int) -> None:
     gc.disable()  # the work makes millions of objects, and next to no cycles
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     board = mmap.mmap(sys.stdin.fileno(), 0)
-    jobs = msgspec.msgpack.decode(board[count:], type=list[Job])
-    for number in chain(range(first, count), range(first)):
+    jobs = msgspec.msgpack.decode(board[job_count:], type=list[Job])
+    for number in chain(range(first, job_count), range(first)):
         if not board[number]:
             board[number] = 1
             result = msgspec.msgpack.encode((number, run_job(root, jobs[number])))

@@ -13,7 +13,7 @@ from outrider.index.graph.importers import reach
 from outrider.index.graph.lookup import lookup
 from outrider.index.graph.mentions import Mentions
 from outrider.index.graph.names import Names
-from outrider.index.graph.records import Edge, Module, Symbol, is_type
+from outrider.index.graph.records import Edge, Meaning, Module, Symbol, is_type
 from outrider.index.graph.scope import Scope, split_name
 from outrider.index.links import is_unit
 from outrider.index.snapshot import Snapshot
@@ -38,11 +38,8 @@ class Graph:
         found: set[str] = set()
         units = {scope.unit} if scope.family != "rust" else set()
         for binding in (each for bindings in scope.bindings.values() for each in bindings if each.target):
-            meaning = self._names.descend(Module(binding.target), split_name(binding.member.removesuffix("*")))
-            place = (
-                meaning.path if isinstance(meaning, Symbol) else meaning.place if isinstance(meaning, Module) else ""
-            )
-            (units if is_unit(place or binding.target) else found).add(place or binding.target)
+            place = _place_of(self._names.follow(binding)) or binding.target
+            (units if is_unit(place) else found).add(place)
         found.update(scope.unbound_targets)
         if visible := {each for unit in units - {""} for each in self._names.shared.files_in(unit)} - found - {path}:
             found.update(self._mentions.files_named(scope, visible))
@@ -129,11 +126,11 @@ class Graph:
             callable_as = spellings | SELF_WORDS if is_type(symbol.definition) else spellings
             for call in scope.calls:
                 is_named = call.name in callable_as or (call.name == "new" and call.receiver.endswith(tuple(spellings)))
-                if is_named and self._is(self._called(scope, call), symbol, scope, call.line):
+                if is_named and self._means(self._called(scope, call), symbol, scope, call.line):
                     yield _edge(scope, call.line, symbol, call.arguments)
             for name in () if calls_only else spellings:
                 for line, target in self._mentions.of(scope, name):
-                    if self._is(target, symbol, scope, line):
+                    if self._means(target, symbol, scope, line):
                         yield _edge(scope, line, symbol, None)
 
     def _candidates(self, symbol: Symbol, calls_only: bool) -> dict[str, set[str]]:
@@ -156,7 +153,7 @@ class Graph:
             spellings.setdefault(path, set()).add(alias)
         return dict(sorted(spellings.items()))
 
-    def _is(self, target: Symbol | None, symbol: Symbol, scope: Scope, line: int) -> bool:
+    def _means(self, target: Symbol | None, symbol: Symbol, scope: Scope, line: int) -> bool:
         if target is None or target.definition.name != symbol.definition.name:
             return False
         if self._names.same(target, symbol):
@@ -175,6 +172,10 @@ class Graph:
             return target
         fitting = (each for each in overloads if scope.code.parameter_count(each.definition) == call.arguments)
         return next((each for each in fitting if self.same(each, target)), target)
+
+
+def _place_of(meaning: Meaning) -> str:
+    return meaning.path if isinstance(meaning, Symbol) else meaning.place if isinstance(meaning, Module) else ""
 
 
 def _edge(scope: Scope, line: int, target: Symbol, arguments: int | None) -> Edge:

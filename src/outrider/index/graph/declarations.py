@@ -31,25 +31,10 @@ _BOUND_AFTER = r"[\w, ]*\)? *=>|[\w, ]*\)? :?= "
 _PRIMITIVES = frozenset(
     {"str", "int", "float", "bool", "bytes", "dict", "list", "set", "tuple", "string", "number", "boolean", "usize"}
 )
-_NOT_TYPES = frozenset(
-    {
-        "return",
-        "new",
-        "else",
-        "case",
-        "throw",
-        "await",
-        "in",
-        "is",
-        "as",
-        "out",
-        "ref",
-        "yield",
-        "delete",
-        "goto",
-        "echo",
-    }
-)
+_NOT_TYPES = frozenset({
+    "return", "new", "else", "case", "throw", "await", "in", "is", "as", "out",
+    "ref", "yield", "delete", "goto", "echo",
+})  # fmt: skip
 _INFERRED = frozenset({"var", "auto", "const", "final", "static", "public", "private", "protected", "readonly"})
 
 

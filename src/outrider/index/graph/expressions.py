@@ -174,7 +174,7 @@ class Expressions:
 
     def _local(self, scope: Scope, name: str, line: int) -> Declaration | None:
         """The nearest declaration of a local variable or parameter of this name."""
-        functions = [each for each in scope.around(line) if each.kind in CALLABLE_KINDS]
+        functions = scope.functions_around(line)
         if not functions and scope.family not in ("javascript", "ruby", "php", "lua"):
             return None
         first, last = (functions[-1].line, functions[-1].end) if functions else (1, len(scope.lines))
@@ -186,8 +186,8 @@ class Expressions:
             # On its own line, `name = name.copy()` reads the earlier variable.
             reads_earlier = found.line == line and not found.is_type and found.steps
             if found.line <= line and found.line not in listed and not reads_earlier:
-                holder = next((each for each in scope.around(found.line) if each.kind in CALLABLE_KINDS), None)
-                if holder is None or holder in functions:
+                holders = scope.functions_around(found.line)
+                if not holders or holders[0] in functions:
                     return found
         return None
 
@@ -224,7 +224,7 @@ class Expressions:
 
 def _is_field(scope: Scope, holder: Definition, line: int) -> bool:
     """A constructor's parameter with a visibility is a field too."""
-    in_function = any(each.kind in CALLABLE_KINDS and each.line >= holder.line for each in scope.around(line))
+    in_function = any(each.line >= holder.line for each in scope.functions_around(line))
     return not in_function or bool(re.search(r"[(,\s](private|protected|public|readonly) ", scope.code.line(line)))
 
 
@@ -233,5 +233,5 @@ def _is_parameter(scope: Scope, offset: int, end: int) -> bool:
     code = scope.code
     if code.before(offset).rstrip(" \t*.&")[-1:] not in "(,{" or not _AFTER_PARAMETER.match(code.text, end):
         return False
-    function = next((each for each in scope.around(code.line_at(offset)) if each.kind in CALLABLE_KINDS), None)
-    return function is not None and offset in code.parameters(function)
+    functions = scope.functions_around(code.line_at(offset))
+    return bool(functions) and offset in code.parameters(functions[0])

@@ -34,9 +34,8 @@ def reach(db: sqlite3.Connection, path: str, names: Collection[str]) -> Reach:
             else:
                 continue
             # Whatever a Python module imports can be imported from it, and a Rust module's children see it.
-            if kind != "import" or importer.endswith(
-                (".py", ".rs", "index.js") if first else ("__init__.py", "index.js")
-            ):
+            re_exporters = (".py", ".rs", "index.js") if first else ("__init__.py", "index.js")
+            if kind != "import" or importer.endswith(re_exporters):
                 for name in offered if first == "*" else (alias,):
                     if (importer, name) not in seen:
                         seen.add((importer, name))

@@ -57,10 +57,10 @@ class Names:
                     return meaning
         if found := [each for each in scope.inside(None, name) if each != skip]:
             local = [each for each in scope.bindings.get(name, ()) if around and around[0].line < each.line <= line]
-            return self._follow(local[-1]) if local else self.chosen(scope, found)
+            return self.follow(local[-1]) if local else self.chosen(scope, found)
         if bindings := scope.bindings.get(name):
             above = [each for each in bindings if each.line <= line]
-            return self._follow((above or bindings)[-1])
+            return self.follow((above or bindings)[-1])
         return self._from_other_files(scope, name, around)
 
     def named(self, scope: Scope, parts: Sequence[str], line: int, skip: Definition | None = None) -> Meaning:
@@ -77,7 +77,7 @@ class Names:
         if scope.family == "python":  # `import a.b` binds the two parts together
             for length in range(len(parts), 1, -1):
                 if bindings := scope.bindings.get(".".join(parts[:length])):
-                    return self._follow(bindings[0]), parts[length:]
+                    return self.follow(bindings[0]), parts[length:]
         if meaning := self.visible(scope, parts[0], line, skip):
             return meaning, parts[1:]
         if scope.family == "c" and f"{parts[0]}::" in scope.code.line(line):
@@ -88,6 +88,12 @@ class Names:
                     if self.shared.files_in(unit := unit_name(scope.family, ".".join([*outer, *parts[:length]]))):
                         return Module(unit), parts[length:]
         return None, parts[1:]
+
+    def follow(self, binding: Binding) -> Meaning:
+        """What an import brings in."""
+        if not binding.target:
+            return FOREIGN
+        return self.descend(Module(binding.target), split_name(binding.member.removesuffix("*")))
 
     def descend(self, meaning: Meaning, parts: Iterable[str]) -> Meaning:
         for part in parts:
@@ -171,11 +177,6 @@ class Names:
         finally:
             self._open.remove(question)
 
-    def _follow(self, binding: Binding) -> Meaning:
-        if not binding.target:
-            return FOREIGN
-        return self.descend(Module(binding.target), split_name(binding.member.removesuffix("*")))
-
     def _imported_within(self, holder: Symbol, name: str) -> Meaning:
         """An inline module of Rust has imports of its own."""
         scope, module = self.scope(holder.path), holder.definition
@@ -183,7 +184,7 @@ class Names:
             [each for each in scope.bindings.get(key, ()) if module.line <= each.line <= module.end]
             for key in (name, "*")
         )
-        return first_known(map(self._follow, named)) or self._through_stars(stars, name)
+        return first_known(map(self.follow, named)) or self._through_stars(stars, name)
 
     def _in_file(self, path: str, name: str) -> Meaning:
         scope = self.scope(path)
@@ -192,7 +193,7 @@ class Names:
         found = scope.free(name) if scope.family in ("csharp", "php") else scope.inside(None, name)
         return (
             (self.chosen(scope, found) if found else None)
-            or first_known(map(self._follow, scope.bindings.get(name, ())))
+            or first_known(map(self.follow, scope.bindings.get(name, ())))
             or self._through_stars(scope.bindings.get("*", ()), name)
             or self._implied_member(scope, name)
         )
@@ -213,7 +214,7 @@ class Names:
         return next((Module(path) for path in candidates if path in self.index.files), None)
 
     def _through_stars(self, stars: Iterable[Binding], name: str) -> Meaning:
-        return first_known(self.member(self._follow(each), name) for each in stars if each.target)
+        return first_known(self.member(self.follow(each), name) for each in stars if each.target)
 
     def _from_other_files(self, scope: Scope, name: str, around: list[Definition]) -> Meaning:
         if scope.dialect.global_names:

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from outrider.index.facts import Call, Definition
+from outrider.index.facts import CALLABLE_KINDS, Call, Definition
 from outrider.index.graph.code import Code
 from outrider.index.graph.dialects import DIALECTS, PLAIN_TEXT
 from outrider.index.snapshot import Snapshot
@@ -66,10 +66,8 @@ class Scope:
     @cached_property
     def unbound_targets(self) -> set[str]:
         """What it imports for the side effects alone."""
-        rows = self._index.db.execute(
-            "SELECT target FROM links WHERE path = ? AND alias = '' AND member = ''", (self.path,)
-        )
-        return {target for (target,) in rows}
+        query = "SELECT target FROM links WHERE path = ? AND alias = '' AND member = ''"
+        return {target for (target,) in self._index.db.execute(query, (self.path,))}
 
     @cached_property
     def offered_names(self) -> set[str]:
@@ -107,6 +105,9 @@ class Scope:
             near = self.outline.definitions[bisect_left(furthest_ends, line) : bisect_right(starts, line)]
             self._around[line] = [each for each in reversed(near) if line <= each.end]
         return self._around[line]
+
+    def functions_around(self, line: int) -> list[Definition]:
+        return [each for each in self.around(line) if each.kind in CALLABLE_KINDS]
 
     def parent(self, definition: Definition) -> Definition | None:
         """The definition that it is written in. A Go method or one in a Rust `impl` has an owner, but not as parent."""

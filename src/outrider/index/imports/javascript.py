@@ -132,8 +132,7 @@ class JavaScriptResolver(Resolver):
     def _aliased(self, importer: str, specifier: str) -> str | None:
         if not (config := self._above(importer, "tsconfig.json", "jsconfig.json")):
             return None
-        references = (self._config_file(config, each) for each in _strings(self._json(config).get("references")))
-        for aliases in map(self._aliases, (config, *filter(None, references))):
+        for aliases in map(self._aliases, (config, *self._configs_named(config, "references"))):
             folder = aliases.paths_folder if aliases.base is None else aliases.base
             bases = [join(folder, each) for each in _mapped(aliases.paths or {}, specifier)]
             for base in bases if aliases.base is None else [*bases, join(aliases.base, specifier)]:
@@ -154,10 +153,11 @@ class JavaScriptResolver(Resolver):
                 aliases = aliases._replace(base=join(folder_of(path), base))
             if aliases.paths is None and isinstance(paths := options.get("paths"), dict):
                 aliases = aliases._replace(paths=paths, paths_folder=folder_of(path))
-            pending += filter(
-                None, (self._config_file(path, each) for each in _strings(self._json(path).get("extends")))
-            )
+            pending += self._configs_named(path, "extends")
         return aliases
+
+    def _configs_named(self, config: str, key: str) -> Iterator[str]:
+        return filter(None, (self._config_file(config, each) for each in _strings(self._json(config).get(key))))
 
     def _config_file(self, config: str, specifier: str) -> str | None:
         package, subpath = self._package(config, specifier)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,6 +48,10 @@ class Project:
     def ending_with(self, tail: str) -> list[str]:
         """The paths whose last parts are `tail`, sorted."""
         return [path for path in self._by_name.get(name_of(tail), ()) if path == tail or path.endswith(f"/{tail}")]
+
+    def under_folders(self, names: Container[str], tail: str) -> list[str]:
+        """The paths that are `tail` within a folder of one of these names; "" is the root."""
+        return [path for path in self.ending_with(tail) if name_of(path.removesuffix(tail)[:-1]) in names]
 
     def read(self, path: str) -> str:
         """A manifest's text; empty if it is not indexed."""

@@ -29,9 +29,8 @@ class PythonResolver(Resolver):
         top = dotted.partition(".")[0]
         if top in sys.stdlib_module_names:
             return self._under(["", *_SOURCE_FOLDERS], module, statement.name, path)
-        return self._under(self._own_roots(path), module, statement.name, path) or self._under(
-            self._other_roots(path, top), module, statement.name, path
-        )
+        own = self._under(self._own_roots(path), module, statement.name, path)
+        return own or self._under(self._other_roots(path, top), module, statement.name, path)
 
     def _under(self, roots: list[str], module: str, name: str, importer: str) -> Target | None:
         for root in roots:
@@ -63,6 +62,10 @@ class PythonResolver(Resolver):
     def _is_package(self, folder: str) -> bool:
         return f"{folder}/__init__.py" in self.project.roles
 
+    def _is_top_package(self, folder: str) -> bool:
+        is_source = self.project.roles.get(f"{folder}/__init__.py") == "source"
+        return is_source and not any(map(self._is_package, folders_above(folder)))
+
     def _is_declared_root(self, folder: str) -> bool:
         if name_of(folder) in _SOURCE_FOLDERS:
             return not self._is_package(folder_of(folder))
@@ -90,10 +93,7 @@ class PythonResolver(Resolver):
             while module not in seen:
                 seen.add(module)
                 folder = folder_of(module)
-                is_top_package = self.project.roles.get(f"{module}/__init__.py") == "source" and not any(
-                    map(self._is_package, folders_above(module))
-                )
-                if is_top_package or self._is_declared_root(folder):
+                if self._is_top_package(module) or self._is_declared_root(folder):
                     places.setdefault(name_of(module), set()).add(module)
                 module = folder
         return places

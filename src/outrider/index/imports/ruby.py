@@ -1,7 +1,7 @@
 """Ruby: `require_relative`, and `require` from the folders that gems and test runners put on the load path."""
 
 from outrider.index.facts import Import
-from outrider.index.imports.paths import folder_of, join, name_of, nearest
+from outrider.index.imports.paths import folder_of, join, nearest
 from outrider.index.imports.project import Resolver, Target
 
 _LOAD_PATH = ("", "lib", "test", "spec", "src", "app")
@@ -15,8 +15,5 @@ class RubyResolver(Resolver):
         elif wanted.startswith("."):  # from the working folder
             found = self.project.first([join("", wanted), join(folder_of(path), wanted)])
         else:
-            candidates = [each for each in self.project.ending_with(wanted) if each != path]
-            found = nearest(
-                path, (each for each in candidates if name_of(each.removesuffix(wanted)[:-1]) in _LOAD_PATH)
-            )
+            found = nearest(path, set(self.project.under_folders(_LOAD_PATH, wanted)) - {path})
         return Target(found, "*") if found else None

@@ -54,9 +54,8 @@ class Grammar:
         module, _, function = row.grammar.partition(".")
         folder = Path(__file__).with_name("queries")
         self._language = Language(getattr(import_module(f"tree_sitter_{module}"), function)())
-        self._query = Query(
-            self._language, "\n".join((folder / f"{name}.scm").read_text("utf-8") for name in row.queries)
-        )
+        patterns = "\n".join((folder / f"{name}.scm").read_text("utf-8") for name in row.queries)
+        self._query = Query(self._language, patterns)
         self._settings = [self._query.pattern_settings(index) for index in range(self._query.pattern_count)]
         self._roles: dict[int, str] = {}
 
@@ -76,9 +75,8 @@ class Grammar:
     def _match_stretch(self, source: bytes, stretch: Range | None) -> dict[int, list[Captures]]:
         parser = Parser(self._language, included_ranges=[stretch]) if stretch else Parser(self._language)
         by_pattern = defaultdict(list)
-        for index, captures in QueryCursor(self._query, match_limit=_MAX_OPEN_MATCHES).matches(
-            parser.parse(source).root_node
-        ):
+        cursor = QueryCursor(self._query, match_limit=_MAX_OPEN_MATCHES)
+        for index, captures in cursor.matches(parser.parse(source).root_node):
             by_pattern[index].append(captures)
         return by_pattern
 
