@@ -7,7 +7,7 @@ from outrider.base.patch import Patch
 from outrider.base.text import decode
 from outrider.base.wording import counted, series
 from outrider.find.core import Match
-from outrider.find.parts import Part, enclosing, part_around
+from outrider.find.parts import Part, enclosing, line_at, part_around
 from outrider.find.removals import stale_users
 from outrider.find.wording import fitting, label
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
@@ -48,9 +48,8 @@ class Changes:
         found = sorted(map(self._match, self._paths), key=lambda m: (files[m.path].role != "source", -m.score))
         total = sum(match.score for match in found)
         gone = [(path, each) for path in self._former for each in self._gone(path)]
-        gone += [
-            (old, each) for new, old in self._former_paths.items() for each in self._former.get(new, _NONE).definitions
-        ]
+        for new, old in self._former_paths.items():
+            gone += [(old, each) for each in self._former.get(new, _NONE).definitions]
         joined = {match.path: match._replace(score=match.score / total) for match in found}
         for stale in stale_users(self._index, gone):
             known = joined.get(stale.path)
@@ -75,7 +74,7 @@ class Changes:
         whole = {line for each in self._gone(path) for line in range(each.start, each.end + 1)}
         lines: set[int] = set()
         for old, new in self._hunks[path]:
-            if new or not former or any(at not in whole and "".join(former[at - 1 : at]).strip() for at in old):
+            if new or not former or any(at not in whole and line_at(former, at).strip() for at in old):
                 lines.update(new or [max(1, new.start)])
         return sorted(lines)
 
@@ -87,7 +86,7 @@ class Changes:
             definitions = [each for each in index.outline(path).definitions if not each.owner]
             parts = [Part(1, len(text), 1)]
         else:
-            filled = [line for line in changed if "".join(text[line - 1 : line]).strip()] or changed
+            filled = [line for line in changed if line_at(text, line).strip()] or changed
             parts = [self._part(path, min(line, len(text))) for line in filled]
             definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
         definitions.sort(key=lambda each: each.kind in VALUE_KINDS)

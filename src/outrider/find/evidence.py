@@ -130,7 +130,7 @@ class Evidence:
         return {term: weights[term] for term in heaviest if weights[term]}
 
     def _joined_words(self) -> Counter[str]:
-        """ "Query set" also looks for `QuerySet`."""
+        """A title with "query set" also looks for `QuerySet`."""
         words = parts(self.query.title)
         joined = {stem("".join(words[at : at + n])) for n in (2, 3) for at in range(len(words) - n + 1)}
         count = self.index.text.count
@@ -197,6 +197,10 @@ def path_terms(path: str) -> tuple[frozenset[str], frozenset[str]]:
     if folders and name in PACKAGE_FILES:
         name = folders.pop()
     return frozenset(terms(name)), frozenset(terms(" ".join(folders)))
+
+
+def all_path_terms(path: str) -> frozenset[str]:
+    return frozenset.union(*path_terms(path))
 
 
 def _scaled(weights: Weights, factor: float) -> Weights:

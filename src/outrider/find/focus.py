@@ -3,10 +3,10 @@
 import math
 
 from outrider.base.patterns import lazy
-from outrider.find.evidence import Evidence, path_terms
+from outrider.find.evidence import Evidence, all_path_terms
 from outrider.find.file_parts import FileParts
 from outrider.find.part_signals import PART_SIGNALS, named_in_title
-from outrider.find.parts import LONGEST_WHOLE, Part, main_parts, part_of, trimmed
+from outrider.find.parts import LONGEST_WHOLE, Part, line_at, main_parts, part_of, trimmed
 from outrider.find.ranking import model_name, weights_of
 from outrider.find.relevance import GENERIC_TERMS
 from outrider.index.graph.records import is_type
@@ -40,7 +40,7 @@ def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: 
     parts = [each for part in chosen for each in _narrowed(evidence, path, part)]
     if evidence.query.about_logging or path in evidence.mentions.quotes:
         return parts
-    is_named_for_it = not frozenset.union(*path_terms(path)).isdisjoint(evidence.title_and_kin)
+    is_named_for_it = not all_path_terms(path).isdisjoint(evidence.title_and_kin)
     has_definition = any(each.definition for each in parts)
     if (is_named_for_it or not parts) and not has_definition and all(_is_heading(evidence, path, e) for e in parts):
         return main_parts(evidence.index, path, most_lines) or parts
@@ -56,7 +56,7 @@ def _is_heading(evidence: Evidence, path: str, part: Part) -> bool:
 
 
 def _is_comment(evidence: Evidence, path: str, line: int) -> bool:
-    text = "".join(evidence.index.lines(path)[line - 1 : line])
+    text = line_at(evidence.index.lines(path), line)
     return bool(evidence.index.files[path].language and _COMMENT.match(text))
 
 
@@ -111,13 +111,13 @@ def _statement(lines: list[str], part: Part, line: int) -> Part:
     """The line, or the statement of several lines that holds it, told by its indentation."""
 
     def continues(at: int) -> bool:
-        return not _STATEMENT_START.match("".join(lines[at - 1 : at]))
+        return not _STATEMENT_START.match(line_at(lines, at))
 
     start = end = line
     while start > part.start and continues(start):
         start -= 1
     while end < part.end and continues(end + 1):
         end += 1
-    while end > line and not "".join(lines[end - 1 : end]).strip():
+    while end > line and not line_at(lines, end).strip():
         end -= 1
     return Part(start, end, line) if end - start < _LONGEST_STATEMENT else Part(line, line, line)

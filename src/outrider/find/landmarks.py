@@ -16,6 +16,7 @@ _FILES: dict[Level, int] = {"quick": 5, "medium": 5, "thorough": 8, "very-thorou
 _CORE = 4
 _ENTRY_POINTS = 2
 _SHORTLIST = 300
+_UTILITY_SHARE = 0.3
 _ENTRY_NAME = lazy(r"([^/]+/){0,2}(__main__|main|cli|server|app)\.\w+")
 
 
@@ -29,11 +30,8 @@ def landmarks(search: Search, scope: Scope, level: Level) -> list[Match]:
 
     def weight(path: str) -> float:
         size = len(index.outline(path).definitions)
-        return (
-            math.sqrt(size * (1 + graph.importer_count(path)))
-            * (1 + changes[path])
-            * (0.3 if UTILITY.search(path) else 1)
-        )
+        share = _UTILITY_SHARE if UTILITY.search(path) else 1
+        return math.sqrt(size * (1 + graph.importer_count(path))) * (1 + changes[path]) * share
 
     entries = [path for path in source if _ENTRY_NAME.fullmatch(path) and weight(path)][:_ENTRY_POINTS]
     chosen = list(dict.fromkeys([*entries, *sorted(filter(weight, shortlist), key=weight, reverse=True)]))

@@ -24,6 +24,11 @@ class Part(NamedTuple):
         return self.end - self.start + 1
 
 
+def line_at(lines: list[str], line: int) -> str:
+    """Counted from 1. Empty past the end, since a file may have changed after it was indexed."""
+    return "".join(lines[line - 1 : line])
+
+
 def enclosing(index: Snapshot, path: str, line: int) -> Definition | None:
     around = [each for each in index.outline(path).definitions if each.start <= line <= each.end]
     return around[-1] if around else None

@@ -38,6 +38,7 @@ _WHOLE_TERMS = frozenset(
 )
 
 _SECTION = lazy(r"[#*_ ]{0,6}(YOUR ASSIGNED SCOPE|DO NOT EXPLORE)[*_]{0,2}(?: ?:[*_]{0,2}|$)", re.IGNORECASE)
+_HTML_COMMENT = lazy(r"(?s)<!--(?:(?!<!--).){0,3000}?-->")
 _BULLET = lazy(r"\s*(?:[-*•+]|\d+[.)])\s+")
 _LABEL = lazy(r"^(?:#+ +)?(?:(?:task|query|question|goal|title)\s*:\s*)?", re.IGNORECASE)
 _NAME = lazy(r"(?<![\w$])[A-Za-z_$][\w$]*+(?:(?:\.|::|#|->|\\)[A-Za-z_$][\w$]*+)*+")
@@ -51,6 +52,7 @@ _INNERMOST_FIRST = lazy(
 _QUOTED = lazy(r"\"([^\"\n]{4,200})\"|(?<!\w)'([^'\n]{4,200})'(?!\w)|`([^`\n]{4,200})`|“([^”\n]{4,200})”")
 _MESSAGE = lazy(r"(?:Error|Exception|Warning|\berror|\bpanic|\bfatal|ERROR|WARNING)\b[\])]?: (.{8,200})")
 _CODE_LINE = lazy(r"\s{4}|\t|\s*(?:>>>|\.\.\.|\$ |In \[|(?:import|from|def|class) \S|[\w.\[\]]+ ?= )")
+_ABOUT_LOGGING = lazy(r"\b(?:logs?|logg(?:ing|ed|ers?)|print(?:s|ed)?|comments?|todos?|fixmes?)\b", re.IGNORECASE)
 _ABOUT: dict[Role, str] = {
     "test": r"\b(?:tests?|specs|test (?:cases?|files?|suite|coverage)) (?:for|of|that|cover\w*)\b"
     r"|\b(?:which|what) tests?\b"
@@ -107,11 +109,8 @@ class Query(Struct, frozen=True):
 def parse_query(text: str) -> Query:
     text = text.lstrip("\ufeff").replace("\xa0", " ").replace("\u202f", " ")  # web pages have no-break spaces
     lines, scope, exclusions = _take_sections(text.splitlines())
-    lines = (
-        re.sub(r"(?s)<!--(?:(?!<!--).){0,3000}?-->", "", "\n".join(lines)).strip().split("\n")
-        if len(lines) > 1
-        else lines
-    )
+    if len(lines) > 1:
+        lines = _HTML_COMMENT.sub("", "\n".join(lines)).strip().split("\n")
     first, *rest = [line.rstrip() for line in lines if line.strip()] or [", ".join(scope)]
     first = _LABEL.sub("", " ".join(first.split()), count=1) or first
     if len(first) > _LONGEST_TITLE:
@@ -149,9 +148,7 @@ def parse_query(text: str) -> Query:
         quotes=_quotes(whole, title),
         about=about,
         is_about_everything=is_whole,
-        about_logging=bool(
-            re.search(r"\b(?:logs?|logg(?:ing|ed|ers?)|print(?:s|ed)?|comments?|todos?|fixmes?)\b", title, re.I)
-        ),
+        about_logging=bool(_ABOUT_LOGGING.search(title)),
         scope=scope,
         exclusions=exclusions,
     )
@@ -173,17 +170,17 @@ def significant(text: str) -> list[str]:
 def _take_sections(lines: list[str]) -> tuple[list[str], tuple[str, ...], tuple[str, ...]]:
     """A section holds the rest of its heading's line, and the list or the paragraph below the heading."""
     kept: list[str] = []
-    sections: dict[str, list[str]] = {"y": [], "d": []}
+    scope: list[str] = []
+    exclusions: list[str] = []
     items: list[str] | None = None
     takes = ""  # what the open section still takes: "anything", a "paragraph" or "bullets"
     for line in lines:
-        before, *headed = (
-            _SECTION.split(line) if len(line) <= _LONGEST_LINE and has_cue(line, "scope explore") else [line]
-        )
+        may_have_heading = len(line) <= _LONGEST_LINE and has_cue(line, "scope explore")
+        before, *headed = _SECTION.split(line) if may_have_heading else [line]
         if headed:
             kept.append(before)
             for heading, inline in zip(headed[::2], headed[1::2], strict=True):
-                items = sections[heading[0].lower()]
+                items = scope if heading.lower().startswith("your") else exclusions
                 items.append(inline)
                 takes = "bullets" if inline.strip() else "anything"
         elif items is not None and (bullet := _BULLET.match(line)):
@@ -197,16 +194,15 @@ def _take_sections(lines: list[str]) -> tuple[list[str], tuple[str, ...], tuple[
         else:
             items = None
             kept.append(line)
-    return kept, _items(sections["y"]), _items(sections["d"])
+    return kept, _items(scope), _items(exclusions)
 
 
 def _items(lines: list[str]) -> tuple[str, ...]:
     bare = (re.sub(r"\s\([^)]*\)| (?:-+|—|→) .*", "", line[:_LONGEST_LINE]) for line in lines)
     pieces = (piece.strip().rstrip(".").strip("`'\"") for line in bare for piece in re.split(r"[,;]| and | or ", line))
     split = (each for piece in pieces for each in (piece.split() if all("/" in w for w in piece.split()) else [piece]))
-    return tuple(dict.fromkeys(each for each in split if each.lower() not in ("none", "nothing", "n/a")))[
-        :_MOST_MENTIONS
-    ]
+    items = dict.fromkeys(each for each in split if each.lower() not in ("none", "nothing", "n/a"))
+    return tuple(items)[:_MOST_MENTIONS]
 
 
 def _split_body(lines: list[str]) -> tuple[str, str]:

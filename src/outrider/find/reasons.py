@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from outrider.base.text import shorten
 from outrider.base.wording import series
 from outrider.find.evidence import Evidence
-from outrider.find.parts import Part
+from outrider.find.parts import Part, line_at
 from outrider.find.relevance import GENERIC_TERMS
 from outrider.find.wording import described, fitting, label
 from outrider.index.facts import CALLABLE_KINDS, Definition
@@ -61,17 +61,13 @@ def caller_reason(edges: Sequence[Edge]) -> str:
     first = edges[0]
     verb = "Uses" if first.arguments is None else "Creates" if is_type(first.target.definition) else "Calls"
     sources = [each.source for each in edges if each.source and each.target == first.target]
-    return fitting(
-        *(
-            f"{verb} {label(first.target.definition, qualified)} "
-            + (
-                f"{'from' if verb == 'Calls' else 'in'} {series((label(each, qualified) for each in sources), most)}"
-                if sources
-                else f"at line {first.line}"
-            )
-            for qualified, most in ((True, 2), (True, 1), (False, 1))
-        )
-    )
+
+    def wording(qualified: bool, most: int) -> str:
+        users = series((label(each, qualified) for each in sources), most)
+        where = f"{'from' if verb == 'Calls' else 'in'} {users}" if sources else f"at line {first.line}"
+        return f"{verb} {label(first.target.definition, qualified)} {where}"
+
+    return fitting(wording(True, 2), wording(True, 1), wording(False, 1))
 
 
 def callee_reason(edges: Sequence[Edge]) -> str:
@@ -79,17 +75,17 @@ def callee_reason(edges: Sequence[Edge]) -> str:
     same_user = [each for each in edges if (each.path, each.source) == (first.path, first.source)]
     is_called = all(each.arguments is not None and each.target.definition.kind in CALLABLE_KINDS for each in same_user)
     verb = "called" if is_called else "used"
-    return fitting(
-        *(
-            f"Defines {series((label(each.target.definition, qualified) for each in same_user), most)}, {verb} by "
-            + (label(first.source, qualified) if first.source else first.path.rpartition("/")[2])
-            for qualified, most in ((True, 2), (False, 2), (False, 1))
-        )
-    )
+
+    def wording(qualified: bool, most: int) -> str:
+        targets = series((label(each.target.definition, qualified) for each in same_user), most)
+        user = label(first.source, qualified) if first.source else first.path.rpartition("/")[2]
+        return f"Defines {targets}, {verb} by {user}"
+
+    return fitting(wording(True, 2), wording(False, 2), wording(False, 1))
 
 
 def line_text(evidence: Evidence, path: str, line: int) -> str:
-    return shorten("".join(evidence.index.lines(path)[line - 1 : line])[:2000], 160)
+    return shorten(line_at(evidence.index.lines(path), line)[:2000], 160)
 
 
 def _uses_of_topic(evidence: Evidence, path: str, part: Part, definition: Definition) -> list[str]:
@@ -112,10 +108,7 @@ def _own_calls(evidence: Evidence, path: str, part: Part) -> list[str]:
     targets = [edge.target for edge in evidence.graph.callees(path, part.start, part.end)]
     is_common = evidence.graph.is_widely_imported  # everything calls those
     called = [each.definition for each in targets if each.path == path or not is_common(each.path)]
-    called = [
-        each
-        for each in called
-        if each.kind in CALLABLE_KINDS and (not part.definition or each.name != part.definition.name)
-    ]
+    own_name = part.definition.name if part.definition else None
+    called = [each for each in called if each.kind in CALLABLE_KINDS and each.name != own_name]
     called.sort(key=lambda each: evidence.title.keys().isdisjoint(terms(each.name)))
     return list(dict.fromkeys(label(each, qualified=False) for each in called))

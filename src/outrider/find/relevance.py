@@ -80,9 +80,8 @@ class Relevance:
         """The share of the title's weight that the file's text or path has."""
         weights = {t: w for t, w in self._evidence.title.items() if t in self._query.title_terms and t not in ignoring}
         found = frozenset(self._evidence.postings(path)).union(*path_terms(path))
-        return (
-            sum(weight for term, weight in weights.items() if term in found) / sum(weights.values()) if weights else 1
-        )
+        covered = sum(weight for term, weight in weights.items() if term in found)
+        return covered / sum(weights.values()) if weights else 1
 
     def has_title_in_one_place(self, path: str) -> bool:
         """Whether one chunk has all of the title's terms that the path lacks."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from outrider.base.errors import UsageError
 from outrider.base.globs import matcher
-from outrider.find.evidence import path_terms
+from outrider.find.evidence import all_path_terms
 from outrider.find.query import Query, topic_terms
 from outrider.find.relevance import GENERIC_TERMS
 from outrider.index.snapshot import Snapshot
@@ -100,4 +100,4 @@ class Scope:
         related = {term, *(term[:length] for length in range(4, len(term)))}
         related.update(self._index.text.vocabulary("path", term) if len(term) >= 4 else ())
         found = {path for each in related for path in self._index.text.having("path", [each])}
-        return {path for path in found if not related.isdisjoint(frozenset.union(*path_terms(path)))}
+        return {path for path in found if not related.isdisjoint(all_path_terms(path))}

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from posixpath import dirname
 
 from outrider.base.patterns import lazy
 from outrider.find.core import Match, Search
-from outrider.find.evidence import path_terms
+from outrider.find.evidence import all_path_terms, path_terms
 from outrider.find.focus import relevant_parts
 from outrider.find.parts import Part, merged, part_around, part_of
 from outrider.find.reasons import callee_reason, caller_reason, match_reason
@@ -15,7 +16,7 @@ from outrider.find.records import Level, Priority
 from outrider.find.relevance import GENERIC_TERMS, effective_role
 from outrider.find.scope import Scope
 from outrider.find.wording import fitting, label
-from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
+from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.graph import Edge, Symbol
 
 MEDIUM_CALLERS = 3
@@ -73,7 +74,7 @@ class Surroundings:
                 priority: Priority = "reference" if is_passing and not self._search.query.is_report else "should"
                 self._add(match.path, priority, match.parts, match.reason, match.score)
 
-    def grow(self, demote_callers: bool = True) -> None:
+    def grow(self, demote_callers: bool) -> None:
         if demote_callers:
             self._demote_callers()
         self._find_edges()
@@ -98,9 +99,9 @@ class Surroundings:
         paths |= {each.path for each in others if not each.is_core}
         if self._search.query.is_report:  # a report's fix is often in a caller that has more of its words
             paths = {path for path in paths if self._search.matches_only_by(path, best.symbols)}
-        calling = {
-            edge.path for symbol in best.symbols * bool(paths) for edge in self._users(symbol, paths.__contains__)
-        }
+        if not paths:
+            return
+        calling = {edge.path for symbol in best.symbols for edge in self._users(symbol, paths.__contains__)}
         self.matches = [best, *(each for each in others if each.path not in calling)]
 
     def _demote_used(self) -> None:
@@ -118,19 +119,17 @@ class Surroundings:
         for match in self.core:
             ranges = merged(match.parts, self._index.lines(match.path))
             found = [edge for start, end in ranges for edge in self._graph.uses(match.path, start, end)]
-            used += sorted(found, key=lambda edge, match=match: _place_among(match.parts, edge.line))  # type: ignore[misc]
-            callers += [edge for symbol in self._entry_points(match) for edge in self._users(symbol, may_call)]
+            used += sorted(found, key=partial(_place_among, match.parts))
+            callers += [edge for symbol in self._called_as(match) for edge in self._users(symbol, may_call)]
         self.used = self._in_scope(used, lambda edge: edge.target.path, callee_reason)
-        self.callers = self._in_scope(
-            callers, lambda edge: edge.path, lambda edges: re.split(" (?:from|in|at line) ", caller_reason(edges))[0]
-        )
+        self.callers = self._in_scope(callers, lambda edge: edge.path, _use_without_user)
 
     def _users(self, symbol: Symbol, keep: Callable[[str], bool]) -> list[Edge]:
         """A handler is passed to its route, not called. Looking for that costs more, and few languages pass methods."""
         may_be_passed = not symbol.definition.owner or self._index.files[symbol.path].language in _PASSING_METHODS
         return (self._graph.references if may_be_passed else self._graph.callers)(symbol, keep)
 
-    def _entry_points(self, match: Match) -> list[Symbol]:
+    def _called_as(self, match: Match) -> list[Symbol]:
         """A constructor is called by its type's name."""
         symbols = []
         for symbol in match.symbols:
@@ -150,11 +149,9 @@ class Surroundings:
 
     def _add_callers(self) -> None:
         by_file = _grouped((e for e in self.callers if not self._is_support(e.path)), lambda edge: edge.path)
-        order = sorted(by_file, key=lambda path: min(map(caller_order, by_file[path])))
         core = {match.path for match in self.core}
-        order = sorted(
-            (path for path in order if path not in core), key=lambda p: self._index.files[p].role != "source"
-        )
+        order = [path for path in by_file if path not in core]
+        order.sort(key=lambda path: (self._index.files[path].role != "source", min(map(caller_order, by_file[path]))))
         if self.level == "medium":
             listed = [path for path in order if path in self.items]
             chosen = [path for path in order if path not in self.items][: max(0, MEDIUM_CALLERS - len(listed))]
@@ -176,10 +173,7 @@ class Surroundings:
             targets = list(dict.fromkeys(edge.target.definition for edge in edges))[:_MOST_PARTS]
             is_utility = bool(UTILITY.search(path)) or self._graph.is_widely_imported(path)
             is_called = targets[0].kind in CALLABLE_KINDS
-            is_error = any(
-                name.endswith(("Error", "Exception")) for each in targets for name in (each.name, *each.bases)
-            )
-            is_needed = ((is_called or is_error) and not is_utility) or self._is_support(path)
+            is_needed = ((is_called or any(map(_is_error, targets))) and not is_utility) or self._is_support(path)
             parts = [part_of(self._index, path, each, longest=60) for each in targets]
             self._add(path, "should" if is_needed else "reference", parts, callee_reason(edges))
 
@@ -192,7 +186,7 @@ class Surroundings:
         names = [path_terms(match.path)[0] for match in self.core]
 
         def is_namesake(path: str) -> bool:
-            return any(name and name <= frozenset.union(*path_terms(path)) for name in names)
+            return any(name and name <= all_path_terms(path) for name in names)
 
         relevance = self._search.relevance
         on_topic = [path for path in ranked if relevance.counts(path) and relevance.has_title_in_one_place(path)]
@@ -246,16 +240,14 @@ class Surroundings:
     def _add_transitively(self) -> None:
         """The core stays. Half of the room goes to its neighbours and the rest to all, the most imported first."""
         start = [match.path for match in self.matches]
-        imported, importing = (
-            dict(self._reach(start, self._graph.imports)),
-            dict(self._reach(start, self._graph.importers)),
-        )
+        imported = dict(self._reach(start, self._graph.imports))
+        importing = dict(self._reach(start, self._graph.importers))
         reached = {*self.items, *imported, *importing} - set(start)
+        support = set(list(filter(self._is_support, self.items))[: _MOST_TESTS + _MOST_CONFIG])
 
         def order(path: str) -> tuple[int, bool, bool, str]:
             return -self._graph.importer_count(path), path not in self.items, path not in support, path
 
-        support = set(list(filter(self._is_support, self.items))[: _MOST_TESTS + _MOST_CONFIG])
         ordered = sorted(reached, key=order)
         near = [path for path in ordered if path in self.items][: MOST_FILES // 2]
         kept = list(dict.fromkeys([*start, *near, *ordered]))[:MOST_FILES]
@@ -304,8 +296,16 @@ def caller_order(edge: Edge) -> tuple[bool, int, str]:
     return home not in (folder, dirname(folder)), -(edge.arguments or 0), edge.path
 
 
-def _place_among(parts: list[Part], line: int) -> int:
-    return next((place for place, part in enumerate(parts) if part.start <= line <= part.end), len(parts))
+def _is_error(definition: Definition) -> bool:
+    return any(name.endswith(("Error", "Exception")) for name in (definition.name, *definition.bases))
+
+
+def _place_among(parts: list[Part], edge: Edge) -> int:
+    return next((place for place, part in enumerate(parts) if part.start <= edge.line <= part.end), len(parts))
+
+
+def _use_without_user(edges: list[Edge]) -> str:
+    return re.split(" (?:from|in|at line) ", caller_reason(edges))[0]
 
 
 def _with_path(words: str, path: str) -> str:

@@ -119,9 +119,9 @@ def _source(edge: Edge) -> Symbol | None:
 
 
 def _holds(outer: Symbol, inner: Symbol | None) -> bool:
-    return bool(
-        inner and inner.path == outer.path and outer.definition.start <= inner.definition.line <= outer.definition.end
-    )
+    if not inner or inner.path != outer.path:
+        return False
+    return outer.definition.start <= inner.definition.line <= outer.definition.end
 
 
 def _place(symbol: Symbol) -> Place:

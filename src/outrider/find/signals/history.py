@@ -43,7 +43,6 @@ def changes_with_matching_tests(evidence: Evidence) -> Scores:
         for paths in map(evidence.wanted_among, commits_touching(index.db, index.text, test)):
             partners.update(dict.fromkeys(paths, 1 / max(1, len(paths))))
         for path in filter(partners.__contains__, evidence.wanted):
-            sums[path] += (
-                share**3 * partners[path] / math.sqrt((partners.total() + 1) * (index.text.commits_of(path) + 1))
-            )
+            by_chance = math.sqrt((partners.total() + 1) * (index.text.commits_of(path) + 1))
+            sums[path] += share**3 * partners[path] / by_chance
     return roots(evidence, sums)

@@ -3,7 +3,7 @@
 import math
 import re
 
-from outrider.find.evidence import Evidence, Scores, path_terms
+from outrider.find.evidence import Evidence, Scores, all_path_terms, path_terms
 from outrider.find.query import STOP_TERMS
 from outrider.find.signals.table import against_best, question_signal, report_signal, signal, weight_of
 from outrider.index.text import saturation
@@ -25,7 +25,7 @@ def title_in_folders(evidence: Evidence) -> Scores:
 
 @report_signal
 def report_in_path(evidence: Evidence) -> Scores:
-    return against_best(evidence, lambda path: weight_of(frozenset.union(*path_terms(path)), evidence.whole))
+    return against_best(evidence, lambda path: weight_of(all_path_terms(path), evidence.whole))
 
 
 @report_signal
