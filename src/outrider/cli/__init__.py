@@ -2,19 +2,20 @@
 
 import atexit
 import gc
-import io
 import sys
+
+from outrider.cli.output import exit_on_failure, prepare_streams
 
 
 def main() -> None:
     gc.set_threshold(100_000)  # a short run makes many objects and few cycles
     atexit.register(gc.freeze)  # nor need they be searched for cycles at the end
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    prepare_streams()
     if sys.argv[1:2] == ["find"]:
         from outrider.cli.finding import find_if_plain
 
         find_if_plain(sys.argv[2:])
     from outrider.cli.group import outrider
 
-    outrider(prog_name="outrider")
+    with exit_on_failure():  # --help and --version print before any command runs
+        outrider(prog_name="outrider")

@@ -1,10 +1,11 @@
 """Results on standard output; progress and notices on standard error."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from outrider.base.errors import OutriderError
 from outrider.base.text import printable
@@ -13,6 +14,36 @@ if TYPE_CHECKING:
     import threading
 
 _FEW_FILES = 50  # parsed before a progress bar could be seen
+
+
+class _StandardOutput(io.FileIO):
+    """Whoever prints, be it click or rich, a failed write becomes an expected failure."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            _discard_output()
+            raise OutriderError(f"Standard output can't be written ({error.strerror}): send it elsewhere.") from None
+
+
+def prepare_streams() -> None:
+    """Python gives None for a stream that is closed. Notices then go nowhere, and printing a result fails."""
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w", errors="replace")  # noqa: SIM115
+    if sys.stdout is None:
+        sys.stdout = open(os.open(os.devnull, os.O_RDONLY), "w", closefd=False)  # noqa: SIM115
+    if isinstance(given := sys.stdout, io.TextIOWrapper):
+        buffer = io.BufferedWriter(_StandardOutput(given.fileno(), "w", closefd=False))
+        by_lines = given.line_buffering or given.write_through
+        sys.stdout = io.TextIOWrapper(buffer, "utf-8", "replace", line_buffering=by_lines)
+
+
+def _discard_output() -> None:
+    """Python flushes once more at exit, so that must go somewhere."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def print_json(record: object) -> None:
@@ -26,8 +57,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def notify(message: str) -> None:
-    if sys.stderr:  # else print would take standard output
-        print(printable(message), file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def narrate(message: str) -> None:
@@ -48,9 +78,8 @@ def exit_on_failure() -> Iterator[None]:
         sys.exit(error.exit_status)
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:
-        # The reader has all that it wants. Python flushes once more at exit, so that must go somewhere.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader has all that it wants
+        _discard_output()
 
 
 def interruptible() -> None:
