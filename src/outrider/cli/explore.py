@@ -42,7 +42,7 @@ def explore(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 def _explore(order: "Order", as_json: bool) -> "Outcome":
     from outrider.base.repository import Repository
-    from outrider.cli.watching import watching
+    from outrider.cli.explore_progress import watching
     from outrider.explore import report, run
 
     with progress_bar() as progress:
@@ -62,7 +62,7 @@ def _explore(order: "Order", as_json: bool) -> "Outcome":
 
 
 def _offer(order: "Order", found: "Outcome") -> "Order | None":
-    """The only question that Outrider ever asks."""
+    """Asks what to do next. Gives an order if that is to explore further."""
     from outrider.base.config import load_config
     from outrider.base.repository import Repository
     from outrider.cli.issues import make_request

@@ -15,8 +15,9 @@ from outrider.base import git
 from outrider.base.config.settings import GITHUB_NAME
 from outrider.base.errors import UsageError
 from outrider.base.text import decode, shorten, well_formed
-from outrider.cli.options import folder_option, issue_number, json_option, open_tracker
+from outrider.cli.options import folder_option, json_option
 from outrider.cli.output import print_json, print_lines
+from outrider.cli.tracking import issue_number, open_tracker
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
 from outrider.tracker.records import LONGEST_BODY, OPERATOR, Draft, Issue, Review

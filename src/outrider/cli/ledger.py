@@ -9,8 +9,9 @@ import click
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
 from outrider.base.text import shorten
-from outrider.cli.options import folder_option, json_option, open_tracker
+from outrider.cli.options import folder_option, json_option
 from outrider.cli.output import notify, print_json, print_lines
+from outrider.cli.tracking import open_tracker
 
 
 @click.group()

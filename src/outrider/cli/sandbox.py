@@ -10,8 +10,9 @@ import click
 
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten, well_formed
-from outrider.cli.options import folder_option, issue_number, json_option, unconfined_option
+from outrider.cli.options import folder_option, json_option, unconfined_option
 from outrider.cli.output import interruptible, notify, print_json, print_lines
+from outrider.cli.tracking import issue_number
 
 if TYPE_CHECKING:
     from outrider.loop.site import Site

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 from msgspec.structs import replace
 
-from outrider.base.config import load_config
+from outrider.base.config import load_config, settings_for
 from outrider.base.config.settings import MOST_SPECIALISTS, Settings
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
@@ -33,14 +33,12 @@ def specialists(refresh: bool, lineup: Lineup, folder: Path, as_json: bool) -> N
     from outrider.discover.specialists.suggesting import lined_up, read_suggestions, suggestions
 
     interruptible()
-    config = load_config(repository := Repository.at(folder))
-    for warning in config.warnings:
-        notify(warning)
-    settings = config.settings.discover
-    mode = lineup.mode_under(settings)
-    with _panel(repository, config.settings) as panel:
+    repository = Repository.at(folder)
+    settings = settings_for(repository, notify)
+    mode = lineup.mode_under(settings.discover)
+    with _panel(repository, settings) as panel:
         if mode in ("explicit", "off"):
-            found = Suggestions((), tuple(lined_up(lineup, settings, repository, panel)), "lexicon")
+            found = Suggestions((), tuple(lined_up(lineup, settings.discover, repository, panel)), "lexicon")
         else:
             if not refresh:
                 read_suggestions(repository.named(SPECIALISTS_FILE))  # here a broken one is an error
@@ -51,7 +49,8 @@ def specialists(refresh: bool, lineup: Lineup, folder: Path, as_json: bool) -> N
     elif mode == "off":
         print_lines(["Specialists are turned off."])
     else:
-        print_lines(_lines(found, settings.num_specialists if lineup.count is None and mode != "explicit" else None))
+        seats = settings.discover.num_specialists if lineup.count is None and mode != "explicit" else None
+        print_lines(_lines(found, seats))
 
 
 def confirmed(reach: Reach, folder: Path) -> Reach:

@@ -21,22 +21,22 @@ def trends() -> None:
 @json_option
 def harvest(no_userspace: bool, no_internet: bool, folder: Path, as_json: bool) -> None:
     """Read the sources that your own config names, and add what is new to the ledger of trends."""
-    from outrider.base.config import load_config
+    from outrider.base.config import settings_for
     from outrider.base.repository import Repository
     from outrider.discover.researchers.internet import INSTRUCTING
     from outrider.discover.trends.harvest import harvest as gather
 
-    config = load_config(Repository.at(folder))
-    found = gather(config.settings, not no_internet, not no_userspace)
+    settings = settings_for(Repository.at(folder), notify)
+    found = gather(settings, not no_internet, not no_userspace)
     dropped = [f"{INSTRUCTING} {kind.replace(' ', '_')} {count}" for kind, count in found.dropped.items()]
-    for each in (*config.warnings, *found.problems, *dropped):
+    for each in (*found.problems, *dropped):
         notify(each)
     if as_json:
         print_json(found)
     else:
         print_lines(f"{source}: {count} seen" for source, count in found.seen.items())
         print_lines([f"{found.new} new, {found.trends} topics in all. `outrider trends show --min 2` has what recurs."])
-        if not config.settings.discovery.feeds:
+        if not settings.discovery.feeds:
             print_lines(["No feed is listed: `feeds` under [discovery] in your config names them."])
     if found.problems and not found.seen:
         raise click.exceptions.Exit(1)
