@@ -93,10 +93,8 @@ def _present(found: "Discovery", order: Order, form: str, explain: bool) -> None
         print_json(discovery_json(found, explain))
     elif form == "sarif":
         print_json(sarif(found))
-        for line in [
-            *(f"{e.filter}: {e.title}: {e.reason}" for e in found.dropped if explain),
-            *map(filed_line, found.filed),
-        ]:
+        dropped = [f"{each.filter}: {each.title}: {each.reason}" for each in found.dropped if explain]
+        for line in (*dropped, *map(filed_line, found.filed)):
             notify(line)
     else:
         _print_text(found, order, explain)

@@ -86,11 +86,10 @@ def archive(typed: tuple[str, ...], everything: bool, folder: Path, as_json: boo
         print_json({"archived": moved})
     elif moved:
         print_lines([f"Archived {', '.join(moved)}"])
+    elif typed or everything:
+        print_lines(["Nothing to archive."])
     else:
-        hint = (
-            "" if typed or everything else f": none is finished and past the limit of {most}. Name one, or give --all"
-        )
-        print_lines([f"Nothing to archive{hint}."])
+        print_lines([f"Nothing to archive: none is finished and past the limit of {most}. Name one, or give --all."])
 
 
 @click.command()

@@ -35,9 +35,8 @@ def explore(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     order: Order | None = Order(text_argument(words), **options)
     while order:
         found = _explore(order, as_json)
-        order = (
-            None if as_json or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) else _offer(order, found)
-        )
+        is_at_terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+        order = _offer(order, found) if is_at_terminal and not as_json else None
 
 
 def _explore(order: "Order", as_json: bool) -> "Outcome":
@@ -55,8 +54,11 @@ def _explore(order: "Order", as_json: bool) -> "Outcome":
     else:
         print_lines(lines)
     if found.status == "failed":
-        for line in lines if as_json else [f"outrider: {found.error}"] * (not sys.stdout.isatty()):
-            notify(line)
+        if as_json:
+            for line in lines:
+                notify(line)
+        elif not sys.stdout.isatty():
+            notify(f"outrider: {found.error}")
         raise click.exceptions.Exit(1)
     return found
 

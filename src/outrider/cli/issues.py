@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,7 +14,7 @@ from outrider.base import git
 from outrider.base.config.settings import GITHUB_NAME
 from outrider.base.errors import UsageError
 from outrider.base.text import decode, shorten, well_formed
-from outrider.cli.options import folder_option, json_option
+from outrider.cli.options import folder_option, json_option, stacked
 from outrider.cli.output import print_json, print_lines
 from outrider.cli.tracking import issue_number, open_tracker
 from outrider.tracker.admission import Admission
@@ -29,13 +28,11 @@ def _number(context: click.Context, parameter: click.Parameter, typed: str | Non
     return None if typed is None else issue_number(typed)
 
 
-def _text_options(command: Callable[..., None]) -> Callable[..., None]:
-    command = click.option("--body-file", type=click.File("rb"), help="The body from a file; - is standard input.")(
-        command
-    )
-    return click.option("--title", help="Its title.")(click.option("--body", help="Its text, in Markdown.")(command))
-
-
+_text_options = stacked(
+    click.option("--title", help="Its title."),
+    click.option("--body", help="Its text, in Markdown."),
+    click.option("--body-file", type=click.File("rb"), help="The body from a file; - is standard input."),
+)
 number_argument = click.argument("number", callback=_number, metavar="N")
 
 

@@ -104,10 +104,11 @@ def dismiss(typed: tuple[str, ...], reason: str, undo: bool, only_list: bool, fo
         print_json([{key: value for key, value in each._asdict().items() if key != "keys"} for each in found])
         return
     verb = "" if only_list else "Restored " if undo else "Dismissed "
-    print_lines(
-        f"{verb}{e.fingerprint[: memory.ID_LENGTH]}: {e.title}" + f" ({e.reason})" * bool(e.reason) for e in found
-    )
-    print_lines([] if found else ["Nothing has been dismissed."])
+    for each in found:
+        why = f" ({each.reason})" if each.reason else ""
+        print_lines([f"{verb}{each.fingerprint[: memory.ID_LENGTH]}: {each.title}{why}"])
+    if not found:
+        print_lines(["Nothing has been dismissed."])
 
 
 @click.group()
@@ -157,9 +158,10 @@ def filter_proposals(file: Path, folder: Path, as_json: bool) -> None:
     if str(file) == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise UsageError("There are no proposals to filter: name a file, or pipe them in.")
     given, least = read_json(file), Tuning.from_environment().min_confidence
-    items, cleaner, kept = given.get("proposals") if isinstance(given, dict) else given, Cleaner(folder.resolve()), []
+    items = given.get("proposals") if isinstance(given, dict) else given
     if not isinstance(items, list):
         raise UsageError('The input must be a list of proposals, or an object with such a list as "proposals".')
+    cleaner, kept = Cleaner(folder.resolve()), []
     for number, item in enumerate(items, 1):
         valid, invalid = read_answer({"proposals": [item]}, "unknown", cleaner)
         if reason := fixed_objection(valid[0], least) if valid else invalid[0].reason:

@@ -136,11 +136,8 @@ def discard(yes: bool, folder: Path, as_json: bool) -> None:
 
     with _site(folder) as site:
         own = current(site)
-        _confirm(
-            f"Discard {own.branch}?",
-            [f"  Issue {e.issue}: {shorten(e.title, 120)}" for e in unreviewed(site, own)],
-            yes,
-        )
+        changes = [f"  Issue {each.issue}: {shorten(each.title, 120)}" for each in unreviewed(site, own)]
+        _confirm(f"Discard {own.branch}?", changes, yes)
         clean_up(site)
         done = discarding.discard(site, own)
         write_views(site, own)
@@ -148,8 +145,10 @@ def discard(yes: bool, folder: Path, as_json: bool) -> None:
         print_json({"sandbox": own.branch, "backup": done.backup or None, "reopened": done.reopened})
         return
     print_lines([f"{own.branch} is discarded." + f" Its commits are kept at {done.backup}." * bool(done.backup)])
-    print_lines([f"Open again: {', '.join(f'issue {each}' for each in done.reopened)}."] * bool(done.reopened))
-    print_lines(["Its copy on the remote is left as it is."] * (site.settings.loop.push and own.tracker == "local"))
+    if done.reopened:
+        print_lines([f"Open again: {', '.join(f'issue {each}' for each in done.reopened)}."])
+    if site.settings.loop.push and own.tracker == "local":
+        print_lines(["Its copy on the remote is left as it is."])
 
 
 @contextmanager

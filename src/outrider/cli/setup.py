@@ -1,4 +1,4 @@
-"""`outrider doctor`, `init` and `trust`."""
+"""`outrider doctor`, `init`, `trust` and `completion`."""
 
 import json
 from pathlib import Path

@@ -10,7 +10,7 @@ from outrider.cli.options import folder_option, json_option, stacked
 from outrider.cli.output import notify, print_json, print_lines
 
 if TYPE_CHECKING:
-    from outrider.setup.harnesses.installing import Command
+    from outrider.setup.harnesses.installing import Change, Command
 
 _NAMES = ("claude", "codex", "gemini", "opencode")
 
@@ -56,7 +56,7 @@ def _apply(
     command: "Command", names: tuple[str, ...], project: bool, dry_run: bool, folder: Path, as_json: bool
 ) -> None:
     from outrider.base.repository import Repository
-    from outrider.setup.harnesses.installing import PROJECT_HINT, apply, upgrade_advice
+    from outrider.setup.harnesses.installing import apply, upgrade_advice
 
     typed = " ".join([*names, *click.get_current_context().args]).lower().replace(",", " ").split()
     if names and not typed:
@@ -66,20 +66,32 @@ def _apply(
     changes = apply(command, typed, Repository.at(folder) if project else None, dry_run)
     if as_json:
         print_json({"dry_run": dry_run, "changes": changes})
-    for each in () if as_json else changes:
-        notes = [each.detail] * bool(each.detail) + [
-            f"your version {'would go to' if dry_run else 'is in'} {each.backup}"
-        ] * bool(each.backup)
-        line = f"{each.harness:8}  {each.item:16}  {each.action:9}  {each.path}" + "".join(f" ({e})" for e in notes)
-        print_lines([line, *each.diff.splitlines()])
-    actions = {each.action for each in changes}
-    is_changed = bool(actions & {"added", "updated", "removed"})
-    closing = "This was a dry run: nothing changed." if dry_run else "Restart your agent for this to take effect."
-    nothing = "Nothing changed." if changes else "Nothing is installed." + PROJECT_HINT * (not project)
-    closing = closing if is_changed else nothing
-    print_lines([] if as_json else [closing, *[upgrade_advice()] * (command == "update")])
+    else:
+        print_lines(line for each in changes for line in _change_lines(each, dry_run))
+        print_lines([_closing(changes, project, dry_run)])
+        if command == "update":
+            print_lines([upgrade_advice()])
     if command == "install" and not shutil.which("outrider"):
         notify("The skills run `outrider`, which is not on PATH: run `uv tool install .` in its clone.")
     if failed := [each.path for each in changes if each.action == "failed"]:
         notify(f"Mend {', '.join(failed)}, and run this again.")
         raise click.exceptions.Exit(1)
+
+
+def _change_lines(change: "Change", dry_run: bool) -> list[str]:
+    line = f"{change.harness:8}  {change.item:16}  {change.action:9}  {change.path}"
+    if change.detail:
+        line += f" ({change.detail})"
+    if change.backup:
+        line += f" (your version {'would go to' if dry_run else 'is in'} {change.backup})"
+    return [line, *change.diff.splitlines()]
+
+
+def _closing(changes: "list[Change]", project: bool, dry_run: bool) -> str:
+    from outrider.setup.harnesses.installing import PROJECT_HINT
+
+    if not changes:
+        return "Nothing is installed." + PROJECT_HINT * (not project)
+    if not any(each.action in ("added", "updated", "removed") for each in changes):
+        return "Nothing changed."
+    return "This was a dry run: nothing changed." if dry_run else "Restart your agent for this to take effect."

@@ -55,18 +55,12 @@ def show(least: int, folder: Path, as_json: bool) -> None:
     found = read_trends()
     for each in found.problems:
         notify(each)
+    shown = found.recurring(least)
     if as_json:
-        print_json(found.recurring(least))
-        return
-    lines = [
-        f"{e.recurrence:4}  {e.source:16}  {shorten(e.summary, 120)}  ({e.evidence_ref})"
-        for e in found.recurring(least)
-    ]
-    print_lines(
-        lines
-        or [
-            "Nothing has come up that often."
-            if found.latest
-            else "There are no trends yet: run `outrider trends harvest`."
-        ]
-    )
+        print_json(shown)
+    elif shown:
+        print_lines(f"{e.recurrence:4}  {e.source:16}  {shorten(e.summary, 120)}  ({e.evidence_ref})" for e in shown)
+    elif found.latest:
+        print_lines(["Nothing has come up that often."])
+    else:
+        print_lines(["There are no trends yet: run `outrider trends harvest`."])
