@@ -2,31 +2,22 @@
 
 import os
 import re
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import fields, replace
 
 from outrider.base.text import decode
 from outrider.explore.notes import Answer, Checked, Finding, Notes
+from outrider.explore.quotes import WIDEST, Text, identifies, places_of
 from outrider.explore.sources import Cited
 from outrider.index.files import LeftOut, is_secret, read_source
 
 _LARGEST_FILE = 20 * 1024 * 1024
-_WIDEST = 80  # lines; a wider citation is narrowed to its quote
-_MOST_PLACES = 2000
 _CONTEXT, _WIDEST_LINE = 3, 300  # of cited lines that are shown
-# Characters of a quote, white space aside: what is enough anywhere, and what is enough if it occurs just once.
-_ENOUGH, _ENOUGH_ONCE = 10, 5
-_LONG_WORD = 8
-_MAY_BE_CUT = 24  # a quote this long may have been shortened in mid-word
-_INSIDE_WORD = re.compile(r"(?<=\w)\w|(?<=\d)\.\d", re.ASCII)
-_LINE_NUMBER = re.compile(r"^[ \t]*\d+(?:[:|→\t]| {2}| ?\|)", re.MULTILINE)
 _STEP = r"(?:[\w.@+-]|\[[\w.]+\]|\([\w-]+\)(?=/)){1,100}"
 _REFERENCE = re.compile(
     rf"(?<![\w./@:+\]-])(/?(?:{_STEP}/){{0,30}}(?:{_STEP}\.[A-Za-z]\w{{0,7}}|[A-Z][a-z]+file))"
@@ -38,34 +29,6 @@ _HOST_ENDINGS = (".com", ".org", ".net", ".io", ".dev", ".local", ".internal")
 
 class _Unverified(Exception):
     """The message is the reason."""
-
-
-class _Text(NamedTuple):
-    lines: list[str]
-    squeezed: str  # without white space
-    ends: list[int]  # of each line, in that
-
-    @classmethod
-    def of(cls, source: str) -> "_Text":
-        lines = source.removesuffix("\n").split("\n")
-        squeezed = [_squeeze(line) for line in lines]
-        return cls(lines, "".join(squeezed), list(accumulate(map(len, squeezed))))
-
-    def places(self, quote: str) -> Iterator[tuple[int, int]]:
-        """The first and last line of each occurrence. `allow` does not occur in `disallow`, nor `= 3` in `= 30`."""
-        position = -1
-        may_be_cut = len(quote) >= _MAY_BE_CUT and not quote[-1].isdigit()
-        while quote and (position := self.squeezed.find(quote, position + 1)) >= 0:
-            end = position + len(quote)
-            if not self._is_inside_word(position) and (may_be_cut or not self._is_inside_word(end)):
-                yield bisect_right(self.ends, position) + 1, bisect_right(self.ends, end - 1) + 1
-
-    def _is_inside_word(self, position: int) -> bool:
-        if not position or not _INSIDE_WORD.match(self.squeezed, position):
-            return False
-        line = bisect_right(self.ends, position)
-        offset = position - (self.ends[line - 1] if line else 0)
-        return offset not in accumulate(map(len, self.lines[line].split()), initial=0)
 
 
 class Checker:
@@ -117,7 +80,7 @@ class Checker:
         in_prose = [(each[0].rstrip("`"), *each.groups()) for each in _REFERENCE.finditer(report)]
         for written, name, first, last in (*spans, *in_prose):
             paths = [name] if name in known else [each for each in known if each.endswith(f"/{name}")]
-            start, end = int(first), min(max(int(first), int(last or 0)), int(first) + _WIDEST)
+            start, end = int(first), min(max(int(first), int(last or 0)), int(first) + WIDEST)
             with suppress(_Unverified):
                 if len(paths) == 1 and 1 <= start <= len(lines := self._texts(self._path(paths[0], ()))[0].lines):
                     top = max(1, start - _CONTEXT)
@@ -128,19 +91,18 @@ class Checker:
     def _located(self, finding: Finding) -> Checked:
         start, end = finding.start, max(finding.start, finding.end)
         for text in self._texts(finding.path):
-            if not (places := _places(text, finding.quote, end - start + 3)):
+            if not (places := places_of(text, finding.quote, end - start + 3)):
                 continue
             first, last = min(places, key=lambda place: (max(0, start - place[0], place[1] - end), place))
-            if not _identifies(finding.quote, len(places)):
+            if not identifies(finding.quote, len(places)):
                 raise _Unverified("its quote is too short to identify anything")
             holds = 1 <= start <= first and last <= end <= len(text.lines)
-            start, end = (start, end) if holds and end - start < _WIDEST else (first, last)
+            start, end = (start, end) if holds and end - start < WIDEST else (first, last)
             quote = "\n".join(text.lines[first - 1 : last])
             # On one long line, as in a minified file, only the quote says where.
             quote = quote if len(quote) < len(finding.quote) + 200 else finding.quote
-            return Checked(
-                replace(finding, start=start, end=end, quote=quote), was_corrected=not holds, quoted=(first, last)
-            )
+            located = replace(finding, start=start, end=end, quote=quote)
+            return Checked(located, was_corrected=not holds, quoted=(first, last))
         raise _Unverified("its quote is not in the file" if finding.quote.strip() else "it has no quote")
 
     def _path(self, written: str, folders: Sequence[Path]) -> str:
@@ -161,7 +123,7 @@ class Checker:
             pass
         raise _Unverified("there is no such file")
 
-    def _read(self, path: str) -> list[_Text]:
+    def _read(self, path: str) -> list[Text]:
         """The file's text, and for a notebook also its code as the index shows it."""
         try:
             with (self._root / path).open("rb") as file:
@@ -175,7 +137,7 @@ class Checker:
         texts = [decode(data)]
         with suppress(LeftOut):
             texts += [read_source(self._root, path).decode()] if path.lower().endswith(".ipynb") else []
-        return list(map(_Text.of, texts))
+        return list(map(Text.of, texts))
 
     def _require_lines(self, path: str, start: int, end: int) -> None:
         if max(start, end) > len(self._texts(path)[0].lines):
@@ -202,34 +164,3 @@ class Checker:
         for folder in folders:
             prose = prose.replace(f"{folder}/", "")
         return _REFERENCE.sub(mark, prose)
-
-
-def _squeeze(text: str) -> str:
-    return "".join(text.split())
-
-
-def _identifies(quote: str, places: int) -> bool:
-    quote = re.sub("[\u3040-\ud7ff]", " xx ", quote)  # in Chinese, Japanese and Korean, each character is about a word
-    words, length = re.findall(r"\w+", quote), len(_squeeze(quote))
-    if len(words) > 1:
-        return length >= (_ENOUGH_ONCE if places == 1 else _ENOUGH)
-    return bool(words) and (len(words[0]) >= _LONG_WORD if places == 1 else length >= 2 * _LONG_WORD)
-
-
-def _places(text: _Text, quote: str, reach: int) -> list[tuple[int, int]]:
-    """As it is; else without line numbers or backticks that were copied along; else in pieces around an ellipsis."""
-    bare = _LINE_NUMBER.sub("", quote).strip().strip("`")
-    for each in dict.fromkeys((quote, bare)):
-        if places := list(islice(text.places(_squeeze(each)), _MOST_PLACES)):
-            return places
-    pieces = [piece for piece in re.split(r"\.{3}|…", bare) if piece.strip()]
-    if not 0 < len(pieces) <= 5 or not all(_identifies(piece, 2) for piece in pieces):
-        return []
-    places, *later = (list(islice(text.places(_squeeze(piece)), 200)) for piece in pieces)
-    for following in later:
-        joined = (
-            (first, next((b for a, b in following if last <= a <= first + min(reach, _WIDEST)), 0))
-            for first, last in places
-        )
-        places = [place for place in joined if place[1]]
-    return places
