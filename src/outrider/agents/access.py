@@ -24,7 +24,7 @@ _NOT_INHERITED = re.compile(
 )
 
 
-class Sandbox:
+class Enclosure:
     """`program` starts the agent; `folder` is where it finds the repository."""
 
     def __init__(self, agent: Provider, task: Task, workspace: Workspace) -> None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from outrider.agents.access import Sandbox
+from outrider.agents.access import Enclosure
 from outrider.agents.answers import BadAnswer, parse_answer, schema_of
 from outrider.agents.copies import Copy
 from outrider.agents.provider import Provider, Transcript
@@ -114,12 +114,12 @@ class Call:
             return self._stopped.is_set() or self._workspace.should_stop() or transcript.is_hopeless or is_over
 
         try:
-            sandbox = Sandbox(self.agent, task, self._workspace)
+            enclosure = Enclosure(self.agent, task, self._workspace)
         except OSError as error:
             raise AgentError("crashed", f"its folder could not be made in {self._workspace.folder}: {error}") from None
-        self.folders.append(sandbox.folder)
+        self.folders.append(enclosure.folder)
         ended = process.run(
-            sandbox.program,
+            enclosure.program,
             on_line,
             scratch=self._workspace.folder,
             deadline=self._deadline,
@@ -127,7 +127,7 @@ class Call:
             should_stop=should_stop,
             on_error_line=transcript.read_error,
         )
-        self._notice_attempts(transcript.refused, sandbox.copy)
+        self._notice_attempts(transcript.refused, enclosure.copy)
         try:
             if ended.cut and not transcript.failure:
                 raise self._cut_short(ended.cut, transcript)

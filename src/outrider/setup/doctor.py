@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from outrider.agents.access import Sandbox
+from outrider.agents.access import Enclosure
 from outrider.agents.asking import Call, remedy
 from outrider.agents.prompts import Prompts
 from outrider.agents.provider import Provider
@@ -163,7 +163,7 @@ def _describe(agent: Provider, task: Task) -> Check:
         return Check(agent.name, "ok", f"the command {agent.executable()}")
     lines: list[bytes] = []
     with Workspace(confine=False) as workspace:
-        program = Sandbox(agent, task, workspace).program
+        program = Enclosure(agent, task, workspace).program
         program = program._replace(command=[program.command[0], "--version"], stdin=b"")
         deadline = time.monotonic() + _VERSION_SECONDS
         ended = process.run(program, lines.append, scratch=workspace.folder, deadline=deadline, most_bytes=1 << 16)
