@@ -110,9 +110,8 @@ def discover(
     lineup = Lineup(specialists_mode, num_specialists, tuple(each for text in named for each in named_in(text)))
     reach = Reach(lineup, hosts_in(hosts), not no_userspace)
     limits = (max_issues_per_round, not no_internet, since, budget_tokens)
-    cycle = Cycle(
-        Order(prompt, Path(root), sources, *limits, file=file, allow_unverified=allow_unverified, reach=reach)
-    )
+    order = Order(prompt, Path(root), sources, *limits, file=file, allow_unverified=allow_unverified, reach=reach)
+    cycle = Cycle(order)
     cycle.index()
     found = cycle.run(progress or (lambda step: None))
     return cycle.file(found) if file else found

@@ -57,15 +57,13 @@ class Call:
             except BadAnswer as error:
                 problem = first_bytes(shorten(str(error), 250), 280)
                 if complaint:
-                    raise _with_status(
-                        AgentError("bad_answer", f"its answer was unusable twice. {problem}"), 0
-                    ) from None
+                    failure = AgentError("bad_answer", f"its answer was unusable twice. {problem}")
+                    raise _with_status(failure, 0) from None
                 complaint = _RETRY.format(problem)
                 continue
             if dropped:
-                self.notices.append(
-                    f"gave items that were dropped ({len(dropped)}), such as {shorten(dropped[0], 150)}"
-                )
+                example = shorten(dropped[0], 150)
+                self.notices.append(f"gave items that were dropped ({len(dropped)}), such as {example}")
             return answer
 
     def text(self, addition: str = "") -> str:

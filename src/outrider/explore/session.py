@@ -70,11 +70,9 @@ def _current_form(stored: dict[str, Any]) -> dict[str, Any]:
         key: {"provider": re.sub(r"-\d+$", "", key)} | _without_nulls(each) for key, each in explorers.items()
     }
     synthesis = current.get("claude_synthesis", False)
-    is_flag = isinstance(synthesis, bool)
-    current["claude_synthesis"] = (
-        {"status": "done" if synthesis else "pending"} if is_flag else _without_nulls(synthesis)
-    )
-
+    if isinstance(synthesis, bool):
+        synthesis = {"status": "done" if synthesis else "pending"}
+    current["claude_synthesis"] = _without_nulls(synthesis)
     participants: dict[str, Any] = {}
     for key, value in _without_nulls(current.get("participant_config", {})).items():
         if isinstance(value, str):  # a model's name

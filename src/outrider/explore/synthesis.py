@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from outrider.agents.asking import Call, explained
+from outrider.agents.panel import OUT_OF_REACH
 from outrider.agents.provider import Provider
 from outrider.agents.records import AgentError
 from outrider.base.clock import timestamp
@@ -12,7 +13,6 @@ from outrider.explore.journal import Failed, Journal
 from outrider.explore.notes import JoinedAnswer, Notes
 
 PROMPT_FILE = "prompts/synthesis-prompt.md"
-_UNREACHABLE = ("missing", "auth", "usage_limit", "model_unavailable")
 
 
 def synthesize(
@@ -34,6 +34,6 @@ def synthesize(
         if not isinstance(result, AgentError):
             return checker.notes(result, call.folders)
         problem = f"The synthesis by {agent.name} failed ({result.kind}): {explained(agent, result)}."
-        if result.kind not in _UNREACHABLE:
+        if result.kind not in OUT_OF_REACH:
             break
     raise Failed(problem)

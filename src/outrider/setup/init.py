@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from outrider.agents.roster import CLIS, Roster
 from outrider.base.config import load_config
-from outrider.base.config.settings import ExploreSettings, Settings
+from outrider.base.config.settings import MOST_EXPLORERS, ExploreSettings
 from outrider.base.errors import UsageError
 from outrider.base.files import replace_file
 from outrider.base.repository import Repository
@@ -95,7 +95,7 @@ def write_config(folder: Path, force: bool) -> Written:
     try:
         if path.exists():
             path.replace(path.with_suffix(".toml.bak"))
-        settings: Settings = load_config(repository).settings
+        settings = load_config(repository).settings
         found = list(Roster(settings, repository.root).in_use)
         names = found or list(CLIS)
         explorers = [name for name in names if name != "claude"] or names
@@ -107,7 +107,7 @@ def write_config(folder: Path, force: bool) -> Written:
             setup=json.dumps(commands.setup, ensure_ascii=False),
             test=json.dumps(commands.test or "make test", ensure_ascii=False),
             defaults=ExploreSettings(),
-            explorers="\n".join(f'# "{name}" = {{ count = 1, tier = "B" }}' for name in explorers[:6]),
+            explorers="\n".join(f'# "{name}" = {{ count = 1, tier = "B" }}' for name in explorers[:MOST_EXPLORERS]),
         )
         replace_file(path, text, 0o644)
     except OSError as error:

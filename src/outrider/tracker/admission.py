@@ -68,7 +68,8 @@ class Admission:
     def approve(self, number: int) -> Review:
         known = self._last_shown(number) or [each.text_hash for each in self._tracker.issues() if each.number == number]
         self._tracker.refresh(number)
-        if known not in ([], [(issue := self._tracker.issue(number)).text_hash]):
+        issue = self._tracker.issue(number)
+        if known not in ([], [issue.text_hash]):
             raise GuardError(
                 f"Issue {number} was edited since it was last read: see `outrider issues show {number}`, and "
                 "approve it again."

@@ -95,9 +95,8 @@ class _Transcript(Transcript):
                 stats = event["stats"]
                 read, cached = int(stats["input_tokens"]), int(stats.get("cached") or 0)
                 # The total has the model's thoughts, which the output count lacks.
-                self.tokens = Tokens(
-                    read - cached, cached, max(int(stats["output_tokens"]), stats["total_tokens"] - read)
-                )
+                output = max(int(stats["output_tokens"]), stats["total_tokens"] - read)
+                self.tokens = Tokens(read - cached, cached, output)
 
     def answer(self, ended: Ended) -> str:
         try:

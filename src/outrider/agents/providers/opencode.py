@@ -48,21 +48,8 @@ class OpenCode(Provider):
         own = {"share": "disabled", "autoupdate": False, "snapshot": False, "formatter": False, "lsp": False}
         agent = {_AGENT: {"mode": "primary", "permission": permission}}
         config = _inherited_config() | own | {"agent": agent}
-        arguments = [
-            "run",
-            "--format",
-            "json",
-            "--pure",
-            "--print-logs",
-            "--log-level",
-            "ERROR",
-            "--dir",
-            str(empty),
-            "--title",
-            task.role,
-            "--agent",
-            _AGENT,
-        ]
+        arguments = ["run", "--format", "json", "--pure", "--print-logs", "--log-level", "ERROR"]
+        arguments += ["--dir", str(empty), "--title", task.role, "--agent", _AGENT]
         arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
         arguments += ["--variant", level] if (level := effort(task.tier)) else []
         variables = {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_CONFIG_CONTENT": json.dumps(config)}
@@ -103,13 +90,11 @@ class _Transcript(Transcript):
                     self.refused.append(part["tool"])
             case "step_finish":
                 part = event["part"]
-                self.text, used = self._said if part["reason"] in ("stop", "length") else None, part["tokens"]
-                counts = (
-                    used["input"] + used["cache"]["write"],
-                    used["cache"]["read"],
-                    used["output"] + used["reasoning"],
-                )
-                self.tokens = (self.tokens or Tokens()) + Tokens(*counts, part.get("cost") or None)
+                used = part["tokens"]
+                self.text = self._said if part["reason"] in ("stop", "length") else None
+                fresh, output = used["input"] + used["cache"]["write"], used["output"] + used["reasoning"]
+                step = Tokens(fresh, used["cache"]["read"], output, part.get("cost") or None)
+                self.tokens = (self.tokens or Tokens()) + step
             case "error":
                 error = event["error"]
                 data = error.get("data", {})

@@ -74,9 +74,8 @@ class _Transcript(Transcript):
             code = details.get("code")
             # Some gateways report a failure in the body of a 200.
             meant = 404 if code == "model_not_found" else code if status == 200 and isinstance(code, int) else status
-            self.failure = http_failure(
-                meant, f"HTTP {status}: {details.get('message')}", reset_time(event["retry_after"])
-            )
+            resets_at = reset_time(event["retry_after"])
+            self.failure = http_failure(meant, f"HTTP {status}: {details.get('message')}", resets_at)
             return
         self.text = str(body["choices"][0]["message"].get("content") or "")
         usage = body["usage"]

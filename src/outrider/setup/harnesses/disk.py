@@ -65,10 +65,12 @@ class Disk:
             return
         path.unlink()
         self.note(path, made=False)
+
+        def is_ours(folder: Path) -> bool:
+            return self.has_made(folder) or folder / "SKILL.md" == path
+
         with suppress(OSError):  # one is not empty
-            for folder in itertools.takewhile(
-                lambda each: self.has_made(each) or (each, path.name) == (path.parent, "SKILL.md"), path.parents
-            ):
+            for folder in itertools.takewhile(is_ours, path.parents):
                 folder.rmdir()
                 self.note(folder, made=False)
 

@@ -1,6 +1,5 @@
 """Where each agent CLI keeps its skills and its MCP servers, and how it wants a server written."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -27,7 +26,7 @@ def _claude(project: Path | None, command: list[str]) -> Harness:
     entry = {"type": "stdio", "command": command[0], "args": command[1:]}
     if project:
         return Harness(project / ".claude/skills", project / ".mcp.json", "mcpServers", entry)
-    config = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+    config = folder_from("CLAUDE_CONFIG_DIR", "") / ".claude.json"
     return Harness(folder_from("CLAUDE_CONFIG_DIR", ".claude") / "skills", config, "mcpServers", entry)
 
 

@@ -89,7 +89,8 @@ class GitHubTracker(Tracker):
             return
         with reading(self.repository) as db:
             copied = db.execute("SELECT as_of FROM copies WHERE tracker = ?", (self.name,)).fetchone()
-        since, began, listed = {"since": copied[0]} if copied and not whole else {}, None, set[int]()
+        since = {"since": copied[0]} if copied and not whole else {}
+        began, listed = None, set[int]()
         # In this order, an issue that changes meanwhile pushes no other off its page.
         for page, headers in self.client.pages("issues", _Issue, state="all", sort="created", direction="asc", **since):
             began = began or (parsedate_to_datetime(headers["Date"]) if "Date" in headers else datetime.now(UTC))
@@ -100,10 +101,9 @@ class GitHubTracker(Tracker):
             if each.url and each.number not in listed:
                 self._refresh_one(each.number)
         assert began
+        as_of = f"{began - _OVERLAP:%Y-%m-%dT%H:%M:%SZ}"
         with transaction(self.repository) as db:
-            db.execute(
-                "INSERT OR REPLACE INTO copies VALUES (?, ?)", (self.name, f"{began - _OVERLAP:%Y-%m-%dT%H:%M:%SZ}")
-            )
+            db.execute("INSERT OR REPLACE INTO copies VALUES (?, ?)", (self.name, as_of))
 
     def create(self, draft: Draft, key: str | None = None) -> Issue:
         draft.check()
@@ -134,7 +134,7 @@ class GitHubTracker(Tracker):
         return self.issue(made.number)
 
     def adopt(self, number: int, labels: tuple[str, ...], origin: Origin) -> Issue:
-        """Only issues with that label have their comments searched for notes."""
+        """It gets `auto-implement`, since only issues with that label have their comments searched for notes."""
         return super().adopt(number, (*labels, AUTO_IMPLEMENT), origin)
 
     def _change(self, number: int, changed: Callable[[Issue], Issue]) -> Issue:
@@ -195,7 +195,8 @@ class GitHubTracker(Tracker):
                 if error.status != 410:
                     return
             else:
-                self._take_in([found] * (self._is_here(found) and not found.pull_request))
+                if self._is_here(found) and not found.pull_request:
+                    self._take_in([found])
 
     def _is_here(self, found: _Issue) -> bool:
         """A move to another repository is followed, and so is a renaming of this one."""
