@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from outrider.discover.cycle import Cycle
+from outrider.discover.order import Order
 from proposing import proposal, reasons, titles
 
 ROLES = """
@@ -195,3 +197,10 @@ def test_source_analysis_starts_at_the_prompt_and_moves_on(shop, agents):
     )
     assert "==> src/pay/service.py" in first and len(second - first) >= 5
     assert not any("tests/" in each for each in first | second)
+
+
+@pytest.mark.parametrize("title", ["Step 1 divides", "Step  1 divides ", "{root}/app.py divides in step 1"])
+def test_what_another_programs_cycle_refuted_stays_refuted_however_its_title_is_cleaned(desk, title):
+    refuted = proposal(1, title=title.format(root=desk.repo.root), verdict="refuted")
+    answer = {"proposals": [proposal(0, verdict="survived"), refuted]}
+    assert titles(Cycle(Order("", desk.repo.root)).take_over(answer)) == ["Step 0 divides"]

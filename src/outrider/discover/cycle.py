@@ -18,6 +18,7 @@ from outrider.base.repository import Repository
 from outrider.base.text import well_formed
 from outrider.discover import filing, memory, research
 from outrider.discover.accounts import keep_account
+from outrider.discover.cleaning import Cleaner
 from outrider.discover.convening import convene
 from outrider.discover.files import Files
 from outrider.discover.filters import keep
@@ -111,11 +112,7 @@ class Cycle:
         self.round = memory.begin_round(self._repository)
         proposals, invalid = read_answer(answer, "unknown", self._files.cleaner)
         is_closed = answer.get("failclosed") is True or answer.get("verify_mode") == "no-op-unverified"
-        doubted = {
-            str(e.get("title"))
-            for e in answer["proposals"]
-            if isinstance(e, dict) and e.get("verdict", "survived") != "survived"
-        }
+        doubted = _doubted_titles(answer["proposals"], self._files.cleaner)
         standing = [each for each in proposals if not is_closed and each.title not in doubted]
         found = self._dedup(self._intake.take(standing, invalid, Scoring(weights(self._ledger.refresh()))))
         try:
@@ -288,3 +285,9 @@ class Cycle:
         revised = self._scoring.scored(self._intake.relocated(revised))
         found = self._apply_fixed_rules(self._confirm([revised]))
         return self._verify(found) if is_new_claim else found
+
+
+def _doubted_titles(items: list[Any], cleaner: Cleaner) -> set[str]:
+    """Of those that did not survive, spelled as they are once they have been read."""
+    doubted = (each for each in items if isinstance(each, dict) and each.get("verdict", "survived") != "survived")
+    return {" ".join(cleaner.text(str(each.get("title"))).split()) for each in doubted}
