@@ -13,7 +13,8 @@ from outrider.discover.web import fetching, quota
 from outrider.discover.web.competitors import pages_for, read_competitors
 from outrider.discover.web.fetching import NotFetched, fetch
 from outrider.discover.web.hosts import Allowlist
-from outrider.discover.web.text import instructions_in, text_of
+from outrider.discover.web.instructions import instructions_in
+from outrider.discover.web.pages import text_of
 
 OWN = Allowlist(["127.0.0.1"])
 CLAIM = "Rival can export every report as a spreadsheet for the accountants who ask for one."

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outrider.discover.researchers.spec_vs_code.markup import Document, read_markdown, read_restructured
+from outrider.discover.researchers.spec_vs_code.markdown import read_markdown
+from outrider.discover.researchers.spec_vs_code.markup import Document
+from outrider.discover.researchers.spec_vs_code.restructured import read_restructured
 from outrider.discover.researchers.spec_vs_code.shell import invocations
 from researching import findings, places
 

@@ -23,7 +23,9 @@ from outrider.discover.web import quota
 from outrider.discover.web.competitors import Page, pages_for, readme_of
 from outrider.discover.web.fetching import NotFetched, fetch, objection
 from outrider.discover.web.hosts import Allowlist
-from outrider.discover.web.text import Instructing, instructions_in, plain, text_of
+from outrider.discover.web.instructions import instructions_in
+from outrider.discover.web.pages import Instructing, text_of
+from outrider.discover.web.text import plain
 from outrider.tracker.safety import concerns
 
 INSTRUCTING = "code_health:explore_internet_injection"

@@ -22,7 +22,8 @@ from outrider.discover.specialists.scan import scan
 from outrider.discover.trends.ledger import Trend, read_trends
 from outrider.discover.trends.tools import TOOLS, names, setup_of
 from outrider.discover.trends.userspace import usage_kind
-from outrider.discover.web.text import instructions_in, plain
+from outrider.discover.web.instructions import instructions_in
+from outrider.discover.web.text import plain
 from outrider.find.query import topic_terms
 from outrider.tracker.safety import concerns
 

@@ -19,7 +19,8 @@ from outrider.discover.trends import userspace
 from outrider.discover.trends.feeds import feed_signals
 from outrider.discover.trends.ledger import Trend, Trends, append, read_trends, trend_ledger
 from outrider.discover.trends.signals import Signal
-from outrider.discover.web.text import instructions_in, plain, without_markup
+from outrider.discover.web.instructions import instructions_in
+from outrider.discover.web.text import plain, without_markup
 from outrider.find.query import topic_terms
 
 _MOST_FEEDS = 50

@@ -11,10 +11,10 @@ from outrider.discover.researchers.quality_resilience import (
     lock_files,
     locks,
     model_calls,
+    never_run,
     no_assertion,
     retries,
     self_computed,
-    twins,
     vacuous,
 )
 from outrider.discover.researchers.quality_resilience.assertions import Assertions
@@ -40,8 +40,8 @@ def _look(code: Code, notes: list[str]) -> Iterator[Proposal]:
         tree = code.tree(path)
         if not is_source or tree.family == "rust":
             cases = list(cases_in(tree))
-            yield from twins.shadowed(tree, cases)
-            yield from vacuous.focused(tree, cases)
+            yield from never_run.shadowed(tree, cases)
+            yield from never_run.focused(tree, cases)
             if not is_script(tree, cases):
                 verdicts += [_fault(each, assertions) for each in cases if not each.is_skipped]
         if is_source:

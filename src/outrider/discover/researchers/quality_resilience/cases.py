@@ -11,6 +11,7 @@ from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.nodes import COMMENTS, Call
 from outrider.discover.syntax import FUNCTIONS, Tree, ancestors, enclosing, field, parts, text
 
+TRUSTING_MAINTAINERS = "maintainers who trust a green test run"  # whom a faulty test misleads
 _SAMPLES = re.compile(
     r"(^|/)(test_?data|_*fixtures?_*|\w*examples?\w*|samples?|templates?|\w+_apps|__mocks__)/"
     r"|/(ui|pass|fail|compile[_-]\w+)/[^/]*\.rs$"  # only compiled, by trybuild and its like

@@ -8,14 +8,14 @@ from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.assertions import CHECKING, Assertions, in_block
 from outrider.discover.researchers.quality_resilience.callees import Callee, Callees
-from outrider.discover.researchers.quality_resilience.cases import Case
+from outrider.discover.researchers.quality_resilience.cases import TRUSTING_MAINTAINERS, Case
 from outrider.discover.researchers.quality_resilience.guards import HARMLESS
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import FUNCTIONS, descendants, enclosing, field, parts, text
 
 NO_ASSERTION = Rule(
-    "test-without-assertion", "correctness", 0.5, "maintainers who trust a green test run",
+    "test-without-assertion", "correctness", 0.5, TRUSTING_MAINTAINERS,
     "The test passes whatever the code returns, so it counts as coverage while a wrong result goes unnoticed.",
     "Fail the test run when a test makes no assertion.",
 )  # fmt: skip

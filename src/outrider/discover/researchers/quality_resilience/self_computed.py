@@ -7,13 +7,13 @@ from tree_sitter import Node
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.callees import Callees
-from outrider.discover.researchers.quality_resilience.cases import Case
+from outrider.discover.researchers.quality_resilience.cases import TRUSTING_MAINTAINERS, Case
 from outrider.discover.researchers.quality_resilience.comparisons import Comparison, comparisons
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import quoted, text
 
 SELF_COMPUTED = Rule(
-    "self-computed-expectation", "correctness", 0.6, "maintainers who trust a green test run",
+    "self-computed-expectation", "correctness", 0.6, TRUSTING_MAINTAINERS,
     "Both sides of the comparison change together, so the test passes however wrong the result is.",
     "Write expected values as literals, or compute them by other means than the code under test.",
 )  # fmt: skip

@@ -1,4 +1,4 @@
-"""Assertions that are written down but can't fail, and tests that `.only` keeps from running."""
+"""Assertions that are written down but can't fail."""
 
 import re
 from collections.abc import Iterator
@@ -6,40 +6,32 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from outrider.base.wording import counted
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.assertions import ASSERTING, Assertions, in_block
-from outrider.discover.researchers.quality_resilience.cases import Case
+from outrider.discover.researchers.quality_resilience.cases import TRUSTING_MAINTAINERS, Case
 from outrider.discover.researchers.quality_resilience.comparisons import comparisons, expected_of
 from outrider.discover.researchers.quality_resilience.no_assertion import is_smoke_test
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.researchers.quality_resilience.self_computed import SAMENESS
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import FUNCTIONS, Tree, enclosing, field, parts, quoted, text
+from outrider.discover.syntax import FUNCTIONS, enclosing, field, parts, quoted, text
 
-_TRUSTING = "maintainers who trust a green test run"
 VACUOUS = Rule(
-    "vacuous-assertion", "correctness", 0.9, _TRUSTING,
+    "vacuous-assertion", "correctness", 0.9, TRUSTING_MAINTAINERS,
     "It reads like a check, but it passes whatever the code does.",
     "Lint the tests for assertions with no effect (ruff's F631, B015 and PGH005; ESLint's valid-expect).",
 )  # fmt: skip
 SWALLOWED = Rule(
-    "swallowed-assertion", "correctness", 0.7, _TRUSTING,
+    "swallowed-assertion", "correctness", 0.7, TRUSTING_MAINTAINERS,
     "A failed assertion is an exception, so the handler catches it and the test passes.",
     "Keep assertions out of `try` blocks that catch everything.",
 )  # fmt: skip
 RETURNED = Rule(
-    "test-returns-verdict", "correctness", 0.85, _TRUSTING,
+    "test-returns-verdict", "correctness", 0.85, TRUSTING_MAINTAINERS,
     "Test runners ignore what a test returns, so a false result passes.",
     "Fail on a test that returns a value (pytest's `-W error::pytest.PytestReturnNotNoneWarning`).",
 )  # fmt: skip
-FOCUSED = Rule(
-    "focused-test", "correctness", 0.95, _TRUSTING,
-    "While `.only` is committed, the runner skips the other tests and still reports success.",
-    "Forbid focused tests in CI (`--forbid-only`, or ESLint's no-focused-tests).",
-)  # fmt: skip
-
 _MOCK_TYPO = re.compile(r"(called_once|called_once_with|called_with|not_called|has_calls|any_call)")
 _CONSTANT = re.compile(r"[Tt]rue|[Ff]alse|\d+")
 _TRUTH = re.compile(r"(assert |(assert!?|(self\.)?assertTrue|assert\.(ok|True))\()(t, )?([Tt]rue|1)\b ?(\)|,|$)")
@@ -62,23 +54,6 @@ def check(case: Case, assertions: Assertions) -> Proposal | None:
             where = nodes.head(case.tree, fault.node, 12)
             return rule.finding(f"Test {case.label} {summary}", where, fault.problem, fault.remedy)
     return None
-
-
-def focused(tree: Tree, cases: list[Case]) -> Iterator[Proposal]:
-    if tree.family != "javascript" or not cases or not nodes.has(tree, re.compile(r"\.only\b|\bf(it|describe)\(")):
-        return
-    for call in () if re.search(r"\b(only|focus\w*)\b", tree.path) else nodes.calls(tree):  # else focus is its subject
-        is_focus = re.fullmatch(r"(it|test|describe|context|suite|test\.describe)\.only|fit|fdescribe", call.dotted)
-        if is_focus and any(each.type in FUNCTIONS for each in call.arguments):
-            left_out = [each for each in cases if not call.node.start_byte <= each.node.start_byte < call.node.end_byte]
-            yield FOCUSED.finding(
-                f"A committed {call.dotted} in {tree.path} keeps other tests from running",
-                nodes.head(tree, call.node, 1),
-                f"`{call.dotted}` leaves out {counted(len(left_out), 'test')} in this file.",
-                "Remove the focus, and see whether the other tests still pass.",
-                nodes.still_there(tree, call.node),
-            )
-            return
 
 
 def _ineffective(case: Case, assertions: Assertions) -> Iterator[_Fault]:

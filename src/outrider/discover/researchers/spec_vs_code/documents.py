@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from outrider.discover.files import ROUND_SPEC
-from outrider.discover.researchers.spec_vs_code.markup import Document, Piece, read_markdown, read_restructured
+from outrider.discover.researchers.spec_vs_code.markdown import read_markdown
+from outrider.discover.researchers.spec_vs_code.markup import Document, Piece
 from outrider.discover.researchers.spec_vs_code.project import Project
+from outrider.discover.researchers.spec_vs_code.restructured import read_restructured
 from outrider.index.imports.paths import child, folder_of, folders_above, name_of
 
 

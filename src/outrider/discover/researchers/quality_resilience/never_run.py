@@ -1,19 +1,26 @@
-"""Tests that never run because a later definition takes their name. Only Python allows that silently."""
+"""Tests that never run: in Python a later definition takes their name, in JavaScript `.only` leaves them out."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from outrider.base.wording import counted
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
-from outrider.discover.researchers.quality_resilience.cases import Case, members
+from outrider.discover.researchers.quality_resilience.cases import TRUSTING_MAINTAINERS, Case, members
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import FUNCTIONS, Tree, enclosing, field, line, text
 
 SHADOWED = Rule(
-    "shadowed-test", "correctness", 0.95, "maintainers who trust a green test run",
+    "shadowed-test", "correctness", 0.95, TRUSTING_MAINTAINERS,
     "The later definition replaces the earlier one, which never runs and so can never fail.",
     "Turn on ruff's F811 (redefinition) for the tests.",
+)  # fmt: skip
+FOCUSED = Rule(
+    "focused-test", "correctness", 0.95, TRUSTING_MAINTAINERS,
+    "While `.only` is committed, the runner skips the other tests and still reports success.",
+    "Forbid focused tests in CI (`--forbid-only`, or ESLint's no-focused-tests).",
 )  # fmt: skip
 
 
@@ -48,3 +55,20 @@ def _is_used(tree: Tree, first: Node, later: Node) -> bool:
         and not enclosing(each, *FUNCTIONS)
         for each in tree.find("identifier", within=tree.root)
     )
+
+
+def focused(tree: Tree, cases: list[Case]) -> Iterator[Proposal]:
+    if tree.family != "javascript" or not cases or not nodes.has(tree, re.compile(r"\.only\b|\bf(it|describe)\(")):
+        return
+    for call in () if re.search(r"\b(only|focus\w*)\b", tree.path) else nodes.calls(tree):  # else focus is its subject
+        is_focus = re.fullmatch(r"(it|test|describe|context|suite|test\.describe)\.only|fit|fdescribe", call.dotted)
+        if is_focus and any(each.type in FUNCTIONS for each in call.arguments):
+            left_out = [each for each in cases if not call.node.start_byte <= each.node.start_byte < call.node.end_byte]
+            yield FOCUSED.finding(
+                f"A committed {call.dotted} in {tree.path} keeps other tests from running",
+                nodes.head(tree, call.node, 1),
+                f"`{call.dotted}` leaves out {counted(len(left_out), 'test')} in this file.",
+                "Remove the focus, and see whether the other tests still pass.",
+                nodes.still_there(tree, call.node),
+            )
+            return

@@ -1,62 +1,43 @@
-"""`dogfooding`: what the loop's own runs, and the history around them, show to be wrong."""
+"""What the loop's own runs show: flaky tests, failing checks, and trouble with the machine.
+
+The loop's records belong to a package above this one, so they are read as plain JSON.
+"""
 
 import json
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from outrider.base import git
 from outrider.base.clock import timestamp
 from outrider.base.repository import Repository
 from outrider.base.state import reading
-from outrider.base.text import decode, shorten
+from outrider.base.text import shorten
 from outrider.checks.comparing import bare_name, family
 from outrider.checks.records import Checked
-from outrider.discover.files import Files
 from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Location, Proposal
 
-_RUNS, _COMMITS = 20, 200
+_RUNS = 20
 _SILENCE = timedelta(minutes=5)
-_LEAST_REVERTS, _LEAST_FIXES = 2, 4
 _MOST_RED = 5  # more failures than these have one cause, which is likely the machine
-_SCRIPT = re.compile(r"(scripts?|tools)/[^/]+\.(sh|bash|py|[cm]?js)")
-_FIX = re.compile(
-    r"(?i)(bug|hot)?fix(e[sd])?\b(?!.*\b(typos?|lint\w*|docs?|format\w*|types?|typing|comments?|ci|mypy)\b)"
-)
 
 
-class _Commit(NamedTuple):
-    id: str
-    subject: str
-    paths: list[str]
-
-
-def research(inquiry: Inquiry) -> Iterable[Proposal]:
-    with reading(
-        Repository.at(inquiry.root)
-    ) as db:  # the loop's records are above this package, so they are read as JSON
-        runs = [
-            json.loads(e) for (e,) in db.execute("SELECT record FROM loop_runs ORDER BY rowid DESC LIMIT ?", (_RUNS,))
-        ]
+def recent_runs(repository: Repository) -> tuple[list[Any], list[Any]]:
+    """The runs, newest first, and the work on issues since the oldest of them began."""
+    with reading(repository) as db:
+        latest = db.execute("SELECT record FROM loop_runs ORDER BY rowid DESC LIMIT ?", (_RUNS,))
+        runs = [json.loads(each) for (each,) in latest]
         works = [json.loads(each) for (each,) in db.execute("SELECT record FROM loop_work")]
     if not runs:
-        return []
-    works = [each for each in works if each["log"] and each["log"][-1]["at"] >= runs[-1]["started_at"]]
-    inquiry.notes += _troubles(runs, works)
-    commits = _history(inquiry)
-    found = inquiry.reading(
-        lambda code: [*_flaky(code, works), *_failing(code, inquiry, works), *_fragile(code, commits)]
-    )
-    return [*found, *_orphaned_scripts(inquiry, commits)]
+        return [], []
+    return runs, [each for each in works if each["log"] and each["log"][-1]["at"] >= runs[-1]["started_at"]]
 
 
-def _troubles(runs: list[Any], works: list[Any]) -> Iterator[str]:
+def troubles(runs: list[Any], works: list[Any]) -> Iterator[str]:
     """These are the operator's to mend, since they lie in the config or the machine and not in the code."""
     long_ago = timestamp(datetime.now(UTC) - _SILENCE)
     died = [
@@ -75,7 +56,7 @@ def _troubles(runs: list[Any], works: list[Any]) -> Iterator[str]:
     yield from (f"{count} tasks ended so: {reason}" for reason, count in faults.most_common(3) if count > 1)
 
 
-def _flaky(code: Code, works: list[Any]) -> Iterator[Proposal]:
+def flaky(code: Code, works: list[Any]) -> Iterator[Proposal]:
     seen: defaultdict[str, list[int]] = defaultdict(list)
     for work in works:
         for test in {family(each) for each in (work["proof"] or work["progress"])["flaky"]}:
@@ -97,7 +78,7 @@ def _flaky(code: Code, works: list[Any]) -> Iterator[Proposal]:
             )
 
 
-def _failing(code: Code, inquiry: Inquiry, works: list[Any]) -> Iterator[Proposal]:
+def failing(code: Code, inquiry: Inquiry, works: list[Any]) -> Iterator[Proposal]:
     """A loop brings its validation sweep. Outside one, the last proof says what was failing."""
     proofs = [each["proof"] for each in sorted(works, key=lambda each: each["log"][-1]["at"]) if each["proof"]]
     if proofs and not inquiry.checks:
@@ -151,69 +132,3 @@ def _place_of(code: Code, test: str) -> Location | None:
     if not (path := max(paths, key=lambda each: len(words & set(re.findall(r"\w+", each))), default=None)):
         return None
     return Location(path, next((at for at, line in enumerate(code.index.lines(path), 1) if heading.search(line)), 1))
-
-
-def _history(inquiry: Inquiry) -> list[_Commit]:
-    if not git.locate(inquiry.root).head:
-        return []
-    words = ("log", f"-{_COMMITS}", "--no-merges", "--no-renames", "--name-only", "-z", "--format=%x01%H %s")
-    records = [each.split(b"\0") for each in git.Command(inquiry.root, *words).output().split(b"\x01")[1:]]
-    return [
-        _Commit(*decode(header).partition(" ")[::2], [os.fsdecode(each).lstrip("\n") for each in paths if each])
-        for header, *paths in records
-    ]
-
-
-def _fragile(code: Code, commits: list[_Commit]) -> Iterator[Proposal]:
-    """Source that was reverted or repaired again and again since a test last came with a change to it."""
-    source, tests = set(code.paths("source")), set(code.paths("test"))
-    guarded, repairs = set[str](), defaultdict[str, list[_Commit]](list)
-    for commit in commits:
-        own, is_revert = source.intersection(commit.paths), commit.subject.startswith('Revert "')
-        if tests.intersection(commit.paths) and not is_revert:
-            guarded |= own
-        elif len(own) <= 3 and (is_revert or _FIX.match(commit.subject)):
-            for path in own - guarded:
-                repairs[path].append(commit)
-    for path, own_repairs in sorted(repairs.items()):
-        reverts = [each for each in own_repairs if each.subject.startswith('Revert "')]
-        has_own_tests = "#[test]" in code.index.source(path)
-        if not has_own_tests and (len(reverts) >= _LEAST_REVERTS or len(own_repairs) >= _LEAST_FIXES):
-            listed = "; ".join(f"{each.id[:10]} {shorten(each.subject, 70)}" for each in own_repairs[:6])
-            yield Proposal(
-                title=f"{path} keeps being repaired, with no regression test",
-                evidence=f"{path}:1: {len(own_repairs)} of the last {len(commits)} commits repair or revert it, "
-                f"and no test has changed with it since: {listed}.",
-                estimated_complexity="medium",
-                confidence=0.55,
-                severity="operability",
-                named_consumer=f"whoever changes {path} next",
-                rule="untested-churn",
-                why="Each of those faults can come back unnoticed.",
-                next_step="Add a test for each of those repairs.",
-                locations=(Location(path, 1),),
-            )
-
-
-def _orphaned_scripts(inquiry: Inquiry, commits: list[_Commit]) -> Iterator[Proposal]:
-    """A script that nothing ever named may be run by hand. One that has lost its last caller is likelier dead."""
-    touched = {path for each in commits for path in each.paths}
-    for path in [each for each in Files(inquiry.root).paths if _SCRIPT.fullmatch(each) and each not in touched]:
-        stem, others = path.rpartition("/")[2].rpartition(".")[0], ("--", f":(exclude,literal){path}")
-        if not commits or git.Command(inquiry.root, "grep", "-lF", "-e", stem, *others).output(allow_status=1):
-            continue
-        search = ("log", "-1", "--no-textconv", "--format=%h %s", f"-S{path}", f"{commits[-1].id}..", *others)
-        if last := decode(git.Command(inquiry.root, *search).output()).strip():
-            yield Proposal(
-                title=f"{path} is unused since its last caller went",
-                evidence=f"{path}:1: no file names it since {shorten(last, 120)}, and none of the last "
-                f"{len(commits)} commits changes it.",
-                estimated_complexity="small",
-                confidence=0.55,
-                severity="nicety",
-                named_consumer="whoever looks through the scripts",
-                rule="dead-code",
-                why="It goes stale, and misleads.",
-                next_step="Delete it, or say in the docs when to run it.",
-                locations=(Location(path, 1),),
-            )
