@@ -10,7 +10,7 @@ from outrider.base.clock import timestamp
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.base.text import shorten
-from outrider.discover.records import Discovery, Dropped
+from outrider.discover.records import Discovery, Dropped, single_findings
 
 CYCLES_WITH_REASONS = 100  # the latest; a loop drops the same proposals again in every round
 
@@ -35,7 +35,7 @@ class Account(Struct, frozen=True):
 
 
 def keep_account(repository: Repository, number: int, found: Discovery) -> None:
-    shown = sum(len(each.instances) or 1 for each in found.proposals)
+    shown = len(single_findings(*found.proposals))
     survivors = {stage: getattr(found, stage, shown) for stage in STAGES}
     account = Account(number, timestamp(), survivors, found.verify_mode == "active")
     dropped = [

@@ -15,7 +15,7 @@ from outrider.discover.filters.gaps import gap_objection
 from outrider.discover.filters.patterns import structural
 from outrider.discover.ledger import Ledger
 from outrider.discover.memory import ID_LENGTH, dismissals
-from outrider.discover.records import SEVERITIES, Filed, Proposal
+from outrider.discover.records import SEVERITIES, Filed, Proposal, single_findings
 from outrider.discover.style.records import PROOF_KEY
 from outrider.explore.markdown import code, prose
 from outrider.tracker.admission import Admission
@@ -38,7 +38,7 @@ def file_all(proposals: Sequence[Proposal], tracker: Tracker, number: int, began
         tracker.refresh()
         known = settled(tracker)
         for proposal in proposals:
-            parts = proposal.instances or (proposal,)
+            parts = single_findings(proposal)
             objections = [known.objection(each) or _staleness(each, files, began_ns) for each in parts]
             if not (open_ones := [each for each, objection in zip(parts, objections, strict=True) if not objection]):
                 found.append(Filed(proposal.fingerprint, proposal.title, None, reason=objections[0]))
@@ -124,7 +124,7 @@ def body(proposal: Proposal) -> str:
     ending = "".join(f"\n\n## {heading}\n\n{text}" for heading, text in sections.items() if text)
     facts = f"{proposal.severity}, {proposal.estimated_complexity}, confidence {proposal.confidence:g}"
     ending += f"\n\nFound by {code(proposal.source)} ({facts}) as `{proposal.fingerprint[:ID_LENGTH]}`.\n"
-    text, parts = "## Evidence", proposal.instances or (proposal,)
+    text, parts = "## Evidence", single_findings(proposal)
     for at, each in enumerate(parts):
         block = "\n\n" + "\n\n".join(_evidence(each, in_full=at < _WITH_CODE))
         if len(text) + len(block) + len(ending) > LONGEST_BODY - 100:

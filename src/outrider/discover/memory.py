@@ -10,7 +10,7 @@ from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.base.text import shorten
-from outrider.discover.records import Proposal
+from outrider.discover.records import Proposal, single_findings
 
 ID_LENGTH = 8  # of a fingerprint, as it is shown
 _SHORTEST_ID = 4
@@ -26,7 +26,7 @@ class Dismissal(NamedTuple):
 
 def keys_of(proposal: Proposal) -> list[str]:
     """What a finding is known again by."""
-    keys = (key for each in proposal.instances or (proposal,) for key in (each.fingerprint, each.norm_title))
+    keys = (key for each in single_findings(proposal) for key in (each.fingerprint, each.norm_title))
     return list(dict.fromkeys(filter(None, keys)))
 
 

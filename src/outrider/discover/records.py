@@ -60,6 +60,11 @@ class Proposal(Struct, frozen=True, kw_only=True):
     gap_checks: tuple[Any, ...] = ()
 
 
+def single_findings(*proposals: Proposal) -> list[Proposal]:
+    """With each structural fix replaced by its instances."""
+    return [each for proposal in proposals for each in proposal.instances or (proposal,)]
+
+
 class Research(Struct, frozen=True):
     """How one researcher fared."""
 

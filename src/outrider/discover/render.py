@@ -9,7 +9,7 @@ from outrider.base.text import shorten
 from outrider.base.wording import counted
 from outrider.discover.files import Files
 from outrider.discover.memory import ID_LENGTH
-from outrider.discover.records import Discovery, Filed, Location, Proposal
+from outrider.discover.records import Discovery, Filed, Location, Proposal, single_findings
 from outrider.discover.style.records import PROOF_KEY
 
 _WIDTH = 110
@@ -151,7 +151,7 @@ def _account(found: Discovery, explain: bool) -> Iterator[Line]:
         yield Line(f"{name:{max(map(len, found.researchers))}}  {what}", "aside")
         yield from (Line(f"    {shorten(note, 300)}", "aside") for note in each.notes[: None if explain else 2])
     counts = Counter(each.filter for each in found.dropped)
-    shown = sum(len(each.instances) or 1 for each in found.proposals)
+    shown = len(single_findings(*found.proposals))
     summary = f"{shown} of {counted(found.proposals_total, 'proposal')} shown"
     summary += f", as {counted(len(found.proposals), 'finding')}" if shown != len(found.proposals) else ""
     gone = ", ".join(f"{counts[name]} {words}" for name, words in DROPPED_AS.items() if counts[name])

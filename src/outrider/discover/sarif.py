@@ -5,14 +5,14 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from outrider.discover.records import Discovery, Location, Proposal
+from outrider.discover.records import Discovery, Location, Proposal, single_findings
 
 _LEVELS = {"silent-wrong": "error", "correctness": "error", "stability": "warning", "operability": "warning"}
 
 
 def sarif(found: Discovery) -> dict[str, Any]:
     """A structural fix gives a result for each instance, so that each line gets its mark."""
-    findings = [each for proposal in found.proposals for each in proposal.instances or (proposal,)]
+    findings = single_findings(*found.proposals)
     rules = {_rule_id(each): _rule(each) for each in reversed(findings)}
     notifications = [{"level": "warning", "message": _message(each)} for each in found.warnings]
     is_whole = not found.all_failed and all(each.filter != "no-verdict" for each in found.dropped)

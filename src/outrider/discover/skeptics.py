@@ -1,6 +1,5 @@
 """Who can verify a proposal: a file of verdicts, a command or an agent."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
@@ -10,13 +9,12 @@ from msgspec import Struct
 from outrider.agents.panel import OUT_OF_REACH, Panel, Question
 from outrider.agents.records import AgentError
 from outrider.base.errors import UsageError
-from outrider.base.files import replace_file
 from outrider.base.text import shorten
-from outrider.discover.commands import CommandFailed, output_of
+from outrider.discover.commands import CommandFailed, run_on_proposals
 from outrider.discover.files import Files
-from outrider.discover.order import Tuning, for_commands
+from outrider.discover.order import Tuning
 from outrider.discover.records import Proposal
-from outrider.discover.wire import proposal_json, read_json
+from outrider.discover.wire import read_json
 
 _COMMAND_SECONDS = 1800
 _MOST_FAILURES = 12  # in a row, after which the rest wait
@@ -72,12 +70,11 @@ class _CommandSkeptic:
         self.identity, self._panel, self._root = command, panel, root
 
     def rule_on(self, proposals: Sequence[Proposal]) -> list[Ruling]:
-        scratch = self._panel.workspace.scratch()
-        given, verdicts = scratch / "deduped.json", scratch / "verdicts.json"
-        replace_file(given, json.dumps({"proposals": list(map(proposal_json, proposals))}))
-        environment = for_commands(DEDUPED_IN=str(given), VERDICTS_OUT=str(verdicts))
+        verdicts = self._panel.workspace.scratch() / "verdicts.json"
         try:
-            output_of(["/bin/sh", "-c", self.identity], self._root, environment, b"", _COMMAND_SECONDS, self._panel)
+            run_on_proposals(
+                self.identity, proposals, self._root, _COMMAND_SECONDS, self._panel, VERDICTS_OUT=str(verdicts)
+            )
             return _GivenVerdicts(verdicts).rule_on(proposals)
         except CommandFailed as error:
             problem = str(error)

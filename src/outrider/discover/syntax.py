@@ -73,6 +73,12 @@ def enclosing(node: Node, *types: str) -> Node | None:
     return next((each for each in ancestors(node) if each.type in types), None)
 
 
+def marks_before(node: Node) -> Iterator[Node]:
+    """The comments, attributes and decorators that stand right before it, nearest first."""
+    while (before := node.prev_named_sibling) and before.type.endswith(("comment", "attribute_item", "decorator")):
+        yield (node := before)
+
+
 def quoted(node: Node | None) -> str:
     return f"`{shorten(text(node), 80)}`"
 

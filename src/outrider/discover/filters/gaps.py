@@ -12,6 +12,7 @@ from outrider.base.text import decode, shorten
 from outrider.discover.cleaning import MASK
 from outrider.discover.files import Files, Outside
 from outrider.discover.records import GapCheck, Proposal
+from outrider.discover.specialists.records import SOURCE_PREFIX
 
 WHOLE_REPOSITORY = "<repo>"
 
@@ -28,7 +29,7 @@ def gap_objection(proposal: Proposal, files: Files, claiming: Collection[str]) -
             (found for each in proposal.instances if (found := gap_objection(each, files, claiming)).reason),
             Objection(),
         )
-    is_specialist = proposal.source.startswith("specialist:")
+    is_specialist = proposal.source.startswith(SOURCE_PREFIX)
     if is_specialist and not (proposal.evidence.strip() and proposal.named_consumer.strip()):
         return Objection("a specialist must give evidence and name a consumer")
     if proposal.gap_check is not None:

@@ -1,6 +1,5 @@
 """A finding about the look stands only with a route-level Playwright test and screenshots."""
 
-import json
 import re
 import shutil
 import sys
@@ -14,16 +13,14 @@ from msgspec.structs import replace
 
 from outrider.agents.panel import Panel
 from outrider.base.config.settings import StyleSettings
-from outrider.base.files import replace_file
 from outrider.base.repository import Repository
 from outrider.base.text import decode
 from outrider.base.wording import counted
-from outrider.discover.commands import CommandFailed, output_of
+from outrider.discover.commands import CommandFailed, output_of, run_on_proposals
 from outrider.discover.files import Files
 from outrider.discover.order import for_commands
 from outrider.discover.records import Proposal
 from outrider.discover.style.records import PROOF_KEY, Probe
-from outrider.discover.wire import proposal_json
 
 SOURCE = "style-normalization"
 
@@ -91,11 +88,8 @@ class Prover:
         return files.data(path) == Files(self._checkout).data(path)
 
     def _by_command(self, proposals: Sequence[Proposal], folder: Path) -> dict[str, str]:
-        given = self._panel.workspace.scratch() / "proposals.json"
-        replace_file(given, json.dumps({"proposals": list(map(proposal_json, proposals))}))
-        environment = for_commands(DEDUPED_IN=str(given), STYLE_PROOF_DIR=str(folder))
         seconds = self._settings.timeout_sec
-        output_of(["/bin/sh", "-c", self._command], self._checkout, environment, b"", seconds, self._panel)
+        run_on_proposals(self._command, proposals, self._checkout, seconds, self._panel, STYLE_PROOF_DIR=str(folder))
         made = sorted(each for each in folder.rglob("*") if each.is_file() and each.stat().st_size)
         tests = [each for each in made if _SPEC.search(each.name) and ".goto(" in decode(each.read_bytes())]
         if not tests or not (pictures := [each for each in made if each.suffix.lower() in (".png", ".jpg", ".jpeg")]):

@@ -9,8 +9,8 @@ from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
 from outrider.discover.records import Location
-from outrider.discover.researchers.codebase_signals.suppressions import Suppressions, marks_before
-from outrider.discover.syntax import Tree, field, line, parts, text
+from outrider.discover.researchers.codebase_signals.suppressions import Suppressions
+from outrider.discover.syntax import Tree, field, line, marks_before, parts, text
 
 _SEPARATORS = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
 _LINTERS = frozenset(

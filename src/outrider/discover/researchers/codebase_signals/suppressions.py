@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.codebase_signals.sites import folders_above, source_if_any
-from outrider.discover.syntax import Tree, ancestors, line, text
+from outrider.discover.syntax import Tree, ancestors, line, marks_before, text
 
 _DIRECTIVE = re.compile(
     r"\b(?:(?:es|ox)lint-(?:dis|en)able(?:-next-line|-line)?|pylint: ?(?:disable-next|disable|enable|skip-file)"
@@ -65,12 +65,6 @@ class Suppressions:
                 yield from inherited.findall(source_if_any(self._code, parent))
             manifest = source_if_any(self._code, f"{folder}Cargo.toml")
             yield from (f"allow({name})" for name in re.findall(r'(?m)^(\w+) *=.*"allow"', manifest))
-
-
-def marks_before(node: Node) -> Iterator[Node]:
-    """The comments, attributes and decorators that stand right before it, nearest first."""
-    while (before := node.prev_named_sibling) and before.type.endswith(("comment", "attribute_item", "decorator")):
-        yield (node := before)
 
 
 def _allowed(attribute: str) -> list[str]:

@@ -121,7 +121,7 @@ class Inventory:
         if not manifest:
             return
         if reader is requirements.requirements:
-            folder = re.sub(r"(^|/)requirements$", "", folder)
+            folder = requirements.project_folder(folder)
         self._by_folder[manifest.ecosystem, folder] += self._with_included(manifest, folder)
 
     def _with_included(self, manifest: Manifest, folder: str) -> list[Manifest]:

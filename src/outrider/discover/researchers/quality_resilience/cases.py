@@ -84,6 +84,11 @@ class Case:
             or ("kip" in self.source and any(_SKIPS.match(text(each)) for each in self.statements))
         )
 
+    @property
+    def is_named_again(self) -> bool:
+        """Whether its own file may call it, and so look at what it returns."""
+        return len(re.findall(rf"\b{re.escape(self.name)}\b", text(self.tree.root))) > 1
+
 
 def may_hold_cases(path: str) -> bool:
     return not _SAMPLES.search(path) and (not path.endswith(".py") or bool(_PYTHON_FILE.search(path)))
@@ -144,5 +149,4 @@ def _javascript(tree: Tree) -> Iterator[Case]:
 
 def is_script(tree: Tree, cases: list[Case]) -> bool:
     """Whether the file runs its own tests, and so may look at what they return or print."""
-    source = text(tree.root)
-    return "__main__" in source and any(len(re.findall(rf"\b{re.escape(each.name)}\b", source)) > 1 for each in cases)
+    return "__main__" in text(tree.root) and any(each.is_named_again for each in cases)

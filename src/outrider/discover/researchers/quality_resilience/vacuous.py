@@ -169,10 +169,5 @@ def _returned(case: Case) -> Iterator[_Fault]:
     for statement in nodes.own(case.tree, case.function, "return_statement"):
         value = next(map(nodes.bare, parts(statement)), None)
         is_verdict = value and value.type in ("false", "comparison_operator")
-        if is_verdict and not _is_called(case) and not any(ASSERTING.match(each.name) for each in case.calls):
+        if is_verdict and not case.is_named_again and not any(ASSERTING.match(each.name) for each in case.calls):
             yield _Fault(statement, f"{quoted(statement)} does not fail the test.", "Assert the condition.")
-
-
-def _is_called(case: Case) -> bool:
-    """A script that runs its own tests does look at what they return."""
-    return len(re.findall(rf"\b{re.escape(case.name)}\b", text(case.tree.root))) > 1

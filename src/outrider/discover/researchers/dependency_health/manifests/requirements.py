@@ -48,6 +48,11 @@ def requirements(document: Document) -> Manifest:
     return Manifest("PyPI", document.path, found, includes=includes, other_index=other_index)
 
 
+def project_folder(folder: str) -> str:
+    """The files in a folder `requirements` are those of the project above it."""
+    return re.sub(r"(^|/)requirements$", "", folder)
+
+
 def _is_direct(document: Document, number: int) -> bool:
     """A compiled file says under each entry who asked for it: `# via flask`, or `# via -r requirements.in`."""
     notes = document.lines[number - 1]

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.dependency_health.inventory import Inventory
+from outrider.discover.researchers.dependency_health.manifests.requirements import project_folder
 from outrider.discover.researchers.dependency_health.records import Manifest, python_name
 from outrider.discover.researchers.dependency_health.undeclared.common import Missing, is_aside, unresolved
 from outrider.discover.researchers.dependency_health.undeclared.python_names import (
@@ -44,7 +45,7 @@ def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
 
 
 def _home(manifest: Manifest) -> str:
-    return re.sub(r"(^|/)requirements$", "", manifest.folder)
+    return project_folder(manifest.folder)
 
 
 def _precedence(manifest: Manifest) -> tuple[bool, bool, bool, int]:

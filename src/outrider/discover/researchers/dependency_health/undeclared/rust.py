@@ -8,7 +8,7 @@ from outrider.discover.inquiry import Code
 from outrider.discover.researchers.dependency_health.inventory import Inventory
 from outrider.discover.researchers.dependency_health.records import Manifest
 from outrider.discover.researchers.dependency_health.undeclared.common import Missing, words
-from outrider.discover.syntax import Tree, ancestors, line, text
+from outrider.discover.syntax import Tree, ancestors, line, marks_before, text
 
 _BUILT_IN = words(
     "std core alloc proc_macro test crate self super bool char str f16 f32 f64 f128 "
@@ -95,10 +95,7 @@ def _is_plain(tree: Tree, name: str, number: int) -> bool:
     uses = (each for each in tree.find("identifier") if 0 <= line(each) - number < 2 and text(each) == name)
     if not (node := next(uses, None)):
         return False
-    for each in ancestors(node):
-        if each.type == "token_tree":
-            return False
-        while (before := each.prev_named_sibling) and before.type.endswith(("attribute_item", "comment")):
-            if re.match(r"#!?\[cfg\((?!test\))", text(each := before)):
-                return False
-    return True
+    above = list(ancestors(node))
+    is_in_macro = any(each.type == "token_tree" for each in above)
+    marks = (text(mark) for each in above for mark in marks_before(each))
+    return not is_in_macro and not any(re.match(r"#!?\[cfg\((?!test\))", each) for each in marks)
