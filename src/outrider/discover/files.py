@@ -14,7 +14,7 @@ from outrider.index.languages import language_of
 from outrider.index.languages.parse import parse
 from outrider.index.scan import Scan
 
-_LARGEST_FILE = 64 * 1024 * 1024
+_MOST_BYTES_READ = 64 * 1024 * 1024
 _FILES_KEPT = 32
 _WIDEST_LINE = 240
 # Reports and prompts there quote earlier claims, which would then prove themselves.
@@ -55,7 +55,7 @@ class Files:
     def data(self, path: str) -> bytes:
         try:
             with (self.root / path).open("rb") as file:
-                return file.read(_LARGEST_FILE).replace(b"\r\n", b"\n")
+                return file.read(_MOST_BYTES_READ).replace(b"\r\n", b"\n")
         except OSError:
             return b""
 

@@ -69,7 +69,7 @@ class Tuning(NamedTuple):
     verify_verdicts: str
     autonomous: bool
     style_proof_cmd: str
-    trend_min_recurrence: int
+    trend_min_recurrence: int  # checked with the rest; the researcher that needs it reads it for itself
 
     @classmethod
     def from_environment(cls) -> "Tuning":

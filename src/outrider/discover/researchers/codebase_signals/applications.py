@@ -4,7 +4,7 @@ import re
 
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.codebase_signals.dead_candidates import Candidate
-from outrider.discover.researchers.codebase_signals.sites import folders_above, source_if_any
+from outrider.discover.researchers.codebase_signals.sites import prefixes_above, source_if_any
 
 _CALLED_BY_CONVENTION = re.compile(
     r"main|\w*[hH]andler|(pytest|test|on|before|after|pre|post|task)_\w+|set[uU]p\w*|tear[dD]own\w*|(create|make)_app"
@@ -25,7 +25,7 @@ def is_internal(code: Code, candidate: Candidate) -> bool:
 
     def above(*names: str) -> list[str]:
         return [
-            found for folder in folders_above(path) for name in names if (found := source_if_any(code, folder + name))
+            found for folder in prefixes_above(path) for name in names if (found := source_if_any(code, folder + name))
         ]
 
     if candidate.family == "go":
@@ -34,7 +34,7 @@ def is_internal(code: Code, candidate: Candidate) -> bool:
         )
         return is_command or "/internal/" in f"/{path}"
     if candidate.family == "rust":
-        crate = next((folder for folder in folders_above(path) if f"{folder}Cargo.toml" in code.index.files), "")
+        crate = next((folder for folder in prefixes_above(path) if f"{folder}Cargo.toml" in code.index.files), "")
         is_library = f"{crate}src/lib.rs" in code.index.files or "[lib]" in source_if_any(code, f"{crate}Cargo.toml")
         return f"{crate}src/main.rs" in code.index.files and not is_library
     if _CALLED_BY_CONVENTION.fullmatch(candidate.name) or _ROUTED.search(path):

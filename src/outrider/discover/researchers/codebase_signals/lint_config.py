@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from outrider.base.globs import matcher
 from outrider.discover.inquiry import Code
-from outrider.discover.researchers.codebase_signals.sites import folders_above, source_if_any
+from outrider.discover.researchers.codebase_signals.sites import prefixes_above, source_if_any
 
 Table = dict[str, Any]
 
@@ -76,7 +76,7 @@ class LintConfig:
         return not pylint_names.isdisjoint(self._nearest("pylint", path).words("disable"))
 
     def _nearest(self, linter: str, path: str) -> _Settings:
-        found = (self._in_folder(linter, folder) for folder in folders_above(path))
+        found = (self._in_folder(linter, folder) for folder in prefixes_above(path))
         return next(filter(None, found), _Settings("", {}))
 
     def _load(self, linter: str, folder: str) -> _Settings | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from outrider.base import git
 from outrider.discover.inquiry import Code, Inquiry, is_own
-from outrider.discover.researchers.codebase_signals.sites import folders_above
+from outrider.discover.researchers.codebase_signals.sites import prefixes_above
 from outrider.index.roles import role_of
 
 _USUAL_FOLDERS = (
@@ -31,7 +31,7 @@ class Report:
         """The indexed file that it calls `name`, which may be a path on another machine or a Go import path."""
         files, name = self._code.index.files, posixpath.normpath(name.replace("\\", "/"))
         name = name.removeprefix(f"{self._code.index.root}/")
-        folders = folders_above(self.path)
+        folders = prefixes_above(self.path)
         if found := next((path for each in folders if (path := posixpath.normpath(each + name)) in files), None):
             return found
         steps = name.split("/")

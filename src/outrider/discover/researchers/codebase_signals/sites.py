@@ -1,4 +1,4 @@
-"""Which files are examined, and how a finding names its place."""
+"""What lies around a line of code, and how a finding names its place."""
 
 import re
 from pathlib import PurePosixPath
@@ -12,8 +12,8 @@ from outrider.find.wording import label
 from outrider.index.facts import VALUE_KINDS
 
 
-def folders_above(path: str) -> list[str]:
-    """Innermost first, each ready to take a file name: `a/b/`, `a/`, and `` for the root."""
+def prefixes_above(path: str) -> list[str]:
+    """Its folders, innermost first, each ready to take a file name: `a/b/`, `a/`, and `` for the root."""
     return [f"{folder}/" if folder.name else "" for folder in PurePosixPath(path).parents]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
-from outrider.discover.researchers.codebase_signals.pattern import Fault, Pattern, bug, is_pure
+from outrider.discover.researchers.codebase_signals.faults import Fault, Pattern, bug, is_pure
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import Tree, enclosing, field, parts, quoted, text
 

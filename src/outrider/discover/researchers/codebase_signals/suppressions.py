@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
-from outrider.discover.researchers.codebase_signals.sites import folders_above, source_if_any
+from outrider.discover.researchers.codebase_signals.sites import prefixes_above, source_if_any
 from outrider.discover.syntax import Tree, ancestors, line, marks_before, text
 
 _DIRECTIVE = re.compile(
@@ -49,7 +49,7 @@ class Suppressions:
     def _eslint_turns_off(self, path: str, names: frozenset[str]) -> bool:
         off = re.compile(rf"(?<![\w/-])({'|'.join(names)})['\"]?: *\[? *['\"]?(off|0)\b")
         configs = [
-            source_if_any(self._code, folder + name) for folder in folders_above(path) for name in _ESLINT_CONFIGS
+            source_if_any(self._code, folder + name) for folder in prefixes_above(path) for name in _ESLINT_CONFIGS
         ]
         # A core rule is often off only because TypeScript's own takes its place.
         return any(f"/{found[1]}" not in config for config in configs for found in off.finditer(config))
@@ -60,7 +60,7 @@ class Suppressions:
             yield from (text(child) for child in each.children if child.type == "inner_attribute_item")
         modules = "|".join(map(re.escape, tree.path.removesuffix(".rs").split("/")))
         inherited = re.compile(rf"#!\[[^\]]{{0,500}}\]|#\[[^\]]{{0,500}}\]\s*(?:pub\S* )?mod (?:{modules});")
-        for folder in folders_above(tree.path):
+        for folder in prefixes_above(tree.path):
             for parent in (f"{folder}lib.rs", f"{folder}main.rs", f"{folder}mod.rs", f"{folder[:-1]}.rs"):
                 yield from inherited.findall(source_if_any(self._code, parent))
             manifest = source_if_any(self._code, f"{folder}Cargo.toml")

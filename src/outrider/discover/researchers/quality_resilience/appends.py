@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
-from outrider.discover.researchers.quality_resilience.file_access import Files
+from outrider.discover.researchers.quality_resilience.file_access import FileUse
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import Tree, ancestors, enclosing, field, quoted, text
 
@@ -27,10 +27,10 @@ _THROWAWAY = re.compile(r"docker|container|(^|/)\.?(github|ci|circleci)/|vagrant
 def in_code(tree: Tree) -> Iterator[Proposal]:
     if not nodes.has(tree, _CONFIGURATION):
         return
-    files = Files(tree)
-    accesses = list(files.accesses())
+    use = FileUse(tree)
+    accesses = list(use.accesses())
     for access in (each for each in accesses if each.mode == "append"):
-        name = _CONFIGURATION.search(files.described(access))
+        name = _CONFIGURATION.search(use.described(access))
         reads = (each for each in accesses if each.mode == "read")
         is_read = any(each.scope == access.scope or each.path == access.path for each in reads)
         looks = re.search(r"\.read|\bnot in\b|includes\(|[cC]ontains|already", text(access.scope))

@@ -37,8 +37,8 @@ class Access(NamedTuple):
     scope: Node
 
 
-class Files:
-    """The accesses in one source file."""
+class FileUse:
+    """How one source file uses files."""
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree

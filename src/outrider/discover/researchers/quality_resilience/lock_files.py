@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from outrider.discover.records import GapCheck, Proposal
 from outrider.discover.researchers.quality_resilience import nodes
-from outrider.discover.researchers.quality_resilience.file_access import Files
+from outrider.discover.researchers.quality_resilience.file_access import FileUse
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import Tree, enclosing, field, quoted, text
 
@@ -37,13 +37,13 @@ def in_code(tree: Tree) -> Iterator[Proposal]:
         yield from _fixed_paths(tree, tree.find(*nodes.STRINGS))
     if not nodes.has(tree, re.compile(r"exists|isfile|is_file|os\.Stat")):
         return
-    files = Files(tree)
-    accesses = list(files.accesses())
+    use = FileUse(tree)
+    accesses = list(use.accesses())
     checks = {(each.scope, each.path): each for each in reversed(accesses) if each.mode == "exists"}
     for access in (each for each in accesses if each.mode == "write"):
         check = checks.pop((access.scope, access.path), None)
         is_before = check and check.call.start_byte < access.call.start_byte
-        if check and is_before and _is_lock(files.described(access)) and not _ATOMIC.search(text(access.scope)):
+        if check and is_before and _is_lock(use.described(access)) and not _ATOMIC.search(text(access.scope)):
             yield _race(tree, nodes.label(tree, access.scope), check.call, access.call)
 
 

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from outrider.base.text import shorten
 from outrider.discover.records import Location, Proposal
 from outrider.discover.researchers.quality_resilience import nodes
-from outrider.discover.researchers.quality_resilience.file_access import Access, Files
+from outrider.discover.researchers.quality_resilience.file_access import Access, FileUse
 from outrider.discover.rules import Rule
 from outrider.discover.syntax import Tree, ancestors, enclosing, field, parts, text
 
@@ -45,18 +45,18 @@ class Rewrites:
     def add(self, tree: Tree) -> None:
         if _TOOLING.search(tree.path) or not nodes.has(tree, _HINT):
             return
-        files = Files(tree)
-        accesses = list(files.accesses())
+        use = FileUse(tree)
+        accesses = list(use.accesses())
         for access in accesses:
             if access.mode == "read" and not _is_tolerant(tree, access):
-                self._reads.setdefault(_identity(files, access), nodes.head(tree, access.call, 1))
+                self._reads.setdefault(_identity(use, access), nodes.head(tree, access.call, 1))
             elif access.mode == "write" and _overwrites_state(
-                files, access, read := _read_before(tree, access, accesses)
+                use, access, read := _read_before(tree, access, accesses)
             ):
                 if read:
-                    self._reads.setdefault(_identity(files, access), nodes.head(tree, read, 1))
+                    self._reads.setdefault(_identity(use, access), nodes.head(tree, read, 1))
                 entry = nodes.label(tree, access.scope), access.path, nodes.head(tree, _statement(access.call), 4)
-                self._writes.setdefault(_identity(files, access), entry)
+                self._writes.setdefault(_identity(use, access), entry)
 
     def findings(self) -> Iterator[Proposal]:
         for identity, (writer, path, where) in self._writes.items():
@@ -70,9 +70,9 @@ class Rewrites:
                 )
 
 
-def _identity(files: Files, access: Access) -> tuple[str, str]:
+def _identity(use: FileUse, access: Access) -> tuple[str, str]:
     """Where the path's spelling means one file, and that spelling."""
-    tree, origin = files.tree, files.origin(access)
+    tree, origin = use.tree, use.origin(access)
     if re.fullmatch(r"(\w+\.)?[A-Z][A-Z_]+|[\"'][^{}]+[\"']", origin):
         is_local = origin.isidentifier() and origin in nodes.constants(tree)
         return "", origin.rpartition(".")[2] if origin[-1].isupper() and not is_local else origin
@@ -95,10 +95,10 @@ def _read_before(tree: Tree, write: Access, accesses: list[Access]) -> Node | No
     return next((each for each in found if each.start_byte < write.call.start_byte), None)
 
 
-def _overwrites_state(files: Files, access: Access, read_before: Node | None) -> bool:
-    tree, scope = files.tree, access.scope
+def _overwrites_state(use: FileUse, access: Access, read_before: Node | None) -> bool:
+    tree, scope = use.tree, access.scope
     owner = enclosing(access.call, *nodes.CLASSES)
-    naming = nodes.words(f"{files.described(access)} {nodes.name_of(scope)} {nodes.name_of(owner) if owner else ''}")
+    naming = nodes.words(f"{use.described(access)} {nodes.name_of(scope)} {nodes.name_of(owner) if owner else ''}")
     source = text(scope)
     is_export = owner and access.path in nodes.parameters(scope) and not read_before  # to wherever its caller says
     if is_export or _DISPOSABLE.search(f"{naming} {nodes.words(tree.path.rpartition('/')[2])}"):

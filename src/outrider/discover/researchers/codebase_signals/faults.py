@@ -1,4 +1,4 @@
-"""What a bug pattern is, and the comparisons of code that the patterns share."""
+"""A fault and the pattern that finds it, and the comparisons of code that the patterns share."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
