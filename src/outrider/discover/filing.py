@@ -69,9 +69,9 @@ def filed(tracker: Tracker, draft: Draft, key: str, adopts: int = 0) -> Issue:
     """A failure is tried once more."""
 
     def attempt() -> Issue:
-        return (
-            tracker.adopt(adopts, draft.labels, draft.origin) if adopts and draft.origin else tracker.create(draft, key)
-        )
+        if adopts and draft.origin:
+            return tracker.adopt(adopts, draft.labels, draft.origin)
+        return tracker.create(draft, key)
 
     try:
         return attempt()

@@ -126,9 +126,9 @@ class _History:
         if commit := issue.commit or self._fixes.get(issue.number):
             revert = self._revert_of(commit)
             return ("reverted", f"by {revert[:12]}") if revert else ("merged_clean", f"as {commit[:12]}")
-        return (
-            ("pending", "") if issue.state == "open" else ("abandoned", issue.close_reason or "closed with no commit")
-        )
+        if issue.state == "open":
+            return "pending", ""
+        return "abandoned", issue.close_reason or "closed with no commit"
 
     def _revert_of(self, commit: str) -> str:
         """A revert that was itself reverted does not count."""

@@ -56,10 +56,9 @@ def roster(wanted: Sequence[str], settings: Settings, userspace: bool) -> list[R
     unwanted = {name for name in TRENDS if name.startswith("userspace-")}
     unwanted = unwanted if not userspace or settings.discovery.userspace.opt_out else set()
     dormant = (unwanted if trend_ledger().exists() else TRENDS.keys()) - commands.keys()
+    usual = [name for name in known if name not in dormant]
     chosen = []
-    for name in names_in(",".join(wanted or settings.discover.research_sources)) or [
-        e for e in known if e not in dormant
-    ]:
+    for name in names_in(",".join(wanted or settings.discover.research_sources)) or usual:
         if name not in known:
             nearest = "".join(f" (the nearest is {each})" for each in get_close_matches(name, known, n=1))
             raise UsageError(f"There is no researcher {shorten(name, 60)}{nearest}: choose from {', '.join(known)}.")

@@ -111,10 +111,8 @@ class _AgentSkeptic:
 
     def _code(self, proposal: Proposal) -> Iterator[str]:
         for place in proposal.locations[:_MOST_PLACES]:
-            first, last = (
-                max(1, place.start - _LINES_AROUND),
-                min(place.end, place.start + _LINES_AROUND) + _LINES_AROUND,
-            )
+            first = max(1, place.start - _LINES_AROUND)
+            last = min(place.end, place.start + _LINES_AROUND) + _LINES_AROUND
             yield f"==> {place.path}"
             yield from (f"{at}: {text}" for at, text in enumerate(self._files.excerpt(place.path, first, last), first))
 

@@ -118,9 +118,8 @@ def _with_theme(proposal: Proposal, themes: Sequence[_Theme]) -> Proposal:
     rule = re.compile(rf"(?<![\w-]){re.escape(proposal.rule.lower())}(?![\w-])")
     for theme in themes:
         shared = len(words & theme.terms)
-        if (shared >= 2 and 3 * shared >= 2 * len(theme.terms)) or (
-            re.search(r"[\d_-]", proposal.rule) and rule.search(theme.text)
-        ):
+        is_named = re.search(r"[\d_-]", proposal.rule) and rule.search(theme.text)
+        if is_named or (shared >= 2 and 3 * shared >= 2 * len(theme.terms)):
             found = structural([proposal], why=f"{proposal.why} It is a recurring theme: see {theme.path}.".strip())
             return replace(found, evidence=f"{found.evidence}\nThe recurring theme: {theme.path}")
     return proposal

@@ -136,9 +136,10 @@ def _references(repositories: Sequence[Listed], names: Names, owners: dict[str, 
         for typed in each.dependency_references:
             bare = re.split(r"(?<=\w)(?:[@\s<>=~!\[;])", typed.strip())[0]
             publishers = owners.get(_normal(bare), [])
-            named.add(
-                publishers[0] if len(publishers) == 1 else None if publishers and "/" not in bare else names.find(bare)
-            )
+            if len(publishers) == 1:
+                named.add(publishers[0])
+            elif not publishers or "/" in bare:
+                named.add(names.find(bare))
         counts.update(other for other in named if other is not None and other != at)
     return counts
 

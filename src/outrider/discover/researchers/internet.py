@@ -134,9 +134,9 @@ def _unsafe(said: str, every_word: str) -> str:
     if any(f" {each} " in every_word for each in runs):
         return "it copies a page's words"
     is_blocked = any(each.outcome == "block" for each in concerns(said))
-    return "it holds an address, a command or instructions" * bool(
-        is_blocked or _NOT_PROSE.search(said) or instructions_in(said)
-    )
+    if is_blocked or _NOT_PROSE.search(said) or instructions_in(said):
+        return "it holds an address, a command or instructions"
+    return ""
 
 
 def _words(text: str) -> list[str]:

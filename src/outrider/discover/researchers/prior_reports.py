@@ -105,9 +105,8 @@ def _proof(code: Code, advice: _Advice, place: Location) -> tuple[str, GapCheck 
             is_path = bool(re.search(r"/|\.\w{1,4}$", needle))
             if holders or (is_path and (code.index.root / needle).exists()):
                 return None
-            return f"there is still no {needle}", GapCheck("no-file", "", needle) if is_path else GapCheck(
-                "absent", needle, place.path
-            )
+            check = GapCheck("no-file", "", needle) if is_path else GapCheck("absent", needle, place.path)
+            return f"there is still no {needle}", check
         if is_object and re.fullmatch(_REMOVING, verb[1].lower()):
             return (f"{needle} is still there", GapCheck("present", needle, holders[0])) if holders else None
     is_untouched = (code.index.root / place.path).stat().st_mtime <= advice.written + _CLOCK_SLACK

@@ -23,8 +23,6 @@ def research(inquiry: Inquiry) -> Iterable[Proposal]:
 def _findable(code: Code, proposal: Proposal) -> Proposal:
     """A value may be spelt otherwise in its file, as a bare number or over several lines, and then makes no needle."""
     check = proposal.gap_check
-    return (
-        replace(proposal, gap_check=None)
-        if check and check["needle"] not in code.index.source(check["haystack"])
-        else proposal
-    )
+    if check and check["needle"] not in code.index.source(check["haystack"]):
+        return replace(proposal, gap_check=None)
+    return proposal

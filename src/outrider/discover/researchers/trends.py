@@ -71,8 +71,8 @@ class _Matching:
         domain = next((self._domains[e.domain] for e, _ in terms_in(summary) if e.domain in self._domains), None)
         place = locate(code, subject.replace(lacking, "") if lacking else subject)
         if domain:
-            path, line = domain.evidence[0].rsplit(":", 2)[:2] if not place else (place.path, place.start)
-            place, how = place or Location(str(path), int(line)), f"this repository is about {domain.name} too"
+            path, line = domain.evidence[0].rsplit(":", 2)[:2]
+            place, how = place or Location(path, int(line)), f"this repository is about {domain.name} too"
         elif place and lacking:
             how = "this code is closest to it"
         else:

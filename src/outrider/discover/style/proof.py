@@ -80,9 +80,8 @@ class Prover:
             for each in proposals
             if each.source != SOURCE or each.fingerprint in proofs
         ]
-        return standing, [
-            replace(e, verdict="refuted", reason=f"no proof: {lack}") for e in own if e.fingerprint not in proofs
-        ]
+        unproven = (each for each in own if each.fingerprint not in proofs)
+        return standing, [replace(each, verdict="refuted", reason=f"no proof: {lack}") for each in unproven]
 
     def _is_as_checked_out(self, path: str, files: Files) -> bool:
         return files.data(path) == Files(self._checkout).data(path)

@@ -50,9 +50,8 @@ def values_in(declaration: Declaration) -> Iterator[tuple[Kind, str, str]]:
                 yield kind, f"{round(each.value * _PIXELS[each.lower_unit], 2):g}px", each.serialize()
     elif not declaration.is_token and _COLOURED.search(name):
         for before, each in zip([None, *tokens], tokens, strict=False):
-            is_colour = each.type in ("hash", "ident") or (
-                each.type == "function" and each.lower_name in _COLOUR_FUNCTIONS
-            )
+            is_function = each.type == "function" and each.lower_name in _COLOUR_FUNCTIONS
+            is_colour = is_function or each.type in ("hash", "ident")
             if is_colour and before != "$" and (colour := _colour(each.serialize())):
                 yield "colour", colour, each.serialize()
 

@@ -47,9 +47,8 @@ def read_competitors(path: Path) -> list[Page]:
         if path.stat().st_size > _LARGEST_FILE:
             raise UsageError(f"{path} is over the limit of {_LARGEST_FILE >> 10} kB: shorten it.")
         text = decode(path.read_bytes())
-        if alias := next(
-            (each for each in yaml.parse(text, yaml.SafeLoader) if isinstance(each, yaml.AliasEvent)), None
-        ):
+        aliases = (each for each in yaml.parse(text, yaml.SafeLoader) if isinstance(each, yaml.AliasEvent))
+        if alias := next(aliases, None):
             raise _Misshapen(alias, "an alias is not followed")
         top = yaml.compose(text, yaml.SafeLoader)
         return list(_entries(_fields(top).get("competitors", top))) if top else []

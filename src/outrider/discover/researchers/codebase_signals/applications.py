@@ -5,6 +5,7 @@ import re
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.codebase_signals.dead_candidates import Candidate
 from outrider.discover.researchers.codebase_signals.sites import prefixes_above, source_if_any
+from outrider.index.imports.paths import folder_of
 
 _CALLED_BY_CONVENTION = re.compile(
     r"main|\w*[hH]andler|(pytest|test|on|before|after|pre|post|task)_\w+|set[uU]p\w*|tear[dD]own\w*|(create|make)_app"
@@ -29,9 +30,8 @@ def is_internal(code: Code, candidate: Candidate) -> bool:
         ]
 
     if candidate.family == "go":
-        is_command = code.index.outline(path).package == "main" and any(
-            other.rpartition("/")[0] == path.rpartition("/")[0] for other in code.index.defining("main")
-        )
+        is_main = code.index.outline(path).package == "main"
+        is_command = is_main and folder_of(path) in map(folder_of, code.index.defining("main"))
         return is_command or "/internal/" in f"/{path}"
     if candidate.family == "rust":
         crate = next((folder for folder in prefixes_above(path) if f"{folder}Cargo.toml" in code.index.files), "")

@@ -70,13 +70,11 @@ def candidates(code: Code, tree: Tree, suppressions: Suppressions) -> Iterator[C
             continue
         # Its own comment and its calls of itself are no uses.
         whole = b"\n".join(each.text or b"" for each in (found.node, *marks_before(found.node)))
-        if counts[name.encode()] > whole.count(name.encode()) or counts[name.encode()] > words(whole).count(
-            name.encode()
-        ):
+        word = name.encode()
+        if counts[word] > whole.count(word) or counts[word] > words(whole).count(word):  # the first is only quicker
             continue
-        if not _KEPT_ON_PURPOSE.search(whole.decode(errors="replace")) and not suppressions.hide(
-            tree, found.name, _LINTERS
-        ):
+        is_kept = _KEPT_ON_PURPOSE.search(whole.decode(errors="replace"))
+        if not is_kept and not suppressions.hide(tree, found.name, _LINTERS):
             place = Location(tree.path, line(found.name), tree.place(found.node).end)
             yield Candidate(name, found.kind, tree.family, place, found.is_exported, found.owner)
 
@@ -121,11 +119,8 @@ def _javascript(tree: Tree, source: str) -> Iterator[_Found]:
         kind, name = "class" if inner.type.endswith("class_declaration") else "function", field(inner, "name")
         if inner.type == "lexical_declaration" and len(declared := parts(inner)) == 1:
             value = field(declared[0], "value")
-            name = (
-                field(declared[0], "name")
-                if value and value.type in ("arrow_function", "function_expression")
-                else None
-            )
+            is_function = value and value.type in ("arrow_function", "function_expression")
+            name = field(declared[0], "name") if is_function else None
         elif not inner.type.endswith(("class_declaration", "function_declaration")):
             continue
         if not text(outer).startswith("export default") and not tree.find("class_static_block", within=outer):
@@ -149,9 +144,8 @@ def _go(tree: Tree, source: str) -> Iterator[_Found]:
     for node in parts(tree.root):
         name = field(node, "name")
         if node.type == "type_declaration" and len(specs := parts(node)) == 1:
-            if text(name := field(specs[0], "name"))[:1].islower() and not re.search(
-                r"swagger:|// ?[+@]\w", "".join(map(text, marks_before(node)))
-            ):
+            name, remarks = field(specs[0], "name"), "".join(map(text, marks_before(node)))
+            if text(name)[:1].islower() and not re.search(r"swagger:|// ?[+@]\w", remarks):
                 yield _Found(node, name, "type")
         elif not field(node, "body") or text(name) in ("main", "init") or text(name).startswith("_"):
             continue

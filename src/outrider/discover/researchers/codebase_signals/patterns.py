@@ -26,10 +26,8 @@ def findings(code: Code, tree: Tree, suppressions: Suppressions) -> Iterator[Pro
     for node in tree.find(*by_type):
         for pattern in by_type[node.type]:
             for fault in pattern.faults(code, tree, node):
-                # Near a syntax error the tree is a guess.
-                if (node.parent or node).has_error or suppressions.hide(
-                    tree, fault.node, frozenset(pattern.linters.split())
-                ):
+                is_guess = (node.parent or node).has_error  # as the tree is, near a syntax error
+                if is_guess or suppressions.hide(tree, fault.node, frozenset(pattern.linters.split())):
                     continue
                 places = [tree.place(each) for each in (fault.node, fault.other) if each]
                 yield pattern.rule.finding(

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from outrider.base import git
@@ -60,22 +60,12 @@ class Report:
     @cached_property
     def _committed_since(self) -> set[str]:
         """In a fresh clone, only history shows that a committed report is old."""
-        root = self._code.index.root
+        run, own = partial(git.Command, self._code.index.root), f":(literal){self.path}"
         with suppress(git.GitError):
-            if git.Command(root, "ls-files", "--", f":(literal){self.path}").output():
-                last = (
-                    git.Command(root, "rev-list", "-1", "HEAD", "--", f":(literal){self.path}")
-                    .output()
-                    .decode()
-                    .strip()
-                )
-                if last and git.Command(root, "cat-file", "blob", f"{last}:{self.path}").output() == self.data:
-                    return set(
-                        map(
-                            os.fsdecode,
-                            git.Command(root, "diff-tree", "-r", "-z", "--name-only", last, "HEAD").records(),
-                        )
-                    )
+            if run("ls-files", "--", own).output():
+                last = run("rev-list", "-1", "HEAD", "--", own).output().decode().strip()
+                if last and run("cat-file", "blob", f"{last}:{self.path}").output() == self.data:
+                    return set(map(os.fsdecode, run("diff-tree", "-r", "-z", "--name-only", last, "HEAD").records()))
         return set()
 
 

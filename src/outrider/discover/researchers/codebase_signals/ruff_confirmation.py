@@ -18,6 +18,7 @@ _KEEPERS = re.compile(
     r"append|add|insert|setdefault|setattr|connect|bind|register|subscribe|on|put|Timer|call_\w+|add_\w+"
 )
 _STARTERS = ("submit", "Thread", "create_task", "run_in_executor")
+_CARRIERS = ("pair", "keyword_argument", "parenthesized_expression", "tuple", "dictionary")
 _LOOPS = ("for_statement", "while_statement")
 _NAMES_FROM_NOWHERE = re.compile(
     r"\b(globals|locals|vars)\(\)(\.update|\.setdefault|\[[^\n]{1,80}\] *=[^=])|= globals\(\)\s|(?<![\w.])exec\("
@@ -25,6 +26,9 @@ _NAMES_FROM_NOWHERE = re.compile(
 )
 _FROM_A_HOST = frozenset({"get_ipython", "display", "__IPYTHON__", "snakemake", "dbutils", "spark", "WindowsError"})
 _SERVED_BY_A_HOST = re.compile(r"(?i)(^|/)(sconstruct|sconscript|\w*_config\.py)$")
+_REAL_ANNOTATION = re.compile(
+    r": *([A-Z]|[a-z.]+\[|\w+\.[A-Z]|['\"][A-Z]|(int|str|bool|float|bytes|list|dict|set|tuple)\b)"
+)
 _GUARD = re.compile(r"version|\bPY_?[23]|(?i:py_?2|python_?2)|\b(globals|locals|dir|vars)\(\)|TYPE_CHECKING")
 
 
@@ -61,9 +65,8 @@ def _is_undefined(hit: Hit) -> bool:
     name, path = text(hit.node), hit.tree.path
     if name in _FROM_A_HOST or _SERVED_BY_A_HOST.search(path) or re.search(r"# *(type|pyright): *ignore", hit.line):
         return False
-    if _NAMES_FROM_NOWHERE.search(hit.code.index.source(path)) or any(
-        "NameError" in each for each in _handlers_around(hit.node)
-    ):
+    is_caught = any("NameError" in each for each in _handlers_around(hit.node))
+    if is_caught or _NAMES_FROM_NOWHERE.search(hit.code.index.source(path)):
         return False
     if any(_GUARD.search(text(field(each, "condition"))) for each in ancestors(hit.node)):
         return False
@@ -136,13 +139,7 @@ def _closure_outlives_its_turn(hit: Hit) -> bool:
 
 
 def _is_kept(hit: Hit, value: Node, loop: Node | None) -> bool:
-    while value.parent and value.parent.type in (
-        "pair",
-        "keyword_argument",
-        "parenthesized_expression",
-        "tuple",
-        "dictionary",
-    ):
+    while value.parent and value.parent.type in _CARRIERS:
         value = value.parent
     if not (parent := value.parent):
         return False
@@ -246,12 +243,7 @@ _CHECKS: dict[str, Callable[[Hit], bool]] = {
     "B012": _can_swallow,
     "B015": lambda hit: not _is_probe(hit),
     "B023": _closure_outlives_its_turn,
-    "B032": lambda hit: (
-        not re.search(
-            r": *([A-Z]|[a-z.]+\[|\w+\.[A-Z]|['\"][A-Z]|(int|str|bool|float|bytes|list|dict|set|tuple)\b)",
-            text(hit.node),
-        )
-    ),
+    "B032": lambda hit: not _REAL_ANNOTATION.search(text(hit.node)),
     "B034": lambda hit: bool(re.match(r"re\.[A-Z]+\b", "".join(map(text, parts(field(hit.node, "arguments"))[-1:])))),
     "F507": lambda hit: not text(hit.node).endswith(("locals()", "locals())", "vars()")),
     "F601": _values_differ,

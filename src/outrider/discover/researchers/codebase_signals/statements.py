@@ -74,11 +74,8 @@ def _discarded_result(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
 
 
 def _early_defer(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
-    closed, opening, check = (
-        re.fullmatch(r"defer (\w+)(\.\w+)?\.Close\(\)", text(node)),
-        node.prev_named_sibling,
-        _next_statement(node),
-    )
+    closed = re.fullmatch(r"defer (\w+)(\.\w+)?\.Close\(\)", text(node))
+    opening, check = node.prev_named_sibling, _next_statement(node)
     while opening and opening.type == "comment":
         opening = opening.prev_named_sibling
     names = [text(each) for each in parts(field(opening, "left"))]

@@ -77,9 +77,8 @@ def _spans(tree: Tree) -> list[_Span]:
         for found in _DIRECTIVE.finditer(said := text(comment)):
             directive = found[0].lower()
             listed = re.split(r"--|#|//|\*/", said[found.end() :], maxsplit=1)[0]
-            takes_names = not directive.startswith(("ts-", "biome")) and (
-                not directive.endswith(("noqa", "nolint")) or listed.startswith(":")
-            )
+            needs_colon = directive.endswith(("noqa", "nolint"))
+            takes_names = not directive.startswith(("ts-", "biome")) and (not needs_colon or listed.startswith(":"))
             names = frozenset(re.findall(r"[\w-]+", listed) if takes_names else ())
             if directive.endswith("enable"):
                 spans = [

@@ -9,7 +9,7 @@ from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.file_access import FileUse
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, ancestors, enclosing, field, quoted, text
+from outrider.discover.syntax import Tree, enclosing, field, quoted, text
 
 APPENDED = Rule(
     "unguarded-append", "operability", 0.75, "users who run the set-up a second time",
@@ -53,9 +53,7 @@ def in_script(tree: Tree) -> Iterator[Proposal]:
             continue
         is_searched = any(name[0] in each or target.strip('"') in each for each in commands)
         statement = enclosing(redirect, "redirected_statement") or redirect
-        is_guarded = "||" in text(statement) or any(
-            each.type in ("if_statement", "list") for each in ancestors(statement)
-        )
+        is_guarded = "||" in text(statement) or enclosing(statement, "if_statement", "list")
         if not is_searched and not is_guarded:
             reported.add(name[0])
             yield _finding(tree, statement, tree.path, name[0])

@@ -87,11 +87,7 @@ def _sender(tree: Tree, prompt: Node) -> Node | None:
         ):
             carriers.append(name)
     inside = (each for each in sending if scope.start_byte <= each.start_byte < scope.end_byte)
-    return next(
-        (
-            each
-            for each in inside
-            if carriers[0] in text(each) or any(nodes.mentions(text(each), name) for name in carriers[1:])
-        ),
-        None,
-    )
+    for call in inside:
+        if carriers[0] in text(call) or any(nodes.mentions(text(call), name) for name in carriers[1:]):
+            return call
+    return None

@@ -187,10 +187,8 @@ def _action(statement: Node) -> tuple[Call, bool] | None:
         elif node.type in nodes.BINDINGS:
             name, value = nodes.sides(node)
             # A declared type makes it a check for the compiler.
-            inner, is_kept = (
-                [value] if value and not field(node, "type") else [],
-                bool(re.fullmatch(r"[^\W_]\w*", name)),
-            )
+            inner = [value] if value and not field(node, "type") else []
+            is_kept = bool(re.fullmatch(r"[^\W_]\w*", name))
         elif node.type in (*nodes.LOOPS, "with_statement"):
             inner = _last_busy(field(node, "body"))
         elif node.type not in nodes.CALLS:

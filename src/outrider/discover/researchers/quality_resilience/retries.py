@@ -64,9 +64,8 @@ def _has_effect(call: Call, scope: Node) -> bool:
     if name in ("post", "post form") or (re.search("fetch|request", name) and re.search("POST|MethodPost", arguments)):
         function = nodes.words(nodes.name_of(scope))
         target = nodes.words(text(call.arguments[0])) if call.arguments else ""
-        return bool(_EFFECT.search(f"{function} {nodes.words(arguments)}")) and not _ONLY_READS.search(
-            function + " " + target
-        )
+        is_write = not _ONLY_READS.search(f"{function} {target}")
+        return is_write and bool(_EFFECT.search(f"{function} {nodes.words(arguments)}"))
     owner = nodes.words(text(call.receiver)[-30:])
     is_api = name in ("create", "new") and re.search(r"\b(charge|payment intent|refund|transfer|payout)s?$", owner)
     return bool(is_api or _MONEY.fullmatch(name))
@@ -78,9 +77,8 @@ def _retry_around(call: Node, scope: Node) -> Node | None:
         if each.type in nodes.LOOPS and (body := field(each, "body")):
             source = text(each)
             header = source[: len(source) - len(text(body))]
-            is_retry = _RETRYING.search(nodes.words(header)) or (
-                _COUNTING.match(source) and _is_same_call(header, call)
-            )
+            only_counts = _COUNTING.match(source) and _is_same_call(header, call)
+            is_retry = only_counts or _RETRYING.search(nodes.words(header))
             stops = re.search(r"\b(return|break)\b", source)
             fails = re.search(r"\b(except|catch|err|Err|Ok|is_ok|ok|status\w*)\b", source)
             return each if is_retry and stops and fails and not _takes_new_work(each, call) else None

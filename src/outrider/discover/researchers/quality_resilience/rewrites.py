@@ -50,9 +50,10 @@ class Rewrites:
         for access in accesses:
             if access.mode == "read" and not _is_tolerant(tree, access):
                 self._reads.setdefault(_identity(use, access), nodes.head(tree, access.call, 1))
-            elif access.mode == "write" and _overwrites_state(
-                use, access, read := _read_before(tree, access, accesses)
-            ):
+            elif access.mode == "write":
+                read = _read_before(tree, access, accesses)
+                if not _overwrites_state(use, access, read):
+                    continue
                 if read:
                     self._reads.setdefault(_identity(use, access), nodes.head(tree, read, 1))
                 entry = nodes.label(tree, access.scope), access.path, nodes.head(tree, _statement(access.call), 4)

@@ -56,9 +56,8 @@ _COPY = re.compile(r"\b(copy|cp|paste|mirror|duplicate|sync|in sync|to match)\b"
 _DERIVABLE = re.compile(
     r"(?<![a-z])(version|date|year|checksum|sha\d*|hash|count|index|output|table of contents)(?![a-z])", re.I
 )
-_OWN_SETUP = re.compile(
-    r"\b(install|ci|build|mkdir|touch|cp|tsc|pre-commit)( |$)"
-)  # for one checkout; nothing goes stale
+# These are for one checkout, so nothing goes stale.
+_OWN_SETUP = re.compile(r"\b(install|ci|build|mkdir|touch|cp|tsc|pre-commit)( |$)")
 _PROSE_FILE = re.compile(r"change(log|s)|history|news", re.IGNORECASE)
 
 

@@ -109,9 +109,8 @@ class _Script:
             if _OFFER.search(around) or HIGH_STAKES.search(around) or JUDGMENT.search(around):
                 continue
             work = work_of(command, self._automation.body_of)
-            is_due = (work in ("check", "upkeep") and _DUTY.search(around)) or (
-                work == "upkeep" and _NEXT.search(around)
-            )
+            is_duty = work in ("check", "upkeep") and _DUTY.search(around)
+            is_due = is_duty or (work == "upkeep" and _NEXT.search(around))
             if is_due and self._ends_the_job(at) and not any(command in each for each in ran):
                 yield PRINTED_STEP.finding(
                     f"{self.tree.path} tells people to run `{command}` instead of running it",

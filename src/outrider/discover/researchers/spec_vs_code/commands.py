@@ -120,9 +120,8 @@ class Commands:
         if "\n" in call.piece.text or not ILLUSTRATIVE.search(sentence(call.piece)):
             known = (name for folder in near or task.offered for name in task.offered[folder])
             detail = "Only another folder has it." if having else ""
-            yield _miss(document, call, task.name, task.kind, detail, nearest(task.name, known))._replace(
-                word=task.name
-            )
+            miss = _miss(document, call, task.name, task.kind, detail, nearest(task.name, known))
+            yield miss._replace(word=task.name)
 
     def _script(self, document: Document, call: Invocation, path: str, arguments: list[str]) -> Iterator[Miss]:
         project = self._project
@@ -142,19 +141,12 @@ class Commands:
         shows_code = any(
             each.language in ("python", "py", "js", "javascript", "go", "ts", "typescript") for each in document.blocks
         )
-        if is_bare and ((_READERS_OWN.fullmatch(name_of(path)) and shows_code) or "install" in path):
+        has_stock_name = bool(_READERS_OWN.fullmatch(name_of(path)))
+        if is_bare and ((has_stock_name and shows_code) or "install" in path):
             return
-        is_doubtful = (is_bare and (shows_code or bool(_READERS_OWN.fullmatch(name_of(path))))) or not (
-            place or re.match(r"(\./)?(scripts|cmd|tools)/", path)
-        )
-        miss = _miss(
-            document,
-            call,
-            path,
-            "file",
-            "",
-            project.likely_meant(place or places[0]),
-        )
+        is_anchored = place or re.match(r"(\./)?(scripts|cmd|tools)/", path)
+        is_doubtful = (is_bare and (shows_code or has_stock_name)) or not is_anchored
+        miss = _miss(document, call, path, "file", "", project.likely_meant(place or places[0]))
         yield miss._replace(paths=tuple(sorted(places, key=lambda each: each != place)), needs_history=is_doubtful)
 
     def _read_program(self, path: str) -> Program:

@@ -39,14 +39,8 @@ class PythonNames:
         for path in sorted(project.paths):
             if not path.endswith((".py", ".pyi", ".pyx")):
                 continue
-            root = next(
-                (
-                    each
-                    for each in folders_above(path)
-                    if each in roots and child(each, "__init__.py") not in project.paths
-                ),
-                "",
-            )
+            above = (each for each in folders_above(path) if each in roots)
+            root = next((each for each in above if child(each, "__init__.py") not in project.paths), "")
             parts = path.removeprefix(root).lstrip("/").rpartition(".")[0].removesuffix("/__init__").split("/")
             if self._is_offered(root, parts):
                 for length in range(1, len(parts)):

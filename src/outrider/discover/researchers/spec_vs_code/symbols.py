@@ -72,9 +72,8 @@ class Symbols:
                 or _NOT_A_NAME.search(name)
             ):
                 continue
-            found = (
-                self._qualified(document, name, bool(match[2])) if parts(name) and re.search(r"[.:]", name) else None
-            )
+            is_qualified = parts(name) and re.search(r"[.:]", name)
+            found = self._qualified(document, name, bool(match[2])) if is_qualified else None
             is_bare = bool(match[2]) and name.isidentifier()
             if is_bare and len(parts(name)) > 1 and not hasattr(builtins, name) and not project.spells(name):
                 found = Missing(f"{name}()", name, next(iter(project.index.similar_names(name)), ""))
@@ -119,9 +118,8 @@ class Symbols:
         index = self._project.index
         if any(re.search(rf"\b(def|function|fn|func) {name}\b", index.source(each)) for each in index.containing(name)):
             return False  # or to another document's
-        if re.search(rf"\b(Call|Use|can call|can use) (the )?`+{name}\b", span.context) or index.close_spellings(
-            "defines", name, 0.87
-        ):
+        is_recommended = re.search(rf"\b(Call|Use|can call|can use) (the )?`+{name}\b", span.context)
+        if is_recommended or index.close_spellings("defines", name, 0.87):
             return True
         calls = (_NAME.fullmatch(each.text) for each in document.spans if each.headings == span.headings)
         beside = {match[1].rpartition(".")[2] for match in calls if match and match[2]} - {name}
