@@ -118,6 +118,8 @@ class Board:
         """False in an outage, whose beginning and end are said once."""
         try:
             work()
+            if self._is_cut_off:  # that may have had nothing to ask
+                self._read(sa.select(1))
         except SQLAlchemyError as error:
             if not self._is_cut_off:
                 self._is_cut_off = True
@@ -133,7 +135,7 @@ class Board:
         while not self.attempt(lambda: found.append(work())):
             if (halt or threading.Event()).wait(_RETRY_SECONDS):
                 raise Halted
-        return found[0]
+        return found[-1]
 
     def enlist(self, slot: SlotNotice) -> None:
         with self._engine.begin() as db:

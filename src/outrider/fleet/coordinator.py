@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 
 from dbos import DBOS, SetWorkflowID, WorkflowStatus
 
 from outrider.fleet import shares
+from outrider.fleet.awaiting import ENDED, Awaited
 from outrider.fleet.board import TASKS
 from outrider.fleet.campaign import Campaign, book_stragglers, notice_of
 from outrider.fleet.joining import open_task_queue
@@ -20,10 +21,9 @@ from outrider.loop.database import VERSION
 from outrider.loop.tasks.jobs import Halt
 from outrider.loop.workflows import ROUND, Host, Planner, halt_in, round_workflow
 
-_TICK_SECONDS, _LOOK_SECONDS, _HALTING_SECONDS, _LONELY_SECONDS = 0.1, 0.5, 15, 5
+_TICK_SECONDS, _LOOK_SECONDS, _HALTING_SECONDS, _LONELY_SECONDS = 0.25, 1, 15, 5
+_AWAITING_SECONDS = 0.1
 _SPARE_VISITS = 16  # that may be cloning, beside those that keep the slots busy
-_POLLS_A_SECOND = 100  # of all visits together
-_ENDED = ["SUCCESS", "ERROR", "CANCELLED"]
 
 
 def visits_queue(run: str) -> str:
@@ -43,7 +43,7 @@ class Coordinator(Host):
         self._campaign, self._store, self._board = campaign, campaign.store, campaign.board
         self._lookout = Lookout(self._board, campaign.settings.fleet.takeover_sec, campaign.say)
         self._visits: dict[str, Visit] = {}
-        self._at_once = 0
+        self._awaited, self._at_once = Awaited(), 0
         self._halted_at = self._lonely_since = 0.0
         self._is_lonely = False
         self._fault: Exception | None = None
@@ -58,8 +58,8 @@ class Coordinator(Host):
             Halt("operator_stop") if self._campaign.halt.is_set() or (capped and not self._campaign.slots) else capped
         )
 
-    def poll_seconds(self) -> float:
-        return max(0.05, len(self._visits) / _POLLS_A_SECOND)
+    def before_waiting(self, tasks: Collection[str]) -> None:
+        self._awaited.wait(tasks)
 
     def run(self, own_worker: Worker) -> Halt:
         """DBOS has been launched."""
@@ -71,7 +71,7 @@ class Coordinator(Host):
         board.patiently(lambda: discard_workflows(campaign.key, but=campaign.prefix))
         board.patiently(open_task_queue)
         board.patiently(self._look)
-        with self._looking(), own_worker:
+        with self._every(_LOOK_SECONDS, self._look), self._every(_AWAITING_SECONDS, self._awaited.look), own_worker:
             self._queue([each for each in self._members() if each.ceiling])
             while not (ending := self._tick()):
                 if own_worker.failure:
@@ -88,7 +88,7 @@ class Coordinator(Host):
         if self._fault:
             raise self._fault
         campaign, now = self._campaign, time.time()
-        for workflow in DBOS.list_workflows(name=ROUND, status=_ENDED, workflow_id_prefix=campaign.prefix):
+        for workflow in DBOS.list_workflows(name=ROUND, status=ENDED, workflow_id_prefix=campaign.prefix):
             self._take_in(workflow)
         members, ending = self._members(), Halt("operator_stop") if campaign.is_stopping else campaign.time_cap()
         if not ending and (given := shares.grants(campaign.orders.options.budget_tokens, members, now)):
@@ -122,16 +122,17 @@ class Coordinator(Host):
             visit = self._visits.pop(key, None) or Visit(self._campaign, key)
             visit.leave(halt_in(str(workflow.output)) if workflow.status == "SUCCESS" else broken)
         self._board.patiently(lambda: DBOS.delete_workflows([workflow.workflow_id], delete_children=True))
+        DBOS.wake_queue(visits_queue(self._campaign.key))
 
     @contextmanager
-    def _looking(self) -> Iterator[None]:
+    def _every(self, seconds: float, look: Callable[[], None]) -> Iterator[None]:
         ended = threading.Event()
 
         def keep_looking() -> None:
-            while not ended.wait(_LOOK_SECONDS):
+            while not ended.wait(seconds):
                 try:
-                    self._board.attempt(self._look)
-                except Exception as error:  # without its looks, no lost task would ever be taken over
+                    self._board.attempt(look)
+                except Exception as error:  # the run would wait for ever without it
                     self._fault = error
 
         (thread := threading.Thread(target=keep_looking, daemon=True)).start()
@@ -152,7 +153,7 @@ class Coordinator(Host):
             DBOS.register_queue(
                 visits_queue(campaign.key),
                 worker_concurrency=at_once,
-                polling_interval_sec=_TICK_SECONDS,
+                polling_interval_sec=_LOOK_SECONDS,
                 on_conflict="always_update",
             )
             self._at_once = at_once

@@ -7,7 +7,7 @@ from dbos import DBOS
 from outrider.base.locks import FolderLock
 from outrider.fleet.board import TASKS, Board, SlotNotice
 
-_POLL_SECONDS = 0.15
+_POLL_SECONDS = 0.4
 
 
 def join(board: Board, executor: str, queue: str, slot: SlotNotice | None = None) -> None:

@@ -39,7 +39,8 @@ from outrider.loop.tasks.jobs import AnyJob, Define, Halt, Research, Result
 from outrider.loop.tasks.performing import Step, perform
 from outrider.loop.workflows import Host, hosting
 
-_BEAT_SECONDS, _LEAVING_SECONDS = 0.5, 15
+_BEAT_SECONDS, _LEAVING_SECONDS = 1, 15
+_ENDING_SECONDS = 0.04  # for DBOS to record that a task has ended
 _REPOSITORIES_REMEMBERED = 32
 
 
@@ -117,6 +118,8 @@ class Slot(Host):
         if result.halt and result.halt.status in ("usage_limit", "agents_unavailable", UNFETCHED):
             self._last_word = result.halt
             self._is_leaving.set()
+        elif not self._is_leaving.is_set():
+            threading.Timer(_ENDING_SECONDS, DBOS.wake_queue, [TASKS]).start()
         return result
 
     def _perform(self, job: AnyJob, kit: kits.Kit, step: Step, halt: threading.Event) -> Result:

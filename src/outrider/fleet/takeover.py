@@ -8,7 +8,7 @@ from outrider.fleet.board import TASKS, Board, SlotNotice
 from outrider.loop.site import Say
 
 _MOST_TAKERS = 6  # of one task, which may be what kills them
-_LONGEST_COUNTED = 2  # seconds between two looks
+_LONGEST_COUNTED = 3  # seconds between two looks
 
 
 class Lookout:

@@ -14,12 +14,12 @@ from outrider.loop.database import VERSION, Database
 from outrider.loop.records import Run
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Halt
-from outrider.loop.workflows import Host, halt_in, hosting, round_workflow
+from outrider.loop.workflows import POLL_SECONDS, Host, halt_in, hosting, round_workflow
 
 
 class Engine:
-    def __init__(self, run: str, host: Host) -> None:
-        self._run, self._host = run, host
+    def __init__(self, run: str) -> None:
+        self._run = run
 
     def recovered(self, serial: int) -> WorkflowHandle[str] | None:
         """The workflow that was under way when the process died. Launching has started it again."""
@@ -34,7 +34,7 @@ class Engine:
             return DBOS.start_workflow(round_workflow, self._run, turn)
 
     def outcome(self, handle: WorkflowHandle[str]) -> Halt | None:
-        return halt_in(handle.get_result(polling_interval_sec=self._host.poll_seconds()))
+        return halt_in(handle.get_result(polling_interval_sec=POLL_SECONDS))
 
 
 class _InFiles:
@@ -89,5 +89,5 @@ def engine(site: Site, run: Run, host: Host) -> Iterator[Engine]:
     with hosting(host):
         checkpoints.launch(threads=2 * run.options.jobs + 4)  # else their number creeps up, and each keeps memory
         DBOS.register_queue(host.queue, worker_concurrency=run.options.jobs)
-        yield Engine(run.key, host)
+        yield Engine(run.key)
     checkpoints.forget()

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import time
+from collections.abc import Collection
 from datetime import UTC, datetime
 
 from dbos import DBOS
@@ -66,7 +67,7 @@ class Loop(Host):
     def on_planned(self) -> None:
         self._show()
 
-    def on_queued(self) -> None:
+    def before_waiting(self, tasks: Collection[str]) -> None:
         DBOS.wake_queue(self.queue)
 
     def _go_on(self, workflows: Engine) -> Halt:

@@ -18,6 +18,7 @@ from outrider.tracker.base import Unreachable
 T = TypeVar("T")
 
 ROUND, TASK = "round", "task"  # as DBOS knows them
+POLL_SECONDS = 0.05
 
 
 class Planner(Protocol):
@@ -46,11 +47,8 @@ class Host:
     def on_planned(self) -> None:
         pass
 
-    def on_queued(self) -> None:
-        pass
-
-    def poll_seconds(self) -> float:
-        return 0.05
+    def before_waiting(self, tasks: Collection[str]) -> None:
+        """For the first of these workflows to end."""
 
 
 _hosts: list[Host] = []  # one at most, as DBOS is one to a process
@@ -102,8 +100,8 @@ def round_workflow(run: str, turn: str) -> str:
                 running[name] = job, DBOS.enqueue_workflow(host.queue, _task, run, _text(job))
         if not running:
             return _text(halt)
-        host.on_queued()
-        first = DBOS.wait_first([handle for _, handle in running.values()], polling_interval_sec=host.poll_seconds())
+        host.before_waiting(running.keys())
+        first = DBOS.wait_first([handle for _, handle in running.values()], polling_interval_sec=POLL_SECONDS)
         job, _ = running.pop(first.workflow_id)
         result = _result_of(first, host)
         halt = _graver(halt, _step("settle", settle, Halt | None))
