@@ -14,7 +14,7 @@ from outrider.agents.access import Enclosure
 from outrider.agents.answers import BadAnswer, parse_answer, schema_of
 from outrider.agents.copies import Copy
 from outrider.agents.provider import Provider, Transcript
-from outrider.agents.records import AgentError, Task, Tokens, estimate
+from outrider.agents.records import OUT_OF_REACH, AgentError, Task, Tokens, estimate
 from outrider.agents.spending import Spending
 from outrider.agents.workspace import Workspace
 from outrider.base import process
@@ -97,7 +97,7 @@ class Call:
             return text
         except AgentError as error:
             outcome = error.kind
-            spent = Tokens() if outcome in ("missing", "auth", "usage_limit", "model_unavailable") else spent
+            spent = Tokens() if outcome in OUT_OF_REACH else spent
             raise
         finally:
             reported = transcript.tokens

@@ -13,7 +13,7 @@ from msgspec import Struct
 from outrider.agents.asking import RETRY_BYTES, Call, explained
 from outrider.agents.prompts import Prompts
 from outrider.agents.provider import Provider
-from outrider.agents.records import Access, AgentError, Task
+from outrider.agents.records import OUT_OF_REACH, Access, AgentError, Task
 from outrider.agents.saved import SavedAnswers
 from outrider.agents.spending import Spending
 from outrider.agents.workspace import Workspace
@@ -23,7 +23,6 @@ from outrider.base.text import first_bytes
 T = TypeVar("T", bound=Struct)
 Heard = TypeVar("Heard")
 
-OUT_OF_REACH = ("missing", "auth", "usage_limit", "model_unavailable")
 
 _MOST_QUOTED = 120_000  # bytes, however large the context
 

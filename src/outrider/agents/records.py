@@ -10,6 +10,7 @@ from outrider.base.errors import OutriderError
 
 Access = Literal["none", "read", "write"]
 Failure = Literal["missing", "auth", "usage_limit", "model_unavailable", "timeout", "bad_answer", "crashed", "budget"]
+OUT_OF_REACH = ("missing", "auth", "usage_limit", "model_unavailable")  # another agent may stand in
 
 BYTES_IN_A_TOKEN = 3  # on the safe side, also for code and for languages other than English
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from outrider.base.text import shorten
 from outrider.checks.records import Status
@@ -36,3 +37,8 @@ def diagnostics(lines: Sequence[str]) -> tuple[str, ...]:
     said = [each for each in lines if each.strip()]
     chosen = list(dict.fromkeys(each for each in said if _TELLING.search(each[:_WIDTH])))[:_LINES] or said[-_LINES:]
     return tuple(shorten(each[: 2 * _WIDTH], _WIDTH) for each in chosen)
+
+
+def own_names(folder: Path) -> list[str]:
+    """Of the Python modules at its top. Those below `src/` count as missing until the project is installed."""
+    return [each.stem for each in folder.iterdir()]

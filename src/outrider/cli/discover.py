@@ -9,11 +9,13 @@ import click
 from outrider.base.errors import UsageError
 from outrider.cli.arguments import text_argument
 from outrider.cli.options import folder_option, json_option
-from outrider.cli.output import interruptible, notify, print_json, print_lines, progress_bar, status_line
+from outrider.cli.output import notify, print_json, print_lines, progress_bar, status_line
 from outrider.cli.research import research_options
+from outrider.cli.signals import interruptible
 from outrider.cli.specialists import confirmed
-from outrider.discover.order import STAGES, Order, names_in, setting
+from outrider.discover.order import STAGES, Order, names_in
 from outrider.discover.records import SEVERITIES
+from outrider.discover.tuning import setting
 
 if TYPE_CHECKING:
     from outrider.discover.records import Discovery

@@ -7,7 +7,8 @@ import click
 
 from outrider.cli.arguments import text_argument
 from outrider.cli.options import folder_option, json_option
-from outrider.cli.output import interruptible, notify, print_json, print_lines, progress_bar
+from outrider.cli.output import notify, print_json, print_lines, progress_bar
+from outrider.cli.signals import interruptible
 from outrider.find.request import LEVELS
 
 if TYPE_CHECKING:

@@ -23,8 +23,9 @@ from outrider.cli.loop_options import (
     stop_options,
 )
 from outrider.cli.options import json_option, stacked, unconfined_option
-from outrider.cli.output import halt_on_signals, narrate, print_json, print_lines
+from outrider.cli.output import narrate, print_json, print_lines
 from outrider.cli.research import research_options
+from outrider.cli.signals import halt_on_signals
 from outrider.discover.order import names_in
 
 _LOCAL_JOBS = 2

@@ -10,8 +10,10 @@ from outrider.cli.output import exit_on_failure
 _COMMANDS = {
     "find": "find", "symbol": "symbol", "index": "index",
     "explore": "explore", "explorations": "explorations", "plan": "explorations",
-    "request": "issues", "discover": "discover", "dismiss": "ledger", "ledger": "ledger", "constitution": "ledger",
-    "specialists": "specialists", "style": "style", "trends": "trends", "validate": "sweeps", "repositories": "sweeps",
+    "request": "issues", "discover": "discover", "dismiss": "ledger", "ledger": "ledger",
+    "constitution": "constitution",
+    "specialists": "specialists", "style": "style", "trends": "trends",
+    "validate": "validate", "repositories": "repositories",
     "issues": "issues", "queue": "issues",
     "loop": "loop", "fix": "loop", "run": "loop", "status": "loop", "stop": "loop", "resume": "loop",
     "sandbox": "sandbox", "qa": "sandbox", "promote": "sandbox", "reject": "sandbox", "discard": "sandbox",

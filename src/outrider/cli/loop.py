@@ -11,6 +11,7 @@ from outrider.cli.loop_options import (
     budget_options,
     handoff_from,
     handoff_options,
+    no_fetch_option,
     prompt_from,
     require_one_way,
     rounds_option,
@@ -18,8 +19,9 @@ from outrider.cli.loop_options import (
     stop_options,
 )
 from outrider.cli.options import folder_option, json_option, stacked, unconfined_option
-from outrider.cli.output import halt_on_signals, interruptible, narrate, notify, print_json, print_lines
+from outrider.cli.output import narrate, notify, print_json, print_lines
 from outrider.cli.research import research_options
+from outrider.cli.signals import halt_on_signals, interruptible
 from outrider.cli.specialists import confirmed
 from outrider.discover.order import Order, names_in
 
@@ -41,7 +43,6 @@ _drain_options = stacked(
     ),
     click.option("--qa-gate-pass-on-partial", "pass_on_partial", is_flag=True, help="Let a PARTIAL verdict pass."),
 )
-_no_internet = click.option("--no-internet", is_flag=True, help="Do not fetch the base from a remote machine.")
 
 
 @click.command()
@@ -79,7 +80,7 @@ def loop(
 
 @click.command()
 @_drain_options
-@_no_internet
+@no_fetch_option
 @_work_options
 def run(no_internet: bool, **options: Any) -> None:
     """Work off the admitted issues on the current sandbox, with no research."""
@@ -89,7 +90,7 @@ def run(no_internet: bool, **options: Any) -> None:
 @click.command()
 @click.argument("words", nargs=-1, metavar="REPORT|ISSUE")
 @sandbox_options
-@_no_internet
+@no_fetch_option
 @_work_options
 def fix(words: tuple[str, ...], no_internet: bool, **options: Any) -> None:
     """Turn one known bug into one proven commit on a sandbox branch. With -, the report is standard input."""

@@ -10,7 +10,7 @@ from outrider.base.errors import UsageError
 from outrider.base.text import shorten, well_formed
 from outrider.cli.arguments import text_argument
 from outrider.cli.options import HOURS, SECONDS, stacked
-from outrider.discover.order import setting
+from outrider.discover.tuning import setting
 
 
 def _tokens(context: click.Context, parameter: click.Parameter, typed: str) -> int:
@@ -36,6 +36,7 @@ budget_options = stacked(
 base_option = click.option(
     "--base", default="", metavar="BRANCH", help="What it starts from; by default the default branch."
 )
+no_fetch_option = click.option("--no-internet", is_flag=True, help="Do not fetch the base from a remote machine.")
 sandbox_options = stacked(
     click.option(
         "--sandbox-slug", "slug", default="", metavar="S", help="The sandbox; the same slug reuses its branch."

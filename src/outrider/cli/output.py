@@ -11,7 +11,7 @@ from outrider.base.errors import OutriderError
 from outrider.base.text import printable
 
 if TYPE_CHECKING:
-    import threading
+    pass
 
 _FEW_FILES = 50  # parsed before a progress bar could be seen
 
@@ -80,33 +80,6 @@ def exit_on_failure() -> Iterator[None]:
         sys.exit(130)
     except BrokenPipeError:  # the reader has all that it wants
         _discard_output()
-
-
-def interruptible() -> None:
-    """Being told to end, or losing the terminal, then unwinds as Ctrl-C does."""
-    import signal
-
-    for each in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
-            signal.signal(each, signal.default_int_handler)
-
-
-def halt_on_signals(halt: "threading.Event", twice_kills: bool = False) -> list[int]:
-    """For work that winds itself up. Gives the list that the signals are added to."""
-    import signal
-
-    received: list[int] = []
-
-    def on_signal(number: int, _: object) -> None:
-        received.append(number)
-        halt.set()
-        if twice_kills:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
-            signal.signal(each, on_signal)
-    return received
 
 
 @contextmanager

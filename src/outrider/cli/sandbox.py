@@ -10,8 +10,10 @@ import click
 
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten, well_formed
+from outrider.cli.loop_options import base_option, no_fetch_option
 from outrider.cli.options import folder_option, json_option, unconfined_option
-from outrider.cli.output import interruptible, notify, print_json, print_lines
+from outrider.cli.output import notify, print_json, print_lines
+from outrider.cli.signals import interruptible
 from outrider.cli.tracking import issue_number
 
 if TYPE_CHECKING:
@@ -22,8 +24,8 @@ _yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first."
 
 @click.command()
 @click.option("--slug", required=True, metavar="S", help="Its name; the same slug reuses its branch.")
-@click.option("--base", default="", metavar="BRANCH", help="What it starts from; by default the default branch.")
-@click.option("--no-internet", is_flag=True, help="Do not fetch the base from a remote machine.")
+@base_option
+@no_fetch_option
 @folder_option
 @json_option
 def sandbox(slug: str, base: str, no_internet: bool, folder: Path, as_json: bool) -> None:

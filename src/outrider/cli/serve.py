@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from outrider.cli.options import folder_option
-from outrider.cli.output import interruptible, notify, print_lines
+from outrider.cli.output import notify, print_lines
+from outrider.cli.signals import interruptible
 
 
 @click.command()

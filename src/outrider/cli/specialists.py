@@ -14,8 +14,9 @@ from outrider.base.config.settings import MOST_SPECIALISTS, Settings
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
 from outrider.cli.options import folder_option, json_option
-from outrider.cli.output import interruptible, notify, print_json, print_lines
+from outrider.cli.output import notify, print_json, print_lines
 from outrider.cli.research import specialist_options
+from outrider.cli.signals import interruptible
 from outrider.discover.order import Reach
 from outrider.discover.specialists.records import SPECIALISTS_FILE, Lineup, Specialist, Suggestions, named_in
 

@@ -9,8 +9,8 @@ from outrider.agents.panel import Panel
 from outrider.base import process
 from outrider.base.files import replace_file
 from outrider.base.text import shorten
-from outrider.discover.order import for_commands
 from outrider.discover.records import Proposal
+from outrider.discover.tuning import for_commands
 from outrider.discover.wire import MOST_BYTES, proposal_json
 
 

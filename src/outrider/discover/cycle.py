@@ -35,11 +35,12 @@ from outrider.discover.funnel import Funnel
 from outrider.discover.inquiry import Inquiry
 from outrider.discover.intake import Intake
 from outrider.discover.ledger import Ledger, weights
-from outrider.discover.order import Order, Tuning, hosts_in
+from outrider.discover.order import Order, hosts_in
 from outrider.discover.records import Discovery, Proposal, Research
 from outrider.discover.skeptics import choose_skeptic
 from outrider.discover.specialists.suggesting import lined_up
 from outrider.discover.style.proof import Prover
+from outrider.discover.tuning import Tuning
 from outrider.discover.wire import read_answer, read_json
 from outrider.index.store import Progress, read_index
 from outrider.tracker.choice import tracker_for

@@ -19,11 +19,12 @@ from outrider.base.text import shorten
 from outrider.discover.cleaning import Cleaner
 from outrider.discover.commands import CommandFailed, output_of
 from outrider.discover.inquiry import Inquiry, Skipped
-from outrider.discover.order import for_commands, names_in
+from outrider.discover.order import names_in
 from outrider.discover.records import Dropped, Proposal, Research
 from outrider.discover.researchers import BUILT_IN, ENTRY_POINTS, TRENDS, module_of, source_analysis
 from outrider.discover.specialists.records import SOURCE_PREFIX, Specialist
 from outrider.discover.trends.ledger import trend_ledger
+from outrider.discover.tuning import for_commands
 from outrider.discover.wire import parse_json, read_answer
 
 _WORKER = (sys.executable, "-P", "-m", "outrider.discover.worker")

@@ -6,14 +6,14 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from outrider.agents.panel import OUT_OF_REACH, Panel, Question
-from outrider.agents.records import AgentError
+from outrider.agents.panel import Panel, Question
+from outrider.agents.records import OUT_OF_REACH, AgentError
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 from outrider.discover.commands import CommandFailed, run_on_proposals
 from outrider.discover.files import Files
-from outrider.discover.order import Tuning
 from outrider.discover.records import Proposal
+from outrider.discover.tuning import Tuning
 from outrider.discover.wire import read_json
 
 _COMMAND_SECONDS = 1800

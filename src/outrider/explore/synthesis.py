@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from outrider.agents.asking import Call, explained
-from outrider.agents.panel import OUT_OF_REACH
 from outrider.agents.provider import Provider
-from outrider.agents.records import AgentError
+from outrider.agents.records import OUT_OF_REACH, AgentError
 from outrider.base.clock import timestamp
 from outrider.explore.citations import Checker
 from outrider.explore.dispatch import Wave

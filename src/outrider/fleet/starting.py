@@ -16,7 +16,8 @@ from outrider.base.config import users_settings
 from outrider.base.config.settings import Settings
 from outrider.base.errors import OutriderError
 from outrider.base.files import replace_file
-from outrider.discover.order import Order, Tuning
+from outrider.discover.order import Order
+from outrider.discover.tuning import Tuning
 from outrider.fleet.board import Board, fleet_database
 from outrider.fleet.campaign import Campaign, book_stragglers, notice_of
 from outrider.fleet.coordinator import Coordinator, discard_workflows, visits_queue

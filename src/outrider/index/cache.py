@@ -18,11 +18,13 @@ _SPARE_CONTENTS = 2000
 def _code_checksum() -> str:
     """An index is read only by the code that wrote it, so no change to that code can leave stale facts behind."""
     package, checksum = os.path.dirname(__file__), 0
-    for folder in ("", "/imports", "/languages", "/languages/queries"):
-        for name in sorted(os.listdir(package + folder)):
-            if name.endswith((".py", ".scm")):
-                with open(f"{package}{folder}/{name}", "rb") as file:
-                    checksum = zlib.crc32(file.read(), checksum)
+    folders = [package + each for each in ("", "/imports", "/languages", "/languages/queries")]
+    paths = [
+        f"{each}/{name}" for each in folders for name in sorted(os.listdir(each)) if name.endswith((".py", ".scm"))
+    ]
+    for path in (*paths, f"{package}/../base/text.py"):
+        with open(path, "rb") as file:
+            checksum = zlib.crc32(file.read(), checksum)
     return f"{checksum:08x}"
 
 

@@ -12,7 +12,7 @@ from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.locks import FolderLock
 from outrider.base.text import printable, shorten
-from outrider.discover import filing
+from outrider.discover import drafting, filing
 from outrider.discover.filters.dedup import Settled, norm_title
 from outrider.discover.ledger import Ledger
 from outrider.discover.memory import dismissals
@@ -42,7 +42,7 @@ def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -
             proposal, own = proposals[item - 1], [at for at in items if items[at] == item]
             if settled.objection(proposal):
                 continue
-            whole = filing.draft_of(proposal, current.cycle)
+            whole = drafting.draft_of(proposal, current.cycle)
             assert whole.origin
             origin, key = replace(whole.origin, spec=current.spec), f"{current.key} {proposal.fingerprint}"
             text = whole.body + f"\nIts spec is {code(current.spec)}, item {item}.\n" * bool(current.spec)
@@ -76,7 +76,7 @@ def file_handoff(site: Site, run: Run, pieces: Sequence[Piece]) -> list[int]:
         claim = replace(claim, severity="correctness" if piece.kind == "defect" else "feature")
         origin = replace(_operators(claim.title, claim.severity), complexity=piece.size, gap_checks=_gap_checks(piece))
         text = _body(piece, numbers, f"From the operator's prompt: {prose(run.options.prompt, 2000)}\n")
-        draft = replace(filing.draft_of(claim, 0), body=text, origin=origin)
+        draft = replace(drafting.draft_of(claim, 0), body=text, origin=origin)
         numbers[at] = known[norm_title(piece.title)] = _create(site, draft, f"{run.key} handoff {at}")
         filed.append(numbers[at])
     return _admitted(site, filed)

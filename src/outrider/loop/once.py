@@ -11,10 +11,11 @@ from outrider.base import process
 from outrider.base.errors import OutriderError
 from outrider.base.repository import Repository
 from outrider.base.text import shorten
-from outrider.discover import filing
+from outrider.discover import drafting
 from outrider.discover.cycle import Cycle
-from outrider.discover.order import Order, for_commands, setting
+from outrider.discover.order import Order
 from outrider.discover.records import Discovery
+from outrider.discover.tuning import for_commands, setting
 from outrider.discover.wire import MOST_BYTES, read_json
 from outrider.loop.site import Say
 
@@ -55,7 +56,7 @@ def once(order: Order, say: Say) -> tuple[Once, bool]:
         say(warning)
     ran = sources if command else [name for name, each in found.researchers.items() if each.status != "skipped"]
     candidates = [
-        Candidate(each.title, filing.body(each), each.severity, filing.labels(each), each.score, each.evidence)
+        Candidate(each.title, drafting.body(each), each.severity, drafting.labels(each), each.score, each.evidence)
         for each in found.proposals
     ]
     filed = sum(each.admission == "pass" for each in found.filed)

@@ -45,27 +45,17 @@ def prepare(site: Site, sandbox: Sandbox, only: Sequence[int], unconfined: bool)
     with _lab(site, sandbox, unconfined, old) as lab:
         new = old
         for each in changes if only else ():
-            tree = _combined(
-                lab,
-                objects.commit_of(f"{each.commit}^"),
-                new,
-                _without_specs(site, each.commit),
-                f"Issue {each.issue}",
-                sandbox.base,
-            )
+            parent, change = objects.commit_of(f"{each.commit}^"), _without_specs(site, each.commit)
+            tree = _combined(lab, parent, new, change, f"Issue {each.issue}", sandbox.base)
             new = objects.commit(tree, [new], objects.message(each.commit))
         if not only:
             if not (fork := objects.merge_base(old, head)):
                 raise GuardError(f"{sandbox.branch} and {sandbox.base} have no history in common: discard the sandbox.")
             tree = _combined(lab, fork, old, head, sandbox.branch, sandbox.base)
             new = objects.commit(tree, [old, head], f"Merge branch '{sandbox.branch}'\n")
-        _gate(
-            lab,
-            old,
-            new,
-            {test for e in changes if e.proof for test in e.proof.retired},
-            [test for e in changes if e.proof for test in e.proof.tests],
-        )
+        proofs = [each.proof for each in changes if each.proof]
+        retired = {test for each in proofs for test in each.retired}
+        _gate(lab, old, new, retired, [test for each in proofs for test in each.tests])
     return Promotion(old, new, changes, not only)
 
 
@@ -77,16 +67,8 @@ def promote(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
     _require_clean(site, sandbox)
     try:
         if folder := site.worktrees.checkouts().get(ref):
-            words = (
-                "merge",
-                "--quiet",
-                "--ff-only",
-                "--no-overwrite-ignore",
-                "--no-squash",
-                "--no-autostash",
-                promotion.new,
-            )
-            git.Command(folder, *words, shielded=True).output()
+            flags = ("--quiet", "--ff-only", "--no-overwrite-ignore", "--no-squash", "--no-autostash")
+            git.Command(folder, "merge", *flags, promotion.new, shielded=True).output()
         else:
             site.objects.git("update-ref", "-m", "outrider promote", ref, promotion.new, local)
     except git.GitError as error:
@@ -107,15 +89,8 @@ def reject(site: Site, sandbox: Sandbox, number: int, reason: str, unconfined: b
     issue, reverts = tracker.issue(number), f"This reverts commit {work.commit}."
     if reverts not in objects.message(head):  # or else only the record is missing, after a crash
         with _lab(site, sandbox, unconfined, head) as lab:
-            what = f"Taking issue {number} out"
-            tree = _combined(
-                lab,
-                _without_specs(site, work.commit),
-                head,
-                objects.commit_of(f"{work.commit}^"),
-                what,
-                "later changes",
-            )
+            change, parent = _without_specs(site, work.commit), objects.commit_of(f"{work.commit}^")
+            tree = _combined(lab, change, head, parent, f"Taking issue {number} out", "later changes")
             if issue.origin and issue.origin.spec and (text := objects.read(tree, issue.origin.spec)):
                 text = spec.unticked(text, spec.mark_of(issue.origin.fingerprints[0]), number)
                 tree = objects.overlay(tree, {issue.origin.spec: objects.store(text.encode())})
@@ -139,15 +114,14 @@ def _require_qa(site: Site, sandbox: Sandbox, head: str) -> None:
     qa, run = sandbox.qa, site.store.last(Run, sandbox)
     if qa and not qa.promotes:
         raise GuardError(f"The sandbox's QA verdict is {qa.verdict}: mend that and run `outrider qa`, or discard it.")
-    if qa.head != head and qa.verdict != "skipped" if qa else run and run.options.qa_gate:
+    is_stale = qa and qa.head != head and qa.verdict != "skipped"
+    if is_stale or (not qa and run and run.options.qa_gate):
         raise GuardError("The QA verdict is stale, as QA has not seen the sandbox's head: run `outrider qa`.")
 
 
 def _require_clean(site: Site, sandbox: Sandbox) -> None:
-    for folder in {
-        site.repository.root,
-        site.worktrees.checkouts().get(f"refs/heads/{sandbox.base}", site.repository.root),
-    }:
+    root = site.repository.root
+    for folder in {root, site.worktrees.checkouts().get(f"refs/heads/{sandbox.base}", root)}:
         if git.Command(folder, "status", "--porcelain", "-z", "--untracked-files=no").output():
             raise GuardError(f"dirty: {folder} has uncommitted changes: commit or stash them first.")
 

@@ -17,11 +17,13 @@ DETAILS_FILE, GATE_FILE = "qa-verdict.json", "explore-qa-gate.json"
 SKIPPED = "code_health:explore_qa_gate_skipped_no_config"
 FAILED = "code_health:explore_qa_gate_failed"
 
+_Outcome = Literal["passed", "failed", "not_run"]
+
 
 class Check(Struct, frozen=True):
     command: str
     required: bool
-    outcome: Literal["passed", "failed", "not_run"]
+    outcome: _Outcome
     reason: str
     output: str
 
@@ -71,15 +73,8 @@ def _checks(site: Site, head: str, setup: str) -> list[Check]:
             site.say(f"QA: `{command}`.")
             ran = runner.check(command)
             reason = ran.fault or f"ended with status {ran.status}" * bool(ran.status)
-            found.append(
-                Check(
-                    command,
-                    required,
-                    "not_run" if ran.fault else "failed" if ran.status else "passed",
-                    reason,
-                    ran.output,
-                )
-            )
+            outcome: _Outcome = "not_run" if ran.fault else "failed" if ran.status else "passed"
+            found.append(Check(command, required, outcome, reason, ran.output))
             if changed := worktree.modified():  # a check that repairs the code must not help the next
                 worktree.switch(head)
                 site.say(f"That check changed {len(changed)} files, which were put back.")

@@ -84,15 +84,9 @@ def report(site: Site, sandbox: Sandbox | None, is_own: bool = False) -> Report:
 
 
 def _run(site: Site, run: Run, running: bool) -> dict[str, Any]:
-    status = (
-        run.status
-        if run.status != "running"
-        else "crashed"
-        if not running
-        else "waiting"
-        if run.resume_at
-        else "running"
-    )
+    status = run.status
+    if status == "running":
+        status = "crashed" if not running else "waiting" if run.resume_at else "running"
     same = ("detail", "started_at", "heartbeat", "resume_at", "waiting_for", "seconds")
     return (
         {name: getattr(run, name) for name in same}

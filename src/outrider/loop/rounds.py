@@ -191,18 +191,13 @@ class RoundPlanner:
         faults = tuple(f"Issue {e.issue}: {e.log[-1].reason}" for e in works if e.set_aside_in == self._key)
         status, wait, why = "ok", 0.0, ""
         if faults or current.faults:
-            status, wait, why = (
-                "drain_failed" if faults else "research_failed",
-                settings.failed_drain_wait_sec,
-                "a failure",
-            )
-            self._site.say(DRAIN_FAILED) if faults else None
+            status = "drain_failed" if faults else "research_failed"
+            wait, why = settings.failed_drain_wait_sec, "a failure"
         elif not works and not current.issues:
-            status, wait, why = (
-                "dry",
-                doubled(settings.dry_wait_sec, current.dry_before, _LONGEST_DRY_WAIT),
-                "a dry round",
-            )
+            status, why = "dry", "a dry round"
+            wait = doubled(settings.dry_wait_sec, current.dry_before, _LONGEST_DRY_WAIT)
+        if faults:
+            self._site.say(DRAIN_FAILED)
         until = timestamp(datetime.fromtimestamp(time.time() + wait, UTC)) if wait else None
         self._store.update(self._run, resume_at=until, waiting_for=why and f"the pause after {why}")
         Ledger(self._site.tracker).refresh()

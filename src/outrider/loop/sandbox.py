@@ -121,11 +121,8 @@ def chosen(site: Site, slug: str, base: str, internet: bool) -> Sandbox:
     if sandbox:
         head = head_of(site, sandbox)
         if _is_taken(site, sandbox, head):  # it starts afresh, by a fast-forward
-            head = (
-                start
-                if site.objects.has(start := _start(site, sandbox.base, internet), head)
-                else base_tip(site, sandbox.base)
-            )
+            start = _start(site, sandbox.base, internet)
+            head = start if site.objects.has(start, head) else base_tip(site, sandbox.base)
         return msgspec.structs.replace(sandbox, head=head, state="open", used_at=timestamp())
     if other := next((e for e in site.store.all(Sandbox) if e.slug == slug and e.state == "open"), None):
         raise UsageError(f"{other.branch} was made with the tracker {other.tracker}: choose another slug.")

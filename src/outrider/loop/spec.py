@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from outrider.discover.filing import body
+from outrider.discover.drafting import body
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.records import Proposal
 from outrider.explore.markdown import code, prose

@@ -113,16 +113,8 @@ def _row(each: dict[str, Any]) -> tuple[str, ...]:
     ran = sum(researcher["status"] != "skipped" for researcher in each.get("researchers", {}).values())
     total, deduped, verified = (each.get(f"proposals_{name}", 0) for name in ("total", "after_dedup", "after_verify"))
     proposals = f"{total} (deduped to {deduped}, {verified} verified)"
-    cells = (
-        each["round"],
-        ran,
-        proposals,
-        each["issues_filed"],
-        each["prs_merged"],
-        duration(each["seconds"]),
-        each["status"],
-    )
-    return tuple(map(str, cells))
+    counts = (each["round"], ran, proposals, each["issues_filed"], each["prs_merged"])
+    return (*map(str, counts), duration(each["seconds"]), each["status"])
 
 
 def unshipped_lines(issues: list[IssueReport]) -> Iterator[str]:

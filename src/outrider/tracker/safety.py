@@ -127,6 +127,10 @@ _NEGATED = re.compile(
 )
 
 
+def is_blocked(text: str) -> bool:
+    return any(each.outcome == "block" for each in concerns(text))
+
+
 def concerns(text: str) -> list[Concern]:
     """Those that block come first."""
     # Full-width letters, invisible characters and Markdown's escapes must not hide a word.

@@ -26,7 +26,7 @@ from outrider.discover.web.hosts import Allowlist
 from outrider.discover.web.instructions import instructions_in
 from outrider.discover.web.pages import Instructing, text_of
 from outrider.discover.web.text import plain
-from outrider.tracker.safety import concerns
+from outrider.tracker.safety import is_blocked
 
 INSTRUCTING = "code_health:explore_internet_injection"
 
@@ -133,8 +133,7 @@ def _unsafe(said: str, every_word: str) -> str:
     runs = (" ".join(words[at : at + _LONGEST_ECHO]) for at in range(len(words) - _LONGEST_ECHO + 1))
     if any(f" {each} " in every_word for each in runs):
         return "it copies a page's words"
-    is_blocked = any(each.outcome == "block" for each in concerns(said))
-    if is_blocked or _NOT_PROSE.search(said) or instructions_in(said):
+    if is_blocked(said) or _NOT_PROSE.search(said) or instructions_in(said):
         return "it holds an address, a command or instructions"
     return ""
 

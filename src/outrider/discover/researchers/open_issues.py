@@ -11,7 +11,7 @@ from outrider.discover.researchers.locating import locate
 from outrider.tracker.admission import Admission
 from outrider.tracker.choice import tracker_for
 from outrider.tracker.records import AUTO_IMPLEMENT, Issue
-from outrider.tracker.safety import concerns
+from outrider.tracker.safety import is_blocked
 
 _MOST_ISSUES = 60  # the newest
 _PARKED = re.compile(
@@ -48,7 +48,7 @@ def _is_actionable(issue: Issue) -> bool:
         return False
     if _QUESTION.match(issue.title) or (issue.title.endswith("?") and severity_of(issue) == "feature"):
         return False
-    return all(each.outcome != "block" for each in concerns(f"{issue.title}\n\n{issue.body}"))
+    return not is_blocked(f"{issue.title}\n\n{issue.body}")
 
 
 def severity_of(issue: Issue) -> Severity:

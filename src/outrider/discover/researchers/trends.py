@@ -13,7 +13,6 @@ from outrider.base.text import shorten
 from outrider.discover.files import Files
 from outrider.discover.filters.gaps import WHOLE_REPOSITORY
 from outrider.discover.inquiry import Code, Inquiry
-from outrider.discover.order import least_recurrence
 from outrider.discover.records import GapCheck, Location, Proposal
 from outrider.discover.researchers.locating import locate
 from outrider.discover.specialists.lexicon import terms_in
@@ -22,10 +21,11 @@ from outrider.discover.specialists.scan import scan
 from outrider.discover.trends.ledger import Trend, read_trends
 from outrider.discover.trends.tools import TOOLS, names, setup_of
 from outrider.discover.trends.userspace import usage_kind
+from outrider.discover.tuning import least_recurrence
 from outrider.discover.web.instructions import instructions_in
 from outrider.discover.web.text import plain
 from outrider.find.query import topic_terms
-from outrider.tracker.safety import concerns
+from outrider.tracker.safety import is_blocked
 
 _MOST_LOOKED_AT, _MOST_PROPOSED = 200, 10
 _WANT = re.compile(
@@ -45,8 +45,7 @@ def research(inquiry: Inquiry, source: str) -> Iterable[Proposal]:
 
 def _is_harmless(trend: Trend) -> bool:
     shown = f"{trend.summary}\n{trend.evidence_ref}"
-    is_blocked = any(each.outcome == "block" for each in concerns(shown))
-    return not is_blocked and not instructions_in(f"{shown}\n{trend.sanitized_excerpt}")
+    return not is_blocked(shown) and not instructions_in(f"{shown}\n{trend.sanitized_excerpt}")
 
 
 class _Matching:

@@ -18,9 +18,9 @@ from outrider.base.text import decode
 from outrider.base.wording import counted
 from outrider.discover.commands import CommandFailed, output_of, run_on_proposals
 from outrider.discover.files import Files
-from outrider.discover.order import for_commands
 from outrider.discover.records import Proposal
 from outrider.discover.style.records import PROOF_KEY, Probe
+from outrider.discover.tuning import for_commands
 
 SOURCE = "style-normalization"
 

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from outrider.agents.panel import OUT_OF_REACH, Panel, Question
-from outrider.agents.records import AgentError
+from outrider.agents.panel import Panel, Question
+from outrider.agents.records import OUT_OF_REACH, AgentError
 from outrider.discover.files import Files
 from outrider.discover.filters.gaps import checked
 from outrider.discover.records import Complexity
@@ -66,7 +66,8 @@ def _refined(panel: Panel, job: Define, reading: str) -> str:
         answer, _ = panel.ask(question, Refined)
     except AgentError as error:
         if error.kind not in (*OUT_OF_REACH, "budget") and not panel.workspace.should_stop():
-            panel.warn(HANDOFF_TIMEOUT) if error.kind == "timeout" else None
+            if error.kind == "timeout":
+                panel.warn(HANDOFF_TIMEOUT)
             panel.warn(f"The prompt was not refined ({error}), so it is used as it is.")
         return job.prompt
     criteria = "".join(f"\n- {each}" for each in answer.criteria)

@@ -95,6 +95,7 @@ def _with_box_ticked(site: Site, job: Attempt, draft: str) -> str:
 def _proof(job: Attempt, progress: Progress, proven: Proven) -> Proof:
     before, after, _ = proven.passed
     is_gap, worse = progress.kind == "gap", regressions(before, after, lambda test: False)
+    failing = [each for each in after.having("failed", "broken") if each not in proven.flaky]
     return Proof(
         kind="gap-check" if is_gap else "test",
         before=job.head,
@@ -106,9 +107,7 @@ def _proof(job: Attempt, progress: Progress, proven: Proven) -> Proof:
         counts=dict(Counter[str](each.outcome for each in (after.cases or {}).values()).most_common()),
         flaky=proven.flaky,
         retired=(*worse.vanished, *worse.skipped),
-        already_failing=tuple(each for each in after.having("failed", "broken") if each not in proven.flaky)[
-            :_MOST_LISTED
-        ],
+        already_failing=tuple(failing[:_MOST_LISTED]),
         reviewer=progress.reviewer,
         review=progress.review,
     )

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from outrider.checks.diagnosis import diagnostics, status_of
+from outrider.checks.diagnosis import diagnostics, own_names, status_of
 from outrider.checks.modules import Module, modules_in
 from outrider.checks.records import Checked, Commands
-from outrider.checks.sweep import FEWEST_SLOTS, own_names
+from outrider.checks.sweep import FEWEST_SLOTS
 from outrider.loop.gate import NoBaseline, lab_for
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Research

@@ -1,4 +1,4 @@
-"""`outrider validate` and `repositories`: sweeps over many modules or repositories."""
+"""`outrider validate`."""
 
 import os
 import sys
@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from outrider.base.errors import UsageError
 from outrider.cli.options import SECONDS, folder_option, json_option
-from outrider.cli.output import interruptible, notify, print_json, print_lines
+from outrider.cli.output import notify, print_json, print_lines
+from outrider.cli.signals import interruptible
 
 if TYPE_CHECKING:
     from outrider.checks.records import Checked
-    from outrider.discover.organisation.records import Routing
 
 
 @click.command()
@@ -30,7 +29,8 @@ def validate(
     paths: tuple[Path, ...], jobs: int, timeout: float, budget: float, fast: bool, folder: Path, as_json: bool
 ) -> None:
     """Run each repository's and module's own check command, with your rights. It invents none and installs nothing."""
-    from outrider.checks.sweep import sweep, targets_in
+    from outrider.checks.sweep import sweep
+    from outrider.checks.targets import targets_in
 
     def show(row: "Checked") -> None:
         if not as_json:
@@ -55,26 +55,6 @@ def validate(
         raise click.exceptions.Exit(1)
 
 
-@click.command()
-@click.option(
-    "--input", "file", required=True, type=click.Path(path_type=Path), metavar="FILE", help="JSON; - is standard input."
-)
-@folder_option
-@json_option
-def repositories(file: Path, folder: Path, as_json: bool) -> None:
-    """Group an organisation's repositories into families, and route findings to each family's live one.
-
-    Outside a terminal it prints JSON.
-    """
-    from outrider.discover.organisation.records import read_organisation
-    from outrider.discover.organisation.routing import route
-
-    if str(file) == "-" and (sys.stdin is None or sys.stdin.isatty()):
-        raise UsageError("There is no list to read: name a file, or pipe it in.")
-    found = route(read_organisation(file if str(file) == "-" else folder / file))
-    print_json(found) if as_json or not sys.stdout.isatty() else print_lines(_routing_lines(found))
-
-
 def _row_lines(row: "Checked") -> Iterator[str]:
     place = os.path.relpath(row.cwd)
     head = f"{row.status:18}  {row.duration:6.1f} s  {min(place, row.cwd, key=len)}"
@@ -83,12 +63,3 @@ def _row_lines(row: "Checked") -> Iterator[str]:
     else:
         yield f"{head}  `{row.command}`"
         yield from (f"    {each}" for each in row.first_diagnostic_lines)
-
-
-def _routing_lines(found: "Routing") -> Iterator[str]:
-    from outrider.discover.organisation.routing import family_lines
-
-    yield from family_lines(found)
-    yield from (f"→ {e.target_repository}: {e.title} (found {len(e.sources)}×)" for e in found.routed_findings)
-    yield from (f"Not routed ({e.reason}): {e.repository}: {e.title}" for e in found.unrouted_findings)
-    yield f"{len(found.canonical_targets)} targets; {len(found.do_not_file_by_default)} archived. --json lists them."

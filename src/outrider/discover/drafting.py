@@ -1,0 +1,81 @@
+"""A proposal as the text, labels and origin of an issue."""
+
+import json
+from collections.abc import Iterator
+
+from outrider.base.clock import timestamp
+from outrider.base.text import fence_for, printable
+from outrider.discover.memory import ID_LENGTH
+from outrider.discover.records import SEVERITIES, Proposal, single_findings
+from outrider.discover.style.records import PROOF_KEY
+from outrider.explore.markdown import code, prose
+from outrider.tracker.records import AUTO_IMPLEMENT, LONGEST_BODY, OUTRIDER, Draft, Origin
+
+_CONTEXT = {"small": "ctx:32k", "medium": "ctx:64k", "large": "ctx:120k"}
+_WITH_CODE = 10  # instances of a structural fix
+
+
+def draft_of(proposal: Proposal, number: int) -> Draft:
+    title, origin = printable(proposal.title)[:300], origin_of(proposal, number)
+    return Draft(title=title, body=body(proposal), labels=labels(proposal), author=OUTRIDER, origin=origin)
+
+
+def origin_of(proposal: Proposal, number: int) -> Origin:
+    known_as = (proposal, *proposal.instances)
+    return Origin(
+        round=number,
+        source=proposal.source,
+        complexity=proposal.estimated_complexity,
+        confidence=proposal.confidence,
+        filed_at=timestamp(),
+        fingerprints=tuple(dict.fromkeys(each.fingerprint for each in known_as)),
+        norm_titles=tuple(dict.fromkeys(each.norm_title for each in known_as)),
+        severity=proposal.severity,
+        gap_checks=tuple(each.gap_check for each in known_as if each.gap_check is not None),
+        paths=tuple(dict.fromkeys(each.locations[0].path for each in known_as if each.locations)),
+        rule=proposal.rule,
+        foreign=proposal.foreign and not proposal.adopts,
+    )
+
+
+def labels(proposal: Proposal) -> tuple[str, ...]:
+    is_deep = proposal.severity in SEVERITIES[:3] or proposal.estimated_complexity == "large"
+    reasoning = "deep" if is_deep else "shallow" if proposal.severity == "nicety" else "medium"
+    own = () if proposal.adopts else ("origin:self",)
+    return AUTO_IMPLEMENT, *own, "explore", _CONTEXT[proposal.estimated_complexity], f"reasoning:{reasoning}"
+
+
+def body(proposal: Proposal) -> str:
+    """Markdown, in which all that came from a repository or a model is only text."""
+    verdict = (
+        f"Survived a skeptic: {proposal.reason}" if proposal.verdict == "survived" else "Not verified by a skeptic."
+    )
+    sections = {
+        "Why it matters": prose(proposal.why),
+        "Who benefits": prose(proposal.named_consumer, 300),
+        "What to do": prose(proposal.next_step),
+        "The guard that would catch them all": prose(proposal.guard) if proposal.instances else "",
+        "Verdict": prose(verdict),
+    }
+    ending = "".join(f"\n\n## {heading}\n\n{text}" for heading, text in sections.items() if text)
+    facts = f"{proposal.severity}, {proposal.estimated_complexity}, confidence {proposal.confidence:g}"
+    ending += f"\n\nFound by {code(proposal.source)} ({facts}) as `{proposal.fingerprint[:ID_LENGTH]}`.\n"
+    text, parts = "## Evidence", single_findings(proposal)
+    for at, each in enumerate(parts):
+        block = "\n\n" + "\n\n".join(_evidence(each, in_full=at < _WITH_CODE))
+        if len(text) + len(block) + len(ending) > LONGEST_BODY - 100:
+            return f"{text}\n\nAnd {len(parts) - at} more, which there is no room to list.{ending}"
+        text += block
+    return text + ending
+
+
+def _evidence(proposal: Proposal, in_full: bool) -> Iterator[str]:
+    yield prose(proposal.evidence, 4000 if in_full else 300)
+    for place in proposal.locations[: 3 * in_full]:
+        if place.code.strip():
+            fence = fence_for(place.code)
+            yield f"{code(f'{place.path}:{place.start}')}\n{fence}\n{place.code}\n{fence}"
+    if proof := proposal.extra.get(PROOF_KEY):
+        yield f"Proof: {prose(str(proof), 400)}"
+    if in_full and proposal.gap_check:
+        yield f"The gap is open while this holds: {code(json.dumps(proposal.gap_check, ensure_ascii=False))}"
