@@ -1,6 +1,7 @@
 """The fleet's commands with no set-up: SQLite, and the coordinator's own slots."""
 
 import json
+import os
 import signal
 import time
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from fleeting import TWICE, files_with, project, shipped
+from github_server import HOST, NAME, needs_github
 from looping import CALC, CLAMP, FINDINGS, MEAN, PYTEST, finding
 from scripted import eventually
 from servers import GIT_PASSWORD
@@ -93,6 +95,24 @@ def test_rounds_ship_proven_fixes_that_promote_takes(bubblewrap, machine, repo, 
     laptop.outrider("promote", "--yes", "-C", own["clone"]).wait()
     assert "if values else 0" in Path(own["clone"], "src/calc/mean.py").read_text()
     assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/main\n"
+
+
+@needs_github
+def test_only_the_coordinator_speaks_to_github(machine, repo, on_github):
+    github = on_github(repo.write(CALC).commit())
+    github.add(f"{CLAMP}, a bug in src/calc/clamp.py:2", by="colleague")
+    laptop = machine("laptop").agent().as_coordinator(FINDINGS[0]).set(test=PYTEST)
+    laptop.configure(tracker='[tracker]\nkind = "github"')
+    with (laptop.sealed / "home/.gitconfig").open("a") as config:
+        config.write(f'[url "{github.bare}"]\ninsteadOf = {(url := f"https://{HOST}/{NAME}.git")}\n')
+    laptop.worker()  # it has neither a token nor a way to the server
+    laptop.environment |= {name: os.environ[name] for name in ("HTTP_PROXY", "HTTPS_PROXY", "GH_TOKEN")}
+
+    (found,) = laptop.one_round([url], "--jobs", 0, "--research-sources", "mine,open-issues").json()["repositories"]
+
+    assert [(each["base"], bool(each["merged_at"])) for each in github.pulls()] == [(found["sandbox"], True)] * 2
+    assert [each["state"] for each in github.issues()] == ["closed"] * 2
+    assert github.head(found["sandbox"]) == found["head_sha"]
 
 
 def test_a_repository_that_hangs_or_cannot_be_cloned_holds_up_no_other(laptop, git_server, tmp_path):
