@@ -1,6 +1,7 @@
 """What travels with a task to a worker that has nothing, and what comes back beside its result."""
 
 import sqlite3
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -8,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from outrider.base.config.settings import Settings, TrackerSettings
+from outrider.base.errors import OutriderError
 from outrider.base.files import replace_file
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
@@ -20,6 +22,8 @@ from outrider.loop.tasks.jobs import AnyJob, Define, Research
 from outrider.tracker.base import Tracker
 
 Rows = dict[str, list[tuple[Any, ...]]]  # by table
+
+_MOST_VOUCHED_FOR = 200  # issues; on GitHub, each of their authors costs a request
 
 
 class State(Struct, frozen=True):
@@ -83,9 +87,13 @@ def kit_of(job: AnyJob) -> Kit:
 
 def settings_to_send(settings: Settings, tracker: Tracker, job: AnyJob) -> Settings:
     """A worker has its own agents, and no way to the tracker."""
-    authors = {each.author for each in tracker.issues() if each.state == "open"} if isinstance(job, Research) else ()
-    trusted = tuple(sorted({*settings.tracker.collaborators, *filter(tracker.trusts, authors)}))
-    return replace(settings, use=None, agents={}, profile=None, tracker=TrackerSettings(collaborators=trusted))
+    trusted = set(settings.tracker.collaborators)
+    if isinstance(job, Research):
+        newest = [each for each in tracker.issues() if each.state == "open"][-_MOST_VOUCHED_FOR:]
+        with suppress(OutriderError):  # the rest count as strangers
+            trusted.update(filter(tracker.trusts, sorted({each.author for each in newest})))
+    local = TrackerSettings(collaborators=tuple(sorted(trusted)))
+    return replace(settings, use=None, agents={}, profile=None, tracker=local)
 
 
 def settings_on_a_worker(sent: Settings, own: Settings) -> Settings:

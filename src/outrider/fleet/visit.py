@@ -196,10 +196,6 @@ class Visit:
     def _survey(self) -> Research:
         site, options = self._site, self._options
         base = options.base.removeprefix(f"{REMOTE}/") or sandboxes.default_base(site)
-        try:
-            site.tracker.refresh()
-        except OutriderError as error:
-            self._say(f"{error} Until then, the issues count as they were last seen.")
         self._store.add_to_harvest(self._key, scanned_ns=time.time_ns())
         self._say("Researching.")
         asked = {name: getattr(options, name) for name in ("prompt", "most", "sources", "internet", "since", "reach")}
@@ -232,6 +228,11 @@ class Visit:
 
     def _kit(self, job: AnyJob, share: int) -> kits.Kit:
         site, tip = self._site, self._tip(job.base_branch)
+        if isinstance(job, Research):
+            try:
+                site.tracker.refresh()
+            except OutriderError as error:
+                self._say(f"{error} Until then, the issues count as they were last seen.")
         return kits.Kit(
             account=self._account(job),
             source=self._source,
