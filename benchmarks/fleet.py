@@ -1,14 +1,17 @@
-"""A fleet on PostgreSQL: how its throughput grows with workers, and what each task costs its coordinator.
+"""A fleet on PostgreSQL: how throughput grows with workers, what a task costs the coordinator, and what it survives.
 
-OUTRIDER_TEST_POSTGRES=/usr/lib/postgresql/15/bin uv run benchmarks/fleet.py throughput|cost [--command discover]
+OUTRIDER_TEST_POSTGRES=/usr/lib/postgresql/15/bin uv run benchmarks/fleet.py throughput|cost|blows [--command discover]
 """
 
 import argparse
 import os
+import random
 import shutil
+import signal
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -16,7 +19,8 @@ from pathlib import Path
 import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from fleeting import Machine, Process, project
+from fleeting import TWICE, Machine, Process, project, shipped
+from outrider.agents.records import estimate
 from servers import GitServer, Postgres
 
 AGENT_SECONDS = 5
@@ -29,14 +33,14 @@ class Trial:
             (path / name).symlink_to(shutil.which(name))
         self.postgres, git = Postgres(), GitServer(folder / "served")
         self.head = Machine(folder / "head", path, self.postgres.url).as_coordinator()
-        machines = [Machine(folder / f"w{n}", path, self.postgres.url).with_agent(script) for n in range(workers)]
-        for each in (self.postgres, git, self.head, *machines):
+        self.machines = [Machine(folder / f"w{n}", path, self.postgres.url).with_agent(script) for n in range(workers)]
+        for each in (self.postgres, git, self.head, *self.machines):
             stack.callback(each.close)
         git.add("first", project(folder / "project"))
         for n in range(repositories):
             shutil.copytree(git.folder / "acme/first.git", git.folder / f"acme/r{n}.git")
         self.urls = [git.address(f"r{n}") for n in range(repositories)]
-        self.workers = [each.worker() for each in machines]
+        self.workers = [each.worker() for each in self.machines]
         while len(self.head.outrider("fleet", "status").wait().out.split("idle")) <= workers:
             time.sleep(1)
 
@@ -101,17 +105,58 @@ def cost(command: str, sizes: list[int], most_tasks: int) -> None:
     print(f"{costs[-1] / costs[0]:.2f} x")
 
 
+def blows(count: int, repositories: int, seed: int) -> None:
+    """At random moments a worker is killed or frozen, the database crashes, or the coordinator is killed."""
+    chance, dealt = random.Random(seed), Counter[str]()
+    with trial(repositories, 3, "time.sleep(0.5)") as fleet:
+        fleet.head.as_coordinator(takeover_sec=5)
+        run = fleet.start("loop")
+        while dealt.total() < count:
+            time.sleep(chance.uniform(1, 9))
+            if run.popen.poll() is not None:
+                break
+            at, blow = chance.randrange(3), chance.choice(["killed worker", "frozen worker", "database", "coordinator"])
+            dealt[blow] += 1
+            if blow == "database":
+                fleet.postgres.crash()
+                time.sleep(chance.uniform(0, 3))
+                fleet.postgres.start()
+            elif blow == "frozen worker":
+                fleet.workers[at].signal_all(signal.SIGSTOP)
+                time.sleep(chance.uniform(3, 10))
+                fleet.workers[at].signal_all(signal.SIGCONT)
+            else:
+                (victim := run if blow == "coordinator" else fleet.workers[at]).signal_all(signal.SIGKILL)
+                victim.popen.wait()
+            # One that was still starting when the database went has refused to start.
+            fleet.workers = [
+                m.worker() if w.popen.poll() else w for m, w in zip(fleet.machines, fleet.workers, strict=True)
+            ]
+            run = fleet.start("loop") if run.popen.poll() else run
+        report = run.wait(seconds=3600).json()
+        whole = sum(
+            bool(e["sandbox"]) and shipped(e) == ["Add the spec of round 1", TWICE] for e in report["repositories"]
+        )
+        calls = [call for each in fleet.machines for call in each.agents.calls()]
+        prompts = sum(estimate(each["prompt"]) for each in calls)
+        print(f"{dict(dealt)}: {whole} of {repositories} sandboxes have exactly their spec and their fix")
+        print(f"{len(calls)} calls, whose prompts took {prompts:,} tokens; {report['tokens']:,} were charged")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["throughput", "cost"])
+    parser.add_argument("what", choices=["throughput", "cost", "blows"])
     parser.add_argument("--command", choices=["loop", "discover"], default="loop")
-    parser.add_argument("--each", type=int, default=5, help="repositories for each worker")
+    parser.add_argument("--each", type=int, default=4, help="repositories for each worker")
     parser.add_argument("--sizes", type=int, nargs="+", default=[50, 1000])
     parser.add_argument("--tasks", type=int, default=10_000, help="after which a run is cut short")
+    parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     os.environ |= {f"GIT_{who}_{what}": "benchmark" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
     if given.what == "throughput":
         throughput(given.command, given.each)
+    elif given.what == "blows":
+        blows(40, 60, given.seed)
     else:
         cost(given.command, given.sizes, given.tasks)
 

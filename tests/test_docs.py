@@ -45,6 +45,13 @@ def test_every_link_leads_to_a_file_and_a_heading():
     assert set(PAGES) - reached == {CHECKOUT / "README.md"}
 
 
+def test_the_architecture_page_names_every_package_and_only_what_exists():
+    source, text = CHECKOUT / "src/outrider", (CHECKOUT / "docs/architecture.md").read_text()
+    named = set(re.findall(r"`(\w[\w/]*(?:/|\.py))`", text)) - {"tests/", "src/outrider/"}
+    assert [each for each in named if not (source / each).exists()] == []
+    assert {f"{each.parent.name}/" for each in source.glob("*/__init__.py")} <= named
+
+
 @pytest.mark.parametrize("shell", SHELLS)
 def test_completion(shell, sealed):
     if not SHELLS[shell]:

@@ -23,7 +23,7 @@ from outrider.tracker.base import Tracker
 
 Rows = dict[str, list[tuple[Any, ...]]]  # by table
 
-_MOST_VOUCHED_FOR = 200  # issues; on GitHub, each of their authors costs a request
+_MOST_VOUCHED_FOR = 100  # issues; on GitHub, each of their authors costs a request
 
 
 class State(Struct, frozen=True):
