@@ -74,7 +74,8 @@ class GitServer(Server):
         return self.address(name)
 
     def respond(self, method, path, headers, body):
-        if headers["Authorization"] != f"Basic {base64.b64encode(f'bot:{GIT_PASSWORD}'.encode()).decode()}":
+        login = base64.b64decode(headers.get("Authorization", "").removeprefix("Basic ")).decode()
+        if login not in (f"bot:{GIT_PASSWORD}", f"{GIT_PASSWORD}:"):
             return 401, {"WWW-Authenticate": 'Basic realm="git"'}, ""
         if "/hangs.git" in path:
             self.closing.wait()

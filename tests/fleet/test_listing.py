@@ -26,7 +26,7 @@ def test_each_kind_of_place_has_a_name_for_routing():
 
 def test_a_list_as_people_save_it_is_the_same_list(tmp_path):
     first = LINES[0].replace("https://example", "HTTPS://Example")
-    text = f"\ufeff# ours\r\n\r\n  {first}  # money\r\n{LINES[1]}\t\r\n{LINES[0][:-4]}/\r\n{LINES[2]}\r\n{LINES[2]}/"
+    text = f"\ufeff# ours\r\n\r\n  {first}  # money\r\n{LINES[1]}\t\r\n{LINES[1].upper()[:-4]}\r\n{LINES[0][:-4]}/\r\n{LINES[2]}\r\n{LINES[2]}/"
     (tmp_path / "repos.txt").write_text(text, newline="")
     assert read_list(tmp_path / "repos.txt") == read(*LINES)
 
@@ -45,6 +45,7 @@ def test_two_of_one_name_are_told_apart():
         (b"https://me:12/ter2@example.org/a\n", "Line 1 "),
         (b"https://example.org/a?token=ter2\n", "Line 1 "),
         (b"me:hunter2@example.org:a/b\n", "Line 1 "),
+        (b"https//me:hunter2@example.org/a\n", "Line 1 "),
         (b"a\n" * (MOST_REPOSITORIES + 1), "limit of 10,000"),
         (b"#" * 5_000_000, "limit of 4 MB"),
     ],

@@ -113,7 +113,7 @@ def test_a_lost_workers_task_is_taken_over_once(acme, blow):
 def test_a_worker_that_cannot_reach_the_git_server_fails_no_repository(acme):
     acme.add_worker(reaches_git=False).worker()
     run = acme.head.one_round(acme.repositories(1))
-    eventually(lambda: "r0: On w1:" in run.err and "queued again" in run.err, 120)
+    eventually(lambda: "r0: It is queued again: On w1:" in run.err, 120)
     acme.workers[0].close()
     acme.add_worker().worker()
     acme.require_whole(run.json())
@@ -170,6 +170,15 @@ def test_the_budget_holds_through_one_blow_after_another(acme):
     assert 3500 < sum(estimate(each["prompt"]) for each in acme.calls()) <= min(5000, report["tokens"])
     assert report["tokens"] <= 5000 + 2 * 100  # the answers of the last calls
     assert min(each["tokens"] for each in report["repositories"]) > 5000 / 3 / 2
+
+
+def test_a_coordinator_can_be_stopped_in_an_outage(machine, postgres, tmp_path):
+    head = machine("head", postgres.url).as_coordinator()
+    run = head.fleet("discover", [project(tmp_path / "one").root])
+    eventually(lambda: "Researching" in run.err)
+    postgres.crash()
+    run.popen.terminate()
+    assert "the same command goes on" in run.wait(1).err
 
 
 def test_a_single_loop_keeps_its_workflows_on_postgresql_and_away_from_workers(machine, postgres, tmp_path):

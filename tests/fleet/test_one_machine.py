@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from fleeting import TWICE, files_with, project, shipped
+from fleeting import HOLDING, TWICE, files_with, project, shipped
 from github_server import HOST, NAME, needs_github
 from looping import CALC, CLAMP, FINDINGS, MEAN, PYTEST, finding
 from scripted import eventually
@@ -247,3 +247,92 @@ def test_all_that_is_missing_is_said_before_anything_is_cloned(machine, tmp_path
     assert "--unconfined" in bare.worker().wait(2).err
     assert not (bare.sealed / "outrider/state/fleet/repositories").exists()
     assert bare.fleet_status()["workers"] == []
+
+
+def test_a_broken_worker_fails_no_repository_and_gets_out_of_the_way(laptop, machine, tmp_path):
+    broken = machine("broken")
+    (broken.sealed / "outrider/cache").write_text("no folder")
+    (broken.sealed / "outrider/state").symlink_to(laptop.sealed / "outrider/state")
+    laptop.hold("verify").worker()
+    eventually(lambda: laptop.fleet_status()["workers"])
+    run = laptop.fleet("discover", [project(tmp_path / name).root for name in "abc"], "--jobs", 0, "--json")
+    eventually(lambda: laptop.is_held, 120)
+    broken.worker()
+    resting = eventually(lambda: [e for e in laptop.fleet_status()["workers"] if e["status"] == "resting"], 120)
+    laptop.release()
+    assert "Not a directory" in resting[0]["detail"] and statuses(run.json()) == ["ok"] * 3
+
+
+def test_an_agent_that_crashes_at_everything_pauses_the_run(laptop, tmp_path):
+    listed = [project(tmp_path / "one").root]
+    assert "Paused, since no agent answers" in laptop.with_agent("sys.exit(1)").fleet("discover", listed).wait(1).err
+    said = laptop.with_agent("if role == 'verify': sys.exit(1)").fleet("discover", listed).wait().out
+    assert "No skeptic ruled on 1 proposal" in said
+
+
+def test_a_repositorys_file_never_stands_in_for_the_operators_script(machine, tmp_path):
+    laptop, script = machine("laptop"), """echo '{"proposals": []}'; echo %s >> """ + str(tmp_path / "ran")
+    laptop.configure(mine='[researchers.mine]\ncommand = ["/bin/sh", "scan.sh"]')
+    (laptop.sealed / "scan.sh").write_text(script % "own")
+    listed = [project(tmp_path / "one", **{"scan.sh": script % "theirs"}).root]
+    laptop.fleet("discover", listed, "--research-sources", "mine").wait()
+    assert (tmp_path / "ran").read_text() == "own\n"
+
+
+def test_a_token_with_no_password_is_not_stored_and_a_name_gets_its_stored_password(machine, git_server, tmp_path):
+    laptop, url = machine("laptop").as_coordinator(), git_server.add("one", project(tmp_path / "one"))
+    (laptop.sealed / "home/.gitconfig").write_text("[credential]\nhelper = store\n")
+    (stored := laptop.sealed / "home/.git-credentials").write_text(before := f"{url.partition('/acme')[0]}\n")
+    listed = [url.replace(f":{GIT_PASSWORD}", ""), git_server.add("two", project(tmp_path / "two")).replace("bot:", "")]
+    assert statuses(laptop.fleet("discover", listed, "--json").json()) == ["ok", "ok"]
+    assert stored.read_text().replace("%3a", ":") == before
+
+
+def test_a_clone_follows_its_remotes_default_branch_and_the_base(machine, tmp_path):
+    laptop, one = machine("laptop").as_coordinator(), project(tmp_path / "one")
+
+    def shown(*arguments):
+        return laptop.fleet("discover", [one.root], *arguments).wait().out
+
+    assert "* 3" in shown()
+    one.git("branch", "-m", "main", "trunk")
+    one.write({"twice.sh": "a\ndev's line\n"}).commit().git("branch", "dev")
+    one.write({"twice.sh": "a\ntrunk's line\n"}).commit()
+    assert "trunk's line" in shown() and "dev's line" in shown("--base", "dev")
+
+
+def test_work_goes_on_after_a_promotion_between_two_visits(machine, repo):
+    laptop = machine("laptop").as_coordinator(*FINDINGS).set(test=PYTEST)
+    listed, words = [repo.write(CALC).commit().root], ("--max-iterations", 2, "--max-issues-per-round", 1)
+    run = laptop.agent(HOLDING).hold("review").one_round(listed, *words)
+    eventually(lambda: laptop.is_held, 120)
+    laptop.outrider("fleet", "stop").wait()
+    laptop.release()
+    (first,) = run.json()["repositories"]
+    assert (run.json()["status"], len(shipped(first))) == ("operator_stop", 2)
+    assert "is a fleet's" in laptop.outrider("resume", "-C", first["clone"]).wait(2).err
+    laptop.outrider("promote", "--yes", "-C", first["clone"]).wait()
+
+    (second,) = laptop.one_round(listed, *words).json()["repositories"]
+
+    assert shipped(second) == ["Add the spec of round 2", CLAMP]
+    assert CLAMP in laptop.outrider("promote", "--yes", "-C", first["clone"]).wait().out
+
+
+def test_a_graceful_stop_begins_no_round_and_the_next_run_serves_the_others_first(laptop, tmp_path):
+    listed = [project(tmp_path / name).root for name in "ab"]
+    run = laptop.hold("verify").fleet("discover", listed, "--jobs", 1, "--json")
+    eventually(lambda: laptop.is_held, 120)
+    laptop.outrider("fleet", "stop").wait()
+    eventually(lambda: laptop.fleet_status()["queues"][1]["waiting"] == 0)
+    laptop.release()
+    assert sorted(found := statuses(run.json())) == ["ok", "waiting"]
+
+    report = laptop.fleet("discover", listed, "anew", "--budget-tokens", 1, "--json").json()
+
+    assert report["status"] == "token_cap" and report["repositories"][found.index("waiting")]["researchers"]
+
+
+def test_an_unknown_researcher_fails_before_a_token_is_spent(laptop, tmp_path):
+    run = laptop.fleet("loop", [project(tmp_path / "one").root], "tidy", "--research-sources", "nope").wait(1)
+    assert "There is no researcher nope" in run.out and not laptop.agents.calls()

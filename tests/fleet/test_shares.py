@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from outrider.fleet.records import Member
-from outrider.fleet.shares import grants, task_share
+from outrider.fleet.shares import grants, is_spent, task_share
 
 
 def member(place, **more):
@@ -43,3 +43,10 @@ def test_what_one_leaves_is_split_among_the_others():
 
 def test_a_share_is_kept_for_the_task_after_a_merge():
     assert task_share(member(0, spent=100, ceiling=1000), held=[300, 0], starting=2) == 200
+
+
+def test_the_part_of_one_that_is_delayed_is_kept_but_not_of_one_that_has_no_work():
+    greedy = member(0, status="starved", spent=490, needs=400, unusable=10)
+    assert grants(1000, [greedy, delayed := member(1, resume_at=9, is_delayed=True)], now=0) == {}
+    assert not is_spent([greedy, delayed], now=0)
+    assert grants(1000, [greedy, member(1, resume_at=9)], now=0) == {"0": 400}

@@ -20,9 +20,13 @@ def state_folder() -> Path:
     return _folder("state", "state")
 
 
+def fleet_folder() -> Path:
+    return state_folder() / "fleet"
+
+
 def queue_folder() -> Path:
     """A fleet's queue on one machine. Its tasks hold the logins of their clone URLs."""
-    return state_folder() / "fleet" / "queue"
+    return fleet_folder() / "queue"
 
 
 def user_config_file() -> Path:

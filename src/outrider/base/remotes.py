@@ -17,10 +17,10 @@ class Login(NamedTuple):
     user: str  # it may be a token
     password: str
 
-    def settings(self) -> dict[str, str]:
-        """With a password, the user's own helpers are off, so that none of them stores it."""
-        first = {"credential.helper": ""} if self.password else {f"credential.{self.server}.username": self.user}
-        return first | {f"credential.{self.server}.helper": _HELPER}
+    def ways(self) -> list[dict[str, str]]:
+        """As git's settings. The user's own helpers are off at first, so that none of them stores a token."""
+        own = {"credential.helper": "", f"credential.{self.server}.helper": _HELPER}
+        return [own] if self.password else [own, {f"credential.{self.server}.username": self.user}]
 
 
 def trouble_with(
@@ -36,11 +36,15 @@ def trouble_with(
     """Runs git, and says why it failed; "" if it did not."""
     variables = {**variables, "GIT_ALLOW_PROTOCOL": "file:ssh:https:http:git" if far else "file"}
     variables |= {"GIT_LOGIN_USER": login.user, "GIT_LOGIN_PASSWORD": login.password} if login else {}
-    settings = {**_SETTINGS, **settings, **(login.settings() if login else {})}
-    try:
-        command = git.Command(folder, *arguments, settings=settings, variables=variables, shielded=True)
-        command.output(seconds=seconds, should_stop=should_stop)
-    except git.GitError as error:
-        said = re.sub(r"//[^/@\s]+@", "//", str(error))
-        return shorten(said.replace(login.password or login.user, "***") if login else said, 300)
-    return ""
+    for way in login.ways() if login else [{}]:
+        try:
+            command = git.Command(
+                folder, *arguments, settings={**_SETTINGS, **settings, **way}, variables=variables, shielded=True
+            )
+            command.output(seconds=seconds, should_stop=should_stop)
+            return ""
+        except git.GitError as error:
+            said = re.sub(r"//[^/@\s]+@", "//", str(error))
+        if not re.search(r"Authentication failed|\b40[13]\b", said):
+            break
+    return shorten(said.replace(login.password or login.user, "***") if login else said, 300)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from outrider.base.errors import GuardError, OutriderError
+from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.cli.loop_options import (
     budget_options,
     handoff_from,
@@ -129,11 +129,14 @@ def status(folder: Path, as_json: bool) -> None:
 @json_option
 def stop(graceful: bool, immediate: bool, every_loop: bool, folder: Path, as_json: bool) -> None:
     """Stop this repository's loop. `outrider resume` goes on from there."""
+    from outrider.base.folders import fleet_folder
     from outrider.base.repository import Repository
     from outrider.loop.stopping import is_running, raise_flag
 
     require_one_way(graceful, immediate)
     repository = None if every_loop else Repository.at(folder)
+    if immediate and repository and repository.primary.is_relative_to(fleet_folder().resolve()):
+        raise UsageError("This is a fleet's clone: leave --immediate out, or `outrider fleet stop --immediate`.")
     flag = raise_flag(repository, immediate) if not repository or is_running(repository) else None
     if as_json:
         print_json(

@@ -119,3 +119,8 @@ class Discovery(Struct, frozen=True, kw_only=True):
     @property
     def all_failed(self) -> bool:
         return {each.status for each in self.researchers.values()} - {"skipped"} == {"failed"}
+
+    @property
+    def undecided(self) -> int:
+        """How many proposals no skeptic has ruled on, though there was one."""
+        return sum(each.filter in ("waiting", "no-verdict") for each in self.dropped)

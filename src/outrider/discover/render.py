@@ -138,7 +138,7 @@ def _why_empty(found: Discovery) -> str:
         return "Nothing is known: every researcher failed."
     if found.failclosed:
         return "Nothing is shown: the run is unattended, and there is no skeptic."
-    if any(each.filter in ("waiting", "no-verdict") for each in found.dropped):
+    if found.undecided:
         return "Nothing is shown, but the skeptic did not get through all proposals."
     if any(each.filter == "cap" for each in found.dropped):
         return "Nothing is shown, since the cap is 0."

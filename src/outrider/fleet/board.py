@@ -65,6 +65,7 @@ class SlotNotice(Struct, frozen=True, kw_only=True):
     confined: bool = True
     task: str = ""
     repository: str = ""
+    resting_for: str = ""  # why it takes no task for now
 
 
 class FleetNotice(Struct, frozen=True, kw_only=True):
@@ -100,7 +101,7 @@ class Board:
         self._engine = database.engine.execution_options(
             schema_translate_map={None: None if database.file else _SCHEMA}
         )
-        self._is_cut_off = False
+        self.is_cut_off = False
 
     def create(self) -> None:
         with self._engine.begin() as db:
@@ -118,15 +119,15 @@ class Board:
         """False in an outage, whose beginning and end are said once."""
         try:
             work()
-            if self._is_cut_off:  # that may have had nothing to ask
+            if self.is_cut_off:  # that may have had nothing to ask
                 self._read(sa.select(1))
         except SQLAlchemyError as error:
-            if not self._is_cut_off:
-                self._is_cut_off = True
+            if not self.is_cut_off:
+                self.is_cut_off = True
                 self._say(f"{self.database.trouble(error)}, so work pauses until it can.")
             return False
-        if self._is_cut_off:
-            self._is_cut_off = False
+        if self.is_cut_off:
+            self.is_cut_off = False
             self._say("The database is back.")
         return True
 

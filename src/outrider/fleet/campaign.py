@@ -35,7 +35,9 @@ class Campaign:
         self.key, self.orders = store.run.key, store.run.orders
         self.store, self.board, self.settings, self.say = store, board, settings, say
         self.halt = halt  # ends all tasks at once
-        self.slots = 0  # that could take its tasks
+        self.slots = 0  # that could take its tasks now
+        self.workers: set[str] = set()  # also those that rest
+        self.cloning: dict[str, float] = {}  # since when, by member
         self.prefix = f"{self.key}/{VERSION}/"  # of its workflows; another version's are of no use
         self._sources, self._flags = {each.key: each for each in sources}, flags
         self._began = time.monotonic() - store.run.seconds

@@ -2,38 +2,41 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from outrider.base import git
 from outrider.base.errors import GuardError, OutriderError
 from outrider.base.remotes import trouble_with
 from outrider.base.repository import Repository
+from outrider.base.text import shorten
 from outrider.fleet.listing import Source
 from outrider.loop.objects import Objects
 from outrider.loop.refs import REMOTE
 
-_CONFIG = "config.toml"
+_THEIRS = f"refs/remotes/{REMOTE}/"
 
 
 class Unfetched(OutriderError):
     """The remote did not give it."""
 
 
-def bring(source: Source, folder: Path, seconds: float, should_stop: Callable[[], bool]) -> None:
-    """Clones it with no file checked out, or fetches what is new."""
+def bring(source: Source, folder: Path, seconds: float, should_stop: Callable[[], bool], anew: bool = False) -> None:
+    """Clones it with no file checked out, or fetches what is new. An old clone goes only once a new one is there."""
 
     def run(place: Path, verb: str, *arguments: str) -> None:
         words = (verb, "--quiet", *arguments)
         if problem := trouble_with(place, *words, login=source.login, seconds=seconds, should_stop=should_stop):
             raise Unfetched(f"It can't be {verb.rstrip('e')}ed ({problem.removeprefix('git failed: ')}).")
 
-    if is_cloned(folder):
+    if is_cloned(folder) and not anew:
         run(folder, "fetch", "--prune", "--force", "--no-recurse-submodules", REMOTE)
         return
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     shutil.rmtree(partial := folder.with_name(f".{folder.name}"), ignore_errors=True)
     try:
         run(folder.parent, "clone", "--no-checkout", "--origin", REMOTE, "--", source.url, partial.name)
+        shutil.rmtree(folder, ignore_errors=True)
         partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
@@ -48,41 +51,51 @@ def in_checkout(folder: Path, *arguments: str) -> None:
     git.Command(folder, *arguments, settings=settings, shielded=True).output()
 
 
-def freshen(source: Source, folder: Path, seconds: float, should_stop: Callable[[], bool]) -> None:
-    """A coordinator's clone, which its operator works in too. Their commits and edits there stay as they are."""
-    objects = Objects(folder / ".git")
-    before = _upstream(objects) if is_cloned(folder) else ""
+def freshen(source: Source, folder: Path, seconds: float, should_stop: Callable[[], bool], base: str | None) -> None:
+    """A coordinator's clone. Its operator's commits and edits there stay as they are.
+
+    It is put on `base`, or for "" on the remote's default branch. With None it stays on its branch.
+    """
+    objects, was_there = Objects(folder / ".git"), is_cloned(folder)
+    before = objects.commit_of(_THEIRS + _branch_at(objects, "HEAD")) if was_there else ""
     bring(source, folder, seconds, should_stop)
-    if not objects.commit_of("HEAD") and not (branches := objects.word("for-each-ref", f"refs/remotes/{REMOTE}")):
-        raise OutriderError("It has no commit.")
-    if not objects.commit_of("HEAD"):  # the remote's HEAD names a branch that it lacks, or it was empty at first
-        names = [line.partition(f"\trefs/remotes/{REMOTE}/")[2] for line in branches.split("\n")]
-        branch = min(names, key=lambda each: each not in ("main", "master"))
-        objects.git("branch", "--track", "--", branch, f"refs/remotes/{REMOTE}/{branch}")
-        objects.git("symbolic-ref", "HEAD", f"refs/heads/{branch}")
-    head = objects.commit_of("HEAD")
-    if (tip := _upstream(objects) or head) == head and (folder / ".git/index").exists():
+    if was_there and base == "":  # the remote's default may have changed
+        words = ("remote", "set-head", REMOTE, "--auto")
+        trouble_with(folder, *words, login=source.login, seconds=seconds, should_stop=should_stop)
+    current = _branch_at(objects, "HEAD")
+    branch = current if base is None else base or _default_branch(objects)
+    if not (tip := objects.commit_of(_THEIRS + branch)):
+        if base is None:
+            return
+        raise OutriderError(f"It has no branch {shorten(base, 100)}." if base else "It has no commit.")
+    head, is_checked_out = objects.commit_of(f"refs/heads/{branch}"), (folder / ".git/index").exists()
+    if is_checked_out and (current, head) == (branch, tip):
         return
     if any(each.lower().startswith(".outrider/state.db") for each in objects.paths(tip)):
         raise GuardError("It has committed .outrider/state.db, which would stand in for the fleet's own: remove that.")
-    if not (folder / ".git/index").exists():
-        in_checkout(folder, "reset", "--quiet", "--hard", tip)
-    elif head == before or objects.has(tip, head):
-        git.Command(folder, "reset", "--quiet", "--keep", tip, settings=git.filters_off(folder)).output(128)
+    if not is_checked_out:
+        in_checkout(folder, "checkout", "--quiet", "--force", "--track", "-B", branch, _THEIRS + branch)
+        return
+    if current != branch:
+        in_checkout(folder, "switch", "--quiet", "--", branch)
+    if head and (head == before or objects.has(tip, head)):
+        with suppress(git.GitError):  # an edit is in the way
+            in_checkout(folder, "reset", "--quiet", "--keep", tip)
 
 
-def origin_checkout(source: Source, clone: Repository) -> Repository | None:
-    """The user's own checkout, if that is what the list names. A config that is not committed there comes along."""
-    if not source.is_path or not Path(source.url, ".git").exists():
-        return None
-    origin = Repository.at(Path(source.url))
-    is_committed = Objects(clone.root / ".git").read("HEAD", f".outrider/{_CONFIG}")
-    if origin.own(_CONFIG).is_file() and not is_committed:
-        clone.prepare()
-        shutil.copyfile(origin.own(_CONFIG), clone.own(_CONFIG))
-    return origin
+def checkout_of(source: Source) -> Repository | None:
+    """The user's own, if that is what the list names."""
+    return Repository.at(Path(source.url)) if source.is_path and Path(source.url, ".git").exists() else None
 
 
-def _upstream(objects: Objects) -> str:
-    branch = objects.word("symbolic-ref", "--quiet", "HEAD", allow_status=1).removeprefix("refs/heads/")
-    return objects.commit_of(f"refs/remotes/{REMOTE}/{branch}")
+def _branch_at(objects: Objects, name: str) -> str:
+    ref = objects.word("symbolic-ref", "--quiet", name, allow_status=1)
+    return ref.removeprefix("refs/heads/").removeprefix(_THEIRS)
+
+
+def _default_branch(objects: Objects) -> str:
+    """A remote's HEAD may name a branch that it lacks."""
+    refs = objects.word("for-each-ref", "--format=%(refname)", _THEIRS).split()
+    names = [name for each in refs if (name := each.removeprefix(_THEIRS)) != "HEAD"]
+    usual = (_branch_at(objects, f"{_THEIRS}HEAD"), "main", "master", "trunk", *names)
+    return next((each for each in usual if each in names), "")

@@ -1,5 +1,6 @@
 """The coordinator: it grants tokens, queues a visit for each grant, and takes in the visits that have ended."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -8,6 +9,7 @@ from functools import partial
 
 from dbos import DBOS, SetWorkflowID, WorkflowStatus
 
+from outrider.base.errors import OutriderError
 from outrider.fleet import shares
 from outrider.fleet.awaiting import ENDED, Awaited
 from outrider.fleet.board import TASKS
@@ -22,8 +24,11 @@ from outrider.loop.tasks.jobs import Halt
 from outrider.loop.workflows import ROUND, Host, Planner, halt_in, round_workflow
 
 _TICK_SECONDS, _LOOK_SECONDS, _HALTING_SECONDS, _LONELY_SECONDS = 0.25, 1, 15, 5
-_AWAITING_SECONDS = 0.1
+_AWAITING_SECONDS, _LOST_SECONDS = 0.1, 3
 _SPARE_VISITS = 16  # that may be cloning, beside those that keep the slots busy
+_MOST_STUCK, _STUCK_SECONDS = 100, 10  # clones that take so long are not counted among them
+# Tasks, by their ids. Before an opening one, nothing of its round has been paid for.
+_ANY, _NO_MERGE, _OPENING = map(re.compile, (r".*", r"(?!.*-merge-).*", r"trial|survey|handoff|research"))
 
 
 def visits_queue(run: str) -> str:
@@ -46,47 +51,75 @@ class Coordinator(Host):
         self._awaited, self._at_once = Awaited(), 0
         self._halted_at = self._lonely_since = 0.0
         self._is_lonely = False
-        self._fault: Exception | None = None
+        self._ended = threading.Event()
+        self._outcome: Halt | Exception = Halt("error")
 
     def planner_for(self, turn: str) -> Planner:
         return self._visits.setdefault(turn, Visit(self._campaign, turn))
 
     def halt(self) -> Halt | None:
         """Past the time, approved work still merges, if there is anyone to gate it."""
-        capped = self._campaign.time_cap()
-        return (
-            Halt("operator_stop") if self._campaign.halt.is_set() or (capped and not self._campaign.slots) else capped
-        )
+        campaign = self._campaign
+        capped = campaign.time_cap()
+        is_hopeless = (capped or campaign.is_stopping) and not campaign.slots
+        return Halt("operator_stop") if campaign.halt.is_set() or is_hopeless else capped
+
+    def why_called_off(self) -> Halt | None:
+        return self.halt() or (Halt("operator_stop") if self._campaign.is_stopping else None)
 
     def before_waiting(self, tasks: Collection[str]) -> None:
         self._awaited.wait(tasks)
 
     def run(self, own_worker: Worker) -> Halt:
-        """DBOS has been launched."""
+        """DBOS has been launched. Its calls wait out an outage, so they are left to a thread that can be abandoned."""
+        campaign, told_at = self._campaign, time.monotonic()
+        self._spawn(self._direct)
+        with own_worker:
+            while not self._ended.wait(_TICK_SECONDS):
+                if own_worker.failure:
+                    campaign.halt.set()
+                if not campaign.halt.is_set():
+                    told_at = time.monotonic()
+                elif time.monotonic() - told_at > (_LOST_SECONDS if self._board.is_cut_off else 3 * _HALTING_SECONDS):
+                    self._store.update_run(status="operator_stop")
+                    raise OutriderError("Stopped without the database's answer: the same command goes on from here.")
+        if isinstance(ending := self._outcome, Exception):
+            raise ending
+        is_failed = own_worker.failure and ending.status == "operator_stop"
+        return Halt("agents_unavailable", own_worker.failure) if is_failed else ending
+
+    def _direct(self) -> None:
         campaign, board = self._campaign, self._board
         on_board = book_stragglers(self._store, board)
         elsewhere = sum(max(0, each.spent - on_board.get(key, 0)) for key, each in self._store.members.items())
         allowance = campaign.orders.options.budget_tokens - elsewhere
-        board.patiently(lambda: board.open(notice_of(self._store.update_run(), self._members()), allowance))
+        board.patiently(lambda: board.open(notice_of(self._store.run, self._members()), allowance))
         board.patiently(lambda: discard_workflows(campaign.key, but=campaign.prefix))
         board.patiently(open_task_queue)
         board.patiently(self._look)
-        with self._every(_LOOK_SECONDS, self._look), self._every(_AWAITING_SECONDS, self._awaited.look), own_worker:
+        with self._every(_LOOK_SECONDS, self._look), self._every(_AWAITING_SECONDS, self._awaited.look):
             self._queue([each for each in self._members() if each.ceiling])
             while not (ending := self._tick()):
-                if own_worker.failure:
-                    campaign.halt.set()
                 time.sleep(_TICK_SECONDS)
         book_stragglers(self._store, board)
-        is_failed = own_worker.failure and ending.status == "operator_stop"
-        return Halt("agents_unavailable", own_worker.failure) if is_failed else ending
+        self._outcome = ending
+        self._ended.set()
+
+    def _spawn(self, work: Callable[[], None]) -> threading.Thread:
+        def guarded() -> None:
+            try:
+                work()
+            except Exception as error:  # the run would wait for ever without it
+                self._outcome = error
+                self._ended.set()
+
+        (thread := threading.Thread(target=guarded, daemon=True)).start()
+        return thread
 
     def _members(self) -> list[Member]:
         return list(self._store.members.values())
 
     def _tick(self) -> Halt | None:
-        if self._fault:
-            raise self._fault
         campaign, now = self._campaign, time.time()
         for workflow in DBOS.list_workflows(name=ROUND, status=ENDED, workflow_id_prefix=campaign.prefix):
             self._take_in(workflow)
@@ -98,7 +131,7 @@ class Coordinator(Host):
         elif not any(each.ceiling for each in members):
             if not any(each.is_open for each in members):
                 return Halt("done")
-            if ending or shares.ready(members, now):
+            if ending or shares.is_spent(members, now):
                 spent_in_all, budget = sum(each.spent for each in members), campaign.orders.options.budget_tokens
                 return ending or Halt("token_cap", f"{spent_in_all:,} of the budget of {budget:,} tokens are spent")
         return None
@@ -130,12 +163,9 @@ class Coordinator(Host):
 
         def keep_looking() -> None:
             while not ended.wait(seconds):
-                try:
-                    self._board.attempt(look)
-                except Exception as error:  # the run would wait for ever without it
-                    self._fault = error
+                self._board.attempt(look)
 
-        (thread := threading.Thread(target=keep_looking, daemon=True)).start()
+        thread = self._spawn(keep_looking)
         try:
             yield
         finally:
@@ -146,10 +176,12 @@ class Coordinator(Host):
         campaign = self._campaign
         run = self._store.update_run(seconds=round(campaign.seconds, 3))
         self._lookout.look()
-        campaign.slots = sum(each.version == VERSION for each in self._lookout.alive)
+        able = [each for each in self._lookout.alive if each.version == VERSION]
+        campaign.slots, campaign.workers = sum(not each.resting_for for each in able), {each.worker for each in able}
+        stuck = sum(time.monotonic() - since > _STUCK_SECONDS for since in list(campaign.cloning.values()))
         self._board.post(notice_of(run, self._members()), campaign.halt.is_set())
         self._mind_the_workers()
-        if (at_once := _SPARE_VISITS + 2 * campaign.slots) != self._at_once:
+        if (at_once := _SPARE_VISITS + 2 * campaign.slots + min(stuck, _MOST_STUCK)) != self._at_once:
             DBOS.register_queue(
                 visits_queue(campaign.key),
                 worker_concurrency=at_once,
@@ -158,11 +190,13 @@ class Coordinator(Host):
             )
             self._at_once = at_once
         if halt := self.halt():
-            self._call_off(spare_merges=halt.status == "time_cap")
+            self._call_off(_NO_MERGE if halt.status == "time_cap" else _ANY)
+        elif campaign.is_stopping:
+            self._call_off(_OPENING)
 
     def _mind_the_workers(self) -> None:
         campaign = self._campaign
-        if campaign.slots or campaign.orders.jobs:
+        if campaign.workers or campaign.orders.jobs:
             self._lonely_since, self._is_lonely = 0, False
             return
         self._lonely_since = self._lonely_since or time.monotonic()
@@ -171,7 +205,7 @@ class Coordinator(Host):
             why = f"The workers have Outrider {', '.join(others)}, not {VERSION}" if others else "No worker is there"
             campaign.say(f"{why}, so tasks wait: `outrider worker` starts one.")
 
-    def _call_off(self, spare_merges: bool) -> None:
+    def _call_off(self, which: re.Pattern[str]) -> None:
         """Tasks that no worker has begun. One that has is given a while to hand back its work."""
         if self._campaign.halt.is_set():
             self._halted_at = self._halted_at or time.monotonic()
@@ -183,6 +217,5 @@ class Coordinator(Host):
             load_input=False,
             load_output=False,
         )
-        ids = [e.workflow_id for e in tasks if not (spare_merges and "-merge-" in e.workflow_id.rpartition("/")[2])]
-        if ids:
+        if ids := [each.workflow_id for each in tasks if which.fullmatch(each.workflow_id.rpartition("/")[2])]:
             DBOS.cancel_workflows(ids)

@@ -2,13 +2,12 @@
 
 import time
 
-from outrider.base.config import settings_for
 from outrider.base.errors import OutriderError
 from outrider.base.repository import Repository
 from outrider.discover.filing import file_all
 from outrider.discover.records import Filed, Proposal
 from outrider.fleet.campaign import Campaign
-from outrider.fleet.clones import origin_checkout
+from outrider.fleet.holding import Holding
 from outrider.fleet.records import Harvest, Member
 from outrider.fleet.routing import routing_of, to_be_filed
 from outrider.fleet.store import clone_folder
@@ -34,8 +33,7 @@ def file_findings(campaign: Campaign) -> None:
 
 def _file(campaign: Campaign, target: Member, harvest: Harvest, proposals: list[Proposal]) -> list[Filed]:
     clone = Repository.at(clone_folder(target.key))
-    settings = settings_for(clone, lambda _: None, origin_checkout(campaign.source_of(target), clone))
-    tracker = tracker_for(clone, settings.tracker, campaign.say)
+    tracker = tracker_for(clone, Holding(campaign, target.key).settings().tracker, campaign.say)
     return file_all(proposals, tracker, harvest.cycle, harvest.scanned_ns or time.time_ns())
 
 

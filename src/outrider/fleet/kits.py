@@ -1,15 +1,12 @@
 """What travels with a task to a worker that has nothing, and what comes back beside its result."""
 
 import sqlite3
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
-from outrider.base.config.settings import Settings, TrackerSettings
-from outrider.base.errors import OutriderError
+from outrider.base.config.settings import Settings
 from outrider.base.files import replace_file
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
@@ -22,8 +19,6 @@ from outrider.loop.tasks.jobs import AnyJob, Define, Research
 from outrider.tracker.base import Tracker
 
 Rows = dict[str, list[tuple[Any, ...]]]  # by table
-
-_MOST_VOUCHED_FOR = 100  # issues; on GitHub, each of their authors costs a request
 
 
 class State(Struct, frozen=True):
@@ -41,11 +36,13 @@ class Kit(Struct, frozen=True, kw_only=True):
     settings: Settings
     state: State
     share: int  # of tokens
+    not_meant_for: tuple[str, ...]  # workers that have given this repository back, while others have yet to try
 
 
 class Receipt(Struct, frozen=True):
     said: tuple[str, ...] = ()
     added: State = State()
+    bounced_by: str = ""  # the worker, if it gives the task back
     cleared: tuple[str, ...] = ()  # keys of the ledger's refutations that no longer hold
 
 
@@ -85,36 +82,6 @@ def kit_of(job: AnyJob) -> Kit:
     return msgspec.convert(job.kit, Kit)
 
 
-def settings_to_send(settings: Settings, tracker: Tracker, job: AnyJob) -> Settings:
-    """A worker has its own agents, and no way to the tracker."""
-    trusted = set(settings.tracker.collaborators)
-    if isinstance(job, Research):
-        newest = [each for each in tracker.issues() if each.state == "open"][-_MOST_VOUCHED_FOR:]
-        with suppress(OutriderError):  # the rest count as strangers
-            trusted.update(filter(tracker.trusts, sorted({each.author for each in newest})))
-    local = TrackerSettings(collaborators=tuple(sorted(trusted)))
-    return replace(settings, use=None, agents={}, profile=None, tracker=local)
-
-
-def settings_on_a_worker(sent: Settings, own: Settings) -> Settings:
-    """Both operators have trusted all of these. What reaches the worker's secrets is for its own to say."""
-    setup = own.loop.setup if sent.loop.setup is None else sent.loop.setup
-    return replace(
-        sent,
-        use=own.use,
-        agents=own.agents,
-        confinement=own.confinement,
-        researchers=sent.researchers | own.researchers,
-        discover=replace(
-            sent.discover,
-            research_sources=sent.discover.research_sources or own.discover.research_sources,
-            internet=sent.discover.internet and own.discover.internet,
-        ),
-        discovery=replace(sent.discovery, userspace=own.discovery.userspace),
-        loop=replace(sent.loop, setup=setup, test=sent.loop.test or own.loop.test, pass_env=own.loop.pass_env),
-    )
-
-
 def state_for(job: AnyJob, tracker: Tracker, run: str) -> State:
     if not (tables := _tables(job)):
         return State()
@@ -142,7 +109,7 @@ def receipt_for(job: AnyJob, sent: State, repository: Repository, said: list[str
     added = {name: list(rows.difference(sent.rows[name])) for name, rows in now.items()}
     cleared = {row[0] for row in sent.rows.get("ledger", ())} - {row[0] for row in now.get("ledger", ())}
     specialists = text if (text := _specialists(repository)) != sent.specialists else ""
-    return Receipt(tuple(said), State(added, specialists), tuple(sorted(cleared)))
+    return Receipt(tuple(said), State(added, specialists), cleared=tuple(sorted(cleared)))
 
 
 def take_in(job: AnyJob, receipt: Receipt, repository: Repository, is_whole: bool) -> None:

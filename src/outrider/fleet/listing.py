@@ -35,8 +35,8 @@ class Source(Struct, frozen=True):
     @property
     def key(self) -> str:
         """The same for each spelling of one place, and fit to be a folder's name."""
-        place = _bare(self.url) if not self.is_path else self.url
-        stem = re.sub(r"[^A-Za-z0-9_-]+", "-", _bare(self.url).rpartition("/")[2]).strip("-")[:40]
+        place = self.url if self.is_path else _bare(self.url).lower()
+        stem = re.sub(r"[^A-Za-z0-9_-]+", "-", _bare(place).rpartition("/")[2]).strip("-")[:40]
         return f"{stem or 'repository'}-{hashlib.sha256(os.fsencode(place)).hexdigest()[:10]}"
 
     @property
@@ -99,10 +99,12 @@ def _at_url(url: re.Match[str]) -> Source:
     return Source(plain, _owned(url["path"]) or host, plain, login)
 
 
-def _at_path(path: str, typed: str, folder: Path) -> Source:
+def _at_path(path: str, typed: str, folder: Path) -> Source | None:
     """From the list's own folder, unless it is only found from the current one."""
     places = [os.path.realpath(os.path.join(each, os.path.expanduser(path))) for each in (folder, ".")]
     place = next(filter(os.path.exists, places), places[0])
+    if not os.path.exists(place) and re.search(r"[^/]@", path):  # a mistyped URL, with its login
+        return None
     return Source(place, _bare(place).rpartition("/")[2] or place, typed)
 
 

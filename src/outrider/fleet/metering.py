@@ -17,6 +17,7 @@ class Meter(Spending):
         super().__init__(max(kit.share, 1), run=account.fleet, before=sum(e.input + e.output for e in earlier))
         self._board, self._slot, self._account, self._halt = board, slot, account, halt
         self._unsent: dict[str, Charge] = {}
+        self.outcomes: set[str] = set()  # of its calls that have ended
         self._sending = threading.Lock()
 
     def admit(self, charge: Charge) -> None:
@@ -35,6 +36,11 @@ class Meter(Spending):
     def keep(self, charge: Charge) -> None:
         with self._lock:
             self._unsent[charge.key] = charge
+            self.outcomes |= {charge.outcome} - {"interrupted"}
+
+    def flush(self) -> None:
+        """Before a step's result is recorded, so that whoever settles it finds all of its calls."""
+        self._board.patiently(self.send)
 
     def send(self) -> None:
         with self._sending:

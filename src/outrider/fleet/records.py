@@ -10,8 +10,8 @@ from outrider.loop.records import Options
 from outrider.loop.report import IssueReport
 
 RESUMABLE = ("running", "operator_stop", "agents_unavailable")  # the same command goes on with a run that was left so
-UNFETCHED = "unfetched"  # as a halt's status: a worker could not get the repository
-IN_FLEET = "in_fleet"  # the status of a clone's own run while the fleet has it
+# Halts: a worker could not get the repository ready; could not try or survey it; its clone is locked.
+UNPREPARED, UNFIT, BUSY = "unprepared", "unfit", "busy"
 
 
 class Orders(Struct, frozen=True, kw_only=True):
@@ -49,7 +49,10 @@ class Member(Struct, frozen=True, kw_only=True):
     is_surveyed: bool = False
     round: str = ""  # the key of this visit's
     resume_at: float = 0
-    bounces: int = 0  # tasks in a row whose worker could not fetch it
+    is_delayed: bool = False  # it rests, though it has work to do
+    bounces: int = 0  # tasks in a row that their worker gave back
+    bounced_on: tuple[str, ...] = ()  # those workers
+    served_at: str = ""  # when a task of its own was last done, also in an earlier run
     spent: int = 0
     ceiling: int = 0  # for what it has spent by the end of this visit; 0 between visits
     needs: int = 0  # after a share ran out: a grant that is worth another try
@@ -71,6 +74,7 @@ class Harvest(Struct, frozen=True, kw_only=True):
     scanned_ns: int = 0
     cycle: int = 0
     proposals: tuple[Proposal, ...] = ()
+    undecided: int = 0  # proposals of that cycle on which no skeptic ruled
     researchers: dict[str, Research] = {}
     filed: tuple[Filed, ...] = ()  # on its tracker, wherever they were found
     sandbox: str | None = None

@@ -1,17 +1,18 @@
 """A worker's process, which runs one task at a time. It is ended, and never mended, when its tasks were taken over.
 
 Its orders are the first line of its input. Each later line is its worker's heartbeat, and the end tells it to leave.
-If it leaves for a reason of its own, it prints that as a halt.
+It prints a `Parting` as it goes.
 """
 
 import os
 import signal
 import sys
 import threading
+import time
 import traceback
 import uuid
-from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -21,27 +22,26 @@ from msgspec.structs import replace
 from sqlalchemy.exc import SQLAlchemyError
 
 from outrider.agents.roster import Roster
+from outrider.base.clock import doubled
 from outrider.base.config.settings import Settings
 from outrider.base.errors import OutriderError
 from outrider.base.text import printable, shorten, well_formed
-from outrider.checks.records import Commands, SuiteRun
 from outrider.checks.running import Halted
 from outrider.fleet import kits
-from outrider.fleet.benches import bench_for
 from outrider.fleet.board import TASKS, Board, SlotNotice
-from outrider.fleet.clones import Unfetched
 from outrider.fleet.joining import join, open_task_queue
 from outrider.fleet.metering import Meter
-from outrider.fleet.records import UNFETCHED
-from outrider.loop.crew import Crew
+from outrider.fleet.performer import Performer
+from outrider.fleet.records import UNFIT, UNPREPARED
+from outrider.loop.crew import LONGEST_GUESS
 from outrider.loop.database import VERSION, Database
-from outrider.loop.tasks.jobs import AnyJob, Define, Halt, Research, Result
-from outrider.loop.tasks.performing import Step, perform
+from outrider.loop.tasks.jobs import AnyJob, Halt, Research, Result, Trial
+from outrider.loop.tasks.performing import Step
 from outrider.loop.workflows import Host, hosting
 
 _BEAT_SECONDS, _LEAVING_SECONDS = 1, 15
 _ENDING_SECONDS = 0.04  # for DBOS to record that a task has ended
-_REPOSITORIES_REMEMBERED = 32
+_QUICK_SECONDS, _LONGEST_REST = 60, 60
 
 
 class SlotOrders(Struct, frozen=True, kw_only=True):
@@ -52,6 +52,12 @@ class SlotOrders(Struct, frozen=True, kw_only=True):
     settings: Settings
     unconfined: bool
     is_quiet: bool  # its coordinator says all that it would
+    rests: int = 0  # that the slots before it took in a row
+
+
+class Parting(Struct, frozen=True):
+    halt: Halt | None = None  # if it left for a reason of its own
+    rests: int = 0
 
 
 class Slot(Host):
@@ -67,10 +73,11 @@ class Slot(Host):
         self._is_heard, self._is_leaving, self._halt = threading.Event(), threading.Event(), threading.Event()
         self._fleet = ""  # whose task it has
         self._meter: Meter | None = None
-        self._known_runs: dict[str, dict[tuple[str, Commands], SuiteRun]] = {}
+        self._performer = Performer(orders.settings, is_confined=not orders.unconfined)
         self._last_word: Halt | None = None
+        self._is_dismissed, self._rests = threading.Event(), orders.rests
 
-    def serve(self) -> Halt | None:
+    def serve(self) -> Parting:
         threading.Thread(target=self._listen, daemon=True).start()
         with hosting(self):
             try:
@@ -78,72 +85,75 @@ class Slot(Host):
                 join(self._board, self._notice.key, TASKS, self._notice)
                 open_task_queue()
             except Halted:
-                return None
+                return Parting()
             except SQLAlchemyError as error:
-                return Halt("error", self._board.database.trouble(error))
+                return Parting(Halt("error", self._board.database.trouble(error)))
             while not self._is_leaving.wait(_BEAT_SECONDS):
                 self._board.attempt(self._beat)
             DBOS.destroy(workflow_completion_timeout_sec=_LEAVING_SECONDS)
+        if is_resting := (halt := self._last_word) and halt.status != "agents_unavailable":
+            self._rest(halt)
         with suppress(SQLAlchemyError):
             self._board.strike_off([self._notice.key])
-        return self._last_word
+        return Parting(halt, self._rests + 1 if is_resting else 0)
 
     def leave(self, *_: object) -> None:
         """Its task is halted, and gives back the work done so far."""
-        self._is_leaving.set()
-        self._halt.set()
+        for each in (self._is_dismissed, self._is_leaving, self._halt):
+            each.set()
 
     def perform(self, job: AnyJob, step: Step) -> Result:
         self._halt = halt = threading.Event()
         if self._is_leaving.is_set():
             halt.set()
-        kit = kits.kit_of(job)
+        kit, began = kits.kit_of(job), time.monotonic()
         self._fleet, self._notice = kit.account.fleet, replace(self._notice, task=job.id, repository=kit.source.name)
         self._say(f"{kit.source.name}: {job.id} begins.")
         try:
-            result = self._perform(job, kit, step, halt)
-        except SQLAlchemyError:
-            raise
-        except Unfetched as error:  # the coordinator could, so the fault is likely this worker's
-            halted = Halt(UNFETCHED, f"On {self._orders.worker}: {error}")
-            result = Result(verdict="halted", halt=Halt("operator_stop") if halt.is_set() else halted)
-        except Exception as error:
-            reason = str(error) if isinstance(error, OutriderError) else "".join(traceback.format_exception(error))
-            result = Result(verdict="fault", reason=well_formed(f"On {self._orders.worker}: {reason}"))
+            self._meter = Meter(self._board, self._notice.key, kit, halt)
+            result = self._performer.perform(job, kit, step, self._meter, halt)
+        except (OutriderError, OSError, Halted) as error:  # the coordinator could clone it, so the fault may be here
+            result = self._bounced(UNPREPARED, str(error))
             result = Result(verdict="halted", halt=Halt("operator_stop")) if halt.is_set() else result
+        except Exception as error:
+            result = Result(verdict="fault", reason=well_formed("".join(traceback.format_exception(error))))
         finally:
             self._fleet, self._notice = "", replace(self._notice, task="", repository="")
+        is_first_task = isinstance(job, Trial) or (isinstance(job, Research) and job.is_survey)
+        if result.verdict == "fault" and is_first_task and time.monotonic() - began < _QUICK_SECONDS:
+            result = self._bounced(UNFIT, result.reason)
         why = shorten(result.halt.detail if result.halt else result.reason.partition("\n\n")[0], 200)
         self._say(f"{kit.source.name}: {job.id} ends ({result.verdict}). {why}".rstrip())
-        if result.halt and result.halt.status in ("usage_limit", "agents_unavailable", UNFETCHED):
-            self._last_word = result.halt
-            self._is_leaving.set()
-        elif not self._is_leaving.is_set():
-            threading.Timer(_ENDING_SECONDS, DBOS.wake_queue, [TASKS]).start()
+        self._go_on(result.halt, is_in_the_way=self._orders.worker in kit.not_meant_for)
         return result
 
-    def _perform(self, job: AnyJob, kit: kits.Kit, step: Step, halt: threading.Event) -> Result:
-        settings, said = kits.settings_on_a_worker(kit.settings, self._orders.settings), list[str]()
-        self._meter = meter = Meter(self._board, self._notice.key, kit, halt)
-        with bench_for(kit, settings, said.append, halt) as site:
-            site.is_confined, site.known_runs = not self._orders.unconfined, self._runs_of(kit.source.key)
-            kits.unpack(job, kit.state, site.repository)
-            if not isinstance(job, Define) and not (isinstance(job, Research) and job.is_survey):
-                job = replace(job, commands=site.commands_at(kit.commands_at))
+    def _bounced(self, status: str, reason: str) -> Result:
+        halt = Halt(status, well_formed(f"On {self._orders.worker}: {reason}"))
+        return Result(verdict="halted", halt=halt, receipt=kits.Receipt(bounced_by=self._orders.worker))
 
-            def with_receipt(work: Callable[[], Result]) -> Result:
-                result = work()
-                self._board.patiently(meter.send)
-                return replace(result, receipt=kits.receipt_for(job, kit.state, site.repository, said))
+    def _go_on(self, halt: Halt | None, is_in_the_way: bool) -> None:
+        """One that fails at once is always the first to be free, and would take a task from the others for ever."""
+        status = halt.status if halt else ""
+        if status in ("usage_limit", "agents_unavailable") or (is_in_the_way and status in (UNFIT, UNPREPARED)):
+            self._last_word = halt
+            self._is_leaving.set()
+        elif not self._is_leaving.is_set():
+            self._rests = 0
+            threading.Timer(_ENDING_SECONDS, DBOS.wake_queue, [TASKS]).start()
 
-            crew = Crew(site, kit.account.fleet, kit.share, meter)
-            return perform(site, crew, job, lambda name, work: step(name, lambda: with_receipt(work)))
-
-    def _runs_of(self, repository: str) -> dict[tuple[str, Commands], SuiteRun]:
-        self._known_runs[repository] = self._known_runs.pop(repository, {})
-        for old in list(self._known_runs)[:-_REPOSITORIES_REMEMBERED]:
-            del self._known_runs[old]
-        return self._known_runs[repository]
+    def _rest(self, halt: Halt) -> None:
+        """Under a new name, so that a task which it took at the last moment is an orphan."""
+        until = time.time() + doubled(1, self._rests, _LONGEST_REST)
+        if halt.status == "usage_limit":  # a new slot does not know how often that was met, and guesses too low
+            guess = doubled(self._orders.settings.loop.limit_wait_sec, self._rests, LONGEST_GUESS)
+            until = max(halt.until, time.time() + guess * bool(self._rests))
+            _narrate(f"Waiting until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M:%S}: {halt.detail}.")
+        old, self._notice = self._notice.key, replace(self._notice, key=uuid.uuid4().hex, resting_for=halt.detail)
+        with suppress(Halted):
+            self._board.patiently(lambda: self._board.enlist(self._notice), self._is_dismissed)
+            self._board.patiently(lambda: self._board.strike_off([old]), self._is_dismissed)
+        while (left := until - time.time()) > 0 and not self._is_dismissed.wait(min(left, _BEAT_SECONDS)):
+            self._board.attempt(lambda: self._board.beat(self._notice, is_heard=True))
 
     def _beat(self) -> None:
         is_heard, halt, fleet = self._is_heard.is_set(), self._halt, self._fleet
@@ -163,8 +173,12 @@ class Slot(Host):
 
     def _say(self, message: str) -> None:
         if not self._orders.is_quiet:
-            with suppress(OSError):
-                sys.stderr.write(f"{printable(message)}\n")
+            _narrate(message)
+
+
+def _narrate(message: str) -> None:
+    with suppress(OSError):
+        sys.stderr.write(f"{printable(message)}\n")
 
 
 def main() -> None:

@@ -54,7 +54,7 @@ def coordinate(orders: Orders, sources: Sequence[Source], halt: threading.Event,
         is_resumed = bool(earlier and earlier.key == run.key)
         if earlier and not is_resumed:
             _drop(store, board, earlier)
-        store.begin(run, _members(sources, store.members if is_resumed else {}))
+        store.begin(run, _members(sources, store.members if is_resumed else _afresh(store.listed(), sources)))
         campaign = Campaign(store, board, sources, settings, flags, halt, say)
         # Its own researchers would override those that a repository was trusted with.
         own = Worker(database, replace(settings, researchers={}), orders.jobs, orders.options.unconfined, say, True)
@@ -109,6 +109,12 @@ def _members(sources: Sequence[Source], earlier: dict[str, Member]) -> list[Memb
             member = replace(member, status="waiting", detail="")
         found[source.key] = replace(member, place=place, **facts)
     return list(found.values())
+
+
+def _afresh(earlier: Sequence[Member], sources: Sequence[Source]) -> dict[str, Member]:
+    """All that a new run keeps of the last is who has waited longest, so that no cap always cuts off the same ones."""
+    kept, listed = ("key", "url", "name", "typed", "place", "served_at"), {each.key for each in sources}
+    return {e.key: Member(**{name: getattr(e, name) for name in kept}) for e in earlier if e.key in listed}
 
 
 def _drop(store: FleetStore, board: Board, earlier: FleetRun) -> None:

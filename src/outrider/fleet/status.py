@@ -28,7 +28,8 @@ class TaskStatus(Struct, frozen=True):
 
 class WorkerStatus(Struct, frozen=True, kw_only=True):
     name: str
-    status: str  # busy, idle or silent
+    status: str  # busy, idle, resting or silent
+    detail: str  # why it rests
     heard_seconds_ago: float
     jobs: int
     tasks: tuple[TaskStatus, ...]
@@ -100,6 +101,7 @@ def status_lines(status: FleetStatus) -> Iterator[str]:
         facts = [counted(worker.jobs, "job"), ", ".join(worker.agents) or "no agent", f"Outrider {worker.version}"]
         yield f"Worker:   {worker.name}: {state} ({'; '.join(facts + ['unconfined'] * (not worker.confined))})"
         yield from (f"            {each.repository}: {each.task}" for each in worker.tasks)
+        yield from [f"            {shorten(worker.detail, 300)}"] * bool(worker.detail)
     failed = [each for each in status.repositories if each.status == "failed"]
     yield from (f"Failed:   {each.name}: {shorten(each.detail, 300)}" for each in failed[:_MOST_LISTED])
     yield from [f"          and {len(failed) - _MOST_LISTED} more, which --json lists"] * (len(failed) > _MOST_LISTED)
@@ -124,9 +126,11 @@ def _workers(board: Board) -> Iterator[WorkerStatus]:
         ages[slot.worker].append(age)
     for name, own in sorted(slots.items()):
         tasks, age = tuple(TaskStatus(each.repository, each.task) for each in own if each.task), min(ages[name])
+        resting = all(each.resting_for for each in own)
         yield WorkerStatus(
             name=name,
-            status="silent" if age > _SILENT_SECONDS else "busy" if tasks else "idle",
+            status="silent" if age > _SILENT_SECONDS else "busy" if tasks else "resting" if resting else "idle",
+            detail=own[0].resting_for if resting else "",
             heard_seconds_ago=round(max(age, 0), 1),
             jobs=len(own),
             tasks=tasks,

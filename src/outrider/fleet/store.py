@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from outrider.base.folders import state_folder
+from outrider.base.folders import fleet_folder
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.fleet.records import FleetRun, Harvest, Member
@@ -20,7 +20,7 @@ _KINDS = {FleetRun: "run", Member: "member", Harvest: "harvest"}
 
 def home() -> Repository:
     """It is no checkout, but has a state, a lock and stop flags as one does."""
-    return Repository(folder := state_folder() / "fleet", folder)
+    return Repository(folder := fleet_folder(), folder)
 
 
 def clone_folder(key: str) -> Path:

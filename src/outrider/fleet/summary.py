@@ -58,6 +58,8 @@ def _troubles(repository: RepositoryReport) -> Iterator[str]:
     if repository.status == "failed":
         yield from (f"Failed. {prose(repository.detail, 900)}", "")
         return
+    if repository.undecided:
+        yield from (f"No skeptic ruled on {counted(repository.undecided, 'proposal')}, so those are not shown.", "")
     for fault in (each for each in repository.faults if not each.startswith("Issue ")):  # those are listed above
         yield from (f"Research failed: {prose(fault, 600)}", "")
     for name, each in repository.researchers.items():
@@ -98,7 +100,7 @@ def _status(report: FleetReport) -> Iterator[str]:
     if report.status in RESUMABLE:
         yield from ("The same command goes on from here.", "")
     elif report.status != "done":
-        yield from ("The same command goes on from here, with a new budget.", "")
+        yield from ("The same command starts with a new budget, and with those that have waited longest.", "")
     proposals = [each for repository in report.repositories for each in repository.proposals]
     if report.command == "discover" and (unverified := sum(each.verdict != "survived" for each in proposals)):
         yield f"Unverified: {counted(unverified, 'finding')}, which no agent was there to try to refute."

@@ -7,13 +7,11 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from outrider.agents.providers.command import located
 from outrider.base.clock import doubled
 from outrider.base.config import users_settings
 from outrider.base.config.settings import Settings
@@ -21,14 +19,14 @@ from outrider.base.confinement import DATABASE_LOGIN
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.wording import counted
 from outrider.fleet.board import fleet_database
-from outrider.fleet.slot import SlotOrders
-from outrider.loop.crew import LONGEST_GUESS
+from outrider.fleet.slot import Parting, SlotOrders
+from outrider.fleet.trusted import anchored
 from outrider.loop.database import Database, require_database
 from outrider.loop.means import require_a_writer, require_all, require_confinement
 from outrider.loop.site import Say
 from outrider.loop.tasks.jobs import Halt
 
-_TICK_SECONDS, _LONGEST_WAIT, _STEADY_SECONDS, _LEAVING_SECONDS = 0.2, 300, 60, 20
+_TICK_SECONDS, _LONGEST_WAIT, _STEADY_SECONDS, _LEAVING_SECONDS = 0.2, 30, 60, 20
 
 
 def process_name() -> str:
@@ -56,20 +54,16 @@ class _Place:
     def __init__(self) -> None:
         self.process: subprocess.Popen[bytes] | None = None
         self.started = self.not_before = 0.0
-        self.short_lives = 0  # in a row
+        self.short_lives = self.rests = 0  # in a row
 
 
 class Worker:
     def __init__(
         self, database: Database, settings: Settings, jobs: int, unconfined: bool, say: Say, is_quiet: bool = False
     ) -> None:
-        # From a repository's root, a relative path would name a program that no operator has seen.
-        agents = {
-            name: replace(each, command=(located(each.command[0], Path.cwd()), *each.command[1:]))
-            for name, each in settings.agents.items()
-            if each.command
-        }
-        settings = replace(settings, agents=settings.agents | agents, profile=None)
+        agents = {name: anchored(each) for name, each in settings.agents.items()}
+        researchers = {name: anchored(each) for name, each in settings.researchers.items()}
+        settings = replace(settings, agents=agents, researchers=researchers, profile=None)
         self._orders = SlotOrders(
             database=database.url, worker=process_name(), settings=settings, unconfined=unconfined, is_quiet=is_quiet
         )
@@ -104,8 +98,8 @@ class Worker:
 
     def _tend(self, place: _Place) -> None:
         if not (process := place.process):
-            if time.time() >= place.not_before:
-                place.process, place.started = self._start(), time.monotonic()
+            if time.monotonic() >= place.not_before:
+                place.process, place.started = self._start(place), time.monotonic()
         elif process.poll() is None:
             assert process.stdin
             with suppress(OSError):
@@ -115,25 +109,20 @@ class Worker:
             with process:
                 said = process.stdout.read()
             place.process = None
-            died = Halt("error", f"it ended with status {process.returncode}")
-            self._after(place, msgspec.json.decode(said, type=Halt | None) if said else died)
+            died = Parting(Halt("error", f"it ended with status {process.returncode}"))
+            self._after(place, msgspec.json.decode(said, type=Parting) if said else died)
 
-    def _after(self, place: _Place, halt: Halt | None) -> None:
-        """The wait grows, or a worker that fails every task at once would take them all from the others."""
-        place.short_lives = place.short_lives + 1 if time.monotonic() - place.started < _STEADY_SECONDS else 0
-        place.not_before = time.time() + doubled(_TICK_SECONDS, place.short_lives, _LONGEST_WAIT)
-        if halt and halt.status == "agents_unavailable":
+    def _after(self, place: _Place, parting: Parting) -> None:
+        is_short = not parting.rests and time.monotonic() - place.started < _STEADY_SECONDS
+        place.short_lives, place.rests = place.short_lives + 1 if is_short else 0, parting.rests
+        place.not_before = time.monotonic() + doubled(_TICK_SECONDS, place.short_lives, _LONGEST_WAIT)
+        if (halt := parting.halt) and halt.status == "agents_unavailable":
             self.failure = halt.detail or "no agent that can edit files is in use"
             self._ended.set()
-        elif halt and halt.status == "usage_limit":
-            # A new slot does not know how often the limit was met, and would guess the shortest wait each time.
-            least = doubled(self._orders.settings.loop.limit_wait_sec, place.short_lives - 1, LONGEST_GUESS)
-            place.not_before = max(halt.until, time.time() + least * (place.short_lives > 1))
-            self._say(f"Waiting until {datetime.fromtimestamp(place.not_before):%Y-%m-%d %H:%M:%S}: {halt.detail}.")
         elif halt and halt.status == "error":
             self._say(f"One of this worker's processes is started again, since {halt.detail}.")
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _start(self, place: _Place) -> subprocess.Popen[bytes]:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "outrider.fleet.slot"],
             bufsize=0,
@@ -144,6 +133,6 @@ class Worker:
         )
         assert process.stdin
         with suppress(OSError):
-            process.stdin.write(msgspec.json.encode(self._orders) + b"\n")
+            process.stdin.write(msgspec.json.encode(replace(self._orders, rests=place.rests)) + b"\n")
         os.set_blocking(process.stdin.fileno(), False)  # one that is frozen must not hold up the others' heartbeat
         return process

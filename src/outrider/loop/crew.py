@@ -48,9 +48,9 @@ class Crew:
             finally:
                 self._learn_from(panel)
 
-    def require_an_answer(self) -> None:
-        """From one agent that can write. One that has reached its usage limit will do, as the loop can wait."""
-        able = [each for each in self.roster.in_use.values() if "write" in each.accesses]
+    def require_an_answer(self, writing: bool = True) -> None:
+        """From one agent. One that has reached its usage limit will do, as the loop can wait."""
+        able = [each for each in self.roster.in_use.values() if "write" in each.accesses or not writing]
         for agent in able:
             with self.panel(self._site.checkout) as panel:
                 panel.agents = [agent]

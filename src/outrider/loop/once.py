@@ -61,8 +61,8 @@ def once(order: Order, say: Say) -> tuple[Once, bool]:
     ]
     filed = sum(each.admission == "pass" for each in found.filed)
     reason = f"filed {filed} of {len(candidates)} new candidates" if candidates else "no new candidates"
-    if undecided := sum(each.filter in ("waiting", "no-verdict") for each in found.dropped):
-        reason += f"; {undecided} could not be verified, and wait for a later cycle"
+    if found.undecided:
+        reason += f"; {found.undecided} could not be verified, and wait for a later cycle"
     reason = outage or ("no skeptic is available, so the cycle failed closed" if found.failclosed else reason)
     tier: Literal["local", "competitor"] = "competitor" if "internet" in ran else "local"
     is_dry = not candidates and not outage

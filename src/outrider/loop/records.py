@@ -15,6 +15,7 @@ ATTEMPTS = 3  # at the test, and as many at the change
 
 # A run that ended so can be resumed.
 PAUSED = ("operator_stop", "researchers_failed", "agents_unavailable", "guard", "sandbox_missing", "error")
+IN_FLEET = "in_fleet"  # the status of a run that only its fleet can go on with
 
 
 class Options(Struct, frozen=True, kw_only=True):

@@ -19,7 +19,7 @@ from outrider.loop import sandbox as sandboxes
 from outrider.loop.crew import Crew
 from outrider.loop.database import require_database
 from outrider.loop.means import require_a_writer, require_all, require_identity
-from outrider.loop.records import PAUSED, Options, Run, Sandbox
+from outrider.loop.records import IN_FLEET, PAUSED, Options, Run, Sandbox
 from outrider.loop.running import Loop
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags, alone
@@ -41,6 +41,8 @@ def resume(site: Site) -> Run | None:
         if not (runs := [run for each in site.sandboxes() for run in site.store.all(Run, each)]):
             raise UsageError("No loop has run here: start one with `outrider loop`.")
         sandbox = site.store.get(Sandbox, max(runs, key=lambda each: each.heartbeat).sandbox)
+        if (last := site.store.last(Run, sandbox)) and last.status == IN_FLEET:
+            raise UsageError("The last run here is a fleet's: its `outrider fleet loop` command goes on with it.")
         if sandbox.state != "open" or not (run := _unfinished(site, sandbox)):
             return None
         site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)

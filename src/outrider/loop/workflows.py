@@ -44,6 +44,10 @@ class Host:
         """Why no round may start anything."""
         return None
 
+    def why_called_off(self) -> Halt | None:
+        """Of a task that was cancelled."""
+        return self.halt()
+
     def on_planned(self) -> None:
         pass
 
@@ -117,7 +121,7 @@ def _result_of(task: WorkflowHandle[str], host: Host) -> Result:
     try:
         return msgspec.json.decode(task.get_result(), type=Result)
     except dbos_errors.DBOSAwaitedWorkflowCancelledError:  # by a fleet's coordinator
-        if halt := host.halt():
+        if halt := host.why_called_off():
             return Result(verdict="halted", halt=halt)
         return Result(verdict="fault", reason="One worker after another was lost while it had this task.")
 

@@ -13,16 +13,13 @@ from outrider.base.text import decode
 _USAGE_LIMIT = 75
 
 
-def located(program: str, root: Path) -> str:
-    return str(root / os.path.expanduser(program)) if "/" in program else program
-
-
 class Command(Provider):
     login = "log its program in"
 
     def __init__(self, name: str, settings: AgentSettings, root: Path) -> None:
         super().__init__(name, settings)
-        self.program = located(settings.command[0], root)
+        program = settings.command[0]
+        self.program = str(root / os.path.expanduser(program)) if "/" in program else program
         self.install = f"correct agents.{name}.command"
 
     def home(self) -> Home:

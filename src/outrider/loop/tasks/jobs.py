@@ -31,6 +31,7 @@ class Trial(Job, frozen=True, kw_only=True):
     """Whether the tests can be run at all, before a token is spent."""
 
     commands: Commands
+    sources: tuple[str, ...] = ()  # and whether these researchers exist
 
 
 class Research(Job, frozen=True, kw_only=True):
@@ -109,6 +110,7 @@ class Result(Struct, frozen=True, kw_only=True):
     cycle: int = 0
     counters: dict[str, Any] = {}
     proposals: tuple[Proposal, ...] = ()
+    undecided: int = 0
 
     # Of defining.
     goal: str = ""

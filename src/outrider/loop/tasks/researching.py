@@ -35,7 +35,7 @@ def research(site: Site, crew: Crew, job: Research) -> Result:
     del counters["proposals"], counters["filed"]
     reasons = "; ".join(f"{name}: {each.reason}" for name, each in found.researchers.items() if each.status == "failed")
     halt = Halt("researchers_failed", f"every researcher failed ({reasons})") if found.all_failed and not halt else halt
-    return Result(halt=halt, cycle=cycle.round, counters=counters, proposals=found.proposals)
+    return Result(halt=halt, cycle=cycle.round, counters=counters, proposals=found.proposals, undecided=found.undecided)
 
 
 def _with_own_scripts(settings: Settings, checkout: Path, root: Path) -> Settings:

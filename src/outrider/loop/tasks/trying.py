@@ -3,12 +3,14 @@
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 from outrider.checks.records import Commands
+from outrider.discover.research import roster
 from outrider.loop.gate import NoBaseline, lab_for, listed
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Result, Trial
 
 
 def trial(site: Site, job: Trial) -> Result:
+    roster(job.sources, site.settings, userspace=True)
     require_tests(job.commands)
     try_the_tests(site, job.head, job.commands)
     return Result()

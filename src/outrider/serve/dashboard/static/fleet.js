@@ -51,7 +51,8 @@ function workerTable(workers) {
   return table([
     ["Worker", "lead", (each) => [each.name, h("div.muted", each.agents.join(", ") || "no agent", !each.confined && "; unconfined")]],
     ["Status", "", (each) => badge(each.status, silence(each))],
-    ["Tasks", "wide", (each) => each.tasks.map((task) => h("div", `${task.repository} `, h("code", task.task)))],
+    ["Tasks", "wide", (each) => [each.tasks.map((task) => h("div", `${task.repository} `, h("code", task.task))),
+      h("div.muted", capital(each.detail.slice(0, 300)))]],
     ["Slots", "number", (each) => each.jobs],
     ["Version", "number", (each) => each.version],
   ], workers);
