@@ -26,7 +26,8 @@ def test_each_kind_of_place_has_a_name_for_routing():
 
 def test_a_list_as_people_save_it_is_the_same_list(tmp_path):
     first = LINES[0].replace("https://example", "HTTPS://Example")
-    text = f"\ufeff# ours\r\n\r\n  {first}  # money\r\n{LINES[1]}\t\r\n{LINES[1].upper()[:-4]}\r\n{LINES[0][:-4]}/\r\n{LINES[2]}\r\n{LINES[2]}/"
+    twins = [LINES[1].upper()[:-4], f"{LINES[0][:-4]}/", f"{LINES[2]}/"]
+    text = "\r\n".join(["\ufeff# ours", "", f"  {first}  # money", f"{LINES[1]}\t", LINES[2], *twins])
     (tmp_path / "repos.txt").write_text(text, newline="")
     assert read_list(tmp_path / "repos.txt") == read(*LINES)
 
