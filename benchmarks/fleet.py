@@ -149,7 +149,7 @@ def main() -> None:
     parser.add_argument("--command", choices=["loop", "discover"], default="loop")
     parser.add_argument("--each", type=int, default=4, help="repositories for each worker")
     parser.add_argument("--sizes", type=int, nargs="+", default=[50, 1000])
-    parser.add_argument("--tasks", type=int, default=10_000, help="after which a run is cut short")
+    parser.add_argument("--tasks", type=int, default=300, help="after which a run is cut short")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     os.environ |= {f"GIT_{who}_{what}": "benchmark" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}

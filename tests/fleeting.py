@@ -122,6 +122,8 @@ class Machine(Workshop):
 
     def fleet(self, command, repositories, *arguments):
         (self.sealed / "repos.txt").write_text("".join(f"{each}\n" for each in repositories))
+        is_small = len(repositories) == 1 and not self.environment["OUTRIDER_DATABASE_URL"]
+        arguments = ("--jobs", 1, *arguments) if is_small else arguments  # a second slot would only take time to start
         return self.outrider("fleet", command, "repos.txt", *arguments, "--no-internet", *self.flags)
 
     def one_round(self, repositories, *arguments):

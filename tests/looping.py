@@ -10,6 +10,7 @@ from textwrap import dedent, indent
 from support import OUTRIDER
 
 PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {shlex.quote(sys.executable)} -m pytest -q"
+PLAIN = shlex.join([sys.executable, "-ISB", os.path.join(os.path.dirname(__file__), "plain_runner.py")])
 CALC = {
     "pyproject.toml": '[project]\nname = "calc"\nversion = "1"\n',
     "README.md": "# calc\n\nCall `calc.plus`.\n",

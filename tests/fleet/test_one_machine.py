@@ -10,7 +10,7 @@ import pytest
 
 from fleeting import HOLDING, TWICE, files_with, project, shipped
 from github_server import HOST, NAME, needs_github
-from looping import CALC, CLAMP, FINDINGS, MEAN, PYTEST, finding
+from looping import CALC, CLAMP, FINDINGS, MEAN, PLAIN, PYTEST, finding
 from scripted import eventually
 from servers import GIT_PASSWORD
 from support import Repo
@@ -101,7 +101,7 @@ def test_rounds_ship_proven_fixes_that_promote_takes(bubblewrap, machine, repo, 
 def test_only_the_coordinator_speaks_to_github(machine, repo, on_github):
     github = on_github(repo.write(CALC).commit())
     github.add(f"{CLAMP}, a bug in src/calc/clamp.py:2", by="colleague")
-    laptop = machine("laptop").agent().as_coordinator(FINDINGS[0]).set(test=PYTEST)
+    laptop = machine("laptop").agent().as_coordinator(FINDINGS[0]).set(test=PLAIN)
     laptop.configure(tracker='[tracker]\nkind = "github"')
     with (laptop.sealed / "home/.gitconfig").open("a") as config:
         config.write(f'[url "{github.bare}"]\ninsteadOf = {(url := f"https://{HOST}/{NAME}.git")}\n')
@@ -302,7 +302,7 @@ def test_a_clone_follows_its_remotes_default_branch_and_the_base(machine, tmp_pa
 
 
 def test_work_goes_on_after_a_promotion_between_two_visits(machine, repo):
-    laptop = machine("laptop").as_coordinator(*FINDINGS).set(test=PYTEST)
+    laptop = machine("laptop").as_coordinator(*FINDINGS).set(test=PLAIN)
     listed, words = [repo.write(CALC).commit().root], ("--max-iterations", 2, "--max-issues-per-round", 1)
     run = laptop.agent(HOLDING).hold("review").one_round(listed, *words)
     eventually(lambda: laptop.is_held, 120)

@@ -18,6 +18,11 @@ def pytest_runtest_makereport():
 NO_FIX = "append('src/calc/mean.py', '\\nX = 1\\n')\n"
 
 
+@pytest.fixture
+def runner():
+    return PYTEST
+
+
 def new_test(text):
     return {"test": f"write('tests/test_mean.py', {text!r})"}
 

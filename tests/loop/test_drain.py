@@ -49,6 +49,7 @@ def test_run_needs_a_sandbox_and_leaves_unreviewed_issues_alone(shop):
 
 
 def test_a_failure_is_fed_back_and_the_next_attempt_goes_on_from_its_files(shop):
+    shop.set(test=PYTEST)
     script = """
         if asked() == 1:
             write('src/calc/mean.py', 'def mean(values):\\n    return 0\\n')
@@ -268,6 +269,7 @@ def test_odd_but_honest_files_do_not_stand_in_the_way(shop):
 
 
 def test_a_rename_may_change_the_test_that_it_names(shop):
+    shop.set(test=PYTEST)
     test = "for each in ('import %s', ' %s('):\n    swap('tests/test_calc.py', each % 'mean', each % 'average')"
     shop.agent(test=test, implement="swap('src/calc/mean.py', 'mean', 'average')")
     shop.file("Rename mean to average", body="Update test_mean_of_two.").run("run")
