@@ -11,6 +11,11 @@ from outrider.base.confinement import without_credentials
 from outrider.base.text import decode
 from outrider.checks.detect import PYTHON_MANIFESTS
 
+OFFLINE = {
+    "UV_OFFLINE": "1", "PIP_RETRIES": "0", "npm_config_offline": "true", "pnpm_config_offline": "true",
+    "YARN_ENABLE_OFFLINE_MODE": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off",
+}  # fmt: skip
+
 _WITHHELD = re.compile(
     r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|OPENCODE|OUTRIDER|DBOS)_.*|.*_(API_?)?KEY"
     r"|VIRTUAL_ENV|UV_PROJECT(_ENVIRONMENT)?|CARGO_TARGET_DIR|OLDPWD|PYTEST_(CURRENT_TEST|XDIST_\w+)|FORCE_COLOR"

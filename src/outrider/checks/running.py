@@ -13,7 +13,7 @@ from outrider.base.config.settings import LoopSettings
 from outrider.base.confinement import Profile, confined
 from outrider.base.text import decode, well_formed
 from outrider.checks.detect import reader_of
-from outrider.checks.environment import environment_for
+from outrider.checks.environment import OFFLINE, environment_for
 from outrider.checks.records import Case, SuiteRun
 from outrider.checks.reports import go_event
 from outrider.checks.runners import ask_for_reports
@@ -50,12 +50,13 @@ class Runner:
         self._machine, self._worktree = machine, worktree
         self._packages, self._builds = machine.caches / "packages", machine.caches / "go-build"
 
-    def set_up(self, command: str) -> str:
-        """Why it failed; "" if it did not."""
+    def set_up(self, command: str, network: bool = True) -> str:
+        """Why it failed; "" if it did not. Without `network`, installers are told to make do with their caches."""
         if not command:
             return ""
         with self._scratch() as scratch:
-            ran, _ = self._run(command, scratch, self._environment(self._packages), is_set_up=True)
+            environment = self._environment(self._packages) | ({} if network else OFFLINE)
+            ran, _ = self._run(command, scratch, environment, is_set_up=True, network=network)
         reason = ran.fault or f"ended with status {ran.status}"
         return f"the set-up command, `{command}`, {reason}:\n{ran.output}" if ran.status or ran.fault else ""
 
@@ -79,12 +80,13 @@ class Runner:
         environment: Mapping[str, str],
         meanwhile: Callable[[], None] = lambda: None,
         is_set_up: bool = False,
+        network: bool = False,
     ) -> tuple[Ran, list[str]]:
         machine, worktree, settings = self._machine, self._worktree, self._machine.settings
         words = shell_words(command)
         if machine.is_confined:
             writable = [scratch, worktree, self._builds, *[self._packages] * is_set_up]
-            has_network = is_set_up or settings.test_network
+            has_network = network or settings.test_network
             profile = Profile(writable, [worktree / ".git", machine.git_folder], machine.hidden, network=has_network)
             words = confined(words, worktree, profile)
         seconds = settings.setup_timeout_sec if is_set_up else settings.test_timeout_sec
