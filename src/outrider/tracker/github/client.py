@@ -24,6 +24,11 @@ from outrider.tracker.base import Unreachable
 
 T = TypeVar("T")
 
+OFFLINE = (
+    "This needs the tracker on GitHub, and --no-internet contacts no forge: leave --no-internet out, "
+    'or set tracker.kind = "local".'
+)
+
 _ATTEMPTS = 3
 _LONGEST_WAIT = 300
 _LIMIT_WAIT = 60  # what GitHub asks for where it names no time
@@ -65,13 +70,16 @@ class _Error(msgspec.Struct):
 
 
 class Client:
-    def __init__(self, checkout: Path, settings: TrackerSettings, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, checkout: Path, settings: TrackerSettings, warn: Callable[[str], None], internet: bool = True
+    ) -> None:
         if not (named := re.fullmatch(GITHUB_NAME, settings.repository or _name_of_origin(checkout))):
             raise UsageError(
                 "The remote `origin` names no repository on GitHub: add it, or set tracker.repository to OWNER/NAME."
             )
         self.host, self.repository = (named[1] or os.environ.get("GH_HOST") or "github.com").lower(), named[2]
         self.halt = threading.Event()  # cuts a wait short
+        self.internet = internet
         self._seconds, self._warn = settings.timeout_sec, warn
 
     def ask(self, method: str, path: str, kind: type[T], body: object = None) -> T:
@@ -121,6 +129,8 @@ class Client:
         return reply
 
     def _run(self, method: str, path: str, body: object) -> Reply:
+        if not self.internet:
+            raise UsageError(OFFLINE)
         command = ["gh", "api", "--include", f"--hostname={self.host}", f"--method={method}"]
         command += ["--header=Accept: application/vnd.github+json", *["--input=-"] * (body is not None), path]
         try:

@@ -63,9 +63,11 @@ class _Access(Struct):
 
 
 class GitHubTracker(Tracker):
-    def __init__(self, repository: Repository, settings: TrackerSettings, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, repository: Repository, settings: TrackerSettings, warn: Callable[[str], None], internet: bool = True
+    ) -> None:
         super().__init__(repository, settings, warn)
-        self.client = Client(repository.primary, settings, warn)
+        self.client = Client(repository.primary, settings, warn, internet)
         self.name = f"{self.client.host}/{self.client.repository}".lower()
         self._writers: dict[str, bool] = {}
         self._labels: set[str] = set()
@@ -84,6 +86,8 @@ class GitHubTracker(Tracker):
         return self._writers[author]
 
     def refresh(self, number: int = 0, whole: bool = False) -> None:
+        if not self.client.internet and not whole:
+            return  # the last copy must do
         if number:
             self._refresh_one(number)
             return
