@@ -13,9 +13,17 @@ from outrider.base.text import decode
 _SETTINGS = {
     "core.hooksPath": "/dev/null",
     "core.fsmonitor": "false",
-    "protocol.allow": "never",
     "log.showSignature": "false",
 }
+_VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+# How the user's git is configured, who they are, and how it reaches a server. Git's other variables would point it at
+# another repository, as inside a hook, or change what it prints.
+_USERS_PREFIXES = (
+    "GIT_CONFIG_", "GIT_ATTR_NOSYSTEM", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM",
+    "GIT_AUTHOR_", "GIT_COMMITTER_",
+    "GIT_SSH", "GIT_SSL_", "GIT_PROXY_", "GIT_HTTP_", "GIT_ASKPASS", "GIT_LFS_",
+)  # fmt: skip
+_LOGIN_SUFFIXES = ("_USER", "_USERNAME", "_PASS", "_PASSWORD", "_TOKEN")  # a credential helper may read these
 
 
 class GitError(OutriderError):
@@ -29,7 +37,7 @@ class Command:
         self,
         folder: Path,
         *arguments: str,
-        stdin: bytes = b"",
+        stdin: bytes | None = b"",  # None leaves it ours, so that a signing program can ask at the terminal
         settings: Mapping[str, str] = {},
         variables: Mapping[str, str] = {},
         shielded: bool = False,  # from Ctrl-C, so that a write ends whole; it then has no terminal to ask at
@@ -37,15 +45,16 @@ class Command:
         import subprocess  # a query leaves git to its scanner, and is spared these
         import threading
 
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | {**variables}
-        environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-        for count, (key, value) in enumerate({**_SETTINGS, **settings}.items()):
-            environment |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
-            environment["GIT_CONFIG_COUNT"] = str(count + 1)
+        environment = {name: value for name, value in os.environ.items() if _is_passed_on(name)}
+        environment |= {"GIT_ALLOW_PROTOCOL": "", **variables, **_VARIABLES}
+        options = []  # unlike GIT_CONFIG_COUNT, these outrank every variable of the user's
+        for number, (key, value) in enumerate({**_SETTINGS, **settings}.items()):
+            environment[f"GIT_SETTING_{number}"] = value
+            options.append(f"--config-env={key}=GIT_SETTING_{number}")
         try:
             self._process = subprocess.Popen(
-                ["git", "-C", folder, *arguments],
-                stdin=subprocess.PIPE,
+                ["git", "-C", folder, *options, *arguments],
+                stdin=None if stdin is None else subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env=environment,
@@ -58,7 +67,7 @@ class Command:
         self._reader = threading.Thread(target=self._read, args=(stdin,), daemon=True)
         self._reader.start()
 
-    def _read(self, stdin: bytes) -> None:
+    def _read(self, stdin: bytes | None) -> None:
         self._printed = self._process.communicate(stdin)
 
     def output(
@@ -84,9 +93,19 @@ class Command:
         return self.output().split(b"\0")[:-1]
 
 
+def _is_passed_on(variable: str) -> bool:
+    return not variable.startswith("GIT_") or variable.startswith(_USERS_PREFIXES) or variable.endswith(_LOGIN_SUFFIXES)
+
+
 def filters_off(root: Path) -> dict[str, str]:
     """Settings for a command that reads the work tree's files, which git would pass through configured programs."""
     return dict.fromkeys(keys_like(root, r"^filter\."), "")
+
+
+def users_hooks_path(root: Path) -> str:
+    """The value of `core.hooksPath` that Outrider's own overrides; "" if there is none."""
+    *users, _ = Command(root, "config", "-z", "--type=path", "--get-all", "core.hooksPath").records()
+    return os.fsdecode(users[-1]) if users else ""
 
 
 def identity(root: Path) -> tuple[str, str] | None:
