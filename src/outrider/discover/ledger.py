@@ -9,7 +9,9 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from outrider.base import git
+from outrider.base.branches import SANDBOX_PREFIXES, default_branch, refs_of, refs_under
 from outrider.base.clock import timestamp
+from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.base.text import decode
 from outrider.discover.records import Proposal
@@ -101,20 +103,28 @@ def _opening(issue: Issue, origin: Origin) -> Row:
     return Row(origin.round, *claim, issue.number, 0, "pending", "", origin.filed_at, origin.fingerprints[0])
 
 
+def _merging_refs(repository: Repository) -> list[str]:
+    """Those of the bases and the sandboxes. A commit on any other branch is work in progress."""
+    with reading(repository) as db:
+        bases = [base for (base,) in db.execute("SELECT DISTINCT json_extract(record, '$.base') FROM sandboxes")]
+    branches = [name for name in (default_branch(repository.root), *bases, *SANDBOX_PREFIXES) if name]
+    return refs_under(repository.root, [ref for name in branches for ref in refs_of(name)])
+
+
 class _History:
-    """The commits on any branch that fix an issue or revert another."""
+    """The commits on a base or a sandbox that fix an issue or revert another."""
 
     def __init__(self, tracker: Tracker, since: str) -> None:
         self._fixes: dict[int, str] = {}
         self._reverts: dict[str, str] = {}
+        self._messages: dict[str, str] = {}
         root = tracker.repository.root
-        if not git.locate(root).head:
+        if not git.locate(root).git_folder or not (refs := _merging_refs(tracker.repository)):
             return
         wanted = (f"--grep=^{TRAILER}:", "--grep=This reverts commit", f"--since={since[:19]}Z")
-        log = git.Command(
-            root, "log", "-z", "--reverse", "--format=%H %B", *wanted, "--branches", "--remotes", "HEAD", "--"
-        )
+        log = git.Command(root, "log", "-z", "--reverse", "--format=%H %B", *wanted, *refs, "--")
         for commit, _, message in (decode(each).partition(" ") for each in log.records()):
+            self._messages[commit] = message
             reverted = re.findall(r"\nThis reverts commit ([0-9a-f]{7,64})", message)
             self._reverts |= dict.fromkeys(reverted, commit)
             numbers = [] if reverted else re.findall(rf"^{TRAILER}: *#?(\d{{1,9}})\s*$", message, re.MULTILINE)
@@ -124,11 +134,16 @@ class _History:
         if issue.setback:
             return issue.setback.outcome, issue.setback.reason
         if commit := issue.commit or self._fixes.get(issue.number):
-            revert = self._revert_of(commit)
+            revert = next(filter(None, map(self._revert_of, self._with_copies(commit))), "")
             return ("reverted", f"by {revert[:12]}") if revert else ("merged_clean", f"as {commit[:12]}")
         if issue.state == "open":
             return "pending", ""
         return "abandoned", issue.close_reason or "closed with no commit"
+
+    def _with_copies(self, commit: str) -> list[str]:
+        """Cherry-picking a commit, or signing it later, makes another with the same message."""
+        own = self._messages.get(commit)
+        return [commit, *(other for other, message in self._messages.items() if message == own)]
 
     def _revert_of(self, commit: str) -> str:
         """A revert that was itself reverted does not count."""

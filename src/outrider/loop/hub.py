@@ -3,10 +3,11 @@
 import re
 from typing import NamedTuple
 
+from outrider.base.branches import REMOTE
 from outrider.base.errors import GuardError
 from outrider.base.text import fence_for, shorten
 from outrider.loop.records import Sandbox
-from outrider.loop.refs import REMOTE, WORK_BRANCHES
+from outrider.loop.refs import WORK_BRANCHES
 from outrider.loop.site import Site
 from outrider.tracker.base import Unreachable
 from outrider.tracker.github.client import Refused

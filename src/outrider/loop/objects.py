@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outrider.base import git
+from outrider.base.secrets import masked
 from outrider.base.text import decode
 
 FILE_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "120000", "160000"
@@ -26,6 +27,7 @@ class Changed(NamedTuple):
 class Objects:
     def __init__(self, git_folder: Path) -> None:
         self.git_folder = git_folder
+        self.has_signing_failed = False  # unattended, so that it is not worth waiting for again
 
     def git(self, *arguments: str, stdin: bytes = b"", allow_status: int = 0, index: str = "") -> bytes:
         variables = {"GIT_DIR": str(self.git_folder)} | ({"GIT_INDEX_FILE": index} if index else {})
@@ -45,12 +47,21 @@ class Objects:
     def tree_of(self, commit: str) -> str:
         return self.word("rev-parse", f"{commit}^{{tree}}")
 
+    def parents(self, commit: str) -> list[str]:
+        return self.word("rev-parse", f"{commit}^@").split()
+
     def merge_base(self, one: str, other: str) -> str:
         return self.word("merge-base", one, other, allow_status=1)
 
     def has(self, head: str, commit: str) -> bool:
         """Whether `commit` is in the history of `head`."""
         return bool(self.commit_of(commit)) and self.merge_base(head, commit) == commit
+
+    def has_copy(self, head: str, commit: str) -> bool:
+        """Whether the history of `head` lacks `commit`, but has one with the same files, author and time."""
+        facts = "--format=%T %ae %at"
+        others = self.word("log", facts, f"{commit}..{head}").split("\n")
+        return not self.has(head, commit) and self.word("log", "-1", facts, commit) in others
 
     def between(self, since: str, head: str) -> list[str]:
         """The commits that only `head` has, oldest first."""
@@ -101,7 +112,7 @@ class Objects:
 
     def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
         options = [word for each in dict.fromkeys(filter(None, parents)) for word in ("-p", each)]
-        return self.word("commit-tree", *options, tree, stdin=message.encode(errors="replace"))
+        return self.word("commit-tree", *options, tree, stdin=masked(message).encode(errors="replace"))
 
     def message(self, commit: str) -> str:
         return decode(self.git("cat-file", "commit", commit)).partition("\n\n")[2]

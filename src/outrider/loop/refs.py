@@ -5,17 +5,19 @@ import re
 from pathlib import Path
 
 from outrider.base import git
+from outrider.base.branches import REMOTE, SANDBOX_PREFIXES
 from outrider.base.errors import GuardError
 from outrider.base.remotes import Login, trouble_with
 from outrider.loop.objects import Objects
+from outrider.loop.operations import require_not_set_aside
 from outrider.loop.records import Sandbox
 from outrider.loop.worktrees import Worktrees
 
-PREFIXES = ("outrider/explore", "autospec/explore")
-WORK_BRANCHES = "outrider/work"  # on the remote alone, as the heads of pull requests
-REMOTE = "origin"
+__all__ = ["REMOTE", "WORK_BRANCHES", "Refs", "may_write", "work_ref"]
 
-_OWN = re.compile(rf"refs/(heads/({'|'.join(PREFIXES)})/[^/]+|outrider/(work|discarded)/.+)")
+WORK_BRANCHES = "outrider/work"  # on the remote alone, as the heads of pull requests
+
+_OWN = re.compile(rf"refs/(heads/({'|'.join(SANDBOX_PREFIXES)})/[^/]+|outrider/(work|discarded)/.+)")
 _REMOTE_SECONDS = 120
 
 
@@ -38,6 +40,7 @@ def _remote_ref(sandbox: Sandbox, work_branch: str) -> str:
 class Refs:
     def __init__(self, objects: Objects, worktrees: Worktrees, checkout: Path, login: Login | None = None) -> None:
         self._objects, self._worktrees, self._checkout, self._login = objects, worktrees, checkout, login
+        self.internet = True  # else only a remote in a folder of this machine is reached
 
     def branch(self, name: str) -> str:
         """Its head; "" if there is no such branch."""
@@ -52,10 +55,14 @@ class Refs:
         parts = ref.split("/")
         if clash := next(filter(self._objects.commit_of, ("/".join(parts[:n]) for n in range(3, len(parts)))), ""):
             raise GuardError(f"Git can't have {ref} beside {clash}: rename that with `git branch -m`.")
-        if folder := ref.startswith("refs/heads/") and self._worktrees.checkouts().get(ref):
+        if not ref.startswith("refs/heads/"):
+            return
+        branch = ref.removeprefix("refs/heads/")
+        require_not_set_aside(self._objects.git_folder, self._checkout, branch)
+        if folder := self._worktrees.checkouts().get(ref):
             raise GuardError(
-                f"in_primary_checkout: {ref.removeprefix('refs/heads/')} is checked out in {folder}, whose files are "
-                "yours: switch to another branch there, and go on."
+                f"in_primary_checkout: {branch} is checked out in {folder}, whose files are yours: "
+                "switch to another branch there, and go on."
             )
 
     def move(self, ref: str, base: str, old: str, new: str) -> None:
@@ -94,7 +101,7 @@ class Refs:
     def unlock(self) -> None:
         """A git that was killed leaves its lock. Only whoever holds the loop's own lock may call this."""
         refs = self._objects.git_folder / "refs"
-        for folder in (refs / "outrider", *(refs / "heads" / each for each in PREFIXES)):
+        for folder in (refs / "outrider", *(refs / "heads" / each for each in SANDBOX_PREFIXES)):
             for lock in folder.rglob("*.lock"):
                 lock.unlink(missing_ok=True)
 
@@ -125,7 +132,7 @@ class Refs:
             *(verb, "--quiet", "--recurse-submodules=no", *arguments),
             login=self._login,
             seconds=_REMOTE_SECONDS,
-            far=far,
+            far=far and self.internet,
             settings={f"remote.{REMOTE}.mirror": "false"},
             variables={"GIT_DIR": os.fspath(self._objects.git_folder)},
         )

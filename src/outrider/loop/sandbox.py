@@ -3,20 +3,22 @@
 import re
 import uuid
 from datetime import date
-from itertools import count
+from itertools import chain, count
 
 import msgspec
 
-from outrider.base import git
+from outrider.base.branches import REMOTE, SANDBOX_PREFIXES, default_branch
 from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError, UsageError
 from outrider.base.text import decode, shorten
 from outrider.checks.records import Commands
 from outrider.discover.specialists.records import SPECIALISTS_FILE
 from outrider.loop.discarding import give_up
+from outrider.loop.filters import filters_of, passes_unchanged
 from outrider.loop.hub import hub_for
 from outrider.loop.records import PAUSED, Run, Sandbox, Work
-from outrider.loop.refs import PREFIXES, REMOTE, may_write
+from outrider.loop.refs import may_write
+from outrider.loop.signing import signed_if_possible
 from outrider.loop.site import Site
 from outrider.loop.taken import base_tip, unreviewed
 
@@ -26,7 +28,6 @@ MISSING = "code_health:explore_sandbox_missing"
 PUSH_FAILED = "code_health:explore_sandbox_push_failed"
 
 _SLUG = re.compile(r"[A-Za-z0-9](?:\.?[A-Za-z0-9_-]){0,59}(?<!\.lock)")
-_USUAL_BASES = ("main", "master", "trunk")
 
 
 class _Mode(msgspec.Struct):
@@ -119,7 +120,10 @@ def chosen(site: Site, slug: str, base: str, internet: bool) -> Sandbox:
         site.say(BASE_MISMATCH)
         raise GuardError(f"{sandbox.branch} was made off {sandbox.base}, not {base}: choose another slug.")
     if sandbox:
-        head = head_of(site, sandbox)
+        head, tip = head_of(site, sandbox), base_tip(site, sandbox.base)
+        if sandbox.state == "promoted" and tip and site.objects.has_copy(tip, head):
+            # The base has signed copies, which this branch could reach only by force.
+            return _new(site, _unused_branch(site, slug), slug, sandbox.base, _afresh(site, sandbox.base, internet))
         if _is_taken(site, sandbox, head):  # it starts afresh, by a fast-forward
             start = _start(site, sandbox.base, internet)
             head = start if site.objects.has(start, head) else base_tip(site, sandbox.base)
@@ -131,12 +135,24 @@ def chosen(site: Site, slug: str, base: str, internet: bool) -> Sandbox:
     pattern = re.compile(rf"refs/heads/(.+/\d{{4}}-\d\d-\d\d-{re.escape(slug)})")
     made = [
         found[1]
-        for prefix in PREFIXES
+        for prefix in SANDBOX_PREFIXES
         for ref in site.refs.names(f"refs/heads/{prefix}")
         if (found := pattern.fullmatch(ref))
     ]
-    branch = made[-1] if made else f"{PREFIXES[site.repository.is_autospec]}/{date.today()}-{slug}"
+    branch = made[-1] if made else _unused_branch(site, slug)
     return _new(site, branch, slug, base, site.refs.branch(branch) or start)
+
+
+def _unused_branch(site: Site, slug: str) -> str:
+    first = f"{SANDBOX_PREFIXES[site.repository.is_autospec]}/{date.today()}-{slug}"
+    names = chain([first], (f"{first}.{number}" for number in count(2)))
+    return next(name for name in names if not site.refs.branch(name))
+
+
+def _afresh(site: Site, base: str, internet: bool) -> str:
+    """Where a sandbox starts after a promotion, which may not have been pushed yet."""
+    start, tip = _start(site, base, internet), base_tip(site, base)
+    return start if site.objects.has(start, tip) else tip
 
 
 def establish(site: Site, sandbox: Sandbox) -> Sandbox:
@@ -170,8 +186,23 @@ def advance(site: Site, sandbox: Sandbox, commit: str, label: str = "") -> str:
     return commit
 
 
+def add_file(site: Site, sandbox: Sandbox, head: str, path: str, text: str, message: str, label: str) -> bool:
+    """Commits a file of Outrider's own on `head`. False if git's filter would have to change it."""
+    objects, content = site.objects, text.encode()
+    filter_name = filters_of(site, [path], [head]).get(path)
+    if filter_name and not passes_unchanged(site, path, filter_name, content):
+        site.say(f"{path} is not committed, since git filters it (filter={filter_name}).")
+        return False
+    commit = objects.commit(objects.overlay(head, {path: objects.store(content)}), [head], message)
+    advance(site, sandbox, signed_if_possible(site, commit), label)
+    return True
+
+
 def _publish(site: Site, sandbox: Sandbox) -> None:
     if site.settings.loop.push and (problem := site.refs.push(sandbox, sandbox.head)):
+        if not site.refs.internet:
+            site.say(f"{sandbox.branch} was not pushed, since --no-internet contacts no forge.")
+            return
         site.say(PUSH_FAILED)
         site.say(f"{sandbox.branch} was not pushed ({problem}); it is tried again with its next commit.")
 
@@ -231,20 +262,14 @@ def _from_mode_file(site: Site) -> Sandbox | None:
 
 
 def default_base(site: Site) -> str:
-    def symbolic(name: str, prefix: str) -> str:
-        target = git.Command(site.checkout, "symbolic-ref", "--quiet", name).output(allow_status=1)
-        return decode(target).strip().removeprefix(prefix)
-
-    remote = f"refs/remotes/{REMOTE}/"
-    candidates = [symbolic(f"{remote}HEAD", remote), *_USUAL_BASES, symbolic("HEAD", "refs/heads/")]
-    if not (base := next((each for each in candidates if each and base_tip(site, each)), "")):
+    if not (base := default_branch(site.checkout)):
         raise UsageError("No branch with a commit can serve as the base: commit something, or name one with --base.")
     return base
 
 
 def _start(site: Site, base: str, internet: bool) -> str:
     refs, objects, theirs = site.refs, site.objects, f"refs/remotes/{REMOTE}/{base}"
-    if base.startswith(PREFIXES) or re.search(r"[\0-\x20~^:?*\[\\]|\.\.|@\{|^-|^HEAD$", base):
+    if base.startswith(SANDBOX_PREFIXES) or re.search(r"[\0-\x20~^:?*\[\\]|\.\.|@\{|^-|^HEAD$", base):
         raise UsageError(f"{shorten(base, 100)!r} can't be a base: name one of your own branches.")
     if refs.has_remote and (problem := refs.fetch(base, internet)) and internet and objects.commit_of(theirs):
         site.say(f"{REMOTE}/{base} is used as it was last fetched ({problem}).")

@@ -2,9 +2,9 @@
 
 import re
 
+from outrider.base.branches import REMOTE
 from outrider.discover.ledger import TRAILER
 from outrider.loop.records import Sandbox, Work
-from outrider.loop.refs import REMOTE
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Halt
 

@@ -140,8 +140,8 @@ class Worktrees:
         """Not by `git worktree prune`, which would also forget the user's own on a disk that is away."""
         worktree.note.unlink(missing_ok=True)
         with self._lock:
-            _remove(worktree.git_folder)
-        _remove(worktree.folder)
+            remove_path(worktree.git_folder)
+        remove_path(worktree.folder)
 
     def existing(self) -> list[Worktree]:
         places = (self.folder, self.objects.git_folder / "worktrees")
@@ -166,7 +166,7 @@ class Worktrees:
         )
 
 
-def _remove(folder: Path) -> None:
+def remove_path(folder: Path) -> None:
     if folder.is_symlink() or folder.is_file():
         folder.unlink()
     shutil.rmtree(folder, ignore_errors=True)
