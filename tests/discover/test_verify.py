@@ -51,12 +51,14 @@ def test_unattended_with_no_skeptic_fails_closed(desk, monkeypatch, variable):
     assert "code_health:explore_verify_unavailable_failclosed" in done.stderr
 
 
-def test_a_command_refutes_and_no_verdict_is_a_refutation(desk):
+def test_a_command_refutes_and_no_verdict_leaves_a_finding_undecided(desk):
     desk.offer(*map(proposal, range(4))).skeptic("['Survived', 'refuted', None, 'maybe'][int(p['title'][5])]")
     found = desk.discover(file=True)
-    assert (titles(found), found.proposals_refuted, found.verify_mode) == (["Step 0 divides"], 3, "active")
+    assert (titles(found), len(reasons(found, "verify")), found.verify_mode) == (["Step 0 divides"], 1, "active")
+    assert found.undecided == 2
     rows = desk.repo.json("ledger", "show")
-    assert [(row["outcome"], row["issue"]) for row in rows] == [("refuted", 0)] * 3 + [("pending", 1)]
+    assert [(row["outcome"], row["issue"]) for row in rows] == [("refuted", 0), ("pending", 1)]
+    assert titles(desk.skeptic().discover()) == ["Step 2 divides", "Step 3 divides"]
 
 
 @pytest.mark.parametrize("command", ["exit 1", "true", 'echo [] > "$OUTRIDER_VERDICTS_OUT"'])
@@ -74,6 +76,14 @@ def test_verdicts_are_cached_until_a_cited_file_changes(desk):
     with (desk.repo.root / "pay.py").open("a") as file:
         file.write("# changed\n")
     assert (len(desk.skeptic().discover().proposals), desk.asked, desk.repo.json("ledger", "show")) == (2, 3, [])
+
+
+def test_a_refutation_ends_when_the_file_that_it_rests_on_changes(desk, agents):
+    agents.add("one", model("if 'people:' in open('pay.py').read(): say(dict(verdict='refuted', reason='pay.py:2'))"))
+    desk.offer(proposal())
+    assert (titles(desk.discover()), titles(desk.discover()), len(agents.calls("verify"))) == ([], [], 1)
+    desk.repo.write({"pay.py": "def split(total, people):\n    return total / people\n"})
+    assert titles(desk.discover()) == ["Step 0 divides"]
 
 
 def test_the_stages_give_what_the_whole_cycle_does(desk):
@@ -120,7 +130,7 @@ def test_misread_code_is_refuted_by_another_agent_who_sees_the_guard(desk, agent
 def test_without_an_agents_verdict_nothing_is_filed(desk, agents, failure):
     agents.add("one", model(failure))
     found = desk.offer(proposal()).discover(file=True)
-    assert (found.proposals, found.proposals_refuted, desk.issues()) == ((), 1, [])
+    assert (found.proposals, found.undecided, desk.issues(), desk.repo.json("ledger", "show")) == ((), 1, [], [])
 
 
 def test_an_agent_at_its_limit_refutes_nothing_and_another_stands_in(desk, agents):

@@ -54,6 +54,11 @@ class Call:
         while True:
             try:
                 answer, dropped = parse_answer(self.text(complaint), kind, self.task.prompt)
+            except AgentError as error:
+                if error.kind != "answer_cut" or complaint:
+                    raise
+                complaint = _RETRY.format("It was cut off, so be brief.")
+                continue
             except BadAnswer as error:
                 problem = first_bytes(shorten(str(error), 250), 280)
                 if complaint:
@@ -68,8 +73,9 @@ class Call:
 
     def text(self, addition: str = "") -> str:
         """The answer as it is. If tier B's model is not available, tier A's is asked."""
+        seconds_left = self._deadline - time.monotonic()
         try:
-            return self._attempt(replace(self.task, prompt=self.task.prompt + addition))
+            return self._attempt(replace(self.task, prompt=self.task.prompt + addition, seconds=seconds_left))
         except AgentError as error:
             if error.kind != "model_unavailable" or self.task.tier != "B":
                 raise
@@ -162,6 +168,10 @@ def remedy(agent: Provider, error: AgentError) -> str:
         "bad_answer": "try a stronger tier or another agent",
         "crashed": "check it with `outrider doctor --ping`",
         "budget": "allow more tokens, or ask something narrower",
+        "refused": "use another agent or model for this",
+        "answer_cut": f"raise agents.{agent.name}.context_tokens, which bounds an answer, or use a terser model",
+        "prompt_cut": f"give the server a context of {agent.context_tokens} tokens (for Ollama, start it with "
+        f"OLLAMA_CONTEXT_LENGTH={agent.context_tokens}), or set agents.{agent.name}.context_tokens to what it has",
     }[error.kind]
 
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 from outrider.agents.asking import RETRY_BYTES, Call, explained
 from outrider.agents.prompts import Prompts
 from outrider.agents.provider import Provider
-from outrider.agents.records import OUT_OF_REACH, Access, AgentError, Task
+from outrider.agents.records import OF_THIS_PROMPT, OUT_OF_REACH, Access, AgentError, Task
 from outrider.agents.saved import SavedAnswers
 from outrider.agents.spending import Spending
 from outrider.agents.workspace import Workspace
@@ -91,9 +91,12 @@ class Panel:
                 named = AgentError(error.kind, f"{agent.name}: {explained(agent, error)}")
                 named.resets_at, named.agent = error.resets_at, agent.name
                 self.is_over_budget |= error.kind == "budget"
-                if error.kind not in OUT_OF_REACH:
+                if error.kind in OUT_OF_REACH:
+                    self.out[agent.name] = named
+                elif error.kind in OF_THIS_PROMPT:
+                    lack = named
+                else:
                     raise named from None
-                self.out[agent.name] = named
                 self.warn(f"{named}.")
             finally:
                 for notice in call.notices:

@@ -9,8 +9,12 @@ from outrider.base.config.settings import Tier
 from outrider.base.errors import OutriderError
 
 Access = Literal["none", "read", "write"]
-Failure = Literal["missing", "auth", "usage_limit", "model_unavailable", "timeout", "bad_answer", "crashed", "budget"]
+Failure = Literal[
+    "missing", "auth", "usage_limit", "model_unavailable", "timeout", "bad_answer", "crashed", "budget",
+    "refused", "answer_cut", "prompt_cut",
+]  # fmt: skip
 OUT_OF_REACH = ("missing", "auth", "usage_limit", "model_unavailable")  # another agent may stand in
+OF_THIS_PROMPT = ("refused", "answer_cut", "prompt_cut")  # so may it here, but this one is asked the next question
 
 BYTES_IN_A_TOKEN = 3  # on the safe side, also for code and for languages other than English
 

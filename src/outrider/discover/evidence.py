@@ -49,6 +49,11 @@ def fingerprint(proposal: Proposal, files: Files) -> str:
     return digest(*parts, place.path, place.definition, _squeezed(*lines[place.start - 1 : place.end]), twins)
 
 
+def files_cited(text: str, files: Files) -> set[str]:
+    """The repository's files that the text gives as `path:line`."""
+    return {_existing(path, files) for cited in claims.citations(text) for path in cited.spellings} - {""}
+
+
 def digest(*parts: object) -> str:
     return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:32]
 

@@ -25,7 +25,11 @@ _NO_VERDICT = "the skeptic gave no verdict"
 class Ruling(NamedTuple):
     fate: Literal["survived", "refuted", "unanswered", "waiting"]
     reason: str
-    is_considered: bool = False  # a verdict on its merits, and so worth keeping
+
+    @property
+    def is_verdict(self) -> bool:
+        """Otherwise the proposal is undecided, and nothing is kept against it."""
+        return self.fate in ("survived", "refuted")
 
 
 class Skeptic(Protocol):
@@ -59,8 +63,8 @@ def _ruling(given: Any) -> Ruling:
     entry = given if isinstance(given, dict) else {}
     verdict, reason = str(entry.get("verdict")).strip().lower(), str(entry.get("reason") or "")
     if verdict not in ("survived", "refuted"):
-        return Ruling("refuted", _NO_VERDICT)
-    return Ruling("survived" if verdict == "survived" else "refuted", reason, True)
+        return Ruling("unanswered", _NO_VERDICT)
+    return Ruling("survived" if verdict == "survived" else "refuted", reason)
 
 
 class _CommandSkeptic:
@@ -80,7 +84,7 @@ class _CommandSkeptic:
             problem = str(error)
         except UsageError:
             problem = "it wrote no JSON object to the file named in OUTRIDER_VERDICTS_OUT"
-        self._panel.warn(f"The verify command failed ({problem}), so all that it was given counts as refuted.")
+        self._panel.warn(f"The verify command failed ({problem}), so all that it was given stays undecided.")
         return [Ruling("unanswered", f"{_NO_VERDICT}: {problem}")] * len(proposals)
 
 
@@ -101,7 +105,7 @@ class _AgentSkeptic:
             return [Ruling("waiting", "the skeptic keeps failing")] * len(proposals)
         with self._panel.pool(len(proposals)) as pool:
             rulings = list(pool.map(self._ask, [self._question(each) for each in proposals]))
-        self._failures = 0 if any(each.is_considered for each in rulings) else self._failures + len(rulings)
+        self._failures = 0 if any(each.is_verdict for each in rulings) else self._failures + len(rulings)
         return rulings
 
     def _question(self, proposal: Proposal) -> Question:
@@ -125,6 +129,6 @@ class _AgentSkeptic:
                     "Not all was verified, for want of tokens or of an agent; `--explain` says what waits."
                 )
                 return Ruling("waiting", str(error))
-            self._panel.warn(f"A skeptic failed, which counts as a refutation ({error}).")
-            return Ruling("refuted" if error.kind == "bad_answer" else "unanswered", f"{_NO_VERDICT} ({error})")
-        return Ruling(answer.verdict, answer.reason, True)
+            self._panel.warn(f"A skeptic failed, so its finding stays undecided ({error}).")
+            return Ruling("unanswered", f"{_NO_VERDICT} ({error})")
+        return Ruling(answer.verdict, answer.reason)

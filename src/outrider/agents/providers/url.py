@@ -7,10 +7,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, http_failure, reset_time
-from outrider.agents.records import AgentError, Task, Tokens
+import msgspec
+
+from outrider.agents.provider import Event, Home, Launch, Provider, Transcript
+from outrider.agents.providers.url_reply import Outcome
+from outrider.agents.records import AgentError, Task
 from outrider.base.config.settings import AgentSettings
 
+_REQUEST = "outrider.agents.providers.url_request"
 _ANSWER_SHARE = 0.35  # of the context
 _LONGEST_ANSWER = 16_000  # tokens
 _ROOMY_ANSWER = 4000
@@ -39,7 +43,7 @@ class Url(Provider):
         if task.schema:
             schema = {"name": task.role, "schema": _fitted(task.schema, room)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        arguments = ["-P", "-m", "outrider.agents.providers.url_request", self.settings.url, self.settings.key_env]
+        arguments = ["-P", "-m", _REQUEST, self.settings.url, self.settings.key_env, str(task.seconds)]
         return Launch(arguments, scratch, json.dumps(body))
 
     def transcript(self) -> Transcript:
@@ -64,20 +68,9 @@ class _Transcript(Transcript):
     most_bytes = 8 * 1024 * 1024
 
     def event(self, event: Event) -> None:
-        if "unreachable" in event:
-            self.failure = AgentError("missing", event["unreachable"])
-            return
-        status, body = event["status"], event["body"]
-        error = body.get("error") if isinstance(body, dict) else body
-        if status != 200 or error:
-            details = error if isinstance(error, dict) else {"message": error or body}
-            code = details.get("code")
-            # Some gateways report a failure in the body of a 200.
-            meant = 404 if code == "model_not_found" else code if status == 200 and isinstance(code, int) else status
-            resets_at = reset_time(event["retry_after"])
-            self.failure = http_failure(meant, f"HTTP {status}: {details.get('message')}", resets_at)
-            return
-        self.text = str(body["choices"][0]["message"].get("content") or "")
-        usage = body["usage"]
-        cached = int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
-        self.tokens = Tokens(int(usage["prompt_tokens"]) - cached, cached, int(usage["completion_tokens"]))
+        outcome = msgspec.convert(event, Outcome)
+        self.tokens = outcome.tokens
+        try:
+            self.text = outcome.answer()
+        except AgentError as error:
+            self.failure = error

@@ -1,4 +1,4 @@
-"""Verification: a skeptic tries to refute each proposal, and no verdict is a refutation."""
+"""Verification: a skeptic tries to refute each proposal. One with no verdict stays undecided."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.base.text import shorten
-from outrider.discover.evidence import digest
+from outrider.discover.evidence import digest, files_cited
 from outrider.discover.files import Files
 from outrider.discover.records import Proposal
 from outrider.discover.skeptics import Ruling, Skeptic
@@ -18,7 +18,7 @@ from outrider.discover.skeptics import Ruling, Skeptic
 class Verification(NamedTuple):
     survived: list[Proposal]
     refuted: list[Proposal]
-    unanswered: list[Proposal]  # refuted too, but by an outage, which says nothing of their source
+    unanswered: list[Proposal]  # the skeptic failed on them, which says nothing of them or of their source
     waiting: list[Proposal]
 
 
@@ -36,9 +36,9 @@ def verify(
         for proposal, cached in zip(batch, known, strict=True):
             ruling = cached or next(answers)
             ruling = ruling._replace(reason=shorten(files.cleaner.text(ruling.reason), 1000))
-            if not cached and ruling.is_considered:
+            if not cached and ruling.is_verdict:
                 cache.put(proposal, ruling)
-            verdict = {"survived": "survived", "waiting": "unverified"}.get(ruling.fate, "refuted")
+            verdict = ruling.fate if ruling.is_verdict else "unverified"
             getattr(found, ruling.fate).append(replace(proposal, verdict=verdict, reason=ruling.reason))
     cache.save()
     found.waiting.extend(replace(each, reason=f"{enough} have survived already") for each in pending)
@@ -46,7 +46,10 @@ def verify(
 
 
 class _Cache:
-    """A verdict holds for one claim, from one kind of skeptic, until a cited file changes."""
+    """A verdict holds for one claim, from one kind of skeptic, until a file that the claim or its reason cites changes.
+
+    The reason counts since a claim is often refuted by a guard in another file, which may be taken out later.
+    """
 
     def __init__(self, repository: Repository, files: Files, identity: str) -> None:
         self._repository, self._files, self._identity = repository, files, identity
@@ -54,23 +57,26 @@ class _Cache:
         self._new: list[tuple[str, str, str, str]] = []
         with reading(repository) as db:
             self._known = {
-                (claim, cited): Ruling(*rest) for claim, cited, *rest in db.execute("SELECT * FROM verdicts")
+                claim: (cited, Ruling(*rest)) for claim, cited, *rest in db.execute("SELECT * FROM verdicts")
             }
 
     def get(self, proposal: Proposal) -> Ruling | None:
-        return self._known.get(self._key(proposal))
+        cited, ruling = self._known.get(self._claim(proposal), ("", None))
+        return ruling if ruling and cited == self._cited(proposal, ruling) else None
 
     def put(self, proposal: Proposal, ruling: Ruling) -> None:
         if self._identity and proposal.locations:
-            self._new.append((*self._key(proposal), ruling.fate, ruling.reason))
+            self._new.append((self._claim(proposal), self._cited(proposal, ruling), ruling.fate, ruling.reason))
 
     def save(self) -> None:
         with transaction(self._repository) as db:
             db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", self._new)
 
-    def _key(self, proposal: Proposal) -> tuple[str, str]:
-        paths = sorted({each.path for each in proposal.locations})
-        for path in set(paths) - self._hashes.keys():
+    def _claim(self, proposal: Proposal) -> str:
+        return digest(self._identity, proposal.fingerprint, proposal.norm_title, proposal.evidence)
+
+    def _cited(self, proposal: Proposal, ruling: Ruling) -> str:
+        paths = {place.path for place in proposal.locations} | files_cited(ruling.reason, self._files)
+        for path in paths - self._hashes.keys():
             self._hashes[path] = hashlib.sha256(self._files.data(path)).hexdigest()
-        claim = digest(self._identity, proposal.fingerprint, proposal.norm_title, proposal.evidence)
-        return claim, digest(*(self._hashes[path] for path in paths))
+        return digest(*(self._hashes[path] for path in sorted(paths)))
