@@ -32,6 +32,48 @@ def test_a_list_as_people_save_it_is_the_same_list(tmp_path):
     assert read_list(tmp_path / "repos.txt") == read(*LINES)
 
 
+NEIGHBOURS = ["proj", "proj #2", "proj # old", "proj#3", "proj #2 #b", "proj:2", "proj\u20282", "proj\x0c2", "proj "]
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        *((name, name) for name in NEIGHBOURS[:-1]),
+        ("proj #2  # the second", "proj #2"),
+        ("proj #2\t#second", "proj #2"),
+        ("proj # the first #2", "proj"),
+        ("proj #first", "proj"),
+        ("proj #9", "proj #9"),
+        ("proj #9 # it is gone", "proj #9"),
+        ('"proj #gone"  # quoted', "proj #gone"),
+        ("'proj '", "proj "),
+        ("file://{folder}/proj #2", "proj #2"),
+        ("file://{folder}/proj%20%232 # encoded", "proj #2"),
+    ],
+)
+def test_a_path_is_never_cut_to_its_neighbours(tmp_path, line, meant):
+    for name in NEIGHBOURS:
+        (tmp_path / name).mkdir()
+    (source,) = sources_in(line.format(folder=tmp_path), "repos.txt", tmp_path)
+    assert source.url == str(tmp_path.resolve() / meant)
+
+
+def test_a_hash_after_a_url():
+    found = read("https://example.org/a #1 in sales", "git@example.org:proj #2", "git@example.org:web #ours")
+    assert [source.url for source in found] == [
+        "https://example.org/a",
+        "git@example.org:proj #2",
+        "git@example.org:web",
+    ]
+
+
+@given(st.text("a2 #:%@'\t", max_size=8).map(lambda middle: f"p{middle}x"))
+def test_any_folder_that_exists_is_read_as_typed(tmp_path_factory, name):
+    folder = tmp_path_factory.getbasetemp().resolve() / "any-names"
+    (folder / name).mkdir(parents=True, exist_ok=True)
+    assert [source.url for source in sources_in(f"{name}  # ours\r\n", "repos.txt", folder)] == [str(folder / name)]
+
+
 def test_two_of_one_name_are_told_apart():
     first, second = read("/a/pay", "/b/Pay")
     assert first.name.lower() != second.name.lower() and first.key != second.key
@@ -47,6 +89,7 @@ def test_two_of_one_name_are_told_apart():
         (b"https://example.org/a?token=ter2\n", "Line 1 "),
         (b"me:hunter2@example.org:a/b\n", "Line 1 "),
         (b"https//me:hunter2@example.org/a\n", "Line 1 "),
+        (b"file:///a%00b\n", "Line 1 "),
         (b"a\n" * (MOST_REPOSITORIES + 1), "limit of 10,000"),
         (b"#" * 5_000_000, "limit of 4 MB"),
     ],

@@ -24,6 +24,8 @@ _URL = re.compile(
     re.IGNORECASE,
 )
 _SSH = re.compile(r"(?:[\w.-]+@)?[\w.-]+:(?P<path>[^@]+)")
+_COMMENT = re.compile(r"(?<!\s)\s+#")
+_QUOTED = re.compile(r"""(?P<mark>["'])(?P<entry>.+?)(?P=mark)(?:\s+#.*)?""")
 
 
 class Source(Struct, frozen=True):
@@ -31,6 +33,7 @@ class Source(Struct, frozen=True):
     name: str  # OWNER/NAME, or a folder's
     typed: str = ""  # less its login
     login: Login | None = None
+    is_login_sealed: bool = False  # in a task: it has one, which comes apart from it
 
     @property
     def key(self) -> str:
@@ -63,14 +66,16 @@ def read_list(file: Path) -> list[Source]:
 def sources_in(text: str, label: str, folder: Path) -> list[Source]:
     if "\0" in text or "\ufffd" in text:
         raise UsageError(f"{label} is not text in UTF-8: save it as that.")
-    lines = [(number, re.split(r"(?:^|\s)#", line)[0].strip()) for number, line in enumerate(text.splitlines(), 1)]
-    if len(lines := [each for each in lines if each[1]]) > MOST_REPOSITORIES:
+    numbered = enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1)
+    lines = [(number, line) for number, line in numbered if line and not line.startswith("#")]
+    if len(lines) > MOST_REPOSITORIES:
         raise UsageError(f"{label} has more than the limit of {MOST_REPOSITORIES:,} repositories: split it.")
     if not lines:
         raise UsageError(f"{label} names no repository: put a clone URL or a path on each line.")
     found: dict[str, Source] = {}
     for number, line in lines:
-        if len(line) > _LONGEST_LINE or not (source := _source(line, folder)):
+        source = _source(_entry(line, folder), folder) if len(line) <= _LONGEST_LINE else None
+        if not source:
             raise UsageError(
                 f"Line {number} of {label} is no clone URL or path: write it as https://USER:PASSWORD@HOST/PATH, "
                 "with %2F for a / in the login, and with no ? or # part."
@@ -81,14 +86,29 @@ def sources_in(text: str, label: str, folder: Path) -> list[Source]:
     return [each if names[each.name.lower()] == 1 else replace(each, name=key) for key, each in found.items()]
 
 
-def _source(line: str, folder: Path) -> Source | None:
-    if line.lower().startswith("file://"):
-        return _at_path(unquote(line[7:].removeprefix("localhost")), line, folder)
-    if "://" in line:
-        return (url := _URL.fullmatch(line)) and _at_url(url)
-    if ":" in line.partition("/")[0]:
-        return (ssh := _SSH.fullmatch(line)) and Source(line, _owned(ssh["path"]), line)
-    return _at_path(line, line, folder)
+def _entry(line: str, folder: Path) -> str:
+    """The line less its comment. A folder's name may hold a #, and a cut there would name its neighbour."""
+    if quoted := _QUOTED.fullmatch(line):
+        return quoted["entry"]
+    is_web_address = re.match(r"(?i)https?://", line)
+    readings: list[str] = []
+    for mark in _COMMENT.finditer(line):
+        # If `proj #2` is missing, it must fail, and not stand for `proj`.
+        if is_web_address or not line[mark.end() :][:1].isdigit():
+            readings.append(line[: mark.start()])
+    readings.append(line)
+    existing = [reading for reading in readings if _existing(_path_in(reading), folder)]
+    return existing[-1] if existing else readings[0]
+
+
+def _source(entry: str, folder: Path) -> Source | None:
+    if entry.lower().startswith("file://") or _existing(entry, folder):
+        return _at_path(entry, folder)
+    if "://" in entry:
+        return (url := _URL.fullmatch(entry)) and _at_url(url)
+    if ":" in entry.partition("/")[0]:
+        return (ssh := _SSH.fullmatch(entry)) and Source(entry, _owned(ssh["path"]), entry)
+    return _at_path(entry, folder)
 
 
 def _at_url(url: re.Match[str]) -> Source:
@@ -99,13 +119,23 @@ def _at_url(url: re.Match[str]) -> Source:
     return Source(plain, _owned(url["path"]) or host, plain, login)
 
 
-def _at_path(path: str, typed: str, folder: Path) -> Source | None:
-    """From the list's own folder, unless it is only found from the current one."""
-    places = [os.path.realpath(os.path.join(each, os.path.expanduser(path))) for each in (folder, ".")]
-    place = next(filter(os.path.exists, places), places[0])
-    if not os.path.exists(place) and re.search(r"[^/]@", path):  # a mistyped URL, with its login
+def _at_path(entry: str, folder: Path) -> Source | None:
+    path = _path_in(entry)
+    existing = _existing(path, folder)
+    if not existing and re.search(r"[^/]@|\0", path):  # with an @, a mistyped URL and its login
         return None
-    return Source(place, _bare(place).rpartition("/")[2] or place, typed)
+    place = os.path.realpath(existing or os.path.join(folder, os.path.expanduser(path)))
+    return Source(place, _bare(place).rpartition("/")[2] or place, entry)
+
+
+def _path_in(entry: str) -> str:
+    return unquote(entry[7:].removeprefix("localhost")) if entry.lower().startswith("file://") else entry
+
+
+def _existing(path: str, folder: Path) -> str | None:
+    """From the list's own folder, unless it is only found from the current one."""
+    places = (os.path.join(start, os.path.expanduser(path)) for start in (folder, "."))
+    return next(filter(os.path.exists, places), None)
 
 
 def _bare(url: str) -> str:
