@@ -84,6 +84,8 @@ def test_three_separate_workers_ship_proven_fixes_to_twenty_repositories(acme):
     # Logs, summaries, clones and each agent's recorded environment.
     leaks = [e for each in (acme.head, *acme.workers) for e in files_with(each.sealed, DATABASE_PASSWORD, GIT_PASSWORD)]
     assert leaks == [acme.head.sealed / "repos.txt"], run.err
+    acme.postgres.ask("SELECT pg_switch_wal()")  # all that it ever stored is then in its files
+    assert not files_with(acme.postgres.folder, GIT_PASSWORD)
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])

@@ -24,6 +24,14 @@ def issues_in(machine, repository):
     return machine.outrider("issues", "list", "--all", "--json", "-C", repository["clone"]).json()
 
 
+def test_a_path_with_a_hash_is_surveyed_and_not_its_neighbour(machine, tmp_path):
+    project(tmp_path / "proj")
+    second = project(tmp_path / "proj #2").root
+    (found,) = machine("laptop").as_coordinator().fleet("discover", [second], "--json").json()["repositories"]
+    assert (found["name"], found["status"]) == ("proj #2", "ok")
+    assert Path(found["clone"], "README.md").read_text().startswith("# proj #2")
+
+
 def test_discover_with_no_agent_shows_findings_as_unverified_and_files_none(machine, tmp_path):
     laptop, one = machine("laptop").as_coordinator(), project(tmp_path / "one")
     listed = [one.root, Repo.create(tmp_path / "empty").root, "missing"]
@@ -145,7 +153,7 @@ def test_a_repository_that_hangs_or_cannot_be_cloned_holds_up_no_other(laptop, g
     causes = ["not finished after 3 s", "1 s", "Authentication failed", "not found"]
     assert all(cause in each["detail"] for cause, each in zip(causes, report["repositories"], strict=False)), report
     holders = {each.name for each in files_with(laptop.sealed, GIT_PASSWORD, "wr0ng")}
-    assert holders - {"queue.db"} == {"repos.txt"}
+    assert holders == {"repos.txt"}
 
 
 def test_a_worker_runs_only_commands_that_an_operator_has_trusted(machine, tmp_path):

@@ -1,4 +1,4 @@
-"""What a fleet's processes tell each other beside the queues: who is alive, and what has been spent.
+"""What a fleet's processes tell each other beside the queues: who is alive, what has been spent, and sealed logins.
 
 It lies in DBOS's database. Like the checkpoints there, it is not needed once a run has ended.
 """
@@ -53,6 +53,13 @@ _CHARGES = sa.Table(
     sa.Column("record", sa.Text, nullable=False),
     sa.Index("outrider_charges_by_member", "fleet", "member", "tokens"),
 )
+_ENVELOPES = sa.Table(
+    "outrider_envelopes",
+    _TABLES,
+    sa.Column("fleet", sa.Text, primary_key=True),
+    sa.Column("public_key", sa.Text, primary_key=True),  # of the slot that can open it
+    sa.Column("sealed", sa.LargeBinary, nullable=False),
+)
 
 
 class SlotNotice(Struct, frozen=True, kw_only=True):
@@ -66,6 +73,7 @@ class SlotNotice(Struct, frozen=True, kw_only=True):
     task: str = ""
     repository: str = ""
     resting_for: str = ""  # why it takes no task for now
+    public_key: str = ""  # to which logins are sealed
 
 
 class FleetNotice(Struct, frozen=True, kw_only=True):
@@ -176,6 +184,19 @@ class Board:
     def forget(self, fleet: str) -> None:
         self._write(_FLEETS.delete().where(_FLEETS.c.key == fleet))
         self._write(_CHARGES.delete().where(_CHARGES.c.fleet == fleet))
+        self._write(_ENVELOPES.delete().where(_ENVELOPES.c.fleet == fleet))
+
+    def post_envelopes(self, fleet: str, envelopes: dict[str, bytes], keep: Collection[str]) -> None:
+        """By public key. They replace all of the fleet's but those to `keep`."""
+        with self._engine.begin() as db:
+            db.execute(_ENVELOPES.delete().where(_ENVELOPES.c.fleet == fleet, _ENVELOPES.c.public_key.not_in(keep)))
+            for public_key, sealed in envelopes.items():
+                db.execute(_ENVELOPES.insert().values(fleet=fleet, public_key=public_key, sealed=sealed))
+
+    def envelope(self, fleet: str, public_key: str) -> bytes | None:
+        wanted = (_ENVELOPES.c.fleet == fleet, _ENVELOPES.c.public_key == public_key)
+        rows = self._read(sa.select(_ENVELOPES.c.sealed).where(*wanted))
+        return bytes(rows[0].sealed) if rows else None
 
     def admit(self, slot: str, account: Account, charge: Charge) -> Literal["admitted", "halted", "over_budget"]:
         """A call is entered before it starts. The fleet's row is locked, so two can't both take its last tokens."""

@@ -11,6 +11,7 @@ from outrider.base.repository import Repository
 from outrider.fleet.board import Board, FleetNotice
 from outrider.fleet.clones import is_cloned
 from outrider.fleet.listing import Source
+from outrider.fleet.logins import LoginSender
 from outrider.fleet.records import FleetRun, Member
 from outrider.fleet.store import FleetStore, clone_folder
 from outrider.fleet.worker import process_name
@@ -39,6 +40,7 @@ class Campaign:
         self.workers: set[str] = set()  # also those that rest
         self.cloning: dict[str, float] = {}  # since when, by member
         self.prefix = f"{self.key}/{VERSION}/"  # of its workflows; another version's are of no use
+        self.logins = LoginSender(board, self.key, sources)
         self._sources, self._flags = {each.key: each for each in sources}, flags
         self._began = time.monotonic() - store.run.seconds
 

@@ -178,6 +178,7 @@ class Coordinator(Host):
         self._lookout.look()
         able = [each for each in self._lookout.alive if each.version == VERSION]
         campaign.slots, campaign.workers = sum(not each.resting_for for each in able), {each.worker for each in able}
+        campaign.logins.send_to(able)
         stuck = sum(time.monotonic() - since > _STUCK_SECONDS for since in list(campaign.cloning.values()))
         self._board.post(notice_of(run, self._members()), campaign.halt.is_set())
         self._mind_the_workers()

@@ -13,7 +13,7 @@ from outrider.base.config import settings_for
 from outrider.base.config.settings import Settings
 from outrider.base.errors import GuardError, OutriderError
 from outrider.base.repository import Repository
-from outrider.fleet import clones, kits
+from outrider.fleet import clones, kits, logins
 from outrider.fleet.board import Account
 from outrider.fleet.campaign import Campaign
 from outrider.fleet.records import BUSY, Member
@@ -125,7 +125,7 @@ class Holding(ExitStack):
                 self.say(f"{error} Until then, the issues count as they were last seen.")
         return kits.Kit(
             account=self.account(job),
-            source=self._source,
+            source=logins.for_a_task(self._source),
             tip=tip,
             objects=site.objects.pack([job.head], tip),
             commands_at=site.objects.merge_base(tip, job.head) or tip,

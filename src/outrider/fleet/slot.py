@@ -30,6 +30,7 @@ from outrider.checks.running import Halted
 from outrider.fleet import kits
 from outrider.fleet.board import TASKS, Board, SlotNotice
 from outrider.fleet.joining import join, open_task_queue
+from outrider.fleet.logins import LoginReceiver
 from outrider.fleet.metering import Meter
 from outrider.fleet.performer import Performer
 from outrider.fleet.records import UNFIT, UNPREPARED
@@ -63,12 +64,14 @@ class Parting(Struct, frozen=True):
 class Slot(Host):
     def __init__(self, orders: SlotOrders) -> None:
         self._orders, self._board = orders, Board(Database(orders.database), self._say)
+        self._logins = LoginReceiver(self._board)
         self._notice = SlotNotice(
             key=uuid.uuid4().hex,
             worker=orders.worker,
             version=VERSION,
             agents=tuple(Roster(orders.settings, Path.cwd()).in_use),
             confined=not orders.unconfined,
+            public_key=self._logins.public_key,
         )
         self._is_heard, self._is_leaving, self._halt = threading.Event(), threading.Event(), threading.Event()
         self._fleet = ""  # whose task it has
@@ -111,7 +114,8 @@ class Slot(Host):
         self._say(f"{kit.source.name}: {job.id} begins.")
         try:
             self._meter = Meter(self._board, self._notice.key, kit, halt)
-            result = self._performer.perform(job, kit, step, self._meter, halt)
+            source = self._logins.with_login(kit.source, self._fleet, kit.settings.fleet.takeover_sec, halt)
+            result = self._performer.perform(job, replace(kit, source=source), step, self._meter, halt)
         except (OutriderError, OSError, Halted) as error:  # the coordinator could clone it, so the fault may be here
             result = self._bounced(UNPREPARED, str(error))
             result = Result(verdict="halted", halt=Halt("operator_stop")) if halt.is_set() else result
