@@ -89,6 +89,8 @@ def test_two_of_one_name_are_told_apart():
         (b"https://example.org/a?token=ter2\n", "Line 1 "),
         (b"me:hunter2@example.org:a/b\n", "Line 1 "),
         (b"https//me:hunter2@example.org/a\n", "Line 1 "),
+        (b"https://me:hun@ter2/@example.org/a\n", "Line 1 "),
+        (b"https://me:1/ter2/@example.org/a\n", "Line 1 "),
         (b"file:///a%00b\n", "Line 1 "),
         (b"a\n" * (MOST_REPOSITORIES + 1), "limit of 10,000"),
         (b"#" * 5_000_000, "limit of 4 MB"),

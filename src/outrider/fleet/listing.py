@@ -78,7 +78,7 @@ def sources_in(text: str, label: str, folder: Path) -> list[Source]:
         if not source:
             raise UsageError(
                 f"Line {number} of {label} is no clone URL or path: write it as https://USER:PASSWORD@HOST/PATH, "
-                "with %2F for a / in the login, and with no ? or # part."
+                "with %2F for a / in the login, %40 for an @ in the path, and no ? or # part."
             )
         if source.key not in found or (source.login and not found[source.key].login):
             found[source.key] = source
@@ -111,7 +111,9 @@ def _source(entry: str, folder: Path) -> Source | None:
     return _at_path(entry, folder)
 
 
-def _at_url(url: re.Match[str]) -> Source:
+def _at_url(url: re.Match[str]) -> Source | None:
+    if "@" in url["path"] and (":" in url["host"] or ":" in (url["login"] or "")):
+        return None  # what looks like the host and the path may be a password with a / in it
     scheme, host, (user, _, password) = url["scheme"].lower(), url["host"].lower(), (url["login"] or "").partition(":")
     is_ssh = "ssh" in scheme  # its user is an account's name, such as git
     plain = f"{scheme}://{f'{user}@' * bool(is_ssh and user)}{host}{url['path']}"
