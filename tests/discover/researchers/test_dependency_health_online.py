@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -16,7 +17,9 @@ def registries():
 
 
 @pytest.fixture
-def ask(repo, registries):
+def ask(repo, registries, monkeypatch):
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)  # the machine may have an index of its own
+
     def run(files, internet=True):
         inquiry = inquiry_for(repo.write(files).commit(), internet=internet, servers=registries.servers)
         found = findings(repo, "dependency-health", inquiry=inquiry)

@@ -16,6 +16,7 @@ from outrider.index.roles import role_of
 from outrider.index.snapshot import Snapshot
 
 _LARGEST = 32 * 1024 * 1024
+_UNKNOWN_LOCKS = ("bun.lock", "bun.lockb")
 _FIXTURES = re.compile(r"(^|/)(_*fixtures?_*|templates?|[^/]*\{\{[^/]*)/")
 _VALID_NAME = re.compile(r"@?[A-Za-z0-9][\w.~-]*(/\w[\w.~-]*)*", re.ASCII)
 
@@ -34,7 +35,9 @@ class Inventory:
         for path in self.paths:
             if (reader := reader_for(path)) and not self._is_foreign(path):
                 self._add(path, reader)
-        self._privacy = Privacy(index, self.paths, self.read)
+            elif path.rpartition("/")[2] in _UNKNOWN_LOCKS and not self._is_foreign(path):
+                self.notes.append(f"{path} is not read, so the versions that it locks were not checked.")
+        self._privacy = Privacy(index, self.manifests.values())
 
     def read(self, path: str) -> str:
         file = self._root / path
@@ -75,14 +78,13 @@ class Inventory:
     def public(self) -> list[Dependency]:
         """The dependencies whose names may be sent to a server."""
         withheld = {(each.ecosystem, each.name) for each in self.manifests.values()}
-        withheld |= {(each.ecosystem, each.name) for _, each in self._all() if each.private}
+        withheld |= {(each.ecosystem, each.name) for _, each in self._all() if self._is_private(each)}
         mixed = {path for path in self.manifests if any(each.other_index for each in self.above("PyPI", path))}
         withheld |= {("PyPI", each.name) for manifest, each in self._all() if manifest.path in mixed}
         return [
             each
             for manifest, each in self._all()
-            if not each.private
-            and not self._privacy.covers(each)
+            if not self._is_private(each)
             and _VALID_NAME.fullmatch(each.name)
             and ((each.ecosystem, each.name) not in withheld or self._records_sources(manifest))
             and not self._is_excluded(manifest)
@@ -92,6 +94,14 @@ class Inventory:
         own = {each.name for each in self.manifests.values()}
         listed = {each.name for manifest, each in self._all() if not self._is_excluded(manifest)}
         return len(listed - own - {each.name for each in self.public})
+
+    def private_settings(self) -> list[str]:
+        """The files and variables for which names were withheld."""
+        rules = (self._privacy.rule_for(dependency) for _, dependency in self._all() if not dependency.private)
+        return sorted({rule.source for rule in rules if rule})
+
+    def _is_private(self, dependency: Dependency) -> bool:
+        return dependency.private or self._privacy.rule_for(dependency) is not None
 
     def _is_excluded(self, manifest: Manifest) -> bool:
         return any(matches(manifest.path) for matches in self._excluded)

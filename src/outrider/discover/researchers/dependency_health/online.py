@@ -5,6 +5,7 @@ import asyncio
 import httpx
 
 from outrider.base.config.settings import Servers
+from outrider.base.text import shorten
 from outrider.base.wording import counted
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.dependency_health.client import Server
@@ -20,6 +21,8 @@ _TIMEOUT = httpx.Timeout(20, connect=4)
 def ask_servers(inventory: Inventory, servers: Servers, notes: list[str]) -> list[Proposal]:
     if withheld := inventory.count_withheld():
         notes.append(f"Not checked, to keep names private: {counted(withheld, 'package')} from outside the registries.")
+        if settings := inventory.private_settings():
+            notes.append(f"Private packages or registries are set in {shorten(', '.join(settings), 300)}.")
     return asyncio.run(_ask(inventory, servers, notes)) if inventory.public else []
 
 

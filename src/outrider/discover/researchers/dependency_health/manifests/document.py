@@ -12,6 +12,8 @@ _LONGEST_CODE = 400
 _PUBLIC_HOSTS = frozenset(
     {"pypi.org", "pypi.python.org", "download.pytorch.org", "registry.npmjs.org", "registry.yarnpkg.com"}
     | {"registry.npmmirror.com", "pypi.tuna.tsinghua.edu.cn", "mirrors.aliyun.com"}
+    | {"upload.pypi.org", "test.pypi.org", "index.crates.io", "rsproxy.cn", "mirrors.ustc.edu.cn"}
+    | {"proxy.golang.org", "goproxy.cn", "goproxy.io"}
 )
 
 
