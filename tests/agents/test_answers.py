@@ -1,4 +1,6 @@
 import json
+from contextlib import suppress
+from typing import Literal
 
 import msgspec
 import pytest
@@ -53,3 +55,72 @@ def test_an_answer_is_found_in_any_prose_and_can_be_written_out(before, after, c
 def test_the_schema_has_no_references():
     finding = schema_of(Answer)["properties"]["findings"]["items"]
     assert list(finding["properties"]) == ["claim", "kind", "path", "start", "end", "quote"]
+
+
+class Review(msgspec.Struct):
+    verdict: Literal["approve", "reject"]
+    reason: str = ""
+
+
+APPROVE = '{"verdict": "approve", "reason": "At first sight this looks like a fine change to make."}'
+REJECT = '{"verdict": "reject", "reason": "No."}'
+THINKING = [
+    "<think>%s</think>",
+    "<THINKING type='x'>\n%s\n</Thinking>",
+    "%s</think>",
+    "```json\n%s\n```</think>",
+    "<think><analysis>It is so.</analysis>%s</think>",
+    '<think>%s {"reason": "cut off</think>',
+    "[THINK]%s[/THINK]",
+    "◁think▷%s◁/think▷",
+    "<seed:think>%s</seed:think>",
+    "<|begin_of_thought|>%s<|end_of_thought|>",
+    "<|channel|>analysis<|message|>%s<|end|><|start|>assistant<|channel|>final<|message|>",
+    "<|channel>thought\n%s<channel|>",
+    "<think>" + '{"a": 1} ' * 500 + "%s</think>",
+]
+
+
+@pytest.mark.parametrize("thinking", THINKING, ids=lambda value: value[:20])
+def test_a_draft_in_a_thought_is_never_the_answer(thinking):
+    assert parse_answer(f"{thinking % APPROVE}\n{REJECT}", Review)[0].verdict == "reject"
+    assert parse_answer(f"{thinking % REJECT}\n{APPROVE}", Review)[0].verdict == "approve"
+    with pytest.raises(BadAnswer):
+        parse_answer(f"{thinking % APPROVE}\nI reject it.", Review)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Draft: {APPROVE}\nFinal: {REJECT}",
+        f"{REJECT}<think>{APPROVE}</think>",
+        f"It strips `<think>` marks. {REJECT} And `</think>` too.",
+        f'{REJECT} It returns {{"a": 1}}, see [analysis](notes.md).',
+        '{"verdict": "reject", "reason": "It drops </think> and <think>."}',
+    ],
+)
+def test_the_last_answer_outside_thoughts_counts(text):
+    assert parse_answer(text, Review)[0].verdict == "reject"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"<think>{APPROVE}",
+        f"{APPROVE} <think>On second thought",
+        f"{APPROVE} {REJECT[:-4]}",
+        f'{APPROVE} {{"verdict": "rejected"}}',
+        f"{APPROVE} {{'verdict': 'reject'}}",
+        f'{APPROVE} {{"answer": {REJECT}}}',
+        f"{REJECT} Once it is mended, I would say {APPROVE}",
+    ],
+)
+def test_no_draft_stands_in_for_a_final_answer_that_is_missing_or_unclear(text):
+    with pytest.raises(BadAnswer):
+        parse_answer(text, Review)
+
+
+@given(st.lists(st.sampled_from([APPROVE, REJECT, "{", '{"', '"', "}", "\n", "`x`", "<think>", " so "])))
+def test_whatever_is_thought_it_approves_nothing(thoughts):
+    with suppress(BadAnswer):
+        assert parse_answer(f"<think>{''.join(thoughts)}\n</think>{REJECT}", Review)[0].verdict == "reject"

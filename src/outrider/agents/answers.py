@@ -1,23 +1,19 @@
 """From a model's text to a record. Prose around the JSON is fine, and a bad item in a list costs only that item."""
 
-import json
 import re
-from collections.abc import Iterator
-from itertools import islice
 from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 
+from outrider.agents.drafts import BadAnswer as BadAnswer
+from outrider.agents.drafts import Written, objects_outside_thoughts
 from outrider.base.text import shorten, well_formed
 
 T = TypeVar("T", bound=msgspec.Struct)
 
-_MOST_STARTS = 200
 _CHOICES = ("kind", "verdict")
-
-
-class BadAnswer(Exception):
-    """The message says what is wrong, in words for the model."""
+_CONSENTS = ("approve", "survived")
+_PAST_A_FAULT = 20  # characters: where a key is in the wrong quotes, the fault lies just before it
 
 
 def schema_of(kind: type) -> dict[str, Any]:
@@ -36,30 +32,46 @@ def schema_of(kind: type) -> dict[str, Any]:
 
 
 def parse_answer(text: str, kind: type[T], prompt: str = "") -> tuple[T, list[str]]:
-    """The record, and what was wrong with each item that was dropped. Of several objects that fit, the longest."""
-    problems: list[tuple[int, str]] = []
-    for length, value in sorted(_objects(text, prompt, problems), key=lambda each: each[0])[::-1]:
-        try:
-            return _convert(value, kind)
-        except msgspec.ValidationError as error:
-            problems.append((length, str(error)))
-    if problems:
-        raise BadAnswer(max(problems)[1])
-    raise BadAnswer(f'It has no JSON object: "{shorten(text[:1000], 160)}"' if text.strip() else "It is empty")
+    """The record, and what was wrong with each item that was dropped.
+
+    The last try at an answer counts. If that one is unusable, no earlier one stands in for it.
+    """
+    objects = [each for each in objects_outside_thoughts(text) if not _is_an_echo(each, text, prompt)]
+    if not objects:
+        raise BadAnswer(f'It has no JSON object: "{shorten(text[:1000], 160)}"' if text.strip() else "It is empty")
+    *earlier, last = _tries(objects, text, kind) or objects
+    if last.problem:
+        raise BadAnswer(last.problem)
+    # "It is rejected. Once that is mended I would say …" must not be read as consent.
+    if _verdict(last) in _CONSENTS and any(_verdict(each) not in (None, _verdict(last)) for each in earlier):
+        raise BadAnswer("It has several JSON objects, whose verdicts differ")
+    try:
+        return _convert(_cleaned(last.value), kind)
+    except msgspec.ValidationError as error:
+        raise BadAnswer(str(error)) from None
+    except RecursionError:
+        raise BadAnswer("Its JSON is too deep") from None
 
 
-def _objects(text: str, prompt: str, problems: list[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
-    decoder, reached = json.JSONDecoder(strict=False), 0
-    for start in islice((m.start() for m in re.finditer(r'\{\s*["}]', text) if m.start() >= reached), _MOST_STARTS):
-        try:
-            value, reached = decoder.raw_decode(text, start)
-            if text[start:reached] not in prompt:  # else it only repeats the example
-                yield reached - start, _cleaned(value)
-        except json.JSONDecodeError as error:
-            problems.append((error.pos - start, f"Its JSON is not valid: {error}"))
-            reached = error.pos
-        except (RecursionError, ValueError):
-            problems.append((0, "Its JSON is too deep, or has too long a number"))
+def _is_an_echo(written: Written, text: str, prompt: str) -> bool:
+    return not written.problem and text[written.start : written.end] in prompt
+
+
+def _tries(objects: list[Written], text: str, kind: type[T]) -> list[Written]:
+    """Those with one of the record's keys. The others are only quoted."""
+    names = "|".join(field.name for field in msgspec.structs.fields(kind))
+    key = re.compile(rf"""["'](?:{names})["']\s*:""", re.IGNORECASE)
+    found = []
+    for written in objects:
+        end = written.end + _PAST_A_FAULT if written.problem else written.end
+        if key.search(text, written.start, end):
+            found.append(written)
+    return found
+
+
+def _verdict(written: Written) -> str | None:
+    values = (value for key, value in (written.value or {}).items() if key.lower() == "verdict")
+    return next((value.lower() for value in values if isinstance(value, str)), None)
 
 
 def _cleaned(value: Any) -> Any:
