@@ -121,6 +121,7 @@ class Proof(Struct, frozen=True, kw_only=True):
     already_failing: tuple[str, ...] = ()
     reviewer: str = ""
     review: str = ""
+    hooks: dict[str, str] = {}  # the user's git hooks that were tried: why each was not obeyed, or "" if it was
 
 
 class Progress(Struct, frozen=True, kw_only=True):
