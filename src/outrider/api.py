@@ -95,6 +95,7 @@ def discover(
     specialists_mode: Literal["discover", "ask", "explicit", "off"] | None = None,
     num_specialists: int | None = None,
     specialists: str | Sequence[str] = (),
+    unconfined: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> "Discovery":
     """One research cycle on the repository that holds `root`. The options are those of `outrider discover`.
@@ -111,7 +112,7 @@ def discover(
     reach = Reach(lineup, hosts_in(hosts), not no_userspace)
     limits = (max_issues_per_round, not no_internet, since, budget_tokens)
     order = Order(prompt, Path(root), sources, *limits, file=file, allow_unverified=allow_unverified, reach=reach)
-    cycle = Cycle(order)
+    cycle = Cycle(order._replace(unconfined=unconfined))
     cycle.index()
     found = cycle.run(progress or (lambda step: None))
     return cycle.file(found) if file else found

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,66 +11,82 @@ from msgspec.structs import replace
 from outrider.agents.copies import Copy
 from outrider.agents.provider import Provider
 from outrider.agents.records import AgentError, Task
-from outrider.agents.roster import CLIS
 from outrider.agents.workspace import Workspace
-from outrider.base import git
-from outrider.base.config.settings import AgentSettings
-from outrider.base.confinement import Profile, confined, without_credentials
+from outrider.base.confinement import Allowance, Profile, confined
+from outrider.base.confinement.commands import named_by
+from outrider.base.confinement.trees import git_data
+from outrider.base.confinement.variables import inherited
+from outrider.base.confinement.withheld import likely_withheld
 from outrider.base.process import Program
+from outrider.base.repository import Repository
 
-# Markers of the CLI that started Outrider, trust that would spread, and what another call was told.
+# Markers of the CLI that started Outrider, and trust that would spread.
 _NOT_INHERITED = re.compile(
     r"CLAUDECODE|CLAUDE_CODE_ENTRYPOINT|GEMINI_CLI|GEMINI_CLI_TRUST_WORKSPACE|CODEX_THREAD_ID|OPENCODE|OPENCODE_PID"
-    r"|OPENCODE_PERMISSION|OLDPWD|OUTRIDER_(ROLE|ACCESS|TIER|SCHEMA|MODEL)"
+    r"|OPENCODE_PERMISSION"
 )
 
 
 class Enclosure:
-    """`program` starts the agent; `folder` is where it finds the repository."""
+    """`program` starts the agent; `folder` is where it finds the repository. `arguments` replace its usual ones."""
 
-    def __init__(self, agent: Provider, task: Task, workspace: Workspace) -> None:
+    def __init__(self, agent: Provider, task: Task, workspace: Workspace, arguments: list[str] | None = None) -> None:
         if not (executable := agent.executable()):
             raise AgentError("missing", f"{agent.program} was not found")
-        scratch, is_confined = workspace.scratch(), workspace.is_confined
-        self._agent, self._task, self._scratch = agent, task, scratch
-        self._home = agent.home()
+        self._agent, self._home, self._scratch = agent, agent.home(), workspace.scratch()
+        self._checkout = Repository.at(task.folder).primary
+        self._allowance = Allowance.of(f"agents.{agent.name}", self._checkout, workspace.settings, agent.settings)
         self.copy: Copy | None = None
-        self.folder = task.folder
-        if task.access == "none":
-            (folder := scratch / "empty").mkdir()
-            self.folder = folder
-        elif task.access == "read" and agent.has_tools and not (is_confined or agent.has_sandbox):
-            self.copy = workspace.copy(task.folder)
-            self.folder = self.copy.folder
-        (scratch / "tmp").mkdir()
-        launch = agent.launch(replace(task, folder=self.folder), scratch)
-        own = {"TMPDIR": str(scratch / "tmp"), "PWD": str(launch.folder), **launch.variables}
+        self.folder, tree = self._place(task, workspace)
+        (self._scratch / "tmp").mkdir()
+        launch = agent.launch(replace(task, folder=self.folder), self._scratch)
+        is_confined = workspace.is_confined and agent.has_tools
+        if is_confined and sys.platform == "darwin":  # Seatbelt does not nest
+            launch = agent.without_own_sandbox(launch)
+        environment = self._inherited() | {"TMPDIR": str(self._scratch / "tmp"), "PWD": str(launch.folder)}
+        environment |= launch.variables
         if task.access == "write":  # even unconfined, a `git push` then goes nowhere
-            own["GIT_ALLOW_PROTOCOL"] = ""
-        command = [executable, *launch.arguments]
+            environment["GIT_ALLOW_PROTOCOL"] = ""
+        command = [executable, *(launch.arguments if arguments is None else arguments)]
         if self.copy:
             command = list(map(self.copy.counterpart, command))
-        if is_confined and agent.has_tools:
-            command = confined(command, launch.folder, self._profile())
-        self.program = Program(command, launch.folder, self._inherited() | own, launch.stdin.encode(errors="replace"))
+        self.program = Program(command, launch.folder, environment, launch.stdin.encode(errors="replace"))
+        self._words = [executable, *agent.settings.command[1:], *self._home.commands]
+        self._given = environment
+        self._profile: Profile | None = None
+        if is_confined:
+            is_in_checkout = task.folder == self._checkout
+            self._profile = tree + self._own_files() + named_by(self._words, self._checkout, relative=is_in_checkout)
+            self.program = confined(self.program, self._profile, self._scratch, network=True, nests=agent.has_sandbox)
+
+    def likely_withheld(self, output: str) -> str:
+        return likely_withheld(output, self._words, self._given, self._profile, self._allowance.table)
+
+    def _place(self, task: Task, workspace: Workspace) -> tuple[Path, Profile]:
+        """Where it works, and what it sees there if it is confined."""
+        checkout = Profile(hidden=(self._checkout,))
+        if task.access == "none":
+            (empty := self._scratch / "empty").mkdir()
+            return empty, checkout
+        if not self._agent.has_tools:
+            return task.folder, checkout
+        if task.access == "write":
+            # Only Outrider commits, so git's data stays read-only.
+            own = Profile(writable=(task.folder,), mirrors={self._checkout: task.folder})
+            return task.folder, (checkout + own + git_data(task.folder)) if workspace.is_confined else own
+        if workspace.is_confined:
+            return workspace.view(task.folder)
+        self.copy = workspace.copy(task.folder)
+        return self.copy.folder, checkout
 
     def _inherited(self) -> dict[str, str]:
-        kept = re.compile("|".join([self._home.variables, *self._agent.settings.pass_env]))
-        environment = without_credentials(os.environ, kept)
+        environment = inherited(self._allowance.variables, self._home.variables)
         return {name: value for name, value in environment.items() if not _NOT_INHERITED.fullmatch(name)}
 
-    def _profile(self) -> Profile:
-        agent, task, home = self._agent, self._task, self._home
-        state = [*home.state, *(Path(os.path.expanduser(each)) for each in agent.settings.writable)]
-        for folder in state:
+    def _own_files(self) -> Profile:
+        home, allowed = self._home, self._allowance.profile
+        for folder in (*home.state, *allowed.writable):
             with suppress(OSError):
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        others = [kind(name, AgentSettings()) for name, kind in CLIS.items() if not isinstance(agent, kind)]
-        hidden = [login for other in others for login in other.home().logins] if home.logins else []
-        writable, read_only = [self._scratch, *state], [*home.settings]
-        (writable if task.access == "write" else read_only).append(task.folder)
-        # Only Outrider commits, and a work tree's `.git` file says where a commit would go.
-        read_only += [task.folder / ".git", *filter(None, [git.locate(task.folder).git_folder])]
-        key_file = os.environ.get("GOOGLE_APPLICATION_CREDENTIALS") if home.cloud else None
-        kept = [*home.cloud, *state, *([Path(key_file)] if key_file else [])]
-        return Profile(writable, read_only, hidden, kept, agent.has_sandbox)
+                if not os.path.lexists(folder):
+                    folder.mkdir(mode=0o700, parents=True)
+        return Profile(readable=home.settings, writable=home.state, hidden=home.history) + allowed

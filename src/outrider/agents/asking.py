@@ -137,6 +137,10 @@ class Call:
                 raise self._cut_short(ended.cut, transcript)
             return transcript.answer(ended)
         except AgentError as error:
+            if error.kind in ("crashed", "auth") and (
+                withheld := enclosure.likely_withheld(f"{error}\n{ended.errors}")
+            ):
+                error.args = (f"{str(error).rstrip('.')}. {withheld}",)
             raise _with_status(error, None if ended.cut else ended.status) from None
 
     def _cut_short(self, cut: process.Cut, transcript: Transcript) -> AgentError:

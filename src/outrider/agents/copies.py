@@ -1,12 +1,11 @@
 """A throw-away copy of a work tree, for a reader that nothing else keeps from writing."""
 
 import os
-import stat
 import threading
 from contextlib import suppress
 from pathlib import Path
 
-from outrider.index.scan import Scan
+from outrider.base.confinement.trees import copy_files, listed_files
 
 _MOST_FILES_EACH = 500  # a larger tree takes too long to copy for every reader
 
@@ -19,18 +18,14 @@ class Copy:
     def __init__(self, root: Path, folder: Path) -> None:
         self.folder, self._root = folder, root
         self._lock = threading.Lock()
-        listing = Scan(root).listing()
-        links = [path for path, why in listing.left_out.items() if why == "symbolic link"]
-        self.is_shared = len(listing.stamps) > _MOST_FILES_EACH
+        names = listed_files(root)
+        links = {name for name in names if os.path.islink(f"{root}/{name}")}
+        self.is_shared = len(names) > _MOST_FILES_EACH
         self.is_spoilt = False
-        folder.mkdir(parents=True)
-        for name in sorted({path.rpartition("/")[0] for path in (*listing.stamps, *links)}):
-            os.makedirs(f"{folder}/{name}", exist_ok=True)
-        for name in listing.stamps:
-            with suppress(FileNotFoundError, PermissionError):
-                _copy_file(f"{root}/{name}", f"{folder}/{name}")
+        copy_files(root, folder, [name for name in names if name not in links])
         for name in links:
             if (target := Path(os.path.realpath(root / name))).is_relative_to(root):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).symlink_to(folder / target.relative_to(root))
         self._known = self._stamps()
 
@@ -56,12 +51,3 @@ class Copy:
                     status = os.lstat(path)
                     stamps[path[start:]] = (status.st_size, status.st_ctime_ns, status.st_ino)
         return stamps
-
-
-def _copy_file(source: str, target: str) -> None:
-    """With half the system calls of `shutil.copy`, which is half the time."""
-    with open(source, "rb", buffering=0) as original:
-        mode = stat.S_IMODE(os.fstat(original.fileno()).st_mode)
-        with open(os.open(target, os.O_WRONLY | os.O_CREAT, mode), "wb", buffering=1 << 16) as copy:
-            while data := original.read(1 << 18):
-                copy.write(data)

@@ -37,10 +37,10 @@ class Home(NamedTuple):
     """What a confined program keeps of the user's."""
 
     state: tuple[Path, ...] = ()  # writable
-    settings: tuple[Path, ...] = ()  # read-only, within that
-    logins: tuple[Path, ...] = ()  # hidden from other agents
-    cloud: tuple[Path, ...] = ()  # cloud credentials that it logs in with
-    variables: str = ""  # a pattern for the credentials in the environment that are its own
+    settings: tuple[Path, ...] = ()  # read-only, within that or elsewhere, and cloud credentials that it logs in with
+    history: tuple[Path, ...] = ()  # hidden within its state: the user's talks about other projects
+    variables: str = ""  # a pattern for those in the environment that are its own
+    commands: tuple[str, ...] = ()  # the words of commands that its settings name
 
 
 class Transcript:
@@ -96,6 +96,7 @@ class Provider(ABC):
     context_tokens = 128_000
     has_tools = True
     has_sandbox = False  # of its own, kept by the system
+    sandbox_probe: ClassVar[tuple[str, ...]] = ()  # arguments that try that sandbox, with no model
     keeps_tools = False  # even in a call with no access
     accesses: ClassVar[tuple[Access, ...]] = ("none", "read", "write")
 
@@ -121,6 +122,9 @@ class Provider(ABC):
     @abstractmethod
     def launch(self, task: Task, scratch: Path) -> Launch:
         """`scratch` is an empty folder outside the repository, which the program may write to."""
+
+    def without_own_sandbox(self, launch: Launch) -> Launch:
+        return launch
 
     @abstractmethod
     def transcript(self) -> Transcript: ...

@@ -1,4 +1,4 @@
-"""The variables that set-up and tests get: no credentials, Outrider's own caches, and the worktree's own code."""
+"""The variables that set-up and tests get: the allowed ones, Outrider's own caches, and the worktree's own code."""
 
 import os
 import re
@@ -7,8 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from outrider.base.confinement import without_credentials
-from outrider.base.text import decode
+from outrider.base.confinement.variables import inherited
 from outrider.checks.detect import PYTHON_MANIFESTS
 
 OFFLINE = {
@@ -16,10 +15,8 @@ OFFLINE = {
     "YARN_ENABLE_OFFLINE_MODE": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off",
 }  # fmt: skip
 
-_WITHHELD = re.compile(
-    r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|OPENCODE|OUTRIDER|DBOS)_.*|.*_(API_?)?KEY"
-    r"|VIRTUAL_ENV|UV_PROJECT(_ENVIRONMENT)?|CARGO_TARGET_DIR|OLDPWD|PYTEST_(CURRENT_TEST|XDIST_\w+)|FORCE_COLOR"
-)
+# They would lead to the user's own environment or build.
+_WITHHELD = re.compile(r"VIRTUAL_ENV|UV_PROJECT(_ENVIRONMENT)?|CARGO_TARGET_DIR|PYTEST_(CURRENT_TEST|XDIST_\w+)")
 _PACKAGE_CACHES = {
     "XDG_CACHE_HOME": "", "UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm",
     "npm_config_store_dir": "pnpm", "YARN_CACHE_FOLDER": "yarn",
@@ -29,26 +26,24 @@ _PACKAGE_STORES = {
     "GOPATH": "go", "GOMODCACHE": "go/pkg/mod", "CARGO_HOME": "cargo", "COREPACK_HOME": "corepack",
     "PNPM_HOME": "pnpm-home", "YARN_GLOBAL_FOLDER": "yarn-home",
 }  # fmt: skip
-_NPM_REGISTRY = re.compile(r"^[ \t]*registry[ \t]*=[ \t]*(https?://[^\s@$]+)\s*$", re.MULTILINE)
 _NO_PACKAGE = re.compile(r"tests?|examples?|docs?|fixtures|node_modules|vendor|\..*")
 
 
 def environment_for(
-    worktree: Path, checkout: Path, packages: Path, caches: Path, kept: Collection[str]
+    worktree: Path, checkout: Path, packages: Path, caches: Path, kept: Collection[str], network: bool
 ) -> dict[str, str]:
     """`caches` is `packages` for set-up, and scratch space for the tests."""
-    own = re.compile("|".join(kept))
-    found = without_credentials(os.environ, own)
+    found = inherited(kept, network=network)
     found = {name: value for name, value in found.items() if name in kept or not _WITHHELD.fullmatch(name)}
     found |= {name: str(caches / below) for name, below in _PACKAGE_CACHES.items()}
     found |= {name: str(packages / below) for name, below in _PACKAGE_STORES.items()}
     _share_cargo_config(packages / "cargo")
-    if not any(name.lower() == "npm_config_registry" for name in found):
-        found |= _npm_mirror()
+    if not (Path.home() / ".local/share/uv/python").exists():  # one that set-up fetches must outlast its home
+        found.setdefault("UV_PYTHON_INSTALL_DIR", str(packages / "uv-python"))
     for name, first in {"PYTHONPATH": _python_roots(worktree), "NODE_PATH": []}.items():
-        inherited = [_moved(Path(each), checkout, worktree) for each in found.get(name, "").split(os.pathsep) if each]
-        if first or inherited:
-            found[name] = os.pathsep.join(map(str, first + inherited))
+        users = [_moved(Path(each), checkout, worktree) for each in found.get(name, "").split(os.pathsep) if each]
+        if first or users:
+            found[name] = os.pathsep.join(map(str, first + users))
     found["PATH"] = os.pathsep.join([str(worktree / "node_modules/.bin"), found.get("PATH", os.defpath)])
     # Byte code is checked by size and the second, and a tree can follow another within one.
     found |= {"PYTHONDONTWRITEBYTECODE": "1", "POETRY_VIRTUALENVS_IN_PROJECT": "true", "PWD": str(worktree)}
@@ -87,10 +82,3 @@ def _share_cargo_config(home: Path) -> None:
     if config.is_file():
         with suppress(FileExistsError):
             (home / config.name).symlink_to(config)
-
-
-def _npm_mirror() -> dict[str, str]:
-    """The file that names it is hidden, since it may hold a login too."""
-    config = Path.home() / ".npmrc"
-    found = _NPM_REGISTRY.search(decode(config.read_bytes())) if config.is_file() else None
-    return {"npm_config_registry": found[1]} if found else {}

@@ -27,6 +27,7 @@ class SuiteRun(Struct, frozen=True):
     cases: dict[str, Case] | None = None  # None if the runner gave no report
     fault: str = ""  # why it has no result at all
     touched: tuple[str, ...] = ()  # tracked files that it changed
+    withheld: str = ""  # if it failed: what confinement kept from it that is the likely cause
 
     def having(self, *outcomes: Outcome) -> list[str]:
         return [each.id for each in (self.cases or {}).values() if each.outcome in outcomes]

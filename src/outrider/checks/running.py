@@ -3,14 +3,19 @@
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from outrider.base import process
-from outrider.base.config.settings import LoopSettings
-from outrider.base.confinement import Profile, confined
+from outrider.base.config.settings import ConfinementSettings, LoopSettings
+from outrider.base.confinement import Allowance, Profile, confined
+from outrider.base.confinement.commands import named_by, words_in
+from outrider.base.confinement.installed import installers_settings
+from outrider.base.confinement.trees import git_data
+from outrider.base.confinement.withheld import likely_withheld
 from outrider.base.text import decode, well_formed
 from outrider.checks.detect import reader_of
 from outrider.checks.environment import OFFLINE, environment_for
@@ -19,7 +24,7 @@ from outrider.checks.reports import go_event
 from outrider.checks.runners import ask_for_reports
 from outrider.checks.shell import MOST_OUTPUT, shell_words, without_colour
 
-_OUTPUT_KEPT, _MESSAGE_KEPT = 6000, 2400
+_OUTPUT_KEPT, _OUTPUT_SEARCHED, _MESSAGE_KEPT = 6000, 100_000, 2400
 _NOT_STARTED = (126, 127)
 
 
@@ -31,6 +36,7 @@ class Ran(NamedTuple):
     status: int
     output: str  # its end
     fault: str  # why it has no result: it could not start, or was cut short
+    withheld: str = ""  # if it failed: what confinement kept from it that is the likely cause
 
 
 class Machine(NamedTuple):
@@ -38,84 +44,109 @@ class Machine(NamedTuple):
 
     settings: LoopSettings
     checkout: Path  # the user's
-    git_folder: Path
     caches: Path  # this repository's alone, since its set-up can write there
-    hidden: Sequence[Path]
+    confinement: ConfinementSettings
     is_confined: bool
     should_stop: Callable[[], bool]
+
+
+class _Rights(NamedTuple):
+    installs: bool  # it may write the package caches
+    network: bool
+    seconds: int
 
 
 class Runner:
     def __init__(self, machine: Machine, worktree: Path) -> None:
         self._machine, self._worktree = machine, worktree
         self._packages, self._builds = machine.caches / "packages", machine.caches / "go-build"
+        settings = machine.settings
+        self._allowance = Allowance.of("loop", machine.checkout, machine.confinement, settings)
+        self._of_a_check = _Rights(installs=False, network=settings.test_network, seconds=settings.test_timeout_sec)
 
     def set_up(self, command: str, network: bool = True) -> str:
         """Why it failed; "" if it did not. Without `network`, installers are told to make do with their caches."""
         if not command:
             return ""
+        rights = _Rights(installs=True, network=network, seconds=self._machine.settings.setup_timeout_sec)
         with self._scratch() as scratch:
-            environment = self._environment(self._packages) | ({} if network else OFFLINE)
-            ran, _ = self._run(command, scratch, environment, is_set_up=True, network=network)
+            environment = self._environment(rights, scratch)
+            ran, _ = self._run(command, scratch, environment if network else environment | OFFLINE, rights)
+        if not ran.status and not ran.fault:
+            return ""
         reason = ran.fault or f"ended with status {ran.status}"
-        return f"the set-up command, `{command}`, {reason}:\n{ran.output}" if ran.status or ran.fault else ""
+        return f"the set-up command, `{command}`, {reason}:\n{ran.output}\n{ran.withheld}".strip()
 
     def check(self, command: str) -> Ran:
         with self._scratch() as scratch:
-            return self._run(command, scratch, self._environment(scratch / "cache"))[0]
+            return self._run(command, scratch, self._environment(self._of_a_check, scratch), self._of_a_check)[0]
 
     def test(self, command: str) -> SuiteRun:
         with self._scratch() as scratch:
-            environment = self._environment(scratch / "cache")
+            environment = self._environment(self._of_a_check, scratch)
             asked = ask_for_reports(command, reader_of(self._worktree), scratch, environment)
-            ran, lines = self._run(asked.command, scratch, {**environment, **asked.variables}, asked.collect)
+            environment |= asked.variables
+            ran, lines = self._run(asked.command, scratch, environment, self._of_a_check, asked.collect)
             cases = self._by_id(asked.read(lines), scratch)
-        fault = ran.fault and f"the test command, `{command}`, {ran.fault}:\n{ran.output}"
-        return SuiteRun(ran.status, ran.output, cases or None, fault)
+        fault = ran.fault and f"the test command, `{command}`, {ran.fault}:\n{ran.output}\n{ran.withheld}".strip()
+        return SuiteRun(ran.status, ran.output, cases or None, fault, withheld=ran.withheld)
 
     def _run(
         self,
         command: str,
         scratch: Path,
         environment: Mapping[str, str],
+        rights: _Rights,
         meanwhile: Callable[[], None] = lambda: None,
-        is_set_up: bool = False,
-        network: bool = False,
     ) -> tuple[Ran, list[str]]:
-        machine, worktree, settings = self._machine, self._worktree, self._machine.settings
-        words = shell_words(command)
-        if machine.is_confined:
-            writable = [scratch, worktree, self._builds, *[self._packages] * is_set_up]
-            has_network = network or settings.test_network
-            profile = Profile(writable, [worktree / ".git", machine.git_folder], machine.hidden, network=has_network)
-            words = confined(words, worktree, profile)
-        seconds = settings.setup_timeout_sec if is_set_up else settings.test_timeout_sec
+        environment = {**environment, "TMPDIR": str(scratch / "t")}
+        program = process.Program(shell_words(command), self._worktree, environment)
+        profile = self._profile(command, rights) if self._machine.is_confined else None
+        if profile:
+            program = confined(program, profile, scratch, network=rights.network)
         lines: list[str] = []
 
         def should_stop() -> bool:
             meanwhile()
-            return machine.should_stop()
+            return self._machine.should_stop()
 
         ended = process.run(
-            process.Program(words, worktree, {**environment, "TMPDIR": str(scratch / "t")}),
+            program,
             lambda line: lines.append(without_colour(decode(line))),
             scratch=scratch,
-            deadline=time.monotonic() + seconds,
+            deadline=time.monotonic() + rights.seconds,
             most_bytes=MOST_OUTPUT,
             should_stop=should_stop,
         )
         if ended.cut == "stopped":
             raise Halted
-        faults = {"deadline": f"had not ended after {seconds} s", "output": "printed too much", "": ""}
+        faults = {"deadline": f"had not ended after {rights.seconds} s", "output": "printed too much", "": ""}
         fault = faults[ended.cut] or "could not be started" * (ended.status in _NOT_STARTED or bool(ended.errors))
         plain = (str(event.get("Output", "")) if (event := go_event(each)) else f"{each}\n" for each in lines[-2000:])
-        output = self._portable("".join(plain) + ended.errors, scratch)[-_OUTPUT_KEPT:].strip()
-        return Ran(ended.status, output, fault), lines
+        printed = self._portable("".join(plain) + ended.errors, scratch)
+        withheld = ""
+        if ended.status:
+            withheld = likely_withheld(printed[-_OUTPUT_SEARCHED:], words_in(command), environment, profile, "loop")
+        return Ran(ended.status, printed[-_OUTPUT_KEPT:].strip(), fault, withheld), lines
 
-    def _environment(self, caches: Path) -> dict[str, str]:
-        machine = self._machine
+    def _profile(self, command: str, rights: _Rights) -> Profile:
+        checkout = self._machine.checkout
+        own = Profile(writable=(self._worktree, self._builds), hidden=(checkout,), mirrors={checkout: self._worktree})
+        packages = Profile(writable=(self._packages,)) if rights.installs else Profile(readable=(self._packages,))
+        # What set-up names, such as a folder of packages that it links to, the tests need too.
+        words = words_in(command) + words_in(self._machine.settings.setup or "")
+        named = named_by(words, checkout, relative=False)
+        return own + packages + self._git_data + installers_settings() + named + self._allowance.profile
+
+    @cached_property
+    def _git_data(self) -> Profile:
+        return git_data(self._worktree)
+
+    def _environment(self, rights: _Rights, scratch: Path) -> dict[str, str]:
         self._builds.mkdir(parents=True, exist_ok=True)
-        found = environment_for(self._worktree, machine.checkout, self._packages, caches, machine.settings.pass_env)
+        caches = self._packages if rights.installs else scratch / "cache"
+        passed, checkout = self._allowance.variables, self._machine.checkout
+        found = environment_for(self._worktree, checkout, self._packages, caches, passed, rights.network)
         return found | {"GOCACHE": str(self._builds)}
 
     @contextmanager

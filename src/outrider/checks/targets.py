@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from outrider.base import git
 from outrider.base.config import settings_for
+from outrider.base.config.settings import Settings
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
 from outrider.checks.detect import reader_of
@@ -16,6 +17,8 @@ from outrider.checks.modules import Module, modules_in
 class Target(NamedTuple):
     folder: Path
     module: Module
+    root: Path  # of the work tree that holds it
+    settings: Settings
 
 
 def targets_in(folders: Sequence[Path], warn: Callable[[str], None]) -> list[Target]:
@@ -24,20 +27,24 @@ def targets_in(folders: Sequence[Path], warn: Callable[[str], None]) -> list[Tar
     for given in (each.resolve() for each in folders):
         clones = [] if git.locate(given).git_folder else sorted(each.parent for each in given.glob("*/.git"))
         for root in clones or [given]:
-            for module in _modules(root, warn):
-                found.setdefault((root / module.folder, module.commands.test), Target(root / module.folder, module))
+            repository = Repository.at(root)
+            settings = _settings(repository, warn)
+            for module in _modules(root, settings if repository.root == root else Settings()):
+                target = Target(root / module.folder, module, repository.root, settings)
+                found.setdefault((target.folder, module.commands.test), target)
     return list(found.values())
 
 
-def _modules(root: Path, warn: Callable[[str], None]) -> list[Module]:
+def _settings(repository: Repository, warn: Callable[[str], None]) -> Settings:
+    try:
+        return settings_for(repository, warn)
+    except UsageError as error:  # one repository's slip must not end a sweep of many
+        warn(f"{error} Its commands are detected instead.")
+        return Settings()
 
-    configured: Sequence[str] = ()
-    if (repository := Repository.at(root)).root == root:
-        try:
-            settings = settings_for(repository, warn)
-            configured = settings.qa.required or list(filter(None, [settings.loop.test]))
-        except UsageError as error:  # one repository's slip must not end a sweep of many
-            warn(f"{error} Its commands are detected instead.")
+
+def _modules(root: Path, settings: Settings) -> list[Module]:
+    configured = settings.qa.required or list(filter(None, [settings.loop.test]))
     return modules_in(set(_paths(root)), reader_of(root), root, configured)
 
 

@@ -8,7 +8,7 @@ import click
 
 from outrider.base.errors import UsageError
 from outrider.cli.arguments import text_argument
-from outrider.cli.options import folder_option, json_option
+from outrider.cli.options import folder_option, json_option, unconfined_option
 from outrider.cli.output import notify, print_json, print_lines, progress_bar, status_line
 from outrider.cli.research import research_options
 from outrider.cli.signals import interruptible
@@ -41,6 +41,7 @@ _STYLES |= {"stability": "yellow", "operability": "yellow", "feature": "blue", "
 )
 @click.option("--deduped-in", type=click.Path(path_type=Path), metavar="FILE", help="What --stage dedup printed.")
 @click.option("--sarif", "as_sarif", is_flag=True, help="Print SARIF 2.1.0.")
+@unconfined_option
 @folder_option
 @json_option
 def discover(

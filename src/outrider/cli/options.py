@@ -18,7 +18,9 @@ folder_option = click.option(
     help="Work on the repository that holds DIR.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-unconfined_option = click.option("--unconfined", is_flag=True, help="Let agents and tests run with all your rights.")
+unconfined_option = click.option(
+    "--unconfined", is_flag=True, help="Let agents and the repository's code run with all your rights."
+)
 
 
 class _Duration(click.FloatRange):

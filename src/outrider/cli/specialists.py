@@ -96,7 +96,7 @@ def _panel(repository: Repository, settings: Settings) -> "Iterator[Panel]":
     from outrider.agents.workspace import Workspace
     from outrider.discover.convening import convene
 
-    with Workspace(settings.confinement.enabled) as workspace:
+    with Workspace(settings.confinement) as workspace:
         yield convene(repository, settings, workspace, "specialists", notify)
 
 

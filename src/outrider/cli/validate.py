@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from outrider.cli.options import SECONDS, folder_option, json_option
+from outrider.cli.options import SECONDS, folder_option, json_option, unconfined_option
 from outrider.cli.output import notify, print_json, print_lines
 from outrider.cli.signals import interruptible
 
@@ -23,12 +23,20 @@ if TYPE_CHECKING:
 @click.option("--timeout", type=SECONDS, default=600, metavar="S", show_default=True, help="For each check.")
 @click.option("--budget", type=SECONDS, default=3600, metavar="S", show_default=True, help="For all of them.")
 @click.option("--fast", is_flag=True, help="Only check Outrider's own config and state against their schemas.")
+@unconfined_option
 @folder_option
 @json_option
 def validate(
-    paths: tuple[Path, ...], jobs: int, timeout: float, budget: float, fast: bool, folder: Path, as_json: bool
+    paths: tuple[Path, ...],
+    jobs: int,
+    timeout: float,
+    budget: float,
+    fast: bool,
+    unconfined: bool,
+    folder: Path,
+    as_json: bool,
 ) -> None:
-    """Run each repository's and module's own check command, with your rights. It invents none and installs nothing."""
+    """Run each repository's and module's own check command, confined. It invents none and installs nothing."""
     from outrider.checks.sweep import sweep
     from outrider.checks.targets import targets_in
 
@@ -47,7 +55,7 @@ def validate(
         for row in rows:
             show(row)
     else:
-        rows = sweep(targets_in(folders, notify), jobs, timeout, budget, show)
+        rows = sweep(targets_in(folders, notify), jobs, timeout, budget, unconfined, show)
     counts = Counter[str](each.status for each in rows)
     summary = ", ".join(f"{count} {status}" for status, count in counts.items()) or "Outrider has no files here yet"
     print_json({"rows": rows, "counts": counts}) if as_json else print_lines([f"{summary}."])

@@ -88,7 +88,11 @@ class Cycle:
         self._refresh_issues()
         self.round = memory.begin_round(self._repository)
         self._scoring = Scoring(weights(self._ledger.refresh()))
-        with nullcontext(panel.workspace) if panel else Workspace(self._settings.confinement.enabled) as workspace:
+        with (
+            nullcontext(panel.workspace)
+            if panel
+            else Workspace(self._settings.confinement, self._order.unconfined) as workspace
+        ):
             self._panel = panel or self._convene(workspace)
             self._skeptic = choose_skeptic(self._tuning, self._panel, self._files)
             proposals = self._dedup(self._read(self._order.deduped_in) if self._order.deduped_in else self._research())

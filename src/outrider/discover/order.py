@@ -41,6 +41,7 @@ class Order(NamedTuple):
     visit: int = 0  # a loop's count of its rounds; with it, an agent reads no source again that has not changed
     reach: Reach = Reach()
     checks: tuple[Checked, ...] = ()  # of a loop's validation sweep
+    unconfined: bool = False
 
     def check(self) -> None:
         self.reach.lineup.check()

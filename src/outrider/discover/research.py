@@ -15,16 +15,17 @@ import msgspec
 from outrider.agents.panel import Panel
 from outrider.base.config.settings import ResearcherSettings, Settings
 from outrider.base.errors import OutriderError, UsageError
+from outrider.base.process import Program
 from outrider.base.text import shorten
 from outrider.discover.cleaning import Cleaner
-from outrider.discover.commands import CommandFailed, output_of
+from outrider.discover.commands import CommandFailed, OutsideCommand, confined_output_of, output_of
 from outrider.discover.inquiry import Inquiry, Skipped
 from outrider.discover.order import names_in
 from outrider.discover.records import Dropped, Proposal, Research
 from outrider.discover.researchers import BUILT_IN, ENTRY_POINTS, TRENDS, module_of, source_analysis
 from outrider.discover.specialists.records import SOURCE_PREFIX, Specialist
 from outrider.discover.trends.ledger import trend_ledger
-from outrider.discover.tuning import for_commands
+from outrider.discover.tuning import for_commands, users_environment
 from outrider.discover.wire import parse_json, read_answer
 
 _WORKER = (sys.executable, "-P", "-m", "outrider.discover.worker")
@@ -39,6 +40,7 @@ class Researcher(NamedTuple):
     is_built_in: bool
     specialist: Specialist | None = None
     excuse: str = ""  # why it is skipped
+    settings: ResearcherSettings = ResearcherSettings()
 
 
 class Harvest(NamedTuple):
@@ -63,10 +65,10 @@ def roster(wanted: Sequence[str], settings: Settings, userspace: bool) -> list[R
         if name not in known:
             nearest = "".join(f" (the nearest is {each})" for each in get_close_matches(name, known, n=1))
             raise UsageError(f"There is no researcher {shorten(name, 60)}{nearest}: choose from {', '.join(known)}.")
-        seconds = settings.researchers.get(name, ResearcherSettings()).timeout_sec
-        seconds = seconds or settings.discover.researcher_timeout_sec
+        own = settings.researchers.get(name, ResearcherSettings())
+        seconds = own.timeout_sec or settings.discover.researcher_timeout_sec
         if name in commands:
-            chosen.append(Researcher(name, commands[name], seconds or _OUTSIDE_SECONDS, False))
+            chosen.append(Researcher(name, commands[name], seconds or _OUTSIDE_SECONDS, False, settings=own))
         else:
             excuse = "userspace sources are turned off" * (name in unwanted)
             chosen.append(Researcher(name, (*_WORKER, name), seconds or _OWN_SECONDS, True, None, excuse))
@@ -118,9 +120,12 @@ def _answer(researcher: Researcher, inquiry: Inquiry, panel: Panel) -> Any:
     if researcher.is_built_in and BUILT_IN[researcher.name].asks_agents:
         return import_module(module_of(researcher.name)).research(inquiry, panel)
     internet = inquiry.settings.internet
-    environment = for_commands(PROMPT=inquiry.prompt, NO_INTERNET="0" if internet else "1")
+    variables = for_commands(PROMPT=inquiry.prompt, NO_INTERNET="0" if internet else "1")
     command = [os.path.expanduser(researcher.command[0]), *researcher.command[1:]]
-    # Outside the repository, none of its modules can be imported by mistake.
-    folder = panel.workspace.scratch() if researcher.is_built_in else inquiry.root
-    stdin = msgspec.json.encode(inquiry) if researcher.is_built_in else b""
-    return parse_json(output_of(command, folder, environment, stdin, researcher.seconds, panel))
+    if researcher.is_built_in:
+        # Outside the repository, none of its modules can be imported by mistake.
+        own = Program(command, panel.workspace.scratch(), users_environment() | variables, msgspec.json.encode(inquiry))
+        return parse_json(output_of(own, researcher.seconds, panel))
+    table = f"researchers.{researcher.name}"
+    outside = OutsideCommand(command, inquiry.root, researcher.seconds, table, researcher.settings, variables)
+    return parse_json(confined_output_of(outside, panel))

@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from outrider.agents.panel import Panel, Question
 from outrider.agents.records import OUT_OF_REACH, AgentError
+from outrider.base.confinement import Profile
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
-from outrider.discover.commands import CommandFailed, run_on_proposals
+from outrider.discover.commands import CommandFailed, OutsideCommand, run_on_proposals
 from outrider.discover.files import Files
 from outrider.discover.records import Proposal
 from outrider.discover.tuning import Tuning
@@ -76,9 +77,9 @@ class _CommandSkeptic:
     def rule_on(self, proposals: Sequence[Proposal]) -> list[Ruling]:
         verdicts = self._panel.workspace.scratch() / "verdicts.json"
         try:
-            run_on_proposals(
-                self.identity, proposals, self._root, _COMMAND_SECONDS, self._panel, VERDICTS_OUT=str(verdicts)
-            )
+            files = Profile(writable=(verdicts.parent,))
+            command = OutsideCommand(["/bin/sh", "-c", self.identity], self._root, _COMMAND_SECONDS, files=files)
+            run_on_proposals(command, proposals, self._panel, VERDICTS_OUT=str(verdicts))
             return _GivenVerdicts(verdicts).rule_on(proposals)
         except CommandFailed as error:
             problem = str(error)

@@ -45,10 +45,14 @@ def setting(name: str, default: str = "") -> str:
 
 
 def for_commands(**settings: str) -> dict[str, str]:
-    """The environment, with these settings and those that the user made in both spellings."""
+    """These settings and those that the user made, as variables in both spellings."""
     made = {name.upper(): setting(name.upper()) for name in Tuning._fields if setting(name.upper())}
-    both = {prefix + name: value for prefix in PREFIXES for name, value in (made | settings).items()}
-    return {name: value for name, value in os.environ.items() if name not in DATABASE_LOGIN} | both
+    return {prefix + name: value for prefix in PREFIXES for name, value in (made | settings).items()}
+
+
+def users_environment() -> dict[str, str]:
+    """For a program that does Outrider's own work, with the user's rights."""
+    return {name: value for name, value in os.environ.items() if name not in DATABASE_LOGIN}
 
 
 def least_recurrence() -> int:

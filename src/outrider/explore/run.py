@@ -76,7 +76,7 @@ class Run:
         self._order, self._repository = order, Repository.at(order.folder)
         config = load_config(self._repository)
         self._settings, self._warnings = config.settings.explore, list(config.warnings)
-        self._confine = config.settings.confinement.enabled
+        self._confinement = config.settings.confinement
         self._roster = Roster(config.settings, self._repository.root)
         self._chosen = team.participants(order.agents, self._settings.agents, self._roster)
         self._store = Store(self._repository)
@@ -107,7 +107,10 @@ class Run:
             follows=self._follows,
         )
         most_active = settings.max_active_sessions if settings.auto_archive_on_create else None
-        with self._store.opened(opening, most_active) as (exploration, folder), Workspace(self._confine) as workspace:
+        with (
+            self._store.opened(opening, most_active) as (exploration, folder),
+            Workspace(self._confinement) as workspace,
+        ):
             self._workspace = workspace
             self._journal = journal = Journal(exploration, folder, watch)
             limit = self._order.budget_tokens or settings.budget_tokens

@@ -32,7 +32,7 @@ from outrider.fleet.visit import Visit
 from outrider.fleet.worker import Worker
 from outrider.loop import sandbox as sandboxes
 from outrider.loop.database import Database, require_database
-from outrider.loop.means import require_a_writer, require_all, require_confinement, require_identity
+from outrider.loop.means import require_a_writer, require_all, require_identity
 from outrider.loop.site import Say
 from outrider.loop.stopping import Flags, alone
 from outrider.loop.tasks.jobs import Halt
@@ -82,7 +82,7 @@ def _require_the_means(orders: Orders, settings: Settings, database: Database, s
     if is_loop and orders.jobs:
         needs.append(lambda: require_a_writer(settings, Path.cwd(), say))
     if orders.jobs and (is_loop or not database.file):  # on a server, its slots also take other fleets' tasks
-        needs.append(lambda: require_confinement(settings, options.unconfined))
+        needs.append(lambda: confinement.require_confinement(settings.confinement, options.unconfined))
     require_all(needs)
 
 

@@ -39,6 +39,7 @@ def settings_to_send(settings: Settings, tracker: Tracker, job: AnyJob) -> Setti
 def settings_on_a_worker(sent: Settings, own: Settings) -> Settings:
     """Both operators have trusted all of these. What reaches the worker's secrets is for its own to say."""
     setup = own.loop.setup if sent.loop.setup is None else sent.loop.setup
+    allowed = {key: getattr(own.loop, key) for key in ("readable", "writable", "pass_env")}
     return replace(
         sent,
         use=own.use,
@@ -51,5 +52,5 @@ def settings_on_a_worker(sent: Settings, own: Settings) -> Settings:
             internet=sent.discover.internet and own.discover.internet,
         ),
         discovery=replace(sent.discovery, userspace=own.discovery.userspace),
-        loop=replace(sent.loop, setup=setup, test=sent.loop.test or own.loop.test, pass_env=own.loop.pass_env),
+        loop=replace(sent.loop, setup=setup, test=sent.loop.test or own.loop.test, **allowed),
     )

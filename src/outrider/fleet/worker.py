@@ -15,14 +15,14 @@ from msgspec.structs import replace
 from outrider.base.clock import doubled
 from outrider.base.config import users_settings
 from outrider.base.config.settings import Settings
-from outrider.base.confinement import DATABASE_LOGIN
+from outrider.base.confinement import DATABASE_LOGIN, require_confinement
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.wording import counted
 from outrider.fleet.board import fleet_database
 from outrider.fleet.slot import Parting, SlotOrders
 from outrider.fleet.trusted import anchored
 from outrider.loop.database import Database, require_database
-from outrider.loop.means import require_a_writer, require_all, require_confinement
+from outrider.loop.means import require_a_writer, require_all
 from outrider.loop.site import Say
 from outrider.loop.tasks.jobs import Halt
 
@@ -35,7 +35,7 @@ def process_name() -> str:
 
 def work(jobs: int, unconfined: bool, halt: threading.Event, say: Say) -> None:
     settings, database = users_settings(say), fleet_database()
-    require_all([require_database, lambda: require_confinement(settings, unconfined)])
+    require_all([require_database, lambda: require_confinement(settings.confinement, unconfined)])
     try:
         require_a_writer(settings, Path.cwd(), say)
     except UsageError as error:

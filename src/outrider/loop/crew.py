@@ -41,7 +41,7 @@ class Crew:
         site, now = self._site, time.time()
         agents = self.roster.in_use.values()
         ready = [each for each in agents if each.name not in self._lost and self._limited.get(each.name, 0) <= now]
-        with Workspace(site.is_confined, site.halt.is_set) as workspace:
+        with Workspace(site.settings.confinement, not site.is_confined, site.halt.is_set) as workspace:
             panel = Panel(ready, root, workspace, self.spending, self.prompts, site.say, self.saved)
             try:
                 yield panel

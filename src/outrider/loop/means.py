@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from outrider.agents.roster import Roster
-from outrider.base import confinement, git
+from outrider.base import git
 from outrider.base.config.settings import Settings
 from outrider.base.errors import UsageError
 
@@ -33,11 +33,3 @@ def require_a_writer(settings: Settings, root: Path, say: Callable[[str], None])
 def require_identity(root: Path) -> None:
     if not git.identity(root):
         raise UsageError("Git has no identity to commit with: set user.name and user.email with `git config`.")
-
-
-def require_confinement(settings: Settings, unconfined: bool) -> None:
-    why = "" if settings.confinement.enabled else "the config turns it off"
-    if not unconfined and (why := why or confinement.why_unavailable()):
-        raise UsageError(
-            f"Agents and tests can't be confined ({why}). To let them run with all your rights, give --unconfined."
-        )

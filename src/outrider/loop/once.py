@@ -15,7 +15,7 @@ from outrider.discover import drafting
 from outrider.discover.cycle import Cycle
 from outrider.discover.order import Order
 from outrider.discover.records import Discovery
-from outrider.discover.tuning import for_commands, setting
+from outrider.discover.tuning import for_commands, setting, users_environment
 from outrider.discover.wire import MOST_BYTES, read_json
 from outrider.loop.site import Say
 
@@ -79,9 +79,9 @@ def _by_researchers(cycle: Cycle) -> Discovery:
 
 
 def _by_command(cycle: Cycle, command: str, sources: list[str], folder: Path) -> Discovery:
-    with Workspace(confine=False) as workspace:
+    with Workspace(unconfined=True) as workspace:
         answer = workspace.folder / "cycle.json"
-        environment = for_commands(ONCE_SOURCES=",".join(sources), ONCE_OUT=str(answer))
+        environment = users_environment() | for_commands(ONCE_SOURCES=",".join(sources), ONCE_OUT=str(answer))
         program = process.Program(["/bin/sh", "-c", command], Repository.at(folder).root, environment)
         deadline = time.monotonic() + _COMMAND_SECONDS
         ended = process.run(

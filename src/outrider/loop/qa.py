@@ -74,7 +74,9 @@ def _checks(site: Site, head: str, setup: str) -> list[Check]:
             ran = runner.check(command)
             reason = ran.fault or f"ended with status {ran.status}" * bool(ran.status)
             outcome: _Outcome = "not_run" if ran.fault else "failed" if ran.status else "passed"
-            found.append(Check(command, required, outcome, reason, ran.output))
+            found.append(
+                Check(command, required, outcome, f"{reason}. {ran.withheld}" if ran.withheld else reason, ran.output)
+            )
             if changed := worktree.modified():  # a check that repairs the code must not help the next
                 worktree.switch(head)
                 site.say(f"That check changed {len(changed)} files, which were put back.")

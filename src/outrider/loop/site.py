@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from outrider.agents.roster import CLIS
 from outrider.base import git
 from outrider.base.config import settings_for
-from outrider.base.config.settings import AgentSettings, Settings
+from outrider.base.config.settings import Settings
+from outrider.base.confinement import require_confinement
 from outrider.base.errors import UsageError
 from outrider.base.folders import cache_folder, state_folder
 from outrider.base.remotes import Login
@@ -18,7 +18,6 @@ from outrider.base.repository import Repository
 from outrider.checks.records import Checked, Commands, SuiteRun
 from outrider.checks.running import Machine, Runner
 from outrider.loop.detecting import commands_at
-from outrider.loop.means import require_confinement
 from outrider.loop.objects import Objects
 from outrider.loop.records import Run, Sandbox
 from outrider.loop.refs import Refs
@@ -67,7 +66,7 @@ class Site:
         return [each for each in self.store.all(Sandbox) if each.tracker == self.tracker.name]
 
     def confine(self, unconfined: bool) -> None:
-        require_confinement(self.settings, unconfined)
+        require_confinement(self.settings.confinement, unconfined)
         self.is_confined = not unconfined
 
     def confine_as_before(self, sandbox: Sandbox, unconfined: bool) -> None:
@@ -79,16 +78,9 @@ class Site:
         return commands_at(self.objects, commit, self.settings.loop, self.checkout)
 
     def runner(self, worktree: Worktree) -> Runner:
-        logins = [login for name, kind in CLIS.items() for login in kind(name, AgentSettings()).home().logins]
         caches = (cache_folder() / "loops" / self._name).resolve()
         machine = Machine(
-            self.settings.loop,
-            self.checkout,
-            self.objects.git_folder,
-            caches,
-            logins,
-            self.is_confined,
-            self.halt.is_set,
+            self.settings.loop, self.checkout, caches, self.settings.confinement, self.is_confined, self.halt.is_set
         )
         return Runner(machine, worktree.folder)
 

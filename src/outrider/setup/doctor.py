@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,9 +18,10 @@ from outrider.agents.provider import Provider
 from outrider.agents.records import AgentError, Task
 from outrider.agents.roster import CLIS, Roster
 from outrider.agents.workspace import Workspace
-from outrider.base import confinement, git, process
+from outrider.base import git, process
 from outrider.base.config import load_config
 from outrider.base.config.settings import Settings
+from outrider.base.confinement import canary
 from outrider.base.errors import OutriderError
 from outrider.base.folders import cache_folder, user_config_file
 from outrider.base.repository import Repository
@@ -50,7 +52,7 @@ def examine(folder: Path, ping: bool) -> list[Check]:
         return [Check("git", "problem", version, "upgrade it to 2.31 or later")]
     repository = Repository.at(folder)
     settings, config_checks = _config(repository)
-    with Workspace(settings.confinement.enabled) as workspace:
+    with Workspace(settings.confinement) as workspace:
         agents = list(_agents(repository, settings, workspace, ping))
     return [
         Check("git", "ok", version),
@@ -86,12 +88,12 @@ def _config(repository: Repository) -> tuple[Settings, list[Check]]:
 
 
 def _confinement(settings: Settings) -> Check:
-    instead = "a reading agent gets a throw-away copy, and can still read your other files; `loop` needs --unconfined"
+    instead = "agents can read all your files, and whatever runs a repository's code needs --unconfined"
     if not settings.confinement.enabled:
         return Check("confinement", "warning", f"turned off; {instead}", "remove confinement.enabled from the config")
-    if why := confinement.why_unavailable():
-        return Check("confinement", "warning", f"none; {instead}", why)
-    return Check("confinement", "ok", "bubblewrap")
+    if fault := canary.what_fails():
+        return Check("confinement", "warning", f"none, so {instead}", f"{fault}: {canary.remedy()}")
+    return Check("confinement", "ok", "Seatbelt" if sys.platform == "darwin" else "bubblewrap")
 
 
 def _tracker(repository: Repository, settings: Settings) -> Check:
@@ -139,7 +141,7 @@ def _agents(repository: Repository, settings: Settings, workspace: Workspace, pi
         if why := roster.why_not(name):
             detail, _, cure = why.partition(": ")
             return Check(name, "problem" if name in roster.wanted else "absent", detail, cure)
-        found = _describe(roster.known[name], task)
+        found = _describe(roster.known[name], task, workspace)
         return _pinged(calls[name], found) if ping and found.status == "ok" else found
 
     with ThreadPoolExecutor() as pool:
@@ -153,7 +155,7 @@ def _agents(repository: Repository, settings: Settings, workspace: Workspace, pi
         yield Check("agents", "warning", "none is in use, so `explore` has only the index", cure)
 
 
-def _describe(agent: Provider, task: Task) -> Check:
+def _describe(agent: Provider, task: Task, workspace: Workspace) -> Check:
     if settings_url := agent.settings.url:
         address = re.sub(r"//[^/]*@|\?.*", lambda secret: "//" * secret[0].startswith("//"), settings_url)
         if (variable := agent.settings.key_env) and not os.environ.get(variable):
@@ -161,15 +163,37 @@ def _describe(agent: Provider, task: Task) -> Check:
         return Check(agent.name, "ok", f"{agent.settings.model or 'the default model'} at {address}")
     if not isinstance(agent, tuple(CLIS.values())):
         return Check(agent.name, "ok", f"the command {agent.executable()}")
+    try:
+        version, problem = _run(agent, task, workspace, ["--version"])
+    except AgentError as error:
+        return Check(agent.name, "problem", str(error), "correct that")
+    if problem or not version:
+        return Check(agent.name, "problem", f"--version failed: {problem}", agent.install)
+    detail = f"{shorten(version, 80)} at {agent.executable()}"
+    is_own_sandbox_off = workspace.is_confined and sys.platform == "darwin"
+    if agent.sandbox_probe and not is_own_sandbox_off:
+        if problem := _run(agent, task, workspace, list(agent.sandbox_probe))[1]:
+            return Check(agent.name, "problem", f"{detail}; its own sandbox does not start: {problem}", canary.remedy())
+        detail += "; its own sandbox starts"
+    return Check(agent.name, "ok", detail)
+
+
+def _run(agent: Provider, task: Task, workspace: Workspace, arguments: list[str]) -> tuple[str, str]:
+    """Confined as a call is. Gives the first line that it printed, and what went wrong."""
     lines: list[bytes] = []
-    with Workspace(confine=False) as workspace:
-        program = Enclosure(agent, task, workspace).program
-        program = program._replace(command=[program.command[0], "--version"], stdin=b"")
-        deadline = time.monotonic() + _VERSION_SECONDS
-        ended = process.run(program, lines.append, scratch=workspace.folder, deadline=deadline, most_bytes=1 << 16)
-    if ended.status or not lines:
-        return Check(agent.name, "problem", f"--version failed: {shorten(ended.errors, 200)}", agent.install)
-    return Check(agent.name, "ok", f"{shorten(decode(lines[0]), 80)} at {agent.executable()}")
+    enclosure = Enclosure(agent, task, workspace, arguments)
+    deadline = time.monotonic() + _VERSION_SECONDS
+    ended = process.run(
+        enclosure.program._replace(stdin=b""),
+        lines.append,
+        scratch=workspace.folder,
+        deadline=deadline,
+        most_bytes=1 << 16,
+    )
+    if ended.status:
+        said = shorten(ended.errors[-300:], 300) or f"it ended with status {ended.status}"
+        return "", f"{said} {enclosure.likely_withheld(ended.errors)}".strip()
+    return decode(lines[0]) if lines else "", ""
 
 
 def _pinged(call: Call, found: Check) -> Check:

@@ -1,16 +1,35 @@
 """Claude Code."""
 
+import json
 import os
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, effort, folder_from, http_failure
+from outrider.agents.providers.clouds import AWS, AZURE, GOOGLE
 from outrider.agents.records import AgentError, Failure, Task, Tokens
 from outrider.base.clock import timestamp
 from outrider.base.config.settings import Tiers
+from outrider.base.confinement.commands import words_in
+from outrider.base.text import decode
 
 _TOOLS = {"none": "", "read": "Read,Grep,Glob", "write": "Read,Grep,Glob,Edit,Write"}
 _SETTINGS = ("settings.json", "settings.local.json", "CLAUDE.md", "hooks", "agents", "commands", "skills", "plugins")
+_HISTORY = (
+    "projects",
+    "history.jsonl",
+    "file-history",
+    "shell-snapshots",
+    "session-env",
+    "paste-cache",
+    "plans",
+    "debug",
+)
+_HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper")
+_LOGIN_KEYS = (*_HELPERS, "forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides")
+_NAMING_FILES = ("NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY")
+_CLOUDS = {"CLAUDE_CODE_USE_BEDROCK": AWS, "CLAUDE_CODE_USE_VERTEX": GOOGLE, "CLAUDE_CODE_USE_FOUNDRY": AZURE}
 _ERRORS: dict[str, Failure] = {
     "authentication_failed": "auth", "rate_limit": "usage_limit", "billing_error": "usage_limit",
     "model_not_found": "model_unavailable",
@@ -25,14 +44,22 @@ class Claude(Provider):
     context_tokens = 200_000
 
     def home(self) -> Home:
-        folder = folder_from("CLAUDE_CONFIG_DIR", ".claude")
-        variables, cloud = r"ANTHROPIC_\w+|CLAUDE_\w+", []
-        if os.environ.get("CLAUDE_CODE_USE_BEDROCK"):
-            variables, cloud = rf"{variables}|AWS_\w+", [Path.home() / ".aws"]
-        if os.environ.get("CLAUDE_CODE_USE_VERTEX"):
-            variables, cloud = rf"{variables}|GOOGLE_\w+", [Path.home() / ".config/gcloud"]
-        settings = tuple(folder / name for name in _SETTINGS)
-        return Home((folder,), settings, (folder / ".credentials.json",), tuple(cloud), variables)
+        folder, settings = _folder(), _login_settings()
+        chosen = {**os.environ, **settings.get("env", {})}
+        variables = [r"ANTHROPIC_\w+|CLAUDE_\w+|API_TIMEOUT_MS|DISABLE_(TELEMETRY|ERROR_REPORTING|PROMPT_CACHING\w*)"]
+        readable = [
+            *(folder / name for name in _SETTINGS),
+            Path.home() / ".claude.json",
+            Path.home() / "Library/Keychains",
+        ]
+        readable += [Path(chosen[name]) for name in _NAMING_FILES if chosen.get(name)]
+        for switch, cloud in _CLOUDS.items():
+            if chosen.get(switch, "0").lower() not in ("", "0", "false"):
+                variables.append(cloud.variables)
+                readable += cloud.files(chosen)
+        helpers = [word for key in _HELPERS for word in words_in(str(settings.get(key, "")))]
+        history = tuple(folder / name for name in _HISTORY)
+        return Home((folder,), tuple(readable), history, "|".join(variables), tuple(helpers))
 
     def launch(self, task: Task, scratch: Path) -> Launch:
         arguments = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
@@ -40,11 +67,33 @@ class Claude(Provider):
         arguments += ["--permission-mode", "acceptEdits" if task.access == "write" else "dontAsk"]
         arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
         arguments += ["--effort", level] if (level := effort(task.tier)) else []
+        if settings := _login_settings():  # in a file, since other users can read a command line
+            (scratch / "settings.json").write_text(json.dumps(settings))
+            arguments += ["--settings", str(scratch / "settings.json")]
         variables = {"CLAUDE_CODE_TMPDIR": str(scratch), "DISABLE_AUTOUPDATER": "1"}
         return Launch(arguments, task.folder, task.prompt, variables)
 
     def transcript(self) -> Transcript:
         return _Transcript()
+
+
+def _folder() -> Path:
+    return folder_from("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def _login_settings() -> dict[str, Any]:
+    """`--restricted` ignores the user's settings. These say where requests go, and with which key."""
+    file = _folder() / "settings.json"
+    if not file.is_file():
+        return {}
+    try:
+        settings = json.loads(decode(file.read_bytes()).strip() or "{}")
+        found = {key: settings[key] for key in _LOGIN_KEYS if key in settings}
+        own = {name: str(value) for name, value in settings.get("env", {}).items()}
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        # To go on without them could send the user's code past their gateway.
+        raise AgentError("auth", f"{file} can't be read ({error})") from None
+    return found | {"env": own} if own else found
 
 
 class _Transcript(Transcript):

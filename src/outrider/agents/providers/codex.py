@@ -12,6 +12,7 @@ from outrider.agents.records import Task, Tokens
 from outrider.base.text import decode
 
 _SETTINGS = ("config.toml", "hooks.json", "AGENTS.md", "rules", "agents", "prompts", "plugins")
+_HISTORY = ("sessions", "archived_sessions", "history.jsonl", "shell_snapshots", "memories", "log", "worktrees")
 _OWN_CONFIG = ("approval_policy=never", "web_search=disabled", "shell_environment_policy.inherit=core")
 _NO_TEMPORARY_FOLDERS = ("exclude_slash_tmp", "exclude_tmpdir_env_var")
 # Its error is a sentence of its own making, with the status in it or none.
@@ -26,16 +27,21 @@ class Codex(Provider):
     install = "npm install -g @openai/codex"
     context_tokens = 200_000
     has_sandbox = True
+    sandbox_probe = ("sandbox", "--", "/bin/sh", "-c", ":")
     keeps_tools = True  # which ones depends on its version and model
 
     def home(self) -> Home:
         folder = folder_from("CODEX_HOME", ".codex")
-        keys = [str(each.get("env_key")) for each in self._user_tables("model_providers").values()]
+        providers = self._user_tables("model_providers").values()
+        keys = [str(each.get("env_key")) for each in providers]
+        keys += [str(name) for each in providers for name in dict(each.get("env_http_headers", {})).values()]
         variables = "|".join([r"OPENAI_\w+|CODEX_\w+", *map(re.escape, keys)])
         # Its sandbox does not start unless this exists, and it pays no heed to TMPDIR there.
         sockets = Path(f"/tmp/codex-daemon-{os.getuid()}")
         state = (folder,) if sockets.is_symlink() else (folder, sockets)
-        return Home(state, tuple(folder / name for name in _SETTINGS), (folder / "auth.json",), (), variables)
+        return Home(
+            state, tuple(folder / name for name in _SETTINGS), tuple(folder / name for name in _HISTORY), variables
+        )
 
     def launch(self, task: Task, scratch: Path) -> Launch:
         folders = (task.folder, *task.folder.parents)
@@ -55,6 +61,11 @@ class Codex(Provider):
         arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
         sandbox = "workspace-write" if task.access == "write" else "read-only"
         return Launch([*arguments, "-C", str(task.folder), "-s", sandbox, "-"], task.folder, task.prompt)
+
+    def without_own_sandbox(self, launch: Launch) -> Launch:
+        arguments = list(launch.arguments)
+        arguments[arguments.index("-s") + 1] = "danger-full-access"
+        return launch._replace(arguments=arguments)
 
     def transcript(self) -> Transcript:
         return _Transcript()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from outrider.agents.provider import Home, Launch, Provider, Transcript
@@ -23,7 +24,7 @@ class Command(Provider):
         self.install = f"correct agents.{name}.command"
 
     def home(self) -> Home:
-        return Home(variables=r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI)_\w+")
+        return Home(variables=re.escape(self.settings.key_env))
 
     def launch(self, task: Task, scratch: Path) -> Launch:
         variables = {"OUTRIDER_ROLE": task.role, "OUTRIDER_ACCESS": task.access, "OUTRIDER_TIER": task.tier}

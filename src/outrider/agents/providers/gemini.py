@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, folder_from, http_failure, naming_folder
+from outrider.agents.providers.clouds import GOOGLE
 from outrider.agents.records import AgentError, Failure, Task, Tokens
 from outrider.base.config.settings import Tiers
 from outrider.base.process import Ended
@@ -24,22 +25,29 @@ _SETTINGS = (
     "commands",
     "skills",
 )
+_CLOUD_SETTING = re.compile(r'"selectedType"\s*:\s*"(vertex-ai|compute-default-credentials)"|GOOGLE_GENAI_USE_VERTEXAI')
 # It exits with the HTTP status less 256, or with 41 if it has no login at all.
 _BY_EXIT: dict[int, Failure] = {41: "auth", 145: "auth", 147: "auth", 148: "model_unavailable", 173: "usage_limit"}
 
 
 class Gemini(Provider):
     program = "gemini"
-    login = "run `gemini` and log in, or correct GEMINI_API_KEY"
+    # Google has stopped serving this CLI to personal accounts.
+    login = "set or correct GEMINI_API_KEY, or use Vertex AI; signing in with Google needs an organisation's licence"
     install = "npm install -g @google/gemini-cli"
     tiers = Tiers(a="pro", b="flash")
     context_tokens = 1_000_000
 
     def home(self) -> Home:
         folder = folder_from("GEMINI_CLI_HOME", "") / ".gemini"
-        cloud = (Path.home() / ".config/gcloud",) if os.environ.get("GOOGLE_GENAI_USE_VERTEXAI") else ()
-        settings = tuple(folder / name for name in _SETTINGS)
-        return Home((folder,), settings, (folder / "oauth_creds.json",), cloud, r"GEMINI_\w+|GOOGLE_\w+")
+        readable = [folder / name for name in _SETTINGS]
+        variables = (
+            r"GEMINI_\w+|GOOGLE_(API_KEY|GENAI_\w+|CLOUD_(PROJECT|PROJECT_ID|LOCATION)|(GEMINI|VERTEX)_BASE_URL)"
+        )
+        if _uses_the_cloud(folder):
+            readable += GOOGLE.files(os.environ)
+            variables += f"|{GOOGLE.variables}"
+        return Home((folder,), tuple(readable), (folder / "tmp", folder / "history"), variables)
 
     def launch(self, task: Task, scratch: Path) -> Launch:
         policy, empty = scratch / "policy.toml", scratch / "start"
@@ -59,6 +67,13 @@ class Gemini(Provider):
 
     def transcript(self) -> Transcript:
         return _Transcript()
+
+
+def _uses_the_cloud(folder: Path) -> bool:
+    if os.environ.get("GOOGLE_GENAI_USE_VERTEXAI"):
+        return True
+    files = filter(Path.is_file, (folder / "settings.json", folder / ".env"))
+    return any(_CLOUD_SETTING.search(decode(file.read_bytes())) for file in files)
 
 
 class _Transcript(Transcript):

@@ -18,12 +18,19 @@ from outrider.agents.provider import (
     naming_folder,
     reset_time,
 )
+from outrider.agents.providers.clouds import AWS, GOOGLE
 from outrider.agents.records import Task, Tokens
 from outrider.base.text import decode
 
 _READING = ("read", "glob", "grep")
 _TOOLS = {"none": (), "read": _READING, "write": (*_READING, "edit")}
 _BY_NAME = {"ProviderAuthError": 401, "ProviderModelNotFoundError": 404}
+_MODEL_KEYS = (
+    r"(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|GROQ|MISTRAL|DEEPSEEK|XAI|TOGETHER|FIREWORKS|CEREBRAS"
+    r"|DEEPINFRA|MOONSHOT|ZHIPU|MINIMAX|DASHSCOPE|PERPLEXITY|COHERE|NVIDIA|AZURE|AI_GATEWAY|OLLAMA|LMSTUDIO)_API_KEY"
+    r"|(ANTHROPIC|OPENAI)_BASE_URL|AZURE_RESOURCE_NAME"
+)
+_CLOUDS = {'"amazon-bedrock': AWS, '"google-vertex': GOOGLE}  # as its config names them
 _AGENT = "outrider"
 
 
@@ -38,7 +45,18 @@ class OpenCode(Provider):
         config = folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
         # It writes a .gitignore beside its settings at every start.
         settings = tuple(each for each in config.glob("*") if each.name != ".gitignore")
-        return Home((*state, config), settings, (state[0] / "auth.json",), (), r"OPENCODE_\w+|\w+_API_KEY")
+        named = [Path(os.environ[name]) for name in ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR") if os.environ.get(name)]
+        files = filter(Path.is_file, (*config.glob("*.json*"), *named))
+        text = "".join(decode(file.read_bytes()) for file in files) + os.environ.get("OPENCODE_CONFIG_CONTENT", "")
+        # Its config may take a key from a variable or a file.
+        variables = [r"OPENCODE_\w+", _MODEL_KEYS, *re.findall(r"\{env:(\w+)\}", text)]
+        named += [config / os.path.expanduser(name) for name in re.findall(r"\{file:([^}\n]+)\}", text)]
+        for provider, cloud in _CLOUDS.items():
+            if provider in text:
+                variables.append(cloud.variables)
+                named += cloud.files(os.environ)
+        history = tuple(state[0] / name for name in ("storage", "snapshot", "tool-output", "worktree", "log"))
+        return Home((*state, config), (*settings, *named), history, "|".join(variables))
 
     def launch(self, task: Task, scratch: Path) -> Launch:
         (empty := scratch / "start").mkdir()

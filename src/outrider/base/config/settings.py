@@ -45,9 +45,11 @@ class AgentSettings(_Table, frozen=True):
     #: if unset, 8,192 for a server and 128,000 for a command
     context_tokens: Annotated[int, Meta(ge=2048)] = 0
     tiers: Tiers = Tiers()
-    #: folders that it may write, for its login and state
+    #: files and folders that it may also [read](confinement.md#letting-more-in)
+    readable: tuple[str, ...] = ()
+    #: and write
     writable: tuple[str, ...] = ()
-    #: credential variables that it may see
+    #: variables that it may also see
     pass_env: tuple[_Variable, ...] = ()
 
 
@@ -131,7 +133,9 @@ class TrendSettings(_Table, frozen=True):
 class StyleSettings(_Table, frozen=True):
     #: starts the app for the [style prover](researchers/style-normalization.md#proof)
     command: str = ""
-    #: where it then answers; if unset, on loopback at `$PORT`
+    #: or runs the project's own Playwright test, whose path is added, such as `npx playwright test`
+    test: str = ""
+    #: where the app answers; if unset, on loopback at `$PORT`
     url: _Url = ""
     #: up to 50
     routes: Annotated[tuple[str, ...], Meta(min_length=1, max_length=50)] = ("/",)
@@ -139,6 +143,12 @@ class StyleSettings(_Table, frozen=True):
     browser: str = ""
     #: for the whole proof
     timeout_sec: _Positive = 300
+    #: files and folders that the prover and the app may also [read](confinement.md#letting-more-in)
+    readable: tuple[str, ...] = ()
+    #: and write
+    writable: tuple[str, ...] = ()
+    #: variables that they may also see
+    pass_env: tuple[_Variable, ...] = ()
 
 
 class ResearcherSettings(_Table, frozen=True):
@@ -146,6 +156,12 @@ class ResearcherSettings(_Table, frozen=True):
     command: Annotated[tuple[str, ...], Meta(min_length=1)] = ()
     #: in place of `discover.researcher_timeout_sec`
     timeout_sec: _Positive = 0
+    #: files and folders that it may also [read](confinement.md#letting-more-in)
+    readable: tuple[str, ...] = ()
+    #: and write
+    writable: tuple[str, ...] = ()
+    #: variables that it may also see
+    pass_env: tuple[_Variable, ...] = ()
 
 
 class TrackerSettings(_Table, frozen=True):
@@ -172,7 +188,11 @@ class LoopSettings(_Table, frozen=True):
     agent_timeout_sec: _Positive = 1800
     #: let tests reach the network
     test_network: bool = False
-    #: credential variables that set-up and tests may see
+    #: files and folders that set-up, tests and `validate` may also [read](confinement.md#letting-more-in)
+    readable: tuple[str, ...] = ()
+    #: and write
+    writable: tuple[str, ...] = ()
+    #: variables that they may also see
     pass_env: tuple[_Variable, ...] = ()
     #: globs of [protected files](proof.md#the-gate) that a change may touch
     allow_changes: tuple[str, ...] = ()
@@ -198,8 +218,14 @@ class QaSettings(_Table, frozen=True):
 
 
 class ConfinementSettings(_Table, frozen=True):
-    #: use bubblewrap where it works
+    #: confine where that works
     enabled: bool = True
+    #: files and folders that every confined program may also [read](confinement.md#letting-more-in)
+    readable: tuple[str, ...] = ()
+    #: and write
+    writable: tuple[str, ...] = ()
+    #: variables that they may also see
+    pass_env: tuple[_Variable, ...] = ()
 
 
 class FleetSettings(_Table, frozen=True):

@@ -19,7 +19,6 @@ from urllib.parse import urlsplit
 import msgspec
 from playwright.sync_api import Error, Page, sync_playwright
 
-from outrider.base.confinement import without_credentials
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.style.proof import Sighting, Visit
 
@@ -63,7 +62,7 @@ def _start_app(visit: Visit) -> str:
     address = url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
     if _answers(address):
         raise SystemExit(f"something answers at {url.netloc} already; stop it, or change style.url")
-    environment = without_credentials(os.environ, re.compile("")) | {"PORT": str(address[1]), "BROWSER": "none"}
+    environment = os.environ | {"PORT": str(address[1]), "BROWSER": "none"}
     endless_input, _ = os.pipe()  # some servers end when their input does
     app = subprocess.Popen(visit.settings.command, shell=True, env=environment, stdin=endless_input, stdout=sys.stderr)
     while not _answers(address):

@@ -1,6 +1,7 @@
 """A finding about the look stands only with a route-level Playwright test and screenshots."""
 
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Sequence
@@ -13,20 +14,21 @@ from msgspec.structs import replace
 
 from outrider.agents.panel import Panel
 from outrider.base.config.settings import StyleSettings
+from outrider.base.confinement import Profile
 from outrider.base.repository import Repository
 from outrider.base.text import decode
 from outrider.base.wording import counted
-from outrider.discover.commands import CommandFailed, output_of, run_on_proposals
+from outrider.checks import reports
+from outrider.discover.commands import CommandFailed, OutsideCommand, confined_output_of, run_on_proposals
 from outrider.discover.files import Files
 from outrider.discover.records import Proposal
 from outrider.discover.style.records import PROOF_KEY, Probe
-from outrider.discover.tuning import for_commands
 
 SOURCE = "style-normalization"
 
 _SPEC = re.compile(r"\.(spec|test|e2e)\.[cm]?[jt]sx?$|(^|/)test_[^/]*\.py$")
 _SCREENSHOT = re.compile(r"(?i)(snapshots|screenshots)[^/]*/(.+/)?[^/]+\.png$")
-_NO_PROVER = "there is no Playwright test with screenshots, and nothing is configured to make one"
+_NO_PROVER = "no prover is configured to look for it on a route"
 
 
 class Visit(Struct, frozen=True):
@@ -58,17 +60,19 @@ class Prover:
             return proposals, []
         folder, proofs, lack = self._repository.named(SOURCE, str(number)), dict[str, str](), _NO_PROVER
         try:
+            same = [each for each in own if all(self._is_as_checked_out(e.path, files) for e in each.locations)]
             if self._command or self._settings.command:
                 self._repository.prepare()
                 folder.mkdir(parents=True, exist_ok=True)
-                same = [each for each in own if all(self._is_as_checked_out(e.path, files) for e in each.locations)]
                 proofs = (self._by_command if self._command else self._in_browser)(same, folder) if same else {}
                 lack = "no route of the app, as it is checked out, shows it"
-            elif existing := _existing(files):
-                proofs = dict.fromkeys((each.fingerprint for each in own), existing)
+            elif self._settings.test:
+                proofs = self._by_the_projects_test(same) if same else {}
+                lack = "its files are not as they are checked out"
             else:
                 self._panel.warn(
-                    f"{counted(len(own), 'finding')} about the look had no proof: `outrider style` shows them."
+                    f"{counted(len(own), 'finding')} about the look had no proof: `outrider style` shows them, "
+                    "and `command` or `test` under [style] in the config gives one."
                 )
         except CommandFailed as error:
             self._panel.warn(f"The style prover failed: {error}.")
@@ -87,8 +91,8 @@ class Prover:
         return files.data(path) == Files(self._checkout).data(path)
 
     def _by_command(self, proposals: Sequence[Proposal], folder: Path) -> dict[str, str]:
-        seconds = self._settings.timeout_sec
-        run_on_proposals(self._command, proposals, self._checkout, seconds, self._panel, STYLE_PROOF_DIR=str(folder))
+        command = self._outside(["/bin/sh", "-c", self._command], folder)
+        run_on_proposals(command, proposals, self._panel, STYLE_PROOF_DIR=str(folder))
         made = sorted(each for each in folder.rglob("*") if each.is_file() and each.stat().st_size)
         tests = [each for each in made if _SPEC.search(each.name) and ".goto(" in decode(each.read_bytes())]
         if not tests or not (pictures := [each for each in made if each.suffix.lower() in (".png", ".jpg", ".jpeg")]):
@@ -100,14 +104,34 @@ class Prover:
         if not find_spec("playwright"):
             raise CommandFailed("Playwright is missing; install Outrider with its extra, `style`")
         probes = {each.fingerprint: probe for each in proposals if (probe := _probe_of(each))}
-        command = [sys.executable, "-P", "-m", "outrider.discover.style.browser"]
+        command = self._outside([sys.executable, "-P", "-m", "outrider.discover.style.browser"], folder)
         visit = msgspec.json.encode(Visit(self._settings, str(folder), probes))
-        printed = output_of(command, self._checkout, for_commands(), visit, self._settings.timeout_sec, self._panel)
+        starts = f"{self._settings.command}\n{shlex.quote(self._settings.browser)}"
+        printed = confined_output_of(command._replace(stdin=visit, starts=starts), self._panel)
         return {
             name: f"the route {seen.route} shows it on {counted(seen.elements, 'element')}; see "
             f"{self._shown(folder / seen.screenshot)}, and the test routes.spec.mjs beside it"
             for name, seen in msgspec.json.decode(printed, type=dict[str, Sighting]).items()
         }
+
+    def _by_the_projects_test(self, proposals: Sequence[Proposal]) -> dict[str, str]:
+        if not (test := _screenshot_test(Files(self._checkout))):
+            raise CommandFailed("the project has no test that opens a route and compares it with a screenshot")
+        report = self._panel.workspace.scratch() / "junit.xml"
+        reporting = f"--junitxml={report}" if test.endswith(".py") else "--reporter=junit"
+        script = f"{self._settings.test} {shlex.join([f'./{test}', reporting])}"
+        command = self._outside(["/bin/sh", "-c", script], report.parent)
+        variables = {"PLAYWRIGHT_JUNIT_OUTPUT_NAME": str(report), "CI": "true"}
+        confined_output_of(command._replace(variables=variables), self._panel)
+        if not any(case.outcome == "passed" for case in reports.junit(report)):
+            raise CommandFailed(f"no test in {test} ran and passed")
+        return dict.fromkeys((each.fingerprint for each in proposals), f"the project's own {test}, which passed")
+
+    def _outside(self, command: list[str], folder: Path) -> OutsideCommand:
+        settings, files = self._settings, Profile(writable=(folder,))
+        return OutsideCommand(
+            command, self._checkout, settings.timeout_sec, "style", settings, files=files, runs_the_app=True
+        )
 
     def _shown(self, path: Path) -> str:
         return path.relative_to(self._repository.primary).as_posix()
@@ -120,11 +144,12 @@ def _probe_of(proposal: Proposal) -> Probe | None:
         return None
 
 
-def _existing(files: Files) -> str:
-    """A test of the project's own that opens a route and takes its picture, with such pictures in the repository."""
-    pictures = list(filter(_SCREENSHOT.search, files.paths))
-    for path in filter(_SPEC.search, files.paths) if pictures else ():
+def _screenshot_test(files: Files) -> str:
+    """One of the project's own that opens a route and takes its picture, with such pictures in the repository."""
+    if not any(map(_SCREENSHOT.search, files.paths)):
+        return ""
+    for path in filter(_SPEC.search, files.paths):
         text = decode(files.data(path))
         if ".goto(" in text and re.search(r"toHaveScreenshot|\.screenshot\(", text):
-            return f"the project's own {path}, with {counted(len(pictures), 'screenshot')}"
+            return path
     return ""

@@ -36,14 +36,16 @@ def try_the_tests(site: Site, head: str, commands: Commands) -> None:
     if baseline.status and not baseline.having("passed", "failed"):
         problem = f"`{commands.test}` ends with status {baseline.status} and names no test that ran"
         if not site.settings.loop.test:
-            raise UsageError(f"{problem} ({_abridged(baseline.output)}): {cure}.")
+            raise UsageError(f"{problem} ({_abridged(baseline.output)}): {cure}. {baseline.withheld}".strip())
         site.say(f"{problem}, so only a change that makes it pass can merge.")
     elif not baseline.cases:
         site.say(f"`{commands.test}` gives no report of its tests, so only its exit status is compared.")
     elif red := baseline.having("failed", "broken"):
         site.say(f"These fail already, which blocks nothing: {listed(red)}.")
+    if baseline.withheld:
+        site.say(baseline.withheld)
 
 
 def _abridged(text: str) -> str:
     first, *rest = text.strip().split("\n")
-    return shorten(" ".join([first, *rest[-4:]]), 700)
+    return " ".join(shorten(line, 300) for line in (first, *rest[-5:]))
