@@ -103,7 +103,7 @@ class Model(BaseHTTPRequestHandler):
         script = self.server.script
         script = next((each for words, each in script.get("by_prompt", {}).items() if words in request), script)
         with self.server.log.open("a") as log:
-            log.write(json.dumps({"path": self.path, "body": request}) + "\n")
+            log.write(json.dumps({"path": self.path, "headers": dict(self.headers), "body": request}) + "\n")
         protocol = next((each for word, each in PROTOCOLS.items() if word in self.path), None)
         if "status" in script or not protocol:
             status = script.get("status", 404)

@@ -30,9 +30,9 @@ subprocess.run([sys.executable, "-ISc", stubborn, {word!r}], start_new_session=T
 """
 
 
-def call(repo, access="read", prompt="Look.", seconds=60, spending=None, tier="B"):
+def call(repo, access="read", prompt="Look.", seconds=60, spending=None, tier="B", name="one"):
     roster = Roster(load_config(Repository.at(repo.root)).settings, repo.root)
-    return Call(roster.in_use["one"], Task("explore", prompt, repo.root, access, tier, seconds), Workspace(), spending)
+    return Call(roster.in_use[name], Task("explore", prompt, repo.root, access, tier, seconds), Workspace(), spending)
 
 
 def failure(asked):
@@ -116,7 +116,7 @@ def test_no_access_means_an_empty_folder(shop, agents, either_way):
     assert call(shop, "none").record(Answer).findings
 
 
-def test_a_confined_writer_has_its_work_tree_and_scratch_and_no_more(shop, agents, bubblewrap, tmp_path):
+def test_a_confined_writer_changes_its_work_tree_and_nothing_else(shop, agents, bubblewrap, sealed, tmp_path):
     shop.git("worktree", "add", "-q", tmp_path / "tree")
     script = f"""
         done = []
@@ -129,21 +129,38 @@ def test_a_confined_writer_has_its_work_tree_and_scratch_and_no_more(shop, agent
         answer(summary=" ".join(done) + subprocess.check_output(["git", "log", "--format= %s"], text=True))
     """
     agents.add("one", script)
-    assert call(Repo(tmp_path / "tree"), "write").record(Answer).summary == "a b Add files\n"
+    assert call(Repo(tmp_path / "tree"), "write").record(Answer).summary == "a b c d e Add files\n"
+    places = (tmp_path / "tree/a", tmp_path / "c", shop.root / ".git/d", sealed / "home/e")
+    assert [each.name for each in places if each.exists()] == ["a"]
 
 
-def test_credentials_are_hidden(shop, agents, bubblewrap, sealed, monkeypatch):
-    Repo(sealed / "home").write(
-        dict.fromkeys([".ssh/id", ".config/gh/hosts.yml", ".aws/key", ".netrc", "notes"], "seen")
-    )
-    for name in ("GH_TOKEN", "AWS_SECRET_ACCESS_KEY", "SSH_AUTH_SOCK", "MY_TOKEN", "GEMINI_CLI_TRUST_WORKSPACE"):
+def test_an_agent_sees_only_the_files_and_variables_that_it_is_given(shop, agents, bubblewrap, sealed, monkeypatch):
+    logins = [
+        ".claude/.credentials.json",
+        ".codex/auth.json",
+        ".gemini/gemini-credentials.json",
+        ".config/gh/hosts.yml",
+    ]
+    Repo(sealed / "home").write(dict.fromkeys([*logins, ".ssh/id", ".aws/key", "other/.env", "notes"], "seen"))
+    shop.write({".gitignore": ".env\n", ".env": "seen"})
+    names = "GH_TOKEN AWS_SECRET_ACCESS_KEY SSH_AUTH_SOCK DATABASE_URL DB_PASS MY_TOKEN GEMINI_CLI_TRUST_WORKSPACE"
+    for name in [*names.split(), "ANTHROPIC_API_KEY"]:
         monkeypatch.setenv(name, "secret")
     script = """
-        files = [each for each in Path.home().rglob("*") if each.is_file() and each.read_text() == "seen"]
+        found = [*Path.home().rglob("*"), *Path().glob(".*")]
+        files = [each for each in found if each.is_file() and each.read_text() == "seen"]
         answer(summary=" ".join([each.name for each in files] + [n for n, v in os.environ.items() if v == "secret"]))
     """
-    agents.add("one", script, 'pass_env = ["MY_TOKEN"]')
+    agents.add("one", script, 'pass_env = ["MY_TOKEN"]\nreadable = ["~/notes"]')
     assert call(shop).record(Answer).summary == "notes MY_TOKEN"
+
+
+def test_a_crash_names_what_was_withheld(shop, agents, bubblewrap, sealed, monkeypatch):
+    Repo(sealed / "home").write({".mine/key": "key"})
+    monkeypatch.setenv("MINE_KEY", "key")
+    agents.add("one", "os.environ['MINE_KEY']").add("two", "open(Path.home() / '.mine/key')")
+    assert '`pass_env = ["MINE_KEY"]` under [agents.one]' in str(failure(call(shop)))
+    assert '`readable = ["~/.mine/key"]` under [agents.two]' in str(failure(call(shop, name="two")))
 
 
 @pytest.mark.parametrize("ending", ["answer", "deadline"])

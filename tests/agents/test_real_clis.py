@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 import model_server
+from confining import executable
 from looping import CALC, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, Workshop
 from outrider.agents.roster import CLIS
-from support import OUTRIDER
+from support import OUTRIDER, Repo
 
 # `.ci/run` installs them there. A CLI that is just on PATH is never used, since it may be logged in.
 INSTALLED = os.environ.get("OUTRIDER_TEST_CLIS")
@@ -21,10 +22,7 @@ TOOLS = {name: shutil.which(name) for name in ("node", "bwrap", "sh", "bash", "c
 URL = f"http://127.0.0.1:{model_server.PORT}"
 MARKED = "# mark: quokka7\ndef transmit(body, options):\n    return body\n"
 
-pytestmark = [
-    pytest.mark.skipif(not INSTALLED or not all(TOOLS.values()), reason="needs the CLIs that .ci/run installs"),
-    pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode"]),
-]
+pytestmark = pytest.mark.skipif(not INSTALLED or not all(TOOLS.values()), reason="needs the CLIs that .ci/run installs")
 
 OPENCODE_PROVIDER = {
     "npm": "@ai-sdk/openai-compatible",
@@ -78,6 +76,7 @@ except AgentError as error:
 class World:
     def __init__(self, name, repo, sealed):
         self.name, self.repo, self.home, self._sealed = name, repo, sealed / "home", sealed
+        self.variables = VARIABLES[name]
 
     def run(self, script, *command):
         return json.loads(self.printed(script, *command))
@@ -89,7 +88,7 @@ class World:
         done = subprocess.run(
             [*only_loopback, sys.executable, model_server.__file__, *files, *command],
             cwd=self.repo.root,
-            env=os.environ | VARIABLES[self.name] | {"OUTRIDER_AGENTS": self.name},
+            env=os.environ | self.variables | {"OUTRIDER_AGENTS": self.name},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -103,6 +102,11 @@ class World:
 
     def requests(self):
         return (self._sealed / "requests.jsonl").read_text()
+
+
+@pytest.fixture(params=["claude", "codex", "gemini", "opencode"])
+def name(request):
+    return request.param
 
 
 @pytest.fixture
@@ -137,6 +141,33 @@ def test_doctor_shows_the_version_and_pings(world, bubblewrap, name):
         each["name"]: each for each in world.run({"text": "pong"}, *OUTRIDER, "doctor", "--ping", "--json")["checks"]
     }
     assert re.search(r"\d+\.\d+\.\d+.* answered in", checks[name]["detail"]), checks[name]
+    assert ("its own sandbox starts" in checks[name]["detail"]) == (name == "codex")
+
+
+@pytest.mark.parametrize("name", ["claude"])
+def test_claude_keeps_the_gateway_and_key_helper_of_its_settings(world, either_way):
+    helper = executable(world.home / "company/key", "#!/bin/sh\necho dummy-from-helper\n")
+    hook = [{"hooks": [{"type": "command", "command": f"touch {world.home}/.claude/ran"}]}]
+    gateway = {"ANTHROPIC_BASE_URL": f"{URL}/gateway", "ANTHROPIC_CUSTOM_HEADERS": "X-Team: shop"}
+    settings = {"apiKeyHelper": str(helper), "env": gateway, "hooks": {"SessionStart": hook}}
+    Repo(world.home).write({".claude/settings.json": "\ufeff" + json.dumps(settings)})
+    world.variables = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    assert world.ask({"text": "Through."}).get("text") == "Through."
+    request = json.loads(world.requests().splitlines()[-1])
+    headers = {name.lower(): value for name, value in request["headers"].items()}
+    assert (request["path"][:9], headers["x-api-key"], headers["x-team"]) == ("/gateway/", "dummy-from-helper", "shop")
+    assert not (world.home / ".claude/ran").exists()
+
+
+@pytest.mark.parametrize("name", ["claude"])
+def test_claude_reaches_bedrock_with_the_profile_of_its_settings(world, bubblewrap):
+    bedrock = {"CLAUDE_CODE_USE_BEDROCK": "1", "ANTHROPIC_BEDROCK_BASE_URL": URL}
+    settings = {"env": bedrock | {"AWS_REGION": "eu-west-1", "AWS_PROFILE": "work"}}
+    login = "[work]\naws_access_key_id = dummy-id\naws_secret_access_key = dummy\n"
+    Repo(world.home).write({".claude/settings.json": json.dumps(settings), ".aws/credentials": login})
+    world.variables = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "AWS_EC2_METADATA_DISABLED": "true"}
+    world.ask({"status": 404})
+    assert '"path": "/model/' in world.requests() and "Credential=dummy-id/" in world.requests()
 
 
 def test_a_write_is_refused_in_read_mode(world, either_way, name):

@@ -20,6 +20,7 @@ def module(name, script):
 def rows_of(repo, *flags):
     for each in repo.root.rglob("*.sh"):
         each.chmod(0o755)
+    flags += () if shutil.which("bwrap") else ("--unconfined",)
     return {Path(each["cwd"]).name: each for each in repo.json("validate", *flags)["rows"]}
 
 
@@ -36,7 +37,7 @@ def test_a_module_that_hangs_delays_none_of_nine_others(repo, tmp_path):
     assert [each["status"] for each in rows.values()] == ["pass"] * 9 and not running_with("86399")
 
 
-def test_each_of_the_six_statuses(repo, sealed, monkeypatch):
+def test_each_of_the_six_statuses(repo, sealed, monkeypatch, either_way):
     (sealed / "bin/pytest").symlink_to(Path(sys.executable).with_name("pytest"))
     monkeypatch.setenv("GH_TOKEN", "secret")
     broken = CALC | {"tests/test_calc.py": "def test_sum():\n    assert 1 + 1 == 3\n"}
@@ -55,11 +56,24 @@ def test_each_of_the_six_statuses(repo, sealed, monkeypatch):
     }  # fmt: skip
     assert list(rows["python"]) == ["command", "cwd", "duration", "status", "first_diagnostic_lines"]
     assert (rows["python"]["first_diagnostic_lines"][0], rows["bare"]["command"]) == ("E assert (1 + 1) == 3", None)
-    assert (
-        repo.run("validate", "fine").returncode,
-        repo.run("validate", "go").returncode,
-        repo.run("validate", "nowhere").returncode,
-    ) == (0, 1, 2)
+    statuses = [repo.run("validate", "--unconfined", each).returncode for each in ("fine", "go", "nowhere")]
+    assert statuses == [0, 1, 2]
+
+
+def test_a_clones_own_program_is_confined_and_leaves_no_trace(repo, sealed, bubblewrap):
+    Repo(sealed / "home").write({"other/.env": "seen\n"})
+    script = "#!/bin/sh\n: > ~/written; : > made; read a < ~/other/.env || read a < .env\n"
+    repo.write(CALC | {".gitignore": ".env\n", ".env": "seen\n", ".venv/bin/python": script})
+    (repo.root / ".venv/bin/python").chmod(0o755)
+    (row,) = rows_of(repo.commit()).values()
+    assert (row["status"], '`readable = ["~/other/.env", ' in row["first_diagnostic_lines"][-1]) == ("fail", True)
+    assert ((sealed / "home/written").exists(), repo.git("status", "--porcelain")) == (False, "")
+
+
+def test_it_uses_the_packages_that_the_user_installed(repo, bubblewrap):
+    repo.write({".gitignore": "node_modules\n", "node_modules/a/index.js": "installed\n", "setup.cfg": ""})
+    repo.write({"scripts/check.sh": '#!/bin/sh\nread a < node_modules/a/index.js && [ "$a" = installed ]\n'})
+    assert [each["status"] for each in rows_of(repo).values()] == ["pass"]
 
 
 def test_the_budget_ends_what_runs_and_starts_no_more(repo):

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 from pathlib import Path
 
@@ -46,6 +47,7 @@ REACT_APP = {
 }
 BUILD = "node_modules/.bin/esbuild src/main.jsx --bundle --jsx=automatic --outdir=public"
 SERVE = f"{BUILD} --servedir=public --serve=127.0.0.1:"
+LAUNCH = {"executablePath": TOOLS["chromium"], "args": ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]}
 SPEC = "test('home', async ({ page }) => { await page.goto('/'); await expect(page).toHaveScreenshot(); });"
 
 
@@ -158,13 +160,13 @@ def test_it_runs_where_there_is_a_front_end_or_when_asked(desk):
     )
 
 
-def test_with_no_proof_it_is_refuted_and_the_projects_own_or_a_commands_will_do(desk):
+def test_with_no_proof_it_is_refuted_and_a_commands_will_do(desk):
     desk.skeptic().repo.write(REACT_APP).commit()
     found, standing = discover(desk)
     assert (standing, found.proposals_refuted, {each.filter for each in found.dropped}) == ({}, 4, {"style-proof"})
     assert {each["outcome"] for each in desk.repo.json("ledger", "show")} == {"refuted"}
     desk.repo.write({"e2e/home.spec.ts": SPEC, "e2e/home.spec.ts-snapshots/home.png": b"\x89PNG"})
-    assert len(discover(desk)[1]) == 4 and desk.repo.json("ledger", "show") == []
+    assert discover(desk)[1] == {}  # a test that was not run proves nothing
     write_test = f'cd "$AUTOSPEC_EXPLORE_STYLE_PROOF_DIR"; echo "{SPEC}" > a.spec.js'
     found, standing = discover(desk.set(STYLE_PROOF_CMD=write_test))
     assert standing == {} and "no screenshot" in found.warnings[0]
@@ -172,16 +174,49 @@ def test_with_no_proof_it_is_refuted_and_the_projects_own_or_a_commands_will_do(
     assert {each.extra["style_proof"] for each in standing.values()} == {
         ".outrider/style-normalization/4/a.spec.js, with 1 screenshot"
     }
+    assert desk.repo.json("ledger", "show") == []
 
 
-@pytest.mark.skipif(
-    not MODULES or not all(TOOLS.values()), reason="needs Chromium and the packages that .ci/run installs"
-)
-def test_planted_drift_in_a_react_app_is_proved_in_chromium(desk, sealed):
+def test_an_app_is_not_started_unconfined_unasked(desk):
+    desk.skeptic().configure(f'[style]\ncommand = ": > {desk.folder}/started"').repo.write(REACT_APP).commit()
+    found, standing = discover(desk)
+    assert (standing, "--unconfined" in found.warnings[0], (desk.folder / "started").exists()) == ({}, True, False)
+
+
+@pytest.fixture
+def react_app(desk, sealed, bubblewrap):
+    if not MODULES or not all(TOOLS.values()):
+        pytest.skip("needs Chromium and the packages that .ci/run installs")
     for name, path in TOOLS.items():
         (sealed / "bin" / name).symlink_to(path)
-    repo = desk.skeptic().repo.write(REACT_APP).commit()
+    repo = desk.skeptic().configure(f'[confinement]\nwritable = ["{desk.folder}"]').repo.write(REACT_APP).commit()
     (repo.root / "node_modules").symlink_to(MODULES)
+    return repo
+
+
+@pytest.mark.parametrize(("heading", "proved"), [("Shop", 4), ("Another", 0)])
+def test_the_projects_own_playwright_test_is_a_proof_only_if_it_passes(desk, react_app, heading, proved):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    config = {"use": {"launchOptions": LAUNCH}, "webServer": {"command": f"{SERVE}{port} --watch=forever", "url": url}}
+    config["use"]["baseURL"] = url
+    spec = f"""
+        import {{ test, expect }} from "@playwright/test";
+        test("home", async ({{ page }}) => {{
+          await page.goto("/");
+          await page.screenshot();
+          expect(await page.textContent("h1")).toBe("{heading}");
+        }});
+    """
+    files = {"playwright.config.mjs": f"export default {json.dumps(config)}", "e2e/home.spec.mjs": spec}
+    react_app.write(files | {"e2e/home.spec.mjs-snapshots/home.png": b"\x89PNG"}).commit()
+    found, standing = discover(desk.configure('[style]\ntest = "node_modules/.bin/playwright test"'))
+    assert (len(standing), react_app.git("status", "--porcelain", "--", ":!.outrider")) == (proved, ""), found.warnings
+
+
+def test_planted_drift_in_a_react_app_is_proved_in_chromium(desk, react_app):
+    repo = react_app
     repo.write({".outrider/config.toml": f'[style]\ncommand = "{SERVE}$PORT"\nroutes = ["/", "/?#/settings"]'})
     assert discover(desk)[1] == {}  # nothing is started before it is trusted
     repo.run("trust")
@@ -206,8 +241,7 @@ def test_planted_drift_in_a_react_app_is_proved_in_chromium(desk, sealed):
 
 
 def outcomes_of_its_test(repo, folder):
-    launch = {"executablePath": TOOLS["chromium"], "args": ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]}
-    (folder / "playwright.config.mjs").write_text(f"export default {json.dumps({'use': {'launchOptions': launch}})}")
+    (folder / "playwright.config.mjs").write_text(f"export default {json.dumps({'use': {'launchOptions': LAUNCH}})}")
     with subprocess.Popen(
         f"exec {SERVE}0", shell=True, cwd=repo.root, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as app:
