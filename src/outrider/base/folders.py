@@ -25,7 +25,7 @@ def fleet_folder() -> Path:
 
 
 def queue_folder() -> Path:
-    """A fleet's queue on one machine. Its tasks hold the logins of their clone URLs."""
+    """A fleet's queue on one machine."""
     return fleet_folder() / "queue"
 
 

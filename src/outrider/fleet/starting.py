@@ -27,6 +27,7 @@ from outrider.fleet.listing import Source
 from outrider.fleet.records import RESUMABLE, FleetRun, Member, Orders
 from outrider.fleet.report import FleetReport, fleet_report
 from outrider.fleet.store import FleetStore, home, summary_file
+from outrider.fleet.stored_logins import remove_stored_logins
 from outrider.fleet.summary import summary
 from outrider.fleet.visit import Visit
 from outrider.fleet.worker import Worker
@@ -64,6 +65,7 @@ def coordinate(orders: Orders, sources: Sequence[Source], halt: threading.Event,
                     join(board, f"coordinator-{run.key}", visits_queue(run.key))
                 if earlier and not is_resumed:
                     board.patiently(lambda: _forget(board, earlier.key))
+                board.patiently(lambda: remove_stored_logins(board, settings.fleet.takeover_sec))
                 _end(campaign, coordinator.run(own))
         finally:
             flags.lower()
