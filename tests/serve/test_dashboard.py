@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import socket
 import sqlite3
 import subprocess
 from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -15,6 +17,7 @@ from looping import CALC, CLAMP, FINDINGS, MEAN, MEAN_FIX, SOLUTIONS, Workshop, 
 from outrider.api import explore
 from outrider.base.repository import Repository
 from outrider.base.state import MIGRATIONS, transaction
+from outrider.serve.dashboard.visitors import is_own_visitor
 from support import OUTRIDER
 
 CHROMIUM, SYSTEM_PATH = shutil.which("chromium"), os.environ["PATH"]
@@ -208,3 +211,33 @@ def test_a_fleet_is_followed_from_empty_to_its_end(repo, sealed, served, page, t
         expect(part(page, "Repositories").locator("tbody tr")).to_have_count(1)
     finally:
         laptop.close()
+
+
+def test_another_user_of_the_machine_reads_nothing(served, monkeypatch):
+    port = httpx.URL(served).port
+    if user := os.getuid():  # only root can be someone else, so here the check takes itself for another user
+        monkeypatch.setattr(os, "getuid", lambda: user + 1)
+        with socket.create_connection(("127.0.0.1", port)) as connection:
+            assert not is_own_visitor(connection.getsockname(), connection.getpeername())
+        return
+
+    def status(path, user, headers):
+        os.seteuid(user)
+        try:
+            visitor = socket.socket()  # it belongs to whoever makes it
+        finally:
+            os.seteuid(0)
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:
+            visitor.connect(("127.0.0.1", port))
+            connection.sock = visitor
+            connection.request("GET", path, headers=headers)
+            return connection.getresponse().status
+
+    with socket.create_connection(("127.0.0.1", port)) as owners:
+        as_if_forwarded = {"X-Forwarded-For": f"127.0.0.1:{owners.getsockname()[1]}"}
+        for path in ("/", "/documents/ledger"):
+            assert [status(path, 0, {}), status(path, 65534, {}), status(path, 65534, as_if_forwarded)] == [
+                200,
+                403,
+                403,
+            ]
