@@ -79,8 +79,12 @@ def test_a_sandbox_that_autospec_made_is_taken_over_but_never_one_that_names_the
     assert "forbidden_ref" in shop.run("run", status=3).stderr
     shop.repo.git("branch", branch := "autospec/explore/2020-01-02-old")
     shop.repo.write({".autospec/explore-mode.json": f"\ufeff{json.dumps(mode | {'branch': branch})}\r\n"})
+    names = ("explore-summary.md", "explore-loop.json", "explore-qa-gate.json", "explore-specialists.json")
+    shop.repo.write({f".autospec/{name}": f"their {name}" for name in names})
+    theirs = sorted(file.read_bytes() for file in shop.repo.root.glob(".autospec/*"))
     shop.run("fix", MEAN)
     assert (shop.branch, shop.shipped()) == (branch, [MEAN])
+    assert sorted(file.read_bytes() for file in shop.repo.root.glob(".outrider/replaced/*")) == theirs
 
 
 def test_a_sandbox_that_the_user_has_checked_out_is_not_moved(shop):

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from outrider.base.config.settings import Settings
 from outrider.base.files import replace_file
+from outrider.base.named_files import write_named
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.base.text import decode
@@ -123,7 +124,7 @@ def take_in(job: AnyJob, receipt: Receipt, repository: Repository, is_whole: boo
         db.executemany("DELETE FROM ledger WHERE key = ? AND outcome = 'refuted'", [(e,) for e in receipt.cleared])
         forget_old_reasons(db)
     if receipt.added.specialists:
-        replace_file(repository.named(SPECIALISTS_FILE), receipt.added.specialists)
+        write_named(repository, SPECIALISTS_FILE, receipt.added.specialists)
 
 
 def _tables(job: AnyJob) -> dict[str, _Table]:

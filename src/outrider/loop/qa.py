@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from outrider.base.clock import timestamp
 from outrider.base.errors import OutriderError
-from outrider.base.files import replace_json
+from outrider.base.named_files import write_named
 from outrider.base.text import shorten
 from outrider.checks.running import Halted
 from outrider.loop import sandbox as sandboxes
@@ -43,7 +43,7 @@ def run_qa(site: Site, sandbox: Sandbox, pass_on_partial: bool) -> Qa:
     promotes = verdict in ("PASS", "skipped") or (verdict == "PARTIAL" and pass_on_partial)
     qa = Qa(verdict, head, timestamp(), run.key if run else "", promotes, tuple(blocking))
     details = {"verdict": verdict, "sandbox_head_sha": head, "ran_at": qa.ran_at, "checks": checks}
-    replace_json(site.repository.named(DETAILS_FILE), details)
+    write_named(site.repository, DETAILS_FILE, details)
     site.store.update(sandbox, qa=qa)
     if verdict == "skipped" or not promotes:
         site.say(SKIPPED if promotes else FAILED)

@@ -10,6 +10,7 @@ import msgspec
 from outrider.base.branches import REMOTE, SANDBOX_PREFIXES, default_branch
 from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError, UsageError
+from outrider.base.named_files import remove_named
 from outrider.base.text import decode, shorten
 from outrider.checks.records import Commands
 from outrider.discover.specialists.records import SPECIALISTS_FILE
@@ -161,7 +162,7 @@ def establish(site: Site, sandbox: Sandbox) -> Sandbox:
     if old != sandbox.head and (not old or site.objects.has(sandbox.head, old)):
         site.refs.move(ref, sandbox.base, old, sandbox.head)
     if sandbox.key not in (each.key for each in site.sandboxes()):
-        site.repository.named(SPECIALISTS_FILE).unlink(missing_ok=True)
+        remove_named(site.repository, SPECIALISTS_FILE)
     site.store.put(sandbox)
     if hub := hub_for(site, sandbox):
         hub.follow()

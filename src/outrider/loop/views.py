@@ -2,7 +2,7 @@
 
 import msgspec
 
-from outrider.base.files import replace_file, replace_json
+from outrider.base.named_files import remove_named, write_named
 from outrider.loop.qa import GATE_FILE, gate_record
 from outrider.loop.records import Sandbox
 from outrider.loop.report import Report, report
@@ -22,7 +22,7 @@ def write_views(site: Site, sandbox: Sandbox) -> Report:
     _write(site, GATE_FILE, gate_record(site, sandbox, sandbox.qa) if sandbox.qa else None)
     if found.started_at or found.qa_gate:
         _write(site, LOOP_FILE, found)
-        replace_file(site.repository.named(SUMMARY_FILE), summary(found))
+        _write(site, SUMMARY_FILE, summary(found))
     return found
 
 
@@ -33,6 +33,6 @@ def mode_record(sandbox: Sandbox) -> dict[str, str]:
 
 def _write(site: Site, name: str, record: object) -> None:
     if record is None:
-        site.repository.named(name).unlink(missing_ok=True)
+        remove_named(site.repository, name)
     else:
-        replace_json(site.repository.named(name), record)
+        write_named(site.repository, name, record)

@@ -12,7 +12,7 @@ from outrider.agents.panel import Panel, Question
 from outrider.agents.records import AgentError
 from outrider.base.config.settings import MOST_SPECIALISTS, DiscoverSettings
 from outrider.base.errors import UsageError
-from outrider.base.files import replace_json
+from outrider.base.named_files import write_named
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.discover.files import Files
@@ -63,8 +63,7 @@ def suggestions(repository: Repository, panel: Panel, refresh: bool = False) -> 
         except AgentError as error:
             panel.warn(f"The specialists are the lexicon's own, since no agent chose them ({error}).")
             found = replace(found, chosen_by="agent" if error.kind == "bad_answer" else "lexicon")
-    repository.prepare()
-    replace_json(path, found)
+    write_named(repository, SPECIALISTS_FILE, found)
     return found
 
 
