@@ -166,3 +166,10 @@ def test_the_api_prints_nothing_and_guards_filing(desk, capfd):
     assert (steps[0], capfd.readouterr()) == ("Researching: mine", ("", ""))
     with pytest.raises(api.GuardError):
         desk.discover(file=True)
+
+
+def test_fail_on_does_not_pass_when_a_researcher_failed(desk):
+    desk.offer(proposal(severity="nicety")).researcher("broken", "raise SystemExit(1)")
+    gated = desk.run("--fail-on", "correctness")
+    assert (desk.run().returncode, gated.returncode) == (0, 1)
+    assert "findings may be missing: broken failed" in gated.stderr

@@ -28,7 +28,9 @@ _STYLES |= {"stability": "yellow", "operability": "yellow", "feature": "blue", "
 @click.argument("words", nargs=-1, metavar="[PROMPT]")
 @research_options
 @click.option(
-    "--fail-on", type=click.Choice(SEVERITIES, case_sensitive=False), help="Exit 1 if a finding is this severe."
+    "--fail-on",
+    type=click.Choice(SEVERITIES, case_sensitive=False),
+    help="Exit 1 if a finding is this severe, or a researcher fails.",
 )
 @click.option(
     "--budget-tokens", type=click.IntRange(min=1), metavar="N", help="Stop asking agents at this many tokens."
@@ -80,6 +82,10 @@ def discover(
             notify(warning)
         _present(found, order, "sarif" if as_sarif else "json" if as_json else "text", explain)
     too_severe = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
+    failed = [name for name, research in found.researchers.items() if research.status == "failed"]
+    if fail_on and failed:
+        notify(f"--fail-on does not pass, since findings may be missing: {', '.join(failed)} failed.")
+        raise click.exceptions.Exit(1)
     if found.all_failed or found.highest_severity in too_severe:
         raise click.exceptions.Exit(1)
 

@@ -568,3 +568,9 @@ def test_only_a_present_defect_counts(comment, is_defect):
 @given(st.lists(st.sampled_from(["this", "crashes", "when", "add", "so", ". ", ", ", "é", "?", "empty"])).map(" ".join))
 def test_a_defect_is_quoted_from_its_remark(remark):
     assert defect_in("FIXME", remark) in remark
+
+
+def test_a_python_file_that_could_not_be_checked_is_named(repo):
+    repo.write({"pay.py": "def split(:\n    return typo\n", "fine.py": "x = 1\n"}).commit()
+    findings(repo, SOURCE, inquiry=(inquiry := inquiry_for(repo)))
+    assert inquiry.notes == ["ruff finds a syntax error in pay.py, so its check there is incomplete."]

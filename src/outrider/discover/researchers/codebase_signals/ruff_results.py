@@ -54,6 +54,7 @@ _IN_TESTS = frozenset({"F821", "F823", "F601", "F602", "F507", "F524"})
 _COLLECTED = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$")
 _FIXED_ELSEWHERE = frozenset({"F821", "F822", "F823", "F811", "F601", "F602", "B023", "PIE794", "PLW0133", "PLE0237"})
 _FILES_AT_ONCE = 500
+_SYNTAX_ERROR = "invalid-syntax"
 
 
 def findings(inquiry: Inquiry) -> list[Proposal]:
@@ -66,6 +67,9 @@ def findings(inquiry: Inquiry) -> list[Proposal]:
         for start in range(0, len(paths), _FILES_AT_ONCE)
         for result in _run(inquiry, version, paths[start : start + _FILES_AT_ONCE])
     ]
+    root = f"{inquiry.root.resolve()}/"
+    if unparsed := sorted({result.filename.removeprefix(root) for result in results if result.code == _SYNTAX_ERROR}):
+        inquiry.notes.append(f"ruff finds a syntax error in {series(unparsed, 5)}, so its check there is incomplete.")
     return inquiry.reading(lambda code: _proposals(inquiry, code, results)) if results else []
 
 
