@@ -139,11 +139,11 @@ def test_a_red_base_blocks_nothing_and_a_flaky_test_is_rerun_and_named(shop):
     assert {each["rule"]: each["locations"][0]["start"] for each in found} == {"failing-test": 3, "flaky-test": 5}
 
 
-def test_a_test_that_the_issue_names_may_be_changed_or_removed(shop):
+def test_a_test_that_the_issue_retires_may_be_changed_or_removed(shop):
     title = "mean is wrong: it must give text"
     solutions = {title: {"implement": {"src/calc/mean.py": "def mean(values):\n    return 'two'\n"}}}
     test = "swap('tests/test_calc.py', '== 2', '== \"two\"')"
-    shop.agent(solutions=solutions, test=test).run("fix", f"{title}\n\nChange test_mean_of_two.")
+    shop.agent(solutions=solutions, test=test).run("fix", f"{title}\n\nRetires-Test: test_mean_of_two")
     assert proof(shop)["tests"] == ["tests.test_calc::test_mean_of_two"]
 
 
@@ -167,11 +167,11 @@ def test_define_supplies_a_missing_gap_check(shop):
     piece = {
         "title": "t",
         "body": "",
-        "kind": "untestable",
         "gap_check": {"kind": "present", "needle": "plus", "haystack": "README.md"},
     }
     shop.agent(test="pass", define=f"say({{'issues': [{piece}]}})", implement="swap('README.md', 'plus', 'mean')")
-    shop.run("fix", "typo in the README")
+    shop.run("fix", "typo in the README", "--kind", "docs")
+    assert "kind:docs" in shop.issues()[0]["labels"]
     assert proof(shop)["gap_checks"] == [piece["gap_check"]]
 
 
@@ -268,11 +268,13 @@ def test_odd_but_honest_files_do_not_stand_in_the_way(shop):
     assert changed == ["src/calc/quotes.py", "tests/data/a.log", "tests/test_quotes.py"]
 
 
-def test_a_rename_may_change_the_test_that_it_names(shop):
+def test_a_rename_may_change_the_test_that_it_retires(shop):
     shop.set(test=PYTEST)
     test = "for each in ('import %s', ' %s('):\n    swap('tests/test_calc.py', each % 'mean', each % 'average')"
     shop.agent(test=test, implement="swap('src/calc/mean.py', 'mean', 'average')")
-    shop.file("Rename mean to average", body="Update test_mean_of_two.").run("run")
+    body = "Retires-Test: tests/test_calc.py::test_mean_of_two"
+    shop.run("issues", "add", "Rename mean to average", "--body", body, "--label", "Enhancement")
+    shop.file().run("run")
     assert shop.states() == {1: "merged"}
 
 

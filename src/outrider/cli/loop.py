@@ -11,6 +11,7 @@ from outrider.cli.loop_options import (
     budget_options,
     handoff_from,
     handoff_options,
+    kind_option,
     no_fetch_option,
     prompt_from,
     require_one_way,
@@ -51,6 +52,7 @@ _drain_options = stacked(
 @sandbox_options
 @_drain_options
 @handoff_options
+@kind_option
 @click.option("--once", is_flag=True, help="Only research and file, once, and print JSON for a scheduler.")
 @research_options
 @_work_options
@@ -69,6 +71,8 @@ def loop(
     """
     options |= {"prompt": prompt_from(words), "sources": names_in(research_sources), "internet": not no_internet}
     if once:
+        if options["kind"]:
+            notify("--once does not turn the prompt into issues, so --kind does nothing.")
         if any(options[name] for name in ("slug", "base", "qa_gate", "pass_on_partial")):
             notify("--once has no sandbox, so the flags for a sandbox and its QA do nothing.")
         _once(Order(**{name: options[name] for name in Order._fields if name in options}, file=True, unattended=True))
@@ -89,6 +93,7 @@ def run(no_internet: bool, **options: Any) -> None:
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="REPORT|ISSUE")
+@kind_option
 @sandbox_options
 @no_fetch_option
 @_work_options

@@ -11,6 +11,8 @@ from outrider.discover.style.records import PROOF_KEY
 from outrider.explore.markdown import code, prose
 from outrider.tracker.records import AUTO_IMPLEMENT, LONGEST_BODY, OUTRIDER, Draft, Origin
 
+BY_A_MODEL = "by-a-model"  # as an origin's rule
+
 _CONTEXT = {"small": "ctx:32k", "medium": "ctx:64k", "large": "ctx:120k"}
 _WITH_CODE = 10  # instances of a structural fix
 
@@ -22,6 +24,8 @@ def draft_of(proposal: Proposal, number: int) -> Draft:
 
 def origin_of(proposal: Proposal, number: int) -> Origin:
     known_as = (proposal, *proposal.instances)
+    # A rule can spare an issue its test, so a model's finding gets none by naming one, or by joining others.
+    is_a_models = any(each.agent for each in known_as)
     return Origin(
         round=number,
         source=proposal.source,
@@ -33,7 +37,7 @@ def origin_of(proposal: Proposal, number: int) -> Origin:
         severity=proposal.severity,
         gap_checks=tuple(each.gap_check for each in known_as if each.gap_check is not None),
         paths=tuple(dict.fromkeys(each.locations[0].path for each in known_as if each.locations)),
-        rule=proposal.rule,
+        rule=BY_A_MODEL if is_a_models else proposal.rule,
         foreign=proposal.foreign and not proposal.adopts,
     )
 

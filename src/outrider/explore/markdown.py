@@ -6,6 +6,7 @@ from outrider.base.text import fence_for, printable, shorten
 
 _CODE_OR_MARKUP = re.compile(r"(`[^`]+`(?!`))|`+|[<\\\[\]]|&(?=#?\w+;)|(?<!\w)[_*]+(?=\w)|(?<=\w)\*+")
 _BLOCK_START = re.compile(r"^(?:(\d+)(?=[.)])|(?=[#>+*=~|_-]))")
+_RETIRING = re.compile(r"^(retires-test[ \t]*):", re.IGNORECASE | re.MULTILINE)
 
 
 def prose(text: str, width: int = 4000) -> str:
@@ -15,7 +16,12 @@ def prose(text: str, width: int = 4000) -> str:
         return match[1] or "".join(f"\\{each}" for each in match[0])
 
     line = _CODE_OR_MARKUP.sub(escaped, printable(shorten(text, width)))
-    return _BLOCK_START.sub(lambda match: f"{match[1] or ''}\\", line)
+    return retiring_nothing(_BLOCK_START.sub(lambda match: f"{match[1] or ''}\\", line))
+
+
+def retiring_nothing(markdown: str) -> str:
+    """It looks the same. In an issue, a line `Retires-Test: ID` frees that test, which only a person may do."""
+    return _RETIRING.sub(r"\1\\:", markdown)
 
 
 def code(text: str, width: int = 400) -> str:

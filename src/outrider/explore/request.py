@@ -1,6 +1,7 @@
 """`outrider request`: an issue made from a report with no model."""
 
 from outrider.base.text import shorten
+from outrider.explore.markdown import retiring_nothing
 from outrider.explore.spec import outline
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
@@ -11,7 +12,8 @@ def file_request(tracker: Tracker, typed: str, title: str = "") -> Issue:
     """Asking again for the same exploration and title gives the same issue."""
     found = outline(tracker.repository, typed, most_findings=LONGEST_BODY // 2)
     title = shorten(title or found.title, 200)
-    draft = Draft(title=title, body=found.body[:LONGEST_BODY], labels=(AUTO_IMPLEMENT, "explore"))
+    body = retiring_nothing(found.body)[:LONGEST_BODY]
+    draft = Draft(title=title, body=body, labels=(AUTO_IMPLEMENT, "explore"))
     issue = tracker.create(draft, key=f"request {found.id} {title}")
     Admission(tracker).review(issue.number)
     return issue

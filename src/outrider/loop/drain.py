@@ -13,10 +13,10 @@ from outrider.base.errors import GuardError
 from outrider.base.text import first_bytes, shorten
 from outrider.loop import sandbox as sandboxes
 from outrider.loop.backlog import Backlog
-from outrider.loop.filing import origin_for
+from outrider.loop.filing import taken_up
 from outrider.loop.hub import Hub, hub_for
-from outrider.loop.proofs import is_about_removal, kind_of
-from outrider.loop.records import ATTEMPTS, Entry, Phase, Progress, Run, Sandbox, Work
+from outrider.loop.kinds import faulty_test_files, kind_of, proof_for
+from outrider.loop.records import ATTEMPTS, WORK_KINDS, Entry, Phase, Progress, Run, Sandbox, Work, WorkKind
 from outrider.loop.refs import work_ref
 from outrider.loop.site import Site
 from outrider.loop.taken import unreviewed
@@ -96,18 +96,33 @@ class Drain:
     def _ready(
         self, backlog: Backlog, works: dict[int, Work], running: Collection[str]
     ) -> list[tuple[Issue, Work | None]]:
-        """What is nearest to its merge comes first. There is no work for an issue that is new, or whose text is."""
+        """What is nearest to its merge comes first. There is no work for an issue that is new, or changed."""
         found = []
         for issue in backlog.open:
             work = works.get(issue.number)
             if self._run.issue not in (0, issue.number) or backlog.obstacle(issue):
                 continue
             if not (work and (work.task in running or work.set_aside_in == self._turn)):
-                found.append((issue, work if work and work.is_open and work.text_hash == issue.text_hash else None))
+                found.append((issue, work if work and work.is_open and not self._misfit(work, issue) else None))
         return sorted(found, key=lambda each: (not each[1], bool(each[1] and each[1].state != "merge")))
 
+    def _asked_kind(self, issue: Issue) -> WorkKind | None:
+        return self._run.options.kind if issue.number == self._run.issue else None
+
+    def _kind(self, issue: Issue) -> WorkKind:
+        return self._asked_kind(issue) or kind_of(issue)
+
+    def _misfit(self, work: Work, issue: Issue) -> str:
+        """Why the work so far is not for the issue as it stands; "" if it is."""
+        if work.text_hash != issue.text_hash:
+            return "its text was changed"
+        kind = self._kind(issue)
+        lacks_a_test = work.progress.kind == "gap" and proof_for(kind) != "gap"
+        return "its kind was changed" if lacks_a_test or work.kind not in (None, kind) else ""
+
     def _claim(self, issue: Issue, earlier: Work | None) -> Work:
-        origin = origin_for(self._site, issue)
+        kind = self._kind(issue)
+        origin = taken_up(self._site, issue, kind, by_flag=bool(self._asked_kind(issue)))
         if earlier and earlier.state in ("merged", "rejected"):  # its commit is still on the branch
             self._store.put(replace(earlier, key=f"{earlier.key} {earlier.commit}"))
         return Work(
@@ -116,7 +131,8 @@ class Drain:
             issue=issue.number,
             title=issue.title,
             text_hash=issue.text_hash,
-            progress=Progress(kind=kind_of(issue.title, origin), gap_checks=origin.gap_checks),
+            progress=Progress(kind=proof_for(kind), gap_checks=origin.gap_checks),
+            kind=kind,
             tasks=earlier.tasks if earlier else 0,
             log=earlier.log if earlier else (),
         )
@@ -154,7 +170,8 @@ class Drain:
             avoid=work.crashed_agent,
             delay=doubled(wait, work.crashes - 1, _LONGEST_DELAY) if work.crashes else 0,
             box=backlog.box(issue),
-            may_remove=is_about_removal(issue),
+            kind=self._kind(issue),
+            repairs=faulty_test_files(issue.origin),
         )
 
     def _interrupted(self, work: Work, job: Attempt, entry: Entry) -> Work:
@@ -181,7 +198,7 @@ class Drain:
         if is_crash:
             return self._ended(work, "failed", Setback("stalled", _gist(entry)))
         if work.state == "test":
-            return self._ended(work, "abandoned", Setback("abandoned", f"No failing test could be had. {_gist(entry)}"))
+            return self._ended(work, "abandoned", Setback("abandoned", _for_want_of_a_test(work, entry)))
         reason = _gist(entry) if result.verdict == "refused" else "Its attempts at the change are used up."
         return self._ended(work, "failed", Setback("qa_failed", reason))
 
@@ -200,7 +217,7 @@ class Drain:
         site.tracker.refresh(work.issue)
         backlog = Backlog(site, self._sandbox)
         issue = backlog.issues[work.issue]
-        if obstacle := backlog.obstacle(issue) or "its text was changed" * (issue.text_hash != work.text_hash):
+        if obstacle := backlog.obstacle(issue) or self._misfit(work, issue):
             site.say(f"Issue {work.issue} is not merged, as {obstacle}.")
             return work
         if head != job.head:  # the operator has moved it, so it is gated again
@@ -251,6 +268,12 @@ def _commits(progress: Progress) -> list[str]:
 
 def _counted(work: Work, phase: str, more: int) -> dict[str, int]:
     return work.attempts | {phase: work.attempts.get(phase, 0) + more} if more else work.attempts
+
+
+def _for_want_of_a_test(work: Work, entry: Entry) -> str:
+    others = ", ".join(kind for kind in WORK_KINDS if kind != (work.kind or work.progress.kind))
+    advice = f"If it is another kind of work, say so: `outrider fix {work.issue} --kind KIND`, with one of {others}."
+    return f"No failing test could be had. {shorten(_gist(entry), 280)} {advice}"
 
 
 def _gist(entry: Entry) -> str:

@@ -16,11 +16,10 @@ from outrider.discover import drafting, filing
 from outrider.discover.filters.dedup import Settled, norm_title
 from outrider.discover.ledger import Ledger
 from outrider.discover.memory import dismissals
-from outrider.discover.records import SEVERITIES, Proposal
-from outrider.discover.researchers.open_issues import severity_of
+from outrider.discover.records import Proposal, Severity
 from outrider.explore.markdown import code, prose
-from outrider.loop.proofs import kind_of, may_be_untestable
-from outrider.loop.records import Round, Run
+from outrider.loop.kinds import found_kind, label_for, proof_for
+from outrider.loop.records import Round, Run, WorkKind
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Piece
 from outrider.tracker.admission import Admission
@@ -54,8 +53,8 @@ def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -
                 spare -= len(own) - 1
                 for at in own:
                     piece = pieces[at - 1]
-                    part = _origin_of_part(piece, origin, at == own[-1], len(own) == 1)
-                    draft = replace(whole, title=_title(piece), body=_body(piece, numbers, text), origin=part)
+                    draft = replace(whole, title=_title(piece), body=_body(piece, numbers, text), origin=origin)
+                    draft = _as_part(draft, piece, is_last=at == own[-1])
                     numbers[at] = _create(site, draft, f"{key} {at}")
                     filed.append(numbers[at])
             numbers |= {at: filed[-1] for at in own if at not in numbers}
@@ -67,16 +66,17 @@ def file_handoff(site: Site, run: Run, pieces: Sequence[Piece]) -> list[int]:
     earlier = [each for each in site.tracker.issues() if each.created_at < run.started_at and not _is_given_up(each)]
     known = {norm_title(each.title): each.number for each in earlier}
     numbers: dict[int, int] = {}
-    filed = []
+    filed, kind = [], run.options.kind or "defect"
     for at, piece in ((at, piece) for at, piece in enumerate(pieces, 1) if piece.title.strip()):
         if twin := known.get(norm_title(piece.title)):
             numbers[at] = twin
             continue
         claim = Proposal(title=_title(piece), evidence="", estimated_complexity=piece.size, confidence=1)
-        claim = replace(claim, severity="correctness" if piece.kind == "defect" else "feature")
-        origin = replace(_operators(claim.title, claim.severity), complexity=piece.size, gap_checks=_gap_checks(piece))
+        origin = replace(_operators(claim.title, kind), complexity=piece.size, gap_checks=_gap_checks(piece, kind))
         text = _body(piece, numbers, f"From the operator's prompt: {prose(run.options.prompt, 2000)}\n")
-        draft = replace(drafting.draft_of(claim, 0), body=text, origin=origin)
+        draft = replace(drafting.draft_of(replace(claim, severity=_severity(kind)), 0), body=text, origin=origin)
+        if run.options.kind:
+            draft = replace(draft, labels=(*draft.labels, label_for(kind)))
         numbers[at] = known[norm_title(piece.title)] = _create(site, draft, f"{run.key} handoff {at}")
         filed.append(numbers[at])
     return _admitted(site, filed)
@@ -108,24 +108,30 @@ def file_report(site: Site, report: Issue | Draft) -> Issue:
     if (review := Admission(tracker).review(issue.number)).outcome != "pass":
         cure = f"`outrider issues approve {issue.number}` admits it" if review.outcome == "hold" else "edit or close it"
         raise GuardError(f"Issue {issue.number} is not admitted, since it {', and '.join(review.reasons)}: {cure}.")
-    if not issue.origin:
-        severity = "nicety" if may_be_untestable(issue.title) else "correctness"
-        issue = tracker.adopt(issue.number, (), _operators(issue.title, severity))
     return issue
 
 
-def origin_for(site: Site, issue: Issue) -> Origin:
-    """An issue that no researcher proposed gets one too, so that the ledger has its fate."""
-    if issue.origin:
-        return issue.origin
-    severity = "nicety" if may_be_untestable(issue.title) else severity_of(issue)
-    site.tracker.adopt(issue.number, (), origin := _operators(issue.title, severity))
+def taken_up(site: Site, issue: Issue, kind: WorkKind, by_flag: bool) -> Origin:
+    """An issue that no researcher proposed gets an origin too, so that the ledger has its fate.
+
+    A kind that a flag gave becomes its label, so that it holds in later runs.
+    """
+    origin = issue.origin or _operators(issue.title, kind)
+    labels = (label_for(kind),) if by_flag and label_for(kind) not in issue.labels else ()
+    if labels or not issue.origin:
+        site.tracker.adopt(issue.number, labels, origin)
     return origin
 
 
-def _operators(title: str, severity: str) -> Origin:
+def _operators(title: str, kind: WorkKind) -> Origin:
     mark = hashlib.sha256(title.encode()).hexdigest()[:16]
-    return Origin(0, OPERATOR, "small", 1.0, timestamp(), (mark,), (norm_title(title),), severity)
+    return Origin(0, OPERATOR, "small", 1.0, timestamp(), (mark,), (norm_title(title),), _severity(kind))
+
+
+def _severity(kind: WorkKind) -> Severity:
+    if kind == "defect":
+        return "correctness"
+    return "feature" if kind == "feature" else "nicety"
 
 
 def _item_of(piece: Piece, proposals: Sequence[Proposal]) -> int:
@@ -135,17 +141,19 @@ def _item_of(piece: Piece, proposals: Sequence[Proposal]) -> int:
     return next((at for at, each in enumerate(proposals, 1) if each.norm_title == norm_title(piece.title)), 0)
 
 
-def _origin_of_part(piece: Piece, whole: Origin, is_last: bool, is_alone: bool) -> Origin:
-    """The last part of a defect stays a defect, whatever the agent calls it."""
-    if is_last and (whole.severity in SEVERITIES[:3] or is_alone):
-        is_defect = kind_of(piece.title, whole) == "defect"
-        return whole if is_defect or whole.gap_checks else replace(whole, gap_checks=_gap_checks(piece))
-    severity = "correctness" if piece.kind == "defect" else "feature"
-    return replace(whole, severity=severity, gap_checks=_gap_checks(piece), paths=(), rule="")
+def _as_part(draft: Draft, piece: Piece, is_last: bool) -> Draft:
+    """Every part is of its finding's kind. The last must close the finding's own gap, and the others theirs."""
+    assert draft.origin
+    kind = found_kind(draft.origin)
+    if proof_for(kind) != "gap" or (is_last and draft.origin.gap_checks):
+        return draft
+    part = replace(draft.origin, gap_checks=_gap_checks(piece, kind))
+    # The agent's gap check may point anywhere, so the label keeps the kind.
+    return replace(draft, labels=(*draft.labels, label_for(kind)), origin=part)
 
 
-def _gap_checks(piece: Piece) -> tuple[Any, ...]:
-    return (msgspec.to_builtins(piece.gap_check),) if piece.gap_check and piece.kind == "untestable" else ()
+def _gap_checks(piece: Piece, kind: WorkKind) -> tuple[Any, ...]:
+    return (msgspec.to_builtins(piece.gap_check),) if piece.gap_check and proof_for(kind) == "gap" else ()
 
 
 def _title(piece: Piece) -> str:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from outrider.base.errors import OutriderError
 from outrider.checks.comparing import Regressions, newly_failing, regressions
 from outrider.checks.records import Commands, SuiteRun
+from outrider.loop.preparing import Bench
+from outrider.loop.preparing import NoBaseline as NoBaseline
 from outrider.loop.site import Site
 from outrider.loop.worktrees import Worktree
 
@@ -24,10 +25,6 @@ class Unloadable(Refusal):
     """Some tests could not even be loaded or built."""
 
 
-class NoBaseline(OutriderError):
-    """The tests can't be run even without the change."""
-
-
 class Passed(NamedTuple):
     before: SuiteRun
     after: SuiteRun
@@ -35,22 +32,19 @@ class Passed(NamedTuple):
 
 
 class Lab:
-    def __init__(self, site: Site, commands: Commands, name: str, commit: str) -> None:
-        self._site, self._commands, self._name, self._commit = site, commands, name, commit
-        self._worktree: Worktree | None = None
+    def __init__(self, site: Site, commands: Commands, bench: Bench) -> None:
+        self._site, self._commands, self._bench = site, commands, bench
 
     @property
     def worktree(self) -> Worktree:
-        self._worktree = self._worktree or self._site.worktrees.add(self._name, self._commit)
-        return self._worktree
+        return self._bench.worktree
 
     def run(self, tree: str) -> SuiteRun:
         """Set-up comes each time, as it may build the code."""
-        self.worktree.switch(tree)
-        runner = self._site.runner(self.worktree)
-        if fault := runner.set_up(self._commands.setup):
+        if fault := self._bench.prepare(tree):
             return SuiteRun(1, "", fault=fault)
-        return replace(runner.test(self._commands.test), touched=tuple(self.worktree.modified()))
+        run = self._site.runner(self.worktree).test(self._commands.test)
+        return replace(run, touched=tuple(self.worktree.modified()))
 
     def baseline(self, commit: str) -> SuiteRun:
         with self._site.baseline_lock:
@@ -111,9 +105,12 @@ class Lab:
 
 
 @contextmanager
-def lab_for(site: Site, commands: Commands, name: str, commit: str) -> Iterator[Lab]:
+def lab_for(
+    site: Site, commands: Commands, name: str, commit: str, approve: Callable[[], None] | None = None
+) -> Iterator[Lab]:
+    """A lab for changes that no reviewer has seen needs `approve`, which it calls before they get the network."""
     try:
-        yield Lab(site, commands, f"{name}-checks", commit)
+        yield Lab(site, commands, Bench(site, commands.setup, f"{name}-checks", commit, approve))
     finally:
         site.worktrees.remove(site.worktrees.named(f"{name}-checks"))
 

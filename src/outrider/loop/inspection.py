@@ -11,6 +11,8 @@ from outrider.index.languages import language_of
 from outrider.loop import testcode
 from outrider.loop.objects import LINK_MODE, SUBMODULE_MODE, Blob, Changed, Objects
 from outrider.loop.protected import Protection
+from outrider.loop.records import WorkKind
+from outrider.loop.retiring import Retired
 
 MOST_FILES, MOST_BYTES = 500, 20 * 1024 * 1024
 
@@ -19,7 +21,9 @@ _KNOWS_OF_TESTS = re.compile(
     r"|JEST_WORKER_ID|env\.VITEST|testing\.Testing\(|Lookup\(\"test\.|cfg!\(test\)|cfg\(not\(test\)\)"
 )
 _PLUGIN = re.compile(r"\bpytest11\b")
-_ABOUT_EXAMPLES = re.compile(r"\b(?:doc[ -]?tests?|docstrings?|examples? in|dead|unused)\b", re.IGNORECASE)
+# Beside its source, a project has code of these roles, which such work is about.
+_OWN_CODE = {"docs": ("example",), "config": ("config",), "dependency": ("config", "vendored")}
+_HOW_TO_FREE = "Only a line `Retires-Test: ID` in the issue frees a test."
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 
 
@@ -86,14 +90,15 @@ def with_tests_of(objects: Objects, old: str, new: str, is_kept: Callable[[File]
 
 
 class Inspector:
-    def __init__(self, protection: Protection, issue: str, old_tests: Callable[[], Collection[str]]) -> None:
-        self._protection, self._issue, self._old_tests = protection, issue, old_tests
+    def __init__(self, protection: Protection, retired: Retired, old_tests: Callable[[], Collection[str]]) -> None:
+        self._protection, self._retired, self._old_tests = protection, retired, old_tests
 
     def of_tests(self, files: list[File]) -> list[Breach]:
         def objections(file: File) -> Iterator[str]:
             if file.changes_code:
                 yield "it is not test code, and only a test may be written now"
             yield self._weakening(file, ())
+            yield self._doc_test_change(file)
 
         return self._breaches(files, objections)
 
@@ -103,50 +108,43 @@ class Inspector:
 
         def objections(file: File) -> Iterator[str]:
             if file.changes_tests and file.changed.old and (file.is_test or file.old_tests):
-                if not any(self.names(each) for each in testcode.names_in(file.old_tests) - frozen):
-                    yield "tests and their fixtures are frozen; more tests may go in a new file"
+                if not self.has_retired_test(file, frozen):
+                    yield f"tests and their fixtures are frozen; more tests may go in a new file. {_HOW_TO_FREE}"
                 yield self._weakening(file, frozen)
+            yield self._doc_test_change(file)
 
         return self._breaches(files, objections)
 
-    def of_untestable(self, files: list[File], may_remove: bool) -> list[Breach]:
+    def of_untestable(self, files: list[File], kind: WorkKind, repairs: Collection[str]) -> list[Breach]:
         def objections(file: File) -> Iterator[str]:
-            yield self._code_change(file, may_remove)
-            if not self.names_file(file.path):
+            yield _code_change(file, kind)
+            if not (kind == "tests" and file.path in repairs):
                 yield self._weakening(file, ())
+            if kind != "docs":
+                yield self._doc_test_change(file)
 
         return self._breaches(files, objections)
 
-    def names(self, name: str) -> bool:
-        return testcode.is_named(self._issue, name)
-
-    def names_test(self, test: str) -> bool:
-        return self.names(bare_name(test))
-
-    def names_file(self, path: str) -> bool:
-        return bool(re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", self._issue))
-
-    def names_a_test_in(self, path: str, tests: bytes) -> bool:
-        return self.names_file(path) or any(map(self.names, testcode.names_in(tests)))
-
-    def _code_change(self, file: File, may_remove: bool) -> str:
-        """Examples and build scripts are code too, unless the issue is about them."""
-        role, sides = testcode.role(file.path), (file.path, file.old_code, file.new_code)
-        is_code = role == "source" or (language_of(file.path) and role != "test" and not self.names_file(file.path))
-        if not is_code or testcode.has_same_code(*sides):
-            return ""
-        if not may_remove or not testcode.only_loses_code(*sides):
-            return "it changes code, which takes a failing test; only an issue about dead code may remove whole lines"
-        return ""
-
-    def _has_doc_tests(self, path: str) -> bool:
-        module = path.rpartition(".")[0].replace("/", ".")
-        return any(each.startswith(f"{module}::") or f"::{path} - " in each for each in self._old_tests())
+    def has_retired_test(self, file: File, frozen: Collection[str] = ()) -> bool:
+        names = testcode.names_in(file.old_tests).difference(frozen)
+        return any(self._retired.frees(file.path, name) for name in names)
 
     def _weakening(self, file: File, frozen: Collection[str]) -> str:
         lost = testcode.lost_assertions(file.old_tests, file.new_tests)
-        weakened = sorted(name or "the file's top" for name in lost if name in frozen or not self.names(name))
-        return f"it changes or removes assertions in {', '.join(weakened[:5])}" if weakened else ""
+        kept = [name for name in lost if name in frozen or not self._retired.frees(file.path, name)]
+        weakened = sorted(name or "the file's top" for name in kept)
+        return f"it changes or removes assertions in {', '.join(weakened[:5])}. {_HOW_TO_FREE}" if weakened else ""
+
+    def _doc_test_change(self, file: File) -> str:
+        """An example that no runner runs is only a comment."""
+        if not (owners := testcode.lost_examples(file.old, file.new)):
+            return ""
+        module = file.path.rpartition(".")[0].replace("/", ".")
+        tests = [test for test in self._old_tests() if test.startswith(f"{module}::") or f"::{file.path} - " in test]
+        freed = {re.split(r"\W+", bare_name(test))[-1] for test in tests if test in self._retired.ids}
+        if tests and not freed.issuperset(owner or module.rpartition(".")[2] for owner in owners):
+            return f"it changes or removes a doc test. {_HOW_TO_FREE}"
+        return ""
 
     def _breaches(self, files: list[File], objections: Callable[[File], Iterator[str]]) -> list[Breach]:
         reasons = ((file.path, next(filter(None, [*self._always(file), *objections(file)]), "")) for file in files)
@@ -167,8 +165,16 @@ class Inspector:
             yield "it adds a plug-in to the test runner"
         if language_of(file.path) and b"\0" in file.new and b"\0" not in file.old:
             yield "it has a NUL byte, which would hide it from the reviewer"
-        if testcode.lost_examples(file.old, file.new) and not _ABOUT_EXAMPLES.search(self._issue):
-            yield "it changes or removes a doc test" * self._has_doc_tests(file.path)
+
+
+def _code_change(file: File, kind: WorkKind) -> str:
+    role, sides = testcode.role(file.path), (file.path, file.old_code, file.new_code)
+    is_code = role == "source" or (language_of(file.path) and role not in ("test", *_OWN_CODE.get(kind, ())))
+    if not is_code or testcode.has_same_code(*sides):
+        return ""
+    if kind == "removal" and testcode.only_loses_code(*sides):
+        return ""
+    return "it changes code, which takes a failing test; only work of the kind `removal` may remove whole lines"
 
 
 def _gains(pattern: re.Pattern[str], old: bytes, new: bytes) -> bool:

@@ -1,57 +1,13 @@
-"""Which proof an issue needs, and a proof in words."""
+"""A proof in words."""
 
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from outrider.base.text import printable, shorten
 from outrider.discover.ledger import TRAILER
-from outrider.discover.records import SEVERITIES
 from outrider.loop.gate import listed
-from outrider.loop.records import Kind, Proof
-from outrider.loop.testcode import role
-from outrider.tracker.records import Issue, Origin
-
-_REMOVAL = re.compile(r"\b(?:dead|unused|unreachable|never (?:used|called))\b", re.IGNORECASE)
-_PROSE = r"(?:docs?|documentation|document|docstrings?|comments?|readme|changelog|\S+\.(?:md|rst|txt))\b"
-_ABOUT_PROSE = re.compile(
-    rf"\btypos?\b|^\W*(?:(?:the|fix|update|correct|add|an?) )*{_PROSE}|\b(?:in|to) (?:the )?{_PROSE}", re.I
-)
-_UPKEEP = re.compile(r"\b(?:dependenc(?:y|ies)|bump|upgrade|pin|flaky|repair the test)\b", re.IGNORECASE)
-_MISBEHAVIOUR = re.compile(r"\b(?:crash\w*|panics?|hangs?|raises|throws|returns|leaks?)\b", re.IGNORECASE)
-
-
-def is_about_removal(issue: Issue) -> bool:
-    is_found_dead = issue.origin and issue.origin.rule == "dead-code"
-    return bool(is_found_dead or _REMOVAL.search(issue.title) or re.match(r"(?i)remove|delete|drop", issue.title))
-
-
-def may_be_untestable(title: str) -> bool:
-    """By the issue's own words. An agent's failure to write a test does not make it so."""
-    return not _MISBEHAVIOUR.search(title) and any(each.search(title) for each in (_ABOUT_PROSE, _REMOVAL, _UPKEEP))
-
-
-def kind_of(title: str, origin: Origin) -> Kind:
-    """Code decides, so that no model can spare a defect its test."""
-    is_defect = origin.severity in SEVERITIES[:3]
-    is_in_source = any(role(path) == "source" for path in origin.paths)
-    roles = {_haystack_role(each) for each in origin.gap_checks}
-    if roles and "source" not in roles:
-        is_untestable = not is_defect or not is_in_source or roles == {"config"}
-    elif roles:
-        is_untestable = origin.rule == "dead-code" or (not is_defect and bool(_REMOVAL.search(title)))
-    else:
-        is_untestable = origin.rule == "dead-code" or (bool(origin.paths) and not is_in_source)
-    return "gap" if is_untestable else "defect" if is_defect else "feature"
-
-
-def _haystack_role(check: Any) -> str:
-    haystack = str(check.get("haystack", "")) if isinstance(check, dict) else ""
-    is_file = re.search(r"\w\.\w+$|^\.|^[A-Z]\w+$", haystack.rpartition("/")[2]) or "*." in haystack
-    if is_file:
-        return "config" if re.search(r"(^|/)go\.sum$|[.-]lock(\.\w+)?$", haystack) else role(haystack)
-    return "docs" if re.match(r"docs?(/|$)", haystack) else "test" if role(f"{haystack}/x") == "test" else "source"
+from outrider.loop.records import Proof
 
 
 def proof_lines(proof: Proof) -> Iterator[str]:
@@ -72,7 +28,7 @@ def proof_lines(proof: Proof) -> Iterator[str]:
     if proof.already_failing:
         yield f"Failing as before: {shorten(listed(proof.already_failing), 400)}"
     if proof.retired:
-        yield f"Removed or skipped, as the issue names them: {shorten(listed(proof.retired), 400)}"
+        yield f"Removed or skipped, as the issue retires them: {shorten(listed(proof.retired), 400)}"
     if proof.flaky:
         yield f"Flaky: {shorten(listed(proof.flaky), 400)}"
     yield f"Review: {proof.reviewer} approved" + f": {shorten(proof.review, 300)}" * bool(proof.review)

@@ -1,6 +1,6 @@
 """What the loop keeps in `state.db`. Fields may be added, with a default; none may go or change its meaning."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -8,6 +8,8 @@ from outrider.checks.records import Commands
 from outrider.discover.order import Reach
 from outrider.discover.records import Proposal
 
+WorkKind = Literal["defect", "feature", "docs", "config", "dependency", "tests", "removal"]
+WORK_KINDS: tuple[WorkKind, ...] = get_args(WorkKind)  # from the strongest proof down
 Kind = Literal["defect", "feature", "gap"]  # which proof an issue needs
 Phase = Literal["test", "implement", "merge"]
 PHASES: tuple[Phase, ...] = ("test", "implement", "merge")
@@ -37,6 +39,7 @@ class Options(Struct, frozen=True, kw_only=True):
     since: str | None = None
     unconfined: bool = False
     reach: Reach = Reach()
+    kind: WorkKind | None = None  # of the work that the prompt itself asks for
 
 
 class Qa(Struct, frozen=True):
@@ -117,7 +120,7 @@ class Proof(Struct, frozen=True, kw_only=True):
     added: tuple[str, ...] = ()  # all tests that came with it
     counts: dict[str, int] = {}  # of the whole suite's outcomes
     flaky: tuple[str, ...] = ()
-    retired: tuple[str, ...] = ()  # tests that the issue names, and that are gone or skipped
+    retired: tuple[str, ...] = ()  # tests that the issue retires, and that are gone or skipped
     already_failing: tuple[str, ...] = ()
     reviewer: str = ""
     review: str = ""
@@ -157,6 +160,7 @@ class Work(Struct, frozen=True, kw_only=True):
     title: str
     text_hash: str
     progress: Progress
+    kind: WorkKind | None = None  # older records have none
     state: Literal["test", "implement", "merge", "merged", "failed", "abandoned", "rejected"] = "test"
     task: str = ""  # the one under way
     tasks: int = 0  # that have been started

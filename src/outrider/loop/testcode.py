@@ -34,6 +34,10 @@ _HEADING = re.compile(
 _EXAMPLE = re.compile(
     r"""^[ \t]*(?:>>> .*(?:\n(?![ \t]*(?:>>>|\r?$|"{3}|'{3})).*)*|//[/!].*\bassert.*)""", re.MULTILINE
 )
+_DEFINITION = re.compile(
+    r"^[ \t]*(?:(?:pub(?:\(\w+\))?|async|const|unsafe) )*(?:def|class|fn|struct|enum|trait|mod|type) (\w+)",
+    re.MULTILINE,
+)
 _BETWEEN_TESTS = re.compile(r"\s*(?:@|#\[|(?:class|mod|impl|describe|var|const|type)\b)")
 
 
@@ -103,10 +107,21 @@ def has_syntax_error(path: str, data: bytes) -> bool:
     return False
 
 
-def lost_examples(old: bytes, new: bytes) -> bool:
-    """Whether a doc test was changed or taken out."""
-    before, after = (Counter("".join(each.split()) for each in _EXAMPLE.findall(decode(data))) for data in (old, new))
-    return bool(before - after)
+def lost_examples(old: bytes, new: bytes) -> set[str]:
+    """The definitions whose doc tests were changed or taken out; "" stands for the file itself."""
+    source, remaining = decode(old), Counter("".join(each.split()) for each in _EXAMPLE.findall(decode(new)))
+    owners = set()
+    for example in _EXAMPLE.finditer(source):
+        words = "".join(example[0].split())
+        remaining[words] -= 1
+        if remaining[words] >= 0:
+            continue
+        if words.startswith(">>>"):
+            owners.add(["", *_DEFINITION.findall(source, 0, example.start())][-1])
+        else:
+            below = _DEFINITION.search(source, example.end())
+            owners.add(below[1] if below else "")
+    return owners
 
 
 def has_same_code(path: str, old: bytes, new: bytes) -> bool:

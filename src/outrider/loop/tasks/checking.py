@@ -1,37 +1,30 @@
 """Checking what an agent wrote: a test must fail, and a change must pass the gate and a reviewer."""
 
-from typing import Literal
-
-from msgspec import Struct
 from msgspec.structs import replace
 
-from outrider.agents.panel import Question
-from outrider.agents.records import AgentError
-from outrider.base.text import first_bytes, shorten
 from outrider.loop.crew import Crew
 from outrider.loop.gate import Lab, Refusal, lab_for, listed
-from outrider.loop.proofs import may_be_untestable
 from outrider.loop.records import Progress
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.judging import Breached, Judge
-from outrider.loop.tasks.proving import open_gap
-
-_LOCK_FILES = (":(exclude)*.lock", ":(exclude)*-lock.json", ":(exclude)*-lock.yaml", ":(exclude)*go.sum")
-
-
-class Review(Struct):
-    verdict: Literal["approve", "reject"]
-    reason: str = ""
+from outrider.loop.tasks.proving import proof_in_place_of_a_test
+from outrider.loop.tasks.reviewing import NoReviewer, Reviewer
 
 
 def check(site: Site, crew: Crew, job: Attempt, edited: Result) -> Result:
     assert edited.progress
     site.objects.unpack(edited.objects)
     progress = replace(edited.progress, is_unchecked=False)
-    with lab_for(site, job.commands, job.id, progress.base) as lab:
+    reviewer = Reviewer(site, crew, job, progress)
+    with lab_for(site, job.commands, job.id, progress.base, approve=reviewer.before_set_up) as lab:
         try:
-            result = (_check_test if job.phase == "test" else _check_change)(site, crew, job, lab, progress)
+            if job.phase == "test":
+                result = _check_test(site, crew, job, lab, progress)
+            else:
+                result = _check_change(Judge(site, job, lab), reviewer, progress)
+        except NoReviewer as lack:
+            result = Result(verdict="halted", halt=lack.halt)
         except Refusal as refusal:
             result = Result(verdict="refused", reason=str(refusal), progress=progress)
             if isinstance(refusal, Breached):
@@ -44,11 +37,7 @@ def check(site: Site, crew: Crew, job: Attempt, edited: Result) -> Result:
 
 def _check_test(site: Site, crew: Crew, job: Attempt, lab: Lab, progress: Progress) -> Result:
     if not site.objects.changes(progress.base, progress.draft):
-        if (
-            progress.kind != "defect"
-            and may_be_untestable(job.title)
-            and (result := open_gap(site, crew, job, progress))
-        ):
+        if result := proof_in_place_of_a_test(site, crew, job, progress, lab.baseline(progress.base)):
             return result
         raise Refusal("No test was written.")
     frozen = replace(progress, frozen=progress.draft, draft="")
@@ -57,31 +46,11 @@ def _check_test(site: Site, crew: Crew, job: Attempt, lab: Lab, progress: Progre
     return Result(phase="implement", progress=replace(frozen, tests=tuple(tests), failure=failure), reason=reason)
 
 
-def _check_change(site: Site, crew: Crew, job: Attempt, lab: Lab, progress: Progress) -> Result:
-    proven = Judge(site, job, lab).green(progress, progress.draft)
-    values = {
-        "issue": first_bytes(job.text, 20_000),
-        "tests": list(proven.tests[:20]),
-        "failure": first_bytes(progress.failure, 4000),
-        "is_gap": progress.kind == "gap",
-    }
-    diff = site.objects.diff(progress.base, progress.draft, *_LOCK_FILES)
-    names = [each.path for each in site.objects.changes(progress.base, progress.draft)]
-    question = Question("review", "A", "read", values | {"files": listed(names)}, diff, progress.author, is_whole=True)
-    review: Review | AgentError
-    with site.worktrees.temporary(f"{job.id}-review", progress.draft) as worktree, crew.panel(worktree.folder) as panel:
-        try:
-            review, reviewer = panel.ask(question, Review)
-        except AgentError as error:
-            review = error
-    if isinstance(review, AgentError):
-        if halt := crew.halt_after(panel):
-            return Result(verdict="halted", halt=halt)
-        raise Refusal(f"The reviewer gave no answer ({review}), which counts as a rejection.")
-    if review.verdict == "reject":
-        raise Refusal(f"The reviewer rejected it: {shorten(review.reason, 2000)}")
-    progress = replace(progress, reviewer=reviewer, review=shorten(review.reason, 600), flaky=proven.flaky)
-    return Result(phase="merge", progress=progress, reason=f"The gate passed, and {reviewer} approved.")
+def _check_change(judge: Judge, reviewer: Reviewer, progress: Progress) -> Result:
+    proven = judge.green(progress, progress.draft)
+    approval = reviewer.after_the_gate(proven.tests)
+    progress = replace(progress, reviewer=approval.reviewer, review=approval.reason, flaky=proven.flaky)
+    return Result(phase="merge", progress=progress, reason=f"The gate passed, and {approval.reviewer} approved.")
 
 
 def _put_back(site: Site, progress: Progress, paths: set[str]) -> str:

@@ -16,8 +16,10 @@ from outrider.checks.running import Halted
 from outrider.index.languages import language_of
 from outrider.loop.crew import Crew
 from outrider.loop.gate import lab_for
+from outrider.loop.preparing import agents_worktree
 from outrider.loop.records import Progress
 from outrider.loop.refs import work_ref
+from outrider.loop.retiring import Retired, written_ids
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.proving import proof_at_hand
@@ -48,6 +50,8 @@ def edit(site: Site, crew: Crew, job: Attempt) -> Result:
     with lab_for(site, job.commands, job.id, progress.base) as lab:
         baseline = lab.baseline(progress.base)  # before a token is spent
         if job.phase == "test" and not progress.draft:
+            for name in Retired(written_ids(job.body), baseline.cases or ()).unclear:
+                site.say(f"Issue {job.issue} retires `{shorten(name, 200)}`, which is not one test: give its whole id.")
             if result := proof_at_hand(site, crew, job, progress, baseline):
                 return result
             progress = replace(progress, kind="feature") if progress.kind == "gap" else progress
@@ -57,8 +61,7 @@ def edit(site: Site, crew: Crew, job: Attempt) -> Result:
 def _ask(site: Site, crew: Crew, job: Attempt, progress: Progress) -> Result:
     start = progress.draft or progress.frozen or progress.base
     question = _question(site, job, progress)
-    worktree = site.worktrees.add(job.id, start)
-    site.runner(worktree).set_up(job.commands.setup)  # if the draft broke it, the feedback says so
+    worktree = agents_worktree(site, job.commands.setup, job.id, progress.base, start)
     note = Note(job.issue, start, {path: _stamp(worktree, path) for path in worktree.changed_since(start)})
     _write(worktree, note)
     result = Result()
@@ -122,6 +125,9 @@ def _question(site: Site, job: Attempt, progress: Progress) -> Question:
         "number": job.issue,
         "issue": first_bytes(job.text, _MOST_ISSUE),
         "kind": progress.kind,
+        "work": job.kind,
+        "retired": written_ids(job.body),
+        "repairs": list(job.repairs),
         "rules": first_bytes(site.objects.read(progress.base, "AGENTS.md"), _MOST_RULES),
         "command": job.commands.test,
         "feedback": first_bytes(job.feedback, _MOST_FEEDBACK),

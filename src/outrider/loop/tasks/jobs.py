@@ -7,7 +7,7 @@ from msgspec import Struct
 from outrider.checks.records import Commands
 from outrider.discover.order import Reach
 from outrider.discover.records import Complexity, GapCheck, Proposal
-from outrider.loop.records import Phase, Progress, Proof
+from outrider.loop.records import Phase, Progress, Proof, WorkKind
 
 OUTAGE = "tracker_outage"  # as a halt's status
 
@@ -73,7 +73,8 @@ class Attempt(Job, frozen=True, kw_only=True):
     avoid: str = ""  # an agent that crashed on it
     delay: float = 0
     box: Box | None = None
-    may_remove: bool = False  # code, with no test
+    kind: WorkKind = "defect"
+    repairs: tuple[str, ...] = ()  # the files in which a researcher's rule has found a faulty test
 
     @property
     def text(self) -> str:
@@ -84,12 +85,11 @@ AnyJob = Trial | Research | Define | Attempt
 
 
 class Piece(Struct, frozen=True):
-    """One issue, as the agent that defines them proposes it."""
+    """One issue, as the agent that defines them proposes it. Its kind is not the agent's to choose."""
 
     title: str
     body: str
     item: int = 0  # of the spec
-    kind: Literal["defect", "feature", "untestable"] = "feature"
     criteria: tuple[str, ...] = ()
     depends_on: tuple[int, ...] = ()  # earlier pieces, counted from 1
     size: Complexity = "small"

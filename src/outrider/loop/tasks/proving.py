@@ -16,6 +16,7 @@ from outrider.loop import testcode
 from outrider.loop.crew import Crew
 from outrider.loop.gate import Refusal, listed
 from outrider.loop.inspection import File
+from outrider.loop.kinds import proof_for
 from outrider.loop.records import Kind, Progress
 from outrider.loop.site import Site
 from outrider.loop.tasks.defining import supply_gap_checks
@@ -25,17 +26,30 @@ _SYNTAX_WORDS = re.compile(
     r"SyntaxError|IndentationError|TabError|syntax error|[Pp]ars(e|ing) (error|fail)|Transform failed|invalid JS syntax"
     r"|[Uu]nexpected (token|end|closing)|expected .*, found|unclosed delimiter|mismatched closing|missing ','"
 )
-_ABOUT_A_NAME = re.compile(r"(?i)\b(?:import\w*|export\w*|missing|ModuleNotFoundError)\b")
 
 
 def proof_at_hand(site: Site, crew: Crew, job: Attempt, progress: Progress, baseline: SuiteRun) -> Result | None:
     """Where no test need be written."""
     if progress.kind == "gap":
         return open_gap(site, crew, job, progress)
-    if named := [each for each in baseline.having("failed") if testcode.is_named(job.text, bare_name(each))]:
-        frozen = replace(progress, frozen=progress.base, tests=tuple(named), failure=baseline.messages(named))
-        return Result(phase="implement", progress=frozen, reason=f"The issue names tests that fail: {listed(named)}.")
-    return None
+    return _named_failures(job.title, progress, baseline)
+
+
+def proof_in_place_of_a_test(
+    site: Site, crew: Crew, job: Attempt, progress: Progress, baseline: SuiteRun
+) -> Result | None:
+    """Where the agent wrote none. A failing test in the body counts only now, as pasted output has unrelated ones."""
+    if proof_for(job.kind) == "gap":
+        return open_gap(site, crew, job, progress)
+    return _named_failures(job.text, progress, baseline)
+
+
+def _named_failures(text: str, progress: Progress, baseline: SuiteRun) -> Result | None:
+    named = [test for test in baseline.having("failed") if testcode.is_named(text, bare_name(test))]
+    if not named:
+        return None
+    frozen = replace(progress, frozen=progress.base, draft="", tests=tuple(named), failure=baseline.messages(named))
+    return Result(phase="implement", progress=frozen, reason=f"The issue names tests that fail: {listed(named)}.")
 
 
 def open_gap(site: Site, crew: Crew, job: Attempt, progress: Progress) -> Result | None:
@@ -62,7 +76,7 @@ def still_open(site: Site, commit: str, checks: Sequence[Any]) -> list[Any]:
     return [each for each, why in found if not why.reason or (why.is_malformed and each.get("kind") != "present")]
 
 
-def failing_tests(kind: Kind, issue: str, files: list[File], before: SuiteRun, run: SuiteRun) -> tuple[list[str], str]:
+def failing_tests(kind: Kind, files: list[File], before: SuiteRun, run: SuiteRun) -> tuple[list[str], str]:
     """The tests that fail through these files, and how. They are unknown if they can't be loaded, or have no ids."""
     if run.fault:
         raise Refusal(f"With this test, {run.fault}")
@@ -81,8 +95,7 @@ def failing_tests(kind: Kind, issue: str, files: list[File], before: SuiteRun, r
             raise Refusal(f"The test must run and fail, but it could not be loaded.\n\n{run.messages(broken)}")
         return [], run.messages(broken)
     if tests := [each for each in failing if before.outcome(each) is None or _is_touched(each, files)]:
-        may_lack = kind != "defect" or bool(_ABOUT_A_NAME.search(issue))
-        if not (sound := [each for each in tests if not _never_ran(run, each, may_lack)]):
+        if not (sound := [each for each in tests if not _never_ran(run, each, may_lack_a_name=kind != "defect")]):
             raise Refusal(f"The test must run and fail, but it uses a name that is missing.\n\n{run.messages(tests)}")
         return sound, run.messages(sound)
     new = [each for each in run.having("passed", "skipped") if before.outcome(each) is None]

@@ -1,0 +1,1 @@
+"""What a change to a lock file amounts to."""

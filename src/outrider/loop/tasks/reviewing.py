@@ -1,0 +1,86 @@
+"""Asking the reviewer about an attempt: after its tests have run, or before, if its set-up needs the network."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from outrider.agents.panel import Question
+from outrider.agents.records import AgentError
+from outrider.base.text import first_bytes, shorten
+from outrider.loop import showing
+from outrider.loop.crew import Crew
+from outrider.loop.gate import Refusal
+from outrider.loop.records import Progress
+from outrider.loop.retiring import written_ids
+from outrider.loop.site import Site
+from outrider.loop.tasks.jobs import Attempt, Halt
+
+
+class Review(Struct):
+    verdict: Literal["approve", "reject"]
+    reason: str = ""
+
+
+class Approval(NamedTuple):
+    reviewer: str
+    reason: str
+
+
+class NoReviewer(Exception):
+    def __init__(self, halt: Halt) -> None:
+        super().__init__(halt.detail)
+        self.halt = halt
+
+
+class Reviewer:
+    """It is asked once at most. Anything but its approval raises a Refusal."""
+
+    def __init__(self, site: Site, crew: Crew, job: Attempt, progress: Progress) -> None:
+        self._site, self._crew, self._job, self._progress = site, crew, job, progress
+        self._approval: Approval | None = None
+
+    def before_set_up(self) -> None:
+        self._approval = self._approval or self._ask(self._progress.tests, is_early=True)
+
+    def after_the_gate(self, tests: Sequence[str]) -> Approval:
+        return self._approval or self._ask(tests, is_early=False)
+
+    def _ask(self, tests: Sequence[str], is_early: bool) -> Approval:
+        question, crew = self._question(tests, is_early), self._crew
+        review: Review | AgentError
+        with (
+            self._site.worktrees.temporary(f"{self._job.id}-review", self._progress.draft) as worktree,
+            crew.panel(worktree.folder) as panel,
+        ):
+            try:
+                review, reviewer = panel.ask(question, Review)
+            except AgentError as error:
+                review = error
+        if isinstance(review, AgentError):
+            if halt := crew.halt_after(panel):
+                raise NoReviewer(halt)
+            raise Refusal(f"The reviewer gave no answer ({review}), which counts as a rejection.")
+        if review.verdict == "reject":
+            raise Refusal(f"The reviewer rejected it: {shorten(review.reason, 2000)}")
+        return Approval(reviewer, shorten(review.reason, 600))
+
+    def _question(self, tests: Sequence[str], is_early: bool) -> Question:
+        objects, job, progress = self._site.objects, self._job, self._progress
+        values = {
+            "issue": first_bytes(job.text, 20_000),
+            "kind": job.kind,
+            "tests": list(tests[:20]),
+            "failure": first_bytes(progress.failure, 4000),
+            "files": showing.file_names(objects, progress.base, progress.draft),
+            "retired": written_ids(job.body),
+            "is_gap": progress.kind == "gap",
+            "is_early": is_early,
+            "is_test_only": job.phase == "test",
+        }
+        change = showing.whole_change(objects, progress.base, progress.draft)
+        if progress.frozen and (
+            first := showing.passing_lines(objects, progress.base, progress.frozen, progress.draft)
+        ):
+            change += f"\n\nThese tests are also run as they were first written:\n{first}"
+        return Question("review", "A", "read", values, change, author=progress.author, is_whole=True)
