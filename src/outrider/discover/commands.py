@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -87,6 +88,8 @@ def confined_output_of(outside: OutsideCommand, panel: Panel) -> bytes:
         view = _view_for(outside, panel)
         named = named_by(outside.words, checkout, relative=outside.root == checkout)
         profile = view.profile + named + outside.files + allowance.profile
+        if sys.platform == "linux":  # it has its own, and a browser's socket needs a short path
+            program = program._replace(environment=environment | {"TMPDIR": "/tmp"})
         program = confined(program._replace(folder=view.folder), profile, scratch, network=True)
     try:
         return output_of(program, outside.seconds, panel)

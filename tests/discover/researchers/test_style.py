@@ -213,6 +213,7 @@ def test_the_projects_own_playwright_test_is_a_proof_only_if_it_passes(desk, rea
     react_app.write(files | {"e2e/home.spec.mjs-snapshots/home.png": b"\x89PNG"}).commit()
     found, standing = discover(desk.configure('[style]\ntest = "node_modules/.bin/playwright test"'))
     assert (len(standing), react_app.git("status", "--porcelain", "--", ":!.outrider")) == (proved, ""), found.warnings
+    assert ["home does not pass" in each for each in found.warnings] == ([] if proved else [True])
 
 
 def test_planted_drift_in_a_react_app_is_proved_in_chromium(desk, react_app):

@@ -10,6 +10,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +20,7 @@ from urllib.parse import urlsplit
 import msgspec
 from playwright.sync_api import Error, Page, sync_playwright
 
+from outrider.base.text import decode
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.style.proof import Sighting, Visit
 
@@ -64,11 +66,15 @@ def _start_app(visit: Visit) -> str:
         raise SystemExit(f"something answers at {url.netloc} already; stop it, or change style.url")
     environment = os.environ | {"PORT": str(address[1]), "BROWSER": "none"}
     endless_input, _ = os.pipe()  # some servers end when their input does
-    app = subprocess.Popen(visit.settings.command, shell=True, env=environment, stdin=endless_input, stdout=sys.stderr)
-    while not _answers(address):
-        if app.poll():
-            raise SystemExit(f"style.command ended with status {app.returncode} before the app answered")
-        time.sleep(0.1)
+    with tempfile.TemporaryFile() as log:  # or its chatter would hide why a later step failed
+        command = visit.settings.command
+        app = subprocess.Popen(command, shell=True, env=environment, stdin=endless_input, stdout=log, stderr=log)
+        while not _answers(address):
+            if app.poll():
+                log.seek(0)
+                printed = decode(log.read()).strip()
+                raise SystemExit(f"{printed} (style.command ended with status {app.returncode})")
+            time.sleep(0.1)
     return url.geturl()
 
 

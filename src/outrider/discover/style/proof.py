@@ -16,7 +16,7 @@ from outrider.agents.panel import Panel
 from outrider.base.config.settings import StyleSettings
 from outrider.base.confinement import Profile
 from outrider.base.repository import Repository
-from outrider.base.text import decode
+from outrider.base.text import decode, shorten
 from outrider.base.wording import counted
 from outrider.checks import reports
 from outrider.discover.commands import CommandFailed, OutsideCommand, confined_output_of, run_on_proposals
@@ -122,7 +122,12 @@ class Prover:
         script = f"{self._settings.test} {shlex.join([f'./{test}', reporting])}"
         command = self._outside(["/bin/sh", "-c", script], report.parent)
         variables = {"PLAYWRIGHT_JUNIT_OUTPUT_NAME": str(report), "CI": "true"}
-        confined_output_of(command._replace(variables=variables), self._panel)
+        try:
+            confined_output_of(command._replace(variables=variables), self._panel)
+        except CommandFailed:
+            if failed := next((case for case in reports.junit(report) if case.outcome == "failed"), None):
+                raise CommandFailed(f"{failed.id} does not pass: {shorten(failed.message, 200)}") from None
+            raise
         if not any(case.outcome == "passed" for case in reports.junit(report)):
             raise CommandFailed(f"no test in {test} ran and passed")
         return dict.fromkeys((each.fingerprint for each in proposals), f"the project's own {test}, which passed")
