@@ -1,13 +1,16 @@
 """Config files and trust."""
 
 import sqlite3
-from contextlib import closing
+import tomllib
+from contextlib import closing, suppress
 
+import hypothesis
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from outrider.base.config import load_config
+from outrider.base.config.limits import limit_passed
 from outrider.base.config.reading import read_config
 from outrider.base.config.settings import Participant
 from outrider.base.errors import GuardError, UsageError
@@ -24,6 +27,7 @@ tiers = { A = "Big" }
 [explore.agents]
 mine = { tier = "A" }
 """
+TOO_DEEP = "over the limit of 16 levels of keys, tables or lists: simplify it."
 
 
 def load(repo, own=None):
@@ -70,6 +74,14 @@ def test_an_unknown_key_gets_the_nearest_known_one(repo):
         ("[explore]\n[Explore]", "explore is given twice, in other letter case: keep one."),
         ("[explore", "(at end of document)."),
         ("#" * 2**20 + "\n", "over the limit of 1 MB: shorten it."),
+        ("a" + ".a" * 30_000 + " = 1", TOO_DEEP),
+        ("[a" + ' . "a"' * 30_000 + "]", TOO_DEEP),
+        ("[[a" + ".'a'" * 30_000 + "]]", TOO_DEEP),
+        ("x = { a" + ".a" * 30_000 + " = 1 }", TOO_DEEP),
+        ("a = " + "[\n" * 30_000, TOO_DEEP),
+        ("a = " + "{a=" * 30_000, TOO_DEEP),
+        ("".join(f"k{n}.a.a.a = 1\n" for n in range(3000)), "over the limit of 10,000 keys and values: simplify it."),
+        ("a = " + "9" * 5000, "over the limit of 200 characters for a bare key or a number: simplify it."),
     ],
     ids=lambda value: value[:30],
 )
@@ -92,6 +104,17 @@ def test_any_file_is_read_or_refused_in_a_sentence(tmp_path_factory, entries):
         assert read_config(path, []).keys() <= {"agents", "use", "explore", "profile"}
     except UsageError as error:
         assert str(error).startswith(str(path))
+
+
+@given(st.text("\"'\\#.[{ \na", max_size=12), st.sampled_from(['"', "'", '"""', "'''", "#"]))
+@hypothesis.settings(max_examples=500)
+def test_the_limits_skip_strings_and_comments_exactly_as_toml_does(noise, quote):
+    inner = "[." * 20 + noise
+    text = f"# {inner}\n" if quote == "#" else f"a = {quote}{inner}{quote}\n"
+    with suppress(tomllib.TOMLDecodeError):
+        tomllib.loads(text)
+        assert limit_passed(text) == ""
+        assert "levels" in limit_passed(text + "b" + ".b" * 16 + " = 1")
 
 
 @pytest.mark.parametrize(

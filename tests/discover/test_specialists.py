@@ -96,12 +96,14 @@ def test_an_agent_chooses_once_on_evidence_until_a_refresh_or_a_new_sandbox(repo
 
 
 def test_a_cache_that_was_broken_by_hand_is_named_and_kept(repo):
-    (repo.write(TRADER | {".autospec/explore-specialists.json": '{"domains": [3]}'})).commit()
+    broken = '{"domains": [3]}'
+    repo.write(TRADER).commit().write({".autospec/explore-specialists.json": broken})
     assert (
         "explore-specialists.json can't be read (Expected `object`, got `int` - at `$.domains[0]`)"
         in discover(repo).warnings[0]
     )
-    assert repo.git("status", "--porcelain") == "" and len(slugs(repo, "--refresh")) == 3
+    assert (repo.root / ".autospec/explore-specialists.json").read_text() == broken
+    assert len(slugs(repo, "--refresh")) == 3
 
 
 def test_specialists_join_any_roster_and_pass_the_filters(repo, agents):

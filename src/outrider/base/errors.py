@@ -1,5 +1,7 @@
 """Expected failures. Each message is one sentence with its remedy; the command line turns the class into a status."""
 
+import errno
+
 
 class OutriderError(Exception):
     """The work failed."""
@@ -17,3 +19,10 @@ class GuardError(OutriderError):
     """A guard refused."""
 
     exit_status = 3
+
+
+def unwritable(path: object, error: OSError, remedy: str) -> UsageError:
+    """A full disk has a remedy of its own."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        remedy = "free some space on its disk"
+    return UsageError(f"{path} can't be written ({error.strerror}): {remedy}.")

@@ -2,53 +2,94 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+from outrider.base.carrying import carry_over
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.migrations import MIGRATIONS
-from outrider.base.repository import Repository
+from outrider.base.repository import DATABASE_FILES, Repository
+
+_LOCK_SECONDS = 60
+
+_DAMAGED = "restore it, or move it away to start afresh"
+_CHECK_RIGHTS = "check that you may write to it and to its folder, and that the disk has room"
+# By SQLite's result code. Only a file that is damaged may be given up.
+_REMEDIES = {
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_FULL: "free some space on its disk, and run this again",
+    sqlite3.SQLITE_IOERR: "check that its disk has room and works, and run this again",
+    sqlite3.SQLITE_BUSY: "another program holds it, so close that or wait for it",
+    sqlite3.SQLITE_LOCKED: "another program holds it, so close that or wait for it",
+    sqlite3.SQLITE_READONLY: _CHECK_RIGHTS,
+    sqlite3.SQLITE_CANTOPEN: _CHECK_RIGHTS,
+    sqlite3.SQLITE_PERM: _CHECK_RIGHTS,
+}
 
 
 @contextmanager
 def transaction(repository: Repository) -> Iterator[sqlite3.Connection]:
     repository.prepare()
-    with _opened(path := repository.own("state.db")) as db:
+    path = repository.own("state.db")
+    with _opened(path) as db:
         db.execute("BEGIN IMMEDIATE")
-        yield _migrated(db, path)
+        version = _migrate(db, path)
+        carry_over(repository, db, version)
+        yield db
 
 
 @contextmanager
 def reading(repository: Repository) -> Iterator[sqlite3.Connection]:
-    """It changes no file. Where there is no state yet, its tables are empty; an older one is migrated in memory."""
+    """It changes no data. Where there is no state yet, its tables are empty; an older one is migrated in memory."""
     path = repository.own("state.db")
-    with _opened(path if path.exists() else ":memory:") as db:
+    is_there = path.exists()
+    with _opened(path if is_there else None) as db, ExitStack() as copies:
         db.execute("BEGIN")
-        if _version(db) == len(MIGRATIONS):
-            yield db
-            return
-        with closing(sqlite3.connect(":memory:")) as copy:
-            db.backup(copy)
-            yield _migrated(copy, path)
+        version = _version(db)
+        current = db
+        if version != len(MIGRATIONS):
+            current = copies.enter_context(closing(sqlite3.connect(":memory:")))
+            db.backup(current)
+            _migrate(current, path)
+        if is_there or repository.is_set_aside("state.db"):
+            with suppress(UsageError):  # all but the rights can be read with no state folder to write to
+                carry_over(repository, current, version)
+        yield current
 
 
 @contextmanager
-def _opened(path: Path | str) -> Iterator[sqlite3.Connection]:
+def _opened(path: Path | None) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as db, db:
+        with closing(sqlite3.connect(path or ":memory:", timeout=_LOCK_SECONDS)) as db, db:
+            if path:
+                _keep_private(path)
             yield db
     except sqlite3.Error as error:
-        raise OutriderError(f"{path} can't be used ({error}): restore it, or move it away to start afresh.") from error
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        remedy = _REMEDIES.get(primary_code, "`outrider validate --fast` checks it")
+        raise OutriderError(f"{path or 'The state'} can't be used ({error}): {remedy}.") from error
+
+
+def _keep_private(path: Path) -> None:
+    """SQLite gives a new journal the rights of its database."""
+    for file in map(path.with_name, DATABASE_FILES):
+        with suppress(OSError):  # it is absent, or on a disk that can only be read
+            mode = file.stat().st_mode
+            if mode & 0o077:
+                file.chmod(mode & 0o700)
 
 
 def _version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _migrated(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
-    if (version := _version(db)) > len(MIGRATIONS):
+def _migrate(db: sqlite3.Connection, path: Path) -> int:
+    """Gives the version that it had."""
+    version = _version(db)
+    if version > len(MIGRATIONS):
         raise UsageError(f"{path} was written by a newer Outrider: upgrade this one.")
     for step, statement in enumerate(MIGRATIONS[version:], version + 1):
         db.execute(statement)
         db.execute(f"PRAGMA user_version = {step}")
-    return db
+    return version

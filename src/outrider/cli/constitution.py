@@ -21,9 +21,12 @@ def constitution() -> None:
 @json_option
 def show_constitution(folder: Path, as_json: bool) -> None:
     """Print the one in force."""
+    from outrider.base.config.prompt_files import constitutions, untrusted_prompts
     from outrider.discover.filters.constitution import constitution_file, constitution_text
 
     repository = Repository.at(folder)
+    for path in set(constitutions(repository)).intersection(untrusted_prompts(repository)):
+        notify(f"{path} is ignored until you have read it and run `outrider trust`.")
     if as_json:
         print_json({"path": str(constitution_file(repository)), "text": constitution_text(repository)})
     else:

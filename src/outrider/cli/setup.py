@@ -1,6 +1,5 @@
 """`outrider doctor`, `init`, `trust` and `completion`."""
 
-import json
 from pathlib import Path
 
 import click
@@ -45,32 +44,26 @@ def init(force: bool, folder: Path, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--show", is_flag=True, help="Only show the settings that need trust.")
+@click.option("--show", is_flag=True, help="Only show the settings, scripts and prompts that need trust.")
 @click.option("--revoke", is_flag=True, help="Take the trust back.")
 @folder_option
 @json_option
 def trust(show: bool, revoke: bool, folder: Path, as_json: bool) -> None:
-    """Let this repository's config run its commands and name its servers, until they change."""
-    from outrider.base.config import load_config
-    from outrider.base.config.trust import set_trust, settings_in
+    """Let this repository run its commands, name its servers and use its prompts, until they change."""
+    from outrider.base.config.trust import revoke_trust
     from outrider.base.repository import Repository
+    from outrider.setup.trusting import standing_lines, standing_of, trust_all
 
     repository = Repository.at(folder)
     if revoke:
-        set_trust(repository, None)
-    elif not show and (guarded := load_config(repository).guarded):
-        set_trust(repository, guarded)
-    config, path = load_config(repository), repository.own("config.toml")
-    settings = settings_in(config.guarded)
-    for warning in config.warnings if config.is_trusted else ():
-        notify(warning)
+        revoke_trust(repository)
+    elif not show:
+        trust_all(repository)
+    standing = standing_of(repository, notify)
     if as_json:
-        print_json({"path": str(path), "trusted": config.is_trusted, "settings": settings})
-    elif settings:
-        print_lines([f"{'Trusted' if config.is_trusted else 'Not trusted, and so ignored,'} in {path}:"])
-        print_lines(f"  {key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items())
+        print_json(standing)
     else:
-        print_lines([f"Nothing in {path} needs trust."])
+        print_lines(standing_lines(standing))
 
 
 @click.command()

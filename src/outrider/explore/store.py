@@ -5,6 +5,7 @@ A running exploration holds its folder's lock, so one that is open and unlocked 
 
 import json
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from outrider.base.errors import OutriderError, UsageError
+from outrider.base.errors import OutriderError, UsageError, unwritable
 from outrider.base.files import replace_file
 from outrider.base.locks import FolderLock
 from outrider.base.repository import Repository
@@ -50,12 +51,11 @@ class Store:
     def places(self) -> list[Place]:
         """Oldest first."""
         shelves: dict[Shelf, Path] = {"gran-maestro": self._foreign, "archive": self._archive, "active": self._active}
-        found = [
-            Place(int(name[1]), folder, shelf)
-            for shelf, parent in shelves.items()
-            for folder in parent.glob("EXP-*")
-            if (name := _FOLDER_NAME.fullmatch(folder.name)) and folder.is_dir()
-        ]
+        found = [place for shelf, parent in shelves.items() for place in _places_in(parent, shelf)]
+        if self._repository.is_set_aside("explore"):  # the user's own may lie among those that git tracks
+            usual = self._repository.primary / ".outrider" / "explore"
+            mixed = _places_in(usual / "archive", "archive") + _places_in(usual, "active")
+            found += [place for place in mixed if not self._repository.is_brought(place.folder)]
         return sorted(found, key=lambda place: place.number)
 
     def find(self, typed: str) -> Place:
@@ -122,7 +122,7 @@ class Store:
                 lock.take(alone=True)
                 yield
             except OSError as error:
-                raise UsageError(f"{self._active} can't be written ({error.strerror}): check its rights.") from None
+                raise unwritable(self._active, error, "check its rights") from None
 
     def _finished(self, keep: int) -> list[Place]:
         active = [place for place in self.places() if place.shelf == "active"]
@@ -137,8 +137,16 @@ class Store:
     def _move(self, places: list[Place]) -> list[str]:
         for place in places:
             self._archive.mkdir(exist_ok=True)
-            place.folder.rename(self._archive / place.folder.name)
+            shutil.move(place.folder, self._archive / place.folder.name)
         return [place.folder.name for place in places]
+
+
+def _places_in(parent: Path, shelf: Shelf) -> list[Place]:
+    return [
+        Place(int(name[1]), folder, shelf)
+        for folder in parent.glob("EXP-*")
+        if (name := _FOLDER_NAME.fullmatch(folder.name)) and folder.is_dir()
+    ]
 
 
 def _last_id(folder: Path) -> int:

@@ -131,7 +131,7 @@ class Holding(ExitStack):
             commands_at=site.objects.merge_base(tip, job.head) or tip,
             committer=self._committer,
             settings=settings_to_send(site.settings, site.tracker, job),
-            state=kits.state_for(job, site.tracker, self._campaign.key),
+            state=kits.state_for(job, site.tracker, self._campaign.key, clones.checkout_of(self._source)),
             share=share,
             not_meant_for=bounced_on if self._campaign.workers.difference(bounced_on) else (),
         )

@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from outrider.base import grants
 from outrider.base.config.settings import Settings
+from outrider.base.config.trust import give_trust, trusted_prompts
 from outrider.base.files import replace_file
+from outrider.base.grants import Grants
 from outrider.base.named_files import write_named
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
@@ -25,6 +28,7 @@ Rows = dict[str, list[tuple[Any, ...]]]  # by table
 class State(Struct, frozen=True):
     rows: Rows = {}
     specialists: str = ""  # the text of their file
+    trusted_prompts: tuple[str, ...] = ()  # the marks of those that the coordinator's operator has trusted
 
 
 class Kit(Struct, frozen=True, kw_only=True):
@@ -83,17 +87,25 @@ def kit_of(job: AnyJob) -> Kit:
     return msgspec.convert(job.kit, Kit)
 
 
-def state_for(job: AnyJob, tracker: Tracker, run: str) -> State:
+def state_for(job: AnyJob, tracker: Tracker, run: str, origin: Repository | None = None) -> State:
+    """`origin` is the checkout that lends the clone its trust."""
+    prompts = tuple(sorted(trusted_prompts(tracker.repository, origin)))
     if not (tables := _tables(job)):
-        return State()
+        return State(trusted_prompts=prompts)
     with reading(tracker.repository) as db:
         names = {"run": run, "tracker": tracker.name}
         rows = {name: db.execute(table.sent, names).fetchall() for name, table in tables.items()}
-    return State(rows, _specialists(tracker.repository))
+    if rows.get("reviews"):
+        given = Grants(tracker.repository)
+        rows["reviews"] = [row for row in rows["reviews"] if grants.admission((tracker.name, *row[1:])) in given]
+    return State(rows, _specialists(tracker.repository), prompts)
 
 
 def unpack(job: AnyJob, state: State, repository: Repository) -> None:
     """On a worker, whose `state.db` is new."""
+    give_trust(repository, {}, state.trusted_prompts)
+    for review in state.rows.get("reviews", ()):
+        Grants(repository).give(grants.admission(review))
     if tables := _tables(job):
         with transaction(repository) as db:
             for name in tables:

@@ -1,7 +1,5 @@
 """One repository on this machine, with all that it takes to run its code away from the user's checkout."""
 
-import hashlib
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +10,7 @@ from outrider.base.config import settings_for
 from outrider.base.config.settings import Settings
 from outrider.base.confinement import require_confinement
 from outrider.base.errors import UsageError
-from outrider.base.folders import cache_folder, state_folder
+from outrider.base.folders import cache_folder
 from outrider.base.remotes import Login
 from outrider.base.repository import Repository
 from outrider.checks.records import Checked, Commands, SuiteRun
@@ -45,8 +43,8 @@ class Site:
         self.repository, self.say = Repository.at(folder), say
         self.checkout = self.repository.primary
         self.settings = settings or settings_for(self.repository, say)
-        self._name = hashlib.sha256(os.fsencode(self.checkout)).hexdigest()[:12]
-        self.folder = state_folder() / "loops" / self._name
+        self.folder = self.repository.loop_folder
+        self._name = self.folder.name
         self.store, self.objects = Store(self.repository), Objects(git_folder)
         self.tracker = tracker_for(self.repository, self.settings.tracker, say)
         self.worktrees = Worktrees(self.objects, self.checkout, self.folder / "trees")
@@ -64,6 +62,10 @@ class Site:
     def sandboxes(self) -> list[Sandbox]:
         """Those made with another tracker have other issues under the same numbers, and wait for it."""
         return [each for each in self.store.all(Sandbox) if each.tracker == self.tracker.name]
+
+    def go_offline(self) -> None:
+        """From now on no forge is contacted: the tracker reads its last copy, and git reaches only folders."""
+        self.tracker = tracker_for(self.repository, self.settings.tracker, self.say, internet=False)
 
     def confine(self, unconfined: bool) -> None:
         require_confinement(self.settings.confinement, unconfined)

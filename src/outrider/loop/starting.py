@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-import msgspec
 from msgspec.structs import replace
 
 from outrider.base.clock import timestamp
 from outrider.base.errors import UsageError
-from outrider.base.files import replace_file
 from outrider.checks.records import Commands
 from outrider.discover.cycle import Cycle
 from outrider.discover.order import Order
@@ -20,12 +18,12 @@ from outrider.loop.crew import Crew
 from outrider.loop.database import require_database
 from outrider.loop.means import require_a_writer, require_all, require_identity
 from outrider.loop.records import IN_FLEET, PAUSED, Options, Run, Sandbox
+from outrider.loop.request import StartRequest
 from outrider.loop.running import Loop
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags, alone
 from outrider.loop.tasks.trying import require_tests, try_the_tests
-
-_REQUEST = ("loop", "starting.json")  # stands in for the run's record until there is one
+from outrider.tracker.choice import is_offline, require_writable
 
 
 def start(site: Site, options: Options) -> Run:
@@ -36,8 +34,8 @@ def start(site: Site, options: Options) -> Run:
 def resume(site: Site) -> Run | None:
     """None if the last run has come to its end."""
     with _in_charge(site) as flags:
-        if (request := site.repository.own(*_REQUEST)).exists():
-            return _start(site, msgspec.json.decode(request.read_bytes(), type=Options), flags)
+        if options := StartRequest(site.repository).pending():
+            return _start(site, options, flags)
         if not (runs := [run for each in site.sandboxes() for run in site.store.all(Run, each)]):
             raise UsageError("No loop has run here: start one with `outrider loop`.")
         sandbox = site.store.get(Sandbox, max(runs, key=lambda each: each.heartbeat).sandbox)
@@ -45,6 +43,13 @@ def resume(site: Site) -> Run | None:
             raise UsageError("The last run here is a fleet's: its `outrider fleet loop` command goes on with it.")
         if sandbox.state != "open" or not (run := _unfinished(site, sandbox)):
             return None
+        if is_offline(site.settings.tracker, run.options.internet):
+            raise UsageError(
+                "That run was started with --no-internet, but its tracker is on GitHub: to go on with its work, give "
+                f"its `outrider {run.options.command}` command again without that flag."
+            )
+        if not run.options.internet:
+            site.go_offline()
         site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
         _require_the_means(site, run.options)
         return _go_on(site, run, flags)
@@ -68,15 +73,22 @@ def _in_charge(site: Site) -> Iterator[Flags]:
             yield flags
         finally:
             flags.lower()
-            site.repository.own(*_REQUEST).unlink(missing_ok=True)
+            StartRequest(site.repository).forget()
 
 
 def _start(site: Site, options: Options, flags: Flags) -> Run:
-    replace_file(request := site.repository.own(*_REQUEST), msgspec.json.encode(options).decode())
+    require_writable(site.settings.tracker, options.internet)
+    if not options.internet:
+        site.go_offline()
+    request = StartRequest(site.repository)
+    request.keep(options)
     site.tracker.refresh()
     report = filing.report_of(site, options.prompt) if options.command == "fix" else None
     if options.command == "loop":
-        Cycle(Order(options.prompt, site.checkout, options.sources, options.most, since=options.since), site.settings)
+        order = Order(
+            options.prompt, site.checkout, options.sources, options.most, since=options.since, internet=options.internet
+        )
+        Cycle(order, site.settings)  # a bad order is refused now
     sandbox = _sandbox_for(site, options)
     site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
     _require_the_means(site, options)
@@ -86,7 +98,7 @@ def _start(site: Site, options: Options, flags: Flags) -> Run:
         and last.status == "running"
         and (last.options.command, last.options.prompt) == (options.command, options.prompt)
     ):
-        request.unlink()
+        request.forget()
         return _go_on(site, site.store.update(last, options=options), flags)
     key, commands = uuid.uuid4().hex[:12], sandboxes.commands_of(site, sandbox)
     require_tests(commands)
@@ -104,7 +116,7 @@ def _start(site: Site, options: Options, flags: Flags) -> Run:
         key=key, sandbox=sandbox.key, options=options, commands=commands, started_at=now, heartbeat=now, issue=number
     )
     site.store.put(run)
-    request.unlink()
+    request.forget()
     site.say(f"Working on {sandbox.branch}, off {sandbox.base}. The tests are `{commands.test}`.")
     if lag := sandboxes.behind(site, sandbox.base, sandbox.head):
         site.say(f"That branch lacks {lag} newer commits of {sandbox.base}; another --sandbox-slug starts from those.")

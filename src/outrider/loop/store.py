@@ -5,9 +5,11 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from outrider.base import grants
+from outrider.base.grants import Grants
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
-from outrider.loop.records import Round, Run, Sandbox, Work
+from outrider.loop.records import Options, Round, Run, Sandbox, Work
 
 R = TypeVar("R", Sandbox, Run, Round, Work)
 
@@ -43,6 +45,8 @@ class Store:
                 "ON CONFLICT (key) DO UPDATE SET record = excluded.record",
                 (record.key, record.sandbox, msgspec.json.encode(record).decode()),
             )
+            if isinstance(record, Run):
+                self._grant(record.key, record.options)
         return record
 
     def make_last(self, record: R) -> None:
@@ -57,9 +61,26 @@ class Store:
             (stored,) = db.execute(f"SELECT record FROM {table} WHERE key = ?", (record.key,)).fetchone()
             new = replace(msgspec.json.decode(stored, type=type(record)), **changes)
             db.execute(f"UPDATE {table} SET record = ? WHERE key = ?", (msgspec.json.encode(new).decode(), new.key))
-        return new
+            if "options" in changes:
+                self._grant(new.key, changes["options"])
+        return self._as_granted(new)
 
     def _select(self, kind: type[R], condition: str, *values: str) -> list[R]:
         with reading(self._repository) as db:
             rows = db.execute(f"SELECT record FROM {TABLES[kind]} WHERE {condition} ORDER BY rowid", values).fetchall()
-        return [msgspec.json.decode(record, type=kind) for (record,) in rows]
+        return [self._as_granted(msgspec.json.decode(record, type=kind)) for (record,) in rows]
+
+    def _grant(self, run_key: str, options: Options) -> None:
+        given = Grants(self._repository)
+        if options.unconfined:
+            given.give(grants.unconfined(run_key))
+        else:
+            given.withdraw(grants.unconfined(run_key))
+
+    def _as_granted(self, record: R) -> R:
+        """A run is unconfined only if this user has said so, whatever the database says."""
+        if not isinstance(record, Run) or not record.options.unconfined:
+            return record
+        if grants.unconfined(record.key) in Grants(self._repository):
+            return record
+        return replace(record, options=replace(record.options, unconfined=False))

@@ -2,8 +2,10 @@
 
 import json
 
+from outrider.base import grants
 from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError, OutriderError, UsageError
+from outrider.base.grants import Grants
 from outrider.base.state import reading, transaction
 from outrider.tracker.base import Tracker
 from outrider.tracker.records import Issue, Review
@@ -17,16 +19,22 @@ class Admission:
         self._tracker = tracker
 
     def standing(self, issues: list[Issue]) -> dict[int, Review]:
-        """The reviews of these issues' present texts."""
+        """The reviews of these issues' present texts. One that admits counts only with the user's grant."""
+        if not issues:
+            return {}
         present = {(issue.number, issue.text_hash) for issue in issues}
         with reading(self._tracker.repository) as db:
-            query = "SELECT issue, text_hash, outcome, reasons, approved FROM reviews WHERE tracker = ?"
-            rows = db.execute(query, (self._tracker.name,)).fetchall()
-        return {
-            number: Review(number, outcome, tuple(json.loads(reasons)), bool(approved))
-            for number, text_hash, outcome, reasons, approved in rows
-            if (number, text_hash) in present
-        }
+            rows = db.execute("SELECT * FROM reviews WHERE tracker = ?", (self._tracker.name,)).fetchall()
+        given = Grants(self._tracker.repository)
+        reviews = {}
+        for row in rows:
+            _, number, text_hash, outcome, reasons, approved, _ = row
+            if (number, text_hash) not in present:
+                continue
+            review = Review(number, outcome, tuple(json.loads(reasons)), bool(approved))
+            if not _needs_a_grant(review) or grants.admission(row) in given:
+                reviews[number] = review
+        return reviews
 
     def review(self, number: int, is_fresh: bool = False) -> Review:
         for _ in range(_ATTEMPTS):
@@ -98,7 +106,14 @@ class Admission:
             return [each for (each,) in db.execute(query, (self._tracker.name, number))]
 
     def _record(self, issue: Issue, review: Review) -> Review:
-        row = (issue.number, issue.text_hash, review.outcome, json.dumps(review.reasons), review.approved, timestamp())
+        verdict = (review.outcome, json.dumps(review.reasons), int(review.approved))
+        row = (self._tracker.name, issue.number, issue.text_hash, *verdict, timestamp())
         with transaction(self._tracker.repository) as db:
-            db.execute("INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?)", (self._tracker.name, *row))
+            db.execute("INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            if _needs_a_grant(review):
+                Grants(self._tracker.repository).give(grants.admission(row))
         return review
+
+
+def _needs_a_grant(review: Review) -> bool:
+    return review.outcome == "pass" or review.approved

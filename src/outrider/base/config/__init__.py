@@ -8,18 +8,22 @@ from typing import NamedTuple
 import msgspec
 
 from outrider.base.config import trust
+from outrider.base.config.guarded import settings_in, split
+from outrider.base.config.prompt_files import untrusted_prompts
 from outrider.base.config.reading import Table, read_config
 from outrider.base.config.settings import Settings
 from outrider.base.errors import UsageError
 from outrider.base.folders import user_config_file
+from outrider.base.identity import private_folder
 from outrider.base.repository import Repository
+from outrider.base.text import shorten
 
 
 class Config(NamedTuple):
     settings: Settings
     warnings: list[str]
     guarded: Table  # the part of the repository's config that needs trust
-    is_trusted: bool
+    is_trusted: bool  # that part, with its scripts
 
 
 def settings_for(repository: Repository, warn: Callable[[str], None], source: Repository | None = None) -> Settings:
@@ -37,16 +41,17 @@ def users_settings(warn: Callable[[str], None]) -> Settings:
 
 def load_config(repository: Repository, source: Repository | None = None) -> Config:
     """What was trusted in the `source` that it was cloned from is trusted in it too."""
-    warnings: list[str] = []
+    warnings = _about_brought_files(repository, source)
     path = repository.own("config.toml")
     user = read_config(user_config_file(), warnings)
-    own, guarded = trust.split(read_config(path, warnings), user)
+    own, guarded = split(read_config(path, warnings), user)
     table = _overlaid(user, own)
-    if is_trusted := not guarded or any(trust.is_trusted(each, guarded) for each in (repository, source) if each):
+    distrust = _why_untrusted(repository, guarded, source)
+    is_trusted = not distrust
+    if is_trusted:
         table = _overlaid(table, guarded)
     else:
-        keys = ", ".join(trust.settings_in(guarded))
-        warnings.append(f"{path}: ignored until you have read it and run `outrider trust`: {keys}.")
+        warnings.append(f"{path}: {distrust}: {', '.join(settings_in(guarded))}.")
     if names := os.environ.get("OUTRIDER_AGENTS", "").lower().replace(",", " ").split():
         table["use"] = names
     for name, agent in table.get("agents", {}).items():
@@ -54,6 +59,33 @@ def load_config(repository: Repository, source: Repository | None = None) -> Con
             file = path if name in guarded.get("agents", {}) and is_trusted else user_config_file()
             raise UsageError(f"{file}: agents.{name} has both a command and a url: keep one.")
     return Config(msgspec.convert(table, Settings), warnings, guarded, is_trusted)
+
+
+def _why_untrusted(repository: Repository, guarded: Table, source: Repository | None) -> str:
+    if not guarded:
+        return ""
+    if not trust.trusts_settings(repository, guarded, source):
+        return "ignored until you have read it and run `outrider trust`"
+    if changed := trust.changed_scripts(repository, guarded, source):
+        return f"ignored until you have read the change to {_listed(changed)} and run `outrider trust` again"
+    return ""
+
+
+def _about_brought_files(repository: Repository, source: Repository | None) -> list[str]:
+    warnings = []
+    if ignored := repository.ignored_paths():
+        warnings.append(
+            f"Git tracks {_listed(ignored)}, which can come from anyone, so Outrider ignores that and keeps its own in "
+            f"{private_folder(repository.primary)}. If it is yours, `git rm -r --cached` brings it back into use."
+        )
+    if prompts := untrusted_prompts(repository, source):
+        names = _listed([os.path.relpath(path, repository.primary) for path in prompts])
+        warnings.append(f"These prompts are ignored until you have read them and run `outrider trust`: {names}.")
+    return warnings
+
+
+def _listed(names: list[str]) -> str:
+    return shorten(", ".join(names), 400)
 
 
 def _overlaid(below: Table, above: Table, key: str = "") -> Table:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 
+from outrider.base.config.limits import limit_passed
 from outrider.base.config.settings import Participant, Settings
 from outrider.base.errors import UsageError
 from outrider.base.text import decode, shorten
@@ -27,12 +28,15 @@ def read_config(path: Path, warnings: list[str]) -> Table:
             raise UsageError(f"{path} is over the limit of 1 MB: shorten it.")
         if b"\0" in data:
             raise UsageError(f"{path} holds NUL bytes, so it is binary or UTF-16: save it as UTF-8.")
-        table = tomllib.loads(decode(data))
+        text = decode(data)
+        if limit := limit_passed(text):
+            raise UsageError(f"{path} is over the limit of {limit}: simplify it.")
+        table = tomllib.loads(text)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise UsageError(f"{path} can't be read ({error.strerror}): correct or remove it.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
     return _Reader(path, warnings).settings(table)
 
@@ -58,8 +62,9 @@ class _Reader:
             if (key := written.replace("-", "_")) in kinds:
                 found[key] = self._value(value, kinds[key], prefix + key)
             else:
-                (nearest,) = get_close_matches(key, kinds, n=1, cutoff=0)
-                self._warnings.append(f"{self._path}: unknown key {prefix}{written}; the nearest is {prefix}{nearest}.")
+                shown = shorten(written, 60)
+                (nearest,) = get_close_matches(key[:60], kinds, n=1, cutoff=0)
+                self._warnings.append(f"{self._path}: unknown key {prefix}{shown}; the nearest is {prefix}{nearest}.")
         return found
 
     def _value(self, value: Any, kind: Any, key: str) -> Any:

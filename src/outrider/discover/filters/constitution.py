@@ -4,13 +4,12 @@ import re
 from pathlib import Path
 
 from outrider.agents.prompts import BUILT_IN
+from outrider.base.config.prompt_files import CONSTITUTION, constitutions, read_if_trusted
 from outrider.base.errors import UsageError
 from outrider.base.files import replace_file
 from outrider.base.repository import Repository
 from outrider.base.text import decode
 from outrider.discover.records import Proposal
-
-FILE_NAME = "explore-constitution.md"
 
 _LARGEST_FILE = 32 * 1024
 # Nothing but the marker, and perhaps where it stands.
@@ -30,27 +29,30 @@ def fixed_objection(proposal: Proposal, least_confidence: float) -> str:
 
 
 def constitution_file(repository: Repository) -> Path:
-    """The repository's own, if it has one."""
-    places = (repository.own(FILE_NAME), repository.inside(repository.primary / ".autospec" / FILE_NAME))
-    return next(filter(Path.exists, places), BUILT_IN / FILE_NAME)
+    """The one in force."""
+    return _in_force(repository)[0]
 
 
 def constitution_text(repository: Repository) -> str:
-    path = constitution_file(repository)
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-    except OSError as error:
-        raise UsageError(f"{path} can't be read ({error.strerror}): correct or remove it.") from None
+    path, data = _in_force(repository)
     if len(data) > _LARGEST_FILE or b"\0" in data:
         raise UsageError(f"{path} must be UTF-8 text of at most {_LARGEST_FILE >> 10} KB: correct or remove it.")
     return decode(data).replace("\r\n", "\n").strip() + "\n"
 
 
 def write_constitution(repository: Repository) -> tuple[Path, bool]:
-    """The file, and whether it is new. One that exists is left as it is."""
-    if (path := constitution_file(repository)).parent != BUILT_IN:
-        return path, False
+    """The file, and whether it is new. One that exists is left as it is, trusted or not."""
+    if existing := constitutions(repository):
+        return existing[0], False
     repository.prepare()
-    replace_file(repository.own(FILE_NAME), constitution_text(repository), 0o644)
-    return repository.own(FILE_NAME), True
+    replace_file(repository.own(CONSTITUTION), constitution_text(repository), 0o644)
+    return repository.own(CONSTITUTION), True
+
+
+def _in_force(repository: Repository) -> tuple[Path, bytes]:
+    """The repository's own, if it has one that is trusted."""
+    for path in constitutions(repository):
+        data = read_if_trusted(repository, path)
+        if data is not None:
+            return path, data
+    return BUILT_IN / CONSTITUTION, (BUILT_IN / CONSTITUTION).read_bytes()

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from outrider.base.errors import GuardError
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.discover.inquiry import Code, Inquiry
@@ -54,7 +56,10 @@ def _reports(repository: Repository) -> Iterator[tuple[str, Path]]:
     found += [
         (path.name, path) for glob in _SUMMARIES for path in sorted(repository.primary.glob(glob))[-_MOST_REPORTS:]
     ]
-    return (each for each in found if each[1].is_file() and each[1].resolve().is_relative_to(repository.primary))
+    for name, path in found:
+        with suppress(GuardError):  # a link that leads out
+            if path.is_file() and not repository.is_brought(path):
+                yield name, repository.inside(path)
 
 
 def _advice(report: str, path: Path) -> Iterator[_Advice]:

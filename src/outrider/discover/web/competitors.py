@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
+from outrider.base.config.limits import DEEPEST, MOST_ITEMS
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
@@ -47,9 +48,7 @@ def read_competitors(path: Path) -> list[Page]:
         if path.stat().st_size > _LARGEST_FILE:
             raise UsageError(f"{path} is over the limit of {_LARGEST_FILE >> 10} kB: shorten it.")
         text = decode(path.read_bytes())
-        aliases = (each for each in yaml.parse(text, yaml.SafeLoader) if isinstance(each, yaml.AliasEvent))
-        if alias := next(aliases, None):
-            raise _Misshapen(alias, "an alias is not followed")
+        _check_shape(text)
         top = yaml.compose(text, yaml.SafeLoader)
         return list(_entries(_fields(top).get("competitors", top))) if top else []
     except _Misshapen as error:
@@ -58,12 +57,26 @@ def read_competitors(path: Path) -> list[Page]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UsageError(f"{path}, line {line}: it is not valid YAML ({error.problem}): correct it.") from None
-    except (yaml.YAMLError, OSError, RecursionError) as error:
+    except (yaml.YAMLError, OSError) as error:
         raise UsageError(f"{path} can't be read ({shorten(str(error), 120)}): save it as YAML in UTF-8.") from None
 
 
 class _Misshapen(Exception):
     """Its arguments are the node and what is wrong with it."""
+
+
+def _check_shape(text: str) -> None:
+    """Before any tree is built, since aliases or nesting can make a short file cost much."""
+    depth = 0
+    for count, event in enumerate(yaml.parse(text, yaml.SafeLoader)):
+        if isinstance(event, yaml.AliasEvent):
+            raise _Misshapen(event, "an alias is not followed")
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        if depth > DEEPEST or count > MOST_ITEMS:
+            raise _Misshapen(event, f"it is over the limits of {DEEPEST} levels and {MOST_ITEMS:,} items")
 
 
 def _fields(node: yaml.Node | None) -> dict[str, yaml.Node]:
