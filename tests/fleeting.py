@@ -124,7 +124,7 @@ class Machine(Workshop):
         (self.sealed / "repos.txt").write_text("".join(f"{each}\n" for each in repositories))
         is_small = len(repositories) == 1 and not self.environment["OUTRIDER_DATABASE_URL"]
         arguments = ("--jobs", 1, *arguments) if is_small else arguments  # a second slot would only take time to start
-        return self.outrider("fleet", command, "repos.txt", *arguments, "--no-internet", *self.flags)
+        return self.outrider("fleet", command, "repos.txt", *arguments, *self.network_flags, *self.flags)
 
     def one_round(self, repositories, *arguments):
         return self.fleet(

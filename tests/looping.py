@@ -124,8 +124,13 @@ class Workshop:
 
     def words(self, command, *arguments):
         is_confined = (self.sealed / "bin/bwrap").exists()
-        flags = ["--no-internet"] + ["--unconfined"] * (not is_confined) if command in ("loop", "run", "fix") else []
+        flags = self.network_flags + ["--unconfined"] * (not is_confined) if command in ("loop", "run", "fix") else []
         return [command, *map(str, arguments), *flags]
+
+    @property
+    def network_flags(self):
+        """A tracker on a stand-in GitHub must be reached. The researchers that these tests name ask no server."""
+        return [] if "github" in self._sections.get("tracker", "") else ["--no-internet"]
 
     def run(self, *arguments, status=0):
         done = self.repo.run(*self.words(*arguments))

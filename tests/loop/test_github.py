@@ -131,3 +131,22 @@ def test_a_pull_request_that_is_refused_leaves_no_branch(shop, github):
     done = shop.run("fix", admitted(shop, github), status=1)
     assert "Not allowed" in done.stderr and ".." not in done.stderr
     assert sorted(github.branches()) == ["main", shop.branch]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("loop", "tidy"),
+        ("fix", MEAN),
+        ("run",),
+        ("sandbox", "--slug", "night"),
+        ("fleet", "loop", "../repos.txt", "tidy"),
+        ("fleet", "discover", "../repos.txt", "--file"),
+    ],
+    ids=" ".join,
+)
+def test_without_the_internet_what_must_write_to_github_is_refused_at_once(shop, github, command):
+    (shop.repo.root.parent / "repos.txt").write_text(str(shop.repo.root))
+    done = shop.repo.run(*command, "--no-internet")
+    assert (done.returncode, "leave --no-internet out" in done.stderr) == (2, True), done.stderr
+    assert (github.requests, shop.agents.calls(), shop.repo.git("branch", "--list", "outrider/*")) == ([], [], "")

@@ -37,7 +37,7 @@ budget_options = stacked(
 base_option = click.option(
     "--base", default="", metavar="BRANCH", help="What it starts from; by default the default branch."
 )
-no_fetch_option = click.option("--no-internet", is_flag=True, help="Do not fetch the base from a remote machine.")
+no_fetch_option = click.option("--no-internet", is_flag=True, help="Contact no forge and no remote machine.")
 sandbox_options = stacked(
     click.option(
         "--sandbox-slug", "slug", default="", metavar="S", help="The sandbox; the same slug reuses its branch."

@@ -34,6 +34,8 @@ def sandbox(slug: str, base: str, no_internet: bool, folder: Path, as_json: bool
     from outrider.loop.views import mode_record, write_views
 
     with _site(folder) as site:
+        if no_internet:
+            site.go_offline()
         write_views(site, made := establish(site, chosen(site, slug, base, not no_internet)))
     print_json(mode_record(made)) if as_json else print_lines([made.branch])
 

@@ -33,7 +33,8 @@ def file_findings(campaign: Campaign) -> None:
 
 def _file(campaign: Campaign, target: Member, harvest: Harvest, proposals: list[Proposal]) -> list[Filed]:
     clone = Repository.at(clone_folder(target.key))
-    tracker = tracker_for(clone, Holding(campaign, target.key).settings().tracker, campaign.say)
+    settings = Holding(campaign, target.key).settings().tracker
+    tracker = tracker_for(clone, settings, campaign.say, internet=campaign.orders.options.internet)
     return file_all(proposals, tracker, harvest.cycle, harvest.scanned_ns or time.time_ns())
 
 

@@ -26,6 +26,7 @@ from outrider.loop.refs import REMOTE
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags, alone
 from outrider.loop.tasks.jobs import AnyJob, Halt, Research
+from outrider.tracker.choice import require_writable
 
 
 class Holding(ExitStack):
@@ -44,7 +45,10 @@ class Holding(ExitStack):
     @cached_property
     def site(self) -> Site:
         self._lock()
-        site = Site(self._clone.root, self.say, self.settings(), self._source.login, self._campaign.halt)
+        settings, internet = self.settings(), self._options.internet
+        if self._campaign.orders.command == "loop":
+            require_writable(settings.tracker, internet)
+        site = Site(self._clone.root, self.say, settings, self._source.login, self._campaign.halt, internet=internet)
         site.is_confined = not self._options.unconfined
         site.refs.unlock()
         return site

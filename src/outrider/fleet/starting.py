@@ -38,6 +38,7 @@ from outrider.loop.site import Say
 from outrider.loop.stopping import Flags, alone
 from outrider.loop.tasks.jobs import Halt
 from outrider.loop.workflows import hosting
+from outrider.tracker.choice import require_writable
 
 _BUSY = "A fleet is running here: wait for it, or `outrider fleet stop` it."
 
@@ -78,6 +79,8 @@ def _require_the_means(orders: Orders, settings: Settings, database: Database, s
     options, is_loop = orders.options, orders.command == "loop"
     Order(options.prompt, Path(), most=options.most, reach=options.reach).check()
     Tuning.from_environment()
+    if is_loop or orders.file:
+        require_writable(settings.tracker, options.internet)
     needs = [require_database]
     if is_loop:
         needs += [lambda: sandboxes.require_slug(options.slug or "unset"), lambda: require_identity(home().root)]

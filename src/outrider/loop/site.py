@@ -21,7 +21,7 @@ from outrider.loop.records import Run, Sandbox
 from outrider.loop.refs import Refs
 from outrider.loop.store import Store
 from outrider.loop.worktrees import Worktree, Worktrees
-from outrider.tracker.choice import tracker_for
+from outrider.tracker.choice import require_writable, tracker_for
 from outrider.tracker.github.issues import GitHubTracker
 
 Say = Callable[[str], None]
@@ -35,8 +35,10 @@ class Site:
         settings: Settings | None = None,
         login: Login | None = None,
         halt: threading.Event | None = None,
+        *,
+        internet: bool = True,
     ) -> None:
-        """With `settings`, no config is read."""
+        """With `settings`, no config is read. Without `internet`, a tracker on a forge is read from its last copy."""
         git_folder = git.locate(folder).git_folder
         if not git_folder:
             raise UsageError(f"{folder.resolve()} is not in a git repository: run this in one.")
@@ -46,7 +48,7 @@ class Site:
         self.folder = self.repository.loop_folder
         self._name = self.folder.name
         self.store, self.objects = Store(self.repository), Objects(git_folder)
-        self.tracker = tracker_for(self.repository, self.settings.tracker, say)
+        self.tracker = tracker_for(self.repository, self.settings.tracker, say, internet=internet)
         self.worktrees = Worktrees(self.objects, self.checkout, self.folder / "trees")
         self.refs = Refs(self.objects, self.worktrees, self.checkout, login)
         self.halt = halt or threading.Event()  # ends all agents and tests at once
@@ -64,8 +66,9 @@ class Site:
         return [each for each in self.store.all(Sandbox) if each.tracker == self.tracker.name]
 
     def go_offline(self) -> None:
-        """From now on no forge is contacted: the tracker reads its last copy, and git reaches only folders."""
-        self.tracker = tracker_for(self.repository, self.settings.tracker, self.say, internet=False)
+        """From now on git reaches only remotes in folders. With a tracker on a forge, no work can be done so."""
+        require_writable(self.settings.tracker, internet=False)
+        self.refs.internet = False
 
     def confine(self, unconfined: bool) -> None:
         require_confinement(self.settings.confinement, unconfined)

@@ -23,7 +23,7 @@ from outrider.loop.running import Loop
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags, alone
 from outrider.loop.tasks.trying import require_tests, try_the_tests
-from outrider.tracker.choice import is_offline, require_writable
+from outrider.tracker.choice import is_offline
 
 
 def start(site: Site, options: Options) -> Run:
@@ -77,7 +77,6 @@ def _in_charge(site: Site) -> Iterator[Flags]:
 
 
 def _start(site: Site, options: Options, flags: Flags) -> Run:
-    require_writable(site.settings.tracker, options.internet)
     if not options.internet:
         site.go_offline()
     request = StartRequest(site.repository)
