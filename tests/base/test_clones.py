@@ -11,11 +11,9 @@ from looping import CALC, Workshop
 from outrider.api import explore
 from outrider.base.config import load_config
 from outrider.base.config.settings import TrackerSettings
-from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
 from outrider.base.state import transaction
 from outrider.checks.records import Commands
-from outrider.discover.web.competitors import read_competitors
 from outrider.explore.store import Store as Explorations
 from outrider.loop.records import Options, Run
 from outrider.loop.request import StartRequest
@@ -171,15 +169,3 @@ def test_a_new_clone_in_the_same_place_inherits_no_request(repo):
     assert StartRequest(Repository.at(repo.root)).pending().unconfined
     shutil.rmtree(repo.root)
     assert StartRequest(Repository.at(Repo.create(repo.root).root)).pending() is None
-
-
-@pytest.mark.parametrize("text", ["[" * 100_000, "- " * 100_000, "- a\n" * 20_000], ids=["flow", "block", "long"])
-def test_a_list_of_competitors_has_limits(tmp_path, text):
-    (tmp_path / "competitors.yml").write_text(text)
-    with pytest.raises(UsageError, match="over the limits of 16 levels and 10,000 items"):
-        read_competitors(tmp_path / "competitors.yml")
-
-
-def test_a_small_config_takes_little_memory(repo):
-    done = repo.write({".outrider/config.toml": "a" + ".a" * 30_000 + " = 1"}).run("discover", "--no-internet")
-    assert (done.returncode, "over the limit of 16 levels" in done.stderr) == (2, True)

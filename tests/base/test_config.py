@@ -1,16 +1,13 @@
 """Config files and trust."""
 
 import sqlite3
-import tomllib
-from contextlib import closing, suppress
+from contextlib import closing
 
-import hypothesis
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from outrider.base.config import load_config
-from outrider.base.config.limits import limit_passed
 from outrider.base.config.reading import read_config
 from outrider.base.config.settings import Participant
 from outrider.base.errors import GuardError, UsageError
@@ -106,17 +103,6 @@ def test_any_file_is_read_or_refused_in_a_sentence(tmp_path_factory, entries):
         assert str(error).startswith(str(path))
 
 
-@given(st.text("\"'\\#.[{ \na", max_size=12), st.sampled_from(['"', "'", '"""', "'''", "#"]))
-@hypothesis.settings(max_examples=500)
-def test_the_limits_skip_strings_and_comments_exactly_as_toml_does(noise, quote):
-    inner = "[." * 20 + noise
-    text = f"# {inner}\n" if quote == "#" else f"a = {quote}{inner}{quote}\n"
-    with suppress(tomllib.TOMLDecodeError):
-        tomllib.loads(text)
-        assert limit_passed(text) == ""
-        assert "levels" in limit_passed(text + "b" + ".b" * 16 + " = 1")
-
-
 @pytest.mark.parametrize(
     "guarded",
     [
@@ -124,6 +110,7 @@ def test_the_limits_skip_strings_and_comments_exactly_as_toml_does(noise, quote)
         '[agents.mine]\nurl = "http://127.0.0.1:1"',
         '[agents.codex]\nwritable = ["~"]',
         '[agents.mine]\npass_env = ["GH_TOKEN"]',
+        '[agents.mine]\nreadable = ["~/.ssh"]',
         "[confinement]\nenabled = false",
         "[explore]\nbudget_tokens = 101",
         '[agents]\nuse = ["mine", "codex"]',
@@ -139,6 +126,15 @@ def test_what_needs_trust_is_ignored_until_it_is_given(repo, agents, guarded):
     assert (load(repo).settings != usual, load(repo).warnings) == (True, [])
     repo.run("trust", "--revoke")
     assert load(repo).settings == usual
+
+
+@pytest.mark.parametrize("table", ["agents.codex", "researchers.mine", "style", "loop", "confinement"])
+@pytest.mark.parametrize("key", ["readable", "writable", "pass_env"])
+def test_nothing_is_let_into_confinement_without_trust(repo, agents, table, key):
+    agents.configure(CLEAN + '[researchers.mine]\ncommand = ["a"]')
+    usual = load(repo).settings
+    untrusted = load(repo, f'[{table}]\n{key} = ["HOME"]')
+    assert (untrusted.settings, f"{table}.{key}" in untrusted.warnings[0]) == (usual, True)
 
 
 def test_trust_ends_with_a_change_to_that_part_and_is_for_one_repository(repo, tmp_path):

@@ -4,12 +4,12 @@ import ast
 import configparser
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from outrider.base.config.settings import Settings
 from outrider.base.globs import matcher
+from outrider.base.limits import load_toml
 from outrider.base.text import decode
 from outrider.checks.records import Commands
 from outrider.discover.files import ROUND_SPEC
@@ -78,8 +78,8 @@ def _may_be_a_script(word: str, commands: Iterable[str]) -> bool:
 
 def _sections(name: str, data: bytes) -> dict[str, Any]:
     readers: dict[str, Callable[[str], dict[str, Any]]] = {
-        "pyproject.toml": lambda text: _picked(tomllib.loads(text), _SECTIONS[name]),
-        "cargo.toml": lambda text: _picked(tomllib.loads(text), _SECTIONS[name]),
+        "pyproject.toml": lambda text: _picked(load_toml(text), _SECTIONS[name]),
+        "cargo.toml": lambda text: _picked(load_toml(text), _SECTIONS[name]),
         "package.json": lambda text: _picked(json.loads(text or "{}"), _SECTIONS[name]),
         "setup.cfg": _ini_sections,
         "conftest.py": _conftest_hooks,

@@ -208,7 +208,7 @@ def test_competitors_as_people_write_them(tmp_path, text):
         ("- name: a\n  url: https://a.invalid\n - name: b", "line 3: it is not valid YAML"),
         ("- https://a.invalid\n- name: b\n", "line 2: this competitor has no url"),
         ("- name: a\n\n  url: a.invalid\n", "line 3: 'a.invalid' is no http"),
-        ("a: &a [*a]", "line 1: an alias"),
+        ("a: &a [x]\nb: *a", "line 2: an alias"),
         ("just words", "line 1: this is no list"),
         ("- \0", "can't be read"),
         ("#" * 300_000, "over the limit"),

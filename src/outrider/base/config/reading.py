@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 
-from outrider.base.config.limits import limit_passed
 from outrider.base.config.settings import Participant, Settings
 from outrider.base.errors import UsageError
+from outrider.base.limits import MOST_ITEMS, OverLimit, load_toml
 from outrider.base.text import decode, shorten
 
 Table = dict[str, Any]
@@ -28,14 +28,13 @@ def read_config(path: Path, warnings: list[str]) -> Table:
             raise UsageError(f"{path} is over the limit of 1 MB: shorten it.")
         if b"\0" in data:
             raise UsageError(f"{path} holds NUL bytes, so it is binary or UTF-16: save it as UTF-8.")
-        text = decode(data)
-        if limit := limit_passed(text):
-            raise UsageError(f"{path} is over the limit of {limit}: simplify it.")
-        table = tomllib.loads(text)
+        table = load_toml(decode(data), MOST_ITEMS)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise UsageError(f"{path} can't be read ({error.strerror}): correct or remove it.") from None
+    except OverLimit as error:
+        raise UsageError(f"{path} is {error}: simplify it.") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
     return _Reader(path, warnings).settings(table)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import yaml
 
-from outrider.base.config.limits import DEEPEST, MOST_ITEMS
 from outrider.base.errors import UsageError
+from outrider.base.limits import OverLimit, require_small_yaml
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.discover.files import Files
@@ -48,9 +48,14 @@ def read_competitors(path: Path) -> list[Page]:
         if path.stat().st_size > _LARGEST_FILE:
             raise UsageError(f"{path} is over the limit of {_LARGEST_FILE >> 10} kB: shorten it.")
         text = decode(path.read_bytes())
-        _check_shape(text)
+        require_small_yaml(text)
+        aliases = (each for each in yaml.parse(text, yaml.SafeLoader) if isinstance(each, yaml.AliasEvent))
+        if alias := next(aliases, None):
+            raise _Misshapen(alias, "an alias is not followed")
         top = yaml.compose(text, yaml.SafeLoader)
         return list(_entries(_fields(top).get("competitors", top))) if top else []
+    except OverLimit as error:
+        raise UsageError(f"{path} is {error}: simplify it.") from None
     except _Misshapen as error:
         cure = "write each as `- name: NAME` with `url: https://…` below it"
         raise UsageError(f"{path}, line {error.args[0].start_mark.line + 1}: {error.args[1]}: {cure}.") from None
@@ -63,20 +68,6 @@ def read_competitors(path: Path) -> list[Page]:
 
 class _Misshapen(Exception):
     """Its arguments are the node and what is wrong with it."""
-
-
-def _check_shape(text: str) -> None:
-    """Before any tree is built, since aliases or nesting can make a short file cost much."""
-    depth = 0
-    for count, event in enumerate(yaml.parse(text, yaml.SafeLoader)):
-        if isinstance(event, yaml.AliasEvent):
-            raise _Misshapen(event, "an alias is not followed")
-        if isinstance(event, yaml.CollectionStartEvent):
-            depth += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            depth -= 1
-        if depth > DEEPEST or count > MOST_ITEMS:
-            raise _Misshapen(event, f"it is over the limits of {DEEPEST} levels and {MOST_ITEMS:,} items")
 
 
 def _fields(node: yaml.Node | None) -> dict[str, yaml.Node]:

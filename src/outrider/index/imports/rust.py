@@ -1,9 +1,9 @@
 """Rust: a path leads as far as files go. The rest, such as an inline module or a re-export, is left as the member."""
 
-import tomllib
 from collections.abc import Sequence
 from functools import cached_property
 
+from outrider.base.limits import load_toml
 from outrider.index.facts import Definition, Import
 from outrider.index.imports.paths import child, folder_of, folders_above, join, nearest
 from outrider.index.imports.project import Resolver, Target, as_table, as_text
@@ -88,7 +88,7 @@ class RustResolver(Resolver):
     @cached_property
     def _manifests(self) -> dict[str, dict[str, object]]:
         paths = self.project.ending_with("Cargo.toml")
-        return {folder_of(path): self.project.load(path, tomllib.loads) for path in paths}
+        return {folder_of(path): self.project.load(path, load_toml) for path in paths}
 
     @cached_property
     def _crates(self) -> dict[str, list[str]]:

@@ -2,9 +2,10 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+
+from outrider.base.limits import load_toml
 
 _HASH = re.compile(
     r"\b(?:sha(?:1|256|384|512)-[A-Za-z0-9+/]{26,86}={0,2}|h1:[A-Za-z0-9+/]{43}=|(?<!/)[0-9a-f]{64,128}\b)"
@@ -90,7 +91,7 @@ def _as_release_file(item: Any, name: str, version: str) -> str:
 
 def _toml(text: str) -> Iterator[Fact]:
     """Of uv, Poetry, PDM and Cargo."""
-    data = tomllib.loads(text)
+    data = load_toml(text)
     for entry in data.pop("package", []):
         yield from _entry(entry["name"], entry)
     yield from _rest(data)

@@ -3,13 +3,13 @@
 import configparser
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, NamedTuple
 
 from outrider.base.globs import matcher
+from outrider.base.limits import load_toml
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.codebase_signals.sites import prefixes_above, source_if_any
 
@@ -103,11 +103,11 @@ class LintConfig:
         source = source_if_any(self._code, path)
         try:
             if path.endswith(".toml"):
-                return tomllib.loads(source) or {"lint": {}}  # an empty file still hides those above it
+                return load_toml(source) or {"lint": {}}  # an empty file still hides those above it
             parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#", ";"))
             parser.read_string(source)
             return {name: dict(parser[name]) for name in parser.sections()}
-        except (tomllib.TOMLDecodeError, configparser.Error, RecursionError):
+        except (ValueError, configparser.Error, RecursionError):
             self.unreadable.add(path)
             return {}
 

@@ -3,12 +3,12 @@
 import json
 import os
 import re
-import tomllib
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
+from outrider.base.limits import load_toml
 from outrider.base.text import decode
 from outrider.discover.syntax import FAMILIES
 from outrider.index.imports.paths import folder_of, folders_above, name_of
@@ -110,7 +110,7 @@ class Project:
 
     def _load(self, path: str) -> dict[str, Any]:
         try:
-            return as_table((json.loads if path.endswith(".json") else tomllib.loads)(self.read(path)))
+            return as_table((json.loads if path.endswith(".json") else load_toml)(self.read(path)))
         except (ValueError, RecursionError):
             return {}
 

@@ -1,8 +1,8 @@
 """`Cargo.toml` and `Cargo.lock`."""
 
 import re
-import tomllib
 
+from outrider.base.limits import load_toml
 from outrider.discover.researchers.dependency_health.manifests.document import Document, string, tables
 from outrider.discover.researchers.dependency_health.records import Dependency, Manifest
 from outrider.index.imports.project import as_table
@@ -12,7 +12,7 @@ _CRATES_IO = ("registry+https://github.com/rust-lang/crates.io-index", "sparse+h
 
 
 def cargo_toml(document: Document) -> Manifest:
-    data = tomllib.loads(document.text)
+    data = load_toml(document.text)
     patched = as_table(data, "patch", "crates-io")
     found = []
     for owner in (data, as_table(data, "workspace"), *as_table(data, "target").values()):
@@ -49,6 +49,6 @@ def cargo_lock(document: Document) -> Manifest:
             direct=False,
             private=entry.get("source") not in _CRATES_IO,
         )
-        for entry in tables(tomllib.loads(document.text).get("package"))
+        for entry in tables(load_toml(document.text).get("package"))
     ]
     return Manifest("crates.io", document.path, found, is_lock=True)

@@ -4,11 +4,11 @@ import ast
 import configparser
 import posixpath
 import re
-import tomllib
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from outrider.base.limits import load_toml
 from outrider.discover.researchers.dependency_health.manifests.document import (
     Document,
     is_public,
@@ -25,7 +25,7 @@ _ELSEWHERE = {"git", "path", "url", "file"}
 
 
 def pyproject(document: Document) -> Manifest | None:
-    data = tomllib.loads(document.text)
+    data = load_toml(document.text)
     project, tool = as_table(data, "project"), as_table(data, "tool")
     poetry, uv = as_table(tool, "poetry"), as_table(tool, "uv")
     found = list(_listed(document, strings(project.get("dependencies")), "\ndependencies", dev=False))
@@ -62,7 +62,7 @@ def pyproject(document: Document) -> Manifest | None:
 
 
 def pipfile(document: Document) -> Manifest:
-    data = tomllib.loads(document.text)
+    data = load_toml(document.text)
     found = [
         each
         for section in data

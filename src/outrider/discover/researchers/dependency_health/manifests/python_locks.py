@@ -2,9 +2,9 @@
 
 import json
 import re
-import tomllib
 from typing import Any
 
+from outrider.base.limits import load_toml
 from outrider.discover.researchers.dependency_health.manifests.document import (
     Document,
     is_public,
@@ -21,7 +21,7 @@ _FILE_LINE = re.compile(r'^ +\{ ?(?:url|file) = "[^\n]*\},?$', re.MULTILINE)
 
 def toml_lock(document: Document) -> Manifest:
     found = []
-    for entry in tables(tomllib.loads(_FILE_LINE.sub("", document.text)).get("package")):
+    for entry in tables(load_toml(_FILE_LINE.sub("", document.text)).get("package")):
         name, source = string(entry.get("name")), as_table(entry, "source")
         elsewhere = bool(source) and not is_public(source.get("registry") or source.get("url"))
         found.append(

@@ -1,9 +1,9 @@
 """Cargo's settings that put another source in the place of crates.io. Its lock file still names crates.io then."""
 
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
+from outrider.base.limits import load_toml
 from outrider.discover.researchers.dependency_health.privacy.places import (
     ALL,
     Places,
@@ -25,7 +25,7 @@ def rules(places: Places) -> Iterator[Rule]:
 
 
 def _config(text: str) -> Iterator[str]:
-    settings = tomllib.loads(text)
+    settings = load_toml(text)
     for name, entry in as_table(settings, "patch", "crates-io").items():
         yield str(as_table(entry).get("package", name))
     if replacement := as_table(settings, "source", "crates-io").get("replace-with"):

@@ -1,13 +1,13 @@
 """The registries that npm, pnpm, Yarn and Bun are set to use, for all packages or for a scope."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from outrider.base.limits import load_toml, require_small_yaml
 from outrider.discover.researchers.dependency_health.privacy.places import (
     ALL,
     Places,
@@ -81,7 +81,7 @@ def _pnpm(text: str) -> Iterator[str]:
 
 
 def _bun(text: str) -> Iterator[str]:
-    settings = as_table(tomllib.loads(text), "install")
+    settings = as_table(load_toml(text), "install")
     registry = settings.get("registry")
     if has_private_index(as_table(registry).get("url", registry)):
         yield ALL
@@ -94,6 +94,7 @@ def _scope(name: object) -> str:
 
 def _yaml(text: str) -> dict[str, Any]:
     try:
+        require_small_yaml(text)
         return as_table(yaml.load(text, yaml.BaseLoader))
     except yaml.YAMLError as error:
         raise ValueError from error

@@ -2,11 +2,11 @@
 
 import configparser
 import os
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from outrider.base.limits import load_toml
 from outrider.discover.researchers.dependency_health.manifests.document import tables
 from outrider.discover.researchers.dependency_health.privacy.places import (
     ALL,
@@ -76,11 +76,11 @@ def _pip(text: str) -> Iterator[str]:
 
 
 def _uv(text: str) -> Iterator[str]:
-    return _uv_settings(tomllib.loads(text))
+    return _uv_settings(load_toml(text))
 
 
 def _uv_in_pyproject(text: str) -> Iterator[str]:
-    return _uv_settings(as_table(tomllib.loads(text), "tool", "uv"))
+    return _uv_settings(as_table(load_toml(text), "tool", "uv"))
 
 
 def _uv_settings(settings: dict[str, Any]) -> Iterator[str]:
@@ -92,17 +92,17 @@ def _uv_settings(settings: dict[str, Any]) -> Iterator[str]:
 
 
 def _pdm(text: str) -> Iterator[str]:
-    settings = as_table(tomllib.loads(text), "pypi")
+    settings = as_table(load_toml(text), "pypi")
     if has_private_index([as_table(index).get("url") for index in (settings, *settings.values())]):
         yield ALL
 
 
 def _poetry_repositories(text: str) -> Iterator[str]:
-    repositories = as_table(tomllib.loads(text), "repositories")
+    repositories = as_table(load_toml(text), "repositories")
     if has_private_index([as_table(repository).get("url") for repository in repositories.values()]):
         yield ALL
 
 
 def _poetry_mirror(text: str) -> Iterator[str]:
-    if has_private_index(as_table(tomllib.loads(text), "plugins", "pypi_mirror").get("url")):
+    if has_private_index(as_table(load_toml(text), "plugins", "pypi_mirror").get("url")):
         yield ALL
