@@ -19,7 +19,7 @@ OFFLINE = {
 _WITHHELD = re.compile(r"VIRTUAL_ENV|UV_PROJECT(_ENVIRONMENT)?|CARGO_TARGET_DIR|PYTEST_(CURRENT_TEST|XDIST_\w+)")
 _PACKAGE_CACHES = {
     "XDG_CACHE_HOME": "", "UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm",
-    "npm_config_store_dir": "pnpm", "YARN_CACHE_FOLDER": "yarn",
+    "npm_config_store_dir": "pnpm", "pnpm_config_store_dir": "pnpm", "YARN_CACHE_FOLDER": "yarn",
 }  # fmt: skip
 # Tests read their packages from these.
 _PACKAGE_STORES = {
