@@ -21,6 +21,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 GIT = shutil.which("git")
 BWRAP = shutil.which("bwrap")
+MACHINES_PATH = os.environ["PATH"]
 
 
 IN_CI = bool(os.environ.get("CI"))
@@ -79,6 +80,20 @@ def bubblewrap(sealed):
     (sealed / "bin/bwrap").symlink_to(BWRAP)
     if why := confinement.why_unavailable():
         pytest.skip(why)
+
+
+@pytest.fixture
+def programs(sealed):
+    """Gives a function that puts these programs of the machine's on the sealed PATH."""
+
+    def put(*names):
+        for name in names:
+            if not (found := shutil.which(name, path=MACHINES_PATH)):
+                pytest.skip(f"needs {name}")
+            if not (sealed / "bin" / name).exists():
+                (sealed / "bin" / name).symlink_to(found)
+
+    return put
 
 
 @pytest.fixture(params=["confined", "unconfined"])

@@ -155,6 +155,13 @@ class Workshop:
         self.run("sandbox", "--slug", "night")
         return self
 
+    def sandbox_with(self, files):
+        """A sandbox with one commit of the operator's own, which is quicker than a fix."""
+        self.run("sandbox", "--slug", "night")
+        self.repo.git("switch", "-q", self.branch)
+        self.repo.write(files).commit("By hand").git("switch", "-q", "main")
+        return self
+
     def status(self):
         return self.repo.json("status")
 

@@ -59,6 +59,7 @@ class Command:
                 stderr=subprocess.PIPE,
                 env=environment,
                 start_new_session=shielded,
+                restore_signals=False,  # past a limit on file size it then fails, and is not killed with its locks held
             )
         except FileNotFoundError:
             raise UsageError("git was not found: install it and put it on PATH.") from None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from outrider.base.errors import UsageError
+from outrider.base.errors import OutriderError, UsageError
 from outrider.base.text import shorten, well_formed
 from outrider.cli.loop_options import base_option, no_fetch_option
 from outrider.cli.options import folder_option, json_option, unconfined_option
@@ -91,8 +91,13 @@ def promote(is_partial: bool, typed: tuple[str, ...], yes: bool, unconfined: boo
         changes = [f"  Issue {each.issue}: {shorten(each.title, 120)}" for each in ready.changes]
         if ready.new != ready.old:
             _confirm(f"Merge {'these' if only else own.branch} into {own.base}?", changes, yes)
+        ready = promotion.signed(site, own, ready, is_attended=_has_a_terminal())
         promotion.promote(site, own, ready)
-        write_views(site, own)
+        try:
+            promotion.record(site, own, ready)
+            write_views(site, own)
+        except (OutriderError, OSError) as error:  # as on a disk that this has filled
+            notify(f"{own.base} has the changes, but Outrider's own record of that could not be written: {error}")
     if as_json:
         print_json({"base": own.base, "old": ready.old, "new": ready.new, "issues": [e.issue for e in ready.changes]})
     elif ready.new == ready.old:
@@ -167,10 +172,14 @@ def _site(folder: Path) -> "Iterator[Site]":
         yield site
 
 
+def _has_a_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def _confirm(question: str, changes: list[str], yes: bool) -> None:
     if yes:
         return
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not _has_a_terminal():
         raise UsageError(f"{question} There is no terminal to ask at: give --yes.")
     for each in changes:
         notify(each)

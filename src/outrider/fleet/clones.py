@@ -12,6 +12,7 @@ from outrider.base.repository import Repository
 from outrider.base.text import shorten
 from outrider.fleet.listing import Source
 from outrider.loop.objects import Objects
+from outrider.loop.operations import require_at_rest, under_way
 from outrider.loop.refs import REMOTE
 
 _THEIRS = f"refs/remotes/{REMOTE}/"
@@ -52,7 +53,7 @@ def in_checkout(folder: Path, *arguments: str) -> None:
 
 
 def freshen(source: Source, folder: Path, seconds: float, should_stop: Callable[[], bool], base: str | None) -> None:
-    """A coordinator's clone. Its operator's commits and edits there stay as they are.
+    """A coordinator's clone. Its operator's commits, edits and unfinished rebase there stay as they are.
 
     It is put on `base`, or for "" on the remote's default branch. With None it stays on its branch.
     """
@@ -62,6 +63,8 @@ def freshen(source: Source, folder: Path, seconds: float, should_stop: Callable[
     if was_there and base == "":  # the remote's default may have changed
         words = ("remote", "set-head", REMOTE, "--auto")
         trouble_with(folder, *words, login=source.login, seconds=seconds, should_stop=should_stop)
+    if under_way(folder / ".git"):
+        return
     current = _branch_at(objects, "HEAD")
     branch = current if base is None else base or _default_branch(objects)
     if not (tip := objects.commit_of(_THEIRS + branch)):
@@ -75,6 +78,10 @@ def freshen(source: Source, folder: Path, seconds: float, should_stop: Callable[
         raise GuardError("It has committed .outrider/state.db, which would stand in for the fleet's own: remove that.")
     if not is_checked_out:
         in_checkout(folder, "checkout", "--quiet", "--force", "--track", "-B", branch, _THEIRS + branch)
+        return
+    try:
+        require_at_rest(folder / ".git", folder, branch)  # also in the operator's other work trees
+    except GuardError:
         return
     if current != branch:
         in_checkout(folder, "switch", "--quiet", "--", branch)

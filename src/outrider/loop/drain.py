@@ -18,6 +18,7 @@ from outrider.loop.hub import Hub, hub_for
 from outrider.loop.kinds import faulty_test_files, kind_of, proof_for
 from outrider.loop.records import ATTEMPTS, WORK_KINDS, Entry, Phase, Progress, Run, Sandbox, Work, WorkKind
 from outrider.loop.refs import work_ref
+from outrider.loop.signing import signed_if_possible
 from outrider.loop.site import Site
 from outrider.loop.taken import unreviewed
 from outrider.loop.tasks.jobs import AnyJob, Attempt, Halt, Result
@@ -222,15 +223,16 @@ class Drain:
             return work
         if head != job.head:  # the operator has moved it, so it is gated again
             return work
+        commit = signed_if_possible(site, result.commit)
         if self._hub:
-            return self._by_pull_request(self._hub, replace(work, proof=result.proof), result.commit)
-        self._store.update(work, commit=result.commit, proof=result.proof)
+            return self._by_pull_request(self._hub, replace(work, proof=result.proof), commit)
+        self._store.update(work, commit=commit, proof=result.proof)
         try:
-            sandboxes.advance(site, self._sandbox, result.commit)
+            sandboxes.advance(site, self._sandbox, commit)
         except GuardError:
             self._store.put(work)
             raise
-        return self._closed(replace(work, commit=result.commit, proof=result.proof))
+        return self._closed(replace(work, commit=commit, proof=result.proof))
 
     def _by_pull_request(self, hub: Hub, work: Work, commit: str) -> Work:
         self._site.refs.require_next(self._sandbox, commit)

@@ -27,7 +27,6 @@ class Changed(NamedTuple):
 class Objects:
     def __init__(self, git_folder: Path) -> None:
         self.git_folder = git_folder
-        self.has_signing_failed = False  # unattended, so that it is not worth waiting for again
 
     def git(self, *arguments: str, stdin: bytes = b"", allow_status: int = 0, index: str = "") -> bytes:
         variables = {"GIT_DIR": str(self.git_folder)} | ({"GIT_INDEX_FILE": index} if index else {})
@@ -90,6 +89,10 @@ class Objects:
             blobs = (Blob(mode, name) if int(mode) else None for mode, name in ((old_mode, old_id), (new_mode, new_id)))
             found.append(Changed(path, *blobs))
         return found
+
+    def changes_in(self, commit: str) -> list[Changed]:
+        """Against its first parent."""
+        return self.changes(self.commit_of(f"{commit}^") or self.word("mktree"), commit)
 
     def diff(self, old: str, new: str, *pathspecs: str) -> str:
         return decode(self.git("diff-tree", "-p", "-M", "--no-ext-diff", "--no-textconv", old, new, "--", *pathspecs))

@@ -43,12 +43,12 @@ def require_at_rest(git_folder: Path, checkout: Path, branch: str) -> None:
     for own_folder in _own_folders(git_folder):
         if _ask(own_folder, "symbolic-ref", "--quiet", "HEAD") != f"refs/heads/{branch}":
             continue
-        if command := _under_way(own_folder):
+        if command := under_way(own_folder):
             raise _refusal(branch, command, _work_tree(own_folder, checkout))
 
 
-def _under_way(own_folder: Path) -> str:
-    """The git command that waits to be continued; "" if there is none."""
+def under_way(own_folder: Path) -> str:
+    """The git command that waits to be continued in the work tree that has this git folder; "" if there is none."""
     for name, command in _MARKER_FILES.items():
         if (own_folder / name).exists():
             return command

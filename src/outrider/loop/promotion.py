@@ -5,16 +5,20 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from outrider.base import git
-from outrider.base.errors import GuardError, UsageError
+from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.text import printable, shorten
 from outrider.discover.files import ROUND_SPEC
 from outrider.discover.ledger import Ledger
 from outrider.loop import sandbox as sandboxes
 from outrider.loop import spec
+from outrider.loop.checkout import fast_forward
 from outrider.loop.combining import combine
+from outrider.loop.filters import described, in_clear
 from outrider.loop.gate import Lab, Refusal, lab_for, listed
 from outrider.loop.hub import hub_for
+from outrider.loop.operations import require_at_rest
 from outrider.loop.records import Run, Sandbox, Work
+from outrider.loop.signing import signed_history, signed_if_possible
 from outrider.loop.site import Site
 from outrider.loop.taken import base_tip, unreviewed
 from outrider.tracker.records import OUTRIDER, Setback
@@ -33,15 +37,19 @@ def prepare(site: Site, sandbox: Sandbox, only: Sequence[int], unconfined: bool)
     if not (old := base_tip(site, sandbox.base)):
         raise UsageError(f"The base, {sandbox.base}, is gone: restore it, or merge {sandbox.branch} yourself.")
     _require_qa(site, sandbox, head)
-    _require_clean(site, sandbox)
+    _require_ready(site, sandbox)
     changes = unreviewed(site, sandbox)
     if missing := sorted(set(only) - {each.issue for each in changes}):
         raise UsageError(
             f"Issue {missing[0]} has no change that waits on {sandbox.branch}: `outrider status` lists them."
         )
     changes = [each for each in changes if not only or each.issue in only]
-    if not only and (objects.has(old, head) or objects.has(head, old)):
-        return Promotion(old, old if objects.has(old, head) else head, changes, True)
+    if not only and (objects.has(old, head) or objects.has_copy(old, head)):  # signing makes copies
+        return Promotion(old, old, changes, True)
+    taken = [_without_specs(site, each.commit) for each in changes] if only else _own_commits(site, sandbox, old, head)
+    _require_filtered(site, taken, old)
+    if not only and objects.has(head, old):
+        return Promotion(old, head, changes, True)
     with _lab(site, sandbox, unconfined, old) as lab:
         new = old
         for each in changes if only else ():
@@ -59,20 +67,40 @@ def prepare(site: Site, sandbox: Sandbox, only: Sequence[int], unconfined: bool)
     return Promotion(old, new, changes, not only)
 
 
+def signed(site: Site, sandbox: Sandbox, promotion: Promotion, is_attended: bool) -> Promotion:
+    """With every commit signed, if the user signs. Only if `is_attended` may the key ask for something."""
+    try:
+        return promotion._replace(new=signed_history(site, sandbox.base, promotion.new, is_attended))
+    except git.GitError as error:
+        cure = "see that `git commit` can sign" if is_attended else "unlock the key, or run this in a terminal"
+        raise GuardError(
+            f"unsigned: {sandbox.base} is unchanged, since commit.gpgSign is set and signing failed "
+            f"({shorten(str(error), 300)}): {cure}."
+        ) from None
+
+
 def promote(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
-    """The one place that writes the base."""
+    """The one place that writes the base. It does so wholly or not at all."""
+    _require_ready(site, sandbox)
     ref, local = f"refs/heads/{sandbox.base}", site.refs.branch(sandbox.base)
     if local not in ("", promotion.old):
         raise GuardError(f"{sandbox.base} has moved meanwhile: run this again.")
-    _require_clean(site, sandbox)
     try:
         if folder := site.worktrees.checkouts().get(ref):
-            flags = ("--quiet", "--ff-only", "--no-overwrite-ignore", "--no-squash", "--no-autostash")
-            git.Command(folder, "merge", *flags, promotion.new, shielded=True).output()
+            changed = [each.path for each in site.objects.changes(promotion.old, promotion.new)]
+            fast_forward(folder, promotion.new, changed)
         else:
             site.objects.git("update-ref", "-m", "outrider promote", ref, promotion.new, local)
     except git.GitError as error:
         raise GuardError(f"{sandbox.base} is unchanged, since {error}") from None
+    except OSError as error:
+        raise OutriderError(
+            f"{sandbox.base} is unchanged, since its files can't be copied aside first ({error.strerror}): "
+            "mend that, and run this again."
+        ) from None
+
+
+def record(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
     for each in promotion.changes:
         site.store.update(each, is_promoted=True)
     if promotion.is_whole:
@@ -96,7 +124,8 @@ def reject(site: Site, sandbox: Sandbox, number: int, reason: str, unconfined: b
                 tree = objects.overlay(tree, {issue.origin.spec: objects.store(text.encode())})
             _gate(lab, head, tree, {*work.proof.added, *work.proof.tests}, ())
         message = f'Revert "{printable(shorten(work.title, 100))}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
-        head = sandboxes.advance(site, sandbox, objects.commit(tree, [head], message), f"revert{number}")
+        revert = signed_if_possible(site, objects.commit(tree, [head], message))
+        head = sandboxes.advance(site, sandbox, revert, f"revert{number}")
     if issue.author != OUTRIDER:
         tracker.reopen(number)
     tracker.set_back(number, Setback("reverted", reason))
@@ -119,7 +148,28 @@ def _require_qa(site: Site, sandbox: Sandbox, head: str) -> None:
         raise GuardError("The QA verdict is stale, as QA has not seen the sandbox's head: run `outrider qa`.")
 
 
-def _require_clean(site: Site, sandbox: Sandbox) -> None:
+def _own_commits(site: Site, sandbox: Sandbox, old: str, head: str) -> list[str]:
+    """The changes and the specs that the base lacks. What people committed there went through their own git."""
+    changes = {each.commit for each in site.store.all(Work, sandbox)}
+
+    def is_a_spec(commit: str) -> bool:
+        return [bool(ROUND_SPEC.fullmatch(each.path)) for each in site.objects.changes_in(commit)] == [True]
+
+    return [each for each in site.objects.between(old, head) if each in changes or is_a_spec(each)]
+
+
+def _require_filtered(site: Site, commits: Sequence[str], tip: str) -> None:
+    """The base may have gained a filter since they were made."""
+    changes = [change for each in commits for change in site.objects.changes_in(each)]
+    if filtered := in_clear(site, changes, [tip, *commits[-1:]]):
+        raise GuardError(
+            f"unfiltered: {described(filtered)} would reach the base in clear, so nothing was changed: "
+            "take the other changes with `outrider promote --only`."
+        )
+
+
+def _require_ready(site: Site, sandbox: Sandbox) -> None:
+    require_at_rest(site.objects.git_folder, site.checkout, sandbox.base)
     root = site.repository.root
     for folder in {root, site.worktrees.checkouts().get(f"refs/heads/{sandbox.base}", root)}:
         if git.Command(folder, "status", "--porcelain", "-z", "--untracked-files=no").output():

@@ -10,6 +10,7 @@ from outrider.loop.backlog import Backlog
 from outrider.loop.qa import DETAILS_FILE
 from outrider.loop.records import Proof, Round, Run, Sandbox, Work
 from outrider.loop.refs import work_ref
+from outrider.loop.signing import lacks_signatures
 from outrider.loop.site import Site
 from outrider.loop.stopping import is_running
 from outrider.loop.taken import base_tip
@@ -38,6 +39,7 @@ class Report(Struct, frozen=True, kw_only=True):
     base: str | None = None
     head_sha: str | None = None  # None if the branch is gone
     base_ahead: int = 0
+    unsigned: bool = False  # the user signs, and some of its commits are not signed yet
     command: str | None = None
     prompt: str = ""
     started_at: str | None = None
@@ -76,6 +78,7 @@ def report(site: Site, sandbox: Sandbox | None, is_own: bool = False) -> Report:
         base=sandbox.base,
         head_sha=head or None,
         base_ahead=len(site.objects.between(head, tip)) if head and tip else 0,
+        unsigned=bool(head) and sandbox.state == "open" and lacks_signatures(site, sandbox.base, head),
         rounds=[_round(each, works, backlog.admitted) for each in site.store.all(Round, sandbox)],
         issues=_issues(site, backlog, works, running, run),
         **(_run(site, run, running) if run else {}),

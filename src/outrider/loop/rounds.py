@@ -175,9 +175,9 @@ class RoundPlanner:
             path = ""
         elif path not in paths:
             text = spec.render_spec(sandbox, current.number, self._options.prompt, current.proposals)
-            tree = objects.overlay(head, {path: objects.store(text.encode())})
-            commit = objects.commit(tree, [head], f"Add the spec of round {current.number}\n")
-            sandboxes.advance(site, sandbox, commit, f"spec{current.number}")
+            message = f"Add the spec of round {current.number}\n"
+            if not sandboxes.add_file(site, sandbox, head, path, text, message, f"spec{current.number}"):
+                path = ""
         current = self._store.update(current, spec=path, phase="define")
         return self._file(current, ()) if all(each.adopts or each.foreign for each in current.proposals) else current
 

@@ -15,7 +15,7 @@ from outrider.base.text import decode, shorten
 from outrider.checks.records import Commands
 from outrider.discover.specialists.records import SPECIALISTS_FILE
 from outrider.loop.discarding import give_up
-from outrider.loop.filters import filters_of, passes_unchanged
+from outrider.loop.filters import described, in_clear
 from outrider.loop.hub import hub_for
 from outrider.loop.records import PAUSED, Run, Sandbox, Work
 from outrider.loop.refs import may_write
@@ -189,13 +189,12 @@ def advance(site: Site, sandbox: Sandbox, commit: str, label: str = "") -> str:
 
 def add_file(site: Site, sandbox: Sandbox, head: str, path: str, text: str, message: str, label: str) -> bool:
     """Commits a file of Outrider's own on `head`. False if git's filter would have to change it."""
-    objects, content = site.objects, text.encode()
-    filter_name = filters_of(site, [path], [head]).get(path)
-    if filter_name and not passes_unchanged(site, path, filter_name, content):
-        site.say(f"{path} is not committed, since git filters it (filter={filter_name}).")
+    objects = site.objects
+    tree = objects.overlay(head, {path: objects.store(text.encode())})
+    if filtered := in_clear(site, objects.changes(head, tree), [head]):
+        site.say(f"{described(filtered)} is not committed, since git stores it through a filter.")
         return False
-    commit = objects.commit(objects.overlay(head, {path: objects.store(content)}), [head], message)
-    advance(site, sandbox, signed_if_possible(site, commit), label)
+    advance(site, sandbox, signed_if_possible(site, objects.commit(tree, [head], message)), label)
     return True
 
 

@@ -55,6 +55,7 @@ class Site:
         if isinstance(self.tracker, GitHubTracker):
             self.tracker.client.halt = self.halt
         self.is_confined = False
+        self.has_signing_failed = False  # unattended, so that it is not worth waiting for again
         self.known_runs: dict[tuple[str, Commands], SuiteRun] = {}  # by tree
         self.known_checks: dict[tuple[str, Commands], Checked] = {}  # by a module's tree
         self.baseline_lock = threading.Lock()

@@ -139,6 +139,9 @@ def _what_next(report: Report) -> Iterator[str]:
         yield from block(qa, "text")
     if report.qa_gate and not report.qa_gate_promote:
         yield from ("The merge instructions are withheld until QA passes: `outrider qa` runs it again.", "")
+    elif report.unsigned:
+        yield from ("To take it, run `outrider promote`, which signs the commits that could not be signed yet.", "")
+        yield from block([f"git log --patch {base}..{branch}"], "sh")
     else:
         yield from ("To take it, run `outrider promote`, or:", "")
         yield from block([f"git log --patch {base}..{branch}", f"git switch {base} && git merge {branch}"], "sh")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +15,7 @@ from outrider.base.text import decode, first_bytes, shorten
 from outrider.checks.running import Halted
 from outrider.index.languages import language_of
 from outrider.loop.crew import Crew
+from outrider.loop.filters import in_clear, withhold
 from outrider.loop.gate import lab_for
 from outrider.loop.preparing import agents_worktree
 from outrider.loop.records import Progress
@@ -37,6 +38,12 @@ class Note(Struct):
     start: str
     set_up: dict[str, int]  # the stamps of the files that set-up wrote
     answered_by: str = ""
+    base: str = ""  # its attributes count too, whatever an earlier attempt did to them
+
+
+class Saved(NamedTuple):
+    draft: str
+    objection: str  # if something had to be left out
 
 
 def edit(site: Site, crew: Crew, job: Attempt) -> Result:
@@ -62,7 +69,8 @@ def _ask(site: Site, crew: Crew, job: Attempt, progress: Progress) -> Result:
     start = progress.draft or progress.frozen or progress.base
     question = _question(site, job, progress)
     worktree = agents_worktree(site, job.commands.setup, job.id, progress.base, start)
-    note = Note(job.issue, start, {path: _stamp(worktree, path) for path in worktree.changed_since(start)})
+    stamps = {path: _stamp(worktree, path) for path in worktree.changed_since(start)}
+    note = Note(job.issue, start, stamps, base=progress.base)
     _write(worktree, note)
     result = Result()
     with crew.panel(worktree.folder) as panel:
@@ -75,27 +83,44 @@ def _ask(site: Site, crew: Crew, job: Attempt, progress: Progress) -> Result:
             result = Result(verdict="crashed", reason=f"The agent failed ({error}).", agent=error.agent)
     if halt := result.verdict == "crashed" and crew.halt_after(panel, writing=True):
         result = Result(verdict="halted", halt=halt)
-    return replace(result, progress=replace(progress, draft=save(site, worktree)))
+    return _with_its_files(site, worktree, result, progress)
 
 
 def _after_a_crash(site: Site, worktree: Worktree, progress: Progress) -> Result:
     note = msgspec.json.decode(worktree.note.read_bytes(), type=Note)
-    progress = replace(progress, draft=save(site, worktree))
+    result = Result(verdict="crashed", reason="Outrider was killed while the agent worked.")
     if note.answered_by:
-        return Result(agent=note.answered_by, progress=replace(progress, author=note.answered_by, is_unchecked=True))
-    return Result(verdict="crashed", reason="Outrider was killed while the agent worked.", progress=progress)
+        result, progress = Result(agent=note.answered_by), replace(progress, author=note.answered_by, is_unchecked=True)
+    return _with_its_files(site, worktree, result, progress)
 
 
-def save(site: Site, worktree: Worktree) -> str:
+def _with_its_files(site: Site, worktree: Worktree, result: Result, progress: Progress) -> Result:
+    draft, objection = save(site, worktree)
+    if objection and result.verdict == "passed":
+        result, progress = replace(result, verdict="refused", reason=objection), replace(progress, is_unchecked=False)
+    return replace(result, progress=replace(progress, draft=draft))
+
+
+def save(site: Site, worktree: Worktree) -> Saved:
     """The commit with its files as they are. Commits that an unconfined agent made there are kept too."""
     note = msgspec.json.decode(worktree.note.read_bytes(), type=Note)
     names = [path for path in worktree.changed_since(note.start) if note.set_up.get(path) != _stamp(worktree, path)]
-    tree, head = worktree.stage([*names, *_ignored_fixtures(worktree, names)]), worktree.head()
+    names += _ignored_fixtures(worktree, names)
+    trees = [note.start, note.base or note.start]
+    withheld = withhold(site, worktree, names, trees, note.issue)
+    tree, head = worktree.stage(path for path in names if path not in withheld.paths), worktree.head()
+    if head and _has_a_file_in_clear(site, head, [*trees, tree]):
+        head = note.start
     is_same = tree == site.objects.tree_of(note.start)
     draft = note.start if is_same else site.objects.commit(tree, [note.start], f"Attempt at issue {note.issue}\n")
     if draft != note.start or head != note.start:
         site.refs.keep(work_ref(note.issue), draft, head)
-    return draft
+    return Saved(draft, withheld.notice)
+
+
+def _has_a_file_in_clear(site: Site, head: str, trees: list[str]) -> bool:
+    commits = site.objects.between(trees[0], head)
+    return bool(in_clear(site, [change for each in commits for change in site.objects.changes_in(each)], trees))
 
 
 def _ignored_fixtures(worktree: Worktree, changed: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from outrider.base.errors import GuardError
 from outrider.checks.comparing import regressions
 from outrider.loop import spec
 from outrider.loop.combining import combine
+from outrider.loop.filters import in_clear, objection
 from outrider.loop.gate import Lab, Refusal, lab_for, listed
 from outrider.loop.proofs import commit_message
 from outrider.loop.records import Progress, Proof
@@ -25,6 +26,8 @@ def gate_merge(site: Site, job: Attempt) -> Result:
         progress = _moved_to_head(site, job, lab) if has_moved else job.progress
         if isinstance(progress, Result):
             return progress
+        if filtered := in_clear(site, site.objects.changes(job.head, progress.draft), [job.head, progress.draft]):
+            return _back_to_the_test(progress, objection(filtered))  # the filter is newer than its drafts
         judge = Judge(site, job, lab)
         if progress.kind == "gap":
             if not (checks := still_open(site, job.head, progress.gap_checks)):
