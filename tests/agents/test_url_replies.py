@@ -195,7 +195,8 @@ def desk(repo, sealed, monkeypatch, agents, model):
 def test_such_an_answer_refutes_nothing_and_the_finding_is_asked_about_again(desk, model, reply, remedy):
     model.replies = [reply]
     found = desk.discover()
-    assert (titles(found), found.undecided, desk.repo.json("ledger", "show")) == ([], 1, [])
+    assert (titles(found), found.undecided, found.proposals_refuted) == ([], 1, 0)
+    assert desk.repo.json("ledger", "show") == []
     assert remedy in " ".join(found.warnings) and "valid key" not in " ".join(found.warnings)
 
     model.replies = [completion(SURVIVED)]

@@ -51,13 +51,12 @@ def test_unattended_with_no_skeptic_fails_closed(desk, monkeypatch, variable):
     assert "code_health:explore_verify_unavailable_failclosed" in done.stderr
 
 
-def test_a_command_refutes_and_no_verdict_leaves_a_finding_undecided(desk):
+def test_a_command_refutes_and_no_verdict_is_a_refutation(desk):
     desk.offer(*map(proposal, range(4))).skeptic("['Survived', 'refuted', None, 'maybe'][int(p['title'][5])]")
     found = desk.discover(file=True)
-    assert (titles(found), len(reasons(found, "verify")), found.verify_mode) == (["Step 0 divides"], 1, "active")
-    assert found.undecided == 2
+    assert (titles(found), found.proposals_refuted, found.verify_mode) == (["Step 0 divides"], 3, "active")
     rows = desk.repo.json("ledger", "show")
-    assert [(row["outcome"], row["issue"]) for row in rows] == [("refuted", 0), ("pending", 1)]
+    assert [(row["outcome"], row["issue"]) for row in rows] == [("refuted", 0)] * 3 + [("pending", 1)]
     assert titles(desk.skeptic().discover()) == ["Step 2 divides", "Step 3 divides"]
 
 
@@ -130,7 +129,7 @@ def test_misread_code_is_refuted_by_another_agent_who_sees_the_guard(desk, agent
 def test_without_an_agents_verdict_nothing_is_filed(desk, agents, failure):
     agents.add("one", model(failure))
     found = desk.offer(proposal()).discover(file=True)
-    assert (found.proposals, found.undecided, desk.issues(), desk.repo.json("ledger", "show")) == ((), 1, [], [])
+    assert (found.proposals, found.proposals_refuted, desk.issues()) == ((), 1, [])
 
 
 def test_an_agent_at_its_limit_refutes_nothing_and_another_stands_in(desk, agents):

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 from msgspec import Struct
 
 from outrider.agents.panel import Panel, Question
-from outrider.agents.records import OUT_OF_REACH, AgentError
+from outrider.agents.records import OF_THIS_PROMPT, OUT_OF_REACH, AgentError
 from outrider.base.confinement import Profile
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
@@ -26,11 +26,12 @@ _NO_VERDICT = "the skeptic gave no verdict"
 class Ruling(NamedTuple):
     fate: Literal["survived", "refuted", "unanswered", "waiting"]
     reason: str
+    is_by_default: bool = False  # refuted only since the skeptic gave no verdict
 
     @property
     def is_verdict(self) -> bool:
-        """Otherwise the proposal is undecided, and nothing is kept against it."""
-        return self.fate in ("survived", "refuted")
+        """On its merits, and so worth keeping."""
+        return self.fate in ("survived", "refuted") and not self.is_by_default
 
 
 class Skeptic(Protocol):
@@ -64,7 +65,7 @@ def _ruling(given: Any) -> Ruling:
     entry = given if isinstance(given, dict) else {}
     verdict, reason = str(entry.get("verdict")).strip().lower(), str(entry.get("reason") or "")
     if verdict not in ("survived", "refuted"):
-        return Ruling("unanswered", _NO_VERDICT)
+        return Ruling("refuted", _NO_VERDICT, is_by_default=True)
     return Ruling("survived" if verdict == "survived" else "refuted", reason)
 
 
@@ -85,7 +86,7 @@ class _CommandSkeptic:
             problem = str(error)
         except UsageError:
             problem = "it wrote no JSON object to the file named in OUTRIDER_VERDICTS_OUT"
-        self._panel.warn(f"The verify command failed ({problem}), so all that it was given stays undecided.")
+        self._panel.warn(f"The verify command failed ({problem}), so all that it was given counts as refuted.")
         return [Ruling("unanswered", f"{_NO_VERDICT}: {problem}")] * len(proposals)
 
 
@@ -130,6 +131,12 @@ class _AgentSkeptic:
                     "Not all was verified, for want of tokens or of an agent; `--explain` says what waits."
                 )
                 return Ruling("waiting", str(error))
-            self._panel.warn(f"A skeptic failed, so its finding stays undecided ({error}).")
-            return Ruling("unanswered", f"{_NO_VERDICT} ({error})")
+            if error.kind in OF_THIS_PROMPT:  # the server's limits say nothing of the finding
+                self._panel.warn(f"A skeptic could not answer, so its finding waits ({error}).")
+                return Ruling("waiting", str(error))
+            self._panel.warn(f"A skeptic failed, which counts as a refutation ({error}).")
+            reason = f"{_NO_VERDICT} ({error})"
+            if error.kind == "bad_answer":
+                return Ruling("refuted", reason, is_by_default=True)
+            return Ruling("unanswered", reason)
         return Ruling(answer.verdict, answer.reason)

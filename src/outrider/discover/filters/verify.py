@@ -1,4 +1,4 @@
-"""Verification: a skeptic tries to refute each proposal. One with no verdict stays undecided."""
+"""Verification: a skeptic tries to refute each proposal, and no verdict is a refutation for this cycle."""
 
 import hashlib
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from outrider.discover.skeptics import Ruling, Skeptic
 class Verification(NamedTuple):
     survived: list[Proposal]
     refuted: list[Proposal]
-    unanswered: list[Proposal]  # the skeptic failed on them, which says nothing of them or of their source
+    unanswered: list[Proposal]  # refuted too, but by an outage, which says nothing of their source
     waiting: list[Proposal]
 
 
