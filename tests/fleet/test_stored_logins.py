@@ -26,6 +26,18 @@ for fleet in ("running", "killed", "ended"):
 DBOS.delete_workflows(["ended/0.1.0/pay/1/research"])
 DBOS.destroy()
 """
+# As that fleet's own coordinator does, when it is started again at once after an upgrade.
+GOING_ON = """
+import sys
+from dbos import DBOS
+from outrider.fleet.board import Board
+from outrider.fleet.stored_logins import remove_stored_logins
+from outrider.loop.database import Database
+
+(database := Database(sys.argv[1])).launch()
+remove_stored_logins(Board(database), "running", 600)
+DBOS.destroy()
+"""
 
 
 def test_they_go_at_the_next_fleet_command_unless_their_fleet_still_runs(machine, tmp_path):
@@ -44,3 +56,6 @@ def test_they_go_at_the_next_fleet_command_unless_their_fleet_still_runs(machine
 
     assert not files_with(laptop.sealed, "killed-password", "ended-password")
     assert files_with(folder, "running-password")
+
+    subprocess.run([sys.executable, "-c", GOING_ON, database.url], check=True)
+    assert not files_with(folder, "running-password")

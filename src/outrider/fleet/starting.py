@@ -66,7 +66,7 @@ def coordinate(orders: Orders, sources: Sequence[Source], halt: threading.Event,
                     join(board, f"coordinator-{run.key}", visits_queue(run.key))
                 if earlier and not is_resumed:
                     board.patiently(lambda: _forget(board, earlier.key))
-                board.patiently(lambda: remove_stored_logins(board, settings.fleet.takeover_sec))
+                board.patiently(lambda: remove_stored_logins(board, run.key, settings.fleet.takeover_sec))
                 _end(campaign, coordinator.run(own))
         finally:
             flags.lower()
