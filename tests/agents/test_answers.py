@@ -120,6 +120,11 @@ def test_no_draft_stands_in_for_a_final_answer_that_is_missing_or_unclear(text):
         parse_answer(text, Review)
 
 
+def test_a_final_rejection_is_heard_even_if_the_prompt_quotes_it():
+    with pytest.raises(BadAnswer):
+        parse_answer(f"Draft: {APPROVE} Final: {REJECT}", Review, prompt=f"+ {REJECT}")
+
+
 @given(st.lists(st.sampled_from([APPROVE, REJECT, "{", '{"', '"', "}", "\n", "`x`", "<think>", " so "])))
 def test_whatever_is_thought_it_approves_nothing(thoughts):
     with suppress(BadAnswer):

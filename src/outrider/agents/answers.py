@@ -12,7 +12,7 @@ from outrider.base.text import shorten, well_formed
 T = TypeVar("T", bound=msgspec.Struct)
 
 _CHOICES = ("kind", "verdict")
-_CONSENTS = ("approve", "survived")
+_CONSENTS, _DISSENTS = ("approve", "survived"), ("reject", "refuted")
 _PAST_A_FAULT = 20  # characters: where a key is in the wrong quotes, the fault lies just before it
 
 
@@ -36,14 +36,17 @@ def parse_answer(text: str, kind: type[T], prompt: str = "") -> tuple[T, list[st
 
     The last try at an answer counts. If that one is unusable, no earlier one stands in for it.
     """
-    objects = [each for each in objects_outside_thoughts(text) if not _is_an_echo(each, text, prompt)]
+    written = objects_outside_thoughts(text)
+    objects = [each for each in written if not _is_an_echo(each, text, prompt)]
     if not objects:
         raise BadAnswer(f'It has no JSON object: "{shorten(text[:1000], 160)}"' if text.strip() else "It is empty")
     *earlier, last = _tries(objects, text, kind) or objects
     if last.problem:
         raise BadAnswer(last.problem)
     # "It is rejected. Once that is mended I would say …" must not be read as consent.
-    if _verdict(last) in _CONSENTS and any(_verdict(each) not in (None, _verdict(last)) for each in earlier):
+    # Nor may a final rejection go unheard because the prompt happens to quote the same words.
+    others = [*earlier, *(each for each in written if each.start > last.start and _verdict(each) in _DISSENTS)]
+    if _verdict(last) in _CONSENTS and any(_verdict(each) not in (None, _verdict(last)) for each in others):
         raise BadAnswer("It has several JSON objects, whose verdicts differ")
     try:
         return _convert(_cleaned(last.value), kind)
