@@ -24,7 +24,7 @@ T = TypeVar("T", bound=Struct)
 Heard = TypeVar("Heard")
 
 
-_MOST_QUOTED = 120_000  # bytes, however large the context
+MOST_QUOTED = 120_000  # bytes, however large the context
 
 
 class Question(NamedTuple):
@@ -122,7 +122,7 @@ class Panel:
     def _call(self, agent: Provider, question: Question) -> Call | None:
         has_tools = agent.has_tools and question.access != "none"
         frame = self._prompt(question, " ", has_tools).encode(errors="replace")
-        room = min(agent.prompt_bytes - len(frame) - 2 * RETRY_BYTES, _MOST_QUOTED)
+        room = min(agent.prompt_bytes - len(frame) - 2 * RETRY_BYTES, MOST_QUOTED)
         material = first_bytes(question.material, max(0, room))
         if len(frame) > agent.prompt_bytes or (question.is_whole and material != question.material):
             return None

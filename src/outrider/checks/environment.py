@@ -10,7 +10,7 @@ from pathlib import Path
 from outrider.base.confinement.variables import inherited
 from outrider.checks.detect import PYTHON_MANIFESTS
 
-OFFLINE = {
+_OFFLINE = {
     "UV_OFFLINE": "1", "PIP_RETRIES": "0", "npm_config_offline": "true", "pnpm_config_offline": "true",
     "YARN_ENABLE_OFFLINE_MODE": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off",
 }  # fmt: skip
@@ -48,6 +48,11 @@ def environment_for(
     # Byte code is checked by size and the second, and a tree can follow another within one.
     found |= {"PYTHONDONTWRITEBYTECODE": "1", "POETRY_VIRTUALENVS_IN_PROJECT": "true", "PWD": str(worktree)}
     return found | {"CI": "true", "NO_COLOR": "1", "CARGO_TERM_COLOR": "never", "GIT_TERMINAL_PROMPT": "0"}
+
+
+def offline_variables(packages: Path) -> dict[str, str]:
+    """npm and pnpm can make do with a cache that they only read. The others need none once all is installed."""
+    return _OFFLINE | {name: str(packages / _PACKAGE_CACHES[name]) for name in ("XDG_CACHE_HOME", "npm_config_cache")}
 
 
 def _python_roots(worktree: Path) -> list[Path]:

@@ -18,7 +18,7 @@ from outrider.base.confinement.trees import git_data
 from outrider.base.confinement.withheld import likely_withheld
 from outrider.base.text import decode, well_formed
 from outrider.checks.detect import reader_of
-from outrider.checks.environment import OFFLINE, environment_for
+from outrider.checks.environment import environment_for, offline_variables
 from outrider.checks.records import Case, SuiteRun
 from outrider.checks.reports import go_event
 from outrider.checks.runners import ask_for_reports
@@ -65,13 +65,18 @@ class Runner:
         self._of_a_check = _Rights(installs=False, network=settings.test_network, seconds=settings.test_timeout_sec)
 
     def set_up(self, command: str, network: bool = True) -> str:
-        """Why it failed; "" if it did not. Without `network`, installers are told to make do with their caches."""
+        """Why it failed; "" if it did not.
+
+        Without `network` it can't write the package caches either, from which a later set-up with it runs code.
+        """
         if not command:
             return ""
-        rights = _Rights(installs=True, network=network, seconds=self._machine.settings.setup_timeout_sec)
+        rights = _Rights(installs=network, network=network, seconds=self._machine.settings.setup_timeout_sec)
         with self._scratch() as scratch:
             environment = self._environment(rights, scratch)
-            ran, _ = self._run(command, scratch, environment if network else environment | OFFLINE, rights)
+            if not network:
+                environment |= offline_variables(self._packages)
+            ran, _ = self._run(command, scratch, environment, rights)
         if not ran.status and not ran.fault:
             return ""
         reason = ran.fault or f"ended with status {ran.status}"
@@ -147,7 +152,7 @@ class Runner:
         caches = self._packages if rights.installs else scratch / "cache"
         passed, checkout = self._allowance.variables, self._machine.checkout
         found = environment_for(self._worktree, checkout, self._packages, caches, passed, rights.network)
-        return found | {"GOCACHE": str(self._builds)}
+        return found | {"GOCACHE": str(self._packages / "go-build" if rights.installs else self._builds)}
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:

@@ -1,24 +1,22 @@
 """Set-up in a worktree. It has the network only on a tree that holds nothing unreviewed.
 
-Set-up may run any file of the project, so it is not enough to watch the manifests. On an agent's tree it runs without
-the network, after it has run with the network on the base.
+A changed manifest waits for the reviewer. But set-up may run any file of the project, so on an agent's other changes it
+has only the rights of the tests, after it has run with the network on the base. If that fails, it waits too.
 """
 
 import re
 from collections.abc import Callable
 
 from outrider.base.errors import OutriderError
-from outrider.loop.lock_files.formats import reader_for
+from outrider.loop.lock_files.formats import is_lock_file
 from outrider.loop.site import Site
-from outrider.loop.testcode import role
 from outrider.loop.worktrees import Worktree
 
-_STEERS_SET_UP = re.compile(
+_MANIFEST = re.compile(
     r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|(?:uv|poetry|pdm)\.toml|pipfile|(?:hatch|pdm)_build\.py"
     r"|[^/]*(?:requirements|constraints)[^/]*\.(?:txt|in)|requirements/[^/]+|environment\.ya?ml"
     r"|package\.json|pnpm-workspace\.yaml|\.pnpmfile\.[cm]js|binding\.gyp|cargo\.toml|build\.rs|go\.mod"
-    r"|gemfile|[^/]+\.gemspec|composer\.json|pom\.xml|[^/]+\.gradle(?:\.kts)?|cmakelists\.txt|meson\.build"
-    r"|[^/]+\.lockb?)$",
+    r"|gemfile|[^/]+\.gemspec|composer\.json|pom\.xml|[^/]+\.gradle(?:\.kts)?|cmakelists\.txt|meson\.build)$",
     re.IGNORECASE,
 )
 
@@ -45,11 +43,14 @@ class Bench:
     def prepare(self, tree: str) -> str:
         """Why set-up failed; "" if it did not."""
         if self._setup and self._approve and (changes := self._site.objects.changes(self._base, tree)):
-            if not any(_steers_set_up(change.path) for change in changes) and self._works_offline(tree):
+            if not any(self._steers_set_up(change.path) for change in changes) and self._works_offline(tree):
                 return ""
             self._approve()
             self._approve = None
         return self._with_network(tree)
+
+    def _steers_set_up(self, path: str) -> bool:
+        return is_lock_file(path) or bool(_MANIFEST.search(path)) or path in self._setup
 
     def _works_offline(self, tree: str) -> bool:
         if not self._is_set_up and (fault := self._with_network(self._base)):
@@ -65,24 +66,3 @@ class Bench:
         fault = self._site.runner(self.worktree).set_up(self._setup)
         self._is_set_up = not fault
         return fault
-
-
-def agents_worktree(site: Site, setup: str, name: str, base: str, start: str) -> Worktree:
-    """At `start`, with all of set-up that can be had. If the draft broke it, the agent's feedback says so."""
-
-    def set_up_at_the_base() -> Worktree:
-        worktree = site.worktrees.add(name, base)
-        site.runner(worktree).set_up(setup)
-        if start != base:
-            worktree.move_to(start)
-        return worktree
-
-    worktree = set_up_at_the_base()
-    if start != base and site.runner(worktree).set_up(setup, network=False):
-        return set_up_at_the_base()  # an installer that fails may have removed what was there
-    return worktree
-
-
-def _steers_set_up(path: str) -> bool:
-    """A manifest among the tests is only their data."""
-    return bool(reader_for(path) or _STEERS_SET_UP.search(path)) and role(path) != "test"

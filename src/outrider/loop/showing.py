@@ -1,30 +1,40 @@
 """A change as its reviewer is shown it. No file is left out, whatever its name, its attributes or its bytes."""
 
-import re
+from typing import NamedTuple
 
 from outrider.base.text import decode, printable
-from outrider.loop.lock_files.formats import reader_for
-from outrider.loop.lock_files.summary import summary
+from outrider.loop.lock_files.formats import is_lock_file
+from outrider.loop.lock_files.summary import NoSummary, summary
 from outrider.loop.objects import FILE_MODE, Changed, Objects
 
-_MOST_FROM_A_BINARY = 1000  # characters
+
+class Shown(NamedTuple):
+    files: str  # a line for each
+    change: str
 
 
-def file_names(objects: Objects, old: str, new: str) -> str:
-    return "\n".join(f"{printable(change.path)} ({_fate(change)})" for change in objects.changes(old, new))
-
-
-def whole_change(objects: Objects, old: str, new: str) -> str:
-    described = {}
+def shown(objects: Objects, old: str, new: str) -> Shown:
+    names, summaries, not_diffed = [], [], []
     for change in objects.changes(old, new):
-        if text := _described(objects, change):
-            described[change.path] = text
-    diff = _diff(objects, old, new, [f":(exclude,literal){path}" for path in described])
-    return "\n".join([diff, *described.values()]).strip("\n")
+        path, before, after = printable(change.path), objects.data(change.old), objects.data(change.new)
+        remarks = [_fate(change)]
+        if _is_binary(after or before):
+            what = "a binary lock file" if is_lock_file(change.path) else "a binary file"
+            remarks.append(f"{what} that can't be read or shown, from {len(before)} to {len(after)} bytes")
+            not_diffed.append(change.path)
+        elif is_lock_file(change.path) and _is_plain_file(change):
+            try:
+                summaries += ["", f"Lock file {path}:", *map(printable, summary(change.path, before, after))]
+                not_diffed.append(change.path)
+            except NoSummary as why:
+                remarks.append(f"a lock file {why}, so its lines are in the diff")
+        names.append(f"{path} ({'; '.join(remarks)})")
+    diff = _diff(objects, old, new, [f":(exclude,literal){path}" for path in not_diffed])
+    return Shown("\n".join(names), (diff + "\n".join(summaries)).strip("\n"))
 
 
-def passing_lines(objects: Objects, base: str, frozen: str, draft: str) -> str:
-    """The diff of the frozen files that have lines which the draft took out again. They are run too."""
+def first_draft_of_tests(objects: Objects, base: str, frozen: str, draft: str) -> str:
+    """The diff of the frozen files that have lines which the draft took out again. The merge gate runs them too."""
     paths = []
     final = {change.path: change.new for change in objects.changes(frozen, draft)}
     for change in objects.changes(base, frozen):
@@ -47,19 +57,8 @@ def _fate(change: Changed) -> str:
     return "changed" if change.new else "removed"
 
 
-def _described(objects: Objects, change: Changed) -> str:
-    """It is "" for a file whose diff is to be shown."""
-    path, old, new = printable(change.path), objects.data(change.old), objects.data(change.new)
-    is_plain_file = all(blob.mode == FILE_MODE for blob in (change.old, change.new) if blob)
-    if is_plain_file and (lines := summary(change.path, old, new)):
-        return "\n".join([f"Lock file {path}:", *map(printable, lines), ""])
-    if not _is_binary(new or old) or reader_for(change.path):
-        return ""
-    text = " ".join(run.decode() for run in re.findall(rb"[ -~]{6,}", new.replace(b"\0", b"")))
-    if (more := len(text) - _MOST_FROM_A_BINARY) > 0:
-        text = f"{text[:_MOST_FROM_A_BINARY]} [and {more} more characters, which are not shown]"
-    mode = change.new.mode if change.new else "none"
-    return f"Binary file {path}: from {len(old)} to {len(new)} bytes, mode {mode}. Its readable text: {text}\n"
+def _is_plain_file(change: Changed) -> bool:
+    return all(blob.mode == FILE_MODE for blob in (change.old, change.new) if blob)
 
 
 def _is_binary(data: bytes) -> bool:

@@ -11,6 +11,9 @@ _HASH = re.compile(
     r"\b(?:sha(?:1|256|384|512)-[A-Za-z0-9+/]{26,86}={0,2}|h1:[A-Za-z0-9+/]{43}=|(?<!/)[0-9a-f]{64,128}\b)"
     r"|(?<=c0/)[0-9a-f]{128}\b|(?<=\.tgz#)[0-9a-f]{40}\b"
 )
+_LOCK_NAME = re.compile(
+    r"[.-]lock(?:b|file|\.(?:json|ya?ml|toml|hcl))?$|(?:^|/)(?:package\.resolved|pylock\.[^/]*toml)$", re.IGNORECASE
+)
 _OF_A_FILE = {"url", "file", "hash", "size", "upload-time", "upload_time"}
 
 
@@ -29,12 +32,18 @@ def reader_for(path: str) -> Reader | None:
     return _READERS.get(path.rpartition("/")[2])
 
 
+def is_lock_file(path: str) -> bool:
+    """Also of a format that has no reader."""
+    return bool(reader_for(path) or _LOCK_NAME.search(path))
+
+
 def has_hash(text: str) -> bool:
     return bool(_HASH.search(text))
 
 
 def _fact(text: str, package: str = "", version: str = "") -> Fact:
-    return Fact(package, version, text, _HASH.sub("<hash>", text))
+    usual_file = f"/{package}/-/{package.rpartition('/')[2]}-{version}.tgz"  # in an npm registry
+    return Fact(package, version, text, _HASH.sub("<hash>", text).replace(usual_file, "/<this release>"))
 
 
 def _json(text: str) -> dict[str, Any]:
@@ -174,7 +183,8 @@ def _pnpm(text: str) -> Iterator[Fact]:
     key = re.compile(r"""['"]?/?((?:@[^@/\s]+/)?[^@/\s]+)[@/](\d[A-Za-z0-9.+-]*)([_(].*?)?['"]?:(?: \{\})?""")
     for row in _outline(text):
         if row[0] in ("packages:", "snapshots:") and len(row) > 1 and (head := key.fullmatch(row[1])):
-            yield _fact(" ".join(filter(None, [head[3], *row[2:]])) or "listed", head[1], head[2])
+            heading = f"installed with {head[3]}" if head[3] else "listed"
+            yield _fact(" ".join(row[2:]) or heading, head[1], head[2])
         else:
             yield _fact(" ".join(row))
 

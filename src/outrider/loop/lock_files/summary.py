@@ -8,15 +8,21 @@ from outrider.loop.lock_files.formats import UNREADABLE, Fact, Reader, has_hash,
 _Versions = dict[str, list[Fact]]
 
 
+class NoSummary(Exception):
+    """The message says why, to follow the words "a lock file"."""
+
+
 def summary(path: str, old: bytes, new: bytes) -> list[str]:
-    """It is empty if this is no lock file, or if its change can't be told so."""
     if not (reader := reader_for(path)):
-        return []
+        raise NoSummary("of an unknown format")
     try:
         before, after = _by_package(reader, old), _by_package(reader, new)
     except UNREADABLE:
-        return []
-    return [line for name in sorted({*before, *after}) for line in _changes(name, before[name], after[name])]
+        raise NoSummary("that can't be read") from None
+    lines = [line for name in sorted({*before, *after}) for line in _changes(name, before[name], after[name])]
+    if not lines:
+        raise NoSummary("in which no package was seen to change")
+    return lines
 
 
 def _by_package(reader: Reader, data: bytes) -> defaultdict[str, _Versions]:
@@ -48,7 +54,7 @@ def _changes(name: str, before: _Versions, after: _Versions) -> Iterator[str]:
 def _of_the_same_version(package: str, before: list[str], after: list[str]) -> Iterator[str]:
     if lines := _differing(before, after):
         has_lost_a_hash = any(map(has_hash, set(before) - set(after)))
-        yield f"{package} keeps its version, but {'A LINE WITH ITS HASH' if has_lost_a_hash else 'its entry'} changes"
+        yield f"{package} keeps its version, but {'a hash changes or goes' if has_lost_a_hash else 'its entry changes'}"
         yield from lines
 
 

@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from outrider.agents.panel import Question
+from outrider.agents.panel import MOST_QUOTED, Question
 from outrider.agents.records import AgentError
 from outrider.base.text import first_bytes, shorten
-from outrider.loop import showing
 from outrider.loop.crew import Crew
 from outrider.loop.gate import Refusal
 from outrider.loop.records import Progress
 from outrider.loop.retiring import written_ids
+from outrider.loop.showing import first_draft_of_tests, shown
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Halt
 
@@ -67,20 +67,23 @@ class Reviewer:
 
     def _question(self, tests: Sequence[str], is_early: bool) -> Question:
         objects, job, progress = self._site.objects, self._job, self._progress
+        files, change = shown(objects, progress.base, progress.draft)
+        if first := progress.frozen and first_draft_of_tests(objects, progress.base, progress.frozen, progress.draft):
+            change += f"\n\nThese tests are also run as they were first written:\n{first}"
+        if (size := len(change.encode())) > MOST_QUOTED:
+            raise Refusal(
+                f"Its diff has {size:,} bytes, and a reviewer is shown all of a change or none of it. "
+                f"Keep it below {MOST_QUOTED:,}, or split the issue."
+            )
         values = {
             "issue": first_bytes(job.text, 20_000),
             "kind": job.kind,
             "tests": list(tests[:20]),
             "failure": first_bytes(progress.failure, 4000),
-            "files": showing.file_names(objects, progress.base, progress.draft),
+            "files": files,
             "retired": written_ids(job.body),
             "is_gap": progress.kind == "gap",
             "is_early": is_early,
             "is_test_only": job.phase == "test",
         }
-        change = showing.whole_change(objects, progress.base, progress.draft)
-        if progress.frozen and (
-            first := showing.passing_lines(objects, progress.base, progress.frozen, progress.draft)
-        ):
-            change += f"\n\nThese tests are also run as they were first written:\n{first}"
         return Question("review", "A", "read", values, change, author=progress.author, is_whole=True)
