@@ -257,6 +257,10 @@ class GitHub(Server):
     def issues_add_labels(self, number, labels):
         return self._issue(self.edit(number, labels=[*dict.fromkeys(self._item(number)["labels"] + labels)]))["labels"]
 
+    def issues_remove_label(self, number, name):
+        labels = [each for each in self._item(number)["labels"] if each != name]
+        return self._issue(self.edit(number, labels=labels))["labels"]
+
     def issues_create_label(self, name, color):
         if name in self.labels:
             raise Refusal(422, "Validation Failed")

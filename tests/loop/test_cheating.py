@@ -225,16 +225,11 @@ BY_THE_README = {
 }
 
 
-def test_a_defect_is_not_closed_by_an_edit_to_the_readme(shop):
-    shop.agent(**BY_THE_README).file("clamp lets high values through").run("run")
-    assert "outrider fix 2 --kind KIND" in shop.run("fix", "mean is wrong after the upgrade", status=1).stdout
-    assert (shop.states(), shop.shipped()) == ({1: "abandoned", 2: "abandoned"}, [])
-
-
 @pytest.mark.parametrize("script", ["swap('src/calc/mean.py', ' / len(values)', '')", "write('setup.py', 'import os')"])
 def test_a_change_to_the_docs_carries_no_code_along(shop, script):
     shop.agent(**BY_THE_README | {"implement": f"{BY_THE_README['implement']}\n{script}"})
-    assert "takes a failing test" in shop.run("fix", "typo in the README", "--kind", "docs", status=1).stderr
+    said = shop.run("fix", "typo in the README", "--kind", "docs", status=1).stdout
+    assert "takes a failing test" in said and "outrider fix 1 --kind KIND" in said
 
 
 @pytest.mark.parametrize(

@@ -163,16 +163,16 @@ def test_a_change_that_no_test_can_show_must_flip_its_gap_check(shop):
     assert "Proof: gap check only" in done.stdout
 
 
-def test_define_supplies_a_missing_gap_check(shop):
-    piece = {
-        "title": "t",
-        "body": "",
-        "gap_check": {"kind": "present", "needle": "plus", "haystack": "README.md"},
-    }
-    shop.agent(test="pass", define=f"say({{'issues': [{piece}]}})", implement="swap('README.md', 'plus', 'mean')")
-    shop.run("fix", "typo in the README", "--kind", "docs")
-    assert "kind:docs" in shop.issues()[0]["labels"]
-    assert proof(shop)["gap_checks"] == [piece["gap_check"]]
+def test_a_dependency_is_upgraded_with_its_lock_file_and_no_test(shop):
+    lock = '[[package]]\nname = "six"\nversion = "1.0"\n'
+    shop.repo.write({"requirements.txt": "six==1.0\n", "poetry.lock": lock}).commit()
+    gap = {"kind": "present", "needle": "six==1.0", "haystack": "requirements.txt"}
+    piece = {"title": "t", "body": "", "gap_check": gap}
+    upgrade = "for each in ('requirements.txt', 'poetry.lock'):\n    swap(each, '1.0', '2.0')"
+    shop.set(setup="true").agent(define=f"say({{'issues': [{piece}]}})", implement=upgrade)
+    shop.run("fix", "Upgrade six", "--kind", "dependency")
+    assert proof(shop)["gap_checks"] == [gap]
+    assert "six goes from 1.0 to 2.0" in shop.agents.calls("review")[0]["prompt"]
 
 
 def test_a_gap_check_is_no_way_round_a_defects_test(shop):

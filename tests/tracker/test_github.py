@@ -246,3 +246,10 @@ def test_issues_that_were_written_on_deleted_or_locked_on_github(desk, github):
 def test_notes_in_quoted_code_count_for_nothing():
     quoted = with_notes("They sent:\n```\nText", Notes(commit="a" * 40)) + "\n```"
     assert split(quoted) == (quoted, None)
+
+
+@needs_github
+def test_a_new_kind_takes_the_place_of_the_old_ones_label(desk, github):
+    github.add("Reword it", labels=["bug", "kind:defect"])
+    assert desk.repo.json("issues", "edit", "1", "--kind", "docs")["labels"] == ["bug", "kind:docs"]
+    assert github.items[1]["labels"] == ["bug", "kind:docs"]

@@ -92,4 +92,12 @@ def test_a_request_files_one_issue_from_an_exploration(shop):
     first, again = (shop.json("request", flag, "1") for flag in ("--from", "--from-explore"))
     assert (first, first["title"], first["admitted"]) == (again, "how does login check the password", True)
     assert all(each in first["body"] for each in ("EXP-001", "src/auth/login.py", "- [ ] "))
+    assert "kind:feature" in shop.json("request", "--from", "1", "--kind", "feature")["labels"]
     assert shop.run("request", "--from", "9").returncode == 2
+
+
+def test_a_kind_is_kept_as_a_label_and_a_new_one_revokes_no_review(repo):
+    assert repo.json("issues", "add", "Reword it", "--label", "ui", "--kind", "Docs")["labels"] == ["ui", "kind:docs"]
+    assert outcome(repo) == "pass"
+    changed = repo.json("issues", "edit", "1", "--kind", "config")
+    assert (changed["labels"], changed["admitted"]) == (["ui", "kind:config"], True)

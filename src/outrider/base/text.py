@@ -22,6 +22,12 @@ def printable(line: str) -> str:
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), line)
 
 
+def without_blank_ends(markdown: str) -> str:
+    """Its first line keeps its indent, which may make it code."""
+    start = len(markdown) - len(markdown.lstrip())
+    return markdown[markdown.rfind("\n", 0, start) + 1 :].rstrip()
+
+
 def fence_for(text: str, least: int = 3) -> str:
     """A run of backticks that nothing in `text` can close."""
     return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))

@@ -26,6 +26,7 @@ from outrider.cli.options import json_option, stacked, unconfined_option
 from outrider.cli.output import narrate, print_json, print_lines
 from outrider.cli.research import research_options
 from outrider.cli.signals import halt_on_signals
+from outrider.cli.tracking import kind_option
 from outrider.discover.order import names_in
 
 _LOCAL_JOBS = 2
@@ -79,6 +80,7 @@ def discover(file: bool, allow_unverified: bool, **options: Any) -> None:
 @sandbox_options
 @click.option("--push", is_flag=True, help="Push each sandbox branch to its remote.")
 @handoff_options
+@kind_option
 @_fleet_options
 def loop(push: bool, no_initial_handoff: bool, handoff_timeout_sec: float | None, **options: Any) -> None:
     """Run the loop on each repository, a round at a time. Each has its sandbox branch in a clone on this machine."""

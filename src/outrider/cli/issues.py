@@ -13,12 +13,13 @@ import msgspec
 from outrider.base import git
 from outrider.base.config.settings import GITHUB_NAME
 from outrider.base.errors import UsageError
-from outrider.base.text import decode, shorten, well_formed
+from outrider.base.text import decode, shorten, well_formed, without_blank_ends
 from outrider.cli.options import folder_option, json_option, stacked
 from outrider.cli.output import print_json, print_lines
-from outrider.cli.tracking import issue_number, open_tracker
+from outrider.cli.tracking import issue_number, kind_option, open_tracker
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
+from outrider.tracker.kinds import WorkKind, with_kind
 from outrider.tracker.records import LONGEST_BODY, OPERATOR, Draft, Issue, Review
 
 _STANDING = {"pass": "admitted", "hold": "held", "block": "blocked", "error": "unreviewed", None: "unreviewed"}
@@ -74,31 +75,45 @@ def show(number: int, folder: Path, as_json: bool) -> None:
 @click.argument("words", nargs=-1, metavar="TITLE")
 @_text_options
 @click.option("--label", "labels", multiple=True, help="A label; it may be given again.")
+@kind_option
 @click.option("--author", default=OPERATOR, help="Who wrote it, if not you. A stranger's issue waits for approval.")
 @folder_option
 @json_option
-def add(words: tuple[str, ...], labels: tuple[str, ...], author: str, folder: Path, as_json: bool, **text: Any) -> None:
+def add(
+    words: tuple[str, ...],
+    labels: tuple[str, ...],
+    kind: WorkKind | None,
+    author: str,
+    folder: Path,
+    as_json: bool,
+    **text: Any,
+) -> None:
     """Add one."""
     title, body = _title_and_body(**text)
     if words and title is not None:
         raise UsageError("The title is given twice: use either the argument or --title.")
     title = _one_line(" ".join(words)) if title is None else title
     tracker = open_tracker(folder)
-    draft = Draft(title=title, body=body or "", labels=_labels(labels), author=_one_line(author) or "unknown")
+    labels = with_kind(_labels(labels), kind)
+    draft = Draft(title=title, body=body or "", labels=labels, author=_one_line(author) or "unknown")
     _present(tracker, tracker.create(draft), as_json)
 
 
 @issues.command()
 @number_argument
 @_text_options
+@kind_option
 @folder_option
 @json_option
-def edit(number: int, folder: Path, as_json: bool, **text: Any) -> None:
-    """Change one's text, which revokes its review and its approval."""
-    if all(value is None for value in text.values()):
-        raise UsageError("Nothing to change: give --title, --body or --body-file.")
+def edit(number: int, kind: WorkKind | None, folder: Path, as_json: bool, **text: Any) -> None:
+    """Change one's kind or its text. A new text revokes its review and its approval."""
+    if not kind and all(value is None for value in text.values()):
+        raise UsageError("Nothing to change: give --title, --body, --body-file or --kind.")
     tracker = open_tracker(folder)
-    _present(tracker, issue := tracker.edit(number, *_title_and_body(**text)), as_json)
+    issue = tracker.edit(number, *_title_and_body(**text))
+    if kind:
+        issue = tracker.set_kind(number, kind)
+    _present(tracker, issue, as_json)
     if text["body"] is not None or text["body_file"]:
         Admission(tracker).note_shown(issue)
 
@@ -169,25 +184,26 @@ def review_safety(repo: str, limit: int | None, number: int | None, folder: Path
 @click.command()
 @click.option("--from", "--from-explore", "typed", required=True, metavar="EXP-NNN", help="The exploration.")
 @click.option("--title", default="", help="By default its goal.")
+@kind_option
 @folder_option
 @json_option
-def request(typed: str, title: str, folder: Path, as_json: bool) -> None:
+def request(typed: str, title: str, kind: WorkKind | None, folder: Path, as_json: bool) -> None:
     """File an issue from an exploration's report."""
-    make_request(typed, title, folder, as_json)
+    make_request(typed, title, folder, as_json, kind)
 
 
-def make_request(typed: str, title: str, folder: Path, as_json: bool) -> None:
+def make_request(typed: str, title: str, folder: Path, as_json: bool, kind: WorkKind | None = None) -> None:
     from outrider.explore.request import file_request
 
     tracker = open_tracker(folder)
-    _present(tracker, file_request(tracker, typed, _one_line(title)), as_json)
+    _present(tracker, file_request(tracker, typed, _one_line(title), kind), as_json)
 
 
 def _title_and_body(title: str | None, body: str | None, body_file: BinaryIO | None) -> tuple[str | None, str | None]:
     if body_file and body is not None:
         raise UsageError("The body is given twice: use either --body or --body-file.")
     body = decode(body_file.read(8 * LONGEST_BODY)) if body_file else body
-    return title and _one_line(title), body and well_formed(body).replace("\r\n", "\n").strip()
+    return title and _one_line(title), body and without_blank_ends(well_formed(body).replace("\r\n", "\n"))
 
 
 def _one_line(typed: str) -> str:

@@ -11,7 +11,6 @@ from outrider.cli.loop_options import (
     budget_options,
     handoff_from,
     handoff_options,
-    kind_option,
     no_fetch_option,
     prompt_from,
     require_one_way,
@@ -24,6 +23,7 @@ from outrider.cli.output import narrate, notify, print_json, print_lines
 from outrider.cli.research import research_options
 from outrider.cli.signals import halt_on_signals, interruptible
 from outrider.cli.specialists import confirmed
+from outrider.cli.tracking import kind_option
 from outrider.discover.order import Order, names_in
 
 if TYPE_CHECKING:

@@ -11,7 +11,6 @@ from outrider.base.text import shorten, well_formed
 from outrider.cli.arguments import text_argument
 from outrider.cli.options import HOURS, SECONDS, stacked
 from outrider.discover.tuning import setting
-from outrider.loop.records import WORK_KINDS
 
 
 def _tokens(context: click.Context, parameter: click.Parameter, typed: str) -> int:
@@ -43,11 +42,6 @@ sandbox_options = stacked(
         "--sandbox-slug", "slug", default="", metavar="S", help="The sandbox; the same slug reuses its branch."
     ),
     base_option,
-)
-kind_option = click.option(
-    "--kind",
-    type=click.Choice(WORK_KINDS, case_sensitive=False),
-    help="What kind of work is asked for, and so what proves it. Unless a label says otherwise, it is a defect.",
 )
 rounds_option = click.option(
     "--max-iterations", type=click.IntRange(min=0), metavar="N", help="Stop after this many rounds."

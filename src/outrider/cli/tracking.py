@@ -4,12 +4,21 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import click
+
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 from outrider.cli.output import notify
+from outrider.tracker.kinds import WORK_KINDS
 
 if TYPE_CHECKING:
     from outrider.tracker.base import Tracker
+
+kind_option = click.option(
+    "--kind",
+    type=click.Choice(WORK_KINDS, case_sensitive=False),
+    help="The kind of work, which chooses its proof. Unless a label says otherwise, it is a defect.",
+)
 
 
 def issue_number(typed: str) -> int:

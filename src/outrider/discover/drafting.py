@@ -3,15 +3,17 @@
 import json
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from outrider.base.clock import timestamp
 from outrider.base.text import fence_for, printable
+from outrider.discover.kinds import kind_by_rule
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.records import SEVERITIES, Proposal, single_findings
 from outrider.discover.style.records import PROOF_KEY
 from outrider.explore.markdown import code, prose
+from outrider.tracker.kinds import strongest
 from outrider.tracker.records import AUTO_IMPLEMENT, LONGEST_BODY, OUTRIDER, Draft, Origin
-
-BY_A_MODEL = "by-a-model"  # as an origin's rule
 
 _CONTEXT = {"small": "ctx:32k", "medium": "ctx:64k", "large": "ctx:120k"}
 _WITH_CODE = 10  # instances of a structural fix
@@ -23,9 +25,13 @@ def draft_of(proposal: Proposal, number: int) -> Draft:
 
 
 def origin_of(proposal: Proposal, number: int) -> Origin:
+    """A fix for several findings needs the strongest of their proofs, since a model may have grouped them."""
+    kinds = (kind_by_rule(_origin(each, number), is_a_models=bool(each.agent)) for each in single_findings(proposal))
+    return replace(_origin(proposal, number), kind=strongest(kinds))
+
+
+def _origin(proposal: Proposal, number: int) -> Origin:
     known_as = (proposal, *proposal.instances)
-    # A rule can spare an issue its test, so a model's finding gets none by naming one, or by joining others.
-    is_a_models = any(each.agent for each in known_as)
     return Origin(
         round=number,
         source=proposal.source,
@@ -37,7 +43,7 @@ def origin_of(proposal: Proposal, number: int) -> Origin:
         severity=proposal.severity,
         gap_checks=tuple(each.gap_check for each in known_as if each.gap_check is not None),
         paths=tuple(dict.fromkeys(each.locations[0].path for each in known_as if each.locations)),
-        rule=BY_A_MODEL if is_a_models else proposal.rule,
+        rule=proposal.rule,
         foreign=proposal.foreign and not proposal.adopts,
     )
 

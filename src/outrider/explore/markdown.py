@@ -6,7 +6,7 @@ from outrider.base.text import fence_for, printable, shorten
 
 _CODE_OR_MARKUP = re.compile(r"(`[^`]+`(?!`))|`+|[<\\\[\]]|&(?=#?\w+;)|(?<!\w)[_*]+(?=\w)|(?<=\w)\*+")
 _BLOCK_START = re.compile(r"^(?:(\d+)(?=[.)])|(?=[#>+*=~|_-]))")
-_RETIRING = re.compile(r"^(retires-test[ \t]*):", re.IGNORECASE | re.MULTILINE)
+_RETIRING = re.compile(r"(?<![^\r\n])([\ufeff ]*retires-test[ \t]*):", re.IGNORECASE)
 
 
 def prose(text: str, width: int = 4000) -> str:

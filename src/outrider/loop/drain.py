@@ -13,16 +13,17 @@ from outrider.base.errors import GuardError
 from outrider.base.text import first_bytes, shorten
 from outrider.loop import sandbox as sandboxes
 from outrider.loop.backlog import Backlog
-from outrider.loop.filing import taken_up
+from outrider.loop.filing import origin_for
 from outrider.loop.hub import Hub, hub_for
 from outrider.loop.kinds import faulty_test_files, kind_of, proof_for
-from outrider.loop.records import ATTEMPTS, WORK_KINDS, Entry, Phase, Progress, Run, Sandbox, Work, WorkKind
+from outrider.loop.records import ATTEMPTS, Entry, Phase, Progress, Run, Sandbox, Work
 from outrider.loop.refs import work_ref
 from outrider.loop.signing import signed_if_possible
 from outrider.loop.site import Site
 from outrider.loop.taken import unreviewed
 from outrider.loop.tasks.jobs import AnyJob, Attempt, Halt, Result
 from outrider.loop.watch import Limits
+from outrider.tracker.kinds import WORK_KINDS, WorkKind
 from outrider.tracker.records import Issue, Setback
 
 _MOST_FAULTS, _LONGEST_DELAY, _REASON_BYTES = 3, 600, 12_000
@@ -107,11 +108,10 @@ class Drain:
                 found.append((issue, work if work and work.is_open and not self._misfit(work, issue) else None))
         return sorted(found, key=lambda each: (not each[1], bool(each[1] and each[1].state != "merge")))
 
-    def _asked_kind(self, issue: Issue) -> WorkKind | None:
-        return self._run.options.kind if issue.number == self._run.issue else None
-
     def _kind(self, issue: Issue) -> WorkKind:
-        return self._asked_kind(issue) or kind_of(issue)
+        """The flag holds even if GitHub has refused its label."""
+        by_flag = self._run.options.kind if issue.number == self._run.issue else None
+        return by_flag or kind_of(issue)
 
     def _misfit(self, work: Work, issue: Issue) -> str:
         """Why the work so far is not for the issue as it stands; "" if it is."""
@@ -123,7 +123,7 @@ class Drain:
 
     def _claim(self, issue: Issue, earlier: Work | None) -> Work:
         kind = self._kind(issue)
-        origin = taken_up(self._site, issue, kind, by_flag=bool(self._asked_kind(issue)))
+        origin = origin_for(self._site, issue, kind)
         if earlier and earlier.state in ("merged", "rejected"):  # its commit is still on the branch
             self._store.put(replace(earlier, key=f"{earlier.key} {earlier.commit}"))
         return Work(
@@ -199,8 +199,11 @@ class Drain:
         if is_crash:
             return self._ended(work, "failed", Setback("stalled", _gist(entry)))
         if work.state == "test":
-            return self._ended(work, "abandoned", Setback("abandoned", _for_want_of_a_test(work, entry)))
+            reason = f"No failing test could be had. {shorten(_gist(entry), 280)} {_about_kinds(work)}"
+            return self._ended(work, "abandoned", Setback("abandoned", reason))
         reason = _gist(entry) if result.verdict == "refused" else "Its attempts at the change are used up."
+        if work.progress.kind == "gap":
+            reason = f"{shorten(reason, 300)} {_about_kinds(work)}"
         return self._ended(work, "failed", Setback("qa_failed", reason))
 
     def _ended(self, work: Work, state: Any, setback: Setback) -> Work:
@@ -272,10 +275,9 @@ def _counted(work: Work, phase: str, more: int) -> dict[str, int]:
     return work.attempts | {phase: work.attempts.get(phase, 0) + more} if more else work.attempts
 
 
-def _for_want_of_a_test(work: Work, entry: Entry) -> str:
+def _about_kinds(work: Work) -> str:
     others = ", ".join(kind for kind in WORK_KINDS if kind != (work.kind or work.progress.kind))
-    advice = f"If it is another kind of work, say so: `outrider fix {work.issue} --kind KIND`, with one of {others}."
-    return f"No failing test could be had. {shorten(_gist(entry), 280)} {advice}"
+    return f"If it is another kind of work, say so: `outrider fix {work.issue} --kind KIND`, with one of {others}."
 
 
 def _gist(entry: Entry) -> str:

@@ -11,18 +11,19 @@ from msgspec.structs import replace
 from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.locks import FolderLock
-from outrider.base.text import printable, shorten
+from outrider.base.text import printable, shorten, without_blank_ends
 from outrider.discover import drafting, filing
 from outrider.discover.filters.dedup import Settled, norm_title
 from outrider.discover.ledger import Ledger
 from outrider.discover.memory import dismissals
 from outrider.discover.records import Proposal, Severity
 from outrider.explore.markdown import code, prose
-from outrider.loop.kinds import found_kind, label_for, proof_for
-from outrider.loop.records import Round, Run, WorkKind
+from outrider.loop.kinds import found_kind, proof_for
+from outrider.loop.records import Round, Run
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Piece
 from outrider.tracker.admission import Admission
+from outrider.tracker.kinds import WorkKind, with_kind
 from outrider.tracker.records import LONGEST_BODY, OPERATOR, Draft, Issue, Origin
 
 
@@ -75,8 +76,7 @@ def file_handoff(site: Site, run: Run, pieces: Sequence[Piece]) -> list[int]:
         origin = replace(_operators(claim.title, kind), complexity=piece.size, gap_checks=_gap_checks(piece, kind))
         text = _body(piece, numbers, f"From the operator's prompt: {prose(run.options.prompt, 2000)}\n")
         draft = replace(drafting.draft_of(replace(claim, severity=_severity(kind)), 0), body=text, origin=origin)
-        if run.options.kind:
-            draft = replace(draft, labels=(*draft.labels, label_for(kind)))
+        draft = replace(draft, labels=with_kind(draft.labels, run.options.kind))
         numbers[at] = known[norm_title(piece.title)] = _create(site, draft, f"{run.key} handoff {at}")
         filed.append(numbers[at])
     return _admitted(site, filed)
@@ -94,11 +94,11 @@ def report_of(site: Site, text: str) -> Issue | Draft:
         raise UsageError("There is nothing to fix: describe the bug, or give an issue's number.")
     first, _, rest = text.partition("\n")
     title = printable(shorten(first.lstrip("# "), 120))
-    (draft := Draft(title=title, body=rest.strip() if title == first.strip() else text)).check()
+    (draft := Draft(title=title, body=without_blank_ends(rest) if title == first.strip() else text)).check()
     return draft
 
 
-def file_report(site: Site, report: Issue | Draft) -> Issue:
+def file_report(site: Site, report: Issue | Draft, kind: WorkKind | None) -> Issue:
     """The same words give the same issue. Asking for a fix lets one that had failed be tried again."""
     tracker = site.tracker
     issue = report if isinstance(report, Issue) else tracker.create(report, key=f"fix {report.text_hash}")
@@ -108,18 +108,14 @@ def file_report(site: Site, report: Issue | Draft) -> Issue:
     if (review := Admission(tracker).review(issue.number)).outcome != "pass":
         cure = f"`outrider issues approve {issue.number}` admits it" if review.outcome == "hold" else "edit or close it"
         raise GuardError(f"Issue {issue.number} is not admitted, since it {', and '.join(review.reasons)}: {cure}.")
-    return issue
+    return tracker.set_kind(issue.number, kind) if kind else issue
 
 
-def taken_up(site: Site, issue: Issue, kind: WorkKind, by_flag: bool) -> Origin:
-    """An issue that no researcher proposed gets an origin too, so that the ledger has its fate.
-
-    A kind that a flag gave becomes its label, so that it holds in later runs.
-    """
-    origin = issue.origin or _operators(issue.title, kind)
-    labels = (label_for(kind),) if by_flag and label_for(kind) not in issue.labels else ()
-    if labels or not issue.origin:
-        site.tracker.adopt(issue.number, labels, origin)
+def origin_for(site: Site, issue: Issue, kind: WorkKind) -> Origin:
+    """An issue that no researcher proposed gets one too, so that the ledger has its fate."""
+    if issue.origin:
+        return issue.origin
+    site.tracker.adopt(issue.number, (), origin := _operators(issue.title, kind))
     return origin
 
 
@@ -147,9 +143,7 @@ def _as_part(draft: Draft, piece: Piece, is_last: bool) -> Draft:
     kind = found_kind(draft.origin)
     if proof_for(kind) != "gap" or (is_last and draft.origin.gap_checks):
         return draft
-    part = replace(draft.origin, gap_checks=_gap_checks(piece, kind))
-    # The agent's gap check may point anywhere, so the label keeps the kind.
-    return replace(draft, labels=(*draft.labels, label_for(kind)), origin=part)
+    return replace(draft, origin=replace(draft.origin, gap_checks=_gap_checks(piece, kind)))
 
 
 def _gap_checks(piece: Piece, kind: WorkKind) -> tuple[Any, ...]:

@@ -11,8 +11,8 @@ from outrider.index.languages import language_of
 from outrider.loop import testcode
 from outrider.loop.objects import LINK_MODE, SUBMODULE_MODE, Blob, Changed, Objects
 from outrider.loop.protected import Protection
-from outrider.loop.records import WorkKind
 from outrider.loop.retiring import Retired
+from outrider.tracker.kinds import WorkKind
 
 MOST_FILES, MOST_BYTES = 500, 20 * 1024 * 1024
 

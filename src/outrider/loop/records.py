@@ -1,15 +1,14 @@
 """What the loop keeps in `state.db`. Fields may be added, with a default; none may go or change its meaning."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from outrider.checks.records import Commands
 from outrider.discover.order import Reach
 from outrider.discover.records import Proposal
+from outrider.tracker.kinds import WorkKind
 
-WorkKind = Literal["defect", "feature", "docs", "config", "dependency", "tests", "removal"]
-WORK_KINDS: tuple[WorkKind, ...] = get_args(WorkKind)  # from the strongest proof down
 Kind = Literal["defect", "feature", "gap"]  # which proof an issue needs
 Phase = Literal["test", "implement", "merge"]
 PHASES: tuple[Phase, ...] = ("test", "implement", "merge")

@@ -101,7 +101,7 @@ def _start(site: Site, options: Options, flags: Flags) -> Run:
         return _go_on(site, site.store.update(last, options=options), flags)
     key, commands = uuid.uuid4().hex[:12], sandboxes.commands_of(site, sandbox)
     require_tests(commands)
-    issue = filing.file_report(site, report) if report else None
+    issue = filing.file_report(site, report, options.kind) if report else None
     try_the_tests(site, sandbox.head, commands)
     (crew := Crew(site, key, options.budget_tokens)).require_an_answer()
     sandbox = sandboxes.establish(site, sandbox)

@@ -10,13 +10,10 @@ from itertools import groupby
 from tree_sitter import Node
 
 from outrider.base.text import decode
+from outrider.discover.roles import role as role
 from outrider.discover.syntax import Tree, text
 from outrider.index.languages import language_of
-from outrider.index.roles import Role, role_of
 
-_ALSO_TESTS = re.compile(
-    r"^tests?\.\w+$|(^|/)test[_-][^/]*\.(sh|[cm]?[jt]sx?)$|(^|/)(__fixtures__|testutils?)/|^[^/]+/test/.*\.[cm]?[jt]sx?$|\.snap$"
-)
 _INLINE = {
     "rust": re.compile(r"(?:\s*(?:#\[.*|//.*)\n)*?\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"),
     "python": re.compile(
@@ -39,10 +36,6 @@ _DEFINITION = re.compile(
     re.MULTILINE,
 )
 _BETWEEN_TESTS = re.compile(r"\s*(?:@|#\[|(?:class|mod|impl|describe|var|const|type)\b)")
-
-
-def role(path: str) -> Role:
-    return "test" if _ALSO_TESTS.search(path) else role_of(path, language_of(path))
 
 
 def split(path: str, data: bytes) -> tuple[bytes, bytes]:

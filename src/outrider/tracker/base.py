@@ -13,6 +13,7 @@ from outrider.base.config.settings import TrackerSettings
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.repository import Repository
 from outrider.base.state import reading
+from outrider.tracker.kinds import WorkKind, with_kind
 from outrider.tracker.records import OPERATOR, OUTRIDER, Draft, Issue, Origin, Setback
 
 _decode = msgspec.json.Decoder(Issue).decode
@@ -65,6 +66,9 @@ class Tracker(ABC):
         return self._change(
             number, lambda old: replace(old, **changes, setback=None if old.state == "open" else old.setback)
         )
+
+    def set_kind(self, number: int, kind: WorkKind) -> Issue:
+        return self._change(number, lambda old: replace(old, labels=with_kind(old.labels, kind)))
 
     def close(self, number: int, reason: str = "", commit: str | None = None, pr: int = 0) -> Issue:
         def closed(old: Issue) -> Issue:

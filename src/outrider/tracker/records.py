@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from outrider.base.errors import UsageError
+from outrider.tracker.kinds import WorkKind
 
 OUTRIDER, OPERATOR = "outrider", "operator"  # as authors
 AUTO_IMPLEMENT = "auto-implement"
@@ -30,6 +31,7 @@ class Origin(Struct, frozen=True):
     rule: str = ""
     spec: str = ""  # the round's spec, which has a box for it
     foreign: bool = False  # it was made from a stranger's words
+    kind: WorkKind | None = None  # by the researcher's rule; older records have none
 
 
 class Setback(Struct, frozen=True):

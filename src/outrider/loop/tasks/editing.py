@@ -17,10 +17,9 @@ from outrider.index.languages import language_of
 from outrider.loop.crew import Crew
 from outrider.loop.filters import in_clear, withhold
 from outrider.loop.gate import lab_for
-from outrider.loop.preparing import agents_worktree
 from outrider.loop.records import Progress
 from outrider.loop.refs import work_ref
-from outrider.loop.retiring import Retired, written_ids
+from outrider.loop.retiring import slips, written_ids
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.proving import proof_at_hand
@@ -57,8 +56,8 @@ def edit(site: Site, crew: Crew, job: Attempt) -> Result:
     with lab_for(site, job.commands, job.id, progress.base) as lab:
         baseline = lab.baseline(progress.base)  # before a token is spent
         if job.phase == "test" and not progress.draft:
-            for name in Retired(written_ids(job.body), baseline.cases or ()).unclear:
-                site.say(f"Issue {job.issue} retires `{shorten(name, 200)}`, which is not one test: give its whole id.")
+            for slip in slips(job.body, baseline.cases or ()):
+                site.say(f"Issue {job.issue}: {slip}")
             if result := proof_at_hand(site, crew, job, progress, baseline):
                 return result
             progress = replace(progress, kind="feature") if progress.kind == "gap" else progress
@@ -68,7 +67,10 @@ def edit(site: Site, crew: Crew, job: Attempt) -> Result:
 def _ask(site: Site, crew: Crew, job: Attempt, progress: Progress) -> Result:
     start = progress.draft or progress.frozen or progress.base
     question = _question(site, job, progress)
-    worktree = agents_worktree(site, job.commands.setup, job.id, progress.base, start)
+    worktree = site.worktrees.add(job.id, progress.base)
+    site.runner(worktree).set_up(job.commands.setup)  # at the base, as no reviewer has approved the start
+    if start != progress.base:
+        worktree.move_to(start)
     stamps = {path: _stamp(worktree, path) for path in worktree.changed_since(start)}
     note = Note(job.issue, start, stamps, base=progress.base)
     _write(worktree, note)

@@ -7,7 +7,8 @@ from msgspec import Struct
 from outrider.checks.records import Commands
 from outrider.discover.order import Reach
 from outrider.discover.records import Complexity, GapCheck, Proposal
-from outrider.loop.records import Phase, Progress, Proof, WorkKind
+from outrider.loop.records import Phase, Progress, Proof
+from outrider.tracker.kinds import WorkKind
 
 OUTAGE = "tracker_outage"  # as a halt's status
 

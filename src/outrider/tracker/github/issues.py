@@ -153,6 +153,8 @@ class GitHubTracker(Tracker):
         if labels := tuple(each for each in new.labels if each not in old.labels):
             self._provide(labels)
             self._add(number, "labels", {"labels": labels})
+        for label in (each for each in old.labels if each not in new.labels):
+            self._remove_label(number, label)
         is_news = (notes := Notes.of(new)) != replace(Notes.of(old), is_closed=notes.is_closed)
         if is_news and not self._has(number, notes):
             self._add(number, "comments", {"body": with_notes(news(old, new), notes)})
@@ -164,6 +166,12 @@ class GitHubTracker(Tracker):
             self.client.ask("POST", f"issues/{number}/{things}", object, body)
         except Refused as error:
             self._warn(f"GitHub takes no {things} on issue {number} ({error.said}).")
+
+    def _remove_label(self, number: int, label: str) -> None:
+        try:
+            self.client.ask("DELETE", f"issues/{number}/labels/{quote(label, safe='')}", object)
+        except Refused as error:
+            self._warn(f"GitHub keeps the label {label} on issue {number} ({error.said}).")
 
     def _fields(self, old: Issue, new: Issue) -> dict[str, str]:
         fields: dict[str, str] = {}

@@ -1,0 +1,56 @@
+"""The kind of work that a finding calls for. It follows from a researcher's rule, and never from a model's answer."""
+
+import re
+from typing import Any
+
+from outrider.discover.records import SEVERITIES
+from outrider.discover.researchers import TRENDS
+from outrider.discover.roles import role
+from outrider.discover.specialists.records import SOURCE_PREFIX
+from outrider.tracker.kinds import WorkKind
+from outrider.tracker.records import OPERATOR, Origin
+
+# In their findings, the severity, the place and the rule are a model's choice, or are guessed from prose.
+_WITHOUT_RULES = (OPERATOR, "open-issues", "prior-reports", "source-analysis")
+_PROPOSING_FEATURES = ("internet", *TRENDS)
+_BY_RULE: dict[str, WorkKind] = {
+    "dead-code": "removal",
+    "unreachable-code": "removal",
+    "failing-test": "defect",
+    "failing-check": "defect",
+}
+
+
+def kind_by_rule(origin: Origin, is_a_models: bool = False) -> WorkKind:
+    if origin.source in _PROPOSING_FEATURES:
+        return "feature"
+    if is_a_models or origin.source in _WITHOUT_RULES or origin.source.startswith(SOURCE_PREFIX):
+        return "defect"
+    return _BY_RULE.get(origin.rule) or _kind_by_place(origin)
+
+
+def _kind_by_place(origin: Origin) -> WorkKind:
+    is_fault = origin.severity in SEVERITIES[:3]
+    cited = {role(path) for path in origin.paths}
+    to_mend = {_haystack_role(check) for check in origin.gap_checks} or cited
+    # A fault that shows in the source may still lie in a manifest, as an undeclared import does.
+    is_fault_in_source = is_fault and "source" in cited and to_mend != {"config"}
+    if not to_mend or "source" in to_mend or is_fault_in_source:
+        return "defect" if is_fault else "feature"
+    if "test" in to_mend:
+        return "tests"
+    if to_mend <= {"docs", "example"}:
+        return "docs"
+    return "dependency" if origin.source == "dependency-health" else "config"
+
+
+def _haystack_role(check: Any) -> str:
+    haystack = str(check.get("haystack", "")) if isinstance(check, dict) else ""
+    if re.search(r"(^|/)go\.sum$|[.-]lock(\.\w+)?$", haystack):
+        return "config"
+    is_file = re.search(r"\w\.\w+$|^\.|^[A-Z]\w+$", haystack.rpartition("/")[2]) or "*." in haystack
+    if is_file:
+        return role(haystack)
+    if re.match(r"docs?(/|$)", haystack):
+        return "docs"
+    return "test" if role(f"{haystack}/x") == "test" else "source"
