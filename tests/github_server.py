@@ -95,6 +95,9 @@ class GitHub(Server):
         repo.git("config", f"url.{self.bare}.insteadOf", address)
         repo.git("fetch", "-q", "origin")
         (sealed / "bin/gh").symlink_to(GH)
+        (logins := sealed / "home/.config/gh").mkdir(parents=True, exist_ok=True)
+        (logins / "hosts.yml").write_text(f"{HOST}:\n    user: {ME}\n")
+        (logins / "config.yml").write_text('version: "1"\n')
         for name, value in {"HTTP_PROXY": self.url, "HTTPS_PROXY": self.url, "GH_TOKEN": "test-token"}.items():
             monkeypatch.setenv(name, value)
         operations()

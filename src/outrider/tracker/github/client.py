@@ -16,11 +16,11 @@ from urllib.parse import urlencode, urlsplit
 
 import msgspec
 
-from outrider.base import git
-from outrider.base.config.settings import GITHUB_NAME, TrackerSettings
+from outrider.base.config.settings import TrackerSettings
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.text import decode, shorten
 from outrider.tracker.base import Unreachable
+from outrider.tracker.github.address import address_of
 
 T = TypeVar("T")
 
@@ -35,9 +35,6 @@ _LIMIT_WAIT = 60  # what GitHub asks for where it names no time
 _NOT_LOGGED_IN = 4  # gh's exit status
 _QUIET = {"GH_NO_UPDATE_NOTIFIER": "1", "GH_PROMPT_DISABLED": "1", "GH_TELEMETRY": "false", "NO_COLOR": "1"}
 _NOISY = ("GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG", "DEBUG")
-_REMOTE = re.compile(
-    r"(?:\w+://)?(?:[^@/]+@)?(?:ssh\.(?=github\.com)|www\.)?([\w.-]+)(?::\d+(?=/))?[:/](.+?)(?:\.git)?/?"
-)
 
 
 class Refused(OutriderError):
@@ -73,11 +70,7 @@ class Client:
     def __init__(
         self, checkout: Path, settings: TrackerSettings, warn: Callable[[str], None], internet: bool = True
     ) -> None:
-        if not (named := re.fullmatch(GITHUB_NAME, settings.repository or _name_of_origin(checkout))):
-            raise UsageError(
-                "The remote `origin` names no repository on GitHub: add it, or set tracker.repository to OWNER/NAME."
-            )
-        self.host, self.repository = (named[1] or os.environ.get("GH_HOST") or "github.com").lower(), named[2]
+        self.host, self.repository = address_of(checkout, settings.repository)
         self.halt = threading.Event()  # cuts a wait short
         self.internet = internet
         self._seconds, self._warn = settings.timeout_sec, warn
@@ -175,9 +168,3 @@ def _limit_wait(reply: Reply, attempt: int) -> float | None:
     if reply.headers.get("X-RateLimit-Remaining") == "0" and reset.isdigit():
         return max(1, int(reset) - time.time() + 1)
     return _LIMIT_WAIT * attempt if reply.status == 429 or "rate limit" in reply.said.lower() else None
-
-
-def _name_of_origin(checkout: Path) -> str:
-    url = decode(git.Command(checkout, "config", "--get", "remote.origin.url").output(allow_status=1)).strip()
-    found = _REMOTE.fullmatch(url)
-    return f"{found[1]}/{found[2]}" if found and ":" in url and found[2].count("/") == 1 else ""
