@@ -9,6 +9,7 @@ from hypothesis import settings
 from github_server import GitHub
 from loopback import Site
 from outrider.base import confinement
+from outrider.base.secrets.variables import secret_values
 from scripted import ScriptedAgents
 from shop import SHOP
 from support import Repo
@@ -51,6 +52,7 @@ def sealed(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("OUTRIDER_AGENTS", "none")
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setattr(tempfile, "tempdir", None)
+    secret_values.cache_clear()
     return folder
 
 

@@ -7,12 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dummy_secrets import PASSWORD
 from github_server import HOST, NAME, SECONDARY_LIMIT, needs_github
 from outrider.base.config.settings import TrackerSettings
 from outrider.base.errors import UsageError
-from outrider.tracker.github.client import Client
+from outrider.base.repository import Repository
+from outrider.tracker.choice import tracker_for
 from outrider.tracker.github.notes import Notes, as_written, silenced, split, with_notes
-from outrider.tracker.records import Origin
+from outrider.tracker.records import Draft, Origin, Setback
 from proposing import APP, Desk, proposal
 
 GITHUB = '[tracker]\nkind = "github"\ntimeout_sec = 3'
@@ -165,25 +167,39 @@ def test_what_is_missing_is_named(desk, github, sealed, monkeypatch):
     assert "needs `gh`" in said()[1]
 
 
-@pytest.mark.parametrize(
-    ("url", "name"),
-    [
-        ("git@github.com:acme/calc.git", "github.com acme/calc"),
-        ("https://me:secret@GitHub.com/acme/calc.js/", "github.com acme/calc.js"),
-        ("ssh://git@ssh.github.com:443/acme/calc", "github.com acme/calc"),
-        ("git@code.example.org:1team/calc", "code.example.org 1team/calc"),
-        ("/srv/git/calc.git", None),
-        ("../acme/calc", None),
-    ],
-)
-def test_the_repository_is_that_of_origin(repo, url, name):
-    repo.git("remote", "add", "origin", url)
-    if name:
-        client = Client(repo.root, TrackerSettings(), print)
-        assert f"{client.host} {client.repository}" == name
-    else:
-        with pytest.raises(UsageError, match=r"set tracker\.repository"):
-            Client(repo.root, TrackerSettings(), print)
+@needs_github
+def test_secrets_reach_github_in_no_issue_comment_or_hidden_note(desk, github):
+    tracker = tracker_for(Repository.at(desk.repo.root), TrackerSettings(kind="github"))
+    said = f"mysql://a:{PASSWORD}@db"
+    origin = Origin(1, "mine", "small", 0.5, "", ("f",), (said,), gap_checks=({"needle": said},))
+    number = tracker.create(Draft(title=said, body=said, origin=origin)).number
+    tracker.edit(number, f"Now {said}", f"Now {said}")
+    tracker.set_back(number, Setback("stalled", said))
+    tracker.close(number, said)
+    written = json.dumps([github.items, github.comments], default=str)
+    assert PASSWORD not in written and written.count("mysql://a:[masked]") >= 6
+
+
+@needs_github
+def test_closing_an_issue_does_not_rewrite_its_authors_text(desk, github):
+    number = github.add("Login fails", body := f"With mysql://a:{PASSWORD}@db", by="colleague")
+    assert desk.repo.json("issues", "close", str(number))["body"] == "With mysql://a:[masked]@db"
+    assert github.items[number]["body"] == body
+
+
+@needs_github
+def test_with_no_internet_the_last_copy_is_read_and_no_write_is_tried(desk, github):
+    github.add("Known before", by="colleague")
+    desk.issues()
+    github.requests.clear()
+    tracker = tracker_for(Repository.at(desk.repo.root), TrackerSettings(kind="github"), internet=False)
+    tracker.refresh()
+    assert [each.title for each in tracker.issues()] == ["Known before"]
+    assert not tracker.trusts("@colleague")  # only GitHub could say
+    for write in (lambda: tracker.create(Draft(title="New")), lambda: tracker.close(1)):
+        with pytest.raises(UsageError, match="--no-internet contacts no forge"):
+            write()
+    assert not github.requests
 
 
 PIECES = st.sampled_from(["@a", "`", "```", "\n", " ", "-->", "\n\n<!-- outrider-notes {} -->", "x", "é"])

@@ -75,7 +75,7 @@ def test_a_body_as_windows_saves_it_is_the_same_and_stays_text(repo):
     [
         (["add"], b"", "title is empty"),
         (["add", "x", "--body-file=-"], b"x" * 70_000, "over the limits"),
-        (["add", "x", "--body-file=-"], "hi".encode("utf-16"), "UTF-16"),
+        (["add", "x", "--body-file=-"], "hi".encode("utf-16"), "save it as UTF-8"),
         (["show", "7"], b"", "no issue 7"),
         (["show", "9" * 30], b"", "no issue's number"),
         (["close", "1", "--commit=nothing"], b"", "names no commit"),

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import msgspec
 
+from outrider.base.secrets import masked, masked_value
+
 
 def replace_file(path: Path, text: str, mode: int = 0o600) -> None:
+    """Exactly this text: for configs, and records that Outrider acts on."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
@@ -22,3 +25,12 @@ def replace_file(path: Path, text: str, mode: int = 0o600) -> None:
 
 def replace_json(path: Path, record: object) -> None:
     replace_file(path, msgspec.json.format(msgspec.json.encode(record).decode()) + "\n")
+
+
+def write_view(path: Path, text: str) -> None:
+    """A file that is there to be read and passed on, so its secrets are masked."""
+    replace_file(path, masked(text))
+
+
+def write_json_view(path: Path, record: object) -> None:
+    replace_json(path, masked_value(msgspec.to_builtins(record)))

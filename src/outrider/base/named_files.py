@@ -4,18 +4,18 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-from outrider.base.files import replace_file, replace_json
+from outrider.base.files import replace_file, write_json_view, write_view
 from outrider.base.repository import Repository
 
 
 def write_named(repository: Repository, name: str, content: object) -> None:
-    """Text is written as it is, and a record as JSON."""
+    """Text is written as text, and a record as JSON. Secrets are masked in both."""
     _keep_if_not_ours(repository, name)
     path = repository.named(name)
     if isinstance(content, str):
-        replace_file(path, content)
+        write_view(path, content)
     else:
-        replace_json(path, content)
+        write_json_view(path, content)
     replace_file(repository.own("written", name), _digest(path))
 
 

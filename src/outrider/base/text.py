@@ -2,7 +2,9 @@
 
 import re
 
+from outrider.base.errors import UsageError
 from outrider.base.patterns import lazy
+from outrider.base.secrets import masked
 
 _CONTROLS = lazy(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _LONE_SURROGATE = lazy("[\ud800-\udfff]")
@@ -10,6 +12,18 @@ _LONE_SURROGATE = lazy("[\ud800-\udfff]")
 
 def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace")
+
+
+def decode_strictly(data: bytes, source: str) -> str:
+    """For what a user hands in, where a replaced character would be lost. `source` names it in the error."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{source} is not UTF-8 in line {line}: save it as UTF-8.") from None
+    if "\0" in text:
+        raise UsageError(f"{source} holds NUL bytes, so it is binary or UTF-16: save it as UTF-8.")
+    return text.replace("\r\n", "\n")
 
 
 def well_formed(text: str) -> str:
@@ -39,8 +53,11 @@ def first_bytes(text: str, count: int) -> str:
 
 
 def shorten(text: str, width: int) -> str:
-    """`text` on one line of at most `width` characters, cut between words where it can be."""
-    text = " ".join(text.split())
+    """`text` on one line of at most `width` characters, cut between words where it can be.
+
+    Secrets are masked first, since no pattern knows one that was cut.
+    """
+    text = " ".join(masked(text).split())
     if len(text) <= width:
         return text
     return (text[:width].rpartition(" ")[0] or text[: width - 1]).rstrip(",;:") + "…"

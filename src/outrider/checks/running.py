@@ -16,6 +16,7 @@ from outrider.base.confinement.commands import named_by, words_in
 from outrider.base.confinement.installed import installers_settings
 from outrider.base.confinement.trees import git_data
 from outrider.base.confinement.withheld import likely_withheld
+from outrider.base.secrets import masked
 from outrider.base.text import decode, well_formed
 from outrider.checks.detect import reader_of
 from outrider.checks.environment import environment_for, offline_variables
@@ -128,7 +129,8 @@ class Runner:
         faults = {"deadline": f"had not ended after {rights.seconds} s", "output": "printed too much", "": ""}
         fault = faults[ended.cut] or "could not be started" * (ended.status in _NOT_STARTED or bool(ended.errors))
         plain = (str(event.get("Output", "")) if (event := go_event(each)) else f"{each}\n" for each in lines[-2000:])
-        printed = self._portable("".join(plain) + ended.errors, scratch)
+        # Masked here, before it is cut, and on the machine that knows its own variables.
+        printed = masked(self._portable("".join(plain) + ended.errors, scratch))
         withheld = ""
         if ended.status:
             withheld = likely_withheld(printed[-_OUTPUT_SEARCHED:], words_in(command), environment, profile, "loop")
@@ -167,7 +169,7 @@ class Runner:
             name = self._portable(case.id, scratch)
             seen[name] += 1
             name += f" [{seen[name]}]" * (seen[name] > 1)
-            message = self._portable(without_colour(case.message), scratch)
+            message = masked(self._portable(without_colour(case.message), scratch))
             if len(message) > _MESSAGE_KEPT:
                 message = f"{message[: _MESSAGE_KEPT // 2]}\n…\n{message[-_MESSAGE_KEPT // 2 :]}"
             found[name] = Case(name, case.outcome, message)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from outrider.cli.arguments import text_argument
+from outrider.cli.arguments import query_argument
 from outrider.cli.finding import find_and_print
 from outrider.cli.options import folder_option, json_option
 from outrider.find.request import LEVELS, Request
@@ -58,4 +58,4 @@ def find(words: tuple[str, ...], **options: Any) -> None:
 
     A QUERY of - is read from standard input. The first query builds the index.
     """
-    sys.exit(find_and_print(Request(text_argument(words), **options)))
+    sys.exit(find_and_print(Request(query_argument(words), **options)))

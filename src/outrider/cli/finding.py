@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from outrider.cli.arguments import text_argument
+from outrider.cli.arguments import query_argument
 from outrider.cli.output import exit_on_failure, notify, print_json, print_lines, progress_bar
 from outrider.find.request import Request
 from outrider.index.scanner import Scanner
@@ -25,7 +25,7 @@ def find_if_plain(arguments: list[str]) -> None:
     as_json, flat, code = (each in arguments for each in _SWITCHES)
     status = 0
     with exit_on_failure():
-        status = find_and_print(Request(text_argument(words), Path(), as_json=as_json, flat=flat, code=code))
+        status = find_and_print(Request(query_argument(words), Path(), as_json=as_json, flat=flat, code=code))
     os._exit(status)  # nothing is left to write, and freeing all objects takes a while
 
 

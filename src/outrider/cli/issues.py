@@ -13,14 +13,15 @@ import msgspec
 from outrider.base import git
 from outrider.base.config.settings import GITHUB_NAME
 from outrider.base.errors import UsageError
-from outrider.base.text import decode, shorten, well_formed, without_blank_ends
+from outrider.base.text import decode, shorten, without_blank_ends
+from outrider.cli.arguments import checked_argument, masked_with_notice, read_text
 from outrider.cli.options import folder_option, json_option, stacked
 from outrider.cli.output import print_json, print_lines
 from outrider.cli.tracking import issue_number, kind_option, open_tracker
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
 from outrider.tracker.kinds import WorkKind, with_kind
-from outrider.tracker.records import LONGEST_BODY, OPERATOR, Draft, Issue, Review
+from outrider.tracker.records import OPERATOR, Draft, Issue, Review
 
 _STANDING = {"pass": "admitted", "hold": "held", "block": "blocked", "error": "unreviewed", None: "unreviewed"}
 
@@ -202,12 +203,15 @@ def make_request(typed: str, title: str, folder: Path, as_json: bool, kind: Work
 def _title_and_body(title: str | None, body: str | None, body_file: BinaryIO | None) -> tuple[str | None, str | None]:
     if body_file and body is not None:
         raise UsageError("The body is given twice: use either --body or --body-file.")
-    body = decode(body_file.read(8 * LONGEST_BODY)) if body_file else body
-    return title and _one_line(title), body and without_blank_ends(well_formed(body).replace("\r\n", "\n"))
+    if body_file:
+        body = read_text(body_file, "The body")
+    elif body:
+        body = checked_argument(body)
+    return title and _one_line(title), body and without_blank_ends(masked_with_notice(body))
 
 
 def _one_line(typed: str) -> str:
-    return " ".join(well_formed(typed).lstrip("\ufeff").split())
+    return " ".join(checked_argument(typed).split())
 
 
 def _labels(typed: tuple[str, ...]) -> tuple[str, ...]:

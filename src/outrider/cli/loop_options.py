@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from outrider.base.errors import UsageError
-from outrider.base.text import shorten, well_formed
+from outrider.base.text import shorten
 from outrider.cli.arguments import text_argument
 from outrider.cli.options import HOURS, SECONDS, stacked
 from outrider.discover.tuning import setting
@@ -66,7 +66,7 @@ def handoff_from(is_off: bool, seconds: float | None) -> dict[str, Any]:
 
 
 def prompt_from(words: tuple[str, ...]) -> str:
-    return well_formed(text_argument(words)).replace("\r\n", "\n").lstrip("\ufeff").strip()
+    return text_argument(words).strip()
 
 
 def require_one_way(graceful: bool, immediate: bool) -> None:

@@ -1,17 +1,15 @@
-"""Results on standard output; progress and notices on standard error."""
+"""Results on standard output; progress and notices on standard error. Secrets are masked in all of them."""
 
 import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from outrider.base.errors import OutriderError
+from outrider.base.secrets import masked, masked_value
 from outrider.base.text import printable
-
-if TYPE_CHECKING:
-    pass
 
 _FEW_FILES = 50  # parsed before a progress bar could be seen
 
@@ -29,10 +27,21 @@ class _StandardOutput(io.FileIO):
             raise OutriderError(f"Standard output can't be written ({error.strerror}): send it elsewhere.") from None
 
 
+class _StandardError(io.TextIOWrapper):
+    """Masks what libraries print too: click's complaints about arguments, logs and tracebacks."""
+
+    def write(self, text: str, /) -> int:
+        super().write(masked(text) if isinstance(text, str) else text)  # click tells a binary stream by a TypeError
+        return len(text)
+
+
 def prepare_streams() -> None:
     """Python gives None for a stream that is closed. Notices then go nowhere, and printing a result fails."""
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w", errors="replace")  # noqa: SIM115
+    elif isinstance(given := sys.stderr, io.TextIOWrapper):
+        buffer = io.BufferedWriter(io.FileIO(given.fileno(), "w", closefd=False))
+        sys.stderr = _StandardError(buffer, given.encoding, given.errors, line_buffering=True)
     if sys.stdout is None:
         sys.stdout = open(os.open(os.devnull, os.O_RDONLY), "w", closefd=False)  # noqa: SIM115
     if isinstance(given := sys.stdout, io.TextIOWrapper):
@@ -46,14 +55,21 @@ def _discard_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def print_json(record: object) -> None:
+def print_json(record: object, *, unmasked: bool = False) -> None:
     import msgspec
 
-    sys.stdout.write(msgspec.json.encode(record).decode() + "\n")
+    value = msgspec.to_builtins(record)
+    sys.stdout.write(msgspec.json.encode(value if unmasked else masked_value(value)).decode() + "\n")
 
 
-def print_lines(lines: Iterable[str]) -> None:
-    sys.stdout.write("".join(f"{printable(line)}\n" for line in lines))
+def print_lines(lines: Iterable[str], *, unmasked: bool = False) -> None:
+    sys.stdout.write("".join(f"{line}\n" for line in (map(printable, lines) if unmasked else shown(lines))))
+
+
+def shown(lines: Iterable[str]) -> list[str]:
+    """As many lines, fit for a terminal. They are masked together, since a private key spans several."""
+    escaped = [printable(line) for line in lines]
+    return masked("\n".join(escaped)).split("\n") if escaped else []
 
 
 def notify(message: str) -> None:

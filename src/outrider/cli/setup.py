@@ -60,10 +60,11 @@ def trust(show: bool, revoke: bool, folder: Path, as_json: bool) -> None:
     elif not show:
         trust_all(repository)
     standing = standing_of(repository, notify)
+    # A mask could hide a part of a command from the one who is to trust it.
     if as_json:
-        print_json(standing)
+        print_json(standing, unmasked=True)
     else:
-        print_lines(standing_lines(standing))
+        print_lines(standing_lines(standing), unmasked=True)
 
 
 @click.command()

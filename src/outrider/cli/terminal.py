@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from outrider.base.text import printable
+from outrider.cli.output import shown
 
 _HEADINGS = {"MUST READ:": "bold red", "SHOULD READ:": "bold yellow", "REFERENCE:": "bold blue"}
 
@@ -15,8 +16,9 @@ _HEADINGS = {"MUST READ:": "bold red", "SHOULD READ:": "bold yellow", "REFERENCE
 def print_coloured(lines: Iterable[tuple[str, str]]) -> None:
     """Each line comes with its style."""
     console = Console(highlight=False)
-    for line, style in lines:
-        console.print(Text(printable(line), style), soft_wrap=True)
+    styled = list(lines)
+    for line, (_, style) in zip(shown(line for line, _ in styled), styled, strict=True):
+        console.print(Text(line, style), soft_wrap=True)
 
 
 def print_styled(lines: Iterable[str], paths: list[str], root: Path) -> None:
@@ -24,7 +26,7 @@ def print_styled(lines: Iterable[str], paths: list[str], root: Path) -> None:
     links = {printable(path): (root / path).as_uri() for path in sorted(paths, key=len, reverse=True)}
     entry = re.compile(rf"(?:- )?({'|'.join(map(re.escape, links))})(:[\d,-]+)?(?: - |: )")
     fence = previous = ""
-    for line in map(printable, lines):
+    for line in shown(lines):
         text = Text(line)
         if fence or re.fullmatch("```+", line):
             text.highlight_regex(r"^\s*\d+|^`+$", "dim")

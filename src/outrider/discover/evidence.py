@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from outrider.base.secrets import MASK
 from outrider.base.text import shorten
 from outrider.discover import claims
-from outrider.discover.cleaning import MASK
 from outrider.discover.files import Files, Outside
 from outrider.discover.records import Location, Proposal
 

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from outrider.base.errors import UsageError
-from outrider.base.text import decode, shorten
+from outrider.base.text import decode, decode_strictly, shorten
 from outrider.discover.cleaning import Cleaner
 from outrider.discover.records import Discovery, Dropped, Proposal
 from outrider.discover.specialists.records import SOURCE_PREFIX
@@ -41,7 +41,7 @@ def read_json(path: Path, most_bytes: int = MOST_BYTES) -> Any:
             data = file.read(most_bytes + 1)
         if len(data) > most_bytes:
             raise UsageError(f"{path} is over the limit of {most_bytes >> 20} MB: split it.")
-        return parse_json(data)
+        return parse_json(decode_strictly(data, str(path)).encode())
     except OSError as error:
         raise UsageError(f"{path} can't be read ({error.strerror}): name a file that exists.") from None
     except ValueError as error:

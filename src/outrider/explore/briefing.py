@@ -7,6 +7,7 @@ from typing import Any
 from outrider.agents.asking import RETRY_BYTES
 from outrider.agents.prompts import Prompts
 from outrider.agents.provider import Provider
+from outrider.base.secrets import masked
 from outrider.base.text import first_bytes, printable, shorten
 from outrider.explore.notes import Checked, Notes
 from outrider.explore.plan import Assignment
@@ -68,12 +69,12 @@ class Briefing:
     def _fitted(self, name: str, agent: Provider | None, values: Callable[[float], dict[str, Any]]) -> str:
         """`values` gives the template's own values, with that share of what can be cut."""
         room = agent.prompt_bytes - RETRY_BYTES if agent else 10**7
-        goal = self._survey.found.query.strip()
+        goal = masked(self._survey.found.query.strip())
         if len(goal.encode()) > room // 3:
             goal = first_bytes(goal, room // 3) + "\n[cut to fit]"
 
         def render(share: int) -> str:
-            return self._prompts.render(name, **self._common, goal=goal, **values(share / _ALL))
+            return masked(self._prompts.render(name, **self._common, goal=goal, **values(share / _ALL)))
 
         def is_too_long(prompt: str) -> bool:
             return len(prompt.encode(errors="replace")) > room

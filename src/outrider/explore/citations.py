@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import fields, replace
 
+from outrider.base.secrets import masked
 from outrider.base.text import decode
 from outrider.explore.notes import Answer, Checked, Finding, Notes
 from outrider.explore.quotes import WIDEST, Text, identifies, places_of
@@ -98,9 +99,9 @@ class Checker:
                 raise _Unverified("its quote is too short to identify anything")
             holds = 1 <= start <= first and last <= end <= len(text.lines)
             start, end = (start, end) if holds and end - start < WIDEST else (first, last)
-            quote = "\n".join(text.lines[first - 1 : last])
+            quote = masked("\n".join(text.lines[first - 1 : last]))
             # On one long line, as in a minified file, only the quote says where.
-            quote = quote if len(quote) < len(finding.quote) + 200 else finding.quote
+            quote = quote if len(quote) < len(finding.quote) + 200 else masked(finding.quote)
             located = replace(finding, start=start, end=end, quote=quote)
             return Checked(located, was_corrected=not holds, quoted=(first, last))
         raise _Unverified("its quote is not in the file" if finding.quote.strip() else "it has no quote")
@@ -124,7 +125,10 @@ class Checker:
         raise _Unverified("there is no such file")
 
     def _read(self, path: str) -> list[Text]:
-        """The file's text, and for a notebook also its code as the index shows it."""
+        """The file's text, and for a notebook also its code as the index shows it.
+
+        Each comes masked first, as a prompt shows it, and then as an agent with tools reads it.
+        """
         try:
             with (self._root / path).open("rb") as file:
                 data = file.read(_LARGEST_FILE + 1)
@@ -137,7 +141,7 @@ class Checker:
         texts = [decode(data)]
         with suppress(LeftOut):
             texts += [read_source(self._root, path).decode()] if path.lower().endswith(".ipynb") else []
-        return list(map(Text.of, texts))
+        return [Text.of(text) for text in dict.fromkeys([*map(masked, texts), *texts])]
 
     def _require_lines(self, path: str, start: int, end: int) -> None:
         if max(start, end) > len(self._texts(path)[0].lines):

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from outrider.agents.asking import Call
-from outrider.base.files import replace_file
+from outrider.base.files import write_view
 from outrider.explore.records import Exploration
 from outrider.explore.session import failed, write_session
 
@@ -48,4 +48,4 @@ class Journal:
         self.change()
 
     def write(self, name: str, text: str) -> None:
-        replace_file(self.folder / name, text)
+        write_view(self.folder / name, text)

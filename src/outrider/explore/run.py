@@ -18,7 +18,7 @@ from outrider.base.clock import timestamp
 from outrider.base.config import load_config
 from outrider.base.config.settings import Tier
 from outrider.base.errors import OutriderError, UsageError
-from outrider.base.files import replace_json
+from outrider.base.files import write_json_view
 from outrider.base.repository import Repository
 from outrider.base.state import transaction
 from outrider.explore import plan, report, structure, synthesis, team
@@ -131,7 +131,7 @@ class Run:
         journal, members = self._journal, team.members(self._chosen, self._roster)
         unused = [name for name in self._roster.wanted if name not in self._chosen and self._roster.why_not(name)]
         journal.note(*self._warnings, *(f"{name} is not used: {self._roster.why_not(name)}." for name in unused))
-        replace_json(journal.folder / SOURCES_FILE, self._survey.sources)
+        write_json_view(journal.folder / SOURCES_FILE, self._survey.sources)
         self._spending.reserve = _SYNTHESIS_SHARE
         assignments = plan.first_wave([member for member in members if member.agent], self._survey)
         prompts = self._enrol(members, assignments)
@@ -271,7 +271,8 @@ class Run:
         text = report.report_text(journal.now, final.answer, joined, uncovered)
         sources, cited = self._survey.sources, self._cited(final)
         files = tuple(replace(each, is_cited=each.path in cited) for each in sources.files)
-        replace_json(journal.folder / SOURCES_FILE, replace(sources, files=files, cited=self._checker.cited_in(text)))
+        sources = replace(sources, files=files, cited=self._checker.cited_in(text))
+        write_json_view(journal.folder / SOURCES_FILE, sources)
         journal.write(REPORT_FILE, text)
         journal.synthesis(status="done", completed_at=timestamp())
         journal.change(status="completed", completed_at=timestamp())

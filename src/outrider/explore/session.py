@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 from outrider.base.clock import timestamp
 from outrider.base.errors import OutriderError
 from outrider.base.files import replace_file
+from outrider.base.secrets import masked_value
 from outrider.base.text import decode
 from outrider.explore.records import REPORT_FILE, Exploration, Outcome
 
@@ -36,7 +37,7 @@ def read_session(folder: Path) -> Exploration:
 def write_session(folder: Path, exploration: Exploration, keeping_others: bool = False) -> None:
     """With `keeping_others`, keys that another tool put in the file stay."""
     written = (_stored(folder) if keeping_others else {}) | msgspec.to_builtins(exploration)
-    replace_file(folder / SESSION_FILE, json.dumps(written, indent=2, ensure_ascii=False) + "\n")
+    replace_file(folder / SESSION_FILE, json.dumps(masked_value(written), indent=2, ensure_ascii=False) + "\n")
 
 
 def failed(exploration: Exploration, error: str) -> Exploration:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
+from outrider.base.secrets import masked
 from outrider.explore.earlier import follow_up_summary
 from outrider.explore.markdown import items, prose, section
 from outrider.explore.store import Store
@@ -35,13 +36,14 @@ def outline(repository: Repository, typed: str, most_findings: int | None = None
     exploration, report = store.read(place), store.report(place)
     if report is None:
         raise UsageError(f"{exploration.id} has no report, since it is {exploration.status}: explore again first.")
-    title = exploration.goal.strip().partition("\n")[0]
+    goal, report = masked(exploration.goal), masked(report)  # another program may have written them
+    title = goal.strip().partition("\n")[0]
     criteria = [*items(section(report, "follow.?up suggestions")), *_ALWAYS]
     blocks = re.split(r"^(?=#)", section(report, "findings") or "", flags=re.MULTILINE)
     sound = "".join(block for block in blocks if not re.match(r"#+ (?:Unverified|Contradictions)", block))
     findings = "\n".join(line for line in sound.split("\n") if re.match(r"[-*] |  ", line)) or blocks[0].strip()
     sections = {
-        "Goal": prose(exploration.goal),
+        "Goal": prose(goal),
         "Context": prose(follow_up_summary(report)),
         "What the code does today": findings[:most_findings],
         "Open questions": "\n".join(f"- {each}" for each in items(section(report, "unexplored"))),

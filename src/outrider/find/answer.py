@@ -5,6 +5,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
+from outrider.base.secrets import masked
 from outrider.base.wording import counted, series
 from outrider.find.core import QUICK_FILES, Match, Search, facets
 from outrider.find.landmarks import landmarks
@@ -177,10 +178,7 @@ class _Answer:
             lines = self._index.lines(item.path)
             ranges = merged(item.parts, lines)
             line = item.parts[0].line if item.parts else 1
-            code = [
-                Excerpt(start, end, "\n".join(text[:_LONGEST_CODE_LINE] for text in lines[start - 1 : end]))
-                for start, end in (ranges if self._request.code else ())
-            ]
+            code = [_excerpt(lines, start, end) for start, end in ranges] if self._request.code else []
             text, score = line_text(search.evidence, item.path, line), float(f"{ceiling:.3g}")
             entries.append(Entry(item.path, item.priority, ranges, item.reason, score, line, text, tuple(code)))
         return tuple(entries)
@@ -221,3 +219,8 @@ def _joined(lists: list[list[Match]]) -> list[Match]:
             joined[match.path] = known._replace(parts=[*known.parts, *match.parts], symbols=symbols)
         joined.setdefault(match.path, match)
     return list(joined.values())
+
+
+def _excerpt(lines: list[str], start: int, end: int) -> Excerpt:
+    shown = masked("\n".join(lines[start - 1 : end])).split("\n")
+    return Excerpt(start, end, "\n".join(line[:_LONGEST_CODE_LINE] for line in shown))

@@ -8,21 +8,22 @@ from itertools import count
 from pathlib import Path
 
 from outrider.base.folders import cache_folder
+from outrider.base.secrets import masked
 from outrider.base.text import printable, shorten
 from outrider.base.wording import counted
 from outrider.find.core import Search
 from outrider.find.query import topic_terms
 from outrider.find.records import ReadingList
 from outrider.find.render import place
-from outrider.index.words import parts, stem
+from outrider.index.words import parts, stem, terms
 
 _TOPIC_WORDS = 4
 
 
 def write_research_log(search: Search, found: ReadingList, seconds: float) -> str | None:
     """The log's path; None if no folder would take it."""
-    text = "".join(f"{printable(line)}\n" for line in _lines(search, found, seconds))
-    name = f"explore-{_topic(search.query.title)}-{time.strftime('%Y%m%d-%H%M%S')}"
+    text = masked("".join(f"{printable(line)}\n" for line in _lines(search, found, seconds)))
+    name = f"explore-{_topic(masked(search.query.title))}-{time.strftime('%Y%m%d-%H%M%S')}"
     for folder in (Path(os.environ.get("TMPDIR") or "/tmp"), cache_folder()):
         try:
             return _write_new(folder.absolute(), name, text)
@@ -54,7 +55,10 @@ def _lines(search: Search, found: ReadingList, seconds: float) -> Iterator[str]:
     evidence = search.evidence
     yield f"# Exploration: {shorten(search.query.title, 120)}"
     yield from ("", f"Repository: {search.index.root}", f"Thoroughness: {found.level} — {found.reason}")
-    yield from ("", "## Search Log", f"Terms, as stems: {', '.join(list(evidence.whole)[:30]) or 'none'}", "")
+    # No pattern would know the pieces of a secret, in lower case.
+    of_secrets = set(terms(found.query)) - set(terms(masked(found.query)))
+    stems = [term for term in evidence.whole if term not in of_secrets]
+    yield from ("", "## Search Log", f"Terms, as stems: {', '.join(stems[:30]) or 'none'}", "")
     yield from (f"- Searched {what}: {counted(hits, 'file')}" for what, hits in evidence.searches)
     yield from ("", "## Findings", *filter(None, (found.overview, *found.notes)))
     yield from (f"- Out of scope: {each.path}: {each.reason}" for each in found.out_of_scope)

@@ -25,6 +25,7 @@ from outrider.agents.roster import Roster
 from outrider.base.clock import doubled
 from outrider.base.config.settings import Settings
 from outrider.base.errors import OutriderError
+from outrider.base.secrets import masked
 from outrider.base.text import printable, shorten, well_formed
 from outrider.checks.running import Halted
 from outrider.fleet import kits
@@ -182,7 +183,7 @@ class Slot(Host):
 
 def _narrate(message: str) -> None:
     with suppress(OSError):
-        sys.stderr.write(f"{printable(message)}\n")
+        sys.stderr.write(f"{printable(masked(message))}\n")
 
 
 def main() -> None:
@@ -192,7 +193,7 @@ def main() -> None:
         with suppress(OSError):  # its worker may be gone
             os.write(1, msgspec.json.encode(slot.serve()))
     except Exception:
-        traceback.print_exc()
+        sys.stderr.write(masked(traceback.format_exc()))
     os._exit(0)  # in an outage, DBOS's threads would try for ever
 
 

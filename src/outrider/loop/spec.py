@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from outrider.base.secrets import masked
 from outrider.discover.drafting import body
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.records import Proposal
@@ -35,7 +36,7 @@ def render_spec(sandbox: Sandbox, number: int, goal: str, proposals: Sequence[Pr
         lines += [f"## {at}. {prose(each.title, 300)}", "", _demoted(body(each)), "### Acceptance criteria", ""]
         criterion = prose(each.next_step or each.title, 600)
         lines += [f"- [ ] {criterion} {mark_of(each.fingerprint)}", ""]
-    return "\n".join(lines)
+    return masked("\n".join(lines))
 
 
 def ticked(text: str, mark: str, part: str = "") -> str:

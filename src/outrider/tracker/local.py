@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from outrider.base.clock import timestamp
 from outrider.base.state import transaction
 from outrider.tracker.base import Tracker
-from outrider.tracker.records import Draft, Issue
+from outrider.tracker.records import Draft, Issue, with_changes_masked, without_secrets
 
 
 class LocalTracker(Tracker):
@@ -15,6 +15,7 @@ class LocalTracker(Tracker):
 
     def create(self, draft: Draft, key: str | None = None) -> Issue:
         draft.check()
+        draft = without_secrets(draft)
         with transaction(self.repository) as db:
             if known := self._select(db, "key = ?", key):
                 return known[0]
@@ -26,5 +27,7 @@ class LocalTracker(Tracker):
 
     def _change(self, number: int, changed: Callable[[Issue], Issue]) -> Issue:
         with transaction(self.repository) as db:
-            (new := changed(self._stored(db, number))).check()
-            return self._store(db, new)
+            old = self._stored(db, number)
+            new = changed(old)
+            new.check()
+            return self._store(db, with_changes_masked(old, new))

@@ -1,11 +1,14 @@
 """Issues, and what admission makes of them."""
 
 import hashlib
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from outrider.base.errors import UsageError
+from outrider.base.secrets import masked_value
 from outrider.tracker.kinds import WorkKind
 
 OUTRIDER, OPERATOR = "outrider", "operator"  # as authors
@@ -81,3 +84,17 @@ class Review(Struct, frozen=True):
     outcome: Outcome
     reasons: tuple[str, ...] = ()
     approved: bool = False
+
+
+R = TypeVar("R", Draft, Issue)
+
+
+def without_secrets(record: R) -> R:
+    return msgspec.convert(masked_value(msgspec.to_builtins(record)), type(record))
+
+
+def with_changes_masked(old: Issue, new: Issue) -> Issue:
+    """Only what has changed, or closing an issue could edit its text and revoke its review."""
+    clean = without_secrets(new)
+    changed = [name for name in Issue.__struct_fields__ if getattr(new, name) != getattr(old, name)]
+    return replace(new, **{name: getattr(clean, name) for name in changed})

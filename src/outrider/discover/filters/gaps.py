@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from outrider.base.globs import matcher
+from outrider.base.secrets import MASK
 from outrider.base.text import decode, shorten
-from outrider.discover.cleaning import MASK
 from outrider.discover.files import Files, Outside
 from outrider.discover.records import GapCheck, Proposal
 from outrider.discover.specialists.records import SOURCE_PREFIX

@@ -72,7 +72,7 @@ def research(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
     if not texts:
         return {"proposals": [], "skipped": " ".join(notes[len(refused) :]).removesuffix(".")}
     material = "\n\n".join(f"==> {url}\n{text}" for url, text in texts.items())
-    project = Cleaner(inquiry.root).text(first_bytes(readme_of(files), _OF_THE_README))
+    project = first_bytes(Cleaner(inquiry.root).text(readme_of(files)), _OF_THE_README)
     question = Question(
         "internet", "B", "none", {"goal": inquiry.prompt, "project": project}, material, is_foreign=True
     )

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from outrider.agents.panel import Question
 from outrider.agents.records import AgentError
 from outrider.base.files import replace_file
+from outrider.base.secrets import masked
 from outrider.base.text import decode, first_bytes, shorten
 from outrider.checks.running import Halted
 from outrider.index.languages import language_of
@@ -79,7 +80,7 @@ def _ask(site: Site, crew: Crew, job: Attempt, progress: Progress) -> Result:
         try:
             said, note.answered_by = panel.instruct(question)
             _write(worktree, note)
-            result = Result(agent=note.answered_by, said=shorten(said[-4000:], 1000))
+            result = Result(agent=note.answered_by, said=shorten(masked(said)[-4000:], 1000))
             progress = replace(progress, author=note.answered_by, is_unchecked=True)
         except AgentError as error:
             result = Result(verdict="crashed", reason=f"The agent failed ({error}).", agent=error.agent)

@@ -11,6 +11,7 @@ import msgspec
 
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.repository import Repository
+from outrider.base.secrets import masked, masked_value
 from outrider.loop.site import Site
 from outrider.loop.stopping import is_running
 from outrider.serve.dashboard.explorations import exploration, explorations
@@ -49,10 +50,10 @@ class Documents:
 
     def _encoded(self, name: str) -> bytes:
         try:
-            return msgspec.json.encode(self._gathered(name))
+            return msgspec.json.encode(masked_value(msgspec.to_builtins(self._gathered(name))))
         except (OutriderError, msgspec.DecodeError) as error:
             self._warn(str(error))
-            return msgspec.json.encode({"error": str(error)})
+            return msgspec.json.encode({"error": masked(str(error))})
 
     def _gathered(self, name: str) -> object:
         match name.split("/"):

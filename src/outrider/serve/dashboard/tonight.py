@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from outrider.base.git import GitError
+from outrider.base.secrets import masked
 from outrider.loop.objects import Objects
 from outrider.loop.proofs import gist
 from outrider.loop.records import PAUSED, Round
@@ -34,7 +35,7 @@ def tonight(site: Site) -> dict[str, Any]:
 def _issue(site: Site, issue: IssueReport) -> dict[str, Any]:
     shown = asdict(issue) | {"standing": state_of(issue)}
     if issue.commit and issue.proof:
-        diff = _diff(site.objects.git_folder, issue.commit)
+        diff = masked(_diff(site.objects.git_folder, issue.commit))  # before it is cut
         shown |= {"gist": gist(issue.proof.failure), "diff": diff[:_LONGEST_DIFF], "is_cut": len(diff) > _LONGEST_DIFF}
     return shown
 

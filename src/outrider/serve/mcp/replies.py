@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from outrider.base.secrets import masked, masked_value
 from outrider.base.text import printable, well_formed
 from outrider.explore.records import Outcome
 
@@ -21,11 +22,11 @@ class Reply(Struct, frozen=True):
 
     @classmethod
     def of(cls, lines: Iterable[str], record: object, is_error: bool = False) -> "Reply":
-        return cls("\n".join(map(printable, lines)), msgspec.to_builtins(record), is_error)
+        return cls(masked("\n".join(map(printable, lines))), masked_value(msgspec.to_builtins(record)), is_error)
 
     @classmethod
     def refusal(cls, message: str) -> "Reply":
-        return cls(printable(well_formed(message)), is_error=True)
+        return cls(printable(masked(well_formed(message))), is_error=True)
 
 
 class Explored(Outcome, frozen=True, kw_only=True):

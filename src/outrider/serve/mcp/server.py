@@ -21,6 +21,7 @@ from mcp.server.stdio import stdio_server
 
 from outrider.base import git
 from outrider.base.errors import OutriderError, UsageError
+from outrider.base.secrets import masked
 from outrider.base.text import shorten
 from outrider.discover.records import Discovery
 from outrider.find.records import ReadingList
@@ -105,7 +106,7 @@ class _Tools:
         steps = itertools.count(1)
 
         async def say(message: str) -> None:
-            await context.session.report_progress(next(steps), message=message)
+            await context.session.report_progress(next(steps), message=masked(message))
 
         try:
             reply = await self._answer(request.name, _checked(request.name, request.arguments or {}), say)

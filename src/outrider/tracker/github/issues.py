@@ -17,11 +17,21 @@ from outrider.base.clock import timestamp
 from outrider.base.config.settings import TrackerSettings
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.repository import Repository
+from outrider.base.secrets import masked
 from outrider.base.state import reading, transaction
 from outrider.tracker.base import Tracker, Unreachable
 from outrider.tracker.github.client import Client, Refused
 from outrider.tracker.github.notes import Notes, as_written, news, silenced, split, with_notes
-from outrider.tracker.records import AUTO_IMPLEMENT, OPERATOR, OUTRIDER, Draft, Issue, Origin
+from outrider.tracker.records import (
+    AUTO_IMPLEMENT,
+    OPERATOR,
+    OUTRIDER,
+    Draft,
+    Issue,
+    Origin,
+    with_changes_masked,
+    without_secrets,
+)
 
 _COLOURS = {"origin:self": "8250df", AUTO_IMPLEMENT: "1a7f37", "explore": "0969da"}
 _OVERLAP = timedelta(minutes=2)  # GitHub's lists lag behind its writes
@@ -77,6 +87,8 @@ class GitHubTracker(Tracker):
     def trusts(self, author: str) -> bool:
         if super().trusts(author):
             return True
+        if not self.client.internet:
+            return False
         if author not in self._writers:
             try:
                 access = self.client.ask("GET", f"collaborators/{quote(author[1:])}/permission", _Access)
@@ -111,6 +123,7 @@ class GitHubTracker(Tracker):
 
     def create(self, draft: Draft, key: str | None = None) -> Issue:
         draft.check()
+        draft = without_secrets(draft)
         if draft.author not in (OPERATOR, OUTRIDER):
             raise UsageError("On GitHub an issue's author is whoever gh is logged in as: leave --author out.")
         key = hashlib.sha256((key or uuid.uuid4().hex).encode()).hexdigest()[:20]
@@ -143,7 +156,8 @@ class GitHubTracker(Tracker):
 
     def _change(self, number: int, changed: Callable[[Issue], Issue]) -> Issue:
         self._refresh_one(number)
-        new, path = changed(old := self.issue(number)), f"issues/{number}"
+        old, path = self.issue(number), f"issues/{number}"
+        new = with_changes_masked(old, changed(old))
         if not old.url:  # it is gone from GitHub
             if new.state == "open":
                 raise UsageError(f"Issue {number} is no longer in {self.client.repository}: add a new one.")
@@ -254,8 +268,8 @@ class GitHubTracker(Tracker):
         if first and not self.trusts(author):
             body, first = text, None
         issue = Issue(
-            title=as_written(found.title),
-            body=body,
+            title=masked(as_written(found.title)),  # so that an approval is of the text that agents get
+            body=masked(body),
             labels=tuple((each if isinstance(each, str) else each.name).lower() for each in found.labels),
             author=OUTRIDER if author == OPERATOR and first and first.is_own else author,
             number=found.number,

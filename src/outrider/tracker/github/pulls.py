@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from outrider.base.errors import GuardError
+from outrider.base.secrets import masked
 from outrider.tracker.github.client import Client, Refused
 from outrider.tracker.github.notes import silenced
 
@@ -46,7 +47,7 @@ class Pulls:
         return [each for each in found if each.head.label.partition(":")[0] == each.base.label.partition(":")[0]]
 
     def create(self, head: str, base: str, title: str, body: str) -> Pull:
-        fields = {"head": head, "base": base, "title": silenced(title), "body": silenced(body)}
+        fields = {"head": head, "base": base, "title": silenced(masked(title)), "body": silenced(masked(body))}
         return self._client.ask("POST", "pulls", Pull, fields)
 
     def close(self, pull: Pull) -> None:
@@ -54,7 +55,7 @@ class Pulls:
 
     def merge(self, pull: Pull, base: str, message: str) -> Pull:
         """Only into `base`, and only the head that `pull` names. Where GitHub will not, it raises Refused."""
-        title, _, rest = silenced(message).partition("\n")
+        title, _, rest = silenced(masked(message)).partition("\n")
         fields = {"sha": pull.head.sha, "commit_title": title, "commit_message": rest.strip()}
         for attempt in range(_MERGE_ATTEMPTS):
             if (present := self.get(pull.number)).base.ref != base:
