@@ -118,3 +118,12 @@ def test_a_password_typed_in_any_way_is_never_shown(scheme, before, after):
     except UsageError as error:
         shown = error
     assert "secret" not in str(shown).lower()
+
+
+def test_with_no_internet_a_list_that_names_another_machine_is_refused(repo):
+    near = ["http://127.0.0.1:1/a/b", "ssh://git@localhost/a/c", f"file://{repo.root}", str(repo.root)]
+    far = ["https://127.0.0.1.example.invalid/a/b", "git@example.invalid:a/c"]
+    assert all(sources_in(line, "list", repo.root)[0].is_on_this_machine for line in near)
+    for line in far:
+        done = repo.run("fleet", "discover", "-", "--no-internet", stdin=line.encode())
+        assert (done.returncode, f"{line} is on another machine" in done.stderr) == (2, True)

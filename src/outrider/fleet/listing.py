@@ -24,6 +24,7 @@ _URL = re.compile(
     re.IGNORECASE,
 )
 _SSH = re.compile(r"(?:[\w.-]+@)?[\w.-]+:(?P<path>[^@]+)")
+_LOOPBACK = re.compile(r"(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!\s)\s+#")
 _QUOTED = re.compile(r"""(?P<mark>["'])(?P<entry>.+?)(?P=mark)(?:\s+#.*)?""")
 
@@ -45,6 +46,12 @@ class Source(Struct, frozen=True):
     @property
     def is_path(self) -> bool:
         return os.path.isabs(self.url)
+
+    @property
+    def is_on_this_machine(self) -> bool:
+        address = _URL.fullmatch(self.url)
+        is_on_loopback = bool(address and _LOOPBACK.fullmatch(address["host"]))
+        return self.is_path or is_on_loopback or self.url.lower().startswith("file://")
 
 
 def read_list(file: Path) -> list[Source]:

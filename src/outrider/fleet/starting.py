@@ -14,8 +14,8 @@ from outrider.base import confinement
 from outrider.base.clock import timestamp
 from outrider.base.config import users_settings
 from outrider.base.config.settings import Settings
-from outrider.base.errors import OutriderError
-from outrider.base.files import replace_file
+from outrider.base.errors import OutriderError, UsageError
+from outrider.base.files import write_view
 from outrider.discover.order import Order
 from outrider.discover.tuning import Tuning
 from outrider.fleet.board import Board, fleet_database
@@ -47,6 +47,8 @@ def coordinate(orders: Orders, sources: Sequence[Source], halt: threading.Event,
     settings, database = users_settings(say), fleet_database()
     home().root.mkdir(mode=0o700, parents=True, exist_ok=True)
     _require_the_means(orders, settings, database, say)
+    if not orders.options.internet:
+        _require_on_this_machine(sources)
     os.environ[confinement.LIST_VARIABLE] = orders.list_file
     flags, board = Flags(home()), Board(database, say)
     with alone(home(), _BUSY), flags.watching(halt, say):
@@ -71,7 +73,7 @@ def coordinate(orders: Orders, sources: Sequence[Source], halt: threading.Event,
         finally:
             flags.lower()
         found = fleet_report(store)
-        replace_file(summary_file(), summary(found))
+        write_view(summary_file(), summary(found))
         return found
 
 
@@ -89,6 +91,14 @@ def _require_the_means(orders: Orders, settings: Settings, database: Database, s
     if orders.jobs and (is_loop or not database.file):  # on a server, its slots also take other fleets' tasks
         needs.append(lambda: confinement.require_confinement(settings.confinement, options.unconfined))
     require_all(needs)
+
+
+def _require_on_this_machine(sources: Sequence[Source]) -> None:
+    if far := next((each for each in sources if not each.is_on_this_machine), None):
+        raise UsageError(
+            f"{far.url} is on another machine, and --no-internet contacts no forge: list a clone's path, or leave "
+            "--no-internet out and set discover.internet = false, which keeps research offline."
+        )
 
 
 def _run_for(orders: Orders, earlier: FleetRun | None, say: Say) -> FleetRun:
