@@ -3,8 +3,12 @@ import signal
 import subprocess
 
 import pytest
+from msgspec.structs import replace
 
 from outrider import api
+from outrider.discover.files import Files
+from outrider.discover.records import Discovery, Location, Proposal
+from outrider.discover.sarif import sarif
 from proposing import proposal, titles
 from scripted import eventually, running_with
 from support import OUTRIDER
@@ -127,6 +131,33 @@ def test_sarif_has_a_result_for_each_instance(desk):
     assert [(each["ruleId"], each["level"]) for each in run["results"]] == [("zero", "error"), ("zero", "note")]
     assert (log["version"], [rule["id"] for rule in run["tool"]["driver"]["rules"]]) == ("2.1.0", ["zero"])
     assert r"\[a\](b)" in run["results"][1]["message"]["text"]
+
+
+def test_sarif_gives_a_finding_that_cites_no_line_all_that_github_requires(desk):
+    desk.repo.write({"README.md": "# Shop\n", "docs/use.md": "Use it\n"}).commit()
+    desk.offer(
+        proposal(1, evidence="It says nothing", gap_check={"kind": "absent", "needle": "pip", "haystack": "docs"}),
+        proposal(2, evidence="There is none", gap_check={"kind": "no-file", "haystack": "LICENSE"}),
+        proposal(3, evidence="See https://example.org/news"),
+    )
+    (run,) = json.loads(desk.run("--sarif").stdout)["runs"]
+    places = [place["physicalLocation"] for result in run["results"] for place in result["locations"]]
+    assert [place["artifactLocation"]["uri"] for place in places] == ["docs/use.md", "README.md", "README.md"]
+    assert all(place["region"] == {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 7} for place in places)
+    assert all("the project as a whole" in result["message"]["text"] for result in run["results"])
+    (rule,) = run["tool"]["driver"]["rules"]
+    assert all(rule[key]["text"] for key in ("shortDescription", "fullDescription", "help"))
+
+
+def test_sarif_stays_within_githubs_limits(desk):
+    place = Location("app.py", 2, 2)
+    usual = Proposal(**proposal(), source="mine", locations=(place,))
+    worst = replace(usual, severity="correctness", rule="r" * 300, why="why " * 999, locations=(place,) * 1001)
+    (run,) = sarif(Discovery(proposals=(*[usual] * 25_000, worst)), Files(desk.repo.root))["runs"]
+    first, rule = run["results"][0], run["tool"]["driver"]["rules"][1]
+    assert (len(run["results"]), first["ruleId"], len(first["relatedLocations"])) == (5000, rule["id"], 99)
+    assert len(rule["id"]) == 255 and len(rule["fullDescription"]["text"]) <= 1000
+    assert "5,000 most severe of 25,001" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
 
 
 @pytest.mark.parametrize(

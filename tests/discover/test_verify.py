@@ -63,7 +63,7 @@ def test_a_command_refutes_and_no_verdict_is_a_refutation(desk):
 @pytest.mark.parametrize("command", ["exit 1", "true", 'echo [] > "$OUTRIDER_VERDICTS_OUT"'])
 def test_a_broken_skeptic_lets_nothing_through_and_costs_no_weight(desk, command):
     found = desk.offer(proposal()).set(VERIFY_CMD=command).discover(file=True)
-    assert (found.proposals, found.proposals_refuted, desk.repo.json("ledger", "show")) == ((), 1, [])
+    assert (found.proposals, found.proposals_refuted, desk.repo.json("ledger", "show")) == ((), 0, [])
     assert "The verify command failed" in found.warnings[0]
     done = desk.run("--fail-on=feature", "--sarif")
     assert (done.returncode, json.loads(done.stdout)["runs"][0]["invocations"][0]["executionSuccessful"]) == (1, False)

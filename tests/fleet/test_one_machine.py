@@ -69,6 +69,18 @@ def test_what_the_coordinator_remembers_reaches_the_next_survey(machine, tmp_pat
     assert [(each["title"], each["outcome"]) for each in ledger] == [("nothing ends the echo", "refuted")]
 
 
+def test_what_one_survey_showed_the_next_files(laptop, tmp_path):
+    listed = [project(tmp_path / "one").root]
+    laptop.fleet("discover", listed).wait()
+    laptop.as_coordinator(finding("zero is not tested well", "tests/test_zero.sh", severity="silent-wrong"))
+
+    (second,) = laptop.fleet("discover", listed, "--file", "--max-issues-per-round", 1, "--json").json()["repositories"]
+
+    assert [each["title"] for each in issues_in(laptop, second)] == [TWICE]
+    kept = laptop.outrider("findings", "list", "--json", "-C", second["clone"]).json()
+    assert [(each["title"], each["verdict"]) for each in kept] == [("zero is not tested well", "survived")]
+
+
 def test_findings_are_filed_where_their_family_lives(laptop, tmp_path):
     old = project(tmp_path / "old", **{"README.md": "# old\n\nThis repository has moved to `new`.\n", "b.sh": "a\nb\n"})
     listed = [old.root, project(tmp_path / "new").root, project(tmp_path / "shelved").root]

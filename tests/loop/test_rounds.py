@@ -211,6 +211,14 @@ def test_once_takes_its_cycle_from_a_command(shop, monkeypatch, prefix):
     assert "ended with status" in json.loads(shop.run("loop", "--once", status=1).stdout)["reason"]
 
 
+def test_a_round_and_a_single_cycle_take_up_what_discover_found(shop):
+    assert len(shop.offer(*FINDINGS).repo.json("discover", "--no-internet")["proposals"]) == 2
+    shop.offer().loop("--max-issues-per-round", "1")
+    assert shop.shipped()[1:] == [MEAN]
+    assert [each["title"] for each in shop.repo.json("loop", "--once", "--no-internet")["candidates"]] == [CLAMP]
+    assert [each["state"] for each in shop.repo.json("findings", "list", "--all")] == ["fixed", "filed"]
+
+
 def test_what_fails_in_the_validation_sweep_becomes_a_proposal(shop):
     check = "#!/bin/sh\necho 'lib/words.py:1: error: the list is unsorted'; exit 1\n"
     files = {"tools/setup.cfg": "", "tools/scripts/check.sh": check, "tools/lib/words.py": "WORDS = 'ba'\n"}

@@ -45,4 +45,5 @@ MIGRATIONS = (
     "CREATE TABLE readings (tracker TEXT, issue INTEGER, text_hash TEXT NOT NULL, PRIMARY KEY (tracker, issue))",
     "CREATE TABLE funnels (round INTEGER PRIMARY KEY, record TEXT NOT NULL, dropped TEXT)",
     "CREATE TABLE fleet (key TEXT PRIMARY KEY, record TEXT NOT NULL)",
+    "CREATE TABLE kept_findings (fingerprint TEXT PRIMARY KEY, record TEXT NOT NULL)",
 )

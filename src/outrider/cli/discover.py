@@ -1,6 +1,7 @@
 """`outrider discover`."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from outrider.discover.tuning import setting
 
 if TYPE_CHECKING:
     from outrider.discover.records import Discovery
+    from outrider.discover.render import Line
 
 _STYLES = {"title": "bold", "place": "cyan", "aside": "dim", "silent-wrong": "red", "correctness": "red"}
 _STYLES |= {"stability": "yellow", "operability": "yellow", "feature": "blue", "nicety": "blue"}
@@ -91,6 +93,8 @@ def discover(
 
 
 def _present(found: "Discovery", order: Order, form: str, explain: bool) -> None:
+    from outrider.base.repository import Repository
+    from outrider.discover.files import Files
     from outrider.discover.render import filed_line
     from outrider.discover.sarif import sarif
     from outrider.discover.wire import discovery_json
@@ -101,7 +105,7 @@ def _present(found: "Discovery", order: Order, form: str, explain: bool) -> None
     elif form == "json":
         print_json(discovery_json(found, explain))
     elif form == "sarif":
-        print_json(sarif(found))
+        print_json(sarif(found, Files(Repository.at(order.folder).root)))
         dropped = [f"{each.filter}: {each.title}: {each.reason}" for each in found.dropped if explain]
         for line in (*dropped, *map(filed_line, found.filed)):
             notify(line)
@@ -119,10 +123,23 @@ def _print_text(found: "Discovery", order: Order, explain: bool) -> None:
         *(Line(filed_line(each)) for each in found.filed),
     ]
     if found.proposals and not order.file:
-        is_verified = found.verify_mode == "active"
-        lines += [] if is_verified else [Line("These are unverified: no agent was there to try to refute them.")]
-        flags = "--file" if is_verified else "--file --allow-unverified"
-        lines.append(Line(f"File them with {flags}. Hide one for good with `outrider dismiss ID`."))
+        lines += map(Line, _advice(found))
+    print_styled(lines)
+
+
+def _advice(found: "Discovery") -> list[str]:
+    unverified = [proposal for proposal in found.proposals if proposal.verdict != "survived"]
+    advice, flags = [], "--file"
+    if unverified:
+        which = "These" if len(unverified) == len(found.proposals) else "Some"
+        advice.append(f"{which} are unverified: no agent was there to try to refute them.")
+        flags += " --allow-unverified"
+    advice.append(f"File them with {flags}, or one with `outrider findings file ID`.")
+    advice.append("Hide one for good with `outrider dismiss ID`.")
+    return advice
+
+
+def print_styled(lines: "Iterable[Line]") -> None:
     if sys.stdout.isatty():
         from outrider.cli.terminal import print_coloured
 

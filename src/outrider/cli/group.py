@@ -11,7 +11,7 @@ _COMMANDS = {
     "find": "find", "symbol": "symbol", "index": "index",
     "explore": "explore", "explorations": "explorations", "plan": "explorations",
     "request": "issues", "discover": "discover", "dismiss": "ledger", "ledger": "ledger",
-    "constitution": "constitution",
+    "findings": "findings", "constitution": "constitution",
     "specialists": "specialists", "style": "style", "trends": "trends",
     "validate": "validate", "repositories": "repositories",
     "issues": "issues", "queue": "issues",

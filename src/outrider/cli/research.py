@@ -28,7 +28,9 @@ _research_flags = stacked(
         metavar="N",
         help="At most this many; 5 unless set.",
     ),
-    click.option("--no-internet", is_flag=True, help="Fetch no page, and ask no package index or advisory database."),
+    click.option(
+        "--no-internet", is_flag=True, help="Fetch no page; ask no forge, package index or advisory database."
+    ),
     click.option("--internet-allowlist", default="", metavar="A,B", help="Fetch pages only from these hosts."),
     click.option("--no-userspace", is_flag=True, help="Use no trend from your own usage, tools or notes."),
     click.option("--since", metavar="BASE", help="Only what is in the change since BASE, or was caused by it."),

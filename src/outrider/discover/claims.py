@@ -2,7 +2,7 @@
 
 import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -57,6 +57,20 @@ def citations(evidence: str) -> Iterator[Citation]:
         spellings = (written, match[1], *spaced, written.replace("\\", "/"))
         quote = _quotation(evidence, match.end())
         yield Citation(spellings, int(match[2]), int(match[3] or 0), quote, _is_file(written, not match.start()))
+
+
+def with_citations_changed(evidence: str, change: Callable[[str, int], tuple[str, int]]) -> str:
+    """`change` is given the path and the first line of each citation. A range keeps its length."""
+
+    def changed(match: re.Match[str]) -> str:
+        path, start = change(match[1], int(match[2]))
+        between = evidence[match.end(1) : match.start(2)]
+        if not match[3]:
+            return f"{path}{between}{start}{evidence[match.end(2) : match.end()]}"
+        end = start + int(match[3]) - int(match[2])
+        return f"{path}{between}{start}{evidence[match.end(2) : match.start(3)]}{end}"
+
+    return _CITATION.sub(changed, evidence)
 
 
 def _is_file(written: str, is_first: bool) -> bool:

@@ -1,7 +1,7 @@
-"""One research cycle, step by step: research, the nine filters, and filing."""
+"""One research cycle, step by step: research, the store, the nine filters, and filing."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -36,18 +36,27 @@ from outrider.discover.inquiry import Inquiry
 from outrider.discover.intake import Intake
 from outrider.discover.ledger import Ledger, weights
 from outrider.discover.order import Order, hosts_in
-from outrider.discover.records import Discovery, Proposal, Research
+from outrider.discover.records import Discovery, Proposal, Research, single_findings
+from outrider.discover.researchers import BUILT_IN
 from outrider.discover.skeptics import choose_skeptic
+from outrider.discover.specialists.records import SOURCE_PREFIX
 from outrider.discover.specialists.suggesting import lined_up
+from outrider.discover.store.keeper import Keeper
+from outrider.discover.store.present import Present
+from outrider.discover.style.proof import SOURCE as STYLE
 from outrider.discover.style.proof import Prover
 from outrider.discover.tuning import Tuning
 from outrider.discover.wire import read_answer, read_json
 from outrider.index.store import Progress, read_index
-from outrider.tracker.choice import tracker_for
+from outrider.tracker.choice import is_offline, tracker_for
 
 ALL_FAILED = "code_health:explore_all_researchers_failed"
 UNVERIFIED = "code_health:explore_verify_noop"
 FAILED_CLOSED = "code_health:explore_verify_unavailable_failclosed"
+NOT_ON_GITHUB = (
+    "GitHub was not asked, since the internet is off: issues count as they were last seen, "
+    "so a finding may be filed or closed already."
+)
 
 
 class Cycle:
@@ -63,7 +72,12 @@ class Cycle:
         self._settings, self._warnings = config.settings, list(config.warnings)
         self._most = self._settings.discover.max_issues_per_round if order.most is None else order.most
         self._files = Files(self._repository.root)
-        self._tracker = tracker_for(self._repository, self._settings.tracker, self._warnings.append)
+        self._internet = order.internet and self._settings.discover.internet
+        if order.file:
+            filing.require_tracker(self._settings, order.internet)
+        self._tracker = tracker_for(
+            self._repository, self._settings.tracker, self._warnings.append, internet=self._internet
+        )
         self._ledger = Ledger(self._tracker)
         try:
             wanted = (order.sources, self._settings, order.reach.userspace)
@@ -95,9 +109,14 @@ class Cycle:
         ):
             self._panel = panel or self._convene(workspace)
             self._skeptic = choose_skeptic(self._tuning, self._panel, self._files)
+            self._keeper = self._open_store()
             proposals = self._dedup(self._read(self._order.deduped_in) if self._order.deduped_in else self._research())
             if self._order.stage != "dedup":
                 proposals = self._finalize(proposals)
+                shown = {each.fingerprint for each in single_findings(*proposals)}
+                self._found["more_kept"] = len(self._keeper.open_fingerprints() - shown)
+                if not self._order.unattended:
+                    self._keeper.record_shown(proposals, self.round)
         memory.remember(self._repository, proposals)
         found = Discovery(
             **self._found,
@@ -111,23 +130,30 @@ class Cycle:
             keep_account(self._repository, self.round, found)
         return found
 
-    def take_over(self, answer: Any) -> Discovery:
-        """The JSON of a cycle that another program ran. Raises ValueError if it is none."""
+    def take_over(self, answer: Any, sources: Sequence[str] = ()) -> Discovery:
+        """The JSON of a cycle that another program ran, with these researchers. Raises ValueError if it is none."""
         self._refresh_issues()
         self.round = memory.begin_round(self._repository)
         proposals, invalid = read_answer(answer, "unknown", self._files.cleaner)
         is_closed = answer.get("failclosed") is True or answer.get("verify_mode") == "no-op-unverified"
         doubted = _doubted_titles(answer["proposals"], self._files.cleaner)
         standing = [each for each in proposals if not is_closed and each.title not in doubted]
-        found = self._dedup(self._intake.take(standing, invalid, Scoring(weights(self._ledger.refresh()))))
+        scoring = Scoring(weights(self._ledger.refresh()))
+        self._keeper = keeper = self._open_store()
+        taken = keeper.recognised("", self._intake.take(standing, invalid, scoring))
+        taken = [replace(each, verdict="survived", reason="as the cycle's command says") for each in taken]
+        drawn = keeper.draw(lambda name: name in sources if sources else self._is_wanted(name), self._intake.seen)
+        drawn = [each for each in drawn if each.verdict == "survived" and each.title not in doubted and not is_closed]
+        found = keeper.in_order(self._dedup([*taken, *self._intake.take_kept(drawn, scoring)]))
+        founded = [each for each in found if each.fingerprint not in self._intake.unfounded]
+        keeper.keep(founded)
+        keeper.record_verdicts(founded)
         try:
             researchers = msgspec.convert(answer.get("researchers", {}), dict[str, Research])
         except msgspec.ValidationError:
             researchers = {}
         return Discovery(
-            proposals=tuple(
-                replace(each, verdict="survived", reason="as the cycle's command says") for each in found[: self._most]
-            ),
+            proposals=tuple(found[: self._most]),
             researchers=researchers,
             failclosed=is_closed,
             proposals_total=total if isinstance(total := answer.get("proposals_total"), int) else len(proposals),
@@ -140,12 +166,30 @@ class Cycle:
     def file(self, found: Discovery) -> Discovery:
         if any(each.verdict != "survived" for each in found.proposals) and not self._order.allow_unverified:
             raise GuardError(
-                "Nothing was filed, since no skeptic has verified these: add an agent (`outrider doctor`), "
+                "Nothing was filed, since no skeptic has verified all of these: add an agent (`outrider doctor`), "
                 "or read them and give --allow-unverified."
             )
         return replace(found, filed=tuple(filing.file_all(found.proposals, self._tracker, self.round, self._began_ns)))
 
+    def _open_store(self) -> Keeper:
+        present = Present(self._files, self._tracker, self._settings.discover.exclude)
+        keeper = Keeper(present, self._constitution, self._internet, self._order.file)
+        self._intake.former_fingerprints = keeper.former_fingerprints()
+        return keeper
+
+    def _is_wanted(self, researcher: str) -> bool:
+        """Whether its kept findings belong in this cycle."""
+        settings = self._settings.discover
+        if researcher.startswith(SOURCE_PREFIX):
+            return self._order.reach.lineup.mode_under(settings) != "off"
+        if researcher in BUILT_IN or self._order.sources or settings.research_sources:
+            return any(each.name == researcher and not each.excuse for each in self._researchers)
+        return True
+
     def _refresh_issues(self) -> None:
+        if is_offline(self._settings.tracker, self._internet):
+            self._warnings.append(NOT_ON_GITHUB)
+            return
         try:
             self._tracker.refresh()
         except OutriderError as error:
@@ -154,13 +198,17 @@ class Cycle:
             self._warnings.append(f"{error} Until then, the issues count as they were last seen.")
 
     def _finalize(self, proposals: list[Proposal]) -> list[Proposal]:
-        counted = self._funnel.counted
+        counted, keeper = self._funnel.counted, self._keeper
         proposals = counted("proposals_after_gap_confirm", self._confirm(proposals))
+        self._keep([each for each in proposals if each.source != STYLE])  # those wait for their proof
         proposals = self._desaturate(proposals)
         proposals = counted("proposals_after_constitution", self._apply_fixed_rules(proposals))
-        proposals = counted("proposals_after_verify", self._verify(self._prove_style(proposals)))
+        proposals = keeper.in_order(self._prove_style(proposals))
+        proposals = counted("proposals_after_verify", self._verify(proposals, keeper.record_verdicts))
         proposals = counted("proposals_after_roi", keep(proposals, roi_objection, self._funnel.drop("roi")))
-        proposals = ranked(map(self._scoring.scored, synthesize(proposals, self._files, self._panel)))
+        fixes, others = keeper.regrouped(proposals)
+        proposals = keeper.in_order(map(self._scoring.scored, fixes + synthesize(others, self._files, self._panel)))
+        keeper.record_causes(proposals)
         self._funnel.counts["structural_fixes"] = sum(bool(each.instances) for each in proposals)
         memory.remember(self._repository, proposals)
         proposals, unjudged = self._judge(proposals)
@@ -169,6 +217,10 @@ class Cycle:
         for each in (*proposals[self._most :], *unjudged):
             self._funnel.drop("cap")(each, f"not among the best {self._most}")
         return proposals[: self._most]
+
+    def _keep(self, proposals: list[Proposal]) -> None:
+        least = self._tuning.min_confidence
+        self._keeper.keep([each for each in proposals if not fixed_objection(each, least) and not roi_objection(each)])
 
     def _convene(self, workspace: Workspace) -> Panel:
         run, budget = f"round {self.round}", self._order.budget_tokens
@@ -183,7 +235,7 @@ class Cycle:
         inquiry = Inquiry(
             str(self._repository.root),
             well_formed(order.prompt).strip(),
-            replace(settings, internet=settings.internet and order.internet, internet_allowlist=self._allowlist),
+            replace(settings, internet=self._internet, internet_allowlist=self._allowlist),
             visit=order.visit,
             checks=order.checks,
             is_named=bool(order.sources or settings.research_sources),
@@ -200,16 +252,23 @@ class Cycle:
         self._warnings += [
             f"{name} failed: {each.reason}." for name, each in reports.items() if each.status == "failed"
         ]
-        self._warnings += [ALL_FAILED] * Discovery(researchers=reports).all_failed
-        settled, intake = filing.settled(self._tracker), self._intake
-        taken = {name: intake.take(each.proposals, each.invalid, self._scoring) for name, each in harvests.items()}
-        return [each for name, own in taken.items() for each in intake.capped(name, own, settled)]
+        if Discovery(researchers=reports).all_failed:
+            self._warnings.append(ALL_FAILED)
+        settled, intake, keeper = filing.settled(self._tracker), self._intake, self._keeper
+        proposals = []
+        for name, harvest in harvests.items():
+            taken = intake.take(harvest.proposals, harvest.invalid, self._scoring)
+            proposals += keeper.recognised(name, intake.capped(name, taken, settled))
+        built_in = [each.name for each in self._researchers if each.is_built_in]
+        keeper.withdraw([name for name in built_in if reports[name].status == "ok"], intake.seen)
+        return proposals + intake.take_kept(keeper.draw(self._is_wanted, intake.seen), self._scoring)
 
     def _read(self, path: Path) -> list[Proposal]:
         try:
-            return self._intake.take(*read_answer(read_json(path), "unknown", self._files.cleaner), self._scoring)
+            taken = self._intake.take(*read_answer(read_json(path), "unknown", self._files.cleaner), self._scoring)
         except ValueError as error:
             raise UsageError(f"{path} can't be used, since {error}: give what --stage dedup printed.") from None
+        return self._keeper.recognised("", taken)
 
     def _dedup(self, proposals: list[Proposal]) -> list[Proposal]:
         found = deduplicate(
@@ -234,9 +293,9 @@ class Cycle:
         fraction = self._tuning.saturation_fraction
         self._found["saturated_sources"] = saturated = saturated_sources(proposals, fraction)
         self._scoring = self._scoring._replace(saturated=saturated)
-        return ranked(
-            map(self._scoring.scored, thin_out(proposals, saturated, fraction, self._funnel.drop("saturation")))
-        )
+        drop, promised = self._funnel.drop("saturation"), self._keeper.promised
+        thinned = thin_out(self._keeper.in_order(proposals), saturated, fraction, promised, drop)
+        return ranked(map(self._scoring.scored, thinned))
 
     def _apply_fixed_rules(self, proposals: list[Proposal]) -> list[Proposal]:
         least = self._tuning.min_confidence
@@ -247,34 +306,40 @@ class Cycle:
         checkout = self._repository.primary if self._order.visit else self._repository.root
         prover = Prover(self._repository, checkout, self._settings.style, self._tuning.style_proof_cmd, self._panel)
         standing, refuted = prover.sift(proposals, self.round, self._files)
+        self._keep([each for each in standing if each.source == STYLE])
+        self._keeper.record_verdicts(refuted)
         self._ledger.record_verdicts(self.round, refuted, ())
         self._funnel.counts["proposals_refuted"] += len(refuted)
         for each in refuted:
             self._funnel.drop("style-proof")(each, f"refuted: {each.reason}")
         return standing
 
-    def _verify(self, proposals: list[Proposal]) -> list[Proposal]:
+    def _verify(self, proposals: list[Proposal], record: Callable[[list[Proposal]], None]) -> list[Proposal]:
         if not self._skeptic:
-            self._found["failclosed"] = is_closed = self._tuning.autonomous or self._order.unattended
-            self._warnings += [UNVERIFIED, *[FAILED_CLOSED] * is_closed]
-            return keep(
-                proposals,
-                lambda each: "there is no skeptic, and no one is watching" * is_closed,
-                self._funnel.drop("verify"),
-            )
+            standing = self._without_a_skeptic(proposals)
+            record(standing)
+            return standing
         self._found["verify_mode"] = "active"
         self._on_step("Verifying")
-        found = verify(proposals, self._skeptic, 2 * self._most, self._files, self._repository)
+        found = verify(proposals, self._skeptic, 2 * self._most, self._files, self._repository, record)
         self._ledger.record_verdicts(self.round, found.refuted, found.survived)
-        self._funnel.counts["proposals_refuted"] += len(found.refuted) + len(found.unanswered)
+        self._funnel.counts["proposals_refuted"] += len(found.refuted)
         self._undecided += [*found.unanswered, *found.waiting]
         for each in found.refuted:
             self._funnel.drop("verify")(each, f"refuted: {each.reason}")
         for each in found.unanswered:
-            self._funnel.drop("no-verdict")(each, f"refuted, since {each.reason}")
+            self._funnel.drop("no-verdict")(each, f"undecided, since {each.reason}")
         for each in found.waiting:
             self._funnel.drop("waiting")(each, f"left for a later cycle: {each.reason}")
         return found.survived
+
+    def _without_a_skeptic(self, proposals: list[Proposal]) -> list[Proposal]:
+        self._found["failclosed"] = is_closed = self._tuning.autonomous or self._order.unattended
+        self._warnings.append(UNVERIFIED)
+        if not is_closed:
+            return proposals
+        self._warnings.append(FAILED_CLOSED)
+        return keep(proposals, lambda each: "there is no skeptic, and no one is watching", self._funnel.drop("verify"))
 
     def _judge(self, proposals: list[Proposal]) -> tuple[list[Proposal], list[Proposal]]:
         if not self._panel.agents:
@@ -283,13 +348,23 @@ class Cycle:
         adopted = {each.adopts for each in proposals}
         titles = [each.title for each in self._tracker.issues() if each.state == "open" and each.number not in adopted]
         judge = Judge(self._panel, self._files, self._constitution, titles)
-        kept, unjudged = judge.judge(proposals, self._most, self._recheck, self._funnel.drop("judgment"))
-        return ranked(kept), unjudged
+
+        def drop(proposal: Proposal, reason: str) -> None:
+            self._funnel.drop("judgment")(proposal, reason)
+            self._keeper.record_judgment(proposal, dropped_because=reason)
+
+        kept, unjudged = judge.judge(proposals, self._most, self._keeper.is_judged, self._recheck, drop)
+        for proposal in judge.approved:
+            self._keeper.record_judgment(proposal)
+        return self._keeper.in_order(kept), unjudged
 
     def _recheck(self, revised: Proposal, is_new_claim: bool) -> list[Proposal]:
         revised = self._scoring.scored(self._intake.relocated(revised))
         found = self._apply_fixed_rules(self._confirm([revised]))
-        return self._verify(found) if is_new_claim else found
+        if not is_new_claim:
+            return found
+        # If the revision falls, the store keeps the finding as it was verified.
+        return self._verify(found, record=lambda decided: None)
 
 
 def _doubted_titles(items: list[Any], cleaner: Cleaner) -> set[str]:

@@ -46,7 +46,7 @@ def fingerprint(proposal: Proposal, files: Files) -> str:
     # Equal lines in one definition are told apart by their order.
     earlier = (at for at in range(around.start if around else 1, place.start) if lines[at - 1].strip() == first)
     twins = sum(files.around(place.path, at) == around for at in earlier)
-    return digest(*parts, place.path, place.definition, _squeezed(*lines[place.start - 1 : place.end]), twins)
+    return digest(*parts, place.path, place.definition, squeezed(*lines[place.start - 1 : place.end]), twins)
 
 
 def files_cited(text: str, files: Files) -> set[str]:
@@ -91,7 +91,7 @@ def _cited(proposal: Proposal, files: Files) -> Iterator[Location]:
         if path or cited.must_exist:
             place = Location(path or cited.spellings[0], cited.start, cited.end)
             quote, own_quote = own_quote if isinstance(own_quote, str) else cited.quote, None
-            is_missing = _wanted(proposal) and _squeezed(_wanted(proposal)) in _squeezed(quote)
+            is_missing = _wanted(proposal) and squeezed(_wanted(proposal)) in squeezed(quote)
             yield _at_quotation(place, quote, files) if path and quote.strip() and not is_missing else place
 
 
@@ -107,11 +107,11 @@ def _at_quotation(place: Location, quote: str, files: Files) -> Location:
         if not claims.is_of_the_language(name[1]):
             _require_name(name[1], [place.path], files)
         return place
-    pieces = [_squeezed(each) for each in re.split(rf"\.{{3}}|…|{re.escape(MASK)}", quote)]
+    pieces = [squeezed(each) for each in re.split(rf"\.{{3}}|…|{re.escape(MASK)}", quote)]
     height = max(place.end - place.start, quote.strip().count("\n"))
 
     def holds(start: int, length: int) -> bool:
-        there = _squeezed(files.cleaner.text("\n".join(lines[start - 1 : start + length])))
+        there = squeezed(files.cleaner.text("\n".join(lines[start - 1 : start + length])))
         return start >= 1 and all(piece in there for piece in pieces)
 
     for slip in sorted(range(-_SLIP, _SLIP + 1), key=abs):
@@ -128,5 +128,5 @@ def _require_name(name: str, likely: list[str], files: Files) -> None:
         raise Unfounded(f"it names {name}, which is nowhere in the repository")
 
 
-def _squeezed(*lines: str) -> str:
+def squeezed(*lines: str) -> str:
     return "".join("".join(lines).split())

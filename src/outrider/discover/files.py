@@ -31,7 +31,7 @@ class Files:
         self.root = root.resolve()
         self.cleaner = Cleaner(self.root)
         self.lines: Callable[[str], list[str]] = lru_cache(_FILES_KEPT)(self._lines)
-        self._definitions = lru_cache(_FILES_KEPT)(self._parse)
+        self.definitions: Callable[[str], tuple[Definition, ...]] = lru_cache(_FILES_KEPT)(self._parse)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -69,7 +69,7 @@ class Files:
 
     def around(self, path: str, line: int) -> Definition | None:
         """The innermost definition that holds the line."""
-        return next((each for each in reversed(self._definitions(path)) if each.start <= line <= each.end), None)
+        return next((each for each in reversed(self.definitions(path)) if each.start <= line <= each.end), None)
 
     def _lines(self, path: str) -> list[str]:
         return decode(self.data(path)).removesuffix("\n").split("\n")

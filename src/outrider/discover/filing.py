@@ -4,7 +4,8 @@ import os
 import time
 from collections.abc import Sequence
 
-from outrider.base.errors import OutriderError
+from outrider.base.config.settings import Settings
+from outrider.base.errors import OutriderError, UsageError
 from outrider.base.locks import FolderLock
 from outrider.discover.drafting import draft_of
 from outrider.discover.files import Files
@@ -16,7 +17,18 @@ from outrider.discover.memory import dismissals
 from outrider.discover.records import Filed, Proposal, single_findings
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
+from outrider.tracker.choice import is_offline, require_writable
 from outrider.tracker.records import Draft, Issue
+
+
+def require_tracker(settings: Settings, internet: bool) -> None:
+    """Raises UsageError if the tracker is on a server, and the flag or the config keeps Outrider off the internet."""
+    require_writable(settings.tracker, internet)
+    if is_offline(settings.tracker, settings.discover.internet):
+        raise UsageError(
+            "Filing needs the tracker on GitHub, and discover.internet = false contacts no forge: "
+            'set it to true, or set tracker.kind = "local".'
+        )
 
 
 def settled(tracker: Tracker) -> Settled:

@@ -21,6 +21,8 @@ class Intake:
         self._files, self._excluded, self._funnel = files, excluded, funnel
         self._change = None if since is None else Change(files, since)
         self.unfounded: dict[str, str] = {}  # by fingerprint, what is false in the evidence
+        self.seen: set[str] = set()  # the fingerprints of all that was proposed, in scope or not
+        self.former_fingerprints: dict[str, str] = {}  # of kept findings, by the ones that their code has now
 
     def take(self, proposals: Sequence[Proposal], invalid: Iterable[Dropped], scoring: Scoring) -> list[Proposal]:
         """In rank order."""
@@ -29,8 +31,14 @@ class Intake:
         funnel.counts["proposals_total"] += len(proposals)
         by_file = sorted(proposals, key=lambda each: each.evidence)  # so that each is parsed once
         found = ranked(self._identified(scoring.scored(each)) for each in by_file)
-        found = keep(found, self._exclusion, funnel.drop("exclude"))
-        return keep(found, self._change.objection, funnel.drop("since")) if self._change else found
+        self.seen.update(proposal.fingerprint for proposal in found)
+        return self._in_scope(found)
+
+    def take_kept(self, proposals: Sequence[Proposal], scoring: Scoring) -> list[Proposal]:
+        """Those from the store, which have their locations and fingerprints."""
+        self._funnel.counts["proposals_total"] += len(proposals)
+        self._funnel.counts["proposals_from_store"] += len(proposals)
+        return self._in_scope(ranked(map(scoring.scored, proposals)))
 
     def capped(self, researcher: str, proposals: list[Proposal], settled: Settled) -> list[Proposal]:
         """What is settled takes up no place, or it would hide the rest for ever."""
@@ -49,6 +57,10 @@ class Intake:
             self.unfounded[revised.fingerprint] = f"as revised, {reason}"
             return revised
 
+    def _in_scope(self, proposals: list[Proposal]) -> list[Proposal]:
+        found = keep(proposals, self._exclusion, self._funnel.drop("exclude"))
+        return keep(found, self._change.objection, self._funnel.drop("since")) if self._change else found
+
     def _identified(self, proposal: Proposal) -> Proposal:
         adopts = proposal.adopts if proposal.source == "open-issues" else 0
         proposal = replace(proposal, norm_title=norm_title(proposal.title), adopts=adopts)
@@ -57,7 +69,8 @@ class Intake:
         except Unfounded as reason:
             self.unfounded[mark := digest(proposal.title, proposal.evidence, proposal.locations)] = str(reason)
             return replace(proposal, fingerprint=mark)
-        return replace(proposal, fingerprint=fingerprint(proposal, self._files))
+        mark = fingerprint(proposal, self._files)
+        return replace(proposal, fingerprint=self.former_fingerprints.get(mark, mark))
 
     def _exclusion(self, proposal: Proposal) -> str:
         globs = self._excluded if proposal.locations else ()

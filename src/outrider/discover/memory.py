@@ -52,19 +52,20 @@ def dismissals(repository: Repository) -> list[Dismissal]:
 def dismiss(repository: Repository, typed: Iterable[str], reason: str = "", undo: bool = False) -> list[Dismissal]:
     """If one id is wrong, nothing changes."""
     at = None if undo else timestamp()
-    found = [_named(repository, each)._replace(dismissed_at=at, reason=None if undo else reason) for each in typed]
+    found = [named(repository, each)._replace(dismissed_at=at, reason=None if undo else reason) for each in typed]
     with transaction(repository) as db:
         rows = [(each.dismissed_at, each.reason, each.fingerprint) for each in found]
         db.executemany("UPDATE findings SET dismissed_at = ?, reason = ? WHERE fingerprint = ?", rows)
     return found
 
 
-def _named(repository: Repository, typed: str) -> Dismissal:
+def named(repository: Repository, typed: str) -> Dismissal:
+    """The finding whose id begins so, dismissed or not."""
     if not re.fullmatch(rf"[0-9a-f]{{{_SHORTEST_ID},}}", prefix := typed.strip().strip("[]").lower()):
         raise UsageError(f"{shorten(typed, 40)!r} is no finding's id: give at least {_SHORTEST_ID} of its characters.")
     found = _findings(repository, "fingerprint GLOB ?", f"{prefix[:64]}*")
     if not found:
-        raise UsageError(f"No finding has the id {shorten(prefix, 40)}: `outrider discover` shows each one's.")
+        raise UsageError(f"No finding has the id {shorten(prefix, 40)}: `outrider findings list` shows each one's.")
     if len(found) > 1:
         raise UsageError(f"The ids of {len(found)} findings begin with {prefix}: give more of it.")
     return found[0]

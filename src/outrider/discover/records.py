@@ -100,6 +100,7 @@ class Discovery(Struct, frozen=True, kw_only=True):
     failclosed: bool = False
     saturated_sources: tuple[str, ...] = ()
     proposals_total: int = 0
+    proposals_from_store: int = 0  # of those, the ones that only an earlier cycle proposed
     proposals_after_dedup: int = 0
     proposals_after_gap_confirm: int = 0
     gap_unconfirmed_dropped: int = 0
@@ -112,6 +113,7 @@ class Discovery(Struct, frozen=True, kw_only=True):
     structural_fixes: int = 0
     tokens: int = 0  # as a budget counts them
     highest_severity: Severity | None = None  # of those shown, past the cap, or that a skeptic failed to reach
+    more_kept: int = 0  # open findings in the store that are not among `proposals`
     dropped: tuple[Dropped, ...] = ()
     filed: tuple[Filed, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -69,20 +69,26 @@ def render(found: Discovery, files: Files, explain: bool) -> Iterator[Line]:
 def filed_line(filed: Filed) -> str:
     if filed.issue is None:
         return f"Not filed ({filed.reason}): {filed.title}"
+    if not filed.admission:
+        return f"Filed before, as issue {filed.issue}: {filed.title}"
     why = f" (it {filed.reason})" if filed.admission in ("hold", "block") else ""
     return f"Issue {filed.issue}, filed {_ADMISSIONS[filed.admission]}{why}: {filed.title}"
 
 
-def finding_lines(number: int, proposal: Proposal, files: Files) -> Iterator[Line]:
+def finding_lines(
+    number: int | None, proposal: Proposal, files: Files | None, is_whole: bool = False
+) -> Iterator[Line]:
+    """With no `files`, the code is as it was cited. With `is_whole`, every instance is shown with its code."""
     verdict = "verified" if proposal.verdict == "survived" else "unverified"
     facts = [proposal.severity, verdict, proposal.source, proposal.rule, f"id {proposal.fingerprint[:ID_LENGTH]}"]
-    yield Line(f"{number}. {proposal.title}", "title")
+    yield Line(proposal.title if number is None else f"{number}. {proposal.title}", "title")
     yield Line(f"   {' · '.join(filter(None, facts))}", proposal.severity)
     is_group = len(proposal.instances) > 1
-    for each in proposal.instances[:_INSTANCES_WITH_CODE] or (proposal,):
+    with_code = len(proposal.instances) if is_whole else _INSTANCES_WITH_CODE
+    for each in proposal.instances[:with_code] or (proposal,):
         yield Line()
         yield from _evidence(each, files, is_group)
-    rest = proposal.instances[_INSTANCES_WITH_CODE:]
+    rest = proposal.instances[with_code:]
     yield from [Line()] * bool(rest)
     for each in rest[:_INSTANCES_LISTED]:
         yield Line(f"   {shorten(each.evidence, 160)} (id {each.fingerprint[:ID_LENGTH]})")
@@ -96,7 +102,7 @@ def finding_lines(number: int, proposal: Proposal, files: Files) -> Iterator[Lin
     yield from _wrapped("Guard: ", proposal.guard if proposal.instances else "")
 
 
-def _evidence(proposal: Proposal, files: Files, is_instance: bool) -> Iterator[Line]:
+def _evidence(proposal: Proposal, files: Files | None, is_instance: bool) -> Iterator[Line]:
     evidence = proposal.evidence
     for place in proposal.locations[:1]:
         evidence = evidence.removeprefix(f"{place.path}:{place.start}: ")
@@ -109,11 +115,16 @@ def _evidence(proposal: Proposal, files: Files, is_instance: bool) -> Iterator[L
     yield from _wrapped("Fix: ", proposal.next_step if is_instance else "")
 
 
-def _code(place: Location, files: Files, most: int) -> Iterator[Line]:
+def _code(place: Location, files: Files | None, most: int) -> Iterator[Line]:
     """The cited lines are marked, and a few have their neighbours with them."""
-    around = _CONTEXT if place.end - place.start < _CONTEXT else 0
-    first, last = max(1, place.start - around), min(place.end + around, place.start + most - 1)
-    text = textwrap.dedent("\n".join(files.excerpt(place.path, first, last)).expandtabs(4))
+    if files:
+        around = _CONTEXT if place.end - place.start < _CONTEXT else 0
+        first, last = max(1, place.start - around), min(place.end + around, place.start + most - 1)
+        lines = files.excerpt(place.path, first, last)
+    else:
+        lines = place.code.split("\n")[:most]
+        first, last = place.start, place.start + len(lines) - 1
+    text = textwrap.dedent("\n".join(lines).expandtabs(4))
     first += len(text) - len(text.lstrip("\n"))
     for at, line in enumerate(text.strip("\n").split("\n") if text.strip() else (), first):
         is_cited = place.start <= at <= place.end
@@ -150,6 +161,8 @@ def _account(found: Discovery, explain: bool) -> Iterator[Line]:
         what = counted(each.count, "proposal") if each.status == "ok" else f"{each.status}: {each.reason}"
         yield Line(f"{name:{max(map(len, found.researchers))}}  {what}", "aside")
         yield from (Line(f"    {shorten(note, 300)}", "aside") for note in each.notes[: None if explain else 2])
+    if found.proposals_from_store:
+        yield Line(f"Kept from earlier cycles: {counted(found.proposals_from_store, 'proposal')}", "aside")
     counts = Counter(each.filter for each in found.dropped)
     shown = len(single_findings(*found.proposals))
     summary = f"{shown} of {counted(found.proposals_total, 'proposal')} shown"
@@ -157,5 +170,6 @@ def _account(found: Discovery, explain: bool) -> Iterator[Line]:
     gone = ", ".join(f"{counts[name]} {words}" for name, words in DROPPED_AS.items() if counts[name])
     spent = f" Tokens: {found.tokens:,}." if found.tokens else ""
     yield Line(summary + (f"; {gone}" + " (--explain says which)" * (not explain) if gone else "") + f".{spent}")
-    if counts["cap"]:
-        yield Line("--max-issues-per-round N shows more.")
+    if found.more_kept:
+        more = "1 more finding is" if found.more_kept == 1 else f"{found.more_kept:,} more findings are"
+        yield Line(f"{more} kept: see `outrider findings list`.")

@@ -22,7 +22,7 @@ from outrider.fleet.listing import Source
 from outrider.loop.tasks.jobs import AnyJob, Define, Research
 from outrider.tracker.base import Tracker
 
-Rows = dict[str, list[tuple[Any, ...]]]  # by table
+Rows = dict[str, list[tuple[Any, ...]]]  # by table; the checkpoint of an earlier release lacks the newer tables
 
 
 class State(Struct, frozen=True):
@@ -76,6 +76,7 @@ _OF_RESEARCH = _ANSWERS | {
         "dismissed_at IS NULL",
         "ON CONFLICT (fingerprint) DO UPDATE SET title = excluded.title, keys = excluded.keys",
     ),
+    "kept_findings": _Table("SELECT * FROM kept_findings", "1"),
     "visits": _Table("SELECT * FROM visits", "1"),
     "funnels": _Table("SELECT * FROM funnels WHERE 0", "1"),
     "loop_runs": _Table("SELECT * FROM loop_runs ORDER BY rowid"),
@@ -109,7 +110,7 @@ def unpack(job: AnyJob, state: State, repository: Repository) -> None:
     if tables := _tables(job):
         with transaction(repository) as db:
             for name in tables:
-                _insert(db, name, state.rows[name])
+                _insert(db, name, state.rows.get(name, []))
     if state.specialists:
         replace_file(repository.named(SPECIALISTS_FILE), state.specialists)
 
@@ -119,7 +120,7 @@ def receipt_for(job: AnyJob, sent: State, repository: Repository, said: list[str
         return Receipt(tuple(said))
     with reading(repository) as db:
         now = {name: set(db.execute(f"SELECT * FROM {name} WHERE {each.returned}")) for name, each in tables.items()}
-    added = {name: list(rows.difference(sent.rows[name])) for name, rows in now.items()}
+    added = {name: list(rows.difference(sent.rows.get(name, []))) for name, rows in now.items()}
     cleared = {row[0] for row in sent.rows.get("ledger", ())} - {row[0] for row in now.get("ledger", ())}
     specialists = text if (text := _specialists(repository)) != sent.specialists else ""
     return Receipt(tuple(said), State(added, specialists), cleared=tuple(sorted(cleared)))
@@ -132,7 +133,7 @@ def take_in(job: AnyJob, receipt: Receipt, repository: Repository, is_whole: boo
     with transaction(repository) as db:
         for name, table in _tables(job).items():
             if table.returned and (is_whole or name != "visits"):
-                _insert(db, name, receipt.added.rows[name], table.on_conflict)
+                _insert(db, name, receipt.added.rows.get(name, []), table.on_conflict)
         db.executemany("DELETE FROM ledger WHERE key = ? AND outcome = 'refuted'", [(e,) for e in receipt.cleared])
         forget_old_reasons(db)
     if receipt.added.specialists:

@@ -157,6 +157,7 @@ class Visit:
         self._store.add_to_harvest(self._key, scanned_ns=time.time_ns())
         self._held.say("Researching.")
         asked = {name: getattr(options, name) for name in ("prompt", "most", "sources", "internet", "since", "reach")}
+        asked["will_be_filed"] = self._campaign.orders.file
         head = self._held.tip(base)
         return Research(id="survey", head=head, base_branch=base, visit=0, commands=Commands(), is_survey=True, **asked)
 

@@ -91,6 +91,6 @@ def _by_command(cycle: Cycle, command: str, sources: list[str], folder: Path) ->
             how = "it did not end" if ended.cut else f"it ended with status {ended.status}"
             raise _CycleFailed(f"{how} {shorten(ended.errors[-600:], 300)}".strip())
         try:
-            return cycle.take_over(read_json(answer))
+            return cycle.take_over(read_json(answer), sources)
         except (OutriderError, ValueError) as error:
             raise _CycleFailed(error) from None

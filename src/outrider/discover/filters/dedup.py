@@ -53,7 +53,7 @@ class Settled:
 def deduplicate(
     proposals: Iterable[Proposal], settled: Settled, unfounded: Collection[str], drop: Drop
 ) -> list[Proposal]:
-    """The best score wins, but never that of a proposal whose fingerprint is `unfounded`."""
+    """One that is verified wins, and then the best score, but never a proposal whose fingerprint is `unfounded`."""
     winners: dict[str, Proposal] = {}
 
     def twin(proposal: Proposal) -> str:
@@ -62,5 +62,8 @@ def deduplicate(
         winners.update(dict.fromkeys(keys_of(proposal), proposal))
         return ""
 
+    def precedence(proposal: Proposal) -> tuple[bool, bool, float]:
+        return proposal.fingerprint in unfounded, proposal.verdict != "survived", -proposal.score
+
     fresh = keep(ranked(proposals), settled.objection, drop)
-    return ranked(keep(sorted(fresh, key=lambda each: (each.fingerprint in unfounded, -each.score)), twin, drop))
+    return ranked(keep(sorted(fresh, key=precedence), twin, drop))

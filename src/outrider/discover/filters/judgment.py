@@ -41,29 +41,43 @@ class Judge:
         parts = ["\n".join(["Open issues:", *open_titles[-50:]])] if open_titles else []
         parts += ["\n".join([f"{path}:", *files.lines(path)[:_LINES_ABOUT]]) for path in about]
         self._context = files.cleaner.text("\n\n".join(parts))
+        self.approved: list[Proposal] = []  # those that it kept or revised
 
     def judge(
-        self, proposals: Sequence[Proposal], most: int, recheck: Callable[[Proposal, bool], list[Proposal]], drop: Drop
+        self,
+        proposals: Sequence[Proposal],
+        most: int,
+        is_judged: Callable[[Proposal], bool],
+        recheck: Callable[[Proposal, bool], list[Proposal]],
+        drop: Drop,
     ) -> tuple[list[Proposal], list[Proposal]]:
         """Those kept, and those left once `most` were. `recheck` gets a revision and whether its claim is new."""
         kept: list[Proposal] = []
         pending = list(proposals)
         while pending and len(kept) < most:
+            if is_judged(pending[0]):
+                kept.append(pending.pop(0))
+                continue
+            batch = [proposal for proposal in pending[:_AT_ONCE] if not is_judged(proposal)]
             try:
-                judgments = self._ask(pending[:_AT_ONCE])
+                judgments = self._ask(batch)
             except AgentError as error:
                 self._panel.warn(f"The constitution's judgment was left out ({error}).")
                 return kept + pending, []
-            batch, pending = pending[:_AT_ONCE], pending[_AT_ONCE:]
+            kept += filter(is_judged, pending[:_AT_ONCE])
+            pending = pending[_AT_ONCE:]
+            approved = []
             for number, proposal in enumerate(batch, 1):
                 judgment = judgments.get(number, Judgment(number, "keep"))
                 if judgment.verdict == "drop":
                     drop(proposal, shorten(judgment.reason, 500) or "no reason was given")
                 elif judgment.verdict == "revise" and not proposal.adopts:
                     new = _revised(proposal, judgment)
-                    kept += recheck(new, (new.norm_title, new.evidence) != (proposal.norm_title, proposal.evidence))
+                    approved += recheck(new, (new.norm_title, new.evidence) != (proposal.norm_title, proposal.evidence))
                 else:
-                    kept.append(proposal)
+                    approved.append(proposal)
+            self.approved += approved
+            kept += approved
         return kept, pending
 
     def _ask(self, batch: Sequence[Proposal]) -> dict[int, Judgment]:

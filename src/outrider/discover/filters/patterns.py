@@ -78,7 +78,7 @@ def structural(instances: Sequence[Proposal], guard: str = "", why: str = "") ->
         extra={} if others else first.extra,
         norm_title=norm_title(title),
         fingerprint=digest(*sorted(fingerprints)) if others else first.fingerprint,
-        verdict=first.verdict,
+        verdict=first.verdict if all(each.verdict == first.verdict for each in others) else "unverified",
         reason=first.reason,
         instances=tuple(instances),
         fingerprints=fingerprints,

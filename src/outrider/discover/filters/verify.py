@@ -1,7 +1,7 @@
 """Verification: a skeptic tries to refute each proposal, and no verdict is a refutation for this cycle."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -23,9 +23,17 @@ class Verification(NamedTuple):
 
 
 def verify(
-    proposals: Sequence[Proposal], skeptic: Skeptic, enough: int, files: Files, repository: Repository
+    proposals: Sequence[Proposal],
+    skeptic: Skeptic,
+    enough: int,
+    files: Files,
+    repository: Repository,
+    record: Callable[[list[Proposal]], None],
 ) -> Verification:
-    """`proposals` are in rank order. A skeptic that is paid by the call stops once `enough` have survived."""
+    """`proposals` are in rank order. A skeptic that is paid by the call stops once `enough` have survived.
+
+    `record` is given each batch that has its verdicts, so that an interruption loses none.
+    """
     found, cache, pending = Verification([], [], [], []), _Cache(repository, files, skeptic.identity), list(proposals)
     while pending and (not skeptic.at_once or len(found.survived) < enough):
         size = min(skeptic.at_once, enough - len(found.survived)) or len(pending)
@@ -33,14 +41,19 @@ def verify(
         known = [cache.get(each) for each in batch]
         asked = [each for each, ruling in zip(batch, known, strict=True) if not ruling]
         answers = iter(skeptic.rule_on(asked) if asked else ())
+        decided = []
         for proposal, cached in zip(batch, known, strict=True):
             ruling = cached or next(answers)
             ruling = ruling._replace(reason=shorten(files.cleaner.text(ruling.reason), 1000))
             if not cached and ruling.is_verdict:
                 cache.put(proposal, ruling)
             verdict = ruling.fate if ruling.is_verdict else "unverified"
-            getattr(found, ruling.fate).append(replace(proposal, verdict=verdict, reason=ruling.reason))
-    cache.save()
+            ruled_on = replace(proposal, verdict=verdict, reason=ruling.reason)
+            getattr(found, ruling.fate).append(ruled_on)
+            if ruling.is_verdict:
+                decided.append(ruled_on)
+        cache.save()
+        record(decided)
     found.waiting.extend(replace(each, reason=f"{enough} have survived already") for each in pending)
     return found
 
@@ -69,8 +82,11 @@ class _Cache:
             self._new.append((self._claim(proposal), self._cited(proposal, ruling), ruling.fate, ruling.reason))
 
     def save(self) -> None:
+        if not self._new:
+            return
         with transaction(self._repository) as db:
             db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", self._new)
+        self._new.clear()
 
     def _claim(self, proposal: Proposal) -> str:
         return digest(self._identity, proposal.fingerprint, proposal.norm_title, proposal.evidence)

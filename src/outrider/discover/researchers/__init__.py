@@ -11,6 +11,7 @@ class Source(NamedTuple):
     prior: float
     cap: int = 1000
     asks_agents: bool = False  # it runs in the cycle's process, as `research(inquiry, panel)`, and gives a whole answer
+    asks_servers: bool = False  # it finds less with --no-internet
 
 
 # In the order of the default roster.
@@ -21,7 +22,7 @@ DEFAULT_ROSTER = {
     "dogfooding": Source(0.9),
     "style-normalization": Source(0.85, cap=40),
     "codebase-signals": Source(0.7),
-    "dependency-health": Source(0.65),
+    "dependency-health": Source(0.65, asks_servers=True),
     "open-issues": Source(0.6),
     "self-leverage": Source(0.6, cap=50),
     "source-analysis": Source(0.5, asks_agents=True),

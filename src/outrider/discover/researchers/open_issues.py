@@ -33,7 +33,7 @@ _SEVERITIES: dict[Severity, re.Pattern[str]] = {
 
 def research(inquiry: Inquiry) -> Iterable[Proposal]:
     repository = Repository.at(inquiry.root)
-    tracker = tracker_for(repository, inquiry.tracker)
+    tracker = tracker_for(repository, inquiry.tracker, internet=inquiry.settings.internet)
     actionable = list(filter(_is_actionable, tracker.issues()))
     if len(actionable) > _MOST_ISSUES:
         inquiry.notes.append(f"Only the newest {_MOST_ISSUES} of {len(actionable)} issues were looked at.")

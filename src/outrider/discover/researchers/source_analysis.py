@@ -63,7 +63,7 @@ def research(inquiry: Inquiry, panel: Panel, specialist: Specialist | None = Non
     chosen = inquiry.reading(lambda code: _next_area(code, inquiry, visits))
     if not chosen:
         raise Skipped("all source has been read as it stands" if visits else "there is no source to read")
-    tracker = tracker_for(repository, inquiry.tracker)
+    tracker = tracker_for(repository, inquiry.tracker, internet=inquiry.settings.internet)
     admission, latest = Admission(tracker), tracker.issues()[-_MOST_KNOWN:]
     values = {
         "goal": goal,

@@ -45,6 +45,7 @@ class Research(Job, frozen=True, kw_only=True):
     commands: Commands
     reach: Reach = Reach()
     is_survey: bool = False  # as `discover`: none of the repository's code runs, and no skeptic is needed
+    will_be_filed: bool = False  # of a survey, as with `discover --file`
 
 
 class Define(Job, frozen=True, kw_only=True):

@@ -20,7 +20,7 @@ def research(site: Site, crew: Crew, job: Research) -> Result:
     found = None
     with site.view(job.head) as root, crew.panel(root) as panel:
         order = Order(job.prompt, root, job.sources, job.most, job.internet, job.since, unattended=not job.is_survey)
-        order = order._replace(visit=job.visit, reach=job.reach, checks=checks)
+        order = order._replace(visit=job.visit, reach=job.reach, checks=checks, file=job.will_be_filed)
         cycle = Cycle(order, _with_own_scripts(site.settings, site.checkout, root))
         if panel.agents or job.is_survey:
             cycle.index()
