@@ -11,8 +11,8 @@ from looping import CALC, Workshop
 from outrider.api import explore
 from outrider.base.config import load_config
 from outrider.base.config.settings import TrackerSettings
+from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
-from outrider.base.state import transaction
 from outrider.checks.records import Commands
 from outrider.explore.store import Store as Explorations
 from outrider.loop.records import Options, Run
@@ -141,7 +141,7 @@ def test_an_untracked_database_from_elsewhere_grants_nothing(repo, tmp_path):
     assert ([issue.title for issue in tracker_in(other).issues()], admitted(other)) == (["theirs"], [])
     assert not Store(repository).update(run, status="running").options.unconfined
     assert not Store(repository).fresh(run).options.unconfined
-    assert not StartRequest(repository).pending().unconfined
+    assert StartRequest(repository).pending() is None
 
 
 def test_a_row_that_says_approved_approves_nothing(repo):
@@ -153,15 +153,23 @@ def test_a_row_that_says_approved_approves_nothing(repo):
     assert Admission(tracker).review(number).outcome == "hold"
 
 
-@pytest.mark.parametrize("has_run_here", [True, False])
-def test_a_request_of_the_last_release_is_unconfined_only_where_its_loop_has_run(repo, has_run_here):
-    repository = Repository.at(repo.write({".outrider/loop/starting.json": REQUEST}).root)
-    if has_run_here:
+@pytest.mark.parametrize("trace", ["worktrees", "sandbox", None])
+def test_a_request_of_the_last_release_counts_only_where_a_loop_has_run(repo, trace):
+    repository = Repository.at(repo.write({"a": ""}).commit().write({".outrider/loop/starting.json": REQUEST}).root)
+    if trace == "worktrees":
         repository.loop_folder.mkdir(parents=True)
-    with transaction(repository):
-        pass
-    options = StartRequest(repository).pending()
-    assert (options.prompt, options.unconfined) == ("mean is wrong", has_run_here)
+    elif trace == "sandbox":
+        repo.git("branch", "outrider/explore/2026-01-01-night")
+    expected = Options(command="fix", prompt="mean is wrong", unconfined=True, internet=False)
+    assert StartRequest(repository).pending() == (expected if trace else None)
+
+
+def test_a_folder_that_poses_as_gits_own_data_is_refused(repo):
+    repo.git("init", "-q", "--bare", "docs")
+    repo.write({"docs/config": "[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\n"})
+    clone = clone_of(repo.write(dict.fromkeys(("docs/refs/x", "docs/objects/x", "docs/.outrider/state.db"), "")))
+    with pytest.raises(UsageError, match="holds git's own data"):
+        Repository.at(clone.root / "docs")
 
 
 def test_a_new_clone_in_the_same_place_inherits_no_request(repo):

@@ -1,15 +1,20 @@
 """`state.db` is private, and its errors name their true cause."""
 
+import os
 import sqlite3
 import stat
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from outrider.base import state
 from outrider.base.errors import OutriderError
+from outrider.base.folders import cache_folder, state_folder
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
+from outrider.cli.output import exit_on_failure
+from outrider.loop.database import Database
 
 
 @pytest.fixture
@@ -56,3 +61,26 @@ def test_only_a_damaged_one_is(repository):
     repository.own("state.db").write_text("no database " * 100)
     with pytest.raises(OutriderError, match="move it away"), reading(repository):
         pass
+
+
+def test_old_state_and_cache_folders_are_closed_to_others(repo):
+    for folder in (state_folder(), cache_folder()):
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o755)
+    with transaction(Repository.at(repo.root)):
+        assert [stat.S_IMODE(each.stat().st_mode) for each in (state_folder(), cache_folder())] == [0o700, 0o700]
+
+
+def test_a_full_disk_is_no_reason_to_remove_the_checkpoints(tmp_path):
+    database = Database.at(tmp_path / "workflows.db")
+    with pytest.raises(OutriderError, match="free some space"), database.required(), database.engine.begin() as db:
+        db.exec_driver_sql("PRAGMA max_page_count = 1")
+        db.exec_driver_sql("CREATE TABLE steps (result)")
+    database.engine.dispose()
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_ends_any_command_with_a_sentence(capsys):
+    with pytest.raises(SystemExit, match="1"), exit_on_failure():
+        Path("/dev/full").write_text("x")
+    assert "free some space" in capsys.readouterr().err

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 from outrider.agents.prompts import Prompts
 from outrider.base.config import load_config
 from outrider.base.config.scripts import scripts_in
+from outrider.base.config.settings import LoopSettings
+from outrider.base.confinement.profile import Allowance
 from outrider.base.repository import Repository
 from outrider.discover.filters.constitution import constitution_text
 from outrider.setup.trusting import trust_all
@@ -94,6 +97,9 @@ def project(tmp_path_factory):
         ("./run.sh data.json > out.log 2>&1", ["run.sh"]),
         ("A=1 timeout 5 bash -e run.sh;tools/go", ["run.sh", "tools/go"]),
         ("pytest\n. ./run.sh # it's needed", ["run.sh"]),
+        ("true # sh run.sh\ngrep '#' app.py && tools/go", ["tools/go"]),
+        ("bash \\\n  run.sh", ["run.sh"]),
+        ("`pwd`/run.sh", ["run.sh"]),
         ("sh < run.sh", ["run.sh"]),
         ("sh 'my tool.sh'", ["my tool.sh"]),
         ("bash -c 'pytest app.py && ./run.sh'", ["run.sh"]),
@@ -128,6 +134,7 @@ def test_any_command_gives_only_files_of_the_repository(project, command):
         '[qa]\nrequired = ["./run.sh"]',
         '[qa]\noptional = ["./run.sh"]',
         '[style]\ncommand = "./run.sh $PORT"',
+        '[style]\ntest = "./run.sh"',
         '[style]\nbrowser = "./run.sh"',
     ],
 )
@@ -167,3 +174,25 @@ def test_trust_of_the_last_release_covers_a_script_that_has_not_changed_since(
     given_at = (repo.root / "run.sh").stat().st_ctime + seconds_after_the_script
     os.utime(sealed / name, (given_at, given_at))
     assert config_of(repo).is_trusted == is_trusted
+    moved = Repo(repo.root.rename(repo.root.with_name("moved"))).write({"run.sh": "true"})
+    assert config_of(moved).is_trusted == is_trusted
+
+
+def test_trust_moves_with_its_checkout_but_goes_to_no_copy_and_no_new_clone_in_its_place(repo):
+    config = {".outrider/config.toml": '[loop]\ntest = "true"'}
+    trusted(repo.write(config | {PING: "Theirs"}).commit())
+    moved = Repo(repo.root.rename(repo.root.with_name("moved")))
+    assert (config_of(moved).is_trusted, ping(moved)) == (True, "Theirs")
+    assert not config_of(Repo.create(repo.root).write(config)).is_trusted
+    assert config_of(moved).is_trusted
+    copy = Repo(shutil.copytree(trusted(moved).root, repo.root.with_name("copy")))
+    assert not config_of(copy).is_trusted
+    trusted(copy.write({PING: "Changed"})).run("trust", "--revoke")
+    assert (config_of(copy).is_trusted, config_of(moved).is_trusted, ping(moved)) == (False, True, "Theirs")
+
+
+@pytest.mark.parametrize("key", ["readable", "writable"])
+def test_a_link_does_not_turn_a_folder_that_was_let_in_into_another(repo, sealed, key):
+    (repo.root / "build").symlink_to(sealed / "home")
+    settings = LoopSettings(**{key: ("build", "build/.ssh", "data")})
+    assert getattr(Allowance.of("loop", repo.root, settings).profile, key) == (repo.root / "data",)

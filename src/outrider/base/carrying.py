@@ -2,14 +2,14 @@
 
 import json
 import sqlite3
-from pathlib import Path
 
 from outrider.base import grants
-from outrider.base.folders import state_folder
+from outrider.base.branches import SANDBOX_PREFIXES, refs_under
 from outrider.base.grants import Grants
 from outrider.base.repository import Repository
 
-OLD_REQUEST_UNCONFINED = grants.unconfined("the request in .outrider/")
+OLD_REQUEST = ("loop", "starting.json")  # in `.outrider/`: what was asked of a run that was killed at its start
+OLD_REQUEST_GRANT = "old-request"
 
 _LAST_VERSION_WITH_RIGHTS = 18  # of the schema
 _DONE = "carried-over"
@@ -23,24 +23,22 @@ def carry_over(repository: Repository, db: sqlite3.Connection, version: int) -> 
     if version <= _LAST_VERSION_WITH_RIGHTS:
         for row in db.execute("SELECT * FROM reviews WHERE outcome = 'pass' OR approved").fetchall():
             given.give(grants.admission(row))
-        if _has_run_a_loop(repository):
-            for key, record in db.execute("SELECT key, record FROM loop_runs").fetchall():
-                if _was_unconfined(record):
-                    given.give(grants.unconfined(key))
-            if old_request(repository).exists():
-                given.give(OLD_REQUEST_UNCONFINED)
+        runs = db.execute("SELECT key, record FROM loop_runs").fetchall()
+        of_loops = [grants.unconfined(key) for key, record in runs if _was_unconfined(record)]
+        if repository.own(*OLD_REQUEST).exists():
+            of_loops.append(OLD_REQUEST_GRANT)
+        if of_loops and _has_run_a_loop(repository):
+            for grant in of_loops:
+                given.give(grant)
     given.give(_DONE)
 
 
-def old_request(repository: Repository) -> Path:
-    """What was asked of a run that was killed before it had a record."""
-    return repository.own("loop", "starting.json")
-
-
 def _has_run_a_loop(repository: Repository) -> bool:
-    """An archive can bring untracked files too, so the greatest right also needs a trace in the state folder."""
-    is_a_fleets_clone = repository.primary.is_relative_to(state_folder().resolve())
-    return is_a_fleets_clone or repository.loop_folder.is_dir()
+    """An archive can bring untracked files too, so these rights also need a trace in the state folder or in git."""
+    if repository.loop_folder.is_dir():
+        return True
+    sandboxes = [f"refs/heads/{prefix}" for prefix in SANDBOX_PREFIXES]
+    return (repository.primary / ".git").exists() and bool(refs_under(repository.primary, sandboxes))
 
 
 def _was_unconfined(record: str) -> bool:

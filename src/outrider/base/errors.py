@@ -21,8 +21,12 @@ class GuardError(OutriderError):
     exit_status = 3
 
 
+def is_full_disk(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
 def unwritable(path: object, error: OSError, remedy: str) -> UsageError:
     """A full disk has a remedy of its own."""
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_full_disk(error):
         remedy = "free some space on its disk"
     return UsageError(f"{path} can't be written ({error.strerror}): {remedy}.")

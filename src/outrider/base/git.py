@@ -133,11 +133,12 @@ def locate(folder: Path) -> WorkTree:
         raise UsageError(f"{folder} is not a folder: name one that exists.")
     asked = ("--path-format=absolute", "--show-toplevel", "--git-common-dir", "--verify", "--quiet", "HEAD")
     try:
-        output = Command(folder, "rev-parse", *asked).output(allow_status=1)
+        # A clone can bring a folder that looks like git's own data, with a config and an index of its author's.
+        output = Command(folder, "rev-parse", *asked, settings={"safe.bareRepository": "explicit"}).output(1)
     except GitError as error:
         if "not a git repository (or any" in str(error):
             return WorkTree(folder.resolve(), None, None)
-        if "must be run in a work tree" in str(error):
+        if "must be run in a work tree" in str(error) or "safe.bareRepository" in str(error):
             raise UsageError(f"{folder.resolve()} holds git's own data: run this in a checkout.") from None
         raise UsageError(str(error)) from None
     root, git_folder, head, *_ = os.fsdecode(output).split("\n")

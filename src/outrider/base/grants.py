@@ -9,7 +9,7 @@ import json
 from collections.abc import Sequence
 
 from outrider.base.errors import unwritable
-from outrider.base.identity import private_folder
+from outrider.base.identity import make_private_folder, private_folder
 from outrider.base.repository import Repository
 
 
@@ -29,14 +29,15 @@ def _name(*facts: object) -> str:
 
 class Grants:
     def __init__(self, repository: Repository) -> None:
+        self._checkout = repository.primary
         self._folder = private_folder(repository.primary) / "grants"
 
     def __contains__(self, grant: str) -> bool:
         return (self._folder / grant).exists()
 
     def give(self, grant: str) -> None:
+        make_private_folder(self._checkout)
         try:
-            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._folder.mkdir(exist_ok=True)
             (self._folder / grant).touch(mode=0o600)
         except OSError as error:

@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 
+from outrider.base.errors import unwritable
 from outrider.base.files import replace_file
-from outrider.base.folders import state_folder
+from outrider.base.folders import cache_folder, state_folder
 from outrider.base.locks import FolderLock
 from outrider.base.tracked import git_folder_of
 
@@ -26,9 +28,24 @@ def has_private_folder(checkout: Path) -> bool:
 
 
 def make_private_folder(checkout: Path) -> Path:
+    """It also closes the state and cache folders to others, since a loop keeps copies of the code in both."""
     folder = private_folder(checkout)
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable(state_folder(), error, "set OUTRIDER_HOME to another folder") from None
+    keep_private(state_folder())
+    with suppress(OSError):  # whoever needs the cache says what is wrong with it
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    keep_private(cache_folder())
     return folder
+
+
+def keep_private(path: Path) -> None:
+    with suppress(OSError):  # it is absent, or on a disk that can only be read
+        mode = path.stat().st_mode
+        if mode & 0o077:
+            path.chmod(mode & 0o700)
 
 
 def _identity(checkout: Path) -> bytes:

@@ -19,8 +19,8 @@ DATABASE_FILES = ("state.db", "state.db-journal", "state.db-wal", "state.db-shm"
 _AUTHORED = ("config.toml", "competitors.yml", "explore-constitution.md", "templates")
 # Outrider writes these. Any other name is set aside too when git tracks it, but with no notice.
 _WORKING = (
-    *DATABASE_FILES, "loop", "explore", "style-normalization", "explore-mode.json", "explore-loop.json",
-    "explore-summary.md", "explore-specialists.json", "explore-qa-gate.json", "qa-verdict.json",
+    *DATABASE_FILES, "loop", "explore", "style-normalization", "written", "replaced", "explore-mode.json",
+    "explore-loop.json", "explore-summary.md", "explore-specialists.json", "explore-qa-gate.json", "qa-verdict.json",
 )  # fmt: skip
 
 _IGNORED = """\
@@ -125,10 +125,7 @@ class Repository(NamedTuple):
         return private_folder(self.primary).joinpath(folder, *entry).exists()
 
     def _aside(self, folder: str) -> Path:
-        try:
-            return make_private_folder(self.primary) / folder
-        except OSError as error:
-            raise unwritable(state_folder(), error, "set OUTRIDER_HOME to another folder") from None
+        return make_private_folder(self.primary) / folder
 
     def _holds(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))

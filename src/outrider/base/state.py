@@ -7,6 +7,7 @@ from pathlib import Path
 
 from outrider.base.carrying import carry_over
 from outrider.base.errors import OutriderError, UsageError
+from outrider.base.identity import keep_private
 from outrider.base.migrations import MIGRATIONS
 from outrider.base.repository import DATABASE_FILES, Repository
 
@@ -63,21 +64,18 @@ def _opened(path: Path | None) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(path or ":memory:", timeout=_LOCK_SECONDS)) as db, db:
             if path:
-                _keep_private(path)
+                for name in DATABASE_FILES:  # SQLite gives a new journal the rights of its database
+                    keep_private(path.with_name(name))
             yield db
     except sqlite3.Error as error:
-        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        remedy = _REMEDIES.get(primary_code, "`outrider validate --fast` checks it")
+        remedy = remedy_for(error, "`outrider validate --fast` checks it")
         raise OutriderError(f"{path or 'The state'} can't be used ({error}): {remedy}.") from error
 
 
-def _keep_private(path: Path) -> None:
-    """SQLite gives a new journal the rights of its database."""
-    for file in map(path.with_name, DATABASE_FILES):
-        with suppress(OSError):  # it is absent, or on a disk that can only be read
-            mode = file.stat().st_mode
-            if mode & 0o077:
-                file.chmod(mode & 0o700)
+def remedy_for(error: object, otherwise: str) -> str:
+    """For an error of SQLite's."""
+    primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return _REMEDIES.get(primary_code, otherwise)
 
 
 def _version(db: sqlite3.Connection) -> int:

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outrider.base import process
+from outrider.base.command_lines import words_in
 from outrider.base.config.settings import ConfinementSettings, LoopSettings
 from outrider.base.confinement import Allowance, Profile, confined
-from outrider.base.confinement.commands import named_by, words_in
+from outrider.base.confinement.commands import named_by
 from outrider.base.confinement.installed import installers_settings
 from outrider.base.confinement.trees import git_data
 from outrider.base.confinement.withheld import likely_withheld

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from outrider.base import process
+from outrider.base.command_lines import words_in
 from outrider.base.confinement import Allowance, Profile, confined, require_confinement
-from outrider.base.confinement.commands import named_by, words_in
+from outrider.base.confinement.commands import named_by
 from outrider.base.confinement.installed import installed_for
 from outrider.base.confinement.trees import view_of
 from outrider.base.confinement.variables import inherited

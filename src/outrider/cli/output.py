@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from outrider.base.errors import OutriderError
+from outrider.base.errors import OutriderError, is_full_disk
 from outrider.base.secrets import masked, masked_value
 from outrider.base.text import printable
 
@@ -96,6 +96,11 @@ def exit_on_failure() -> Iterator[None]:
         sys.exit(130)
     except BrokenPipeError:  # the reader has all that it wants
         _discard_output()
+    except OSError as error:
+        if not is_full_disk(error):
+            raise
+        notify(f"outrider: A file can't be written ({error.strerror}): free some space, and run this again.")
+        sys.exit(1)
 
 
 @contextmanager

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from outrider.agents.panel import Panel
 from outrider.base import process
+from outrider.base.command_lines import words_in
 from outrider.base.config.settings import ResearcherSettings, StyleSettings
 from outrider.base.confinement import Allowance, Profile, confined
-from outrider.base.confinement.commands import named_by, words_in
+from outrider.base.confinement.commands import named_by
 from outrider.base.confinement.installed import installed_for
 from outrider.base.confinement.trees import View, view_of
 from outrider.base.confinement.variables import inherited

@@ -14,6 +14,7 @@ from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from outrider.base.confinement import DATABASE_VARIABLE
 from outrider.base.errors import UsageError
+from outrider.base.state import remedy_for
 from outrider.base.text import shorten
 
 VERSION = version("outrider")  # a task goes only to a worker of the same one
@@ -65,7 +66,8 @@ class Database:
         try:
             yield
         except SQLAlchemyError as error:
-            cure = "remove that file" if self.file else f"check the server and {DATABASE_VARIABLE}"
+            cure = remedy_for(getattr(error, "orig", error), "remove that file")
+            cure = cure if self.file else f"check the server and {DATABASE_VARIABLE}"
             raise UsageError(f"{self.trouble(error)}: {cure}.") from None
 
     def launch(

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
-from outrider.base.carrying import OLD_REQUEST_UNCONFINED, old_request
+from outrider.base.carrying import OLD_REQUEST, OLD_REQUEST_GRANT
 from outrider.base.errors import UsageError, unwritable
 from outrider.base.files import replace_file
 from outrider.base.grants import Grants
@@ -20,11 +19,11 @@ class StartRequest:
         self._repository = repository
         # A copy of a checkout shares its folder, but not its runs.
         self._file = private_folder(repository.primary) / f"starting-{repository.loop_folder.name}.json"
-        self._file_of_release_0_1 = old_request(repository)
+        self._file_of_release_0_1 = repository.own(*OLD_REQUEST)
 
     def keep(self, options: Options) -> None:
+        make_private_folder(self._repository.primary)
         try:
-            make_private_folder(self._repository.primary)
             replace_file(self._file, msgspec.json.encode(options).decode())
         except OSError as error:
             raise unwritable(self._file, error, "set OUTRIDER_HOME to another folder") from None
@@ -34,15 +33,14 @@ class StartRequest:
             return _read(self._file)
         if not self._file_of_release_0_1.exists():
             return None
-        options = _read(self._file_of_release_0_1)
         with transaction(self._repository):  # opening the state carries that release's rights over
-            is_the_users = OLD_REQUEST_UNCONFINED in Grants(self._repository)
-        return options if is_the_users else replace(options, unconfined=False)
+            is_the_users = OLD_REQUEST_GRANT in Grants(self._repository)
+        return _read(self._file_of_release_0_1) if is_the_users else None
 
     def forget(self) -> None:
         self._file.unlink(missing_ok=True)
         self._file_of_release_0_1.unlink(missing_ok=True)
-        Grants(self._repository).withdraw(OLD_REQUEST_UNCONFINED)
+        Grants(self._repository).withdraw(OLD_REQUEST_GRANT)
 
 
 def _read(file: Path) -> Options:

@@ -20,6 +20,7 @@ from outrider.loop.means import require_a_writer, require_all, require_identity
 from outrider.loop.records import IN_FLEET, PAUSED, Options, Run, Sandbox
 from outrider.loop.request import StartRequest
 from outrider.loop.running import Loop
+from outrider.loop.scripts import require_trusted_scripts
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags, alone
 from outrider.loop.tasks.trying import require_tests, try_the_tests
@@ -90,6 +91,7 @@ def _start(site: Site, options: Options, flags: Flags) -> Run:
         Cycle(order, site.settings)  # a bad order is refused now
     sandbox = _sandbox_for(site, options)
     site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
+    require_trusted_scripts(site, sandbox)
     _require_the_means(site, options)
     last = site.store.last(Run, sandbox)
     if (

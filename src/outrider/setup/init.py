@@ -7,7 +7,7 @@ from typing import NamedTuple
 from outrider.agents.roster import CLIS, Roster
 from outrider.base.config import load_config
 from outrider.base.config.settings import MOST_EXPLORERS, ExploreSettings
-from outrider.base.errors import UsageError
+from outrider.base.errors import UsageError, unwritable
 from outrider.base.files import replace_file
 from outrider.base.repository import Repository
 from outrider.loop.detecting import commands_of_head
@@ -111,5 +111,5 @@ def write_config(folder: Path, force: bool) -> Written:
         )
         replace_file(path, text, 0o644)
     except OSError as error:
-        raise UsageError(f"{path} can't be written ({error.strerror}): check its rights.") from None
+        raise unwritable(path, error, "check its rights") from None
     return Written(str(path), found)

@@ -10,8 +10,8 @@ from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, 
 from outrider.agents.providers.clouds import AWS, AZURE, GOOGLE
 from outrider.agents.records import AgentError, Failure, Task, Tokens
 from outrider.base.clock import timestamp
+from outrider.base.command_lines import words_in
 from outrider.base.config.settings import Tiers
-from outrider.base.confinement.commands import words_in
 from outrider.base.text import decode
 
 _TOOLS = {"none": "", "read": "Read,Grep,Glob", "write": "Read,Grep,Glob,Edit,Write"}

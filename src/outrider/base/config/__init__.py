@@ -64,9 +64,10 @@ def load_config(repository: Repository, source: Repository | None = None) -> Con
 def _why_untrusted(repository: Repository, guarded: Table, source: Repository | None) -> str:
     if not guarded:
         return ""
-    if not trust.trusts_settings(repository, guarded, source):
+    marks = trust.trusted_scripts(repository, guarded, source)
+    if marks is None:
         return "ignored until you have read it and run `outrider trust`"
-    if changed := trust.changed_scripts(repository, guarded, source):
+    if changed := trust.changed_scripts(repository, guarded, marks):
         return f"ignored until you have read the change to {_listed(changed)} and run `outrider trust` again"
     return ""
 

@@ -7,10 +7,10 @@ checker, and the data that is handed to a script.
 import glob
 import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from outrider.base.command_lines import paths_in_word, simple_commands
 from outrider.base.config.reading import Table
 
 _CHECKERS = {
@@ -25,7 +25,9 @@ _CHECKING_SUBCOMMANDS = {
 # After these, a checker's name is only a package or an environment: `uv run --with pytest tool.py`.
 _OPTIONS_THAT_NAME = {"--with", "--from", "--group", "--extra", "--package", "-p", "--name", "-n"}
 _SCRIPT_SUFFIXES = {".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".go"}
-_ROOT_VARIABLE = re.compile(r"^(?:\$\w+|\$\{[^}]*\}|\$\([^)]*\)|`[^`]*`)/")
+# A variable or a command's output at the start of a path is taken for the root: `$PWD/run.sh`, `$(pwd)/run.sh`.
+_ROOT_VARIABLE = re.compile(r"^\$(?:\w+|\{[^}]*\})/")
+_SUBSTITUTED_ROOT = re.compile(r"(?:\$\([^()]*\)|`[^`]*`)/")
 _DEEPEST_SHELL = 4
 
 
@@ -37,6 +39,7 @@ def scripts_in(settings: Table, root: Path) -> list[Path]:
         loop.get("setup"),
         loop.get("test"),
         style.get("command"),
+        style.get("test"),
         *qa.get("required", ()),
         *qa.get("optional", ()),
     ]
@@ -52,7 +55,7 @@ class _Reader:
         self._folders = [folder]  # all that a `cd` may have led to
 
     def shell(self, line: str) -> Iterator[Path]:
-        for words in _simple_commands(line):
+        for words in simple_commands(_SUBSTITUTED_ROOT.sub("./", line)):
             if words[0] in ("cd", "pushd"):
                 self._folders += [self._folders[-1] / _ROOT_VARIABLE.sub("", word) for word in words[1:2]]
             else:
@@ -76,40 +79,17 @@ class _Reader:
         name = _ROOT_VARIABLE.sub("", word)
         if is_module:
             name = name.replace(".", "/")
-        spellings = {name, name.partition("=")[2], f"{name}/__main__.py"}
+        spellings = {name, f"{name}/__main__.py", *paths_in_word(word)}
         if is_module:
             spellings |= {f"{name}.py", f"src/{name}.py", f"src/{name}/__main__.py"}
         elif "/" in name:
             spellings |= {f"{name}.js", f"{name}/index.js", f"{name}/main.go"}
         paths = set()
         for folder in {self._folders[0], self._folders[-1]}:
-            paths |= {Path(os.path.normpath(folder / os.path.expanduser(each))) for each in spellings}
+            paths |= {Path(os.path.normpath(folder / each)) for each in spellings}
             if "*" in name and ".." not in name and not os.path.isabs(name):
                 paths |= {Path(os.path.normpath(folder / each)) for each in glob.glob(name, root_dir=folder)}
         return [path for path in paths if path.is_relative_to(self._root) and os.path.isfile(path)]
-
-
-def _simple_commands(line: str) -> Iterator[list[str]]:
-    """The words between a shell's operators, less the files that output goes to."""
-    line = re.sub(r"\$\([^()]*\)/", "./", line.replace("\\\n", ""))
-    lexer = shlex.shlex(line, posix=True, punctuation_chars="();<>|&\n`")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        tokens = list(lexer)
-    except ValueError:  # a quote is left open, perhaps in a comment
-        tokens = re.findall(r"[();<>|&\n`]+|[^\s();<>|&`'\"]+", line)
-    words: list[str] = []
-    for previous, token in zip(["", *tokens], [*tokens, ";"], strict=True):
-        if token and not token.strip("();<>|&\n`"):
-            if words and not _is_output(token):
-                yield words
-                words = []
-        elif not _is_output(previous):
-            words.append(token)
-
-
-def _is_output(operator: str) -> bool:
-    return operator in (">", ">>", ">|", "&>", "&>>", ">&")
 
 
 def _starts_a_check(previous: str, word: str) -> bool:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -12,42 +13,37 @@ from msgspec import Struct
 from outrider.base import git
 from outrider.base.config.reading import Table
 from outrider.base.config.scripts import scripts_in
-from outrider.base.errors import unwritable
+from outrider.base.errors import UsageError, unwritable
 from outrider.base.files import replace_file
 from outrider.base.folders import state_folder
+from outrider.base.identity import has_private_folder, make_private_folder, private_folder
 from outrider.base.repository import Repository
 
 
 class _Record(Struct, frozen=True):
-    checkout: str = ""  # for whoever reads the file
-    settings: str = ""  # their hash
-    scripts: tuple[str, ...] = ()  # marks
-    prompts: tuple[str, ...] = ()
-    # Release 0.1 kept no marks. Its trust covers the scripts that are as they were at this time.
-    scripts_until_ns: int = 0
+    checkout: bytes  # its path
+    settings: str  # their hash
+    scripts: frozenset[str]  # marks
+    prompts: frozenset[str]
 
 
 def mark(name: str, content: bytes) -> str:
     return hashlib.sha256(os.fsencode(name) + b"\0" + content).hexdigest()
 
 
-def trusts_settings(repository: Repository, guarded: Table, source: Repository | None = None) -> bool:
-    """Those exact values, whatever has become of their scripts."""
-    return any(record.settings == _hash(guarded) for record in _records(repository, source))
+def trusted_scripts(repository: Repository, guarded: Table, source: Repository | None = None) -> set[str] | None:
+    """The marks that its scripts had when these exact settings were trusted; None if they were not."""
+    old = [record for each in (repository, source) if each for record in _carried_over(each, guarded)]
+    records = old + _records(repository, source)
+    matching = [record for record in records if record.settings == _hash(guarded)]
+    return {each for record in matching for each in record.scripts} if matching else None
 
 
-def changed_scripts(repository: Repository, guarded: Table, source: Repository | None = None) -> list[str]:
-    """Those that are not as they were when these settings were trusted."""
-    records = [record for record in _records(repository, source) if record.settings == _hash(guarded)]
-    marks = {each for record in records for each in record.scripts}
-    until_ns = max((record.scripts_until_ns for record in records), default=0)
+def changed_scripts(repository: Repository, guarded: Table, marks: set[str]) -> list[str]:
     changed = set()
     for tree in set(repository):
-        names = [
-            str(script.relative_to(tree))
-            for script in scripts_in(guarded, tree)
-            if _mark_of_script(script, tree) not in marks and _changed_at_ns(script, tree) > until_ns
-        ]
+        scripts = scripts_in(guarded, tree)
+        names = [str(each.relative_to(tree)) for each in scripts if _mark_of_script(each, tree) not in marks]
         changed |= set(names) - _ignored_by_git(tree, names)
     return sorted(changed)
 
@@ -58,39 +54,76 @@ def trusted_prompts(repository: Repository, source: Repository | None = None) ->
 
 
 def give_trust(repository: Repository, guarded: Table, prompt_marks: Iterable[str]) -> None:
-    """To exactly these settings, their scripts as they are now, and these prompts."""
-    scripts = {_mark_of_script(script, tree) for tree in repository for script in scripts_in(guarded, tree)}
-    checkout = os.fsencode(repository.primary).decode(errors="replace")
-    record = _Record(checkout, _hash(guarded), tuple(sorted(scripts)), tuple(sorted(prompt_marks)))
-    try:
-        replace_file(_file(repository), msgspec.json.encode(record).decode() + "\n")
-    except OSError as error:
-        raise unwritable(_file(repository), error, "set OUTRIDER_HOME to another folder") from None
+    """To exactly these settings and prompts, and to their scripts as they are now or were trusted before."""
+    scripts = frozenset(_mark_of_script(script, tree) for tree in repository for script in scripts_in(guarded, tree))
+    scripts |= trusted_scripts(repository, guarded) or set()
+    _keep(repository, _Record(os.fsencode(repository.primary), _hash(guarded), scripts, frozenset(prompt_marks)))
 
 
 def revoke_trust(repository: Repository) -> None:
     try:
-        _file(repository).unlink(missing_ok=True)
+        for file in (*_stored(repository), _file_of_release_0_1(repository)):
+            file.unlink(missing_ok=True)
     except OSError as error:
-        raise unwritable(_file(repository), error, "check its folder's rights") from None
+        raise unwritable(error.filename, error, "check its folder's rights") from None
+
+
+def _keep(repository: Repository, record: _Record) -> None:
+    file = make_private_folder(repository.primary) / "trust" / _name_of(repository)
+    try:
+        replace_file(file, msgspec.json.encode(record).decode())
+        for outdated in {*_stored(repository), _file_of_release_0_1(repository)} - {file}:
+            outdated.unlink(missing_ok=True)
+    except OSError as error:
+        raise unwritable(file, error, "set OUTRIDER_HOME to another folder") from None
 
 
 def _records(repository: Repository, source: Repository | None) -> list[_Record]:
-    return [_read(_file(each)) for each in (repository, source) if each]
+    return [record for each in (repository, source) if each for record in _stored(each).values()]
 
 
-def _read(file: Path) -> _Record:
+def _stored(repository: Repository) -> dict[Path, _Record]:
+    """A checkout that was moved has the trust of its old place. A copy has not, as the original is still there."""
+    if not has_private_folder(repository.primary):
+        return {}
+    found = {}
+    for file in private_folder(repository.primary).glob("trust/[!.]*"):
+        with suppress(OSError, msgspec.DecodeError):
+            record = msgspec.json.decode(file.read_bytes(), type=_Record)
+            if _is_or_was(repository.primary, Path(os.fsdecode(record.checkout))):
+                found[file] = record
+    return found
+
+
+def _is_or_was(checkout: Path, place: Path) -> bool:
+    if not has_private_folder(place):
+        return True
+    return place.resolve() == checkout.resolve() or private_folder(place) != private_folder(checkout)
+
+
+def _carried_over(repository: Repository, guarded: Table) -> list[_Record]:
+    """Release 0.1 kept only the settings' hash. Its trust covers the scripts that have not changed since."""
+    file = _file_of_release_0_1(repository)
     try:
-        data = file.read_bytes()
-        if data.startswith(b"{"):
-            return msgspec.json.decode(data, type=_Record)
-        return _Record(settings=data.partition(b"\n")[0].decode(), scripts_until_ns=file.stat().st_mtime_ns)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return _Record()
+        hashes, given_ns = file.read_bytes().split()[:1], file.stat().st_mtime_ns
+    except OSError:
+        return []
+    if hashes != [_hash(guarded).encode()]:
+        return []
+    scripts = [(script, tree) for tree in repository for script in scripts_in(guarded, tree)]
+    marks = frozenset(_mark_of_script(*each) for each in scripts if _changed_at_ns(*each) <= given_ns)
+    record = _Record(os.fsencode(repository.primary), _hash(guarded), marks, frozenset())
+    with suppress(UsageError):  # with no state folder to write to, the old file goes on serving
+        _keep(repository, record)
+    return [record]
 
 
-def _file(repository: Repository) -> Path:
-    return state_folder() / "trust" / hashlib.sha256(os.fsencode(repository.primary)).hexdigest()[:32]
+def _file_of_release_0_1(repository: Repository) -> Path:
+    return state_folder() / "trust" / _name_of(repository)
+
+
+def _name_of(repository: Repository) -> str:
+    return hashlib.sha256(os.fsencode(repository.primary)).hexdigest()[:32]
 
 
 def _hash(guarded: Table) -> str:
@@ -98,12 +131,11 @@ def _hash(guarded: Table) -> str:
 
 
 def _mark_of_script(script: Path, tree: Path) -> str:
-    try:
-        with script.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").digest()
-    except OSError:
-        content = b""
-    return mark(str(script.relative_to(tree)), content)
+    """The same as `mark` gives, without holding a large program in memory."""
+    digest = hashlib.sha256(os.fsencode(script.relative_to(tree)) + b"\0")
+    with suppress(OSError), script.open("rb") as file:
+        hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
 
 
 def _changed_at_ns(script: Path, tree: Path) -> int:

@@ -1,31 +1,17 @@
 """The files that a configured command names, which it may therefore read."""
 
 import os
-import re
-import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from outrider.base.confinement.places import is_too_wide
+from outrider.base.command_lines import paths_in_word, words_in
+from outrider.base.confinement.places import is_too_wide, leads_out
 from outrider.base.confinement.profile import Profile
 from outrider.base.confinement.python_paths import editable_installs
 from outrider.base.confinement.toolchains import Toolchains
 
-_HOME = re.compile(r"^(?:~|\$HOME|\$\{HOME\})(?=/)")
 _SHELLS = ("sh", "bash", "dash", "zsh")
-
-
-def words_in(script: str) -> list[str]:
-    """Of a shell command. One that can't be read gives the words before its fault, and the shell will say the rest."""
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    words: list[str] = []
-    try:
-        words.extend(lexer)
-    except ValueError:
-        return words
-    return words
 
 
 def named_by(words: Sequence[str], checkout: Path, *, relative: bool) -> Profile:
@@ -35,7 +21,7 @@ def named_by(words: Sequence[str], checkout: Path, *, relative: bool) -> Profile
         if os.path.isfile(path) and os.access(path, os.X_OK):
             needed.add_program(path)
             imported += _installed_for(path)
-        elif not _leads_out(path, checkout) and (os.path.isfile(path) or os.path.isdir(path)):
+        elif not leads_out(path, checkout) and (os.path.isfile(path) or os.path.isdir(path)):
             needed.readable.append(path)
     for word in words:
         if "/" not in word and (program := shutil.which(word)):
@@ -48,17 +34,11 @@ def _paths_in(words: Sequence[str], folder: Path | None) -> Iterator[Path]:
     for number, word in enumerate(words):
         if number > 1 and words[number - 1] == "-c" and os.path.basename(words[number - 2]) in _SHELLS:
             yield from _paths_in(words_in(word), folder)
-        for text in {word, *word.partition("=")[2].split(os.pathsep)}:  # also --config=FILE and NAME=FOLDER
-            text = _HOME.sub(lambda _: str(Path.home()), text)
+        for text in paths_in_word(word):
             if os.path.isabs(text):
                 yield Path(os.path.normpath(text))
-            elif folder and text and os.path.isfile(folder / text):
+            elif folder and os.path.isfile(folder / text):
                 yield Path(os.path.normpath(folder / text))
-
-
-def _leads_out(path: Path, checkout: Path) -> bool:
-    """A clone can bring a link by the name that a command uses."""
-    return path.is_relative_to(checkout) and not Path(os.path.realpath(path)).is_relative_to(checkout)
 
 
 def _installed_for(program: Path) -> Iterator[Path]:

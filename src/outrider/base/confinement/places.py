@@ -65,3 +65,8 @@ def links_to(path: Path) -> dict[Path, str]:
         links[link] = os.readlink(link)
         reached, ahead = Path("/"), [*(reached / links[link]).parts[1:], *ahead[1:]]
     return links
+
+
+def leads_out(path: Path, checkout: Path) -> bool:
+    """A clone can bring a link by the name that a command or a setting uses."""
+    return path.is_relative_to(checkout) and not Path(os.path.realpath(path)).is_relative_to(checkout.resolve())

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from outrider.base.confinement.places import leads_out
+
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
@@ -58,4 +60,5 @@ class Allowance(NamedTuple):
 
 
 def _paths(checkout: Path, names: Iterable[str]) -> tuple[Path, ...]:
-    return tuple(Path(os.path.normpath(checkout / os.path.expanduser(name))) for name in names)
+    paths = (Path(os.path.normpath(checkout / os.path.expanduser(name))) for name in names)
+    return tuple(path for path in paths if not leads_out(path, checkout))

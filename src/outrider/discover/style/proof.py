@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from outrider.agents.panel import Panel
 from outrider.base.config.settings import StyleSettings
 from outrider.base.confinement import Profile
+from outrider.base.identity import keep_private
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.base.wording import counted
@@ -64,6 +65,7 @@ class Prover:
             if self._command or self._settings.command:
                 self._repository.prepare()
                 folder.mkdir(parents=True, exist_ok=True)
+                keep_private(folder.parent)
                 proofs = (self._by_command if self._command else self._in_browser)(same, folder) if same else {}
                 lack = "no route of the app, as it is checked out, shows it"
             elif self._settings.test:

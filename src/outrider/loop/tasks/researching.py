@@ -1,14 +1,12 @@
 """The task that runs the cycle of `discover` on the sandbox's head."""
 
-from pathlib import Path
-
 from msgspec.structs import replace
 
-from outrider.base.config.settings import Settings
 from outrider.discover.cycle import Cycle
 from outrider.discover.order import Order, names_in
 from outrider.discover.wire import discovery_json
 from outrider.loop.crew import Crew
+from outrider.loop.scripts import with_the_users_scripts
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Halt, Research, Result
 from outrider.loop.tasks.validating import failures
@@ -21,7 +19,7 @@ def research(site: Site, crew: Crew, job: Research) -> Result:
     with site.view(job.head) as root, crew.panel(root) as panel:
         order = Order(job.prompt, root, job.sources, job.most, job.internet, job.since, unattended=not job.is_survey)
         order = order._replace(visit=job.visit, reach=job.reach, checks=checks, file=job.will_be_filed)
-        cycle = Cycle(order, _with_own_scripts(site.settings, site.checkout, root))
+        cycle = Cycle(order, with_the_users_scripts(site.settings, site.checkout, root))
         if panel.agents or job.is_survey:
             cycle.index()
             found = cycle.run(lambda step: None, panel)
@@ -36,16 +34,3 @@ def research(site: Site, crew: Crew, job: Research) -> Result:
     reasons = "; ".join(f"{name}: {each.reason}" for name, each in found.researchers.items() if each.status == "failed")
     halt = Halt("researchers_failed", f"every researcher failed ({reasons})") if found.all_failed and not halt else halt
     return Result(halt=halt, cycle=cycle.round, counters=counters, proposals=found.proposals, undecided=found.undecided)
-
-
-def _with_own_scripts(settings: Settings, checkout: Path, root: Path) -> Settings:
-    """A researcher's script may be one that the user has not committed."""
-
-    def located(word: str) -> str:
-        return str(checkout / word) if not (root / word).exists() and (checkout / word).is_file() else word
-
-    researchers = {
-        name: replace(each, command=(*map(located, each.command[:2]), *each.command[2:]))
-        for name, each in settings.researchers.items()
-    }
-    return replace(settings, researchers=researchers)
