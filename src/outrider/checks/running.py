@@ -59,8 +59,9 @@ class _Rights(NamedTuple):
 
 
 class Runner:
-    def __init__(self, machine: Machine, worktree: Path) -> None:
-        self._machine, self._worktree = machine, worktree
+    def __init__(self, machine: Machine, worktree: Path, for_hooks: Profile | None = None) -> None:
+        """`for_hooks` takes the place of the right to read git's data, since a hook writes a `.git` of its own."""
+        self._machine, self._worktree, self._for_hooks = machine, worktree, for_hooks
         self._packages, self._builds = machine.caches / "packages", machine.caches / "go-build"
         settings = machine.settings
         self._allowance = Allowance.of("loop", machine.checkout, machine.confinement, settings)
@@ -148,7 +149,7 @@ class Runner:
 
     @cached_property
     def _git_data(self) -> Profile:
-        return git_data(self._worktree)
+        return self._for_hooks or git_data(self._worktree)
 
     def _environment(self, rights: _Rights, scratch: Path) -> dict[str, str]:
         self._builds.mkdir(parents=True, exist_ok=True)

@@ -73,10 +73,13 @@ def qa(pass_on_partial: bool, unconfined: bool, folder: Path, as_json: bool) -> 
 @click.option("--only", "is_partial", is_flag=True, help="Take only the changes of the issues that follow.")
 @click.argument("typed", nargs=-1, metavar="[ISSUE]...")
 @_yes_option
+@click.option("--no-verify", is_flag=True, help="Also take a change whose message your commit-msg hook refused.")
 @unconfined_option
 @folder_option
 @json_option
-def promote(is_partial: bool, typed: tuple[str, ...], yes: bool, unconfined: bool, folder: Path, as_json: bool) -> None:
+def promote(
+    is_partial: bool, typed: tuple[str, ...], yes: bool, no_verify: bool, unconfined: bool, folder: Path, as_json: bool
+) -> None:
     """Merge the sandbox into its base. No other command writes the base, and this one never pushes."""
     from outrider.loop import promotion
     from outrider.loop.sandbox import current
@@ -90,6 +93,7 @@ def promote(is_partial: bool, typed: tuple[str, ...], yes: bool, unconfined: boo
         ready = promotion.prepare(site, own, only, unconfined)
         changes = [f"  Issue {each.issue}: {shorten(each.title, 120)}" for each in ready.changes]
         if ready.new != ready.old:
+            promotion.check_hooks(site, ready, verify=not no_verify)
             _confirm(f"Merge {'these' if only else own.branch} into {own.base}?", changes, yes)
         ready = promotion.signed(site, own, ready, is_attended=_has_a_terminal())
         promotion.promote(site, own, ready)

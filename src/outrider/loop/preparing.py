@@ -66,3 +66,12 @@ class Bench:
         fault = self._site.runner(self.worktree).set_up(self._setup)
         self._is_set_up = not fault
         return fault
+
+
+def agents_worktree(site: Site, setup: str, name: str, base: str, start: str) -> Worktree:
+    """It holds `start`, but is set up at the base, as no reviewer has approved the start."""
+    worktree = site.worktrees.add(name, base)
+    site.runner(worktree).set_up(setup)
+    if start != base:
+        worktree.move_to(start)
+    return worktree

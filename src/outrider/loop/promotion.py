@@ -15,9 +15,11 @@ from outrider.loop.checkout import fast_forward
 from outrider.loop.combining import combine
 from outrider.loop.filters import described, in_clear
 from outrider.loop.gate import Lab, Refusal, lab_for, listed
+from outrider.loop.hooks import users_hooks
 from outrider.loop.hub import hub_for
 from outrider.loop.operations import require_at_rest
-from outrider.loop.records import Run, Sandbox, Work
+from outrider.loop.proofs import hook_line
+from outrider.loop.records import HookRun, Run, Sandbox, Work
 from outrider.loop.signing import signed_history, signed_if_possible
 from outrider.loop.site import Site
 from outrider.loop.taken import base_tip, unreviewed
@@ -65,6 +67,24 @@ def prepare(site: Site, sandbox: Sandbox, only: Sequence[int], unconfined: bool)
         retired = {test for each in proofs for test in each.retired}
         _gate(lab, old, new, retired, [test for each in proofs for test in each.tests])
     return Promotion(old, new, changes, not only)
+
+
+def check_hooks(site: Site, promotion: Promotion, verify: bool) -> None:
+    """Names each hook that a commit has not passed. With `verify`, a hook's refusal holds the promotion back."""
+    users = users_hooks(site)
+    for work in promotion.changes:
+        runs = {name: HookRun(name, "not_run", "the change is older than it") for name in users}
+        runs |= {run.name: run for run in (work.proof.hooks if work.proof else ())}
+        for run in runs.values():
+            if run.outcome == "refused" and verify:
+                raise GuardError(
+                    f"Issue {work.issue}: {hook_line(run)} Nothing was changed: commit it under a message of your own "
+                    f"after `git cherry-pick --no-commit {work.commit[:12]}`, or give --no-verify."
+                )
+            if run.outcome != "passed":
+                site.say(f"Issue {work.issue}: {hook_line(run)}")
+    if users and len(site.objects.between(promotion.old, promotion.new)) > len(promotion.changes):
+        site.say("Your git hooks are not run on Outrider's specs, reverts and merge commits.")
 
 
 def signed(site: Site, sandbox: Sandbox, promotion: Promotion, is_attended: bool) -> Promotion:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from outrider.base.text import printable, shorten
 from outrider.discover.ledger import TRAILER
 from outrider.loop.gate import listed
-from outrider.loop.records import Proof
+from outrider.loop.records import HookRun, Proof
 
 
 def proof_lines(proof: Proof) -> Iterator[str]:
@@ -32,6 +32,15 @@ def proof_lines(proof: Proof) -> Iterator[str]:
     if proof.flaky:
         yield f"Flaky: {shorten(listed(proof.flaky), 400)}"
     yield f"Review: {proof.reviewer} approved" + f": {shorten(proof.review, 300)}" * bool(proof.review)
+    yield from map(hook_line, proof.hooks)
+
+
+def hook_line(run: HookRun) -> str:
+    if run.outcome == "passed":
+        return f"Your {run.name} hook passed."
+    if run.outcome == "refused":
+        return f"Your {run.name} hook refused its message ({run.reason})."
+    return f"Your {run.name} hook was not run: {run.reason}"
 
 
 def gist(failure: str) -> str:

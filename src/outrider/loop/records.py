@@ -109,6 +109,14 @@ class Round(Struct, frozen=True, kw_only=True):
     faults: tuple[str, ...] = ()
 
 
+class HookRun(Struct, frozen=True):
+    """What one of the user's git hooks made of a change."""
+
+    name: str
+    outcome: Literal["passed", "refused", "not_run"]
+    reason: str = ""
+
+
 class Proof(Struct, frozen=True, kw_only=True):
     kind: Literal["test", "gap-check"]
     before: str  # the commit without the change
@@ -123,7 +131,7 @@ class Proof(Struct, frozen=True, kw_only=True):
     already_failing: tuple[str, ...] = ()
     reviewer: str = ""
     review: str = ""
-    hooks: dict[str, str] = {}  # the user's git hooks that were tried: why each was not obeyed, or "" if it was
+    hooks: tuple[HookRun, ...] = ()
 
 
 class Progress(Struct, frozen=True, kw_only=True):

@@ -8,7 +8,7 @@ from pathlib import Path
 from outrider.base import git
 from outrider.base.config import settings_for
 from outrider.base.config.settings import Settings
-from outrider.base.confinement import require_confinement
+from outrider.base.confinement import Profile, require_confinement
 from outrider.base.errors import UsageError
 from outrider.base.folders import cache_folder
 from outrider.base.remotes import Login
@@ -83,12 +83,12 @@ class Site:
     def commands_at(self, commit: str) -> Commands:
         return commands_at(self.objects, commit, self.settings.loop, self.checkout)
 
-    def runner(self, worktree: Worktree) -> Runner:
+    def runner(self, worktree: Worktree, for_hooks: Profile | None = None) -> Runner:
         caches = (cache_folder() / "loops" / self._name).resolve()
         machine = Machine(
             self.settings.loop, self.checkout, caches, self.settings.confinement, self.is_confined, self.halt.is_set
         )
-        return Runner(machine, worktree.folder)
+        return Runner(machine, worktree.folder, for_hooks)
 
     @contextmanager
     def view(self, commit: str) -> Iterator[Path]:

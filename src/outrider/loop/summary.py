@@ -139,6 +139,8 @@ def _what_next(report: Report) -> Iterator[str]:
         yield from block(qa, "text")
     if report.qa_gate and not report.qa_gate_promote:
         yield from ("The merge instructions are withheld until QA passes: `outrider qa` runs it again.", "")
+    elif any(map(_has_a_refused_message, report.issues)):
+        yield from ("Your commit-msg hook refused a message: `outrider promote` says how to go on.", "")
     elif report.unsigned:
         yield from ("To take it, run `outrider promote`, which signs the commits that could not be signed yet.", "")
         yield from block([f"git log --patch {base}..{branch}"], "sh")
@@ -147,6 +149,10 @@ def _what_next(report: Report) -> Iterator[str]:
         yield from block([f"git log --patch {base}..{branch}", f"git switch {base} && git merge {branch}"], "sh")
     yield from ("To discard it, run `outrider discard`, or:", "")
     yield from block([f"git branch -D {branch}"], "sh")
+
+
+def _has_a_refused_message(issue: IssueReport) -> bool:
+    return issue.proof is not None and any(run.outcome == "refused" for run in issue.proof.hooks)
 
 
 def _spent(report: Report) -> str:

@@ -196,6 +196,8 @@ class LoopSettings(_Table, frozen=True):
     pass_env: tuple[_Variable, ...] = ()
     #: globs of [protected files](proof.md#the-gate) that a change may touch
     allow_changes: tuple[str, ...] = ()
+    #: obey your `pre-commit` and `commit-msg` [hooks](proof.md#your-git-hooks)
+    hooks: bool = True
     #: push the sandbox branch to `origin`
     push: bool = False
     #: stop once this many merged changes wait for you

@@ -8,6 +8,7 @@ from outrider.loop.records import Progress
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.judging import Breached, Judge
+from outrider.loop.tasks.obeying import tidied
 from outrider.loop.tasks.proving import proof_in_place_of_a_test
 from outrider.loop.tasks.reviewing import NoReviewer, Reviewer
 
@@ -16,6 +17,7 @@ def check(site: Site, crew: Crew, job: Attempt, edited: Result) -> Result:
     assert edited.progress
     site.objects.unpack(edited.objects)
     progress = replace(edited.progress, is_unchecked=False)
+    progress = replace(progress, draft=tidied(site, job, progress))
     reviewer = Reviewer(site, crew, job, progress)
     with lab_for(site, job.commands, job.id, progress.base, approve=reviewer.before_set_up) as lab:
         try:

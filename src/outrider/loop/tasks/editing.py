@@ -18,6 +18,7 @@ from outrider.index.languages import language_of
 from outrider.loop.crew import Crew
 from outrider.loop.filters import in_clear, withhold
 from outrider.loop.gate import lab_for
+from outrider.loop.preparing import agents_worktree
 from outrider.loop.records import Progress
 from outrider.loop.refs import work_ref
 from outrider.loop.retiring import slips, written_ids
@@ -68,10 +69,7 @@ def edit(site: Site, crew: Crew, job: Attempt) -> Result:
 def _ask(site: Site, crew: Crew, job: Attempt, progress: Progress) -> Result:
     start = progress.draft or progress.frozen or progress.base
     question = _question(site, job, progress)
-    worktree = site.worktrees.add(job.id, progress.base)
-    site.runner(worktree).set_up(job.commands.setup)  # at the base, as no reviewer has approved the start
-    if start != progress.base:
-        worktree.move_to(start)
+    worktree = agents_worktree(site, job.commands.setup, job.id, progress.base, start)
     stamps = {path: _stamp(worktree, path) for path in worktree.changed_since(start)}
     note = Note(job.issue, start, stamps, base=progress.base)
     _write(worktree, note)

@@ -15,6 +15,7 @@ from outrider.loop.records import Progress, Proof
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.judging import Judge, Proven
+from outrider.loop.tasks.obeying import RefusalOfTheTest, obey
 from outrider.loop.tasks.proving import still_open
 
 _MOST_LISTED = 200
@@ -51,8 +52,14 @@ def gate_merge(site: Site, job: Attempt) -> Result:
             raise GuardError(f"dirty: the gate's worktree has changes that are not in its commit ({listed(strays)}).")
         lab.remember(tree, proven.passed.after)
     proof = _proof(job, progress, proven)
-    commit = site.objects.commit(tree, [job.head], commit_message(job.issue, job.title, proof))
-    return Result(commit=commit, proof=proof, progress=progress)
+    try:
+        message, hook_runs = obey(site, job, progress, commit_message(job.issue, job.title, proof))
+    except RefusalOfTheTest as refusal:
+        return _back_to_the_test(progress, str(refusal))
+    except Refusal as refusal:
+        return Result(verdict="refused", phase="implement", progress=progress, reason=str(refusal))
+    commit = site.objects.commit(tree, [job.head], message)
+    return Result(commit=commit, proof=replace(proof, hooks=hook_runs), progress=progress)
 
 
 def _moved_to_head(site: Site, job: Attempt, lab: Lab) -> Progress | Result:
