@@ -72,6 +72,16 @@ def test_a_finding_about_a_secret_is_checked_and_exported_without_it(repo, seale
     assert PASSWORD not in done.stdout + done.stderr and not holding([PASSWORD], repo.root / ".outrider")
 
 
+def test_a_secret_that_a_finding_repeats_without_its_name_is_masked_too(repo, sealed, monkeypatch):
+    check = {"kind": "present", "needle": PASSWORD, "haystack": "app.py"}
+    found = proposal(title="A login is in the code", evidence=f"app.py:2 has {PASSWORD} in it", gap_check=check)
+    Desk(repo.write(APP).commit(), sealed, monkeypatch).offer(found).skeptic()
+    done = repo.run("discover", "--no-internet", "--research-sources", "mine", "--json", "--file")
+    (shown,) = json.loads(done.stdout)["proposals"]
+    assert shown["gap_check"]["needle"] == 'DATABASE = "mysql://a:[masked]@db"'
+    assert PASSWORD not in done.stdout + done.stderr and not holding([PASSWORD], repo.root / ".outrider")
+
+
 def test_a_masked_gap_check_holds_until_the_secret_is_gone(repo):
     check = {"kind": "present", "needle": "mysql://a:[masked]@db", "haystack": "app.py"}
     assert not checked(check, Files(repo.write(APP).root)).reason

@@ -107,7 +107,8 @@ def test_a_server_that_keeps_failing_is_given_up_in_time(ask, waits, seconds, ex
         ((200, {}, FLAGGED), "refused"),
         (failing(403, metadata={"error_type": "content_policy_violation"}), "refused"),
         (failing(400, code="content_filter"), "refused"),
-        (failing(403, message="Flagged by moderation: this key is blocked."), "auth"),
+        (failing(403), "refused"),
+        (failing(403, message="Flagged by moderation: this key is blocked.", code="invalid_api_key"), "auth"),
         ((403, {}, "Forbidden"), "auth"),
         (failing(429, code="insufficient_quota"), "usage_limit"),
         (completion(REFUTED, "length"), "answer_cut"),
@@ -174,7 +175,7 @@ def test_any_body_is_an_answer_or_a_typed_failure(status, body):
     try:
         assert isinstance(outcome.answer(), str) and status == 200
     except AgentError as error:
-        assert error.kind in ("auth", "crashed", "usage_limit", "model_unavailable")
+        assert error.kind in ("auth", "crashed", "usage_limit", "model_unavailable", "refused")
 
 
 @pytest.fixture

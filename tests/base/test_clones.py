@@ -164,6 +164,13 @@ def test_a_request_of_the_last_release_counts_only_where_a_loop_has_run(repo, tr
     assert StartRequest(repository).pending() == (expected if trace else None)
 
 
+def test_untracking_what_a_clone_brought_does_not_make_it_the_users(repo):
+    clone = clone_of(repo.write({".outrider/loop/starting.json": REQUEST}))
+    clone.git("rm", "-qr", "--cached", ".outrider")
+    clone.git("branch", "outrider/explore/2026-01-01-night")
+    assert StartRequest(Repository.at(clone.root)).pending() is None
+
+
 def test_a_folder_that_poses_as_gits_own_data_is_refused(repo):
     repo.git("init", "-q", "--bare", "docs")
     repo.write({"docs/config": "[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\n"})

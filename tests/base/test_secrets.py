@@ -17,6 +17,8 @@ ORDINARY = [
     "token = tokens[index1]",
     "api_key = os.environ.get('API_KEY2')",
     'if token == "keyword":',
+    'parse_query("a=1&token=abcdef") and token = "while_loop"',
+    "PWD=/srv/app and OLDPWD=/home/me2",
     'TOKEN = r"[a-z0-9]+"',
     'Token: "#d0d0d0",',
     'token_type = "bearer"',

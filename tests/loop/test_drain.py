@@ -153,6 +153,13 @@ def test_an_issue_that_names_a_failing_test_needs_no_new_one(shop):
     assert (shop.agents.calls("test"), proof(shop)["tests"]) == ([], ["tests.test_mean::test_mean_of_nothing"])
 
 
+def test_a_failure_that_is_only_pasted_into_the_body_is_no_proof(shop):
+    shop.repo.write({"tests/test_clamp.py": CLAMP_TEST}).commit()
+    shop.agent(test="pass", implement=f"write('src/calc/clamp.py', {CLAMP_FIX!r})")
+    done = shop.run("fix", f"{MEAN}\n\ntests/test_clamp.py::test_clamp_lowers_to_high FAILED", status=1)
+    assert "No test was written" in done.stdout and shop.shipped() == []
+
+
 def test_a_change_that_no_test_can_show_must_flip_its_gap_check(shop):
     gap = {"kind": "present", "needle": "calc.plus", "haystack": "README.md"}
     stale = finding("README names a missing function", "README.md", severity="operability", gap_check=gap)

@@ -110,6 +110,12 @@ def test_a_hook_that_cannot_work_here_is_named(shop, script, why):
     assert run.outcome == "not_run" and why in run.reason
 
 
+def test_a_hook_that_also_fails_when_nothing_is_staged_is_obeyed(shop):
+    install(shop.repo.root / ".git/hooks/pre-commit", f"git diff --cached --quiet && exit 1\n{NO_TODO}")
+    with pytest.raises(Refusal, match="# TODO"):
+        Change(shop, code=f"{MEAN_FIX}# TODO\n").obey()
+
+
 def test_hooks_that_are_switched_off_are_named_and_one_that_git_ignores_is_not(shop):
     for name in ("pre-commit", "commit-msg"):
         install(shop.repo.root / ".git/hooks" / name, "exit 1")

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 
-from outrider.base import grants
+from outrider.base import git, grants
 from outrider.base.branches import SANDBOX_PREFIXES, refs_under
 from outrider.base.grants import Grants
 from outrider.base.repository import Repository
@@ -20,7 +20,7 @@ def carry_over(repository: Repository, db: sqlite3.Connection, version: int) -> 
     given = Grants(repository)
     if _DONE in given:
         return
-    if version <= _LAST_VERSION_WITH_RIGHTS:
+    if version <= _LAST_VERSION_WITH_RIGHTS and not _was_ever_committed(repository):
         for row in db.execute("SELECT * FROM reviews WHERE outcome = 'pass' OR approved").fetchall():
             given.give(grants.admission(row))
         runs = db.execute("SELECT key, record FROM loop_runs").fetchall()
@@ -31,6 +31,14 @@ def carry_over(repository: Repository, db: sqlite3.Connection, version: int) -> 
             for grant in of_loops:
                 given.give(grant)
     given.give(_DONE)
+
+
+def _was_ever_committed(repository: Repository) -> bool:
+    """`git rm --cached` must not make a clone's file the user's own."""
+    if not (repository.primary / ".git").exists():
+        return False
+    paths = (":(icase).outrider/state.db", ":(icase).outrider/loop")
+    return bool(git.Command(repository.primary, "rev-list", "--all", "--full-history", "-1", "--", *paths).output())
 
 
 def _has_run_a_loop(repository: Repository) -> bool:

@@ -14,13 +14,14 @@ from outrider.base.command_lines import words_in
 from outrider.base.config.settings import ConfinementSettings, LoopSettings
 from outrider.base.confinement import Allowance, Profile, confined
 from outrider.base.confinement.commands import named_by
-from outrider.base.confinement.installed import installers_settings
+from outrider.base.confinement.installed import installers_settings, settings_in_a_project
 from outrider.base.confinement.trees import git_data
 from outrider.base.confinement.withheld import likely_withheld
 from outrider.base.secrets import masked
 from outrider.base.text import decode, well_formed
 from outrider.checks.detect import reader_of
 from outrider.checks.environment import environment_for, offline_variables
+from outrider.checks.lending import lent, untracked_among
 from outrider.checks.records import Case, SuiteRun
 from outrider.checks.reports import go_event
 from outrider.checks.runners import ask_for_reports
@@ -118,14 +119,15 @@ class Runner:
             meanwhile()
             return self._machine.should_stop()
 
-        ended = process.run(
-            program,
-            lambda line: lines.append(without_colour(decode(line))),
-            scratch=scratch,
-            deadline=time.monotonic() + rights.seconds,
-            most_bytes=MOST_OUTPUT,
-            should_stop=should_stop,
-        )
+        with lent(self._lent_files, self._machine.checkout, self._worktree):
+            ended = process.run(
+                program,
+                lambda line: lines.append(without_colour(decode(line))),
+                scratch=scratch,
+                deadline=time.monotonic() + rights.seconds,
+                most_bytes=MOST_OUTPUT,
+                should_stop=should_stop,
+            )
         if ended.cut == "stopped":
             raise Halted
         faults = {"deadline": f"had not ended after {rights.seconds} s", "output": "printed too much", "": ""}
@@ -145,7 +147,12 @@ class Runner:
         # What set-up names, such as a folder of packages that it links to, the tests need too.
         words = words_in(command) + words_in(self._machine.settings.setup or "")
         named = named_by(words, checkout, relative=False)
-        return own + packages + self._git_data + installers_settings() + named + self._allowance.profile
+        return own + packages + self._git_data + installers_settings(checkout) + named + self._allowance.profile
+
+    @cached_property
+    def _lent_files(self) -> list[Path]:
+        checkout, allowed = self._machine.checkout, self._allowance.profile
+        return untracked_among([*allowed.readable, *allowed.writable, *settings_in_a_project(checkout)], checkout)
 
     @cached_property
     def _git_data(self) -> Profile:

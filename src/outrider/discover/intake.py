@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from outrider.base.globs import matcher
+from outrider.discover.cited_secrets import without_cited_secrets
 from outrider.discover.evidence import Unfounded, digest, fingerprint, located
 from outrider.discover.files import Files
 from outrider.discover.filters import keep
@@ -52,7 +53,7 @@ class Intake:
     def relocated(self, revised: Proposal) -> Proposal:
         """It keeps its fingerprint."""
         try:
-            return located(revised, self._files)
+            return without_cited_secrets(located(revised, self._files), self._files)
         except Unfounded as reason:
             self.unfounded[revised.fingerprint] = f"as revised, {reason}"
             return revised
@@ -65,7 +66,8 @@ class Intake:
         adopts = proposal.adopts if proposal.source == "open-issues" else 0
         proposal = replace(proposal, norm_title=norm_title(proposal.title), adopts=adopts)
         try:
-            proposal = located(proposal, self._files)
+            proposal = without_cited_secrets(located(proposal, self._files), self._files)
+            proposal = replace(proposal, norm_title=norm_title(proposal.title))
         except Unfounded as reason:
             self.unfounded[mark := digest(proposal.title, proposal.evidence, proposal.locations)] = str(reason)
             return replace(proposal, fingerprint=mark)

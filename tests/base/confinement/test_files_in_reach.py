@@ -21,6 +21,28 @@ def test_nothing_of_the_users_is_read_but_the_worktree(bench, sealed, tmp_path):
     assert bench.check(reading(*places, "app.py")).output.split() == ["tracked"]
 
 
+def test_an_ignored_file_is_named_when_it_is_missed_and_once_let_in_lies_in_the_worktree(bench):
+    bench.repo.write({".env": "MODE=test\n"})
+    assert f'readable = ["{bench.repo.root}/.env"]' in bench.check("read -r line < .env").withheld
+    assert bench.check(reading(".env"), readable=(".env",)).output == "MODE=test"
+    assert not (bench.worktree / ".env").is_symlink()
+
+
+def test_a_projects_untracked_registry_is_seen_without_its_login(bench):
+    bench.repo.write({".npmrc": f"//mirror.invalid/:_authToken={SECRET}\nregistry=https://mirror.invalid/\n"})
+    assert bench.check(reading(".npmrc")).output == "registry=https://mirror.invalid/"
+
+
+@pytest.mark.parametrize("variable", ["PATH", "LD_LIBRARY_PATH", "PYTHONPATH"])
+def test_a_folder_that_a_variable_names_keeps_its_env_files(bench, monkeypatch, variable):
+    folders = [bench.home / "tools", bench.repo.root / "scripts"]
+    secrets = [folder / name for folder in folders for name in (".env", "site/.env.local")]
+    Repo(Path("/")).write(dict.fromkeys(map(str, secrets), SECRET))
+    program = executable(folders[0] / "tool.py", "seen\n")
+    monkeypatch.setenv(variable, ":".join([*map(str, folders), str(bench.home.parent / "bin")]))
+    assert bench.check(reading(*secrets, program)).output.split() == ["seen"]
+
+
 def test_the_home_and_tmp_can_be_written_and_are_thrown_away(bench):
     name = f"outrider-test-{id(bench)}"
     script = "".join(f'echo x > "{folder}/{name}" && ' for folder in ("$HOME", "/tmp", "$TMPDIR", ".")) + "echo all"

@@ -35,6 +35,8 @@ def test_only_known_variables_get_through(monkeypatch):
             "https://a.invalid,https://b.invalid/",
         ),
         ("MAVEN_OPTS", f"-Xmx1g -Dhttp.proxyPassword={SECRET}", None),
+        ("MAVEN_OPTS", f"-Dapi.key={SECRET}", None),
+        ("PYTEST_ADDOPTS", f"--db-password {SECRET}", None),
         ("HTTPS_PROXY", f"http://me:{SECRET}@proxy.invalid", None),
     ],
 )
@@ -50,6 +52,7 @@ LOGINS = [
     "url = 'https://host.invalid/?key={}'", "  {}", "GOPROXY=https://a:{}@host.invalid,direct",
 ]  # fmt: skip
 MIRRORS = ["[global]", "registry=https://mirror.invalid/", "@acme:registry=https://mirror.invalid/", "\tname = Test"]
+MIRRORS += ["@turnkey:registry=https://mirror.invalid/", "GOPRIVATE=forge.invalid/auth0/*", "  turnkey:"]
 
 
 @given(st.lists(st.sampled_from(LOGINS + MIRRORS)), st.sampled_from(["\n", "\r\n"]))

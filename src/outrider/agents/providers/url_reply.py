@@ -11,6 +11,10 @@ from outrider.base.text import shorten
 _BUSY = (429, 503, 529)
 _MODERATION_CODES = ("content_filter", "content_policy_violation", "moderation_blocked", "invalid_prompt", "refusal")
 _MODERATION_KEYS = {"flagged_input", "reasons", "patterns"}  # in the metadata of OpenRouter's errors
+_LOGIN_CODES = (
+    *("invalid_api_key", "authentication_error", "permission_error", "permission_denied", "PERMISSION_DENIED"),
+    "unsupported_country_region_territory",
+)
 _OUT_OF_ROOM = ("length", "model_length", "max_tokens")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
@@ -45,6 +49,8 @@ class Reply(Struct, frozen=True):
         error = self.error or {}
         metadata = _table(error.get("metadata"))
         codes = (error.get("code"), error.get("type"), metadata.get("error_type"))
+        if self.meant_status == 403 and isinstance(self.body, dict):  # a bad key gets a 401, or says so by its code
+            return not any(code in _LOGIN_CODES for code in (*codes, error.get("status")))
         return any(code in _MODERATION_CODES for code in codes) or bool(_MODERATION_KEYS & metadata.keys())
 
     @property
@@ -77,7 +83,7 @@ class Reply(Struct, frozen=True):
 
     def _failure(self, said: str) -> AgentError:
         if self.is_moderated:
-            return AgentError("refused", f"its server's moderation refused the prompt ({shorten(said[:2000], 300)})")
+            return AgentError("refused", f"its server refused the prompt ({shorten(said[:2000], 300)})")
         is_told_to_wait = self.resets_at and self.meant_status in _BUSY
         return http_failure(429 if is_told_to_wait else self.meant_status, said, self.resets_at)
 

@@ -28,23 +28,30 @@ _SETTINGS_IN_THE_CONFIG = (
     *("pip/pip.conf", "uv/uv.toml", "pypoetry/config.toml", "pdm/config.toml", "pnpm/rc", "pnpm/config.yaml"),
     *("go/env", "git/config"),
 )
+_SETTINGS_IN_A_PROJECT = (".npmrc", ".yarnrc", ".yarnrc.yml", "uv.toml", "poetry.toml", ".cargo/config.toml")
 _SETTINGS_OF_THE_SYSTEM = ("/etc/pip.conf", "/etc/uv/uv.toml", "/etc/npmrc", "/etc/gitconfig")
 _NAMING_SETTINGS = ("PIP_CONFIG_FILE", "UV_CONFIG_FILE", "NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "GOENV")
 
 
-def installers_settings() -> Profile:
+def settings_in_a_project(root: Path) -> list[Path]:
+    """Git often ignores them, since they hold a login."""
+    return [root / name for name in _SETTINGS_IN_A_PROJECT if (root / name).resolve() == root / name]
+
+
+def installers_settings(root: Path) -> Profile:
     """Without them an installer would ask a public index for a private package."""
     config = _folder("XDG_CONFIG_HOME", ".config")
     files = [Path.home() / name for name in _SETTINGS_IN_THE_HOME] + [config / name for name in _SETTINGS_IN_THE_CONFIG]
     files += [_folder("CARGO_HOME", ".cargo") / "config.toml", *map(Path, _SETTINGS_OF_THE_SYSTEM)]
     files += [Path(os.environ[name]) for name in _NAMING_SETTINGS if os.path.isabs(os.environ.get(name, ""))]
+    files += settings_in_a_project(root)
     return Profile(cleaned=tuple(files), readable=(Path.home() / ".m2/repository",))
 
 
 def installed_for(root: Path) -> Profile:
     """What git ignores in the checkout because an installer put it there, and the user's stores of packages."""
     stores = [_folder(variable, usual) / part for variable, (usual, *parts) in _STORES.items() for part in parts]
-    profile = installers_settings() + Profile(readable=tuple(stores))
+    profile = installers_settings(root) + Profile(readable=tuple(stores))
     for path in _untracked(root):
         if path.name == "node_modules":
             profile += _node_modules(path)

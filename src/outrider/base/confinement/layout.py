@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outrider.base.confinement.logins import without_logins
-from outrider.base.confinement.places import SYSTEM_SECRETS, is_too_wide, links_to, private_folders, system_folders
+from outrider.base.confinement.places import (
+    SYSTEM_SECRETS,
+    env_files_in,
+    is_too_wide,
+    links_to,
+    private_folders,
+    system_folders,
+)
 from outrider.base.confinement.profile import Profile
 from outrider.base.confinement.python_paths import on_pythonpath
 from outrider.base.confinement.toolchains import users_toolchains
@@ -34,6 +41,7 @@ class Layout:
     def __init__(self, profile: Profile) -> None:
         self.entries: dict[Path, Entry] = {}
         self.links: dict[Path, str] = {}
+        self.mirrors = profile.mirrors
         self.private = [each.resolve() for each in private_folders()]
         toolchains, kept_out = users_toolchains(), (*profile.hidden, *profile.copies)
         imported = [*on_pythonpath(), *profile.imported]
@@ -42,6 +50,7 @@ class Layout:
         self._add(system_folders(), Right.READ)
         self._add((each for each in (*toolchains.readable, *elsewhere) if _is_narrow(each, kept_out)), Right.READ)
         self._add((*SYSTEM_SECRETS, *_outriders_own(), *toolchains.hidden, *private_folders()), Right.NONE)
+        self._add((file for folder in elsewhere for file in env_files_in(folder)), Right.NONE)
         self._add(profile.hidden, Right.NONE)
         self._add(profile.readable, Right.READ)
         self._add(profile.writable, Right.WRITE)

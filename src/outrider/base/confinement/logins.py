@@ -8,6 +8,8 @@ CREDENTIAL_WORD = re.compile(
 
 _URL = re.compile(r"""(?i)\b(?P<scheme>[a-z][a-z0-9+]{1,20}://)(?:[^\s/"']*@)?(?P<rest>[^\s"'?,|]*)(?:\?[^\s"',|]*)?""")
 _XML_LOGINS = re.compile(r"(?s)<(servers|password|passphrase|properties)>.*?</\1>|<!--.*?-->")
+# These name scopes and modules, which may have any word in them, such as `@turnkey`.
+_ADDRESS = re.compile(r"""["']?(?:@[\w.-]+:registry["']?[ =:]|GO(?:PRIVATE|NOPROXY|NOSUMDB)=|[\w.-]+["']?:$)""")
 _SETTING = re.compile(r"""[=:\[\]{}<>"]""")
 
 
@@ -27,4 +29,6 @@ def _is_harmless(line: str) -> bool:
     if text.startswith(("#", ";")):
         return False  # an old token is often kept in a comment
     is_heading = text.startswith("[") and text.endswith("]")
-    return not text or is_heading or (bool(_SETTING.search(text)) and not CREDENTIAL_WORD.search(_URL.sub("", text)))
+    if not text or is_heading or _ADDRESS.match(text):
+        return True
+    return bool(_SETTING.search(text)) and not CREDENTIAL_WORD.search(_URL.sub("", text))

@@ -44,6 +44,11 @@ def private_folders() -> list[Path]:
     return [each for each in folders if each != Path("/") and each.resolve() not in map(Path, _SYSTEM)]
 
 
+def env_files_in(folder: Path) -> list[Path]:
+    """At its top, or one step down."""
+    return [path for pattern in (".env*", "*/.env*") for path in folder.glob(pattern) if os.path.isfile(path)]
+
+
 def is_too_wide(folder: Path, hidden: tuple[Path, ...] = ()) -> bool:
     """Whether it holds a whole private or hidden folder. Only the user's own `readable` lets such a one in."""
     shared = [*private_folders(), Path(tempfile.gettempdir()), *(Path.home() / each for each in (".config", ".local"))]

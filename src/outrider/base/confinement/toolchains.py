@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from outrider.base.confinement.places import is_too_wide, links_to
+from outrider.base.confinement.places import env_files_in, is_too_wide, links_to
 
 # Version managers keep these, and reach them through shims. A variable may name another place.
 _MANAGED = {
@@ -64,10 +64,16 @@ class Toolchains:
             programs = [each for each in _entries(folder) if not _is_of_the_system(each.resolve())]
         else:
             programs = _entries(folder)
-            self.readable.append(folder)
+            if folder.name in _PROGRAM_FOLDERS or not _lies_in_a_project(folder):
+                self.add_folder(folder)
             self._add_what_holds(folder.resolve() / "any")
         for program in programs:
             self.add_program(program)
+
+    def add_folder(self, folder: Path) -> None:
+        self.readable.append(folder)
+        if not _is_of_the_system(folder):
+            self.hidden += env_files_in(folder)
 
     def _add_what_holds(self, program: Path) -> None:
         if _is_of_the_system(program):
@@ -114,8 +120,15 @@ def _toolchains(home: Path, variables: tuple[tuple[str, str], ...], _stamps: tup
     found.readable += [
         Path(value[name]).absolute() if value[name] else home / usual for name, usual in _MANAGED.items()
     ]
-    found.readable += [folder for name in _NAMING_FOLDERS for folder in _folders_in(value[name])]
+    for name in _NAMING_FOLDERS:
+        for folder in _folders_in(value[name]):
+            found.add_folder(folder)
     return found
+
+
+def _lies_in_a_project(folder: Path) -> bool:
+    """Then only its programs are readable. A home folder that is kept in git makes no project of all in it."""
+    return any(os.path.exists(place / ".git") and not is_too_wide(place) for place in (folder, *folder.parents))
 
 
 def _stamps(path: str) -> tuple[int, ...]:

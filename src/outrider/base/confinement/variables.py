@@ -29,7 +29,8 @@ _TOOLCHAIN = re.compile(
     r"|(OMP|OPENBLAS|MKL)_\w+"
 )
 _PUBLIC_KEYS = ("COREPACK_INTEGRITY_KEYS",)
-_LOGIN_OPTION = re.compile(r"(?i)(?:password|passwd|token|secret)\w*=")  # as in JAVA_OPTS=-Dhttp.proxyPassword=…
+# As in JAVA_OPTS=-Dhttp.proxyPassword=…, or PYTEST_ADDOPTS=--db-password …
+_LOGIN_OPTION = re.compile(r"(?i)(?:password|passwd|token|secret)\w*=|key=|--[\w-]*(?:password|token|secret|key) ")
 
 
 def inherited(passed: Collection[str] = (), own: str = "", network: bool = True) -> dict[str, str]:

@@ -83,13 +83,15 @@ def _paths_in(text: str) -> Iterator[Path]:
 
 
 def _ignored_files(text: str, layout: Layout) -> Iterator[Path]:
-    """Those of a tree that is seen as a copy, which a relative path or a module's name may mean."""
+    """Those that the program's copy of a checkout lacks, and that a relative path or a module's name may mean."""
     names = list(islice(dict.fromkeys(name.rstrip(".") for name in _NAME.findall(text)), _MOST_WORDS))
-    for root, entry in layout.entries.items():
-        if entry.source and entry.source.is_dir():
-            for name in names:
-                module = name.replace(".", "/").lstrip("/") + ".py"
-                yield from filter(os.path.isfile, (root / name, root / module, root / "src" / module))
+    copies = {root: entry.source for root, entry in layout.entries.items() if entry.source and entry.source.is_dir()}
+    for root, copy in {**copies, **layout.mirrors}.items():
+        for name in names:
+            module = name.replace(".", "/").lstrip("/") + ".py"
+            for path in (name, module, f"src/{module}"):
+                if os.path.isfile(root / path) and not os.path.lexists(copy / path):
+                    yield root / path
 
 
 def _modules_beside(command: Sequence[str], text: str) -> Iterator[Path]:

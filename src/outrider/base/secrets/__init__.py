@@ -17,20 +17,24 @@ def masked(text: str) -> str:
     """`text` with each secret replaced by MASK. Lines keep their numbers, and masking it again changes nothing."""
     # A mask is shorter and plainer than what it hides, which can make its surroundings match.
     for _ in range(_MOST_PASSES):
-        if not (spans := _secrets_in(text)):
+        if not (spans := _spans_in(text)):
             break
         text = _replaced(text, spans)
     return text
 
 
+def secrets_in(text: str) -> set[str]:
+    return {text[start:end] for start, end in _spans_in(text)}
+
+
 def masked_value(value: Any) -> Any:
     """A value that JSON can hold, with each string masked alone, so that its structure stays whole."""
-    if not _secrets_in("\n\0\n".join(_strings(value))):  # one search is much quicker than one for each string
+    if not _spans_in("\n\0\n".join(_strings(value))):  # one search is much quicker than one for each string
         return value
     return _masked_strings(value)
 
 
-def _secrets_in(text: str) -> list[Span]:
+def _spans_in(text: str) -> list[Span]:
     found = [*shaped_secrets(text), *named_secrets(text), *secrets_of_variables(text)]
     return sorted(span for span in found if not text.startswith(_MASKS, span[0]))
 

@@ -58,7 +58,7 @@ _IN_URL = rf"(?:[^\s/\\\"'`<>]|{_ESCAPE})"
 _IN_WORD = rf"(?:[^\s\\\"'`]|{_ESCAPE})"
 # A placeholder, or a port.
 _NO_PASSWORD = r"(?![$%]?[{(]|\[\^|(?:\$[A-Z_]+|\*+|%s|(?i:pass|passwd|password|token|x+))[@\s\"']|\d+/)"
-_URL_PASSWORD = rf"://[^\s:/\"'`\[]{{0,80}}:{_NO_PASSWORD}(?P<secret>{_IN_URL}+|[\w+=/]{{1,100}})@"
+_URL_PASSWORD = rf"://[^\s:/\"'`\[]{{0,80}}:{_NO_PASSWORD}(?P<secret>{_IN_URL}+|[\w+=/#!$%^&*?~-]{{1,100}})@"
 # A test runner cuts a long value short, so that its `@` is gone.
 _CUT_URL_PASSWORD = r"://[\w.%-]{0,80}:(?!\d+\.)(?P<secret>[\w%!*+=~-]{3,100})(?:\.\.\.|…)"
 # An issuer that the table lacks: a short prefix, and a long word whose letters and digits are mixed as by chance.
@@ -99,6 +99,7 @@ _SOURCES = [
     ),
     (["Cookie: "], r"Cookie: [\w.-]{1,60}=(?P<secret>[^\s\\\"'`]{8,}+(?: [\w.-]{1,60}=[^\s\\\"'`]++)*)"),
     (["curl "], rf"curl [^\n]{{0,200}}?(?:-u|--user)[ =]?[\"']?[\w.@-]{{0,80}}:{_NO_PASSWORD}(?P<secret>{_IN_WORD}+)"),
+    (["mysql", "mariadb"], rf"\b(?:mysql\w*|mariadb) [^\n]{{0,200}}?(?<= )-p(?P<secret>(?![$<]){_IN_WORD}{{4,}})"),
     (["login "], r"\blogin \S{1,80}\s{1,20}password (?P<secret>(?=\S{0,60}\d)[^\s\\\"'`]{6,})"),  # .netrc
 ]
 _PATTERNS = [lazy(source) for _, source in _SOURCES]

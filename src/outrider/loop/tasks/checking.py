@@ -4,12 +4,13 @@ from msgspec.structs import replace
 
 from outrider.loop.crew import Crew
 from outrider.loop.gate import Lab, Refusal, lab_for, listed
+from outrider.loop.kinds import proof_for
 from outrider.loop.records import Progress
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.judging import Breached, Judge
 from outrider.loop.tasks.obeying import tidied
-from outrider.loop.tasks.proving import proof_in_place_of_a_test
+from outrider.loop.tasks.proving import open_gap
 from outrider.loop.tasks.reviewing import NoReviewer, Reviewer
 
 
@@ -39,9 +40,9 @@ def check(site: Site, crew: Crew, job: Attempt, edited: Result) -> Result:
 
 def _check_test(site: Site, crew: Crew, job: Attempt, lab: Lab, progress: Progress) -> Result:
     if not site.objects.changes(progress.base, progress.draft):
-        if result := proof_in_place_of_a_test(site, crew, job, progress, lab.baseline(progress.base)):
+        if proof_for(job.kind) == "gap" and (result := open_gap(site, crew, job, progress)):
             return result
-        raise Refusal("No test was written.")
+        raise Refusal("No test was written. One that fails already counts only if the issue's title names it.")
     frozen = replace(progress, frozen=progress.draft, draft="")
     tests, failure = Judge(site, job, lab).red(frozen)
     reason = f"The test fails, as it should: {listed(tests)}" if tests else "The tests fail, as they should."

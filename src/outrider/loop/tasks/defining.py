@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from outrider.agents.panel import Panel, Question
 from outrider.agents.records import OUT_OF_REACH, AgentError
+from outrider.discover.cited_secrets import with_a_safe_needle
 from outrider.discover.files import Files
 from outrider.discover.filters.gaps import checked
-from outrider.discover.records import Complexity
+from outrider.discover.records import Complexity, GapCheck
 from outrider.loop.crew import Crew
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Define, Piece, Result
@@ -78,9 +79,10 @@ def _ask(panel: Panel, root: Path, question: Question) -> tuple[Piece, ...]:
     """A gap check that does not hold now could never flip, so it is dropped."""
     files = Files(root)
     pieces = panel.ask(question, Pieces)[0].issues
-    return tuple(
-        replace(each, gap_check=None)
-        if each.gap_check and checked(msgspec.to_builtins(each.gap_check), files).reason
-        else each
-        for each in pieces
-    )
+    return tuple(replace(piece, gap_check=_usable(piece.gap_check, files)) for piece in pieces)
+
+
+def _usable(check: GapCheck | None, files: Files) -> GapCheck | None:
+    if not check or checked(msgspec.to_builtins(check), files).reason:
+        return None
+    return with_a_safe_needle(check, files)

@@ -71,7 +71,8 @@ def _pre_commit(site: Site, hooks: Hooks, progress: Progress) -> HookRun:
         return _not_run(PRE_COMMIT, ran.fault, ran)
     if not ran.status:
         return HookRun(PRE_COMMIT, "passed")
-    if (idle := hooks.pre_commit(base, base)).status:
+    # Many a sound hook fails when nothing is staged, so only the same complaint shows that it can't work here.
+    if ran.output and (idle := hooks.pre_commit(base, base)) == ran:
         return _not_run(PRE_COMMIT, "fails here even with no change", idle)
     said = f"{ran.output}\n{ran.withheld}".strip()
     if progress.frozen != base and not hooks.pre_commit(base, with_tests_of(site.objects, base, draft)).status:

@@ -16,7 +16,6 @@ from outrider.loop import testcode
 from outrider.loop.crew import Crew
 from outrider.loop.gate import Refusal, listed
 from outrider.loop.inspection import File
-from outrider.loop.kinds import proof_for
 from outrider.loop.records import Kind, Progress
 from outrider.loop.site import Site
 from outrider.loop.tasks.defining import supply_gap_checks
@@ -35,17 +34,9 @@ def proof_at_hand(site: Site, crew: Crew, job: Attempt, progress: Progress, base
     return _named_failures(job.title, progress, baseline)
 
 
-def proof_in_place_of_a_test(
-    site: Site, crew: Crew, job: Attempt, progress: Progress, baseline: SuiteRun
-) -> Result | None:
-    """Where the agent wrote none. A failing test in the body counts only now, as pasted output has unrelated ones."""
-    if proof_for(job.kind) == "gap":
-        return open_gap(site, crew, job, progress)
-    return _named_failures(job.text, progress, baseline)
-
-
-def _named_failures(text: str, progress: Progress, baseline: SuiteRun) -> Result | None:
-    named = [test for test in baseline.having("failed") if testcode.is_named(text, bare_name(test))]
+def _named_failures(title: str, progress: Progress, baseline: SuiteRun) -> Result | None:
+    """Only the title counts, since output that is pasted into the body has unrelated failures."""
+    named = [test for test in baseline.having("failed") if testcode.is_named(title, bare_name(test))]
     if not named:
         return None
     frozen = replace(progress, frozen=progress.base, draft="", tests=tuple(named), failure=baseline.messages(named))
