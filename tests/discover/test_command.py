@@ -55,7 +55,7 @@ def test_a_repositorys_researcher_runs_only_once_trusted(desk):
     done = desk.repo.run("discover", "--research-sources=own")
     assert (done.returncode, "outrider trust" in done.stderr, (desk.folder / "ran").exists()) == (2, True, False)
     desk.repo.run("trust")
-    assert desk.repo.json("discover", "--no-internet")["researchers"]["own"]["count"] == 1
+    assert desk.repo.json("discover", "--no-internet", "--unconfined")["researchers"]["own"]["count"] == 1
 
 
 def test_a_repository_cannot_name_servers_or_collaborators_untrusted(desk):

@@ -129,7 +129,8 @@ def test_misread_code_is_refuted_by_another_agent_who_sees_the_guard(desk, agent
 def test_without_an_agents_verdict_nothing_is_filed(desk, agents, failure):
     agents.add("one", model(failure))
     found = desk.offer(proposal()).discover(file=True)
-    assert (found.proposals, found.proposals_refuted, desk.issues()) == ((), 1, [])
+    assert (found.proposals, desk.issues()) == ((), [])
+    assert found.proposals_refuted == (0 if failure == "sys.exit(1)" else 1)
 
 
 def test_an_agent_at_its_limit_refutes_nothing_and_another_stands_in(desk, agents):

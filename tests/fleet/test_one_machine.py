@@ -126,7 +126,9 @@ def test_only_the_coordinator_speaks_to_github(machine, repo, on_github):
     with (laptop.sealed / "home/.gitconfig").open("a") as config:
         config.write(f'[url "{github.bare}"]\ninsteadOf = {(url := f"https://{HOST}/{NAME}.git")}\n')
     laptop.worker()  # it has neither a token nor a way to the server
-    laptop.environment |= {name: os.environ[name] for name in ("HTTP_PROXY", "HTTPS_PROXY", "GH_TOKEN")}
+    laptop.environment |= {name: os.environ[name] for name in ("HTTP_PROXY", "HTTPS_PROXY", "GH_TOKEN")} | {
+        "GH_HOST": HOST
+    }
 
     (found,) = laptop.one_round([url], "--jobs", 0, "--research-sources", "mine,open-issues").json()["repositories"]
 

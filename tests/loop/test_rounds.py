@@ -61,7 +61,7 @@ def test_define_splits_an_item_into_linked_issues_within_the_cap(shop):
         },
     }
     pieces = [
-        {"item": 1, "title": helper, "body": "A helper.", "kind": "feature"},
+        {"item": 1, "title": helper, "body": "A helper."},
         {"item": 1, "title": "use is_empty", "body": "In mean.", "kind": "untestable", "depends_on": [1]},
         {"item": 7, "title": "something that no skeptic saw", "body": ""},
     ]

@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from fleeting import Machine, project
 from looping import CALC, CLAMP, FINDINGS, MEAN, MEAN_FIX, SOLUTIONS, Workshop, finding
 from outrider.api import explore
+from outrider.base.identity import make_private_folder
 from outrider.base.repository import Repository
 from outrider.base.state import MIGRATIONS, transaction
 from outrider.serve.dashboard.visitors import is_own_visitor
@@ -167,6 +168,7 @@ def test_the_server_answers_only_to_its_own_name_and_only_reads(repo, served):
     (repo.root / ".outrider").mkdir()
     with closing(sqlite3.connect(repo.root / ".outrider/state.db")) as db:
         db.executescript(f"{MIGRATIONS[0]}; PRAGMA user_version = 1")
+    make_private_folder(repo.root)  # the id under which an old database's admissions are filed
     before, port = files_in(repo.root), httpx.URL(served).port
     with httpx.Client(base_url=served) as client:
         for path in ("/", "/documents/tonight"):

@@ -38,7 +38,10 @@ def review(desk, number):
 @needs_github
 def test_findings_are_filed_once_with_their_labels_and_call_no_one(desk, github):
     desk.offer(proposal(1, title="Step 1 ignores @property", severity="correctness"), proposal(2))
-    assert [(each.issue, each.admission) for each in desk.discover(file=True).filed] == [(1, "pass"), (2, "pass")]
+    assert [(each.issue, each.admission) for each in desk.discover(file=True, no_internet=False).filed] == [
+        (1, "pass"),
+        (2, "pass"),
+    ]
     assert github.items[1]["labels"] == ["auto-implement", "origin:self", "explore", "ctx:32k", "reasoning:deep"]
     assert (
         github.labels["origin:self"] == "8250df"
@@ -51,7 +54,7 @@ def test_findings_are_filed_once_with_their_labels_and_call_no_one(desk, github)
         False,
     )
     (desk.repo.root / ".outrider/state.db").unlink()
-    assert desk.discover(file=True).filed == () and len(github.items) == 2
+    assert desk.discover(file=True, no_internet=False).filed == () and len(github.items) == 2
 
 
 @needs_github
@@ -91,7 +94,9 @@ def test_a_secondary_rate_limit_is_waited_out_and_a_long_one_is_reported(desk, g
 )
 def test_a_creation_makes_no_twin_when_it(desk, github, troubles, numbers):
     github.troubles = {"issues/create": list(troubles), "issues/create-label": [(403, {}, {"message": "No"})] * 9}
-    assert [each.issue for each in desk.offer(proposal(1), proposal(2)).discover(file=True).filed] == numbers
+    assert [
+        each.issue for each in desk.offer(proposal(1), proposal(2)).discover(file=True, no_internet=False).filed
+    ] == numbers
     assert len(github.items) == numbers[1]
 
 
@@ -122,7 +127,7 @@ def test_an_edit_after_approval_revokes_it_and_an_edit_before_it_must_be_read(de
 def test_the_ledger_is_rebuilt_from_github_and_a_strangers_notes_count_for_nothing(desk, github):
     github.add("split() divides wrongly, a bug in pay.py:4", by="colleague")
     desk.offer(proposal(1), proposal(2), proposal(3)).sources.append("open-issues")
-    desk.discover(file=True)
+    desk.discover(file=True, no_internet=False)
     assert len(github.items) == 4 and "origin:self" not in github.items[1]["labels"]
     desk.repo.run("issues", "close", "1", "--commit", "HEAD")
     desk.repo.run("issues", "edit", "2", "--body", "Shorter.")
@@ -226,7 +231,7 @@ def test_mentions_in_code_stay_as_they_are_and_a_long_body_fits():
 def test_a_creation_that_timed_out_is_found_before_any_list_has_it(desk, github):
     github.add("A pull request", head="a", base="main")
     github.troubles, github.unlisted = {"issues/create": ["hang after"]}, {1, 2}
-    assert [each.issue for each in desk.offer(proposal(1)).discover(file=True).filed] == [2]
+    assert [each.issue for each in desk.offer(proposal(1)).discover(file=True, no_internet=False).filed] == [2]
     assert len(github.items) == 2
 
 
@@ -243,7 +248,7 @@ def test_an_approval_is_of_the_text_last_shown_whatever_was_listed_since(desk, g
 
 @needs_github
 def test_issues_that_were_written_on_deleted_or_locked_on_github(desk, github):
-    desk.offer(proposal(1), proposal(2), proposal(3)).discover(file=True)
+    desk.offer(proposal(1), proposal(2), proposal(3)).discover(file=True, no_internet=False)
     github.edit(1, body=github.items[1]["body"] + "\r\n\r\nNote: soon.")
     github.edit(2, deleted=True)
     desk.repo.run("ledger", "rebuild")

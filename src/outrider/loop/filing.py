@@ -138,9 +138,11 @@ def _item_of(piece: Piece, proposals: Sequence[Proposal]) -> int:
 
 
 def _as_part(draft: Draft, piece: Piece, is_last: bool) -> Draft:
-    """Every part is of its finding's kind. The last must close the finding's own gap, and the others theirs."""
+    """The last part has the finding's own proof. Those that prepare a defect's fix add something, as a feature does."""
     assert draft.origin
     kind = found_kind(draft.origin)
+    if kind == "defect" and not is_last:
+        return replace(draft, origin=replace(draft.origin, kind="feature"))
     if proof_for(kind) != "gap" or (is_last and draft.origin.gap_checks):
         return draft
     return replace(draft, origin=replace(draft.origin, gap_checks=_gap_checks(piece, kind)))
