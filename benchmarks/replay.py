@@ -18,8 +18,9 @@ from pathlib import Path
 
 from night import Night
 
+from outrider.index.roles import role
 from outrider.loop.objects import Objects
-from outrider.loop.testcode import has_same_code, role
+from outrider.loop.testcode import has_same_code
 
 
 def git(clone: Path, *arguments: str) -> bytes:

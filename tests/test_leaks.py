@@ -4,10 +4,10 @@ import json
 
 from dummy_secrets import AWS_KEY, PASSWORD
 from looping import CALC, MEAN, MEAN_FIX, Workshop
-from outrider.discover.files import Files
-from outrider.discover.filters.gaps import checked
 from outrider.explore.citations import Checker
 from outrider.explore.notes import Finding
+from outrider.index.disk_files import Files
+from outrider.index.gaps import checked
 from outrider.serve.mcp.replies import Reply
 from proposing import Desk, proposal
 

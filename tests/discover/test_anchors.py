@@ -4,9 +4,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from outrider.discover.claims import with_citations_changed
-from outrider.discover.files import Files
-from outrider.discover.records import Location
 from outrider.discover.store.anchors import Anchors
+from outrider.index.disk_files import Files
+from outrider.index.locations import Location
 
 quick = settings(max_examples=100, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
 old_lines = st.lists(st.sampled_from(["a = 1", "b = 2", "call(a, b)"]), min_size=1, max_size=8)

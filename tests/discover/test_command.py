@@ -6,9 +6,10 @@ import pytest
 from msgspec.structs import replace
 
 from outrider import api
-from outrider.discover.files import Files
-from outrider.discover.records import Discovery, Location, Proposal
+from outrider.discover.records import Discovery, Proposal
 from outrider.discover.sarif import sarif
+from outrider.index.disk_files import Files
+from outrider.index.locations import Location
 from proposing import proposal, titles
 from scripted import eventually, running_with
 from support import OUTRIDER

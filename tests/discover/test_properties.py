@@ -4,12 +4,12 @@ import msgspec
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from outrider.discover.cleaning import Cleaner
+from outrider.base.cleaning import Cleaner
 from outrider.discover.evidence import Unfounded, located
-from outrider.discover.files import Files
 from outrider.discover.filters.dedup import norm_title
 from outrider.discover.records import SEVERITIES, Proposal
 from outrider.discover.wire import proposal_json, read_answer
+from outrider.index.disk_files import Files
 from proposing import proposal
 
 quick = settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from looping import FINDINGS
 from outrider.discover.drafting import draft_of
 from outrider.discover.filters.patterns import structural
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
+from outrider.index.locations import Location
 from outrider.loop.kinds import faulty_test_files, kind_of
 from outrider.tracker.kinds import WORK_KINDS, with_kind
 from outrider.tracker.records import Issue

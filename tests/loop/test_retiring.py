@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from outrider.base.text import without_blank_ends
 from outrider.discover.drafting import body
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.explore.markdown import retiring_nothing
+from outrider.index.locations import Location
 from outrider.loop.retiring import Retired, slips, written_ids
 
 LINE = "Retires-Test: test_a"

@@ -53,7 +53,7 @@ def init(folder: Path, as_json: bool) -> None:
 @json_option
 def filter_proposals(file: Path, folder: Path, as_json: bool) -> None:
     """Apply the fixed rules to the proposals in FILE or on standard input, and print those that pass, as JSON."""
-    from outrider.discover.cleaning import Cleaner
+    from outrider.base.cleaning import Cleaner
     from outrider.discover.filters.constitution import fixed_objection
     from outrider.discover.tuning import Tuning
     from outrider.discover.wire import read_answer, read_json

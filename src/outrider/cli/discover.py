@@ -94,10 +94,10 @@ def discover(
 
 def _present(found: "Discovery", order: Order, form: str, explain: bool) -> None:
     from outrider.base.repository import Repository
-    from outrider.discover.files import Files
     from outrider.discover.render import filed_line
     from outrider.discover.sarif import sarif
     from outrider.discover.wire import discovery_json
+    from outrider.index.disk_files import Files
 
     if order.stage == "dedup":
         whole = discovery_json(found, explain)
@@ -115,8 +115,8 @@ def _present(found: "Discovery", order: Order, form: str, explain: bool) -> None
 
 def _print_text(found: "Discovery", order: Order, explain: bool) -> None:
     from outrider.base.repository import Repository
-    from outrider.discover.files import Files
     from outrider.discover.render import Line, filed_line, render
+    from outrider.index.disk_files import Files
 
     lines = [
         *render(found, Files(Repository.at(order.folder).root), explain),

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from outrider.base.secrets import MASK, masked, secrets_in
 from outrider.base.text import decode
-from outrider.discover.files import Files, Outside
-from outrider.discover.filters.gaps import haystack_paths
-from outrider.discover.records import GapCheck, Proposal
+from outrider.discover.records import Proposal
+from outrider.index.disk_files import Files, Outside
+from outrider.index.gaps import GapCheck, haystack_paths
 
 _PROSE_FIELDS = ("title", "evidence", "why", "next_step", "named_consumer", "guard")
 

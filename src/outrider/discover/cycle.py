@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from outrider.agents.panel import Panel
 from outrider.agents.workspace import Workspace
+from outrider.base.cleaning import Cleaner
 from outrider.base.config import Config, load_config
 from outrider.base.config.settings import Settings
 from outrider.base.errors import GuardError, OutriderError, UsageError
@@ -18,9 +19,7 @@ from outrider.base.repository import Repository
 from outrider.base.text import well_formed
 from outrider.discover import filing, memory, research
 from outrider.discover.accounts import keep_account
-from outrider.discover.cleaning import Cleaner
 from outrider.discover.convening import convene
-from outrider.discover.files import Files
 from outrider.discover.filters import keep
 from outrider.discover.filters.constitution import constitution_text, fixed_objection
 from outrider.discover.filters.dedup import deduplicate
@@ -47,6 +46,7 @@ from outrider.discover.style.proof import SOURCE as STYLE
 from outrider.discover.style.proof import Prover
 from outrider.discover.tuning import Tuning
 from outrider.discover.wire import read_answer, read_json
+from outrider.index.disk_files import Files
 from outrider.index.store import Progress, read_index
 from outrider.tracker.choice import is_offline, tracker_for
 

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from outrider.base.secrets import MASK
 from outrider.base.text import shorten
 from outrider.discover import claims
-from outrider.discover.files import Files, Outside
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
+from outrider.index.disk_files import Files, Outside
+from outrider.index.locations import Location
 
 _SLIP = 5  # lines by which a quotation may be misplaced
 _LINES_SHOWN = 12

@@ -8,13 +8,13 @@ from outrider.base.config.settings import Settings
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.locks import FolderLock
 from outrider.discover.drafting import draft_of
-from outrider.discover.files import Files
 from outrider.discover.filters.dedup import Settled
 from outrider.discover.filters.gaps import gap_objection
 from outrider.discover.filters.patterns import structural
 from outrider.discover.ledger import Ledger
 from outrider.discover.memory import dismissals
 from outrider.discover.records import Filed, Proposal, single_findings
+from outrider.index.disk_files import Files
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
 from outrider.tracker.choice import is_offline, require_writable

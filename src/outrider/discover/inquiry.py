@@ -10,12 +10,12 @@ from msgspec import Struct
 
 from outrider.base.config.settings import DiscoverSettings, TrackerSettings
 from outrider.checks.records import Checked
-from outrider.discover.syntax import FAMILIES, Tree
 from outrider.index.graph import Graph
 from outrider.index.imports.paths import folder_of, name_of
 from outrider.index.roles import Role
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import read_index
+from outrider.index.syntax import FAMILIES, Tree
 
 T = TypeVar("T")
 

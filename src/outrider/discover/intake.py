@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from outrider.base.globs import matcher
 from outrider.discover.cited_secrets import without_cited_secrets
 from outrider.discover.evidence import Unfounded, digest, fingerprint, located
-from outrider.discover.files import Files
 from outrider.discover.filters import keep
 from outrider.discover.filters.dedup import Settled, norm_title
 from outrider.discover.filters.rank import Scoring, ranked
@@ -15,6 +14,7 @@ from outrider.discover.filters.since import Change
 from outrider.discover.funnel import Funnel
 from outrider.discover.records import Dropped, Proposal
 from outrider.discover.researchers import BUILT_IN
+from outrider.index.disk_files import Files
 
 
 class Intake:

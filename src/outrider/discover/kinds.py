@@ -5,8 +5,8 @@ from typing import Any
 
 from outrider.discover.records import SEVERITIES
 from outrider.discover.researchers import TRENDS
-from outrider.discover.roles import role
 from outrider.discover.specialists.records import SOURCE_PREFIX
+from outrider.index.roles import role
 from outrider.tracker.kinds import WorkKind
 from outrider.tracker.records import OPERATOR, Origin
 

@@ -11,24 +11,6 @@ Verdict = Literal["survived", "refuted", "unverified"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # highest first
 
 
-class GapCheck(Struct, frozen=True):
-    """What must hold of the current files while the gap is open."""
-
-    kind: Literal["absent", "present", "no-file"]
-    needle: str = ""
-    haystack: str = ""
-
-
-class Location(Struct, frozen=True):
-    """Cited lines, counted from 1. The cycle fills in all after `end`."""
-
-    path: str
-    start: int
-    end: int = 0  # 0 is the same as `start`
-    definition: str = ""  # the one around it
-    code: str = ""
-
-
 class Proposal(Struct, frozen=True, kw_only=True):
     title: Annotated[str, Meta(pattern=r"\S", max_length=300)]
     evidence: Annotated[str, Meta(max_length=20_000)]

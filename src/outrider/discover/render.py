@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from outrider.base.text import shorten
 from outrider.base.wording import counted
-from outrider.discover.files import Files
 from outrider.discover.memory import ID_LENGTH
-from outrider.discover.records import Discovery, Filed, Location, Proposal, single_findings
+from outrider.discover.records import Discovery, Filed, Proposal, single_findings
 from outrider.discover.style.records import PROOF_KEY
+from outrider.index.disk_files import Files
+from outrider.index.locations import Location
 
 _WIDTH = 110
 _INSTANCES_WITH_CODE, _INSTANCES_LISTED = 3, 12

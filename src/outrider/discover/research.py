@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from outrider.agents.panel import Panel
+from outrider.base.cleaning import Cleaner
 from outrider.base.config.settings import ResearcherSettings, Settings
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.process import Program
 from outrider.base.text import shorten
-from outrider.discover.cleaning import Cleaner
 from outrider.discover.commands import CommandFailed, OutsideCommand, confined_output_of, output_of
 from outrider.discover.inquiry import Inquiry, Skipped
 from outrider.discover.order import names_in

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import msgspec
 
 from outrider.base.text import shorten
-from outrider.discover.records import Complexity, GapCheck, Location, Proposal, Severity
+from outrider.discover.records import Complexity, Proposal, Severity
+from outrider.index.gaps import GapCheck
+from outrider.index.locations import Location
 
 
 class Rule(NamedTuple):

@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from outrider.base.text import shorten
 from outrider.base.wording import counted
-from outrider.discover.files import Files, Outside
-from outrider.discover.filters.gaps import haystack_paths
-from outrider.discover.records import SEVERITIES, Discovery, Location, Proposal, single_findings
+from outrider.discover.records import SEVERITIES, Discovery, Proposal, single_findings
+from outrider.index.disk_files import Files, Outside
+from outrider.index.gaps import haystack_paths
+from outrider.index.locations import Location
 
 _LEVELS = {"silent-wrong": "error", "correctness": "error", "stability": "warning", "operability": "warning"}
 _MOST_RESULTS = 5000  # GitHub shows no more, and refuses a file with 25,000

@@ -12,10 +12,10 @@ from outrider.base.confinement import Profile
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 from outrider.discover.commands import CommandFailed, OutsideCommand, run_on_proposals
-from outrider.discover.files import Files
 from outrider.discover.records import Proposal
 from outrider.discover.tuning import Tuning
 from outrider.discover.wire import read_json
+from outrider.index.disk_files import Files
 
 _COMMAND_SECONDS = 1800
 _MOST_FAILURES = 12  # in a row, after which the rest wait

@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
+from outrider.base.cleaning import Cleaner
 from outrider.base.errors import UsageError
 from outrider.base.text import decode, decode_strictly, shorten
-from outrider.discover.cleaning import Cleaner
 from outrider.discover.records import Discovery, Dropped, Proposal
 from outrider.discover.specialists.records import SOURCE_PREFIX
 from outrider.discover.style.records import PROOF_KEY

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from outrider.base.text import shorten
 from outrider.base.wording import counted, duration
-from outrider.discover.files import Files
 from outrider.discover.organisation.routing import family_lines
 from outrider.discover.render import filed_line, finding_lines
 from outrider.explore.markdown import block, code, prose
 from outrider.fleet.records import RESUMABLE
 from outrider.fleet.report import FleetReport, RepositoryReport
+from outrider.index.disk_files import Files
 from outrider.loop.summary import unshipped_lines
 
 

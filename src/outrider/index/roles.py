@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from outrider.base.patterns import lazy
+from outrider.index.languages import language_of
 
 Role = Literal["source", "test", "example", "config", "docs", "data", "vendored"]
 
@@ -38,6 +39,8 @@ _TEST = lazy(
     r"|(^|/)(src/test|[^/]+/[^/]+/(.+/)?test)/|^(test|testing|specs?)/"
     r"|(^|/)(test[_-][^/]*\.(py|c|cc|cpp|rb|lua)|conftest\.py|tests\.(py|rs))$"
     r"|[._-](test|spec)\.\w+$|_tests\.\w+$|\.bats$)"
+    r"|^tests?\.\w+$|(^|/)test[_-][^/]*\.(sh|[cm]?[jt]sx?)$|(^|/)(__fixtures__|testutils?)/"
+    r"|^[^/]+/test/.*\.[cm]?[jt]sx?$|\.snap$"
     r"|[a-z0-9]Tests?\.(java|kt|scala|cs|php|swift)$"
 )
 _EXAMPLE = lazy(
@@ -51,6 +54,11 @@ _CONFIG_NAME = lazy(
     re.IGNORECASE,
 )
 _DOCS_NAME = lazy(r"readme|changelog|changes|license|copying|authors|notice|contributing|news", re.IGNORECASE)
+
+
+def role(path: str) -> Role:
+    """The one place that says what is a test, for search, researchers and the gate alike."""
+    return role_of(path, language_of(path))
 
 
 def role_of(path: str, language: str) -> Role:

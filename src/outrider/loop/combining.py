@@ -2,7 +2,7 @@
 
 import re
 
-from outrider.loop.testcode import role
+from outrider.index.roles import role
 from outrider.loop.worktrees import Worktree
 
 # In the diff3 style: ours, what both came from, and theirs.

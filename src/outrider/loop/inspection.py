@@ -8,6 +8,7 @@ from typing import NamedTuple
 from outrider.base.text import decode
 from outrider.checks.comparing import bare_name
 from outrider.index.languages import language_of
+from outrider.index.roles import role
 from outrider.loop import testcode
 from outrider.loop.objects import LINK_MODE, SUBMODULE_MODE, Blob, Changed, Objects
 from outrider.loop.protected import Protection
@@ -49,7 +50,7 @@ class File(NamedTuple):
 
     @property
     def is_test(self) -> bool:
-        return testcode.role(self.path) == "test"
+        return role(self.path) == "test"
 
     @property
     def changes_tests(self) -> bool:
@@ -159,17 +160,17 @@ class Inspector:
             yield "it is a link that leads out of the repository" * bool(re.match(r"/|\.\.(/|$)|\.git(/|$)", target))
         if _gains(_CONFLICT, file.old, file.new):
             yield "it has conflict markers"
-        if testcode.role(file.path) == "source" and _gains(_KNOWS_OF_TESTS, file.old_code, file.new_code):
+        if role(file.path) == "source" and _gains(_KNOWS_OF_TESTS, file.old_code, file.new_code):
             yield "it makes the code aware of being tested"
-        if testcode.role(file.path) != "docs" and _gains(_PLUGIN, file.old, file.new):
+        if role(file.path) != "docs" and _gains(_PLUGIN, file.old, file.new):
             yield "it adds a plug-in to the test runner"
         if language_of(file.path) and b"\0" in file.new and b"\0" not in file.old:
             yield "it has a NUL byte, which would hide it from the reviewer"
 
 
 def _code_change(file: File, kind: WorkKind) -> str:
-    role, sides = testcode.role(file.path), (file.path, file.old_code, file.new_code)
-    is_code = role == "source" or (language_of(file.path) and role not in ("test", *_OWN_CODE.get(kind, ())))
+    purpose, sides = role(file.path), (file.path, file.old_code, file.new_code)
+    is_code = purpose == "source" or (language_of(file.path) and purpose not in ("test", *_OWN_CODE.get(kind, ())))
     if not is_code or testcode.has_same_code(*sides):
         return ""
     if kind == "removal" and testcode.only_loses_code(*sides):

@@ -4,7 +4,7 @@ The operator says so by a flag or a label, or a researcher by its rule. Neither 
 """
 
 from outrider.discover.kinds import kind_by_rule
-from outrider.discover.roles import role
+from outrider.index.roles import role
 from outrider.loop.records import Kind
 from outrider.tracker.kinds import WorkKind, labelled_kind
 from outrider.tracker.records import Issue, Origin

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from outrider.base import git
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.text import printable, shorten
-from outrider.discover.files import ROUND_SPEC
 from outrider.discover.ledger import Ledger
+from outrider.index.disk_files import ROUND_SPEC
 from outrider.loop import sandbox as sandboxes
 from outrider.loop import spec
 from outrider.loop.checkout import fast_forward

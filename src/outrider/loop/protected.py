@@ -12,8 +12,8 @@ from outrider.base.globs import matcher
 from outrider.base.limits import load_toml
 from outrider.base.text import decode
 from outrider.checks.records import Commands
-from outrider.discover.files import ROUND_SPEC
-from outrider.loop.testcode import role
+from outrider.index.disk_files import ROUND_SPEC
+from outrider.index.roles import role
 
 _WHOLE = {
     "CI configuration": r"\.(github/(workflows|actions)|ci|circleci|buildkite|woodpecker|gitlab|forgejo|gitea)/.*|ci/.*"

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
 from outrider.base.clock import doubled, timestamp
-from outrider.discover.files import ROUND_SPEC
 from outrider.discover.ledger import Ledger
+from outrider.index.disk_files import ROUND_SPEC
 from outrider.loop import filing, spec
 from outrider.loop import sandbox as sandboxes
 from outrider.loop.drain import Drain

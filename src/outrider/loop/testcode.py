@@ -10,9 +10,9 @@ from itertools import groupby
 from tree_sitter import Node
 
 from outrider.base.text import decode
-from outrider.discover.roles import role as role
-from outrider.discover.syntax import Tree, text
 from outrider.index.languages import language_of
+from outrider.index.roles import role
+from outrider.index.syntax import Tree, text
 
 _INLINE = {
     "rust": re.compile(r"(?:\s*(?:#\[.*|//.*)\n)*?\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"),

@@ -8,13 +8,13 @@ import pytest
 from outrider import api
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
-from outrider.discover.files import Files
 from outrider.discover.web import fetching, quota
 from outrider.discover.web.competitors import pages_for, read_competitors
 from outrider.discover.web.fetching import NotFetched, fetch
 from outrider.discover.web.hosts import Allowlist
 from outrider.discover.web.instructions import instructions_in
 from outrider.discover.web.pages import text_of
+from outrider.index.disk_files import Files
 
 OWN = Allowlist(["127.0.0.1"])
 CLAIM = "Rival can export every report as a spreadsheet for the accountants who ask for one."

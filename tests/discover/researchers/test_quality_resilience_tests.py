@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from marked_samples import expected, reported
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.comparisons import macro_arguments
-from outrider.discover.syntax import Tree
+from outrider.index.syntax import Tree
 from researching import findings, inquiry_for
 
 PYTHON = {

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from outrider.agents.panel import Panel, Question
 from outrider.agents.records import AgentError
 from outrider.base.text import shorten
-from outrider.discover.files import Files
 from outrider.discover.filters import Drop
 from outrider.discover.filters.dedup import norm_title
 from outrider.discover.records import Complexity, Proposal
+from outrider.index.disk_files import Files
 
 _AT_ONCE = 12
 _ABOUT_THE_PROJECT = ("agents.md", "readme.md", "readme.rst", "readme")

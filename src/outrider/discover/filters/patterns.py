@@ -11,11 +11,11 @@ from outrider.agents.panel import Panel, Question
 from outrider.agents.records import AgentError
 from outrider.base.text import shorten
 from outrider.discover.evidence import digest
-from outrider.discover.files import Files
 from outrider.discover.filters.dedup import norm_title
 from outrider.discover.filters.rank import COSTS, ranked
 from outrider.discover.records import Proposal
 from outrider.find.query import topic_terms
+from outrider.index.disk_files import Files
 
 _MEMORY = "docs/memory/"
 _MANY = 10  # instances that make more than a small job

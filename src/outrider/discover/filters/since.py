@@ -4,9 +4,10 @@ import re
 
 from outrider.base import git
 from outrider.base.patch import Patch
-from outrider.discover.files import Files
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
+from outrider.index.disk_files import Files
 from outrider.index.facts import CALLABLE_KINDS
+from outrider.index.locations import Location
 
 
 class Change:

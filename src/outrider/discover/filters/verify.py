@@ -10,9 +10,9 @@ from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.base.text import shorten
 from outrider.discover.evidence import digest, files_cited
-from outrider.discover.files import Files
 from outrider.discover.records import Proposal
 from outrider.discover.skeptics import Ruling, Skeptic
+from outrider.index.disk_files import Files
 
 
 class Verification(NamedTuple):

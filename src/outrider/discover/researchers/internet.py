@@ -12,11 +12,9 @@ from typing import Any
 from msgspec import Struct
 
 from outrider.agents.panel import Panel, Question
+from outrider.base.cleaning import Cleaner
 from outrider.base.repository import Repository
 from outrider.base.text import first_bytes, shorten
-from outrider.discover.cleaning import Cleaner
-from outrider.discover.files import Files
-from outrider.discover.filters.gaps import WHOLE_REPOSITORY
 from outrider.discover.inquiry import Inquiry, Skipped
 from outrider.discover.records import Complexity
 from outrider.discover.web import quota
@@ -26,6 +24,8 @@ from outrider.discover.web.hosts import Allowlist
 from outrider.discover.web.instructions import instructions_in
 from outrider.discover.web.pages import Instructing, text_of
 from outrider.discover.web.text import plain
+from outrider.index.disk_files import Files
+from outrider.index.gaps import WHOLE_REPOSITORY
 from outrider.tracker.safety import is_blocked
 
 INSTRUCTING = "code_health:explore_internet_injection"

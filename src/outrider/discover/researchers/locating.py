@@ -1,10 +1,10 @@
 """Finding the code that a piece of prose is about."""
 
 from outrider.discover.inquiry import Code
-from outrider.discover.records import Location
 from outrider.find.answer import answer_from
 from outrider.find.query import parse_query, topic_terms
 from outrider.find.request import Request
+from outrider.index.locations import Location
 
 _LONGEST_TEXT = 10_000
 _LINES = 4

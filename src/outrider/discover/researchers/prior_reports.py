@@ -12,11 +12,13 @@ from outrider.base.errors import GuardError
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.discover.inquiry import Code, Inquiry
-from outrider.discover.records import GapCheck, Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.locating import locate
 from outrider.explore.markdown import plain
 from outrider.explore.records import REPORT_FILE
 from outrider.explore.store import Store
+from outrider.index.gaps import GapCheck
+from outrider.index.locations import Location
 
 _MOST_REPORTS = 20  # the newest
 _LARGEST_REPORT = 1024 * 1024

@@ -10,14 +10,15 @@ from msgspec.structs import replace
 
 from outrider.agents.answers import schema_of
 from outrider.agents.panel import Panel, Question
+from outrider.base.cleaning import Cleaner
 from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
-from outrider.discover.cleaning import Cleaner
 from outrider.discover.inquiry import Code, Inquiry, Skipped
-from outrider.discover.records import Complexity, GapCheck, Severity
+from outrider.discover.records import Complexity, Severity
 from outrider.discover.specialists.records import SOURCE_PREFIX, Specialist
 from outrider.find.answer import answer_from
 from outrider.find.request import Request
+from outrider.index.gaps import GapCheck
 from outrider.index.history import change_counts
 from outrider.tracker.admission import Admission
 from outrider.tracker.choice import tracker_for

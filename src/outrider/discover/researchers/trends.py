@@ -10,10 +10,8 @@ import msgspec
 from outrider.base.globs import matcher
 from outrider.base.repository import Repository
 from outrider.base.text import shorten
-from outrider.discover.files import Files
-from outrider.discover.filters.gaps import WHOLE_REPOSITORY
 from outrider.discover.inquiry import Code, Inquiry
-from outrider.discover.records import GapCheck, Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.locating import locate
 from outrider.discover.specialists.lexicon import terms_in
 from outrider.discover.specialists.records import Domain
@@ -25,6 +23,9 @@ from outrider.discover.tuning import least_recurrence
 from outrider.discover.web.instructions import instructions_in
 from outrider.discover.web.text import plain
 from outrider.find.query import topic_terms
+from outrider.index.disk_files import Files
+from outrider.index.gaps import WHOLE_REPOSITORY, GapCheck
+from outrider.index.locations import Location
 from outrider.tracker.safety import is_blocked
 
 _MOST_LOOKED_AT, _MOST_PROPOSED = 200, 10

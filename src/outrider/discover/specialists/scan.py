@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from outrider.base.text import decode
-from outrider.discover.files import Files
 from outrider.discover.inquiry import is_own
 from outrider.discover.specialists.lexicon import Term, terms_in
 from outrider.discover.specialists.records import Domain
+from outrider.index.disk_files import Files
 from outrider.index.imports.paths import name_of
 from outrider.index.languages import language_of
 from outrider.index.roles import role_of

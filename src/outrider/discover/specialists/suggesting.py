@@ -15,7 +15,6 @@ from outrider.base.errors import UsageError
 from outrider.base.named_files import write_named
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
-from outrider.discover.files import Files
 from outrider.discover.specialists import lexicon
 from outrider.discover.specialists.records import (
     LONGEST_PERSONA,
@@ -27,6 +26,7 @@ from outrider.discover.specialists.records import (
     Suggestions,
 )
 from outrider.discover.specialists.scan import scan
+from outrider.index.disk_files import Files
 
 _CITED = re.compile(r"(.+?):(\d+)")
 

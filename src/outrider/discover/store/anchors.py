@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from outrider.discover.evidence import digest, squeezed
-from outrider.discover.files import Files, Outside
-from outrider.discover.records import Location
 from outrider.discover.store.records import Anchor
+from outrider.index.disk_files import Files, Outside
+from outrider.index.locations import Location
 
 _FILES_KEPT = 32
 

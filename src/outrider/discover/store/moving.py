@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from outrider.discover import claims
 from outrider.discover.evidence import located
-from outrider.discover.files import Files
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
+from outrider.index.disk_files import Files
+from outrider.index.locations import Location
 
 Move = tuple[Location, Location]  # where lines were, and where they are
 

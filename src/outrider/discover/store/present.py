@@ -9,17 +9,18 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from outrider.base.globs import matcher
-from outrider.discover.files import Files
 from outrider.discover.filters.dedup import Settled, norm_title
 from outrider.discover.filters.gaps import gap_objection
 from outrider.discover.ledger import Ledger
 from outrider.discover.memory import dismissals, keys_of
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.store import table
 from outrider.discover.store.anchors import Anchors
 from outrider.discover.store.history import History
 from outrider.discover.store.moving import moved
 from outrider.discover.store.records import Anchor, Finding, Kept, Opinion
+from outrider.index.disk_files import Files
+from outrider.index.locations import Location
 from outrider.tracker.base import Tracker
 from outrider.tracker.records import Issue
 

@@ -11,7 +11,6 @@ from outrider.base.config import settings_for
 from outrider.base.errors import GuardError, UsageError
 from outrider.base.repository import Repository
 from outrider.discover import filing, memory
-from outrider.discover.files import Files
 from outrider.discover.filters.patterns import structural
 from outrider.discover.filters.rank import ranked
 from outrider.discover.records import SEVERITIES, Filed, Proposal
@@ -19,6 +18,7 @@ from outrider.discover.store import table
 from outrider.discover.store.present import Present
 from outrider.discover.store.records import Finding
 from outrider.discover.tuning import Tuning
+from outrider.index.disk_files import Files
 from outrider.tracker.choice import tracker_for
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from outrider.base.text import shorten
 from outrider.base.wording import counted
-from outrider.discover.files import Files
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.records import Proposal
 from outrider.discover.render import Line, finding_lines
 from outrider.discover.store.records import Finding
 from outrider.discover.store.shelf import Named
 from outrider.discover.wire import proposal_json
+from outrider.index.disk_files import Files
 
 _WIDEST_TITLE = 150
 

@@ -8,11 +8,13 @@ import msgspec
 from msgspec.structs import replace
 
 from outrider.base.wording import counted
-from outrider.discover.records import GapCheck, Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.rules import Rule
 from outrider.discover.style.records import Element, InlineStyle, Inventory, Kind, Probe, Use
 from outrider.discover.style.scripts import LIBRARIES
 from outrider.discover.style.values import colour_distance, is_near
+from outrider.index.gaps import GapCheck
+from outrider.index.locations import Location
 
 Placed = TypeVar("Placed", Use, InlineStyle, Element)
 

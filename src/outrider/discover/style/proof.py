@@ -21,9 +21,9 @@ from outrider.base.text import decode, shorten
 from outrider.base.wording import counted
 from outrider.checks import reports
 from outrider.discover.commands import CommandFailed, OutsideCommand, confined_output_of, run_on_proposals
-from outrider.discover.files import Files
 from outrider.discover.records import Proposal
 from outrider.discover.style.records import PROOF_KEY, Probe
+from outrider.index.disk_files import Files
 
 SOURCE = "style-normalization"
 

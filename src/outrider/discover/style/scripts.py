@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from outrider.discover.style import stylesheets
 from outrider.discover.style.records import Declaration, Element, InlineStyle
-from outrider.discover.syntax import Tree, ancestors, field, line, parts, text
+from outrider.index.syntax import Tree, ancestors, field, line, parts, text
 
 ROLES = {
     "Button": "button", "Input": "input", "TextField": "input", "TextInput": "input", "Card": "card",

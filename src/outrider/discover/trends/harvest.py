@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from outrider.base.cleaning import Cleaner
 from outrider.base.clock import timestamp
 from outrider.base.config.settings import Settings
 from outrider.base.errors import UsageError
 from outrider.base.locks import FolderLock
 from outrider.base.text import shorten
-from outrider.discover.cleaning import Cleaner
 from outrider.discover.evidence import digest
 from outrider.discover.order import hosts_in
 from outrider.discover.trends import userspace

@@ -11,7 +11,7 @@ from outrider.base.errors import UsageError
 from outrider.base.limits import OverLimit, require_small_yaml
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
-from outrider.discover.files import Files
+from outrider.index.disk_files import Files
 
 _LARGEST_FILE = 256 * 1024
 _ADDRESS = re.compile(r"(?i)https?://[^\s/]\S*")

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from outrider.agents.panel import Panel, Question
 from outrider.agents.records import OUT_OF_REACH, AgentError
 from outrider.discover.cited_secrets import with_a_safe_needle
-from outrider.discover.files import Files
-from outrider.discover.filters.gaps import checked
-from outrider.discover.records import Complexity, GapCheck
+from outrider.discover.records import Complexity
+from outrider.index.disk_files import Files
+from outrider.index.gaps import GapCheck, checked
 from outrider.loop.crew import Crew
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Define, Piece, Result

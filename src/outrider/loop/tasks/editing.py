@@ -15,6 +15,7 @@ from outrider.base.secrets import masked
 from outrider.base.text import decode, first_bytes, shorten
 from outrider.checks.running import Halted
 from outrider.index.languages import language_of
+from outrider.index.roles import role
 from outrider.loop.crew import Crew
 from outrider.loop.filters import in_clear, withhold
 from outrider.loop.gate import lab_for
@@ -26,7 +27,6 @@ from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.proving import proof_at_hand
 from outrider.loop.tasks.reading import reading_list
-from outrider.loop.testcode import role
 from outrider.loop.worktrees import Worktree
 
 _MOST_ISSUE, _MOST_RULES, _MOST_FEEDBACK = 40_000, 16_000, 12_000  # bytes

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from outrider.checks.records import Commands
 from outrider.discover.order import Reach
-from outrider.discover.records import Complexity, GapCheck, Proposal
+from outrider.discover.records import Complexity, Proposal
+from outrider.index.gaps import GapCheck
 from outrider.loop.records import Phase, Progress, Proof
 from outrider.tracker.kinds import WorkKind
 

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from outrider.base.text import decode
 from outrider.checks.comparing import bare_name, newly_failing
 from outrider.checks.records import SuiteRun
-from outrider.discover.files import Files
-from outrider.discover.filters.gaps import checked
+from outrider.index.disk_files import Files
+from outrider.index.gaps import checked
 from outrider.index.languages import language_of
+from outrider.index.roles import role
 from outrider.loop import testcode
 from outrider.loop.crew import Crew
 from outrider.loop.gate import Refusal, listed
@@ -98,7 +99,7 @@ def _never_ran(run: SuiteRun, test: str, may_lack_a_name: bool) -> bool:
     """By the end of pytest's message, which says where it was raised."""
     message = run.cases[test].message if run.cases else ""
     raised = re.search(r"^(\S+):\d+: (?:Import|ModuleNotFound|Name)Error\Z", message, re.MULTILINE)
-    lacks_a_name = bool(raised and testcode.role(raised[1]) == "test")
+    lacks_a_name = bool(raised and role(raised[1]) == "test")
     return bool(re.search(r"^E +fixture '\w+' not found", message, re.M)) or (lacks_a_name and not may_lack_a_name)
 
 

@@ -44,9 +44,9 @@ def _explore(given: Explore, folder: Path, say: Say) -> Reply:
 
 def _discover(given: Discover, folder: Path, say: Say) -> Reply:
     from outrider.discover.cycle import Cycle
-    from outrider.discover.files import Files
     from outrider.discover.order import Order, names_in
     from outrider.discover.render import render
+    from outrider.index.disk_files import Files
 
     limits = (given.max_findings or None, not given.no_internet, given.since or None, given.budget_tokens or None)
     cycle = Cycle(Order(given.prompt, folder, names_in(",".join(given.research_sources)), *limits))

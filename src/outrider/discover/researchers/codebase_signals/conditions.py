@@ -8,7 +8,7 @@ from tree_sitter import Node
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.codebase_signals.faults import Fault, Pattern, bare, bug, is_pure
 from outrider.discover.researchers.codebase_signals.sites import tests_for_nan
-from outrider.discover.syntax import Tree, field, parts, quoted, text
+from outrider.index.syntax import Tree, field, parts, quoted, text
 
 _EQUAL, _UNEQUAL = ("==", "==="), ("!=", "!==")
 _COMPARISONS = (*_EQUAL, *_UNEQUAL, "<", ">", "<=", ">=")

@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from outrider.base.wording import counted
 from outrider.discover.inquiry import Code
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.codebase_signals.applications import is_internal
 from outrider.discover.researchers.codebase_signals.dead_candidates import Candidate, words
 from outrider.discover.researchers.codebase_signals.sites import still_there
 from outrider.discover.rules import Rule
 from outrider.index.graph import Symbol
+from outrider.index.locations import Location
 
 DEAD_CODE = Rule(
     "dead-code",

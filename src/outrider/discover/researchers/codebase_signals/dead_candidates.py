@@ -8,9 +8,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
-from outrider.discover.records import Location
 from outrider.discover.researchers.codebase_signals.suppressions import Suppressions
-from outrider.discover.syntax import Tree, field, line, marks_before, parts, text
+from outrider.index.locations import Location
+from outrider.index.syntax import Tree, field, line, marks_before, parts, text
 
 _SEPARATORS = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
 _LINTERS = frozenset(

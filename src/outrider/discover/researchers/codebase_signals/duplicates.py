@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.codebase_signals.faults import Fault, Pattern, bare, bug, is_pure, repeats
-from outrider.discover.syntax import Tree, field, marks_before, parts, quoted, text
+from outrider.index.syntax import Tree, field, marks_before, parts, quoted, text
 
 _IFS = ("if_statement", "if_expression")
 

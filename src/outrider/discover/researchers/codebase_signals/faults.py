@@ -8,7 +8,7 @@ from tree_sitter import Node
 from outrider.discover.inquiry import Code
 from outrider.discover.records import Severity
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, descendants, parts, text
+from outrider.index.syntax import Tree, descendants, parts, text
 
 _EFFECTS = frozenset({
     "call", "call_expression", "new_expression", "macro_invocation", "await", "await_expression", "yield_expression",

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from outrider.base.text import shorten
 from outrider.discover.inquiry import Code
-from outrider.discover.records import GapCheck, Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.codebase_signals.sites import site
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, enclosing, line, text
+from outrider.index.gaps import GapCheck
+from outrider.index.locations import Location
+from outrider.index.syntax import Tree, enclosing, line, text
 
 ADMITTED_DEFECT = Rule(
     "admitted-defect",

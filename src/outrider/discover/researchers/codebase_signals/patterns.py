@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from outrider.discover.inquiry import Code
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.codebase_signals import conditions, duplicates, statements
 from outrider.discover.researchers.codebase_signals.sites import site, still_there
 from outrider.discover.researchers.codebase_signals.suppressions import Suppressions
-from outrider.discover.syntax import Tree, line
+from outrider.index.locations import Location
+from outrider.index.syntax import Tree, line
 
 _PATTERNS = (*conditions.PATTERNS, *duplicates.PATTERNS, *statements.PATTERNS)
 _BY_FAMILY = {

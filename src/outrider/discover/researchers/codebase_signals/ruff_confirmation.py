@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.codebase_signals.sites import tests_for_nan
-from outrider.discover.syntax import Tree, ancestors, enclosing, field, parts, text
+from outrider.index.syntax import Tree, ancestors, enclosing, field, parts, text
 
 _MUTATORS = frozenset(
     "append appendleft extend insert add update setdefault pop popitem remove discard clear".split()  # noqa: SIM905

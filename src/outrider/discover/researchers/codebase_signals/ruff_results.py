@@ -13,13 +13,14 @@ from tree_sitter import Node
 from outrider.base.text import decode, shorten
 from outrider.base.wording import series
 from outrider.discover.inquiry import Code, Inquiry
-from outrider.discover.records import Location, Proposal, Severity
+from outrider.discover.records import Proposal, Severity
 from outrider.discover.researchers.codebase_signals.lint_config import LintConfig
 from outrider.discover.researchers.codebase_signals.ruff_confirmation import Hit, is_confirmed
 from outrider.discover.researchers.codebase_signals.sites import site, still_there
 from outrider.discover.researchers.codebase_signals.suppressions import Suppressions
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import quoted, text
+from outrider.index.locations import Location
+from outrider.index.syntax import quoted, text
 
 
 class _Row(NamedTuple):

@@ -10,10 +10,11 @@ import msgspec
 from outrider.base.text import shorten
 from outrider.base.wording import counted
 from outrider.discover.inquiry import Code, Inquiry, is_own
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.codebase_signals.reports import Report, reports
 from outrider.discover.researchers.codebase_signals.sites import site, still_there
 from outrider.discover.rules import Rule
+from outrider.index.locations import Location
 
 _REPORT_NAME = re.compile(r".+\.sarif(\.json)?")
 _STYLE_TAGS = frozenset(

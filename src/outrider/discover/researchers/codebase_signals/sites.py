@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
-from outrider.discover.records import GapCheck
-from outrider.discover.syntax import FUNCTIONS, enclosing
 from outrider.find.wording import label
 from outrider.index.facts import VALUE_KINDS
+from outrider.index.gaps import GapCheck
+from outrider.index.syntax import FUNCTIONS, enclosing
 
 
 def prefixes_above(path: str) -> list[str]:

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.codebase_signals.faults import Fault, Pattern, bug, is_pure
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, enclosing, field, parts, quoted, text
+from outrider.index.syntax import Tree, enclosing, field, parts, quoted, text
 
 _JUMPS = (
     "return_statement raise_statement throw_statement break_statement continue_statement "

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.codebase_signals.sites import prefixes_above, source_if_any
-from outrider.discover.syntax import Tree, ancestors, line, marks_before, text
+from outrider.index.syntax import Tree, ancestors, line, marks_before, text
 
 _DIRECTIVE = re.compile(
     r"\b(?:(?:es|ox)lint-(?:dis|en)able(?:-next-line|-line)?|pylint: ?(?:disable-next|disable|enable|skip-file)"

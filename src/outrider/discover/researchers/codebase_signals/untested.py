@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from outrider.base.wording import counted, series
 from outrider.discover.inquiry import Code, Inquiry
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.codebase_signals.coverage_formats import Span, measured
 from outrider.discover.researchers.codebase_signals.reports import reports
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import FUNCTIONS, field, line, parts
 from outrider.find.wording import label
 from outrider.index.facts import CALLABLE_KINDS, Definition
 from outrider.index.graph import Symbol
+from outrider.index.locations import Location
+from outrider.index.syntax import FUNCTIONS, field, line, parts
 
 UNTESTED_CORE = Rule(
     "untested-core-code",

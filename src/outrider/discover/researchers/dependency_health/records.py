@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from outrider.discover.records import GapCheck, Location
+from outrider.index.gaps import GapCheck
+from outrider.index.locations import Location
 
 Ecosystem = Literal["PyPI", "npm", "crates.io", "Go"]  # as OSV spells them
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
-from outrider.discover.records import Location
 from outrider.discover.researchers.dependency_health.inventory import Inventory
 from outrider.discover.researchers.dependency_health.records import Dependency, Ecosystem
 from outrider.discover.researchers.dependency_health.versions import ceiling, parse
+from outrider.index.locations import Location
 
 _MOST_PLACES = 8
 

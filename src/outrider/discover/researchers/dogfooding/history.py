@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from outrider.base import git
 from outrider.base.text import decode, shorten
-from outrider.discover.files import Files
 from outrider.discover.inquiry import Code, Inquiry
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
+from outrider.index.disk_files import Files
+from outrider.index.locations import Location
 
 _COMMITS = 200
 _LEAST_REVERTS, _LEAST_FIXES = 2, 4

@@ -19,7 +19,8 @@ from outrider.base.text import shorten
 from outrider.checks.comparing import bare_name, family
 from outrider.checks.records import Checked
 from outrider.discover.inquiry import Code, Inquiry
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
+from outrider.index.locations import Location
 
 _RUNS = 20
 _SILENCE = timedelta(minutes=5)

@@ -9,7 +9,7 @@ from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.file_access import FileUse
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, enclosing, field, quoted, text
+from outrider.index.syntax import Tree, enclosing, field, quoted, text
 
 APPENDED = Rule(
     "unguarded-append", "operability", 0.75, "users who run the set-up a second time",

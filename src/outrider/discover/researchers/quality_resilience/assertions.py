@@ -9,7 +9,7 @@ from outrider.discover.researchers.quality_resilience.callees import Callee, Cal
 from outrider.discover.researchers.quality_resilience.cases import Case
 from outrider.discover.researchers.quality_resilience.guards import HARMLESS
 from outrider.discover.researchers.quality_resilience.nodes import Call
-from outrider.discover.syntax import Tree, enclosing, field, line, text
+from outrider.index.syntax import Tree, enclosing, field, line, text
 
 CHECKING = re.compile(r"assert|expect|check|verif|validat|ensure|compare|should|must|confirm", re.IGNORECASE)
 ASSERTING = re.compile(

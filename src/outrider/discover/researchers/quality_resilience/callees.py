@@ -8,8 +8,8 @@ from tree_sitter import Node
 
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.quality_resilience.nodes import CLASSES, Call, is_test_code, name_of
-from outrider.discover.syntax import FAMILIES, FUNCTIONS, Tree, ancestors, field, line, text
 from outrider.index.graph import Symbol
+from outrider.index.syntax import FAMILIES, FUNCTIONS, Tree, ancestors, field, line, text
 
 _MOST_NAMESAKES = 4
 

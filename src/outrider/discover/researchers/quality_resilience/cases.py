@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.nodes import COMMENTS, Call
-from outrider.discover.syntax import FUNCTIONS, Tree, ancestors, enclosing, field, parts, text
+from outrider.index.syntax import FUNCTIONS, Tree, ancestors, enclosing, field, parts, text
 
 TRUSTING_MAINTAINERS = "maintainers who trust a green test run"  # whom a faulty test misleads
 _SAMPLES = re.compile(

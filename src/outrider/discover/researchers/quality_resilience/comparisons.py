@@ -10,7 +10,7 @@ from tree_sitter import Node
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.cases import Case
 from outrider.discover.researchers.quality_resilience.nodes import Call
-from outrider.discover.syntax import field, parts, text
+from outrider.index.syntax import field, parts, text
 
 _EQUAL = re.compile(
     r"assert(Almost|List|Dict|Count|Sequence|Set|Tuple)?Equals?|assert_(array_)?equal|assert_allclose"

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.nodes import Call
-from outrider.discover.syntax import Tree, field, text
+from outrider.index.syntax import Tree, field, text
 
 Mode = Literal["read", "write", "append", "exclusive", "exists"]
 

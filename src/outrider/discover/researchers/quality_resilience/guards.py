@@ -5,7 +5,7 @@ import re
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.callees import Callee, Callees
 from outrider.discover.researchers.quality_resilience.nodes import Call, mentions
-from outrider.discover.syntax import field, parts, text
+from outrider.index.syntax import field, parts, text
 
 # Library calls that take any value without complaint.
 HARMLESS = re.compile(

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from outrider.base.text import shorten
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import guards, nodes
 from outrider.discover.researchers.quality_resilience.callees import Callee, Callees
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import FUNCTIONS, Tree, field, line, text
+from outrider.index.locations import Location
+from outrider.index.syntax import FUNCTIONS, Tree, field, line, text
 
 _CALLERS = "callers who rely on the documentation"
 UNGUARDED = Rule(

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from outrider.discover.records import GapCheck, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.file_access import FileUse
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, enclosing, field, quoted, text
+from outrider.index.gaps import GapCheck
+from outrider.index.syntax import Tree, enclosing, field, quoted, text
 
 RACY = Rule(
     "lock-file-race", "stability", 0.8, "anyone who starts the program twice at once",

@@ -6,12 +6,13 @@ from itertools import islice
 
 from tree_sitter import Node
 
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.guards import HARMLESS
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import FUNCTIONS, Tree, enclosing, field, line, parts, quoted, text
+from outrider.index.locations import Location
+from outrider.index.syntax import FUNCTIONS, Tree, enclosing, field, line, parts, quoted, text
 
 _CONCURRENT = "anyone who runs this code concurrently"
 LEAKED = Rule(

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, quoted, text
+from outrider.index.syntax import Tree, quoted, text
 
 NEEDLESS = Rule(
     "needless-model-call", "operability", 0.75, "users who wait and pay for the call",

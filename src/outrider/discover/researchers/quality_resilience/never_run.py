@@ -10,7 +10,7 @@ from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.cases import TRUSTING_MAINTAINERS, Case, members
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import FUNCTIONS, Tree, enclosing, field, line, text
+from outrider.index.syntax import FUNCTIONS, Tree, enclosing, field, line, text
 
 SHADOWED = Rule(
     "shadowed-test", "correctness", 0.95, TRUSTING_MAINTAINERS,

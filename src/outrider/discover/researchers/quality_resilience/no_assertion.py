@@ -12,7 +12,7 @@ from outrider.discover.researchers.quality_resilience.cases import TRUSTING_MAIN
 from outrider.discover.researchers.quality_resilience.guards import HARMLESS
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import FUNCTIONS, descendants, enclosing, field, parts, text
+from outrider.index.syntax import FUNCTIONS, descendants, enclosing, field, parts, text
 
 NO_ASSERTION = Rule(
     "test-without-assertion", "correctness", 0.5, TRUSTING_MAINTAINERS,

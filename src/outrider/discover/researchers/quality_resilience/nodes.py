@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from outrider.discover.records import GapCheck, Location
-from outrider.discover.syntax import FUNCTIONS, Tree, ancestors, enclosing, field, line, parts, text
+from outrider.index.gaps import GapCheck
+from outrider.index.locations import Location
+from outrider.index.syntax import FUNCTIONS, Tree, ancestors, enclosing, field, line, parts, text
 
 CLASSES = ("class_definition", "class_declaration")
 CALLS = ("call", "call_expression", "new_expression", "macro_invocation")

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from outrider.discover.records import GapCheck, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, field, quoted, text
+from outrider.index.gaps import GapCheck
+from outrider.index.syntax import Tree, field, quoted, text
 
 RETRIED = Rule(
     "non-idempotent-retry", "silent-wrong", 0.7, "users who would be charged or recorded twice",

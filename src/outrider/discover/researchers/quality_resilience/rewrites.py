@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from outrider.base.text import shorten
-from outrider.discover.records import Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.quality_resilience import nodes
 from outrider.discover.researchers.quality_resilience.file_access import Access, FileUse
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, ancestors, enclosing, field, parts, text
+from outrider.index.locations import Location
+from outrider.index.syntax import Tree, ancestors, enclosing, field, parts, text
 
 REWRITTEN = Rule(
     "state-rewritten-in-place", "stability", 0.8, "users whose saved state must survive a crash",

@@ -10,7 +10,7 @@ from outrider.discover.researchers.quality_resilience.callees import Callees
 from outrider.discover.researchers.quality_resilience.cases import TRUSTING_MAINTAINERS, Case
 from outrider.discover.researchers.quality_resilience.comparisons import Comparison, comparisons
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import quoted, text
+from outrider.index.syntax import quoted, text
 
 SELF_COMPUTED = Rule(
     "self-computed-expectation", "correctness", 0.6, TRUSTING_MAINTAINERS,

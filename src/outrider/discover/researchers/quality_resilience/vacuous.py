@@ -15,7 +15,7 @@ from outrider.discover.researchers.quality_resilience.no_assertion import is_smo
 from outrider.discover.researchers.quality_resilience.nodes import Call
 from outrider.discover.researchers.quality_resilience.self_computed import SAMENESS
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import FUNCTIONS, enclosing, field, parts, quoted, text
+from outrider.index.syntax import FUNCTIONS, enclosing, field, parts, quoted, text
 
 VACUOUS = Rule(
     "vacuous-assertion", "correctness", 0.9, TRUSTING_MAINTAINERS,

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from outrider.discover.syntax import Tree, field, parts, text
+from outrider.index.syntax import Tree, field, parts, text
 
 _RUNS = re.compile(r"(subprocess\.)?(run|call|check_call|check_output)|os\.system")
 _PURE = re.compile(

@@ -10,11 +10,13 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from outrider.base.wording import series
-from outrider.discover.records import GapCheck, Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.self_leverage.automation import Automation
 from outrider.discover.researchers.self_leverage.stakes import HIGH_STAKES, JUDGMENT, work_of
 from outrider.discover.rules import Rule
+from outrider.index.gaps import GapCheck
 from outrider.index.imports.paths import folder_of, join
+from outrider.index.locations import Location
 from outrider.index.snapshot import Snapshot
 
 MANUAL_EDIT = Rule(

@@ -9,12 +9,13 @@ from tree_sitter import Node
 from outrider.base.text import shorten
 from outrider.base.wording import series
 from outrider.discover.inquiry import Code
-from outrider.discover.records import GapCheck, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.self_leverage.actions import Action, actions
 from outrider.discover.researchers.self_leverage.automation import SCRIPT_FOLDER, Automation
 from outrider.discover.researchers.self_leverage.stakes import HIGH_STAKES, JUDGMENT, work_of
 from outrider.discover.rules import Rule
-from outrider.discover.syntax import Tree, ancestors, field, text
+from outrider.index.gaps import GapCheck
+from outrider.index.syntax import Tree, ancestors, field, text
 
 NEEDLESS_PROMPT = Rule(
     "needless-prompt",

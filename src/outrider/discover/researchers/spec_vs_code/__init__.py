@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from outrider.discover.inquiry import Code, Inquiry
-from outrider.discover.records import GapCheck, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.spec_vs_code import commands, criteria, flags, paths, symbols
 from outrider.discover.researchers.spec_vs_code.documents import describes_the_present, documents, is_manual
 from outrider.discover.researchers.spec_vs_code.history import confirmed
 from outrider.discover.researchers.spec_vs_code.misses import Miss, proposals, with_doubt_of_crowds
 from outrider.discover.researchers.spec_vs_code.project import Project
+from outrider.index.gaps import GapCheck
 
 
 def research(inquiry: Inquiry) -> Iterable[Proposal]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from outrider.discover.records import Location
 from outrider.discover.researchers.spec_vs_code import flags
 from outrider.discover.researchers.spec_vs_code.documents import (
     ILLUSTRATIVE,
@@ -23,6 +22,7 @@ from outrider.discover.researchers.spec_vs_code.shell import Invocation, invocat
 from outrider.discover.researchers.spec_vs_code.tasks import ANY, Task, tasks
 from outrider.discover.rules import Rule
 from outrider.index.imports.paths import folder_of, folders_above, name_of
+from outrider.index.locations import Location
 
 MISSING_COMMAND = Rule(
     "doc-missing-command",

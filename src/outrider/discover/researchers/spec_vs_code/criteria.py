@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from outrider.base.text import shorten
-from outrider.discover.records import GapCheck, Location
 from outrider.discover.researchers.spec_vs_code.documents import PLACEHOLDER, any_word, is_retired
 from outrider.discover.researchers.spec_vs_code.markup import Document, Piece
 from outrider.discover.researchers.spec_vs_code.misses import Miss
@@ -13,7 +12,9 @@ from outrider.discover.researchers.spec_vs_code.paths import FILE_SUFFIX, missin
 from outrider.discover.researchers.spec_vs_code.programs import FLAG
 from outrider.discover.researchers.spec_vs_code.project import Project
 from outrider.discover.rules import Rule
+from outrider.index.gaps import GapCheck
 from outrider.index.imports.paths import name_of
+from outrider.index.locations import Location
 from outrider.index.words import parts, stem
 
 UNMET_CRITERION = Rule(

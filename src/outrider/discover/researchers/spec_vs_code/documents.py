@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from outrider.discover.files import ROUND_SPEC
 from outrider.discover.researchers.spec_vs_code.markdown import read_markdown
 from outrider.discover.researchers.spec_vs_code.markup import Document, Piece
 from outrider.discover.researchers.spec_vs_code.project import Project
 from outrider.discover.researchers.spec_vs_code.restructured import read_restructured
+from outrider.index.disk_files import ROUND_SPEC
 from outrider.index.imports.paths import child, folder_of, folders_above, name_of
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from outrider.discover.records import Location
 from outrider.discover.researchers.spec_vs_code.documents import any_word, is_current
 from outrider.discover.researchers.spec_vs_code.markup import Document, Piece
 from outrider.discover.researchers.spec_vs_code.misses import Miss
@@ -12,6 +11,7 @@ from outrider.discover.researchers.spec_vs_code.programs import FLAG, Program, o
 from outrider.discover.researchers.spec_vs_code.project import Project, nearest
 from outrider.discover.researchers.spec_vs_code.shell import Invocation
 from outrider.discover.rules import Rule
+from outrider.index.locations import Location
 
 UNKNOWN_FLAG = Rule(
     "doc-unknown-flag",

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from outrider.discover.records import GapCheck, Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.rules import Rule
+from outrider.index.gaps import GapCheck
+from outrider.index.locations import Location
 
 _MOST_LOCATIONS = 20
 _CROWD = 8

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from outrider.discover.records import Location
 from outrider.discover.researchers.spec_vs_code.documents import (
     ILLUSTRATIVE,
     PLACEHOLDER,
@@ -21,6 +20,7 @@ from outrider.discover.researchers.spec_vs_code.misses import Miss
 from outrider.discover.researchers.spec_vs_code.project import Project
 from outrider.discover.rules import Rule
 from outrider.index.imports.paths import folder_of, folders_above, name_of
+from outrider.index.locations import Location
 
 BROKEN_LINK = Rule(
     "doc-broken-link",

@@ -10,11 +10,11 @@ from typing import Any
 
 from outrider.base.limits import load_toml
 from outrider.base.text import decode
-from outrider.discover.syntax import FAMILIES
 from outrider.index.imports.paths import folder_of, folders_above, name_of
 from outrider.index.imports.project import as_table, as_text
 from outrider.index.languages import language_of
 from outrider.index.snapshot import Snapshot
+from outrider.index.syntax import FAMILIES
 
 _COMMENT = re.compile(r"^[ \t]*(?://|/\*|\* |# ).*", re.MULTILINE)
 _MOST_GENERATED_BYTES = 20_000_000

@@ -4,7 +4,6 @@ import builtins
 import re
 from collections.abc import Iterator
 
-from outrider.discover.records import Location
 from outrider.discover.researchers.spec_vs_code.documents import (
     ILLUSTRATIVE,
     PLACEHOLDER,
@@ -22,6 +21,7 @@ from outrider.discover.researchers.spec_vs_code.paths import FILE_SUFFIX
 from outrider.discover.researchers.spec_vs_code.project import Project
 from outrider.discover.researchers.spec_vs_code.python_names import Missing
 from outrider.discover.rules import Rule
+from outrider.index.locations import Location
 from outrider.index.words import parts
 
 BROKEN_EXAMPLE = Rule(

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any
 from urllib.parse import urlsplit
 
-from outrider.discover.records import Location
+from outrider.index.locations import Location
 
 _LONGEST_CODE = 400
 _PUBLIC_HOSTS = frozenset(

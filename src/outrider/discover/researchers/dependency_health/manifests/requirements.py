@@ -5,9 +5,9 @@ import re
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from outrider.discover.records import Location
 from outrider.discover.researchers.dependency_health.manifests.document import Document, is_public
 from outrider.discover.researchers.dependency_health.records import Dependency, Manifest, python_name
+from outrider.index.locations import Location
 
 DEV = re.compile(r"(?<![a-z])(dev(el(op(ment)?)?)?|test(s|ing)?|docs?|lint(ing)?|typing|ci|bench\w*)(?![a-z])")
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(\S*)")

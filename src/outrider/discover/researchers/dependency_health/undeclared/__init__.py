@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from outrider.base.wording import series
 from outrider.discover.inquiry import Code
-from outrider.discover.records import GapCheck, Location, Proposal
+from outrider.discover.records import Proposal
 from outrider.discover.researchers.dependency_health.inventory import Inventory
 from outrider.discover.researchers.dependency_health.undeclared import go, javascript, python, rust
 from outrider.discover.rules import Rule
+from outrider.index.gaps import GapCheck
+from outrider.index.locations import Location
 
 UNDECLARED = Rule(
     "undeclared-import",

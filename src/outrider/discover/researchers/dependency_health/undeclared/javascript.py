@@ -9,8 +9,8 @@ from tree_sitter import Node
 from outrider.discover.inquiry import Code
 from outrider.discover.researchers.dependency_health.inventory import Inventory
 from outrider.discover.researchers.dependency_health.undeclared.common import Missing, is_aside, unresolved, words
-from outrider.discover.syntax import Tree, ancestors, parts, text
 from outrider.index.imports.paths import folder_of, folders_above
+from outrider.index.syntax import Tree, ancestors, parts, text
 
 _NODE = words(
     "assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain "

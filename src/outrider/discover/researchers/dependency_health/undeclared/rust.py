@@ -8,7 +8,7 @@ from outrider.discover.inquiry import Code
 from outrider.discover.researchers.dependency_health.inventory import Inventory
 from outrider.discover.researchers.dependency_health.records import Manifest
 from outrider.discover.researchers.dependency_health.undeclared.common import Missing, words
-from outrider.discover.syntax import Tree, ancestors, line, marks_before, text
+from outrider.index.syntax import Tree, ancestors, line, marks_before, text
 
 _BUILT_IN = words(
     "std core alloc proc_macro test crate self super bool char str f16 f32 f64 f128 "

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from outrider.base.cleaning import Cleaner
 from outrider.base.text import decode
-from outrider.discover.cleaning import Cleaner
 from outrider.index.facts import Definition
 from outrider.index.files import LARGEST_FILE, is_secret
 from outrider.index.languages import language_of

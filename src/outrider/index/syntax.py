@@ -8,8 +8,8 @@ from typing import NamedTuple
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from outrider.base.text import shorten
-from outrider.discover.records import Location
 from outrider.index.languages import LANGUAGES
+from outrider.index.locations import Location
 
 FAMILIES = {
     "python": "python", "javascript": "javascript", "typescript": "javascript", "tsx": "javascript",
