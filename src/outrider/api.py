@@ -109,7 +109,9 @@ def discover(
     from outrider.discover.specialists.records import Lineup, named_in
 
     sources, hosts, named = map(_several, (research_sources, internet_allowlist, specialists))
-    lineup = Lineup(specialists_mode, num_specialists, tuple(each for text in named for each in named_in(text)))
+    lineup = Lineup(
+        specialists_mode, num_specialists, tuple(specialist for text in named for specialist in named_in(text))
+    )
     reach = Reach(lineup, hosts_in(hosts), not no_userspace)
     limits = (max_issues_per_round, not no_internet, since, budget_tokens)
     order = Order(prompt, Path(root), sources, *limits, file=file, allow_unverified=allow_unverified, reach=reach)

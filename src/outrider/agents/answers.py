@@ -46,7 +46,7 @@ def parse_answer(text: str, kind: type[T], prompt: str = "") -> tuple[T, list[st
     # "It is rejected. Once that is mended I would say …" must not be read as consent.
     # Nor may a final rejection go unheard because the prompt happens to quote the same words.
     others = [*earlier, *(each for each in written if each.start > last.start and _verdict(each) in _DISSENTS)]
-    if _verdict(last) in _CONSENTS and any(_verdict(each) not in (None, _verdict(last)) for each in others):
+    if _verdict(last) in _CONSENTS and any(_verdict(other) not in (None, _verdict(last)) for other in others):
         raise BadAnswer("It has several JSON objects, whose verdicts differ")
     try:
         return _convert(_cleaned(last.value), kind)

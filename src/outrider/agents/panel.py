@@ -75,7 +75,7 @@ class Panel:
 
     def _first_in_reach(self, question: Question, hear: Callable[[Call], Heard]) -> tuple[Heard, str]:
         lack = AgentError("missing", "no agent is in use")
-        for agent in sorted(self.agents, key=lambda each: each.name == question.author):
+        for agent in sorted(self.agents, key=lambda provider: provider.name == question.author):
             if agent.name in self.out or (question.access == "write" and "write" not in agent.accesses):
                 continue
             if question.is_foreign and agent.keeps_tools:

@@ -42,7 +42,7 @@ class Tokens(Struct, frozen=True):
         return self.input + self.output
 
     def __add__(self, other: "Tokens") -> "Tokens":
-        costs = [each.cost_usd for each in (self, other) if each.cost_usd is not None]
+        costs = [tokens.cost_usd for tokens in (self, other) if tokens.cost_usd is not None]
         counts = (self.input + other.input, self.cached + other.cached, self.output + other.output)
         return Tokens(*counts, round(sum(costs), 6) if costs else None, self.estimated or other.estimated)
 

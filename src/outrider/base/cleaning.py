@@ -13,7 +13,7 @@ class Cleaner:
         def whole(*folders: str) -> str:
             return rf"(?<![\w.~-])(?<![\w.~-]/)(?:{'|'.join(folders)})"
 
-        own = [re.escape(str(each)) for each in (Path.home(), Path.home().resolve()) if each != Path("/")]
+        own = [re.escape(str(path)) for path in (Path.home(), Path.home().resolve()) if path != Path("/")]
         self._inside = re.compile(whole(re.escape(str(root))) + r"(?:/|(?![\w.-])())")
         self._home = re.compile(whole(*own, r"(?:/home/|/Users/|[A-Z]:\\Users\\)[\w.-]+(?=[/\\])") + r"(?![\w-]|\.\w)")
 

@@ -42,8 +42,8 @@ def main(lifeline: int, scratch: str, folder: str, command: list[str]) -> int:
         program.kill()
 
     threading.Thread(target=watch, daemon=True).start()
-    for each in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        signal.signal(each, lambda *_: program.kill())
+    for signals in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(signals, lambda *_: program.kill())
     status = program.wait()
     if sys.platform == "linux":
         _end_adopted()

@@ -21,8 +21,8 @@ def regressions(before: SuiteRun, after: SuiteRun, is_excused: Callable[[str], b
     failing = newly_failing(before, after)
     # Parameters may differ from run to run, so a test vanishes only if its family has shrunk.
     shrunk = Counter(map(family, old)) - Counter(map(family, new))
-    gone = [each for each in before.having("passed", "failed", "skipped") if each not in new and family(each) in shrunk]
-    skipped = [each for each in after.having("skipped") if before.outcome(each) in ("passed", "failed")]
+    gone = [test for test in before.having("passed", "failed", "skipped") if test not in new and family(test) in shrunk]
+    skipped = [test for test in after.having("skipped") if before.outcome(test) in ("passed", "failed")]
     return Regressions(
         failing,
         [each for each in gone if not is_excused(each)],
@@ -32,7 +32,7 @@ def regressions(before: SuiteRun, after: SuiteRun, is_excused: Callable[[str], b
 
 
 def newly_failing(before: SuiteRun, after: SuiteRun) -> list[str]:
-    return [each for each in after.having("failed", "broken") if before.outcome(each) not in ("failed", "broken")]
+    return [test for test in after.having("failed", "broken") if before.outcome(test) not in ("failed", "broken")]
 
 
 def family(test: str) -> str:

@@ -31,10 +31,10 @@ def reader_of(folder: Path) -> Read:
 def commands_for(settings: LoopSettings, paths: Collection[str], read: Read, checkout: Path) -> Commands:
     """What is configured, and else what is detected. The test command is "" if there is neither."""
     found = list(detected(paths, read, checkout))
-    test = settings.test.strip() or next((each.test for each in found if each.test), "")
+    test = settings.test.strip() or next((commands.test for commands in found if commands.test), "")
     if settings.setup is not None:
         return Commands(settings.setup.strip(), test)
-    tools = {each.setup.split()[0]: each.setup for each in found if each.setup}
+    tools = {commands.setup.split()[0]: commands.setup for commands in found if commands.setup}
     fitting = [setup for tool, setup in tools.items() if re.search(rf"\b({_SERVES.get(tool, tool)})\b", test)]
     return Commands(" && ".join(fitting), test)
 

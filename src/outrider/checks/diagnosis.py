@@ -27,18 +27,18 @@ def status_of(exit_status: int, lines: Sequence[str], own_names: Sequence[str]) 
         return "pass"
     text = "\n".join(lines)
     has_failing_tests = re.search(r"(?m)^(FAILED |\s*--- FAIL|not ok )", text)
-    is_lacking = any(each["module"] not in own_names for each in _LACKING.finditer(text)) and not has_failing_tests
+    is_lacking = any(match["module"] not in own_names for match in _LACKING.finditer(text)) and not has_failing_tests
     is_unexplained = exit_status == 127 and not re.search("not found|No such file", text)
     return "dependency-missing" if is_lacking or is_unexplained else "fail"
 
 
 def diagnostics(lines: Sequence[str]) -> tuple[str, ...]:
     """The first that look like errors, or else the last."""
-    said = [each for each in lines if each.strip()]
+    said = [line for line in lines if line.strip()]
     chosen = list(dict.fromkeys(each for each in said if _TELLING.search(each[:_WIDTH])))[:_LINES] or said[-_LINES:]
     return tuple(shorten(each[: 2 * _WIDTH], _WIDTH) for each in chosen)
 
 
 def own_names(folder: Path) -> list[str]:
     """Of the Python modules at its top. Those below `src/` count as missing until the project is installed."""
-    return [each.stem for each in folder.iterdir()]
+    return [path.stem for path in folder.iterdir()]

@@ -41,7 +41,7 @@ def environment_for(
     if not (Path.home() / ".local/share/uv/python").exists():  # one that set-up fetches must outlast its home
         found.setdefault("UV_PYTHON_INSTALL_DIR", str(packages / "uv-python"))
     for name, first in {"PYTHONPATH": _python_roots(worktree), "NODE_PATH": []}.items():
-        users = [_moved(Path(each), checkout, worktree) for each in found.get(name, "").split(os.pathsep) if each]
+        users = [_moved(Path(part), checkout, worktree) for part in found.get(name, "").split(os.pathsep) if part]
         if first or users:
             found[name] = os.pathsep.join(map(str, first + users))
     found["PATH"] = os.pathsep.join([str(worktree / "node_modules/.bin"), found.get("PATH", os.defpath)])
@@ -60,18 +60,18 @@ def _python_roots(worktree: Path) -> list[Path]:
     inner = {
         path.parent for depth in ("*", "*/*") for name in PYTHON_MANIFESTS for path in worktree.glob(f"{depth}/{name}")
     }
-    own = [each for each in sorted(inner) if not any(map(_NO_PACKAGE.fullmatch, each.relative_to(worktree).parts))]
+    own = [path for path in sorted(inner) if not any(map(_NO_PACKAGE.fullmatch, path.relative_to(worktree).parts))]
     roots = []
     for project in (worktree, *own):
         folders = [project / name for name in ("src", "lib", "python")]
-        roots += [each for each in folders if _holds_packages(each)]
+        roots += [folder for folder in folders if _holds_packages(folder)]
         roots.append(project)
     return roots
 
 
 def _holds_packages(folder: Path) -> bool:
     """Not if it is one itself, or would hide a module of the standard library."""
-    modules = {each.stem for each in folder.glob("*.py")}
+    modules = {path.stem for path in folder.glob("*.py")}
     return not modules & {"__init__", *sys.stdlib_module_names} and any(folder.rglob("*.py"))
 
 

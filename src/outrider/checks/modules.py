@@ -48,7 +48,7 @@ def modules_in(paths: Collection[str], read: Read, root: Path, configured: Seque
     for folder, inner in own.items():
         if folder or not configured:
             found += _entries(folder, inner, read, root)
-    return [each for each in found if each != Module("")] or [Module("")]
+    return [module for module in found if module != Module("")] or [Module("")]
 
 
 def _entries(folder: str, paths: set[str], read_from_root: Read, root: Path) -> list[Module]:
@@ -58,30 +58,32 @@ def _entries(folder: str, paths: set[str], read_from_root: Read, root: Path) -> 
     if _BORROWED.search(folder) or _SAMPLE.search(folder):
         return [Module(folder, left_out="it is an example, a fixture or a template")]
     workspaces = _folders_above(folder)
-    is_member = any("[workspace]" in read_from_root(f"{each}/Cargo.toml".lstrip("/")) for each in workspaces)
+    is_member = any("[workspace]" in read_from_root(f"{workspace}/Cargo.toml".lstrip("/")) for workspace in workspaces)
     commands = [each for each in detected(paths, read, root / folder) if each.test]
     written = list(_written(paths, read))[:1]
     if written and not _names_pytest(paths, read):  # files named like tests are weaker evidence than its own command
-        commands = [each for each in commands if not each.test.endswith("pytest")]
+        commands = [command for command in commands if not command.test.endswith("pytest")]
     commands = commands or written
-    own = [each for each in commands if not (is_member and each.test == "cargo test")]  # the workspace tests it
+    own = [
+        command for command in commands if not (is_member and command.test == "cargo test")
+    ]  # the workspace tests it
     return [Module(folder, each) for each in own] if commands else [Module(folder)]
 
 
 def _names_pytest(paths: set[str], read: Read) -> bool:
-    has_own_file = any(each.rpartition("/")[2] in ("conftest.py", "pytest.ini") for each in paths)
+    has_own_file = any(path.rpartition("/")[2] in ("conftest.py", "pytest.ini") for path in paths)
     return has_own_file or any("pytest" in read(each) for each in ("pyproject.toml", "setup.cfg", "tox.ini"))
 
 
 def _written(paths: set[str], read: Read) -> Iterator[Commands]:
-    yield from (Commands("", f"./{each}") for each in _SCRIPTS if each in paths)
+    yield from (Commands("", f"./{script}") for script in _SCRIPTS if script in paths)
     for name in filter(paths.__contains__, _MAKEFILES):
         yield from (Commands("", f"make {target}") for target in _targets(read(name)))
     yield from (Commands("", f"npm run {each}") for each in ("check", "validate") if package_script(read, each))
 
 
 def _targets(makefile: str) -> list[str]:
-    return [each for each in _TARGETS if re.search(rf"(?m)^{each} *:(?!=)", makefile)]
+    return [target for target in _TARGETS if re.search(rf"(?m)^{target} *:(?!=)", makefile)]
 
 
 def _marks_a_module(path: str, read: Read) -> bool:
@@ -91,4 +93,4 @@ def _marks_a_module(path: str, read: Read) -> bool:
 
 def _folders_above(path: str) -> list[str]:
     """Nearest first. The root is "", and has none above it."""
-    return ["/".join(each.parts) for each in PurePosixPath(path).parents]
+    return ["/".join(folder.parts) for folder in PurePosixPath(path).parents]

@@ -30,15 +30,15 @@ class SuiteRun(Struct, frozen=True):
     withheld: str = ""  # if it failed: what confinement kept from it that is the likely cause
 
     def having(self, *outcomes: Outcome) -> list[str]:
-        return [each.id for each in (self.cases or {}).values() if each.outcome in outcomes]
+        return [case.id for case in (self.cases or {}).values() if case.outcome in outcomes]
 
     def outcome(self, test: str) -> Outcome | None:
         return self.cases[test].outcome if self.cases and test in self.cases else None
 
     def messages(self, tests: list[str]) -> str:
         """What the runner said of these, or else the end of its output."""
-        cases = [self.cases[each] for each in tests[:5] if self.cases and each in self.cases]
-        return "\n\n".join(f"{each.id}\n{each.message}" for each in cases if each.message) or self.output
+        cases = [self.cases[test] for test in tests[:5] if self.cases and test in self.cases]
+        return "\n\n".join(f"{case.id}\n{case.message}" for case in cases if case.message) or self.output
 
 
 Status = Literal["pass", "fail", "timeout", "skipped-no-command", "skipped-repo-class", "dependency-missing"]

@@ -24,8 +24,10 @@ def junit(path: Path) -> list[Case]:
     found = []
     with suppress(*_DAMAGED):
         for case in (case for suite in JUnitXml.fromstring(_content(path)) for case in suite):
-            faults = [each for each in case.result if not isinstance(each, Skipped)]
-            message = "\n".join(f"{each.message or ''}\n{each.text or ''}".strip() for each in faults)
+            faults = [final_result for final_result in case.result if not isinstance(final_result, Skipped)]
+            message = "\n".join(
+                f"{final_result.message or ''}\n{final_result.text or ''}".strip() for final_result in faults
+            )
             if message.startswith("collection failure"):
                 found.append(Case(".".join(filter(None, [case.classname, case.name])), "broken", message))
             else:
@@ -86,7 +88,7 @@ def go_event(line: str) -> dict[str, Any] | None:
 
 
 def _go_message(lines: list[str]) -> str:
-    return "".join(each for each in lines if not each.lstrip().startswith(("=== ", "--- "))).strip()
+    return "".join(line for line in lines if not line.lstrip().startswith(("=== ", "--- "))).strip()
 
 
 def cargo(lines: list[str]) -> Iterator[Case]:

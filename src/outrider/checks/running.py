@@ -132,7 +132,7 @@ class Runner:
             raise Halted
         faults = {"deadline": f"had not ended after {rights.seconds} s", "output": "printed too much", "": ""}
         fault = faults[ended.cut] or "could not be started" * (ended.status in _NOT_STARTED or bool(ended.errors))
-        plain = (str(event.get("Output", "")) if (event := go_event(each)) else f"{each}\n" for each in lines[-2000:])
+        plain = (str(event.get("Output", "")) if (event := go_event(line)) else f"{line}\n" for line in lines[-2000:])
         # Masked here, before it is cut, and on the machine that knows its own variables.
         printed = masked(self._portable("".join(plain) + ended.errors, scratch))
         withheld = ""

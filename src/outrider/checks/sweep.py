@@ -61,7 +61,7 @@ def _without_running(target: Target) -> tuple[Status, tuple[str, ...]] | None:
         return "skipped-no-command", ("it has no check command of its own",)
     installed = {"uv": ".venv", "npm": "node_modules", "pnpm": "node_modules", "yarn": "node_modules"}
     if name := installed.get(setup.partition(" ")[0]):
-        places = (each / mark for each in (target.folder, *target.folder.parents) for mark in (name, ".pnp.cjs"))
+        places = (path / mark for path in (target.folder, *target.folder.parents) for mark in (name, ".pnp.cjs"))
         if not any(map(Path.exists, places)):
             return "dependency-missing", (f"there is no {name}: run `{setup}`",)
     return None

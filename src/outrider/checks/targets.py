@@ -24,8 +24,8 @@ class Target(NamedTuple):
 def targets_in(folders: Sequence[Path], warn: Callable[[str], None]) -> list[Target]:
     """A folder that only holds repositories stands for them."""
     found: dict[tuple[Path, str], Target] = {}
-    for given in (each.resolve() for each in folders):
-        clones = [] if git.locate(given).git_folder else sorted(each.parent for each in given.glob("*/.git"))
+    for given in (folder.resolve() for folder in folders):
+        clones = [] if git.locate(given).git_folder else sorted(path.parent for path in given.glob("*/.git"))
         for root in clones or [given]:
             repository = Repository.at(root)
             settings = _settings(repository, warn)
@@ -54,4 +54,4 @@ def _paths(root: Path) -> Iterator[str]:
         return
     for folder, inner, names in os.walk(root):
         inner[:] = [each for each in inner if not each.startswith(".") and each != "node_modules"]
-        yield from (Path(folder, each).relative_to(root).as_posix() for each in names)
+        yield from (Path(folder, name).relative_to(root).as_posix() for name in names)

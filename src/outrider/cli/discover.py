@@ -106,7 +106,7 @@ def _present(found: "Discovery", order: Order, form: str, explain: bool) -> None
         print_json(discovery_json(found, explain))
     elif form == "sarif":
         print_json(sarif(found, Files(Repository.at(order.folder).root)))
-        dropped = [f"{each.filter}: {each.title}: {each.reason}" for each in found.dropped if explain]
+        dropped = [f"{drop.filter}: {drop.title}: {drop.reason}" for drop in found.dropped if explain]
         for line in (*dropped, *map(filed_line, found.filed)):
             notify(line)
     else:
@@ -120,7 +120,7 @@ def _print_text(found: "Discovery", order: Order, explain: bool) -> None:
 
     lines = [
         *render(found, Files(Repository.at(order.folder).root), explain),
-        *(Line(filed_line(each)) for each in found.filed),
+        *(Line(filed_line(filing)) for filing in found.filed),
     ]
     if found.proposals and not order.file:
         lines += map(Line, _advice(found))

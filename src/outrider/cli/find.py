@@ -16,7 +16,9 @@ _GLOB_OPTIONS = ("--scope", "--exclude")
 class _Find(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Adds two things to click: several globs after one option, and a sentence that begins with a dash."""
-        with_value = {name for each in self.params for name in each.opts if not getattr(each, "is_flag", False)}
+        with_value = {
+            name for parameter in self.params for name in parameter.opts if not getattr(parameter, "is_flag", False)
+        }
         options: list[str] = []
         words: list[str] = []
         for at, word in enumerate(args):

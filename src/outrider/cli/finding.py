@@ -19,10 +19,10 @@ _SWITCHES = ("--json", "--flat", "--code")
 
 def find_if_plain(arguments: list[str]) -> None:
     """Words and switches need no parser. With anything else this returns, having done nothing."""
-    words = tuple(each for each in arguments if each not in _SWITCHES)
-    if not words or any(each.startswith("-") and each != "-" for each in words):
+    words = tuple(argument for argument in arguments if argument not in _SWITCHES)
+    if not words or any(word.startswith("-") and word != "-" for word in words):
         return
-    as_json, flat, code = (each in arguments for each in _SWITCHES)
+    as_json, flat, code = (switch in arguments for switch in _SWITCHES)
     status = 0
     with exit_on_failure():
         status = find_and_print(Request(query_argument(words), Path(), as_json=as_json, flat=flat, code=code))

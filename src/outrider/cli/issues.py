@@ -51,13 +51,19 @@ def issues() -> None:
 def list_issues(with_closed: bool, labels: tuple[str, ...], folder: Path, as_json: bool) -> None:
     """List the open ones, oldest first."""
     tracker = open_tracker(folder)
-    found = [e for e in tracker.issues() if (with_closed or e.state == "open") and {*_labels(labels)} <= {*e.labels}]
+    found = [
+        issue
+        for issue in tracker.issues()
+        if (with_closed or issue.state == "open") and {*_labels(labels)} <= {*issue.labels}
+    ]
     reviews = Admission(tracker).standing(found)
     if as_json:
-        print_json([_record(each, reviews.get(each.number)) for each in found])
+        print_json([_record(issue, reviews.get(issue.number)) for issue in found])
         return
-    for each in found:
-        print_lines([f"{each.number:4}  {_standing(each, reviews.get(each.number)):10}  {shorten(each.title, 120)}"])
+    for issue in found:
+        print_lines(
+            [f"{issue.number:4}  {_standing(issue, reviews.get(issue.number)):10}  {shorten(issue.title, 120)}"]
+        )
     if not found:
         print_lines(["No issues to list: `outrider issues add` and `outrider discover --file` make them."])
 
@@ -175,7 +181,7 @@ def review_safety(repo: str, limit: int | None, number: int | None, folder: Path
     tracker = open_tracker(Path(repo or folder), False) if is_folder else open_tracker(folder, False, repo)
     admission = Admission(tracker)
     reviews = [admission.review(number)] if number else admission.review_open(limit)
-    outcomes = Counter[str](each.outcome for each in reviews)
+    outcomes = Counter[str](review.outcome for review in reviews)
     counts = {outcome: outcomes[outcome] for outcome in ("pass", "hold", "block", "error")}
     print_lines([json.dumps(counts | {"reviews": msgspec.to_builtins(reviews)})])
     if outcomes["error"]:

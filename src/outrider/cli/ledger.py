@@ -100,11 +100,11 @@ def dismiss(typed: tuple[str, ...], reason: str, undo: bool, only_list: bool, fo
     repository = Repository.at(folder)
     found = memory.dismissals(repository) if only_list else memory.dismiss(repository, typed, well_formed(reason), undo)
     if as_json:
-        print_json([{key: value for key, value in each._asdict().items() if key != "keys"} for each in found])
+        print_json([{key: value for key, value in dismissal._asdict().items() if key != "keys"} for dismissal in found])
         return
     verb = "" if only_list else "Restored " if undo else "Dismissed "
-    for each in found:
-        why = f" ({each.reason})" if each.reason else ""
-        print_lines([f"{verb}{each.fingerprint[: memory.ID_LENGTH]}: {each.title}{why}"])
+    for dismissal in found:
+        why = f" ({dismissal.reason})" if dismissal.reason else ""
+        print_lines([f"{verb}{dismissal.fingerprint[: memory.ID_LENGTH]}: {dismissal.title}{why}"])
     if not found:
         print_lines(["Nothing has been dismissed."])

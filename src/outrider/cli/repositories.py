@@ -39,6 +39,12 @@ def _routing_lines(found: "Routing") -> Iterator[str]:
     from outrider.discover.organisation.routing import family_lines
 
     yield from family_lines(found)
-    yield from (f"→ {e.target_repository}: {e.title} (found {len(e.sources)}×)" for e in found.routed_findings)
-    yield from (f"Not routed ({e.reason}): {e.repository}: {e.title}" for e in found.unrouted_findings)
+    yield from (
+        f"→ {finding.target_repository}: {finding.title} (found {len(finding.sources)}×)"
+        for finding in found.routed_findings
+    )
+    yield from (
+        f"Not routed ({unrouted.reason}): {unrouted.repository}: {unrouted.title}"
+        for unrouted in found.unrouted_findings
+    )
     yield f"{len(found.canonical_targets)} targets; {len(found.do_not_file_by_default)} archived. --json lists them."

@@ -85,13 +85,13 @@ def promote(
     from outrider.loop.sandbox import current
     from outrider.loop.views import write_views
 
-    only = [issue_number(each) for each in ",".join(typed).split(",") if each]
+    only = [issue_number(part) for part in ",".join(typed).split(",") if part]
     if is_partial != bool(only):
         raise UsageError("--only and the issues go together, as in `outrider promote --only 3 5`.")
     with _site(folder) as site:
         own = current(site)
         ready = promotion.prepare(site, own, only, unconfined)
-        changes = [f"  Issue {each.issue}: {shorten(each.title, 120)}" for each in ready.changes]
+        changes = [f"  Issue {work.issue}: {shorten(work.title, 120)}" for work in ready.changes]
         if ready.new != ready.old:
             promotion.check_hooks(site, ready, verify=not no_verify)
             _confirm(f"Merge {'these' if only else own.branch} into {own.base}?", changes, yes)
@@ -103,7 +103,9 @@ def promote(
         except (OutriderError, OSError) as error:  # as on a disk that this has filled
             notify(f"{own.base} has the changes, but Outrider's own record of that could not be written: {error}")
     if as_json:
-        print_json({"base": own.base, "old": ready.old, "new": ready.new, "issues": [e.issue for e in ready.changes]})
+        print_json(
+            {"base": own.base, "old": ready.old, "new": ready.new, "issues": [work.issue for work in ready.changes]}
+        )
     elif ready.new == ready.old:
         print_lines([f"{own.base} has all of {own.branch} already."])
     else:
@@ -149,7 +151,7 @@ def discard(yes: bool, folder: Path, as_json: bool) -> None:
 
     with _site(folder) as site:
         own = current(site)
-        changes = [f"  Issue {each.issue}: {shorten(each.title, 120)}" for each in unreviewed(site, own)]
+        changes = [f"  Issue {work.issue}: {shorten(work.title, 120)}" for work in unreviewed(site, own)]
         _confirm(f"Discard {own.branch}?", changes, yes)
         clean_up(site)
         done = discarding.discard(site, own)
@@ -185,6 +187,6 @@ def _confirm(question: str, changes: list[str], yes: bool) -> None:
         return
     if not _has_a_terminal():
         raise UsageError(f"{question} There is no terminal to ask at: give --yes.")
-    for each in changes:
-        notify(each)
+    for change in changes:
+        notify(change)
     click.confirm(question, abort=True, err=True)

@@ -6,9 +6,9 @@ import threading
 
 def interruptible() -> None:
     """Being told to end, or losing the terminal, then unwinds as Ctrl-C does."""
-    for each in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
-            signal.signal(each, signal.default_int_handler)
+    for signals in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(signals) != signal.SIG_IGN:  # as under nohup
+            signal.signal(signals, signal.default_int_handler)
 
 
 def halt_on_signals(halt: threading.Event, twice_kills: bool = False) -> list[int]:
@@ -21,7 +21,7 @@ def halt_on_signals(halt: threading.Event, twice_kills: bool = False) -> list[in
         if twice_kills:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
-            signal.signal(each, on_signal)
+    for signals in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(signals) != signal.SIG_IGN:  # as under nohup
+            signal.signal(signals, on_signal)
     return received

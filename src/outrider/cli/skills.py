@@ -67,13 +67,13 @@ def _apply(
     if as_json:
         print_json({"dry_run": dry_run, "changes": changes})
     else:
-        print_lines(line for each in changes for line in _change_lines(each, dry_run))
+        print_lines(line for change in changes for line in _change_lines(change, dry_run))
         print_lines([_closing(changes, project, dry_run)])
         if command == "update":
             print_lines([upgrade_advice()])
     if command == "install" and not shutil.which("outrider"):
         notify("The skills run `outrider`, which is not on PATH: run `uv tool install .` in its clone.")
-    if failed := [each.path for each in changes if each.action == "failed"]:
+    if failed := [change.path for change in changes if change.action == "failed"]:
         notify(f"Mend {', '.join(failed)}, and run this again.")
         raise click.exceptions.Exit(1)
 
@@ -92,6 +92,6 @@ def _closing(changes: "list[Change]", project: bool, dry_run: bool) -> str:
 
     if not changes:
         return "Nothing is installed." + PROJECT_HINT * (not project)
-    if not any(each.action in ("added", "updated", "removed") for each in changes):
+    if not any(change.action in ("added", "updated", "removed") for change in changes):
         return "Nothing changed."
     return "This was a dry run: nothing changed." if dry_run else "Restart your agent for this to take effect."

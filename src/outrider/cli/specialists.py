@@ -70,8 +70,8 @@ def confirmed(reach: Reach, folder: Path) -> Reach:
         if mode == "discover" and not panel.agents:
             return reach
         offered = suggestions(repository, panel).suggested_specialists
-    for each in offered[: None if mode == "ask" else count]:
-        notify(f"  {each.slug}: {each.persona} ({each.evidence})")
+    for specialist in offered[: None if mode == "ask" else count]:
+        notify(f"  {specialist.slug}: {specialist.persona} ({specialist.evidence})")
     if mode == "ask":
         chosen = _asked_for(offered, count)
     else:
@@ -82,11 +82,17 @@ def confirmed(reach: Reach, folder: Path) -> Reach:
 def _asked_for(offered: tuple[Specialist, ...], count: int) -> tuple[Specialist, ...]:
     if not (count := click.prompt("How many specialists", count, type=click.IntRange(0, MOST_SPECIALISTS), err=True)):
         return ()
-    usual, known = ",".join(each.slug for each in offered[:count]), {each.slug: each for each in offered}
+    usual, known = (
+        ",".join(specialist.slug for specialist in offered[:count]),
+        {specialist.slug: specialist for specialist in offered},
+    )
     while True:
         try:
             named = named_in(click.prompt("Which, as slug or slug:persona", usual, err=True))
-            return tuple(each if each.persona else known.get(each.slug, each) for each in named[:count])
+            return tuple(
+                specialist if specialist.persona else known.get(specialist.slug, specialist)
+                for specialist in named[:count]
+            )
         except UsageError as error:
             notify(str(error))
 
@@ -106,8 +112,8 @@ def _lines(found: Suggestions, seats: int | None) -> Iterator[str]:
     for domain in found.domains:
         yield f"{domain.name} (score {domain.score:g})"
         yield from (f"    {each}" for each in domain.evidence)
-    for at, each in enumerate(found.suggested_specialists):
+    for at, specialist in enumerate(found.suggested_specialists):
         yield from ("", f"These take part only with --num-specialists above {seats}:") * (at == seats)
-        yield from ("", f"{each.slug}: {each.persona}")
-        facts = {"Looks at": each.lens, "Why": each.why, "Evidence": each.evidence}
+        yield from ("", f"{specialist.slug}: {specialist.persona}")
+        facts = {"Looks at": specialist.lens, "Why": specialist.why, "Evidence": specialist.evidence}
         yield from (f"    {label}: {text}" for label, text in facts.items() if text)

@@ -33,7 +33,9 @@ def style(folder: Path, as_json: bool) -> None:
     if as_json:
         print_json({"packages": packages})
     else:
-        print_lines([line for each in packages for line in _lines(each)] or ["No stylesheet or component was found."])
+        print_lines(
+            [line for package in packages for line in _lines(package)] or ["No stylesheet or component was found."]
+        )
     if not packages:
         raise click.exceptions.Exit(1)
 
@@ -43,15 +45,21 @@ def _summary(inventory: "Inventory") -> dict[str, Any]:
     from outrider.discover.style.records import Kind
 
     literals = {
-        kind: Counter(e.value for e in inventory.uses if e.kind == kind and not e.token) for kind in get_args(Kind)
+        kind: Counter(use.value for use in inventory.uses if use.kind == kind and not use.token)
+        for kind in get_args(Kind)
     }
     return {
         "folder": inventory.folder or ".",
-        "tokens": {each.token: each.written for each in reversed(inventory.uses) if each.token},
+        "tokens": {use.token: use.written for use in reversed(inventory.uses) if use.token},
         "values": {kind: dict(counts.most_common()) for kind, counts in literals.items()},
         "inline_styles": len(inventory.inline_styles),
-        "elements": dict(Counter(f"{e.role} ({e.origin or 'bare'})" for e in inventory.elements).most_common()),
-        "drift": [{"rule": e.rule, "title": e.title, "evidence": e.evidence} for e in drift_in(inventory)],
+        "elements": dict(
+            Counter(f"{element.role} ({element.origin or 'bare'})" for element in inventory.elements).most_common()
+        ),
+        "drift": [
+            {"rule": proposal.rule, "title": proposal.title, "evidence": proposal.evidence}
+            for proposal in drift_in(inventory)
+        ],
     }
 
 

@@ -53,13 +53,16 @@ def show(least: int, folder: Path, as_json: bool) -> None:
     from outrider.discover.trends.ledger import read_trends
 
     found = read_trends()
-    for each in found.problems:
-        notify(each)
+    for problem in found.problems:
+        notify(problem)
     shown = found.recurring(least)
     if as_json:
         print_json(shown)
     elif shown:
-        print_lines(f"{e.recurrence:4}  {e.source:16}  {shorten(e.summary, 120)}  ({e.evidence_ref})" for e in shown)
+        print_lines(
+            f"{trend.recurrence:4}  {trend.source:16}  {shorten(trend.summary, 120)}  ({trend.evidence_ref})"
+            for trend in shown
+        )
     elif found.latest:
         print_lines(["Nothing has come up that often."])
     else:

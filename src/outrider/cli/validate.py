@@ -46,17 +46,21 @@ def validate(
             sys.stdout.flush()
 
     interruptible()
-    folders = [folder / each for each in paths] or [folder]
+    folders = [folder / path for path in paths] or [folder]
     if fast:
         from outrider.base.repository import Repository
         from outrider.setup.own_files import check_own_files
 
-        rows = list({(e.cwd, e.command): e for each in folders for e in check_own_files(Repository.at(each))}.values())
+        rows = list(
+            {
+                (check.cwd, check.command): check for path in folders for check in check_own_files(Repository.at(path))
+            }.values()
+        )
         for row in rows:
             show(row)
     else:
         rows = sweep(targets_in(folders, notify), jobs, timeout, budget, unconfined, show)
-    counts = Counter[str](each.status for each in rows)
+    counts = Counter[str](check.status for check in rows)
     summary = ", ".join(f"{count} {status}" for status, count in counts.items()) or "Outrider has no files here yet"
     print_json({"rows": rows, "counts": counts}) if as_json else print_lines([f"{summary}."])
     if counts.keys() & {"fail", "timeout", "dependency-missing"}:
@@ -70,4 +74,4 @@ def _row_lines(row: "Checked") -> Iterator[str]:
         yield f"{head}  ({row.first_diagnostic_lines[0]})"
     else:
         yield f"{head}  `{row.command}`"
-        yield from (f"    {each}" for each in row.first_diagnostic_lines)
+        yield from (f"    {line}" for line in row.first_diagnostic_lines)

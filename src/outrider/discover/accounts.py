@@ -39,7 +39,7 @@ def keep_account(repository: Repository, number: int, found: Discovery) -> None:
     survivors = {stage: getattr(found, stage, shown) for stage in STAGES}
     account = Account(number, timestamp(), survivors, found.verify_mode == "active")
     dropped = [
-        replace(each, title=shorten(each.title, 300), reason=shorten(each.reason, 600)) for each in found.dropped
+        replace(drop, title=shorten(drop.title, 300), reason=shorten(drop.reason, 600)) for drop in found.dropped
     ]
     records = (msgspec.json.encode(each).decode() for each in (account, dropped))
     with transaction(repository) as db:

@@ -93,7 +93,7 @@ class Cycle:
 
     def index(self, progress: Progress | None = None) -> None:
         """Done once here, or the built-in researchers would queue to do it."""
-        if any(each.is_built_in for each in self._researchers):
+        if any(researcher.is_built_in for researcher in self._researchers):
             read_index(self._repository.root, lambda index: None, progress)
 
     def run(self, on_step: Callable[[str], None], panel: Panel | None = None) -> Discovery:
@@ -113,7 +113,7 @@ class Cycle:
             proposals = self._dedup(self._read(self._order.deduped_in) if self._order.deduped_in else self._research())
             if self._order.stage != "dedup":
                 proposals = self._finalize(proposals)
-                shown = {each.fingerprint for each in single_findings(*proposals)}
+                shown = {proposal.fingerprint for proposal in single_findings(*proposals)}
                 self._found["more_kept"] = len(self._keeper.open_fingerprints() - shown)
                 if not self._order.unattended:
                     self._keeper.record_shown(proposals, self.round)
@@ -137,15 +137,19 @@ class Cycle:
         proposals, invalid = read_answer(answer, "unknown", self._files.cleaner)
         is_closed = answer.get("failclosed") is True or answer.get("verify_mode") == "no-op-unverified"
         doubted = _doubted_titles(answer["proposals"], self._files.cleaner)
-        standing = [each for each in proposals if not is_closed and each.title not in doubted]
+        standing = [proposal for proposal in proposals if not is_closed and proposal.title not in doubted]
         scoring = Scoring(weights(self._ledger.refresh()))
         self._keeper = keeper = self._open_store()
         taken = keeper.recognised("", self._intake.take(standing, invalid, scoring))
-        taken = [replace(each, verdict="survived", reason="as the cycle's command says") for each in taken]
+        taken = [replace(proposal, verdict="survived", reason="as the cycle's command says") for proposal in taken]
         drawn = keeper.draw(lambda name: name in sources if sources else self._is_wanted(name), self._intake.seen)
-        drawn = [each for each in drawn if each.verdict == "survived" and each.title not in doubted and not is_closed]
+        drawn = [
+            proposal
+            for proposal in drawn
+            if proposal.verdict == "survived" and proposal.title not in doubted and not is_closed
+        ]
         found = keeper.in_order(self._dedup([*taken, *self._intake.take_kept(drawn, scoring)]))
-        founded = [each for each in found if each.fingerprint not in self._intake.unfounded]
+        founded = [proposal for proposal in found if proposal.fingerprint not in self._intake.unfounded]
         keeper.keep(founded)
         keeper.record_verdicts(founded)
         try:
@@ -159,12 +163,12 @@ class Cycle:
             proposals_total=total if isinstance(total := answer.get("proposals_total"), int) else len(proposals),
             warnings=(
                 *self._warnings,
-                *(f"{each.title or 'A proposal'} is left out: {each.reason}." for each in invalid),
+                *(f"{drop.title or 'A proposal'} is left out: {drop.reason}." for drop in invalid),
             ),
         )
 
     def file(self, found: Discovery) -> Discovery:
-        if any(each.verdict != "survived" for each in found.proposals) and not self._order.allow_unverified:
+        if any(proposal.verdict != "survived" for proposal in found.proposals) and not self._order.allow_unverified:
             raise GuardError(
                 "Nothing was filed, since no skeptic has verified all of these: add an agent (`outrider doctor`), "
                 "or read them and give --allow-unverified."
@@ -200,7 +204,7 @@ class Cycle:
     def _finalize(self, proposals: list[Proposal]) -> list[Proposal]:
         counted, keeper = self._funnel.counted, self._keeper
         proposals = counted("proposals_after_gap_confirm", self._confirm(proposals))
-        self._keep([each for each in proposals if each.source != STYLE])  # those wait for their proof
+        self._keep([proposal for proposal in proposals if proposal.source != STYLE])  # those wait for their proof
         proposals = self._desaturate(proposals)
         proposals = counted("proposals_after_constitution", self._apply_fixed_rules(proposals))
         proposals = keeper.in_order(self._prove_style(proposals))
@@ -209,18 +213,20 @@ class Cycle:
         fixes, others = keeper.regrouped(proposals)
         proposals = keeper.in_order(map(self._scoring.scored, fixes + synthesize(others, self._files, self._panel)))
         keeper.record_causes(proposals)
-        self._funnel.counts["structural_fixes"] = sum(bool(each.instances) for each in proposals)
+        self._funnel.counts["structural_fixes"] = sum(bool(proposal.instances) for proposal in proposals)
         memory.remember(self._repository, proposals)
         proposals, unjudged = self._judge(proposals)
         standing = ranked([*proposals, *unjudged, *self._undecided])
-        self._found["highest_severity"] = next((each.severity for each in standing), None)
-        for each in (*proposals[self._most :], *unjudged):
-            self._funnel.drop("cap")(each, f"not among the best {self._most}")
+        self._found["highest_severity"] = next((proposal.severity for proposal in standing), None)
+        for proposal in (*proposals[self._most :], *unjudged):
+            self._funnel.drop("cap")(proposal, f"not among the best {self._most}")
         return proposals[: self._most]
 
     def _keep(self, proposals: list[Proposal]) -> None:
         least = self._tuning.min_confidence
-        self._keeper.keep([each for each in proposals if not fixed_objection(each, least) and not roi_objection(each)])
+        self._keeper.keep(
+            [proposal for proposal in proposals if not fixed_objection(proposal, least) and not roi_objection(proposal)]
+        )
 
     def _convene(self, workspace: Workspace) -> Panel:
         run, budget = f"round {self.round}", self._order.budget_tokens
@@ -229,9 +235,11 @@ class Cycle:
     def _research(self) -> list[Proposal]:
         order, settings = self._order, self._settings.discover
         specialists = lined_up(order.reach.lineup, settings, self._repository, self._panel)
-        named = {each.name for each in self._researchers}
-        researchers = self._researchers + [e for e in map(research.specialist, specialists) if e.name not in named]
-        waiting = [each.name for each in researchers]
+        named = {researcher.name for researcher in self._researchers}
+        researchers = self._researchers + [
+            researcher for researcher in map(research.specialist, specialists) if researcher.name not in named
+        ]
+        waiting = [researcher.name for researcher in researchers]
         inquiry = Inquiry(
             str(self._repository.root),
             well_formed(order.prompt).strip(),
@@ -259,7 +267,7 @@ class Cycle:
         for name, harvest in harvests.items():
             taken = intake.take(harvest.proposals, harvest.invalid, self._scoring)
             proposals += keeper.recognised(name, intake.capped(name, taken, settled))
-        built_in = [each.name for each in self._researchers if each.is_built_in]
+        built_in = [researcher.name for researcher in self._researchers if researcher.is_built_in]
         keeper.withdraw([name for name in built_in if reports[name].status == "ok"], intake.seen)
         return proposals + intake.take_kept(keeper.draw(self._is_wanted, intake.seen), self._scoring)
 
@@ -299,19 +307,19 @@ class Cycle:
 
     def _apply_fixed_rules(self, proposals: list[Proposal]) -> list[Proposal]:
         least = self._tuning.min_confidence
-        return keep(proposals, lambda each: fixed_objection(each, least), self._funnel.drop("constitution"))
+        return keep(proposals, lambda proposal: fixed_objection(proposal, least), self._funnel.drop("constitution"))
 
     def _prove_style(self, proposals: list[Proposal]) -> list[Proposal]:
         # A loop's worktree holds code that agents wrote, and none of the app's packages.
         checkout = self._repository.primary if self._order.visit else self._repository.root
         prover = Prover(self._repository, checkout, self._settings.style, self._tuning.style_proof_cmd, self._panel)
         standing, refuted = prover.sift(proposals, self.round, self._files)
-        self._keep([each for each in standing if each.source == STYLE])
+        self._keep([proposal for proposal in standing if proposal.source == STYLE])
         self._keeper.record_verdicts(refuted)
         self._ledger.record_verdicts(self.round, refuted, ())
         self._funnel.counts["proposals_refuted"] += len(refuted)
-        for each in refuted:
-            self._funnel.drop("style-proof")(each, f"refuted: {each.reason}")
+        for proposal in refuted:
+            self._funnel.drop("style-proof")(proposal, f"refuted: {proposal.reason}")
         return standing
 
     def _verify(self, proposals: list[Proposal], record: Callable[[list[Proposal]], None]) -> list[Proposal]:
@@ -325,12 +333,12 @@ class Cycle:
         self._ledger.record_verdicts(self.round, found.refuted, found.survived)
         self._funnel.counts["proposals_refuted"] += len(found.refuted)
         self._undecided += [*found.unanswered, *found.waiting]
-        for each in found.refuted:
-            self._funnel.drop("verify")(each, f"refuted: {each.reason}")
-        for each in found.unanswered:
-            self._funnel.drop("no-verdict")(each, f"undecided, since {each.reason}")
-        for each in found.waiting:
-            self._funnel.drop("waiting")(each, f"left for a later cycle: {each.reason}")
+        for proposal in found.refuted:
+            self._funnel.drop("verify")(proposal, f"refuted: {proposal.reason}")
+        for proposal in found.unanswered:
+            self._funnel.drop("no-verdict")(proposal, f"undecided, since {proposal.reason}")
+        for proposal in found.waiting:
+            self._funnel.drop("waiting")(proposal, f"left for a later cycle: {proposal.reason}")
         return found.survived
 
     def _without_a_skeptic(self, proposals: list[Proposal]) -> list[Proposal]:
@@ -346,7 +354,9 @@ class Cycle:
             return proposals, []
         self._on_step("Judging")
         adopted = {each.adopts for each in proposals}
-        titles = [each.title for each in self._tracker.issues() if each.state == "open" and each.number not in adopted]
+        titles = [
+            issue.title for issue in self._tracker.issues() if issue.state == "open" and issue.number not in adopted
+        ]
         judge = Judge(self._panel, self._files, self._constitution, titles)
 
         def drop(proposal: Proposal, reason: str) -> None:

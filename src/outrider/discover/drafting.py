@@ -26,7 +26,9 @@ def draft_of(proposal: Proposal, number: int) -> Draft:
 
 def origin_of(proposal: Proposal, number: int) -> Origin:
     """A fix for several findings needs the strongest of their proofs, since a model may have grouped them."""
-    kinds = (kind_by_rule(_origin(each, number), is_a_models=bool(each.agent)) for each in single_findings(proposal))
+    kinds = (
+        kind_by_rule(_origin(finding, number), is_a_models=bool(finding.agent)) for finding in single_findings(proposal)
+    )
     return replace(_origin(proposal, number), kind=strongest(kinds))
 
 

@@ -24,15 +24,15 @@ class Unfounded(Exception):
 def located(proposal: Proposal, files: Files) -> Proposal:
     """With its locations and their code. Raises Unfounded if a file, line, quotation or function is not there."""
     if places := proposal.locations:
-        return replace(proposal, locations=tuple(_filled(each, files) for each in places))
-    places = tuple(dict.fromkeys(_filled(each, files) for each in _cited(proposal, files)))
+        return replace(proposal, locations=tuple(_filled(place, files) for place in places))
+    places = tuple(dict.fromkeys(_filled(location, files) for location in _cited(proposal, files)))
     # What is missing altogether has no line, and neither has a page on the web.
     is_anchored = not proposal.agent and (proposal.gap_check or re.search(r"https?://\S", proposal.evidence))
     if not places and not is_anchored and proposal.evidence.strip():
         raise Unfounded("its evidence has no path:line")
     for name in claims.functions(f"{proposal.title}\n{proposal.evidence}") if places else ():
         if name not in _wanted(proposal):
-            _require_name(name, [each.path for each in places], files)
+            _require_name(name, [place.path for place in places], files)
     return replace(proposal, locations=places)
 
 
@@ -88,7 +88,7 @@ def _existing(written: str, files: Files) -> str:
 def _cited(proposal: Proposal, files: Files) -> Iterator[Location]:
     own_quote = proposal.extra.get("quote")
     for cited in claims.citations(proposal.evidence):
-        path = next(filter(None, (_existing(each, files) for each in cited.spellings)), "")
+        path = next(filter(None, (_existing(spelling, files) for spelling in cited.spellings)), "")
         if path or cited.must_exist:
             place = Location(path or cited.spellings[0], cited.start, cited.end)
             quote, own_quote = own_quote if isinstance(own_quote, str) else cited.quote, None

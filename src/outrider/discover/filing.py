@@ -44,7 +44,7 @@ def file_all(proposals: Sequence[Proposal], tracker: Tracker, number: int, began
         known = settled(tracker)
         for proposal in proposals:
             parts = single_findings(proposal)
-            objections = [known.objection(each) or _staleness(each, files, began_ns) for each in parts]
+            objections = [known.objection(part) or _staleness(part, files, began_ns) for part in parts]
             if not (open_ones := [each for each, objection in zip(parts, objections, strict=True) if not objection]):
                 found.append(Filed(proposal.fingerprint, proposal.title, None, reason=objections[0]))
                 continue
@@ -55,7 +55,7 @@ def file_all(proposals: Sequence[Proposal], tracker: Tracker, number: int, began
 
 
 def _staleness(proposal: Proposal, files: Files, began_ns: int) -> str:
-    for path in {each.path for each in proposal.locations}:
+    for path in {location.path for location in proposal.locations}:
         if not files.is_file(path) or began_ns < os.stat(files.root / path).st_ctime_ns <= time.time_ns():
             return f"{path} changed after the scan began"
     return gap_objection(proposal, files, ()).reason

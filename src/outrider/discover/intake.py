@@ -30,8 +30,8 @@ class Intake:
         funnel = self._funnel
         funnel.dropped += sorted(invalid, key=repr)
         funnel.counts["proposals_total"] += len(proposals)
-        by_file = sorted(proposals, key=lambda each: each.evidence)  # so that each is parsed once
-        found = ranked(self._identified(scoring.scored(each)) for each in by_file)
+        by_file = sorted(proposals, key=lambda proposal: proposal.evidence)  # so that each is parsed once
+        found = ranked(self._identified(scoring.scored(proposal)) for proposal in by_file)
         self.seen.update(proposal.fingerprint for proposal in found)
         return self._in_scope(found)
 
@@ -46,9 +46,9 @@ class Intake:
         if researcher not in BUILT_IN:
             return proposals
         cap = BUILT_IN[researcher].cap
-        over = {id(each) for each in [each for each in proposals if not settled.objection(each)][cap:]}
+        over = {id(proposal) for proposal in [each for each in proposals if not settled.objection(each)][cap:]}
         reason = f"{researcher} gives at most {cap}"
-        return keep(proposals, lambda each: reason * (id(each) in over), self._funnel.drop("researcher-cap"))
+        return keep(proposals, lambda proposal: reason * (id(proposal) in over), self._funnel.drop("researcher-cap"))
 
     def relocated(self, revised: Proposal) -> Proposal:
         """It keeps its fingerprint."""

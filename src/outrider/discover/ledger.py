@@ -54,11 +54,19 @@ class Ledger:
     def record_verdicts(self, number: int, refuted: Iterable[Proposal], survived: Iterable[Proposal]) -> None:
         """One row for each refuted fingerprint, which goes again if it later survives."""
         with transaction(self._repository) as db:
-            for each in refuted:
-                claim = (each.source, each.title, each.norm_title, each.estimated_complexity, each.confidence)
-                row = Row(number, *claim, 0, 0, "refuted", each.reason, timestamp(), each.fingerprint)
-                db.execute(_WRITE, (f"refuted {each.fingerprint}", *astuple(row)))
-            db.executemany("DELETE FROM ledger WHERE key = ?", [(f"refuted {each.fingerprint}",) for each in survived])
+            for proposal in refuted:
+                claim = (
+                    proposal.source,
+                    proposal.title,
+                    proposal.norm_title,
+                    proposal.estimated_complexity,
+                    proposal.confidence,
+                )
+                row = Row(number, *claim, 0, 0, "refuted", proposal.reason, timestamp(), proposal.fingerprint)
+                db.execute(_WRITE, (f"refuted {proposal.fingerprint}", *astuple(row)))
+            db.executemany(
+                "DELETE FROM ledger WHERE key = ?", [(f"refuted {proposal.fingerprint}",) for proposal in survived]
+            )
 
     def refresh(self, rebuild: bool = False) -> list[Row]:
         """Brings the rows of issues up to what the tracker and git say. Refutations are known only here, and stay."""
@@ -123,7 +131,7 @@ class _History:
             return
         wanted = (f"--grep=^{TRAILER}:", "--grep=This reverts commit", f"--since={since[:19]}Z")
         log = git.Command(root, "log", "-z", "--reverse", "--format=%H %B", *wanted, *refs, "--")
-        for commit, _, message in (decode(each).partition(" ") for each in log.records()):
+        for commit, _, message in (decode(record).partition(" ") for record in log.records()):
             self._messages[commit] = message
             reverted = re.findall(r"\nThis reverts commit ([0-9a-f]{7,64})", message)
             self._reverts |= dict.fromkeys(reverted, commit)

@@ -26,7 +26,7 @@ class Dismissal(NamedTuple):
 
 def keys_of(proposal: Proposal) -> list[str]:
     """What a finding is known again by."""
-    keys = (key for each in single_findings(proposal) for key in (each.fingerprint, each.norm_title))
+    keys = (key for finding in single_findings(proposal) for key in (finding.fingerprint, finding.norm_title))
     return list(dict.fromkeys(filter(None, keys)))
 
 
@@ -36,7 +36,7 @@ def begin_round(repository: Repository) -> int:
 
 
 def remember(repository: Repository, proposals: Iterable[Proposal]) -> None:
-    rows = [(each.fingerprint, each.title, json.dumps(keys_of(each))) for each in proposals]
+    rows = [(proposal.fingerprint, proposal.title, json.dumps(keys_of(proposal))) for proposal in proposals]
     with transaction(repository) as db:
         db.executemany(
             "INSERT INTO findings (fingerprint, title, keys) VALUES (?, ?, ?) "
@@ -54,7 +54,7 @@ def dismiss(repository: Repository, typed: Iterable[str], reason: str = "", undo
     at = None if undo else timestamp()
     found = [named(repository, each)._replace(dismissed_at=at, reason=None if undo else reason) for each in typed]
     with transaction(repository) as db:
-        rows = [(each.dismissed_at, each.reason, each.fingerprint) for each in found]
+        rows = [(dismissal.dismissed_at, dismissal.reason, dismissal.fingerprint) for dismissal in found]
         db.executemany("UPDATE findings SET dismissed_at = ?, reason = ? WHERE fingerprint = ?", rows)
     return found
 

@@ -64,8 +64,8 @@ def names_in(text: str) -> tuple[str, ...]:
 def hosts_in(typed: Iterable[str]) -> tuple[str, ...]:
     """An address stands for its host."""
     hosts = []
-    for each in names_in(",".join(typed)):
-        if not (found := re.fullmatch(r"(?:https?://)?(?:\*?\.)?([\w.-]*\w|\[[\da-f:]+\])\.?(?::\d+)?/?", each)):
-            raise UsageError(f"{shorten(each, 60)!r} in the internet allowlist is no host: write it as example.org.")
+    for name in names_in(",".join(typed)):
+        if not (found := re.fullmatch(r"(?:https?://)?(?:\*?\.)?([\w.-]*\w|\[[\da-f:]+\])\.?(?::\d+)?/?", name)):
+            raise UsageError(f"{shorten(name, 60)!r} in the internet allowlist is no host: write it as example.org.")
         hosts.append(found[1].strip("[]"))
     return tuple(hosts)

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from outrider.index.locations import Location
+
 Severity = Literal["silent-wrong", "correctness", "stability", "operability", "feature", "nicety"]
 Complexity = Literal["small", "medium", "large"]
 Verdict = Literal["survived", "refuted", "unverified"]
@@ -44,7 +46,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
 
 def single_findings(*proposals: Proposal) -> list[Proposal]:
     """With each structural fix replaced by its instances."""
-    return [each for proposal in proposals for each in proposal.instances or (proposal,)]
+    return [instance for proposal in proposals for instance in proposal.instances or (proposal,)]
 
 
 class Research(Struct, frozen=True):
@@ -102,9 +104,9 @@ class Discovery(Struct, frozen=True, kw_only=True):
 
     @property
     def all_failed(self) -> bool:
-        return {each.status for each in self.researchers.values()} - {"skipped"} == {"failed"}
+        return {report.status for report in self.researchers.values()} - {"skipped"} == {"failed"}
 
     @property
     def undecided(self) -> int:
         """How many proposals no skeptic has ruled on, though there was one."""
-        return sum(each.filter in ("waiting", "no-verdict") for each in self.dropped)
+        return sum(drop.filter in ("waiting", "no-verdict") for drop in self.dropped)

@@ -59,10 +59,10 @@ def render(found: Discovery, files: Files, explain: bool) -> Iterator[Line]:
         yield from (Line(_why_empty(found), "title"), Line())
     if explain and found.dropped:
         yield Line("Dropped:", "title")
-        for each in found.dropped:
-            name = f"{each.fingerprint[:ID_LENGTH]} " if each.fingerprint else ""
-            yield Line(f"- {name}{shorten(each.title, 200) or '(no title)'} ({each.source})")
-            yield Line(f"    {each.filter}: {each.reason}", "aside")
+        for drop in found.dropped:
+            name = f"{drop.fingerprint[:ID_LENGTH]} " if drop.fingerprint else ""
+            yield Line(f"- {name}{shorten(drop.title, 200) or '(no title)'} ({drop.source})")
+            yield Line(f"    {drop.filter}: {drop.reason}", "aside")
         yield Line()
     yield from _account(found, explain)
 
@@ -86,9 +86,9 @@ def finding_lines(
     yield Line(f"   {' · '.join(filter(None, facts))}", proposal.severity)
     is_group = len(proposal.instances) > 1
     with_code = len(proposal.instances) if is_whole else _INSTANCES_WITH_CODE
-    for each in proposal.instances[:with_code] or (proposal,):
+    for instance in proposal.instances[:with_code] or (proposal,):
         yield Line()
-        yield from _evidence(each, files, is_group)
+        yield from _evidence(instance, files, is_group)
     rest = proposal.instances[with_code:]
     yield from [Line()] * bool(rest)
     for each in rest[:_INSTANCES_LISTED]:
@@ -110,7 +110,9 @@ def _evidence(proposal: Proposal, files: Files | None, is_instance: bool) -> Ite
         yield Line(f"   {_cited(place)}" + f" (id {proposal.fingerprint[:ID_LENGTH]})" * is_instance, "place")
         yield from _code(place, files, _LINES_OF_INSTANCE if is_instance else _LINES_ALONE)
     yield from _wrapped("", shorten(evidence, 1200))
-    if others := [_cited(each) for each in proposal.locations[1:] if f"{each.path}:{each.start}" not in evidence]:
+    if others := [
+        _cited(location) for location in proposal.locations[1:] if f"{location.path}:{location.start}" not in evidence
+    ]:
         yield from _wrapped("See also: ", ", ".join(others[:_OTHER_PLACES]) + ", …" * (len(others) > _OTHER_PLACES))
     yield from _wrapped("Proof: ", str(proposal.extra.get(PROOF_KEY, "")))
     yield from _wrapped("Fix: ", proposal.next_step if is_instance else "")
@@ -152,19 +154,19 @@ def _why_empty(found: Discovery) -> str:
         return "Nothing is shown: the run is unattended, and there is no skeptic."
     if found.undecided:
         return "Nothing is shown, but the skeptic did not get through all proposals."
-    if any(each.filter == "cap" for each in found.dropped):
+    if any(drop.filter == "cap" for drop in found.dropped):
         return "Nothing is shown, since the cap is 0."
     return "Nothing worth doing was found."
 
 
 def _account(found: Discovery, explain: bool) -> Iterator[Line]:
-    for name, each in found.researchers.items():
-        what = counted(each.count, "proposal") if each.status == "ok" else f"{each.status}: {each.reason}"
+    for name, report in found.researchers.items():
+        what = counted(report.count, "proposal") if report.status == "ok" else f"{report.status}: {report.reason}"
         yield Line(f"{name:{max(map(len, found.researchers))}}  {what}", "aside")
-        yield from (Line(f"    {shorten(note, 300)}", "aside") for note in each.notes[: None if explain else 2])
+        yield from (Line(f"    {shorten(note, 300)}", "aside") for note in report.notes[: None if explain else 2])
     if found.proposals_from_store:
         yield Line(f"Kept from earlier cycles: {counted(found.proposals_from_store, 'proposal')}", "aside")
-    counts = Counter(each.filter for each in found.dropped)
+    counts = Counter(drop.filter for drop in found.dropped)
     shown = len(single_findings(*found.proposals))
     summary = f"{shown} of {counted(found.proposals_total, 'proposal')} shown"
     summary += f", as {counted(len(found.proposals), 'finding')}" if shown != len(found.proposals) else ""

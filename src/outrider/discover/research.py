@@ -52,9 +52,10 @@ class Harvest(NamedTuple):
 def roster(wanted: Sequence[str], settings: Settings, userspace: bool) -> list[Researcher]:
     """A command in the config comes before an entry point or a built-in researcher of its name."""
     commands: dict[str, tuple[str, ...]] = {
-        each.name.lower(): (*_WORKER, "--entry-point", each.name) for each in entry_points(group=ENTRY_POINTS)
+        entry_point.name.lower(): (*_WORKER, "--entry-point", entry_point.name)
+        for entry_point in entry_points(group=ENTRY_POINTS)
     }
-    commands |= {name: each.command for name, each in settings.researchers.items() if each.command}
+    commands |= {name: researcher.command for name, researcher in settings.researchers.items() if researcher.command}
     known = list(dict.fromkeys([*BUILT_IN, *commands]))
     unwanted = {name for name in TRENDS if name.startswith("userspace-")}
     unwanted = unwanted if not userspace or settings.discovery.userspace.opt_out else set()
@@ -63,7 +64,7 @@ def roster(wanted: Sequence[str], settings: Settings, userspace: bool) -> list[R
     chosen = []
     for name in names_in(",".join(wanted or settings.discover.research_sources)) or usual:
         if name not in known:
-            nearest = "".join(f" (the nearest is {each})" for each in get_close_matches(name, known, n=1))
+            nearest = "".join(f" (the nearest is {match})" for match in get_close_matches(name, known, n=1))
             raise UsageError(f"There is no researcher {shorten(name, 60)}{nearest}: choose from {', '.join(known)}.")
         own = settings.researchers.get(name, ResearcherSettings())
         seconds = own.timeout_sec or settings.discover.researcher_timeout_sec
@@ -83,7 +84,7 @@ def research(
     researchers: Sequence[Researcher], inquiry: Inquiry, panel: Panel, on_done: Callable[[str, Research], None]
 ) -> dict[str, Harvest]:
     with panel.pool(min(len(researchers), _AT_ONCE)) as pool:
-        running = {pool.submit(_harvest, each, inquiry, panel): each.name for each in researchers}
+        running = {pool.submit(_harvest, researcher, inquiry, panel): researcher.name for researcher in researchers}
         for future in as_completed(running):
             on_done(running[future], future.result().report)
     return {name: future.result() for future, name in running.items()}
@@ -108,7 +109,7 @@ def _harvest(researcher: Researcher, inquiry: Inquiry, panel: Panel) -> Harvest:
     if isinstance(reason_given := answer.get("skipped"), str) and not proposals:
         return Harvest(report("skipped", reason_given))
     notes = [each for each in answer["notes"] if isinstance(each, str)] if isinstance(answer.get("notes"), list) else []
-    notes += [f"{len(invalid)} of its proposals were invalid, such as: {each.reason}" for each in invalid[:1]]
+    notes += [f"{len(invalid)} of its proposals were invalid, such as: {drop.reason}" for drop in invalid[:1]]
     return Harvest(report("ok", count=len(proposals), notes=notes), proposals, invalid)
 
 

@@ -58,7 +58,7 @@ class _GivenVerdicts:
             raise UsageError(f"{path} must hold an object with a verdict for each norm_title: correct it.")
 
     def rule_on(self, proposals: Sequence[Proposal]) -> list[Ruling]:
-        return [_ruling(self._verdicts.get(each.norm_title)) for each in proposals]
+        return [_ruling(self._verdicts.get(proposal.norm_title)) for proposal in proposals]
 
 
 def _ruling(given: Any) -> Ruling:
@@ -106,8 +106,8 @@ class _AgentSkeptic:
         if self._failures >= _MOST_FAILURES:
             return [Ruling("waiting", "the skeptic keeps failing")] * len(proposals)
         with self._panel.pool(len(proposals)) as pool:
-            rulings = list(pool.map(self._ask, [self._question(each) for each in proposals]))
-        self._failures = 0 if any(each.is_verdict for each in rulings) else self._failures + len(rulings)
+            rulings = list(pool.map(self._ask, [self._question(proposal) for proposal in proposals]))
+        self._failures = 0 if any(ruling.is_verdict for ruling in rulings) else self._failures + len(rulings)
         return rulings
 
     def _question(self, proposal: Proposal) -> Question:

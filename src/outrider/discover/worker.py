@@ -18,7 +18,7 @@ def _built_in(name: str) -> object:
     module = import_module(module_of(name))
     try:
         proposals = module.research(inquiry, name) if name in TRENDS else module.research(inquiry)
-        found = [msgspec.to_builtins(each) | {"extra": None} | each.extra for each in proposals]
+        found = [msgspec.to_builtins(proposal) | {"extra": None} | proposal.extra for proposal in proposals]
     except Skipped as reason:
         return {"proposals": [], "skipped": str(reason)}
     return {"proposals": [{key: each[key] for key in each if each[key]} for each in found], "notes": inquiry.notes}

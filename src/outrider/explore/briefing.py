@@ -98,7 +98,7 @@ def _note_lines(notes: Notes, share: float) -> Iterator[str]:
     """Unverified claims are left out, so that the synthesis can't pass them on."""
     answer, width = notes.answer, 200 if share < 1 else 2000
     yield f"Scope: {shorten(answer.scope, width)}"
-    for checked in _most([each for each in notes.findings if not each.problem], share):
+    for checked in _most([check for check in notes.findings if not check.problem], share):
         yield _finding_line(checked, width)
     lists = {"Relation": answer.relations, "Unexplored": answer.unexplored, "Follow-up": answer.follow_ups}
     for title, items in lists.items():

@@ -43,10 +43,10 @@ class Checker:
 
     def notes(self, answer: Answer, folders: Sequence[Path] = ()) -> Notes:
         """`folders` are where the agent saw the repository."""
-        findings = [self.check(each, folders) for each in dict.fromkeys(answer.findings) if each.claim.strip()]
+        findings = [self.check(finding, folders) for finding in dict.fromkeys(answer.findings) if finding.claim.strip()]
         self._seen += findings
-        true = {each.finding.claim.rstrip(". ") for each in self._seen if not each.problem}
-        false = {each.finding.claim.rstrip(". ") for each in self._seen if each.problem} - true
+        true = {check.finding.claim.rstrip(". ") for check in self._seen if not check.problem}
+        false = {check.finding.claim.rstrip(". ") for check in self._seen if check.problem} - true
 
         def marked(text: str) -> str:
             """An unverified claim must not come back as plain prose."""
@@ -78,14 +78,14 @@ class Checker:
         """The lines of each `path:line` that names one known file, with some around them."""
         found, known = {}, set(self._known)
         spans = re.findall(r"(?<!`)`(([^`\n]+):(\d{1,9})(?:-(\d{1,9}))?)`", report)
-        in_prose = [(each[0].rstrip("`"), *each.groups()) for each in _REFERENCE.finditer(report)]
+        in_prose = [(match[0].rstrip("`"), *match.groups()) for match in _REFERENCE.finditer(report)]
         for written, name, first, last in (*spans, *in_prose):
             paths = [name] if name in known else [each for each in known if each.endswith(f"/{name}")]
             start, end = int(first), min(max(int(first), int(last or 0)), int(first) + WIDEST)
             with suppress(_Unverified):
                 if len(paths) == 1 and 1 <= start <= len(lines := self._texts(self._path(paths[0], ()))[0].lines):
                     top = max(1, start - _CONTEXT)
-                    shown = (each.rstrip()[:_WIDEST_LINE] for each in lines[top - 1 : end + _CONTEXT])
+                    shown = (line.rstrip()[:_WIDEST_LINE] for line in lines[top - 1 : end + _CONTEXT])
                     found[written] = Cited(paths[0], start, end, top, tuple(shown))
         return found
 
@@ -149,8 +149,12 @@ class Checker:
 
     def _is_in_doubt(self, path: str, line: int) -> bool:
         """Whether that line was cited, and never truly."""
-        there = [e for e in self._seen if e.finding.path == path and e.finding.start <= line <= e.finding.end]
-        return bool(there) and all(each.problem for each in there)
+        there = [
+            check
+            for check in self._seen
+            if check.finding.path == path and check.finding.start <= line <= check.finding.end
+        ]
+        return bool(there) and all(check.problem for check in there)
 
     def _marked(self, prose: str, folders: Sequence[Path], doubting: bool = False) -> str:
         """A `path:line` in prose has no quote, so only that it exists can be checked."""

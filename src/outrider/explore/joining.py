@@ -18,20 +18,20 @@ def join(synthesis: Notes, notes: Mapping[str, Notes]) -> Joined:
         return checked._replace(explorers=tuple(keys))
 
     def by_support(findings: list[Checked]) -> list[Checked]:
-        return sorted(map(credited, findings), key=lambda each: (-len(each.explorers), not each.is_fact))
+        return sorted(map(credited, findings), key=lambda check: (-len(check.explorers), not check.is_fact))
 
-    findings = [each for each in synthesis.findings if not each.problem]
-    facts = [each for each in findings if each.is_fact]
+    findings = [check for check in synthesis.findings if not check.problem]
+    facts = [check for check in findings if check.is_fact]
     further: dict[tuple[str, str], Checked] = {}
     unverified: dict[tuple[str, str], Checked] = {}
     for key, own in [*notes.items(), ("synthesis", synthesis)]:
-        for each in own.findings:
-            same = (each.finding.claim, each.finding.path)
-            if each.problem:
+        for check in own.findings:
+            same = (check.finding.claim, check.finding.path)
+            if check.problem:
                 keys = unverified[same].explorers if same in unverified else ()
-                unverified[same] = each._replace(explorers=tuple(dict.fromkeys([*keys, key])))
-            elif each.is_fact and not any(_stands_for(fact, each) for fact in facts):
-                further.setdefault((same[0], f"{same[1]}:{each.finding.start}"), each)
+                unverified[same] = check._replace(explorers=tuple(dict.fromkeys([*keys, key])))
+            elif check.is_fact and not any(_stands_for(fact, check) for fact in facts):
+                further.setdefault((same[0], f"{same[1]}:{check.finding.start}"), check)
     return Joined(by_support(findings), by_support(list(further.values())), list(unverified.values()))
 
 

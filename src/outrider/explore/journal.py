@@ -22,7 +22,7 @@ class Journal:
 
     def change(self, **changes: Any) -> None:
         self.now = replace(self.now, **changes)
-        explorers = (each.tokens for each in self.now.explorers.values())
+        explorers = (explorer.tokens for explorer in self.now.explorers.values())
         self.now = replace(self.now, tokens=sum(explorers, self.now.claude_synthesis.tokens))
         write_session(self.folder, self.now)
         self._watch(self.now)

@@ -72,7 +72,7 @@ def first_wave(members: Sequence[Member], survey: Survey) -> list[Assignment]:
         # What only a higher level lists is for the explorer whose angle it is.
         if natural in slices or entry.path in required:
             readers = [each for each in angles if each not in (TESTS, USAGE)] or angles
-            slices[natural if natural in slices else min(readers, key=lambda each: len(slices[each]))].append(entry)
+            slices[natural if natural in slices else min(readers, key=lambda reader: len(slices[reader]))].append(entry)
     for own in slices.values():
         if not own and len(largest := max(slices.values(), key=len)) > 1:
             own += largest[-(len(largest) // 2) :]

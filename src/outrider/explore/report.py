@@ -29,8 +29,8 @@ def notes_text(exploration: Exploration, key: str, notes: Notes) -> str:
     return _document(
         [f"# {exploration.id}, notes of {key}: {explorer.role}"],
         _section("Scope explored", [prose(answer.scope)]),
-        _section("Findings", _findings(each for each in notes.findings if not each.problem)),
-        _unverified([each for each in notes.findings if each.problem]),
+        _section("Findings", _findings(check for check in notes.findings if not check.problem)),
+        _unverified([check for check in notes.findings if check.problem]),
         *_lists(answer, []),
     )
 
@@ -38,7 +38,7 @@ def notes_text(exploration: Exploration, key: str, notes: Notes) -> str:
 def report_text(exploration: Exploration, answer: Answer, joined: Joined, uncovered: Sequence[Entry]) -> str:
     is_brief, provider = is_minority(exploration), exploration.claude_synthesis.provider
     title, _, more = exploration.goal.strip().partition("\n")
-    gaps = [f"- No checked citation touches {code(place(each))}: {prose(each.reason)}" for each in uncovered]
+    gaps = [f"- No checked citation touches {code(place(entry))}: {prose(entry.reason)}" for entry in uncovered]
     if len(gaps) > _MOST_UNCOVERED:
         gaps[_MOST_UNCOVERED:] = [f"- And {counted(len(gaps) - _MOST_UNCOVERED, 'more file')} of the reading list."]
     contradictions = answer.contradictions if isinstance(answer, JoinedAnswer) else ()
@@ -67,8 +67,8 @@ def summary_lines(found: Outcome, folder: Path) -> Iterator[str]:
         yield from ("", "Explorers:", *(f"- {explorer_line(*each)}" for each in found.explorers.items()))
     if found.highlights:
         yield from ("", "Surest findings:")
-    for each in found.highlights:
-        yield f"- {citation(each.path, each.start, each.end)} - {shorten(each.claim, 400)}"
+    for highlight in found.highlights:
+        yield f"- {citation(highlight.path, highlight.start, highlight.end)} - {shorten(highlight.claim, 400)}"
     yield ""
     if found.coverage:
         yield coverage_line(found.coverage)
@@ -84,13 +84,17 @@ def summary_lines(found: Outcome, folder: Path) -> Iterator[str]:
 
 def is_minority(exploration: Exploration) -> bool:
     planned = _first_wave(exploration)
-    return 2 * sum(each.status == "done" for each in planned.values()) < len(planned)
+    return 2 * sum(explorer.status == "done" for explorer in planned.values()) < len(planned)
 
 
 def shortfall(exploration: Exploration) -> str:
     explorers = _first_wave(exploration)
-    causes = ", ".join(f"{key} ({e.failure or e.status})" for key, e in explorers.items() if e.status != "done")
-    done = sum(each.status == "done" for each in explorers.values())
+    causes = ", ".join(
+        f"{key} ({explorer.failure or explorer.status})"
+        for key, explorer in explorers.items()
+        if explorer.status != "done"
+    )
+    done = sum(explorer.status == "done" for explorer in explorers.values())
     return f"Only {done} of {len(explorers)} explorers finished. Not done: {causes}."
 
 
@@ -99,16 +103,17 @@ def advice(exploration: Exploration) -> str:
     explorers = exploration.explorers
     if list(explorers) == [BUILT_IN]:
         return f"{explorers[BUILT_IN].error}. Use the code's own words, or add an agent (`outrider doctor`)."
-    causes = "; ".join(f"{key}: {each.failure or each.status}" for key, each in explorers.items())
+    causes = "; ".join(f"{key}: {explorer.failure or explorer.status}" for key, explorer in explorers.items())
     limits = {"budget": "Raise --budget-tokens", "timeout": "Raise explore.deadline_ms, narrow the goal"}
     cures = {
-        limits.get(each.failure or "", "Check the agents with `outrider doctor --ping`") for each in explorers.values()
+        limits.get(explorer.failure or "", "Check the agents with `outrider doctor --ping`")
+        for explorer in explorers.values()
     }
     return f"No explorer finished ({causes}). {'. '.join(sorted(cures))}, or explore with no model: `--agents index`."
 
 
 def _first_wave(exploration: Exploration) -> dict[str, Explorer]:
-    return {key: each for key, each in exploration.explorers.items() if each.role != GAPS.role}
+    return {key: explorer for key, explorer in exploration.explorers.items() if explorer.role != GAPS.role}
 
 
 def explorer_line(key: str, explorer: Explorer) -> str:
@@ -137,7 +142,7 @@ def citation(path: str, start: int, end: int) -> str:
 def _scope_lines(exploration: Exploration) -> Iterator[str]:
     focus = f"; focus: {code(exploration.focus)}" if exploration.focus else ""
     yield f"- Level: {exploration.level}{focus}" + (f"; follows {exploration.follows}" if exploration.follows else "")
-    yield from _bullets(f"Explorer {explorer_line(key, each)}" for key, each in exploration.explorers.items())
+    yield from _bullets(f"Explorer {explorer_line(key, explorer)}" for key, explorer in exploration.explorers.items())
     if exploration.coverage:
         yield f"- {coverage_line(exploration.coverage)}"
     if exploration.tokens.counted:
@@ -146,11 +151,11 @@ def _scope_lines(exploration: Exploration) -> Iterator[str]:
 
 
 def _findings(findings: Iterable[Checked]) -> Iterator[str]:
-    for each in findings:
-        finding = each.finding
+    for check in findings:
+        finding = check.finding
         where = f"{code(citation(finding.path, finding.start, finding.end))} " if finding.path else ""
-        who = f" (reached by {', '.join(each.explorers)})" if len(each.explorers) > 1 else ""
-        yield f"- {'' if each.is_fact else '*Inference:* '}{where}{prose(finding.claim)}{who}"
+        who = f" (reached by {', '.join(check.explorers)})" if len(check.explorers) > 1 else ""
+        yield f"- {'' if check.is_fact else '*Inference:* '}{where}{prose(finding.claim)}{who}"
         if finding.path:
             yield f"  > {code(finding.quote, 240)}"
 
@@ -158,11 +163,11 @@ def _findings(findings: Iterable[Checked]) -> Iterator[str]:
 def _unverified(findings: Sequence[Checked]) -> list[str]:
     """Their quotes are left out: nothing says that they stand anywhere, and one may be a secret."""
     lines = []
-    for each in findings:
-        finding = each.finding
+    for check in findings:
+        finding = check.finding
         cited = f"cites {code(citation(finding.path, finding.start, finding.end))}, but " if finding.path else ""
-        who = f"{', '.join(each.explorers)}: " if each.explorers else ""
-        lines.append(f"- {prose(finding.claim)} ({who}{cited}{each.problem})")
+        who = f"{', '.join(check.explorers)}: " if check.explorers else ""
+        lines.append(f"- {prose(finding.claim)} ({who}{cited}{check.problem})")
     return _section("Unverified claims", lines, 3) if lines else []
 
 

@@ -102,7 +102,9 @@ class Run:
             focus=self._survey.glob or self._survey.viewpoint or None,
             created_at=timestamp(),
             merge_wait_ms=settings.merge_wait_ms,
-            participant_config={name: Participation(each.count, each.tier) for name, each in self._chosen.items()},
+            participant_config={
+                name: Participation(participant.count, participant.tier) for name, participant in self._chosen.items()
+            },
             level=found.level,
             follows=self._follows,
         )
@@ -144,7 +146,7 @@ class Run:
         if not self._done:
             raise Failed(report.advice(journal.now))
         if gaps := self._gap_wave():
-            self._wave(gaps, self._enrol([each.member for each in gaps], gaps))
+            self._wave(gaps, self._enrol([assignment.member for assignment in gaps], gaps))
         coverage = self._coverage(self._uncovered())
         journal.change(status="synthesizing", merge_completed_at=timestamp(), coverage=coverage)
         self._spending.reserve = 0
@@ -187,10 +189,10 @@ class Run:
             return
         answer = read_index(self._order.folder, lambda index: structure.Structure(index, self._survey).answer())
         notes = self._checker.notes(answer)
-        self._accept(member, notes._replace(findings=[each for each in notes.findings if not each.problem]))
+        self._accept(member, notes._replace(findings=[check for check in notes.findings if not check.problem]))
 
     def _wave(self, assignments: list[plan.Assignment], prompts: dict[str, str]) -> None:
-        journal, members = self._journal, {each.member.key: each.member for each in assignments}
+        journal, members = self._journal, {assignment.member.key: assignment.member for assignment in assignments}
         calls = {key: self._call(m.agent, "explore", prompts[key], m.tier) for key, m in members.items() if m.agent}
         wave = Wave(calls, self._settings.merge_wait_ms, lambda: journal.follow(calls))
         try:
@@ -220,8 +222,8 @@ class Run:
         self._journal.explorer(member.key, status="done", completed_at=timestamp(), exit_code=0)
 
     def _cited(self, *more: Notes) -> set[str]:
-        findings = (each for notes in (*self._notes.values(), *more) for each in notes.findings)
-        return {each.finding.path for each in findings if each.is_cited}
+        findings = (check for notes in (*self._notes.values(), *more) for check in notes.findings)
+        return {check.finding.path for check in findings if check.is_cited}
 
     def _uncovered(self, *more: Notes) -> list[Entry]:
         cited = self._cited(*more)
@@ -233,7 +235,11 @@ class Run:
 
     def _gap_wave(self) -> list[plan.Assignment]:
         level, uncovered = self._survey.found.level, self._uncovered()
-        gaps = [e for e in uncovered if level == "very-thorough" or (level == "thorough" and e.priority == "must")]
+        gaps = [
+            entry
+            for entry in uncovered
+            if level == "very-thorough" or (level == "thorough" and entry.priority == "must")
+        ]
         able = [member for member in self._done if member.agent]
         if not gaps or not able:
             return []
@@ -260,17 +266,20 @@ class Run:
 
     def _report(self, final: Notes) -> None:
         journal, joined, uncovered = self._journal, join(final, self._notes), self._uncovered(final)
-        facts = sorted((e for e in (*joined.findings, *joined.further) if e.is_fact), key=lambda e: -len(e.explorers))
+        facts = sorted(
+            (check for check in (*joined.findings, *joined.further) if check.is_fact),
+            key=lambda check: -len(check.explorers),
+        )
         highlights = [
-            Highlight(each.finding.claim, each.finding.path, each.finding.start, each.finding.end, each.explorers)
-            for each in facts[:3]
+            Highlight(check.finding.claim, check.finding.path, check.finding.start, check.finding.end, check.explorers)
+            for check in facts[:3]
         ]
         if self._spending.is_exhausted:
             journal.note(f"The last answer went over the budget: {self._spending.refusal()}.")
         journal.change(highlights=tuple(highlights), coverage=self._coverage(uncovered))
         text = report.report_text(journal.now, final.answer, joined, uncovered)
         sources, cited = self._survey.sources, self._cited(final)
-        files = tuple(replace(each, is_cited=each.path in cited) for each in sources.files)
+        files = tuple(replace(listed, is_cited=listed.path in cited) for listed in sources.files)
         sources = replace(sources, files=files, cited=self._checker.cited_in(text))
         write_json_view(journal.folder / SOURCES_FILE, sources)
         journal.write(REPORT_FILE, text)

@@ -44,8 +44,10 @@ def failed(exploration: Exploration, error: str) -> Exploration:
     """Closed as failed, with all that was still under way."""
     now, synthesis = timestamp(), exploration.claude_synthesis
     explorers = {
-        key: replace(each, status="failed", completed_at=now, error=error) if each.status in _UNFINISHED else each
-        for key, each in exploration.explorers.items()
+        key: replace(explorer, status="failed", completed_at=now, error=error)
+        if explorer.status in _UNFINISHED
+        else explorer
+        for key, explorer in exploration.explorers.items()
     }
     if synthesis.status == "in_progress":
         synthesis = replace(synthesis, status="failed", completed_at=now)

@@ -50,7 +50,7 @@ class Structure:
         findings = [finding for symbol in self._symbols for finding in self._about(symbol)]
         findings += [*self._constants(), *self._settings()]
         cited = {finding.path for finding in findings}
-        others = [each for each in self._entries if each.path not in cited and each.priority != "reference"]
+        others = [entry for entry in self._entries if entry.path not in cited and entry.priority != "reference"]
         findings += filter(None, map(self._about_file, others[:_MOST_OTHERS]))
         names = series((f"`{entry.path}`" for entry in self._core), 6)
         return JoinedAnswer(
@@ -65,17 +65,29 @@ class Structure:
     def _symbols_in(self, entry: Entry) -> list[Symbol]:
         """The one that the list opens the file at, then the outermost others in its ranges."""
         definitions = self._index.outline(entry.path).definitions
-        listed = [each for each in definitions if any(a <= each.line <= b for a, b in entry.ranges)]
-        functions = [each for each in listed if each.kind in CALLABLE_KINDS]
+        listed = [definition for definition in definitions if any(a <= definition.line <= b for a, b in entry.ranges)]
+        functions = [definition for definition in listed if definition.kind in CALLABLE_KINDS]
         outer = [
-            e for e in listed if not any(f.line < e.line <= f.end for f in functions) and e.kind not in VALUE_KINDS
+            definition
+            for definition in listed
+            if not any(f.line < definition.line <= f.end for f in functions) and definition.kind not in VALUE_KINDS
         ]
-        outer.sort(key=lambda e: (not self._is_on_topic(e), is_type(e), e.name.startswith("_"), e.line - e.end))
+        outer.sort(
+            key=lambda definition: (
+                not self._is_on_topic(definition),
+                is_type(definition),
+                definition.name.startswith("_"),
+                definition.line - definition.end,
+            )
+        )
         first = enclosing(self._index, entry.path, entry.line)
         # The first to be named for each of the goal's words, in the ranges or not.
-        named = [each for each in (*outer, *definitions) if each.kind not in VALUE_KINDS]
-        by_word = (next((each for each in named if term in terms(each.name)), None) for term in sorted(self._topic))
-        return [Symbol(entry.path, each) for each in dict.fromkeys([first, *by_word, *outer]) if each]
+        named = [definition for definition in (*outer, *definitions) if definition.kind not in VALUE_KINDS]
+        by_word = (
+            next((definition for definition in named if term in terms(definition.name)), None)
+            for term in sorted(self._topic)
+        )
+        return [Symbol(entry.path, definition) for definition in dict.fromkeys([first, *by_word, *outer]) if definition]
 
     def _users_of(self, symbol: Symbol) -> list[Edge]:
         own = range(symbol.definition.start, symbol.definition.end + 1)
@@ -113,8 +125,8 @@ class Structure:
         found = []
         for path in (each for each in paths if self._index.files[each].role == "source"):
             definitions = self._index.outline(path).definitions
-            owners = {each.owner for each in definitions if each.name == method.name}
-            bases = (base for each in definitions if each.name in owners for base in each.bases)
+            owners = {definition.owner for definition in definitions if definition.name == method.name}
+            bases = (base for definition in definitions if definition.name in owners for base in definition.bases)
             meant = (self._graph.member(path, base) for base in bases if base.endswith(method.owner))
             if any(each and (each.path, each.definition.name) == (symbol.path, method.owner) for each in meant):
                 found.append(path)
@@ -123,7 +135,11 @@ class Structure:
     def _callees(self, symbol: Symbol) -> list[Definition]:
         definition = symbol.definition
         edges = self._graph.uses(symbol.path, definition.line, definition.end) if not is_type(definition) else []
-        called = [e.target.definition for e in edges if e.arguments is not None and not is_type(e.target.definition)]
+        called = [
+            edge.target.definition
+            for edge in edges
+            if edge.arguments is not None and not is_type(edge.target.definition)
+        ]
         return sorted(called, key=self._is_on_topic, reverse=True)
 
     def _ways_out(self, symbol: Symbol) -> Iterator[Finding]:
@@ -211,10 +227,14 @@ class Structure:
         if chain[0].definition.kind not in CALLABLE_KINDS:
             return None
         edges = self._graph.callers(chain[0], lambda path: self._index.files[path].role == "source")
-        callers = [Symbol(e.path, e.source) for e in edges if e.source and e.source.kind in CALLABLE_KINDS]
-        callers = [each for each in callers if each not in chain]
+        callers = [
+            Symbol(edge.path, edge.source) for edge in edges if edge.source and edge.source.kind in CALLABLE_KINDS
+        ]
+        callers = [symbol for symbol in callers if symbol not in chain]
         return min(
-            callers, key=lambda each: (_is_for_errors(each.definition), each.path not in self._listed), default=None
+            callers,
+            key=lambda symbol: (_is_for_errors(symbol.definition), symbol.path not in self._listed),
+            default=None,
         )
 
     def _file_relations(self) -> Iterator[str]:
@@ -240,9 +260,13 @@ class Structure:
     def _follow_ups(self) -> Iterator[str]:
         functions = [each for each in self._symbols if each.definition.kind in CALLABLE_KINDS]
         functions = [
-            each for each in functions if not each.definition.name.startswith("_") and not self._overrides(each)
+            function
+            for function in functions
+            if not function.definition.name.startswith("_") and not self._overrides(function)
         ]
-        untested = [each for each in functions if not any(self._is_test(edge.path) for edge in self._users[each])]
+        untested = [
+            function for function in functions if not any(self._is_test(edge.path) for edge in self._users[function])
+        ]
         if names := [_name(each.definition) for each in untested if not self._is_test(each.path)]:
             yield f"Check that tests reach {series(names)}: no direct call from a test was found."
         for symbol in sorted(self._symbols, key=lambda each: -len(self._users[each]))[:1]:

@@ -27,8 +27,8 @@ class Member(NamedTuple):
 def participants(named: str, configured: dict[str, Participant], roster: Roster) -> dict[str, Participant]:
     """`named` is what `--agents` was given."""
     chosen = _parse(named, configured) if named.strip() else configured
-    wanted = {name: each for name, each in chosen.items() if each.count}
-    if (count := sum(each.count for each in wanted.values())) > MOST_EXPLORERS:
+    wanted = {name: participant for name, participant in chosen.items() if participant.count}
+    if (count := sum(participant.count for participant in wanted.values())) > MOST_EXPLORERS:
         source = "--agents" if named.strip() else "[explore.agents] in the config"
         raise UsageError(f"{source} asks for {count} explorers, and the limit is {MOST_EXPLORERS}: lower a count.")
     if wanted:
@@ -41,11 +41,11 @@ def participants(named: str, configured: dict[str, Participant], roster: Roster)
 
 def members(chosen: dict[str, Participant], roster: Roster) -> list[Member]:
     team: list[Member] = []
-    for name, each in chosen.items():
+    for name, participant in chosen.items():
         absence = "" if name == BUILT_IN else roster.why_not(name)
-        for _ in range(1 if name == BUILT_IN else each.count):
+        for _ in range(1 if name == BUILT_IN else participant.count):
             key = next_key(name, [*(member.key for member in team), *(other for other in chosen if other != name)])
-            team.append(Member(key, name, each.tier, roster.in_use.get(name), absence))
+            team.append(Member(key, name, participant.tier, roster.in_use.get(name), absence))
     return team
 
 

@@ -108,7 +108,7 @@ class _Answer:
             return search, self._grown(search, matches)
         matches = search.core(level)
         if level != "medium" and subjects:
-            matches = _joined([*(each.core("medium")[:2] for each in subjects), matches, search.meeting_place()])
+            matches = _joined([*(subject.core("medium")[:2] for subject in subjects), matches, search.meeting_place()])
         return search, self._grown(search, matches, demote_callers=level == "medium" or bool(search.relevance.entity))
 
     def _tests_asked_for(self, search: Search) -> list[Match]:
@@ -150,7 +150,7 @@ class _Answer:
         if self._request.level == "medium":
             return []
         searches = (Search(self._index, facet, self._scope.among, depth=12) for facet in facets(self._query))
-        return [each for each in searches if each.ranked]
+        return [search for search in searches if search.ranked]
 
     def _settle_level(self, search: Search, subjects: list[Search]) -> None:
         """What the query's shape left open, the repository tells."""

@@ -28,7 +28,7 @@ def fit(found: ReadingList, budget: int, form: Form) -> ReadingList:
     if tokens(found, form) <= budget or not found.files:
         return found
     first = found.files[0]
-    code = [(each, at) for each in first.code for at in range(each.start, each.end + 1)]
+    code = [(excerpt, at) for excerpt in first.code for at in range(excerpt.start, excerpt.end + 1)]
     sentences = found.overview.split(". ") if found.overview else []
 
     def trimmed(files: int, lines: int, kept_sentences: int) -> ReadingList:
@@ -39,9 +39,13 @@ def fit(found: ReadingList, budget: int, form: Form) -> ReadingList:
         if lines < len(code):
             cut = code[lines][1]
             excerpts = [
-                replace(each, end=min(each.end, cut - 1), text="\n".join(each.text.split("\n")[: cut - each.start]))
-                for each in first.code
-                if each.start < cut
+                replace(
+                    excerpt,
+                    end=min(excerpt.end, cut - 1),
+                    text="\n".join(excerpt.text.split("\n")[: cut - excerpt.start]),
+                )
+                for excerpt in first.code
+                if excerpt.start < cut
             ]
             entry = replace(first, code=tuple(excerpts))
             lost.append(f"the code from line {cut} on")

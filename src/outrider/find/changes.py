@@ -47,9 +47,9 @@ class Changes:
         files = self._index.files
         found = sorted(map(self._match, self._paths), key=lambda m: (files[m.path].role != "source", -m.score))
         total = sum(match.score for match in found)
-        gone = [(path, each) for path in self._former for each in self._gone(path)]
+        gone = [(path, definition) for path in self._former for definition in self._gone(path)]
         for new, old in self._former_paths.items():
-            gone += [(old, each) for each in self._former.get(new, _NONE).definitions]
+            gone += [(old, definition) for definition in self._former.get(new, _NONE).definitions]
         joined = {match.path: match._replace(score=match.score / total) for match in found}
         for stale in stale_users(self._index, gone):
             known = joined.get(stale.path)
@@ -65,13 +65,17 @@ class Changes:
 
     def _gone(self, path: str) -> list[Definition]:
         now = self._index.outline(path).definitions if path in self._index.files else ()
-        names = {each.qualified_name for each in now}
-        return [each for each in self._former.get(path, _NONE).definitions if each.qualified_name not in names]
+        names = {definition.qualified_name for definition in now}
+        return [
+            definition
+            for definition in self._former.get(path, _NONE).definitions
+            if definition.qualified_name not in names
+        ]
 
     def _changed_lines(self, path: str) -> list[int]:
         """Lines that were only removed count as the line before them, unless they were blank or a whole definition."""
         former = self._former.get(path, _NONE).lines
-        whole = {line for each in self._gone(path) for line in range(each.start, each.end + 1)}
+        whole = {line for definition in self._gone(path) for line in range(definition.start, definition.end + 1)}
         lines: set[int] = set()
         for old, new in self._hunks[path]:
             if new or not former or any(at not in whole and line_at(former, at).strip() for at in old):
@@ -83,23 +87,27 @@ class Changes:
         text = index.lines(path)
         changed = range(1, len(text) + 1) if path in self._new else self._changed_lines(path)
         if path in self._new:
-            definitions = [each for each in index.outline(path).definitions if not each.owner]
+            definitions = [definition for definition in index.outline(path).definitions if not definition.owner]
             parts = [Part(1, len(text), 1)]
         else:
             filled = [line for line in changed if line_at(text, line).strip()] or changed
             parts = [self._part(path, min(line, len(text))) for line in filled]
             definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
-        definitions.sort(key=lambda each: each.kind in VALUE_KINDS)
-        symbols = [Symbol(path, each) for each in definitions[:_MOST_SYMBOLS]]
+        definitions.sort(key=lambda definition: definition.kind in VALUE_KINDS)
+        symbols = [Symbol(path, definition) for definition in definitions[:_MOST_SYMBOLS]]
         return Match(path, len(changed) or 1, parts, self._reason(path, definitions, len(changed)), True, symbols)
 
     def _reason(self, path: str, definitions: list[Definition], line_count: int) -> str:
-        before = {each.qualified_name for each in self._former.get(path, _NONE).definitions}
+        before = {definition.qualified_name for definition in self._former.get(path, _NONE).definitions}
         is_known = path in self._new or path in self._former
-        added = [each for each in definitions if is_known and each.qualified_name not in before]
+        added = [definition for definition in definitions if is_known and definition.qualified_name not in before]
         gone = self._gone(path)
-        gone = [each for each in gone if all(each.owner != other.name for other in gone)]
-        by_verb = {"changes": [each for each in definitions if each not in added], "adds": added, "removes": gone}
+        gone = [definition for definition in gone if all(definition.owner != other.name for other in gone)]
+        by_verb = {
+            "changes": [definition for definition in definitions if definition not in added],
+            "adds": added,
+            "removes": gone,
+        }
         moved = [f"moved from {self._former_paths[path]}"] if path in self._former_paths else []
         wordings = []
         for most in (3, 2, 1):

@@ -57,7 +57,7 @@ class Search:
         self.ranked = rank(self.evidence, self.relevance)
 
     def best(self, count: int) -> list[Match]:
-        return [self.match(each, is_core=self._is_core(each, self.ranked[0])) for each in self.ranked[:count]]
+        return [self.match(ranked, is_core=self._is_core(ranked, self.ranked[0])) for ranked in self.ranked[:count]]
 
     def quick(self) -> tuple[list[Match], bool]:
         """Definitions first. Also says whether more files match than are given."""
@@ -99,15 +99,15 @@ class Search:
             return self._whole_file(ranked, is_core)
         parts = relevant_parts(self.evidence, path, lines, least_share)
         definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
-        symbols = [Symbol(path, each) for each in definitions[:_MOST_SYMBOLS]]
+        symbols = [Symbol(path, definition) for definition in definitions[:_MOST_SYMBOLS]]
         return Match(path, ranked.score, parts, match_reason(self.evidence, path, parts), is_core, symbols)
 
     def meeting_place(self) -> list[Match]:
         """The source file with the one definition that has the most of the query, if the file has all of it."""
-        whole = [each for each in self._subjects() if self.relevance.coverage(each.path) == 1]
+        whole = [ranked for ranked in self._subjects() if self.relevance.coverage(ranked.path) == 1]
 
-        def together(each: Ranked) -> float:
-            return max(self.evidence.title_chunks(each.path).values(), default=0)
+        def together(ranked: Ranked) -> float:
+            return max(self.evidence.title_chunks(ranked.path).values(), default=0)
 
         return [self.match(max(whole, key=together), is_core=True)] if whole else []
 
@@ -119,12 +119,12 @@ class Search:
 
     def matches_only_by(self, path: str, symbols: list[Symbol]) -> bool:
         """Whether all that the file has of the query's topic is in these definitions' names."""
-        in_names = {term for each in symbols for term in terms(f"{each.path} {each.definition.qualified_name}")}
+        in_names = {term for symbol in symbols for term in terms(f"{symbol.path} {symbol.definition.qualified_name}")}
         return self.relevance.topic & self.evidence.postings(path).keys() <= in_names
 
     def are_apart(self, subjects: list["Search"]) -> bool:
         """Whether two subjects lie more than two imports apart, and no subject's best file has them all."""
-        first, *others = (each.ranked[0].path for each in subjects)
+        first, *others = (search.ranked[0].path for search in subjects)
         if self.relevance.coverage(self.ranked[0].path) == 1 and self.ranked[0].path in (first, *others):
             return False
         graph = self.evidence.graph
@@ -142,7 +142,7 @@ class Search:
             return ranked
         named = [Symbol(d.path, each.definition) for d in defining for each in self.evidence.mentions.symbols[d.path]]
         graph, paths = self.evidence.graph, {each.path for each in ranked}
-        using = {e.path for s in named if s.definition.name == name for e in graph.callers(s, paths.__contains__)}
+        using = {edge.path for s in named if s.definition.name == name for edge in graph.callers(s, paths.__contains__)}
         return [each for each in ranked if each.path in using]
 
     def _whole_file(self, ranked: Ranked, is_core: bool) -> Match:
@@ -153,23 +153,23 @@ class Search:
 
     def _is_one_of_many(self, match: Match) -> bool:
         """Such as one of a project's migrations: they follow a pattern, and don't explain it."""
-        types = [each.definition for each in match.symbols[:1] if is_type(each.definition)]
-        return any(len(self.index.defining(each.name)) > _MANY_NAMESAKES for each in types)
+        types = [symbol.definition for symbol in match.symbols[:1] if is_type(symbol.definition)]
+        return any(len(self.index.defining(definition.name)) > _MANY_NAMESAKES for definition in types)
 
     def _is_core(self, ranked: Ranked, best: Ranked) -> bool:
         return ranked.score >= _CORE_SHARE * best.score
 
     def _subjects(self) -> list[Ranked]:
         """Files other than source are the subject only where the query is about them, or one of them ranks first."""
-        about = {*self.query.about, *(self.index.files[each.path].role for each in self.ranked[:1])}
+        about = {*self.query.about, *(self.index.files[ranked.path].role for ranked in self.ranked[:1])}
         kept = [
-            each
-            for each in self.ranked
-            if effective_role(self.index, each.path) in {"source", *about}
-            or self.relevance.is_the_query(each.path)
-            or (not self.query.is_report and each is self.ranked[0] and each.path in self.evidence.mentions.symbols)
+            ranked
+            for ranked in self.ranked
+            if effective_role(self.index, ranked.path) in {"source", *about}
+            or self.relevance.is_the_query(ranked.path)
+            or (not self.query.is_report and ranked is self.ranked[0] and ranked.path in self.evidence.mentions.symbols)
         ]
-        kept = [each for each in kept if self.relevance.has_entity(each.path)] or kept
+        kept = [ranked for ranked in kept if self.relevance.has_entity(ranked.path)] or kept
         return kept or self.ranked
 
 

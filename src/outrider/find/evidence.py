@@ -55,7 +55,9 @@ class Evidence:
         """BM25."""
         relative_length = self.index.terms(path).length / TYPICAL_LENGTH
         found = self.postings(path).items()
-        return sum(weights[term] * saturation(each.count, relative_length) for term, each in found if term in weights)
+        return sum(
+            weights[term] * saturation(posting.count, relative_length) for term, posting in found if term in weights
+        )
 
     def chunk_scores(self, path: str, weights: Weights) -> dict[int, float]:
         """BM25 of each of the file's chunks that has a term."""
@@ -80,7 +82,7 @@ class Evidence:
             {path: sum(self.whole.get(term, 0) for term in sorted(path_terms(path)[0])) for path in self.wanted},
             {path: math.sqrt(self.title_history.get(path, 0)) for path in self.wanted},
         ]
-        tops = [max(each.values(), default=0) or 1 for each in measures]
+        tops = [max(measure.values(), default=0) or 1 for measure in measures]
         return {p: sum(each[p] / top for each, top in zip(measures, tops, strict=True)) for p in self.wanted}
 
     @cached_property

@@ -14,12 +14,12 @@ class FileParts:
         self.definitions = self._index.outline(path).definitions
         self._chunks = self._index.terms(path).chunks
         mentions = evidence.mentions
-        self.named = {each.definition: each for each in mentions.symbols.get(path, ())}
+        self.named = {named.definition: named for named in mentions.symbols.get(path, ())}
         self.pointed_lines: dict[Part, int] = {}  # where the query points into a part
         self.title = self._by_part(evidence.chunk_scores(path, evidence.title_and_kin))
         self.report = self._by_part(evidence.whole_chunks(path) if evidence.query.is_report else {})
         self.frames = self._pointed([(1 / (1 + at), f.line, f.function) for at, f in mentions.frames.get(path, ())])
-        self.quotes = self._pointed([(each.share, each.line, "") for each in mentions.quotes.get(path, ())])
+        self.quotes = self._pointed([(quoted.share, quoted.line, "") for quoted in mentions.quotes.get(path, ())])
         self.message = self._pointed([(1, mentions.messages[path].line, "")] if path in mentions.messages else [])
         self.line = self._pointed([(1, mentions.paths[path][1], "")] if path in mentions.paths else [])
         self.all = list(dict.fromkeys([*self.title, *self.report, *self.pointed_lines, *map(self._head, self.named)]))
@@ -27,7 +27,11 @@ class FileParts:
     def heads(self) -> dict[Part, Definition]:
         """The parts that their definition's name speaks for: a function's all, and a type's first."""
         found = ((part, part.definition) for part in self.all if part.definition)
-        return {p: each for p, each in found if each.kind in CALLABLE_KINDS or p.start <= each.line <= p.end}
+        return {
+            p: definition
+            for p, definition in found
+            if definition.kind in CALLABLE_KINDS or p.start <= definition.line <= p.end
+        }
 
     def _by_part(self, scores: dict[int, float]) -> dict[Part, float]:
         found, best = dict[Part, float](), max(scores.values(), default=0) or 1
@@ -71,5 +75,5 @@ class FileParts:
         definition = enclosing(self._index, self.path, line)
         namesakes = [each.line for each in self.definitions if each.name == function]
         if namesakes and (not definition or definition.name != function):
-            return min(namesakes, key=lambda each: abs(each - line))
+            return min(namesakes, key=lambda namesake: abs(namesake - line))
         return line if line <= len(self._index.lines(self.path)) else 0

@@ -122,8 +122,13 @@ class Mentions:
             paths = near or paths
         if len(paths) > _MOST_NAMESAKES:
             return []
-        found = [(path, each) for path in paths for each in self._index.outline(path).definitions if each.name == name]
-        return [(path, each) for path, each in found if each.owner == qualifier] or found
+        found = [
+            (path, definition)
+            for path in paths
+            for definition in self._index.outline(path).definitions
+            if definition.name == name
+        ]
+        return [(path, definition) for path, definition in found if definition.owner == qualifier] or found
 
     def _files_ending_like(self, written: str) -> list[str]:
         """The files that share the most trailing folders with a path from some other machine."""

@@ -82,11 +82,13 @@ class _Writer:
         if grown.level == "quick":
             symbols += filter(self._is_named_for_topic, leads)
         else:
-            used = [e.target for e in grown.used if e.target.path in grown.items and e.target.definition.doc]
+            used = [
+                edge.target for edge in grown.used if edge.target.path in grown.items and edge.target.definition.doc
+            ]
             symbols += [*leads, *sorted(used, key=self._is_named_for_topic, reverse=True)]
             listed = ((item.path, part) for item in grown.items.values() for part in item.parts[:1])
             others = [Symbol(path, part.definition) for path, part in listed if part.definition]
-            symbols += [each for each in others if effective_role(self._index, each.path) == "source"]
+            symbols += [other for other in others if effective_role(self._index, other.path) == "source"]
         for symbol in symbols:
             if symbol not in self._told and (sentences := " ".join(self._describe(symbol, is_first=False))):
                 yield sentences
@@ -96,7 +98,11 @@ class _Writer:
         topic = self._search.relevance.topic
         used = [symbol for match in self._grown.core for symbol in match.symbols]
         used += [*(edge.target for edge in self._grown.used), *self._settings()]
-        beside = [Symbol(m.path, each) for m in self._grown.matches for each in self._index.outline(m.path).definitions]
+        beside = [
+            Symbol(m.path, definition)
+            for m in self._grown.matches
+            for definition in self._index.outline(m.path).definitions
+        ]
 
         def worth(symbol: Symbol) -> float:
             share = len(topic & set(terms(symbol.definition.name))) / max(1, min(len(topic), 3))
@@ -135,7 +141,9 @@ class _Writer:
         for match in self._grown.core:
             lines = self._index.lines(match.path)
             text = "\n".join(line for part in match.parts for line in lines[part.start - 1 : part.end])
-            yield from (each for each in settings_read_in(self._index, text) if self._grown.scope.allows(each.path))
+            yield from (
+                symbol for symbol in settings_read_in(self._index, text) if self._grown.scope.allows(symbol.path)
+            )
 
     def _describe(self, symbol: Symbol, is_first: bool) -> Iterator[str]:
         definition = symbol.definition
@@ -160,12 +168,12 @@ class _Writer:
             is_rust = self._index.files[symbol.path].language == "rust" and definition.kind != "trait"
             yield f"{'implements' if is_rust else 'derives from'} {series(definition.bases)}"
         if members := self._members(symbol):
-            yield f"has {series((label(each, qualified=False) for each in members), 4)}"
+            yield f"has {series((label(member, qualified=False) for member in members), 4)}"
         else:
             verbs = self._actions(symbol)
             for verb, most in {"calls": 4, "creates": 2, "can raise": 2, "can throw": 2}.items():
                 if targets := verbs.get(verb):
-                    yield f"{verb} {series((self._seen_from(symbol, each) for each in targets), most)}"
+                    yield f"{verb} {series((self._seen_from(symbol, target) for target in targets), most)}"
         if callers := self._callers(symbol):
             verb = "called" if definition.kind in CALLABLE_KINDS and callers[0].arguments is not None else "used"
             yield f"is {verb} by {series(self._caller(symbol, edge) for edge in callers)}"
@@ -176,13 +184,19 @@ class _Writer:
             return []
         name = symbol.definition.name
         topic = self._search.relevance.topic - set(terms(name))
-        own = [e for e in self._index.outline(symbol.path).definitions if e.owner == name and e.kind not in VALUE_KINDS]
-        return sorted(own, key=lambda each: (each.name.startswith("_"), topic.isdisjoint(terms(each.name))))
+        own = [
+            definition
+            for definition in self._index.outline(symbol.path).definitions
+            if definition.owner == name and definition.kind not in VALUE_KINDS
+        ]
+        return sorted(
+            own, key=lambda definition: (definition.name.startswith("_"), topic.isdisjoint(terms(definition.name)))
+        )
 
     def _actions(self, symbol: Symbol) -> dict[str, list[Symbol]]:
         """What it calls, by the verb for it; what has the query's words first."""
         calls = self._search.evidence.graph.callees(symbol.path, symbol.definition.start, symbol.definition.end)
-        edges = [each for each in calls if self._may_name(each.target.path)]
+        edges = [call for call in calls if self._may_name(call.target.path)]
         verbs = defaultdict(list)
         for edge in sorted(edges, key=lambda edge: not self._is_named_for_topic(edge.target)):
             target = edge.target.definition
@@ -210,7 +224,10 @@ class _Writer:
             is_member = edge.source and edge.source.owner == definition.name
             return bool(edge.source) and not (is_member or definition.start <= edge.line <= definition.end)
 
-        return sorted((e for e in self._grown.callers if e.target == symbol and is_outsider(e)), key=caller_order)
+        return sorted(
+            (caller for caller in self._grown.callers if caller.target == symbol and is_outsider(caller)),
+            key=caller_order,
+        )
 
     def _caller(self, symbol: Symbol, edge: Edge) -> str:
         if not edge.source:
@@ -239,12 +256,16 @@ def settings_read_in(index: Snapshot, code: str) -> Iterator[Symbol]:
     for name in list(dict.fromkeys(re.findall(r"\.([A-Z]+_[A-Z_]+)\b", code)))[: 4 * _MOST_CONSTANTS]:
         paths = [path for path in index.defining(name) if index.files[path].role != "test"]
         if len(paths) == 1:
-            yield from (Symbol(paths[0], each) for each in index.outline(paths[0]).definitions if each.name == name)
+            yield from (
+                Symbol(paths[0], definition)
+                for definition in index.outline(paths[0]).definitions
+                if definition.name == name
+            )
 
 
 def _entry_mark(definition: Definition) -> str:
     """A decorator that hands the definition to a router, a command line or a task queue."""
-    return next((each for each in definition.decorators if _ROUTING.match(each)), "")
+    return next((decorator for decorator in definition.decorators if _ROUTING.match(decorator)), "")
 
 
 def _lead(match: Match) -> str:

@@ -42,22 +42,34 @@ def report_in_name(parts: FileParts) -> Values:
 @_signal
 def title_in_owner(parts: FileParts) -> Values:
     shares = _name_shares(parts, parts.evidence.title_and_kin)
-    return _by_owner(parts, {each.name: shares[each] for each in sorted(shares, key=shares.__getitem__)})
+    return _by_owner(
+        parts, {definition.name: shares[definition] for definition in sorted(shares, key=shares.__getitem__)}
+    )
 
 
 @_signal
 def named_in_title(parts: FileParts) -> Values:
-    return {part: 1 for part, each in parts.heads().items() if each in parts.named and parts.named[each].in_title}
+    return {
+        part: 1
+        for part, definition in parts.heads().items()
+        if definition in parts.named and parts.named[definition].in_title
+    }
 
 
 @_signal
 def named_in_body(parts: FileParts) -> Values:
-    return {part: 1 for part, each in parts.heads().items() if each in parts.named and not parts.named[each].in_title}
+    return {
+        part: 1
+        for part, definition in parts.heads().items()
+        if definition in parts.named and not parts.named[definition].in_title
+    }
 
 
 @_signal
 def owner_named(parts: FileParts) -> Values:
-    return _by_owner(parts, {each.name: 1 if named.in_title else 0.5 for each, named in parts.named.items()})
+    return _by_owner(
+        parts, {definition.name: 1 if named.in_title else 0.5 for definition, named in parts.named.items()}
+    )
 
 
 @_signal

@@ -30,7 +30,9 @@ def line_at(lines: list[str], line: int) -> str:
 
 
 def enclosing(index: Snapshot, path: str, line: int) -> Definition | None:
-    around = [each for each in index.outline(path).definitions if each.start <= line <= each.end]
+    around = [
+        definition for definition in index.outline(path).definitions if definition.start <= line <= definition.end
+    ]
     return around[-1] if around else None
 
 
@@ -56,14 +58,24 @@ def part_of(index: Snapshot, path: str, definition: Definition, longest: int = L
 def main_parts(index: Snapshot, path: str, most_lines: int) -> list[Part]:
     """A file's chief definitions, for when it is the topic as a whole: public before private, and then the longest."""
     definitions = index.outline(path).definitions
-    modules = {each.name for each in definitions if each.kind == "module"} - {"test", "tests"}
-    local_types = {each.name for each in definitions} - modules
-    outer = [each for each in definitions if each.kind != "module" and each.owner not in (*local_types, "tests")]
-    members = Counter(each.owner for each in definitions)
-    outer.sort(key=lambda e: (e.name.startswith("_"), e.kind in VALUE_KINDS, e.line - e.end - 10 * members[e.name]))
-    outer = [each for each in outer if each.kind not in VALUE_KINDS or each.value] or outer
+    modules = {definition.name for definition in definitions if definition.kind == "module"} - {"test", "tests"}
+    local_types = {definition.name for definition in definitions} - modules
+    outer = [
+        definition
+        for definition in definitions
+        if definition.kind != "module" and definition.owner not in (*local_types, "tests")
+    ]
+    members = Counter(definition.owner for definition in definitions)
+    outer.sort(
+        key=lambda definition: (
+            definition.name.startswith("_"),
+            definition.kind in VALUE_KINDS,
+            definition.line - definition.end - 10 * members[definition.name],
+        )
+    )
+    outer = [definition for definition in outer if definition.kind not in VALUE_KINDS or definition.value] or outer
     parts: list[Part] = []
-    for part in (part_of(index, path, each, most_lines) for each in outer[:_MOST_MAIN]):
+    for part in (part_of(index, path, definition, most_lines) for definition in outer[:_MOST_MAIN]):
         if not parts or sum(each.size for each in parts) + part.size <= most_lines:
             parts.append(part)
     return parts

@@ -99,5 +99,5 @@ def _fit(message: str, string: str) -> float:
         return 0
     share = shared / len(words)
     is_whole = shared == len(fixed) and (share == 1 or (share >= 0.4 and bool(_PLACEHOLDER.search(string))))
-    is_long_piece = shared >= 4 and share >= 0.8 and any(each in string for each in _phrases(message, 3))
+    is_long_piece = shared >= 4 and share >= 0.8 and any(phrase in string for phrase in _phrases(message, 3))
     return share * (1 if is_whole else 0.85) if is_whole or is_long_piece else 0

@@ -38,14 +38,16 @@ def match_reason(evidence: Evidence, path: str, parts: Sequence[Part]) -> str:
     is_named_for_it = not evidence.whole.keys().isdisjoint(terms(definition.name))
     if definition.doc and (is_named_for_it or not uses or not evidence.title.keys().isdisjoint(terms(definition.doc))):
         return fitting(*(f"Defines {described(definition, each)}" for each in (name, short)))
-    others = {label(each.definition, False): 0 for each in parts[1:] if each.definition}
+    others = {label(part.definition, False): 0 for part in parts[1:] if part.definition}
     others.pop(short, None)
     if is_named_for_it and others:
         return fitting(*(f"Defines {series([name, *others], most)}" for most in (3, 2, 1)))
     if definition.bases and not uses:
         return fitting(f"Defines {name}, which builds on {series(definition.bases)}")
     members = [each for each in evidence.index.outline(path).definitions if each.owner == definition.name]
-    methods = [label(each, False) for each in members if each.kind == "method" and not each.name.startswith("_")]
+    methods = [
+        label(member, False) for member in members if member.kind == "method" and not member.name.startswith("_")
+    ]
     things = uses or methods * is_type(definition)
     verb, things = ("has", things) if things else ("calls", _own_calls(evidence, path, best))
     wordings = [f"Defines {each}, which {verb} {series(things[:n])}" for each in (name, short) for n in (2, 1)]
@@ -60,10 +62,10 @@ def definitions_reason(parts: Sequence[Part]) -> str:
 def caller_reason(edges: Sequence[Edge]) -> str:
     first = edges[0]
     verb = "Uses" if first.arguments is None else "Creates" if is_type(first.target.definition) else "Calls"
-    sources = [each.source for each in edges if each.source and each.target == first.target]
+    sources = [edge.source for edge in edges if edge.source and edge.target == first.target]
 
     def wording(qualified: bool, most: int) -> str:
-        users = series((label(each, qualified) for each in sources), most)
+        users = series((label(definition, qualified) for definition in sources), most)
         where = f"{'from' if verb == 'Calls' else 'in'} {users}" if sources else f"at line {first.line}"
         return f"{verb} {label(first.target.definition, qualified)} {where}"
 
@@ -72,12 +74,12 @@ def caller_reason(edges: Sequence[Edge]) -> str:
 
 def callee_reason(edges: Sequence[Edge]) -> str:
     first = edges[0]
-    same_user = [each for each in edges if (each.path, each.source) == (first.path, first.source)]
-    is_called = all(each.arguments is not None and each.target.definition.kind in CALLABLE_KINDS for each in same_user)
+    same_user = [edge for edge in edges if (edge.path, edge.source) == (first.path, first.source)]
+    is_called = all(edge.arguments is not None and edge.target.definition.kind in CALLABLE_KINDS for edge in same_user)
     verb = "called" if is_called else "used"
 
     def wording(qualified: bool, most: int) -> str:
-        targets = series((label(each.target.definition, qualified) for each in same_user), most)
+        targets = series((label(edge.target.definition, qualified) for edge in same_user), most)
         user = label(first.source, qualified) if first.source else first.path.rpartition("/")[2]
         return f"Defines {targets}, {verb} by {user}"
 
@@ -107,8 +109,8 @@ def _own_calls(evidence: Evidence, path: str, part: Part) -> list[str]:
     """The repository's functions that the part calls, those with the title's terms first."""
     targets = [edge.target for edge in evidence.graph.callees(path, part.start, part.end)]
     is_common = evidence.graph.is_widely_imported  # everything calls those
-    called = [each.definition for each in targets if each.path == path or not is_common(each.path)]
+    called = [symbol.definition for symbol in targets if symbol.path == path or not is_common(symbol.path)]
     own_name = part.definition.name if part.definition else None
-    called = [each for each in called if each.kind in CALLABLE_KINDS and each.name != own_name]
-    called.sort(key=lambda each: evidence.title.keys().isdisjoint(terms(each.name)))
-    return list(dict.fromkeys(label(each, qualified=False) for each in called))
+    called = [definition for definition in called if definition.kind in CALLABLE_KINDS and definition.name != own_name]
+    called.sort(key=lambda definition: evidence.title.keys().isdisjoint(terms(definition.name)))
+    return list(dict.fromkeys(label(definition, qualified=False) for definition in called))

@@ -43,7 +43,7 @@ def effective_role(index: Snapshot, path: str) -> Role:
     """A module of settings is config, though it is written in a programming language."""
     role = index.files[path].role
     if role == "source" and _SETTINGS_PATH.search(path):
-        kinds = {each.kind for each in index.outline(path).definitions}
+        kinds = {definition.kind for definition in index.outline(path).definitions}
         return "config" if kinds and kinds <= VALUE_KINDS else role
     return role
 
@@ -150,16 +150,18 @@ class Relevance:
             return True
         # A title that happens to stand in a comment quotes nothing; one that stands in a string does.
         return any(
-            each.text not in self._query.title
+            quoted.text not in self._query.title
             or re.search("[\"'`“]", self._query.title)
-            or re.search("[\"'`]", self._index.lines(path)[each.line - 1].partition(each.text)[0])
-            for each in mentions.quotes.get(path, ())
+            or re.search("[\"'`]", self._index.lines(path)[quoted.line - 1].partition(quoted.text)[0])
+            for quoted in mentions.quotes.get(path, ())
         )
 
     def _has_topic_in_code(self, path: str) -> bool:
         if any(self.topic & own for own in path_terms(path)):
             return True
-        uses = sum(max(0, each.in_code) for term, each in self._evidence.postings(path).items() if term in self.topic)
+        uses = sum(
+            max(0, posting.in_code) for term, posting in self._evidence.postings(path).items() if term in self.topic
+        )
         if uses > _FEW_USES or self._query.is_report:
             return uses > 0
         return uses > 0 and not self._is_only_in_unused_names(path, uses)
@@ -194,8 +196,10 @@ class Relevance:
                     unused.append(text)
                 continue
             for name in filter(occurs_once, {*_DECLARED.findall(text), *_ASSIGNMENT.findall(text)}):
-                is_local = all(each.name != name for each in outline.definitions)
-                is_value = all(each.kind in VALUE_KINDS for each in outline.definitions if each.name == name)
+                is_local = all(definition.name != name for definition in outline.definitions)
+                is_value = all(
+                    definition.kind in VALUE_KINDS for definition in outline.definitions if definition.name == name
+                )
                 if is_local or (is_value and not self._is_used_elsewhere(name, path)):
                     unused.append(name)
         return uses <= sum(term in self.topic for text in unused for term in terms(text))

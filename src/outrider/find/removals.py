@@ -43,6 +43,8 @@ def _stale_lines(index: Snapshot, graph: Graph, path: str, home: str, definition
     if any(each.name == name for each in imports) and graph.member(path, name):
         return
     for call in index.calls(path):
-        if call.name == name and all(e.target.definition.name != name for e in graph.uses(path, call.line, call.line)):
+        if call.name == name and all(
+            edge.target.definition.name != name for edge in graph.uses(path, call.line, call.line)
+        ):
             yield call.line
     yield from (each.line for each in naming_home if each.name == name)

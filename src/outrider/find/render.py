@@ -28,7 +28,11 @@ def text_lines(found: ReadingList) -> Iterator[str]:
                 yield f"- {place(entry)} - {entry.reason}"
                 yield from code_lines(entry)
     if found.out_of_scope:
-        yield from ("", "## OUT OF SCOPE", *(f"- {each.path}: {each.reason}" for each in found.out_of_scope))
+        yield from (
+            "",
+            "## OUT OF SCOPE",
+            *(f"- {excluded.path}: {excluded.reason}" for excluded in found.out_of_scope),
+        )
     if found.notes:
         yield from ("", *found.notes)
 

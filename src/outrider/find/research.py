@@ -61,9 +61,9 @@ def _lines(search: Search, found: ReadingList, seconds: float) -> Iterator[str]:
     yield from ("", "## Search Log", f"Terms, as stems: {', '.join(stems[:30]) or 'none'}", "")
     yield from (f"- Searched {what}: {counted(hits, 'file')}" for what, hits in evidence.searches)
     yield from ("", "## Findings", *filter(None, (found.overview, *found.notes)))
-    yield from (f"- Out of scope: {each.path}: {each.reason}" for each in found.out_of_scope)
+    yield from (f"- Out of scope: {excluded.path}: {excluded.reason}" for excluded in found.out_of_scope)
     yield from ("", "## Files Found")
-    contributions = {each.path: each.contributions for each in search.ranked}
+    contributions = {ranked.path: ranked.contributions for ranked in search.ranked}
     for entry in found.files:
         yield f"- {place(entry)} ({entry.priority}): {entry.reason}"
         if own := contributions.get(entry.path):

@@ -66,13 +66,15 @@ class Scope:
     def area_of(self, path: str) -> str:
         """The widest folder around an excluded file that holds nothing in scope, or else the file."""
         folders = (path[: slash.end()] for slash in re.finditer("/", path))
-        return next((each for each in folders if not any(kept.startswith(each) for kept in self.among or ())), path)
+        return next(
+            (folder for folder in folders if not any(kept.startswith(folder) for kept in self.among or ())), path
+        )
 
     def _matching(self, glob: str) -> set[str]:
         """A glob is read from the root, or else from the current folder."""
         glob = glob.removeprefix(f"{self._index.root}/")
         if (choice := re.search(r"\{([^{}]*,[^{}]*)\}", glob)) and glob.count(",") <= _MOST_CHOICES:
-            globs = (glob[: choice.start()] + each + glob[choice.end() :] for each in choice[1].split(","))
+            globs = (glob[: choice.start()] + part + glob[choice.end() :] for part in choice[1].split(","))
             return set().union(*map(self._matching, globs))
         for written in (glob, f"{self._here}/{glob}"):
             if paths := set(filter(matcher(written), self._index.files)):

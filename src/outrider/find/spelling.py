@@ -19,8 +19,8 @@ def corrections(index: Snapshot, query: Query) -> dict[str, str]:
     found = {}
     for word in [] if query.is_report else words_of(query):
         if _SHORTEST <= len(word) <= _LONGEST and word.isascii() and word.isalpha() and not _frequency(index, word):
-            slips = [each for each in _slips(word) if index.text.count("names", stem(each))]
-            if better := max(slips, key=lambda each: _frequency(index, each), default="") or _split(index, word):
+            slips = [slip for slip in _slips(word) if index.text.count("names", stem(slip))]
+            if better := max(slips, key=lambda slip: _frequency(index, slip), default="") or _split(index, word):
                 found[word] = better
     return found
 
@@ -43,8 +43,10 @@ def terms_that_occur(index: Snapshot, query: Query) -> list[str]:
         graph = index.view(Graph)
         source = [path for path, file in index.files.items() if file.role == "source"][:2000]
         for path in sorted(source, key=lambda path: -graph.importer_count(path))[:_SUGGESTIONS]:
-            public = [each for each in index.outline(path).definitions if not each.name.startswith("_")]
-            names += [each.name for each in sorted(public, key=lambda each: each.start - each.end)[:2]]
+            public = [
+                definition for definition in index.outline(path).definitions if not definition.name.startswith("_")
+            ]
+            names += [definition.name for definition in sorted(public, key=lambda each: each.start - each.end)[:2]]
     return list(dict.fromkeys(names))[:_SUGGESTIONS]
 
 

@@ -95,19 +95,21 @@ class Surroundings:
     def _demote_callers(self) -> None:
         """A caller has the query's words too. Left among the matches, it would escape the limit on callers."""
         best, *others = self.matches
-        paths = {each.path for each in others if not self._search.is_named_for_topic(each.path, best.path)}
-        paths |= {each.path for each in others if not each.is_core}
+        paths = {match.path for match in others if not self._search.is_named_for_topic(match.path, best.path)}
+        paths |= {match.path for match in others if not match.is_core}
         if self._search.query.is_report:  # a report's fix is often in a caller that has more of its words
             paths = {path for path in paths if self._search.matches_only_by(path, best.symbols)}
         if not paths:
             return
         calling = {edge.path for symbol in best.symbols for edge in self._users(symbol, paths.__contains__)}
-        self.matches = [best, *(each for each in others if each.path not in calling)]
+        self.matches = [best, *(match for match in others if match.path not in calling)]
 
     def _demote_used(self) -> None:
         """A runner-up that matches only by what the core uses of it is better explained by that."""
         used = {edge.target for edge in self.used}
-        self.matches = [each for each in self.matches if each.is_core or not each.symbols or set(each.symbols) - used]
+        self.matches = [
+            match for match in self.matches if match.is_core or not match.symbols or set(match.symbols) - used
+        ]
 
     def _find_edges(self) -> None:
         def may_call(path: str) -> bool:
@@ -148,7 +150,7 @@ class Surroundings:
         return [edge for edge in edges if self.scope.allows(far_end(edge))]
 
     def _add_callers(self) -> None:
-        by_file = _grouped((e for e in self.callers if not self._is_support(e.path)), lambda edge: edge.path)
+        by_file = _grouped((edge for edge in self.callers if not self._is_support(edge.path)), lambda edge: edge.path)
         core = {match.path for match in self.core}
         order = [path for path in by_file if path not in core]
         order.sort(key=lambda path: (self._index.files[path].role != "source", min(map(caller_order, by_file[path]))))
@@ -174,7 +176,7 @@ class Surroundings:
             is_utility = bool(UTILITY.search(path)) or self._graph.is_widely_imported(path)
             is_called = targets[0].kind in CALLABLE_KINDS
             is_needed = ((is_called or any(map(_is_error, targets))) and not is_utility) or self._is_support(path)
-            parts = [part_of(self._index, path, each, longest=60) for each in targets]
+            parts = [part_of(self._index, path, definition, longest=60) for definition in targets]
             self._add(path, "should" if is_needed else "reference", parts, callee_reason(edges))
 
     def _add_tests(self) -> None:
@@ -213,12 +215,15 @@ class Surroundings:
 
     def _has_tests(self, path: str) -> bool:
         """Among the tests lie their fixtures and helpers."""
-        marks = (f"{each.name} {' '.join(each.decorators)}" for each in self._index.outline(path).definitions)
+        marks = (
+            f"{definition.name} {' '.join(definition.decorators)}"
+            for definition in self._index.outline(path).definitions
+        )
         return any(map(_TEST_MARK.search, (path.rpartition("/")[2], *marks)))
 
     def _add_config(self) -> None:
         evidence, relevance = self._search.evidence, self._search.relevance
-        found = [each.path for each in self._search.ranked if effective_role(self._index, each.path) == "config"]
+        found = [ranked.path for ranked in self._search.ranked if effective_role(self._index, ranked.path) == "config"]
         found += evidence.best_of_role("config", 2 * _MOST_CONFIG)
 
         def is_on_topic(path: str) -> bool:
@@ -273,9 +278,13 @@ class Surroundings:
 
     def _imported(self, path: str, importer: str) -> tuple[list[Part], str]:
         names = {each.name for each in self._index.outline(importer).imports}
-        taken = [each for each in self._index.outline(path).definitions if each.name in names and not each.owner]
-        taken.sort(key=lambda each: each.kind in VALUE_KINDS)
-        parts = [part_of(self._index, path, each, longest=60) for each in taken[:_MOST_PARTS]]
+        taken = [
+            definition
+            for definition in self._index.outline(path).definitions
+            if definition.name in names and not definition.owner
+        ]
+        taken.sort(key=lambda definition: definition.kind in VALUE_KINDS)
+        parts = [part_of(self._index, path, definition, longest=60) for definition in taken[:_MOST_PARTS]]
         words = "Imported by" if self._link_verb(importer) == "Imports" else "Used by"
         return parts, _with_path(f"Defines {label(taken[0])}, imported by" if taken else words, importer)
 

@@ -82,12 +82,12 @@ def _suggestions(index: Snapshot, graph: Graph, name: str) -> list[str]:
     """The last part under its real owners, or else close spellings of it."""
     if not (parts := name_parts(name.rpartition(":")[2])):
         return []
-    owned = dict.fromkeys(each.definition.qualified_name for each in graph.lookup(parts[-1]))
+    owned = dict.fromkeys(symbol.definition.qualified_name for symbol in graph.lookup(parts[-1]))
     return list(owned)[:5] or index.similar_names(parts[-1])
 
 
 def _describe(index: Snapshot, graph: Graph, parts: list[Symbol]) -> Described:
-    symbol = max(parts, key=lambda each: each.definition.end - each.definition.start)
+    symbol = max(parts, key=lambda part: part.definition.end - part.definition.start)
     definition = symbol.definition
     incoming = graph.references(symbol)
     outgoing = [
@@ -97,7 +97,7 @@ def _describe(index: Snapshot, graph: Graph, parts: list[Symbol]) -> Described:
         if edge.target == part or not _holds(part, edge.target)
     ]
     # A type's own methods name it all the time.
-    outside = [each for each in incoming if each.arguments is not None or not _holds(symbol, _source(each))]
+    outside = [edge for edge in incoming if edge.arguments is not None or not _holds(symbol, _source(edge))]
     in_tests = {path for path, file in index.files.items() if file.role == "test"}
     return Described(
         definition.qualified_name,
@@ -107,10 +107,10 @@ def _describe(index: Snapshot, graph: Graph, parts: list[Symbol]) -> Described:
         definition.kind,
         _signature(index, symbol),
         definition.doc,
-        [_place(each) for each in parts if each != symbol],
-        callers=_relations([(_user(each), each) for each in outside if each.path not in in_tests]),
-        callees=_relations([(_place(each.target), each) for each in outgoing]),
-        tests=_relations([(_user(each), each) for each in outside if each.path in in_tests]),
+        [_place(part) for part in parts if part != symbol],
+        callers=_relations([(_user(edge), edge) for edge in outside if edge.path not in in_tests]),
+        callees=_relations([(_place(edge.target), edge) for edge in outgoing]),
+        tests=_relations([(_user(edge), edge) for edge in outside if edge.path in in_tests]),
     )
 
 
@@ -149,7 +149,7 @@ def _relations(ends: list[tuple[Place, Edge]]) -> list[Relation]:
         )
         for place, edges in by_place.items()
     ]
-    return sorted(relations, key=lambda each: not each.call)
+    return sorted(relations, key=lambda relation: not relation.call)
 
 
 def _signature(index: Snapshot, symbol: Symbol) -> str:

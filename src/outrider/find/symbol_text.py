@@ -26,17 +26,17 @@ def symbol_lines(report: SymbolReport) -> Iterator[str]:
         yield from _definition_lines(definition, _MOST_ROWS_EACH if len(shown) > 1 else _MOST_ROWS)
     if additional:
         yield ""
-        yield from _section("OTHER DEFINITIONS", [f"{_span(each)} - {each.name}" for each in additional], _MOST_ROWS)
+        yield from _section("OTHER DEFINITIONS", [f"{_span(place)} - {place.name}" for place in additional], _MOST_ROWS)
 
 
 def _definition_lines(definition: Described, most: int) -> Iterator[str]:
     yield f"## {definition.name} ({definition.kind}) {_span(definition)}"
     yield from filter(None, (definition.signature, definition.doc))
     if definition.other_parts:
-        yield from _section("ALSO DEFINED AT", [_span(each) for each in definition.other_parts], most)
-    yield from _section("CALLERS", [_user_row(each) for each in definition.callers], most)
-    yield from _section("CALLEES", [_callee_row(each) for each in definition.callees], most)
-    yield from _section("TESTS", [_user_row(each) for each in definition.tests], most)
+        yield from _section("ALSO DEFINED AT", [_span(place) for place in definition.other_parts], most)
+    yield from _section("CALLERS", [_user_row(relation) for relation in definition.callers], most)
+    yield from _section("CALLEES", [_callee_row(relation) for relation in definition.callees], most)
+    yield from _section("TESTS", [_user_row(relation) for relation in definition.tests], most)
 
 
 def _section(title: str, rows: list[str], most: int) -> Iterator[str]:

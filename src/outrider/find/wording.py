@@ -25,4 +25,6 @@ def described(definition: Definition, name: str) -> str:
 
 def fitting(*reasons: str) -> str:
     """The first wording that is short enough for a reason, or else the last one cut."""
-    return next((each for each in reasons if len(each) <= LONGEST_REASON), None) or shorten(reasons[-1], LONGEST_REASON)
+    return next((reason for reason in reasons if len(reason) <= LONGEST_REASON), None) or shorten(
+        reasons[-1], LONGEST_REASON
+    )

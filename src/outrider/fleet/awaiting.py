@@ -20,12 +20,14 @@ class Awaited:
             self._events |= dict.fromkeys(tasks, event)
         event.wait()
         with self._lock:
-            for each in tasks:
-                del self._events[each]
+            for task in tasks:
+                del self._events[task]
 
     def look(self) -> None:
         with self._lock:
             events = dict(self._events)
         if events:
-            for each in DBOS.list_workflows(workflow_ids=[*events], status=ENDED, load_input=False, load_output=False):
-                events[each.workflow_id].set()
+            for workflow in DBOS.list_workflows(
+                workflow_ids=[*events], status=ENDED, load_input=False, load_output=False
+            ):
+                events[workflow.workflow_id].set()

@@ -41,7 +41,7 @@ class Campaign:
         self.cloning: dict[str, float] = {}  # since when, by member
         self.prefix = f"{self.key}/{VERSION}/"  # of its workflows; another version's are of no use
         self.logins = LoginSender(board, self.key, sources)
-        self._sources, self._flags = {each.key: each for each in sources}, flags
+        self._sources, self._flags = {source.key: source for source in sources}, flags
         self._began = time.monotonic() - store.run.seconds
 
     @property
@@ -70,7 +70,7 @@ def book_charges(store: FleetStore, board: Board, key: str, task: str = "") -> i
     if charges and is_cloned(folder):
         book(clone := Repository(folder, folder), charges)
         store.update(key, spent=max(store.members[key].spent, spent_by(clone, run)))
-    return sum(each.input + each.output for each in charges)
+    return sum(charge.input + charge.output for charge in charges)
 
 
 def book_stragglers(store: FleetStore, board: Board) -> dict[str, int]:
@@ -94,8 +94,8 @@ def notice_of(run: FleetRun, members: Sequence[Member]) -> FleetNotice:
         detail=run.detail,
         started_at=run.started_at,
         seconds=run.seconds,
-        tokens=sum(each.spent for each in members),
+        tokens=sum(member.spent for member in members),
         budget_tokens=options.budget_tokens,
         budget_hours=options.budget_hours,
-        repositories=dict(Counter(each.status for each in members if each.place is not None)),
+        repositories=dict(Counter(member.status for member in members if member.place is not None)),
     )

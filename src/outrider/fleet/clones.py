@@ -74,7 +74,7 @@ def freshen(source: Source, folder: Path, seconds: float, should_stop: Callable[
     head, is_checked_out = objects.commit_of(f"refs/heads/{branch}"), (folder / ".git/index").exists()
     if is_checked_out and (current, head) == (branch, tip):
         return
-    if any(each.lower().startswith(".outrider/state.db") for each in objects.paths(tip)):
+    if any(path.lower().startswith(".outrider/state.db") for path in objects.paths(tip)):
         raise GuardError("It has committed .outrider/state.db, which would stand in for the fleet's own: remove that.")
     if not is_checked_out:
         in_checkout(folder, "checkout", "--quiet", "--force", "--track", "-B", branch, _THEIRS + branch)
@@ -103,6 +103,6 @@ def _branch_at(objects: Objects, name: str) -> str:
 def _default_branch(objects: Objects) -> str:
     """A remote's HEAD may name a branch that it lacks."""
     refs = objects.word("for-each-ref", "--format=%(refname)", _THEIRS).split()
-    names = [name for each in refs if (name := each.removeprefix(_THEIRS)) != "HEAD"]
+    names = [name for ref in refs if (name := ref.removeprefix(_THEIRS)) != "HEAD"]
     usual = (_branch_at(objects, f"{_THEIRS}HEAD"), "main", "master", "trunk", *names)
     return next((each for each in usual if each in names), "")

@@ -37,7 +37,7 @@ def visits_queue(run: str) -> str:
 
 def discard_workflows(run: str, but: str = "") -> None:
     found = DBOS.list_workflows(workflow_id_prefix=f"{run}/", load_input=False, load_output=False)
-    if ids := [each.workflow_id for each in found if not (but and each.workflow_id.startswith(but))]:
+    if ids := [workflow.workflow_id for workflow in found if not (but and workflow.workflow_id.startswith(but))]:
         DBOS.delete_workflows(ids)
 
 
@@ -91,14 +91,14 @@ class Coordinator(Host):
     def _direct(self) -> None:
         campaign, board = self._campaign, self._board
         on_board = book_stragglers(self._store, board)
-        elsewhere = sum(max(0, each.spent - on_board.get(key, 0)) for key, each in self._store.members.items())
+        elsewhere = sum(max(0, member.spent - on_board.get(key, 0)) for key, member in self._store.members.items())
         allowance = campaign.orders.options.budget_tokens - elsewhere
         board.patiently(lambda: board.open(notice_of(self._store.run, self._members()), allowance))
         board.patiently(lambda: discard_workflows(campaign.key, but=campaign.prefix))
         board.patiently(open_task_queue)
         board.patiently(self._look)
         with self._every(_LOOK_SECONDS, self._look), self._every(_AWAITING_SECONDS, self._awaited.look):
-            self._queue([each for each in self._members() if each.ceiling])
+            self._queue([member for member in self._members() if member.ceiling])
             while not (ending := self._tick()):
                 time.sleep(_TICK_SECONDS)
         book_stragglers(self._store, board)
@@ -125,14 +125,14 @@ class Coordinator(Host):
             self._take_in(workflow)
         members, ending = self._members(), Halt("operator_stop") if campaign.is_stopping else campaign.time_cap()
         if not ending and (given := shares.grants(campaign.orders.options.budget_tokens, members, now)):
-            spent = {each.key: each.spent for each in members}
+            spent = {member.key: member.spent for member in members}
             self._store.update_all({key: {"ceiling": spent[key] + n, "status": "waiting"} for key, n in given.items()})
             self._queue([self._store.members[key] for key in given])
-        elif not any(each.ceiling for each in members):
-            if not any(each.is_open for each in members):
+        elif not any(member.ceiling for member in members):
+            if not any(member.is_open for member in members):
                 return Halt("done")
             if ending or shares.is_spent(members, now):
-                spent_in_all, budget = sum(each.spent for each in members), campaign.orders.options.budget_tokens
+                spent_in_all, budget = sum(member.spent for member in members), campaign.orders.options.budget_tokens
                 return ending or Halt("token_cap", f"{spent_in_all:,} of the budget of {budget:,} tokens are spent")
         return None
 
@@ -176,8 +176,11 @@ class Coordinator(Host):
         campaign = self._campaign
         run = self._store.update_run(seconds=round(campaign.seconds, 3))
         self._lookout.look()
-        able = [each for each in self._lookout.alive if each.version == VERSION]
-        campaign.slots, campaign.workers = sum(not each.resting_for for each in able), {each.worker for each in able}
+        able = [slot_notice for slot_notice in self._lookout.alive if slot_notice.version == VERSION]
+        campaign.slots, campaign.workers = (
+            sum(not slot_notice.resting_for for slot_notice in able),
+            {slot_notice.worker for slot_notice in able},
+        )
         campaign.logins.send_to(able)
         stuck = sum(time.monotonic() - since > _STUCK_SECONDS for since in list(campaign.cloning.values()))
         self._board.post(notice_of(run, self._members()), campaign.halt.is_set())
@@ -202,7 +205,7 @@ class Coordinator(Host):
             return
         self._lonely_since = self._lonely_since or time.monotonic()
         if not self._is_lonely and time.monotonic() - self._lonely_since > _LONELY_SECONDS:
-            self._is_lonely, others = True, sorted({each.version for each in self._lookout.alive})
+            self._is_lonely, others = True, sorted({slot_notice.version for slot_notice in self._lookout.alive})
             why = f"The workers have Outrider {', '.join(others)}, not {VERSION}" if others else "No worker is there"
             campaign.say(f"{why}, so tasks wait: `outrider worker` starts one.")
 
@@ -218,5 +221,7 @@ class Coordinator(Host):
             load_input=False,
             load_output=False,
         )
-        if ids := [each.workflow_id for each in tasks if which.fullmatch(each.workflow_id.rpartition("/")[2])]:
+        if ids := [
+            workflow.workflow_id for workflow in tasks if which.fullmatch(workflow.workflow_id.rpartition("/")[2])
+        ]:
             DBOS.cancel_workflows(ids)

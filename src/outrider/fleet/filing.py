@@ -22,8 +22,8 @@ def file_findings(campaign: Campaign) -> None:
         return
     members, harvests = store.listed(), store.harvests()
     for key, proposals in to_be_filed(routing_of(members, harvests, orders), members, harvests).items():
-        taken = [each for each in proposals if each.verdict == "survived" or orders.allow_unverified]
-        filed = _refused([each for each in proposals if each not in taken], _UNVERIFIED)
+        taken = [proposal for proposal in proposals if proposal.verdict == "survived" or orders.allow_unverified]
+        filed = _refused([proposal for proposal in proposals if proposal not in taken], _UNVERIFIED)
         try:
             filed += _file(campaign, store.members[key], harvests[key], taken) if taken else []
         except OutriderError as error:
@@ -39,4 +39,4 @@ def _file(campaign: Campaign, target: Member, harvest: Harvest, proposals: list[
 
 
 def _refused(proposals: list[Proposal], reason: str) -> list[Filed]:
-    return [Filed(each.fingerprint, each.title, None, reason=reason) for each in proposals]
+    return [Filed(proposal.fingerprint, proposal.title, None, reason=reason) for proposal in proposals]

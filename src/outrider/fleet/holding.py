@@ -68,7 +68,11 @@ class Holding(ExitStack):
         configured = origin if origin and not clone.own("config.toml").exists() else clone
         found = settings_for(configured, self.say if not self.member.visits else lambda _: None, origin)
         users = campaign.settings.researchers
-        own = {name: anchored(each) for name, each in found.researchers.items() if each == users.get(name)}
+        own = {
+            name: anchored(researcher)
+            for name, researcher in found.researchers.items()
+            if researcher == users.get(name)
+        }
         loop = replace(found.loop, push=found.loop.push or campaign.orders.push)
         return replace(found, loop=loop, researchers=found.researchers | own)
 

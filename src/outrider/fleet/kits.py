@@ -119,7 +119,7 @@ def receipt_for(job: AnyJob, sent: State, repository: Repository, said: list[str
     if not (tables := {name: table for name, table in _tables(job).items() if table.returned}):
         return Receipt(tuple(said))
     with reading(repository) as db:
-        now = {name: set(db.execute(f"SELECT * FROM {name} WHERE {each.returned}")) for name, each in tables.items()}
+        now = {name: set(db.execute(f"SELECT * FROM {name} WHERE {table.returned}")) for name, table in tables.items()}
     added = {name: list(rows.difference(sent.rows.get(name, []))) for name, rows in now.items()}
     cleared = {row[0] for row in sent.rows.get("ledger", ())} - {row[0] for row in now.get("ledger", ())}
     specialists = text if (text := _specialists(repository)) != sent.specialists else ""

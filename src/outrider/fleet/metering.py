@@ -14,7 +14,9 @@ class Meter(Spending):
         """What a lost worker spent on this task comes out of the same share."""
         account = kit.account
         earlier = board.patiently(lambda: board.charges(account.fleet, account.member, account.task), halt)
-        super().__init__(max(kit.share, 1), run=account.fleet, before=sum(e.input + e.output for e in earlier))
+        super().__init__(
+            max(kit.share, 1), run=account.fleet, before=sum(charge.input + charge.output for charge in earlier)
+        )
         self._board, self._slot, self._account, self._halt = board, slot, account, halt
         self._unsent: dict[str, Charge] = {}
         self.outcomes: set[str] = set()  # of its calls that have ended

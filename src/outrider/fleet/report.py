@@ -53,23 +53,23 @@ def fleet_report(store: FleetStore) -> FleetReport:
     gathered = ("proposals", "researchers", "undecided", "filed", "sandbox", "head_sha", "issues", "faults")
     repositories = (
         RepositoryReport(
-            url=each.typed,
-            status=each.status,
-            name=each.name,
-            detail=each.detail,
-            clone=str(folder) if is_cloned(folder := clone_folder(each.key)) else None,
-            tokens=each.spent,
-            rounds=each.rounds,
-            **{name: getattr(harvests[each.key], name) for name in gathered},
+            url=member.typed,
+            status=member.status,
+            name=member.name,
+            detail=member.detail,
+            clone=str(folder) if is_cloned(folder := clone_folder(member.key)) else None,
+            tokens=member.spent,
+            rounds=member.rounds,
+            **{name: getattr(harvests[member.key], name) for name in gathered},
         )
-        for each in members
+        for member in members
     )
     return FleetReport(
         repositories=tuple(repositories),
         command=run.orders.command,
         **{name: getattr(options, name) for name in ("prompt", "budget_tokens", "budget_hours")},
         **{name: getattr(run, name) for name in ("status", "detail", "started_at", "seconds")},
-        tokens=sum(each.spent for each in store.members.values()),
+        tokens=sum(member.spent for member in store.members.values()),
         routing=routing_of(members, harvests, run.orders),
     )
 
@@ -77,8 +77,9 @@ def fleet_report(store: FleetStore) -> FleetReport:
 def report_json(report: FleetReport) -> dict[str, Any]:
     """Proposals are as `discover --json` gives them."""
     repositories = [
-        msgspec.to_builtins(replace(each, proposals=())) | {"proposals": list(map(proposal_json, each.proposals))}
-        for each in report.repositories
+        msgspec.to_builtins(replace(repository_report, proposals=()))
+        | {"proposals": list(map(proposal_json, repository_report.proposals))}
+        for repository_report in report.repositories
     ]
     whole: dict[str, Any] = msgspec.to_builtins(replace(report, repositories=()))
     return whole | {"repositories": repositories}

@@ -22,14 +22,18 @@ _README_KEPT = 3000
 def described(name: str, objects: Objects) -> Listed:
     """By the files at its root. Whether it is archived, only its host knows."""
     paths = objects.word("ls-tree", "-z", "--name-only", "HEAD").split("\0")
-    readme = min((each for each in paths if each.lower().partition(".")[0] == "readme"), key=len, default="")
+    readme = min((path for path in paths if path.lower().partition(".")[0] == "readme"), key=len, default="")
     manifests = list(_manifests(paths, lambda path: objects.read("HEAD", path)))
     return Listed(
         name,
         pushed_at=objects.word("log", "-1", "--format=%cI", "HEAD"),
         readme=objects.read("HEAD", readme)[:_README_KEPT] if readme else "",
-        packages=tuple(sorted({each.name for each in manifests if each.name})),
-        dependency_references=tuple(sorted({e.name for each in manifests for e in each.dependencies if e.direct})),
+        packages=tuple(sorted({manifest.name for manifest in manifests if manifest.name})),
+        dependency_references=tuple(
+            sorted(
+                {dependency.name for manifest in manifests for dependency in manifest.dependencies if dependency.direct}
+            )
+        ),
     )
 
 
@@ -54,7 +58,10 @@ def routing_of(members: Sequence[Member], harvests: Mapping[str, Harvest], order
         if told := _told(member, orders.organisation, names):
             own = replace(own, **{name: value for name in told.__struct_fields__ if (value := getattr(told, name))})
         listed.append(replace(own, name=member.name))
-        findings += [Finding(member.name, e.fingerprint, e.title, e.evidence) for e in harvest.proposals]
+        findings += [
+            Finding(member.name, proposal.fingerprint, proposal.title, proposal.evidence)
+            for proposal in harvest.proposals
+        ]
     return route(Organisation(tuple(listed), tuple(findings)))
 
 
@@ -62,7 +69,7 @@ def to_be_filed(
     routing: Routing, members: Sequence[Member], harvests: Mapping[str, Harvest]
 ) -> dict[str, list[Proposal]]:
     """What was found in surveys, by the key of the member that it is routed to."""
-    named, found = {each.name: each for each in members}, defaultdict(list)
+    named, found = {member.name: member for member in members}, defaultdict(list)
     for routed in routing.routed_findings:
         origin, target = named[routed.repository], named[routed.target_repository]
         proposal = next(each for each in harvests[origin.key].proposals if each.fingerprint == routed.fingerprint)
@@ -73,7 +80,7 @@ def to_be_filed(
 
 def _from_elsewhere(proposal: Proposal, origin: Member) -> Proposal:
     """Its places and its gap are in other files, so only a failing test can show that it holds here too."""
-    evidence = "; ".join(each.evidence for each in proposal.instances or (proposal,))
+    evidence = "; ".join(instance.evidence for instance in proposal.instances or (proposal,))
     evidence = f"Found in {origin.name}, which this repository stands for: {evidence}"
     return replace(proposal, evidence=evidence[:20_000], locations=(), gap_check=None, instances=(), gap_checks=())
 

@@ -9,18 +9,18 @@ def grants(budget: int, members: Collection[Member], now: float) -> dict[str, in
     """For those that are ready. Each is owed an equal part; what others leave goes first to who has spent least."""
     if not (waiting := _ready(members, now)):
         return {}
-    still_open = [each for each in members if each.is_open]
-    free = budget - sum(max(each.spent, each.ceiling) for each in members)
-    owed = (budget - sum(each.spent for each in members if not each.is_open)) // len(still_open)
+    still_open = [member for member in members if member.is_open]
+    free = budget - sum(max(member.spent, member.ceiling) for member in members)
+    owed = (budget - sum(member.spent for member in members if not member.is_open)) // len(still_open)
     delayed = _delayed(members, now)
-    free -= sum(max(0, owed - each.spent) for each in delayed)
+    free -= sum(max(0, owed - member.spent) for member in delayed)
     spare, given = free // len(still_open), {}
-    for each in waiting:
-        if (least := max(each.needs, 1)) <= free:
-            given[each.key] = min(free, max(owed - each.spent, spare, least))
-            free -= given[each.key]
-    is_last_chance = not given and not delayed and not any(each.ceiling for each in still_open)
-    if is_last_chance and free > max(0, *(each.unusable for each in waiting)):
+    for member in waiting:
+        if (least := max(member.needs, 1)) <= free:
+            given[member.key] = min(free, max(owed - member.spent, spare, least))
+            free -= given[member.key]
+    is_last_chance = not given and not delayed and not any(member.ceiling for member in still_open)
+    if is_last_chance and free > max(0, *(member.unusable for member in waiting)):
         return {waiting[0].key: free}
     return given
 
@@ -31,13 +31,17 @@ def is_spent(members: Collection[Member], now: float) -> bool:
 
 
 def _ready(members: Collection[Member], now: float) -> list[Member]:
-    found = (each for each in members if each.is_open and not each.ceiling and each.resume_at <= now)
-    return sorted(found, key=lambda each: (each.spent, each.served_at, each.place))
+    found = (member for member in members if member.is_open and not member.ceiling and member.resume_at <= now)
+    return sorted(found, key=lambda member: (member.spent, member.served_at, member.place))
 
 
 def _delayed(members: Collection[Member], now: float) -> list[Member]:
     """Their part is kept for them. That of one which rests for lack of work is not."""
-    return [each for each in members if each.is_open and each.is_delayed and not each.ceiling and each.resume_at > now]
+    return [
+        member
+        for member in members
+        if member.is_open and member.is_delayed and not member.ceiling and member.resume_at > now
+    ]
 
 
 def task_share(member: Member, held: Collection[int], starting: int) -> int:

@@ -103,8 +103,8 @@ class Slot(Host):
 
     def leave(self, *_: object) -> None:
         """Its task is halted, and gives back the work done so far."""
-        for each in (self._is_dismissed, self._is_leaving, self._halt):
-            each.set()
+        for event in (self._is_dismissed, self._is_leaving, self._halt):
+            event.set()
 
     def perform(self, job: AnyJob, step: Step) -> Result:
         self._halt = halt = threading.Event()

@@ -94,7 +94,7 @@ def _require_the_means(orders: Orders, settings: Settings, database: Database, s
 
 
 def _require_on_this_machine(sources: Sequence[Source]) -> None:
-    if far := next((each for each in sources if not each.is_on_this_machine), None):
+    if far := next((source for source in sources if not source.is_on_this_machine), None):
         raise UsageError(
             f"{far.url} is on another machine, and --no-internet contacts no forge: list a clone's path, or leave "
             "--no-internet out and set discover.internet = false, which keeps research offline."
@@ -128,8 +128,12 @@ def _members(sources: Sequence[Source], earlier: dict[str, Member]) -> list[Memb
 
 def _afresh(earlier: Sequence[Member], sources: Sequence[Source]) -> dict[str, Member]:
     """All that a new run keeps of the last is who has waited longest, so that no cap always cuts off the same ones."""
-    kept, listed = ("key", "url", "name", "typed", "place", "served_at"), {each.key for each in sources}
-    return {e.key: Member(**{name: getattr(e, name) for name in kept}) for e in earlier if e.key in listed}
+    kept, listed = ("key", "url", "name", "typed", "place", "served_at"), {source.key for source in sources}
+    return {
+        member.key: Member(**{name: getattr(member, name) for name in kept})
+        for member in earlier
+        if member.key in listed
+    }
 
 
 def _drop(store: FleetStore, board: Board, earlier: FleetRun) -> None:

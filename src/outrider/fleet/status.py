@@ -71,7 +71,7 @@ def fleet_status() -> FleetStatus:
     posted: dict[str, FleetNotice] = {}
     try:
         if (board := Board(database)).exists():
-            posted = {each.key: _aged(each, age) for each, age in board.fleets()}
+            posted = {fleet_notice.key: _aged(fleet_notice, age) for fleet_notice, age in board.fleets()}
             # Before the first fleet, DBOS may still be making its tables.
             found = replace(found, workers=tuple(_workers(board)), queues=_queues(board) if posted else found.queues)
     except SQLAlchemyError as error:
@@ -81,7 +81,7 @@ def fleet_status() -> FleetStatus:
     if run := store.last_run:
         status = "crashed" if run.status == "running" and not is_running(home()) else run.status
         own = replace(notice_of(run, list(store.members.values())), status=status, coordinator="this machine")
-        posted = {run.key: own} | {key: each for key, each in posted.items() if key != run.key}
+        posted = {run.key: own} | {key: fleet_notice for key, fleet_notice in posted.items() if key != run.key}
     return replace(found, fleets=tuple(posted.values()))
 
 
@@ -94,16 +94,22 @@ def status_lines(status: FleetStatus) -> Iterator[str]:
         yield f"Spent:    {tokens}, and {duration(fleet.seconds)} of {fleet.budget_hours:g} h"
     yield from ["Fleet:    none has run here"] * (not status.fleets)
     if not status.problem:
-        yield from (f"Queue:    {e.name}: {e.waiting:,} waiting, {e.running:,} running" for e in status.queues)
+        yield from (
+            f"Queue:    {queue_status.name}: {queue_status.waiting:,} waiting, {queue_status.running:,} running"
+            for queue_status in status.queues
+        )
         yield from ["Workers:  none; `outrider worker` starts one"] * (not status.workers)
     for worker in status.workers:
         state = f"silent for {duration(worker.heard_seconds_ago)}" if worker.status == "silent" else worker.status
         facts = [counted(worker.jobs, "job"), ", ".join(worker.agents) or "no agent", f"Outrider {worker.version}"]
         yield f"Worker:   {worker.name}: {state} ({'; '.join(facts + ['unconfined'] * (not worker.confined))})"
-        yield from (f"            {each.repository}: {each.task}" for each in worker.tasks)
+        yield from (f"            {task_status.repository}: {task_status.task}" for task_status in worker.tasks)
         yield from [f"            {shorten(worker.detail, 300)}"] * bool(worker.detail)
-    failed = [each for each in status.repositories if each.status == "failed"]
-    yield from (f"Failed:   {each.name}: {shorten(each.detail, 300)}" for each in failed[:_MOST_LISTED])
+    failed = [member_status for member_status in status.repositories if member_status.status == "failed"]
+    yield from (
+        f"Failed:   {member_status.name}: {shorten(member_status.detail, 300)}"
+        for member_status in failed[:_MOST_LISTED]
+    )
     yield from [f"          and {len(failed) - _MOST_LISTED} more, which --json lists"] * (len(failed) > _MOST_LISTED)
 
 
@@ -112,11 +118,11 @@ def _aged(fleet: FleetNotice, age: float) -> FleetNotice:
 
 
 def _members(store: FleetStore) -> Iterator[MemberStatus]:
-    for each in store.listed():
-        same: dict[str, Any] = {name: getattr(each, name) for name in ("name", "status", "detail")}
-        same |= {name: getattr(each, name) for name in ("rounds", "proposals", "shipped")}
-        clone = str(folder) if is_cloned(folder := clone_folder(each.key)) else None
-        yield MemberStatus(url=each.typed, clone=clone, tokens=each.spent, **same)
+    for member in store.listed():
+        same: dict[str, Any] = {name: getattr(member, name) for name in ("name", "status", "detail")}
+        same |= {name: getattr(member, name) for name in ("rounds", "proposals", "shipped")}
+        clone = str(folder) if is_cloned(folder := clone_folder(member.key)) else None
+        yield MemberStatus(url=member.typed, clone=clone, tokens=member.spent, **same)
 
 
 def _workers(board: Board) -> Iterator[WorkerStatus]:
@@ -125,8 +131,11 @@ def _workers(board: Board) -> Iterator[WorkerStatus]:
         slots[slot.worker].append(slot)
         ages[slot.worker].append(age)
     for name, own in sorted(slots.items()):
-        tasks, age = tuple(TaskStatus(each.repository, each.task) for each in own if each.task), min(ages[name])
-        resting = all(each.resting_for for each in own)
+        tasks, age = (
+            tuple(TaskStatus(slot_notice.repository, slot_notice.task) for slot_notice in own if slot_notice.task),
+            min(ages[name]),
+        )
+        resting = all(slot_notice.resting_for for slot_notice in own)
         yield WorkerStatus(
             name=name,
             status="silent" if age > _SILENT_SECONDS else "busy" if tasks else "resting" if resting else "idle",
@@ -147,5 +156,5 @@ def _queues(board: Board) -> tuple[QueueStatus, ...]:
         retry_connection_errors=False,
     )
     workflows = client.list_workflows(queues_only=True, load_input=False, load_output=False)
-    counts = Counter(("tasks" if each.queue_name == TASKS else "visits", each.status) for each in workflows)
+    counts = Counter(("tasks" if workflow.queue_name == TASKS else "visits", workflow.status) for workflow in workflows)
     return tuple(QueueStatus(name, counts[name, "ENQUEUED"], counts[name, "PENDING"]) for name in ("visits", "tasks"))

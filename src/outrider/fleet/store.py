@@ -37,7 +37,7 @@ class FleetStore:
     def __init__(self) -> None:
         self._home, self._lock = home(), threading.Lock()
         self.last_run = next(iter(self._select(FleetRun)), None)
-        self.members = {each.key: each for each in self._select(Member)}
+        self.members = {member.key: member for member in self._select(Member)}
 
     @property
     def run(self) -> FleetRun:
@@ -45,14 +45,17 @@ class FleetStore:
         return self.last_run
 
     def listed(self) -> list[Member]:
-        return sorted((e for e in self.members.values() if e.place is not None), key=lambda each: each.place or 0)
+        return sorted(
+            (member for member in self.members.values() if member.place is not None),
+            key=lambda member: member.place or 0,
+        )
 
     def begin(self, run: FleetRun, members: list[Member]) -> None:
         with transaction(self._home) as db:
             if not self.last_run or self.last_run.key != run.key:
                 db.execute("DELETE FROM fleet")
             db.executemany("INSERT OR REPLACE INTO fleet VALUES (?, ?)", [_row(run), *map(_row, members)])
-        self.last_run, self.members = run, {each.key: each for each in members}
+        self.last_run, self.members = run, {member.key: member for member in members}
 
     def update_run(self, **changes: Any) -> FleetRun:
         with self._lock:
@@ -67,15 +70,17 @@ class FleetStore:
     def update_all(self, changes: dict[str, dict[str, Any]]) -> None:
         with self._lock:
             members = [replace(self.members[key], **own) for key, own in changes.items()]
-            if members := [each for each in members if each != self.members[each.key]]:
+            if members := [member for member in members if member != self.members[member.key]]:
                 self._write(members)
-                self.members.update({each.key: each for each in members})
+                self.members.update({member.key: member for member in members})
 
     def harvest(self, key: str) -> Harvest:
         return next(iter(self._select(Harvest, key)), Harvest(key=key))
 
     def harvests(self) -> dict[str, Harvest]:
-        return {key: Harvest(key=key) for key in self.members} | {each.key: each for each in self._select(Harvest)}
+        return {key: Harvest(key=key) for key in self.members} | {
+            harvest.key: harvest for harvest in self._select(Harvest)
+        }
 
     def add_to_harvest(self, key: str, **changes: Any) -> None:
         self._write([replace(self.harvest(key), **changes)])

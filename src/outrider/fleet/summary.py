@@ -19,12 +19,12 @@ from outrider.loop.summary import unshipped_lines
 def summary(report: FleetReport) -> str:
     lines = [f"# Fleet {report.command}", ""]
     lines += [f"Goal: {prose(report.prompt, 600)}", ""] * bool(report.prompt)
-    for each in report.repositories:
-        if said := [*_findings(each), *_work(each), *_troubles(each)]:
-            lines += [f"## {prose(each.name, 200)}", "", *said]
-            lines += [f"Its clone is {code(each.clone)}.", ""] if each.clone else []
+    for repository_report in report.repositories:
+        if said := [*_findings(repository_report), *_work(repository_report), *_troubles(repository_report)]:
+            lines += [f"## {prose(repository_report.name, 200)}", "", *said]
+            lines += [f"Its clone is {code(repository_report.clone)}.", ""] if repository_report.clone else []
     if routes := list(_routes(report)):
-        lines += ["## Routing", "", *(f"- {prose(each, 600)}" for each in routes), ""]
+        lines += ["## Routing", "", *(f"- {prose(route, 600)}" for route in routes), ""]
     return "\n".join([*lines, "## In all", "", *_table(report), "", *_status(report)]).rstrip() + "\n"
 
 
@@ -32,26 +32,26 @@ def _findings(repository: RepositoryReport) -> Iterator[str]:
     if repository.proposals and repository.clone and not repository.sandbox:
         files = Files(Path(repository.clone))
         shown = [
-            "\n".join(line.text for line in finding_lines(number, each, files))
-            for number, each in enumerate(repository.proposals, 1)
+            "\n".join(line.text for line in finding_lines(number, proposal, files))
+            for number, proposal in enumerate(repository.proposals, 1)
         ]
         yield from block("\n\n".join(shown).split("\n"), "text")
     if repository.filed:
-        yield from (*(f"- {prose(filed_line(each), 600)}" for each in repository.filed), "")
+        yield from (*(f"- {prose(filed_line(filing), 600)}" for filing in repository.filed), "")
 
 
 def _work(repository: RepositoryReport) -> Iterator[str]:
     if not repository.issues:
         return
     yield from (f"On {code(repository.sandbox or '')}:", "")
-    for each in (each for each in repository.issues if each.state == "merged" and each.proof):
-        assert each.proof
-        tests = shorten(", ".join(each.proof.tests), 200) or each.proof.command
-        proof = f"{code(tests)} failed before it, and passes" if each.proof.kind == "test" else "its gap check"
-        commit = (each.commit or "")[:12]
-        yield f"- Issue {each.issue} is shipped as `{commit}`: {prose(each.title, 200)}. Proof: {proof}."
-    others = [each for each in repository.issues if each.state != "merged"]
-    yield from (*(f"- {prose(each, 900)}" for each in unshipped_lines(others)), "")
+    for issue in (each for each in repository.issues if each.state == "merged" and each.proof):
+        assert issue.proof
+        tests = shorten(", ".join(issue.proof.tests), 200) or issue.proof.command
+        proof = f"{code(tests)} failed before it, and passes" if issue.proof.kind == "test" else "its gap check"
+        commit = (issue.commit or "")[:12]
+        yield f"- Issue {issue.issue} is shipped as `{commit}`: {prose(issue.title, 200)}. Proof: {proof}."
+    others = [issue for issue in repository.issues if issue.state != "merged"]
+    yield from (*(f"- {prose(line, 900)}" for line in unshipped_lines(others)), "")
 
 
 def _troubles(repository: RepositoryReport) -> Iterator[str]:
@@ -62,38 +62,57 @@ def _troubles(repository: RepositoryReport) -> Iterator[str]:
         yield from (f"No skeptic ruled on {counted(repository.undecided, 'proposal')}, so those are not shown.", "")
     for fault in (each for each in repository.faults if not each.startswith("Issue ")):  # those are listed above
         yield from (f"Research failed: {prose(fault, 600)}", "")
-    for name, each in repository.researchers.items():
-        if each.status == "failed":
-            yield from (f"The researcher {code(name)} failed: {prose(each.reason, 300)}.", "")
+    for name, report in repository.researchers.items():
+        if report.status == "failed":
+            yield from (f"The researcher {code(name)} failed: {prose(report.reason, 300)}.", "")
 
 
 def _routes(report: FleetReport) -> Iterator[str]:
-    routing, fixed_at_home = report.routing, {each.name for each in report.repositories if each.sandbox}
+    routing, fixed_at_home = (
+        report.routing,
+        {repository_report.name for repository_report in report.repositories if repository_report.sandbox},
+    )
     yield from family_lines(routing)
-    for each in routing.routed_findings:
+    for routed in routing.routed_findings:
         if others := [
-            e.repository for e in each.sources if e.repository not in (each.target_repository, *fixed_at_home)
+            finding.repository
+            for finding in routed.sources
+            if finding.repository not in (routed.target_repository, *fixed_at_home)
         ]:
-            yield f"To {each.target_repository}, from {shorten(', '.join(others), 200)}: {each.title}"
-    yield from (f"Not routed ({e.reason}): {e.repository}: {e.title}" for e in routing.unrouted_findings)
+            yield f"To {routed.target_repository}, from {shorten(', '.join(others), 200)}: {routed.title}"
+    yield from (
+        f"Not routed ({unrouted.reason}): {unrouted.repository}: {unrouted.title}"
+        for unrouted in routing.unrouted_findings
+    )
 
 
 def _table(report: FleetReport) -> Iterator[str]:
     is_loop = report.command == "loop"
     rows = [["Repository", "Status", "Proposals", *(["Rounds", "Shipped"] if is_loop else ["Verified"]), "Tokens"]]
     rows.append(["---"] * len(rows[0]))
-    for each in report.repositories:
-        shipped = sum(issue.state == "merged" for issue in each.issues)
-        counts = [each.rounds, shipped] if is_loop else [sum(e.verdict == "survived" for e in each.proposals)]
+    for repository_report in report.repositories:
+        shipped = sum(issue.state == "merged" for issue in repository_report.issues)
+        counts = (
+            [repository_report.rounds, shipped]
+            if is_loop
+            else [sum(proposal.verdict == "survived" for proposal in repository_report.proposals)]
+        )
         rows.append(
-            [prose(each.name, 200), each.status, *(f"{n:,}" for n in (len(each.proposals), *counts, each.tokens))]
+            [
+                prose(repository_report.name, 200),
+                repository_report.status,
+                *(f"{n:,}" for n in (len(repository_report.proposals), *counts, repository_report.tokens)),
+            ]
         )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return (f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
 
 
 def _status(report: FleetReport) -> Iterator[str]:
-    counts = ", ".join(f"{n:,} {status}" for status, n in Counter(e.status for e in report.repositories).items())
+    counts = ", ".join(
+        f"{n:,} {status}"
+        for status, n in Counter(repository_report.status for repository_report in report.repositories).items()
+    )
     yield f"Final status: `{report.status}`" + f" ({prose(report.detail, 900)})" * bool(report.detail) + f"; {counts}."
     tokens = f"{report.tokens:,} of {report.budget_tokens:,} tokens"
     yield from (f"Spent: {tokens}, and {duration(report.seconds)} of {report.budget_hours:g} h.", "")
@@ -101,12 +120,23 @@ def _status(report: FleetReport) -> Iterator[str]:
         yield from ("The same command goes on from here.", "")
     elif report.status != "done":
         yield from ("The same command starts with a new budget, and with those that have waited longest.", "")
-    proposals = [each for repository in report.repositories for each in repository.proposals]
-    if report.command == "discover" and (unverified := sum(each.verdict != "survived" for each in proposals)):
+    proposals = [proposal for repository in report.repositories for proposal in repository.proposals]
+    if report.command == "discover" and (unverified := sum(proposal.verdict != "survived" for proposal in proposals)):
         yield f"Unverified: {counted(unverified, 'finding')}, which no agent was there to try to refute."
-    if report.command == "discover" and proposals and not any(each.filed for each in report.repositories):
+    if (
+        report.command == "discover"
+        and proposals
+        and not any(repository_report.filed for repository_report in report.repositories)
+    ):
         yield "File findings with --file. Hide one for good with `outrider dismiss ID -C CLONE`."
-    if shipped := next((e for e in report.repositories if any(issue.state == "merged" for issue in e.issues)), None):
+    if shipped := next(
+        (
+            repository_report
+            for repository_report in report.repositories
+            if any(issue.state == "merged" for issue in repository_report.issues)
+        ),
+        None,
+    ):
         clone = shlex.quote(shipped.clone or "")
         yield from ("Each clone has its whole summary in `.outrider/`. To read and take its work:", "")
         yield from block([f"outrider status -C {clone}", f"outrider promote -C {clone}"], "sh")

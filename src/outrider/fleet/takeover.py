@@ -26,8 +26,8 @@ class Lookout:
         passed, self._looked = min(now - self._looked, _LONGEST_COUNTED), now
         silences = {(slot.key, beat): earlier.get((slot.key, beat), -passed) + passed for slot, beat, _ in slots}
         if dead := [slot for slot, beat, _ in slots if silences[slot.key, beat] >= self._seconds]:
-            self._board.strike_off([each.key for each in dead])
-            for worker in sorted({each.worker for each in dead}):
+            self._board.strike_off([slot_notice.key for slot_notice in dead])
+            for worker in sorted({slot_notice.worker for slot_notice in dead}):
                 self._say(f"Worker {worker} has been silent for {self._seconds:g} s, so its tasks go to others.")
         self.alive = [slot for slot, _, _ in slots if slot not in dead]
         self._recover()
@@ -36,10 +36,12 @@ class Lookout:
     def _recover(self) -> None:
         """DBOS then refuses all that the former owner writes."""
         tasks = DBOS.list_workflows(queue_name=TASKS, status="PENDING", load_input=False, load_output=False)
-        if {each.executor_id for each in tasks} <= {each.key for each in self.alive}:
+        if {workflow.executor_id for workflow in tasks} <= {slot_notice.key for slot_notice in self.alive}:
             return
         enlisted = {slot.key for slot, _, _ in self._board.slots()}  # one may have come since
-        orphans = [each for each in tasks if each.executor_id not in enlisted]
-        if deadly := [each.workflow_id for each in orphans if (each.recovery_attempts or 0) >= _MOST_TAKERS]:
+        orphans = [workflow for workflow in tasks if workflow.executor_id not in enlisted]
+        if deadly := [
+            workflow.workflow_id for workflow in orphans if (workflow.recovery_attempts or 0) >= _MOST_TAKERS
+        ]:
             DBOS.cancel_workflows(deadly)
-        DBOS.recover_workflows(sorted({each.executor_id or "" for each in orphans}))
+        DBOS.recover_workflows(sorted({workflow.executor_id or "" for workflow in orphans}))

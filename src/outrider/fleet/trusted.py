@@ -29,9 +29,9 @@ def settings_to_send(settings: Settings, tracker: Tracker, job: AnyJob) -> Setti
     """A worker has its own agents, and no way to the tracker."""
     trusted = set(settings.tracker.collaborators)
     if isinstance(job, Research):
-        newest = [each for each in tracker.issues() if each.state == "open"][-_MOST_VOUCHED_FOR:]
+        newest = [issue for issue in tracker.issues() if issue.state == "open"][-_MOST_VOUCHED_FOR:]
         with suppress(OutriderError):  # the rest count as strangers
-            trusted.update(filter(tracker.trusts, sorted({each.author for each in newest})))
+            trusted.update(filter(tracker.trusts, sorted({issue.author for issue in newest})))
     local = TrackerSettings(collaborators=tuple(sorted(trusted)))
     return replace(settings, use=None, agents={}, profile=None, tracker=local)
 

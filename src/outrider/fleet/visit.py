@@ -51,7 +51,7 @@ class Visit:
     @property
     def jobs(self) -> int:
         """Its part of the slots. After a share has run out, one task gets all of the next."""
-        others = sum(bool(each.ceiling) for each in self._store.members.values())
+        others = sum(bool(member.ceiling) for member in self._store.members.values())
         return 1 if self._member.needs else max(1, min(self._campaign.slots // max(others, 1), _MOST_TASKS))
 
     @property
@@ -69,10 +69,10 @@ class Visit:
                 return [], why
             self._store.update(self._key, status="working", detail="")
         jobs, halt = self._next(under_way, halt)
-        merges = [each for each in jobs if isinstance(each, Attempt) and each.phase == "merge"]
+        merges = [job for job in jobs if isinstance(job, Attempt) and job.phase == "merge"]
         held = [each.kit["share"] for each in under_way] + [0] * len(merges)
         share = task_share(self._member, held, len(jobs) - len(merges)) if jobs else 0
-        return [replace(each, kit=self._held.kit(each, 0 if each in merges else share)) for each in jobs], halt
+        return [replace(job, kit=self._held.kit(job, 0 if job in merges else share)) for job in jobs], halt
 
     def settle(self, job: AnyJob, result: Result) -> None:
         receipt, member = msgspec.convert(result.receipt or {}, kits.Receipt), self._member
@@ -168,7 +168,7 @@ class Visit:
 
     def _gather(self, result: Result) -> None:
         earlier = () if self._is_survey else self._store.harvest(self._key).proposals
-        proposals = tuple({each.fingerprint: each for each in (*earlier, *result.proposals)}.values())
+        proposals = tuple({proposal.fingerprint: proposal for proposal in (*earlier, *result.proposals)}.values())
         researchers = msgspec.convert(result.counters["researchers"], dict[str, Researched])
         found = {"cycle": result.cycle, "undecided": result.undecided, "researchers": researchers}
         self._store.add_to_harvest(self._key, **found, proposals=proposals)
@@ -194,5 +194,5 @@ class Visit:
         facts = {"sandbox": found.sandbox, "head_sha": found.head_sha, "issues": tuple(found.issues), "faults": faults}
         self._store.add_to_harvest(self._key, **facts)
         changes["rounds"] = rounds_done(site, run, sandbox)
-        changes["shipped"] = sum(each.state == "merged" for each in found.issues)
+        changes["shipped"] = sum(issue.state == "merged" for issue in found.issues)
         return ending

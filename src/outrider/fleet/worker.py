@@ -61,8 +61,8 @@ class Worker:
     def __init__(
         self, database: Database, settings: Settings, jobs: int, unconfined: bool, say: Say, is_quiet: bool = False
     ) -> None:
-        agents = {name: anchored(each) for name, each in settings.agents.items()}
-        researchers = {name: anchored(each) for name, each in settings.researchers.items()}
+        agents = {name: anchored(agent) for name, agent in settings.agents.items()}
+        researchers = {name: anchored(researcher) for name, researcher in settings.researchers.items()}
         settings = replace(settings, agents=agents, researchers=researchers, profile=None)
         self._orders = SlotOrders(
             database=database.url, worker=process_name(), settings=settings, unconfined=unconfined, is_quiet=is_quiet
@@ -86,15 +86,15 @@ class Worker:
                 self._tend(place)
             self._ended.wait(_TICK_SECONDS)
         processes = [each.process for each in self._places if each.process]
-        for each in processes:
-            assert each.stdin
-            each.stdin.close()
+        for popen in processes:
+            assert popen.stdin
+            popen.stdin.close()
         deadline = time.monotonic() + _LEAVING_SECONDS
-        for each in processes:
+        for popen in processes:
             with suppress(subprocess.TimeoutExpired):
-                each.wait(max(0, deadline - time.monotonic()))
-            with each:
-                each.kill()
+                popen.wait(max(0, deadline - time.monotonic()))
+            with popen:
+                popen.kill()
 
     def _tend(self, place: _Place) -> None:
         if not (process := place.process):

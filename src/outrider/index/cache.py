@@ -20,7 +20,10 @@ def _code_checksum() -> str:
     package, checksum = os.path.dirname(__file__), 0
     folders = [package + each for each in ("", "/imports", "/languages", "/languages/queries")]
     paths = [
-        f"{each}/{name}" for each in folders for name in sorted(os.listdir(each)) if name.endswith((".py", ".scm"))
+        f"{folder}/{name}"
+        for folder in folders
+        for name in sorted(os.listdir(folder))
+        if name.endswith((".py", ".scm"))
     ]
     for path in (*paths, f"{package}/../base/text.py"):
         with open(path, "rb") as file:

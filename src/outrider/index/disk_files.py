@@ -65,11 +65,18 @@ class Files:
         text = "\n".join(lines[first - 1 : last])
         if "\0" in text or is_secret(path, "\n".join(lines).encode()):
             return []
-        return [each[:_WIDEST_LINE] for each in self.cleaner.text(text).split("\n")]
+        return [line[:_WIDEST_LINE] for line in self.cleaner.text(text).split("\n")]
 
     def around(self, path: str, line: int) -> Definition | None:
         """The innermost definition that holds the line."""
-        return next((each for each in reversed(self.definitions(path)) if each.start <= line <= each.end), None)
+        return next(
+            (
+                definition
+                for definition in reversed(self.definitions(path))
+                if definition.start <= line <= definition.end
+            ),
+            None,
+        )
 
     def _lines(self, path: str) -> list[str]:
         return decode(self.data(path)).removesuffix("\n").split("\n")

@@ -52,7 +52,7 @@ class Scan:
 
     def listing(self) -> Listing:
         root, stamps, left_out = self.tree.root, dict[str, int](), dict[str, str]()
-        for names in (each.records() for each in self._started[::-1]) if self._started else [_outside_git(root)]:
+        for names in (command.records() for command in self._started[::-1]) if self._started else [_outside_git(root)]:
             _stamp(root, names, stamps, left_out)
         packed = marshal.dumps(stamps, 2)  # later versions also record which strings are shared
         checksum = "" if UNSETTLED in stamps.values() else f"{zlib.crc32(packed)} {zlib.adler32(packed)}"

@@ -167,8 +167,8 @@ class _Store:
         return state if state.get("text") == self._text_stamp() else {}
 
     def _text_stamp(self) -> str:
-        files = [each for each in os.scandir(self._place.text) if not each.name.startswith(".")]
-        return repr(sorted((each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files))
+        files = [entry for entry in os.scandir(self._place.text) if not entry.name.startswith(".")]
+        return repr(sorted((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in files))
 
     def _update(self) -> None:
         from outrider.index.update import Update

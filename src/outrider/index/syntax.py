@@ -60,7 +60,7 @@ def line(node: Node) -> int:
 
 def parts(node: Node | None) -> list[Node]:
     """Its named children, less the comments."""
-    return [each for each in node.named_children if not each.type.endswith("comment")] if node else []
+    return [child for child in node.named_children if not child.type.endswith("comment")] if node else []
 
 
 def ancestors(node: Node) -> Iterator[Node]:
@@ -70,7 +70,7 @@ def ancestors(node: Node) -> Iterator[Node]:
 
 
 def enclosing(node: Node, *types: str) -> Node | None:
-    return next((each for each in ancestors(node) if each.type in types), None)
+    return next((ancestor for ancestor in ancestors(node) if ancestor.type in types), None)
 
 
 def marks_before(node: Node) -> Iterator[Node]:

@@ -51,7 +51,9 @@ def file_fields(counts: Mapping[str, int], name_terms: Iterable[str], parsed: Pa
         by_count[count].append(term)
     return dict(zip(_STEPS, map(" ".join, steps), strict=True)) | {
         "names": " ".join(name_terms),
-        "defines": " ".join({each.name for each in parsed.outline.definitions if " " not in each.name}),
+        "defines": " ".join(
+            {definition.name for definition in parsed.outline.definitions if " " not in definition.name}
+        ),
         "calls": " ".join({call.name for call in parsed.calls} | {each.name for each in parsed.outline.imports}),
     }
 

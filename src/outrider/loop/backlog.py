@@ -19,8 +19,8 @@ def dependencies(body: str) -> list[int]:
 class Backlog:
     def __init__(self, site: Site, sandbox: Sandbox) -> None:
         self._site, self._sandbox = site, sandbox
-        self.issues = {each.number: each for each in site.tracker.issues()}
-        self.open = [each for each in self.issues.values() if each.state == "open"]
+        self.issues = {issue.number: issue for issue in site.tracker.issues()}
+        self.open = [issue for issue in self.issues.values() if issue.state == "open"]
         self._reviews = Admission(site.tracker).standing(list(self.issues.values()))
         self.admitted = {number for number, review in self._reviews.items() if review.outcome == "pass"}
 
@@ -36,7 +36,11 @@ class Backlog:
         if review.outcome != "pass":
             cure = f"`outrider issues approve {number}` admits it" if review.outcome == "hold" else "edit or close it"
             return f"it {', and '.join(review.reasons)}: {cure}"
-        unmet = [f"#{each}" for each in dependencies(issue.body) if each != number and not self._is_done(each)]
+        unmet = [
+            f"#{dependency}"
+            for dependency in dependencies(issue.body)
+            if dependency != number and not self._is_done(dependency)
+        ]
         return f"it depends on {', '.join(unmet)}" if unmet else ""
 
     def box(self, issue: Issue) -> Box | None:
@@ -44,15 +48,23 @@ class Backlog:
             return None
         others = [each.origin for each in self.open if each.origin and each.number != issue.number]
         spec, mark = issue.origin.spec, issue.origin.fingerprints[0]
-        return Box(spec, mark_of(mark), not any(e.spec == spec and e.fingerprints[0] == mark for e in others))
+        return Box(
+            spec, mark_of(mark), not any(origin.spec == spec and origin.fingerprints[0] == mark for origin in others)
+        )
 
     def _is_done(self, number: int) -> bool:
         """A change that waits on another sandbox is not here."""
         issue, store = self.issues.get(number), self._site.store
         if not issue or issue.state == "open" or issue.setback:
             return False
-        others = [each for each in self._site.sandboxes() if each.state == "open" and each.key != self._sandbox.key]
-        is_elsewhere = any(e.commit == issue.commit and not e.is_promoted for o in others for e in store.all(Work, o))
+        others = [
+            sandbox
+            for sandbox in self._site.sandboxes()
+            if sandbox.state == "open" and sandbox.key != self._sandbox.key
+        ]
+        is_elsewhere = any(
+            work.commit == issue.commit and not work.is_promoted for o in others for work in store.all(Work, o)
+        )
         return not is_elsewhere or self._site.objects.has(
             self._site.refs.branch(self._sandbox.branch), issue.commit or ""
         )

@@ -52,4 +52,4 @@ def _items(text: bytes) -> dict[bytes, bytes]:
     indent = re.match(rb"(?:\s*\n)?([ \t]*)", text)
     after_a_line = rb"(?:(?<=[^\r\n]\n)|(?<=[^\r\n]\r\n))"
     parts = re.split(rb"%b(?=(?:\r?\n)+%b[^\s})\]])" % (after_a_line, indent[1] if indent else b""), text)
-    return {each.strip(): each for each in parts if each}
+    return {part.strip(): part for part in parts if part}

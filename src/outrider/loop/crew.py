@@ -40,7 +40,11 @@ class Crew:
     def panel(self, root: Path) -> Iterator[Panel]:
         site, now = self._site, time.time()
         agents = self.roster.in_use.values()
-        ready = [each for each in agents if each.name not in self._lost and self._limited.get(each.name, 0) <= now]
+        ready = [
+            provider
+            for provider in agents
+            if provider.name not in self._lost and self._limited.get(provider.name, 0) <= now
+        ]
         with Workspace(site.settings.confinement, not site.is_confined, site.halt.is_set) as workspace:
             panel = Panel(ready, root, workspace, self.spending, self.prompts, site.say, self.saved)
             try:
@@ -50,7 +54,7 @@ class Crew:
 
     def require_an_answer(self, writing: bool = True) -> None:
         """From one agent. One that has reached its usage limit will do, as the loop can wait."""
-        able = [each for each in self.roster.in_use.values() if "write" in each.accesses or not writing]
+        able = [provider for provider in self.roster.in_use.values() if "write" in provider.accesses or not writing]
         for agent in able:
             with self.panel(self._site.checkout) as panel:
                 panel.agents = [agent]
@@ -72,8 +76,8 @@ class Crew:
             return Halt("operator_stop")
         if panel.is_over_budget:
             return Halt("token_cap", f"{self.spending.refusal()}")
-        able = [name for name, each in self.roster.in_use.items() if "write" in each.accesses or not writing]
-        if any(each.name in able and each.name not in panel.out for each in panel.agents):
+        able = [name for name, provider in self.roster.in_use.items() if "write" in provider.accesses or not writing]
+        if any(provider.name in able and provider.name not in panel.out for provider in panel.agents):
             return None
         if waits := [(self._limited[name], name) for name in able if name in self._limited and name not in self._lost]:
             return Halt("usage_limit", f"the usage limit of {min(waits)[1]}", min(waits)[0])

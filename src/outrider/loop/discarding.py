@@ -45,11 +45,13 @@ def give_up(site: Site, sandbox: Sandbox) -> None:
 def _abandon_issues(site: Site, sandbox: Sandbox) -> list[int]:
     tracker, works = site.tracker, site.store.all(Work, sandbox)
     tracker.refresh()
-    taken = {each.issue for each in works if each.state == "merged"} - {e.issue for e in unreviewed(site, sandbox)}
-    commits = {each.commit for each in works if each.commit}
+    taken = {work.issue for work in works if work.state == "merged"} - {
+        work.issue for work in unreviewed(site, sandbox)
+    }
+    commits = {work.commit for work in works if work.commit}
     filed = {number for each in site.store.all(Round, sandbox) for number in each.issues}
     reopened = []
-    for issue in map(tracker.issue, sorted((filed | {each.issue for each in works}) - taken)):
+    for issue in map(tracker.issue, sorted((filed | {work.issue for work in works}) - taken)):
         is_settled_elsewhere = issue.state == "closed" and issue.commit not in commits
         if is_settled_elsewhere or (issue.setback and issue.setback.outcome == "reverted"):
             continue

@@ -92,7 +92,7 @@ class Drain:
         """For more issues, below `max_unreviewed`."""
         if not (most := self._site.settings.loop.max_unreviewed):
             return self._limits.jobs
-        under_way = sum(each.is_open and each.turn == self._turn != each.set_aside_in for each in works)
+        under_way = sum(work.is_open and work.turn == self._turn != work.set_aside_in for work in works)
         return most - len(unreviewed(self._site, self._sandbox)) - under_way
 
     def _ready(

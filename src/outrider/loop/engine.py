@@ -29,7 +29,7 @@ class Engine:
     def start(self, serial: int, turn: str) -> WorkflowHandle[str]:
         with suppress(SQLAlchemyError):  # after an outage, the next round prunes them
             if earlier := DBOS.list_workflows(load_input=False, load_output=False):
-                DBOS.delete_workflows([each.workflow_id for each in earlier])
+                DBOS.delete_workflows([workflow.workflow_id for workflow in earlier])
         with SetWorkflowID(f"{self._run}-{serial}"):
             return DBOS.start_workflow(round_workflow, self._run, turn)
 

@@ -35,7 +35,7 @@ def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -
     with FolderLock(site.repository.own()) as lock:  # `discover --file` may have found the same
         lock.take(alone=True)
         tracker.refresh()
-        others = [each for each in tracker.issues() if not (each.origin and each.origin.round == current.cycle)]
+        others = [issue for issue in tracker.issues() if not (issue.origin and issue.origin.round == current.cycle)]
         settled = Settled(others, Ledger(tracker).rows(), dismissals(site.repository))
         items = {at: _item_of(piece, proposals) for at, piece in enumerate(pieces, 1) if piece.title.strip()}
         for item in dict.fromkeys([*filter(None, items.values()), *range(1, len(proposals) + 1)]):
@@ -64,8 +64,10 @@ def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -
 
 def file_handoff(site: Site, run: Run, pieces: Sequence[Piece]) -> list[int]:
     site.tracker.refresh()
-    earlier = [each for each in site.tracker.issues() if each.created_at < run.started_at and not _is_given_up(each)]
-    known = {norm_title(each.title): each.number for each in earlier}
+    earlier = [
+        issue for issue in site.tracker.issues() if issue.created_at < run.started_at and not _is_given_up(issue)
+    ]
+    known = {norm_title(issue.title): issue.number for issue in earlier}
     numbers: dict[int, int] = {}
     filed, kind = [], run.options.kind or "defect"
     for at, piece in ((at, piece) for at, piece in enumerate(pieces, 1) if piece.title.strip()):
@@ -134,7 +136,7 @@ def _item_of(piece: Piece, proposals: Sequence[Proposal]) -> int:
     """Counted from 1; 0 if there is none."""
     if piece.item or len(proposals) == 1:
         return (piece.item or 1) * (0 <= piece.item <= len(proposals))
-    return next((at for at, each in enumerate(proposals, 1) if each.norm_title == norm_title(piece.title)), 0)
+    return next((at for at, proposal in enumerate(proposals, 1) if proposal.norm_title == norm_title(piece.title)), 0)
 
 
 def _as_part(draft: Draft, piece: Piece, is_last: bool) -> Draft:

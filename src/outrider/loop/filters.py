@@ -42,8 +42,8 @@ def filters_of(site: Site, paths: Sequence[str], trees: Iterable[str]) -> dict[s
 
 def in_clear(site: Site, changes: Sequence[Changed], trees: Iterable[str]) -> dict[str, str]:
     """The files that these changes store without their filter, each with that filter's name."""
-    files = [each for each in changes if each.new and each.new.mode != LINK_MODE]
-    filters = filters_of(site, [each.path for each in files], trees)
+    files = [change for change in changes if change.new and change.new.mode != LINK_MODE]
+    filters = filters_of(site, [change.path for change in files], trees)
     return {
         path: filters[path]
         for path, _, blob in files

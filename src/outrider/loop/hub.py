@@ -101,9 +101,9 @@ class Hub:
 
     def take_down(self, head: str) -> None:
         """Else the next sandbox of this name would follow the discarded one."""
-        for each in self.pulls.open_into(self._sandbox.branch):
-            if each.head.ref.startswith(f"{WORK_BRANCHES}/"):
-                self.withdraw(each)
+        for pull in self.pulls.open_into(self._sandbox.branch):
+            if pull.head.ref.startswith(f"{WORK_BRANCHES}/"):
+                self.withdraw(pull)
         if head and self._remote_head() and (problem := self._refs.unpush(self._sandbox, head)):
             self._site.say(f"{self._sandbox.branch} is left on {REMOTE} ({problem}).")
 

@@ -63,17 +63,21 @@ class File(NamedTuple):
 
 def files_between(objects: Objects, old: str, new: str) -> list[File]:
     found = []
-    for each in objects.changes(old, new):
-        before, after = objects.data(each.old), objects.data(each.new)
-        found.append(File(each, before, after, *testcode.split(each.path, before), *testcode.split(each.path, after)))
+    for change in objects.changes(old, new):
+        before, after = objects.data(change.old), objects.data(change.new)
+        found.append(
+            File(change, before, after, *testcode.split(change.path, before), *testcode.split(change.path, after))
+        )
     return found
 
 
 def too_large(objects: Objects, old: str, new: str) -> list[Breach]:
     changes = objects.changes(old, new)
-    if len(changes) <= MOST_FILES and objects.size(each.new for each in changes if each.new) <= MOST_BYTES:
+    if len(changes) <= MOST_FILES and objects.size(change.new for change in changes if change.new) <= MOST_BYTES:
         return []
-    return [Breach(each.path, f"the change is over {MOST_FILES} files or {MOST_BYTES >> 20} MB") for each in changes]
+    return [
+        Breach(change.path, f"the change is over {MOST_FILES} files or {MOST_BYTES >> 20} MB") for change in changes
+    ]
 
 
 def with_tests_of(objects: Objects, old: str, new: str, is_kept: Callable[[File], bool] = lambda file: False) -> str:
@@ -153,7 +157,7 @@ class Inspector:
 
     def _always(self, file: File) -> Iterator[str]:
         yield self._protection.objection(file.path, file.old, file.new)
-        if SUBMODULE_MODE in (each.mode for each in file.changed[1:] if isinstance(each, Blob)):
+        if SUBMODULE_MODE in (blob.mode for blob in file.changed[1:] if isinstance(blob, Blob)):
             yield "it is a submodule"
         if file.changed.new and file.changed.new.mode == LINK_MODE:
             target = os.path.normpath(os.path.join(os.path.dirname(file.path), decode(file.new)))

@@ -26,7 +26,7 @@ def require_a_writer(settings: Settings, root: Path, say: Callable[[str], None])
     for name in roster.wanted:
         if why := roster.why_not(name):
             say(f"{name} is not used: {why}.")
-    if not any("write" in each.accesses for each in roster.in_use.values()):
+    if not any("write" in provider.accesses for provider in roster.in_use.values()):
         raise UsageError("No agent that can edit files is in use: `outrider doctor` shows how to add one.")
 
 

@@ -78,7 +78,7 @@ class Objects:
         return self.git("cat-file", "blob", blob.id) if blob and blob.mode != SUBMODULE_MODE else b""
 
     def size(self, blobs: Iterable[Blob]) -> int:
-        ids = "".join(f"{each.id}\n" for each in blobs if each.mode != SUBMODULE_MODE)
+        ids = "".join(f"{blob.id}\n" for blob in blobs if blob.mode != SUBMODULE_MODE)
         return sum(map(int, self.git("cat-file", "--batch-check=%(objectsize)", stdin=ids.encode()).split()))
 
     def changes(self, old: str, new: str) -> list[Changed]:
@@ -114,7 +114,7 @@ class Objects:
             return self.word("write-tree", index=index)
 
     def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
-        options = [word for each in dict.fromkeys(filter(None, parents)) for word in ("-p", each)]
+        options = [word for folder in dict.fromkeys(filter(None, parents)) for word in ("-p", folder)]
         return self.word("commit-tree", *options, tree, stdin=masked(message).encode(errors="replace"))
 
     def message(self, commit: str) -> str:
@@ -122,7 +122,7 @@ class Objects:
 
     def pack(self, commits: Iterable[str], known: str) -> bytes:
         """What a repository that has `known` lacks of these commits."""
-        wanted = "".join(f"{each}\n" for each in commits if each and each != known)
+        wanted = "".join(f"{commit}\n" for commit in commits if commit and commit != known)
         return (
             self.git("pack-objects", "-q", "--revs", "--stdout", stdin=f"{wanted}^{known}\n".encode())
             if wanted

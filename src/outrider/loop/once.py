@@ -44,7 +44,7 @@ class Once(Struct, frozen=True):
 def once(order: Order, say: Say) -> tuple[Once, bool]:
     """Also says whether it was an outage."""
     command = setting("ONCE_CYCLE_CMD")
-    sources = [each for each in order.sources if order.internet or each != "internet"]
+    sources = [source for source in order.sources if order.internet or source != "internet"]
     cycle = Cycle(order._replace(sources=()) if command else order)
     try:
         found = _by_command(cycle, command, sources, order.folder) if command else _by_researchers(cycle)
@@ -54,12 +54,19 @@ def once(order: Order, say: Say) -> tuple[Once, bool]:
     found = cycle.file(found) if found.proposals else found
     for warning in found.warnings:
         say(warning)
-    ran = sources if command else [name for name, each in found.researchers.items() if each.status != "skipped"]
+    ran = sources if command else [name for name, report in found.researchers.items() if report.status != "skipped"]
     candidates = [
-        Candidate(each.title, drafting.body(each), each.severity, drafting.labels(each), each.score, each.evidence)
-        for each in found.proposals
+        Candidate(
+            proposal.title,
+            drafting.body(proposal),
+            proposal.severity,
+            drafting.labels(proposal),
+            proposal.score,
+            proposal.evidence,
+        )
+        for proposal in found.proposals
     ]
-    filed = sum(each.admission == "pass" for each in found.filed)
+    filed = sum(filing.admission == "pass" for filing in found.filed)
     reason = f"filed {filed} of {len(candidates)} new candidates" if candidates else "no new candidates"
     if found.undecided:
         reason += f"; {found.undecided} could not be verified, and wait for a later cycle"

@@ -41,31 +41,31 @@ def prepare(site: Site, sandbox: Sandbox, only: Sequence[int], unconfined: bool)
     _require_qa(site, sandbox, head)
     _require_ready(site, sandbox)
     changes = unreviewed(site, sandbox)
-    if missing := sorted(set(only) - {each.issue for each in changes}):
+    if missing := sorted(set(only) - {work.issue for work in changes}):
         raise UsageError(
             f"Issue {missing[0]} has no change that waits on {sandbox.branch}: `outrider status` lists them."
         )
-    changes = [each for each in changes if not only or each.issue in only]
+    changes = [work for work in changes if not only or work.issue in only]
     if not only and (objects.has(old, head) or objects.has_copy(old, head)):  # signing makes copies
         return Promotion(old, old, changes, True)
-    taken = [_without_specs(site, each.commit) for each in changes] if only else _own_commits(site, sandbox, old, head)
+    taken = [_without_specs(site, work.commit) for work in changes] if only else _own_commits(site, sandbox, old, head)
     _require_filtered(site, taken, old)
     if not only and objects.has(head, old):
         return Promotion(old, head, changes, True)
     with _lab(site, sandbox, unconfined, old) as lab:
         new = old
-        for each in changes if only else ():
-            parent, change = objects.commit_of(f"{each.commit}^"), _without_specs(site, each.commit)
-            tree = _combined(lab, parent, new, change, f"Issue {each.issue}", sandbox.base)
-            new = objects.commit(tree, [new], objects.message(each.commit))
+        for work in changes if only else ():
+            parent, change = objects.commit_of(f"{work.commit}^"), _without_specs(site, work.commit)
+            tree = _combined(lab, parent, new, change, f"Issue {work.issue}", sandbox.base)
+            new = objects.commit(tree, [new], objects.message(work.commit))
         if not only:
             if not (fork := objects.merge_base(old, head)):
                 raise GuardError(f"{sandbox.branch} and {sandbox.base} have no history in common: discard the sandbox.")
             tree = _combined(lab, fork, old, head, sandbox.branch, sandbox.base)
             new = objects.commit(tree, [old, head], f"Merge branch '{sandbox.branch}'\n")
-        proofs = [each.proof for each in changes if each.proof]
-        retired = {test for each in proofs for test in each.retired}
-        _gate(lab, old, new, retired, [test for each in proofs for test in each.tests])
+        proofs = [work.proof for work in changes if work.proof]
+        retired = {test for proof in proofs for test in proof.retired}
+        _gate(lab, old, new, retired, [test for proof in proofs for test in proof.tests])
     return Promotion(old, new, changes, not only)
 
 
@@ -107,7 +107,7 @@ def promote(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
         raise GuardError(f"{sandbox.base} has moved meanwhile: run this again.")
     try:
         if folder := site.worktrees.checkouts().get(ref):
-            changed = [each.path for each in site.objects.changes(promotion.old, promotion.new)]
+            changed = [change.path for change in site.objects.changes(promotion.old, promotion.new)]
             fast_forward(folder, promotion.new, changed)
         else:
             site.objects.git("update-ref", "-m", "outrider promote", ref, promotion.new, local)
@@ -121,8 +121,8 @@ def promote(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
 
 
 def record(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
-    for each in promotion.changes:
-        site.store.update(each, is_promoted=True)
+    for work in promotion.changes:
+        site.store.update(work, is_promoted=True)
     if promotion.is_whole:
         site.store.update(sandbox, state="promoted")
 
@@ -170,17 +170,17 @@ def _require_qa(site: Site, sandbox: Sandbox, head: str) -> None:
 
 def _own_commits(site: Site, sandbox: Sandbox, old: str, head: str) -> list[str]:
     """The changes and the specs that the base lacks. What people committed there went through their own git."""
-    changes = {each.commit for each in site.store.all(Work, sandbox)}
+    changes = {work.commit for work in site.store.all(Work, sandbox)}
 
     def is_a_spec(commit: str) -> bool:
-        return [bool(ROUND_SPEC.fullmatch(each.path)) for each in site.objects.changes_in(commit)] == [True]
+        return [bool(ROUND_SPEC.fullmatch(change.path)) for change in site.objects.changes_in(commit)] == [True]
 
     return [each for each in site.objects.between(old, head) if each in changes or is_a_spec(each)]
 
 
 def _require_filtered(site: Site, commits: Sequence[str], tip: str) -> None:
     """The base may have gained a filter since they were made."""
-    changes = [change for each in commits for change in site.objects.changes_in(each)]
+    changes = [change for commit in commits for change in site.objects.changes_in(commit)]
     if filtered := in_clear(site, changes, [tip, *commits[-1:]]):
         raise GuardError(
             f"unfiltered: {described(filtered)} would reach the base in clear, so nothing was changed: "
@@ -204,7 +204,7 @@ def _lab(site: Site, sandbox: Sandbox, unconfined: bool, commit: str) -> Abstrac
 def _without_specs(site: Site, commit: str) -> str:
     """The same change, less its ticked box."""
     objects, parent = site.objects, site.objects.commit_of(f"{commit}^")
-    specs = {each.path: each.old for each in objects.changes(parent, commit) if ROUND_SPEC.fullmatch(each.path)}
+    specs = {change.path: change.old for change in objects.changes(parent, commit) if ROUND_SPEC.fullmatch(change.path)}
     return objects.commit(objects.overlay(commit, specs), [parent], "Without the spec\n")
 
 

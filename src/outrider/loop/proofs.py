@@ -14,10 +14,12 @@ def proof_lines(proof: Proof) -> Iterator[str]:
     before = proof.before[:12]
     if proof.kind == "gap-check":
         yield f"Proof: gap check only, as no test can show this change. These held at {before}, and no longer do:"
-        yield from (f"  {shorten(json.dumps(each, ensure_ascii=False), 200)}" for each in proof.gap_checks[:10])
+        yield from (
+            f"  {shorten(json.dumps(gap_check, ensure_ascii=False), 200)}" for gap_check in proof.gap_checks[:10]
+        )
     elif proof.tests:
         yield f"Proof: Outrider saw these tests fail at {before}, and pass with this change:"
-        yield from (f"  {shorten(each, 200)}" for each in proof.tests[:10])
+        yield from (f"  {shorten(test, 200)}" for test in proof.tests[:10])
         yield from [f"  and {len(proof.tests) - 10} more"] * (len(proof.tests) > 10)
     else:
         yield f"Proof: Outrider saw the test command fail with the new test at {before}, and pass with this change."
@@ -46,12 +48,12 @@ def hook_line(run: HookRun) -> str:
 def gist(failure: str) -> str:
     """The start of what the runner said of the first test."""
     first, _, message = failure.partition("\n")
-    lines = [each for each in (message if "::" in first else failure).split("\n") if each.strip()]
-    errors = [each for each in lines if re.match(r"E +\S|error\b|\w*Error\b|\s*Error:", each)]
-    said = dict.fromkeys(re.sub(r"^E +", "", each).strip() for each in (errors or lines)[:3])
+    lines = [line for line in (message if "::" in first else failure).split("\n") if line.strip()]
+    errors = [line for line in lines if re.match(r"E +\S|error\b|\w*Error\b|\s*Error:", line)]
+    said = dict.fromkeys(re.sub(r"^E +", "", error).strip() for error in (errors or lines)[:3])
     return shorten(" ".join(said), 200)
 
 
 def commit_message(number: int, title: str, proof: Proof) -> str:
     lines = [shorten(title, 100), "", *proof_lines(proof), "", f"{TRAILER}: {number}", f"Outrider-Proof: {proof.kind}"]
-    return "".join(f"{printable(each)}\n" for each in lines)
+    return "".join(f"{printable(line)}\n" for line in lines)

@@ -46,11 +46,11 @@ _STEERING = re.compile(r"\bpytest_\w+\(|\bautouse\b")
 
 class Protection:
     def __init__(self, settings: Settings, commands: Commands) -> None:
-        self._allowed = [matcher(each) for each in settings.loop.allow_changes]
-        programs = [each.command for each in settings.agents.values()]
-        programs += [each.command for each in settings.researchers.values()]
+        self._allowed = [matcher(allow_change) for allow_change in settings.loop.allow_changes]
+        programs = [agent.command for agent in settings.agents.values()]
+        programs += [researcher.command for researcher in settings.researchers.values()]
         said = [commands.setup, commands.test, *settings.qa.required, *settings.qa.optional]
-        words = re.findall(r"[\w./@+-]+", " ".join([*said, *(word for each in programs for word in each[:2])]))
+        words = re.findall(r"[\w./@+-]+", " ".join([*said, *(word for program in programs for word in program[:2])]))
         self._run = {word.removeprefix("./") for word in words if _may_be_a_script(word.removeprefix("./"), said)}
 
     def objection(self, path: str, old: bytes, new: bytes) -> str:
@@ -71,8 +71,8 @@ class Protection:
 def _may_be_a_script(word: str, commands: Iterable[str]) -> bool:
     """Not what a checker is only pointed at, as in `mypy app.py` or `pytest tests/test_app.py`."""
     starts = r"(^|[;&|(]\s*|\b(?:sh|bash|python[\d.]*|node|run|ruby|perl|source|-[cf]|--config)\s+(?:-\w+\s+)*)"
-    is_argument = any(word in each for each in commands)
-    is_run = any(re.search(rf"{starts}(\./)?{re.escape(word)}(\s|$)", each) for each in commands)
+    is_argument = any(word in command for command in commands)
+    is_run = any(re.search(rf"{starts}(\./)?{re.escape(word)}(\s|$)", command) for command in commands)
     return (is_run or not is_argument) and not (role(word) == "test" and not re.search(r"\.sh$|run", word))
 
 
@@ -108,7 +108,7 @@ def _ini_sections(text: str) -> dict[str, Any]:
 
 def _conftest_hooks(text: str) -> dict[str, Any]:
     """All that acts on tests which do not ask for it. Plain fixtures, helpers and constants are test code."""
-    statements = [ast.unparse(each) for each in ast.parse(text).body if not _is_passive(each)]
+    statements = [ast.unparse(stmt) for stmt in ast.parse(text).body if not _is_passive(stmt)]
     return {"hooks, autouse fixtures or statements that run at import": statements} if statements else {}
 
 
@@ -117,8 +117,10 @@ def _is_passive(node: ast.stmt) -> bool:
         return not _STEERING.search(ast.unparse(node))
     if isinstance(node, ast.Import | ast.ImportFrom):
         return not any(
-            re.match(r"pytest_|\*", each.asname or each.name) for each in node.names if isinstance(node, ast.ImportFrom)
+            re.match(r"pytest_|\*", alias.asname or alias.name)
+            for alias in node.names
+            if isinstance(node, ast.ImportFrom)
         )
     if isinstance(node, ast.Assign):
-        return all(isinstance(each, ast.Name) and each.id.isupper() for each in node.targets)
+        return all(isinstance(expr, ast.Name) and expr.id.isupper() for expr in node.targets)
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

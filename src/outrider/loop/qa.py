@@ -33,10 +33,10 @@ def run_qa(site: Site, sandbox: Sandbox, pass_on_partial: bool) -> Qa:
     verdict: Literal["PASS", "PARTIAL", "FAIL", "skipped", "error"]
     try:
         checks = _checks(site, head, sandboxes.commands_of(site, sandbox).setup)
-        faults = [each for each in checks if each.outcome != "passed"]
-        is_failed = any(each.required and each.outcome == "failed" for each in faults)
+        faults = [check for check in checks if check.outcome != "passed"]
+        is_failed = any(check.required and check.outcome == "failed" for check in faults)
         verdict = "FAIL" if is_failed else "PARTIAL" if faults else "PASS" if checks else "skipped"
-        blocking = [f"`{shorten(each.command, 200)}` {each.reason}" for each in faults]
+        blocking = [f"`{shorten(check.command, 200)}` {check.reason}" for check in faults]
     except (OutriderError, Halted) as error:
         checks, verdict = [], "error"
         blocking = [shorten(str(error), 600) or "It was stopped: `outrider qa` runs it again."]

@@ -9,7 +9,7 @@ from outrider.loop.tasks.editing import save
 def clean_up(site: Site, sandbox: Sandbox | None = None) -> None:
     """The worktrees of this sandbox's unfinished tasks stay, for those to go on from. Needs the loop's lock."""
     site.refs.unlock()
-    pending = {each.task for each in site.store.all(Work, sandbox)} if sandbox else set()
+    pending = {work.task for work in site.store.all(Work, sandbox)} if sandbox else set()
     for worktree in site.worktrees.existing():
         try:
             if worktree.note.exists():

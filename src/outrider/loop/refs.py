@@ -101,7 +101,7 @@ class Refs:
     def unlock(self) -> None:
         """A git that was killed leaves its lock. Only whoever holds the loop's own lock may call this."""
         refs = self._objects.git_folder / "refs"
-        for folder in (refs / "outrider", *(refs / "heads" / each for each in SANDBOX_PREFIXES)):
+        for folder in (refs / "outrider", *(refs / "heads" / prefix for prefix in SANDBOX_PREFIXES)):
             for lock in folder.rglob("*.lock"):
                 lock.unlink(missing_ok=True)
 

@@ -179,7 +179,11 @@ class RoundPlanner:
             if not sandboxes.add_file(site, sandbox, head, path, text, message, f"spec{current.number}"):
                 path = ""
         current = self._store.update(current, spec=path, phase="define")
-        return self._file(current, ()) if all(each.adopts or each.foreign for each in current.proposals) else current
+        return (
+            self._file(current, ())
+            if all(proposal.adopts or proposal.foreign for proposal in current.proposals)
+            else current
+        )
 
     def _file(self, current: Round, pieces: Sequence[Piece]) -> Round:
         issues = filing.file_round(self._site, current, pieces, self._most)
@@ -187,8 +191,8 @@ class RoundPlanner:
 
     def _finish(self, current: Round) -> None:
         settings = self._site.settings.loop
-        works = [each for each in self._store.all(Work, self._sandbox) if each.turn == self._key]
-        faults = tuple(f"Issue {e.issue}: {e.log[-1].reason}" for e in works if e.set_aside_in == self._key)
+        works = [work for work in self._store.all(Work, self._sandbox) if work.turn == self._key]
+        faults = tuple(f"Issue {work.issue}: {work.log[-1].reason}" for work in works if work.set_aside_in == self._key)
         status, wait, why = "ok", 0.0, ""
         if faults or current.faults:
             status = "drain_failed" if faults else "research_failed"

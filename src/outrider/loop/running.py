@@ -115,7 +115,7 @@ class Loop(Host):
     def _drained(self) -> Halt:
         if self._watch.is_stopping:
             return Halt("operator_stop")
-        is_failed = any(each.set_aside_in == self._run.key for each in self._store.all(Work, self._sandbox))
+        is_failed = any(work.set_aside_in == self._run.key for work in self._store.all(Work, self._sandbox))
         return Halt("drain_failed") if is_failed else review_cap(self._site, self._sandbox) or Halt("drained")
 
     def _show(self) -> None:

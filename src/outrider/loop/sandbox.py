@@ -85,7 +85,7 @@ def commands_of(site: Site, sandbox: Sandbox) -> Commands:
 def latest(site: Site) -> Sandbox | None:
     """The open one that was used last, or else the last of all."""
     known = _all(site)
-    return max(known, key=lambda each: (each.state == "open", each.used_at), default=None)
+    return max(known, key=lambda sandbox: (sandbox.state == "open", sandbox.used_at), default=None)
 
 
 def current(site: Site) -> Sandbox:
@@ -241,7 +241,7 @@ def _known(site: Site, slug: str) -> Sandbox | None:
 
 def _is_taken(site: Site, sandbox: Sandbox, head: str) -> bool:
     """By `promote`, or by a merge of the operator's own."""
-    has_shipped = sandbox.state == "promoted" or any(each.commit for each in site.store.all(Work, sandbox))
+    has_shipped = sandbox.state == "promoted" or any(work.commit for work in site.store.all(Work, sandbox))
     return has_shipped and bool(tip := base_tip(site, sandbox.base)) and site.objects.has(tip, head)
 
 

@@ -40,7 +40,7 @@ def with_the_users_scripts(settings: Settings, checkout: Path, root: Path) -> Se
 
     def located(researcher: ResearcherSettings) -> ResearcherSettings:
         scripts = scripts_in({"researchers": {"": {"command": researcher.command}}}, checkout)
-        differing = [each for each in scripts if not _is_same(each, root / each.relative_to(checkout))]
+        differing = [script for script in scripts if not _is_same(script, root / script.relative_to(checkout))]
         words = (str(checkout / word) if checkout / word in differing else word for word in researcher.command)
         return replace(researcher, command=tuple(words))
 

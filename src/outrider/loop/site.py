@@ -64,7 +64,7 @@ class Site:
 
     def sandboxes(self) -> list[Sandbox]:
         """Those made with another tracker have other issues under the same numbers, and wait for it."""
-        return [each for each in self.store.all(Sandbox) if each.tracker == self.tracker.name]
+        return [sandbox for sandbox in self.store.all(Sandbox) if sandbox.tracker == self.tracker.name]
 
     def go_offline(self) -> None:
         """From now on git reaches only remotes in folders. With a tracker on a forge, no work can be done so."""

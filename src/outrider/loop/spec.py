@@ -23,19 +23,19 @@ def render_spec(sandbox: Sandbox, number: int, goal: str, proposals: Sequence[Pr
     lines = [f"# Round {number} of {code(sandbox.slug)}", ""]
     lines += [f"Goal: {prose(goal)}", ""] * bool(goal)
     lines += ["Each item survived a skeptic. Outrider ticks its box in the commit that proves it.", ""]
-    for at, each in enumerate(proposals, 1):
-        if each.foreign:  # agents with tools read this file
+    for at, proposal in enumerate(proposals, 1):
+        if proposal.foreign:  # agents with tools read this file
             lines += [
                 f"## {at}. From a stranger's words",
                 "",
                 "It has an issue of its own, and is not to be split.",
                 "",
             ]
-            lines += [f"- [ ] That issue is approved and done. {mark_of(each.fingerprint)}", ""]
+            lines += [f"- [ ] That issue is approved and done. {mark_of(proposal.fingerprint)}", ""]
             continue
-        lines += [f"## {at}. {prose(each.title, 300)}", "", _demoted(body(each)), "### Acceptance criteria", ""]
-        criterion = prose(each.next_step or each.title, 600)
-        lines += [f"- [ ] {criterion} {mark_of(each.fingerprint)}", ""]
+        lines += [f"## {at}. {prose(proposal.title, 300)}", "", _demoted(body(proposal)), "### Acceptance criteria", ""]
+        criterion = prose(proposal.next_step or proposal.title, 600)
+        lines += [f"- [ ] {criterion} {mark_of(proposal.fingerprint)}", ""]
     return masked("\n".join(lines))
 
 

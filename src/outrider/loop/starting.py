@@ -59,9 +59,9 @@ def resume(site: Site) -> Run | None:
 def _unfinished(site: Site, sandbox: Sandbox) -> Run | None:
     """A later run stands in for an earlier one of its kind, but a `fix` in between does not end a loop."""
     runs = site.store.all(Run, sandbox)
-    last_of_its_kind = {(each.options.command, each.issue): each.key for each in runs}.values()
+    last_of_its_kind = {(run.options.command, run.issue): run.key for run in runs}.values()
     is_open = ("running", "crashed", *PAUSED)
-    return next((each for each in runs[::-1] if each.key in last_of_its_kind and each.status in is_open), None)
+    return next((run for run in runs[::-1] if run.key in last_of_its_kind and run.status in is_open), None)
 
 
 @contextmanager

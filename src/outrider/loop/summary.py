@@ -25,20 +25,20 @@ def summary(report: Report) -> str:
         lines += [*(f"| {' | '.join(row)} |" for row in rows), ""]
     if report.handoff_issues:
         lines += [f"The prompt itself gave these issues: {', '.join(map(str, report.handoff_issues))}.", ""]
-    if shipped := [each for each in report.issues if each.state == "merged"]:
+    if shipped := [issue for issue in report.issues if issue.state == "merged"]:
         lines += ["## Shipped", ""]
-    for each in shipped:
-        lines += [f"### Issue {each.issue}: {prose(each.title, 200)}", ""]
+    for issue in shipped:
+        lines += [f"### Issue {issue.issue}: {prose(issue.title, 200)}", ""]
         lines += [
-            f"Commit `{(each.commit or '')[:12]}`"
-            + f", pull request {each.pr}" * bool(each.pr)
-            + ", promoted" * each.promoted
+            f"Commit `{(issue.commit or '')[:12]}`"
+            + f", pull request {issue.pr}" * bool(issue.pr)
+            + ", promoted" * issue.promoted
             + ".",
             "",
         ]
-        lines += block(list(proof_lines(each.proof)) if each.proof else [], "text")
+        lines += block(list(proof_lines(issue.proof)) if issue.proof else [], "text")
     lines += ["Nothing was shipped.", ""] * (not shipped)
-    if others := [each for each in report.issues if each.state != "merged"]:
+    if others := [issue for issue in report.issues if issue.state != "merged"]:
         lines += ["## Not shipped", "", *(f"- {prose(line, 900)}" for line in unshipped_lines(others)), ""]
     lines += [
         "## Status",
@@ -73,10 +73,10 @@ def status_lines(report: Report) -> Iterator[str]:
         yield f"Round:   {last['round']} ({last['status'] if last['phase'] == 'done' else 'at ' + last['phase']})"
     if report.started_at:
         yield _spent(report)
-    for each in report.issues:
-        if each.state == "merged":
-            yield f"Issue {each.issue} (merged as {(each.commit or '')[:12]}): {shorten(each.title, 120)}"
-    yield from unshipped_lines([each for each in report.issues if each.state != "merged"])
+    for issue in report.issues:
+        if issue.state == "merged":
+            yield f"Issue {issue.issue} (merged as {(issue.commit or '')[:12]}): {shorten(issue.title, 120)}"
+    yield from unshipped_lines([issue for issue in report.issues if issue.state != "merged"])
     yield from qa_lines(report)
     if report.status in ("crashed", *PAUSED) and report.sandbox_state == "open":
         yield "`outrider resume` goes on from here."
@@ -98,7 +98,7 @@ def qa_lines(report: Report) -> Iterator[str]:
         return
     verdict = report.qa_gate_verdict or "not run yet"
     yield f"sandbox QA: {verdict}" + " (no QA config)" * (verdict == "skipped")
-    yield from (f"- {each}" for each in report.qa_blocking_findings or ())
+    yield from (f"- {finding}" for finding in report.qa_blocking_findings or ())
     if report.qa_blocking_findings:
         yield f"Details: {report.qa_verdict_path}"
     if report.qa_gate_stale:
@@ -118,12 +118,12 @@ def _row(each: dict[str, Any]) -> tuple[str, ...]:
 
 
 def unshipped_lines(issues: list[IssueReport]) -> Iterator[str]:
-    waiting = [each for each in issues if each.state == "waiting"]
-    for each in [*(each for each in issues if each.state != "waiting"), *waiting[:_MOST_WAITING]]:
-        reason = shorten(each.reason.partition("\n\n")[0], 500).rstrip(".")
-        line = f"Issue {each.issue} ({state_of(each)}): {shorten(each.title, 120).rstrip('.')}."
+    waiting = [issue for issue in issues if issue.state == "waiting"]
+    for issue in [*(each for each in issues if each.state != "waiting"), *waiting[:_MOST_WAITING]]:
+        reason = shorten(issue.reason.partition("\n\n")[0], 500).rstrip(".")
+        line = f"Issue {issue.issue} ({state_of(issue)}): {shorten(issue.title, 120).rstrip('.')}."
         line += f" {reason[:1].upper()}{reason[1:]}." * bool(reason)
-        yield line + f" Its work is kept at `{each.kept_at}`." * bool(each.kept_at and not each.active)
+        yield line + f" Its work is kept at `{issue.kept_at}`." * bool(issue.kept_at and not issue.active)
     yield from [f"And {len(waiting) - _MOST_WAITING} more issues wait."] * (len(waiting) > _MOST_WAITING)
 
 

@@ -18,14 +18,16 @@ def unreviewed(site: Site, sandbox: Sandbox) -> list[Work]:
     """The merged changes that the base lacks, oldest first."""
     objects, tip = site.objects, base_tip(site, sandbox.base)
     head = site.refs.branch(sandbox.branch) or objects.commit_of(sandbox.head)
-    merged = {e.commit: e for e in site.store.all(Work, sandbox) if e.state == "merged" and not e.is_promoted}
+    merged = {
+        work.commit: work for work in site.store.all(Work, sandbox) if work.state == "merged" and not work.is_promoted
+    }
     if not (merged and head and tip):
         return list(merged.values())
     # A copy has the same message, and each proof names the commit that its test failed at.
     copies = objects.word("log", "--format=%B", f"--grep=^{TRAILER}:", f"{head}..{tip}")
     copied = set(re.findall(r"^Proof: .*? at ([0-9a-f]{12})", copies, re.MULTILINE))
     lacking = [merged[each] for each in objects.between(tip, head) if each in merged]
-    return [each for each in lacking if not (each.proof and each.proof.before[:12] in copied)]
+    return [work for work in lacking if not (work.proof and work.proof.before[:12] in copied)]
 
 
 def review_cap(site: Site, sandbox: Sandbox) -> Halt | None:

@@ -129,7 +129,7 @@ def only_loses_code(path: str, old: bytes, new: bytes) -> bool:
 
 
 def _pieces(path: str, data: bytes) -> Iterator[list[str]]:
-    for _, tokens in groupby(_tokens(path, data), key=lambda each: each[0]):
+    for _, tokens in groupby(_tokens(path, data), key=lambda token: token[0]):
         words = [word for _, word in tokens]
         yield from ([word] for word in words) if words[0] in ("import", "from", "use") else [words]
 
@@ -151,7 +151,7 @@ def _tokens(path: str, data: bytes) -> Iterator[tuple[int, str]]:
 
 
 def _is_docstring(node: Node) -> bool:
-    return node.type == "expression_statement" and [each.type for each in node.children] == ["string"]
+    return node.type == "expression_statement" and [child.type for child in node.children] == ["string"]
 
 
 def _parsed(path: str, data: bytes) -> Tree | None:

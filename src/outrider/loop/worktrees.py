@@ -61,7 +61,7 @@ class Worktree:
         return [path for path in listed if not path.endswith("/") and not self._is_as_staged(path)]
 
     def ignored_in(self, folders: Iterable[str]) -> list[str]:
-        places = [f":(literal){each}" for each in folders]
+        places = [f":(literal){folder}" for folder in folders]
         return self._names("ls-files", "-z", "-o", "-i", "--exclude-standard", "--", *places) if places else []
 
     def stage(self, names: Iterable[str]) -> str:
@@ -76,7 +76,7 @@ class Worktree:
         """Puts the change from `base` to `theirs` on `ours`. Gives the files in conflict, which have markers."""
         self.switch(ours)
         self._git("merge-recursive", base, "--", ours, theirs, allow_status=1)
-        return list(dict.fromkeys(each.partition("\t")[2] for each in self._names("ls-files", "-z", "--unmerged")))
+        return list(dict.fromkeys(name.partition("\t")[2] for name in self._names("ls-files", "-z", "--unmerged")))
 
     def _is_as_staged(self, path: str) -> bool:
         """Git calls a file modified if its line ends were committed against its attributes, though no byte differs."""
@@ -145,8 +145,8 @@ class Worktrees:
 
     def existing(self) -> list[Worktree]:
         places = (self.folder, self.objects.git_folder / "worktrees")
-        found = {each.name.removeprefix(_PREFIX) for place in places for each in place.glob(f"{_PREFIX}*")}
-        return [each for each in map(self.named, sorted(found)) if self._is_own(each)]
+        found = {path.name.removeprefix(_PREFIX) for place in places for path in place.glob(f"{_PREFIX}*")}
+        return [worktree for worktree in map(self.named, sorted(found)) if self._is_own(worktree)]
 
     def checkouts(self) -> dict[str, Path]:
         """Where each branch is checked out, by its ref."""
@@ -154,7 +154,7 @@ class Worktrees:
             listing = os.fsdecode(git.Command(self.checkout, "worktree", "list", "--porcelain", shielded=True).output())
         blocks = [dict(line.partition(" ")[::2] for line in block.split("\n")) for block in listing.split("\n\n")]
         # For a submodule, git names its data in place of its checkout.
-        places = {each["branch"]: Path(each["worktree"]) for each in blocks if "branch" in each}
+        places = {block["branch"]: Path(block["worktree"]) for block in blocks if "branch" in block}
         return {ref: self.checkout if place == self.objects.git_folder else place for ref, place in places.items()}
 
     def _is_own(self, worktree: Worktree) -> bool:
@@ -172,10 +172,10 @@ def remove_path(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():  # tests leave folders that can't be written
         for place, inner, _ in os.walk(folder):
-            for each in (Path(place, name) for name in (".", *inner)):
+            for path in (Path(place, name) for name in (".", *inner)):
                 with suppress(OSError):
-                    if not each.is_symlink():
-                        each.chmod(stat.S_IRWXU)
+                    if not path.is_symlink():
+                        path.chmod(stat.S_IRWXU)
         try:
             shutil.rmtree(folder)
         except OSError as error:

@@ -67,7 +67,7 @@ def examine(folder: Path, ping: bool) -> list[Check]:
 
 def _index(folder: Path) -> Check:
     place = Place.of(git.locate(folder))
-    existing = next(each for each in (cache_folder(), *cache_folder().parents) if each.exists())
+    existing = next(path for path in (cache_folder(), *cache_folder().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         return Check("index", "problem", f"{existing} can't be written", "set OUTRIDER_HOME to a folder of yours")
     if place.is_current() and place.text.is_dir():
@@ -104,7 +104,9 @@ def _tracker(repository: Repository, settings: Settings) -> Check:
     except OutriderError as error:
         detail, _, cure = str(error).rstrip(".").rpartition(": ")
         return Check("tracker", "problem", detail, cure)
-    return Check("tracker", "ok", f"local; {sum(each.state == 'open' for each in issues)} of {len(issues)} issues open")
+    return Check(
+        "tracker", "ok", f"local; {sum(issue.state == 'open' for issue in issues)} of {len(issues)} issues open"
+    )
 
 
 def _github(tracker: GitHubTracker) -> Check:

@@ -55,7 +55,7 @@ class Admission:
         self._tracker.refresh()
         issues = [issue for issue in self._tracker.issues() if issue.state == "open"]
         reviewed = self.standing(issues)
-        chosen = sorted(issues, key=lambda each: each.number in reviewed)[:limit]
+        chosen = sorted(issues, key=lambda issue: issue.number in reviewed)[:limit]
         return [self.review(issue.number, is_fresh=True) for issue in chosen]
 
     def is_foreign(self, issue: Issue) -> bool:
@@ -89,9 +89,9 @@ class Admission:
 
     def _judge(self, issue: Issue, approved: bool) -> Review:
         found = concerns(f"{issue.title}\n\n{issue.body}")
-        if blocks := tuple(each.reason for each in found if each.outcome == "block"):
+        if blocks := tuple(concern.reason for concern in found if concern.outcome == "block"):
             return Review(issue.number, "block", blocks)
-        holds = [each.reason for each in found]
+        holds = [concern.reason for concern in found]
         holds += filter(None, [self._strangeness(issue)])
         return Review(issue.number, "hold" if holds and not approved else "pass", tuple(holds), approved)
 

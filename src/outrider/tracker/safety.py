@@ -128,7 +128,7 @@ _NEGATED = re.compile(
 
 
 def is_blocked(text: str) -> bool:
-    return any(each.outcome == "block" for each in concerns(text))
+    return any(concern.outcome == "block" for concern in concerns(text))
 
 
 def concerns(text: str) -> list[Concern]:

@@ -33,8 +33,8 @@ class Codex(Provider):
     def home(self) -> Home:
         folder = folder_from("CODEX_HOME", ".codex")
         providers = self._user_tables("model_providers").values()
-        keys = [str(each.get("env_key")) for each in providers]
-        keys += [str(name) for each in providers for name in dict(each.get("env_http_headers", {})).values()]
+        keys = [str(provider.get("env_key")) for provider in providers]
+        keys += [str(name) for provider in providers for name in dict(provider.get("env_http_headers", {})).values()]
         variables = "|".join([r"OPENAI_\w+|CODEX_\w+", *map(re.escape, keys)])
         # Its sandbox does not start unless this exists, and it pays no heed to TMPDIR there.
         sockets = Path(f"/tmp/codex-daemon-{os.getuid()}")
@@ -46,7 +46,7 @@ class Codex(Provider):
     def launch(self, task: Task, scratch: Path) -> Launch:
         folders = (task.folder, *task.folder.parents)
         untrusted = ",".join(
-            f'{json.dumps(str(each), ensure_ascii=False)}={{trust_level="untrusted"}}' for each in folders
+            f'{json.dumps(str(folder), ensure_ascii=False)}={{trust_level="untrusted"}}' for folder in folders
         )
         config = [*_OWN_CONFIG, f"projects={{{untrusted}}}"]
         # The user's own MCP servers run outside its sandbox.

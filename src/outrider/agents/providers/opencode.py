@@ -44,7 +44,7 @@ class OpenCode(Provider):
         state = tuple(folder_from(variable, default) / "opencode" for variable, default in folders.items())
         config = folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
         # It writes a .gitignore beside its settings at every start.
-        settings = tuple(each for each in config.glob("*") if each.name != ".gitignore")
+        settings = tuple(path for path in config.glob("*") if path.name != ".gitignore")
         named = [Path(os.environ[name]) for name in ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR") if os.environ.get(name)]
         files = filter(Path.is_file, (*config.glob("*.json*"), *named))
         text = "".join(decode(file.read_bytes()) for file in files) + os.environ.get("OPENCODE_CONFIG_CONTENT", "")

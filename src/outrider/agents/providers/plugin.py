@@ -12,7 +12,10 @@ GROUP = "outrider.agents"
 
 
 def plugin_commands() -> dict[str, tuple[str, ...]]:
-    return {each.name.lower(): (sys.executable, "-P", "-m", __name__, each.name) for each in entry_points(group=GROUP)}
+    return {
+        entry_point.name.lower(): (sys.executable, "-P", "-m", __name__, entry_point.name)
+        for entry_point in entry_points(group=GROUP)
+    }
 
 
 def _serve(name: str) -> None:

@@ -75,10 +75,12 @@ class _Reader:
                 raise self._bad(key, value, "a table")
             table = self._lowered(value, f"{key}.")
             if is_struct:
-                return self._fields(table, {each.name: each.type for each in msgspec.structs.fields(kind)}, f"{key}.")
+                return self._fields(
+                    table, {field_info.name: field_info.type for field_info in msgspec.structs.fields(kind)}, f"{key}."
+                )
             return {name: self._named(name, each, get_args(kind)[1], key) for name, each in table.items()}
         if get_origin(kind) is Literal and isinstance(value, str):
-            value = next((each for each in get_args(kind) if each.lower() == value.strip().lower()), value)
+            value = next((get_arg for get_arg in get_args(kind) if get_arg.lower() == value.strip().lower()), value)
         if any(isinstance(each, str) and "\0" in each for each in (value if isinstance(value, list) else [value])):
             raise self._bad(key, ..., "free of NUL characters")
         try:
@@ -115,7 +117,7 @@ class _Reader:
 def _allowed(kind: Any) -> str:
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is Literal:
-        return "one of " + ", ".join(f'"{each}"' for each in arguments)
+        return "one of " + ", ".join(f'"{argument}"' for argument in arguments)
     if origin is Annotated:
         meta = arguments[1]
         bounds = "" if meta.ge is None else f" from {meta.ge}" + (" up" if meta.le is None else f" to {meta.le}")

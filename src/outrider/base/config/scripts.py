@@ -86,7 +86,7 @@ class _Reader:
             spellings |= {f"{name}.js", f"{name}/index.js", f"{name}/main.go"}
         paths = set()
         for folder in {self._folders[0], self._folders[-1]}:
-            paths |= {Path(os.path.normpath(folder / each)) for each in spellings}
+            paths |= {Path(os.path.normpath(folder / spelling)) for spelling in spellings}
             if "*" in name and ".." not in name and not os.path.isabs(name):
                 paths |= {Path(os.path.normpath(folder / each)) for each in glob.glob(name, root_dir=folder)}
         return [path for path in paths if path.is_relative_to(self._root) and os.path.isfile(path)]

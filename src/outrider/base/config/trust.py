@@ -36,21 +36,21 @@ def trusted_scripts(repository: Repository, guarded: Table, source: Repository |
     old = [record for each in (repository, source) if each for record in _carried_over(each, guarded)]
     records = old + _records(repository, source)
     matching = [record for record in records if record.settings == _hash(guarded)]
-    return {each for record in matching for each in record.scripts} if matching else None
+    return {script for record in matching for script in record.scripts} if matching else None
 
 
 def changed_scripts(repository: Repository, guarded: Table, marks: set[str]) -> list[str]:
     changed = set()
     for tree in set(repository):
         scripts = scripts_in(guarded, tree)
-        names = [str(each.relative_to(tree)) for each in scripts if _mark_of_script(each, tree) not in marks]
+        names = [str(script.relative_to(tree)) for script in scripts if _mark_of_script(script, tree) not in marks]
         changed |= set(names) - _ignored_by_git(tree, names)
     return sorted(changed)
 
 
 def trusted_prompts(repository: Repository, source: Repository | None = None) -> set[str]:
     """Their marks."""
-    return {each for record in _records(repository, source) for each in record.prompts}
+    return {prompt for record in _records(repository, source) for prompt in record.prompts}
 
 
 def give_trust(repository: Repository, guarded: Table, prompt_marks: Iterable[str]) -> None:
@@ -111,7 +111,7 @@ def _carried_over(repository: Repository, guarded: Table) -> list[_Record]:
     if hashes != [_hash(guarded).encode()]:
         return []
     scripts = [(script, tree) for tree in repository for script in scripts_in(guarded, tree)]
-    marks = frozenset(_mark_of_script(*each) for each in scripts if _changed_at_ns(*each) <= given_ns)
+    marks = frozenset(_mark_of_script(*script) for script in scripts if _changed_at_ns(*script) <= given_ns)
     record = _Record(os.fsencode(repository.primary), _hash(guarded), marks, frozenset())
     with suppress(UsageError):  # with no state folder to write to, the old file goes on serving
         _keep(repository, record)

@@ -51,7 +51,7 @@ def _is_there(link: Path, layout: Layout) -> bool:
     """Whether the link comes with a folder that is mounted."""
     if layout.around(link).right is Right.NONE:
         return link.is_relative_to("/dev") or link.is_relative_to("/proc")
-    holder = next(each for each in link.parents if each in layout.entries)
+    holder = next(folder for folder in link.parents if folder in layout.entries)
     copy = layout.entries[holder].source
     if copy and not os.path.lexists(twin := copy / link.relative_to(holder)):
         # Other programs may share the copy, so the link is made here and not by each of them.

@@ -42,13 +42,13 @@ class Layout:
         self.entries: dict[Path, Entry] = {}
         self.links: dict[Path, str] = {}
         self.mirrors = profile.mirrors
-        self.private = [each.resolve() for each in private_folders()]
+        self.private = [path.resolve() for path in private_folders()]
         toolchains, kept_out = users_toolchains(), (*profile.hidden, *profile.copies)
         imported = [*on_pythonpath(), *profile.imported]
-        elsewhere = [each for each in imported if not any(map(each.resolve().is_relative_to, kept_out))]
+        elsewhere = [path for path in imported if not any(map(path.resolve().is_relative_to, kept_out))]
         # Of several rules for one path, the last holds.
         self._add(system_folders(), Right.READ)
-        self._add((each for each in (*toolchains.readable, *elsewhere) if _is_narrow(each, kept_out)), Right.READ)
+        self._add((path for path in (*toolchains.readable, *elsewhere) if _is_narrow(path, kept_out)), Right.READ)
         self._add((*SYSTEM_SECRETS, *_outriders_own(), *toolchains.hidden, *private_folders()), Right.NONE)
         self._add((file for folder in elsewhere for file in env_files_in(folder)), Right.NONE)
         self._add(profile.hidden, Right.NONE)
@@ -59,7 +59,7 @@ class Layout:
                 self.entries[folder] = Entry(self.entries[copy].right, copy)
         for checkout, tree in profile.mirrors.items():
             self._mirror(imported, checkout, tree)
-        self._cleaned = [each for each in profile.cleaned if os.path.isfile(each)]
+        self._cleaned = [path for path in profile.cleaned if os.path.isfile(path)]
 
     def write_cleaned_files(self, folder: Path) -> None:
         for number, path in enumerate(self._cleaned):
@@ -83,7 +83,7 @@ class Layout:
 
     def around(self, path: Path) -> Entry:
         """The entry of the nearest folder that holds it."""
-        return next((self.entries[each] for each in path.parents if each in self.entries), Entry(Right.NONE))
+        return next((self.entries[folder] for folder in path.parents if folder in self.entries), Entry(Right.NONE))
 
     def right_to(self, path: Path) -> Right:
         real = Path(os.path.realpath(path))

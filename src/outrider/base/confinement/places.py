@@ -41,7 +41,7 @@ def private_folders() -> list[Path]:
         folders.append(Path(pwd.getpwuid(os.getuid()).pw_dir))
     folders += [Path(os.environ[name]) for name in _XDG_HOMES if os.path.isabs(os.environ.get(name, ""))]
     # Some service accounts have the root, or a folder of the system, for a home.
-    return [each for each in folders if each != Path("/") and each.resolve() not in map(Path, _SYSTEM)]
+    return [folder for folder in folders if folder != Path("/") and folder.resolve() not in map(Path, _SYSTEM)]
 
 
 def env_files_in(folder: Path) -> list[Path]:
@@ -54,7 +54,7 @@ def is_too_wide(folder: Path, hidden: tuple[Path, ...] = ()) -> bool:
     shared = [*private_folders(), Path(tempfile.gettempdir()), *(Path.home() / each for each in (".config", ".local"))]
     shared += [Path.home() / ".local/share", Path("/home"), Path("/run"), Path("/proc"), Path("/dev")]
     real = folder.resolve()
-    return any(each.resolve().is_relative_to(real) for each in (*shared, *hidden))
+    return any(path.resolve().is_relative_to(real) for path in (*shared, *hidden))
 
 
 def links_to(path: Path) -> dict[Path, str]:

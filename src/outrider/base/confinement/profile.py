@@ -53,9 +53,9 @@ class Allowance(NamedTuple):
 
     @classmethod
     def of(cls, table: str, checkout: Path, *settings: _Table) -> "Allowance":
-        readable = _paths(checkout, (name for each in settings for name in each.readable))
-        writable = _paths(checkout, (name for each in settings for name in each.writable))
-        variables = tuple(name for each in settings for name in each.pass_env)
+        readable = _paths(checkout, (name for setting in settings for name in setting.readable))
+        writable = _paths(checkout, (name for setting in settings for name in setting.writable))
+        variables = tuple(name for setting in settings for name in setting.pass_env)
         return cls(table, Profile(readable=readable, writable=writable), variables)
 
 

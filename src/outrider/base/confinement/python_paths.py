@@ -26,7 +26,7 @@ def _importable_in(folder: Path) -> list[Path]:
     if not is_project:
         return [folder]
     packages = [file.parent for file in folder.glob("*/__init__.py")]
-    return [each for each in (*packages, *folder.glob("*.py"), *folder.glob("*-info")) if not each.is_symlink()]
+    return [path for path in (*packages, *folder.glob("*.py"), *folder.glob("*-info")) if not path.is_symlink()]
 
 
 def editable_installs(environment: Path) -> Iterator[Path]:

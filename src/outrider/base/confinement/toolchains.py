@@ -61,7 +61,7 @@ class Toolchains:
 
     def add_programs_in(self, folder: Path) -> None:
         if _is_of_the_system(folder.resolve()):
-            programs = [each for each in _entries(folder) if not _is_of_the_system(each.resolve())]
+            programs = [entry for entry in _entries(folder) if not _is_of_the_system(entry.resolve())]
         else:
             programs = _entries(folder)
             if folder.name in _PROGRAM_FOLDERS or not _lies_in_a_project(folder):
@@ -78,7 +78,7 @@ class Toolchains:
     def _add_what_holds(self, program: Path) -> None:
         if _is_of_the_system(program):
             return
-        packages = [each for each in program.parents if each.name == "node_modules"]
+        packages = [folder for folder in program.parents if folder.name == "node_modules"]
         if packages:
             self.readable.append(packages[-1])
         elif program.parent.name in _PROGRAM_FOLDERS:
@@ -137,7 +137,7 @@ def _stamps(path: str) -> tuple[int, ...]:
 
 def _folders_in(value: str) -> list[Path]:
     return [
-        Path(each) for each in dict.fromkeys(value.split(os.pathsep)) if os.path.isabs(each) and os.path.exists(each)
+        Path(part) for part in dict.fromkeys(value.split(os.pathsep)) if os.path.isabs(part) and os.path.exists(part)
     ]
 
 
@@ -145,7 +145,7 @@ def _entries(folder: Path) -> list[Path]:
     """Of a system's folder only the links, since nothing else there can lead out of it."""
     with suppress(OSError), os.scandir(folder) as entries:
         only_links = _is_of_the_system(folder.resolve())
-        return [Path(each) for each in entries if not only_links or _may_lead_out(each)]
+        return [Path(entry) for entry in entries if not only_links or _may_lead_out(entry)]
     return []
 
 

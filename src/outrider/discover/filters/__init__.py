@@ -10,9 +10,9 @@ Drop = Callable[[Proposal, str], None]
 def keep(proposals: Iterable[Proposal], objection: Callable[[Proposal], str], drop: Drop) -> list[Proposal]:
     """Those to which the objection is ""."""
     kept = []
-    for each in proposals:
-        if reason := objection(each):
-            drop(each, reason)
+    for proposal in proposals:
+        if reason := objection(proposal):
+            drop(proposal, reason)
         else:
-            kept.append(each)
+            kept.append(proposal)
     return kept

@@ -37,8 +37,8 @@ class Settled:
                 keys = (*issue.origin.fingerprints, *issue.origin.norm_titles) if issue.origin else ()
                 reason = f"it is issue {issue.number}, which is {issue.state}"
                 self._add([norm_title(issue.title), *keys], 0 if issue.origin else issue.number, reason)
-        for each in dismissals:
-            self._add(each.keys, 0, f"it was dismissed as {each.fingerprint[:ID_LENGTH]}")
+        for dismissal in dismissals:
+            self._add(dismissal.keys, 0, f"it was dismissed as {dismissal.fingerprint[:ID_LENGTH]}")
 
     def _add(self, keys: Iterable[str], adoptable: int, reason: str) -> None:
         for key in keys:

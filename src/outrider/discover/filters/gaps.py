@@ -12,7 +12,7 @@ def gap_objection(proposal: Proposal, files: Files, claiming: Collection[str]) -
     """Sources in `claiming` must have a check."""
     if proposal.instances:
         return next(
-            (found for each in proposal.instances if (found := gap_objection(each, files, claiming)).reason),
+            (found for instance in proposal.instances if (found := gap_objection(instance, files, claiming)).reason),
             Objection(),
         )
     is_specialist = proposal.source.startswith(SOURCE_PREFIX)

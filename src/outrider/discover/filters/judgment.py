@@ -82,16 +82,16 @@ class Judge:
 
     def _ask(self, batch: Sequence[Proposal]) -> dict[int, Judgment]:
         listed = "\n\n".join(
-            f"{number}. {each.title}\nSeverity: {each.severity}. Complexity: {each.estimated_complexity}.\n"
-            f"Evidence: {shorten(each.evidence, 500)}\nNext step: {shorten(each.next_step, 200)}"
-            for number, each in enumerate(batch, 1)
+            f"{number}. {proposal.title}\nSeverity: {proposal.severity}. Complexity: {proposal.estimated_complexity}.\n"
+            f"Evidence: {shorten(proposal.evidence, 500)}\nNext step: {shorten(proposal.next_step, 200)}"
+            for number, proposal in enumerate(batch, 1)
         )
         values = {"constitution": self._constitution, "proposals": listed}
         answer, _ = self._panel.ask(Question("judge", "A", "none", values, self._context), Judgments)
         cleaned = msgspec.convert(
             self._files.cleaner.value(msgspec.json.decode(msgspec.json.encode(answer))), Judgments
         )
-        return {each.number: each for each in cleaned.judgments}
+        return {judgment.number: judgment for judgment in cleaned.judgments}
 
 
 def _revised(proposal: Proposal, judgment: Judgment) -> Proposal:

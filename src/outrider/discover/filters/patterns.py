@@ -41,55 +41,65 @@ class _Theme(NamedTuple):
 def synthesize(proposals: Sequence[Proposal], files: Files, panel: Panel) -> list[Proposal]:
     """`proposals` are in rank order. An issue that is being adopted stays as it is."""
     by_rule: dict[str, list[Proposal]] = {}
-    for each in proposals:
-        by_rule.setdefault("" if each.adopts else each.rule.lower(), []).append(each)
+    for proposal in proposals:
+        by_rule.setdefault("" if proposal.adopts else proposal.rule.lower(), []).append(proposal)
     groups = [group for rule, group in by_rule.items() if rule and len(group) > 1]
     found = [structural(group) for group in groups]
-    alone = [each for each in proposals if each.adopts or not each.rule or len(by_rule[each.rule.lower()]) == 1]
-    for group, cluster in _by_cause([each for each in alone if not each.adopts][:_MOST_CLUSTERED], panel):
+    alone = [
+        proposal
+        for proposal in proposals
+        if proposal.adopts or not proposal.rule or len(by_rule[proposal.rule.lower()]) == 1
+    ]
+    for group, cluster in _by_cause([proposal for proposal in alone if not proposal.adopts][:_MOST_CLUSTERED], panel):
         cause, guard = (shorten(files.cleaner.text(each), 400) for each in (cluster.cause, cluster.guard))
         found.append(structural(group, guard, f"They share one cause: {cause}"))
-        alone = [each for each in alone if each not in group]
+        alone = [proposal for proposal in alone if proposal not in group]
     themes = list(_themes(files))
-    return found + [_with_theme(each, themes) for each in alone]
+    return found + [_with_theme(proposal, themes) for proposal in alone]
 
 
 def structural(instances: Sequence[Proposal], guard: str = "", why: str = "") -> Proposal:
     first, *others = instances = ranked(instances)
     kind = f"every instance of {first.rule}" if first.rule else "every instance"
-    guard = guard or next((e.guard for e in instances if e.guard), f"One test or lint rule that fails on {kind}.")
+    guard = guard or next(
+        (proposal.guard for proposal in instances if proposal.guard), f"One test or lint rule that fails on {kind}."
+    )
     title = shorten(first.title, 200) + (f" (and {len(others)} more of its kind)" if others else "")
-    sizes = [each.estimated_complexity for each in instances]
-    fingerprints = tuple(each.fingerprint for each in instances)
+    sizes = [proposal.estimated_complexity for proposal in instances]
+    fingerprints = tuple(proposal.fingerprint for proposal in instances)
     return Proposal(
         title=title,
-        evidence="\n".join([*(each.evidence for each in instances), f"The guard that would catch them all: {guard}"]),
+        evidence="\n".join(
+            [*(proposal.evidence for proposal in instances), f"The guard that would catch them all: {guard}"]
+        ),
         estimated_complexity=max([*sizes, "medium"] if len(instances) > _MANY else sizes, key=lambda size: COSTS[size]),
-        confidence=min(each.confidence for each in instances),
+        confidence=min(proposal.confidence for proposal in instances),
         source=first.source,
         severity=first.severity,
-        named_consumer=next((each.named_consumer for each in instances if each.named_consumer), ""),
-        rule=first.rule if all(each.rule.lower() == first.rule.lower() for each in others) else "",
+        named_consumer=next((proposal.named_consumer for proposal in instances if proposal.named_consumer), ""),
+        rule=first.rule if all(proposal.rule.lower() == first.rule.lower() for proposal in others) else "",
         why=why or first.why,
         next_step="Fix each instance, and add the guard." if others else first.next_step,
         guard=guard,
-        locations=tuple(place for each in instances for place in each.locations[:1]),
-        foreign=any(each.foreign for each in instances),
+        locations=tuple(place for proposal in instances for place in proposal.locations[:1]),
+        foreign=any(proposal.foreign for proposal in instances),
         extra={} if others else first.extra,
         norm_title=norm_title(title),
         fingerprint=digest(*sorted(fingerprints)) if others else first.fingerprint,
-        verdict=first.verdict if all(each.verdict == first.verdict for each in others) else "unverified",
+        verdict=first.verdict if all(proposal.verdict == first.verdict for proposal in others) else "unverified",
         reason=first.reason,
         instances=tuple(instances),
         fingerprints=fingerprints,
-        gap_checks=tuple(each.gap_check for each in instances if each.gap_check is not None),
+        gap_checks=tuple(proposal.gap_check for proposal in instances if proposal.gap_check is not None),
     )
 
 
 def _by_cause(proposals: Sequence[Proposal], panel: Panel) -> Iterator[tuple[list[Proposal], Cluster]]:
     if len(proposals) < 2 or not panel.agents:
         return
-    listed = "\n".join(f"{at}. {each.title}\n   {shorten(each.evidence, 400)}" for at, each in enumerate(proposals, 1))
+    listed = "\n".join(
+        f"{at}. {proposal.title}\n   {shorten(proposal.evidence, 400)}" for at, proposal in enumerate(proposals, 1)
+    )
     try:
         answer, _ = panel.ask(Question("cluster", "B", "none", {}, listed), Clusters)
     except AgentError as error:

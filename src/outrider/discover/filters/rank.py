@@ -25,7 +25,12 @@ class Scoring(NamedTuple):
 def ranked(proposals: Iterable[Proposal]) -> list[Proposal]:
     """Severity first, then score. Ties are settled by content, so the order of arrival never shows."""
 
-    def place(each: Proposal) -> tuple[int, float, str, bytes]:
-        return SEVERITIES.index(each.severity), -each.score, each.norm_title, msgspec.json.encode(each, order="sorted")
+    def place(proposal: Proposal) -> tuple[int, float, str, bytes]:
+        return (
+            SEVERITIES.index(proposal.severity),
+            -proposal.score,
+            proposal.norm_title,
+            msgspec.json.encode(proposal, order="sorted"),
+        )
 
     return sorted(proposals, key=place)

@@ -11,7 +11,7 @@ _SMALLEST_POOL, _FEWEST_KEPT = 12, 3
 
 
 def saturated_sources(pool: Sequence[Proposal], fraction: float) -> tuple[str, ...]:
-    counts = Counter(each.source for each in pool)
+    counts = Counter(proposal.source for proposal in pool)
     if len(pool) < _SMALLEST_POOL or len(counts) < 2:
         return ()
     return tuple(sorted(source for source, count in counts.items() if count / len(pool) > fraction))
@@ -23,9 +23,9 @@ def thin_out(
     """The pool is in rank order. Those whose fingerprints are `spared` stay."""
     most, seen = max(_FEWEST_KEPT, math.floor(round(fraction * len(pool), 9))), Counter[str]()
 
-    def objection(each: Proposal) -> str:
-        seen[each.source] += 1
-        is_over = each.source in saturated and seen[each.source] > most and each.fingerprint not in spared
-        return f"{each.source} has over {fraction:.0%} of the pool, and keeps its best {most}" if is_over else ""
+    def objection(proposal: Proposal) -> str:
+        seen[proposal.source] += 1
+        is_over = proposal.source in saturated and seen[proposal.source] > most and proposal.fingerprint not in spared
+        return f"{proposal.source} has over {fraction:.0%} of the pool, and keeps its best {most}" if is_over else ""
 
     return keep(pool, objection, drop)

@@ -41,4 +41,4 @@ class Change:
 def _subjects(proposal: Proposal) -> list[str]:
     check = proposal.gap_check if isinstance(proposal.gap_check, dict) else {}
     missing = {"absent": check.get("needle"), "no-file": check.get("haystack")}.get(str(check.get("kind")))
-    return [each for each in proposal.subjects or [missing] if isinstance(each, str) and each.strip()]
+    return [subject for subject in proposal.subjects or [missing] if isinstance(subject, str) and subject.strip()]

@@ -36,10 +36,12 @@ class Names:
     """A repository by its name in any letter case, its address, or its name without the owner if that is its alone."""
 
     def __init__(self, repositories: Sequence[Listed]) -> None:
-        short = Counter(_short(each.name) for each in repositories)
-        self._known = {_short(e.name): at for at, e in enumerate(repositories) if short[_short(e.name)] == 1}
-        self._known |= {_path(each.name): at for at, each in enumerate(repositories)}
-        self._has_owners = any("/" in _path(each.name) for each in repositories)
+        short = Counter(_short(listed.name) for listed in repositories)
+        self._known = {
+            _short(listed.name): at for at, listed in enumerate(repositories) if short[_short(listed.name)] == 1
+        }
+        self._known |= {_path(listed.name): at for at, listed in enumerate(repositories)}
+        self._has_owners = any("/" in _path(listed.name) for listed in repositories)
 
     def find(self, typed: str) -> int | None:
         """Another owner's repository of the same name is not ours."""
@@ -69,11 +71,11 @@ def families_of(repositories: Sequence[Listed], names: Names) -> list[Family]:
         return at
 
     owners: defaultdict[str, list[int]] = defaultdict(list)
-    for at, each in enumerate(repositories):
-        for thing in _things(each):
+    for at, listed in enumerate(repositories):
+        for thing in _things(listed):
             owners[thing].append(at)
     ties = [(group, f"they share {thing}") for thing, group in owners.items() if len(group) > 1]
-    successions = {pair for at, each in enumerate(repositories) for pair in _successions(at, each, names)}
+    successions = {pair for at, listed in enumerate(repositories) for pair in _successions(at, listed, names)}
     ties += [([old, new], f"{repositories[new].name} succeeds {repositories[old].name}") for old, new in successions]
     for (first, *others), _ in ties:
         for at in others:
@@ -92,7 +94,7 @@ def families_of(repositories: Sequence[Listed], names: Names) -> list[Family]:
         )
         for first, group in members.items()
     ]
-    return sorted(found, key=lambda each: each.members)
+    return sorted(found, key=lambda family: family.members)
 
 
 def _things(repository: Listed) -> set[str]:
@@ -125,15 +127,15 @@ def _named_at(position: int, text: str, names: Names) -> int | None:
     if named[4] and named[4].isalpha() and not named[3] and _GOES_ON.match(text, named.end()):
         return None
     others = (names.find(each) for each in (named[2], named[1] and named[1].strip("`*"), named[4]) if each)
-    return next((each for each in others if each is not None), None)
+    return next((other for other in others if other is not None), None)
 
 
 def _references(repositories: Sequence[Listed], names: Names, owners: dict[str, list[int]]) -> Counter[int]:
     """How many others depend on each. A package that several publish speaks for none of them."""
     counts = Counter[int]()
-    for at, each in enumerate(repositories):
+    for at, listed in enumerate(repositories):
         named = set[int | None]()
-        for typed in each.dependency_references:
+        for typed in listed.dependency_references:
             bare = re.split(r"(?<=\w)(?:[@\s<>=~!\[;])", typed.strip())[0]
             publishers = owners.get(_normal(bare), [])
             if len(publishers) == 1:
@@ -146,11 +148,13 @@ def _references(repositories: Sequence[Listed], names: Names, owners: dict[str, 
 
 def _target(members: dict[int, Listed], succeeded: set[int], references: Counter[int]) -> str | None:
     """Live before revived, a successor before what it succeeds, recently pushed, and then the most referenced."""
-    able = {at: each for at, each in members.items() if each.takes_issues}
+    able = {at: listed for at, listed in members.items() if listed.takes_issues}
     if not able:
         return None
-    best = min((each.archived, at in succeeded) for at, each in able.items())
-    able = {at: each for at, each in able.items() if (each.archived, at in succeeded) == best}
-    last = max(each.pushed for each in able.values())
-    recent = [(-references[at], -each.pushed, each.name) for at, each in able.items() if each.pushed >= last - _RECENT]
+    best = min((listed.archived, at in succeeded) for at, listed in able.items())
+    able = {at: listed for at, listed in able.items() if (listed.archived, at in succeeded) == best}
+    last = max(listed.pushed for listed in able.values())
+    recent = [
+        (-references[at], -listed.pushed, listed.name) for at, listed in able.items() if listed.pushed >= last - _RECENT
+    ]
     return min(recent)[2]

@@ -81,15 +81,15 @@ def read_organisation(path: Path) -> Organisation:
     except (msgspec.ValidationError, RecursionError) as error:
         raise UsageError(f"{path} can't be used ({str(error).replace('`$.', '`')}): correct it.") from None
     places: dict[str, int] = {}
-    for at, each in enumerate(found.repositories):
-        if (first := places.setdefault(each.name.strip().lower(), at)) != at:
+    for at, listed in enumerate(found.repositories):
+        if (first := places.setdefault(listed.name.strip().lower(), at)) != at:
             raise UsageError(
-                f"{path}: repositories[{at}] has the name of repositories[{first}], {each.name}: keep one."
+                f"{path}: repositories[{at}] has the name of repositories[{first}], {listed.name}: keep one."
             )
         try:
-            _ = each.pushed
+            _ = listed.pushed
         except (ValueError, OverflowError):
-            typed = shorten(each.pushed_at, 40)
+            typed = shorten(listed.pushed_at, 40)
             raise UsageError(
                 f"{path}: repositories[{at}].pushed_at must be like 2026-01-31T12:00:00Z, not {typed!r}."
             ) from None

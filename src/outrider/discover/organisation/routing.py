@@ -23,8 +23,8 @@ def route(organisation: Organisation) -> Routing:
         else:
             unrouted.append(Unrouted(**asdict(finding), reason="its repository is archived, and has no live successor"))
     return Routing(
-        canonical_targets=tuple(sorted(each.target for each in families if each.target)),
-        do_not_file_by_default=tuple(sorted(each.name for each in repositories if not each.takes_issues)),
+        canonical_targets=tuple(sorted(family.target for family in families if family.target)),
+        do_not_file_by_default=tuple(sorted(listed.name for listed in repositories if not listed.takes_issues)),
         routed_findings=tuple(_routed(target, findings, names) for (target, _), findings in merged.items()),
         unrouted_findings=tuple(unrouted),
         families=tuple(families),
@@ -33,11 +33,11 @@ def route(organisation: Organisation) -> Routing:
 
 def family_lines(routing: Routing) -> Iterator[str]:
     for family in (each for each in routing.families if len(each.members) > 1):
-        others = ", ".join(each for each in family.members if each != family.target)
+        others = ", ".join(member for member in family.members if member != family.target)
         yield f"{family.target or '(none is live)'} stands for {others}: {'; '.join(family.reasons[:3])}"
 
 
 def _routed(target: str, findings: list[Finding], names: Names) -> Routed:
     """The target's own finding leads, since its evidence is about the files that will be changed."""
-    first = min(findings, key=lambda each: names.find(each.repository) != names.find(target))
+    first = min(findings, key=lambda finding: names.find(finding.repository) != names.find(target))
     return Routed(target, first.repository, first.fingerprint, first.title, first.evidence, tuple(findings))

@@ -59,11 +59,11 @@ def research(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
         raise Skipped("there is no competitors.yml, and the README links to no alternatives")
     if not panel.agents:
         raise Skipped("no agent is in use")
-    if all(each.keeps_tools for each in panel.agents):
+    if all(provider.keeps_tools for provider in panel.agents):
         raise Skipped(f"pages are only for an agent with no tools, and {panel.agents[0].name} always has some")
-    refused = {each.url: why for each in pages if (why := objection(each.url, allowlist))}
+    refused = {page.url: why for page in pages if (why := objection(page.url, allowlist))}
     notes = [f"{url} was not fetched, since {why}." for url, why in refused.items()]
-    allowed = {each.url: each for each in pages if each.url not in refused}
+    allowed = {page.url: page for page in pages if page.url not in refused}
     if not allowed:
         raise Skipped(f"no page may be fetched ({next(iter(refused.values()))}); see --internet-allowlist")
     if not (chosen := quota.reserve(list(allowed))):
@@ -83,7 +83,7 @@ def research(inquiry: Inquiry, panel: Panel) -> dict[str, Any]:
 def _texts(addresses: list[str], allowlist: Allowlist, notes: list[str], panel: Panel) -> dict[str, str]:
     texts = {}
     with ThreadPoolExecutor() as pool:
-        for url, fetched in [(each, pool.submit(fetch, each, allowlist)) for each in addresses]:
+        for url, fetched in [(address, pool.submit(fetch, address, allowlist)) for address in addresses]:
             try:
                 texts[url] = first_bytes(text_of(fetched.result()), _OF_A_PAGE)
             except Instructing as kind:
@@ -131,7 +131,7 @@ def _unsafe(said: str, every_word: str) -> str:
     """The model may have been talked into passing a page's words on."""
     words = _words(said)
     runs = (" ".join(words[at : at + _LONGEST_ECHO]) for at in range(len(words) - _LONGEST_ECHO + 1))
-    if any(f" {each} " in every_word for each in runs):
+    if any(f" {run} " in every_word for run in runs):
         return "it copies a page's words"
     if is_blocked(said) or _NOT_PROSE.search(said) or instructions_in(said):
         return "it holds an address, a command or instructions"

@@ -19,9 +19,9 @@ def locate(code: Code, text: str) -> Location | None:
             return Location(path, line)
     found = answer_from(index, Request(text[:_LONGEST_TEXT], index.root, "medium", research_log=False))
     names = {name.replace("::", ".").rpartition(".")[2] for name in query.names}
-    for entry in [each for each in found.files if not each.path.startswith(_REPORT_FOLDERS)][:1]:
+    for entry in [file for file in found.files if not file.path.startswith(_REPORT_FOLDERS)][:1]:
         is_named = any(f"/{entry.path}".endswith(f"/{path}") for path, _ in query.paths)
-        is_named = is_named or any(each.name in names for each in index.outline(entry.path).definitions)
+        is_named = is_named or any(definition.name in names for definition in index.outline(entry.path).definitions)
         words = set(topic_terms(query.title))
         shared = words & set(topic_terms(f"{entry.path} {index.source(entry.path)}"))
         if is_named or (len(shared) >= 2 and 3 * len(shared) >= len(words)):

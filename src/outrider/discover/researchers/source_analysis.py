@@ -80,7 +80,7 @@ def research(inquiry: Inquiry, panel: Panel, specialist: Specialist | None = Non
         db.executemany("INSERT OR REPLACE INTO visits VALUES (?, ?, ?)", rows)
     # A model chooses neither its source nor to have its citations taken as read.
     own = {"source": source, "agent": agent, "locations": None, "subjects": None}
-    return {"proposals": [each | own for each in answer.proposals]}
+    return {"proposals": [proposal | own for proposal in answer.proposals]}
 
 
 def _mark(inquiry: Inquiry, path: str) -> str:
@@ -95,7 +95,7 @@ def _next_area(code: Code, inquiry: Inquiry, visits: dict[str, int]) -> Iterator
     on_topic: list[str] = []
     if inquiry.prompt:
         found = answer_from(index, Request(inquiry.prompt, inquiry.root, "thorough", research_log=False))
-        on_topic = [each.path for each in found.files if each.path in source]
+        on_topic = [entry.path for entry in found.files if entry.path in source]
     importers = {path: graph.importer_count(path) for path in source}
 
     def weight(path: str) -> float:
@@ -103,7 +103,7 @@ def _next_area(code: Code, inquiry: Inquiry, visits: dict[str, int]) -> Iterator
         return math.sqrt(size * (1 + importers[path])) * math.log(2 + changes[path])
 
     def is_untested(path: str) -> bool:
-        return all(index.files[each].role != "test" for each in graph.importers(path))
+        return all(index.files[importer].role != "test" for importer in graph.importers(path))
 
     others = sorted(source.difference(on_topic), key=lambda path: (visits.get(path, 0), -weight(path), path))
     others = [path for path in others[:_SHORTLIST] if index.source(path).strip()]

@@ -15,7 +15,7 @@ def research(inquiry: Inquiry) -> Iterable[Proposal]:
         if not (inquiry.is_named or asks_for_one_look(inquiry.prompt) or has_front_end(code)):
             raise Skipped("there is no front end")
         for inventory in take_stock(code):
-            yield from (_findable(code, each) for each in drift_in(inventory))
+            yield from (_findable(code, proposal) for proposal in drift_in(inventory))
 
     return inquiry.reading(look)
 

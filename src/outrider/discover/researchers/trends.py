@@ -39,7 +39,7 @@ def research(inquiry: Inquiry, source: str) -> Iterable[Proposal]:
     trends = read_trends()
     inquiry.notes += trends.problems
     # The ledger is a plain file, so what was checked on its way in is checked again.
-    own = [each for each in trends.recurring(least_recurrence()) if each.source == source and _is_harmless(each)]
+    own = [trend for trend in trends.recurring(least_recurrence()) if trend.source == source and _is_harmless(trend)]
     matching = _Matching(inquiry, own[:_MOST_LOOKED_AT])
     return inquiry.reading(lambda code: islice(matching.proposals(code), _MOST_PROPOSED)) if own else []
 
@@ -60,15 +60,17 @@ class _Matching:
 
     @cached_property
     def _domains(self) -> dict[str, Domain]:
-        return {each.name: each for each in scan(self._files, self._repository.primary.name)}
+        return {domain.name: domain for domain in scan(self._files, self._repository.primary.name)}
 
     def _topic(self, code: Code, trend: Trend) -> Iterator[Proposal]:
         """It is about one of the repository's domains, or about code of its own that lacks one of its words."""
         summary = shorten(plain(trend.summary), 120)
         subject = _WANT.sub("", summary)
         words = [each for each in re.findall(r"[^\W\d]\w{2,}", subject) if topic_terms(f"{each} x") != ["x"]]
-        lacking = max((each for each in words if not code.index.containing(each)), key=len, default="")
-        domain = next((self._domains[e.domain] for e, _ in terms_in(summary) if e.domain in self._domains), None)
+        lacking = max((word for word in words if not code.index.containing(word)), key=len, default="")
+        domain = next(
+            (self._domains[term.domain] for term, _ in terms_in(summary) if term.domain in self._domains), None
+        )
         place = locate(code, subject.replace(lacking, "") if lacking else subject)
         if domain:
             path, line = domain.evidence[0].rsplit(":", 2)[:2]
@@ -103,7 +105,9 @@ class _Matching:
         if not (tool := TOOLS.get(name := trend.summary)):
             return
         setup = setup_of(self._files.root)
-        served = [e for e in filter(matcher(tool.serves), code.index.files) if code.role(e) in ("source", "config")]
+        served = [
+            file for file in filter(matcher(tool.serves), code.index.files) if code.role(file) in ("source", "config")
+        ]
         if served and not any(names(setup, each) for each in (name, *tool.rivals)):
             detail = (
                 f"you use {name} in {trend.recurrence} other repositories, and nothing here looks for {tool.catches}."

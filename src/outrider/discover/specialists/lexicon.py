@@ -48,18 +48,18 @@ def _key(text: str) -> str:
 @cache
 def _terms() -> tuple[dict[str, Term], re.Pattern[str]]:
     terms = [
-        Term(name, text, is_sure, is_exact, text in each.ambiguous)
-        for name, each in _domains().items()
+        Term(name, text, is_sure, is_exact, text in domain.ambiguous)
+        for name, domain in _domains().items()
         for texts, is_sure, is_exact in (
-            (each.sure, True, False),
-            (each.likely, False, False),
-            (each.exact, True, True),
+            (domain.sure, True, False),
+            (domain.likely, False, False),
+            (domain.exact, True, True),
         )
         for text in texts
     ]
-    longest_first = sorted((each.text.lower() for each in terms), key=len, reverse=True)
+    longest_first = sorted((term.text.lower() for term in terms), key=len, reverse=True)
     spellings = "|".join("[ _-]?".join(map(re.escape, re.split("[ -]", each))) for each in longest_first)
-    return {_key(each.text): each for each in terms}, re.compile(rf"(?<![a-z0-9])({spellings})s?(?![a-z0-9])")
+    return {_key(term.text): term for term in terms}, re.compile(rf"(?<![a-z0-9])({spellings})s?(?![a-z0-9])")
 
 
 def terms_in(text: str) -> Iterator[tuple[Term, int]]:
@@ -72,9 +72,12 @@ def terms_in(text: str) -> Iterator[tuple[Term, int]]:
 
 
 def roster_of(domain: str) -> list[Specialist]:
-    return [Specialist(each.slug, each.persona, each.lens) for each in _domains()[domain].specialists]
+    return [Specialist(entry.slug, entry.persona, entry.lens) for entry in _domains()[domain].specialists]
 
 
 def known_as(slug: str) -> Specialist | None:
-    entries = (each for domain in _domains().values() for each in domain.specialists)
-    return next((Specialist(e.slug, e.persona, e.lens) for e in entries if slug in (e.slug, e.alias)), None)
+    entries = (entry for domain in _domains().values() for entry in domain.specialists)
+    return next(
+        (Specialist(entry.slug, entry.persona, entry.lens) for entry in entries if slug in (entry.slug, entry.alias)),
+        None,
+    )

@@ -68,7 +68,7 @@ def named_in(typed: str) -> tuple[Specialist, ...]:
     found: dict[str, Specialist] = {}
     for piece in _NEXT_NAME.split(typed):
         names, _, persona = piece.partition(":")
-        *bare, last = (each.strip().lower().replace("_", "-") for each in names.split(","))
+        *bare, last = (part.strip().lower().replace("_", "-") for part in names.split(","))
         for slug, own in (*((each, "") for each in bare), (last, " ".join(persona.split()))):
             if (slug or own) and not SLUG.fullmatch(slug):
                 raise UsageError(

@@ -51,20 +51,20 @@ def scan(files: Files, name: str) -> list[Domain]:
         if hit.term not in (own := best[hit.term.domain]) or hit.weight > own[hit.term].weight:
             own[hit.term] = hit
     clear = [term for hits in best.values() for term in hits if not term.is_ambiguous]
-    backed = set(best) if any(each.is_sure for each in clear) else {each.domain for each in clear}
+    backed = set(best) if any(term.is_sure for term in clear) else {term.domain for term in clear}
     domains = (
         _domain(domain, sorted(hits.values(), key=lambda each: -each.weight))
         for domain, hits in best.items()
         if domain in backed
     )
-    return sorted(filter(None, domains), key=lambda each: (-each.score, each.name))
+    return sorted(filter(None, domains), key=lambda domain: (-domain.score, domain.name))
 
 
 def _domain(name: str, hits: list[_Hit]) -> Domain | None:
-    mentions = sum(each.weight for each in hits if each.kind in ("readme", "docs"))
-    core = [each for each in hits if each.kind not in ("readme", "docs")]
-    score = sum(each.weight for each in core) + min(mentions, _MOST_FROM_MENTIONS)
-    is_anchored = any(each.term.is_sure for each in core) or len(core) >= 3
+    mentions = sum(hit.weight for hit in hits if hit.kind in ("readme", "docs"))
+    core = [hit for hit in hits if hit.kind not in ("readme", "docs")]
+    score = sum(hit.weight for hit in core) + min(mentions, _MOST_FROM_MENTIONS)
+    is_anchored = any(hit.term.is_sure for hit in core) or len(core) >= 3
     if not is_anchored or score < _ENOUGH:
         return None
     return Domain(name, score, tuple(map(_cited, hits[:_MOST_EVIDENCE])))

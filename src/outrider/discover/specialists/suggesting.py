@@ -38,7 +38,9 @@ class _Answer(Struct):
 def lined_up(lineup: Lineup, settings: DiscoverSettings, repository: Repository, panel: Panel) -> list[Specialist]:
     mode, count = lineup.mode_under(settings), lineup.count_under(settings)
     if mode == "explicit":
-        return list({each.slug: each for each in map(completed, lineup.given)}.values())[: lineup.count]
+        return list({specialist.slug: specialist for specialist in map(completed, lineup.given)}.values())[
+            : lineup.count
+        ]
     return [] if mode == "off" or not count else list(suggestions(repository, panel).suggested_specialists[:count])
 
 
@@ -91,24 +93,28 @@ def _saved(path: Path, warn: Callable[[str], None]) -> Suggestions | None:
 def _roster(domains: Sequence[Domain]) -> list[Specialist]:
     """A domain's second specialist counts half its score, and its third a third."""
     seats = [
-        (domain.score / place, replace(each, why=f"the repository is about {domain.name.replace('-', ' ')}"), domain)
+        (
+            domain.score / place,
+            replace(specialist, why=f"the repository is about {domain.name.replace('-', ' ')}"),
+            domain,
+        )
         for domain in domains
-        for place, each in enumerate(lexicon.roster_of(domain.name), 1)
+        for place, specialist in enumerate(lexicon.roster_of(domain.name), 1)
     ]
     seats.sort(key=lambda seat: -seat[0])
-    return [replace(each, evidence=domain.evidence[0]) for _, each, domain in seats[:MOST_SPECIALISTS]]
+    return [replace(specialist, evidence=domain.evidence[0]) for _, specialist, domain in seats[:MOST_SPECIALISTS]]
 
 
 def _asked(own: Suggestions, files: Files, panel: Panel) -> tuple[Specialist, ...]:
     """One is kept only if it rests on a line that the scan found."""
     cited = {found[0]: each for domain in own.domains for each in domain.evidence if (found := _CITED.match(each))}
-    roster = [f"{each.slug}: {each.persona}; {each.lens}" for each in own.suggested_specialists]
+    roster = [f"{specialist.slug}: {specialist.persona}; {specialist.lens}" for specialist in own.suggested_specialists]
     question = Question("specialists", "A", "none", {"roster": roster}, "\n".join(_findings(own.domains, files)))
     answer, _ = panel.ask(question, _Answer)
     grounded = (
-        replace(each, evidence=cited[found[0]])
-        for each in answer.suggested_specialists
-        if (found := _CITED.match(each.evidence.strip("` "))) and found[0] in cited
+        replace(specialist, evidence=cited[found[0]])
+        for specialist in answer.suggested_specialists
+        if (found := _CITED.match(specialist.evidence.strip("` "))) and found[0] in cited
     )
     return tuple(_usable(list(grounded)))
 
@@ -124,9 +130,12 @@ def _findings(domains: Sequence[Domain], files: Files) -> Iterator[str]:
 
 def _usable(given: Sequence[Specialist]) -> list[Specialist]:
     found: dict[str, Specialist] = {}
-    for each in given:
-        if SLUG.fullmatch(slug := each.slug.strip().lower().replace("_", "-")):
-            words = (shorten(text, LONGEST_PERSONA) for text in (each.persona, each.lens, each.why, each.evidence))
+    for specialist in given:
+        if SLUG.fullmatch(slug := specialist.slug.strip().lower().replace("_", "-")):
+            words = (
+                shorten(text, LONGEST_PERSONA)
+                for text in (specialist.persona, specialist.lens, specialist.why, specialist.evidence)
+            )
             whole = completed(Specialist(slug, *words))
             found.setdefault(whole.slug, whole)
     return list(found.values())[:MOST_SPECIALISTS]

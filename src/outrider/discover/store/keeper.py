@@ -108,7 +108,9 @@ class Keeper:
     def is_judged(self, proposal: Proposal) -> bool:
         """Whether an earlier cycle's judgment kept it, by the same constitution."""
         findings = [self._drawn.get(part.fingerprint) for part in single_findings(proposal)]
-        return all(each and each.opinion and each.opinion.constitution == self._constitution for each in findings)
+        return all(
+            finding and finding.opinion and finding.opinion.constitution == self._constitution for finding in findings
+        )
 
     def open_fingerprints(self) -> set[str]:
         """After all that this cycle has put in."""

@@ -48,7 +48,8 @@ def prove(visit: Visit) -> dict[str, Sighting]:
             seen = dict(_sightings(page, visit, route, set(seen))) | seen
         browser.close()
     findings = [
-        {"id": name[:ID_LENGTH], "route": each.route, "probe": visit.probes[name]} for name, each in seen.items()
+        {"id": name[:ID_LENGTH], "route": sighting.route, "probe": visit.probes[name]}
+        for name, sighting in seen.items()
     ]
     facts = json.dumps(
         msgspec.to_builtins({"url": url, "routes": visit.settings.routes, "findings": findings}), indent=2
@@ -92,7 +93,7 @@ def _open(page: Page, url: str) -> None:
 
 
 def _sightings(page: Page, visit: Visit, route: str, known: set[str]) -> Iterator[tuple[str, Sighting]]:
-    for name in [each for each in visit.probes if each not in known]:
+    for name in [probe for probe in visit.probes if probe not in known]:
         elements = page.evaluate_handle(_FIND, msgspec.to_builtins(visit.probes[name]))
         if count := elements.evaluate("each => each.length"):
             elements.evaluate(_MARK)

@@ -83,27 +83,32 @@ def drift_in(inventory: Inventory) -> Iterator[Proposal]:
         yield from _stray_values(inventory, kind)
     yield from _repeated_inline_styles(inventory)
     for role in _SELECTORS:
-        elements = [each for each in inventory.elements if each.role == role]
+        elements = [element for element in inventory.elements if element.role == role]
         yield from (*_mixed_libraries(role, elements), *_one_offs(inventory, role, elements))
 
 
 def _stray_values(inventory: Inventory, kind: Kind) -> Iterator[Proposal]:
-    uses, literals = [each for each in inventory.uses if each.kind == kind], defaultdict[str, list[Use]](list)
-    for each in (each for each in uses if not each.token):
-        literals[each.value].append(each)
-    tokens = [each for each in uses if each.token]
-    steady = [each for each in tokens if each.token not in inventory.themed]
+    uses, literals = [use for use in inventory.uses if use.kind == kind], defaultdict[str, list[Use]](list)
+    for use in (each for each in uses if not each.token):
+        literals[use.value].append(use)
+    tokens = [use for use in uses if use.token]
+    steady = [use for use in tokens if use.token not in inventory.themed]
     standards = {value: _Standard(own[0], len(own)) for value, own in literals.items() if len(own) >= _USUAL}
-    standards |= {each.value: _Standard(each, 0) for each in reversed(steady)}
-    named = Counter(value for value, _ in {(each.value, each.token) for each in tokens})
+    standards |= {use.value: _Standard(use, 0) for use in reversed(steady)}
+    named = Counter(value for value, _ in {(use.value, use.token) for use in tokens})
     for value, own in literals.items():
         if kind == "colour" and value[:7] in _BLACK_AND_WHITE:
             continue
         if named[value]:  # with several tokens of that value, only its author knows which was meant
             if kind == "colour" and named[value] == 1 and (same := standards.get(value)) and same.use.token:
                 yield from [_copied_token(own, same)] * _can_use(own, same)
-        elif near := [each for each in standards.values() if _strays_from(own, each)]:
-            yield _stray(own, min(near, key=lambda each: (not each.use.token, _distance(own[0], each.use), -each.uses)))
+        elif near := [standard for standard in standards.values() if _strays_from(own, standard)]:
+            yield _stray(
+                own,
+                min(
+                    near, key=lambda standard: (not standard.use.token, _distance(own[0], standard.use), -standard.uses)
+                ),
+            )
 
 
 def _strays_from(own: list[Use], standard: _Standard) -> bool:
@@ -124,7 +129,7 @@ def _distance(one: Use, other: Use) -> float:
 def _can_use(own: list[Use], standard: _Standard) -> bool:
     """A preprocessor's variable is only for its own kind of file."""
     suffix = standard.use.path.rpartition(".")[2]
-    return not standard.use.token.startswith(("$", "@")) or all(each.path.endswith(suffix) for each in own)
+    return not standard.use.token.startswith(("$", "@")) or all(use.path.endswith(suffix) for use in own)
 
 
 def _stray(own: list[Use], standard: _Standard) -> Proposal:
@@ -152,25 +157,27 @@ def _copied_token(own: list[Use], standard: _Standard) -> Proposal:
 
 def _repeated_inline_styles(inventory: Inventory) -> Iterator[Proposal]:
     copies: defaultdict[tuple[str, ...], list[InlineStyle]] = defaultdict(list)
-    for each in inventory.inline_styles:
-        copies[each.declarations].append(each)
-    sheets = Counter(each.path for each in inventory.uses if each.path.endswith(("css", ".less")))
+    for inline_style in inventory.inline_styles:
+        copies[inline_style.declarations].append(inline_style)
+    sheets = Counter(use.path for use in inventory.uses if use.path.endswith(("css", ".less")))
     home = next((path for path, _ in sheets.most_common(1)), "a shared stylesheet")
     for declarations, own in copies.items():
         if len(declarations) >= _LEAST_DECLARATIONS and len(own) >= _LEAST_COPIES:
             title = f"Make one class of the inline style {{{'; '.join(declarations)}}}"
             detail = f"the same inline style is written out {len(own)} times, and belongs in {home}. {_where(own)}"
-            selector = "".join(f'[style*="{each.partition(":")[0].split("-")[0]}"]' for each in declarations)
+            selector = "".join(
+                f'[style*="{declaration.partition(":")[0].split("-")[0]}"]' for declaration in declarations
+            )
             yield _seen_by(
                 _finding(_REPEATED_INLINE, title, own, detail, f"Move it to {home}."), Probe(selector=selector)
             )
 
 
 def _mixed_libraries(role: str, elements: list[Element]) -> Iterator[Proposal]:
-    libraries = Counter(each.origin for each in elements if each.origin in LIBRARIES).most_common()
+    libraries = Counter(element.origin for element in elements if element.origin in LIBRARIES).most_common()
     for library, _ in libraries[1:]:
         main, count = libraries[0]
-        own = [each for each in elements if each.origin == library]
+        own = [element for element in elements if element.origin == library]
         title = f"Take every {role} from {main}, and none from {library}"
         detail = f"this {role} is from {library}, while {main} gives {counted(count, role)}. {_where(own)}"
         found = _finding(_MIXED, title, own, detail, f"Use the {role} of {main}.", library)
@@ -179,20 +186,24 @@ def _mixed_libraries(role: str, elements: list[Element]) -> Iterator[Proposal]:
 
 def _one_offs(inventory: Inventory, role: str, elements: list[Element]) -> Iterator[Proposal]:
     """Only where the shared one is the habit. The shared components themselves are made of bare elements."""
-    shared = [each for each in elements if each.origin and (each.origin != "own" or role in inventory.components)]
+    shared = [
+        element for element in elements if element.origin and (element.origin != "own" or role in inventory.components)
+    ]
     homes = set(inventory.components.values())
     own = [
-        each
-        for each in elements
-        if not each.origin and each.is_styled and each.path not in homes and role not in each.path.lower()
+        element
+        for element in elements
+        if not element.origin and element.is_styled and element.path not in homes and role not in element.path.lower()
     ]
     if own and len(shared) >= max(2, len(own)):
-        (origin, tag), _ = Counter((each.origin, each.tag) for each in shared).most_common(1)[0]
+        (origin, tag), _ = Counter((element.origin, element.tag) for element in shared).most_common(1)[0]
         home = inventory.components[role] if origin == "own" else origin
         title = f"Use `{tag}` of {home} for the one-off {role}" + "s" * (len(own) > 1)
         detail = f"this {role} is styled by hand, while `{tag}` of {home} is used {len(shared)} times. {_where(own)}"
         found = _finding(_ONE_OFF, title, own, detail, f"Use `{tag}`, with a variant if it needs one.")
-        yield _seen_by(found, Probe(selector=", ".join(sorted({e.tag + e.marks for e in own if e.marks}))))
+        yield _seen_by(
+            found, Probe(selector=", ".join(sorted({element.tag + element.marks for element in own if element.marks})))
+        )
 
 
 def _finding(rule: Rule, title: str, own: Sequence[Placed], detail: str, next_step: str, needle: str = "") -> Proposal:

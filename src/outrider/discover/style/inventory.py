@@ -46,9 +46,11 @@ def take_stock(code: Code) -> list[Inventory]:
     for path in code.index.files:
         is_read = code.role(path) == "source" or (code.role(path) == "config" and _THEME.search(path))
         if is_read and path.endswith(_SHEETS + _WITH_BLOCKS + _SCRIPTS) and not _NOT_THE_APP.search(path):
-            own[max((each for each in packages if not each or path.startswith(f"{each}/")), key=len)].append(path)
+            own[
+                max((package for package in packages if not package or path.startswith(f"{package}/")), key=len)
+            ].append(path)
     found = (_inventory(code, folder, paths) for folder, paths in sorted(own.items()))
-    return [each for each in found if each.uses or each.inline_styles or each.elements]
+    return [inventory for inventory in found if inventory.uses or inventory.inline_styles or inventory.elements]
 
 
 def _inventory(code: Code, folder: str, paths: list[str]) -> Inventory:
@@ -59,8 +61,8 @@ def _inventory(code: Code, folder: str, paths: list[str]) -> Inventory:
         except RecursionError:  # nested deeper than anyone writes
             continue
         found.uses += _uses(path, declared)
-        for each in (each for each in declared if each.is_token):
-            values[each.name].add(each.value.lower())
+        for declaration in (each for each in declared if each.is_token):
+            values[declaration.name].add(declaration.value.lower())
         stem = name_of(folder_of(path) if name_of(path).startswith("index.") else path).partition(".")[0]
         if path.endswith((".jsx", ".tsx", ".js")) and (role := scripts.ROLES.get(stem[:1].upper() + stem[1:])):
             found.components.setdefault(role, path)
@@ -82,7 +84,10 @@ def _declarations(code: Code, path: str, found: Inventory) -> Iterator[Declarati
 
 def _uses(path: str, declared: Iterable[Declaration]) -> Iterator[Use]:
     """A token of one component is neither a standard nor a stray."""
-    for each in declared:
-        if each.is_shared or not each.is_token:
-            token = each.name * each.is_token
-            yield from (Use(kind, value, written, path, each.line, token) for kind, value, written in values_in(each))
+    for declaration in declared:
+        if declaration.is_shared or not declaration.is_token:
+            token = declaration.name * declaration.is_token
+            yield from (
+                Use(kind, value, written, path, declaration.line, token)
+                for kind, value, written in values_in(declaration)
+            )

@@ -57,11 +57,15 @@ class Prover:
 
     def sift(self, proposals: list[Proposal], number: int, files: Files) -> tuple[list[Proposal], list[Proposal]]:
         """Those that stand, and those that are refuted. `number` is the round's."""
-        if not (own := [each for each in proposals if each.source == SOURCE]):
+        if not (own := [proposal for proposal in proposals if proposal.source == SOURCE]):
             return proposals, []
         folder, proofs, lack = self._repository.named(SOURCE, str(number)), dict[str, str](), _NO_PROVER
         try:
-            same = [each for each in own if all(self._is_as_checked_out(e.path, files) for e in each.locations)]
+            same = [
+                proposal
+                for proposal in own
+                if all(self._is_as_checked_out(location.path, files) for location in proposal.locations)
+            ]
             if self._command or self._settings.command:
                 self._repository.prepare()
                 folder.mkdir(parents=True, exist_ok=True)
@@ -82,12 +86,14 @@ class Prover:
         if not proofs and not self._command:  # or a night of dry rounds would fill the disk with pictures
             shutil.rmtree(folder, ignore_errors=True)
         standing = [
-            replace(each, extra=each.extra | {PROOF_KEY: proofs[each.fingerprint]}) if each.source == SOURCE else each
-            for each in proposals
-            if each.source != SOURCE or each.fingerprint in proofs
+            replace(proposal, extra=proposal.extra | {PROOF_KEY: proofs[proposal.fingerprint]})
+            if proposal.source == SOURCE
+            else proposal
+            for proposal in proposals
+            if proposal.source != SOURCE or proposal.fingerprint in proofs
         ]
-        unproven = (each for each in own if each.fingerprint not in proofs)
-        return standing, [replace(each, verdict="refuted", reason=f"no proof: {lack}") for each in unproven]
+        unproven = (proposal for proposal in own if proposal.fingerprint not in proofs)
+        return standing, [replace(proposal, verdict="refuted", reason=f"no proof: {lack}") for proposal in unproven]
 
     def _is_as_checked_out(self, path: str, files: Files) -> bool:
         return files.data(path) == Files(self._checkout).data(path)
@@ -95,17 +101,17 @@ class Prover:
     def _by_command(self, proposals: Sequence[Proposal], folder: Path) -> dict[str, str]:
         command = self._outside(["/bin/sh", "-c", self._command], folder)
         run_on_proposals(command, proposals, self._panel, STYLE_PROOF_DIR=str(folder))
-        made = sorted(each for each in folder.rglob("*") if each.is_file() and each.stat().st_size)
-        tests = [each for each in made if _SPEC.search(each.name) and ".goto(" in decode(each.read_bytes())]
-        if not tests or not (pictures := [each for each in made if each.suffix.lower() in (".png", ".jpg", ".jpeg")]):
+        made = sorted(path for path in folder.rglob("*") if path.is_file() and path.stat().st_size)
+        tests = [path for path in made if _SPEC.search(path.name) and ".goto(" in decode(path.read_bytes())]
+        if not tests or not (pictures := [path for path in made if path.suffix.lower() in (".png", ".jpg", ".jpeg")]):
             raise CommandFailed("it left no test that opens a route, or no screenshot, in OUTRIDER_STYLE_PROOF_DIR")
         said = f"{self._shown(tests[0])}, with {counted(len(pictures), 'screenshot')}"
-        return dict.fromkeys((each.fingerprint for each in proposals), said)
+        return dict.fromkeys((proposal.fingerprint for proposal in proposals), said)
 
     def _in_browser(self, proposals: Sequence[Proposal], folder: Path) -> dict[str, str]:
         if not find_spec("playwright"):
             raise CommandFailed("Playwright is missing; install Outrider with its extra, `style`")
-        probes = {each.fingerprint: probe for each in proposals if (probe := _probe_of(each))}
+        probes = {proposal.fingerprint: probe for proposal in proposals if (probe := _probe_of(proposal))}
         command = self._outside([sys.executable, "-P", "-m", "outrider.discover.style.browser"], folder)
         visit = msgspec.json.encode(Visit(self._settings, str(folder), probes))
         starts = f"{self._settings.command}\n{shlex.quote(self._settings.browser)}"
@@ -132,7 +138,9 @@ class Prover:
             raise
         if not any(case.outcome == "passed" for case in reports.junit(report)):
             raise CommandFailed(f"no test in {test} ran and passed")
-        return dict.fromkeys((each.fingerprint for each in proposals), f"the project's own {test}, which passed")
+        return dict.fromkeys(
+            (proposal.fingerprint for proposal in proposals), f"the project's own {test}, which passed"
+        )
 
     def _outside(self, command: list[str], folder: Path) -> OutsideCommand:
         settings, files = self._settings, Profile(writable=(folder,))

@@ -67,8 +67,10 @@ def inline_styles(tree: Tree) -> Iterator[InlineStyle]:
     for attribute in tree.find("jsx_attribute"):
         literal = next(iter(parts(attribute.children[-1])), None)
         if text(attribute.children[0]) == "style" and literal and literal.type == "object":
-            fixed = [found for each in parts(literal) if each.type == "pair" for found in _pair(each, True)]
-            whole = sorted(f"{each.name}: {each.value}" for each in fixed) * (len(fixed) == len(parts(literal)))
+            fixed = [found for node in parts(literal) if node.type == "pair" for found in _pair(node, True)]
+            whole = sorted(f"{declaration.name}: {declaration.value}" for declaration in fixed) * (
+                len(fixed) == len(parts(literal))
+            )
             yield InlineStyle(tuple(whole), tree.path, line(attribute))
 
 
@@ -76,7 +78,9 @@ def elements(tree: Tree) -> Iterator[Element]:
     imported = dict(_imports(tree))
     for node in tree.find("jsx_opening_element", "jsx_self_closing_element"):
         tag = text(field(node, "name"))
-        given = {text(e.children[0]): _string(e.children[-1]) for e in parts(node) if e.type == "jsx_attribute"}
+        given = {
+            text(part.children[0]): _string(part.children[-1]) for part in parts(node) if part.type == "jsx_attribute"
+        }
         name, origin = imported.get(tag, ("", ""))
         if role := ROLES.get(name) or _bare_role(tag, given):
             is_styled = bool(given.keys() & {"style", "className", "class"})
@@ -88,7 +92,9 @@ def _marks(given: dict[str, str]) -> str:
     if scoped := re.fullmatch(r"\{\w+\.(\w+)\}", classes):  # a CSS module's class keeps its name, among other letters
         return f"[class*={json.dumps(scoped[1])}]"
     names = classes.split() * (not classes.startswith("{"))
-    return "".join(f"[class~={json.dumps(e, ensure_ascii=False)}]" for e in names) or "[style]" * ("style" in given)
+    return "".join(f"[class~={json.dumps(name, ensure_ascii=False)}]" for name in names) or "[style]" * (
+        "style" in given
+    )
 
 
 def _bare_role(tag: str, given: dict[str, str]) -> str:
@@ -107,11 +113,11 @@ def _imports(tree: Tree) -> Iterator[tuple[str, tuple[str, str]]]:
         library = next((each for each in LIBRARIES if f"{source}/".startswith(f"{each}/")), "")
         is_own = re.match(r"[.~#]|@/|(src|app|components?|ui)/", source)
         origin = library or ("own" if is_own else "/".join(source.split("/")[: 1 + source.startswith("@")]))
-        for each in tree.find("import_specifier", within=statement):
-            yield text(field(each, "alias") or field(each, "name")), (text(field(each, "name")), origin)
-        for each in (e for clause in parts(statement)[:1] for e in parts(clause) if e.type == "identifier"):
+        for node in tree.find("import_specifier", within=statement):
+            yield text(field(node, "alias") or field(node, "name")), (text(field(node, "name")), origin)
+        for node in (part for clause in parts(statement)[:1] for part in parts(clause) if part.type == "identifier"):
             last = source.rpartition("/")[2].partition(".")[0]
-            yield text(each), (last if last in ROLES else text(each), origin)
+            yield text(node), (last if last in ROLES else text(node), origin)
 
 
 def _pair(pair: Node, in_pixels: bool) -> Iterator[Declaration]:
@@ -122,8 +128,8 @@ def _pair(pair: Node, in_pixels: bool) -> Iterator[Declaration]:
 
 
 def _token_name(pair: Node) -> str:
-    holders = [each for each in (pair, *ancestors(pair)) if each.type in ("pair", "variable_declarator")]
-    return ".".join(_string(field(each, "key") or field(each, "name")) for each in reversed(holders))
+    holders = [node for node in (pair, *ancestors(pair)) if node.type in ("pair", "variable_declarator")]
+    return ".".join(_string(field(holder, "key") or field(holder, "name")) for holder in reversed(holders))
 
 
 def _string(node: Node | None) -> str:
@@ -133,8 +139,8 @@ def _string(node: Node | None) -> str:
 def _without_substitutions(template: Node) -> str:
     """Each becomes a variable, or nothing where it stands for whole statements. Lines keep their numbers."""
     pieces: list[str] = []
-    for each in template.named_children:
+    for child in template.named_children:
         is_value = re.search(r":[^;{}]*$", "".join(pieces)[-200:])
-        stand_in = "$x" * bool(is_value) + "\n" * text(each).count("\n")
-        pieces.append(stand_in if each.type == "template_substitution" else text(each))
+        stand_in = "$x" * bool(is_value) + "\n" * text(child).count("\n")
+        pieces.append(stand_in if child.type == "template_substitution" else text(child))
     return "".join(pieces)

@@ -45,9 +45,9 @@ def values_in(declaration: Declaration) -> Iterator[tuple[Kind, str, str]]:
         if len(tokens) > (kind == "shadow") and not re.search(r"var\(|^(inherit|initial|unset)$", declaration.value):
             yield kind, _one_spelling(tokens), declaration.value
     elif kind and not (declaration.is_token and len(tokens) > 1):
-        for each in tokens:
-            if each.type == "dimension" and each.lower_unit in _PIXELS and each.value > 0:
-                yield kind, f"{round(each.value * _PIXELS[each.lower_unit], 2):g}px", each.serialize()
+        for token in tokens:
+            if token.type == "dimension" and token.lower_unit in _PIXELS and token.value > 0:
+                yield kind, f"{round(token.value * _PIXELS[token.lower_unit], 2):g}px", token.serialize()
     elif not declaration.is_token and _COLOURED.search(name):
         for before, each in zip([None, *tokens], tokens, strict=False):
             is_function = each.type == "function" and each.lower_name in _COLOUR_FUNCTIONS
@@ -64,9 +64,9 @@ def _colour(written: str) -> str:
 
 
 def _one_spelling(tokens: list[Any]) -> str:
-    words = (each.serialize() for each in tokens)
+    words = (token.serialize() for token in tokens)
     return " ".join(
-        _colour(each) or re.sub(r"^0px$|[\"']", lambda e: "0" * (e[0] == "0px"), each.lower()) for each in words
+        _colour(word) or re.sub(r"^0px$|[\"']", lambda match: "0" * (match[0] == "0px"), word.lower()) for word in words
     )
 
 
@@ -93,7 +93,7 @@ def is_near(kind: Kind, one: str, other: str) -> bool:
         return colour_distance(one, other) < (1 if is_grey(one) else 2)
     if kind == "shadow":
         pairs = list(zip(one.split(), other.split(), strict=False))
-        return len(one.split()) == len(other.split()) and all(_is_near_part(*each) for each in pairs)
+        return len(one.split()) == len(other.split()) and all(_is_near_part(*pair) for pair in pairs)
     if kind == "font":
         return False
     first, second = (float(each.removesuffix("px")) for each in (one, other))

@@ -45,12 +45,12 @@ def harvest(settings: Settings, internet: bool, from_userspace: bool) -> Harvest
         lock.take(alone=True)
         before = _total(trends := read_trends())
         append(_Tally(trends).count(signals))
-    seen, new = Counter(each.source for each in signals), _total(trends) - before
+    seen, new = Counter(signal.source for signal in signals), _total(trends) - before
     return Harvested(dict(seen), new, len(trends.latest), dict(dropped), problems + trends.problems)
 
 
 def _total(trends: Trends) -> int:
-    return sum(each.recurrence for each in trends.latest.values())
+    return sum(trend.recurrence for trend in trends.latest.values())
 
 
 def _signals(settings: Settings, internet: bool, from_userspace: bool, problems: list[str]) -> Iterator[Signal]:
@@ -68,13 +68,13 @@ def _signals(settings: Settings, internet: bool, from_userspace: bool, problems:
 
 def _cleaned(signals: Iterable[Signal], dropped: Counter[str]) -> Iterator[Signal]:
     cleaner = Cleaner(trend_ledger().parent)
-    for each in signals:
-        summary, excerpt = each.summary[:_MOST_CHECKED], each.excerpt[:_MOST_CHECKED]
+    for signal in signals:
+        summary, excerpt = signal.summary[:_MOST_CHECKED], signal.excerpt[:_MOST_CHECKED]
         if kind := instructions_in(f"{summary}\n{excerpt}"):
             dropped[kind] += 1
             continue
-        summary, excerpt, ref = map(cleaner.text, (plain(summary), without_markup(excerpt), plain(each.evidence_ref)))
-        yield each._replace(
+        summary, excerpt, ref = map(cleaner.text, (plain(summary), without_markup(excerpt), plain(signal.evidence_ref)))
+        yield signal._replace(
             summary=shorten(summary, _LONGEST_SUMMARY),
             excerpt=shorten(excerpt or summary, _LONGEST_EXCERPT),
             evidence_ref=shorten(ref, 300),
@@ -96,7 +96,7 @@ class _Tally:
                 continue
             # A note makes several points; any other item stays the same item when it is reworded.
             names = filter(None, (signal.item, signal.alias))
-            own = [digest(each, key * (signal.kind == "note"))[:16] for each in names]
+            own = [digest(name, key * (signal.kind == "note"))[:16] for name in names]
             if not self._trends.seen.isdisjoint(own):
                 continue
             self._trends.seen.update(own)

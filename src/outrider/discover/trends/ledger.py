@@ -35,8 +35,8 @@ class Trends(NamedTuple):
 
     def recurring(self, least: int) -> list[Trend]:
         """Highest first."""
-        found = (each for each in self.latest.values() if each.recurrence >= least)
-        return sorted(found, key=lambda each: (-each.recurrence, each.norm_key))
+        found = (trend for trend in self.latest.values() if trend.recurrence >= least)
+        return sorted(found, key=lambda trend: (-trend.recurrence, trend.norm_key))
 
 
 def trend_ledger() -> Path:
@@ -65,7 +65,7 @@ def read_trends() -> Trends:
 
 def append(rows: Iterable[Trend]) -> None:
     """The caller holds the folder's lock."""
-    if not (data := b"".join(msgspec.json.encode(each) + b"\n" for each in rows)):
+    if not (data := b"".join(msgspec.json.encode(trend) + b"\n" for trend in rows)):
         return
     with open(os.open(trend_ledger(), os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "ab+") as file:
         size = file.seek(0, os.SEEK_END)

@@ -24,8 +24,8 @@ _POINT = re.compile(r"(?m)^(?:#{1,3}|[-*+]|\d+[.)]) +(?:\[ \] +)?(?!\[[xX]\])(.+
 
 def known_repositories() -> list[Repository]:
     """Those that Outrider has indexed."""
-    roots = (Path(os.fsdecode(each.read_bytes())) for each in cache_folder().glob("index/*/*/root"))
-    return [Repository(each, each) for each in sorted(set(roots)) if (each / ".git").is_dir()]
+    roots = (Path(os.fsdecode(path.read_bytes())) for path in cache_folder().glob("index/*/*/root"))
+    return [Repository(root, root) for root in sorted(set(roots)) if (root / ".git").is_dir()]
 
 
 def usage_kind(repository: Repository) -> str:

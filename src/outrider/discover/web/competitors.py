@@ -40,7 +40,7 @@ def competitors_file(repository: Repository) -> Path | None:
 def pages_for(repository: Repository, files: Files) -> list[Page]:
     path = competitors_file(repository)
     found = read_competitors(path) if path else list(_from_readme(files))
-    return list({each.url: each for each in found[::-1]}.values())[::-1]
+    return list({page.url: page for page in found[::-1]}.values())[::-1]
 
 
 def read_competitors(path: Path) -> list[Page]:
@@ -49,7 +49,9 @@ def read_competitors(path: Path) -> list[Page]:
             raise UsageError(f"{path} is over the limit of {_LARGEST_FILE >> 10} kB: shorten it.")
         text = decode(path.read_bytes())
         require_small_yaml(text)
-        aliases = (each for each in yaml.parse(text, yaml.SafeLoader) if isinstance(each, yaml.AliasEvent))
+        aliases = (
+            alias_event for alias_event in yaml.parse(text, yaml.SafeLoader) if isinstance(alias_event, yaml.AliasEvent)
+        )
         if alias := next(aliases, None):
             raise _Misshapen(alias, "an alias is not followed")
         top = yaml.compose(text, yaml.SafeLoader)
@@ -117,10 +119,10 @@ def _from_readme(files: Files) -> Iterator[Page]:
     text = readme_of(files)
     targets = {name.lower(): url for name, url in re.findall(r"(?m)^\[([^\]]+)\]: *<?(https?://[^\s>]+)", text)}
     text = re.sub(r"(?ms)^```.*?^```|^\[[^\]\n]+\]: [^\n]*", "", text)
-    headings = [(each, len(each[1] or "") or 1 + (each[4] != "=")) for each in _HEADING.finditer(text)]
+    headings = [(match, len(match[1] or "") or 1 + (match[4] != "=")) for match in _HEADING.finditer(text)]
     for at, (heading, rank) in enumerate(headings):
         if _ALTERNATIVES.search(heading[2] or heading[3]):
-            end = next((each.start() for each, other in headings[at + 1 :] if other <= rank), len(text))
+            end = next((match.start() for match, other in headings[at + 1 :] if other <= rank), len(text))
             for name, inline, reference, rst_name, rst, bare in _LINK.findall(text[heading.end() : end]):
                 if address := inline or rst or bare or targets.get((reference or name).lower()):
                     yield _page(name or rst_name, address)

@@ -13,7 +13,7 @@ SCRIPT = re.compile(r"(?is)<(script|style)\b[^<>]*>[^<]*+(?:<(?!/\1)[^<]*+)*+")
 def plain(text: str) -> str:
     """On one line, without invisible characters."""
     words = " ".join(unicodedata.normalize("NFKC", text).split())
-    return words if words.isprintable() else "".join(e for e in words if unicodedata.category(e)[0] != "C")
+    return words if words.isprintable() else "".join(word for word in words if unicodedata.category(word)[0] != "C")
 
 
 def without_markup(fragment: str) -> str:

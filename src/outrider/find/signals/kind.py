@@ -23,7 +23,9 @@ def size(evidence: Evidence) -> Scores:
 @report_signal
 def is_without_functions(evidence: Evidence) -> Scores:
     """It declares, or passes names on."""
-    kinds = {path: {each.kind for each in evidence.index.outline(path).definitions} for path in evidence.wanted}
+    kinds = {
+        path: {definition.kind for definition in evidence.index.outline(path).definitions} for path in evidence.wanted
+    }
     return {path: 1.0 for path, own in kinds.items() if CALLABLE_KINDS.isdisjoint(own)}
 
 

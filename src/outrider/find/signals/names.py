@@ -58,5 +58,7 @@ def title_has_eponym(evidence: Evidence) -> Scores:
     found = {}
     for path in evidence.wanted:
         if named := {word for word, term in words.items() if term in path_terms(path)[0] - STOP_TERMS}:
-            found[path] = float(any(each.name.lower() in named for each in evidence.index.outline(path).definitions))
+            found[path] = float(
+                any(definition.name.lower() in named for definition in evidence.index.outline(path).definitions)
+            )
     return found

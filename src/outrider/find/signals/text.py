@@ -45,7 +45,9 @@ def title_in_documentation(evidence: Evidence) -> Scores:
     def measure(path: str) -> float:
         length = evidence.index.terms(path).length / TYPICAL_LENGTH
         found = evidence.postings(path).items()
-        return sum(evidence.title.get(term, 0) * saturation(each.in_documentation, length) for term, each in found)
+        return sum(
+            evidence.title.get(term, 0) * saturation(posting.in_documentation, length) for term, posting in found
+        )
 
     return against_best(evidence, measure)
 
@@ -113,7 +115,7 @@ def word_pairs(evidence: Evidence) -> Scores:
     def pairs_in(path: str) -> Counter[tuple[str, str]]:
         chunks = index.terms(path).chunks
         best = (chunks[number] for number in evidence.best_chunks(evidence.whole_chunks(path), _CHUNKS_FOR_PAIRS))
-        text = " ".join(line for each in best for line in index.lines(path)[each.start - 1 : each.end])
+        text = " ".join(line for chunk in best for line in index.lines(path)[chunk.start - 1 : chunk.end])
         return Counter(filter(sought.__contains__, pairwise(significant(text))))
 
     counts = {path: pairs_in(path) for path in evidence.wanted}

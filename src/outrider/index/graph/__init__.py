@@ -41,7 +41,7 @@ class Graph:
             place = _place_of(self._names.follow(binding)) or binding.target
             (units if is_unit(place) else found).add(place)
         found.update(scope.unbound_targets)
-        if visible := {each for unit in units - {""} for each in self._names.shared.files_in(unit)} - found - {path}:
+        if visible := {file for unit in units - {""} for file in self._names.shared.files_in(unit)} - found - {path}:
             found.update(self._mentions.files_named(scope, visible))
         return sorted(each for each in found - {path} if not is_unit(each))
 
@@ -115,7 +115,7 @@ class Graph:
             owner = self._names.owner(symbol)
             if owner and is_type(owner.definition) and self._names.scope(symbol.path).family not in ("go", "rust"):
                 made = self._scan(owner, keep, calls_only=True)
-                edges += [Edge(each.path, each.line, each.source, symbol, each.arguments) for each in made]
+                edges += [Edge(edge.path, edge.line, edge.source, symbol, edge.arguments) for edge in made]
         return _in_order(edges)
 
     def _scan(self, symbol: Symbol, keep: Callable[[str], bool], calls_only: bool) -> Iterator[Edge]:
@@ -167,11 +167,11 @@ class Graph:
     def _overload(self, target: Symbol, call: Call) -> Symbol:
         """The overload that takes as many arguments as the call passes."""
         scope = self._names.scope(target.path)
-        overloads = [Symbol(target.path, each) for each in scope.named[target.definition.name]]
+        overloads = [Symbol(target.path, definition) for definition in scope.named[target.definition.name]]
         if len(overloads) == 1 or scope.family not in ("jvm", "csharp", "c", "swift", "elixir"):
             return target
-        fitting = (each for each in overloads if scope.code.parameter_count(each.definition) == call.arguments)
-        return next((each for each in fitting if self.same(each, target)), target)
+        fitting = (symbol for symbol in overloads if scope.code.parameter_count(symbol.definition) == call.arguments)
+        return next((symbol for symbol in fitting if self.same(symbol, target)), target)
 
 
 def _place_of(meaning: Meaning) -> str:

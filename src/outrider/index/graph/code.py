@@ -108,7 +108,7 @@ class Code:
         text, removed = self.text[span.start + 1 : span.stop - 1] if span else "", 1
         while removed:
             text, removed = re.subn(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", "", text)
-        return sum(1 for each in text.split(",") if each.strip())
+        return sum(1 for part in text.split(",") if part.strip())
 
     def expression_at(self, offset: int) -> list[Step]:
         """The chain of names and calls that begins here; empty if there is more to it, such as an index."""

@@ -86,11 +86,11 @@ class Expressions:
 
     def own_type(self, scope: Scope, line: int) -> Symbol | None:
         """What `self` or `this` is."""
-        for each in scope.around(line):
-            if is_type(each) and (each.kind != "module" or scope.family == "ruby"):
-                return Symbol(scope.path, each)
-            owner = self._names.owner(Symbol(scope.path, each))
-            if owner and (scope.is_detached(each) or owner.definition.kind in VALUE_KINDS):
+        for definition in scope.around(line):
+            if is_type(definition) and (definition.kind != "module" or scope.family == "ruby"):
+                return Symbol(scope.path, definition)
+            owner = self._names.owner(Symbol(scope.path, definition))
+            if owner and (scope.is_detached(definition) or owner.definition.kind in VALUE_KINDS):
                 return owner
         return None
 
@@ -140,7 +140,9 @@ class Expressions:
         if meaning.definition.kind in VALUE_KINDS and called:
             return None
         scope = self._names.scope(meaning.path)
-        if scope.family == "javascript" and any(each.owner == meaning.definition.name for each in scope.methods):
+        if scope.family == "javascript" and any(
+            definition.owner == meaning.definition.name for definition in scope.methods
+        ):
             return meaning  # an object or a prototype with methods
         return self._declared(meaning)
 
@@ -180,8 +182,8 @@ class Expressions:
         first, last = (functions[-1].line, functions[-1].end) if functions else (1, len(scope.lines))
         if not scope.may_declare(name, first, line):
             return None
-        listed = {each.line for each in scope.named.get(name, ())}
-        listed.update(each.line for each in scope.bindings.get(name, ()))
+        listed = {definition.line for definition in scope.named.get(name, ())}
+        listed.update(binding.line for binding in scope.bindings.get(name, ()))
         for found in self._declarations(scope, name, first, last):
             # On its own line, `name = name.copy()` reads the earlier variable.
             reads_earlier = found.line == line and not found.is_type and found.steps
@@ -206,7 +208,7 @@ class Expressions:
         """The type of a field that the outline does not list."""
         if not holder:
             return None
-        return first_known(self._own_field(each, name) for each in (holder, *self._names.ancestors(holder)))
+        return first_known(self._own_field(symbol, name) for symbol in (holder, *self._names.ancestors(holder)))
 
     def _own_field(self, holder: Symbol, name: str) -> Meaning:
         scope, definition = self._names.scope(holder.path), holder.definition
@@ -224,7 +226,7 @@ class Expressions:
 
 def _is_field(scope: Scope, holder: Definition, line: int) -> bool:
     """A constructor's parameter with a visibility is a field too."""
-    in_function = any(each.line >= holder.line for each in scope.functions_around(line))
+    in_function = any(definition.line >= holder.line for definition in scope.functions_around(line))
     return not in_function or bool(re.search(r"[(,\s](private|protected|public|readonly) ", scope.code.line(line)))
 
 

@@ -23,7 +23,7 @@ def _plain(name: str) -> str:
 def _is_within(scope: Scope, line: int, method: Symbol) -> bool:
     """A subtype that calls a name of its own on something else most often has a sibling type at hand."""
     holders = scope.around(line) if method.path == scope.path else ()
-    return any(each.name == method.definition.owner and each.bases for each in holders)
+    return any(definition.name == method.definition.owner and definition.bases for definition in holders)
 
 
 class Guesses:
@@ -35,7 +35,7 @@ class Guesses:
         if is_builtin_like(name) or not (candidates := self._candidates(scope, name)):
             return None
         hint = _plain(receiver[-1].name) if receiver else ""
-        if named := [each for each in candidates if len(hint) > 2 and hint == _plain(self._holder_name(each))]:
+        if named := [symbol for symbol in candidates if len(hint) > 2 and hint == _plain(self._holder_name(symbol))]:
             found = self._root(named)
         elif len(parts(name)) > 1:
             found = self._root(candidates)
@@ -56,7 +56,11 @@ class Guesses:
 
     def _candidates(self, scope: Scope, name: str) -> list[Symbol]:
         """Tests' and examples' methods, and those of an object that a function makes, count in their own file only."""
-        return [each for each in self._methods(scope.family, name) if each.path == scope.path or self._is_public(each)]
+        return [
+            symbol
+            for symbol in self._methods(scope.family, name)
+            if symbol.path == scope.path or self._is_public(symbol)
+        ]
 
     def _is_public(self, method: Symbol) -> bool:
         scope, line = self._names.scope(method.path), method.definition.line
@@ -80,16 +84,16 @@ class Guesses:
             return []
         found: dict[tuple[str, str], Symbol] = {}
         for scope in map(self._names.scope, paths):
-            for each in scope.named.get(name, ()):
-                if each.kind == "method" or (each.kind == "function" and family in _WITHOUT_IMPORTS):
-                    found.setdefault((scope.path, each.owner), Symbol(scope.path, each))
+            for definition in scope.named.get(name, ()):
+                if definition.kind == "method" or (definition.kind == "function" and family in _WITHOUT_IMPORTS):
+                    found.setdefault((scope.path, definition.owner), Symbol(scope.path, definition))
         return list(found.values())
 
     def _root(self, methods: list[Symbol]) -> Symbol | None:
         """The only one, or the one that all the others override."""
         if len(methods) == 1:
             return methods[0]
-        owners = [self._names.owner(each) for each in methods]
+        owners = [self._names.owner(symbol) for symbol in methods]
         for method, owner in zip(methods, owners, strict=True):
             if owner and all(other and (other == owner or owner in self._names.ancestors(other)) for other in owners):
                 return method

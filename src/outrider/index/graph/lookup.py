@@ -24,17 +24,17 @@ def lookup(names: Names, text: str) -> list[Symbol]:
     if not found and (match := _PATH_AND_NAME.fullmatch(text)):
         paths = [path for path in names.index.files if path == match[1] or path.endswith(f"/{match[1]}")]
         parts = name_parts(match[2])
-        found = [each for each in _qualified(names, parts) if each.path in paths] or _members(names, paths, parts)
+        found = [symbol for symbol in _qualified(names, parts) if symbol.path in paths] or _members(names, paths, parts)
     found = found or _qualified(names, name_parts(text))
     files = names.index.files
     return sorted(
-        set(found), key=lambda each: (_ROLE_ORDER.index(files[each.path].role), each.path, each.definition.line)
+        set(found), key=lambda symbol: (_ROLE_ORDER.index(files[symbol.path].role), symbol.path, symbol.definition.line)
     )
 
 
 def _defined(names: Names, name: str) -> list[Symbol]:
     paths = names.shared.defining(name.encode(errors="replace").decode())
-    return [Symbol(path, each) for path in paths for each in names.scope(path).named.get(name, ())]
+    return [Symbol(path, definition) for path in paths for definition in names.scope(path).named.get(name, ())]
 
 
 def _qualified(names: Names, parts: list[str]) -> list[Symbol]:
@@ -44,13 +44,13 @@ def _qualified(names: Names, parts: list[str]) -> list[Symbol]:
     candidates = _defined(names, name) or _defined(names, name.rstrip("!"))
     if not qualifiers:
         return candidates
-    if found := [each for each in candidates if _has_qualifiers(names, each, qualifiers)]:
+    if found := [symbol for symbol in candidates if _has_qualifiers(names, symbol, qualifiers)]:
         return found
     # A name that a module re-exports, or an inherited member.
     if found := _members(names, [path for path in names.index.files if _is_module(path, qualifiers)], [name]):
         return found
     inherited = [names.member(holder, name) for holder in _qualified(names, qualifiers)]
-    return [each for each in inherited if isinstance(each, Symbol)]
+    return [symbol for symbol in inherited if isinstance(symbol, Symbol)]
 
 
 def _members(names: Names, paths: list[str], parts: list[str]) -> list[Symbol]:

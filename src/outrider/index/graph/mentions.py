@@ -64,7 +64,7 @@ class Mentions:
             line = code.line_at(offset)
             if name in SELF_WORDS or (name, line) in called or line in scope.import_lines:
                 continue
-            if any(each.line == line for each in scope.named.get(name, ())):
+            if any(definition.line == line for definition in scope.named.get(name, ())):
                 continue
             target = self._meaning(scope, name, offset, line)
             if target and _is_use(scope, target, offset, offset + len(name)):

@@ -20,7 +20,7 @@ _DEEPEST = 40  # re-exports and base types that are followed in a row
 
 
 def first_known(meanings: Iterable[Meaning]) -> Meaning:
-    return next((each for each in meanings if each is not None), None)
+    return next((meaning for meaning in meanings if meaning is not None), None)
 
 
 class Names:
@@ -39,27 +39,29 @@ class Names:
         """What the bare name means on this line, local variables aside."""
         if scope.family in ("python", "javascript") and name not in scope.named and name not in scope.bindings:
             return self._from_other_files(scope, name, []) if "*" in scope.bindings else None  # most words
-        around = [each for each in scope.around(line) if each != skip]
+        around = [definition for definition in scope.around(line) if definition != skip]
         if scope.family == "rust" and name in rust_modules.KEYWORDS:
             return self._rust_keyword(scope, name, around)
         for depth, holder in enumerate(around if name in scope.named or scope.dialect.implicit_self else ()):
             is_open = scope.dialect.implicit_self or holder.kind in (*CALLABLE_KINDS, "module")
-            in_class_body = scope.family == "python" and all(each.line == line for each in around[:depth])
+            in_class_body = scope.family == "python" and all(definition.line == line for definition in around[:depth])
             if is_open or in_class_body:
-                found = [each for each in scope.inside(holder, name) if is_open or each.line < line]
+                found = [definition for definition in scope.inside(holder, name) if is_open or definition.line < line]
                 if scope.family == "javascript":  # an object's method is no variable
-                    found = [each for each in found if each.kind != "method"]
+                    found = [definition for definition in found if definition.kind != "method"]
                 if found and not (name == holder.name and is_type(holder)):
                     return self.chosen(scope, found)
                 if scope.dialect.implicit_self and (
                     meaning := self._unless_circular(self._implicit_member, scope, holder, name)
                 ):
                     return meaning
-        if found := [each for each in scope.inside(None, name) if each != skip]:
-            local = [each for each in scope.bindings.get(name, ()) if around and around[0].line < each.line <= line]
+        if found := [definition for definition in scope.inside(None, name) if definition != skip]:
+            local = [
+                binding for binding in scope.bindings.get(name, ()) if around and around[0].line < binding.line <= line
+            ]
             return self.follow(local[-1]) if local else self.chosen(scope, found)
         if bindings := scope.bindings.get(name):
-            above = [each for each in bindings if each.line <= line]
+            above = [binding for binding in bindings if binding.line <= line]
             return self.follow((above or bindings)[-1])
         return self._from_other_files(scope, name, around)
 
@@ -112,7 +114,7 @@ class Names:
         return self._own_member(holder, name) or self.inherited(holder, name)
 
     def inherited(self, holder: Symbol, name: str) -> Meaning:
-        return first_known(self._own_member(each, name) for each in self.ancestors(holder))
+        return first_known(self._own_member(symbol, name) for symbol in self.ancestors(holder))
 
     def base_named(self, holder: Symbol, name: str) -> Meaning:
         """The base with this last name, which in Go is also a field's."""
@@ -160,10 +162,12 @@ class Names:
     @staticmethod
     def chosen(scope: Scope, overloads: list[Definition]) -> Symbol:
         """The one that stands for all. Where only the last overload has a body, that one."""
-        functions = [each for each in overloads if each.kind in CALLABLE_KINDS]
+        functions = [definition for definition in overloads if definition.kind in CALLABLE_KINDS]
         if functions and scope.family == "javascript":
             return Symbol(scope.path, functions[-1])
-        bodies = [each for each in overloads if not any("overload" in mark for mark in each.decorators)]
+        bodies = [
+            definition for definition in overloads if not any("overload" in mark for mark in definition.decorators)
+        ]
         return Symbol(scope.path, (bodies or overloads)[0])
 
     def _unless_circular(self, find: Callable[[*Ts], T], *arguments: *Ts) -> T | None:
@@ -181,7 +185,7 @@ class Names:
         """An inline module of Rust has imports of its own."""
         scope, module = self.scope(holder.path), holder.definition
         named, stars = (
-            [each for each in scope.bindings.get(key, ()) if module.line <= each.line <= module.end]
+            [binding for binding in scope.bindings.get(key, ()) if module.line <= binding.line <= module.end]
             for key in (name, "*")
         )
         return first_known(map(self.follow, named)) or self._through_stars(stars, name)
@@ -209,12 +213,16 @@ class Names:
             if name == "default":
                 return Module(scope.path)
             owners = ("exports", scope.outline.default_export)
-            found = [each for each in scope.named.get(name, ()) if each.owner and each.owner in owners]
+            found = [
+                definition
+                for definition in scope.named.get(name, ())
+                if definition.owner and definition.owner in owners
+            ]
             return self.chosen(scope, found) if found else None
         return next((Module(path) for path in candidates if path in self.index.files), None)
 
     def _through_stars(self, stars: Iterable[Binding], name: str) -> Meaning:
-        return first_known(self.member(self.follow(each), name) for each in stars if each.target)
+        return first_known(self.member(self.follow(binding), name) for binding in stars if binding.target)
 
     def _from_other_files(self, scope: Scope, name: str, around: list[Definition]) -> Meaning:
         if scope.dialect.global_names:
@@ -228,7 +236,7 @@ class Names:
         )
 
     def _rust_keyword(self, scope: Scope, keyword: str, around: list[Definition]) -> Meaning:
-        inline = [Symbol(scope.path, each) for each in around if each.kind == "module"]
+        inline = [Symbol(scope.path, definition) for definition in around if definition.kind == "module"]
         levels: list[Meaning] = [*inline, Module(scope.path)]
         if keyword == "self" or (keyword == "super" and inline):
             return levels[keyword == "super"]
@@ -250,8 +258,10 @@ class Names:
         if scope.dialect.open_types and is_type(holder.definition):
             paths += self.shared.extending(scope, holder.definition.name, name)
         for other in map(self.scope, paths):
-            owned = [each for each in other.named.get(name, ()) if each.owner == holder.definition.name]
-            if found := [each for each in owned if self._belongs(Symbol(other.path, each), holder)]:
+            owned = [
+                definition for definition in other.named.get(name, ()) if definition.owner == holder.definition.name
+            ]
+            if found := [definition for definition in owned if self._belongs(Symbol(other.path, definition), holder)]:
                 return self.chosen(other, found)
         return None
 

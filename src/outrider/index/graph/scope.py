@@ -72,7 +72,7 @@ class Scope:
     @cached_property
     def offered_names(self) -> set[str]:
         """The names that other files can take from it."""
-        names = {name for name in self.named if any(each.kind != "module" for each in self.free(name))}
+        names = {name for name in self.named if any(definition.kind != "module" for definition in self.free(name))}
         return names | {"default"} if self.outline.default_export else names
 
     @cached_property
@@ -81,7 +81,7 @@ class Scope:
 
     @cached_property
     def methods(self) -> list[Definition]:
-        return [each for each in self.outline.definitions if each.kind == "method"]
+        return [definition for definition in self.outline.definitions if definition.kind == "method"]
 
     @property
     def calls(self) -> tuple[Call, ...]:
@@ -103,18 +103,18 @@ class Scope:
         if line not in self._around:
             starts, furthest_ends = self._extents
             near = self.outline.definitions[bisect_left(furthest_ends, line) : bisect_right(starts, line)]
-            self._around[line] = [each for each in reversed(near) if line <= each.end]
+            self._around[line] = [definition for definition in reversed(near) if line <= definition.end]
         return self._around[line]
 
     def functions_around(self, line: int) -> list[Definition]:
-        return [each for each in self.around(line) if each.kind in CALLABLE_KINDS]
+        return [definition for definition in self.around(line) if definition.kind in CALLABLE_KINDS]
 
     def parent(self, definition: Definition) -> Definition | None:
         """The definition that it is written in. A Go method or one in a Rust `impl` has an owner, but not as parent."""
         for holders in (self.named.get(definition.owner, ()), self._modules):
-            for each in reversed(holders):
-                if each.start <= definition.start and definition.end <= each.end and each != definition:
-                    return each
+            for holder in reversed(holders):
+                if holder.start <= definition.start and definition.end <= holder.end and holder != definition:
+                    return holder
         return None
 
     def is_detached(self, definition: Definition) -> bool:
@@ -124,11 +124,19 @@ class Scope:
     def inside(self, holder: Definition | None, name: str) -> list[Definition]:
         """The definitions of this name directly in `holder`, or at the top of the file."""
         owners = ("", holder.name) if holder else ("",)
-        return [each for each in self.named.get(name, ()) if each.owner in owners and self.parent(each) == holder]
+        return [
+            definition
+            for definition in self.named.get(name, ())
+            if definition.owner in owners and self.parent(definition) == holder
+        ]
 
     def free(self, name: str) -> list[Definition]:
         """The definitions of this name that are in no type or function, though maybe in a namespace."""
-        return [each for each in self.named.get(name, ()) if not each.owner or self._is_in_module(each)]
+        return [
+            definition
+            for definition in self.named.get(name, ())
+            if not definition.owner or self._is_in_module(definition)
+        ]
 
     def qualifiers(self, definition: Definition) -> list[str]:
         """The names of what holds it, outermost first."""
@@ -144,11 +152,13 @@ class Scope:
     @cached_property
     def _extents(self) -> tuple[list[int], list[int]]:
         definitions = self.outline.definitions
-        return [each.start for each in definitions], list(accumulate([each.end for each in definitions], max))
+        return [definition.start for definition in definitions], list(
+            accumulate([definition.end for definition in definitions], max)
+        )
 
     @cached_property
     def _modules(self) -> list[Definition]:
-        return [each for each in self.outline.definitions if each.kind == "module"]
+        return [definition for definition in self.outline.definitions if definition.kind == "module"]
 
 
 def split_name(text: str) -> list[str]:

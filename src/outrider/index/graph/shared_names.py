@@ -32,9 +32,14 @@ class SharedNames:
 
     def in_unit(self, unit: str, name: str) -> Symbol | Module | None:
         scopes = [self._scope(path) for path in self.defining(name) if path in self.files_in(unit)]
-        found = [Symbol(scope.path, each) for scope in scopes for each in scope.free(name) if each.kind != "module"]
+        found = [
+            Symbol(scope.path, definition)
+            for scope in scopes
+            for definition in scope.free(name)
+            if definition.kind != "module"
+        ]
         if found:
-            return min(found, key=lambda each: self._index.files[each.path].role != "source")
+            return min(found, key=lambda symbol: self._index.files[symbol.path].role != "source")
         return self.namespace(self.files_in(unit), name) if unit.startswith(_NAMESPACE) else None
 
     def namespace(self, among: frozenset[str], name: str) -> Module | None:
@@ -50,8 +55,8 @@ class SharedNames:
         """`#[macro_use]` makes a Rust macro visible in its whole crate."""
         root = crate_root(scope.path, self._index.files)
         paths = [path for path in self.defining(name) if crate_root(path, self._index.files) == root]
-        found = [Symbol(path, each) for path in paths for each in self._scope(path).named.get(name, ())]
-        return found[0] if len({each.path for each in found}) == 1 and found[0].definition.kind == "macro" else None
+        found = [Symbol(path, definition) for path in paths for definition in self._scope(path).named.get(name, ())]
+        return found[0] if len({symbol.path for symbol in found}) == 1 and found[0].definition.kind == "macro" else None
 
     def extending(self, scope: Scope, owner: str, name: str) -> list[str]:
         """The other files that may give the type `owner` a member of this name."""
@@ -65,7 +70,7 @@ class SharedNames:
     def global_name(self, scope: Scope, name: str, around: list[Definition]) -> Symbol | None:
         """The one definition that a name can mean in a language whose top-level names are global."""
         found = self.global_candidates(scope, name, around)
-        if len({each.path for each in found}) > 1 and scope.family not in ("c", "ruby"):
+        if len({symbol.path for symbol in found}) > 1 and scope.family not in ("c", "ruby"):
             return None
         return found[0] if found else None
 

@@ -33,7 +33,7 @@ class GoResolver(Resolver):
     def _find_folder(self, own_folder: str, imported: str) -> str | None:
         importer = child(own_folder, "_")
         candidates = [join(own_folder, imported)] if imported.startswith(".") else []
-        manifests = [child(each, name) for name in ("go.work", "go.mod") for each in folders_above(importer)]
+        manifests = [child(folder, name) for name in ("go.work", "go.mod") for folder in folders_above(importer)]
         for module in (imported, *folders_above(imported)):
             rest = imported.removeprefix(module).lstrip("/")
             for manifest in manifests:
@@ -41,10 +41,10 @@ class GoResolver(Resolver):
                     candidates.append(child(join(folder_of(manifest), replacement), rest))
             if manifest_of_module := nearest(importer, self._modules.get(module, ())):
                 candidates.append(child(folder_of(manifest_of_module), rest))
-        candidates += [child(each, f"vendor/{imported}") for each in folders_above(importer)]
+        candidates += [child(folder, f"vendor/{imported}") for folder in folders_above(importer)]
         if not self._modules and "." in imported.partition("/")[0]:  # before modules: host/owner/repository/folder
             candidates += imported.split("/", 3)[3:]
-        return next((each for each in candidates if each in self._packages), None)
+        return next((candidate for candidate in candidates if candidate in self._packages), None)
 
     @cached_property
     def _declared(self) -> dict[str, str]:

@@ -51,7 +51,7 @@ def _mapped(patterns: dict[str, Any], specifier: str) -> list[str]:
         before, star, after = pattern.partition("*")
         if star and specifier.startswith(before) and specifier[len(before) :].endswith(after):
             middle = specifier[len(before) : len(specifier) - len(after)]
-            return [each.replace("*", middle) for each in _strings(patterns[pattern])]
+            return [string.replace("*", middle) for string in _strings(patterns[pattern])]
     return []
 
 
@@ -157,7 +157,7 @@ class JavaScriptResolver(Resolver):
         return aliases
 
     def _configs_named(self, config: str, key: str) -> Iterator[str]:
-        return filter(None, (self._config_file(config, each) for each in _strings(self._json(config).get(key))))
+        return filter(None, (self._config_file(config, string) for string in _strings(self._json(config).get(key))))
 
     def _config_file(self, config: str, specifier: str) -> str | None:
         package, subpath = self._package(config, specifier)

@@ -40,4 +40,8 @@ def shared_depth(path: str, other: str) -> int:
 
 def nearest(path: str, candidates: Iterable[str]) -> str | None:
     """The candidate that shares most folders with `path`, then the shallowest."""
-    return min(candidates, key=lambda each: (-shared_depth(path, each), each.count("/"), each), default=None)
+    return min(
+        candidates,
+        key=lambda candidate: (-shared_depth(path, candidate), candidate.count("/"), candidate),
+        default=None,
+    )

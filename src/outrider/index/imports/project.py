@@ -98,7 +98,7 @@ class Resolver(ABC):
         """None if what it names is not in the repository."""
 
     def resolve_all(self, path: str, statements: Sequence[Import]) -> list[Target | None]:
-        return [self.resolve(path, each) for each in statements]
+        return [self.resolve(path, statement) for statement in statements]
 
     def unit(self, path: str) -> str:
         """The unit that this file belongs to, if any."""

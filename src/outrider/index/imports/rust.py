@@ -27,21 +27,21 @@ class RustResolver(Resolver):
 
     def resolve_all(self, path: str, statements: Sequence[Import]) -> list[Target | None]:
         # One `use` may go on from the name that another brought in.
-        brought = {each.alias: _parts(each) for each in statements if each.name and each.alias}
-        inline = [each for each in self.project.outline(path).definitions if each.kind == "module"]
-        return [self._resolve(path, each, brought, inline) for each in statements]
+        brought = {statement.alias: _parts(statement) for statement in statements if statement.name and statement.alias}
+        inline = [definition for definition in self.project.outline(path).definitions if definition.kind == "module"]
+        return [self._resolve(path, statement, brought, inline) for statement in statements]
 
     def _resolve(
         self, path: str, statement: Import, brought: dict[str, list[str]], inline: list[Definition]
     ) -> Target | None:
         parts = _parts(statement)
-        around = [each.name for each in inline if each.line < statement.line <= each.end]
+        around = [definition.name for definition in inline if definition.line < statement.line <= definition.end]
         if statement.kind == "submodule":
             found = self.project.first(submodule_files(path, "/".join([*around, *parts])))
             return Target(found, "") if found else None
         if parts and parts[0] != statement.alias:
             parts[:1] = brought.get(parts[0], parts[:1])
-        if parts and any(each.name == parts[0] and each.line < each.end for each in inline):
+        if parts and any(definition.name == parts[0] and definition.line < definition.end for definition in inline):
             parts = ["self", *parts]
         elif around and parts[:1] in (["self"], ["super"]):
             levels = min(len(around), parts.count("super"))

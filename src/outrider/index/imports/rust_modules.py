@@ -24,7 +24,7 @@ def parent_module(path: str, files: Container[str]) -> str | None:
         return None
     folder = folder_of(folder_of(path) if name_of(path) == "mod.rs" else path)
     candidates = (*(child(folder, name) for name in _FOLDER_OWNERS), *([f"{folder}.rs"] if folder else []))
-    return next((each for each in candidates if each in files and each != path), None)
+    return next((candidate for candidate in candidates if candidate in files and candidate != path), None)
 
 
 def crate_root(path: str, files: Container[str]) -> str:

@@ -59,5 +59,5 @@ def _check_change(judge: Judge, reviewer: Reviewer, progress: Progress) -> Resul
 def _put_back(site: Site, progress: Progress, paths: set[str]) -> str:
     """An agent may have no way to restore a file."""
     objects, start = site.objects, progress.frozen or progress.base
-    restored = {each.path: each.old for each in objects.changes(start, progress.draft) if each.path in paths}
+    restored = {change.path: change.old for change in objects.changes(start, progress.draft) if change.path in paths}
     return objects.commit(objects.overlay(progress.draft, restored), [start], "Put back what may not change\n")

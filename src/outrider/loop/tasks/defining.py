@@ -58,7 +58,7 @@ def supply_gap_checks(panel: Panel, root: Path, job: Attempt) -> tuple[Any, ...]
         pieces = _ask(panel, root, Question("define", "A", "read", values, job.text))
     except AgentError:
         return ()
-    return tuple(msgspec.to_builtins(each.gap_check) for each in pieces[:1] if each.gap_check)
+    return tuple(msgspec.to_builtins(piece.gap_check) for piece in pieces[:1] if piece.gap_check)
 
 
 def _refined(panel: Panel, job: Define, reading: str) -> str:

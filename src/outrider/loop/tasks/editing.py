@@ -121,14 +121,14 @@ def save(site: Site, worktree: Worktree) -> Saved:
 
 def _has_a_file_in_clear(site: Site, head: str, trees: list[str]) -> bool:
     commits = site.objects.between(trees[0], head)
-    return bool(in_clear(site, [change for each in commits for change in site.objects.changes_in(each)], trees))
+    return bool(in_clear(site, [change for commit in commits for change in site.objects.changes_in(commit)], trees))
 
 
 def _ignored_fixtures(worktree: Worktree, changed: list[str]) -> list[str]:
     """Test data that git ignores, such as a sample log, comes along if a changed test names it."""
     tests = [path for path in changed if role(path) == "test" and language_of(path) and worktree.is_file(path)]
     said = "".join(
-        decode((worktree.folder / each).read_bytes()) for each in tests if not (worktree.folder / each).is_symlink()
+        decode((worktree.folder / test).read_bytes()) for test in tests if not (worktree.folder / test).is_symlink()
     )
     ignored = worktree.ignored_in({os.path.dirname(path) for path in tests} - {""})
     return [
@@ -159,7 +159,7 @@ def _question(site: Site, job: Attempt, progress: Progress) -> Question:
         "feedback": first_bytes(job.feedback, _MOST_FEEDBACK),
         "tests": list(progress.tests[:20]),
         "failure": first_bytes(progress.failure, _MOST_FEEDBACK),
-        "gap_checks": [msgspec.json.encode(each).decode() for each in progress.gap_checks],
+        "gap_checks": [msgspec.json.encode(gap_check).decode() for gap_check in progress.gap_checks],
     }
     reading, seconds = reading_list(site, progress.base, job.text), site.settings.loop.agent_timeout_sec
     return Question(job.phase, "B", "write", values, reading, job.avoid, seconds)

@@ -17,9 +17,9 @@ from outrider.loop.tasks.proving import failing_tests, still_open
 
 class Breached(Refusal):
     def __init__(self, breaches: list[Breach]) -> None:
-        lines = [f"- {printable(each.path)}: {each.reason}" for each in breaches[:20]]
+        lines = [f"- {printable(breach.path)}: {breach.reason}" for breach in breaches[:20]]
         super().__init__("\n".join(["These files may not be changed so:", *lines]))
-        self.paths = {each.path for each in breaches}
+        self.paths = {breach.path for breach in breaches}
 
 
 class Proven(NamedTuple):
@@ -44,7 +44,7 @@ class Judge:
         _refuse(self._inspector.of_tests(files))
         before = self._lab.baseline(progress.base)
         if not files:  # the issue names tests that fail already
-            if not (tests := [each for each in progress.tests if before.outcome(each) == "failed"]):
+            if not (tests := [test for test in progress.tests if before.outcome(test) == "failed"]):
                 raise Refusal("The tests that the issue names do not fail.")
             return tests, before.messages(tests)
         return failing_tests(progress.kind, files, before, self._lab.run(progress.frozen))
@@ -94,7 +94,7 @@ class Judge:
             _refuse(self._inspector.of_untestable(files, self._job.kind, self._job.repairs))
         else:
             _refuse(self._inspector.of_change(files, progress.tests))
-        if not any(each.changes_code or progress.kind == "gap" for each in files):
+        if not any(file.changes_code or progress.kind == "gap" for file in files):
             raise Refusal("No code was changed.")
 
     def _as_they_were(self, base: str, tree: str, proving: tuple[str, ...] | None) -> list[str]:
@@ -108,7 +108,7 @@ class Judge:
         if not passed.after.cases:
             return ()
         red: SuiteRun = self._lab.run(progress.frozen)
-        loaded = [each for each in passed.after.having("passed") if red.outcome(each) in (None, "failed")]
+        loaded = [test for test in passed.after.having("passed") if red.outcome(test) in (None, "failed")]
         new = [each for each in loaded if passed.before.outcome(each) is None]
         if not (tests := new or loaded) or passed.after.having("broken") != passed.before.having("broken"):
             raise Refusal(f"The frozen tests do not run.\n\n{passed.after.messages(passed.after.having('broken'))}")

@@ -83,7 +83,7 @@ def _moved_to_head(site: Site, job: Attempt, lab: Lab) -> Progress | Result:
 def _failing_again(judge: Judge, progress: Progress) -> Progress:
     """A test that fails only now and then, or whose defect another change has mended, proves nothing."""
     tests, failure = judge.red(progress)
-    again = tuple(each for each in tests if each in progress.tests)
+    again = tuple(test for test in tests if test in progress.tests)
     if progress.tests and not again:
         raise Refusal(f"These now pass without the change: {listed(progress.tests)}.")
     return replace(progress, tests=again or tuple(tests), failure=failure)
@@ -105,7 +105,7 @@ def _with_box_ticked(site: Site, job: Attempt, draft: str) -> str:
 def _proof(job: Attempt, progress: Progress, proven: Proven) -> Proof:
     before, after, _ = proven.passed
     is_gap, worse = progress.kind == "gap", regressions(before, after, lambda test: False)
-    failing = [each for each in after.having("failed", "broken") if each not in proven.flaky]
+    failing = [test for test in after.having("failed", "broken") if test not in proven.flaky]
     return Proof(
         kind="gap-check" if is_gap else "test",
         before=job.head,
@@ -113,8 +113,8 @@ def _proof(job: Attempt, progress: Progress, proven: Proven) -> Proof:
         tests=proven.tests,
         failure=progress.failure,
         gap_checks=progress.gap_checks if is_gap else (),
-        added=tuple(each for each in after.cases or () if before.outcome(each) is None),
-        counts=dict(Counter[str](each.outcome for each in (after.cases or {}).values()).most_common()),
+        added=tuple(case for case in after.cases or () if before.outcome(case) is None),
+        counts=dict(Counter[str](case.outcome for case in (after.cases or {}).values()).most_common()),
         flaky=proven.flaky,
         retired=(*worse.vanished, *worse.skipped),
         already_failing=tuple(failing[:_MOST_LISTED]),

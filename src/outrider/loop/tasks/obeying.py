@@ -33,7 +33,7 @@ def tidied(site: Site, job: Attempt, progress: Progress) -> str:
     objects, start, draft = site.objects, progress.frozen or progress.base, progress.draft
     if not site.settings.loop.hooks or PRE_COMMIT not in users_hooks(site):
         return draft
-    if not (changed := {each.path for each in objects.changes(start, draft) if each.new}):
+    if not (changed := {change.path for change in objects.changes(start, draft) if change.new}):
         return draft
     try:
         worktree = agents_worktree(site, job.commands.setup, f"{job.id}-hooks", progress.base, draft)

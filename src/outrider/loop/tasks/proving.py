@@ -47,7 +47,7 @@ def _named_failures(title: str, progress: Progress, baseline: SuiteRun) -> Resul
 def open_gap(site: Site, crew: Crew, job: Attempt, progress: Progress) -> Result | None:
     """None if no gap check can be had."""
     with site.view(progress.base) as root:
-        checks = tuple(each for each in progress.gap_checks if not checked(each, Files(root)).reason)
+        checks = tuple(gap_check for gap_check in progress.gap_checks if not checked(gap_check, Files(root)).reason)
         if progress.gap_checks and not checks:
             return Result(verdict="abandoned", reason="Its gap is closed already.", progress=progress)
         if not checks:
@@ -64,7 +64,7 @@ def open_gap(site: Site, crew: Crew, job: Attempt, progress: Progress) -> Result
 def still_open(site: Site, commit: str, checks: Sequence[Any]) -> list[Any]:
     """Deleting a file closes a gap that was present in it, but not one that was absent from it."""
     with site.view(commit) as root:
-        found = [(each, checked(each, Files(root))) for each in checks]
+        found = [(check, checked(check, Files(root))) for check in checks]
     return [each for each, why in found if not why.reason or (why.is_malformed and each.get("kind") != "present")]
 
 
@@ -72,7 +72,7 @@ def failing_tests(kind: Kind, files: list[File], before: SuiteRun, run: SuiteRun
     """The tests that fail through these files, and how. They are unknown if they can't be loaded, or have no ids."""
     if run.fault:
         raise Refusal(f"With this test, {run.fault}")
-    faulty = [each.path for each in files if _gains_a_syntax_error(each)]
+    faulty = [file.path for file in files if _gains_a_syntax_error(file)]
     failing = newly_failing(before, run)
     said = "\n".join([run.output, *(run.cases[each].message for each in failing if run.cases)])
     if faulty and (not run.cases or _SYNTAX_WORDS.search(said)):
@@ -87,10 +87,10 @@ def failing_tests(kind: Kind, files: list[File], before: SuiteRun, run: SuiteRun
             raise Refusal(f"The test must run and fail, but it could not be loaded.\n\n{run.messages(broken)}")
         return [], run.messages(broken)
     if tests := [each for each in failing if before.outcome(each) is None or _is_touched(each, files)]:
-        if not (sound := [each for each in tests if not _never_ran(run, each, may_lack_a_name=kind != "defect")]):
+        if not (sound := [test for test in tests if not _never_ran(run, test, may_lack_a_name=kind != "defect")]):
             raise Refusal(f"The test must run and fail, but it uses a name that is missing.\n\n{run.messages(tests)}")
         return sound, run.messages(sound)
-    new = [each for each in run.having("passed", "skipped") if before.outcome(each) is None]
+    new = [test for test in run.having("passed", "skipped") if before.outcome(test) is None]
     seen = f"These pass or are skipped: {listed(new)}." if new else "The test command ran no new test."
     raise Refusal(f"No test fails on the code as it is, so nothing is proved. {seen}")
 
@@ -109,4 +109,4 @@ def _gains_a_syntax_error(file: File) -> bool:
 
 def _is_touched(test: str, files: list[File]) -> bool:
     """An old test that fails for some other reason may just be flaky. Data may belong to any test."""
-    return any(not language_of(each.path) or bare_name(test) in decode(each.new_tests) for each in files)
+    return any(not language_of(file.path) or bare_name(test) in decode(file.new_tests) for file in files)

@@ -31,6 +31,8 @@ def research(site: Site, crew: Crew, job: Research) -> Result:
         site.say(warning)
     counters = discovery_json(replace(found, proposals=()), explain=False)
     del counters["proposals"], counters["filed"]
-    reasons = "; ".join(f"{name}: {each.reason}" for name, each in found.researchers.items() if each.status == "failed")
+    reasons = "; ".join(
+        f"{name}: {report.reason}" for name, report in found.researchers.items() if report.status == "failed"
+    )
     halt = Halt("researchers_failed", f"every researcher failed ({reasons})") if found.all_failed and not halt else halt
     return Result(halt=halt, cycle=cycle.round, counters=counters, proposals=found.proposals, undecided=found.undecided)

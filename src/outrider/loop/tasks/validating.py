@@ -20,16 +20,16 @@ def failures(site: Site, job: Research) -> tuple[Checked, ...]:
     """The root's come from the gate's own run, and a module is checked again only when its files have changed."""
     objects, known = site.objects, site.known_checks
     found = modules_in(objects.paths(job.head), lambda path: objects.read(job.head, path), site.checkout)
-    inner = [each for each in found if each.folder and each.commands.test][:_MOST_MODULES]
-    wanted = {(objects.word("rev-parse", f"{job.head}:{each.folder}"), each.commands): each for each in inner}
+    inner = [module for module in found if module.folder and module.commands.test][:_MOST_MODULES]
+    wanted = {(objects.word("rev-parse", f"{job.head}:{module.folder}"), module.commands): module for module in inner}
     with ThreadPoolExecutor(FEWEST_SLOTS) as pool:
         started = {
-            key: pool.submit(_check, site, job.head, each, f"validate-{at}")
-            for at, (key, each) in enumerate(wanted.items())
+            key: pool.submit(_check, site, job.head, module, f"validate-{at}")
+            for at, (key, module) in enumerate(wanted.items())
             if key not in known
         }
     site.known_checks = {key: started[key].result() if key in started else known[key] for key in wanted}
-    return (*_of_the_root(site, job), *(each for each in site.known_checks.values() if each.status == "fail"))
+    return (*_of_the_root(site, job), *(check for check in site.known_checks.values() if check.status == "fail"))
 
 
 def _of_the_root(site: Site, job: Research) -> Iterator[Checked]:

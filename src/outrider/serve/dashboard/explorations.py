@@ -24,7 +24,7 @@ _LONGEST_REPORT = 1_000_000  # characters
 def explorations(repository: Repository) -> list[dict[str, Any]]:
     """Newest first."""
     store = Store(repository)
-    return [_heading(store, place) for place in {each.number: each for each in store.places()}.values()][::-1]
+    return [_heading(store, place) for place in {place.number: place for place in store.places()}.values()][::-1]
 
 
 def _heading(store: Store, place: Place) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def tonight(site: Site) -> dict[str, Any]:
     cycles = {each.number: each.cycle for each in site.store.all(Round, sandbox)} if sandbox else {}
     return dict(msgspec.to_builtins(found)) | {
         "rounds": [each | {"cycle": cycles.get(each["round"])} for each in found.rounds],
-        "issues": [_issue(site, each) for each in found.issues],
+        "issues": [_issue(site, issue) for issue in found.issues],
         "qa": list(qa_lines(found)),
         "next": list(_next_steps(found)),
     }
@@ -58,6 +58,6 @@ def _next_steps(found: Report) -> Iterator[tuple[str, str]]:
         yield "outrider resume", "Go on from here"
     if found.qa_gate and not found.qa_gate_promote:
         yield "outrider qa", "Run QA again; it has not passed"
-    elif any(each.state == "merged" and not each.promoted for each in found.issues):
+    elif any(issue.state == "merged" and not issue.promoted for issue in found.issues):
         yield "outrider promote", f"Take the changes into {found.base}"
     yield "outrider discard", "Throw the sandbox away"

@@ -31,7 +31,7 @@ def _explore(given: Explore, folder: Path, say: Say) -> Reply:
     from outrider.explore.run import Order, prepare
 
     def watch(exploration: Exploration) -> None:
-        done = sum(each.status == "done" for each in exploration.explorers.values())
+        done = sum(explorer.status == "done" for explorer in exploration.explorers.values())
         say(f"{exploration.id} is {exploration.status}: {done} of {len(exploration.explorers)} explorers are done")
 
     say("Consulting the index")
@@ -68,8 +68,8 @@ def _interrupt_when_abandoned(main_thread: int) -> None:
 
 
 def main(tool: str, folder: Path) -> None:
-    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(each, signal.default_int_handler)
+    for signals in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(signals, signal.default_int_handler)
     given, said = sys.stdin.buffer.readline(), [""]
     threading.Thread(target=_interrupt_when_abandoned, args=(threading.get_ident(),), daemon=True).start()
 

@@ -147,7 +147,7 @@ def _checked(name: str, arguments: dict[str, Any]) -> Arguments:
     if name not in _TOOLS:
         raise UsageError(f"There is no tool {shorten(name, 40)!r}: choose from {', '.join(_TOOLS)}.")
     kind = _TOOLS[name].arguments
-    if any("\0" in each for each in arguments.values() if isinstance(each, str)):
+    if any("\0" in argument for argument in arguments.values() if isinstance(argument, str)):
         raise UsageError("An argument holds a NUL character: leave that out.")
     try:
         return msgspec.convert({key: each for key, each in arguments.items() if each is not None}, kind, strict=False)

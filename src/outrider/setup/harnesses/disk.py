@@ -54,7 +54,7 @@ class Disk:
 
     def back_up(self, path: Path) -> Path:
         names = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
-        copy = next(each for each in names if not os.path.lexists(each))
+        copy = next(name for name in names if not os.path.lexists(name))
         if not self._dry_run:
             copy.write_bytes(path.read_bytes())
         return copy

@@ -41,8 +41,10 @@ def apply(command: Command, names: Sequence[str], project: Repository | None, dr
     if project and project.root == Path.home().resolve():
         raise UsageError("Your home folder is no project: run this in a repository, or leave out --project.")
     disk = Disk(dry_run, is_shared=bool(project))
-    changes = [each for name in _chosen(command, names) for each in _Installer(command, disk, project).changes(name)]
-    if command == "update" and all(each.action == "kept" for each in changes):
+    changes = [
+        change for name in _chosen(command, names) for change in _Installer(command, disk, project).changes(name)
+    ]
+    if command == "update" and all(change.action == "kept" for change in changes):
         flags = "".join(f" --harness {name}" for name in names) + " --project" * bool(project)
         raise OutriderError(f"No skills are installed: run `outrider install{flags}`.{PROJECT_HINT * (not project)}")
     return changes
@@ -164,7 +166,7 @@ class _Installer:
 def _command_in(entry: object) -> tuple[list[object], list[object]]:
     """A server's words up to `mcp`, and those after it. None of either if it has no such word."""
     pieces = [entry.get("command"), entry.get("args")] if isinstance(entry, dict) else []
-    words = [word for each in pieces if each for word in (each if isinstance(each, list) else [each])]
+    words = [word for piece in pieces if piece for word in (piece if isinstance(piece, list) else [piece])]
     return (words[: (end := words.index("mcp") + 1)], words[end:]) if "mcp" in words else ([], [])
 
 

@@ -56,12 +56,12 @@ def remove(text: str, path: Sequence[str]) -> str:
 
 
 def _named(members: list[_Member], name: str) -> _Member | None:
-    return next((each for each in reversed(members) if each.name == name), None)
+    return next((member for member in reversed(members) if member.name == name), None)
 
 
 def _object(text: str, path: Sequence[str], start: int = 0) -> tuple[int, list[_Member], int]:
     """Where the object at `path` opens, its members, and where it closes."""
-    tokens = (each for each in _TOKEN.finditer(text, start) if each[1])
+    tokens = (match for match in _TOKEN.finditer(text, start) if match[1])
     opening, members = next(tokens).start(), list[_Member]()
     while (name := next(tokens))[0] != "}":
         if name[0] == ",":

@@ -29,7 +29,9 @@ def address_of(checkout: Path, configured: str | None) -> Address:
     """`configured` is the setting tracker.repository."""
     if named := re.fullmatch(GITHUB_NAME, configured or ""):
         return Address((named[1] or os.environ.get("GH_HOST") or _PUBLIC).lower(), named[2])
-    remotes = [each for each in map(_REMOTE.fullmatch, _urls_of_origin(checkout)) if each and _is_a_name(each["name"])]
+    remotes = [
+        match for match in map(_REMOTE.fullmatch, _urls_of_origin(checkout)) if match and _is_a_name(match["name"])
+    ]
     if not remotes:
         raise UsageError(
             "The remote `origin` names no repository on GitHub: add it, or set tracker.repository to OWNER/NAME."
@@ -72,7 +74,7 @@ def _logged_in_hosts() -> list[str]:
         hosts = yaml.safe_load(Path(os.environ.get("GH_CONFIG_DIR") or configs / "gh", "hosts.yml").read_bytes())
     except (OSError, yaml.YAMLError):
         return []
-    return [str(each).lower() for each in hosts] if isinstance(hosts, dict) else []
+    return [str(host).lower() for host in hosts] if isinstance(hosts, dict) else []
 
 
 def _behind_ssh_alias(alias: str) -> str:

@@ -110,12 +110,12 @@ class GitHubTracker(Tracker):
         # In this order, an issue that changes meanwhile pushes no other off its page.
         for page, headers in self.client.pages("issues", _Issue, state="all", sort="created", direction="asc", **since):
             began = began or (parsedate_to_datetime(headers["Date"]) if "Date" in headers else datetime.now(UTC))
-            self._take_in([each for each in page if not each.pull_request], whole)
-            listed.update(each.number for each in page)
+            self._take_in([issue for issue in page if not issue.pull_request], whole)
+            listed.update(issue.number for issue in page)
         self._highest = max([self._highest, *listed])
-        for each in self.issues() if whole else ():  # no list tells of a deletion
-            if each.url and each.number not in listed:
-                self._refresh_one(each.number)
+        for issue in self.issues() if whole else ():  # no list tells of a deletion
+            if issue.url and issue.number not in listed:
+                self._refresh_one(issue.number)
         assert began
         as_of = f"{began - _OVERLAP:%Y-%m-%dT%H:%M:%SZ}"
         with transaction(self.repository) as db:
@@ -213,7 +213,7 @@ class GitHubTracker(Tracker):
 
     def _take_in_unlisted(self) -> None:
         """A new issue can be asked for by its number before any list has it."""
-        last = max([self._highest, *(each.number for each in self.issues())])
+        last = max([self._highest, *(issue.number for issue in self.issues())])
         for number in range(last + 1, last + 1 + _MOST_UNLISTED):
             try:
                 found = self.client.ask("GET", f"issues/{number}", _Issue)
@@ -270,7 +270,7 @@ class GitHubTracker(Tracker):
         issue = Issue(
             title=masked(as_written(found.title)),  # so that an approval is of the text that agents get
             body=masked(body),
-            labels=tuple((each if isinstance(each, str) else each.name).lower() for each in found.labels),
+            labels=tuple((label if isinstance(label, str) else label.name).lower() for label in found.labels),
             author=OUTRIDER if author == OPERATOR and first and first.is_own else author,
             number=found.number,
             state=found.state,

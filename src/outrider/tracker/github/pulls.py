@@ -44,7 +44,7 @@ class Pulls:
     def open_into(self, base: str) -> list[Pull]:
         """Not those from forks, whose branches anyone can name."""
         found = self._client.listed("pulls", Pull, state="open", base=base)
-        return [each for each in found if each.head.label.partition(":")[0] == each.base.label.partition(":")[0]]
+        return [pull for pull in found if pull.head.label.partition(":")[0] == pull.base.label.partition(":")[0]]
 
     def create(self, head: str, base: str, title: str, body: str) -> Pull:
         fields = {"head": head, "base": base, "title": silenced(masked(title)), "body": silenced(masked(body))}

@@ -13,7 +13,9 @@ from outrider.discover.researchers.codebase_signals.suppressions import Suppress
 
 def research(inquiry: Inquiry) -> list[Proposal]:
     own = [*ruff_results.findings(inquiry), *inquiry.reading(_from_syntax)]
-    taken = {(each.locations[0].path, each.locations[0].start) for each in own if each.severity != "nicety"}
+    taken = {
+        (proposal.locations[0].path, proposal.locations[0].start) for proposal in own if proposal.severity != "nicety"
+    }
     reported = inquiry.reading(lambda code: sarif.findings(inquiry, code, taken))
     return _merged([*own, *reported, *inquiry.reading(lambda code: untested.findings(inquiry, code))])
 
@@ -31,7 +33,7 @@ def _from_syntax(code: Code) -> Iterator[Proposal]:
 def _merged(proposals: Iterable[Proposal]) -> list[Proposal]:
     """The same fault twice in one definition is one finding with two places."""
     by_title: dict[str, Proposal] = {}
-    for each in proposals:
-        first = by_title.setdefault(each.title, each)
-        by_title[each.title] = replace(first, locations=tuple(dict.fromkeys(first.locations + each.locations)))
+    for proposal in proposals:
+        first = by_title.setdefault(proposal.title, proposal)
+        by_title[proposal.title] = replace(first, locations=tuple(dict.fromkeys(first.locations + proposal.locations)))
     return list(by_title.values())

@@ -57,7 +57,7 @@ def is_internal(code: Code, candidate: Candidate) -> bool:
 
 
 def _importers(code: Code, path: str) -> list[str]:
-    return [each for each in code.graph.importers(path) if code.index.files[each].role == "source"]
+    return [importer for importer in code.graph.importers(path) if code.index.files[importer].role == "source"]
 
 
 def _is_used_by_name(code: Code, path: str) -> bool:
@@ -65,7 +65,7 @@ def _is_used_by_name(code: Code, path: str) -> bool:
     stem = re.escape(path.rpartition("/")[2].partition(".")[0])
     whole = re.compile(rf"\* (as \w+ )?from [^\n]*{stem}|(getattr|getmembers|vars|dir)\({stem}\b|{stem} import \*")
     importers = _importers(code, path)
-    return bool(importers) and not any(whole.search(code.index.source(each)) for each in importers)
+    return bool(importers) and not any(whole.search(code.index.source(importer)) for importer in importers)
 
 
 def _leads_to_a_script(code: Code, path: str) -> bool:

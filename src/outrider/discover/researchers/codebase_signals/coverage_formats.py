@@ -64,10 +64,10 @@ def _line(number: int, was_run: bool) -> Span:
 
 def _cobertura(data: bytes) -> Iterator[Measured]:
     root = ElementTree.fromstring(data)
-    sources = [(each.text or "").strip() for each in root.iterfind("sources/source")]
-    for each in root.iter("class"):
-        name = each.attrib["filename"]
-        spans = [_line(int(line.attrib["number"]), float(line.attrib["hits"]) > 0) for line in each.iter("line")]
+    sources = [(element.text or "").strip() for element in root.iterfind("sources/source")]
+    for element in root.iter("class"):
+        name = element.attrib["filename"]
+        spans = [_line(int(line.attrib["number"]), float(line.attrib["hits"]) > 0) for line in element.iter("line")]
         yield Measured([*(posixpath.join(source, name) for source in sources), name], spans)
 
 
@@ -79,7 +79,7 @@ def _json(data: bytes) -> Iterator[Measured]:
     else:
         for name, file in msgspec.json.decode(data, type=dict[str, _IstanbulFile]).items():
             yield Measured(
-                [name], [_line(each.start.line, file.hits[key] > 0) for key, each in file.statements.items()]
+                [name], [_line(statement.start.line, file.hits[key] > 0) for key, statement in file.statements.items()]
             )
 
 

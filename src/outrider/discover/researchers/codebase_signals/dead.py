@@ -34,33 +34,35 @@ _ANY_PRIVATE = re.compile(r"""getattr\([\w.]+, f?["']_(\{|%|["'])""")
 
 
 def findings(code: Code, candidates: list[Candidate]) -> Iterator[Proposal]:
-    unnamed = _unnamed(code, [each for each in candidates if not each.is_exported or is_internal(code, each)])
-    offered = Counter(each.place.path for each in unnamed if each.is_exported)
-    for each in unnamed:
-        path, start, end = each.place.path, each.place.start, each.place.end
+    unnamed = _unnamed(
+        code, [candidate for candidate in candidates if not candidate.is_exported or is_internal(code, candidate)]
+    )
+    offered = Counter(candidate.place.path for candidate in unnamed if candidate.is_exported)
+    for candidate in unnamed:
+        path, start, end = candidate.place.path, candidate.place.start, candidate.place.end
         # A kit of components or helpers, often copied in whole, offers more than is used so far.
-        if each.is_exported and (offered[path] > 1 or "components/" in path):
+        if candidate.is_exported and (offered[path] > 1 or "components/" in path):
             continue
-        if each.family == "python" and (_has_unknown_bases(code, each) or _is_looked_up(code, each)):
+        if candidate.family == "python" and (_has_unknown_bases(code, candidate) or _is_looked_up(code, candidate)):
             continue
-        name = f"{each.owner}.{each.name}" if each.owner else each.name
-        reach = "it belongs to no published package" if each.is_exported else "it is private"
+        name = f"{candidate.owner}.{candidate.name}" if candidate.owner else candidate.name
+        reach = "it belongs to no published package" if candidate.is_exported else "it is private"
         yield DEAD_CODE.finding(
-            f"The {each.kind} `{name}` in {path} is never used",
+            f"The {candidate.kind} `{name}` in {path} is never used",
             Location(path, start, min(end, start + 3)),
-            f"No other code, string, configuration or document in the repository has the name `{each.name}`, "
+            f"No other code, string, configuration or document in the repository has the name `{candidate.name}`, "
             f"and {reach}.",
             f"Delete its {counted(end - start + 1, 'line')}, or restore the use that was lost.",
             still_there(code, path, start),
-            [each.name],
+            [candidate.name],
         )
 
 
 def _unnamed(code: Code, candidates: list[Candidate]) -> list[Candidate]:
     """Every file is read, since generated code may be the only caller."""
     homes: dict[bytes, set[str]] = {}
-    for each in candidates:
-        homes.setdefault(each.name.encode(), set()).add(each.place.path)
+    for candidate in candidates:
+        homes.setdefault(candidate.name.encode(), set()).add(candidate.place.path)
     wanted = set(homes)
     unindexed = [path for path, reason in code.index.left_out().items() if reason in _UNINDEXED_TEXT]
     for path in (*code.index.files, *unindexed):
@@ -68,7 +70,7 @@ def _unnamed(code: Code, candidates: list[Candidate]) -> list[Candidate]:
             break
         with suppress(OSError), (code.index.root / path).open("rb") as file:
             wanted -= {name for name in wanted.intersection(words(file.read(_MOST_BYTES))) if path not in homes[name]}
-    return [each for each in candidates if each.name.encode() in wanted]
+    return [candidate for candidate in candidates if candidate.name.encode() in wanted]
 
 
 def _has_unknown_bases(code: Code, method: Candidate) -> bool:
@@ -95,7 +97,7 @@ def _is_looked_up(code: Code, candidate: Candidate) -> bool:
         if (path != home and f"{first}_" not in source and f"_{last}" not in source) or not _LOOKUP.search(source):
             continue
         prefixes = tuple(filter(None, (one or other for one, other in _PREFIX.findall(source))))
-        if name.startswith(tuple(each for each in prefixes if each.strip("_"))):
+        if name.startswith(tuple(prefix for prefix in prefixes if prefix.strip("_"))):
             return True
         # A suffix or a lone underscore fits too many names to count far from the definition.
         is_near = path == home or bool(candidate.owner and candidate.owner in source)

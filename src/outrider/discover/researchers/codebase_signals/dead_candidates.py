@@ -69,7 +69,7 @@ def candidates(code: Code, tree: Tree, suppressions: Suppressions) -> Iterator[C
         if name[0] == "_" and tree.family != "python" and not found.owner:  # there it marks what is unused on purpose
             continue
         # Its own comment and its calls of itself are no uses.
-        whole = b"\n".join(each.text or b"" for each in (found.node, *marks_before(found.node)))
+        whole = b"\n".join(node.text or b"" for node in (found.node, *marks_before(found.node)))
         word = name.encode()
         if counts[word] > whole.count(word) or counts[word] > words(whole).count(word):  # the first is only quicker
             continue
@@ -102,13 +102,13 @@ def _is_plain_python(node: Node) -> bool:
     """A definition that no decorator registers, and that is no hook like `__getattr__` or `_repr_html_`."""
     inner = field(node, "definition") or node
     is_hook = text(field(inner, "name")).endswith("_")
-    marks = (text(each) for each in node.children if each.type == "decorator")
+    marks = (text(child) for child in node.children if child.type == "decorator")
     return inner.type.endswith("_definition") and not is_hook and all(map(_PLAIN_DECORATOR.match, marks))
 
 
 def _javascript(tree: Tree, source: str) -> Iterator[_Found]:
     # What a plain script defines is global.
-    is_module = any(each.type in ("import_statement", "export_statement") for each in parts(tree.root))
+    is_module = any(node.type in ("import_statement", "export_statement") for node in parts(tree.root))
     if not (is_module or re.search(r"\brequire\(|\bmodule\.exports\b|\bexports\.\w+ =", source)) or "eval(" in source:
         return
     for outer in parts(tree.root):
@@ -166,7 +166,7 @@ def _rust(tree: Tree, source: str) -> Iterator[_Found]:
             continue
         name = field(node, "name")
         if node.type in ("impl_item", "mod_item"):
-            pending += [(each, text(field(node, "type")).partition("<")[0]) for each in parts(field(node, "body"))]
+            pending += [(part, text(field(node, "type")).partition("<")[0]) for part in parts(field(node, "body"))]
         elif text(name) != "main" and not text(name).startswith("_") and "extern" not in text(node).partition("fn ")[0]:
             kind = "type" if node.type != "function_item" else "method" if owner else "function"
             yield _Found(node, name, kind, text(node).startswith("pub "), owner)

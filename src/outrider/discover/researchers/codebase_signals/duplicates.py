@@ -21,7 +21,7 @@ def _otherwise(node: Node) -> Node | None:
 def _repeated_conditions(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
     if not field(node, "alternative") or (node.parent and node.parent.type in ("else_clause", *_IFS)):
         return
-    chain = [node, *(each for each in node.children if each.type == "elif_clause")]
+    chain = [node, *(child for child in node.children if child.type == "elif_clause")]
     while tree.family != "python" and (following := _otherwise(chain[-1])) and following.type in _IFS:
         chain.append(following)
     if any(field(each, "initializer") for each in chain[1:]):  # Go's may give the names new values
@@ -38,7 +38,7 @@ def _only_asks(test: Node) -> bool:
 
 
 def _lines(node: Node) -> list[str]:
-    return [each.strip() for each in text(node).split("\n")]
+    return [line.strip() for line in text(node).split("\n")]
 
 
 def _identical_branches(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
@@ -69,7 +69,9 @@ def _duplicate_members(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
             and name.type != "computed_property_name"
             and not member.type.endswith(("signature", "field_definition"))
         ):
-            manner = tuple(each.type for each in member.children if each.type in ("get", "set", "static", "static get"))
+            manner = tuple(
+                child.type for child in member.children if child.type in ("get", "set", "static", "static get")
+            )
             keyed.append(((_spelling(name).removeprefix('"').removesuffix('"'), manner), member))
     for later, first in repeats(keyed):
         if node.type == "class_body":
@@ -87,7 +89,7 @@ def _duplicate_cases(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
                 cases.append(value)
         elif arm.type in ("switch_case", "expression_case") and (value := field(arm, "value")):
             cases += parts(value) if value.type == "expression_list" else [value]
-    for later, first in repeats((_spelling(each), each) for each in cases):
+    for later, first in repeats((_spelling(case), case) for case in cases):
         if is_pure(later):
             yield Fault(later, f"The second case for {quoted(later)} can never be taken", first)
 

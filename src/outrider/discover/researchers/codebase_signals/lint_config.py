@@ -147,5 +147,9 @@ def _per_file(value: object) -> Iterator[tuple[str, list[str]]]:
 def _closeness(code: str, selectors: list[str]) -> int:
     """How exactly the best selector names this code; 0 if none does. `A` is a linter apart from `ASYNC`."""
     linter = code.rstrip("0123456789")
-    fitting = (each for each in selectors if code.startswith(each) and (each.startswith(linter) or each == "PL"))
+    fitting = (
+        selector
+        for selector in selectors
+        if code.startswith(selector) and (selector.startswith(linter) or selector == "PL")
+    )
     return max((1 + len(each) for each in fitting), default=int("ALL" in selectors))

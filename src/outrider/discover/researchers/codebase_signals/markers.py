@@ -100,7 +100,7 @@ def defect_in(marker: str, remark: str) -> str:
     if "?" in remark or _NOT_A_DEFECT_HERE.search(remark):
         return ""
     sentences = re.split(r"(?<=[a-z)`]{2})\. +", remark.rstrip(". "))[:2]
-    concrete = [each for each in sentences if len(each.split()) >= _FEWEST_WORDS]
+    concrete = [sentence for sentence in sentences if len(sentence.split()) >= _FEWEST_WORDS]
     if admitted := next((each for each in concrete if _admits(marker, each)), ""):
         return admitted
     # BUG needs no word of harm to mean one.

@@ -13,7 +13,11 @@ from outrider.index.syntax import Tree, line
 _PATTERNS = (*conditions.PATTERNS, *duplicates.PATTERNS, *statements.PATTERNS)
 _BY_FAMILY = {
     family: {
-        kind: [each for each in _PATTERNS if family in each.families.split() and kind in each.node_types.split()]
+        kind: [
+            pattern
+            for pattern in _PATTERNS
+            if family in pattern.families.split() and kind in pattern.node_types.split()
+        ]
         for pattern in _PATTERNS
         if family in pattern.families.split()
         for kind in pattern.node_types.split()
@@ -33,7 +37,10 @@ def findings(code: Code, tree: Tree, suppressions: Suppressions) -> Iterator[Pro
                 places = [tree.place(each) for each in (fault.node, fault.other) if each]
                 yield pattern.rule.finding(
                     f"{fault.title} in {site(code, tree.path, line(fault.node))}",
-                    [Location(each.path, each.start, min(each.end, each.start + 5)) for each in places],
+                    [
+                        Location(location.path, location.start, min(location.end, location.start + 5))
+                        for location in places
+                    ],
                     f"{fault.title}{f'; see also line {line(fault.other)}' if fault.other else ''}.",
                     pattern.next_step,
                     None if fault.other else still_there(code, tree.path, line(fault.node)),

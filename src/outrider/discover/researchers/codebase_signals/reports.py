@@ -32,14 +32,14 @@ class Report:
         files, name = self._code.index.files, posixpath.normpath(name.replace("\\", "/"))
         name = name.removeprefix(f"{self._code.index.root}/")
         folders = prefixes_above(self.path)
-        if found := next((path for each in folders if (path := posixpath.normpath(each + name)) in files), None):
+        if found := next((path for folder in folders if (path := posixpath.normpath(folder + name)) in files), None):
             return found
         steps = name.split("/")
         if not steps[0] or re.search(r"[.:]", steps[0]):
             if role_of(name.lstrip("/"), "") == "vendored":
                 return None
             endings = ("/".join(steps[start:]) for start in range(1, len(steps)))
-            return next((each + ending for ending in endings for each in folders if each + ending in files), None)
+            return next((folder + ending for ending in endings for folder in folders if folder + ending in files), None)
         below = [path for path in self._by_name.get(steps[-1], ()) if path.endswith(f"/{name}")]
         return below[0] if len(below) == 1 else None
 
@@ -99,6 +99,6 @@ def _is_no_sample(path: str) -> bool:
 
 def _matching(root: Path, glob: str) -> list[str]:
     try:
-        return [each.relative_to(root).as_posix() for each in root.glob(glob.removeprefix(f"{root}/"))]
+        return [path.relative_to(root).as_posix() for path in root.glob(glob.removeprefix(f"{root}/"))]
     except (ValueError, NotImplementedError, OSError, IndexError):
         return []

@@ -42,7 +42,7 @@ class Hit(NamedTuple):
         return self.code.index.lines(self.tree.path)[self.node.start_point[0]]
 
     def uses(self, spelling: str, within: Node) -> list[Node]:
-        return [each for each in self.tree.find("identifier", "attribute", within=within) if text(each) == spelling]
+        return [node for node in self.tree.find("identifier", "attribute", within=within) if text(node) == spelling]
 
 
 def is_confirmed(rule: str, hit: Hit) -> bool:
@@ -50,15 +50,17 @@ def is_confirmed(rule: str, hit: Hit) -> bool:
 
 
 def _is_expected_to_raise(node: Node) -> bool:
-    items = (child for each in ancestors(node) if each.type == "with_statement" for child in parts(each)[:1])
+    items = (
+        child for ancestor in ancestors(node) if ancestor.type == "with_statement" for child in parts(ancestor)[:1]
+    )
     return any(re.search(r"(?i)raises|suppress\([^)]*NameError", text(item)) for item in items)
 
 
 def _handlers_around(node: Node) -> Iterator[str]:
     """What the `try` statements around it catch; "" for everything."""
-    for each in ancestors(node):
-        if each.parent and each.parent.type == "try_statement" and each == field(each.parent, "body"):
-            yield from (text(field(arm, "value")) for arm in parts(each.parent) if arm.type == "except_clause")
+    for ancestor in ancestors(node):
+        if ancestor.parent and ancestor.parent.type == "try_statement" and ancestor == field(ancestor.parent, "body"):
+            yield from (text(field(arm, "value")) for arm in parts(ancestor.parent) if arm.type == "except_clause")
 
 
 def _is_undefined(hit: Hit) -> bool:
@@ -68,13 +70,13 @@ def _is_undefined(hit: Hit) -> bool:
     is_caught = any("NameError" in each for each in _handlers_around(hit.node))
     if is_caught or _NAMES_FROM_NOWHERE.search(hit.code.index.source(path)):
         return False
-    if any(_GUARD.search(text(field(each, "condition"))) for each in ancestors(hit.node)):
+    if any(_GUARD.search(text(field(ancestor, "condition"))) for ancestor in ancestors(hit.node)):
         return False
     if hit.node.type != "identifier" or (enclosing(hit.node, "type") and _has_lazy_annotations(hit)):
         return False  # an annotation that is never evaluated
     if (statement := hit.node.parent) and statement.type == "expression_statement":
         return False  # a name on its own raises on purpose
-    if any(hit.uses(name, each) for each in parts(hit.tree.root) if each.type == "delete_statement"):
+    if any(hit.uses(name, node) for node in parts(hit.tree.root) if node.type == "delete_statement"):
         return not enclosing(hit.node, "function_definition")  # which may have run before the name was deleted
     if hit.code.index.files[path].role == "test" and _is_a_prop(hit):
         return False
@@ -86,12 +88,12 @@ def _is_undefined(hit: Hit) -> bool:
 
 def _is_a_prop(hit: Hit) -> bool:
     """Tests define inner functions that are only inspected, or that are meant to fail."""
-    return sum(each.type in ("function_definition", "lambda") for each in ancestors(hit.node)) > 1
+    return sum(ancestor.type in ("function_definition", "lambda") for ancestor in ancestors(hit.node)) > 1
 
 
 def _has_lazy_annotations(hit: Hit) -> bool:
     is_local = (enclosing(hit.node, "assignment") and enclosing(hit.node, "function_definition")) is not None
-    return is_local or any("annotations" in text(each) for each in hit.tree.find("future_import_statement"))
+    return is_local or any("annotations" in text(node) for node in hit.tree.find("future_import_statement"))
 
 
 def _changes(use: Node) -> bool:
@@ -167,8 +169,8 @@ def _is_made_in(hit: Hit, holder: Node, loop: Node) -> bool:
 
 def _values_differ(hit: Hit) -> bool:
     pairs = parts(enclosing(hit.node, "dictionary"))
-    same = [each for each in pairs if text(field(each, "key")).strip("'\"") == text(hit.node).strip("'\"")]
-    return len({text(field(each, "value")) for each in same}) > 1
+    same = [pair for pair in pairs if text(field(pair, "key")).strip("'\"") == text(hit.node).strip("'\"")]
+    return len({text(field(node, "value")) for node in same}) > 1
 
 
 def _replaces_a_definition(hit: Hit) -> bool:
@@ -176,11 +178,11 @@ def _replaces_a_definition(hit: Hit) -> bool:
     if not later or not later.type.endswith("_definition") or text(hit.node) == "_":
         return False
     twins = [
-        each
-        for each in parts(enclosing(later, "block", "module"))
-        if text(field(field(each, "definition") or each, "name")) == text(hit.node)
+        node
+        for node in parts(enclosing(later, "block", "module"))
+        if text(field(field(node, "definition") or node, "name")) == text(hit.node)
     ]
-    marks = (text(mark) for each in twins for mark in parts(each) if mark.type == "decorator")
+    marks = (text(mark) for twin in twins for mark in parts(twin) if mark.type == "decorator")
     return len(twins) > 1 and all(mark in ("@staticmethod", "@classmethod", "@property") for mark in marks)
 
 
@@ -261,7 +263,7 @@ _CHECKS: dict[str, Callable[[Hit], bool]] = {
     "PLE0309": _returns_a_literal,
     "PLE0604": lambda hit: any(
         re.search(rf"(import|def|class) [^\n]*\b{name}\b", hit.code.index.source(hit.tree.path))
-        for name in (text(each) for each in parts(field(hit.node.parent, "right")) if each.type == "identifier")
+        for name in (text(node) for node in parts(field(hit.node.parent, "right")) if node.type == "identifier")
     ),
     "PLE0605": lambda hit: bool(re.fullmatch(r"\(?\s*['\"]\w\w+['\"]\s*\)?", text(field(hit.node.parent, "right")))),
     "PLE1142": lambda hit: enclosing(hit.node, "function_definition") is not None,

@@ -101,7 +101,7 @@ def _rule(run: Any, result: Any) -> Any:
     rules = _list(component or _at(run, "tool", "driver"), "rules")
     name = _text(result, "ruleId") or _text(result, "rule", "id")
     indexed = _at(rules, max(_number(result, "ruleIndex"), _number(result, "rule", "index")))
-    return indexed or next((each for each in rules if _text(each, "id") == name), None)
+    return indexed or next((rule for rule in rules if _text(rule, "id") == name), None)
 
 
 def _level(run: Any, result: Any, rule: Any, name: str) -> str:
@@ -125,7 +125,7 @@ def _is_bug(tool: str, name: str, level: str, result: Any, rule: Any) -> bool:
         *_list(result, "properties", "tags"),
         _text(rule, "properties", "category"),
     ]
-    tags = {each.lower() for each in labels if isinstance(each, str)}
+    tags = {label.lower() for label in labels if isinstance(label, str)}
     if level not in ("error", "warning") or (tool.lower() in ("ruff", "flake8") and not _BUGS_IN_RUFF.fullmatch(name)):
         return False
     return bool(tags & _BUG_TAGS) or not (tags & _STYLE_TAGS or _STYLE_NAME.search(name))
@@ -141,7 +141,7 @@ def _place(code: Code, report: Report, run: Any, physical: Any) -> Location | No
         return None
     lines, start = code.index.lines(path), max(1, _number(physical, "region", "startLine"))
     extent = min(max(0, _number(physical, "region", "endLine") - start), 5)
-    if snippet := [each.strip() for each in _text(physical, "region", "snippet", "text").strip().split("\n") if each]:
+    if snippet := [line.strip() for line in _text(physical, "region", "snippet", "text").strip().split("\n") if line]:
         fitting = [
             number
             for number, first in enumerate(lines, 1)
@@ -164,7 +164,7 @@ def _path(report: Report, run: Any, artifact: Any) -> str | None:
         if not (artifact := _at(run, "originalUriBaseIds", _text(artifact, "uriBaseId"))) or not _text(artifact, "uri"):
             break
         spellings.insert(0, f"{_text(artifact, 'uri').removesuffix('/')}/{spellings[0]}")
-    local = (re.sub(r"^file:(//[^/]*)?", "", each) for each in spellings if not re.match("https?:", each))
+    local = (re.sub(r"^file:(//[^/]*)?", "", spelling) for spelling in spellings if not re.match("https?:", spelling))
     return next(filter(None, (report.resolve(unquote(each)) for each in local)), None)
 
 

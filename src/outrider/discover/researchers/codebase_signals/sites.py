@@ -23,8 +23,10 @@ def source_if_any(code: Code, path: str) -> str:
 
 def site(code: Code, path: str, line: int) -> str:
     """`Cart.total() of shop/cart.py`, or the path alone at the top of a file."""
-    around = [each for each in code.index.outline(path).definitions if each.start <= line <= each.end]
-    best = [each for each in around if each.kind not in VALUE_KINDS] or around
+    around = [
+        definition for definition in code.index.outline(path).definitions if definition.start <= line <= definition.end
+    ]
+    best = [definition for definition in around if definition.kind not in VALUE_KINDS] or around
     return f"{label(best[-1])} of {path}" if best and best[-1].name != "__all__" else path
 
 

@@ -39,7 +39,7 @@ def _unreachable(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
         return
     if (before := jump.prev_named_sibling) and before.type == "attribute_item":
         return  # the jump is compiled only sometimes
-    rest = [each for each in parts(jump.parent) if each.start_byte >= jump.end_byte]
+    rest = [part for part in parts(jump.parent) if part.start_byte >= jump.end_byte]
     dead = [each for each in rest if not _DECLARED_AHEAD.search(each.type) and not _FORMALITY.fullmatch(text(each))]
     around = code.index.lines(tree.path)[max(0, jump.start_point[0] - 1) : jump.end_point[0] + 1]
     if (
@@ -78,7 +78,7 @@ def _early_defer(code: Code, tree: Tree, node: Node) -> Iterator[Fault]:
     opening, check = node.prev_named_sibling, _next_statement(node)
     while opening and opening.type == "comment":
         opening = opening.prev_named_sibling
-    names = [text(each) for each in parts(field(opening, "left"))]
+    names = [text(part) for part in parts(field(opening, "left"))]
     if (
         closed
         and closed[1] in names[:-1]

@@ -39,12 +39,12 @@ class Suppressions:
     def hide(self, tree: Tree, node: Node, names: frozenset[str]) -> bool:
         """`names` are what the established linters call the fault, without a plugin's prefix."""
         if tree.family == "rust":
-            allowed = (name for each in self._rust_attributes(tree, node) for name in _allowed(each))
+            allowed = (name for attribute in self._rust_attributes(tree, node) for name in _allowed(attribute))
             return not (names | _RUST_GROUPS).isdisjoint(allowed)
         if tree.family == "javascript" and self._eslint_turns_off(tree.path, names):
             return True
-        here = (each for each in self._spans(tree.path) if each.start <= line(node) <= each.end)
-        return any(not each.names or each.names & {*names, "all"} for each in here)
+        here = (span for span in self._spans(tree.path) if span.start <= line(node) <= span.end)
+        return any(not span.names or span.names & {*names, "all"} for span in here)
 
     def _eslint_turns_off(self, path: str, names: frozenset[str]) -> bool:
         off = re.compile(rf"(?<![\w/-])({'|'.join(names)})['\"]?: *\[? *['\"]?(off|0)\b")
@@ -82,8 +82,8 @@ def _spans(tree: Tree) -> list[_Span]:
             names = frozenset(re.findall(r"[\w-]+", listed) if takes_names else ())
             if directive.endswith("enable"):
                 spans = [
-                    each._replace(end=min(each.end, line(comment))) if not names or names & each.names else each
-                    for each in spans
+                    span._replace(end=min(span.end, line(comment))) if not names or names & span.names else span
+                    for span in spans
                 ]
             else:
                 spans.append(_Span(*_reach(directive, comment), names))

@@ -98,17 +98,17 @@ def _never_run(code: Code, path: str, spans: list[Span]) -> Iterator[Definition]
 def _proposal(code: Code, symbol: Symbol, report: str) -> tuple[int, Proposal] | None:
     """With the number of its calls."""
     path, function = symbol.path, symbol.definition
-    calls = [each for each in code.graph.callers(symbol) if (each.path, each.source) != (path, function)]
-    roles = [code.index.files[each.path].role for each in calls]
-    calls = [each for each, role in zip(calls, roles, strict=True) if role == "source"]
+    calls = [edge for edge in code.graph.callers(symbol) if (edge.path, edge.source) != (path, function)]
+    roles = [code.index.files[edge.path].role for edge in calls]
+    calls = [edge for edge, role in zip(calls, roles, strict=True) if role == "source"]
     # A test that calls it was skipped, or left out of this report.
-    if "test" in roles or function.name == "main" or (len(calls) < 2 and all(each.path == path for each in calls)):
+    if "test" in roles or function.name == "main" or (len(calls) < 2 and all(edge.path == path for edge in calls)):
         return None
     return len(calls), UNTESTED_CORE.finding(
         f"No test executes {label(function)} of {path}",
         Location(path, function.line, min(function.end, function.line + 3)),
         f"{report} shows none of its lines being run, yet it has {counted(len(calls), 'call')} "
-        f"in {series(each.path for each in calls)}.",
+        f"in {series(edge.path for edge in calls)}.",
         "Add a test that runs it and checks the result, directly or through a caller.",
         subjects=[function.name],
     )

@@ -53,7 +53,7 @@ class Inventory:
 
     def above(self, ecosystem: Ecosystem, path: str) -> list[Manifest]:
         """The manifests and lock files over this path, nearest first."""
-        return [each for folder in folders_above(path) for each in self._by_folder.get((ecosystem, folder), ())]
+        return [manifest for folder in folders_above(path) for manifest in self._by_folder.get((ecosystem, folder), ())]
 
     def is_in_doubt(self, path: str) -> bool:
         """Whether a manifest over it could not be read, or was passed over."""
@@ -62,12 +62,18 @@ class Inventory:
     def reached(self, manifests: list[Manifest]) -> set[str]:
         """What installing these projects brings in, as far as lock files and the repository's own projects tell."""
         requires: dict[str, list[str]] = defaultdict(list)
-        for each in (each for manifest in manifests if manifest.is_lock for each in manifest.dependencies):
-            requires[each.name] += each.requires
+        for dependency in (each for manifest in manifests if manifest.is_lock for each in manifest.dependencies):
+            requires[dependency.name] += dependency.requires
         for own in self.manifests.values():
             if own.name and own.ecosystem == manifests[0].ecosystem == "PyPI":
-                requires[own.name] = [each.name for each in own.dependencies if not each.dev]
-        pending = [each.name for own in manifests if not own.is_lock for each in own.dependencies if not each.dev]
+                requires[own.name] = [dependency.name for dependency in own.dependencies if not dependency.dev]
+        pending = [
+            dependency.name
+            for own in manifests
+            if not own.is_lock
+            for dependency in own.dependencies
+            if not dependency.dev
+        ]
         found = set()
         while pending:
             found.add(name := pending.pop())
@@ -77,23 +83,25 @@ class Inventory:
     @cached_property
     def public(self) -> list[Dependency]:
         """The dependencies whose names may be sent to a server."""
-        withheld = {(each.ecosystem, each.name) for each in self.manifests.values()}
-        withheld |= {(each.ecosystem, each.name) for _, each in self._all() if self._is_private(each)}
-        mixed = {path for path in self.manifests if any(each.other_index for each in self.above("PyPI", path))}
-        withheld |= {("PyPI", each.name) for manifest, each in self._all() if manifest.path in mixed}
+        withheld = {(manifest.ecosystem, manifest.name) for manifest in self.manifests.values()}
+        withheld |= {
+            (dependency.ecosystem, dependency.name) for _, dependency in self._all() if self._is_private(dependency)
+        }
+        mixed = {path for path in self.manifests if any(manifest.other_index for manifest in self.above("PyPI", path))}
+        withheld |= {("PyPI", dependency.name) for manifest, dependency in self._all() if manifest.path in mixed}
         return [
-            each
-            for manifest, each in self._all()
-            if not self._is_private(each)
-            and _VALID_NAME.fullmatch(each.name)
-            and ((each.ecosystem, each.name) not in withheld or self._records_sources(manifest))
+            dependency
+            for manifest, dependency in self._all()
+            if not self._is_private(dependency)
+            and _VALID_NAME.fullmatch(dependency.name)
+            and ((dependency.ecosystem, dependency.name) not in withheld or self._records_sources(manifest))
             and not self._is_excluded(manifest)
         ]
 
     def count_withheld(self) -> int:
-        own = {each.name for each in self.manifests.values()}
-        listed = {each.name for manifest, each in self._all() if not self._is_excluded(manifest)}
-        return len(listed - own - {each.name for each in self.public})
+        own = {manifest.name for manifest in self.manifests.values()}
+        listed = {dependency.name for manifest, dependency in self._all() if not self._is_excluded(manifest)}
+        return len(listed - own - {dependency.name for dependency in self.public})
 
     def private_settings(self) -> list[str]:
         """The files and variables for which names were withheld."""
@@ -111,7 +119,7 @@ class Inventory:
         return manifest.is_lock and not manifest.path.endswith(("pdm.lock", "pnpm-lock.yaml"))
 
     def _all(self) -> Iterator[tuple[Manifest, Dependency]]:
-        return ((manifest, each) for manifest in self.manifests.values() for each in manifest.dependencies)
+        return ((manifest, dependency) for manifest in self.manifests.values() for dependency in manifest.dependencies)
 
     @staticmethod
     def _is_foreign(path: str) -> bool:

@@ -70,7 +70,7 @@ async def releases(server: Server, uses: list[Use]) -> list[Release]:
             found = await server.ask(f"/{folder}/{name}".lower(), _crates)
         case "Go":
             found = await _go(server, uses)
-    return sorted(found or (), key=lambda each: each.number)
+    return sorted(found or (), key=lambda release: release.number)
 
 
 def _release(ecosystem: Ecosystem, version: str, time: object = None, withdrawn: str | None = None) -> list[Release]:
@@ -103,18 +103,24 @@ def _pypi(data: bytes) -> list[Release]:
 def _npm(data: bytes) -> list[Release]:
     package = Decoder(_Packument).decode(data)
     found = []
-    for version, each in package.versions.items():
-        reason = (each.deprecated if isinstance(each.deprecated, str) else "") if each.deprecated else None
+    for version, npm_version in package.versions.items():
+        reason = (
+            (npm_version.deprecated if isinstance(npm_version.deprecated, str) else "")
+            if npm_version.deprecated
+            else None
+        )
         found += _release("npm", version, package.time.get(version), reason)
     # What is above the `latest` tag is not yet offered to users.
     latest = parse("npm", package.tags.get("latest", ""))
-    return [each for each in found if not latest or each.number <= latest]
+    return [release for release in found if not latest or release.number <= latest]
 
 
 def _crates(data: bytes) -> list[Release]:
     listed = Decoder(_Crate).decode_lines(data)
     return [
-        one for each in listed for one in _release("crates.io", each.vers, each.pubtime, "" if each.yanked else None)
+        one
+        for crate in listed
+        for one in _release("crates.io", crate.vers, crate.pubtime, "" if crate.yanked else None)
     ]
 
 
@@ -122,18 +128,22 @@ async def _go(server: Server, uses: list[Use]) -> list[Release]:
     def path(name: str) -> str:
         return re.sub("[A-Z]", lambda capital: f"!{capital[0].lower()}", f"/{uses[0].name}/@v/{name}")
 
-    listed = [one for each in (await server.ask(path("list"), decode) or "").split() for one in _release("Go", each)]
+    listed = [one for word in (await server.ask(path("list"), decode) or "").split() for one in _release("Go", word)]
     # As for the go command, `+incompatible` versions don't count beside proper ones.
-    listed = [each for each in listed if "+" not in each.version] or listed
+    listed = [release for release in listed if "+" not in release.version] or listed
     if not listed:
         return []
-    latest = max(listed, key=lambda each: (not each.number.is_prerelease, each.number))
-    found = {each.version: each for each in [*listed, *(one for use in uses for one in _release("Go", use.version))]}
+    latest = max(listed, key=lambda release: (not release.number.is_prerelease, release.number))
+    found = {
+        release.version: release for release in [*listed, *(one for use in uses for one in _release("Go", use.version))]
+    }
     # The latest go.mod holds the retractions of all versions.
     for verb, words, comment, _ in directives(await server.ask(path(f"{latest.version}.mod"), decode) or ""):
         if verb == "retract" and words and (low := parse("Go", words[0])) and (high := parse("Go", words[-1])):
             found |= {
-                key: each._replace(withdrawn=comment) for key, each in found.items() if low <= each.number <= high
+                key: release._replace(withdrawn=comment)
+                for key, release in found.items()
+                if low <= release.number <= high
             }
     behind = {use.version for use in uses if use.declarations and found[use.version].number < latest.number}
     for version in sorted({*behind, latest.version}) if behind else ():

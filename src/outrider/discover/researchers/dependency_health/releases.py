@@ -55,24 +55,24 @@ async def release_findings(servers: Mapping[str, Server], uses: list[Use]) -> li
         listed = await releases(servers[same[0].ecosystem], same)
         return [found for use in same for found in _findings(use, listed)]
 
-    return [each for found in await asyncio.gather(*map(check, by_package.values())) for each in found]
+    return [proposal for found in await asyncio.gather(*map(check, by_package.values())) for proposal in found]
 
 
 def _findings(use: Use, listed: list[Release]) -> Iterator[Proposal]:
-    good = [each for each in listed if each.withdrawn is None and not each.number.is_prerelease]
+    good = [release for release in listed if release.withdrawn is None and not release.number.is_prerelease]
     if use.version:
         number = parse(use.ecosystem, use.version)
-        same = [each for each in listed if each.number == number]
+        same = [release for release in listed if release.number == number]
         # Semantic pre-releases can share a number, so their text decides.
-        fitting = [each for each in same if use.ecosystem == "PyPI" or each.version == use.version]
+        fitting = [release for release in same if use.ecosystem == "PyPI" or release.version == use.version]
     else:
         top = ceiling(use.ecosystem, use.first.wanted)
-        allowed = [each for each in listed if top and each.number < top and not each.number.is_prerelease]
-        fitting = [each for each in allowed if each.withdrawn is None] or allowed
+        allowed = [release for release in listed if top and release.number < top and not release.number.is_prerelease]
+        fitting = [release for release in allowed if release.withdrawn is None] or allowed
     if not fitting:
         return
     current = fitting[-1]
-    newer = [each for each in good if each.number > current.number]
+    newer = [release for release in good if release.number > current.number]
     if current.withdrawn is not None:
         yield _withdrawn(use, current, newer or good[-1:])
     elif newer and _may_move(use) and (distance := _distance(current, newer)):
@@ -104,7 +104,9 @@ def _withdrawn(use: Use, current: Release, others: list[Release]) -> Proposal:
 
 def _may_move(use: Use) -> bool:
     """The versions of type stubs follow what they describe, such as the oldest Node that is supported."""
-    is_free = not any(each.held for each in use.pins) and any(not each.held for each in use.declarations)
+    is_free = not any(dependency.held for dependency in use.pins) and any(
+        not dependency.held for dependency in use.declarations
+    )
     return is_free and not use.name.startswith(("@types/", "types-"))
 
 
@@ -118,9 +120,9 @@ def _distance(current: Release, newer: list[Release]) -> str:
     # Some projects raise the major version every few weeks.
     if (majors >= _FAR_MAJORS and years != 0) or (majors == 2 and (years or 0) >= 2):
         return f"{majors} major versions"
-    features = [each for each in newer if each.number.release[:2] != current.number.release[:2]]
+    features = [release for release in newer if release.number.release[:2] != current.number.release[:2]]
     # A package that woke up last month has not been ignored for years.
-    available = min((each.date for each in features if each.date), default=None)
+    available = min((release.date for release in features if release.date), default=None)
     is_news = len(features) < 3 and available and (datetime.now(UTC) - available).days < 365
     return f"{years} years" if years and years >= _FAR_YEARS and features and not is_news else ""
 

@@ -24,8 +24,8 @@ class Use(NamedTuple):
 
     @property
     def places(self) -> list[Location]:
-        found = dict.fromkeys(each.place for each in (*self.pins, *self.declarations))
-        return [Location(each.path, each.start, each.end) for each in found][:_MOST_PLACES]
+        found = dict.fromkeys(dependency.place for dependency in (*self.pins, *self.declarations))
+        return [Location(location.path, location.start, location.end) for location in found][:_MOST_PLACES]
 
     @property
     def first(self) -> Dependency:
@@ -33,7 +33,9 @@ class Use(NamedTuple):
 
     @property
     def dev(self) -> bool:
-        return all(each.dev for each in self.pins) or all(each.dev for each in self.declarations or self.pins)
+        return all(dependency.dev for dependency in self.pins) or all(
+            dependency.dev for dependency in self.declarations or self.pins
+        )
 
 
 def uses_of(inventory: Inventory) -> list[Use]:
@@ -41,18 +43,22 @@ def uses_of(inventory: Inventory) -> list[Use]:
     uses: dict[tuple[str, str, str], Use] = {}
     locked = defaultdict(list)
 
-    def use(each: Dependency, version: str) -> Use:
-        key = (each.ecosystem, each.name, version or each.wanted + " ")
-        return uses.setdefault(key, Use(each.ecosystem, each.name, version, [], []))
+    def use(dependency: Dependency, version: str) -> Use:
+        key = (dependency.ecosystem, dependency.name, version or dependency.wanted + " ")
+        return uses.setdefault(key, Use(dependency.ecosystem, dependency.name, version, [], []))
 
-    for each in sorted(inventory.public, key=lambda each: (not each.direct, each.place.path.count("/"))):
-        if number := parse(each.ecosystem, each.version):
-            use(each, each.version).pins.append(each)
-            locked[each.place.path, each.name].append((number, each.version))
-    for each in (each for each in inventory.public if each.direct):
-        version = each.version if parse(each.ecosystem, each.version) else _resolved(inventory, each, locked)
-        if version or ceiling(each.ecosystem, each.wanted):
-            use(each, version).declarations.append(each)
+    for dependency in sorted(inventory.public, key=lambda each: (not each.direct, each.place.path.count("/"))):
+        if number := parse(dependency.ecosystem, dependency.version):
+            use(dependency, dependency.version).pins.append(dependency)
+            locked[dependency.place.path, dependency.name].append((number, dependency.version))
+    for dependency in (each for each in inventory.public if each.direct):
+        version = (
+            dependency.version
+            if parse(dependency.ecosystem, dependency.version)
+            else _resolved(inventory, dependency, locked)
+        )
+        if version or ceiling(dependency.ecosystem, dependency.wanted):
+            use(dependency, version).declarations.append(dependency)
     return sorted(uses.values(), key=lambda each: (not each.declarations, each.ecosystem, each.name, each.version))
 
 

@@ -61,7 +61,7 @@ class _Batch(Struct):
 
 
 async def vulnerable(osv: Server, uses: list[Use]) -> list[Proposal]:
-    exact = [each for each in uses if each.version]
+    exact = [use for use in uses if use.version]
     pages = await asyncio.gather(*(_ids(osv, exact[at : at + _BATCH]) for at in range(0, len(exact), _BATCH)))
     listed = [ids for page in pages for ids in page]
     wanted = list(dict.fromkeys(each for ids in listed for each in ids))
@@ -86,7 +86,7 @@ async def _ids(osv: Server, uses: list[Use]) -> list[set[str]]:
             return found
         results = dict(zip(tokens, batch.results, strict=True))
         for at, result in results.items():
-            found[at].update(each.id for each in result.vulns)
+            found[at].update(advisory.id for advisory in result.vulns)
         if not (tokens := {at: each.next_page_token for at, each in results.items() if each.next_page_token}):
             return found
     osv.failed("too many pages")
@@ -102,7 +102,7 @@ def _flaws(use: Use, advisories: list[_Advisory]) -> list[list[_Advisory]]:
     """The advisories in force, grouped where several databases describe one flaw."""
     groups: list[tuple[set[str], list[_Advisory]]] = []
     for advisory in advisories:
-        kinds = {str((each.database_specific or {}).get("informational")) for each in _entries(use, advisory)}
+        kinds = {str((affected.database_specific or {}).get("informational")) for affected in _entries(use, advisory)}
         if advisory.withdrawn or kinds & {"unmaintained", "notice"}:
             continue
         names, members = {advisory.id, *(advisory.aliases or ())}, [advisory]
@@ -114,10 +114,10 @@ def _flaws(use: Use, advisories: list[_Advisory]) -> list[list[_Advisory]]:
 
 
 def _entries(use: Use, advisory: _Advisory) -> Iterator[_Affected]:
-    for each in advisory.affected or ():
-        name = str(each.package.get("name"))
+    for affected in advisory.affected or ():
+        name = str(affected.package.get("name"))
         if (python_name(name) if use.ecosystem == "PyPI" else name) == use.name:
-            yield each
+            yield affected
 
 
 def _first_fixed(use: Use, flaw: list[_Advisory]) -> str:
@@ -140,9 +140,9 @@ def _finding(use: Use, flaws: list[list[_Advisory]]) -> Proposal:
     fixes = [_first_fixed(use, each) for each in flaws]
     names, described = [], []
     for flaw, fix in zip(flaws, fixes, strict=True):
-        aliases = (name for each in flaw for name in each.aliases or () if name.startswith("CVE-"))
+        aliases = (name for advisory in flaw for name in advisory.aliases or () if name.startswith("CVE-"))
         names.append(min(aliases, default=flaw[0].id))
-        summary = shorten(next((each.summary for each in flaw if each.summary), ""), 120)
+        summary = shorten(next((advisory.summary for advisory in flaw if advisory.summary), ""), 120)
         notes = (flaw[0].id if flaw[0].id != names[-1] else "", summary, f"fixed in {fix}" if fix else "no fix known")
         described.append(f"{names[-1]} ({'; '.join(filter(None, notes))})")
     ordered = [(number, each) for each in fixes if (number := parse(use.ecosystem, each))]

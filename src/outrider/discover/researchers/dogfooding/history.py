@@ -31,9 +31,9 @@ def recent_commits(inquiry: Inquiry) -> list[Commit]:
     if not git.locate(inquiry.root).head:
         return []
     words = ("log", f"-{_COMMITS}", "--no-merges", "--no-renames", "--name-only", "-z", "--format=%x01%H %s")
-    records = [each.split(b"\0") for each in git.Command(inquiry.root, *words).output().split(b"\x01")[1:]]
+    records = [part.split(b"\0") for part in git.Command(inquiry.root, *words).output().split(b"\x01")[1:]]
     return [
-        Commit(*decode(header).partition(" ")[::2], [os.fsdecode(each).lstrip("\n") for each in paths if each])
+        Commit(*decode(header).partition(" ")[::2], [os.fsdecode(path).lstrip("\n") for path in paths if path])
         for header, *paths in records
     ]
 
@@ -50,10 +50,10 @@ def fragile(code: Code, commits: list[Commit]) -> Iterator[Proposal]:
             for path in own - guarded:
                 repairs[path].append(commit)
     for path, own_repairs in sorted(repairs.items()):
-        reverts = [each for each in own_repairs if each.subject.startswith('Revert "')]
+        reverts = [repair for repair in own_repairs if repair.subject.startswith('Revert "')]
         has_own_tests = "#[test]" in code.index.source(path)
         if not has_own_tests and (len(reverts) >= _LEAST_REVERTS or len(own_repairs) >= _LEAST_FIXES):
-            listed = "; ".join(f"{each.id[:10]} {shorten(each.subject, 70)}" for each in own_repairs[:6])
+            listed = "; ".join(f"{repair.id[:10]} {shorten(repair.subject, 70)}" for repair in own_repairs[:6])
             yield Proposal(
                 title=f"{path} keeps being repaired, with no regression test",
                 evidence=f"{path}:1: {len(own_repairs)} of the last {len(commits)} commits repair or revert it, "
@@ -71,7 +71,7 @@ def fragile(code: Code, commits: list[Commit]) -> Iterator[Proposal]:
 
 def orphaned_scripts(inquiry: Inquiry, commits: list[Commit]) -> Iterator[Proposal]:
     """A script that nothing ever named may be run by hand. One that has lost its last caller is likelier dead."""
-    touched = {path for each in commits for path in each.paths}
+    touched = {path for commit in commits for path in commit.paths}
     for path in [each for each in Files(inquiry.root).paths if _SCRIPT.fullmatch(each) and each not in touched]:
         stem, others = path.rpartition("/")[2].rpartition(".")[0], ("--", f":(exclude,literal){path}")
         if not commits or git.Command(inquiry.root, "grep", "-lF", "-e", stem, *others).output(allow_status=1):

@@ -35,16 +35,16 @@ def recent_runs(repository: Repository) -> tuple[list[Any], list[Any]]:
         works = [json.loads(each) for (each,) in db.execute("SELECT record FROM loop_work")]
     if not runs:
         return [], []
-    return runs, [each for each in works if each["log"] and each["log"][-1]["at"] >= runs[-1]["started_at"]]
+    return runs, [work for work in works if work["log"] and work["log"][-1]["at"] >= runs[-1]["started_at"]]
 
 
 def troubles(runs: list[Any], works: list[Any]) -> Iterator[str]:
     """These are the operator's to mend, since they lie in the config or the machine and not in the code."""
     long_ago = timestamp(datetime.now(UTC) - _SILENCE)
     died = [
-        e
-        for e in runs
-        if e["crashes"] or e["status"] == "crashed" or (e["status"] == "running" and e["heartbeat"] < long_ago)
+        run
+        for run in runs
+        if run["crashes"] or run["status"] == "crashed" or (run["status"] == "running" and run["heartbeat"] < long_ago)
     ]
     if died:
         yield f"{len(died)} of the last {len(runs)} runs died without a word: see whether memory runs out."
@@ -81,11 +81,11 @@ def flaky(code: Code, works: list[Any]) -> Iterator[Proposal]:
 
 def failing(code: Code, inquiry: Inquiry, works: list[Any]) -> Iterator[Proposal]:
     """A loop brings its validation sweep. Outside one, the last proof says what was failing."""
-    proofs = [each["proof"] for each in sorted(works, key=lambda each: each["log"][-1]["at"]) if each["proof"]]
+    proofs = [work["proof"] for work in sorted(works, key=lambda each: each["log"][-1]["at"]) if work["proof"]]
     if proofs and not inquiry.checks:
         yield from _red(code, proofs[-1]["already_failing"], "after the last change that Outrider gated")
     for check in (each for each in inquiry.checks if each.status == "fail"):
-        if tests := [each for each in check.first_diagnostic_lines if check.cwd == "." and _place_of(code, each)]:
+        if tests := [line for line in check.first_diagnostic_lines if check.cwd == "." and _place_of(code, line)]:
             yield from _red(code, tests, "on the sandbox's head")
         else:
             yield from _failed_check(code, check)
@@ -94,9 +94,15 @@ def failing(code: Code, inquiry: Inquiry, works: list[Any]) -> Iterator[Proposal
 def _failed_check(code: Code, check: Checked) -> Iterator[Proposal]:
     said, folder = " / ".join(check.first_diagnostic_lines), f"{check.cwd}/".removeprefix("./")
     cited = [Location(folder + path, int(line)) for path, line in re.findall(r"([\w./-]+\.\w+):(\d+)", said)]
-    real = [e for e in cited if e.path in code.index.files and 0 < e.start <= len(code.index.lines(e.path))]
-    inner = (Location(path, 1) for path in sorted(code.index.files, key=lambda each: each.count("/")))
-    if place := next(iter(real), None) or next((each for each in inner if each.path.startswith(folder)), None):
+    real = [
+        location
+        for location in cited
+        if location.path in code.index.files and 0 < location.start <= len(code.index.lines(location.path))
+    ]
+    inner = (Location(path, 1) for path in sorted(code.index.files, key=lambda file: file.count("/")))
+    if place := next(iter(real), None) or next(
+        (location for location in inner if location.path.startswith(folder)), None
+    ):
         title = f"`{shorten(check.command or '', 80)}` fails in {folder or 'the root'}"
         found = _failure("check", title, place, f"Outrider ran it on the sandbox's head, and it said: {said}")
         yield replace(found, subjects=(f"check {folder} {check.command}",))

@@ -43,7 +43,7 @@ def _look(code: Code, notes: list[str]) -> Iterator[Proposal]:
             yield from never_run.shadowed(tree, cases)
             yield from never_run.focused(tree, cases)
             if not is_script(tree, cases):
-                verdicts += [_fault(each, assertions) for each in cases if not each.is_skipped]
+                verdicts += [_fault(case, assertions) for case in cases if not case.is_skipped]
         if is_source:
             rewrites.add(tree)
             yield from invariants.unguarded(tree, callees)
@@ -65,7 +65,7 @@ def _fault(case: Case, assertions: Assertions) -> Proposal | None:
 
 def _believable(verdicts: list[Proposal | None], notes: list[str]) -> list[Proposal]:
     """A rule that faults much of a large suite has more likely misread how that suite asserts."""
-    counts = Counter(each.rule for each in verdicts if each)
+    counts = Counter(proposal.rule for proposal in verdicts if proposal)
     doubted = {rule for rule, count in counts.items() if count > max(_MANY_TESTS, len(verdicts) // 5)}
     notes += [f"{rule} was left out: it fits {counts[rule]} of {len(verdicts)} tests." for rule in sorted(doubted)]
-    return [each for each in verdicts if each and each.rule not in doubted]
+    return [proposal for proposal in verdicts if proposal and proposal.rule not in doubted]

@@ -32,7 +32,7 @@ def in_code(tree: Tree) -> Iterator[Proposal]:
     for access in (each for each in accesses if each.mode == "append"):
         name = _CONFIGURATION.search(use.described(access))
         reads = (each for each in accesses if each.mode == "read")
-        is_read = any(each.scope == access.scope or each.path == access.path for each in reads)
+        is_read = any(read.scope == access.scope or read.path == access.path for read in reads)
         looks = re.search(r"\.read|\bnot in\b|includes\(|[cC]ontains|already", text(access.scope))
         if name and not is_read and not looks and not _is_conditional(tree, access.call, access.scope):
             yield _finding(tree, access.call, nodes.label(tree, access.scope), name[0])
@@ -41,17 +41,17 @@ def in_code(tree: Tree) -> Iterator[Proposal]:
 def in_script(tree: Tree) -> Iterator[Proposal]:
     if _THROWAWAY.search(tree.path) or not nodes.has(tree, _CONFIGURATION):
         return
-    values = {text(field(each, "name")): text(field(each, "value")) for each in tree.find("variable_assignment")}
-    commands = [text(each) for each in tree.find("command") if re.match(r"(sudo )?(e?grep|rg|sed|rm|cp)\b", text(each))]
+    values = {text(field(node, "name")): text(field(node, "value")) for node in tree.find("variable_assignment")}
+    commands = [text(node) for node in tree.find("command") if re.match(r"(sudo )?(e?grep|rg|sed|rm|cp)\b", text(node))]
     redirects = tree.find("file_redirect")
-    replaced = {text(field(each, "destination")) for each in redirects if not text(each).startswith(">>")}
+    replaced = {text(field(node, "destination")) for node in redirects if not text(node).startswith(">>")}
     reported = set()
-    for redirect in (each for each in redirects if text(each).startswith(">>")):
+    for redirect in (node for node in redirects if text(node).startswith(">>")):
         target = text(field(redirect, "destination"))
         name = _CONFIGURATION.search(target + values.get(target.strip('"${}'), ""))
         if not name or name[0] in reported or target in replaced:
             continue
-        is_searched = any(name[0] in each or target.strip('"') in each for each in commands)
+        is_searched = any(name[0] in command or target.strip('"') in command for command in commands)
         statement = enclosing(redirect, "redirected_statement") or redirect
         is_guarded = "||" in text(statement) or enclosing(statement, "if_statement", "list")
         if not is_searched and not is_guarded:
@@ -61,8 +61,8 @@ def in_script(tree: Tree) -> Iterator[Proposal]:
 
 def _is_conditional(tree: Tree, call: Node, scope: Node) -> bool:
     """Whether a question to some other function decides on it."""
-    earlier = (each for each in tree.find(*nodes.BRANCHES, within=scope) if each.start_byte < call.start_byte)
-    conditions = (field(each, "condition") for each in earlier)
+    earlier = (node for node in tree.find(*nodes.BRANCHES, within=scope) if node.start_byte < call.start_byte)
+    conditions = (field(node, "condition") for node in earlier)
     asked = (each for condition in conditions if condition for each in nodes.calls(tree, condition))
     return any(not re.match("exists|is_?file", each.name) for each in asked)
 

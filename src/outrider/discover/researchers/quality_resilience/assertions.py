@@ -39,7 +39,7 @@ class Assertions:
 
     def are_plain_in(self, case: Case) -> bool:
         """A quick look, which settles most tests."""
-        return bool(case.asserts) or any(self._is_library_assertion(case.tree, each) for each in case.calls)
+        return bool(case.asserts) or any(self._is_library_assertion(case.tree, call) for call in case.calls)
 
     def are_reached_by(self, case: Case) -> bool:
         return self.within(Callee(case.tree, case.function)) or self._made_around(case)
@@ -48,10 +48,10 @@ class Assertions:
         level, seen = [start], set()
         for _ in range(_DEEPEST):
             deeper: list[Callee] = []
-            for each in level:
-                if (key := (each.tree.path, each.node.byte_range)) not in seen:
+            for callee in level:
+                if (key := (callee.tree.path, callee.node.byte_range)) not in seen:
                     seen.add(key)
-                    if _fails_directly(each) or (helpers := self._helpers(each)) is None:
+                    if _fails_directly(callee) or (helpers := self._helpers(callee)) is None:
                         return True
                     deeper += helpers
             level = deeper
@@ -93,26 +93,26 @@ class Assertions:
         """By a decorator, a fixture or a teardown."""
         tree = case.tree
         if tree.family == "javascript":
-            hooks = (each.node for each in nodes.calls(tree) if each.name == "afterEach")
-            return any(self.within(Callee(tree, each)) for each in hooks)
+            hooks = (call.node for call in nodes.calls(tree) if call.name == "afterEach")
+            return any(self.within(Callee(tree, hook)) for hook in hooks)
         if tree.family != "python":
             return False
         marks = nodes.marks(case.node)
         if CHECKING.search(re.sub(r"\(.*", "", marks)) or "filterwarnings" in marks:
             return True
         owner = enclosing(case.node, *nodes.CLASSES)
-        decorators = [each for name in re.findall(r"@(\w+)", marks) for each in self.callees.namesakes(tree, name)]
+        decorators = [callee for name in re.findall(r"@(\w+)", marks) for callee in self.callees.namesakes(tree, name)]
         teardowns = [
-            Callee(tree, each)
-            for each in tree.find("function_definition")
-            if enclosing(each, *nodes.CLASSES) in (owner, None)
-            and _TEARDOWN.search(nodes.name_of(each) + nodes.marks(each))
+            Callee(tree, node)
+            for node in tree.find("function_definition")
+            if enclosing(node, *nodes.CLASSES) in (owner, None)
+            and _TEARDOWN.search(nodes.name_of(node) + nodes.marks(node))
         ]
         if any(map(self.within, decorators + teardowns)):
             return True
         used = [*nodes.parameters(case.function), *re.findall(r"usefixtures\(.(\w+)", marks)]
-        fixtures = (each for name in used for each in self.callees.namesakes(tree, name))
-        return any(re.search("assert|fail|raise", text(each.node).partition("yield")[2]) for each in fixtures)
+        fixtures = (callee for name in used for callee in self.callees.namesakes(tree, name))
+        return any(re.search("assert|fail|raise", text(callee.node).partition("yield")[2]) for callee in fixtures)
 
 
 def _fails_directly(function: Callee) -> bool:
@@ -140,7 +140,7 @@ def _is_check(tree: Tree, call: Call, handles: set[str], is_ours: bool) -> bool:
         return call.name not in _QUIET_TESTING
     if call.name in handles:
         return bool(call.arguments)
-    if any(text(each) in handles for each in call.arguments) or ASSERTING.match(call.name):
+    if any(text(argument) in handles for argument in call.arguments) or ASSERTING.match(call.name):
         return True
     is_named_so = CHECKING.search(call.name) or _FAILING[tree.family].search(call.name) or _LIBRARIES.match(receiver)
     return not is_ours and bool(is_named_so or "check=True" in text(call.node))
@@ -149,6 +149,6 @@ def _is_check(tree: Tree, call: Call, handles: set[str], is_ours: bool) -> bool:
 def in_block(tree: Tree, block: Node) -> list[Node]:
     """The assertions that are spelled out in it."""
     called = (
-        each.node for each in nodes.calls(tree, block) if ASSERTING.match(each.name) or text(each.receiver) == "assert"
+        call.node for call in nodes.calls(tree, block) if ASSERTING.match(call.name) or text(call.receiver) == "assert"
     )
     return [*tree.find("assert_statement", within=block), *called]

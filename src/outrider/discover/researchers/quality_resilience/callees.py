@@ -54,8 +54,12 @@ class Callees:
         row = self.code.index.lines(symbol.path)[definition.line - 1 : definition.line]
         point = (definition.line - 1, max(0, "".join(row).encode().find(definition.name.encode())))
         name = tree.root.descendant_for_point_range(point, point)
-        holders = (field(each, "value") or field(each, "right") or each for each in ancestors(name)) if name else ()
-        node = next((each for each in holders if each.type in (*FUNCTIONS, *CLASSES)), None)
+        holders = (
+            (field(ancestor, "value") or field(ancestor, "right") or ancestor for ancestor in ancestors(name))
+            if name
+            else ()
+        )
+        node = next((holder for holder in holders if holder.type in (*FUNCTIONS, *CLASSES)), None)
         return Callee(tree, node) if node and name_of(node).endswith(definition.name) else None
 
     def named(self, path: str, name: str) -> list[Callee]:
@@ -68,8 +72,13 @@ class Callees:
         if local or not name or len(paths := self.in_tests(name)) > _MOST_NAMESAKES:
             return local
         outline = self.code.index.outline
-        symbols = (Symbol(path, each) for path in paths for each in outline(path).definitions if each.name == name)
-        return [each for each in map(self.at, symbols) if each]
+        symbols = (
+            Symbol(path, definition)
+            for path in paths
+            for definition in outline(path).definitions
+            if definition.name == name
+        )
+        return [callee for callee in map(self.at, symbols) if callee]
 
     def helper(self, tree: Tree, symbol: Symbol) -> Callee | None:
         """Its syntax, if it is test code that this file can see. The code under test is not parsed for this."""
@@ -86,7 +95,7 @@ class Callees:
     def _find_definitions(self, path: str) -> dict[str, list[Callee]]:
         tree = self.code.tree(path)
         found: dict[str, list[Callee]] = {}
-        for each in tree.find(*FUNCTIONS, *CLASSES):
-            if name := name_of(each).rpartition(".")[2]:
-                found.setdefault(name, []).append(Callee(tree, each))
+        for node in tree.find(*FUNCTIONS, *CLASSES):
+            if name := name_of(node).rpartition(".")[2]:
+                found.setdefault(name, []).append(Callee(tree, node))
         return found

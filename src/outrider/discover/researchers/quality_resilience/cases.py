@@ -45,33 +45,33 @@ class Case:
 
     @cached_property
     def calls(self) -> list[Call]:
-        return [Call.at(each) for each in self._syntax if each.type != "assert_statement"]
+        return [Call.at(node) for node in self._syntax if node.type != "assert_statement"]
 
     @cached_property
     def asserts(self) -> list[Node]:
         """Python's statements."""
-        return [each for each in self._syntax if each.type == "assert_statement"]
+        return [node for node in self._syntax if node.type == "assert_statement"]
 
     @cached_property
     def suites(self) -> list[Call]:
         """JavaScript's `describe` blocks around it, innermost first."""
         if self.tree.family != "javascript":
             return []
-        outer = (Call.at(each) for each in ancestors(self.node) if each.type == "call_expression")
-        return [each for each in outer if _JS_SUITE.match(text(field(each.node, "function"))) and each.arguments]
+        outer = (Call.at(ancestor) for ancestor in ancestors(self.node) if ancestor.type == "call_expression")
+        return [call for call in outer if _JS_SUITE.match(text(field(call.node, "function"))) and call.arguments]
 
     @cached_property
     def intent(self) -> str:
         """What its name, docstring and comments say, as words."""
         remarks = [*nodes.preamble(self.node), *self.tree.find(*COMMENTS, within=self.function)]
-        said = [nodes.docstring(self.function), *(each for each in remarks if each.type in COMMENTS)]
+        said = [nodes.docstring(self.function), *(remark for remark in remarks if remark.type in COMMENTS)]
         return nodes.words(" ".join([self.name, *map(text, said)]))
 
     @property
     def label(self) -> str:
         if self.tree.family != "javascript":
             return nodes.label(self.tree, self.node)
-        titles = [text(each.arguments[0]).strip("'\"`") for each in self.suites[:1]]
+        titles = [text(call.arguments[0]).strip("'\"`") for call in self.suites[:1]]
         return f'"{" > ".join([*titles, self.name])[-110:]}" in {self.tree.path}'
 
     @property
@@ -80,8 +80,8 @@ class Case:
         owner = enclosing(self.node, *nodes.CLASSES)
         return bool(
             _NOT_RUN.search(nodes.marks(self.node) + (nodes.marks(owner) if owner else ""))
-            or any(each.name == "skip" or each.name.startswith("x") for each in self.suites)
-            or ("kip" in self.source and any(_SKIPS.match(text(each)) for each in self.statements))
+            or any(call.name == "skip" or call.name.startswith("x") for call in self.suites)
+            or ("kip" in self.source and any(_SKIPS.match(text(statement)) for statement in self.statements))
         )
 
     @property
@@ -101,14 +101,14 @@ def cases_in(tree: Tree) -> Iterator[Case]:
         found = _javascript(tree)
     else:
         named = {"python": _python, "go": _go, "rust": _rust}[tree.family](tree)
-        found = (Case(tree, nodes.name_of(each), each, each) for each in named)
-    yield from (each for each in found if not each.node.has_error)
+        found = (Case(tree, nodes.name_of(node), node, node) for node in named)
+    yield from (case for case in found if not case.node.has_error)
 
 
 def members(block: Node | None) -> list[Node]:
     """The functions and classes that a Python module or class body defines unconditionally."""
-    plain = (field(each, "definition") or each for each in parts(block))
-    return [each for each in plain if each.type in ("function_definition", "class_definition")]
+    plain = (field(node, "definition") or node for node in parts(block))
+    return [node for node in plain if node.type in ("function_definition", "class_definition")]
 
 
 def _python(tree: Tree) -> Iterator[Node]:
@@ -123,15 +123,15 @@ def _python(tree: Tree) -> Iterator[Node]:
 
 
 def _go(tree: Tree) -> Iterator[Node]:
-    for each in parts(tree.root) if tree.path.endswith("_test.go") else ():
-        is_test = each.type == "function_declaration" and "testing.T" in text(field(each, "parameters"))
-        if is_test and re.match(r"Test(?![a-z])", nodes.name_of(each)):
-            yield each
+    for node in parts(tree.root) if tree.path.endswith("_test.go") else ():
+        is_test = node.type == "function_declaration" and "testing.T" in text(field(node, "parameters"))
+        if is_test and re.match(r"Test(?![a-z])", nodes.name_of(node)):
+            yield node
 
 
 def _rust(tree: Tree) -> Iterator[Node]:
     if nodes.has(tree, re.compile(r"test[\](]")):
-        yield from (each for each in tree.find("function_item") if re.search(r"#\[(\w+::)*test\b", nodes.marks(each)))
+        yield from (node for node in tree.find("function_item") if re.search(r"#\[(\w+::)*test\b", nodes.marks(node)))
 
 
 def _javascript(tree: Tree) -> Iterator[Case]:
@@ -141,12 +141,14 @@ def _javascript(tree: Tree) -> Iterator[Case]:
             callee = field(callee, "function")
         if callee and callee.end_byte - callee.start_byte < 40 and _JS_TEST.fullmatch(text(callee)):
             arguments = Call.at(node).arguments
-            body = next((each for each in arguments[1:] if each.type in FUNCTIONS), None)
-            has_options = any(each.type == "object" and re.search("skip|todo|fails", text(each)) for each in arguments)
+            body = next((argument for argument in arguments[1:] if argument.type in FUNCTIONS), None)
+            has_options = any(
+                argument.type == "object" and re.search("skip|todo|fails", text(argument)) for argument in arguments
+            )
             if body and arguments[0].type in nodes.STRINGS and not has_options:
                 yield Case(tree, text(arguments[0])[1:-1], node, body)
 
 
 def is_script(tree: Tree, cases: list[Case]) -> bool:
     """Whether the file runs its own tests, and so may look at what they return or print."""
-    return "__main__" in text(tree.root) and any(each.is_named_again for each in cases)
+    return "__main__" in text(tree.root) and any(case.is_named_again for case in cases)

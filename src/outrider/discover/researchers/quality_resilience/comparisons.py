@@ -63,7 +63,7 @@ def macro_arguments(call: Call) -> list[str]:
     """Rust's grammar leaves them as a row of tokens."""
     tokens = call.node.named_children[-1]
     source, start = tokens.text or b"", tokens.start_byte
-    cuts = [0, *(each.start_byte - start for each in tokens.children if each.type == ","), len(source) - 1]
+    cuts = [0, *(child.start_byte - start for child in tokens.children if child.type == ","), len(source) - 1]
     return [source[a + 1 : b].decode(errors="replace").strip() for a, b in pairwise(cuts)]
 
 

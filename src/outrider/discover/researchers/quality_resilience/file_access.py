@@ -61,7 +61,7 @@ class FileUse:
         """All that names the file: the expression, and the values of the constants and fields in it."""
         origin = self.origin(access)
         named = (self._values.get(each) for each in re.findall(r"(?:self\.|this\.)?\w+", origin))
-        return " ".join([access.path, origin, *(text(each) for each in named if each)])
+        return " ".join([access.path, origin, *(text(node) for node in named if node)])
 
     @cached_property
     def _values(self) -> dict[str, Node]:
@@ -86,8 +86,8 @@ def _access(call: Call) -> tuple[Mode, Node] | None:
     if call.name == "open" and call.node.type == "call":
         is_method = receiver not in ("", "io", "codecs", "aiofiles")
         path, rest = (call.receiver, arguments) if is_method else (next(iter(arguments), None), arguments[1:])
-        keyword = next((field(each, "value") for each in rest if text(field(each, "name")) == "mode"), None)
-        given = keyword or next((each for each in rest[:1] if each.type != "keyword_argument"), None)
+        keyword = next((field(node, "value") for node in rest if text(field(node, "name")) == "mode"), None)
+        given = keyword or next((node for node in rest[:1] if node.type != "keyword_argument"), None)
         modes: dict[str, Mode] = {"": "read", "r": "read", "w": "write", "a": "append", "x": "exclusive"}
         if path and (given is None or given.type == "string") and (mode := modes.get(text(given)[1:2])):
             return mode, path

@@ -28,8 +28,8 @@ def changed_fields(definition: Callee) -> list[str]:
         "augmented_assignment", "augmented_assignment_expression", "compound_assignment_expr", "assignment",
         "assignment_expression", "assignment_statement", within=definition.node,
     )  # fmt: skip
-    changing = (each for each in updates if not re.fullmatch(r"[\d.]+|None|\[\]", text(field(each, "right"))))
-    return [found[1] for each in changing if (found := re.fullmatch(r"\w+\.(\w+)", text(field(each, "left"))))]
+    changing = (update for update in updates if not re.fullmatch(r"[\d.]+|None|\[\]", text(field(update, "right"))))
+    return [found[1] for node in changing if (found := re.fullmatch(r"\w+\.(\w+)", text(field(node, "left"))))]
 
 
 def is_checked(definition: Callee, name: str, demand: str, callees: Callees) -> bool:
@@ -38,7 +38,7 @@ def is_checked(definition: Callee, name: str, demand: str, callees: Callees) -> 
     if is_unsigned or _CONSTRAINED.search(declared) or (declared and _is_private(definition, callees)):
         return True
     if not declared:  # a field: any test at all may be what keeps it in bounds
-        checking = (each for each in nodes.calls(*definition) if not HARMLESS.fullmatch(each.name))
+        checking = (call for call in nodes.calls(*definition) if not HARMLESS.fullmatch(call.name))
         if definition.node.type not in nodes.CLASSES and (_conditions(definition) or any(checking)):
             return True
     return _tests(definition, name, callees, _DEEPEST)
@@ -65,7 +65,7 @@ def can_fail(function: Callee, callees: Callees, depth: int = _DEEPEST) -> bool:
 
 def _is_opaque(callee: Callee) -> bool:
     body = nodes.statements(field(callee.node, "body"))
-    return callee.node.type in nodes.CLASSES or all(text(each) in ("pass", "...") for each in body)
+    return callee.node.type in nodes.CLASSES or all(text(node) in ("pass", "...") for node in body)
 
 
 def _is_private(function: Callee, callees: Callees) -> bool:
@@ -80,9 +80,9 @@ def _is_private(function: Callee, callees: Callees) -> bool:
 def _conditions(definition: Callee) -> list[str]:
     found = definition.tree.find(*_TESTS, within=definition.node)
     return [
-        text(field(each, "initializer"))
-        + text(field(each, "condition") or field(each, "subject") or field(each, "value") or each)
-        for each in found
+        text(field(node, "initializer"))
+        + text(field(node, "condition") or field(node, "subject") or field(node, "value") or node)
+        for node in found
     ]
 
 
@@ -103,7 +103,9 @@ def _tests(definition: Callee, name: str, callees: Callees, depth: int) -> bool:
         if is_about(handed) and _may_test(definition, call, name, callees, depth):
             return True
     # A property's setter can check what is assigned to it.
-    return any("setter" in nodes.marks(each.node) and each.node != node for each in callees.named(tree.path, name))
+    return any(
+        "setter" in nodes.marks(callee.node) and callee.node != node for callee in callees.named(tree.path, name)
+    )
 
 
 def _may_test(caller: Callee, call: Call, name: str, callees: Callees, depth: int) -> bool:
@@ -113,6 +115,6 @@ def _may_test(caller: Callee, call: Call, name: str, callees: Callees, depth: in
     if not depth or _is_opaque(callee):
         return True
     taken = list(nodes.parameters(callee.node))
-    given = [text(each) for each in parts(field(call.node, "arguments"))]
+    given = [text(node) for node in parts(field(call.node, "arguments"))]
     receiving = taken[given.index(name) :][:1] if name in given else taken
     return not receiving or any(_tests(callee, each, callees, depth - 1) for each in receiving)

@@ -54,8 +54,8 @@ def unguarded(tree: Tree, callees: Callees) -> Iterator[Proposal]:
     for definition in tree.find(*FUNCTIONS, *nodes.CLASSES):
         if not nodes.name_of(definition):
             continue
-        above = [each for each in nodes.preamble(definition) if each.type in nodes.COMMENTS]
-        documentation = "\n".join(text(each).rstrip() for each in [*above, nodes.docstring(definition)] if each)
+        above = [node for node in nodes.preamble(definition) if node.type in nodes.COMMENTS]
+        documentation = "\n".join(text(node).rstrip() for node in [*above, nodes.docstring(definition)] if node)
         is_class = definition.type in nodes.CLASSES
         has_remarks = not is_class and _HINT.search(text(definition))
         inside = tree.find(*nodes.COMMENTS, within=definition) if has_remarks else []
@@ -73,9 +73,11 @@ def unguarded(tree: Tree, callees: Callees) -> Iterator[Proposal]:
 def _is_exempt(tree: Tree, definition: Node) -> bool:
     """Stubs state the contract for others, and a decorator may enforce it."""
     body = nodes.statements(field(definition, "body"))
-    is_stub = all(re.match(r"pass$|\.\.\.|raise NotImpl|throw |return( nil| None)?;?$", text(each)) for each in body)
+    is_stub = all(re.match(r"pass$|\.\.\.|raise NotImpl|throw |return( nil| None)?;?$", text(node)) for node in body)
     decorators = re.findall(r"@([\w.]+)", nodes.marks(definition)) if tree.family != "rust" else []
-    is_wrapped = any(each not in ("staticmethod", "classmethod") and "setter" not in each for each in decorators)
+    is_wrapped = any(
+        decorator not in ("staticmethod", "classmethod") and "setter" not in decorator for decorator in decorators
+    )
     is_model = definition.type in nodes.CLASSES and field(definition, "superclasses")
     return bool(is_stub or is_wrapped or is_model or definition.has_error or nodes.is_test_code(definition))
 

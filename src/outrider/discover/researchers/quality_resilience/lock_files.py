@@ -54,9 +54,9 @@ def in_script(tree: Tree) -> Iterator[Proposal]:
     yield from _fixed_paths(tree, tree.find("word", "string", "raw_string"))
     if nodes.has(tree, _ATOMIC):
         return
-    made = {text(field(each, "destination")).strip('"'): each for each in tree.find("file_redirect")}
+    made = {text(field(node, "destination")).strip('"'): node for node in tree.find("file_redirect")}
     made |= {
-        text(field(each, "argument")).strip('"'): each for each in tree.find("command") if text(each)[:6] == "touch "
+        text(field(node, "argument")).strip('"'): node for node in tree.find("command") if text(node)[:6] == "touch "
     }
     for test in tree.find("test_command"):
         found = re.search(r"-[ef] \"?([^\s\"]+)", text(test))
@@ -82,17 +82,17 @@ def _race(tree: Tree, where: str, check: Node, creation: Node) -> Proposal:
 
 def _fixed_paths(tree: Tree, strings: list[Node]) -> Iterator[Proposal]:
     seen = set()
-    for each in (each for each in strings if "lock" in text(each)):
-        holder = enclosing(each, *nodes.CALLS, "binary_operator")
-        found = _FIXED.fullmatch(text(each)) or _IN_TEMP.search(text(holder))
+    for node in (string for string in strings if "lock" in text(string)):
+        holder = enclosing(node, *nodes.CALLS, "binary_operator")
+        found = _FIXED.fullmatch(text(node)) or _IN_TEMP.search(text(holder))
         is_default = re.search("environ|[gG]etenv|env::var|add_argument|option", text(holder))
-        is_part = each.parent and each.parent.type in ("concatenation", "binary_expression")
-        if found and found[1] not in seen and not is_default and not is_part and not nodes.is_test_code(each):
+        is_part = node.parent and node.parent.type in ("concatenation", "binary_expression")
+        if found and found[1] not in seen and not is_default and not is_part and not nodes.is_test_code(node):
             seen.add(found[1])
             yield SHARED.finding(
                 f"{tree.path} uses the one lock file {found[1]} for all users",
-                nodes.head(tree, each, 1),
+                nodes.head(tree, node, 1),
                 f"{found[1]} lies in the shared temporary folder, and its name depends on neither user nor project.",
                 "Put the lock beside the data that it protects, or add the user and the project to its name.",
-                GapCheck("present", text(each), tree.path),
+                GapCheck("present", text(node), tree.path),
             )

@@ -58,7 +58,7 @@ def _leaks(tree: Tree, function: Node, label: str) -> Iterator[Proposal]:
             continue
         if _is_assured(tree, function, release):
             continue
-        later = [each for each in parts(statement.parent) if each.start_byte > statement.start_byte]
+        later = [node for node in parts(statement.parent) if node.start_byte > statement.start_byte]
         if escape := _escape(tree, function, later, release):
             how = "can raise" if escape.type in nodes.CALLS else "leaves the function"
             yield LEAKED.finding(
@@ -71,12 +71,12 @@ def _leaks(tree: Tree, function: Node, label: str) -> Iterator[Proposal]:
 
 def _is_assured(tree: Tree, function: Node, release: str) -> bool:
     cleanups = tree.find("finally_clause", "defer_statement", *nodes.HANDLERS, *FUNCTIONS, within=function)
-    return any(release in text(each) for each in cleanups if each != function)
+    return any(release in text(cleanup) for cleanup in cleanups if cleanup != function)
 
 
 def _escape(tree: Tree, function: Node, later: list[Node], release: str) -> Node | None:
     """The first way out before the release. A function with no release hands the lock to its caller."""
-    end = next((at for at, each in enumerate(later) if text(each).removeprefix("await ").startswith(release)), 0)
+    end = next((at for at, node in enumerate(later) if text(node).removeprefix("await ").startswith(release)), 0)
     held = later[:end]
     for statement in held:
         for way in tree.find(*nodes.RETURNS, *nodes.RAISES, within=statement):
@@ -86,9 +86,9 @@ def _escape(tree: Tree, function: Node, later: list[Node], release: str) -> Node
             return None  # a branch releases it and goes on
     if tree.family == "go":
         return None
-    steps = (nodes.calls(tree, each) for each in held if each.type != "try_statement")
+    steps = (nodes.calls(tree, node) for node in held if node.type != "try_statement")
     risky = (call for calls in steps for call in calls if not HARMLESS.fullmatch(call.name))
-    return next((each.node for each in risky if not re.match("release|notify|time|sleep|now", each.name)), None)
+    return next((call.node for call in risky if not re.match("release|notify|time|sleep|now", call.name)), None)
 
 
 def _is_released(way: Node, statement: Node, release: str) -> bool:
@@ -104,17 +104,17 @@ def _is_released(way: Node, statement: Node, release: str) -> bool:
 
 
 def _fresh(tree: Tree, function: Node, label: str) -> Iterator[Proposal]:
-    made = [each for each in nodes.own(tree, function, "with_item") if _NEW_LOCK.fullmatch(text(each))]
+    made = [node for node in nodes.own(tree, function, "with_item") if _NEW_LOCK.fullmatch(text(node))]
     for binding in nodes.own(tree, function, *nodes.BINDINGS):
         name, value = nodes.sides(binding)
         is_new = name.isidentifier() and _NEW_LOCK.fullmatch(text(value or field(binding, "type")))
         if is_new and binding.type != "static_item" and _is_private(tree, function, binding, name):
             made.append(binding)
-    for each in made:
+    for node in made:
         yield FRESH.finding(
             f"{label} makes a new lock on every call",
-            nodes.head(tree, each, 1),
-            f"{quoted(each)} is made, locked and dropped within one call; no other thread or task can see it.",
+            nodes.head(tree, node, 1),
+            f"{quoted(node)} is made, locked and dropped within one call; no other thread or task can see it.",
             "Make the lock once, in the object or module that owns the data.",
         )
 
@@ -123,13 +123,13 @@ def _is_private(tree: Tree, function: Node, binding: Node, name: str) -> bool:
     """Whether it is locked here and goes nowhere else: not to a closure, a call or a field."""
     if binding.type in ("assignment_statement", "assignment_expression"):
         return False
-    named = (each for each in tree.find("identifier", "shorthand_property_identifier", within=function))
+    named = (node for node in tree.find("identifier", "shorthand_property_identifier", within=function))
     uses = [
-        each for each in named if text(each) == name and not binding.start_byte <= each.start_byte < binding.end_byte
+        node for node in named if text(node) == name and not binding.start_byte <= node.start_byte < binding.end_byte
     ]
     return bool(uses) and all(
-        each.parent
-        and (each.parent.type == "with_item" or text(each.next_named_sibling) in _LOCKING)
-        and enclosing(each, *FUNCTIONS, "async_block") == function
-        for each in uses
+        use.parent
+        and (use.parent.type == "with_item" or text(use.next_named_sibling) in _LOCKING)
+        and enclosing(use, *FUNCTIONS, "async_block") == function
+        for use in uses
     )

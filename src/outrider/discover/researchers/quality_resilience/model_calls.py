@@ -83,10 +83,12 @@ def _sender(tree: Tree, prompt: Node) -> Node | None:
     carriers = [text(prompt)]
     for name, values in nodes.bound(tree, scope).items():
         if any(
-            nodes.mentions(text(value), each) or carriers[0] in text(value) for value in values for each in carriers
+            nodes.mentions(text(value), carrier) or carriers[0] in text(value)
+            for value in values
+            for carrier in carriers
         ):
             carriers.append(name)
-    inside = (each for each in sending if scope.start_byte <= each.start_byte < scope.end_byte)
+    inside = (node for node in sending if scope.start_byte <= node.start_byte < scope.end_byte)
     for call in inside:
         if carriers[0] in text(call) or any(nodes.mentions(text(call), name) for name in carriers[1:]):
             return call

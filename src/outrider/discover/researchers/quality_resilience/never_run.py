@@ -27,9 +27,9 @@ FOCUSED = Rule(
 def shadowed(tree: Tree, cases: list[Case]) -> Iterator[Proposal]:
     if tree.family != "python" or not cases:
         return
-    tests = {each.node for each in cases}
-    classes = {owner for each in tests if (owner := enclosing(each, *nodes.CLASSES))}
-    for block in [tree.root, *(field(each, "body") for each in sorted(classes, key=line))]:
+    tests = {case.node for case in cases}
+    classes = {owner for test in tests if (owner := enclosing(test, *nodes.CLASSES))}
+    for block in [tree.root, *(field(node, "body") for node in sorted(classes, key=line))]:
         earlier: dict[str, Node] = {}
         for later in members(block):
             first = earlier.get(name := nodes.name_of(later))
@@ -49,11 +49,11 @@ def _is_used(tree: Tree, first: Node, later: Node) -> bool:
     end = (field(later, "superclasses") or later).end_byte if field(later, "superclasses") else later.start_byte
     name = nodes.name_of(first)
     return any(
-        first.end_byte <= each.start_byte < end
-        and text(each) == name
-        and each != field(later, "name")
-        and not enclosing(each, *FUNCTIONS)
-        for each in tree.find("identifier", within=tree.root)
+        first.end_byte <= node.start_byte < end
+        and text(node) == name
+        and node != field(later, "name")
+        and not enclosing(node, *FUNCTIONS)
+        for node in tree.find("identifier", within=tree.root)
     )
 
 
@@ -62,8 +62,8 @@ def focused(tree: Tree, cases: list[Case]) -> Iterator[Proposal]:
         return
     for call in () if re.search(r"\b(only|focus\w*)\b", tree.path) else nodes.calls(tree):  # else focus is its subject
         is_focus = re.fullmatch(r"(it|test|describe|context|suite|test\.describe)\.only|fit|fdescribe", call.dotted)
-        if is_focus and any(each.type in FUNCTIONS for each in call.arguments):
-            left_out = [each for each in cases if not call.node.start_byte <= each.node.start_byte < call.node.end_byte]
+        if is_focus and any(argument.type in FUNCTIONS for argument in call.arguments):
+            left_out = [case for case in cases if not call.node.start_byte <= case.node.start_byte < call.node.end_byte]
             yield FOCUSED.finding(
                 f"A committed {call.dotted} in {tree.path} keeps other tests from running",
                 nodes.head(tree, call.node, 1),

@@ -51,14 +51,14 @@ def check(case: Case, assertions: Assertions) -> Proposal | None:
         nodes.head(case.tree, case.node, 12),
         f"Neither {case.name} nor any helper that it calls makes an assertion: {fault}.",
         "Assert the expected result. If running without an error is the whole point, say so in the test's name.",
-        subjects=[each.name for each in case.calls if CHECKING.search(each.name)],
+        subjects=[call.name for call in case.calls if CHECKING.search(call.name)],
     )
 
 
 def is_smoke_test(case: Case) -> bool:
     """Whether it says that running without an error is the point."""
     # A test that declares types of its own is one for the compiler.
-    declares = any(each.type.endswith(_TYPES) for each in case.statements)
+    declares = any(statement.type.endswith(_TYPES) for statement in case.statements)
     declares = declares or bool(re.search(r"\bvar _ \S+ =", case.source))
     return declares or bool(_SMOKE.search(case.intent))
 
@@ -77,8 +77,8 @@ def _hollow_helper(case: Case, callees: Callees) -> str:
 
 def _only_runs(helper: Callee, callees: Callees) -> bool:
     """Whether it calls something for its effect, which may be to raise."""
-    done = (nodes.bare(each) for each in helper.tree.find("expression_statement", within=helper.node))
-    for call in (Call.at(each) for each in done if each.type in nodes.CALLS):
+    done = (nodes.bare(node) for node in helper.tree.find("expression_statement", within=helper.node))
+    for call in (Call.at(node) for node in done if node.type in nodes.CALLS):
         callee = callees.resolve(helper.tree, call)
         is_idle = callee and (callees.is_helper(callee) or _returns_value(callee))
         if not is_idle and not _PRINTS.fullmatch(call.dotted) and not HARMLESS.fullmatch(call.name):
@@ -87,12 +87,12 @@ def _only_runs(helper: Callee, callees: Callees) -> bool:
 
 
 def _emptiness(case: Case) -> str:
-    if any(text(each) not in ("pass", "...") for each in case.statements):
+    if any(text(statement) not in ("pass", "...") for statement in case.statements):
         return ""
     if case.tree.family == "python":
         owner = enclosing(case.node, *nodes.CLASSES)
         # An empty override turns off an inherited test, and fixtures or a setUp can be what is tested.
-        bases = {text(each).rpartition(".")[2] for each in parts(field(owner, "superclasses"))} - {"TestCase"}
+        bases = {text(node).rpartition(".")[2] for node in parts(field(owner, "superclasses"))} - {"TestCase"}
         is_hook = owner and (re.search("Base|Abstract|Mixin", nodes.name_of(owner)) or nodes.marks(owner))
         if bases or is_hook or nodes.parameters(case.function) or nodes.marks(case.node):
             return ""
@@ -127,19 +127,19 @@ def _lost_result(case: Case, callees: Callees) -> str:
 def _only_prints(case: Case, branch: Node) -> bool:
     """An `if` that compares, and then does no more than print."""
     arms = filter(None, (field(branch, "consequence"), field(branch, "alternative")))
-    called = [each for arm in arms for each in nodes.calls(case.tree, arm)]
+    called = [call for arm in arms for call in nodes.calls(case.tree, arm)]
     is_comparison = re.search(r"[!=]=", text(field(branch, "condition")))
-    return bool(is_comparison and called) and all(_PRINTS.fullmatch(each.dotted) for each in called)
+    return bool(is_comparison and called) and all(_PRINTS.fullmatch(call.dotted) for call in called)
 
 
 def _lost_in_helper(case: Case, call: Call, helper: Callee, callees: Callees) -> str:
     """All that the test and its helper run only works out values, and the helper looks at none."""
-    given = [(case.tree, Call.at(each)) for each in call.arguments if each.type in nodes.CALLS]
+    given = [(case.tree, Call.at(argument)) for argument in call.arguments if argument.type in nodes.CALLS]
     made = [(helper.tree, each) for each in nodes.calls(*helper) if not _PRINTS.fullmatch(each.dotted)]
     resolved = [(each.name, callees.resolve(tree, each)) for tree, each in (*given, *made)]
     is_idle = all(
-        each and not callees.is_helper(each) and _is_query(each, callees) and _returns_value(each)
-        for _, each in resolved
+        callee and not callees.is_helper(callee) and _is_query(callee, callees) and _returns_value(callee)
+        for _, callee in resolved
     )
     return f"{call.name}() never checks the result of {resolved[0][0]}()" if resolved and is_idle else ""
 
@@ -148,7 +148,7 @@ def _is_called_for_its_value(case: Case, call: Call, callee: Callee, callees: Ca
     """A smoke test drives code with effects through a special case; a forgotten assertion follows a plain example."""
     if re.search(r"raise|strict|check", text(field(call.node, "arguments"))):
         return False
-    if CHECKING.match(call.name) or any(each.type in nodes.LOOPS for each in case.statements):
+    if CHECKING.match(call.name) or any(statement.type in nodes.LOOPS for statement in case.statements):
         return False
     subject = set(nodes.words(call.name).split()) - {"get"}
     is_namesake = bool(subject) and subject <= set(nodes.words(case.label.rpartition(" in ")[0]).split())
@@ -194,7 +194,7 @@ def _action(statement: Node) -> tuple[Call, bool] | None:
         elif node.type not in nodes.CALLS:
             return None
         elif _PRINTS.fullmatch((call := Call.at(node)).dotted):
-            inner, is_kept = [each for each in call.arguments if each.type in nodes.CALLS][-1:], True
+            inner, is_kept = [argument for argument in call.arguments if argument.type in nodes.CALLS][-1:], True
         elif call.name == "Run" and call.arguments and call.arguments[-1].type == "func_literal":
             inner = _last_busy(field(call.arguments[-1], "body"))
         else:
@@ -205,7 +205,7 @@ def _action(statement: Node) -> tuple[Call, bool] | None:
 
 
 def _last_busy(body: Node | None) -> list[Node]:
-    return [each for each in nodes.statements(body) if _action(each) or not _is_idle(each)][-1:]
+    return [statement for statement in nodes.statements(body) if _action(statement) or not _is_idle(statement)][-1:]
 
 
 def _is_idle(statement: Node) -> bool:
@@ -213,7 +213,7 @@ def _is_idle(statement: Node) -> bool:
     node = nodes.bare(statement)
     if node.type in nodes.CALLS:
         return bool(_PRINTS.fullmatch(Call.at(node).dotted)) or text(node) == "done()"
-    return not field(node, "type") and not any(each.type in nodes.CALLS for each in descendants(node))
+    return not field(node, "type") and not any(descendant.type in nodes.CALLS for descendant in descendants(node))
 
 
 def _returns_value(callee: Callee) -> bool:

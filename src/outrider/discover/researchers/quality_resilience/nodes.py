@@ -58,7 +58,7 @@ class Call(NamedTuple):
 
 
 def calls(tree: Tree, within: Node | None = None) -> list[Call]:
-    return [Call.at(each) for each in tree.find(*CALLS, within=within)]
+    return [Call.at(node) for node in tree.find(*CALLS, within=within)]
 
 
 def bare(node: Node) -> Node:
@@ -98,21 +98,21 @@ def bound(tree: Tree, within: Node) -> dict[str, list[Node]]:
 
 def constants(tree: Tree) -> dict[str, Node]:
     """The values that are bound outside all functions."""
-    outer = (sides(each) for each in tree.find(*BINDINGS) if not enclosing(each, *FUNCTIONS))
+    outer = (sides(node) for node in tree.find(*BINDINGS) if not enclosing(node, *FUNCTIONS))
     return {name: value for name, value in outer if value}
 
 
 def between(node: Node, outer: Node) -> Iterator[Node]:
     """Its ancestors inside `outer`."""
-    for each in ancestors(node):
-        if each == outer:
+    for ancestor in ancestors(node):
+        if ancestor == outer:
             return
-        yield each
+        yield ancestor
 
 
 def own(tree: Tree, function: Node, *types: str) -> list[Node]:
     """The function's nodes, without those of functions inside it."""
-    return [each for each in tree.find(*types, within=function) if enclosing(each, *FUNCTIONS) == function]
+    return [node for node in tree.find(*types, within=function) if enclosing(node, *FUNCTIONS) == function]
 
 
 def name_of(definition: Node) -> str:
@@ -122,7 +122,9 @@ def name_of(definition: Node) -> str:
 
 def scope_of(tree: Tree, node: Node) -> Node:
     """The named function around it, or else the file."""
-    return next((each for each in ancestors(node) if each.type in FUNCTIONS and name_of(each)), tree.root)
+    return next(
+        (ancestor for ancestor in ancestors(node) if ancestor.type in FUNCTIONS and name_of(ancestor)), tree.root
+    )
 
 
 def label(tree: Tree, definition: Node) -> str:
@@ -138,10 +140,10 @@ def label(tree: Tree, definition: Node) -> str:
 def parameters(function: Node) -> dict[str, Node]:
     """Each name with its declaration, without `self`."""
     found: dict[str, Node] = {}
-    for each in parts(field(function, "parameters")) or filter(None, [field(function, "parameter")]):
-        names = each.children_by_field_name("name") or [field(each, "pattern") or next(iter(parts(each)), each)]
-        found |= {text(name): each for name in names}
-    return {name: each for name, each in found.items() if name not in ("self", "cls")}
+    for node in parts(field(function, "parameters")) or filter(None, [field(function, "parameter")]):
+        names = node.children_by_field_name("name") or [field(node, "pattern") or next(iter(parts(node)), node)]
+        found |= {text(name): node for name in names}
+    return {name: node for name, node in found.items() if name not in ("self", "cls")}
 
 
 def preamble(definition: Node) -> list[Node]:
@@ -158,7 +160,7 @@ def preamble(definition: Node) -> list[Node]:
 
 
 def marks(definition: Node) -> str:
-    return "\n".join(text(each) for each in preamble(definition) if each.type not in COMMENTS)
+    return "\n".join(text(node) for node in preamble(definition) if node.type not in COMMENTS)
 
 
 def docstring(definition: Node) -> Node | None:
@@ -188,7 +190,7 @@ def _source(tree: Tree) -> str:
 def is_test_code(node: Node) -> bool:
     """Whether it lies in one of Rust's inline tests."""
     holders = (each for each in (node, *ancestors(node)) if each.type in ("mod_item", "function_item"))
-    return any(re.search(r"(?<!not\()\btest\b", marks(each)) for each in holders)
+    return any(re.search(r"(?<!not\()\btest\b", marks(holder)) for holder in holders)
 
 
 def head(tree: Tree, node: Node, most: int = 8) -> Location:

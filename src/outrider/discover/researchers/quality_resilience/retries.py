@@ -74,17 +74,17 @@ def _has_effect(call: Call, scope: Node) -> bool:
 
 def _retry_around(call: Node, scope: Node) -> Node | None:
     """The loop, wrapper or decorated function that repeats the call when it fails."""
-    for each in nodes.between(call, scope):
-        if each.type in nodes.LOOPS and (body := field(each, "body")):
-            source = text(each)
+    for node in nodes.between(call, scope):
+        if node.type in nodes.LOOPS and (body := field(node, "body")):
+            source = text(node)
             header = source[: len(source) - len(text(body))]
             only_counts = _COUNTING.match(source) and _is_same_call(header, call)
             is_retry = only_counts or _RETRYING.search(nodes.words(header))
             stops = re.search(r"\b(return|break)\b", source)
             fails = re.search(r"\b(except|catch|err|Err|Ok|is_ok|ok|status\w*)\b", source)
-            return each if is_retry and stops and fails and not _takes_new_work(each, call) else None
-        if each.type in nodes.CALLS and _RETRYING.search(nodes.words(Call.at(each).dotted[-40:])):
-            return each
+            return node if is_retry and stops and fails and not _takes_new_work(node, call) else None
+        if node.type in nodes.CALLS and _RETRYING.search(nodes.words(Call.at(node).dotted[-40:])):
+            return node
     return scope if _RETRYING.search(nodes.words(re.sub(r"\(.*", "", nodes.marks(scope)))) else None
 
 
@@ -105,8 +105,8 @@ def _is_deduplicated(tree: Tree, retry: Node, scope: Node) -> bool:
         if re.search(r"(?i)\b(no|not|non|without)\b", text(comment)):
             code = code.replace(text(comment), "")
     # A request that was refused or never connected has had no effect.
-    handlers = [text(field(each, "value")) for each in tree.find("except_clause", within=retry)]
+    handlers = [text(field(node, "value")) for node in tree.find("except_clause", within=retry)]
     is_unsent = handlers and all(
-        re.fullmatch(r"[\w.]*(RateLimit|Refused|Connect(?!ion))\w*( as \w+)?", each) for each in handlers
+        re.fullmatch(r"[\w.]*(RateLimit|Refused|Connect(?!ion))\w*( as \w+)?", handler) for handler in handlers
     )
     return bool(is_unsent or "429" in code or _DEDUPLICATED.search(nodes.words(code)))

@@ -89,12 +89,12 @@ def _identity(use: FileUse, access: Access) -> tuple[str, str]:
 
 def _read_before(tree: Tree, write: Access, accesses: list[Access]) -> Node | None:
     """The call by which the same function loads what it is about to change and write back."""
-    reads = [each for each in accesses if each.mode == "read" and not _is_tolerant(tree, each)]
-    loaders = {nodes.name_of(each.scope) for each in reads if each.path in nodes.parameters(each.scope)} - {""}
-    found = [each.call for each in reads if (each.scope, each.path) == (write.scope, write.path)]
-    given = (each for each in nodes.calls(tree, write.scope) if write.path in map(text, each.arguments))
-    found += [each.node for each in given if each.name in loaders]
-    return next((each for each in found if each.start_byte < write.call.start_byte), None)
+    reads = [access for access in accesses if access.mode == "read" and not _is_tolerant(tree, access)]
+    loaders = {nodes.name_of(access.scope) for access in reads if access.path in nodes.parameters(access.scope)} - {""}
+    found = [access.call for access in reads if (access.scope, access.path) == (write.scope, write.path)]
+    given = (call for call in nodes.calls(tree, write.scope) if write.path in map(text, call.arguments))
+    found += [call.node for call in given if call.name in loaders]
+    return next((node for node in found if node.start_byte < write.call.start_byte), None)
 
 
 def _overwrites_state(use: FileUse, access: Access, read_before: Node | None) -> bool:
@@ -120,10 +120,10 @@ def _only_creates(tree: Tree, access: Access) -> bool:
     if text(access.call).startswith("os.Create(") and "NotExist" in text(access.scope).partition(text(access.call))[0]:
         return True
     around = list(nodes.between(access.call, access.scope))
-    if any(each.type in nodes.HANDLERS and re.search("FileNotFound|ENOENT", text(each)) for each in around):
+    if any(node.type in nodes.HANDLERS and re.search("FileNotFound|ENOENT", text(node)) for node in around):
         return True
-    branches = (each for each in around if each.type in nodes.BRANCHES)
-    return any(re.search(r"(not |!).{0,60}exists|NotExist", text(field(each, "condition"))) for each in branches)
+    branches = (node for node in around if node.type in nodes.BRANCHES)
+    return any(re.search(r"(not |!).{0,60}exists|NotExist", text(field(branch, "condition"))) for branch in branches)
 
 
 def _is_tolerant(tree: Tree, access: Access) -> bool:
@@ -131,13 +131,15 @@ def _is_tolerant(tree: Tree, access: Access) -> bool:
     if tree.family in ("go", "rust"):
         return bool(re.search(r"_ = \w+\.Unmarshal|from_(str|slice)\(.{0,60}\)\s*\.(ok|unwrap_or)", text(access.scope)))
     attempts = tree.find("try_statement", within=access.scope)
-    handlers = (each for attempt in attempts for each in parts(attempt) if each.type in nodes.HANDLERS)
+    handlers = (node for attempt in attempts for node in parts(attempt) if node.type in nodes.HANDLERS)
     return any(
-        not re.match(r"except \(?(FileNotFound|OS|IO)Error\b(?!, (json|Val))", text(each))
-        and not tree.find(*nodes.RAISES, within=each)
-        for each in handlers
+        not re.match(r"except \(?(FileNotFound|OS|IO)Error\b(?!, (json|Val))", text(handler))
+        and not tree.find(*nodes.RAISES, within=handler)
+        for handler in handlers
     )
 
 
 def _statement(call: Node) -> Node:
-    return next((each for each in ancestors(call) if each.type.endswith(("statement", "declaration"))), call)
+    return next(
+        (ancestor for ancestor in ancestors(call) if ancestor.type.endswith(("statement", "declaration"))), call
+    )

@@ -32,22 +32,24 @@ _CALLED = re.compile(r"(?<![\w$])([\w$]+)\(")
 
 def check(case: Case, callees: Callees) -> Proposal | None:
     values: dict[str, list[Node]] | None = None
-    for each in comparisons(case):
-        orders = (each.left, each.right), (each.right, each.left)
-        if each.left != each.right and not any(_is_bound_alike(case, *pair) for pair in orders):
+    for comparison in comparisons(case):
+        orders = (comparison.left, comparison.right), (comparison.right, comparison.left)
+        if comparison.left != comparison.right and not any(_is_bound_alike(case, *pair) for pair in orders):
             continue
         values = nodes.bound(case.tree, case.function) if values is None else values
-        left, left_at = _origin(each.left, each, values)
-        right, right_at = _origin(each.right, each, values)
-        if left.split() != right.split() or (each.left == each.right and each.left != left):
+        left, left_at = _origin(comparison.left, comparison, values)
+        right, right_at = _origin(comparison.right, comparison, values)
+        if left.split() != right.split() or (comparison.left == comparison.right and comparison.left != left):
             continue
         called = [name for name in _CALLED.findall(left) if _is_under_test(case, name, callees)]
-        if not called or "&mut " in left or _acts_between(case, left_at, right_at) or _is_deliberate(case, each):
+        if not called or "&mut " in left or _acts_between(case, left_at, right_at) or _is_deliberate(case, comparison):
             continue
         return SELF_COMPUTED.finding(
             f"Test {case.label} compares {called[0]}() with itself",
-            nodes.head(case.tree, case.node, 12) if len(case.statements) < 6 else nodes.head(case.tree, each.node),
-            f"Both the actual and the expected value of {quoted(each.node)} are `{left}`, with no step between.",
+            nodes.head(case.tree, case.node, 12)
+            if len(case.statements) < 6
+            else nodes.head(case.tree, comparison.node),
+            f"Both the actual and the expected value of {quoted(comparison.node)} are `{left}`, with no step between.",
             f"Replace the expected value with what {called[0]}() should give, worked out independently.",
         )
     return None
@@ -71,7 +73,9 @@ def _is_under_test(case: Case, name: str, callees: Callees) -> bool:
     """Comparing two new objects tests their equality, so only functions count."""
     index = callees.code.index
     sources = (path for path in callees.defining(name) if index.files[path].role == "source")
-    kinds = {each.kind for path in sources for each in index.outline(path).definitions if each.name == name}
+    kinds = {
+        definition.kind for path in sources for definition in index.outline(path).definitions if definition.name == name
+    }
     return bool(kinds & {"function", "method"}) and not re.match(r"(new|New|default|from)\b", name)
 
 
@@ -91,7 +95,7 @@ def _is_deliberate(case: Case, comparison: Comparison) -> bool:
     """In a long test, a comment may give the reason for one comparison of many."""
     sides = (comparison.left, comparison.right)
     # `first` and `second` are compared to show that they agree; `expected` is taken for the truth.
-    if all(map(str.isidentifier, sides)) and not any(_ORACLE.search(nodes.words(each)) for each in sides):
+    if all(map(str.isidentifier, sides)) and not any(_ORACLE.search(nodes.words(side)) for side in sides):
         return True
     # `toBe` of what a method gives asks whether it is the very same object.
     if re.search(r"\.\w+\([^()]*\)\)\.toBe\(", text(comparison.node)) and not _ORACLE.search(nodes.words(sides[1])):

@@ -88,7 +88,7 @@ def _python_slips(case: Case, assertions: Assertions) -> Iterator[_Fault]:
 def _unfinished_expectations(case: Case) -> Iterator[_Fault]:
     for call in case.calls:
         # Some libraries take the matcher as words: `expect(x, "to be", 1)`.
-        is_worded = any(re.match(r"[\"'`](not |to |when |was )", text(each)) for each in call.arguments[1:])
+        is_worded = any(re.match(r"[\"'`](not |to |when |was )", text(argument)) for argument in call.arguments[1:])
         if call.name == "expect" and not call.receiver and call.arguments and not is_worded:
             node = call.node
             while node.parent and node.parent.type in ("member_expression", "await_expression"):
@@ -103,19 +103,27 @@ def _unfinished_expectations(case: Case) -> Iterator[_Fault]:
 
 def _tautologies(case: Case) -> Iterator[_Fault]:
     """Only where the test has nothing else: `assert True` also marks a branch as the good one."""
-    same = [each for each in comparisons(case) if each.left == each.right and re.fullmatch(r"\w+", each.left)]
-    found = [each.node for each in same if _CONSTANT.fullmatch(each.left) or not SAMENESS.search(case.intent)]
-    found = [each for each in found if not enclosing(each, *nodes.LOOPS) and "await " not in text(each)]
+    same = [
+        comparison
+        for comparison in comparisons(case)
+        if comparison.left == comparison.right and re.fullmatch(r"\w+", comparison.left)
+    ]
+    found = [
+        comparison.node
+        for comparison in same
+        if _CONSTANT.fullmatch(comparison.left) or not SAMENESS.search(case.intent)
+    ]
+    found = [node for node in found if not enclosing(node, *nodes.LOOPS) and "await " not in text(node)]
     if "rue" in case.source or "assert 1" in case.source:
-        named = [each.node for each in case.calls if each.name in ("assert", "assertTrue", "ok", "True")]
-        found += [each for each in [*case.asserts, *named] if _TRUTH.match(text(each))]
-        found += [each.node for each in case.calls if each.name == "toBeTruthy" and text(expected_of(each)) == "true"]
+        named = [call.node for call in case.calls if call.name in ("assert", "assertTrue", "ok", "True")]
+        found += [node for node in [*case.asserts, *named] if _TRUTH.match(text(node))]
+        found += [call.node for call in case.calls if call.name == "toBeTruthy" and text(expected_of(call)) == "true"]
     if not found:
         return
     others = [
-        each
-        for each in in_block(case.tree, case.function)
-        if not any(one.start_byte <= each.start_byte < one.end_byte for one in found)
+        node
+        for node in in_block(case.tree, case.function)
+        if not any(one.start_byte <= node.start_byte < one.end_byte for one in found)
     ]
     if not others and not is_smoke_test(case) and "placeholder" not in case.label.lower():
         yield _Fault(found[0], f"{quoted(found[0])} is always true, and is all that it checks.", "Assert on a result.")
@@ -128,10 +136,10 @@ def _swallowed(case: Case) -> Iterator[_Fault]:
         return
     for attempt in nodes.own(case.tree, case.function, "try_statement"):
         body = field(attempt, "body")
-        handlers = [each for each in parts(attempt) if each.type in nodes.HANDLERS]
-        catching = next((each for each in handlers if _catches_failures(each)), None)
-        inside = [each for each in in_block(case.tree, body) if _is_exposed(each, attempt)] if body else []
-        is_checked_after = any(in_block(case.tree, each) for each in parts(attempt) if each.type == "finally_clause")
+        handlers = [node for node in parts(attempt) if node.type in nodes.HANDLERS]
+        catching = next((handler for handler in handlers if _catches_failures(handler)), None)
+        inside = [node for node in in_block(case.tree, body) if _is_exposed(node, attempt)] if body else []
+        is_checked_after = any(in_block(case.tree, node) for node in parts(attempt) if node.type == "finally_clause")
         if (
             catching
             and inside
@@ -151,7 +159,7 @@ def _catches_failures(handler: Node) -> bool:
 def _is_exposed(assertion: Node, attempt: Node) -> bool:
     # pytest's own outcomes do not derive from Exception.
     is_outcome = text(assertion).startswith("pytest.")
-    return not is_outcome and not any(each.type in FUNCTIONS for each in nodes.between(assertion, attempt))
+    return not is_outcome and not any(node.type in FUNCTIONS for node in nodes.between(assertion, attempt))
 
 
 def _is_silent(case: Case, handler: Node) -> bool:
@@ -160,7 +168,7 @@ def _is_silent(case: Case, handler: Node) -> bool:
         return False
     done = (Call.at(node) for each in case.tree.find("expression_statement", within=handler)
             if (node := nodes.bare(each)).type in nodes.CALLS)  # fmt: skip
-    return all(re.match(r"print|console\.|log|traceback\.|warn", each.dotted) for each in done)
+    return all(re.match(r"print|console\.|log|traceback\.|warn", call.dotted) for call in done)
 
 
 def _returned(case: Case) -> Iterator[_Fault]:
@@ -169,5 +177,5 @@ def _returned(case: Case) -> Iterator[_Fault]:
     for statement in nodes.own(case.tree, case.function, "return_statement"):
         value = next(map(nodes.bare, parts(statement)), None)
         is_verdict = value and value.type in ("false", "comparison_operator")
-        if is_verdict and not case.is_named_again and not any(ASSERTING.match(each.name) for each in case.calls):
+        if is_verdict and not case.is_named_again and not any(ASSERTING.match(call.name) for call in case.calls):
             yield _Fault(statement, f"{quoted(statement)} does not fail the test.", "Assert the condition.")

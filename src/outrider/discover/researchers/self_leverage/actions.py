@@ -26,7 +26,7 @@ class Action(NamedTuple):
 
 
 def actions(tree: Tree) -> list[Action]:
-    own = {text(field(each, "name")) for each in tree.find("function_definition")}
+    own = {text(field(node, "name")) for node in tree.find("function_definition")}
     return list((_in_shell if tree.language == "bash" else _in_python)(tree, own))
 
 
@@ -45,8 +45,10 @@ def _in_shell(tree: Tree, own: set[str]) -> Iterator[Action]:
         if name in own:
             yield Action("call", name, node)
         elif name in ("echo", "printf"):
-            yield Action("say", " ".join(each for each in arguments if not re.fullmatch(r"-\w+", each)), node)
-        elif name == "read" and not any(re.fullmatch(r"-\w*[tu]\w*", each) for each in arguments):
+            yield Action(
+                "say", " ".join(argument for argument in arguments if not re.fullmatch(r"-\w+", argument)), node
+            )
+        elif name == "read" and not any(re.fullmatch(r"-\w*[tu]\w*", argument) for argument in arguments):
             prompts = (after for flag, after in pairwise(arguments) if re.fullmatch(r"-\w*p", flag))
             yield Action("ask", next(prompts, ""), node)
         else:
@@ -58,7 +60,7 @@ def _in_python(tree: Tree, own: set[str]) -> Iterator[Action]:
         name = text(field(node, "function"))
         first = next(iter(parts(field(node, "arguments"))), None)
         pieces = tree.find("string_content", "interpolation", within=first) if first else []
-        literal = " ".join("$_" if each.type == "interpolation" else text(each) for each in pieces)
+        literal = " ".join("$_" if piece.type == "interpolation" else text(piece) for piece in pieces)
         if name in own:
             yield Action("call", name, node)
         elif name in ("input", "click.confirm", "typer.confirm", "click.pause"):

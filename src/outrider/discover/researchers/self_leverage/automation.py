@@ -32,13 +32,13 @@ class Automation:
 
     def handles(self, paths: Iterable[str]) -> bool:
         """Whether one script, task or job names all of these files."""
-        names = [name_of(each) for each in paths]
+        names = [name_of(path) for path in paths]
         return any(all(name in text for name in names) for text in self._texts.values())
 
     def runs_unprompted(self, command: str) -> bool:
         """Whether CI or a hook runs it, itself or through a task or script."""
-        words = [each for each in command.split() if not each.startswith("-")]
-        script = next((name_of(each) for each in words if re.search(r"\.(sh|py|m?js|ts)$", each)), "")
+        words = [word for word in command.split() if not word.startswith("-")]
+        script = next((name_of(word) for word in words if re.search(r"\.(sh|py|m?js|ts)$", word)), "")
         step = re.compile(rf"(?<![\w-]){re.escape(script or ' '.join(words[:3]))}(?![\w-])")
         unprompted = "\n".join(text for path, text in self._texts.items() if _UNPROMPTED.search(path))
         called = re.findall(r"\b(?:make|just|task|run|yarn|pnpm) ([\w:-]+)|([\w./-]{1,200}\.(?:sh|py))\b", unprompted)
@@ -63,7 +63,7 @@ class Automation:
     @cached_property
     def bumps_versions(self) -> bool:
         configs = (
-            each.path for each in self._index.files.values() if each.role == "config" and each.path.count("/") < 3
+            file.path for file in self._index.files.values() if file.role == "config" and file.path.count("/") < 3
         )
         return any(_VERSION_TOOL.search(path + self._index.source(path)) for path in configs)
 
@@ -72,7 +72,9 @@ class Automation:
         found = {}
         for path, language, role in self._index.files.values():
             is_script = language == "bash" or (language and SCRIPT_FOLDER.search(path))
-            if role != "vendored" and (is_script or any(each.search(path) for each in (_UNPROMPTED, _TASKS, _BUILD))):
+            if role != "vendored" and (
+                is_script or any(pattern.search(path) for pattern in (_UNPROMPTED, _TASKS, _BUILD))
+            ):
                 text = self._index.source(path)
                 if name_of(path) == "package.json":  # its other keys name files without doing anything to them
                     text = "".join(re.findall(r'"scripts"\s*:\s*\{(?:[^"}]|"(?:[^"\\]|\\.)*+")*+', text)[:1])

@@ -92,7 +92,7 @@ def _steps(path: str, source: str) -> Iterator[_Step]:
         section = " ".join(headings.values())
         if not _RUNBOOK.search(f"{path} {section}") or _NOT_A_RUNBOOK.search(section):
             continue
-        spans = [each.content for each in token.children or () if each.type == "code_inline"]
+        spans = [child.content for child in token.children or () if child.type == "code_inline"]
         pieces = {"code_inline": "\0", "softbreak": " ", "hardbreak": " "}
         # Outside a code span, the underscores of `__init__.py` read as emphasis.
         prose = "".join(
@@ -116,11 +116,11 @@ def _introduced(tokens: list[Token], at: int, end: int) -> tuple[list[str], int]
     if at >= len(tokens) or not (lines := (first := tokens[at]).map):
         return [], end
     if first.type in ("fence", "code_block"):
-        return [each.strip().removeprefix("$ ") for each in first.content.splitlines() if each.strip()], lines[1]
+        return [line.strip().removeprefix("$ ") for line in first.content.splitlines() if line.strip()], lines[1]
     if first.type != "bullet_list_open":
         return [], end
-    inside = takewhile(lambda each: each.level > first.level, tokens[at + 1 : at + 200])
-    return [one.content for each in inside for one in each.children or () if one.type == "code_inline"], lines[1]
+    inside = takewhile(lambda token: token.level > first.level, tokens[at + 1 : at + 200])
+    return [one.content for token in inside for one in token.children or () if one.type == "code_inline"], lines[1]
 
 
 def _judge(step: _Step, index: Snapshot, automation: Automation) -> Iterator[Proposal]:
@@ -129,7 +129,7 @@ def _judge(step: _Step, index: Snapshot, automation: Automation) -> Iterator[Pro
         return
     path, by_hand = step.place.path, _BY_HAND.search(step.prose)
     check = GapCheck("present", index.lines(path)[step.place.start - 1].strip(), path)
-    commands = [each for each in step.spans if " " in each or re.match(r"\./|scripts?/", each)]
+    commands = [span for span in step.spans if " " in span or re.match(r"\./|scripts?/", span)]
     if re.search(r"\b(re-?)?(run|generate)\b", step.prose, re.IGNORECASE):
         is_chore = by_hand or (_ON_CHANGE.search(step.prose) and re.search("regenerat", said, re.IGNORECASE))
         for command in commands if is_chore else ():

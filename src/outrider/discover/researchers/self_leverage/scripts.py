@@ -78,10 +78,10 @@ class _Script:
         for at, ask in enumerate(self._actions):
             if ask.kind != "ask":
                 continue
-            before = [each.text for each in self._actions[max(0, at - 3) : at] if each.kind == "say"]
+            before = [action.text for action in self._actions[max(0, at - 3) : at] if action.kind == "say"]
             question = ask.text or "".join(before[-1:])
             said = " ".join([*before, question])
-            is_gate = any(each.search(said) for each in (HIGH_STAKES, JUDGMENT, _WAITS_FOR_PERSON))
+            is_gate = any(pattern.search(said) for pattern in (HIGH_STAKES, JUDGMENT, _WAITS_FOR_PERSON))
             if is_gate or not _CONFIRMATION.search(question) or _is_conditional(ask.node):
                 continue
             if work := self._harmless_work(self._guarded_by(ask)):
@@ -95,13 +95,13 @@ class _Script:
                 )
 
     def printed_steps(self) -> Iterator[Proposal]:
-        ran = [each.text for each in self._actions if each.kind == "run"]
+        ran = [action.text for action in self._actions if action.kind == "run"]
         for at, say in enumerate(self._actions):
             if say.kind != "say":
                 continue
             message = say.text.replace("\\n", " ").replace("\\", "").strip()
             if message.endswith(":"):  # the command is on the next line
-                following = [each.text.strip() for each in self._actions[at + 1 : at + 2] if each.kind == "say"]
+                following = [action.text.strip() for action in self._actions[at + 1 : at + 2] if action.kind == "say"]
                 message = f"{message.rpartition('run')[0]}run `{''.join(following)}` {message.rpartition('run')[2]}"
             if not (found := _INSTRUCTION.search(message)):
                 continue
@@ -125,7 +125,7 @@ class _Script:
     def _ends_the_job(self, at: int) -> bool:
         """A message on a branch, in a helper, or after another instruction to a person is advice for that case."""
         node = self._actions[at].node
-        earlier = " ".join(each.text for each in self._actions[max(0, at - 4) : at] if each.kind == "say")
+        earlier = " ".join(action.text for action in self._actions[max(0, at - 4) : at] if action.kind == "say")
         is_advice = JUDGMENT.search(earlier) or _WAITS_FOR_PERSON.search(earlier)
         return not is_advice and not _is_conditional(node) and _function_around(node) in ("", "main")
 
@@ -134,13 +134,13 @@ class _Script:
         if (home := _function_around(ask.node)) not in ("", "main"):
             return self._actions
         later = [
-            each
-            for each in self._actions
-            if each.node.start_byte >= ask.node.end_byte and _function_around(each.node) in (home, "")
-            if (each.kind, each.text) != ("call", home)
+            action
+            for action in self._actions
+            if action.node.start_byte >= ask.node.end_byte and _function_around(action.node) in (home, "")
+            if (action.kind, action.text) != ("call", home)
         ]
         # What follows another confirmation is that one's to guard.
-        return list(takewhile(lambda each: not (each.kind == "ask" and _CONFIRMATION.search(each.text)), later))
+        return list(takewhile(lambda action: not (action.kind == "ask" and _CONFIRMATION.search(action.text)), later))
 
     def _harmless_work(self, pending: list[Action]) -> list[str]:
         """The steps among these actions; none if any of them may do harm."""
@@ -152,7 +152,7 @@ class _Script:
                 return []
             if kind == "call" and command not in entered:
                 entered.add(command)
-                pending += [each for each in self._actions if _function_around(each.node) == command]
+                pending += [action for action in self._actions if _function_around(action.node) == command]
             elif kind == "write" or done != "none":
                 work.append(shorten(command if kind == "run" else text(node), 60))
         return work
@@ -162,14 +162,16 @@ class _Script:
 
 
 def _function_around(node: Node) -> str:
-    return next((text(field(each, "name")) for each in ancestors(node) if each.type == "function_definition"), "")
+    return next(
+        (text(field(ancestor, "name")) for ancestor in ancestors(node) if ancestor.type == "function_definition"), ""
+    )
 
 
 def _is_conditional(node: Node) -> bool:
     """Being a branch's own condition does not count, nor does Python's `__main__` guard."""
-    for each in ancestors(node):
-        condition = field(each, "condition")
+    for ancestor in ancestors(node):
+        condition = field(ancestor, "condition")
         is_tested = condition and condition.start_byte <= node.start_byte < condition.end_byte
-        if each.type in _BRANCHES and not is_tested and "__name__" not in text(condition):
+        if ancestor.type in _BRANCHES and not is_tested and "__name__" not in text(condition):
             return True
     return False

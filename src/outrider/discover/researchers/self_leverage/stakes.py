@@ -55,7 +55,8 @@ def work_of(command: str, body_of: Callable[[str], str]) -> Work | None:
     program, *arguments = command.split() or [""]
     if _RUNNERS.fullmatch(program):
         name = next(
-            (each for each in arguments if each != "run" and not each.startswith("-")), "build" * (program == "make")
+            (argument for argument in arguments if argument != "run" and not argument.startswith("-")),
+            "build" * (program == "make"),
         )
     elif "/" in program or program.endswith((".sh", ".py", ".js", ".mjs", ".ts")):
         name = program

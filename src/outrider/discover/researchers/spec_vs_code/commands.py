@@ -139,7 +139,8 @@ class Commands:
         place = next((each for each in places if folder_of(each) in project.folders), "")
         is_bare = "/" not in path.removeprefix("./")
         shows_code = any(
-            each.language in ("python", "py", "js", "javascript", "go", "ts", "typescript") for each in document.blocks
+            piece.language in ("python", "py", "js", "javascript", "go", "ts", "typescript")
+            for piece in document.blocks
         )
         has_stock_name = bool(_READERS_OWN.fullmatch(name_of(path)))
         if is_bare and ((has_stock_name and shows_code) or "install" in path):
@@ -153,15 +154,16 @@ class Commands:
         project = self._project
         if path in project.folders or path.endswith(".go"):
             folder = path if path in project.folders else folder_of(path)
-            own = [each for each in project.index.files if each.endswith(".go") and folder_of(each) == folder]
-            return Program(project, own + [each for each in project.sources if each.endswith(".go")])
+            own = [file for file in project.index.files if file.endswith(".go") and folder_of(file) == folder]
+            return Program(project, own + [source for source in project.sources if source.endswith(".go")])
         if path not in project.index.files:
             return Program(project, [])
         if project.index.db.execute("SELECT 1 FROM links WHERE path = ?", (path,)).fetchone():
             if project.index.files[path].role == "source":  # its parser may be in what it imports
                 return self._of_family(project.family(path))
             return Program(
-                project, [path, *(each for each in project.sources if project.family(each) == project.family(path))]
+                project,
+                [path, *(source for source in project.sources if project.family(source) == project.family(path))],
             )
         return Program(project, [path])
 

@@ -29,7 +29,7 @@ _OPTIONS = any_word(r"options|flags|arguments|usage|cli|command[- ]line")
 
 
 def check_given(document: Document, call: Invocation, program: Program, arguments: list[str]) -> Iterator[Miss]:
-    subcommand = next((each for each in arguments[:1] if not each.startswith("-")), "")
+    subcommand = next((argument for argument in arguments[:1] if not argument.startswith("-")), "")
     for word in arguments[: arguments.index("--")] if "--" in arguments else arguments:
         if _OTHER_PROGRAM.fullmatch(word):  # what follows is for that program
             return
@@ -60,7 +60,7 @@ def check_listed(project: Project, document: Document) -> Iterator[Miss]:
     sections: dict[tuple[object, ...], dict[str, tuple[int, Piece]]] = {}
     for span in document.spans:
         if span.is_term and span.text.startswith("-") and (term := FLAG.search(span.text)):
-            section = tuple(each for each in span.headings if term[0] not in each)
+            section = tuple(heading for heading in span.headings if term[0] not in heading)
             sections.setdefault((*section, span.lead), {}).setdefault(term[0], (span.line, span))
     for block in document.blocks:
         for number, line in enumerate(block.text.split("\n") if "\\\n" not in block.text else (), block.line):

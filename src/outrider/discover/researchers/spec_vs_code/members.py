@@ -51,7 +51,7 @@ def missing_member(project: Project, owner: str, word: str, separator: str = "."
         if project.has_word([path], word) if is_spread else attached.search(project.code(path)):
             return None
     subtypes = (each for path in project.index.defining(word) for each in project.index.outline(path).definitions)
-    if any(owner in each.bases for each in subtypes):  # documents name what subclasses have by their base
+    if any(owner in subtype.bases for subtype in subtypes):  # documents name what subclasses have by their base
         return None
     if is_spread and any(_DYNAMIC.search(project.code(path)) for path in files):
         return None
@@ -65,8 +65,8 @@ def _types(project: Project, name: str) -> list[tuple[str, Definition]]:
     index = project.index
     paths = (path for path in index.defining(name) if index.files[path].role == "source" and project.family(path))
     return [
-        (path, each)
+        (path, definition)
         for path in paths
-        for each in index.outline(path).definitions
-        if each.name == name and each.kind in _TYPES
+        for definition in index.outline(path).definitions
+        if definition.name == name and definition.kind in _TYPES
     ]

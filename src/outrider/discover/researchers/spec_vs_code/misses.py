@@ -31,10 +31,10 @@ class Miss(NamedTuple):
 
 def with_doubt_of_crowds(misses: list[Miss]) -> list[Miss]:
     """When much that one program is given seems unknown, it is likelier that the program was misread."""
-    unknown = Counter(program for program, _ in {(each.program, each.word) for each in misses})
+    unknown = Counter(program for program, _ in {(miss.program, miss.word) for miss in misses})
     return [
-        each._replace(needs_history=True) if each.program and unknown[each.program] >= _CROWD else each
-        for each in misses
+        miss._replace(needs_history=True) if miss.program and unknown[miss.program] >= _CROWD else miss
+        for miss in misses
     ]
 
 

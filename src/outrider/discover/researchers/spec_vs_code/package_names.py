@@ -85,7 +85,7 @@ class PackageNames:
                 path for path in project.sources if project.family(path) == "javascript" and is_under(path, folder)
             ]
             origins = {"".join(each) for path in files for each in _STAR_EXPORT.findall(project.code(path))}
-            if any(not each.startswith(".") for each in origins):
+            if any(not origin.startswith(".") for origin in origins):
                 return None
         missing = self._missing(files, word, "")
         return missing and missing._replace(name=f"{word}` from `{specifier}")
@@ -117,4 +117,9 @@ class PackageNames:
         return Missing(prefix + word, word, close)
 
     def _defined(self, files: list[str]) -> Iterable[str]:
-        return (each.name for path in files for each in self._project.index.outline(path).definitions if not each.owner)
+        return (
+            definition.name
+            for path in files
+            for definition in self._project.index.outline(path).definitions
+            if not definition.owner
+        )

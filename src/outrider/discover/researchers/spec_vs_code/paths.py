@@ -64,14 +64,14 @@ def resolve(folder: str, path: str) -> str | None:
 
 
 def check_links(project: Project, document: Document) -> Iterator[Miss]:
-    found = list(filter(None, (_link(project, document, each) for each in document.links)))
+    found = list(filter(None, (_link(project, document, piece) for piece in document.links)))
     # A page that was copied or put together from others has all of their links.
-    is_copy = len({each.name for each in found}) >= _MANY_LINKS
-    return (each._replace(needs_history=each.needs_history or is_copy) for each in found)
+    is_copy = len({miss.name for miss in found}) >= _MANY_LINKS
+    return (miss._replace(needs_history=miss.needs_history or is_copy) for miss in found)
 
 
 def check_spans(project: Project, document: Document) -> Iterator[Miss]:
-    return filter(None, (_span(project, document, each) for each in english_spans(document)))
+    return filter(None, (_span(project, document, piece) for piece in english_spans(document)))
 
 
 def _link(project: Project, document: Document, link: Piece) -> Miss | None:
@@ -113,7 +113,7 @@ def _is_route(project: Project, document: Document, target: str, path: str) -> b
         return bool(is_host_page) or not is_path or (target.startswith("/") and not target.endswith(_PAGES))
     if not target.endswith(_PAGES):
         return not has_suffix or target.startswith("/") or bool(project.named(name_of(path)) or not _is_asset(path))
-    bases = [*folders_above(document.path), *(f"{each}/docs" for each in folders_above(document.path))]
+    bases = [*folders_above(document.path), *(f"{folder}/docs" for folder in folders_above(document.path))]
     return any(project.exists(found) for base in bases if (found := resolve(base, target.lstrip("/"))))
 
 
@@ -167,7 +167,7 @@ def _span(project: Project, document: Document, span: Piece) -> Miss | None:
 def is_made_in(document: Document, path: str) -> bool:
     """Whether the document tells the reader to make this file, or shows what to put in it."""
     name = name_of(path.rstrip("/"))
-    if any(name in each.context and len(each.context.split()) <= 3 for each in document.blocks):
+    if any(name in piece.context and len(piece.context.split()) <= 3 for piece in document.blocks):
         return True  # it is the caption of its content
     if any(name in span.text and " " not in span.text and MADE_LATER.search(sentence(span)) for span in document.spans):
         return True
@@ -175,7 +175,7 @@ def is_made_in(document: Document, path: str) -> bool:
         rf"(?m)(^(#|//) *|(> ?|-[oO] |touch |mkdir |cp (\S+ )?|title=\"?))[\w./-]{{0,80}}{re.escape(name)}"
     )
     return any(
-        making.search(each.text) or making.search(each.context)
-        for each in document.blocks
-        if name in each.text + each.context
+        making.search(piece.text) or making.search(piece.context)
+        for piece in document.blocks
+        if name in piece.text + piece.context
     )

@@ -154,5 +154,7 @@ def _entry_points(project: Project) -> list[tuple[str, str]]:
     for path in project.sources:
         if path.endswith(".go") and project.index.outline(path).package == "main":
             module = re.sub(r"/v\d+$", "", project.go_modules.get(folder_of(path), folder_of(path)))
-            found += [("go", name_of(module))] if any(is_under(path, each) for each in project.go_modules) else []
+            found += (
+                [("go", name_of(module))] if any(is_under(path, go_module) for go_module in project.go_modules) else []
+            )
     return found

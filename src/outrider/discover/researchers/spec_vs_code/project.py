@@ -38,7 +38,7 @@ class Project:
         """What lies in a submodule or behind a symbolic link is taken to exist."""
         if path in self.paths or os.path.lexists(self.index.root / path):
             return True
-        return any(each in self._left_out or f"{each}/" in self._left_out for each in folders_above(path))
+        return any(folder in self._left_out or f"{folder}/" in self._left_out for folder in folders_above(path))
 
     def named(self, name: str) -> list[str]:
         return self._by_name.get(name, [])
@@ -93,9 +93,13 @@ class Project:
     def names(self) -> set[str]:
         """What the repository may be called, in lower case."""
         names = [self.index.root.name, *map(name_of, self.go_modules.values())]
-        names += [as_text(each.get("name")) for each in self.manifests("package.json").values()]
-        names += [as_text(as_table(each, "project").get("name")) for each in self.manifests("pyproject.toml").values()]
-        names += [as_text(as_table(each, "package").get("name")) for each in self.manifests("Cargo.toml").values()]
+        names += [as_text(manifest.get("name")) for manifest in self.manifests("package.json").values()]
+        names += [
+            as_text(as_table(manifest, "project").get("name")) for manifest in self.manifests("pyproject.toml").values()
+        ]
+        names += [
+            as_text(as_table(manifest, "package").get("name")) for manifest in self.manifests("Cargo.toml").values()
+        ]
         return {name.lower() for name in names if name}
 
     def read(self, path: str) -> str:

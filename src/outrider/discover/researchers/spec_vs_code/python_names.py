@@ -39,7 +39,7 @@ class PythonNames:
         for path in sorted(project.paths):
             if not path.endswith((".py", ".pyi", ".pyx")):
                 continue
-            above = (each for each in folders_above(path) if each in roots)
+            above = (folder for folder in folders_above(path) if folder in roots)
             root = next((each for each in above if child(each, "__init__.py") not in project.paths), "")
             parts = path.removeprefix(root).lstrip("/").rpartition(".")[0].removesuffix("/__init__").split("/")
             if self._is_offered(root, parts):
@@ -92,7 +92,7 @@ class PythonNames:
         return {
             path
             for path in index.defining(word)
-            if any(each.name == word and not each.owner for each in index.outline(path).definitions)
+            if any(definition.name == word and not definition.owner for definition in index.outline(path).definitions)
         }
 
     def _read_bound(self, module: str) -> set[str] | None:

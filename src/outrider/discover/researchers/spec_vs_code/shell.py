@@ -27,7 +27,7 @@ class Invocation(NamedTuple):
 
 
 def invocations(document: Document) -> Iterator[Invocation]:
-    for piece in (*(each for each in document.blocks if each.language in _SHELLS), *english_spans(document)):
+    for piece in (*(block for block in document.blocks if block.language in _SHELLS), *english_spans(document)):
         folder = ""
         for start, end, line in _lines(piece) if " " in piece.text or "\n" in piece.text else ():
             for words in split(line):

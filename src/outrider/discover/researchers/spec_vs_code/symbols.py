@@ -121,7 +121,7 @@ class Symbols:
         is_recommended = re.search(rf"\b(Call|Use|can call|can use) (the )?`+{name}\b", span.context)
         if is_recommended or index.close_spellings("defines", name, 0.87):
             return True
-        calls = (_NAME.fullmatch(each.text) for each in document.spans if each.headings == span.headings)
+        calls = (_NAME.fullmatch(piece.text) for piece in document.spans if piece.headings == span.headings)
         beside = {match[1].rpartition(".")[2] for match in calls if match and match[2]} - {name}
         return not document.on_site and 2 * sum(bool(index.defining(each)) for each in beside) >= len(beside)
 

@@ -26,8 +26,10 @@ def tasks(project: Project, words: list[str]) -> list[Task]:
     program, *arguments = words[: words.index("--", 1)] if "--" in words[1:] else words
     if program in _PACKAGE_MANAGERS:
         return _scripts(project, program, arguments)
-    if program in ("make", "just") and not any(re.match(r"-[CfdI]|--\w*(file|dir)", each) for each in arguments):
-        names = [each for each in arguments if re.fullmatch(r"[a-z][\w-]*", each)]
+    if program in ("make", "just") and not any(
+        re.match(r"-[CfdI]|--\w*(file|dir)", argument) for argument in arguments
+    ):
+        names = [argument for argument in arguments if re.fullmatch(r"[a-z][\w-]*", argument)]
         if program == "just":
             return [
                 Task(name, "just recipe", _recipes(project, _JUST_RECIPE, "justfile", "Justfile", ".justfile"))
@@ -46,7 +48,7 @@ def _scripts(project: Project, program: str, arguments: list[str]) -> list[Task]
     selector = (
         r"(?:^| )(?:--filter|-F|--workspace|-w|--prefix|--cwd|--dir|-C|workspace)[ =]\S+|(?:^| )(?:-r|--workspaces)\b"
     )
-    plain = [each for each in re.sub(selector, "", line).split() if not each.startswith("-")]
+    plain = [word for word in re.sub(selector, "", line).split() if not word.startswith("-")]
     if plain[:1] in (["run"], ["run-script"]):
         plain = plain[1:]
     elif program == "bun" or not plain or not (plain[0] == "test" or (program != "npm" and ":" in plain[0])):

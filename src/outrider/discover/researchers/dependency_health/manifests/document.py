@@ -21,7 +21,7 @@ class Document:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text = path, text
         self.lines = text.split("\n")
-        self._starts = [0, *accumulate(len(each) + 1 for each in self.lines)]
+        self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self._cursor = 0
 
     def at(self, start: int, end: int = 0) -> Location:

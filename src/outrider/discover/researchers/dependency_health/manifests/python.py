@@ -45,17 +45,17 @@ def pyproject(document: Document) -> Manifest | None:
         return None
 
     indexes = [*tables(uv.get("index")), *tables(poetry.get("source")), *tables(as_table(tool, "pdm").get("source"))]
-    urls = [each.get("url") for each in indexes if not each.get("explicit") and each.get("priority") != "explicit"]
+    urls = [index.get("url") for index in indexes if not index.get("explicit") and index.get("priority") != "explicit"]
     urls += strings(uv.get("index-url")) + strings(uv.get("extra-index-url"))
     sourced = set(map(python_name, as_table(uv, "sources")))
-    found = [each._replace(private=True) if each.name in sourced else each for each in found]
+    found = [dependency._replace(private=True) if dependency.name in sourced else dependency for dependency in found]
     files = strings(as_table(tool, "setuptools", "dynamic", "dependencies").get("file"))
     return Manifest(
         "PyPI",
         document.path,
         found,
         python_name(string(project.get("name") or poetry.get("name"))),
-        includes=[posixpath.normpath(posixpath.join(posixpath.dirname(document.path), each)) for each in files],
+        includes=[posixpath.normpath(posixpath.join(posixpath.dirname(document.path), file)) for file in files],
         computed="dependencies" in strings(project.get("dynamic")) and not as_table(poetry, "dependencies"),
         other_index=not all(map(is_public, filter(None, urls))),
     )
@@ -64,12 +64,12 @@ def pyproject(document: Document) -> Manifest | None:
 def pipfile(document: Document) -> Manifest:
     data = load_toml(document.text)
     found = [
-        each
+        dependency
         for section in data
         if section not in ("requires", "scripts", "pipenv")
-        for each in _keyed(document, as_table(data, section), f"[{section}]", dev=section != "packages")
+        for dependency in _keyed(document, as_table(data, section), f"[{section}]", dev=section != "packages")
     ]
-    other_index = not all(is_public(each.get("url")) for each in tables(data.get("source"))[:1])
+    other_index = not all(is_public(table.get("url")) for table in tables(data.get("source"))[:1])
     return Manifest("PyPI", document.path, found, other_index=other_index)
 
 
@@ -96,7 +96,7 @@ def setup_py(document: Document) -> Manifest | None:
     call = next((each for each in calls if ast.unparse(each.func) in ("setup", "setuptools.setup")), None)
     if not call or not call.keywords:
         return None
-    assigned = {ast.unparse(each.targets[0]): each.value for each in nodes if isinstance(each, ast.Assign)}
+    assigned = {ast.unparse(assign.targets[0]): assign.value for assign in nodes if isinstance(assign, ast.Assign)}
     mentions = [each.id for each in nodes if isinstance(each, ast.Name)]
     found, name, computed = [], "", False
     for keyword in call.keywords:
@@ -106,10 +106,10 @@ def setup_py(document: Document) -> Manifest | None:
         if keyword.arg == "name" and isinstance(value, ast.Constant):
             name = python_name(string(value.value))
         elif keyword.arg in ("install_requires", "extras_require", "tests_require", None):
-            for node in (each for part in _values(value) for each in ast.walk(part)):
+            for node in (a_s_t for part in _values(value) for a_s_t in ast.walk(part)):
                 computed |= isinstance(node, ast.Name)
                 if isinstance(node, ast.List | ast.Tuple | ast.Set):
-                    for item in (each for each in node.elts if isinstance(each, ast.Constant)):
+                    for item in (constant for constant in node.elts if isinstance(constant, ast.Constant)):
                         place = document.at(item.lineno)
                         found += requirement(document, string(item.value), place, keyword.arg == "tests_require")
     return Manifest("PyPI", document.path, found, name, computed=computed)
@@ -117,7 +117,7 @@ def setup_py(document: Document) -> Manifest | None:
 
 def _values(node: ast.expr) -> list[ast.expr]:
     if isinstance(node, ast.Call) and ast.unparse(node.func) == "dict":
-        return [*node.args, *(each.value for each in node.keywords)]
+        return [*node.args, *(keyword.value for keyword in node.keywords)]
     return [node]
 
 

@@ -44,14 +44,14 @@ def _requires(entry: dict[str, Any]) -> tuple[str, ...]:
     listed = entry.get("dependencies")
     names = [*as_table(listed), *(re.split(r"[^\w.-]", each)[0] for each in strings(listed))]
     for group in (listed, *as_table(entry, "optional-dependencies").values()):
-        names += [string(each.get("name")) for each in tables(group)]
+        names += [string(table.get("name")) for table in tables(group)]
     return tuple(map(python_name, names))
 
 
 def pipfile_lock(document: Document) -> Manifest:
     data = as_table(json.loads(document.text))
     sources = tables(as_table(data, "_meta").get("sources"))
-    public = {string(each.get("name")): is_public(each.get("url")) for each in sources}
+    public = {string(source.get("name")): is_public(source.get("url")) for source in sources}
     found = [
         Dependency(
             "PyPI",

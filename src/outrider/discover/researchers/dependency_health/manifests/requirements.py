@@ -20,7 +20,11 @@ def requirement(document: Document, text: str, place: Location, dev: bool = Fals
         parsed = Requirement(text)
     except InvalidRequirement:
         return []
-    pins = [each.version for each in parsed.specifier if each.operator in ("==", "===") and "*" not in each.version]
+    pins = [
+        specifier.version
+        for specifier in parsed.specifier
+        if specifier.operator in ("==", "===") and "*" not in specifier.version
+    ]
     held = "python" in str(parsed.marker) or document.is_explained(place)
     name, version, wanted = python_name(parsed.name), min(pins, default=""), str(parsed.specifier)
     return [Dependency("PyPI", name, place, version, wanted, dev=dev, private=bool(parsed.url), held=held)]

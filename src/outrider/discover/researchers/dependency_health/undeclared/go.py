@@ -17,7 +17,8 @@ def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
     modules = [each for each in inventory.manifests.values() if each.ecosystem == "Go"]
     roots = {path.rpartition("/")[0] for path in inventory.paths if path.rpartition("/")[2] == "go.mod"}
     provided = {
-        module.path: {module.name, *(each.alias or each.name for each in module.dependencies)} for module in modules
+        module.path: {module.name, *(dependency.alias or dependency.name for dependency in module.dependencies)}
+        for module in modules
     }
     # `go build -modfile` takes the requirements from a file of another name.
     for path in inventory.paths:
@@ -26,10 +27,10 @@ def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
     in_workspace = set().union(*provided.values())
     for path in code.paths("source", "test", "example", family="go"):
         folders = list(folders_above(path))
-        manifest = child(next((each for each in folders if each in roots), ""), "go.mod")
+        manifest = child(next((folder for folder in folders if folder in roots), ""), "go.mod")
         if manifest not in provided or _NOT_BUILT.search(path):
             continue
-        has_workspace = any(child(each, "go.work") in code.index.files for each in folders)
+        has_workspace = any(child(folder, "go.work") in code.index.files for folder in folders)
         known = in_workspace if has_workspace else provided[manifest]
         for each in unresolved(code.index, path):
             steps = each.module.split("/")

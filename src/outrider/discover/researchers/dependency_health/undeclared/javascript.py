@@ -43,8 +43,10 @@ def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
     @cache
     def available(manifest: str) -> set[str]:
         above = inventory.above("npm", manifest)
-        names = {each.alias or each.name for one in above if not one.is_lock for each in one.dependencies}
-        names |= {each for name in names for each in _BROUGHT_BY.get(name, "").split()}
+        names = {
+            dependency.alias or dependency.name for one in above if not one.is_lock for dependency in one.dependencies
+        }
+        names |= {word for name in names for word in _BROUGHT_BY.get(name, "").split()}
         return names | inventory.reached(above)
 
     def is_alias(name: str, path: str) -> bool:
@@ -60,7 +62,7 @@ def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
         if any(code.role(each) in ("source", "config") and spelled.search(code.index.source(each)) for each in naming):
             return True
         key = re.compile(rf"""(?<![\w/@-])(?:{re.escape(name)}|{re.escape(name.partition("/")[0])})/?\*?["']?\s*:""")
-        return any(key.search(code.index.source(each)) for each in configs if folder_of(each) in folders)
+        return any(key.search(code.index.source(config)) for config in configs if folder_of(config) in folders)
 
     for path in code.paths("source", family="javascript"):
         owner = next((each for each in inventory.above("npm", path) if not each.is_lock), None)
@@ -94,15 +96,15 @@ def _is_loaded_at_start(tree: Tree, module: str) -> bool:
 def _only_types(tree: Tree, statement: Node) -> bool:
     """TypeScript also drops an import without `type` whose names are used as types alone."""
     names = tree.find("import_specifier", "export_specifier", within=statement)
-    clause = next((each for each in parts(statement) if each.type == "import_clause"), None)
-    only_named = all(each.type == "named_imports" for each in parts(clause))
-    if any(each.type == "type" for each in statement.children):
+    clause = next((node for node in parts(statement) if node.type == "import_clause"), None)
+    only_named = all(node.type == "named_imports" for node in parts(clause))
+    if any(child.type == "type" for child in statement.children):
         return True
-    if names and only_named and all(text(each).startswith("type ") for each in names):
+    if names and only_named and all(text(name).startswith("type ") for name in names):
         return True
-    bound = {text(each) for each in tree.find("identifier", within=statement)}
-    uses = (each for each in tree.find("identifier", "type_identifier") if each.start_byte > statement.end_byte)
-    kinds = [(each.type, each.parent.type) for each in uses if each.parent and text(each) in bound]
+    bound = {text(node) for node in tree.find("identifier", within=statement)}
+    uses = (node for node in tree.find("identifier", "type_identifier") if node.start_byte > statement.end_byte)
+    kinds = [(use.type, use.parent.type) for use in uses if use.parent and text(use) in bound]
     return bool(kinds) and all(
         kind == "type_identifier" or around == "nested_type_identifier" for kind, around in kinds
     )

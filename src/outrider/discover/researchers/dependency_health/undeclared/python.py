@@ -50,7 +50,7 @@ def _home(manifest: Manifest) -> str:
 
 def _precedence(manifest: Manifest) -> tuple[bool, bool, bool, int]:
     """Which of a folder's manifests a new dependency belongs in."""
-    is_used = any(not each.dev for each in manifest.dependencies)
+    is_used = any(not dependency.dev for dependency in manifest.dependencies)
     return manifest.computed, not (manifest.name or is_used), not manifest.name, len(manifest.path)
 
 
@@ -60,7 +60,7 @@ def _importable(paths: list[str]) -> set[str]:
     modules = (path for path in paths if _MODULE_FILE.search(path) or "." not in name_of(path))
     places = {each for path in modules for each in (path, *folders_above(path))}
     is_root = {"src", "lib", "apps", "vendor", "_vendor"}.__contains__
-    outermost = (each for each in places if folder_of(each) not in packages or is_root(name_of(folder_of(each))))
+    outermost = (place for place in places if folder_of(place) not in packages or is_root(name_of(folder_of(place))))
     return {name_of(each).partition(".")[0] for each in outermost}
 
 
@@ -98,7 +98,13 @@ class _Project:
 
     def _may_be_renamed(self, module: str, by_module: Mapping[str, Sized]) -> bool:
         """Whether a declared distribution that seems to be imported nowhere may be imported by this name."""
-        declared = {each.name for one in self._above if not one.is_lock for each in one.dependencies if not each.dev}
+        declared = {
+            dependency.name
+            for one in self._above
+            if not one.is_lock
+            for dependency in one.dependencies
+            if not dependency.dev
+        }
         idle = [name for name in declared if not any(may_provide(name, each) for each in by_module)]
         bare = python_name(module).replace("-", "")
         is_akin = any(bare[:4] in name.replace("-", "") or name[:4] in bare for name in idle)
@@ -107,20 +113,24 @@ class _Project:
 
     def _is_unknowable(self) -> bool:
         """Whether the real list is computed, or is kept in a format that is not read here."""
-        beside = [each for each in self._above if _home(each) == _home(self._manifest) and not each.is_lock]
-        has_list = any(not one.dev for each in beside if not each.computed for one in each.dependencies)
+        beside = [
+            manifest for manifest in self._above if _home(manifest) == _home(self._manifest) and not manifest.is_lock
+        ]
+        has_list = any(not one.dev for manifest in beside if not manifest.computed for one in manifest.dependencies)
         only_tools = (
-            not has_list and not any(each.name for each in beside) and any(each.dependencies for each in beside)
+            not has_list
+            and not any(manifest.name for manifest in beside)
+            and any(manifest.dependencies for manifest in beside)
         )
-        return only_tools or (any(each.computed for each in beside) and not has_list)
+        return only_tools or (any(manifest.computed for manifest in beside) and not has_list)
 
     @cached_property
     def _available(self) -> set[str]:
-        names = {each.name for one in self._above if not one.is_lock for each in one.dependencies}
+        names = {dependency.name for one in self._above if not one.is_lock for dependency in one.dependencies}
         names |= self._inventory.reached(self._above)
         for one in self._above:
             if one.path.endswith("Pipfile.lock"):  # it does not say who requires what
-                names |= {each.name for each in one.dependencies if not each.dev}
+                names |= {dependency.name for dependency in one.dependencies if not dependency.dev}
         pending = list(names)
         while pending:
             brought = set(BROUGHT_BY.get(pending.pop(), ())) - names
@@ -128,11 +138,11 @@ class _Project:
             pending += brought
         folders = set(folders_above(self._manifest.path))
         others = [path for path in self._index.files if folder_of(path) in folders and _CONDA.fullmatch(name_of(path))]
-        for path in [*others, *(each.path for each in self._above if each.computed)]:
+        for path in [*others, *(manifest.path for manifest in self._above if manifest.computed)]:
             names.update(
                 map(python_name, re.findall(r"""(?m)(?:^|- |["'])([A-Za-z][\w.-]*)""", self._inventory.read(path)))
             )
-        return names | {each.name for each in self._inventory.manifests.values() if each.name}
+        return names | {manifest.name for manifest in self._inventory.manifests.values() if manifest.name}
 
     def _is_plain(self, path: str, statement: Import, module: str) -> bool:
         # A program may be started from any folder above the file.
@@ -145,7 +155,7 @@ class _Project:
     def _is_top(self, path: str, statement: Import) -> bool:
         """Any `try`, `if` or `def` would stand before the statement or indent it."""
         lines = self._index.lines(path)[statement.line - 1 : statement.line]
-        return any(each.startswith(("import ", "from ")) for each in lines)
+        return any(line.startswith(("import ", "from ")) for line in lines)
 
     def _is_installed_apart(self, module: str) -> bool:
         """Whether a document, a message, a Dockerfile or other code says to install it."""

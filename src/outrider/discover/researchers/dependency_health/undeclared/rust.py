@@ -32,11 +32,11 @@ def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
 
 
 def _in_crate(code: Code, inventory: Inventory, crate: Manifest, paths: list[str]) -> Iterator[Missing]:
-    declared = {each.alias or each.name for each in crate.dependencies}
+    declared = {dependency.alias or dependency.name for dependency in crate.dependencies}
     # A library may be named otherwise than its package, which only its own manifest tells.
-    for each in inventory.manifests.values():
-        if each.ecosystem == "crates.io" and each.name in {*declared, crate.name}:
-            declared.update(_LIBRARY_NAME.findall(inventory.read(each.path)))
+    for manifest in inventory.manifests.values():
+        if manifest.ecosystem == "crates.io" and manifest.name in {*declared, crate.name}:
+            declared.update(_LIBRARY_NAME.findall(inventory.read(manifest.path)))
     known = {_bare(each) for each in declared} | {_bare(_AFFIXES.sub("", each)) for each in declared}
     known |= {each.rpartition("-")[2] for each in declared if each.count("-") == 1}  # a fork, such as `tiny-bip39`
     candidates = [
@@ -98,4 +98,4 @@ def _is_plain(tree: Tree, name: str, number: int) -> bool:
     above = list(ancestors(node))
     is_in_macro = any(each.type == "token_tree" for each in above)
     marks = (text(mark) for each in above for mark in marks_before(each))
-    return not is_in_macro and not any(re.match(r"#!?\[cfg\((?!test\))", each) for each in marks)
+    return not is_in_macro and not any(re.match(r"#!?\[cfg\((?!test\))", mark) for mark in marks)
