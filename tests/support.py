@@ -1,11 +1,15 @@
 """Real repositories and the real command, for tests."""
 
 import json
+import os
 import subprocess
 import sys
 from textwrap import dedent
 
+from in_process import run_in_process
+
 OUTRIDER = [sys.executable, "-P", "-m", "outrider"]
+WITH_THREADS_AND_SIGNALS = ("loop", "fix", "run", "resume", "fleet", "worker", "mcp", "dashboard")
 
 
 class Repo:
@@ -36,6 +40,12 @@ class Repo:
         return self
 
     def run(self, *arguments, stdin=b""):
+        """In this process, unless the command needs one of its own."""
+        if not arguments or arguments[0] in WITH_THREADS_AND_SIGNALS or "PYTHONPATH" in os.environ:
+            return self.spawn(*arguments, stdin=stdin)
+        return run_in_process(self.root, [os.fsdecode(argument) for argument in arguments], stdin)
+
+    def spawn(self, *arguments, stdin=b""):
         done = subprocess.run([*OUTRIDER, *arguments], cwd=self.root, input=stdin, capture_output=True, timeout=120)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert "Traceback (most recent" not in done.stderr, done.stderr

@@ -13,6 +13,8 @@ from language_samples import SAMPLES
 from outrider.index.languages import LANGUAGES
 from support import Repo
 
+pytestmark = pytest.mark.system
+
 CHECKOUT = Path(__file__).parent.parent
 UV = os.environ.get("UV") or shutil.which("uv")
 # The installer alone gets what it needs to reach its cache and its package index.

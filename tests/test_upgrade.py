@@ -12,6 +12,8 @@ from looping import CALC, CLAMP, FINDINGS, MEAN, PLAIN, Workshop, finding
 from outrider.loop.database import VERSION
 from scripted import eventually
 
+pytestmark = pytest.mark.system
+
 RELEASE, RELEASE_VERSION = "9106195516c708472a316cecf4efde9a83d997cc", "0.1.0"
 UNWANTED = "the readme names a function that is not there"
 VIEWS = (("issues", "list", "--all"), ("ledger", "show"), ("explorations", "list"), ("trust", "--show"))

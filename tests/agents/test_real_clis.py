@@ -22,7 +22,10 @@ TOOLS = {name: shutil.which(name) for name in ("node", "bwrap", "sh", "bash", "c
 URL = f"http://127.0.0.1:{model_server.PORT}"
 MARKED = "# mark: quokka7\ndef transmit(body, options):\n    return body\n"
 
-pytestmark = pytest.mark.skipif(not INSTALLED or not all(TOOLS.values()), reason="needs the CLIs that .ci/run installs")
+pytestmark = [
+    pytest.mark.system,
+    pytest.mark.skipif(not INSTALLED or not all(TOOLS.values()), reason="needs the CLIs that .ci/run installs"),
+]
 
 OPENCODE_PROVIDER = {
     "npm": "@ai-sdk/openai-compatible",

@@ -127,6 +127,7 @@ def test_an_unset_key_and_a_server_that_is_down(shop, server, agents, monkeypatc
 
 
 @pytest.mark.skipif(not (LLAMA_SERVER and MODEL), reason="needs the llama-server and the model that .ci/run installs")
+@pytest.mark.system
 def test_an_exploration_with_a_real_model(shop, agents):
     url = f"http://127.0.0.1:{(port := free_port())}"
     agents.configure(f'[agents.small]\nurl = "{url}"\ncontext_tokens = 3072')

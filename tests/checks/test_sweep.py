@@ -37,6 +37,7 @@ def test_a_module_that_hangs_delays_none_of_nine_others(repo, tmp_path):
     assert [each["status"] for each in rows.values()] == ["pass"] * 9 and not running_with("86399")
 
 
+@pytest.mark.system
 def test_each_of_the_six_statuses(repo, sealed, monkeypatch, either_way):
     (sealed / "bin/pytest").symlink_to(Path(sys.executable).with_name("pytest"))
     monkeypatch.setenv("GH_TOKEN", "secret")

@@ -13,6 +13,8 @@ from scripted import eventually
 from servers import DATABASE_PASSWORD, GIT_PASSWORD
 from support import Repo
 
+pytestmark = pytest.mark.system
+
 
 class Organisation:
     def __init__(self, machine, postgres, git_server, tmp_path, hidden):

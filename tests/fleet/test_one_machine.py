@@ -15,6 +15,8 @@ from scripted import eventually
 from servers import GIT_PASSWORD
 from support import Repo
 
+pytestmark = pytest.mark.system
+
 
 def statuses(report):
     return [each["status"] for each in report["repositories"]]

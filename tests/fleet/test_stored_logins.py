@@ -3,9 +3,13 @@
 import subprocess
 import sys
 
+import pytest
+
 from fleeting import files_with, project
 from outrider.fleet.board import Board, FleetNotice
 from outrider.loop.database import Database
+
+pytestmark = pytest.mark.system
 
 # As that version queued its tasks, and deleted those whose results it had taken in.
 QUEUEING = """

@@ -4,6 +4,8 @@ import pytest
 
 from looping import MEAN, MEAN_FIX, MEAN_TEST, PYTEST
 
+pytestmark = pytest.mark.system
+
 # It passes the frozen test, and breaks an old one.
 BREAKING = "write('src/calc/mean.py', 'def mean(values):\\n    return 0\\n')\n"
 OLD_TEST = "'tests/test_calc.py'"

@@ -3,8 +3,11 @@
 import random
 from collections import Counter
 
+import pytest
 from crashes import survive
 from night import Night
+
+pytestmark = pytest.mark.system
 
 
 def test_a_night_comes_out_the_same_however_it_is_killed(tmp_path, bubblewrap):

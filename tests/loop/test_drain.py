@@ -3,6 +3,7 @@
 import json
 
 import msgspec
+import pytest
 
 from looping import CALC, CLAMP, CLAMP_FIX, CLAMP_TEST, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, PYTEST, finding
 from outrider.checks.records import Commands
@@ -12,6 +13,8 @@ from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import AnyJob, Attempt
 from outrider.loop.tasks.performing import perform
 from support import OUTRIDER
+
+pytestmark = pytest.mark.system
 
 
 def proof(shop, issue=1):

@@ -9,7 +9,7 @@ from github_server import needs_github
 from looping import CLAMP, FINDINGS, MEAN, MEAN_FIX
 from scripted import eventually
 
-pytestmark = needs_github
+pytestmark = [pytest.mark.system, needs_github]
 
 
 @pytest.fixture

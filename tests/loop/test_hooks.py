@@ -166,6 +166,7 @@ def test_the_pre_commit_framework_uses_its_installed_tools_confined(shop, sealed
         Change(shop, code=f"{MEAN_FIX}# TODO\n").obey()
 
 
+@pytest.mark.system
 def test_a_fix_is_formatted_and_sent_back_and_promote_holds_a_refused_message(shop, bubblewrap):
     hooks = shop.repo.root / ".git/hooks"
     install(hooks / "pre-commit", f"{SQUEEZE_BLANK_LINES}\ngit diff --quiet || exit 1\n{NO_TODO}")

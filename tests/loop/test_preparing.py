@@ -52,6 +52,7 @@ for folder in ('.venv', *(os.environ[name] for name in ('XDG_CACHE_HOME', 'CARGO
     assert list(sealed.rglob("planted")) == []
 
 
+@pytest.mark.system
 def test_a_changed_build_script_runs_only_once_it_is_approved(shop, either_way, site):
     shop.repo.write({"setup.py": ""}).commit()
     scripts = [calling(site.serve(path, "")) for path in ("/by-the-tester", "/rejected", "/approved")]

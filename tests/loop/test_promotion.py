@@ -4,6 +4,8 @@ import pytest
 
 from looping import CLAMP, CLAMP_FIX, CLAMP_TEST, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture
 def morning(shop):

@@ -8,6 +8,8 @@ import pytest
 
 from looping import CLAMP, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, SOLUTIONS, finding
 
+pytestmark = pytest.mark.system
+
 
 def test_a_night_ships_each_finding_with_its_proof_and_leaves_the_users_files_alone(shop, either_way):
     shop.add_remote()

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.system
+
 # `.ci/run` installs them.
 NODE_MODULES = os.environ.get("OUTRIDER_TEST_NODE_MODULES")
 PATH, HOME = os.environ["PATH"], Path.home()

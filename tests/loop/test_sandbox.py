@@ -120,6 +120,7 @@ def test_a_repositorys_own_commands_wait_for_trust(shop):
         ([], [], [], "skipped", True),
     ],
 )
+@pytest.mark.system
 def test_the_qa_verdict_decides_whether_the_merge_is_offered(shop, required, optional, flags, verdict, promotes):
     shop.configure(qa=f"[qa]\nrequired = {json.dumps(required)}\noptional = {json.dumps(optional)}")
     done = shop.offer().loop("--qa-gate", *flags)

@@ -33,6 +33,7 @@ def signatures(repo, commits):
     return "".join(repo.git("log", "--format=%G?", commits).split())
 
 
+@pytest.mark.system
 def test_specs_changes_reverts_picks_and_merges_are_all_signed(shop, sealed):
     repo, start = shop.repo, shop.repo.git("rev-parse", "main").strip()
     sign_with_ssh(repo, sealed)
@@ -118,6 +119,7 @@ def test_a_key_that_waits_for_a_touch_is_given_up_on_once(shop, sealed, programs
 
 
 @needs_github
+@pytest.mark.system
 def test_a_pull_requests_branch_is_signed_and_promote_signs_what_the_forge_did_not(shop, sealed, on_github):
     shop.configure(tracker='[tracker]\nkind = "github"')
     github, start = on_github(shop.repo), shop.repo.git("rev-parse", "main").strip()

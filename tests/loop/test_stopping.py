@@ -10,6 +10,8 @@ from looping import CLAMP, FINDINGS, MEAN
 from outrider.base.folders import state_folder
 from scripted import eventually, running_with
 
+pytestmark = pytest.mark.system
+
 HANGS_ONCE = (
     "write('NOTES', 'half done')\nif asked() == 1:\n    (calls / 'ready').touch()\n    time.sleep(600)\nsolve()"
 )

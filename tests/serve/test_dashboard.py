@@ -74,6 +74,7 @@ def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.system
 def test_a_night_from_empty_to_its_export(repo, agents, sealed, served, page):
     title, fix = f"{MEAN} {HOSTILE}", f"{MEAN_FIX}# {HOSTILE}\n"
     solutions = SOLUTIONS | {MEAN: SOLUTIONS[MEAN] | {"implement": {"src/calc/mean.py": fix}}}
@@ -186,6 +187,7 @@ def test_the_server_answers_only_to_its_own_name_and_only_reads(repo, served):
     assert refused.returncode == 2 and f"Port {port} can't be used" in refused.stderr
 
 
+@pytest.mark.system
 def test_a_fleet_is_followed_from_empty_to_its_end(repo, sealed, served, page, tmp_path):
     page.goto(served)
     view(page, "Fleet")

@@ -92,6 +92,7 @@ def test_a_secondary_rate_limit_is_waited_out_and_a_long_one_is_reported(desk, g
     [(["hang after"], [1, 2]), ([(502, {}, "")], [1, 2]), ([(502, {}, "")] * 2, [None, 1])],
     ids=["times out after it succeeded", "fails once", "fails twice"],
 )
+@pytest.mark.system
 def test_a_creation_makes_no_twin_when_it(desk, github, troubles, numbers):
     github.troubles = {"issues/create": list(troubles), "issues/create-label": [(403, {}, {"message": "No"})] * 9}
     assert [

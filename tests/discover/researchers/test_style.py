@@ -195,6 +195,7 @@ def react_app(desk, sealed, bubblewrap):
 
 
 @pytest.mark.parametrize(("heading", "proved"), [("Shop", 4), ("Another", 0)])
+@pytest.mark.system
 def test_the_projects_own_playwright_test_is_a_proof_only_if_it_passes(desk, react_app, heading, proved):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -216,6 +217,7 @@ def test_the_projects_own_playwright_test_is_a_proof_only_if_it_passes(desk, rea
     assert ["home does not pass" in each for each in found.warnings] == ([] if proved else [True])
 
 
+@pytest.mark.system
 def test_planted_drift_in_a_react_app_is_proved_in_chromium(desk, react_app):
     repo = react_app
     repo.write({".outrider/config.toml": f'[style]\ncommand = "{SERVE}$PORT"\nroutes = ["/", "/?#/settings"]'})
