@@ -13,7 +13,7 @@ import pytest
 import model_server
 from confining import executable
 from looping import CALC, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, Workshop
-from outrider.agents.roster import CLIS
+from outrider.agents.providers.table import CLIS
 from support import OUTRIDER, Repo
 
 # `.ci/run` installs them there. A CLI that is just on PATH is never used, since it may be logged in.

@@ -92,6 +92,7 @@ class Provider(ABC):
     program = ""
     login = ""  # the remedy for an `auth` failure
     install = ""  # and for `missing`
+    repository_files = ""  # a pattern for those that instruct or configure it, from any folder down
     tiers = Tiers()
     context_tokens = 128_000
     has_tools = True

@@ -6,17 +6,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from outrider.agents.provider import Provider
-from outrider.agents.providers.claude import Claude
-from outrider.agents.providers.codex import Codex
 from outrider.agents.providers.command import Command
-from outrider.agents.providers.gemini import Gemini
-from outrider.agents.providers.opencode import OpenCode
 from outrider.agents.providers.plugin import plugin_commands
+from outrider.agents.providers.table import CLIS
 from outrider.agents.providers.url import Url
 from outrider.base.config.reading import AGENT_NAME
 from outrider.base.config.settings import AgentSettings, Settings
-
-CLIS: dict[str, type[Provider]] = {"claude": Claude, "codex": Codex, "gemini": Gemini, "opencode": OpenCode}
 
 
 class Roster:

@@ -15,8 +15,9 @@ from outrider.agents.access import Enclosure
 from outrider.agents.asking import Call, remedy
 from outrider.agents.prompts import Prompts
 from outrider.agents.provider import Provider
+from outrider.agents.providers.table import CLIS
 from outrider.agents.records import AgentError, Task
-from outrider.agents.roster import CLIS, Roster
+from outrider.agents.roster import Roster
 from outrider.agents.workspace import Workspace
 from outrider.base import git, process
 from outrider.base.config import load_config

@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from outrider.agents.roster import CLIS, Roster
+from outrider.agents.providers.table import CLIS
+from outrider.agents.roster import Roster
 from outrider.base.config import load_config
 from outrider.base.config.settings import MOST_EXPLORERS, ExploreSettings
 from outrider.base.errors import UsageError, unwritable

@@ -40,6 +40,7 @@ class Claude(Provider):
     program = "claude"
     login = "run `claude` and log in, or correct ANTHROPIC_API_KEY"
     install = "npm install -g @anthropic-ai/claude-code"
+    repository_files = r"claude\.md|\.claude/.*|\.mcp\.json"
     tiers = Tiers(a="opus", b="sonnet")
     context_tokens = 200_000
 

@@ -25,6 +25,7 @@ class Codex(Provider):
     program = "codex"
     login = "run `codex login`, or correct its key"
     install = "npm install -g @openai/codex"
+    repository_files = r"agents\.md|\.codex/.*"
     context_tokens = 200_000
     has_sandbox = True
     sandbox_probe = ("sandbox", "--", "/bin/sh", "-c", ":")

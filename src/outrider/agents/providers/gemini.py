@@ -35,6 +35,7 @@ class Gemini(Provider):
     # Google has stopped serving this CLI to personal accounts.
     login = "set or correct GEMINI_API_KEY, or use Vertex AI; signing in with Google needs an organisation's licence"
     install = "npm install -g @google/gemini-cli"
+    repository_files = r"gemini\.md|\.gemini/.*"
     tiers = Tiers(a="pro", b="flash")
     context_tokens = 1_000_000
 

@@ -38,6 +38,7 @@ class OpenCode(Provider):
     program = "opencode"
     login = "run `opencode auth login`"
     install = "npm install -g opencode-ai"
+    repository_files = r"agents\.md|\.opencode/.*|opencode\.jsonc?"
 
     def home(self) -> Home:
         folders = {"XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state", "XDG_CACHE_HOME": ".cache"}
