@@ -1,11 +1,10 @@
 """Running one built-in researcher on a real repository."""
 
-from importlib import import_module
-
 import msgspec
 
 from outrider.base.config.settings import DiscoverSettings
 from outrider.discover.inquiry import Inquiry
+from outrider.researchers.table import RESEARCHERS
 
 
 def inquiry_for(repo, **settings):
@@ -14,8 +13,7 @@ def inquiry_for(repo, **settings):
 
 def findings(repo, source, rule=None, inquiry=None, **settings):
     """Its proposals, or those of one rule."""
-    researcher = import_module(f"outrider.discover.researchers.{source.replace('-', '_')}")
-    found = list(researcher.research(inquiry or inquiry_for(repo, **settings)))
+    found = list(RESEARCHERS.named[source].research(inquiry or inquiry_for(repo, **settings)))
     return [each for each in found if rule in (None, each.rule)]
 
 

@@ -105,8 +105,9 @@ def discover(
     what is unverified `GuardError`. Nothing is printed: `progress` is called with the name of each step.
     """
     from outrider.discover.cycle import Cycle
+    from outrider.discover.lineup import Lineup, named_in
     from outrider.discover.order import Order, Reach, hosts_in
-    from outrider.discover.specialists.records import Lineup, named_in
+    from outrider.researchers.table import RESEARCHERS
 
     sources, hosts, named = map(_several, (research_sources, internet_allowlist, specialists))
     lineup = Lineup(
@@ -115,7 +116,7 @@ def discover(
     reach = Reach(lineup, hosts_in(hosts), not no_userspace)
     limits = (max_issues_per_round, not no_internet, since, budget_tokens)
     order = Order(prompt, Path(root), sources, *limits, file=file, allow_unverified=allow_unverified, reach=reach)
-    cycle = Cycle(order._replace(unconfined=unconfined))
+    cycle = Cycle(order._replace(unconfined=unconfined), RESEARCHERS)
     cycle.index()
     found = cycle.run(progress or (lambda step: None))
     return cycle.file(found) if file else found

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from outrider.base.errors import UsageError
 from outrider.base.limits import OverLimit, load_toml, require_small_yaml
-from outrider.discover.web.competitors import read_competitors
+from outrider.researchers.internet.competitors import read_competitors
 from support import OUTRIDER
 
 LONG_KEY = "a" + ".a" * 30_000 + " = 1\n"

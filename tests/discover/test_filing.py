@@ -9,6 +9,7 @@ from outrider.base.config.settings import TrackerSettings
 from outrider.base.errors import OutriderError
 from outrider.base.repository import Repository
 from outrider.discover.filing import file_all
+from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.local import LocalTracker
 from proposing import APP, proposal, reasons, titles
 from support import OUTRIDER
@@ -92,7 +93,7 @@ def test_a_failed_creation_is_retried_once_without_a_twin(desk, failures, is_mad
 
     found = desk.offer(proposal(1), proposal(2)).discover()
     tracker = Unreliable(Repository.at(desk.repo.root), TrackerSettings(), print)
-    filed = file_all(found.proposals, tracker, 1, time.time_ns())
+    filed = file_all(found.proposals, tracker, RESEARCHERS, 1, time.time_ns())
     assert ([each.issue for each in filed], len(desk.issues())) == (issues, issues[1])
 
 

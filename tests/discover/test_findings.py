@@ -9,6 +9,7 @@ import pytest
 from outrider.base.errors import GuardError
 from outrider.base.migrations import MIGRATIONS
 from outrider.discover.store.shelf import Shelf
+from outrider.researchers.table import RESEARCHERS
 from proposing import proposal, reasons, titles
 
 PAY = """\
@@ -45,7 +46,7 @@ def from_now_on(agents, script):
 
 
 def shelf(desk):
-    return Shelf(desk.repo.root, pytest.fail)
+    return Shelf(desk.repo.root, RESEARCHERS, pytest.fail)
 
 
 def kept(desk):

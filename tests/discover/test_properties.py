@@ -10,6 +10,7 @@ from outrider.discover.filters.dedup import norm_title
 from outrider.discover.records import SEVERITIES, Proposal
 from outrider.discover.wire import proposal_json, read_answer
 from outrider.index.disk_files import Files
+from outrider.researchers.table import RESEARCHERS
 from proposing import proposal
 
 quick = settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -73,10 +74,10 @@ def test_a_second_run_files_nothing_twice(desk, pool, cap):
 @plenty
 @given(st.dictionaries(st.sampled_from([*Proposal.__struct_fields__, "other"]), values, max_size=3))
 def test_any_proposal_is_either_refused_or_survives_being_printed_and_read(tmp_path, changes):
-    valid, invalid = read_answer({"proposals": [proposal() | changes]}, "mine", Cleaner(tmp_path))
+    valid, invalid = read_answer({"proposals": [proposal() | changes]}, "mine", Cleaner(tmp_path), RESEARCHERS)
     assert len(valid) + len(invalid) == 1
     printed = msgspec.json.decode(msgspec.json.encode(list(map(proposal_json, valid))))
-    assert read_answer({"proposals": printed}, "mine", Cleaner(tmp_path)) == (valid, [])
+    assert read_answer({"proposals": printed}, "mine", Cleaner(tmp_path), RESEARCHERS) == (valid, [])
 
 
 @plenty

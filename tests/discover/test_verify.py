@@ -4,6 +4,7 @@ import pytest
 
 from outrider.discover.cycle import Cycle
 from outrider.discover.order import Order
+from outrider.researchers.table import RESEARCHERS
 from proposing import proposal, reasons, titles
 
 ROLES = """
@@ -213,4 +214,4 @@ def test_source_analysis_starts_at_the_prompt_and_moves_on(shop, agents):
 def test_what_another_programs_cycle_refuted_stays_refuted_however_its_title_is_cleaned(desk, title):
     refuted = proposal(1, title=title.format(root=desk.repo.root), verdict="refuted")
     answer = {"proposals": [proposal(0, verdict="survived"), refuted]}
-    assert titles(Cycle(Order("", desk.repo.root)).take_over(answer)) == ["Step 0 divides"]
+    assert titles(Cycle(Order("", desk.repo.root), RESEARCHERS).take_over(answer)) == ["Step 0 divides"]

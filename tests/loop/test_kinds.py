@@ -12,6 +12,7 @@ from outrider.discover.filters.patterns import structural
 from outrider.discover.records import Proposal
 from outrider.index.locations import Location
 from outrider.loop.kinds import faulty_test_files, kind_of
+from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.kinds import WORK_KINDS, with_kind
 from outrider.tracker.records import Issue
 
@@ -35,7 +36,7 @@ def found(path, haystack=None, **more):
 
 
 def filed(proposal):
-    return issue(origin=draft_of(proposal, 1).origin)
+    return issue(origin=draft_of(proposal, 1, RESEARCHERS).origin)
 
 
 @pytest.mark.parametrize("words", ["wrong after the upgrade", "typo in the README", "Remove dead code", "kind:docs"])

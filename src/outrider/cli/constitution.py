@@ -57,6 +57,7 @@ def filter_proposals(file: Path, folder: Path, as_json: bool) -> None:
     from outrider.discover.filters.constitution import fixed_objection
     from outrider.discover.tuning import Tuning
     from outrider.discover.wire import read_answer, read_json
+    from outrider.researchers.table import RESEARCHERS
 
     if str(file) == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise UsageError("There are no proposals to filter: name a file, or pipe them in.")
@@ -66,7 +67,7 @@ def filter_proposals(file: Path, folder: Path, as_json: bool) -> None:
         raise UsageError('The input must be a list of proposals, or an object with such a list as "proposals".')
     cleaner, kept = Cleaner(folder.resolve()), []
     for number, item in enumerate(items, 1):
-        valid, invalid = read_answer({"proposals": [item]}, "unknown", cleaner)
+        valid, invalid = read_answer({"proposals": [item]}, "unknown", cleaner, RESEARCHERS)
         if reason := fixed_objection(valid[0], least) if valid else invalid[0].reason:
             notify(f"Dropped proposal {number}: {reason}")
         else:

@@ -63,6 +63,7 @@ def discover(
     It changes no tracked file and runs none of the repository's code. PROMPT steers the agent that reads source.
     """
     from outrider.discover.cycle import Cycle
+    from outrider.researchers.table import RESEARCHERS
 
     if as_sarif and (as_json or options["stage"] == "dedup"):
         raise UsageError("--sarif can't go with --json or --stage dedup: choose one.")
@@ -70,9 +71,10 @@ def discover(
         options["deduped_in"] = Path(setting("DEDUPED_IN"))
     order = Order(text_argument(words), sources=names_in(research_sources), internet=not no_internet, **options)
     interruptible()
-    cycle = Cycle(order)  # it checks the input, before anyone is asked anything
+    cycle = Cycle(order, RESEARCHERS)  # it checks the input, before anyone is asked anything
     if not order.deduped_in and (reach := confirmed(order.reach, order.folder)) != order.reach:
-        cycle = Cycle(order := order._replace(reach=reach))
+        order = order._replace(reach=reach)
+        cycle = Cycle(order, RESEARCHERS)
     with progress_bar() as progress:
         cycle.index(progress)
     with status_line() as show:

@@ -22,8 +22,9 @@ def list_findings(with_all: bool, folder: Path, as_json: bool) -> None:
     from outrider.cli.discover import print_styled
     from outrider.discover.store.shelf import Named, Shelf
     from outrider.discover.store.views import finding_json, list_lines
+    from outrider.researchers.table import RESEARCHERS
 
-    found = Shelf(folder, notify).findings()
+    found = Shelf(folder, RESEARCHERS, notify).findings()
     if as_json:
         listed = [finding for finding in found if with_all or finding.state == "open"]
         print_json([finding_json(Named(finding.proposal.fingerprint, [finding])) for finding in listed])
@@ -40,8 +41,9 @@ def show(typed: str, folder: Path, as_json: bool) -> None:
     from outrider.cli.discover import print_styled
     from outrider.discover.store.shelf import Shelf
     from outrider.discover.store.views import finding_json, show_lines
+    from outrider.researchers.table import RESEARCHERS
 
-    shelf = Shelf(folder, notify)
+    shelf = Shelf(folder, RESEARCHERS, notify)
     (named,) = shelf.named([typed])
     if as_json:
         print_json(finding_json(named))
@@ -61,8 +63,9 @@ def file_findings(
     """File these on the tracker, each as one issue. No agent is asked."""
     from outrider.discover.render import filed_line
     from outrider.discover.store.shelf import Shelf
+    from outrider.researchers.table import RESEARCHERS
 
-    filed = Shelf(folder, notify, not no_internet).file(typed, allow_unverified)
+    filed = Shelf(folder, RESEARCHERS, notify, not no_internet).file(typed, allow_unverified)
     if as_json:
         print_json(filed)
     else:

@@ -44,17 +44,19 @@ def show_ledger(folder: Path, as_json: bool) -> None:
 def show_weights(folder: Path, as_json: bool) -> None:
     """Show each source's weight."""
     from outrider.discover.ledger import Ledger, weights
-    from outrider.discover.researchers import prior
+    from outrider.researchers.table import RESEARCHERS
 
     rows = Ledger(open_tracker(folder)).refresh()
-    found = weights(rows)
+    found = weights(rows, RESEARCHERS)
     if as_json:
         print_json(found)
         return
     for source, weight in found.items():
         outcomes = Counter(row.outcome for row in rows if row.source == source)
         record = "".join(f", {count} {outcome}" for outcome, count in sorted(outcomes.items()))
-        print_lines([f"{source:{max(map(len, found))}}  {weight:.3f}  (prior {prior(source):g}{record})"])
+        print_lines(
+            [f"{source:{max(map(len, found))}}  {weight:.3f}  (prior {RESEARCHERS.of(source).prior:g}{record})"]
+        )
 
 
 @ledger.command()

@@ -7,8 +7,8 @@ import click
 
 from outrider.base.config.settings import MOST_SPECIALISTS
 from outrider.cli.options import Command, stacked
+from outrider.discover.lineup import Lineup, named_in
 from outrider.discover.order import Reach, hosts_in
-from outrider.discover.specialists.records import Lineup, named_in
 
 _specialist_flags = stacked(
     click.option(

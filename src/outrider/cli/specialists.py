@@ -17,8 +17,9 @@ from outrider.cli.options import folder_option, json_option
 from outrider.cli.output import notify, print_json, print_lines
 from outrider.cli.research import specialist_options
 from outrider.cli.signals import interruptible
+from outrider.discover.lineup import Lineup, Specialist, named_in
 from outrider.discover.order import Reach
-from outrider.discover.specialists.records import SPECIALISTS_FILE, Lineup, Specialist, Suggestions, named_in
+from outrider.researchers.specialists.records import SPECIALISTS_FILE, Suggestions
 
 if TYPE_CHECKING:
     from outrider.agents.panel import Panel
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 @json_option
 def specialists(refresh: bool, lineup: Lineup, folder: Path, as_json: bool) -> None:
     """Name the repository's domains, and the specialists that `discover` would send in, each with its evidence."""
-    from outrider.discover.specialists.suggesting import lined_up, read_suggestions, suggestions
+    from outrider.researchers.specialists.suggesting import lined_up, read_suggestions, suggestions
 
     interruptible()
     repository = Repository.at(folder)
@@ -64,7 +65,7 @@ def confirmed(reach: Reach, folder: Path) -> Reach:
         if mode == "ask":
             notify("There is no terminal to ask at, so the suggested specialists take part.")
         return reach
-    from outrider.discover.specialists.suggesting import suggestions
+    from outrider.researchers.specialists.suggesting import suggestions
 
     with _panel(repository, settings) as panel:
         if mode == "discover" and not panel.agents:

@@ -12,7 +12,7 @@ from outrider.cli.options import folder_option, json_option
 from outrider.cli.output import print_json, print_lines, progress_bar
 
 if TYPE_CHECKING:
-    from outrider.discover.style.records import Inventory
+    from outrider.researchers.style.records import Inventory
 
 _SHOWN = 6
 
@@ -24,8 +24,8 @@ def style(folder: Path, as_json: bool) -> None:
     """Take stock of a front end's colours, spacing, type and components, and list where they drift. It runs nothing."""
     from outrider.base.repository import Repository
     from outrider.discover.inquiry import Code
-    from outrider.discover.style.inventory import take_stock
     from outrider.index.store import read_index
+    from outrider.researchers.style.inventory import take_stock
 
     with progress_bar() as progress:
         inventories = read_index(Repository.at(folder).root, lambda index: take_stock(Code(index)), progress)
@@ -41,8 +41,8 @@ def style(folder: Path, as_json: bool) -> None:
 
 
 def _summary(inventory: "Inventory") -> dict[str, Any]:
-    from outrider.discover.style.drift import drift_in
-    from outrider.discover.style.records import Kind
+    from outrider.researchers.style.drift import drift_in
+    from outrider.researchers.style.records import Kind
 
     literals = {
         kind: Counter(use.value for use in inventory.uses if use.kind == kind and not use.token)

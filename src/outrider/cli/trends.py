@@ -23,8 +23,8 @@ def harvest(no_userspace: bool, no_internet: bool, folder: Path, as_json: bool) 
     """Read the sources that your own config names, and add what is new to the ledger of trends."""
     from outrider.base.config import settings_for
     from outrider.base.repository import Repository
-    from outrider.discover.researchers.internet import INSTRUCTING
-    from outrider.discover.trends.harvest import harvest as gather
+    from outrider.researchers.internet.comparing import INSTRUCTING
+    from outrider.researchers.trends.harvest import harvest as gather
 
     settings = settings_for(Repository.at(folder), notify)
     found = gather(settings, not no_internet, not no_userspace)
@@ -50,7 +50,7 @@ def harvest(no_userspace: bool, no_internet: bool, folder: Path, as_json: bool) 
 @json_option
 def show(least: int, folder: Path, as_json: bool) -> None:
     """List them, the most frequent first."""
-    from outrider.discover.trends.ledger import read_trends
+    from outrider.researchers.trends.ledger import read_trends
 
     found = read_trends()
     for problem in found.problems:

@@ -9,8 +9,8 @@ from outrider.base.clock import timestamp
 from outrider.base.text import fence_for, printable
 from outrider.discover.kinds import kind_by_rule
 from outrider.discover.memory import ID_LENGTH
-from outrider.discover.records import SEVERITIES, Proposal, single_findings
-from outrider.discover.style.records import PROOF_KEY
+from outrider.discover.records import PROOF_KEY, SEVERITIES, Proposal, single_findings
+from outrider.discover.researcher import Catalogue
 from outrider.explore.markdown import code, prose
 from outrider.tracker.kinds import strongest
 from outrider.tracker.records import AUTO_IMPLEMENT, LONGEST_BODY, OUTRIDER, Draft, Origin
@@ -19,15 +19,16 @@ _CONTEXT = {"small": "ctx:32k", "medium": "ctx:64k", "large": "ctx:120k"}
 _WITH_CODE = 10  # instances of a structural fix
 
 
-def draft_of(proposal: Proposal, number: int) -> Draft:
-    title, origin = printable(proposal.title)[:300], origin_of(proposal, number)
+def draft_of(proposal: Proposal, number: int, catalogue: Catalogue) -> Draft:
+    title, origin = printable(proposal.title)[:300], origin_of(proposal, number, catalogue)
     return Draft(title=title, body=body(proposal), labels=labels(proposal), author=OUTRIDER, origin=origin)
 
 
-def origin_of(proposal: Proposal, number: int) -> Origin:
+def origin_of(proposal: Proposal, number: int, catalogue: Catalogue) -> Origin:
     """A fix for several findings needs the strongest of their proofs, since a model may have grouped them."""
     kinds = (
-        kind_by_rule(_origin(finding, number), is_a_models=bool(finding.agent)) for finding in single_findings(proposal)
+        kind_by_rule(_origin(finding, number), catalogue, is_a_models=bool(finding.agent))
+        for finding in single_findings(proposal)
     )
     return replace(_origin(proposal, number), kind=strongest(kinds))
 

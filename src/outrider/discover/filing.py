@@ -14,6 +14,7 @@ from outrider.discover.filters.patterns import structural
 from outrider.discover.ledger import Ledger
 from outrider.discover.memory import dismissals
 from outrider.discover.records import Filed, Proposal, single_findings
+from outrider.discover.researcher import Catalogue
 from outrider.index.disk_files import Files
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
@@ -35,7 +36,9 @@ def settled(tracker: Tracker) -> Settled:
     return Settled(tracker.issues(), Ledger(tracker).refresh(), dismissals(tracker.repository))
 
 
-def file_all(proposals: Sequence[Proposal], tracker: Tracker, number: int, began_ns: int) -> list[Filed]:
+def file_all(
+    proposals: Sequence[Proposal], tracker: Tracker, catalogue: Catalogue, number: int, began_ns: int
+) -> list[Filed]:
     """`number` is the round's. Each proposal is checked once more against the tracker and the files as they are now."""
     files, found = Files(tracker.repository.root), []
     with FolderLock(tracker.repository.own()) as lock:  # two cycles may have found the same
@@ -49,7 +52,7 @@ def file_all(proposals: Sequence[Proposal], tracker: Tracker, number: int, began
                 found.append(Filed(proposal.fingerprint, proposal.title, None, reason=objections[0]))
                 continue
             rest = structural(open_ones, proposal.guard, proposal.why) if any(objections) else proposal
-            found.append(_file(rest, proposal.fingerprint, tracker, number))
+            found.append(_file(rest, proposal.fingerprint, tracker, catalogue, number))
         Ledger(tracker).refresh()
     return found
 
@@ -58,12 +61,13 @@ def _staleness(proposal: Proposal, files: Files, began_ns: int) -> str:
     for path in {location.path for location in proposal.locations}:
         if not files.is_file(path) or began_ns < os.stat(files.root / path).st_ctime_ns <= time.time_ns():
             return f"{path} changed after the scan began"
-    return gap_objection(proposal, files, ()).reason
+    return gap_objection(proposal, files).reason
 
 
-def _file(proposal: Proposal, shown_as: str, tracker: Tracker, number: int) -> Filed:
+def _file(proposal: Proposal, shown_as: str, tracker: Tracker, catalogue: Catalogue, number: int) -> Filed:
     try:
-        issue = filed(tracker, draft_of(proposal, number), f"round {number} {proposal.fingerprint}", proposal.adopts)
+        draft = draft_of(proposal, number, catalogue)
+        issue = filed(tracker, draft, f"round {number} {proposal.fingerprint}", proposal.adopts)
     except OutriderError as error:
         return Filed(shown_as, proposal.title, None, reason=str(error))
     review = Admission(tracker).review(issue.number)

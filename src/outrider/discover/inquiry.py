@@ -1,21 +1,25 @@
-"""What a built-in researcher is given. It runs in a process of its own, so that it can hang or crash alone."""
+"""What a built-in researcher is given."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from msgspec import Struct
 
 from outrider.base.config.settings import DiscoverSettings, TrackerSettings
 from outrider.checks.records import Checked
+from outrider.discover.lineup import Lineup
 from outrider.index.graph import Graph
 from outrider.index.imports.paths import folder_of, name_of
 from outrider.index.roles import Role
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import read_index
 from outrider.index.syntax import FAMILIES, Tree
+
+if TYPE_CHECKING:
+    from outrider.agents.panel import Panel
 
 T = TypeVar("T")
 
@@ -28,8 +32,8 @@ _NOT_OWN = re.compile(
     r"|[._]gen(erated)?\.\w+$",
     re.IGNORECASE,
 )
-# Projects name these in many ways, so the word counts wherever it stands in the path.
-_TEST_SUPPORT = re.compile(r"(?<![a-z])(tests?|test(utils?|helpers?|support|lib|kit)|mocks?|e2e)(?![a-z])|^t/", re.I)
+# Rules leave such source alone, since it is seldom what the project ships. It is no test unless the index says so.
+_SCAFFOLDING = re.compile(r"(?<![a-z])(tests?|test(utils?|helpers?|support|lib|kit)|mocks?|e2e)(?![a-z])|^t/", re.I)
 _EXAMPLES = re.compile(r"(?<![a-z])(cookbooks?|notebooks|examples?|demos?|scratch|tutorials?)(?![a-z])|^recipes/", re.I)
 
 
@@ -59,16 +63,16 @@ class Code:
         known = (path for path, language, _ in self.index.files.values() if FAMILIES.get(language) in families)
         return [path for path in known if self.role(path) in roles]
 
-    def role(self, path: str) -> Role:
-        """The index's, but wider in what it takes for data, borrowed code, tests and examples."""
+    def role(self, path: str) -> Role | Literal["left-alone"]:
+        """The index's, unless rules are to leave the file alone or to take it for an example."""
         role = self.index.files[path].role
-        if not is_own(path):
-            return "data"
-        if path.startswith(self._borrowed):
-            return "vendored"
-        if role == "source" and _TEST_SUPPORT.search(path):
-            return "test"
-        return "example" if role == "source" and _EXAMPLES.search(path) else role
+        if not is_own(path) or path.startswith(self._borrowed):
+            return "left-alone"
+        if role == "source" and _SCAFFOLDING.search(path):
+            return "left-alone"
+        if role == "source" and _EXAMPLES.search(path):
+            return "example"
+        return role
 
     @cached_property
     def _borrowed(self) -> tuple[str, ...]:
@@ -93,6 +97,9 @@ class Inquiry(Struct):
     checks: tuple[Checked, ...] = ()
     is_named: bool = False  # the researchers were chosen by name
     tracker: TrackerSettings = TrackerSettings()
+    lineup: Lineup = Lineup()
+    researcher: str = ""  # the name of the one that is asked
+    panel: "Panel | None" = None  # only for one that `asks_agents`
 
     @property
     def root(self) -> Path:
@@ -101,3 +108,9 @@ class Inquiry(Struct):
     def reading(self, look: Callable[[Code], Iterable[T]]) -> list[T]:
         """Updates of the index wait while `look` runs, so it must not wait for a network or another program."""
         return read_index(self.root, lambda index: list(look(Code(index))))
+
+    def agents(self) -> "Panel":
+        """Raises Skipped if there is none to ask."""
+        if not self.panel or not self.panel.agents:
+            raise Skipped("no agent is in use")
+        return self.panel

@@ -13,13 +13,16 @@ from outrider.discover.filters.rank import Scoring, ranked
 from outrider.discover.filters.since import Change
 from outrider.discover.funnel import Funnel
 from outrider.discover.records import Dropped, Proposal
-from outrider.discover.researchers import BUILT_IN
+from outrider.discover.researcher import Catalogue
 from outrider.index.disk_files import Files
 
 
 class Intake:
-    def __init__(self, files: Files, excluded: Sequence[str], since: str | None, funnel: Funnel) -> None:
+    def __init__(
+        self, files: Files, catalogue: Catalogue, excluded: Sequence[str], since: str | None, funnel: Funnel
+    ) -> None:
         self._files, self._excluded, self._funnel = files, excluded, funnel
+        self._catalogue = catalogue
         self._change = None if since is None else Change(files, since)
         self.unfounded: dict[str, str] = {}  # by fingerprint, what is false in the evidence
         self.seen: set[str] = set()  # the fingerprints of all that was proposed, in scope or not
@@ -43,12 +46,16 @@ class Intake:
 
     def capped(self, researcher: str, proposals: list[Proposal], settled: Settled) -> list[Proposal]:
         """What is settled takes up no place, or it would hide the rest for ever."""
-        if researcher not in BUILT_IN:
+        cap = self._catalogue.of(researcher).cap
+        if cap is None:
             return proposals
-        cap = BUILT_IN[researcher].cap
-        over = {id(proposal) for proposal in [each for each in proposals if not settled.objection(each)][cap:]}
-        reason = f"{researcher} gives at most {cap}"
-        return keep(proposals, lambda proposal: reason * (id(proposal) in over), self._funnel.drop("researcher-cap"))
+        fresh = [proposal for proposal in proposals if not settled.objection(proposal)]
+        over = {id(proposal) for proposal in fresh[cap:]}
+
+        def objection(proposal: Proposal) -> str:
+            return f"{researcher} gives at most {cap}" if id(proposal) in over else ""
+
+        return keep(proposals, objection, self._funnel.drop("researcher-cap"))
 
     def relocated(self, revised: Proposal) -> Proposal:
         """It keeps its fingerprint."""
@@ -63,7 +70,7 @@ class Intake:
         return keep(found, self._change.objection, self._funnel.drop("since")) if self._change else found
 
     def _identified(self, proposal: Proposal) -> Proposal:
-        adopts = proposal.adopts if proposal.source == "open-issues" else 0
+        adopts = proposal.adopts if self._catalogue.of(proposal.source).adopts_issues else 0
         proposal = replace(proposal, norm_title=norm_title(proposal.title), adopts=adopts)
         try:
             proposal = without_cited_secrets(located(proposal, self._files), self._files)

@@ -4,32 +4,22 @@ import re
 from typing import Any
 
 from outrider.discover.records import SEVERITIES
-from outrider.discover.researchers import TRENDS
-from outrider.discover.specialists.records import SOURCE_PREFIX
+from outrider.discover.researcher import Catalogue, Researcher
 from outrider.index.roles import role
 from outrider.tracker.kinds import WorkKind
 from outrider.tracker.records import OPERATOR, Origin
 
-# In their findings, the severity, the place and the rule are a model's choice, or are guessed from prose.
-_WITHOUT_RULES = (OPERATOR, "open-issues", "prior-reports", "source-analysis")
-_PROPOSING_FEATURES = ("internet", *TRENDS)
-_BY_RULE: dict[str, WorkKind] = {
-    "dead-code": "removal",
-    "unreachable-code": "removal",
-    "failing-test": "defect",
-    "failing-check": "defect",
-}
 
-
-def kind_by_rule(origin: Origin, is_a_models: bool = False) -> WorkKind:
-    if origin.source in _PROPOSING_FEATURES:
-        return "feature"
-    if is_a_models or origin.source in _WITHOUT_RULES or origin.source.startswith(SOURCE_PREFIX):
+def kind_by_rule(origin: Origin, catalogue: Catalogue, is_a_models: bool = False) -> WorkKind:
+    researcher = catalogue.of(origin.source)
+    if researcher.kind:
+        return researcher.kind
+    if is_a_models or origin.source == OPERATOR:
         return "defect"
-    return _BY_RULE.get(origin.rule) or _kind_by_place(origin)
+    return catalogue.kinds_by_rule.get(origin.rule) or _kind_by_place(origin, researcher)
 
 
-def _kind_by_place(origin: Origin) -> WorkKind:
+def _kind_by_place(origin: Origin, researcher: Researcher) -> WorkKind:
     is_fault = origin.severity in SEVERITIES[:3]
     cited = {role(path) for path in origin.paths}
     to_mend = {_haystack_role(check) for check in origin.gap_checks} or cited
@@ -41,7 +31,7 @@ def _kind_by_place(origin: Origin) -> WorkKind:
         return "tests"
     if to_mend <= {"docs", "example"}:
         return "docs"
-    return "dependency" if origin.source == "dependency-health" else "config"
+    return researcher.kind_in_config
 
 
 def _haystack_role(check: Any) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -15,9 +15,11 @@ from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.base.text import decode
 from outrider.discover.records import Proposal
-from outrider.discover.researchers import BUILT_IN, prior
 from outrider.tracker.base import Tracker
 from outrider.tracker.records import Issue, Origin
+
+if TYPE_CHECKING:
+    from outrider.discover.researcher import Catalogue
 
 Outcome = Literal["pending", "merged_clean", "qa_failed", "reverted", "stalled", "abandoned", "refuted"]
 
@@ -91,18 +93,18 @@ class Ledger:
         return self.rows()
 
 
-def weights(rows: Iterable[Row]) -> dict[str, float]:
+def weights(rows: Iterable[Row], catalogue: "Catalogue") -> dict[str, float]:
     """Of the built-in sources and of all that have a row."""
-    fates: defaultdict[str, dict[str, Outcome]] = defaultdict(dict, {name: {} for name in BUILT_IN})
+    fates: defaultdict[str, dict[str, Outcome]] = defaultdict(dict, {name: {} for name in catalogue.named})
     for row in sorted(rows, key=lambda row: row.ts):
         fates[row.source][row.fingerprint] = row.outcome
-    return {source: _weight(source, list(own.values())) for source, own in fates.items()}
+    return {source: _weight(catalogue.of(source).prior, list(own.values())) for source, own in fates.items()}
 
 
-def _weight(source: str, outcomes: list[Outcome]) -> float:
+def _weight(prior: float, outcomes: list[Outcome]) -> float:
     refuted = outcomes.count("refuted")
     filed = len(outcomes) - refuted - outcomes.count("pending")
-    earned = (outcomes.count("merged_clean") + _ALPHA * prior(source)) / (filed + _ALPHA)
+    earned = (outcomes.count("merged_clean") + _ALPHA * prior) / (filed + _ALPHA)
     return round(earned * (1 - _REFUTATION_COST * refuted / (refuted + filed + _ALPHA)), 9)
 
 

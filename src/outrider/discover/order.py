@@ -10,7 +10,7 @@ from msgspec import Struct
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 from outrider.checks.records import Checked
-from outrider.discover.specialists.records import Lineup
+from outrider.discover.lineup import Lineup
 
 STAGES = ("dedup", "finalize", "full")
 

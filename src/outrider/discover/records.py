@@ -12,6 +12,8 @@ Verdict = Literal["survived", "refuted", "unverified"]
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # highest first
 
+PROOF_KEY = "style_proof"  # among a proposal's own keys: what its researcher's `prove` showed
+
 
 class Proposal(Struct, frozen=True, kw_only=True):
     title: Annotated[str, Meta(pattern=r"\S", max_length=300)]
@@ -80,6 +82,7 @@ class Discovery(Struct, frozen=True, kw_only=True):
 
     proposals: tuple[Proposal, ...] = ()  # ranked
     researchers: dict[str, Research] = {}
+    unexamined: dict[str, int] = {}  # the languages that no rule reads, each with its number of source files
     verify_mode: Literal["active", "no-op-unverified"] = "no-op-unverified"
     failclosed: bool = False
     saturated_sources: tuple[str, ...] = ()

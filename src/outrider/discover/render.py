@@ -8,8 +8,8 @@ from typing import NamedTuple
 from outrider.base.text import shorten
 from outrider.base.wording import counted
 from outrider.discover.memory import ID_LENGTH
-from outrider.discover.records import Discovery, Filed, Proposal, single_findings
-from outrider.discover.style.records import PROOF_KEY
+from outrider.discover.records import PROOF_KEY, Discovery, Filed, Proposal, single_findings
+from outrider.discover.unexamined import unexamined_notice
 from outrider.index.disk_files import Files
 from outrider.index.locations import Location
 
@@ -156,6 +156,8 @@ def _why_empty(found: Discovery) -> str:
         return "Nothing is shown, but the skeptic did not get through all proposals."
     if any(drop.filter == "cap" for drop in found.dropped):
         return "Nothing is shown, since the cap is 0."
+    if found.unexamined:
+        return "Nothing was found, but not all of the code was examined."
     return "Nothing worth doing was found."
 
 
@@ -164,6 +166,8 @@ def _account(found: Discovery, explain: bool) -> Iterator[Line]:
         what = counted(report.count, "proposal") if report.status == "ok" else f"{report.status}: {report.reason}"
         yield Line(f"{name:{max(map(len, found.researchers))}}  {what}", "aside")
         yield from (Line(f"    {shorten(note, 300)}", "aside") for note in report.notes[: None if explain else 2])
+    if found.unexamined:
+        yield Line(unexamined_notice(found.unexamined))
     if found.proposals_from_store:
         yield Line(f"Kept from earlier cycles: {counted(found.proposals_from_store, 'proposal')}", "aside")
     counts = Counter(drop.filter for drop in found.dropped)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from outrider.base.text import shorten
 from outrider.base.wording import counted
 from outrider.discover.records import SEVERITIES, Discovery, Proposal, single_findings
+from outrider.discover.unexamined import unexamined_notice
 from outrider.index.disk_files import Files, Outside
 from outrider.index.gaps import haystack_paths
 from outrider.index.locations import Location
@@ -23,6 +24,8 @@ def sarif(found: Discovery, files: Files) -> dict[str, Any]:
     """A structural fix gives a result for each instance, so that each line gets its mark."""
     findings = single_findings(*found.proposals)
     notices = list(found.warnings)
+    if found.unexamined:
+        notices.append(unexamined_notice(found.unexamined))
     if found.undecided:
         notices.append(f"Left out, since no skeptic has ruled on them: {counted(found.undecided, 'proposal')}.")
     if len(findings) > _MOST_RESULTS:

@@ -15,20 +15,21 @@ PREFIXES = ("OUTRIDER_", "AUTOSPEC_EXPLORE_")
 class Tuning(NamedTuple):
     """Each is the variable of its name in capitals, after either prefix."""
 
-    gap_claiming_sources: frozenset[str]
+    gap_claiming_sources: frozenset[str] | None  # None leaves it to what each researcher declares
     saturation_fraction: float
     min_confidence: float
     verify_cmd: str
     verify_verdicts: str
     autonomous: bool
+    # These are checked and handed to commands with the rest. The researchers that need them read them for themselves.
     style_proof_cmd: str
-    trend_min_recurrence: int  # checked with the rest; the researcher that needs it reads it for itself
+    trend_min_recurrence: int
 
     @classmethod
     def from_environment(cls) -> "Tuning":
-        claiming = setting("GAP_CLAIMING_SOURCES", "source-analysis,self-leverage")
+        is_claiming_set = any(f"{prefix}GAP_CLAIMING_SOURCES" in os.environ for prefix in PREFIXES)
         return cls(
-            frozenset(names_in(claiming)),
+            frozenset(names_in(setting("GAP_CLAIMING_SOURCES"))) if is_claiming_set else None,
             _fraction("SATURATION_FRACTION", 0.4),
             _fraction("MIN_CONFIDENCE", 0.3),
             setting("VERIFY_CMD"),
@@ -39,9 +40,9 @@ class Tuning(NamedTuple):
         )
 
 
-def setting(name: str, default: str = "") -> str:
+def setting(name: str) -> str:
     given = [os.environ[prefix + name].strip() for prefix in PREFIXES if prefix + name in os.environ]
-    return next(filter(None, given), "") if given else default
+    return next(filter(None, given), "")
 
 
 def for_commands(**settings: str) -> dict[str, str]:

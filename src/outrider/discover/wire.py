@@ -4,16 +4,17 @@ import json
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from outrider.base.cleaning import Cleaner
 from outrider.base.errors import UsageError
 from outrider.base.text import decode, decode_strictly, shorten
-from outrider.discover.records import Discovery, Dropped, Proposal
-from outrider.discover.specialists.records import SOURCE_PREFIX
-from outrider.discover.style.records import PROOF_KEY
+from outrider.discover.records import PROOF_KEY, Discovery, Dropped, Proposal
+
+if TYPE_CHECKING:
+    from outrider.discover.researcher import Catalogue
 
 MOST_BYTES = 32 * 1024 * 1024
 MOST_PROPOSALS = 10_000
@@ -48,7 +49,9 @@ def read_json(path: Path, most_bytes: int = MOST_BYTES) -> Any:
         raise UsageError(f"{path} is not valid JSON in UTF-8 ({error}): correct it.") from None
 
 
-def read_answer(answer: Any, source: str, cleaner: Cleaner) -> tuple[list[Proposal], list[Dropped]]:
+def read_answer(
+    answer: Any, source: str, cleaner: Cleaner, catalogue: "Catalogue"
+) -> tuple[list[Proposal], list[Dropped]]:
     """The valid proposals and the others. An answer of another shape raises ValueError."""
     if not isinstance(answer, dict) or not isinstance(items := answer.get("proposals"), list):
         raise ValueError('it is no object with a list of "proposals"')
@@ -58,7 +61,7 @@ def read_answer(answer: Any, source: str, cleaner: Cleaner) -> tuple[list[Propos
     valid, invalid = [], []
     for item in items:
         try:
-            valid.append(_proposal(cleaner.value(item), source))
+            valid.append(_proposal(cleaner.value(item), source, catalogue))
         except (msgspec.ValidationError, RecursionError) as error:
             title = item.get("title") if isinstance(item, dict) else None
             title = shorten(cleaner.text(title), 200) if isinstance(title, str) else ""
@@ -66,7 +69,7 @@ def read_answer(answer: Any, source: str, cleaner: Cleaner) -> tuple[list[Propos
     return valid, invalid
 
 
-def _proposal(item: Any, source: str) -> Proposal:
+def _proposal(item: Any, source: str, catalogue: "Catalogue") -> Proposal:
     given = {key: value for key, value in msgspec.convert(item, dict[str, Any]).items() if key not in _OF_THE_CYCLE}
     known: dict[str, Any] = {}
     for key in given.keys() & _FIELDS.keys() - _OF_STRUCTURAL_FIXES - {"extra"}:
@@ -75,8 +78,8 @@ def _proposal(item: Any, source: str) -> Proposal:
     known = {key: value for key, value in known.items() if value is not None}
     known["source"] = known.get("source") or source
     known |= {key: known[key].strip().lower() for key in _CHOICES if isinstance(known.get(key), str)}
-    if str(known["source"]).startswith(SOURCE_PREFIX) and "severity" not in known:
-        raise msgspec.ValidationError("a specialist must give a severity")
+    if catalogue.of(str(known["source"])).needs_everything and "severity" not in known:
+        raise msgspec.ValidationError(f"{known['source']} must give a severity")
     known |= {key: " ".join(known[key].split()) for key in ("title", "rule") if isinstance(known.get(key), str)}
     return msgspec.convert(known | {"extra": dict(sorted(given.items()))}, Proposal)
 

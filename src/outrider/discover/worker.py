@@ -1,27 +1,37 @@
-"""Runs a built-in researcher or an entry point as a program, which prints an outside researcher's JSON."""
+"""Runs a built-in researcher or an entry point as a program, so that it can hang or crash alone.
+
+It prints the JSON of an outside researcher.
+"""
 
 import os
+import pickle
 import sys
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
-from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from outrider.discover.inquiry import Inquiry, Skipped
-from outrider.discover.researchers import ENTRY_POINTS, TRENDS, module_of
+from outrider.discover.records import Proposal
+
+ENTRY_POINTS = "outrider.researchers"
 
 
-def _built_in(name: str) -> object:
-    inquiry = msgspec.json.decode(sys.stdin.buffer.read(), type=Inquiry)
-    module = import_module(module_of(name))
+def answer_of(research: Callable[[Inquiry], Iterable[Proposal | dict[str, Any]]], inquiry: Inquiry) -> dict[str, Any]:
     try:
-        proposals = module.research(inquiry, name) if name in TRENDS else module.research(inquiry)
-        found = [msgspec.to_builtins(proposal) | {"extra": None} | proposal.extra for proposal in proposals]
+        proposals = [_as_printed(item) if isinstance(item, Proposal) else item for item in research(inquiry)]
     except Skipped as reason:
         return {"proposals": [], "skipped": str(reason)}
-    return {"proposals": [{key: each[key] for key in each if each[key]} for each in found], "notes": inquiry.notes}
+    return {"proposals": proposals, "notes": inquiry.notes}
+
+
+def _as_printed(proposal: Proposal) -> dict[str, Any]:
+    fields = msgspec.json.decode(msgspec.json.encode(proposal))
+    extra = fields.pop("extra")
+    return {key: value for key, value in (fields | extra).items() if value}
 
 
 def _entry_point(name: str) -> object:
@@ -30,7 +40,12 @@ def _entry_point(name: str) -> object:
     return answer if isinstance(answer, dict) else {"proposals": list(answer)}
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """With an entry point's name as its argument, or else with the cycle's function and inquiry on standard input."""
     with redirect_stdout(sys.stderr):
-        printed = _entry_point(sys.argv[2]) if sys.argv[1] == "--entry-point" else _built_in(sys.argv[1])
-    sys.stdout.buffer.write(msgspec.json.encode(printed))
+        answer = _entry_point(sys.argv[1]) if sys.argv[1:] else answer_of(*pickle.load(sys.stdin.buffer))
+    sys.stdout.buffer.write(msgspec.json.encode(answer))
+
+
+if __name__ == "__main__":
+    main()

@@ -11,6 +11,7 @@ from outrider.fleet.holding import Holding
 from outrider.fleet.records import Harvest, Member
 from outrider.fleet.routing import routing_of, to_be_filed
 from outrider.fleet.store import clone_folder
+from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.choice import tracker_for
 
 _UNVERIFIED = "no skeptic has verified it; --allow-unverified takes it"
@@ -35,7 +36,7 @@ def _file(campaign: Campaign, target: Member, harvest: Harvest, proposals: list[
     clone = Repository.at(clone_folder(target.key))
     settings = Holding(campaign, target.key).settings().tracker
     tracker = tracker_for(clone, settings, campaign.say, internet=campaign.orders.options.internet)
-    return file_all(proposals, tracker, harvest.cycle, harvest.scanned_ns or time.time_ns())
+    return file_all(proposals, tracker, RESEARCHERS, harvest.cycle, harvest.scanned_ns or time.time_ns())
 
 
 def _refused(proposals: list[Proposal], reason: str) -> list[Filed]:

@@ -16,10 +16,10 @@ from outrider.base.repository import Repository
 from outrider.base.state import reading, transaction
 from outrider.base.text import decode
 from outrider.discover.accounts import forget_old_reasons
-from outrider.discover.specialists.records import SPECIALISTS_FILE
 from outrider.fleet.board import Account
 from outrider.fleet.listing import Source
 from outrider.loop.tasks.jobs import AnyJob, Define, Research
+from outrider.researchers.specialists.records import SPECIALISTS_FILE
 from outrider.tracker.base import Tracker
 
 Rows = dict[str, list[tuple[Any, ...]]]  # by table; the checkpoint of an earlier release lacks the newer tables

@@ -22,6 +22,7 @@ from outrider.loop.kinds import found_kind, proof_for
 from outrider.loop.records import Round, Run
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Piece
+from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.admission import Admission
 from outrider.tracker.kinds import WorkKind, with_kind
 from outrider.tracker.records import LONGEST_BODY, OPERATOR, Draft, Issue, Origin
@@ -42,7 +43,7 @@ def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -
             proposal, own = proposals[item - 1], [at for at in items if items[at] == item]
             if settled.objection(proposal):
                 continue
-            whole = drafting.draft_of(proposal, current.cycle)
+            whole = drafting.draft_of(proposal, current.cycle, RESEARCHERS)
             assert whole.origin
             origin, key = replace(whole.origin, spec=current.spec), f"{current.key} {proposal.fingerprint}"
             text = whole.body + f"\nIts spec is {code(current.spec)}, item {item}.\n" * bool(current.spec)
@@ -77,7 +78,9 @@ def file_handoff(site: Site, run: Run, pieces: Sequence[Piece]) -> list[int]:
         claim = Proposal(title=_title(piece), evidence="", estimated_complexity=piece.size, confidence=1)
         origin = replace(_operators(claim.title, kind), complexity=piece.size, gap_checks=_gap_checks(piece, kind))
         text = _body(piece, numbers, f"From the operator's prompt: {prose(run.options.prompt, 2000)}\n")
-        draft = replace(drafting.draft_of(replace(claim, severity=_severity(kind)), 0), body=text, origin=origin)
+        draft = replace(
+            drafting.draft_of(replace(claim, severity=_severity(kind)), 0, RESEARCHERS), body=text, origin=origin
+        )
         draft = replace(draft, labels=with_kind(draft.labels, run.options.kind))
         numbers[at] = known[norm_title(piece.title)] = _create(site, draft, f"{run.key} handoff {at}")
         filed.append(numbers[at])

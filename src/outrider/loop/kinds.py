@@ -6,6 +6,7 @@ The operator says so by a flag or a label, or a researcher by its rule. Neither 
 from outrider.discover.kinds import kind_by_rule
 from outrider.index.roles import role
 from outrider.loop.records import Kind
+from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.kinds import WorkKind, labelled_kind
 from outrider.tracker.records import Issue, Origin
 
@@ -19,7 +20,7 @@ def kind_of(issue: Issue) -> WorkKind:
 
 
 def found_kind(origin: Origin | None) -> WorkKind:
-    return (origin.kind or kind_by_rule(origin)) if origin else "defect"
+    return (origin.kind or kind_by_rule(origin, RESEARCHERS)) if origin else "defect"
 
 
 def faulty_test_files(origin: Origin | None) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from outrider.discover.records import Discovery
 from outrider.discover.tuning import for_commands, setting, users_environment
 from outrider.discover.wire import MOST_BYTES, read_json
 from outrider.loop.site import Say
+from outrider.researchers.table import RESEARCHERS
 
 _COMMAND_SECONDS = 3600
 
@@ -45,7 +46,7 @@ def once(order: Order, say: Say) -> tuple[Once, bool]:
     """Also says whether it was an outage."""
     command = setting("ONCE_CYCLE_CMD")
     sources = [source for source in order.sources if order.internet or source != "internet"]
-    cycle = Cycle(order._replace(sources=()) if command else order)
+    cycle = Cycle(order._replace(sources=()) if command else order, RESEARCHERS)
     try:
         found = _by_command(cycle, command, sources, order.folder) if command else _by_researchers(cycle)
         outage = "every researcher failed" * found.all_failed

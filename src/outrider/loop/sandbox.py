@@ -13,7 +13,6 @@ from outrider.base.errors import GuardError, UsageError
 from outrider.base.named_files import remove_named
 from outrider.base.text import decode, shorten
 from outrider.checks.records import Commands
-from outrider.discover.specialists.records import SPECIALISTS_FILE
 from outrider.loop.discarding import give_up
 from outrider.loop.filters import described, in_clear
 from outrider.loop.hub import hub_for
@@ -22,6 +21,7 @@ from outrider.loop.refs import may_write
 from outrider.loop.signing import signed_if_possible
 from outrider.loop.site import Site
 from outrider.loop.taken import base_tip, unreviewed
+from outrider.researchers.specialists.records import SPECIALISTS_FILE
 
 MODE_FILE = "explore-mode.json"
 BASE_MISMATCH = "code_health:explore_sandbox_base_mismatch"

@@ -24,6 +24,7 @@ from outrider.loop.scripts import require_trusted_scripts
 from outrider.loop.site import Site
 from outrider.loop.stopping import Flags, alone
 from outrider.loop.tasks.trying import require_tests, try_the_tests
+from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.choice import is_offline
 
 
@@ -88,7 +89,7 @@ def _start(site: Site, options: Options, flags: Flags) -> Run:
         order = Order(
             options.prompt, site.checkout, options.sources, options.most, since=options.since, internet=options.internet
         )
-        Cycle(order, site.settings)  # a bad order is refused now
+        Cycle(order, RESEARCHERS, site.settings)  # a bad order is refused now
     sandbox = _sandbox_for(site, options)
     site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
     require_trusted_scripts(site, sandbox)

@@ -14,11 +14,6 @@ from outrider.base.repository import Repository
 from outrider.base.state import reading
 from outrider.checks.records import Checked, Status
 from outrider.discover.order import hosts_in
-from outrider.discover.specialists.records import SPECIALISTS_FILE
-from outrider.discover.specialists.suggesting import read_suggestions
-from outrider.discover.trends.ledger import read_trends, trend_ledger
-from outrider.discover.web.competitors import competitors_file, read_competitors
-from outrider.discover.web.quota import fetch_log, read_fetches
 from outrider.discover.wire import read_json
 from outrider.explore.session import read_session
 from outrider.explore.store import Store
@@ -26,6 +21,11 @@ from outrider.loop.qa import GATE_FILE
 from outrider.loop.sandbox import MODE_FILE
 from outrider.loop.store import TABLES
 from outrider.loop.views import LOOP_FILE
+from outrider.researchers.internet.competitors import competitors_file, read_competitors
+from outrider.researchers.internet.quota import fetch_log, read_fetches
+from outrider.researchers.specialists.records import SPECIALISTS_FILE
+from outrider.researchers.specialists.suggesting import read_suggestions
+from outrider.researchers.trends.ledger import read_trends, trend_ledger
 from outrider.tracker.records import Issue
 
 Look = Callable[[list[str]], object]  # it raises, or adds what is wrong to the list

@@ -1,7 +1,7 @@
 """Pattern synthesis: findings of one kind become one structural fix."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -38,8 +38,10 @@ class _Theme(NamedTuple):
     text: str
 
 
-def synthesize(proposals: Sequence[Proposal], files: Files, panel: Panel) -> list[Proposal]:
-    """`proposals` are in rank order. An issue that is being adopted stays as it is."""
+def synthesize(
+    proposals: Sequence[Proposal], files: Files, panel: Panel, is_minor: Callable[[Proposal], bool]
+) -> list[Proposal]:
+    """`proposals` are in rank order. An adopted issue stays as it is, and what is minor joins no other rule."""
     by_rule: dict[str, list[Proposal]] = {}
     for proposal in proposals:
         by_rule.setdefault("" if proposal.adopts else proposal.rule.lower(), []).append(proposal)
@@ -50,7 +52,8 @@ def synthesize(proposals: Sequence[Proposal], files: Files, panel: Panel) -> lis
         for proposal in proposals
         if proposal.adopts or not proposal.rule or len(by_rule[proposal.rule.lower()]) == 1
     ]
-    for group, cluster in _by_cause([proposal for proposal in alone if not proposal.adopts][:_MOST_CLUSTERED], panel):
+    free = [proposal for proposal in alone if not proposal.adopts and not is_minor(proposal)]
+    for group, cluster in _by_cause(free[:_MOST_CLUSTERED], panel):
         cause, guard = (shorten(files.cleaner.text(each), 400) for each in (cluster.cause, cluster.guard))
         found.append(structural(group, guard, f"They share one cause: {cause}"))
         alone = [proposal for proposal in alone if proposal not in group]

@@ -7,18 +7,20 @@ import msgspec
 from msgspec.structs import replace
 
 from outrider.discover.records import SEVERITIES, Proposal
-from outrider.discover.researchers import prior
+from outrider.discover.researcher import Catalogue
 
 COSTS = {"small": 1, "medium": 2, "large": 4}
 
 
 class Scoring(NamedTuple):
     weights: Mapping[str, float]
+    catalogue: Catalogue
     saturated: Collection[str] = ()
 
     def scored(self, proposal: Proposal) -> Proposal:
-        weight = self.weights.get(proposal.source, prior(proposal.source))
-        weight /= 2 if proposal.source in self.saturated else 1
+        weight = self.weights.get(proposal.source, self.catalogue.of(proposal.source).prior)
+        if proposal.source in self.saturated:
+            weight /= 2
         return replace(proposal, score=round(proposal.confidence * weight / COSTS[proposal.estimated_complexity], 9))
 
 

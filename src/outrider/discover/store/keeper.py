@@ -12,19 +12,20 @@ from outrider.discover import claims
 from outrider.discover.evidence import digest, fingerprint
 from outrider.discover.filters.patterns import structural
 from outrider.discover.filters.rank import ranked
-from outrider.discover.records import SEVERITIES, Proposal, single_findings
-from outrider.discover.researchers import BUILT_IN
+from outrider.discover.records import PROOF_KEY, SEVERITIES, Proposal, single_findings
+from outrider.discover.researcher import Catalogue
 from outrider.discover.store import table
 from outrider.discover.store.present import Present
 from outrider.discover.store.records import Cause, Finding, Kept, Opinion
-from outrider.discover.style.records import PROOF_KEY
 
 _MOST_OPINIONS = 8  # of one finding, the latest
 
 
 class Keeper:
-    def __init__(self, present: Present, constitution: str, is_online: bool, will_file: bool) -> None:
-        self._present, self._repository = present, present.repository
+    def __init__(
+        self, present: Present, catalogue: Catalogue, constitution: str, is_online: bool, will_file: bool
+    ) -> None:
+        self._present, self._repository, self._catalogue = present, present.repository, catalogue
         self._constitution, self._is_online = digest(constitution), is_online
         self._known = {finding.proposal.fingerprint: finding for finding in present.findings()}
         self._researchers: dict[str, str] = {}  # by fingerprint, of what was proposed in this cycle
@@ -32,7 +33,9 @@ class Keeper:
         last_shown = max((finding.kept.shown_in for finding in self._known.values()), default=0)
         # What a person was last shown, and told to file with --file.
         self.promised = {
-            key for key, finding in self._known.items() if will_file and 0 < finding.kept.shown_in == last_shown
+            key
+            for key, finding in self._known.items()
+            if will_file and last_shown and finding.kept.shown_in == last_shown
         }
 
     # Drawing on the store.
@@ -86,12 +89,13 @@ class Keeper:
         return [finding.proposal for finding in drawn.values()]
 
     def in_order(self, proposals: Iterable[Proposal]) -> list[Proposal]:
-        """What was promised, and then by severity. Within one, what an earlier cycle verified comes before the new."""
+        """What was promised is first and what is minor last. Within a severity, what was verified earlier leads."""
 
-        def place(proposal: Proposal) -> tuple[bool, int, bool]:
+        def place(proposal: Proposal) -> tuple[bool, bool, int, bool]:
             keys = [part.fingerprint for part in single_findings(proposal)]
             has_waited = any(key in self._drawn and self._drawn[key].is_verified for key in keys)
-            return self.promised.isdisjoint(keys), SEVERITIES.index(proposal.severity), not has_waited
+            is_minor = self._catalogue.is_minor(proposal)
+            return self.promised.isdisjoint(keys), is_minor, SEVERITIES.index(proposal.severity), not has_waited
 
         return sorted(ranked(proposals), key=place)
 
@@ -99,7 +103,8 @@ class Keeper:
         """The structural fixes that an agent made of these in earlier cycles, and the rest."""
         by_cause: defaultdict[Cause, list[Proposal]] = defaultdict(list)
         for proposal in proposals:
-            if (finding := self._drawn.get(proposal.fingerprint)) and finding.kept.cause:
+            finding = self._drawn.get(proposal.fingerprint)
+            if finding and finding.kept.cause and not self._catalogue.is_minor(proposal):
                 by_cause[finding.kept.cause].append(proposal)
         fixes = [structural(group, cause.guard, cause.why) for cause, group in by_cause.items() if len(group) > 1]
         grouped = {part.fingerprint for part in single_findings(*fixes)}
@@ -122,7 +127,7 @@ class Keeper:
         return finding.state == "open"
 
     def _would_find(self, kept: Kept) -> bool:
-        source = BUILT_IN[kept.researcher]
+        source = self._catalogue.of(kept.researcher)
         sees_less_now = source.asks_servers and kept.was_online and not self._is_online
         return not source.asks_agents and not sees_less_now
 

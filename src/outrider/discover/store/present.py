@@ -88,7 +88,7 @@ class Present:
         if opinion:
             proposal = replace(proposal, verdict=opinion.verdict, reason=opinion.reason)
         finding = Finding(kept, proposal, "open", is_in_the_files=True, opinion=opinion)
-        if reason := self._withdrawal(kept) or gap_objection(proposal, self.files, ()).reason:
+        if reason := self._withdrawal(kept) or gap_objection(proposal, self.files).reason:
             return replace(finding, state="stale", detail=reason)
         if not opinion:
             return replace(finding, detail=_LAPSED if kept.was_ever_verified else "")

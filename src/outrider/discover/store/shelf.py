@@ -14,6 +14,7 @@ from outrider.discover import filing, memory
 from outrider.discover.filters.patterns import structural
 from outrider.discover.filters.rank import ranked
 from outrider.discover.records import SEVERITIES, Filed, Proposal
+from outrider.discover.researcher import Catalogue
 from outrider.discover.store import table
 from outrider.discover.store.present import Present
 from outrider.discover.store.records import Finding
@@ -49,10 +50,10 @@ class Named(NamedTuple):
 
 
 class Shelf:
-    def __init__(self, folder: Path, warn: Callable[[str], None], internet: bool = True) -> None:
+    def __init__(self, folder: Path, catalogue: Catalogue, warn: Callable[[str], None], internet: bool = True) -> None:
         self._repository = Repository.at(folder)
         self._settings = settings_for(self._repository, warn)
-        self._internet = internet
+        self._catalogue, self._internet = catalogue, internet
         may_ask = internet and self._settings.discover.internet
         self._tracker = tracker_for(self._repository, self._settings.tracker, warn, internet=may_ask)
         self.files = Files(self._repository.root)
@@ -62,6 +63,7 @@ class Shelf:
         by_fingerprint = {finding.proposal.fingerprint: finding for finding in self._present().findings()}
         proposals = ranked(finding.proposal for finding in by_fingerprint.values())
         proposals.sort(key=lambda proposal: (SEVERITIES.index(proposal.severity), proposal.verdict != "survived"))
+        proposals.sort(key=self._catalogue.is_minor)
         return [by_fingerprint[proposal.fingerprint] for proposal in proposals]
 
     def named(self, typed_ids: Sequence[str]) -> list[Named]:
@@ -90,7 +92,8 @@ class Shelf:
         filed = {}
         if new:
             number = memory.begin_round(self._repository)
-            results = filing.file_all([named.proposal for named in new], self._tracker, number, began_ns)
+            proposals = [named.proposal for named in new]
+            results = filing.file_all(proposals, self._tracker, self._catalogue, number, began_ns)
             filed = {named.fingerprint: result for named, result in zip(new, results, strict=True)}
         return [
             replace(filed.get(named.fingerprint) or _filed_before(named), fingerprint=named.fingerprint)

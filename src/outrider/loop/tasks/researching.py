@@ -10,16 +10,21 @@ from outrider.loop.scripts import with_the_users_scripts
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Halt, Research, Result
 from outrider.loop.tasks.validating import failures
+from outrider.researchers.table import RESEARCHERS
 
 
 def research(site: Site, crew: Crew, job: Research) -> Result:
     sources = names_in(",".join(job.sources or site.settings.discover.research_sources))
-    checks = failures(site, job) if not job.is_survey and (not sources or "dogfooding" in sources) else ()
+    checks = (
+        failures(site, job)
+        if not job.is_survey and (not sources or any(RESEARCHERS.of(name).reads_checks for name in sources))
+        else ()
+    )
     found = None
     with site.view(job.head) as root, crew.panel(root) as panel:
         order = Order(job.prompt, root, job.sources, job.most, job.internet, job.since, unattended=not job.is_survey)
         order = order._replace(visit=job.visit, reach=job.reach, checks=checks, file=job.will_be_filed)
-        cycle = Cycle(order, with_the_users_scripts(site.settings, site.checkout, root))
+        cycle = Cycle(order, RESEARCHERS, with_the_users_scripts(site.settings, site.checkout, root))
         if panel.agents or job.is_survey:
             cycle.index()
             found = cycle.run(lambda step: None, panel)

@@ -7,10 +7,11 @@ from outrider.discover.research import roster
 from outrider.loop.gate import NoBaseline, lab_for, listed
 from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Result, Trial
+from outrider.researchers.table import RESEARCHERS
 
 
 def trial(site: Site, job: Trial) -> Result:
-    roster(job.sources, site.settings, userspace=True)
+    roster(job.sources, site.settings, RESEARCHERS)
     require_tests(job.commands)
     try_the_tests(site, job.head, job.commands)
     return Result()

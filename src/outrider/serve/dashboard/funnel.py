@@ -8,7 +8,7 @@ from outrider.base.repository import Repository
 from outrider.discover.accounts import STAGES, accounts
 from outrider.discover.ledger import Ledger, Row, weights
 from outrider.discover.render import DROPPED_AS
-from outrider.discover.researchers import prior
+from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.choice import tracker_for
 
 _MOST_POINTS = 40  # of a source's curve
@@ -28,11 +28,11 @@ def _curves(rows: list[Row]) -> dict[str, Any]:
     """Each source's weight after each round, by the outcomes that are known today. Round 0 has the priors."""
     rounds = sorted({row.round for row in rows})
     rounds = [0, *sorted(rounds[:: -(len(rounds) // _MOST_POINTS + 1)])]
-    after = [weights(row for row in rows if row.round <= last) if last else {} for last in rounds]
+    after = [weights((row for row in rows if row.round <= last), RESEARCHERS) if last else {} for last in rounds]
     return {
         "rounds": rounds,
         "sources": [
-            {"name": name, "rows": count, "weights": [each.get(name, prior(name)) for each in after]}
+            {"name": name, "rows": count, "weights": [each.get(name, RESEARCHERS.of(name).prior) for each in after]}
             for name, count in Counter(row.source for row in rows).most_common()
         ],
     }

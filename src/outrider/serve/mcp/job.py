@@ -47,9 +47,10 @@ def _discover(given: Discover, folder: Path, say: Say) -> Reply:
     from outrider.discover.order import Order, names_in
     from outrider.discover.render import render
     from outrider.index.disk_files import Files
+    from outrider.researchers.table import RESEARCHERS
 
     limits = (given.max_findings or None, not given.no_internet, given.since or None, given.budget_tokens or None)
-    cycle = Cycle(Order(given.prompt, folder, names_in(",".join(given.research_sources)), *limits))
+    cycle = Cycle(Order(given.prompt, folder, names_in(",".join(given.research_sources)), *limits), RESEARCHERS)
     say("Indexing")
     cycle.index()
     found = cycle.run(say)

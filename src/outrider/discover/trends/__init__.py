@@ -1,1 +1,0 @@
-"""Trends: what keeps coming up in the user's feeds, usage, tools and notes, whatever the repository."""

@@ -1,0 +1,54 @@
+"""`go.mod`, which is manifest and lock file in one."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from outrider.researchers.dependency_health.manifests.document import Document
+from outrider.researchers.dependency_health.records import Dependency, Manifest
+
+
+class Directive(NamedTuple):
+    verb: str
+    words: list[str]
+    comment: str  # on its line, or else just above
+    line: int
+
+
+def directives(text: str) -> Iterator[Directive]:
+    block = above = ""
+    for number, line in enumerate(text.split("\n"), 1):
+        code, _, comment = line.partition("//")
+        words = re.findall(r"[()]|[^\s()\"`,\[\]]+", code)
+        if words[-1:] == ["("]:
+            block = words[0]
+        elif words == [")"]:
+            block = ""
+        elif words:
+            verb, *rest = [block, *words] if block else words
+            yield Directive(verb, rest, comment.strip() or above, number)
+        above = "" if words else comment.strip()
+
+
+def go_mod(document: Document) -> Manifest | None:
+    listed = [each for each in directives(document.text) if each.words]
+    replacements = {
+        tuple(each.words[: each.words.index("=>")]): each
+        for each in listed
+        if each.verb == "replace" and "=>" in each.words[:-1]
+    }
+    found = []
+    for verb, words, comment, line in listed:
+        if verb != "require" or len(words) != 2:
+            continue
+        name, version = words
+        direct = not comment.startswith("indirect")
+        each = Dependency("Go", name, document.at(line), version, direct=direct, held=direct and bool(comment))
+        if replacement := replacements.get((name, version)) or replacements.get((name,)):
+            target, *rest = replacement.words[replacement.words.index("=>") + 1 :]
+            place = document.at(replacement.line)
+            replaced = each._replace(name=target, version="".join(rest), alias=name, place=place, held=True)
+            each = replaced if rest else each._replace(private=True)
+        found.append(each)
+    module = next((each.words[0] for each in listed if each.verb == "module"), "")
+    return Manifest("Go", document.path, found, module) if module else None
