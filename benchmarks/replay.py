@@ -19,8 +19,8 @@ from pathlib import Path
 from night import Night
 
 from outrider.index.roles import role
-from outrider.loop.objects import Objects
-from outrider.loop.testcode import has_same_code
+from outrider.proof.testcode import has_same_code
+from outrider.workbench.objects import Objects
 
 
 def git(clone: Path, *arguments: str) -> bytes:

@@ -3,7 +3,8 @@
 import os
 
 from outrider.base.config.settings import ConfinementSettings, LoopSettings
-from outrider.checks.running import Machine, Runner
+from outrider.base.confinement.trees import git_data
+from outrider.workbench.running import Machine, Runner
 
 SECRET = "DUMMY-SECRET"
 
@@ -33,7 +34,7 @@ class Bench:
 
     def runner(self, **settings):
         machine = Machine(LoopSettings(**settings), self.repo.root, self._caches, ConfinementSettings(), True, bool)
-        return Runner(machine, self.worktree)
+        return Runner(machine, self.worktree, git_data(self.worktree))
 
     def check(self, script, **settings):
         """The script lies in a file, since a command may read the files that it names."""

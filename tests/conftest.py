@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from github_server import GitHub
 from loopback import Site
+from looping import CALC, PLAIN, Workshop
 from outrider.base import confinement
 from outrider.base.secrets.variables import secret_values
 from scripted import ScriptedAgents
@@ -120,3 +121,20 @@ def on_github(sealed, monkeypatch):
     for each in servers:
         each.close()
         assert not each.faults, each.faults[0]
+
+
+@pytest.fixture
+def runner():
+    """A module that is about how pytest is run or read puts that in its place."""
+    return PLAIN
+
+
+@pytest.fixture
+def calc(repo, agents, sealed, runner):
+    """A small project with defects, and an agent that can mend them."""
+    workshop = Workshop(repo.write(CALC).commit(), agents, sealed).agent().set(test=runner)
+    yield workshop
+    for process, output in workshop.started:
+        process.kill()
+        process.wait()
+        output.close()

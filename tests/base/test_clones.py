@@ -13,7 +13,7 @@ from outrider.base.config import load_config
 from outrider.base.config.settings import TrackerSettings
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
-from outrider.checks.records import Commands
+from outrider.ecosystems.records import Commands
 from outrider.explore.store import Store as Explorations
 from outrider.loop.records import Options, Run
 from outrider.loop.request import StartRequest

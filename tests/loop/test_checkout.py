@@ -58,17 +58,17 @@ def test_whatever_git_had_written_is_put_back(ahead, fails_at):
     assert ahead.git("status", "--porcelain") == "?? untracked\n" and (ahead.root / "to-link").read_text() == "new"
 
 
-def test_promote_without_room_for_a_file_changes_nothing_and_can_be_run_again(shop):
-    shop.sandbox_with({"src/calc/mean.py": MEAN_FIX, "src/calc/table.py": b"ROW = 1\n" * 200_000})
-    before = everything(shop.repo)
+def test_promote_without_room_for_a_file_changes_nothing_and_can_be_run_again(calc):
+    calc.sandbox_with({"src/calc/mean.py": MEAN_FIX, "src/calc/table.py": b"ROW = 1\n" * 200_000})
+    before = everything(calc.repo)
     done = subprocess.run(
         [*OUTRIDER, "promote", "--yes"],
-        cwd=shop.repo.root,
+        cwd=calc.repo.root,
         capture_output=True,
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000)),
     )
-    assert (done.returncode, everything(shop.repo)) == (3, before)
+    assert (done.returncode, everything(calc.repo)) == (3, before)
     assert "main is unchanged" in done.stderr and "table.py" in done.stderr and "state.db" not in done.stderr
-    shop.run("promote", "--yes")
-    assert (shop.repo.root / "src/calc/mean.py").read_text() == MEAN_FIX
+    calc.run("promote", "--yes")
+    assert (calc.repo.root / "src/calc/mean.py").read_text() == MEAN_FIX

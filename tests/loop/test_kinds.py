@@ -101,16 +101,16 @@ def test_an_issue_that_was_stored_without_a_kind_has_one(source, kind):
     assert kind_of(msgspec.convert(stored, Issue)) == kind
 
 
-def test_a_readme_edit_is_no_fix_until_the_operator_says_that_it_is_docs(shop):
-    done = shop.agent(**BY_THE_README).run("fix", "mean gives a wrong result after the upgrade", status=1)
+def test_a_readme_edit_is_no_fix_until_the_operator_says_that_it_is_docs(calc):
+    done = calc.agent(**BY_THE_README).run("fix", "mean gives a wrong result after the upgrade", status=1)
     assert "outrider fix 1 --kind KIND" in done.stdout
-    assert (shop.states(), shop.shipped(), shop.agents.calls("implement")) == ({1: "abandoned"}, [], [])
-    shop.run("fix", 1, "--kind", "Docs")
-    assert shop.status()["issues"][0]["proof"]["gap_checks"] == [GAP]
-    assert "kind:docs" in shop.issues()[0]["labels"]
+    assert (calc.states(), calc.shipped(), calc.agents.calls("implement")) == ({1: "abandoned"}, [], [])
+    calc.run("fix", 1, "--kind", "Docs")
+    assert calc.status()["issues"][0]["proof"]["gap_checks"] == [GAP]
+    assert "kind:docs" in calc.issues()[0]["labels"]
 
 
-def test_the_agent_that_defines_issues_spares_none_its_test(shop):
-    shop.agent(**BY_THE_README).offer(FINDINGS[0]).run("loop", "tidy the docs", "--max-iterations", 1)
-    assert [each["origin"]["source"] for each in shop.issues()] == ["operator", "mine"]
-    assert (shop.states(), shop.agents.calls("implement")) == ({1: "abandoned", 2: "abandoned"}, [])
+def test_the_agent_that_defines_issues_spares_none_its_test(calc):
+    calc.agent(**BY_THE_README).offer(FINDINGS[0]).run("loop", "tidy the docs", "--max-iterations", 1)
+    assert [each["origin"]["source"] for each in calc.issues()] == ["operator", "mine"]
+    assert (calc.states(), calc.agents.calls("implement")) == ({1: "abandoned", 2: "abandoned"}, [])

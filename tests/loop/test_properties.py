@@ -6,15 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outrider.base.config.settings import Settings
-from outrider.checks.records import Commands
 from outrider.discover.records import Proposal
-from outrider.loop import spec, testcode
+from outrider.ecosystems.records import Commands
+from outrider.loop import spec
 from outrider.loop.backlog import dependencies
-from outrider.loop.combining import side_by_side
-from outrider.loop.protected import Protection
 from outrider.loop.records import Sandbox
 from outrider.loop.refs import may_write
 from outrider.loop.sandbox import slug_for
+from outrider.proof import testcode
+from outrider.proof.protected import Protection
+from outrider.workbench.combining import side_by_side
 
 NAMES = st.lists(st.sampled_from(["outrider", "autospec", "explore", "work", "main", "x"]), min_size=1, max_size=4).map(
     "/".join

@@ -9,28 +9,28 @@ import pytest
 from looping import MEAN, PYTEST
 
 
-def branches(shop):
-    return shop.repo.git("branch", "--format=%(refname:short)").split()
+def branches(calc):
+    return calc.repo.git("branch", "--format=%(refname:short)").split()
 
 
-def test_all_that_is_missing_is_said_before_a_token_is_spent(shop, monkeypatch):
-    assert "--unconfined" in shop.repo.run("loop", "--no-internet").stderr
-    assert "could not be started" in shop.set(test="no-such-runner").run("fix", MEAN, status=2).stderr
-    shop.repo.git("rm", "-rq", "tests")
-    shop.repo.commit()
-    assert "No test command" in shop.set(test=None).offer().loop(status=2).stderr
-    assert "no-such" in shop.loop("--research-sources", "no-such", status=2).stderr
+def test_all_that_is_missing_is_said_before_a_token_is_spent(calc, monkeypatch):
+    assert "--unconfined" in calc.repo.run("loop", "--no-internet").stderr
+    assert "could not be started" in calc.set(test="no-such-runner").run("fix", MEAN, status=2).stderr
+    calc.repo.git("rm", "-rq", "tests")
+    calc.repo.commit()
+    assert "No test command" in calc.set(test=None).offer().loop(status=2).stderr
+    assert "no-such" in calc.loop("--research-sources", "no-such", status=2).stderr
     monkeypatch.setenv("OUTRIDER_AGENTS", "none")
-    (shop.sealed / "home/.gitconfig").unlink()
-    said = shop.loop(status=2).stderr
+    (calc.sealed / "home/.gitconfig").unlink()
+    said = calc.loop(status=2).stderr
     assert "No agent" in said and "user.email" in said
-    assert (shop.agents.calls(), branches(shop)) == ([], ["main"])
-    assert "No loop has run" in shop.run("resume", status=2).stderr
+    assert (calc.agents.calls(), branches(calc)) == ([], ["main"])
+    assert "No loop has run" in calc.run("resume", status=2).stderr
 
 
-def test_an_agent_must_answer(shop):
-    assert "No agent answers (worker:" in shop.agent("sys.exit(1)").run("fix", MEAN, status=2).stderr
-    assert branches(shop) == ["main"]
+def test_an_agent_must_answer(calc):
+    assert "No agent answers (worker:" in calc.agent("sys.exit(1)").run("fix", MEAN, status=2).stderr
+    assert branches(calc) == ["main"]
 
 
 @pytest.mark.parametrize(
@@ -45,69 +45,69 @@ def test_an_agent_must_answer(shop):
         ["--jobs", "0"],
     ],
 )
-def test_a_bad_flag_is_refused(shop, flags):
-    assert flags[1] in shop.offer().loop(*flags, status=2).stderr
-    assert branches(shop) == ["main"]
+def test_a_bad_flag_is_refused(calc, flags):
+    assert flags[1] in calc.offer().loop(*flags, status=2).stderr
+    assert branches(calc) == ["main"]
 
 
-def test_the_sandbox_starts_from_the_remotes_base_and_has_no_upstream(shop):
-    remote = shop.add_remote()
-    shop.repo.commit("Pushed by someone else").git("push", "-q", str(remote), "main")
-    pushed = shop.repo.git("rev-parse", "HEAD").strip()
-    shop.repo.commit("Only here")
-    done = shop.run("sandbox", "--slug", "night", "--no-internet")
+def test_the_sandbox_starts_from_the_remotes_base_and_has_no_upstream(calc):
+    remote = calc.add_remote()
+    calc.repo.commit("Pushed by someone else").git("push", "-q", str(remote), "main")
+    pushed = calc.repo.git("rev-parse", "HEAD").strip()
+    calc.repo.commit("Only here")
+    done = calc.run("sandbox", "--slug", "night", "--no-internet")
     assert "lacks 1 of your commits" in done.stderr
-    mode = shop.own("explore-mode.json")
+    mode = calc.own("explore-mode.json")
     assert list(mode) == ["branch", "slug", "base", "head_sha", "created_at"]
     assert (mode["branch"], mode["base"], mode["head_sha"]) == (done.stdout.strip(), "main", pushed)
-    assert shop.repo.git("for-each-ref", "--format=%(upstream)", f"refs/heads/{shop.branch}") == "\n"
+    assert calc.repo.git("for-each-ref", "--format=%(upstream)", f"refs/heads/{calc.branch}") == "\n"
 
 
-def test_a_slug_reuses_its_branch_from_an_earlier_day_and_refuses_another_base(shop):
-    shop.repo.git("branch", old := "outrider/explore/2020-01-02-night")
-    shop.repo.git("branch", "develop")
-    assert shop.run("sandbox", "--slug", "night").stdout == f"{old}\n"
-    shop.repo.commit("More").git("branch", "-f", old)
-    assert shop.repo.json("sandbox", "--slug", "night")["head_sha"] == shop.repo.git("rev-parse", "HEAD").strip()
-    done = shop.run("sandbox", "--slug", "night", "--base", "develop", status=3)
+def test_a_slug_reuses_its_branch_from_an_earlier_day_and_refuses_another_base(calc):
+    calc.repo.git("branch", old := "outrider/explore/2020-01-02-night")
+    calc.repo.git("branch", "develop")
+    assert calc.run("sandbox", "--slug", "night").stdout == f"{old}\n"
+    calc.repo.commit("More").git("branch", "-f", old)
+    assert calc.repo.json("sandbox", "--slug", "night")["head_sha"] == calc.repo.git("rev-parse", "HEAD").strip()
+    done = calc.run("sandbox", "--slug", "night", "--base", "develop", status=3)
     assert done.stderr.startswith("code_health:explore_sandbox_base_mismatch\n")
 
 
-def test_a_sandbox_that_autospec_made_is_taken_over_but_never_one_that_names_the_base(shop):
+def test_a_sandbox_that_autospec_made_is_taken_over_but_never_one_that_names_the_base(calc):
     mode = {"branch": "main", "slug": "old", "base": "main", "head_sha": "0", "created_at": "2020-01-02T00:00:00Z"}
-    shop.repo.write({".autospec/explore-mode.json": json.dumps(mode)})
-    assert "forbidden_ref" in shop.run("run", status=3).stderr
-    shop.repo.git("branch", branch := "autospec/explore/2020-01-02-old")
-    shop.repo.write({".autospec/explore-mode.json": f"\ufeff{json.dumps(mode | {'branch': branch})}\r\n"})
+    calc.repo.write({".autospec/explore-mode.json": json.dumps(mode)})
+    assert "forbidden_ref" in calc.run("run", status=3).stderr
+    calc.repo.git("branch", branch := "autospec/explore/2020-01-02-old")
+    calc.repo.write({".autospec/explore-mode.json": f"\ufeff{json.dumps(mode | {'branch': branch})}\r\n"})
     names = ("explore-summary.md", "explore-loop.json", "explore-qa-gate.json", "explore-specialists.json")
-    shop.repo.write({f".autospec/{name}": f"their {name}" for name in names})
-    theirs = sorted(file.read_bytes() for file in shop.repo.root.glob(".autospec/*"))
-    shop.run("fix", MEAN)
-    assert (shop.branch, shop.shipped()) == (branch, [MEAN])
-    assert sorted(file.read_bytes() for file in shop.repo.root.glob(".outrider/replaced/*")) == theirs
+    calc.repo.write({f".autospec/{name}": f"their {name}" for name in names})
+    theirs = sorted(file.read_bytes() for file in calc.repo.root.glob(".autospec/*"))
+    calc.run("fix", MEAN)
+    assert (calc.branch, calc.shipped()) == (branch, [MEAN])
+    assert sorted(file.read_bytes() for file in calc.repo.root.glob(".outrider/replaced/*")) == theirs
 
 
-def test_a_sandbox_that_the_user_has_checked_out_is_not_moved(shop):
-    shop.file(MEAN).repo.git("switch", "-q", shop.branch)
-    assert "in_primary_checkout" in shop.run("run", status=3).stderr
-    assert shop.agents.calls() == []
+def test_a_sandbox_that_the_user_has_checked_out_is_not_moved(calc):
+    calc.file(MEAN).repo.git("switch", "-q", calc.branch)
+    assert "in_primary_checkout" in calc.run("run", status=3).stderr
+    assert calc.agents.calls() == []
 
 
-def test_status_makes_no_file_and_loads_no_workflow_engine(shop):
-    assert shop.status()["status"] == "not_started" and not (shop.repo.root / ".outrider").exists()
-    shop.file(MEAN)
+def test_status_makes_no_file_and_loads_no_workflow_engine(calc):
+    assert calc.status()["status"] == "not_started" and not (calc.repo.root / ".outrider").exists()
+    calc.file(MEAN)
     command = [sys.executable, "-X", "importtime", "-m", "outrider", "status"]
-    imported = subprocess.run(command, cwd=shop.repo.root, capture_output=True, text=True, check=True).stderr
+    imported = subprocess.run(command, cwd=calc.repo.root, capture_output=True, text=True, check=True).stderr
     assert "outrider.loop.report" in imported and "dbos" not in imported
 
 
-def test_a_repositorys_own_commands_wait_for_trust(shop):
-    shop.repo.write({".outrider/config.toml": f"[loop]\nsetup = 'echo > {shop.sealed}/ran'\n"})
-    shop.offer().loop(rounds=0)
-    assert not (shop.sealed / "ran").exists()
-    shop.run("trust")
-    shop.loop(rounds=0)
-    assert (shop.sealed / "ran").exists()
+def test_a_repositorys_own_commands_wait_for_trust(calc):
+    calc.repo.write({".outrider/config.toml": f"[loop]\nsetup = 'echo > {calc.sealed}/ran'\n"})
+    calc.offer().loop(rounds=0)
+    assert not (calc.sealed / "ran").exists()
+    calc.run("trust")
+    calc.loop(rounds=0)
+    assert (calc.sealed / "ran").exists()
 
 
 @pytest.mark.parametrize(
@@ -121,10 +121,10 @@ def test_a_repositorys_own_commands_wait_for_trust(shop):
     ],
 )
 @pytest.mark.system
-def test_the_qa_verdict_decides_whether_the_merge_is_offered(shop, required, optional, flags, verdict, promotes):
-    shop.configure(qa=f"[qa]\nrequired = {json.dumps(required)}\noptional = {json.dumps(optional)}")
-    done = shop.offer().loop("--qa-gate", *flags)
-    gate, record = shop.own("explore-qa-gate.json"), shop.own("explore-loop.json")
+def test_the_qa_verdict_decides_whether_the_merge_is_offered(calc, required, optional, flags, verdict, promotes):
+    calc.configure(qa=f"[qa]\nrequired = {json.dumps(required)}\noptional = {json.dumps(optional)}")
+    done = calc.offer().loop("--qa-gate", *flags)
+    gate, record = calc.own("explore-qa-gate.json"), calc.own("explore-loop.json")
     keys = ["verdict", "sandbox_branch", "sandbox_head_sha", "qa_verdict_path", "blocking_findings", "ran_at"]
     assert (list(gate), gate["verdict"], gate["sandbox_head_sha"]) == (keys, verdict, record["head_sha"])
     assert [record[f"qa_gate{key}"] for key in ("", "_verdict", "_promote", "_stale")] == [
@@ -138,21 +138,21 @@ def test_the_qa_verdict_decides_whether_the_merge_is_offered(shop, required, opt
     assert ("code_health:explore_qa_gate_failed" in done.stderr) != promotes
     assert ("code_health:explore_qa_gate_skipped_no_config" in done.stderr) == (verdict == "skipped")
     assert promotes or gate["qa_verdict_path"] in done.stdout
-    assert len(shop.own("qa-verdict.json")["checks"]) == len(required + optional)
-    shop.run("promote", "--yes", status=0 if promotes else 3)
+    assert len(calc.own("qa-verdict.json")["checks"]) == len(required + optional)
+    calc.run("promote", "--yes", status=0 if promotes else 3)
 
 
-def test_a_verdict_goes_stale_when_the_branch_moves(shop):
-    shop.configure(qa='[qa]\nrequired = ["true"]').file(MEAN).run("qa", "--unconfined")
-    assert "QA" not in shop.run("run").stdout
-    assert "stale" in shop.run("promote", "--yes", status=3).stderr
-    shop.run("qa")
-    shop.run("reject", 1, "--reason", "No.")
-    assert "may be stale" in shop.own("explore-summary.md") and shop.own("explore-loop.json")["qa_gate_stale"]
-    assert "sandbox QA: error" in shop.set(setup="false").run("qa", status=1).stdout
+def test_a_verdict_goes_stale_when_the_branch_moves(calc):
+    calc.configure(qa='[qa]\nrequired = ["true"]').file(MEAN).run("qa", "--unconfined")
+    assert "QA" not in calc.run("run").stdout
+    assert "stale" in calc.run("promote", "--yes", status=3).stderr
+    calc.run("qa")
+    calc.run("reject", 1, "--reason", "No.")
+    assert "may be stale" in calc.own("explore-summary.md") and calc.own("explore-loop.json")["qa_gate_stale"]
+    assert "sandbox QA: error" in calc.set(setup="false").run("qa", status=1).stdout
 
 
-def test_a_branch_that_takes_the_sandboxes_name_is_named(shop):
-    shop.repo.git("branch", "outrider")
-    assert "git branch -m" in shop.run("fix", MEAN, status=3).stderr
-    assert shop.agents.calls() == []
+def test_a_branch_that_takes_the_sandboxes_name_is_named(calc):
+    calc.repo.git("branch", "outrider")
+    assert "git branch -m" in calc.run("fix", MEAN, status=3).stderr
+    assert calc.agents.calls() == []

@@ -7,21 +7,21 @@ from outrider.loop.scripts import with_the_users_scripts
 from support import Repo
 
 
-def test_a_script_that_changed_on_the_remote_is_not_run_until_it_is_trusted(shop, tmp_path):
-    repo, ran = shop.repo, tmp_path / "ran"
+def test_a_script_that_changed_on_the_remote_is_not_run_until_it_is_trusted(calc, tmp_path):
+    repo, ran = calc.repo, tmp_path / "ran"
     repo.write({".outrider/config.toml": '[loop]\nsetup = "/bin/sh prepare.sh"', "prepare.sh": "true"}).commit()
     repo.git("clone", "-q", ".", tmp_path / "remote")
     repo.git("remote", "add", "origin", tmp_path / "remote")
-    shop.run("trust")
+    calc.run("trust")
     Repo(tmp_path / "remote").write({"prepare.sh": f": > {ran}; exit 1"}).commit()
 
-    assert "main has a change to prepare.sh" in shop.run("fix", "mean is wrong", status=2).stderr
+    assert "main has a change to prepare.sh" in calc.run("fix", "mean is wrong", status=2).stderr
     assert not ran.exists()
 
     repo.git("pull", "-q", "origin", "main")
-    shop.run("trust")
+    calc.run("trust")
     repo.git("switch", "-qc", "older", "HEAD^")
-    repo.run(*shop.words("fix", "mean is wrong", "--base", "main"))
+    repo.run(*calc.words("fix", "mean is wrong", "--base", "main"))
     assert ran.exists()
 
 

@@ -2,7 +2,7 @@
 
 from looping import CALC
 from outrider.base.repository import Repository
-from outrider.checks.records import Commands
+from outrider.ecosystems.records import Commands
 from outrider.loop.records import Options, Run
 from outrider.loop.store import Store
 from researching import findings, inquiry_for, places

@@ -2,12 +2,15 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.text import decode
+
+if TYPE_CHECKING:
+    import subprocess
 
 # A repository's own config must not make us run its commands or reach the network.
 _SETTINGS = {
@@ -42,27 +45,9 @@ class Command:
         variables: Mapping[str, str] = {},
         shielded: bool = False,  # from Ctrl-C, so that a write ends whole; it then has no terminal to ask at
     ) -> None:
-        import subprocess  # a query leaves git to its scanner, and is spared these
-        import threading
+        import threading  # a query leaves git to its scanner, and is spared this
 
-        environment = {name: value for name, value in os.environ.items() if _is_passed_on(name)}
-        environment |= {"GIT_ALLOW_PROTOCOL": "", **variables, **_VARIABLES}
-        options = []  # unlike GIT_CONFIG_COUNT, these outrank every variable of the user's
-        for number, (key, value) in enumerate({**_SETTINGS, **settings}.items()):
-            environment[f"GIT_SETTING_{number}"] = value
-            options.append(f"--config-env={key}=GIT_SETTING_{number}")
-        try:
-            self._process = subprocess.Popen(
-                ["git", "-C", folder, *options, *arguments],
-                stdin=None if stdin is None else subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=environment,
-                start_new_session=shielded,
-                restore_signals=False,  # past a limit on file size it then fails, and is not killed with its locks held
-            )
-        except FileNotFoundError:
-            raise UsageError("git was not found: install it and put it on PATH.") from None
+        self._process = start(folder, arguments, settings, variables, shielded, has_input=stdin is not None)
         # A thread takes the output as it comes, or git would stall at a full pipe.
         self._printed = (b"", b"")
         self._reader = threading.Thread(target=self._read, args=(stdin,), daemon=True)
@@ -92,6 +77,37 @@ class Command:
     def records(self) -> list[bytes]:
         """The output of a command that was given `-z`."""
         return self.output().split(b"\0")[:-1]
+
+
+def start(
+    folder: Path,
+    arguments: Sequence[str],
+    settings: Mapping[str, str],
+    variables: Mapping[str, str],
+    shielded: bool,
+    has_input: bool = True,
+    has_errors: bool = True,
+) -> "subprocess.Popen[bytes]":
+    import subprocess
+
+    environment = {name: value for name, value in os.environ.items() if _is_passed_on(name)}
+    environment |= {"GIT_ALLOW_PROTOCOL": "", **variables, **_VARIABLES}
+    options = []  # unlike GIT_CONFIG_COUNT, these outrank every variable of the user's
+    for number, (key, value) in enumerate({**_SETTINGS, **settings}.items()):
+        environment[f"GIT_SETTING_{number}"] = value
+        options.append(f"--config-env={key}=GIT_SETTING_{number}")
+    try:
+        return subprocess.Popen(
+            ["git", "-C", folder, *options, *arguments],
+            stdin=subprocess.PIPE if has_input else None,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if has_errors else subprocess.DEVNULL,
+            env=environment,
+            start_new_session=shielded,
+            restore_signals=False,  # past a limit on file size it then fails, and is not killed with its locks held
+        )
+    except FileNotFoundError:
+        raise UsageError("git was not found: install it and put it on PATH.") from None
 
 
 def _is_passed_on(variable: str) -> bool:

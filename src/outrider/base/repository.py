@@ -40,14 +40,17 @@ class Repository(NamedTuple):
 
     @classmethod
     def at(cls, folder: Path) -> "Repository":
-        tree = git.locate(folder)
-        shared = tree.git_folder
-        if shared and shared.name == ".git":
-            return cls(tree.root, shared.parent)
         # Git can't say which checkout a loop's worktree belongs to if its data lies elsewhere, as a submodule's does.
-        record = tree.root.parent / PRIMARY_RECORD
-        is_loops = shared and tree.root.is_relative_to(state_folder().resolve()) and record.exists()
-        return cls(tree.root, Path(os.fsdecode(record.read_bytes())) if is_loops else tree.root)
+        place = folder.resolve()
+        record = place.parent / PRIMARY_RECORD
+        if place.parent.parent.parent == (state_folder() / "loops").resolve() and record.exists():
+            return cls(place, Path(os.fsdecode(record.read_bytes())))
+        return cls.of(git.locate(folder))
+
+    @classmethod
+    def of(cls, tree: git.WorkTree) -> "Repository":
+        shared = tree.git_folder
+        return cls(tree.root, shared.parent if shared and shared.name == ".git" else tree.root)
 
     def own(self, *names: str) -> Path:
         """A path in `.outrider/`, or in the state folder if a clone has brought something in its place."""

@@ -25,13 +25,14 @@ from outrider.cli.signals import halt_on_signals, interruptible
 from outrider.cli.specialists import confirmed
 from outrider.cli.tracking import kind_option
 from outrider.discover.order import Order, names_in
+from outrider.loop.statuses import Status, WorkState
 
 if TYPE_CHECKING:
+    from outrider.loop.assembly import Parts
     from outrider.loop.records import Run
-    from outrider.loop.site import Site
 
 
-_FAILURES = ("researchers_failed", "agents_unavailable", "error")
+_FAILURES = (Status.RESEARCHERS_FAILED, Status.AGENTS_UNAVAILABLE, Status.ERROR)
 
 
 _work_options = stacked(budget_options, unconfined_option, folder_option, json_option)
@@ -117,13 +118,11 @@ def resume(folder: Path, as_json: bool) -> None:
 @json_option
 def status(folder: Path, as_json: bool) -> None:
     """Show the loop, its sandbox and its issues. It changes nothing."""
-    from outrider.loop.report import report
-    from outrider.loop.sandbox import latest
-    from outrider.loop.site import Site
+    from outrider.loop.assembly import Parts
     from outrider.loop.summary import status_lines
 
-    site = Site(folder, notify)
-    found = report(site, latest(site))
+    parts = Parts(folder, notify)
+    found = parts.reporter.report(parts.sandboxes.latest())
     print_json(found) if as_json else print_lines(status_lines(found))
 
 
@@ -167,17 +166,17 @@ def _start(folder: Path, as_json: bool, **options: Any) -> None:
     from outrider.loop.records import Options
 
     options["qa_gate"] = options.get("qa_gate") or options.get("pass_on_partial", False)
-    _drive(folder, as_json, lambda site: starting.start(site, Options(**options)))
+    _drive(folder, as_json, lambda parts: starting.start(parts, Options(**options)))
 
 
-def _drive(folder: Path, as_json: bool, work: "Callable[[Site], Run | None]") -> None:
-    from outrider.checks.running import Halted
-    from outrider.loop.site import Site
+def _drive(folder: Path, as_json: bool, work: "Callable[[Parts], Run | None]") -> None:
+    from outrider.loop.assembly import Parts
+    from outrider.workbench.running import Halted
 
-    site = Site(folder, narrate)
-    signals = halt_on_signals(site.halt)
+    parts = Parts(folder, narrate)
+    signals = halt_on_signals(parts.bench.halt)
     try:
-        ended = work(site)
+        ended = work(parts)
     except (Halted, OutriderError) as error:
         if signals:
             raise KeyboardInterrupt from None
@@ -186,10 +185,10 @@ def _drive(folder: Path, as_json: bool, work: "Callable[[Site], Run | None]") ->
         raise
     if not ended:
         notify("There is nothing to resume: the last run came to its end.")
-    is_done = _present(site, ended, as_json)
+    is_done = _present(parts, ended, as_json)
     if signals:
         raise KeyboardInterrupt
-    if ended and ended.status in ("guard", "sandbox_missing"):
+    if ended and ended.status in (Status.GUARD, Status.SANDBOX_MISSING):
         raise GuardError(ended.detail)
     if ended and ended.status in _FAILURES:
         raise OutriderError(f"Paused, since {ended.detail.rstrip('.')}. Mend that, then `outrider resume`.")
@@ -197,17 +196,17 @@ def _drive(folder: Path, as_json: bool, work: "Callable[[Site], Run | None]") ->
         raise click.exceptions.Exit(1)
 
 
-def _present(site: "Site", ended: "Run | None", as_json: bool) -> bool:
+def _present(parts: "Parts", ended: "Run | None", as_json: bool) -> bool:
     """False if a `fix` or a `run` has failed."""
     from outrider.loop.records import Sandbox
-    from outrider.loop.report import report
-    from outrider.loop.sandbox import latest
     from outrider.loop.summary import fix_lines, summary
 
-    found = report(site, site.store.get(Sandbox, ended.sandbox) if ended else latest(site))
+    found = parts.reporter.report(parts.store.get(Sandbox, ended.sandbox) if ended else parts.sandboxes.latest())
     issue = next((each for each in found.issues[::-1] if ended and each.issue == ended.issue), None)
     if as_json:
         print_json(found)
     elif ended:
         print_lines(fix_lines(found, issue) if issue else summary(found).splitlines())
-    return issue.state == "merged" if issue else not ended or ended.status != "drain_failed"
+    if issue:
+        return issue.state == WorkState.MERGED
+    return not ended or ended.status != Status.DRAIN_FAILED

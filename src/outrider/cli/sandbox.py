@@ -17,7 +17,7 @@ from outrider.cli.signals import interruptible
 from outrider.cli.tracking import issue_number
 
 if TYPE_CHECKING:
-    from outrider.loop.site import Site
+    from outrider.loop.assembly import Parts
 
 _yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
@@ -30,13 +30,14 @@ _yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first."
 @json_option
 def sandbox(slug: str, base: str, no_internet: bool, folder: Path, as_json: bool) -> None:
     """Make a sandbox branch, or return to one, and print its name."""
-    from outrider.loop.sandbox import chosen, establish
     from outrider.loop.views import mode_record, write_views
 
-    with _site(folder) as site:
+    with _alone_with(folder) as parts:
         if no_internet:
-            site.go_offline()
-        write_views(site, made := establish(site, chosen(site, slug, base, not no_internet)))
+            parts.go_offline()
+        write_views(
+            parts.reporter, made := parts.sandboxes.establish(parts.sandboxes.chosen(slug, base, not no_internet))
+        )
     print_json(mode_record(made)) if as_json else print_lines([made.branch])
 
 
@@ -54,17 +55,16 @@ def sandbox(slug: str, base: str, no_internet: bool, folder: Path, as_json: bool
 def qa(pass_on_partial: bool, unconfined: bool, folder: Path, as_json: bool) -> None:
     """Run the [qa] checks on the sandbox's head. It exits 1 if the verdict withholds the merge."""
     from outrider.loop.qa import gate_record, run_qa
-    from outrider.loop.sandbox import current
     from outrider.loop.summary import qa_lines
     from outrider.loop.views import write_views
 
-    with _site(folder) as site:
-        own = current(site)
-        if site.settings.qa.required or site.settings.qa.optional:
-            site.confine_as_before(own, unconfined)
-        verdict = run_qa(site, own, pass_on_partial)
-        found = write_views(site, own)
-    print_json(gate_record(site, own, verdict)) if as_json else print_lines(qa_lines(found))
+    with _alone_with(folder) as parts:
+        own = parts.sandboxes.current()
+        if parts.bench.settings.qa.required or parts.bench.settings.qa.optional:
+            parts.bench.confine(unconfined or parts.store.ran_unconfined(own))
+        verdict = run_qa(parts.store, parts.branches, parts.bench, notify, own, pass_on_partial)
+        found = write_views(parts.reporter, own)
+    print_json(gate_record(parts.bench.repository, own, verdict)) if as_json else print_lines(qa_lines(found))
     if not verdict.promotes:
         raise click.exceptions.Exit(1)
 
@@ -81,25 +81,23 @@ def promote(
     is_partial: bool, typed: tuple[str, ...], yes: bool, no_verify: bool, unconfined: bool, folder: Path, as_json: bool
 ) -> None:
     """Merge the sandbox into its base. No other command writes the base, and this one never pushes."""
-    from outrider.loop import promotion
-    from outrider.loop.sandbox import current
     from outrider.loop.views import write_views
 
     only = [issue_number(part) for part in ",".join(typed).split(",") if part]
     if is_partial != bool(only):
         raise UsageError("--only and the issues go together, as in `outrider promote --only 3 5`.")
-    with _site(folder) as site:
-        own = current(site)
-        ready = promotion.prepare(site, own, only, unconfined)
+    with _alone_with(folder) as parts:
+        own = parts.sandboxes.current()
+        ready = parts.promoter.prepare(own, only, unconfined)
         changes = [f"  Issue {work.issue}: {shorten(work.title, 120)}" for work in ready.changes]
         if ready.new != ready.old:
-            promotion.check_hooks(site, ready, verify=not no_verify)
+            parts.promoter.check_hooks(ready, verify=not no_verify)
             _confirm(f"Merge {'these' if only else own.branch} into {own.base}?", changes, yes)
-        ready = promotion.signed(site, own, ready, is_attended=_has_a_terminal())
-        promotion.promote(site, own, ready)
+        ready = parts.promoter.signed(own, ready, is_attended=_has_a_terminal())
+        parts.promoter.promote(own, ready)
         try:
-            promotion.record(site, own, ready)
-            write_views(site, own)
+            parts.promoter.record(own, ready)
+            write_views(parts.reporter, own)
         except (OutriderError, OSError) as error:  # as on a disk that this has filled
             notify(f"{own.base} has the changes, but Outrider's own record of that could not be written: {error}")
     if as_json:
@@ -121,16 +119,14 @@ def promote(
 @json_option
 def reject(typed: str, reason: str, unconfined: bool, folder: Path, as_json: bool) -> None:
     """Revert one change on the sandbox, and tell the ledger why."""
-    from outrider.loop import promotion
-    from outrider.loop.sandbox import current
     from outrider.loop.views import write_views
 
     number = issue_number(typed)
     if not (reason := shorten(well_formed(reason), 2000)):
         raise UsageError("The reason is empty: say what is wrong with the change.")
-    with _site(folder) as site:
-        commit = promotion.reject(site, own := current(site), number, reason, unconfined)
-        write_views(site, own)
+    with _alone_with(folder) as parts:
+        commit = parts.promoter.reject(own := parts.sandboxes.current(), number, reason, unconfined)
+        write_views(parts.reporter, own)
     if as_json:
         print_json({"issue": number, "commit": commit, "sandbox": own.branch})
     else:
@@ -143,39 +139,39 @@ def reject(typed: str, reason: str, unconfined: bool, folder: Path, as_json: boo
 @json_option
 def discard(yes: bool, folder: Path, as_json: bool) -> None:
     """Delete the sandbox branch. A backup ref keeps its commits, and your own issues are open again."""
-    from outrider.loop import discarding
     from outrider.loop.recovery import clean_up
-    from outrider.loop.sandbox import current
-    from outrider.loop.taken import unreviewed
     from outrider.loop.views import write_views
+    from outrider.loop.waiting import unreviewed
 
-    with _site(folder) as site:
-        own = current(site)
-        changes = [f"  Issue {work.issue}: {shorten(work.title, 120)}" for work in unreviewed(site, own)]
+    with _alone_with(folder) as parts:
+        own = parts.sandboxes.current()
+        changes = [
+            f"  Issue {work.issue}: {shorten(work.title, 120)}" for work in unreviewed(parts.store, parts.refs, own)
+        ]
         _confirm(f"Discard {own.branch}?", changes, yes)
-        clean_up(site)
-        done = discarding.discard(site, own)
-        write_views(site, own)
+        clean_up(parts.bench, parts.refs, notify)
+        done = parts.discarder.discard(own)
+        write_views(parts.reporter, own)
     if as_json:
         print_json({"sandbox": own.branch, "backup": done.backup or None, "reopened": done.reopened})
         return
     print_lines([f"{own.branch} is discarded." + f" Its commits are kept at {done.backup}." * bool(done.backup)])
     if done.reopened:
         print_lines([f"Open again: {', '.join(f'issue {each}' for each in done.reopened)}."])
-    if site.settings.loop.push and own.tracker == "local":
+    if parts.bench.settings.loop.push and own.tracker == "local":
         print_lines(["Its copy on the remote is left as it is."])
 
 
 @contextmanager
-def _site(folder: Path) -> "Iterator[Site]":
-    from outrider.loop.site import Site
+def _alone_with(folder: Path) -> "Iterator[Parts]":
+    from outrider.loop.assembly import Parts
     from outrider.loop.stopping import alone
 
     interruptible()
-    site = Site(folder, notify)
-    with alone(site.repository):
-        site.refs.unlock()
-        yield site
+    parts = Parts(folder, notify)
+    with alone(parts.bench.repository):
+        parts.refs.unlock()
+        yield parts
 
 
 def _has_a_terminal() -> bool:

@@ -14,7 +14,7 @@ from outrider.cli.output import notify, print_json, print_lines
 from outrider.cli.signals import interruptible
 
 if TYPE_CHECKING:
-    from outrider.checks.records import Checked
+    from outrider.workbench.validation.records import Checked
 
 
 @click.command()
@@ -37,8 +37,8 @@ def validate(
     as_json: bool,
 ) -> None:
     """Run each repository's and module's own check command, confined. It invents none and installs nothing."""
-    from outrider.checks.sweep import sweep
-    from outrider.checks.targets import targets_in
+    from outrider.workbench.validation.sweep import sweep
+    from outrider.workbench.validation.targets import targets_in
 
     def show(row: "Checked") -> None:
         if not as_json:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from msgspec import Struct
 
 from outrider.base.config.settings import DiscoverSettings, TrackerSettings
-from outrider.checks.records import Checked
 from outrider.discover.lineup import Lineup
 from outrider.index.graph import Graph
 from outrider.index.imports.paths import folder_of, name_of
@@ -17,6 +16,7 @@ from outrider.index.roles import Role
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import read_index
 from outrider.index.syntax import FAMILIES, Tree
+from outrider.workbench.validation.records import Checked
 
 if TYPE_CHECKING:
     from outrider.agents.panel import Panel

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
-from outrider.checks.records import Checked
 from outrider.discover.lineup import Lineup
+from outrider.workbench.validation.records import Checked
 
 STAGES = ("dedup", "finalize", "full")
 

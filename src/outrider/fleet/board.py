@@ -16,9 +16,9 @@ from sqlalchemy.schema import CreateSchema
 
 from outrider.agents.spending import Charge
 from outrider.base.folders import queue_folder
-from outrider.checks.running import Halted
+from outrider.base.progress import Say
 from outrider.loop.database import Database
-from outrider.loop.site import Say
+from outrider.workbench.running import Halted
 
 T = TypeVar("T")
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from outrider.agents.spending import book, spent_by
 from outrider.base.config.settings import Settings
+from outrider.base.progress import Say
 from outrider.base.repository import Repository
 from outrider.fleet.board import Board, FleetNotice
 from outrider.fleet.clones import is_cloned
@@ -16,9 +17,8 @@ from outrider.fleet.records import FleetRun, Member
 from outrider.fleet.store import FleetStore, clone_folder
 from outrider.fleet.worker import process_name
 from outrider.loop.database import VERSION
-from outrider.loop.site import Say
+from outrider.loop.statuses import Halt
 from outrider.loop.stopping import Flags
-from outrider.loop.tasks.jobs import Halt
 from outrider.loop.watch import time_cap
 
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from outrider.base import git
+from outrider.base.branches import REMOTE
 from outrider.base.errors import GuardError, OutriderError
 from outrider.base.remotes import trouble_with
 from outrider.base.repository import Repository
 from outrider.base.text import shorten
 from outrider.fleet.listing import Source
-from outrider.loop.objects import Objects
-from outrider.loop.operations import require_at_rest, under_way
-from outrider.loop.refs import REMOTE
+from outrider.loop.git_operations import require_at_rest, under_way
+from outrider.workbench.objects import Objects
 
 _THEIRS = f"refs/remotes/{REMOTE}/"
 

@@ -15,13 +15,14 @@ from outrider.fleet.awaiting import ENDED, Awaited
 from outrider.fleet.board import TASKS
 from outrider.fleet.campaign import Campaign, book_stragglers, notice_of
 from outrider.fleet.joining import open_task_queue
+from outrider.fleet.kits import Kit, Receipt
 from outrider.fleet.records import Member
 from outrider.fleet.takeover import Lookout
 from outrider.fleet.visit import Visit
 from outrider.fleet.worker import Worker
 from outrider.loop.database import VERSION
-from outrider.loop.tasks.jobs import Halt
-from outrider.loop.workflows import ROUND, Host, Planner, halt_in, round_workflow
+from outrider.loop.statuses import Halt, Status
+from outrider.loop.workflows import ROUND, Host, Parcel, Planner, Reply, halt_in, round_workflow
 
 _TICK_SECONDS, _LOOK_SECONDS, _HALTING_SECONDS, _LONELY_SECONDS = 0.25, 1, 15, 5
 _AWAITING_SECONDS, _LOST_SECONDS = 0.1, 3
@@ -41,8 +42,9 @@ def discard_workflows(run: str, but: str = "") -> None:
         DBOS.delete_workflows(ids)
 
 
-class Coordinator(Host):
+class Coordinator(Host[Kit, Receipt]):
     queue = TASKS
+    parcel_type, reply_type = Parcel[Kit], Reply[Receipt]
 
     def __init__(self, campaign: Campaign) -> None:
         self._campaign, self._store, self._board = campaign, campaign.store, campaign.board
@@ -52,9 +54,9 @@ class Coordinator(Host):
         self._halted_at = self._lonely_since = 0.0
         self._is_lonely = False
         self._ended = threading.Event()
-        self._outcome: Halt | Exception = Halt("error")
+        self._outcome: Halt | Exception = Halt(Status.ERROR)
 
-    def planner_for(self, turn: str) -> Planner:
+    def planner_for(self, turn: str) -> Planner[Kit, Receipt]:
         return self._visits.setdefault(turn, Visit(self._campaign, turn))
 
     def halt(self) -> Halt | None:
@@ -62,10 +64,10 @@ class Coordinator(Host):
         campaign = self._campaign
         capped = campaign.time_cap()
         is_hopeless = (capped or campaign.is_stopping) and not campaign.slots
-        return Halt("operator_stop") if campaign.halt.is_set() or is_hopeless else capped
+        return Halt(Status.OPERATOR_STOP) if campaign.halt.is_set() or is_hopeless else capped
 
     def why_called_off(self) -> Halt | None:
-        return self.halt() or (Halt("operator_stop") if self._campaign.is_stopping else None)
+        return self.halt() or (Halt(Status.OPERATOR_STOP) if self._campaign.is_stopping else None)
 
     def before_waiting(self, tasks: Collection[str]) -> None:
         self._awaited.wait(tasks)
@@ -81,12 +83,12 @@ class Coordinator(Host):
                 if not campaign.halt.is_set():
                     told_at = time.monotonic()
                 elif time.monotonic() - told_at > (_LOST_SECONDS if self._board.is_cut_off else 3 * _HALTING_SECONDS):
-                    self._store.update_run(status="operator_stop")
+                    self._store.update_run(status=Status.OPERATOR_STOP)
                     raise OutriderError("Stopped without the database's answer: the same command goes on from here.")
         if isinstance(ending := self._outcome, Exception):
             raise ending
-        is_failed = own_worker.failure and ending.status == "operator_stop"
-        return Halt("agents_unavailable", own_worker.failure) if is_failed else ending
+        is_failed = own_worker.failure and ending.status == Status.OPERATOR_STOP
+        return Halt(Status.AGENTS_UNAVAILABLE, own_worker.failure) if is_failed else ending
 
     def _direct(self) -> None:
         campaign, board = self._campaign, self._board
@@ -123,17 +125,21 @@ class Coordinator(Host):
         campaign, now = self._campaign, time.time()
         for workflow in DBOS.list_workflows(name=ROUND, status=ENDED, workflow_id_prefix=campaign.prefix):
             self._take_in(workflow)
-        members, ending = self._members(), Halt("operator_stop") if campaign.is_stopping else campaign.time_cap()
+        members, ending = self._members(), Halt(Status.OPERATOR_STOP) if campaign.is_stopping else campaign.time_cap()
         if not ending and (given := shares.grants(campaign.orders.options.budget_tokens, members, now)):
             spent = {member.key: member.spent for member in members}
-            self._store.update_all({key: {"ceiling": spent[key] + n, "status": "waiting"} for key, n in given.items()})
+            self._store.update_all(
+                {key: {"ceiling": spent[key] + n, "status": Status.WAITING} for key, n in given.items()}
+            )
             self._queue([self._store.members[key] for key in given])
         elif not any(member.ceiling for member in members):
             if not any(member.is_open for member in members):
-                return Halt("done")
+                return Halt(Status.DONE)
             if ending or shares.is_spent(members, now):
                 spent_in_all, budget = sum(member.spent for member in members), campaign.orders.options.budget_tokens
-                return ending or Halt("token_cap", f"{spent_in_all:,} of the budget of {budget:,} tokens are spent")
+                return ending or Halt(
+                    Status.TOKEN_CAP, f"{spent_in_all:,} of the budget of {budget:,} tokens are spent"
+                )
         return None
 
     def _queue(self, members: list[Member]) -> None:
@@ -151,7 +157,7 @@ class Coordinator(Host):
     def _take_in(self, workflow: WorkflowStatus) -> None:
         key = workflow.workflow_id.removeprefix(self._campaign.prefix).partition("/")[0]
         if workflow.workflow_id == self._campaign.workflow_of(self._store.members[key]):
-            broken = Halt("error", f"Its workflow ended as {workflow.status} ({type(workflow.error).__name__}).")
+            broken = Halt(Status.ERROR, f"Its workflow ended as {workflow.status} ({type(workflow.error).__name__}).")
             visit = self._visits.pop(key, None) or Visit(self._campaign, key)
             visit.leave(halt_in(str(workflow.output)) if workflow.status == "SUCCESS" else broken)
         self._board.patiently(lambda: DBOS.delete_workflows([workflow.workflow_id], delete_children=True))
@@ -194,7 +200,7 @@ class Coordinator(Host):
             )
             self._at_once = at_once
         if halt := self.halt():
-            self._call_off(_NO_MERGE if halt.status == "time_cap" else _ANY)
+            self._call_off(_NO_MERGE if halt.status == Status.TIME_CAP else _ANY)
         elif campaign.is_stopping:
             self._call_off(_OPENING)
 

@@ -7,7 +7,7 @@ from outrider.base.repository import Repository
 from outrider.discover.filing import file_all
 from outrider.discover.records import Filed, Proposal
 from outrider.fleet.campaign import Campaign
-from outrider.fleet.holding import Holding
+from outrider.fleet.member_clone import MemberClone
 from outrider.fleet.records import Harvest, Member
 from outrider.fleet.routing import routing_of, to_be_filed
 from outrider.fleet.store import clone_folder
@@ -34,7 +34,7 @@ def file_findings(campaign: Campaign) -> None:
 
 def _file(campaign: Campaign, target: Member, harvest: Harvest, proposals: list[Proposal]) -> list[Filed]:
     clone = Repository.at(clone_folder(target.key))
-    settings = Holding(campaign, target.key).settings().tracker
+    settings = MemberClone(campaign, target.key).settings().tracker
     tracker = tracker_for(clone, settings, campaign.say, internet=campaign.orders.options.internet)
     return file_all(proposals, tracker, RESEARCHERS, harvest.cycle, harvest.scanned_ns or time.time_ns())
 

@@ -3,7 +3,6 @@
 import sqlite3
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import Struct
 
 from outrider.base import grants
@@ -22,7 +21,7 @@ from outrider.loop.tasks.jobs import AnyJob, Define, Research
 from outrider.researchers.specialists.records import SPECIALISTS_FILE
 from outrider.tracker.base import Tracker
 
-Rows = dict[str, list[tuple[Any, ...]]]  # by table; the checkpoint of an earlier release lacks the newer tables
+Rows = dict[str, list[tuple[str | int | float | None, ...]]]  # by table
 
 
 class State(Struct, frozen=True):
@@ -35,7 +34,7 @@ class Kit(Struct, frozen=True, kw_only=True):
     account: Account
     source: Source
     tip: str  # of the base, which the remote has
-    objects: bytes  # a pack with what the remote lacks of the job's head
+    objects: bytes  # a pack with what the remote lacks of the job's commits
     commands_at: str  # the commit whose files say how to test
     committer: tuple[str, str] | None
     settings: Settings
@@ -47,6 +46,7 @@ class Kit(Struct, frozen=True, kw_only=True):
 class Receipt(Struct, frozen=True):
     said: tuple[str, ...] = ()
     added: State = State()
+    objects: bytes = b""  # a pack with the commits that the result names
     bounced_by: str = ""  # the worker, if it gives the task back
     cleared: tuple[str, ...] = ()  # keys of the ledger's refutations that no longer hold
 
@@ -84,10 +84,6 @@ _OF_RESEARCH = _ANSWERS | {
 }
 
 
-def kit_of(job: AnyJob) -> Kit:
-    return msgspec.convert(job.kit, Kit)
-
-
 def state_for(job: AnyJob, tracker: Tracker, run: str, origin: Repository | None = None) -> State:
     """`origin` is the checkout that lends the clone its trust."""
     prompts = tuple(sorted(trusted_prompts(tracker.repository, origin)))
@@ -123,7 +119,7 @@ def receipt_for(job: AnyJob, sent: State, repository: Repository, said: list[str
     added = {name: list(rows.difference(sent.rows.get(name, []))) for name, rows in now.items()}
     cleared = {row[0] for row in sent.rows.get("ledger", ())} - {row[0] for row in now.get("ledger", ())}
     specialists = text if (text := _specialists(repository)) != sent.specialists else ""
-    return Receipt(tuple(said), State(added, specialists), cleared=tuple(sorted(cleared)))
+    return Receipt(tuple(said), State(added, specialists), cleared=tuple(sorted(map(str, cleared))))
 
 
 def take_in(job: AnyJob, receipt: Receipt, repository: Repository, is_whole: bool) -> None:

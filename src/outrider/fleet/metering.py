@@ -4,9 +4,9 @@ import threading
 
 from outrider.agents.records import AgentError
 from outrider.agents.spending import Charge, Spending
-from outrider.checks.running import Halted
 from outrider.fleet.board import Board
 from outrider.fleet.kits import Kit
+from outrider.workbench.running import Halted
 
 
 class Meter(Spending):

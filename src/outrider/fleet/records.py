@@ -8,10 +8,10 @@ from outrider.discover.organisation.records import Listed
 from outrider.discover.records import Filed, Proposal, Research
 from outrider.loop.records import Options
 from outrider.loop.report import IssueReport
+from outrider.loop.statuses import Status
 
-RESUMABLE = ("running", "operator_stop", "agents_unavailable")  # the same command goes on with a run that was left so
-# Halts: a worker could not get the repository ready; could not try or survey it; its clone is locked.
-UNPREPARED, UNFIT, BUSY = "unprepared", "unfit", "busy"
+# The same command goes on with a run that was left so.
+RESUMABLE = (Status.RUNNING, Status.OPERATOR_STOP, Status.AGENTS_UNAVAILABLE)
 
 
 class Orders(Struct, frozen=True, kw_only=True):
@@ -29,7 +29,7 @@ class FleetRun(Struct, frozen=True, kw_only=True):
     key: str
     orders: Orders
     started_at: str
-    status: str = "running"
+    status: Status = Status.RUNNING
     detail: str = ""
     seconds: float = 0
 
@@ -42,7 +42,7 @@ class Member(Struct, frozen=True, kw_only=True):
     name: str
     typed: str
     place: int | None  # in the list; None once it was taken off, though what it spent still counts
-    status: str = "waiting"  # or working, resting, starved; any other is its end
+    status: Status = Status.WAITING  # or working, resting, starved; any other is its end
     detail: str = ""
     visits: int = 0  # that have ended
     is_tried: bool = False  # its tests can be run
@@ -63,7 +63,7 @@ class Member(Struct, frozen=True, kw_only=True):
 
     @property
     def is_open(self) -> bool:
-        return self.status in ("waiting", "working", "resting", "starved")
+        return self.status in (Status.WAITING, Status.WORKING, Status.RESTING, Status.STARVED)
 
 
 class Harvest(Struct, frozen=True, kw_only=True):

@@ -11,10 +11,10 @@ from outrider.discover.organisation.records import Finding, Listed, Organisation
 from outrider.discover.organisation.routing import route
 from outrider.discover.records import Proposal
 from outrider.fleet.records import Harvest, Member, Orders
-from outrider.loop.objects import Objects
 from outrider.researchers.dependency_health.manifests import reader_for
 from outrider.researchers.dependency_health.manifests.document import Document
 from outrider.researchers.dependency_health.records import Manifest
+from outrider.workbench.objects import Objects
 
 _README_KEPT = 3000
 

@@ -27,19 +27,18 @@ from outrider.base.config.settings import Settings
 from outrider.base.errors import OutriderError
 from outrider.base.secrets import masked
 from outrider.base.text import printable, shorten, well_formed
-from outrider.checks.running import Halted
 from outrider.fleet import kits
 from outrider.fleet.board import TASKS, Board, SlotNotice
 from outrider.fleet.joining import join, open_task_queue
 from outrider.fleet.logins import LoginReceiver
 from outrider.fleet.metering import Meter
-from outrider.fleet.performer import Performer
-from outrider.fleet.records import UNFIT, UNPREPARED
+from outrider.fleet.performer import KitPerformer
 from outrider.loop.crew import LONGEST_GUESS
 from outrider.loop.database import VERSION, Database
-from outrider.loop.tasks.jobs import AnyJob, Halt, Research, Result, Trial
-from outrider.loop.tasks.performing import Step
-from outrider.loop.workflows import Host, hosting
+from outrider.loop.statuses import Halt, Status, Verdict
+from outrider.loop.tasks.jobs import Research, Result, Trial
+from outrider.loop.workflows import Host, Parcel, Reply, Step, hosting
+from outrider.workbench.running import Halted
 
 _BEAT_SECONDS, _LEAVING_SECONDS = 1, 15
 _ENDING_SECONDS = 0.04  # for DBOS to record that a task has ended
@@ -62,7 +61,9 @@ class Parting(Struct, frozen=True):
     rests: int = 0
 
 
-class Slot(Host):
+class Slot(Host[kits.Kit, kits.Receipt]):
+    parcel_type, reply_type = Parcel[kits.Kit], Reply[kits.Receipt]
+
     def __init__(self, orders: SlotOrders) -> None:
         self._orders, self._board = orders, Board(Database(orders.database), self._say)
         self._logins = LoginReceiver(self._board)
@@ -77,7 +78,7 @@ class Slot(Host):
         self._is_heard, self._is_leaving, self._halt = threading.Event(), threading.Event(), threading.Event()
         self._fleet = ""  # whose task it has
         self._meter: Meter | None = None
-        self._performer = Performer(orders.settings, is_confined=not orders.unconfined)
+        self._performer = KitPerformer(orders.settings, is_confined=not orders.unconfined)
         self._last_word: Halt | None = None
         self._is_dismissed, self._rests = threading.Event(), orders.rests
 
@@ -91,11 +92,11 @@ class Slot(Host):
             except Halted:
                 return Parting()
             except SQLAlchemyError as error:
-                return Parting(Halt("error", self._board.database.trouble(error)))
+                return Parting(Halt(Status.ERROR, self._board.database.trouble(error)))
             while not self._is_leaving.wait(_BEAT_SECONDS):
                 self._board.attempt(self._beat)
             DBOS.destroy(workflow_completion_timeout_sec=_LEAVING_SECONDS)
-        if is_resting := (halt := self._last_word) and halt.status != "agents_unavailable":
+        if is_resting := (halt := self._last_word) and halt.status != Status.AGENTS_UNAVAILABLE:
             self._rest(halt)
         with suppress(SQLAlchemyError):
             self._board.strike_off([self._notice.key])
@@ -106,40 +107,43 @@ class Slot(Host):
         for event in (self._is_dismissed, self._is_leaving, self._halt):
             event.set()
 
-    def perform(self, job: AnyJob, step: Step) -> Result:
+    def perform(self, parcel: Parcel[kits.Kit], step: Step[kits.Receipt]) -> Reply[kits.Receipt]:
         self._halt = halt = threading.Event()
         if self._is_leaving.is_set():
             halt.set()
-        kit, began = kits.kit_of(job), time.monotonic()
+        job, kit, began = parcel.job, parcel.kit, time.monotonic()
         self._fleet, self._notice = kit.account.fleet, replace(self._notice, task=job.id, repository=kit.source.name)
         self._say(f"{kit.source.name}: {job.id} begins.")
         try:
             self._meter = Meter(self._board, self._notice.key, kit, halt)
             source = self._logins.with_login(kit.source, self._fleet, kit.settings.fleet.takeover_sec, halt)
-            result = self._performer.perform(job, replace(kit, source=source), step, self._meter, halt)
+            reply = self._performer.perform(job, replace(kit, source=source), step, self._meter, halt)
         except (OutriderError, OSError, Halted) as error:  # the coordinator could clone it, so the fault may be here
-            result = self._bounced(UNPREPARED, str(error))
-            result = Result(verdict="halted", halt=Halt("operator_stop")) if halt.is_set() else result
+            stopped = Result.halted(Halt(Status.OPERATOR_STOP))
+            reply = Reply(stopped) if halt.is_set() else self._bounced(Status.UNPREPARED, str(error))
         except Exception as error:
-            result = Result(verdict="fault", reason=well_formed("".join(traceback.format_exception(error))))
+            reply = Reply(Result(verdict=Verdict.FAULT, reason=well_formed("".join(traceback.format_exception(error)))))
         finally:
             self._fleet, self._notice = "", replace(self._notice, task="", repository="")
         is_first_task = isinstance(job, Trial) or (isinstance(job, Research) and job.is_survey)
-        if result.verdict == "fault" and is_first_task and time.monotonic() - began < _QUICK_SECONDS:
-            result = self._bounced(UNFIT, result.reason)
+        if reply.result.verdict == Verdict.FAULT and is_first_task and time.monotonic() - began < _QUICK_SECONDS:
+            reply = self._bounced(Status.UNFIT, reply.result.reason)
+        result = reply.result
         why = shorten(result.halt.detail if result.halt else result.reason.partition("\n\n")[0], 200)
         self._say(f"{kit.source.name}: {job.id} ends ({result.verdict}). {why}".rstrip())
         self._go_on(result.halt, is_in_the_way=self._orders.worker in kit.not_meant_for)
-        return result
+        return reply
 
-    def _bounced(self, status: str, reason: str) -> Result:
+    def _bounced(self, status: Status, reason: str) -> Reply[kits.Receipt]:
         halt = Halt(status, well_formed(f"On {self._orders.worker}: {reason}"))
-        return Result(verdict="halted", halt=halt, receipt=kits.Receipt(bounced_by=self._orders.worker))
+        return Reply(Result.halted(halt), kits.Receipt(bounced_by=self._orders.worker))
 
     def _go_on(self, halt: Halt | None, is_in_the_way: bool) -> None:
         """One that fails at once is always the first to be free, and would take a task from the others for ever."""
         status = halt.status if halt else ""
-        if status in ("usage_limit", "agents_unavailable") or (is_in_the_way and status in (UNFIT, UNPREPARED)):
+        if status in (Status.USAGE_LIMIT, Status.AGENTS_UNAVAILABLE) or (
+            is_in_the_way and status in (Status.UNFIT, Status.UNPREPARED)
+        ):
             self._last_word = halt
             self._is_leaving.set()
         elif not self._is_leaving.is_set():
@@ -149,9 +153,9 @@ class Slot(Host):
     def _rest(self, halt: Halt) -> None:
         """Under a new name, so that a task which it took at the last moment is an orphan."""
         until = time.time() + doubled(1, self._rests, _LONGEST_REST)
-        if halt.status == "usage_limit":  # a new slot does not know how often that was met, and guesses too low
+        if halt.status == Status.USAGE_LIMIT:  # a new slot does not know how often that was met, and guesses too low
             guess = doubled(self._orders.settings.loop.limit_wait_sec, self._rests, LONGEST_GUESS)
-            until = max(halt.until, time.time() + guess * bool(self._rests))
+            until = max(halt.until, time.time() + (guess if self._rests else 0))
             _narrate(f"Waiting until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M:%S}: {halt.detail}.")
         old, self._notice = self._notice.key, replace(self._notice, key=uuid.uuid4().hex, resting_for=halt.detail)
         with suppress(Halted):

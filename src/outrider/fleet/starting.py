@@ -16,6 +16,7 @@ from outrider.base.config import users_settings
 from outrider.base.config.settings import Settings
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.files import write_view
+from outrider.base.progress import Say
 from outrider.discover.order import Order
 from outrider.discover.tuning import Tuning
 from outrider.fleet.board import Board, fleet_database
@@ -33,10 +34,9 @@ from outrider.fleet.visit import Visit
 from outrider.fleet.worker import Worker
 from outrider.loop import sandbox as sandboxes
 from outrider.loop.database import Database, require_database
-from outrider.loop.means import require_a_writer, require_all, require_identity
-from outrider.loop.site import Say
+from outrider.loop.preflight import require_a_writer, require_all, require_identity
+from outrider.loop.statuses import Halt, Status
 from outrider.loop.stopping import Flags, alone
-from outrider.loop.tasks.jobs import Halt
 from outrider.loop.workflows import hosting
 from outrider.tracker.choice import require_writable
 
@@ -108,20 +108,20 @@ def _run_for(orders: Orders, earlier: FleetRun | None, say: Say) -> FleetRun:
     if not earlier or earlier.status not in RESUMABLE or essence(earlier.orders) != essence(orders):
         return FleetRun(key=uuid.uuid4().hex[:12], orders=orders, started_at=timestamp())
     say(f"Going on with the run of {earlier.started_at[:16].replace('T', ' ')} UTC.")
-    return replace(earlier, orders=orders, status="running", detail="")
+    return replace(earlier, orders=orders, status=Status.RUNNING, detail="")
 
 
 def _members(sources: Sequence[Source], earlier: dict[str, Member]) -> list[Member]:
     """The list may have changed meanwhile, and what failed may have been mended."""
     found = {
-        key: replace(each, place=None, status="removed" if each.is_open else each.status)
+        key: replace(each, place=None, status=Status.REMOVED if each.is_open else each.status)
         for key, each in earlier.items()
     }
     for place, source in enumerate(sources):
         facts: dict[str, Any] = {"url": source.url, "name": source.name, "typed": source.typed}
         member = earlier.get(source.key) or Member(key=source.key, place=place, **facts)
-        if member.status in ("failed", "removed", "operator_stop"):
-            member = replace(member, status="waiting", detail="")
+        if member.status in (Status.FAILED, Status.REMOVED, Status.OPERATOR_STOP):
+            member = replace(member, status=Status.WAITING, detail="")
         found[source.key] = replace(member, place=place, **facts)
     return list(found.values())
 

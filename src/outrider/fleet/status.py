@@ -15,6 +15,7 @@ from outrider.fleet.board import TASKS, Board, FleetNotice, fleet_database
 from outrider.fleet.campaign import notice_of
 from outrider.fleet.clones import is_cloned
 from outrider.fleet.store import FleetStore, clone_folder, home
+from outrider.loop.statuses import Status
 from outrider.loop.stopping import is_running
 
 _SILENT_SECONDS = 10
@@ -79,7 +80,7 @@ def fleet_status() -> FleetStatus:
     finally:
         database.engine.dispose()
     if run := store.last_run:
-        status = "crashed" if run.status == "running" and not is_running(home()) else run.status
+        status = Status.CRASHED if run.status == Status.RUNNING and not is_running(home()) else run.status
         own = replace(notice_of(run, list(store.members.values())), status=status, coordinator="this machine")
         posted = {run.key: own} | {key: fleet_notice for key, fleet_notice in posted.items() if key != run.key}
     return replace(found, fleets=tuple(posted.values()))
@@ -105,7 +106,7 @@ def status_lines(status: FleetStatus) -> Iterator[str]:
         yield f"Worker:   {worker.name}: {state} ({'; '.join(facts + ['unconfined'] * (not worker.confined))})"
         yield from (f"            {task_status.repository}: {task_status.task}" for task_status in worker.tasks)
         yield from [f"            {shorten(worker.detail, 300)}"] * bool(worker.detail)
-    failed = [member_status for member_status in status.repositories if member_status.status == "failed"]
+    failed = [member_status for member_status in status.repositories if member_status.status == Status.FAILED]
     yield from (
         f"Failed:   {member_status.name}: {shorten(member_status.detail, 300)}"
         for member_status in failed[:_MOST_LISTED]
@@ -114,7 +115,7 @@ def status_lines(status: FleetStatus) -> Iterator[str]:
 
 
 def _aged(fleet: FleetNotice, age: float) -> FleetNotice:
-    return replace(fleet, status="silent") if fleet.status == "running" and age > _SILENT_SECONDS else fleet
+    return replace(fleet, status="silent") if fleet.status == Status.RUNNING and age > _SILENT_SECONDS else fleet
 
 
 def _members(store: FleetStore) -> Iterator[MemberStatus]:

@@ -13,6 +13,7 @@ from outrider.explore.markdown import block, code, prose
 from outrider.fleet.records import RESUMABLE
 from outrider.fleet.report import FleetReport, RepositoryReport
 from outrider.index.disk_files import Files
+from outrider.loop.statuses import Status, WorkState
 from outrider.loop.summary import unshipped_lines
 
 
@@ -44,18 +45,22 @@ def _work(repository: RepositoryReport) -> Iterator[str]:
     if not repository.issues:
         return
     yield from (f"On {code(repository.sandbox or '')}:", "")
-    for issue in (each for each in repository.issues if each.state == "merged" and each.proof):
+    for issue in (each for each in repository.issues if each.state == WorkState.MERGED and each.proof):
         assert issue.proof
         tests = shorten(", ".join(issue.proof.tests), 200) or issue.proof.command
-        proof = f"{code(tests)} failed before it, and passes" if issue.proof.kind == "test" else "its gap check"
+        proof = (
+            f"{code(tests)} failed before it, and passes"
+            if issue.proof.kind == "test"
+            else f"its {issue.proof.kind.replace('-', ' ')}"
+        )
         commit = (issue.commit or "")[:12]
         yield f"- Issue {issue.issue} is shipped as `{commit}`: {prose(issue.title, 200)}. Proof: {proof}."
-    others = [issue for issue in repository.issues if issue.state != "merged"]
+    others = [issue for issue in repository.issues if issue.state != WorkState.MERGED]
     yield from (*(f"- {prose(line, 900)}" for line in unshipped_lines(others)), "")
 
 
 def _troubles(repository: RepositoryReport) -> Iterator[str]:
-    if repository.status == "failed":
+    if repository.status == Status.FAILED:
         yield from (f"Failed. {prose(repository.detail, 900)}", "")
         return
     if repository.undecided:
@@ -91,7 +96,7 @@ def _table(report: FleetReport) -> Iterator[str]:
     rows = [["Repository", "Status", "Proposals", *(["Rounds", "Shipped"] if is_loop else ["Verified"]), "Tokens"]]
     rows.append(["---"] * len(rows[0]))
     for repository_report in report.repositories:
-        shipped = sum(issue.state == "merged" for issue in repository_report.issues)
+        shipped = sum(issue.state == WorkState.MERGED for issue in repository_report.issues)
         counts = (
             [repository_report.rounds, shipped]
             if is_loop
@@ -118,7 +123,7 @@ def _status(report: FleetReport) -> Iterator[str]:
     yield from (f"Spent: {tokens}, and {duration(report.seconds)} of {report.budget_hours:g} h.", "")
     if report.status in RESUMABLE:
         yield from ("The same command goes on from here.", "")
-    elif report.status != "done":
+    elif report.status != Status.DONE:
         yield from ("The same command starts with a new budget, and with those that have waited longest.", "")
     proposals = [proposal for repository in report.repositories for proposal in repository.proposals]
     if report.command == "discover" and (unverified := sum(proposal.verdict != "survived" for proposal in proposals)):
@@ -133,7 +138,7 @@ def _status(report: FleetReport) -> Iterator[str]:
         (
             repository_report
             for repository_report in report.repositories
-            if any(issue.state == "merged" for issue in repository_report.issues)
+            if any(issue.state == WorkState.MERGED for issue in repository_report.issues)
         ),
         None,
     ):

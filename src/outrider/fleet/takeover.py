@@ -4,8 +4,8 @@ import time
 
 from dbos import DBOS
 
+from outrider.base.progress import Say
 from outrider.fleet.board import TASKS, Board, SlotNotice
-from outrider.loop.site import Say
 
 _MOST_TAKERS = 6  # of one task, which may be what kills them
 _LONGEST_COUNTED = 3  # seconds between two looks

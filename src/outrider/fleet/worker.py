@@ -17,14 +17,14 @@ from outrider.base.config import users_settings
 from outrider.base.config.settings import Settings
 from outrider.base.confinement import DATABASE_LOGIN, require_confinement
 from outrider.base.errors import OutriderError, UsageError
+from outrider.base.progress import Say
 from outrider.base.wording import counted
 from outrider.fleet.board import fleet_database
 from outrider.fleet.slot import Parting, SlotOrders
 from outrider.fleet.trusted import anchored
 from outrider.loop.database import Database, require_database
-from outrider.loop.means import require_a_writer, require_all
-from outrider.loop.site import Say
-from outrider.loop.tasks.jobs import Halt
+from outrider.loop.preflight import require_a_writer, require_all
+from outrider.loop.statuses import Halt, Status
 
 _TICK_SECONDS, _LONGEST_WAIT, _STEADY_SECONDS, _LEAVING_SECONDS = 0.2, 30, 60, 20
 
@@ -109,17 +109,17 @@ class Worker:
             with process:
                 said = process.stdout.read()
             place.process = None
-            died = Parting(Halt("error", f"it ended with status {process.returncode}"))
+            died = Parting(Halt(Status.ERROR, f"it ended with status {process.returncode}"))
             self._after(place, msgspec.json.decode(said, type=Parting) if said else died)
 
     def _after(self, place: _Place, parting: Parting) -> None:
         is_short = not parting.rests and time.monotonic() - place.started < _STEADY_SECONDS
         place.short_lives, place.rests = place.short_lives + 1 if is_short else 0, parting.rests
         place.not_before = time.monotonic() + doubled(_TICK_SECONDS, place.short_lives, _LONGEST_WAIT)
-        if (halt := parting.halt) and halt.status == "agents_unavailable":
+        if (halt := parting.halt) and halt.status == Status.AGENTS_UNAVAILABLE:
             self.failure = halt.detail or "no agent that can edit files is in use"
             self._ended.set()
-        elif halt and halt.status == "error":
+        elif halt and halt.status == Status.ERROR:
             self._say(f"One of this worker's processes is started again, since {halt.detail}.")
 
     def _start(self, place: _Place) -> subprocess.Popen[bytes]:

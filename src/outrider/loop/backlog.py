@@ -3,10 +3,13 @@
 import re
 
 from outrider.loop.records import Sandbox, Work
-from outrider.loop.site import Site
+from outrider.loop.refs import Refs
 from outrider.loop.spec import mark_of
+from outrider.loop.statuses import SandboxState
+from outrider.loop.store import Store
 from outrider.loop.tasks.jobs import Box
 from outrider.tracker.admission import Admission
+from outrider.tracker.base import Tracker
 from outrider.tracker.records import Issue
 
 _DEPENDS = re.compile(r"^[ \t>*_-]*(?:depends[ -]on|blocked[ -]by)\b(.*)", re.IGNORECASE | re.MULTILINE)
@@ -17,11 +20,11 @@ def dependencies(body: str) -> list[int]:
 
 
 class Backlog:
-    def __init__(self, site: Site, sandbox: Sandbox) -> None:
-        self._site, self._sandbox = site, sandbox
-        self.issues = {issue.number: issue for issue in site.tracker.issues()}
+    def __init__(self, tracker: Tracker, store: Store, refs: Refs, sandbox: Sandbox) -> None:
+        self._store, self._refs, self._sandbox = store, refs, sandbox
+        self.issues = {issue.number: issue for issue in tracker.issues()}
         self.open = [issue for issue in self.issues.values() if issue.state == "open"]
-        self._reviews = Admission(site.tracker).standing(list(self.issues.values()))
+        self._reviews = Admission(tracker).standing(list(self.issues.values()))
         self.admitted = {number for number, review in self._reviews.items() if review.outcome == "pass"}
 
     def obstacle(self, issue: Issue) -> str:
@@ -46,25 +49,23 @@ class Backlog:
     def box(self, issue: Issue) -> Box | None:
         if not issue.origin or not issue.origin.spec:
             return None
-        others = [each.origin for each in self.open if each.origin and each.number != issue.number]
-        spec, mark = issue.origin.spec, issue.origin.fingerprints[0]
-        return Box(
-            spec, mark_of(mark), not any(origin.spec == spec and origin.fingerprints[0] == mark for origin in others)
-        )
+        spec, fingerprint = issue.origin.spec, issue.origin.fingerprints[0]
+        origins = [other.origin for other in self.open if other.origin and other.number != issue.number]
+        is_last = not any(origin.spec == spec and origin.fingerprints[0] == fingerprint for origin in origins)
+        return Box(spec, mark_of(fingerprint), is_last)
 
     def _is_done(self, number: int) -> bool:
         """A change that waits on another sandbox is not here."""
-        issue, store = self.issues.get(number), self._site.store
+        issue = self.issues.get(number)
         if not issue or issue.state == "open" or issue.setback:
             return False
-        others = [
-            sandbox
-            for sandbox in self._site.sandboxes()
-            if sandbox.state == "open" and sandbox.key != self._sandbox.key
-        ]
-        is_elsewhere = any(
-            work.commit == issue.commit and not work.is_promoted for o in others for work in store.all(Work, o)
-        )
-        return not is_elsewhere or self._site.objects.has(
-            self._site.refs.branch(self._sandbox.branch), issue.commit or ""
-        )
+        waiting_elsewhere = {
+            work.commit
+            for sandbox in self._store.sandboxes()
+            if sandbox.state == SandboxState.OPEN and sandbox.key != self._sandbox.key
+            for work in self._store.all(Work, sandbox)
+            if not work.is_promoted
+        }
+        if issue.commit not in waiting_elsewhere:
+            return True
+        return self._refs.objects.has(self._refs.branch(self._sandbox.branch), issue.commit or "")

@@ -15,9 +15,10 @@ from outrider.agents.spending import Spending, spent_by
 from outrider.agents.workspace import Workspace
 from outrider.base.clock import doubled
 from outrider.base.errors import UsageError
-from outrider.checks.running import Halted
-from outrider.loop.site import Site
-from outrider.loop.tasks.jobs import Halt
+from outrider.base.progress import Say
+from outrider.loop.statuses import Halt, Status
+from outrider.workbench.bench import Workbench
+from outrider.workbench.running import Halted
 
 LONGEST_GUESS = 1800  # of when a usage limit ends
 
@@ -25,28 +26,36 @@ _LONGEST_WAIT = 8 * 86_400
 _PING_SECONDS = 120
 
 
+class OutOfReach(Exception):
+    """No agent can be asked now."""
+
+    def __init__(self, halt: Halt) -> None:
+        super().__init__(halt.detail)
+        self.halt = halt
+
+
 class Crew:
-    def __init__(self, site: Site, run: str, budget: int, spending: Spending | None = None) -> None:
-        self._site = site
-        self.roster = Roster(site.settings, site.checkout)
-        self.spending = spending or Spending(budget, site.repository, run, spent_by(site.repository, run))
-        self.saved = SavedAnswers(site.repository, run)
-        self.prompts = Prompts(site.repository, site.settings.explore.fallback_on_error, site.say)
+    def __init__(self, bench: Workbench, say: Say, run: str, budget: int, spending: Spending | None = None) -> None:
+        self._bench, self._say = bench, say
+        self.roster = Roster(bench.settings, bench.checkout)
+        self.spending = spending or Spending(budget, bench.repository, run, spent_by(bench.repository, run))
+        self.saved = SavedAnswers(bench.repository, run)
+        self.prompts = Prompts(bench.repository, bench.settings.explore.fallback_on_error, say)
         self._limited: dict[str, float] = {}  # until when
         self._limits_in_a_row: dict[str, int] = {}
         self._lost: dict[str, str] = {}  # why
 
     @contextmanager
     def panel(self, root: Path) -> Iterator[Panel]:
-        site, now = self._site, time.time()
+        bench, now = self._bench, time.time()
         agents = self.roster.in_use.values()
         ready = [
             provider
             for provider in agents
             if provider.name not in self._lost and self._limited.get(provider.name, 0) <= now
         ]
-        with Workspace(site.settings.confinement, not site.is_confined, site.halt.is_set) as workspace:
-            panel = Panel(ready, root, workspace, self.spending, self.prompts, site.say, self.saved)
+        with Workspace(bench.settings.confinement, not bench.is_confined, bench.halt.is_set) as workspace:
+            panel = Panel(ready, root, workspace, self.spending, self.prompts, self._say, self.saved)
             try:
                 yield panel
             finally:
@@ -56,14 +65,14 @@ class Crew:
         """From one agent. One that has reached its usage limit will do, as the loop can wait."""
         able = [provider for provider in self.roster.in_use.values() if "write" in provider.accesses or not writing]
         for agent in able:
-            with self.panel(self._site.checkout) as panel:
+            with self.panel(self._bench.checkout) as panel:
                 panel.agents = [agent]
                 try:
                     panel.instruct(Question("ping", "B", "none", {}, seconds=_PING_SECONDS))
                     return
                 except AgentError as error:
                     problem = error
-            if self._site.halt.is_set():
+            if self._bench.halt.is_set():
                 raise Halted
             if problem.kind in ("usage_limit", "budget"):
                 return
@@ -72,16 +81,16 @@ class Crew:
 
     def halt_after(self, panel: Panel, writing: bool = False) -> Halt | None:
         """Why what was asked of this panel, whose block has ended, must be asked again later."""
-        if self._site.halt.is_set():
-            return Halt("operator_stop")
+        if self._bench.halt.is_set():
+            return Halt(Status.OPERATOR_STOP)
         if panel.is_over_budget:
-            return Halt("token_cap", f"{self.spending.refusal()}")
+            return Halt(Status.TOKEN_CAP, f"{self.spending.refusal()}")
         able = [name for name, provider in self.roster.in_use.items() if "write" in provider.accesses or not writing]
         if any(provider.name in able and provider.name not in panel.out for provider in panel.agents):
             return None
         if waits := [(self._limited[name], name) for name in able if name in self._limited and name not in self._lost]:
-            return Halt("usage_limit", f"the usage limit of {min(waits)[1]}", min(waits)[0])
-        return Halt("agents_unavailable", "; ".join(self._lost.values()))
+            return Halt(Status.USAGE_LIMIT, f"the usage limit of {min(waits)[1]}", min(waits)[0])
+        return Halt(Status.AGENTS_UNAVAILABLE, "; ".join(self._lost.values()))
 
     def _learn_from(self, panel: Panel) -> None:
         for name in panel.answered:
@@ -98,4 +107,4 @@ class Crew:
         with suppress(ValueError):  # some give it in words
             if now < (moment := datetime.fromisoformat(given or "").timestamp()) < now + _LONGEST_WAIT:
                 return moment
-        return now + doubled(self._site.settings.loop.limit_wait_sec, count, LONGEST_GUESS)
+        return now + doubled(self._bench.settings.loop.limit_wait_sec, count, LONGEST_GUESS)

@@ -4,6 +4,8 @@ import hashlib
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOS, SetWorkflowID, WorkflowHandle
@@ -12,8 +14,7 @@ from sqlalchemy.schema import DropSchema
 
 from outrider.loop.database import VERSION, Database
 from outrider.loop.records import Run
-from outrider.loop.site import Site
-from outrider.loop.tasks.jobs import Halt
+from outrider.loop.statuses import Halt
 from outrider.loop.workflows import POLL_SECONDS, Host, halt_in, hosting, round_workflow
 
 
@@ -38,9 +39,9 @@ class Engine:
 
 
 class _InFiles:
-    def __init__(self, site: Site, run: Run) -> None:
-        site.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._folder, self._name = site.folder, f"workflows-{run.key}-{VERSION}.db"
+    def __init__(self, folder: Path, run: Run) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._folder, self._name = folder, f"workflows-{run.key}-{VERSION}.db"
 
     def launch(self, threads: int) -> None:
         self.forget(but=self._name)
@@ -61,8 +62,8 @@ class _InFiles:
 class _InSchemas:
     """With a schema of its own, no fleet's worker on the same server takes its tasks."""
 
-    def __init__(self, site: Site, run: Run, database: Database) -> None:
-        self._database, self._prefix = database, f"loop_{_mark(f'{socket.gethostname()} {site.folder}')}_"
+    def __init__(self, folder: Path, run: Run, database: Database) -> None:
+        self._database, self._prefix = database, f"loop_{_mark(f'{socket.gethostname()} {folder}')}_"
         self._name = self._prefix + _mark(f"{run.key} {VERSION}")
 
     def launch(self, threads: int) -> None:
@@ -82,10 +83,10 @@ def _mark(text: str) -> str:
 
 
 @contextmanager
-def engine(site: Site, run: Run, host: Host) -> Iterator[Engine]:
+def engine(folder: Path, run: Run, host: Host[Any, Any]) -> Iterator[Engine]:
     """Each run and version has its own checkpoints. Without them, unfinished tasks are queued again from `state.db`."""
     database = Database.configured()
-    checkpoints = _InSchemas(site, run, database) if database else _InFiles(site, run)
+    checkpoints = _InSchemas(folder, run, database) if database else _InFiles(folder, run)
     with hosting(host):
         checkpoints.launch(threads=2 * run.options.jobs + 4)  # else their number creeps up, and each keeps memory
         DBOS.register_queue(host.queue, worker_concurrency=run.options.jobs)

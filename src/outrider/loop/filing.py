@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.locks import FolderLock
+from outrider.base.progress import Say
 from outrider.base.text import printable, shorten, without_blank_ends
 from outrider.discover import drafting, filing
 from outrider.discover.filters.dedup import Settled, norm_title
@@ -18,26 +19,27 @@ from outrider.discover.ledger import Ledger
 from outrider.discover.memory import dismissals
 from outrider.discover.records import Proposal, Severity
 from outrider.explore.markdown import code, prose
-from outrider.loop.kinds import found_kind, proof_for
+from outrider.loop.kinds import found_kind
 from outrider.loop.records import Round, Run
-from outrider.loop.site import Site
 from outrider.loop.tasks.jobs import Piece
+from outrider.proof.table import PROOFS
 from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.admission import Admission
+from outrider.tracker.base import Tracker
 from outrider.tracker.kinds import WorkKind, with_kind
 from outrider.tracker.records import LONGEST_BODY, OPERATOR, Draft, Issue, Origin
 
 
-def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -> list[int]:
+def file_round(tracker: Tracker, say: Say, current: Round, pieces: Sequence[Piece], most: int) -> list[int]:
     """A piece that belongs to no proposal was seen by no skeptic, so it is not filed."""
-    tracker, proposals = site.tracker, current.proposals
+    proposals = current.proposals
     numbers: dict[int, int] = {}  # the issue of each piece, by its place in the answer
     filed, spare = list[int](), most - len(proposals)
-    with FolderLock(site.repository.own()) as lock:  # `discover --file` may have found the same
+    with FolderLock(tracker.repository.own()) as lock:  # `discover --file` may have found the same
         lock.take(alone=True)
         tracker.refresh()
         others = [issue for issue in tracker.issues() if not (issue.origin and issue.origin.round == current.cycle)]
-        settled = Settled(others, Ledger(tracker).rows(), dismissals(site.repository))
+        settled = Settled(others, Ledger(tracker).rows(), dismissals(tracker.repository))
         items = {at: _item_of(piece, proposals) for at, piece in enumerate(pieces, 1) if piece.title.strip()}
         for item in dict.fromkeys([*filter(None, items.values()), *range(1, len(proposals) + 1)]):
             proposal, own = proposals[item - 1], [at for at in items if items[at] == item]
@@ -46,28 +48,28 @@ def file_round(site: Site, current: Round, pieces: Sequence[Piece], most: int) -
             whole = drafting.draft_of(proposal, current.cycle, RESEARCHERS)
             assert whole.origin
             origin, key = replace(whole.origin, spec=current.spec), f"{current.key} {proposal.fingerprint}"
-            text = whole.body + f"\nIts spec is {code(current.spec)}, item {item}.\n" * bool(current.spec)
+            text = whole.body
+            if current.spec:
+                text += f"\nIts spec is {code(current.spec)}, item {item}.\n"
             if proposal.adopts:
-                filed.append(_create(site, replace(whole, origin=origin), key, proposal.adopts))
+                filed.append(_create(tracker, say, replace(whole, origin=origin), key, proposal.adopts))
             elif not own or proposal.foreign or len(own) - 1 > spare:
-                filed.append(_create(site, replace(whole, body=text[:LONGEST_BODY], origin=origin), key))
+                filed.append(_create(tracker, say, replace(whole, body=text[:LONGEST_BODY], origin=origin), key))
             else:
                 spare -= len(own) - 1
                 for at in own:
                     piece = pieces[at - 1]
                     draft = replace(whole, title=_title(piece), body=_body(piece, numbers, text), origin=origin)
                     draft = _as_part(draft, piece, is_last=at == own[-1])
-                    numbers[at] = _create(site, draft, f"{key} {at}")
+                    numbers[at] = _create(tracker, say, draft, f"{key} {at}")
                     filed.append(numbers[at])
             numbers |= {at: filed[-1] for at in own if at not in numbers}
-    return _admitted(site, filed)
+    return _admitted(tracker, say, filed)
 
 
-def file_handoff(site: Site, run: Run, pieces: Sequence[Piece]) -> list[int]:
-    site.tracker.refresh()
-    earlier = [
-        issue for issue in site.tracker.issues() if issue.created_at < run.started_at and not _is_given_up(issue)
-    ]
+def file_handoff(tracker: Tracker, say: Say, run: Run, pieces: Sequence[Piece]) -> list[int]:
+    tracker.refresh()
+    earlier = [issue for issue in tracker.issues() if issue.created_at < run.started_at and not _is_given_up(issue)]
     known = {norm_title(issue.title): issue.number for issue in earlier}
     numbers: dict[int, int] = {}
     filed, kind = [], run.options.kind or "defect"
@@ -82,19 +84,19 @@ def file_handoff(site: Site, run: Run, pieces: Sequence[Piece]) -> list[int]:
             drafting.draft_of(replace(claim, severity=_severity(kind)), 0, RESEARCHERS), body=text, origin=origin
         )
         draft = replace(draft, labels=with_kind(draft.labels, run.options.kind))
-        numbers[at] = known[norm_title(piece.title)] = _create(site, draft, f"{run.key} handoff {at}")
+        numbers[at] = known[norm_title(piece.title)] = _create(tracker, say, draft, f"{run.key} handoff {at}")
         filed.append(numbers[at])
-    return _admitted(site, filed)
+    return _admitted(tracker, say, filed)
 
 
 def _is_given_up(issue: Issue) -> bool:
     return bool(issue.close_reason) and not issue.commit
 
 
-def report_of(site: Site, text: str) -> Issue | Draft:
+def report_of(tracker: Tracker, text: str) -> Issue | Draft:
     """What `fix` was given: an issue's number, or a report whose first line is its title."""
     if number := re.fullmatch(r"#?([0-9]{1,9})", text):
-        return site.tracker.issue(int(number[1]))
+        return tracker.issue(int(number[1]))
     if not text:
         raise UsageError("There is nothing to fix: describe the bug, or give an issue's number.")
     first, _, rest = text.partition("\n")
@@ -103,9 +105,8 @@ def report_of(site: Site, text: str) -> Issue | Draft:
     return draft
 
 
-def file_report(site: Site, report: Issue | Draft, kind: WorkKind | None) -> Issue:
+def file_report(tracker: Tracker, report: Issue | Draft, kind: WorkKind | None) -> Issue:
     """The same words give the same issue. Asking for a fix lets one that had failed be tried again."""
-    tracker = site.tracker
     issue = report if isinstance(report, Issue) else tracker.create(report, key=f"fix {report.text_hash}")
     if issue.state == "closed" and not issue.setback:
         how = f"fixed by {issue.commit[:12]}" if issue.commit else "closed"
@@ -116,11 +117,11 @@ def file_report(site: Site, report: Issue | Draft, kind: WorkKind | None) -> Iss
     return tracker.set_kind(issue.number, kind) if kind else issue
 
 
-def origin_for(site: Site, issue: Issue, kind: WorkKind) -> Origin:
+def origin_for(tracker: Tracker, issue: Issue, kind: WorkKind) -> Origin:
     """An issue that no researcher proposed gets one too, so that the ledger has its fate."""
     if issue.origin:
         return issue.origin
-    site.tracker.adopt(issue.number, (), origin := _operators(issue.title, kind))
+    tracker.adopt(issue.number, (), origin := _operators(issue.title, kind))
     return origin
 
 
@@ -137,8 +138,10 @@ def _severity(kind: WorkKind) -> Severity:
 
 def _item_of(piece: Piece, proposals: Sequence[Proposal]) -> int:
     """Counted from 1; 0 if there is none."""
-    if piece.item or len(proposals) == 1:
-        return (piece.item or 1) * (0 <= piece.item <= len(proposals))
+    if piece.item:
+        return piece.item if 1 <= piece.item <= len(proposals) else 0
+    if len(proposals) == 1:
+        return 1
     return next((at for at, proposal in enumerate(proposals, 1) if proposal.norm_title == norm_title(piece.title)), 0)
 
 
@@ -148,13 +151,13 @@ def _as_part(draft: Draft, piece: Piece, is_last: bool) -> Draft:
     kind = found_kind(draft.origin)
     if kind == "defect" and not is_last:
         return replace(draft, origin=replace(draft.origin, kind="feature"))
-    if proof_for(kind) != "gap" or (is_last and draft.origin.gap_checks):
+    if PROOFS[kind].needs_a_test or (is_last and draft.origin.gap_checks):
         return draft
     return replace(draft, origin=replace(draft.origin, gap_checks=_gap_checks(piece, kind)))
 
 
 def _gap_checks(piece: Piece, kind: WorkKind) -> tuple[Any, ...]:
-    return (msgspec.to_builtins(piece.gap_check),) if piece.gap_check and proof_for(kind) == "gap" else ()
+    return (msgspec.to_builtins(piece.gap_check),) if piece.gap_check and not PROOFS[kind].needs_a_test else ()
 
 
 def _title(piece: Piece) -> str:
@@ -170,19 +173,19 @@ def _body(piece: Piece, numbers: dict[int, int], rest: str) -> str:
     return "\n\n".join([*paragraphs, rest])[:LONGEST_BODY]
 
 
-def _create(site: Site, draft: Draft, key: str, adopts: int = 0) -> int:
+def _create(tracker: Tracker, say: Say, draft: Draft, key: str, adopts: int = 0) -> int:
     """0 if it can't be filed."""
     try:
-        return filing.filed(site.tracker, draft, key, adopts).number
+        return filing.filed(tracker, draft, key, adopts).number
     except OutriderError as error:
-        site.say(f"Not filed ({error}): {draft.title}")
+        say(f"Not filed ({error}): {draft.title}")
         return 0
 
 
-def _admitted(site: Site, numbers: list[int]) -> list[int]:
+def _admitted(tracker: Tracker, say: Say, numbers: list[int]) -> list[int]:
     for number in (numbers := list(filter(None, numbers))):
-        review, title = Admission(site.tracker).review(number), site.tracker.issue(number).title
+        review, title = Admission(tracker).review(number), tracker.issue(number).title
         fate = "filed" if review.outcome == "pass" else f"not admitted, since it {', and '.join(review.reasons)}"
-        site.say(f"Issue {number} {fate}: {title}")
-    Ledger(site.tracker).refresh()
+        say(f"Issue {number} {fate}: {title}")
+    Ledger(tracker).refresh()
     return numbers

@@ -5,14 +5,26 @@ The operator says so by a flag or a label, or a researcher by its rule. Neither 
 
 from outrider.discover.kinds import kind_by_rule
 from outrider.index.roles import role
-from outrider.loop.records import Kind
+from outrider.loop.records import Run, Work
+from outrider.proof.table import PROOFS, proof_in_use
 from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.kinds import WorkKind, labelled_kind
 from outrider.tracker.records import Issue, Origin
 
 
-def proof_for(kind: WorkKind) -> Kind:
-    return kind if kind in ("defect", "feature") else "gap"
+def kind_in(run: Run, issue: Issue) -> WorkKind:
+    """The flag holds even if GitHub has refused its label."""
+    by_flag = run.options.kind if issue.number == run.issue else None
+    return by_flag or kind_of(issue)
+
+
+def misfit(work: Work, issue: Issue, run: Run) -> str:
+    """Why the work so far is not for the issue as it stands; "" if it is."""
+    if work.text_hash != issue.text_hash:
+        return "its text was changed"
+    kind = kind_in(run, issue)
+    lacks_a_test = PROOFS[kind].needs_a_test and not proof_in_use(kind, work.progress).needs_a_test
+    return "its kind was changed" if lacks_a_test or work.kind not in (None, kind) else ""
 
 
 def kind_of(issue: Issue) -> WorkKind:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from outrider.agents.workspace import Workspace
 from outrider.base import process
 from outrider.base.errors import OutriderError
+from outrider.base.progress import Say
 from outrider.base.repository import Repository
 from outrider.base.text import shorten
 from outrider.discover import drafting
@@ -17,7 +18,6 @@ from outrider.discover.order import Order
 from outrider.discover.records import Discovery
 from outrider.discover.tuning import for_commands, setting, users_environment
 from outrider.discover.wire import MOST_BYTES, read_json
-from outrider.loop.site import Say
 from outrider.researchers.table import RESEARCHERS
 
 _COMMAND_SECONDS = 3600

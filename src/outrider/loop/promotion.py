@@ -1,29 +1,35 @@
 """The operator's verdicts: taking a sandbox or some of its changes into the base, and rejecting a change."""
 
 from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from outrider.base import git
 from outrider.base.errors import GuardError, OutriderError, UsageError
+from outrider.base.progress import Say
 from outrider.base.text import printable, shorten
 from outrider.discover.ledger import Ledger
 from outrider.index.disk_files import ROUND_SPEC
-from outrider.loop import sandbox as sandboxes
 from outrider.loop import spec
+from outrider.loop.branches import Branches
 from outrider.loop.checkout import fast_forward
-from outrider.loop.combining import combine
-from outrider.loop.filters import described, in_clear
-from outrider.loop.gate import Lab, Refusal, lab_for, listed
-from outrider.loop.hooks import users_hooks
-from outrider.loop.hub import hub_for
-from outrider.loop.operations import require_at_rest
-from outrider.loop.proofs import hook_line
-from outrider.loop.records import HookRun, Run, Sandbox, Work
-from outrider.loop.signing import signed_history, signed_if_possible
-from outrider.loop.site import Site
-from outrider.loop.taken import base_tip, unreviewed
+from outrider.loop.git_operations import require_at_rest
+from outrider.loop.records import Run, Sandbox, Work
+from outrider.loop.refs import Refs
+from outrider.loop.statuses import SandboxState, WorkState
+from outrider.loop.store import Store
+from outrider.loop.waiting import unreviewed
+from outrider.proof.no_worse import require_no_worse
+from outrider.proof.records import HookRun
+from outrider.proof.refusal import Refusal, listed
+from outrider.proof.wording import hook_line
+from outrider.tracker.base import Tracker
 from outrider.tracker.records import OUTRIDER, Setback
+from outrider.workbench.bench import Workbench
+from outrider.workbench.combining import combine
+from outrider.workbench.filters import described
+from outrider.workbench.hooks import users_hooks
+from outrider.workbench.suite import Suite
 
 
 class Promotion(NamedTuple):
@@ -33,183 +39,192 @@ class Promotion(NamedTuple):
     is_whole: bool
 
 
-def prepare(site: Site, sandbox: Sandbox, only: Sequence[int], unconfined: bool) -> Promotion:
-    """Checks all, and makes the commit that the base would move to. Any tree that no gate has seen is gated."""
-    head, objects = _head(site, sandbox), site.objects
-    if not (old := base_tip(site, sandbox.base)):
-        raise UsageError(f"The base, {sandbox.base}, is gone: restore it, or merge {sandbox.branch} yourself.")
-    _require_qa(site, sandbox, head)
-    _require_ready(site, sandbox)
-    changes = unreviewed(site, sandbox)
-    if missing := sorted(set(only) - {work.issue for work in changes}):
-        raise UsageError(
-            f"Issue {missing[0]} has no change that waits on {sandbox.branch}: `outrider status` lists them."
+@dataclass(frozen=True)
+class Promoter:
+    store: Store
+    refs: Refs
+    tracker: Tracker
+    branches: Branches
+    bench: Workbench
+    say: Say
+
+    def prepare(self, sandbox: Sandbox, only: Sequence[int], unconfined: bool) -> Promotion:
+        """Checks all, and makes the commit that the base would move to. Any tree that no gate has seen is gated."""
+        head, objects = self._head(sandbox), self.refs.objects
+        if not (old := self.refs.base_tip(sandbox.base)):
+            raise UsageError(f"The base, {sandbox.base}, is gone: restore it, or merge {sandbox.branch} yourself.")
+        self._require_qa(sandbox, head)
+        self._require_ready(sandbox)
+        changes = unreviewed(self.store, self.refs, sandbox)
+        if missing := sorted(set(only) - {work.issue for work in changes}):
+            raise UsageError(
+                f"Issue {missing[0]} has no change that waits on {sandbox.branch}: `outrider status` lists them."
+            )
+        changes = [work for work in changes if not only or work.issue in only]
+        if not only and (objects.has(old, head) or objects.has_copy(old, head)):  # signing makes copies
+            return Promotion(old, old, changes, True)
+        taken = (
+            [self._without_specs(work.commit) for work in changes] if only else self._own_commits(sandbox, old, head)
         )
-    changes = [work for work in changes if not only or work.issue in only]
-    if not only and (objects.has(old, head) or objects.has_copy(old, head)):  # signing makes copies
-        return Promotion(old, old, changes, True)
-    taken = [_without_specs(site, work.commit) for work in changes] if only else _own_commits(site, sandbox, old, head)
-    _require_filtered(site, taken, old)
-    if not only and objects.has(head, old):
-        return Promotion(old, head, changes, True)
-    with _lab(site, sandbox, unconfined, old) as lab:
-        new = old
-        for work in changes if only else ():
-            parent, change = objects.commit_of(f"{work.commit}^"), _without_specs(site, work.commit)
-            tree = _combined(lab, parent, new, change, f"Issue {work.issue}", sandbox.base)
-            new = objects.commit(tree, [new], objects.message(work.commit))
-        if not only:
-            if not (fork := objects.merge_base(old, head)):
-                raise GuardError(f"{sandbox.branch} and {sandbox.base} have no history in common: discard the sandbox.")
-            tree = _combined(lab, fork, old, head, sandbox.branch, sandbox.base)
-            new = objects.commit(tree, [old, head], f"Merge branch '{sandbox.branch}'\n")
-        proofs = [work.proof for work in changes if work.proof]
-        retired = {test for proof in proofs for test in proof.retired}
-        _gate(lab, old, new, retired, [test for proof in proofs for test in proof.tests])
-    return Promotion(old, new, changes, not only)
+        self._require_filtered(taken, old)
+        if not only and objects.has(head, old):
+            return Promotion(old, head, changes, True)
+        with self._suite(sandbox, unconfined, old) as suite:
+            new = old
+            for work in changes if only else ():
+                parent, change = objects.commit_of(f"{work.commit}^"), self._without_specs(work.commit)
+                tree = _combined(suite, parent, new, change, f"Issue {work.issue}", sandbox.base)
+                new = objects.commit(tree, [new], objects.message(work.commit))
+            if not only:
+                if not (fork := objects.merge_base(old, head)):
+                    raise GuardError(
+                        f"{sandbox.branch} and {sandbox.base} have no history in common: discard the sandbox."
+                    )
+                tree = _combined(suite, fork, old, head, sandbox.branch, sandbox.base)
+                new = objects.commit(tree, [old, head], f"Merge branch '{sandbox.branch}'\n")
+            proofs = [work.proof for work in changes if work.proof]
+            retired = {test for proof in proofs for test in proof.retired}
+            _gate(suite, old, new, retired, [test for proof in proofs for test in proof.tests])
+        return Promotion(old, new, changes, not only)
+
+    def check_hooks(self, promotion: Promotion, verify: bool) -> None:
+        """Names each hook that a commit has not passed. With `verify`, a hook's refusal holds the promotion back."""
+        users = users_hooks(self.bench)
+        for work in promotion.changes:
+            runs = {name: HookRun(name, "not_run", "the change is older than it") for name in users}
+            runs |= {run.name: run for run in (work.proof.hooks if work.proof else ())}
+            for run in runs.values():
+                if run.outcome == "refused" and verify:
+                    raise GuardError(
+                        f"Issue {work.issue}: {hook_line(run)} Nothing was changed: commit it under a message of "
+                        f"your own after `git cherry-pick --no-commit {work.commit[:12]}`, or give --no-verify."
+                    )
+                if run.outcome != "passed":
+                    self.say(f"Issue {work.issue}: {hook_line(run)}")
+        if users and len(self.refs.objects.between(promotion.old, promotion.new)) > len(promotion.changes):
+            self.say("Your git hooks are not run on Outrider's specs, reverts and merge commits.")
+
+    def signed(self, sandbox: Sandbox, promotion: Promotion, is_attended: bool) -> Promotion:
+        """With every commit signed, if the user signs. Only if `is_attended` may the key ask for something."""
+        try:
+            return promotion._replace(new=self.branches.signer.signed_history(sandbox.base, promotion.new, is_attended))
+        except git.GitError as error:
+            cure = "see that `git commit` can sign" if is_attended else "unlock the key, or run this in a terminal"
+            raise GuardError(
+                f"unsigned: {sandbox.base} is unchanged, since commit.gpgSign is set and signing failed "
+                f"({shorten(str(error), 300)}): {cure}."
+            ) from None
+
+    def promote(self, sandbox: Sandbox, promotion: Promotion) -> None:
+        """The one place that writes the base. It does so wholly or not at all."""
+        self._require_ready(sandbox)
+        ref, local = f"refs/heads/{sandbox.base}", self.refs.branch(sandbox.base)
+        if local not in ("", promotion.old):
+            raise GuardError(f"{sandbox.base} has moved meanwhile: run this again.")
+        try:
+            if folder := self.bench.worktrees.checkouts().get(ref):
+                changed = [change.path for change in self.refs.objects.changes(promotion.old, promotion.new)]
+                fast_forward(folder, promotion.new, changed)
+            else:
+                self.refs.objects.git("update-ref", "-m", "outrider promote", ref, promotion.new, local)
+        except git.GitError as error:
+            raise GuardError(f"{sandbox.base} is unchanged, since {error}") from None
+        except OSError as error:
+            raise OutriderError(
+                f"{sandbox.base} is unchanged, since its files can't be copied aside first ({error.strerror}): "
+                "mend that, and run this again."
+            ) from None
+
+    def record(self, sandbox: Sandbox, promotion: Promotion) -> None:
+        for work in promotion.changes:
+            self.store.update(work, is_promoted=True)
+        if promotion.is_whole:
+            self.store.update(sandbox, state=SandboxState.PROMOTED)
+
+    def reject(self, sandbox: Sandbox, number: int, reason: str, unconfined: bool) -> str:
+        """Gives the commit that reverts it."""
+        objects, tracker, head = self.refs.objects, self.tracker, self._head(sandbox)
+        work = next((each for each in unreviewed(self.store, self.refs, sandbox)[::-1] if each.issue == number), None)
+        if not work or not work.proof:
+            raise UsageError(
+                f"Issue {number} has no change that waits on {sandbox.branch}: `outrider status` lists them."
+            )
+        self.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
+        issue, reverts = tracker.issue(number), f"This reverts commit {work.commit}."
+        if reverts not in objects.message(head):  # or else only the record is missing, after a crash
+            with self._suite(sandbox, unconfined, head) as suite:
+                change, parent = self._without_specs(work.commit), objects.commit_of(f"{work.commit}^")
+                tree = _combined(suite, change, head, parent, f"Taking issue {number} out", "later changes")
+                if issue.origin and issue.origin.spec and (text := objects.read(tree, issue.origin.spec)):
+                    text = spec.unticked(text, spec.mark_of(issue.origin.fingerprints[0]), number)
+                    tree = objects.overlay(tree, {issue.origin.spec: objects.store(text.encode())})
+                _gate(suite, head, tree, {*work.proof.added, *work.proof.tests}, ())
+            message = f'Revert "{printable(shorten(work.title, 100))}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
+            revert = self.branches.signer.signed_if_possible(objects.commit(tree, [head], message))
+            head = self.branches.advance(sandbox, revert, f"revert{number}")
+        if issue.author != OUTRIDER:
+            tracker.reopen(number)
+        tracker.set_back(number, Setback("reverted", reason))
+        self.store.update(work, state=WorkState.REJECTED, feedback=reason)
+        Ledger(tracker).refresh()
+        return head
+
+    def _head(self, sandbox: Sandbox) -> str:
+        head, pull_requests = self.branches.head(sandbox), self.branches.pull_requests(sandbox)
+        return pull_requests.follow() if pull_requests else head
+
+    def _require_qa(self, sandbox: Sandbox, head: str) -> None:
+        qa, run = sandbox.qa, self.store.last(Run, sandbox)
+        if qa and not qa.promotes:
+            raise GuardError(
+                f"The sandbox's QA verdict is {qa.verdict}: mend that and run `outrider qa`, or discard it."
+            )
+        is_stale = qa and qa.head != head and qa.verdict != "skipped"
+        if is_stale or (not qa and run and run.options.qa_gate):
+            raise GuardError("The QA verdict is stale, as QA has not seen the sandbox's head: run `outrider qa`.")
+
+    def _own_commits(self, sandbox: Sandbox, old: str, head: str) -> list[str]:
+        """The changes and the specs that the base lacks. What people committed there went through their own git."""
+        changes = {work.commit for work in self.store.all(Work, sandbox)}
+
+        def is_a_spec(commit: str) -> bool:
+            return [bool(ROUND_SPEC.fullmatch(change.path)) for change in self.refs.objects.changes_in(commit)] == [
+                True
+            ]
+
+        return [each for each in self.refs.objects.between(old, head) if each in changes or is_a_spec(each)]
+
+    def _require_filtered(self, commits: Sequence[str], tip: str) -> None:
+        """The base may have gained a filter since they were made."""
+        changes = [change for commit in commits for change in self.refs.objects.changes_in(commit)]
+        if filtered := self.bench.filters.in_clear(changes, [tip, *commits[-1:]]):
+            raise GuardError(
+                f"unfiltered: {described(filtered)} would reach the base in clear, so nothing was changed: "
+                "take the other changes with `outrider promote --only`."
+            )
+
+    def _require_ready(self, sandbox: Sandbox) -> None:
+        require_at_rest(self.refs.objects.git_folder, self.bench.checkout, sandbox.base)
+        root = self.bench.repository.root
+        for folder in {root, self.bench.worktrees.checkouts().get(f"refs/heads/{sandbox.base}", root)}:
+            if git.Command(folder, "status", "--porcelain", "-z", "--untracked-files=no").output():
+                raise GuardError(f"dirty: {folder} has uncommitted changes: commit or stash them first.")
+
+    def _suite(self, sandbox: Sandbox, unconfined: bool, commit: str) -> Suite:
+        self.bench.confine(unconfined or self.store.ran_unconfined(sandbox))
+        return Suite(self.bench, self.bench.commands_at(self.refs.base_tip(sandbox.base) or commit), "operator", commit)
+
+    def _without_specs(self, commit: str) -> str:
+        """The same change, less its ticked box."""
+        objects, parent = self.refs.objects, self.refs.objects.commit_of(f"{commit}^")
+        specs = {
+            change.path: change.old for change in objects.changes(parent, commit) if ROUND_SPEC.fullmatch(change.path)
+        }
+        return objects.commit(objects.overlay(commit, specs), [parent], "Without the spec\n")
 
 
-def check_hooks(site: Site, promotion: Promotion, verify: bool) -> None:
-    """Names each hook that a commit has not passed. With `verify`, a hook's refusal holds the promotion back."""
-    users = users_hooks(site)
-    for work in promotion.changes:
-        runs = {name: HookRun(name, "not_run", "the change is older than it") for name in users}
-        runs |= {run.name: run for run in (work.proof.hooks if work.proof else ())}
-        for run in runs.values():
-            if run.outcome == "refused" and verify:
-                raise GuardError(
-                    f"Issue {work.issue}: {hook_line(run)} Nothing was changed: commit it under a message of your own "
-                    f"after `git cherry-pick --no-commit {work.commit[:12]}`, or give --no-verify."
-                )
-            if run.outcome != "passed":
-                site.say(f"Issue {work.issue}: {hook_line(run)}")
-    if users and len(site.objects.between(promotion.old, promotion.new)) > len(promotion.changes):
-        site.say("Your git hooks are not run on Outrider's specs, reverts and merge commits.")
-
-
-def signed(site: Site, sandbox: Sandbox, promotion: Promotion, is_attended: bool) -> Promotion:
-    """With every commit signed, if the user signs. Only if `is_attended` may the key ask for something."""
-    try:
-        return promotion._replace(new=signed_history(site, sandbox.base, promotion.new, is_attended))
-    except git.GitError as error:
-        cure = "see that `git commit` can sign" if is_attended else "unlock the key, or run this in a terminal"
-        raise GuardError(
-            f"unsigned: {sandbox.base} is unchanged, since commit.gpgSign is set and signing failed "
-            f"({shorten(str(error), 300)}): {cure}."
-        ) from None
-
-
-def promote(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
-    """The one place that writes the base. It does so wholly or not at all."""
-    _require_ready(site, sandbox)
-    ref, local = f"refs/heads/{sandbox.base}", site.refs.branch(sandbox.base)
-    if local not in ("", promotion.old):
-        raise GuardError(f"{sandbox.base} has moved meanwhile: run this again.")
-    try:
-        if folder := site.worktrees.checkouts().get(ref):
-            changed = [change.path for change in site.objects.changes(promotion.old, promotion.new)]
-            fast_forward(folder, promotion.new, changed)
-        else:
-            site.objects.git("update-ref", "-m", "outrider promote", ref, promotion.new, local)
-    except git.GitError as error:
-        raise GuardError(f"{sandbox.base} is unchanged, since {error}") from None
-    except OSError as error:
-        raise OutriderError(
-            f"{sandbox.base} is unchanged, since its files can't be copied aside first ({error.strerror}): "
-            "mend that, and run this again."
-        ) from None
-
-
-def record(site: Site, sandbox: Sandbox, promotion: Promotion) -> None:
-    for work in promotion.changes:
-        site.store.update(work, is_promoted=True)
-    if promotion.is_whole:
-        site.store.update(sandbox, state="promoted")
-
-
-def reject(site: Site, sandbox: Sandbox, number: int, reason: str, unconfined: bool) -> str:
-    """Gives the commit that reverts it."""
-    objects, tracker, head = site.objects, site.tracker, _head(site, sandbox)
-    work = next((each for each in unreviewed(site, sandbox)[::-1] if each.issue == number), None)
-    if not work or not work.proof:
-        raise UsageError(f"Issue {number} has no change that waits on {sandbox.branch}: `outrider status` lists them.")
-    site.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
-    issue, reverts = tracker.issue(number), f"This reverts commit {work.commit}."
-    if reverts not in objects.message(head):  # or else only the record is missing, after a crash
-        with _lab(site, sandbox, unconfined, head) as lab:
-            change, parent = _without_specs(site, work.commit), objects.commit_of(f"{work.commit}^")
-            tree = _combined(lab, change, head, parent, f"Taking issue {number} out", "later changes")
-            if issue.origin and issue.origin.spec and (text := objects.read(tree, issue.origin.spec)):
-                text = spec.unticked(text, spec.mark_of(issue.origin.fingerprints[0]), number)
-                tree = objects.overlay(tree, {issue.origin.spec: objects.store(text.encode())})
-            _gate(lab, head, tree, {*work.proof.added, *work.proof.tests}, ())
-        message = f'Revert "{printable(shorten(work.title, 100))}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
-        revert = signed_if_possible(site, objects.commit(tree, [head], message))
-        head = sandboxes.advance(site, sandbox, revert, f"revert{number}")
-    if issue.author != OUTRIDER:
-        tracker.reopen(number)
-    tracker.set_back(number, Setback("reverted", reason))
-    site.store.update(work, state="rejected", feedback=reason)
-    Ledger(tracker).refresh()
-    return head
-
-
-def _head(site: Site, sandbox: Sandbox) -> str:
-    head = sandboxes.head_of(site, sandbox)
-    return hub.follow() if (hub := hub_for(site, sandbox)) else head
-
-
-def _require_qa(site: Site, sandbox: Sandbox, head: str) -> None:
-    qa, run = sandbox.qa, site.store.last(Run, sandbox)
-    if qa and not qa.promotes:
-        raise GuardError(f"The sandbox's QA verdict is {qa.verdict}: mend that and run `outrider qa`, or discard it.")
-    is_stale = qa and qa.head != head and qa.verdict != "skipped"
-    if is_stale or (not qa and run and run.options.qa_gate):
-        raise GuardError("The QA verdict is stale, as QA has not seen the sandbox's head: run `outrider qa`.")
-
-
-def _own_commits(site: Site, sandbox: Sandbox, old: str, head: str) -> list[str]:
-    """The changes and the specs that the base lacks. What people committed there went through their own git."""
-    changes = {work.commit for work in site.store.all(Work, sandbox)}
-
-    def is_a_spec(commit: str) -> bool:
-        return [bool(ROUND_SPEC.fullmatch(change.path)) for change in site.objects.changes_in(commit)] == [True]
-
-    return [each for each in site.objects.between(old, head) if each in changes or is_a_spec(each)]
-
-
-def _require_filtered(site: Site, commits: Sequence[str], tip: str) -> None:
-    """The base may have gained a filter since they were made."""
-    changes = [change for commit in commits for change in site.objects.changes_in(commit)]
-    if filtered := in_clear(site, changes, [tip, *commits[-1:]]):
-        raise GuardError(
-            f"unfiltered: {described(filtered)} would reach the base in clear, so nothing was changed: "
-            "take the other changes with `outrider promote --only`."
-        )
-
-
-def _require_ready(site: Site, sandbox: Sandbox) -> None:
-    require_at_rest(site.objects.git_folder, site.checkout, sandbox.base)
-    root = site.repository.root
-    for folder in {root, site.worktrees.checkouts().get(f"refs/heads/{sandbox.base}", root)}:
-        if git.Command(folder, "status", "--porcelain", "-z", "--untracked-files=no").output():
-            raise GuardError(f"dirty: {folder} has uncommitted changes: commit or stash them first.")
-
-
-def _lab(site: Site, sandbox: Sandbox, unconfined: bool, commit: str) -> AbstractContextManager[Lab]:
-    site.confine_as_before(sandbox, unconfined)
-    return lab_for(site, site.commands_at(base_tip(site, sandbox.base) or commit), "operator", commit)
-
-
-def _without_specs(site: Site, commit: str) -> str:
-    """The same change, less its ticked box."""
-    objects, parent = site.objects, site.objects.commit_of(f"{commit}^")
-    specs = {change.path: change.old for change in objects.changes(parent, commit) if ROUND_SPEC.fullmatch(change.path)}
-    return objects.commit(objects.overlay(commit, specs), [parent], "Without the spec\n")
-
-
-def _combined(lab: Lab, base: str, ours: str, theirs: str, what: str, other: str) -> str:
-    tree, conflicts = combine(lab.worktree, base, ours, theirs)
+def _combined(suite: Suite, base: str, ours: str, theirs: str, what: str, other: str) -> str:
+    tree, conflicts = combine(suite.worktree, base, ours, theirs)
     if conflicts:
         raise GuardError(
             f"{what} conflicts with {other} in {listed(conflicts)}, so nothing was changed: do it with git."
@@ -217,9 +232,9 @@ def _combined(lab: Lab, base: str, ours: str, theirs: str, what: str, other: str
     return tree
 
 
-def _gate(lab: Lab, base: str, tree: str, excused: Collection[str], proving: Sequence[str]) -> None:
+def _gate(suite: Suite, base: str, tree: str, excused: Collection[str], proving: Sequence[str]) -> None:
     try:
-        after = lab.gate(base, tree, excused.__contains__, may_fail=not proving).after
+        after = require_no_worse(suite, base, tree, excused.__contains__, may_fail=not proving).after
     except Refusal as refusal:
         raise GuardError(f"The result fails the gate, so nothing was changed. {shorten(str(refusal), 900)}") from None
     if unmet := [each for each in proving if after.outcome(each) in ("failed", "skipped")]:

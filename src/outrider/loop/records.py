@@ -4,19 +4,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from outrider.checks.records import Commands
 from outrider.discover.order import Reach
 from outrider.discover.records import Proposal
+from outrider.ecosystems.records import Commands
+from outrider.loop.statuses import RoundPhase, SandboxState, Status, Verdict, WorkState
+from outrider.proof.records import Evidence, Progress
 from outrider.tracker.kinds import WorkKind
-
-Kind = Literal["defect", "feature", "gap"]  # which proof an issue needs
-Phase = Literal["test", "implement", "merge"]
-PHASES: tuple[Phase, ...] = ("test", "implement", "merge")
-ATTEMPTS = 3  # at the test, and as many at the change
-
-# A run that ended so can be resumed.
-PAUSED = ("operator_stop", "researchers_failed", "agents_unavailable", "guard", "sandbox_missing", "error")
-IN_FLEET = "in_fleet"  # the status of a run that only its fleet can go on with
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -58,7 +51,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     created_at: str
     used_at: str
     head: str  # as last seen, so that a deleted branch can be restored
-    state: Literal["open", "promoted", "discarded"] = "open"
+    state: SandboxState = SandboxState.OPEN
     qa: Qa | None = None
     tracker: str = "local"
 
@@ -74,7 +67,7 @@ class Run(Struct, frozen=True, kw_only=True):
     commands: Commands
     started_at: str
     heartbeat: str
-    status: str = "running"
+    status: Status = Status.RUNNING
     detail: str = ""
     issue: int = 0  # the only one that it works on
     goal: str = ""  # the prompt as refined
@@ -97,8 +90,8 @@ class Round(Struct, frozen=True, kw_only=True):
     seconds_before: float  # of the run's
     tokens_before: int
     dry_before: int  # dry rounds in a row
-    phase: Literal["research", "spec", "define", "drain", "done"]
-    status: str = "unfinished"
+    phase: RoundPhase
+    status: Status = Status.UNFINISHED
     seconds: float = 0
     tokens: int = 0
     cycle: int = 0  # the ledger's number for it
@@ -109,52 +102,10 @@ class Round(Struct, frozen=True, kw_only=True):
     faults: tuple[str, ...] = ()
 
 
-class HookRun(Struct, frozen=True):
-    """What one of the user's git hooks made of a change."""
-
-    name: str
-    outcome: Literal["passed", "refused", "not_run"]
-    reason: str = ""
-
-
-class Proof(Struct, frozen=True, kw_only=True):
-    kind: Literal["test", "gap-check"]
-    before: str  # the commit without the change
-    command: str
-    tests: tuple[str, ...] = ()  # that failed there, and pass with it; none if the runner names none
-    failure: str = ""  # how they failed
-    gap_checks: tuple[Any, ...] = ()
-    added: tuple[str, ...] = ()  # all tests that came with it
-    counts: dict[str, int] = {}  # of the whole suite's outcomes
-    flaky: tuple[str, ...] = ()
-    retired: tuple[str, ...] = ()  # tests that the issue retires, and that are gone or skipped
-    already_failing: tuple[str, ...] = ()
-    reviewer: str = ""
-    review: str = ""
-    hooks: tuple[HookRun, ...] = ()
-
-
-class Progress(Struct, frozen=True, kw_only=True):
-    """How far the work on an issue has come. Each commit descends from the one before it."""
-
-    kind: Kind
-    base: str = ""
-    frozen: str = ""  # with the tests
-    draft: str = ""  # as the agent last left it
-    is_unchecked: bool = False  # the draft is an answer that is still to be checked
-    tests: tuple[str, ...] = ()
-    failure: str = ""
-    gap_checks: tuple[Any, ...] = ()
-    author: str = ""
-    reviewer: str = ""
-    review: str = ""
-    flaky: tuple[str, ...] = ()
-
-
 class Entry(Struct, frozen=True):
     at: str
-    phase: Phase
-    verdict: str
+    phase: WorkState
+    verdict: Verdict
     reason: str = ""
     agent: str = ""
     said: str = ""  # the agent's own words, which decide nothing
@@ -168,10 +119,10 @@ class Work(Struct, frozen=True, kw_only=True):
     text_hash: str
     progress: Progress
     kind: WorkKind | None = None  # older records have none
-    state: Literal["test", "implement", "merge", "merged", "failed", "abandoned", "rejected"] = "test"
+    state: WorkState = WorkState.TEST
     task: str = ""  # the one under way
     tasks: int = 0  # that have been started
-    attempts: dict[str, int] = {}
+    attempts: dict[WorkState, int] = {}
     crashes: int = 0  # in a row
     crashed_agent: str = ""
     faults: int = 0
@@ -179,11 +130,19 @@ class Work(Struct, frozen=True, kw_only=True):
     turn: str = ""  # the round, or the run without rounds, in which it was last worked on
     set_aside_in: str = ""  # a turn
     commit: str = ""  # is set before the branch moves, so that a crash in between is noticed
-    proof: Proof | None = None
+    proof: Evidence | None = None
     pr: int = 0  # with GitHub; it too is set before the merge
     is_promoted: bool = False
     log: tuple[Entry, ...] = ()
 
     @property
     def is_open(self) -> bool:
-        return self.state in PHASES
+        return self.state in (WorkState.TEST, WorkState.IMPLEMENT, WorkState.MERGE)
+
+    @property
+    def was_merged(self) -> bool:
+        """Also if it was reverted later."""
+        return self.state in (WorkState.MERGED, WorkState.REJECTED)
+
+    def is_active_in(self, turn: str) -> bool:
+        return self.is_open and self.turn == turn and self.set_aside_in != turn

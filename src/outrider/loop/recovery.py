@@ -1,23 +1,25 @@
 """Clearing away what a killed loop left behind."""
 
+from collections.abc import Collection
+
 from outrider.base.errors import OutriderError
-from outrider.loop.records import Sandbox, Work
-from outrider.loop.site import Site
-from outrider.loop.tasks.editing import save
+from outrider.base.progress import Say
+from outrider.loop.refs import Refs
+from outrider.loop.tasks.drafts import Drafts
+from outrider.workbench.bench import Workbench
 
 
-def clean_up(site: Site, sandbox: Sandbox | None = None) -> None:
-    """The worktrees of this sandbox's unfinished tasks stay, for those to go on from. Needs the loop's lock."""
-    site.refs.unlock()
-    pending = {work.task for work in site.store.all(Work, sandbox)} if sandbox else set()
-    for worktree in site.worktrees.existing():
+def clean_up(bench: Workbench, refs: Refs, say: Say, unfinished_tasks: Collection[str] = ()) -> None:
+    """The worktrees of those tasks stay, for them to go on from. Needs the loop's lock."""
+    refs.unlock()
+    for worktree in bench.worktrees.existing():
         try:
             if worktree.note.exists():
                 (worktree.git_folder / "index.lock").unlink(missing_ok=True)
-                if worktree.name in pending:
+                if worktree.name in unfinished_tasks:
                     continue
                 if worktree.folder.exists():
-                    save(site, worktree)
-            site.worktrees.remove(worktree)
+                    Drafts(bench, refs, say).save(worktree)
+            bench.worktrees.remove(worktree)
         except OutriderError as error:
-            site.say(f"{worktree.folder} is kept, since its work could not be saved: {error}")
+            say(f"{worktree.folder} is kept, since its work could not be saved: {error}")

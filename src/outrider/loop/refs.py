@@ -8,12 +8,10 @@ from outrider.base import git
 from outrider.base.branches import REMOTE, SANDBOX_PREFIXES
 from outrider.base.errors import GuardError
 from outrider.base.remotes import Login, trouble_with
-from outrider.loop.objects import Objects
-from outrider.loop.operations import require_not_set_aside
+from outrider.loop.git_operations import require_not_set_aside
 from outrider.loop.records import Sandbox
-from outrider.loop.worktrees import Worktrees
-
-__all__ = ["REMOTE", "WORK_BRANCHES", "Refs", "may_write", "work_ref"]
+from outrider.workbench.objects import Objects
+from outrider.workbench.worktrees import Worktrees
 
 WORK_BRANCHES = "outrider/work"  # on the remote alone, as the heads of pull requests
 
@@ -39,26 +37,39 @@ def _remote_ref(sandbox: Sandbox, work_branch: str) -> str:
 
 class Refs:
     def __init__(self, objects: Objects, worktrees: Worktrees, checkout: Path, login: Login | None = None) -> None:
-        self._objects, self._worktrees, self._checkout, self._login = objects, worktrees, checkout, login
+        self.objects, self._worktrees, self._checkout, self._login = objects, worktrees, checkout, login
         self.internet = True  # else only a remote in a folder of this machine is reached
 
     def branch(self, name: str) -> str:
         """Its head; "" if there is no such branch."""
-        return self._objects.commit_of(f"refs/heads/{name}")
+        return self.objects.commit_of(f"refs/heads/{name}")
 
-    def names(self, pattern: str) -> list[str]:
-        return self._objects.word("for-each-ref", "--format=%(refname)", pattern).split()
+    def base_tip(self, base: str) -> str:
+        """The user's own branch, or the remote's if they have none."""
+        return self.branch(base) or self.remote_branch(base)
+
+    def remote_branch(self, name: str) -> str:
+        """As it was last fetched."""
+        return self.objects.commit_of(f"refs/remotes/{REMOTE}/{name}")
+
+    def behind(self, base: str, head: str) -> int:
+        """How many commits a new sandbox would have that this head lacks."""
+        start = self.remote_branch(base) or self.branch(base)
+        return len(self.objects.between(head, start)) if start else 0
+
+    def names(self, *patterns: str) -> list[str]:
+        return self.objects.word("for-each-ref", "--format=%(refname)", *patterns).split()
 
     def require_writable(self, ref: str, base: str) -> None:
         if not may_write(ref, base):
             raise GuardError(f"forbidden_ref: the loop never writes {ref}.")
         parts = ref.split("/")
-        if clash := next(filter(self._objects.commit_of, ("/".join(parts[:n]) for n in range(3, len(parts)))), ""):
+        if clash := next(filter(self.objects.commit_of, ("/".join(parts[:n]) for n in range(3, len(parts)))), ""):
             raise GuardError(f"Git can't have {ref} beside {clash}: rename that with `git branch -m`.")
         if not ref.startswith("refs/heads/"):
             return
         branch = ref.removeprefix("refs/heads/")
-        require_not_set_aside(self._objects.git_folder, self._checkout, branch)
+        require_not_set_aside(self.objects.git_folder, self._checkout, branch)
         if folder := self._worktrees.checkouts().get(ref):
             raise GuardError(
                 f"in_primary_checkout: {branch} is checked out in {folder}, whose files are yours: "
@@ -68,17 +79,20 @@ class Refs:
     def move(self, ref: str, base: str, old: str, new: str) -> None:
         """Only if it is still at `old`. An `old` of "" makes the ref, and a `new` of "" deletes it."""
         self.require_writable(ref, base)
+        self._update(ref, old, new)
+
+    def _update(self, ref: str, old: str, new: str) -> None:
         change = (ref, new, old) if new else ("-d", ref, old)
-        self._objects.git("update-ref", "--no-deref", "-m", "outrider", *change)
+        self.objects.git("update-ref", "--no-deref", "-m", "outrider", *change)
 
     def advance(self, sandbox: Sandbox, commit: str) -> None:
-        self.move(f"refs/heads/{sandbox.branch}", sandbox.base, self.require_next(sandbox, commit), commit)
+        self._update(f"refs/heads/{sandbox.branch}", self.require_next(sandbox, commit), commit)
 
     def require_next(self, sandbox: Sandbox, commit: str) -> str:
         """Gives the head that it was made on."""
         self.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
         head = self.branch(sandbox.branch)
-        if not head or self._objects.commit_of(f"{commit}^") != head:
+        if not head or self.objects.commit_of(f"{commit}^") != head:
             raise GuardError(
                 f"stale_base: {commit[:12]} was not made on the head of {sandbox.branch}: "
                 "see what moved that branch, then `outrider resume`."
@@ -87,7 +101,7 @@ class Refs:
 
     def keep(self, ref: str, commit: str, *others: str) -> None:
         """Under `ref`, with these others and whatever it held before."""
-        objects, old = self._objects, self._objects.commit_of(ref)
+        objects, old = self.objects, self.objects.commit_of(ref)
         if old and not others and objects.has(old, commit):
             return
         if lost := [each for each in (*others, old) if each and not objects.has(commit, each)]:
@@ -95,12 +109,12 @@ class Refs:
         self.move(ref, "", old, commit)
 
     def drop(self, ref: str) -> None:
-        if old := self._objects.commit_of(ref):
+        if old := self.objects.commit_of(ref):
             self.move(ref, "", old, "")
 
     def unlock(self) -> None:
         """A git that was killed leaves its lock. Only whoever holds the loop's own lock may call this."""
-        refs = self._objects.git_folder / "refs"
+        refs = self.objects.git_folder / "refs"
         for folder in (refs / "outrider", *(refs / "heads" / prefix for prefix in SANDBOX_PREFIXES)):
             for lock in folder.rglob("*.lock"):
                 lock.unlink(missing_ok=True)
@@ -134,5 +148,5 @@ class Refs:
             seconds=_REMOTE_SECONDS,
             far=far and self.internet,
             settings={f"remote.{REMOTE}.mirror": "false"},
-            variables={"GIT_DIR": os.fspath(self._objects.git_folder)},
+            variables={"GIT_DIR": os.fspath(self.objects.git_folder)},
         )

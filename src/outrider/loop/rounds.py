@@ -3,50 +3,56 @@
 import re
 import time
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from outrider.base.clock import doubled, timestamp
+from outrider.base.config.settings import Settings
+from outrider.base.progress import Say
 from outrider.discover.ledger import Ledger
 from outrider.index.disk_files import ROUND_SPEC
 from outrider.loop import filing, spec
-from outrider.loop import sandbox as sandboxes
+from outrider.loop.branches import Branches
 from outrider.loop.drain import Drain
 from outrider.loop.records import Round, Run, Sandbox, Work
-from outrider.loop.site import Site
-from outrider.loop.taken import review_cap
-from outrider.loop.tasks.jobs import AnyJob, Attempt, Define, Halt, Piece, Research, Result
+from outrider.loop.refs import Refs
+from outrider.loop.statuses import Halt, RoundPhase, Status, Verdict
+from outrider.loop.store import Store
+from outrider.loop.tasks.jobs import AnyJob, Attempt, Define, Piece, Research, Result
+from outrider.loop.waiting import review_cap
 from outrider.loop.watch import Limits
+from outrider.tracker.base import Tracker
 
 DRAIN_FAILED = "code_health:explore_drain_failed"
 
 _LONGEST_DRY_WAIT, _DEFINE_SECONDS = 3600, 900
 
 
-def unfinished_round(site: Site, sandbox: Sandbox) -> Round | None:
-    last = site.store.last(Round, sandbox)
-    return last if last and last.phase != "done" else None
+def unfinished_round(store: Store, sandbox: Sandbox) -> Round | None:
+    last = store.last(Round, sandbox)
+    return last if last and last.phase != RoundPhase.DONE else None
 
 
-def rounds_done(site: Site, run: Run, sandbox: Sandbox) -> int:
-    return sum(each.run == run.key and each.phase == "done" for each in site.store.all(Round, sandbox))
+def rounds_done(store: Store, run: Run, sandbox: Sandbox) -> int:
+    return sum(past.run == run.key and past.phase == RoundPhase.DONE for past in store.all(Round, sandbox))
 
 
-def reason_for_no_round(site: Site, run: Run, sandbox: Sandbox) -> Halt | None:
+def reason_for_no_round(store: Store, refs: Refs, run: Run, sandbox: Sandbox, most_unreviewed: int) -> Halt | None:
     """Of those that lie in this repository alone."""
     most = run.options.max_iterations
-    if run.options.command == "loop" and most is not None and rounds_done(site, run, sandbox) >= most:
-        return Halt("round_cap")
-    return None if unfinished_round(site, sandbox) else review_cap(site, sandbox)
+    if run.options.command == "loop" and most is not None and rounds_done(store, run, sandbox) >= most:
+        return Halt(Status.ROUND_CAP)
+    return None if unfinished_round(store, sandbox) else review_cap(store, refs, sandbox, most_unreviewed)
 
 
-def begin_round(site: Site, run: Run, sandbox: Sandbox, limits: Limits) -> Round:
+def begin_round(store: Store, branches: Branches, say: Say, run: Run, sandbox: Sandbox, limits: Limits) -> Round:
     """One that an earlier run left unfinished is taken over."""
-    store, seconds, tokens, last = site.store, limits.seconds, limits.tokens, site.store.last(Round, sandbox)
-    if last and last.phase != "done":
+    seconds, tokens, last = limits.seconds, limits.tokens, store.last(Round, sandbox)
+    if last and last.phase != RoundPhase.DONE:
         before = {"seconds_before": seconds - last.seconds, "tokens_before": tokens - last.tokens}
         return last if last.run == run.key else store.update(last, run=run.key, **before)
-    number = 1 + (last.number if last else _rounds_on_the_branch(site, sandbox))
-    site.say(f"Round {number}.")
+    number = 1 + (last.number if last else _rounds_on_the_branch(branches, sandbox))
+    say(f"Round {number}.")
     return store.put(
         Round(
             key=f"{sandbox.key} round {number}",
@@ -57,66 +63,77 @@ def begin_round(site: Site, run: Run, sandbox: Sandbox, limits: Limits) -> Round
             started_at=timestamp(),
             seconds_before=seconds,
             tokens_before=tokens,
-            dry_before=last.dry_before + 1 if last and last.run == run.key and last.status == "dry" else 0,
-            phase="research",
+            dry_before=last.dry_before + 1 if last and last.run == run.key and last.status == Status.DRY else 0,
+            phase=RoundPhase.RESEARCH,
         )
     )
 
 
-def _rounds_on_the_branch(site: Site, sandbox: Sandbox) -> int:
+def _rounds_on_the_branch(branches: Branches, sandbox: Sandbox) -> int:
     """A branch may be older than `state.db`, and its specs must not be written over."""
-    paths = filter(ROUND_SPEC.fullmatch, site.objects.paths(sandboxes.head_of(site, sandbox)))
+    paths = filter(ROUND_SPEC.fullmatch, branches.refs.objects.paths(branches.head(sandbox)))
     own = (re.search(rf"-explore-{re.escape(sandbox.slug)}-round-(\d+)-design", path) for path in paths)
     return max((int(found[1]) for found in own if found), default=0)
 
 
+@dataclass(frozen=True)
 class RoundPlanner:
-    def __init__(self, site: Site, run: Run, limits: Limits, key: str) -> None:
-        self._site, self._run, self._limits, self._key = site, run, limits, key
-        self._store, self._options = site.store, run.options
-        self._sandbox = site.store.get(Sandbox, run.sandbox)
-        self._drain = Drain(site, run, limits, key)
-        self._most = site.settings.discover.max_issues_per_round if run.options.most is None else run.options.most
+    store: Store
+    tracker: Tracker
+    branches: Branches
+    drain: Drain
+    settings: Settings
+    say: Say
+    run: Run
+    sandbox: Sandbox
+    limits: Limits
+    key: str  # the round's
 
     def plan(self, under_way: Collection[AnyJob], halt: Halt | None) -> tuple[Sequence[AnyJob], Halt | None]:
         current = self._measured()
-        if current.phase == "spec":
+        if current.phase == RoundPhase.SPEC:
             current = self._commit_spec(current)
-        if current.phase in ("research", "define"):
-            if halt := halt or self._limits.cap():
+        if current.phase in (RoundPhase.RESEARCH, RoundPhase.DEFINE):
+            if halt := halt or self.limits.cap():
                 return [], halt
             return [self._next_job(current)], None
-        jobs, halt = self._drain.plan(under_way, halt)
-        if not jobs and not under_way and not halt and current.phase != "done":
+        jobs, halt = self.drain.plan(under_way, halt)
+        if not jobs and not under_way and not halt and current.phase != RoundPhase.DONE:
             self._finish(current)
         return jobs, halt
 
     def settle(self, job: AnyJob, result: Result) -> None:
         current = self._measured()
         if isinstance(job, Attempt):
-            self._drain.settle(job, result)
+            self.drain.settle(job, result)
         elif isinstance(job, Research):
             self._researched(current, result)
-        elif isinstance(job, Define) and result.verdict != "halted":
-            if result.verdict == "fault":
-                self._site.say(f"No issues were defined: {result.reason}")
+        elif isinstance(job, Define) and result.verdict != Verdict.HALTED:
+            if result.verdict == Verdict.FAULT:
+                self.say(f"No issues were defined: {result.reason}")
             if not job.spec:
                 self._handed_off(result)
-            elif current.phase == "define":
+            elif current.phase == RoundPhase.DEFINE:
                 self._file(current, result.pieces)
 
+    @property
+    def _most(self) -> int:
+        """Issues in a round."""
+        most = self.run.options.most
+        return self.settings.discover.max_issues_per_round if most is None else most
+
     def _measured(self) -> Round:
-        current = self._store.get(Round, self._key)
-        seconds, tokens = self._limits.seconds - current.seconds_before, self._limits.tokens
+        current = self.store.get(Round, self.key)
+        seconds, tokens = self.limits.seconds - current.seconds_before, self.limits.tokens
         seconds = round(max(seconds, current.seconds), 3)
-        return self._store.update(current, seconds=seconds, tokens=tokens - current.tokens_before)
+        return self.store.update(current, seconds=seconds, tokens=tokens - current.tokens_before)
 
     def _next_job(self, current: Round) -> AnyJob:
-        site, options, run = self._site, self._options, self._store.fresh(self._run)
-        head, base = sandboxes.working_head(site, self._sandbox), self._sandbox.base
-        if current.phase == "define":
-            site.say("Defining issues.")
-            text = spec.render_spec(self._sandbox, current.number, options.prompt, current.proposals)
+        options, run = self.run.options, self.store.fresh(self.run)
+        head, base = self.branches.working_head(self.sandbox), self.sandbox.base
+        if current.phase == RoundPhase.DEFINE:
+            self.say("Defining issues.")
+            text = spec.render_spec(self.sandbox, current.number, options.prompt, current.proposals)
             return Define(
                 id="define",
                 head=head,
@@ -127,7 +144,7 @@ class RoundPlanner:
                 seconds=_DEFINE_SECONDS,
             )
         if options.handoff and options.prompt and self._most and not run.is_handed_off:
-            site.say("Handing the prompt off.")
+            self.say("Handing the prompt off.")
             return Define(
                 id="handoff",
                 head=head,
@@ -137,7 +154,7 @@ class RoundPlanner:
                 most=self._most,
                 seconds=options.handoff_seconds,
             )
-        site.say("Researching.")
+        self.say("Researching.")
         return Research(
             id="research",
             head=head,
@@ -153,32 +170,34 @@ class RoundPlanner:
         )
 
     def _handed_off(self, result: Result) -> None:
-        issues = filing.file_handoff(self._site, self._run, result.pieces)
-        self._store.update(self._run, is_handed_off=True, goal=result.goal, first_issues=tuple(issues))
+        issues = filing.file_handoff(self.tracker, self.say, self.run, result.pieces)
+        self.store.update(self.run, is_handed_off=True, goal=result.goal, first_issues=tuple(issues))
 
     def _researched(self, current: Round, result: Result) -> None:
-        if current.phase != "research" or result.verdict == "halted":
+        if current.phase != RoundPhase.RESEARCH or result.verdict == Verdict.HALTED:
             return
-        if result.verdict == "fault":
-            self._site.say(f"Research failed: {result.reason}")
-            self._store.update(current, phase="drain", faults=(result.reason,))
+        if result.verdict == Verdict.FAULT:
+            self.say(f"Research failed: {result.reason}")
+            self.store.update(current, phase=RoundPhase.DRAIN, faults=(result.reason,))
             return
         found = {"cycle": result.cycle, "counters": result.counters, "proposals": result.proposals}
-        phase = "research" if result.halt else "spec" if result.proposals else "drain"
-        self._store.update(current, phase=phase, **found)
+        if result.halt:
+            self.store.update(current, **found)
+        else:
+            self.store.update(current, phase=RoundPhase.SPEC if result.proposals else RoundPhase.DRAIN, **found)
 
     def _commit_spec(self, current: Round) -> Round:
-        site, objects, sandbox = self._site, self._site.objects, self._sandbox
-        head, path = sandboxes.present_head(site, sandbox), spec.spec_path(sandbox, current)
+        objects, sandbox = self.branches.refs.objects, self.sandbox
+        head, path = self.branches.present_head(sandbox), spec.spec_path(sandbox, current)
         if in_the_way := {"docs", "docs/specs"} & (paths := objects.paths(head)):
-            site.say(f"This round has no spec, since {min(in_the_way)} is not a folder.")
+            self.say(f"This round has no spec, since {min(in_the_way)} is not a folder.")
             path = ""
         elif path not in paths:
-            text = spec.render_spec(sandbox, current.number, self._options.prompt, current.proposals)
+            text = spec.render_spec(sandbox, current.number, self.run.options.prompt, current.proposals)
             message = f"Add the spec of round {current.number}\n"
-            if not sandboxes.add_file(site, sandbox, head, path, text, message, f"spec{current.number}"):
+            if not self.branches.add_file(sandbox, head, path, text, message, f"spec{current.number}"):
                 path = ""
-        current = self._store.update(current, spec=path, phase="define")
+        current = self.store.update(current, spec=path, phase=RoundPhase.DEFINE)
         return (
             self._file(current, ())
             if all(proposal.adopts or proposal.foreign for proposal in current.proposals)
@@ -186,23 +205,23 @@ class RoundPlanner:
         )
 
     def _file(self, current: Round, pieces: Sequence[Piece]) -> Round:
-        issues = filing.file_round(self._site, current, pieces, self._most)
-        return self._store.update(current, issues=tuple(issues), proposals=(), phase="drain")
+        issues = filing.file_round(self.tracker, self.say, current, pieces, self._most)
+        return self.store.update(current, issues=tuple(issues), proposals=(), phase=RoundPhase.DRAIN)
 
     def _finish(self, current: Round) -> None:
-        settings = self._site.settings.loop
-        works = [work for work in self._store.all(Work, self._sandbox) if work.turn == self._key]
-        faults = tuple(f"Issue {work.issue}: {work.log[-1].reason}" for work in works if work.set_aside_in == self._key)
-        status, wait, why = "ok", 0.0, ""
+        settings = self.settings.loop
+        works = [work for work in self.store.all(Work, self.sandbox) if work.turn == self.key]
+        faults = tuple(f"Issue {work.issue}: {work.log[-1].reason}" for work in works if work.set_aside_in == self.key)
+        status, wait, why = Status.OK, 0.0, ""
         if faults or current.faults:
-            status = "drain_failed" if faults else "research_failed"
+            status = Status.DRAIN_FAILED if faults else Status.RESEARCH_FAILED
             wait, why = settings.failed_drain_wait_sec, "a failure"
         elif not works and not current.issues:
-            status, why = "dry", "a dry round"
+            status, why = Status.DRY, "a dry round"
             wait = doubled(settings.dry_wait_sec, current.dry_before, _LONGEST_DRY_WAIT)
         if faults:
-            self._site.say(DRAIN_FAILED)
+            self.say(DRAIN_FAILED)
         until = timestamp(datetime.fromtimestamp(time.time() + wait, UTC)) if wait else None
-        self._store.update(self._run, resume_at=until, waiting_for=why and f"the pause after {why}")
-        Ledger(self._site.tracker).refresh()
-        self._store.update(current, phase="done", status=status, faults=current.faults + faults)
+        self.store.update(self.run, resume_at=until, waiting_for=why and f"the pause after {why}")
+        Ledger(self.tracker).refresh()
+        self.store.update(current, phase=RoundPhase.DONE, status=status, faults=current.faults + faults)

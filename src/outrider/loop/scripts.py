@@ -10,24 +10,25 @@ from outrider.base.config.scripts import scripts_in
 from outrider.base.config.settings import ResearcherSettings, Settings
 from outrider.base.config.trust import mark, trusted_scripts
 from outrider.base.errors import UsageError
+from outrider.base.repository import Repository
 from outrider.loop.records import Sandbox
-from outrider.loop.site import Site
+from outrider.workbench.objects import Objects
 
 
-def require_trusted_scripts(site: Site, sandbox: Sandbox) -> None:
+def require_trusted_scripts(repository: Repository, objects: Objects, sandbox: Sandbox) -> None:
     """The base may have changes that the checkout has not, above all when it was just fetched."""
-    config, objects = load_config(site.repository), site.objects
-    marks = trusted_scripts(site.repository, config.guarded)
+    config, checkout = load_config(repository), repository.primary
+    marks = trusted_scripts(repository, config.guarded)
     own = objects.commit_of("HEAD")
     if marks is None or not config.is_trusted or not own:
         return
-    scripts = scripts_in(config.guarded, site.checkout)
-    names_by_file = {script.resolve(): str(script.relative_to(site.checkout)) for script in scripts}
-    names_by_file |= {script: str(script.relative_to(site.checkout)) for script in scripts}
+    scripts = scripts_in(config.guarded, checkout)
+    names_by_file = {script.resolve(): str(script.relative_to(checkout)) for script in scripts}
+    names_by_file |= {script: str(script.relative_to(checkout)) for script in scripts}
     for tip in filter(objects.commit_of, refs_of(sandbox.base) if scripts else ()):
         start = objects.merge_base(tip, sandbox.head)
         for changed in objects.changes(objects.merge_base(own, start) or own, start) if start else ():
-            name = names_by_file.get(site.checkout / changed.path)
+            name = names_by_file.get(checkout / changed.path)
             if name and changed.new and mark(name, objects.data(changed.new)) not in marks:
                 raise UsageError(
                     f"{sandbox.base} has a change to {changed.path}, which a trusted command runs, and your checkout "

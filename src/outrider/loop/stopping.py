@@ -10,8 +10,8 @@ from outrider.base.errors import GuardError
 from outrider.base.files import replace_file
 from outrider.base.folders import state_folder
 from outrider.base.locks import FolderLock
+from outrider.base.progress import Say
 from outrider.base.repository import Repository
-from outrider.loop.site import Say
 
 _FLAGS = ("stop.flag", "explore-stop.flag")
 _BUSY = "A loop is running on this repository: wait for it, or `outrider stop` it."

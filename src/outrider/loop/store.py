@@ -17,8 +17,12 @@ TABLES = {Sandbox: "sandboxes", Run: "loop_runs", Round: "loop_rounds", Work: "l
 
 
 class Store:
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
+    def __init__(self, repository: Repository, tracker: str = "local") -> None:
+        self._repository, self._tracker = repository, tracker
+
+    def sandboxes(self) -> list[Sandbox]:
+        """Those made with another tracker have other issues under the same numbers, and wait for it."""
+        return [sandbox for sandbox in self.all(Sandbox) if sandbox.tracker == self._tracker]
 
     def all(self, kind: type[R], sandbox: Sandbox | None = None) -> list[R]:
         """Oldest first."""
@@ -27,6 +31,11 @@ class Store:
     def last(self, kind: type[R], sandbox: Sandbox) -> R | None:
         newest = f"rowid = (SELECT max(rowid) FROM {TABLES[kind]} WHERE sandbox = ?)"
         return next(iter(self._select(kind, newest, sandbox.key)), None)
+
+    def ran_unconfined(self, sandbox: Sandbox) -> bool:
+        """Code that the operator let run so may do so again."""
+        run = self.last(Run, sandbox)
+        return bool(run and run.options.unconfined)
 
     def count(self, kind: type[R]) -> int:
         with reading(self._repository) as db:

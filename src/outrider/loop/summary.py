@@ -8,12 +8,16 @@ from typing import Any
 from outrider.base.text import shorten
 from outrider.base.wording import counted, duration
 from outrider.explore.markdown import block, code, prose
-from outrider.loop.proofs import proof_lines
-from outrider.loop.records import PAUSED
 from outrider.loop.report import IssueReport, Report
+from outrider.loop.statuses import PAUSED, SandboxState, Status, WorkState
+from outrider.proof.wording import proof_lines
 
 _COLUMNS = ("Round", "Researchers run", "Proposals", "Issues filed", "PRs merged", "Time", "Status")
-_STATES = {"test": "needs its test", "implement": "needs its change", "merge": "needs the merge gate"}
+_STATES = {
+    WorkState.TEST: "needs its test",
+    WorkState.IMPLEMENT: "needs its change",
+    WorkState.MERGE: "needs the merge gate",
+}
 _MOST_WAITING = 20
 
 
@@ -25,7 +29,7 @@ def summary(report: Report) -> str:
         lines += [*(f"| {' | '.join(row)} |" for row in rows), ""]
     if report.handoff_issues:
         lines += [f"The prompt itself gave these issues: {', '.join(map(str, report.handoff_issues))}.", ""]
-    if shipped := [issue for issue in report.issues if issue.state == "merged"]:
+    if shipped := [issue for issue in report.issues if issue.state == WorkState.MERGED]:
         lines += ["## Shipped", ""]
     for issue in shipped:
         lines += [f"### Issue {issue.issue}: {prose(issue.title, 200)}", ""]
@@ -38,7 +42,7 @@ def summary(report: Report) -> str:
         ]
         lines += block(list(proof_lines(issue.proof)) if issue.proof else [], "text")
     lines += ["Nothing was shipped.", ""] * (not shipped)
-    if others := [issue for issue in report.issues if issue.state != "merged"]:
+    if others := [issue for issue in report.issues if issue.state != WorkState.MERGED]:
         lines += ["## Not shipped", "", *(f"- {prose(line, 900)}" for line in unshipped_lines(others)), ""]
     lines += [
         "## Status",
@@ -47,14 +51,14 @@ def summary(report: Report) -> str:
         "",
     ]
     lines += [_spent(report), ""]
-    if report.base_ahead and report.sandbox_state == "open":
+    if report.base_ahead and report.sandbox_state == SandboxState.OPEN:
         lines += [
             f"{code(report.base or '')} has moved on by {counted(report.base_ahead, 'commit')}; nothing was rebased.",
             "",
         ]
-    if report.status in ("crashed", *PAUSED) and report.sandbox_state == "open":
+    if report.status in (Status.CRASHED, *PAUSED) and report.sandbox_state == SandboxState.OPEN:
         lines += ["`outrider resume` goes on from here.", ""]
-    elif report.status in ("token_cap", "time_cap") and report.sandbox_state == "open":
+    elif report.status in (Status.TOKEN_CAP, Status.TIME_CAP) and report.sandbox_state == SandboxState.OPEN:
         lines += ["The same command goes on from here, with a new budget.", ""]
     return "\n".join([*lines, *_what_next(report)]).rstrip() + "\n"
 
@@ -64,9 +68,11 @@ def status_lines(report: Report) -> Iterator[str]:
         yield "A loop is starting." if report.running else "No loop has run here: `outrider loop` starts one."
         return
     yield f"Status:  {report.status}" + f" ({shorten(report.detail, 600)})" * bool(report.detail)
-    state = report.sandbox_state if report.head_sha or report.sandbox_state != "open" else "its branch is gone"
+    state = (
+        report.sandbox_state if report.head_sha or report.sandbox_state != SandboxState.OPEN else "its branch is gone"
+    )
     yield f"Sandbox: {report.sandbox}, off {report.base} ({state})"
-    if report.resume_at and report.status in ("waiting", "crashed", *PAUSED):
+    if report.resume_at and report.status in (Status.WAITING, Status.CRASHED, *PAUSED):
         moment = datetime.fromisoformat(report.resume_at).astimezone()
         yield f"Goes on: at {moment:%Y-%m-%d %H:%M:%S}, after {report.waiting_for}"
     if last := report.rounds[-1] if report.rounds else None:
@@ -74,16 +80,16 @@ def status_lines(report: Report) -> Iterator[str]:
     if report.started_at:
         yield _spent(report)
     for issue in report.issues:
-        if issue.state == "merged":
+        if issue.state == WorkState.MERGED:
             yield f"Issue {issue.issue} (merged as {(issue.commit or '')[:12]}): {shorten(issue.title, 120)}"
-    yield from unshipped_lines([issue for issue in report.issues if issue.state != "merged"])
+    yield from unshipped_lines([issue for issue in report.issues if issue.state != WorkState.MERGED])
     yield from qa_lines(report)
-    if report.status in ("crashed", *PAUSED) and report.sandbox_state == "open":
+    if report.status in (Status.CRASHED, *PAUSED) and report.sandbox_state == SandboxState.OPEN:
         yield "`outrider resume` goes on from here."
 
 
 def fix_lines(report: Report, issue: IssueReport) -> Iterator[str]:
-    if not issue.proof or issue.state != "merged":
+    if not issue.proof or issue.state != WorkState.MERGED:
         yield from unshipped_lines([issue])
         yield from [f"Stopped: {report.status} ({shorten(report.detail, 600)})"] * bool(report.detail)
         return
@@ -118,8 +124,8 @@ def _row(each: dict[str, Any]) -> tuple[str, ...]:
 
 
 def unshipped_lines(issues: list[IssueReport]) -> Iterator[str]:
-    waiting = [issue for issue in issues if issue.state == "waiting"]
-    for issue in [*(each for each in issues if each.state != "waiting"), *waiting[:_MOST_WAITING]]:
+    waiting = [issue for issue in issues if issue.state == WorkState.WAITING]
+    for issue in [*(each for each in issues if each.state != WorkState.WAITING), *waiting[:_MOST_WAITING]]:
         reason = shorten(issue.reason.partition("\n\n")[0], 500).rstrip(".")
         line = f"Issue {issue.issue} ({state_of(issue)}): {shorten(issue.title, 120).rstrip('.')}."
         line += f" {reason[:1].upper()}{reason[1:]}." * bool(reason)
@@ -128,7 +134,7 @@ def unshipped_lines(issues: list[IssueReport]) -> Iterator[str]:
 
 
 def _what_next(report: Report) -> Iterator[str]:
-    if report.sandbox_state != "open":
+    if report.sandbox_state != SandboxState.OPEN:
         yield f"This sandbox was {report.sandbox_state}."
         return
     if not report.head_sha:

@@ -1,38 +1,37 @@
 """The loop's named files. Each is a view of `state.db`, written again whenever that changes."""
 
-import msgspec
+from msgspec.structs import replace
 
 from outrider.base.named_files import remove_named, write_named
 from outrider.loop.qa import GATE_FILE, gate_record
 from outrider.loop.records import Sandbox
-from outrider.loop.report import Report, report
+from outrider.loop.report import Report, Reporter
 from outrider.loop.sandbox import MODE_FILE
-from outrider.loop.site import Site
+from outrider.loop.statuses import SandboxState
 from outrider.loop.summary import summary
 
 SUMMARY_FILE, LOOP_FILE = "explore-summary.md", "explore-loop.json"
 
 
-def write_views(site: Site, sandbox: Sandbox) -> Report:
+def write_views(reporter: Reporter, sandbox: Sandbox) -> Report:
     """Needs the loop's lock."""
-    sandbox = site.store.fresh(sandbox)
-    found = report(site, sandbox, is_own=True)
-    sandbox = msgspec.structs.replace(sandbox, head=found.head_sha or sandbox.head)
-    _write(site, MODE_FILE, mode_record(sandbox) if sandbox.state == "open" else None)
-    _write(site, GATE_FILE, gate_record(site, sandbox, sandbox.qa) if sandbox.qa else None)
-    if found.started_at or found.qa_gate:
-        _write(site, LOOP_FILE, found)
-        _write(site, SUMMARY_FILE, summary(found))
-    return found
+    repository, sandbox = reporter.repository, reporter.store.fresh(sandbox)
+    report = reporter.report(sandbox, is_own=True)
+    sandbox = replace(sandbox, head=report.head_sha or sandbox.head)
+    if sandbox.state == SandboxState.OPEN:
+        write_named(repository, MODE_FILE, mode_record(sandbox))
+    else:
+        remove_named(repository, MODE_FILE)
+    if sandbox.qa:
+        write_named(repository, GATE_FILE, gate_record(repository, sandbox, sandbox.qa))
+    else:
+        remove_named(repository, GATE_FILE)
+    if report.started_at or report.qa_gate:
+        write_named(repository, LOOP_FILE, report)
+        write_named(repository, SUMMARY_FILE, summary(report))
+    return report
 
 
 def mode_record(sandbox: Sandbox) -> dict[str, str]:
     facts = {"branch": sandbox.branch, "slug": sandbox.slug, "base": sandbox.base, "head_sha": sandbox.head}
     return facts | {"created_at": sandbox.created_at}
-
-
-def _write(site: Site, name: str, record: object) -> None:
-    if record is None:
-        remove_named(site.repository, name)
-    else:
-        write_named(site.repository, name, record)

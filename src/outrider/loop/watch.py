@@ -9,9 +9,9 @@ from outrider.base.clock import timestamp
 from outrider.base.errors import OutriderError
 from outrider.loop.crew import Crew
 from outrider.loop.records import Run
-from outrider.loop.site import Site
+from outrider.loop.statuses import Halt, Status
 from outrider.loop.stopping import Flags
-from outrider.loop.tasks.jobs import Halt
+from outrider.loop.store import Store
 
 _LOOK_SECONDS, _BEAT_SECONDS = 0.1, 2
 
@@ -37,12 +37,12 @@ class Limits(Protocol):
 
 
 def time_cap(seconds: float, hours: float) -> Halt | None:
-    return Halt("time_cap", f"the budget of {hours:g} hours is spent") if seconds >= hours * 3600 else None
+    return Halt(Status.TIME_CAP, f"the budget of {hours:g} hours is spent") if seconds >= hours * 3600 else None
 
 
 class Watch:
-    def __init__(self, site: Site, crew: Crew, run: Run, flags: Flags) -> None:
-        self._site, self._crew, self._run, self._flags = site, crew, run, flags
+    def __init__(self, store: Store, halt: threading.Event, crew: Crew, run: Run, flags: Flags) -> None:
+        self._store, self._halt, self._crew, self._run, self._flags = store, halt, crew, run, flags
         self._began = time.monotonic() - run.seconds
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._keep_beating, daemon=True)
@@ -69,11 +69,11 @@ class Watch:
 
     @property
     def is_stopping(self) -> bool:
-        return self._site.halt.is_set() or bool(self._flags.raised())
+        return self._halt.is_set() or bool(self._flags.raised())
 
     def cap(self) -> Halt | None:
         if self._crew.spending.is_exhausted:
-            return Halt("token_cap", str(self._crew.spending.refusal()))
+            return Halt(Status.TOKEN_CAP, str(self._crew.spending.refusal()))
         return time_cap(self.seconds, self._run.options.budget_hours)
 
     def wait(self, until: float) -> None:
@@ -82,7 +82,7 @@ class Watch:
             time.sleep(min(left, _LOOK_SECONDS))
 
     def beat(self) -> None:
-        self._site.store.update(self._run, seconds=round(self.seconds, 3), heartbeat=timestamp())
+        self._store.update(self._run, seconds=round(self.seconds, 3), heartbeat=timestamp())
 
     def _keep_beating(self) -> None:
         while not self._ended.wait(_BEAT_SECONDS):

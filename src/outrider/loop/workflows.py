@@ -3,41 +3,66 @@
 import traceback
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from types import GenericAlias
+from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 from dbos import DBOS, SetWorkflowID, WorkflowHandle
 from dbos import error as dbos_errors
+from msgspec import Struct
 
 from outrider.base.errors import GuardError, OutriderError
-from outrider.loop.sandbox import SandboxMissing
-from outrider.loop.tasks.jobs import OUTAGE, AnyJob, Halt, Result
-from outrider.loop.tasks.performing import Step
+from outrider.loop.branches import SandboxMissing
+from outrider.loop.statuses import Halt, Status, Verdict
+from outrider.loop.tasks.jobs import AnyJob, Result
 from outrider.tracker.base import Unreachable
 
 T = TypeVar("T")
+Kit = TypeVar("Kit")
+Receipt = TypeVar("Receipt")
 
 ROUND, TASK = "round", "task"  # as DBOS knows them
 POLL_SECONDS = 0.05
 
 
-class Planner(Protocol):
+class Parcel(Struct, Generic[Kit], frozen=True):
+    """A job, and what a worker on another machine needs beside it."""
+
+    job: AnyJob
+    kit: Kit
+
+
+class Reply(Struct, Generic[Receipt], frozen=True):
+    """A result, and what a worker on another machine gives back beside it."""
+
+    result: Result
+    receipt: Receipt | None = None
+
+
+Step = Callable[[str, Callable[[], Reply[Receipt]]], Reply[Receipt]]  # runs it, unless its reply was saved
+
+
+class Planner(Protocol[Kit, Receipt]):
     """Either step may be run again after a crash."""
 
-    def plan(self, under_way: Collection[AnyJob], halt: Halt | None) -> tuple[Sequence[AnyJob], Halt | None]: ...
+    def plan(
+        self, under_way: Collection[Parcel[Kit]], halt: Halt | None
+    ) -> tuple[Sequence[Parcel[Kit]], Halt | None]: ...
 
-    def settle(self, job: Any, result: Result) -> None: ...
+    def settle(self, parcel: Parcel[Kit], reply: Reply[Receipt]) -> None: ...
 
 
-class Host:
+class Host(Generic[Kit, Receipt]):
     """What workflows need of their process. A loop runs both kinds, a fleet's coordinator rounds, a worker tasks."""
 
     queue = "tasks"
+    parcel_type: type[Parcel[Kit]]
+    reply_type: type[Reply[Receipt]]
 
-    def planner_for(self, turn: str) -> Planner:
+    def planner_for(self, turn: str) -> Planner[Kit, Receipt]:
         raise NotImplementedError
 
-    def perform(self, job: AnyJob, step: Step) -> Result:
+    def perform(self, parcel: Parcel[Kit], step: Step[Receipt]) -> Reply[Receipt]:
         raise NotImplementedError
 
     def halt(self) -> Halt | None:
@@ -55,11 +80,11 @@ class Host:
         """For the first of these workflows to end."""
 
 
-_hosts: list[Host] = []  # one at most, as DBOS is one to a process
+_hosts: list[Host[Any, Any]] = []  # one at most, as DBOS is one to a process
 
 
 @contextmanager
-def hosting(host: Host) -> Iterator[None]:
+def hosting(host: Host[Any, Any]) -> Iterator[None]:
     """DBOS is to be launched within, and is shut down at the end."""
     _hosts.append(host)
     try:
@@ -70,8 +95,10 @@ def hosting(host: Host) -> Iterator[None]:
 
 
 @DBOS.workflow(name=TASK, max_recovery_attempts=None)
-def _task(run: str, job: str) -> str:
-    return _text(_hosts[0].perform(msgspec.json.decode(job, type=AnyJob), lambda name, work: _step(name, work, Result)))
+def _task(run: str, parcel: str) -> str:
+    host = _hosts[0]
+    given = msgspec.json.decode(parcel, type=host.parcel_type)
+    return _text(host.perform(given, lambda name, work: _step(name, work, host.reply_type)))
 
 
 @DBOS.workflow(name=ROUND, max_recovery_attempts=None)
@@ -79,11 +106,12 @@ def round_workflow(run: str, turn: str) -> str:
     """Starts tasks and settles their results, until the planner has no more."""
     host, halt = _hosts[0], None
     planner = host.planner_for(turn)
-    running: dict[str, tuple[AnyJob, WorkflowHandle[str]]] = {}
+    plan_type = GenericAlias(tuple, (GenericAlias(list, host.parcel_type), Halt | None))
+    running: dict[str, tuple[Parcel[Any], WorkflowHandle[str]]] = {}
 
-    def plan() -> tuple[Sequence[AnyJob], Halt | None]:
+    def plan() -> tuple[Sequence[Parcel[Any]], Halt | None]:
         try:
-            planned = planner.plan([job for job, _ in running.values()], host.halt() or halt)
+            planned = planner.plan([parcel for parcel, _ in running.values()], host.halt() or halt)
             host.on_planned()
         except Exception as error:
             return [], halt_for(error)
@@ -91,23 +119,23 @@ def round_workflow(run: str, turn: str) -> str:
 
     def settle() -> Halt | None:
         try:
-            planner.settle(job, result)
+            planner.settle(parcel, reply)
         except Exception as error:
             return halt_for(error)
-        return result.halt
+        return reply.result.halt
 
     while True:
-        jobs, why = _step("plan", plan, tuple[list[AnyJob], Halt | None]) if _may_plan(halt) else ([], None)
+        parcels, why = _step("plan", plan, plan_type) if _may_plan(halt) else ([], None)
         halt = _graver(halt, why)
-        for job in jobs:
-            with SetWorkflowID(name := f"{DBOS.workflow_id}/{job.id}"):
-                running[name] = job, DBOS.enqueue_workflow(host.queue, _task, run, _text(job))
+        for parcel in parcels:
+            with SetWorkflowID(name := f"{DBOS.workflow_id}/{parcel.job.id}"):
+                running[name] = parcel, DBOS.enqueue_workflow(host.queue, _task, run, _text(parcel))
         if not running:
             return _text(halt)
         host.before_waiting(running.keys())
         first = DBOS.wait_first([handle for _, handle in running.values()], polling_interval_sec=POLL_SECONDS)
-        job, _ = running.pop(first.workflow_id)
-        result = _result_of(first, host)
+        parcel, _ = running.pop(first.workflow_id)
+        reply = _reply_of(first, host)
         halt = _graver(halt, _step("settle", settle, Halt | None))
 
 
@@ -117,17 +145,17 @@ def halt_in(output: str) -> Halt | None:
     return halt
 
 
-def _result_of(task: WorkflowHandle[str], host: Host) -> Result:
+def _reply_of(task: WorkflowHandle[str], host: Host[Kit, Receipt]) -> Reply[Receipt]:
     try:
-        return msgspec.json.decode(task.get_result(), type=Result)
+        return msgspec.json.decode(task.get_result(), type=host.reply_type)
     except dbos_errors.DBOSAwaitedWorkflowCancelledError:  # by a fleet's coordinator
         if halt := host.why_called_off():
-            return Result(verdict="halted", halt=halt)
-        return Result(verdict="fault", reason="One worker after another was lost while it had this task.")
+            return Reply(Result.halted(halt))
+        return Reply(Result(verdict=Verdict.FAULT, reason="One worker after another was lost while it had this task."))
 
 
 def _may_plan(halt: Halt | None) -> bool:
-    return not halt or halt.status not in ("guard", "sandbox_missing", "error", OUTAGE)
+    return not halt or halt.status not in (Status.GUARD, Status.SANDBOX_MISSING, Status.ERROR, Status.TRACKER_OUTAGE)
 
 
 def _graver(first: Halt | None, second: Halt | None) -> Halt | None:
@@ -136,10 +164,12 @@ def _graver(first: Halt | None, second: Halt | None) -> Halt | None:
 
 def halt_for(error: Exception) -> Halt:
     if isinstance(error, Unreachable):
-        return Halt(OUTAGE, str(error).rpartition(": ")[0] or str(error), error.until)
+        return Halt(Status.TRACKER_OUTAGE, str(error).removesuffix("."), error.until)
     if isinstance(error, GuardError):
-        return Halt("sandbox_missing" if isinstance(error, SandboxMissing) else "guard", str(error))
-    return Halt("error", str(error) if isinstance(error, OutriderError) else "".join(traceback.format_exception(error)))
+        return Halt(Status.SANDBOX_MISSING if isinstance(error, SandboxMissing) else Status.GUARD, str(error))
+    return Halt(
+        Status.ERROR, str(error) if isinstance(error, OutriderError) else "".join(traceback.format_exception(error))
+    )
 
 
 def _step(name: str, work: Callable[[], T], kind: Any) -> T:

@@ -28,9 +28,9 @@ from outrider.base.folders import cache_folder, user_config_file
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.index.cache import Place
-from outrider.loop.detecting import commands_of_head
 from outrider.tracker.choice import tracker_for
 from outrider.tracker.github.issues import GitHubTracker
+from outrider.workbench.detecting import commands_of_head
 
 _OLDEST_GIT = (2, 31)
 _VERSION_SECONDS = 30

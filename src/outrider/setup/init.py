@@ -11,7 +11,7 @@ from outrider.base.config.settings import MOST_EXPLORERS, ExploreSettings
 from outrider.base.errors import UsageError, unwritable
 from outrider.base.files import replace_file
 from outrider.base.repository import Repository
-from outrider.loop.detecting import commands_of_head
+from outrider.workbench.detecting import commands_of_head
 
 _TEXT = """\
 # Outrider's settings for this repository. They come before the user's own config, and after flags and the environment.

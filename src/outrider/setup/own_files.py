@@ -12,7 +12,6 @@ from outrider.base.errors import OutriderError
 from outrider.base.folders import user_config_file
 from outrider.base.repository import Repository
 from outrider.base.state import reading
-from outrider.checks.records import Checked, Status
 from outrider.discover.order import hosts_in
 from outrider.discover.wire import read_json
 from outrider.explore.session import read_session
@@ -27,6 +26,7 @@ from outrider.researchers.specialists.records import SPECIALISTS_FILE
 from outrider.researchers.specialists.suggesting import read_suggestions
 from outrider.researchers.trends.ledger import read_trends, trend_ledger
 from outrider.tracker.records import Issue
+from outrider.workbench.validation.records import Checked, Status
 
 Look = Callable[[list[str]], object]  # it raises, or adds what is wrong to the list
 

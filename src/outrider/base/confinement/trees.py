@@ -44,6 +44,11 @@ def git_data(root: Path) -> Profile:
         return Profile()
     asked = ("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
     own, shared = map(Path, os.fsdecode(git.Command(root, *asked).output()).split("\n")[:2])
+    return git_data_in(own, shared, entry)
+
+
+def git_data_in(own: Path, shared: Path, entry: Path) -> Profile:
+    """For a work tree whose folders are known. `entry` is its `.git`."""
     readable = [folder / name for folder in {own, shared} for name in _GIT_DATA]
     readable += [*own.glob("sharedindex.*"), *_borrowed_objects(shared / "objects")]
     if entry.is_file():

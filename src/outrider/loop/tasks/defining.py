@@ -1,5 +1,6 @@
 """The task in which an agent splits a spec, or the operator's prompt, into issues."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,15 @@ from msgspec.structs import replace
 
 from outrider.agents.panel import Panel, Question
 from outrider.agents.records import OUT_OF_REACH, AgentError
+from outrider.base.progress import Say
 from outrider.discover.cited_secrets import with_a_safe_needle
 from outrider.discover.records import Complexity
 from outrider.index.disk_files import Files
 from outrider.index.gaps import GapCheck, checked
-from outrider.loop.crew import Crew
-from outrider.loop.site import Site
+from outrider.loop.crew import Crew, OutOfReach
 from outrider.loop.tasks.jobs import Attempt, Define, Piece, Result
 from outrider.loop.tasks.reading import reading_list
+from outrider.workbench.bench import Workbench
 
 DEFINE_UNAVAILABLE = "code_health:explore_define_unavailable"
 HANDOFF_TIMEOUT = "code_health:explore_handoff_timeout"
@@ -32,10 +34,10 @@ class Pieces(Struct):
     issues: tuple[Piece, ...]
 
 
-def define(site: Site, crew: Crew, job: Define) -> Result:
-    reading = "" if job.spec else reading_list(site, job.head, job.prompt)
+def define(bench: Workbench, crew: Crew, job: Define, say: Say) -> Result:
+    reading = "" if job.spec else reading_list(bench, job.head, job.prompt)
     goal, pieces, problem = job.prompt, tuple[Piece, ...](), None
-    with site.view(job.head) as root, crew.panel(root) as panel:
+    with bench.view(job.head) as root, crew.panel(root) as panel:
         if not job.spec:
             goal = _refined(panel, job, reading)
         values = {"most": job.most, "is_spec": bool(job.spec), "reading_list": reading, "wants_gap_check": False}
@@ -44,21 +46,23 @@ def define(site: Site, crew: Crew, job: Define) -> Result:
         except AgentError as error:
             problem = error
     if halt := problem and crew.halt_after(panel):
-        return Result(verdict="halted", halt=halt)
+        return Result.halted(halt)
     if problem:
         instead = "the proposals are filed as they are" if job.spec else "the loop goes on to research"
-        site.say(HANDOFF_TIMEOUT if problem.kind == "timeout" and not job.spec else DEFINE_UNAVAILABLE)
-        site.say(f"No issues were defined ({problem}), so {instead}.")
+        say(HANDOFF_TIMEOUT if problem.kind == "timeout" and not job.spec else DEFINE_UNAVAILABLE)
+        say(f"No issues were defined ({problem}), so {instead}.")
     return Result(goal=goal, pieces=pieces[: job.most])
 
 
-def supply_gap_checks(panel: Panel, root: Path, job: Attempt) -> tuple[Any, ...]:
+def supply_gap_checks(crew: Crew, job: Attempt, root: Path) -> tuple[Any, ...]:
     values = {"most": 1, "is_spec": False, "reading_list": "", "wants_gap_check": True}
-    try:
+    pieces: tuple[Piece, ...] = ()
+    with crew.panel(root) as panel, suppress(AgentError):
         pieces = _ask(panel, root, Question("define", "A", "read", values, job.text))
-    except AgentError:
-        return ()
-    return tuple(msgspec.to_builtins(piece.gap_check) for piece in pieces[:1] if piece.gap_check)
+    checks = tuple(msgspec.to_builtins(piece.gap_check) for piece in pieces[:1] if piece.gap_check)
+    if not checks and (halt := crew.halt_after(panel)):
+        raise OutOfReach(halt)
+    return checks
 
 
 def _refined(panel: Panel, job: Define, reading: str) -> str:

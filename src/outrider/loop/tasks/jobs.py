@@ -1,32 +1,23 @@
 """What a task is given and what it gives back. Both are plain JSON, and name no folder of any machine."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
-from outrider.checks.records import Commands
 from outrider.discover.order import Reach
 from outrider.discover.records import Complexity, Proposal
+from outrider.ecosystems.records import Commands
 from outrider.index.gaps import GapCheck
-from outrider.loop.records import Phase, Progress, Proof
+from outrider.loop.statuses import Halt, Verdict, WorkState
+from outrider.proof.gate import Subject
+from outrider.proof.records import Evidence, Progress
 from outrider.tracker.kinds import WorkKind
-
-OUTAGE = "tracker_outage"  # as a halt's status
-
-
-class Halt(Struct, frozen=True):
-    """Why work can't go on for now."""
-
-    status: str
-    detail: str = ""
-    until: float = 0
 
 
 class Job(Struct, frozen=True, kw_only=True, tag=True):
     id: str
     head: str  # the sandbox's
     base_branch: str
-    kit: Any = None  # what a worker on another machine needs beside
 
 
 class Trial(Job, frozen=True, kw_only=True):
@@ -65,13 +56,12 @@ class Box(Struct, frozen=True):
 
 
 class Attempt(Job, frozen=True, kw_only=True):
-    phase: Phase
+    phase: WorkState
     issue: int
     title: str
     body: str
     commands: Commands
     progress: Progress
-    objects: bytes = b""  # a pack with the commits of `progress`
     feedback: str = ""
     avoid: str = ""  # an agent that crashed on it
     delay: float = 0
@@ -82,6 +72,10 @@ class Attempt(Job, frozen=True, kw_only=True):
     @property
     def text(self) -> str:
         return f"{self.title}\n\n{self.body}"
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.title, self.body, self.kind, self.repairs)
 
 
 AnyJob = Trial | Research | Define | Attempt
@@ -99,15 +93,10 @@ class Piece(Struct, frozen=True):
     gap_check: GapCheck | None = None
 
 
-# passed: on to `phase`. refused, crashed: that cost an attempt. fault: the task failed, through no one's fault.
-Verdict = Literal["passed", "refused", "crashed", "abandoned", "halted", "fault"]
-
-
 class Result(Struct, frozen=True, kw_only=True):
-    verdict: Verdict = "passed"
+    verdict: Verdict = Verdict.PASSED
     reason: str = ""
     halt: Halt | None = None
-    receipt: Any = None  # what a worker on another machine gives back beside
 
     # Of research.
     cycle: int = 0
@@ -120,10 +109,17 @@ class Result(Struct, frozen=True, kw_only=True):
     pieces: tuple[Piece, ...] = ()
 
     # Of an attempt.
-    phase: Phase | None = None  # the next, if it is another
+    phase: WorkState | None = None  # the next, if it is another
     progress: Progress | None = None
-    objects: bytes = b""
     agent: str = ""
     said: str = ""
     commit: str = ""  # gated, and made on the job's head
-    proof: Proof | None = None
+    proof: Evidence | None = None
+
+    @classmethod
+    def halted(cls, halt: Halt | None) -> "Result":
+        return cls(verdict=Verdict.HALTED, halt=halt)
+
+    @classmethod
+    def refused(cls, reason: str, progress: Progress, back_to: WorkState | None = None) -> "Result":
+        return cls(verdict=Verdict.REFUSED, reason=reason, progress=progress, phase=back_to)

@@ -1,4 +1,4 @@
-"""Running one task as its steps. Whatever happens in a step becomes a result."""
+"""Running one task. Whatever happens in it becomes a result."""
 
 import traceback
 from collections.abc import Callable
@@ -6,66 +6,77 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from outrider.base.errors import GuardError, OutriderError
+from outrider.base.progress import Say
 from outrider.base.text import well_formed
-from outrider.checks.running import Halted
-from outrider.loop.crew import Crew
-from outrider.loop.site import Site
-from outrider.loop.tasks.checking import check
+from outrider.loop.crew import Crew, OutOfReach
+from outrider.loop.refs import Refs
+from outrider.loop.statuses import Halt, Status, Verdict, WorkState
 from outrider.loop.tasks.defining import define
-from outrider.loop.tasks.editing import edit
-from outrider.loop.tasks.jobs import AnyJob, Attempt, Define, Halt, Job, Research, Result, Trial
-from outrider.loop.tasks.merging import gate_merge
+from outrider.loop.tasks.drafts import Drafts
+from outrider.loop.tasks.editing import Editor
+from outrider.loop.tasks.jobs import AnyJob, Define, Job, Research, Result, Trial
 from outrider.loop.tasks.researching import research
+from outrider.loop.tasks.steps import Steps
 from outrider.loop.tasks.trying import trial
+from outrider.loop.tasks.validating import Validator
+from outrider.workbench.bench import Workbench
+from outrider.workbench.running import Halted
 
-Step = Callable[[str, Callable[[], Result]], Result]  # runs it, unless its result was saved
-
-
-def perform(site: Site, crew: Crew, job: AnyJob, step: Step) -> Result:
-    def safely(name: str, work: Callable[[], Result], so_far: Result | None = None) -> Result:
-        return step(name, lambda: _portable(site, job, _watched(site, job, work, so_far or Result())))
-
-    if isinstance(job, Trial):
-        return safely("trial", lambda: trial(site, job))
-    if isinstance(job, Research):
-        return safely("research", lambda: research(site, crew, job))
-    if isinstance(job, Define):
-        return safely("define", lambda: define(site, crew, job))
-    if job.phase == "merge":
-        return safely("gate", lambda: gate_merge(site, job))
-    edited = safely("edit", lambda: edit(site, crew, job))
-    if edited.verdict == "passed" and edited.progress and edited.progress.is_unchecked:
-        edited = safely("check", lambda: check(site, crew, job, edited), edited)
-    # Until now it stood in for a checkpoint. If its work could not be saved, it stays.
-    if edited.progress:
-        site.worktrees.remove(site.worktrees.named(job.id))
-    return edited
+Checkpoint = Callable[[str, Callable[[], Result]], Result]  # runs it, unless its result was saved under that name
 
 
-def _watched(site: Site, job: Job, work: Callable[[], Result], so_far: Result) -> Result:
-    base = None if site.is_confined else site.refs.branch(job.base_branch)
-    try:
-        if isinstance(job, Attempt):
-            site.objects.unpack(job.objects)
-        result = work()
-    except Halted:
-        result = replace(so_far, verdict="halted", halt=Halt("operator_stop"))
-    except GuardError as error:
-        result = replace(so_far, verdict="halted", halt=Halt("guard", str(error)))
-    except Exception as error:  # one issue's trouble must not end the night
-        reason = str(error) if isinstance(error, OutriderError) else "".join(traceback.format_exception(error))
-        result = replace(so_far, verdict="fault", reason=reason)
-        result = replace(so_far, verdict="halted", halt=Halt("operator_stop")) if site.halt.is_set() else result
-    if base is not None and (now := site.refs.branch(job.base_branch)) != base:
+class Performer:
+    def __init__(self, bench: Workbench, refs: Refs, crew: Crew, say: Say) -> None:
+        self._bench, self._refs, self._crew, self._say = bench, refs, crew, say
+        self._editor = Editor(bench, crew, Drafts(bench, refs, say))
+        self._validator = Validator(bench)
+
+    def perform(self, job: AnyJob, checkpoint: Checkpoint) -> Result:
+        bench, crew, say = self._bench, self._crew, self._say
+
+        def once(name: str, work: Callable[[], Result], so_far: Result | None = None) -> Result:
+            return checkpoint(name, lambda: self._watched(job, work, so_far or Result()))
+
+        if isinstance(job, Trial):
+            return once("trial", lambda: trial(bench, job, say))
+        if isinstance(job, Research):
+            return once("research", lambda: research(bench, crew, job, self._validator.checks_for(job), say))
+        if isinstance(job, Define):
+            return once("define", lambda: define(bench, crew, job, say))
+        steps = Steps(bench, crew, self._editor, say, job)
+        if job.phase == WorkState.MERGE:
+            return once("merge", steps.merge)
+        result = written = once("write", steps.write)
+        if written.verdict == Verdict.PASSED and written.progress and written.progress.is_unchecked:
+            result = once("check", lambda: steps.check(written), written)
+        # Until now the agent's worktree stood in for a checkpoint. If its work could not be saved, it stays.
+        if result.progress:
+            bench.worktrees.remove(bench.worktrees.named(job.id))
+        return result
+
+    def _watched(self, job: Job, work: Callable[[], Result], so_far: Result) -> Result:
+        """Without confinement, an agent or a test could move the base."""
+        before = self._refs.branch(job.base_branch)
+        result = self._as_a_result(work, so_far)
+        if self._bench.is_confined or (now := self._refs.branch(job.base_branch)) == before:
+            return replace(result, reason=well_formed(result.reason))
         detail = (
-            f"base_moved: {job.base_branch} went from {base[:12]} to {now[:12] or 'nothing'} while an unconfined agent "
-            "or test ran: if that was not you, put it back; then `outrider resume`."
+            f"base_moved: {job.base_branch} went from {before[:12]} to {now[:12] or 'nothing'} while an unconfined "
+            "agent or test ran: if that was not you, put it back; then `outrider resume`."
         )
         progress = result.progress and replace(result.progress, is_unchecked=False)
-        return Result(verdict="crashed", reason=detail, halt=Halt("guard", detail), progress=progress)
-    return result
+        return Result(verdict=Verdict.CRASHED, reason=detail, halt=Halt(Status.GUARD, detail), progress=progress)
 
-
-def _portable(site: Site, job: Job, result: Result) -> Result:
-    commits = [result.commit, *((result.progress.frozen, result.progress.draft) if result.progress else ())]
-    return replace(result, reason=well_formed(result.reason), objects=site.objects.pack(commits, job.head))
+    def _as_a_result(self, work: Callable[[], Result], so_far: Result) -> Result:
+        try:
+            return work()
+        except OutOfReach as error:
+            halt = error.halt
+        except GuardError as error:
+            halt = Halt(Status.GUARD, str(error))
+        except Exception as error:  # one issue's trouble must not end the night
+            if not isinstance(error, Halted) and not self._bench.halt.is_set():
+                reason = str(error) if isinstance(error, OutriderError) else "".join(traceback.format_exception(error))
+                return replace(so_far, verdict=Verdict.FAULT, reason=reason)
+            halt = Halt(Status.OPERATOR_STOP)
+        return replace(so_far, verdict=Verdict.HALTED, halt=halt)

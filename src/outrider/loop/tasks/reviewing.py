@@ -8,13 +8,15 @@ from msgspec import Struct
 from outrider.agents.panel import MOST_QUOTED, Question
 from outrider.agents.records import AgentError
 from outrider.base.text import first_bytes, shorten
-from outrider.loop.crew import Crew
-from outrider.loop.gate import Refusal
-from outrider.loop.records import Progress
-from outrider.loop.retiring import written_ids
-from outrider.loop.showing import first_draft_of_tests, shown
-from outrider.loop.site import Site
-from outrider.loop.tasks.jobs import Attempt, Halt
+from outrider.loop.crew import Crew, OutOfReach
+from outrider.loop.statuses import WorkState
+from outrider.loop.tasks.jobs import Attempt
+from outrider.proof.records import Progress
+from outrider.proof.refusal import Refusal
+from outrider.proof.retiring import written_ids
+from outrider.proof.showing import first_draft_of_tests, shown
+from outrider.proof.table import proof_in_use
+from outrider.workbench.bench import Workbench
 
 
 class Review(Struct):
@@ -27,17 +29,11 @@ class Approval(NamedTuple):
     reason: str
 
 
-class NoReviewer(Exception):
-    def __init__(self, halt: Halt) -> None:
-        super().__init__(halt.detail)
-        self.halt = halt
-
-
 class Reviewer:
     """It is asked once at most. Anything but its approval raises a Refusal."""
 
-    def __init__(self, site: Site, crew: Crew, job: Attempt, progress: Progress) -> None:
-        self._site, self._crew, self._job, self._progress = site, crew, job, progress
+    def __init__(self, bench: Workbench, crew: Crew, job: Attempt, progress: Progress) -> None:
+        self._bench, self._crew, self._job, self._progress = bench, crew, job, progress
         self._approval: Approval | None = None
 
     def before_set_up(self) -> None:
@@ -50,7 +46,7 @@ class Reviewer:
         question, crew = self._question(tests, is_early), self._crew
         review: Review | AgentError
         with (
-            self._site.worktrees.temporary(f"{self._job.id}-review", self._progress.draft) as worktree,
+            self._bench.worktrees.temporary(f"{self._job.id}-review", self._progress.draft) as worktree,
             crew.panel(worktree.folder) as panel,
         ):
             try:
@@ -59,14 +55,14 @@ class Reviewer:
                 review = error
         if isinstance(review, AgentError):
             if halt := crew.halt_after(panel):
-                raise NoReviewer(halt)
+                raise OutOfReach(halt)
             raise Refusal(f"The reviewer gave no answer ({review}), which counts as a rejection.")
         if review.verdict == "reject":
             raise Refusal(f"The reviewer rejected it: {shorten(review.reason, 2000)}")
         return Approval(reviewer, shorten(review.reason, 600))
 
     def _question(self, tests: Sequence[str], is_early: bool) -> Question:
-        objects, job, progress = self._site.objects, self._job, self._progress
+        objects, job, progress = self._bench.objects, self._job, self._progress
         files, change = shown(objects, progress.base, progress.draft)
         if first := progress.frozen and first_draft_of_tests(objects, progress.base, progress.frozen, progress.draft):
             change += f"\n\nThese tests are also run as they were first written:\n{first}"
@@ -82,8 +78,8 @@ class Reviewer:
             "failure": first_bytes(progress.failure, 4000),
             "files": files,
             "retired": written_ids(job.body),
-            "is_gap": progress.kind == "gap",
+            "guidance": proof_in_use(job.kind, progress).for_the_reviewer(job.subject),
             "is_early": is_early,
-            "is_test_only": job.phase == "test",
+            "is_test_only": job.phase == WorkState.TEST,
         }
-        return Question("review", "A", "read", values, change, author=progress.author, is_whole=True)
+        return Question("review", "A", "read", values, material=change, author=progress.author, is_whole=True)

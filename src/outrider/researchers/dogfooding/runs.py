@@ -16,11 +16,11 @@ from outrider.base.clock import timestamp
 from outrider.base.repository import Repository
 from outrider.base.state import reading
 from outrider.base.text import shorten
-from outrider.checks.comparing import bare_name, family
-from outrider.checks.records import Checked
 from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Proposal
 from outrider.index.locations import Location
+from outrider.workbench.comparing import bare_name, family
+from outrider.workbench.validation.records import Checked
 
 _RUNS = 20
 _SILENCE = timedelta(minutes=5)

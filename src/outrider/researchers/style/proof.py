@@ -19,11 +19,11 @@ from outrider.base.identity import keep_private
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.base.wording import counted
-from outrider.checks import reports
 from outrider.discover.commands import CommandFailed, OutsideCommand, confined_output_of, run_on_proposals
 from outrider.discover.records import PROOF_KEY, Proposal
 from outrider.discover.researcher import Hearing
 from outrider.discover.tuning import setting
+from outrider.ecosystems.junit import junit_cases
 from outrider.index.disk_files import Files
 from outrider.researchers.style.records import Probe
 
@@ -137,10 +137,10 @@ class _Prover:
         try:
             confined_output_of(command._replace(variables=variables), self._panel)
         except CommandFailed:
-            if failed := next((case for case in reports.junit(report) if case.outcome == "failed"), None):
+            if failed := next((case for case in junit_cases(report) if case.outcome == "failed"), None):
                 raise CommandFailed(f"{failed.id} does not pass: {shorten(failed.message, 200)}") from None
             raise
-        if not any(case.outcome == "passed" for case in reports.junit(report)):
+        if not any(case.outcome == "passed" for case in junit_cases(report)):
             raise CommandFailed(f"no test in {test} ran and passed")
         return dict.fromkeys(
             (proposal.fingerprint for proposal in proposals), f"the project's own {test}, which passed"

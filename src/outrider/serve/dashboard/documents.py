@@ -12,7 +12,7 @@ import msgspec
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.repository import Repository
 from outrider.base.secrets import masked, masked_value
-from outrider.loop.site import Site
+from outrider.loop.assembly import Parts
 from outrider.loop.stopping import is_running
 from outrider.serve.dashboard.explorations import exploration, explorations
 from outrider.serve.dashboard.funnel import funnel, ledger
@@ -58,7 +58,7 @@ class Documents:
     def _gathered(self, name: str) -> object:
         match name.split("/"):
             case ["tonight"]:
-                return tonight(Site(self._folder, self._warn))
+                return tonight(Parts(self._folder, self._warn))
             case ["funnel"]:
                 return funnel(self.repository)
             case ["ledger"]:

@@ -10,33 +10,33 @@ from msgspec.structs import asdict
 
 from outrider.base.git import GitError
 from outrider.base.secrets import masked
-from outrider.loop.objects import Objects
-from outrider.loop.proofs import gist
-from outrider.loop.records import PAUSED, Round
-from outrider.loop.report import IssueReport, Report, report
-from outrider.loop.sandbox import latest
-from outrider.loop.site import Site
+from outrider.loop.assembly import Parts
+from outrider.loop.records import Round
+from outrider.loop.report import IssueReport, Report
+from outrider.loop.statuses import PAUSED, SandboxState, Status, WorkState
 from outrider.loop.summary import qa_lines, state_of
+from outrider.proof.wording import gist
+from outrider.workbench.objects import Objects
 
 _LONGEST_DIFF = 200_000  # characters
 
 
-def tonight(site: Site) -> dict[str, Any]:
-    found = report(site, sandbox := latest(site))
-    cycles = {each.number: each.cycle for each in site.store.all(Round, sandbox)} if sandbox else {}
+def tonight(parts: Parts) -> dict[str, Any]:
+    found = parts.reporter.report(sandbox := parts.sandboxes.latest())
+    cycles = {each.number: each.cycle for each in parts.store.all(Round, sandbox)} if sandbox else {}
     return dict(msgspec.to_builtins(found)) | {
         "rounds": [each | {"cycle": cycles.get(each["round"])} for each in found.rounds],
-        "issues": [_issue(site, issue) for issue in found.issues],
+        "issues": [_issue(parts, issue) for issue in found.issues],
         "qa": list(qa_lines(found)),
         "next": list(_next_steps(found)),
     }
 
 
-def _issue(site: Site, issue: IssueReport) -> dict[str, Any]:
+def _issue(parts: Parts, issue: IssueReport) -> dict[str, Any]:
     shown = asdict(issue) | {"standing": state_of(issue)}
     if issue.commit and issue.proof:
-        diff = masked(_diff(site.objects.git_folder, issue.commit))  # before it is cut
-        shown |= {"gist": gist(issue.proof.failure), "diff": diff[:_LONGEST_DIFF], "is_cut": len(diff) > _LONGEST_DIFF}
+        diff = masked(_diff(parts.bench.objects.git_folder, issue.commit))  # before it is cut
+        shown |= {"gist": gist(issue.proof), "diff": diff[:_LONGEST_DIFF], "is_cut": len(diff) > _LONGEST_DIFF}
     return shown
 
 
@@ -52,12 +52,12 @@ def _diff(git_folder: Path, commit: str) -> str:
 def _next_steps(found: Report) -> Iterator[tuple[str, str]]:
     if found.running:
         yield "outrider stop", "Let it finish what it has begun, and end"
-    if found.running or found.sandbox_state != "open":
+    if found.running or found.sandbox_state != SandboxState.OPEN:
         return
-    if found.status in ("crashed", *PAUSED):
+    if found.status in (Status.CRASHED, *PAUSED):
         yield "outrider resume", "Go on from here"
     if found.qa_gate and not found.qa_gate_promote:
         yield "outrider qa", "Run QA again; it has not passed"
-    elif any(issue.state == "merged" and not issue.promoted for issue in found.issues):
+    elif any(issue.state == WorkState.MERGED and not issue.promoted for issue in found.issues):
         yield "outrider promote", f"Take the changes into {found.base}"
     yield "outrider discard", "Throw the sandbox away"

@@ -10,9 +10,7 @@ from outrider.find.symbol import checked_name, describe_symbol
 from outrider.find.symbol_text import symbol_lines
 from outrider.index.scanner import Scanner
 from outrider.index.store import Kept, Progress, read_index
-from outrider.loop.report import report
-from outrider.loop.sandbox import latest
-from outrider.loop.site import Site
+from outrider.loop.assembly import Parts
 from outrider.loop.summary import status_lines
 from outrider.serve.mcp.arguments import Find, Symbol
 from outrider.serve.mcp.replies import Reply
@@ -38,6 +36,6 @@ def symbol(given: Symbol, scanner: Scanner, kept: Kept, progress: Progress) -> R
 
 def status(folder: Path) -> Reply:
     warnings: list[str] = []
-    site = Site(folder, warnings.append)
-    found = report(site, latest(site))
+    parts = Parts(folder, warnings.append)
+    found = parts.reporter.report(parts.sandboxes.latest())
     return Reply.of([*status_lines(found), *warnings], found)

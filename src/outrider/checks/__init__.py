@@ -1,1 +1,0 @@
-"""Detecting, running and reading a project's own checks."""

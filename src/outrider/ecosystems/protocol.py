@@ -1,0 +1,126 @@
+"""What Outrider asks of an ecosystem. Everything has a default, so one states only what it has."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from outrider.ecosystems.lock_facts import LockReader
+from outrider.ecosystems.records import Case, Commands
+
+Read = Callable[[str], str]  # a path's text; "" if there is no such file
+GuardedParts = Callable[[str], dict[str, Any]]  # from a file's text, by name
+
+_NONE: Mapping[str, Any] = MappingProxyType({})
+
+
+class Project(NamedTuple):
+    """A repository, or one module of it."""
+
+    paths: Collection[str]
+    read: Read
+    checkout: Path  # the same folder in the user's checkout
+    above: tuple[Read, ...] = ()  # for a module, the folders that hold it
+
+
+class Detected(NamedTuple):
+    commands: Commands
+    tools: tuple[str, ...] = ()  # its set-up also serves a configured test command that names one of these
+    installs: tuple[str, ...] = ()  # set-up leaves one of these in the project or above it
+    is_last_resort: bool = False  # the project has no manifest of this ecosystem
+    is_guess: bool = False  # only the names of files point to this test command
+    is_tested_from_above: bool = False  # as a member of a workspace is
+
+
+class Places(NamedTuple):
+    worktree: Path
+    checkout: Path  # the user's
+    packages: Path  # set-up writes it, and tests read it
+    builds: Path  # a build cache that this command may write
+
+    def in_the_worktree(self, listed: str) -> list[Path]:
+        """The folders of a variable such as PYTHONPATH, with the worktree's in place of the checkout's."""
+        return [self._counterpart(Path(folder)) for folder in listed.split(":") if folder]
+
+    def _counterpart(self, path: Path) -> Path:
+        if not path.is_relative_to(self.checkout):
+            return path
+        counterpart = self.worktree / path.relative_to(self.checkout)
+        return counterpart if counterpart.exists() else path
+
+
+class TestCall(NamedTuple):
+    """A test command that is about to be run."""
+
+    command: str
+    environment: Mapping[str, str]
+    read: Read  # of the worktree
+    folder: Path  # an empty one that the runner may write to
+    junit_file: Path  # whatever is written there is read
+
+
+class Reporting(NamedTuple):
+    """The same call, made to report each test."""
+
+    command: str
+    variables: Mapping[str, str] = _NONE
+    cases: Callable[[list[str]], Iterable[Case]] = lambda printed_lines: ()
+
+
+class Ecosystem:
+    """Patterns for files are regular expressions for the end of a path, in lower case. With `^`, for all of it."""
+
+    manifests: tuple[str, ...] = ()  # a folder with one of these is a module
+    build_files = ""  # set-up reads or runs them, so a change to one gets the network only after its review
+    lock_files: Mapping[str, LockReader] = _NONE
+
+    # No change may touch these.
+    test_configuration = ""
+    lint_configuration = ""
+    guarded_parts: Mapping[str, GuardedParts] = _NONE  # of files that also hold other things, by name in lower case
+    # Nor may it gain text that matches these.
+    asks_if_tested = ""
+    runner_plug_in = ""
+
+    languages: tuple[str, ...] = ()  # as the index calls them
+    inline_test = ""  # how a top-level test begins in a file that also has code
+
+    # As in .gitignore. Neither is part of a change.
+    installed: tuple[str, ...] = ()  # stays in a worktree from one tree to the next
+    litter: tuple[str, ...] = ()
+
+    # Variables, each with the folder of Outrider's that it names.
+    caches: Mapping[str, str] = _NONE  # tests get empty ones
+    stores: Mapping[str, str] = _NONE  # tests read their packages from these
+    withheld_variables = ""  # they would lead to the user's own environment or build
+
+    def detect(self, project: Project) -> Detected | None:
+        return None
+
+    def other_checks(self, project: Project) -> list[Commands]:
+        """For `validate`, where a module has no tests."""
+        return []
+
+    def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
+        """For set-up and tests."""
+        return {}
+
+    def offline_variables(self, packages: Path) -> dict[str, str]:
+        """For set-up that has no network, and can only read `packages`."""
+        return {}
+
+    def ask_for_report(self, call: TestCall) -> Reporting:
+        """It is asked about every command, and leaves alone one that does not run its runner."""
+        return Reporting(call.command)
+
+    def as_plain_output(self, line: str) -> str | None:
+        """What the runner would have printed in this line's place, had it not been asked for a report."""
+        return None
+
+    def never_started(self, failure: str) -> bool:
+        """Whether a test with this message failed before its first line."""
+        return False
+
+    def file_lacking_a_name(self, failure: str) -> str:
+        """If a test with this message failed on a missing name: the file that used the name."""
+        return ""

@@ -1,1 +1,0 @@
-"""What a change to a lock file amounts to."""

@@ -1,0 +1,104 @@
+"""Saving what an agent wrote in its worktree. However its turn ends, that is kept under a ref."""
+
+import os
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from outrider.base.files import replace_file
+from outrider.base.progress import Say
+from outrider.base.text import decode
+from outrider.index.languages import language_of
+from outrider.index.roles import role
+from outrider.loop.refs import Refs, work_ref
+from outrider.workbench.bench import Workbench
+from outrider.workbench.filters import described, objection
+from outrider.workbench.worktrees import Worktree
+
+
+class Note(Struct):
+    """Lies beside a worktree from the moment that an agent starts in it."""
+
+    issue: int
+    start: str
+    set_up: dict[str, int]  # the stamps of the files that set-up wrote
+    answered_by: str = ""
+    base: str = ""  # its attributes count too, whatever an earlier attempt did to them
+
+    @classmethod
+    def beside(cls, worktree: Worktree) -> "Note":
+        return msgspec.json.decode(worktree.note.read_bytes(), type=cls)
+
+    def put_beside(self, worktree: Worktree) -> None:
+        replace_file(worktree.note, msgspec.json.encode(self).decode())
+
+
+class Saved(NamedTuple):
+    draft: str
+    objection: str  # if something had to be left out
+
+
+@dataclass(frozen=True)
+class Drafts:
+    bench: Workbench
+    refs: Refs
+    say: Say
+
+    def save(self, worktree: Worktree) -> Saved:
+        """The commit with its files as they are. Commits that an unconfined agent made there are kept too."""
+        note, objects = Note.beside(worktree), self.bench.objects
+        names = [path for path in worktree.changed_since(note.start) if note.set_up.get(path) != stamp(worktree, path)]
+        names += _ignored_fixtures(worktree, names)
+        trees = [note.start, note.base or note.start]
+        filtered = self.bench.filters.in_a_worktree(worktree, names, trees)
+        notice = self._keep_aside(worktree, filtered, note.issue)
+        tree, head = worktree.stage(path for path in names if path not in filtered), worktree.head()
+        if head and self._has_a_file_in_clear(head, [*trees, tree]):
+            head = note.start
+        draft = note.start
+        if tree != objects.tree_of(note.start):
+            draft = objects.commit(tree, [note.start], f"Attempt at issue {note.issue}\n")
+        if draft != note.start or head != note.start:
+            self.refs.keep(work_ref(note.issue), draft, head)
+        return Saved(draft, notice)
+
+    def _keep_aside(self, worktree: Worktree, filtered: dict[str, str], issue: int) -> str:
+        """Copies them to safety, and gives what the agent is told."""
+        if not (written := {path: name for path, name in filtered.items() if worktree.is_file(path)}):
+            return ""
+        folder = self.bench.repository.loop_folder / "withheld"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        kept_in = Path(tempfile.mkdtemp(prefix=f"{issue}-", dir=folder))
+        for path in written:
+            (kept_in / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(worktree.folder / path, kept_in / path)
+        self.say(f"Issue {issue}: what was written to {described(written)} is not committed, but kept in {kept_in}.")
+        return f"{objection(written)} What you wrote there was left out."
+
+    def _has_a_file_in_clear(self, head: str, trees: list[str]) -> bool:
+        objects = self.bench.objects
+        changes = [change for commit in objects.between(trees[0], head) for change in objects.changes_in(commit)]
+        return bool(self.bench.filters.in_clear(changes, trees))
+
+
+def stamp(worktree: Worktree, path: str) -> int:
+    return os.lstat(worktree.folder / path).st_mtime_ns if os.path.lexists(worktree.folder / path) else 0
+
+
+def _ignored_fixtures(worktree: Worktree, changed: list[str]) -> list[str]:
+    """Test data that git ignores, such as a sample log, comes along if a changed test names it."""
+    tests = [path for path in changed if role(path) == "test" and language_of(path) and worktree.is_file(path)]
+    files = [worktree.folder / test for test in tests]
+    said = "".join(decode(file.read_bytes()) for file in files if not file.is_symlink())
+    ignored = worktree.ignored_in({os.path.dirname(path) for path in tests} - {""})
+    return [
+        path
+        for path in ignored
+        if role(path) == "test" and re.search(rf"[\"'/]{re.escape(os.path.basename(path))}[\"']", said)
+    ]

@@ -1,0 +1,34 @@
+"""Putting an issue's frozen test and its change on top of what was merged meanwhile."""
+
+from msgspec.structs import replace
+
+from outrider.proof.records import Progress
+from outrider.proof.refusal import Refusal, RefusalOfTheTest, listed
+from outrider.workbench.combining import combine
+from outrider.workbench.objects import Objects
+from outrider.workbench.worktrees import Worktree
+
+
+class Conflict(Refusal):
+    """The draft of its `progress` has conflict markers."""
+
+    def __init__(self, paths: list[str], progress: Progress) -> None:
+        super().__init__(
+            f"The change conflicts with what was merged meanwhile. Resolve the markers in {listed(paths)}."
+        )
+        self.progress = progress
+
+
+def moved_to(head: str, old: Progress, issue: int, objects: Objects, worktree: Worktree) -> Progress:
+    tree, conflicts = combine(worktree, old.base, head, old.frozen)
+    if conflicts:
+        earlier = objects.diff(old.base, old.frozen)
+        raise RefusalOfTheTest(
+            f"The test conflicts with what was merged meanwhile, in {listed(conflicts)}. It was:\n\n{earlier}"
+        )
+    frozen = objects.commit(tree, [head], f"Tests for issue {issue}\n")
+    tree, conflicts = combine(worktree, old.frozen, frozen, old.draft)
+    new = replace(old, base=head, frozen=frozen, draft=objects.commit(tree, [frozen], f"Attempt at issue {issue}\n"))
+    if conflicts:
+        raise Conflict(conflicts, new)
+    return new

@@ -1,0 +1,74 @@
+"""The files of a change, each with its code and its tests apart."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from outrider.index.roles import role
+from outrider.proof import testcode
+from outrider.proof.refusal import Breach
+from outrider.workbench.objects import Blob, Changed, Objects
+
+MOST_FILES, MOST_BYTES = 500, 20 * 1024 * 1024
+
+
+class ChangedFile(NamedTuple):
+    changed: Changed
+    old: bytes
+    new: bytes
+    old_code: bytes
+    old_tests: bytes
+    new_code: bytes
+    new_tests: bytes
+
+    @property
+    def path(self) -> str:
+        return self.changed.path
+
+    @property
+    def is_test(self) -> bool:
+        return role(self.path) == "test"
+
+    @property
+    def changes_tests(self) -> bool:
+        return self.is_test or self.old_tests.split() != self.new_tests.split()
+
+    @property
+    def changes_code(self) -> bool:
+        return not self.is_test and (not self.changes_tests or self.old_code.split() != self.new_code.split())
+
+
+def files_between(objects: Objects, old: str, new: str) -> list[ChangedFile]:
+    found = []
+    for change in objects.changes(old, new):
+        before, after = objects.data(change.old), objects.data(change.new)
+        found.append(
+            ChangedFile(
+                change, before, after, *testcode.split(change.path, before), *testcode.split(change.path, after)
+            )
+        )
+    return found
+
+
+def too_large(objects: Objects, old: str, new: str) -> list[Breach]:
+    changes = objects.changes(old, new)
+    if len(changes) <= MOST_FILES and objects.size(change.new for change in changes if change.new) <= MOST_BYTES:
+        return []
+    return [
+        Breach(change.path, f"the change is over {MOST_FILES} files or {MOST_BYTES >> 20} MB") for change in changes
+    ]
+
+
+def with_tests_of(
+    objects: Objects, old: str, new: str, is_kept: Callable[[ChangedFile], bool] = lambda file: False
+) -> str:
+    """The tree of `new`, with all test code as it is in `old`."""
+    restored: dict[str, Blob | None] = {}
+    for file in files_between(objects, old, new):
+        if file.changes_tests and not is_kept(file):
+            if file.is_test:
+                restored[file.path] = file.changed.old
+            elif file.changed.new:
+                restored[file.path] = objects.store(
+                    testcode.joined(file.new_code, file.old_tests), file.changed.new.mode
+                )
+    return objects.overlay(new, restored)

@@ -1,0 +1,59 @@
+"""What a kind of proof must answer at each step of an issue: test, implement, merge."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Protocol
+
+from outrider.proof.gate import Gate, Subject
+from outrider.proof.no_worse import Passed
+from outrider.proof.records import Evidence, Progress
+
+
+class Opening(NamedTuple):
+    """How things stand before the change."""
+
+    progress: Progress
+    reason: str = ""  # why the change may be made now; "" while a test is still needed
+
+
+class Proven(NamedTuple):
+    passed: Passed
+    flaky: tuple[str, ...]
+    tests: tuple[str, ...] = ()
+    gap_checks: tuple[Any, ...] = ()
+
+
+class Proof(Protocol):
+    """A check raises a Refusal, or NothingToProve."""
+
+    @property
+    def name(self) -> str:
+        """Kept with work under way."""
+
+    @property
+    def evidence_kind(self) -> str:
+        """Kept with a merged change, and written in its trailer."""
+
+    @property
+    def needs_a_test(self) -> bool: ...
+
+    def begin(self, gate: Gate, progress: Progress) -> Opening:
+        """Before any agent writes."""
+
+    def check_test(self, gate: Gate, progress: Progress) -> Opening:
+        """The draft is what the agent wrote when it was asked for a test."""
+
+    def check_change(self, gate: Gate, progress: Progress, tree: str, thorough: bool) -> Proven:
+        """`tree` is the draft's, with any ticked box. Unless `thorough`, the same code has passed all this before."""
+
+    def check_opening_again(self, gate: Gate, progress: Progress) -> Progress:
+        """Before the merge, on the sandbox's head."""
+
+    def for_the_tester(self) -> str:
+        """Lines of its prompt."""
+
+    def for_the_implementer(self, subject: Subject, progress: Progress) -> str: ...
+
+    def for_the_reviewer(self, subject: Subject) -> str: ...
+
+    def describe(self, evidence: Evidence) -> Iterable[str]:
+        """The first lines of the commit's proof."""

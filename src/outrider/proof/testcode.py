@@ -1,0 +1,158 @@
+"""Telling test code from the code under test, also where they share a file."""
+
+import ast
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from tree_sitter import Node
+
+from outrider.base.text import decode
+from outrider.ecosystems.table import ECOSYSTEMS
+from outrider.index.languages import language_of
+from outrider.index.roles import role
+from outrider.index.syntax import Tree, text
+
+_INLINE = {
+    language: re.compile(ecosystem.inline_test)
+    for ecosystem in ECOSYSTEMS
+    for language in ecosystem.languages
+    if ecosystem.inline_test
+}
+_ASSERTION = re.compile(
+    r"(?i)\b(?:debug_)?assert|\bexpect[(.]|\brequire\.|\bshould\b|\braises\b|\bt\.(?:error|fatal|fail|is|deep|true|false|throws)"
+)
+_HEADING = re.compile(
+    r"""^\s*(?:(?:pub |async )*(?:def|fn|func(?: \([^)]*\))?) (\w+)|(?:it|test)(?:\.\w+)*\(\s*(["'`])(.+?)\2)"""
+)
+_EXAMPLE = re.compile(
+    r"""^[ \t]*(?:>>> .*(?:\n(?![ \t]*(?:>>>|\r?$|"{3}|'{3})).*)*|//[/!].*\bassert.*)""", re.MULTILINE
+)
+_DEFINITION = re.compile(
+    r"^[ \t]*(?:(?:pub(?:\(\w+\))?|async|const|unsafe) )*(?:def|class|fn|struct|enum|trait|mod|type) (\w+)",
+    re.MULTILINE,
+)
+_BETWEEN_TESTS = re.compile(r"\s*(?:@|#\[|(?:class|mod|impl|describe|var|const|type)\b)")
+
+
+def split(path: str, data: bytes) -> tuple[bytes, bytes]:
+    """The code, and the tests. In a shared file, tests are whole items at its top level."""
+    if role(path) == "test":
+        return b"", data
+    tree = _parsed(path, data)
+    if not tree or not (pattern := _INLINE.get(tree.language)):
+        return data, b""
+    source, code, tests, start = decode(data).encode(), list[bytes](), list[bytes](), 0
+    for node in tree.root.children:
+        if node.type != "attribute_item" and not node.type.endswith("comment"):
+            item, start = source[start : node.end_byte], node.end_byte
+            is_test = pattern.match(text(node)) or pattern.match(decode(item))  # alone, or with its attributes
+            (tests if is_test else code).append(item)
+    return (b"".join([*code, source[start:]]), b"".join(tests)) if tests else (data, b"")
+
+
+def joined(code: bytes, tests: bytes) -> bytes:
+    return code.rstrip() + b"\n\n" + tests.strip() + b"\n" if code and tests else code + tests
+
+
+def is_named(issue: str, name: str) -> bool:
+    """A test that is called by plain words counts only in quotes."""
+    is_specific = " " not in name and re.search(r"_|[a-z][A-Z]", name)
+    pattern = (
+        rf"(?<!\w){re.escape(name)}(?!\w|\.(py|rs|go)\b)" if is_specific else rf"([`'\"]|::){re.escape(name)}[`'\"]"
+    )
+    return bool(name and re.search(pattern, issue))
+
+
+def names_in(tests: bytes) -> set[str]:
+    return {found[1] or found[3] for line in decode(tests).split("\n") if (found := _HEADING.match(line))}
+
+
+def lost_assertions(old: bytes, new: bytes) -> set[str]:
+    """The tests in which a line that asserts was changed or taken out."""
+    return {name for name, _ in _assertions(old) - _assertions(new)}
+
+
+def _assertions(tests: bytes) -> Counter[tuple[str, str]]:
+    found, name, depth = Counter[tuple[str, str]](), "", 0
+    for line in decode(tests).split("\n"):
+        is_inner = bool(name) and len(line) - len(line.lstrip()) > depth  # such as a test's own helper
+        if not is_inner and (heading := _HEADING.match(line)):
+            name, depth, line = heading[1] or heading[3], len(line) - len(line.lstrip()), line[heading.end() :]
+        elif not is_inner and _BETWEEN_TESTS.match(line):
+            name = ""
+        if _ASSERTION.search(line) and not re.match(r"\s*(#|//|\*|import |from |use |.*\brequire\()", line):
+            found[name, "".join(line.split())] += 1
+    return found
+
+
+def has_syntax_error(path: str, data: bytes) -> bool:
+    if not path.endswith(".py"):
+        return bool((tree := _parsed(path, data)) and tree.root.has_error)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(data)
+    except (SyntaxError, ValueError, RecursionError):
+        return True
+    return False
+
+
+def lost_examples(old: bytes, new: bytes) -> set[str]:
+    """The definitions whose doc tests were changed or taken out; "" stands for the file itself."""
+    source, remaining = decode(old), Counter("".join(each.split()) for each in _EXAMPLE.findall(decode(new)))
+    owners = set()
+    for example in _EXAMPLE.finditer(source):
+        words = "".join(example[0].split())
+        remaining[words] -= 1
+        if remaining[words] >= 0:
+            continue
+        if words.startswith(">>>"):
+            owners.add(["", *_DEFINITION.findall(source, 0, example.start())][-1])
+        else:
+            below = _DEFINITION.search(source, example.end())
+            owners.add(below[1] if below else "")
+    return owners
+
+
+def has_same_code(path: str, old: bytes, new: bytes) -> bool:
+    """Comments, docstrings and layout aside."""
+    return [word for _, word in _tokens(path, old)] == [word for _, word in _tokens(path, new)]
+
+
+def only_loses_code(path: str, old: bytes, new: bytes) -> bool:
+    """Whole lines, and names that it imports."""
+    remaining = _pieces(path, old)
+    return all(piece in remaining for piece in _pieces(path, new))
+
+
+def _pieces(path: str, data: bytes) -> Iterator[list[str]]:
+    for _, tokens in groupby(_tokens(path, data), key=lambda token: token[0]):
+        words = [word for _, word in tokens]
+        yield from ([word] for word in words) if words[0] in ("import", "from", "use") else [words]
+
+
+def _tokens(path: str, data: bytes) -> Iterator[tuple[int, str]]:
+    """Each with its line."""
+    if not (tree := _parsed(path, data)):
+        yield from ((at, word) for at, line in enumerate(decode(data).split("\n")) for word in line.split())
+        return
+    pending = [tree.root]
+    while pending:
+        node = pending.pop()
+        if node.type.endswith("comment") or _is_docstring(node):
+            continue
+        if node.children and "string" not in node.type:
+            pending += node.children[::-1]
+        elif word := text(node).strip():
+            yield node.start_point[0], word
+
+
+def _is_docstring(node: Node) -> bool:
+    return node.type == "expression_statement" and [child.type for child in node.children] == ["string"]
+
+
+def _parsed(path: str, data: bytes) -> Tree | None:
+    language = language_of(path, data[:200])
+    return Tree.of(path, language, decode(data)) if language and not path.endswith(".ipynb") else None

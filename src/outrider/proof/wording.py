@@ -1,0 +1,75 @@
+"""A merged change's evidence: as a record, and in words."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from outrider.base.text import printable, shorten
+from outrider.proof.protocol import Proof, Proven
+from outrider.proof.records import Evidence, HookRun, Progress
+from outrider.proof.refusal import listed
+from outrider.proof.table import proof_behind
+from outrider.workbench.comparing import regressions
+
+_MOST_LISTED = 200
+
+
+def evidence_of(proof: Proof, progress: Progress, proven: Proven, command: str) -> Evidence:
+    before, after = proven.passed.before, proven.passed.after
+    worse = regressions(before, after, lambda test: False)
+    failing = [test for test in after.having("failed", "broken") if test not in proven.flaky]
+    return Evidence(
+        kind=proof.evidence_kind,
+        before=progress.base,
+        command=command,
+        tests=proven.tests,
+        failure=progress.failure,
+        gap_checks=proven.gap_checks,
+        added=tuple(test for test in after.cases or () if before.outcome(test) is None),
+        counts=dict(Counter[str](case.outcome for case in (after.cases or {}).values()).most_common()),
+        flaky=proven.flaky,
+        retired=(*worse.vanished, *worse.skipped),
+        already_failing=tuple(failing[:_MOST_LISTED]),
+        reviewer=progress.reviewer,
+        review=progress.review,
+    )
+
+
+def proof_lines(evidence: Evidence) -> Iterator[str]:
+    yield from proof_behind(evidence).describe(evidence)
+    if evidence.failure:
+        yield f"Before: {gist(evidence)}"
+    counts = ", ".join(f"{count} {outcome}" for outcome, count in evidence.counts.items())
+    yield f"Suite: {counts or 'compared by exit status'} ({shorten(evidence.command, 200)})"
+    if evidence.already_failing:
+        yield f"Failing as before: {shorten(listed(evidence.already_failing), 400)}"
+    if evidence.retired:
+        yield f"Removed or skipped, as the issue retires them: {shorten(listed(evidence.retired), 400)}"
+    if evidence.flaky:
+        yield f"Flaky: {shorten(listed(evidence.flaky), 400)}"
+    if evidence.review:
+        yield f"Review: {evidence.reviewer} approved: {shorten(evidence.review, 300)}"
+    else:
+        yield f"Review: {evidence.reviewer} approved"
+    yield from map(hook_line, evidence.hooks)
+
+
+def hook_line(run: HookRun) -> str:
+    if run.outcome == "passed":
+        return f"Your {run.name} hook passed."
+    if run.outcome == "refused":
+        return f"Your {run.name} hook refused its message ({run.reason})."
+    return f"Your {run.name} hook was not run: {run.reason}"
+
+
+def gist(evidence: Evidence) -> str:
+    """The start of what the runner said."""
+    lines = [line for line in evidence.failure.split("\n") if line.strip() and line not in evidence.tests]
+    errors = [line for line in lines if re.match(r"E +\S|error\b|\w*Error\b|\s*Error:", line)]
+    said = dict.fromkeys(re.sub(r"^E +", "", line).strip() for line in (errors or lines)[:3])
+    return shorten(" ".join(said), 200)
+
+
+def commit_message(title: str, evidence: Evidence, issues_trailer: str) -> str:
+    lines = [shorten(title, 100), "", *proof_lines(evidence), "", issues_trailer, f"Outrider-Proof: {evidence.kind}"]
+    return "".join(f"{printable(line)}\n" for line in lines)

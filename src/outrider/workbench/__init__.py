@@ -1,0 +1,1 @@
+"""A prepared, confined tree in which a project's commands and tests run."""

@@ -1,0 +1,46 @@
+"""What is worse in one run of the tests than in another."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from outrider.ecosystems.records import SuiteRun
+
+
+class Regressions(NamedTuple):
+    failing: list[str]
+    vanished: list[str]
+    skipped: list[str]
+    status: bool  # the command now fails, and no test says why
+
+
+def regressions(before: SuiteRun, after: SuiteRun, is_excused: Callable[[str], bool]) -> Regressions:
+    """An excused test may vanish or be skipped."""
+    old, new = before.cases or {}, after.cases or {}
+    failing = newly_failing(before, after)
+    # Parameters may differ from run to run, so a test vanishes only if its family has shrunk.
+    shrunk = Counter(map(family, old)) - Counter(map(family, new))
+    gone = [test for test in before.having("passed", "failed", "skipped") if test not in new and family(test) in shrunk]
+    skipped = [test for test in after.having("skipped") if before.outcome(test) in ("passed", "failed")]
+    return Regressions(
+        failing,
+        [each for each in gone if not is_excused(each)],
+        [each for each in skipped if not is_excused(each)],
+        bool(after.status and not before.status and not failing),
+    )
+
+
+def newly_failing(before: SuiteRun, after: SuiteRun) -> list[str]:
+    return [test for test in after.having("failed", "broken") if before.outcome(test) not in ("failed", "broken")]
+
+
+def family(test: str) -> str:
+    """Without pytest's parameters, Go's subtests, or the number of a namesake."""
+    place, _, name = test.partition("::")
+    return f"{place}::" + re.sub(r"^(Test[^/ ]*)/.*| ?\[.*", lambda found: found[1] or "", name, flags=re.DOTALL)
+
+
+def bare_name(test: str) -> str:
+    """As it is written in its file."""
+    return re.split("::| > ", family(test))[-1]

@@ -1,0 +1,1 @@
+"""`outrider validate`: each module's own check."""
