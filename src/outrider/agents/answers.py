@@ -26,7 +26,7 @@ def schema_of(kind: type) -> dict[str, Any]:
                 part = parts[node["$ref"].rpartition("/")[2]]
                 return whole({key: value for key, value in part.items() if key not in ("title", "description")})
             return {key: whole(value) for key, value in node.items() if key != "default"}
-        return [whole(each) for each in node] if isinstance(node, list) else node
+        return [whole(item) for item in node] if isinstance(node, list) else node
 
     return dict(whole(top))
 
@@ -37,7 +37,7 @@ def parse_answer(text: str, kind: type[T], prompt: str = "") -> tuple[T, list[st
     The last try at an answer counts. If that one is unusable, no earlier one stands in for it.
     """
     written = objects_outside_thoughts(text)
-    objects = [each for each in written if not _is_an_echo(each, text, prompt)]
+    objects = [candidate for candidate in written if not _is_an_echo(candidate, text, prompt)]
     if not objects:
         raise BadAnswer(f'It has no JSON object: "{shorten(text[:1000], 160)}"' if text.strip() else "It is empty")
     *earlier, last = _tries(objects, text, kind) or objects
@@ -45,7 +45,7 @@ def parse_answer(text: str, kind: type[T], prompt: str = "") -> tuple[T, list[st
         raise BadAnswer(last.problem)
     # "It is rejected. Once that is mended I would say …" must not be read as consent.
     # Nor may a final rejection go unheard because the prompt happens to quote the same words.
-    others = [*earlier, *(each for each in written if each.start > last.start and _verdict(each) in _DISSENTS)]
+    others = [*earlier, *(other for other in written if other.start > last.start and _verdict(other) in _DISSENTS)]
     if _verdict(last) in _CONSENTS and any(_verdict(other) not in (None, _verdict(last)) for other in others):
         raise BadAnswer("It has several JSON objects, whose verdicts differ")
     try:
@@ -80,10 +80,10 @@ def _verdict(written: Written) -> str | None:
 def _cleaned(value: Any) -> Any:
     """A null stands for a field that was left out, and keys and choices may be in any letter case."""
     if isinstance(value, dict):
-        kept = {_cleaned(key).lower(): _cleaned(each) for key, each in value.items() if each is not None}
+        kept = {_cleaned(key).lower(): _cleaned(item) for key, item in value.items() if item is not None}
         return kept | {key: kept[key].lower() for key in _CHOICES if isinstance(kept.get(key), str)}
     if isinstance(value, list):
-        return [_cleaned(each) for each in value]
+        return [_cleaned(item) for item in value]
     return well_formed(value) if isinstance(value, str) else value
 
 

@@ -158,7 +158,8 @@ class Call:
         if refused:
             self.notices.append(f"tried {shorten(', '.join(dict.fromkeys(map(str, refused))), 150)}, which was refused")
         if copy and (changed := copy.changed()):
-            who, names = "or another reader " * copy.is_shared, shorten(", ".join(changed), 300)
+            who = "or another reader " if copy.is_shared else ""
+            names = shorten(", ".join(changed), 300)
             self.notices.append(f"{who}tried to change files ({names}) in its throw-away copy; yours are untouched")
 
 

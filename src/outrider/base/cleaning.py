@@ -24,7 +24,7 @@ class Cleaner:
     def value(self, value: Any) -> Any:
         """Every string in a JSON value."""
         if isinstance(value, dict):
-            return {self.text(key): self.value(each) for key, each in value.items()}
+            return {self.text(key): self.value(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.value(each) for each in value]
+            return [self.value(item) for item in value]
         return self.text(value) if isinstance(value, str) else value

@@ -26,7 +26,7 @@ def main(lifeline: int, scratch: str, folder: str, command: list[str]) -> int:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # orphans become children of this process
     mark = os.urandom(12).hex()
     environment = {
-        name.removeprefix(PASSED_ON): each for name, each in os.environ.items() if name.startswith(PASSED_ON)
+        name.removeprefix(PASSED_ON): value for name, value in os.environ.items() if name.startswith(PASSED_ON)
     }
     try:
         program = subprocess.Popen(command, cwd=folder, env=environment | {_MARK: mark}, start_new_session=True)

@@ -65,7 +65,12 @@ def run(
                 while not cut and pipes.pump():
                     is_too_much = pipes.received > most_bytes or pipes.longest_unended() > _LONGEST_LINE
                     is_late = time.monotonic() > deadline
-                    cut = "output" if is_too_much else "stopped" if should_stop() else "deadline" if is_late else ""
+                    if is_too_much:
+                        cut = "output"
+                    elif should_stop():
+                        cut = "stopped"
+                    elif is_late:
+                        cut = "deadline"
             finally:
                 orders.write(b"!")
                 process.wait()

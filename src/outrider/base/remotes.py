@@ -35,7 +35,8 @@ def trouble_with(
 ) -> str:
     """Runs git, and says why it failed; "" if it did not."""
     variables = {**variables, "GIT_ALLOW_PROTOCOL": "file:ssh:https:http:git" if far else "file"}
-    variables |= {"GIT_LOGIN_USER": login.user, "GIT_LOGIN_PASSWORD": login.password} if login else {}
+    if login:
+        variables |= {"GIT_LOGIN_USER": login.user, "GIT_LOGIN_PASSWORD": login.password}
     for way in login.ways() if login else [{}]:
         try:
             command = git.Command(

@@ -53,12 +53,14 @@ def _show_table(stack: ExitStack, latest: list[Exploration]) -> None:
 
 def _parts(exploration: Exploration) -> list[tuple[str, Explorer | Synthesis]]:
     parts: list[tuple[str, Explorer | Synthesis]] = [*exploration.explorers.items()]
-    return [each for each in (*parts, ("synthesis", exploration.claude_synthesis)) if each[1].status != "pending"]
+    parts.append(("synthesis", exploration.claude_synthesis))
+    return [(name, part) for name, part in parts if part.status != "pending"]
 
 
 def _cells(part: Explorer | Synthesis) -> tuple[str, str, str]:
     """Its state, time and tokens."""
     ended = datetime.fromisoformat(part.completed_at) if part.completed_at else datetime.now(UTC)
     seconds = (ended - datetime.fromisoformat(part.started_at)).total_seconds() if part.started_at else 0
-    tokens = f"{'about ' * part.tokens.estimated}{part.tokens.counted:,} tokens" if part.tokens.counted else ""
+    about = "about " if part.tokens.estimated else ""
+    tokens = f"{about}{part.tokens.counted:,} tokens" if part.tokens.counted else ""
     return part.status.replace("_", " "), f"{seconds:.0f} s" if seconds >= 0.5 else "", tokens

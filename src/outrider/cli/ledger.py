@@ -81,8 +81,8 @@ def export(folder: Path, as_json: bool) -> None:
     from outrider.discover.ledger import Ledger
 
     rows = Ledger(open_tracker(folder)).refresh()
-    for each in [rows] if as_json else rows:
-        print_json(each)
+    for record in [rows] if as_json else rows:
+        print_json(record)
 
 
 @click.command()
@@ -104,7 +104,9 @@ def dismiss(typed: tuple[str, ...], reason: str, undo: bool, only_list: bool, fo
     if as_json:
         print_json([{key: value for key, value in dismissal._asdict().items() if key != "keys"} for dismissal in found])
         return
-    verb = "" if only_list else "Restored " if undo else "Dismissed "
+    verb = ""
+    if not only_list:
+        verb = "Restored " if undo else "Dismissed "
     for dismissal in found:
         why = f" ({dismissal.reason})" if dismissal.reason else ""
         print_lines([f"{verb}{dismissal.fingerprint[: memory.ID_LENGTH]}: {dismissal.title}{why}"])

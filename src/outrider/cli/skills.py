@@ -91,7 +91,7 @@ def _closing(changes: "list[Change]", project: bool, dry_run: bool) -> str:
     from outrider.setup.harnesses.installing import PROJECT_HINT
 
     if not changes:
-        return "Nothing is installed." + PROJECT_HINT * (not project)
+        return "Nothing is installed." if project else f"Nothing is installed.{PROJECT_HINT}"
     if not any(change.action in ("added", "updated", "removed") for change in changes):
         return "Nothing changed."
     return "This was a dry run: nothing changed." if dry_run else "Restart your agent for this to take effect."

@@ -112,9 +112,10 @@ def _lines(found: Suggestions, seats: int | None) -> Iterator[str]:
         yield "No domain of the lexicon was found, so there are no specialists. --specialists names your own."
     for domain in found.domains:
         yield f"{domain.name} (score {domain.score:g})"
-        yield from (f"    {each}" for each in domain.evidence)
+        yield from (f"    {line}" for line in domain.evidence)
     for at, specialist in enumerate(found.suggested_specialists):
-        yield from ("", f"These take part only with --num-specialists above {seats}:") * (at == seats)
+        if at == seats:
+            yield from ("", f"These take part only with --num-specialists above {seats}:")
         yield from ("", f"{specialist.slug}: {specialist.persona}")
         facts = {"Looks at": specialist.lens, "Why": specialist.why, "Evidence": specialist.evidence}
         yield from (f"    {label}: {text}" for label, text in facts.items() if text)

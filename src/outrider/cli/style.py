@@ -68,7 +68,8 @@ def _lines(package: dict[str, Any]) -> Iterator[str]:
     for kind, counts in {**package["values"], "elements": package["elements"]}.items():
         if counts:
             commonest = ", ".join(f"{shorten(value, 32)} ×{count}" for value, count in list(counts.items())[:_SHOWN])
-            yield f"  {kind:9} {len(counts):3}  {commonest}" + ", …" * (len(counts) > _SHOWN)
-    for each in package["drift"]:
-        yield from ("", f"  {each['title']}", f"    {each['evidence']}")
+            more = ", …" if len(counts) > _SHOWN else ""
+            yield f"  {kind:9} {len(counts):3}  {commonest}{more}"
+    for drift in package["drift"]:
+        yield from ("", f"  {drift['title']}", f"    {drift['evidence']}")
     yield ""

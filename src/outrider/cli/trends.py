@@ -29,8 +29,8 @@ def harvest(no_userspace: bool, no_internet: bool, folder: Path, as_json: bool) 
     settings = settings_for(Repository.at(folder), notify)
     found = gather(settings, not no_internet, not no_userspace)
     dropped = [f"{INSTRUCTING} {kind.replace(' ', '_')} {count}" for kind, count in found.dropped.items()]
-    for each in (*found.problems, *dropped):
-        notify(each)
+    for notice in (*found.problems, *dropped):
+        notify(notice)
     if as_json:
         print_json(found)
     else:

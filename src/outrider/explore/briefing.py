@@ -49,7 +49,7 @@ class Briefing:
                 "brief": assignment.angle.brief,
                 "has_tools": has_tools,
                 "overview": self._survey.found.overview if share > 0.1 else "",
-                "reading_list": [printable(f"{place(each)} - {each.reason}") for each in _most(entries, 10 * share)],
+                "reading_list": [printable(f"{place(entry)} - {entry.reason}") for entry in _most(entries, 10 * share)],
                 "exclusions": list(map(printable, _most(assignment.exclusions, 10 * share))),
                 "code": "\n".join(line for own in shown if len(own) > 1 for line in own),
             }
@@ -58,10 +58,10 @@ class Briefing:
 
     def for_synthesis(self, agent: Provider | None, notes: Mapping[str, Notes], is_brief: bool) -> str:
         # An explorer that ran far past its limit does not crowd out the others.
-        shares = {key: 2 * self._char_limit / len("".join(_note_lines(each, 1))) for key, each in notes.items()}
+        shares = {key: 2 * self._char_limit / len("".join(_note_lines(note, 1))) for key, note in notes.items()}
 
         def values(share: float) -> dict[str, Any]:
-            texts = {key: "\n".join(_note_lines(each, min(share, shares[key]))) for key, each in notes.items()}
+            texts = {key: "\n".join(_note_lines(note, min(share, shares[key]))) for key, note in notes.items()}
             return {"notes": texts, "has_tools": not agent or agent.has_tools, "is_brief": is_brief}
 
         return self._fitted("synthesis", agent, values)
@@ -102,7 +102,7 @@ def _note_lines(notes: Notes, share: float) -> Iterator[str]:
         yield _finding_line(checked, width)
     lists = {"Relation": answer.relations, "Unexplored": answer.unexplored, "Follow-up": answer.follow_ups}
     for title, items in lists.items():
-        yield from (f"{title}: {shorten(each, width)}" for each in items[: round(len(items) * share)])
+        yield from (f"{title}: {shorten(item, width)}" for item in items[: round(len(items) * share)])
     yield f"Summary: {shorten(answer.summary, width)}"
 
 

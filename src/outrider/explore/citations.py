@@ -50,7 +50,7 @@ class Checker:
 
         def marked(text: str) -> str:
             """An unverified claim must not come back as plain prose."""
-            for claim in sorted(each for each in false if " " in each and each in text):
+            for claim in sorted(claim for claim in false if " " in claim and claim in text):
                 text = text.replace(claim + _MARK, claim).replace(claim, claim + _MARK)
             return self._marked(text, folders, doubting=True)
 
@@ -80,7 +80,7 @@ class Checker:
         spans = re.findall(r"(?<!`)`(([^`\n]+):(\d{1,9})(?:-(\d{1,9}))?)`", report)
         in_prose = [(match[0].rstrip("`"), *match.groups()) for match in _REFERENCE.finditer(report)]
         for written, name, first, last in (*spans, *in_prose):
-            paths = [name] if name in known else [each for each in known if each.endswith(f"/{name}")]
+            paths = [name] if name in known else [path for path in known if path.endswith(f"/{name}")]
             start, end = int(first), min(max(int(first), int(last or 0)), int(first) + WIDEST)
             with suppress(_Unverified):
                 if len(paths) == 1 and 1 <= start <= len(lines := self._texts(self._path(paths[0], ()))[0].lines):
@@ -140,7 +140,8 @@ class Checker:
             raise _Unverified("the file is binary, or over 20 MB")
         texts = [decode(data)]
         with suppress(LeftOut):
-            texts += [read_source(self._root, path).decode()] if path.lower().endswith(".ipynb") else []
+            if path.lower().endswith(".ipynb"):
+                texts.append(read_source(self._root, path).decode())
         return [Text.of(text) for text in dict.fromkeys([*map(masked, texts), *texts])]
 
     def _require_lines(self, path: str, start: int, end: int) -> None:
@@ -161,9 +162,10 @@ class Checker:
 
         def mark(match: re.Match[str]) -> str:
             written, line = match[1], int(match[2])
-            for each in [written, *islice((each for each in self._known if each.endswith(f"/{written}")), 20)]:
+            longer_paths = (path for path in self._known if path.endswith(f"/{written}"))
+            for candidate in [written, *islice(longer_paths, 20)]:
                 with suppress(_Unverified):
-                    self._require_lines(path := self._path(each, folders), line, int(match[3] or 0))
+                    self._require_lines(path := self._path(candidate, folders), line, int(match[3] or 0))
                     if line and not (doubting and self._is_in_doubt(path, line)):
                         return match[0]
             is_marked = match.string.startswith(_MARK, match.end())

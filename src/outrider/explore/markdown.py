@@ -13,7 +13,7 @@ def prose(text: str, width: int = 4000) -> str:
     """On one line, with no heading, link, image or HTML. Code in backticks stays code."""
 
     def escaped(match: re.Match[str]) -> str:
-        return match[1] or "".join(f"\\{each}" for each in match[0])
+        return match[1] or "".join(f"\\{character}" for character in match[0])
 
     line = _CODE_OR_MARKUP.sub(escaped, printable(shorten(text, width)))
     return retiring_nothing(_BLOCK_START.sub(lambda match: f"{match[1] or ''}\\", line))

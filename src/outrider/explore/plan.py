@@ -71,8 +71,9 @@ def first_wave(members: Sequence[Member], survey: Survey) -> list[Assignment]:
         natural = _natural_angle(entry, survey)
         # What only a higher level lists is for the explorer whose angle it is.
         if natural in slices or entry.path in required:
-            readers = [each for each in angles if each not in (TESTS, USAGE)] or angles
-            slices[natural if natural in slices else min(readers, key=lambda reader: len(slices[reader]))].append(entry)
+            readers = [angle for angle in angles if angle not in (TESTS, USAGE)] or angles
+            least_busy = min(readers, key=lambda reader: len(slices[reader]))
+            slices[natural if natural in slices else least_busy].append(entry)
     for own in slices.values():
         if not own and len(largest := max(slices.values(), key=len)) > 1:
             own += largest[-(len(largest) // 2) :]

@@ -59,8 +59,8 @@ def identifies(quote: str, places: int) -> bool:
 def places_of(text: Text, quote: str, reach: int) -> list[tuple[int, int]]:
     """As it is; else without line numbers or backticks that were copied along; else in pieces around an ellipsis."""
     bare = _LINE_NUMBER.sub("", quote).strip().strip("`")
-    for each in dict.fromkeys((quote, bare)):
-        if places := list(islice(text.places(_squeeze(each)), _MOST_PLACES)):
+    for form in dict.fromkeys((quote, bare)):
+        if places := list(islice(text.places(_squeeze(form)), _MOST_PLACES)):
             return places
     pieces = [piece for piece in re.split(r"\.{3}|…", bare) if piece.strip()]
     if not 0 < len(pieces) <= 5 or not all(identifies(piece, 2) for piece in pieces):

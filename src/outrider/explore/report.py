@@ -43,12 +43,13 @@ def report_text(exploration: Exploration, answer: Answer, joined: Joined, uncove
         gaps[_MOST_UNCOVERED:] = [f"- And {counted(len(gaps) - _MOST_UNCOVERED, 'more file')} of the reading list."]
     contradictions = answer.contradictions if isinstance(answer, JoinedAnswer) else ()
     checking = f"Each quote was found in its file. The claims, and all without a quote, are the words of {provider}."
+    preface = [] if provider == BUILT_IN else [checking, ""]
     return _document(
         [f"# {exploration.id}: {prose(title, 200)}{' …' if more else ''}"],
         [f"> **{shortfall(exploration)}**"] if is_brief else [],
         [f"> {NO_MODEL}"] if provider == BUILT_IN else [],
         _section("Scope explored", [prose(answer.scope), "", *_scope_lines(exploration)]),
-        _section("Findings", [checking, ""] * (provider != BUILT_IN) + list(_findings(joined.findings))),
+        _section("Findings", [*preface, *_findings(joined.findings)]),
         _section("Contradictions", _bullets(contradictions), 3) if contradictions else [],
         _section("Also found by the explorers", _findings(joined.further), 3) if joined.further else [],
         _unverified(joined.unverified),
@@ -64,7 +65,8 @@ def summary_lines(found: Outcome, folder: Path) -> Iterator[str]:
     if NO_MODEL in found.notes:
         yield NO_MODEL
     if found.explorers:
-        yield from ("", "Explorers:", *(f"- {explorer_line(*each)}" for each in found.explorers.items()))
+        yield from ("", "Explorers:")
+        yield from (f"- {explorer_line(key, explorer)}" for key, explorer in found.explorers.items())
     if found.highlights:
         yield from ("", "Surest findings:")
     for highlight in found.highlights:
@@ -180,7 +182,7 @@ def _lists(answer: Answer, gaps: list[str], most: int | None = None) -> list[lis
 
 
 def _bullets(items: Iterable[str]) -> list[str]:
-    return [f"- {prose(each)}" for each in items if each.strip()]
+    return [f"- {prose(item)}" for item in items if item.strip()]
 
 
 def _section(title: str, lines: Iterable[str], rank: int = 2) -> list[str]:

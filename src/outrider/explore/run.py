@@ -166,7 +166,7 @@ class Run:
     def _enrol(self, members: list[team.Member], assignments: list[plan.Assignment]) -> dict[str, str]:
         """Enters the explorers in the session, and gives and saves their prompts."""
         journal, explorers, prompts = self._journal, {}, {}
-        by_key = {each.member.key: each for each in assignments}
+        by_key = {assignment.member.key: assignment for assignment in assignments}
         for member in members:
             key, blank = member.key, Explorer("none", provider=member.provider, tier=member.tier)
             if member.absence:

@@ -68,9 +68,9 @@ def _current_form(stored: dict[str, Any]) -> dict[str, Any]:
     current = _without_nulls(stored)
     explorers = current.get("explorers", {})
     if isinstance(explorers, list):
-        explorers = {each.get("key") or f"explorer-{at}": each for at, each in enumerate(explorers, 1)}
+        explorers = {explorer.get("key") or f"explorer-{at}": explorer for at, explorer in enumerate(explorers, 1)}
     current["explorers"] = {
-        key: {"provider": re.sub(r"-\d+$", "", key)} | _without_nulls(each) for key, each in explorers.items()
+        key: {"provider": re.sub(r"-\d+$", "", key)} | _without_nulls(explorer) for key, explorer in explorers.items()
     }
     synthesis = current.get("claude_synthesis", False)
     if isinstance(synthesis, bool):

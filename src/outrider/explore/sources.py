@@ -44,13 +44,16 @@ class Sources(Struct, frozen=True):
 
 
 def mapped(index: Snapshot, entries: tuple[Entry, ...]) -> Sources:
-    graph, listed = index.view(Graph), {each.path for each in entries}
+    graph, listed = index.view(Graph), {entry.path for entry in entries}
     names = defaultdict[tuple[str, str], set[str]](set)
-    for entry in (each for each in entries if each.path in index.files):
-        for edge in (edge for span in entry.ranges or [(1, sys.maxsize)] for edge in graph.uses(entry.path, *span)):
+    for entry in entries:
+        if entry.path not in index.files:
+            continue
+        spans = entry.ranges or [(1, sys.maxsize)]
+        for edge in [edge for start, end in spans for edge in graph.uses(entry.path, start, end)]:
             if edge.target.path in listed and edge.target.path != entry.path:
                 names[entry.path, edge.target.path].add(label(edge.target.definition))
     return Sources(
-        tuple(Listed(each.path, each.priority, each.ranges, each.reason) for each in entries),
+        tuple(Listed(entry.path, entry.priority, entry.ranges, entry.reason) for entry in entries),
         tuple(Link(*ends, tuple(sorted(used))) for ends, used in names.items()),
     )

@@ -46,8 +46,8 @@ def outline(repository: Repository, typed: str, most_findings: int | None = None
         "Goal": prose(goal),
         "Context": prose(follow_up_summary(report)),
         "What the code does today": findings[:most_findings],
-        "Open questions": "\n".join(f"- {each}" for each in items(section(report, "unexplored"))),
-        "Acceptance criteria": "\n".join(f"- [ ] {each}" for each in criteria),
+        "Open questions": "\n".join(f"- {question}" for question in items(section(report, "unexplored"))),
+        "Acceptance criteria": "\n".join(f"- [ ] {criterion}" for criterion in criteria),
     }
     body = "".join(f"\n## {heading}\n\n{text}\n" for heading, text in sections.items() if text)
     return Outline(exploration.id, title or exploration.id, f"From exploration {exploration.id}.\n{body}", criteria)

@@ -104,7 +104,7 @@ class Store:
     def archive(self, typed: Sequence[str], keep: int) -> list[str]:
         """Moves these to the archive; with none named, the oldest finished ones until `keep` are active."""
         with self._locked():
-            places = [self.find(each) for each in typed] or self._finished(keep)
+            places = [self.find(name) for name in typed] or self._finished(keep)
             for place in places:
                 if place.shelf == "gran-maestro":
                     raise UsageError(f"{place.folder} is another tool's, and stays where it is: name another.")

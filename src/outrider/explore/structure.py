@@ -11,6 +11,7 @@ from outrider.explore.survey import Survey
 from outrider.find.overview import settings_read_in
 from outrider.find.parts import enclosing
 from outrider.find.query import parse_query
+from outrider.find.reasons import verb_of_use
 from outrider.find.records import Entry
 from outrider.find.relevance import GENERIC_TERMS
 from outrider.find.wording import label
@@ -104,7 +105,7 @@ class Structure:
         if definition.doc:
             said.append(f'is documented as "{_doc(definition)}"')
         if called := self._callees(symbol):
-            said.append(f"calls {series((_code(label(each, qualified=False)) for each in called), 6)}")
+            said.append(f"calls {series((_code(label(callee, qualified=False)) for callee in called), 6)}")
         if overrides := self._overrides(symbol):
             said.append(f"is overridden in {series(map(_code, overrides), 5)}")
         if outside := [edge for edge in users if not self._is_test(edge.path)]:
@@ -123,12 +124,14 @@ class Structure:
         method = symbol.definition
         paths = self._index.defining(method.name) if method.kind == "method" else []
         found = []
-        for path in (each for each in paths if self._index.files[each].role == "source"):
+        for path in paths:
+            if self._index.files[path].role != "source":
+                continue
             definitions = self._index.outline(path).definitions
             owners = {definition.owner for definition in definitions if definition.name == method.name}
             bases = (base for definition in definitions if definition.name in owners for base in definition.bases)
             meant = (self._graph.member(path, base) for base in bases if base.endswith(method.owner))
-            if any(each and (each.path, each.definition.name) == (symbol.path, method.owner) for each in meant):
+            if any(base and (base.path, base.definition.name) == (symbol.path, method.owner) for base in meant):
                 found.append(path)
         return found
 
@@ -173,8 +176,8 @@ class Structure:
     def _constants(self) -> Iterator[Finding]:
         edges = (edge for used in self._used.values() for edge in used)
         users = {edge.target: edge.source for edge in edges if edge.target.definition.value and edge.source}
-        numbers_first = sorted(users, key=lambda each: not each.definition.value[0].isdigit())
-        for symbol in [each for each in numbers_first if each not in self._users][: 2 * _MOST_EACH]:
+        numbers_first = sorted(users, key=lambda symbol: not symbol.definition.value[0].isdigit())
+        for symbol in [symbol for symbol in numbers_first if symbol not in self._users][: 2 * _MOST_EACH]:
             definition, user = symbol.definition, users[symbol]
             claim = f"{_name(definition)} is {_code(definition.value)}, and {_name(user)} uses it."
             yield self._fact(claim, symbol.path, definition.line)
@@ -183,7 +186,7 @@ class Structure:
         """Settings named for the topic that the core's files read."""
         for entry in self._core:
             read = settings_read_in(self._index, self._index.source(entry.path))
-            named = [each for each in read if each.definition.value and self._is_on_topic(each.definition)]
+            named = [setting for setting in read if setting.definition.value and self._is_on_topic(setting.definition)]
             for symbol in named[:_MOST_EACH]:
                 name, value = _name(symbol.definition), _code(symbol.definition.value)
                 yield self._fact(
@@ -193,11 +196,14 @@ class Structure:
     def _about_file(self, entry: Entry) -> Finding | None:
         edges = [edge for users in self._users.values() for edge in users if edge.path == entry.path]
         if edges:
-            edge, kind = edges[0], "In the tests, " if self._is_test(entry.path) else ""
-            verb = "uses" if edge.arguments is None else "creates" if is_type(edge.target.definition) else "calls"
-            subject = _name(edge.source) if edge.source else f"{'t' if kind else 'T'}op-level code"
+            edge = edges[0]
+            verb = verb_of_use(edge).lower()
+            if self._is_test(entry.path):
+                subject = f"In the tests, {_name(edge.source) if edge.source else 'top-level code'}"
+            else:
+                subject = _name(edge.source) if edge.source else "Top-level code"
             more = f", one of {len(edges)} uses of the core in this file" if len(edges) > 1 else ""
-            return self._fact(f"{kind}{subject} {verb} {_name(edge.target.definition)}{more}.", entry.path, edge.line)
+            return self._fact(f"{subject} {verb} {_name(edge.target.definition)}{more}.", entry.path, edge.line)
         definition = enclosing(self._index, entry.path, entry.line) if entry.ranges else None
         shared = self._topic.intersection(terms(f"{entry.path} {definition.name}")) if definition else ()
         if not definition or not (len(shared) >= min(2, len(self._topic)) or ", called by " in entry.reason):
@@ -220,7 +226,7 @@ class Structure:
             if len(chain) > 2 and chain[-2] not in told:
                 told.update(chain)
                 top = chain[0]
-                steps = " → ".join(_name(each.definition) for each in chain)
+                steps = " → ".join(_name(step.definition) for step in chain)
                 yield f"Call path from {top.path}:{top.definition.line}: {steps}"
 
     def _a_caller(self, chain: list[Symbol]) -> Symbol | None:
@@ -258,7 +264,7 @@ class Structure:
             yield f"{counted(self._survey.found.additional_files, 'more related file')} past the level's limits."
 
     def _follow_ups(self) -> Iterator[str]:
-        functions = [each for each in self._symbols if each.definition.kind in CALLABLE_KINDS]
+        functions = [symbol for symbol in self._symbols if symbol.definition.kind in CALLABLE_KINDS]
         functions = [
             function
             for function in functions
@@ -267,9 +273,9 @@ class Structure:
         untested = [
             function for function in functions if not any(self._is_test(edge.path) for edge in self._users[function])
         ]
-        if names := [_name(each.definition) for each in untested if not self._is_test(each.path)]:
+        if names := [_name(function.definition) for function in untested if not self._is_test(function.path)]:
             yield f"Check that tests reach {series(names)}: no direct call from a test was found."
-        for symbol in sorted(self._symbols, key=lambda each: -len(self._users[each]))[:1]:
+        for symbol in sorted(self._symbols, key=lambda symbol: -len(self._users[symbol]))[:1]:
             if count := len(self._users[symbol]):
                 command = f"outrider symbol {symbol.path}:{symbol.definition.qualified_name}"
                 yield f"Before changing {_name(symbol.definition)}, review its {counted(count, 'use')}: `{command}`."

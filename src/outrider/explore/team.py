@@ -53,7 +53,7 @@ def again(finished: Sequence[Member], count: int, taken: Sequence[str]) -> list[
     """Further explorers, from the providers that have shown that they work."""
     team: list[Member] = []
     for member in islice(cycle(finished), count):
-        team.append(member._replace(key=next_key(member.provider, [*taken, *(each.key for each in team)])))
+        team.append(member._replace(key=next_key(member.provider, [*taken, *(other.key for other in team)])))
     return team
 
 

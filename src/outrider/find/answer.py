@@ -39,7 +39,9 @@ def answer(request: Request, scan: Scanning, progress: Progress | None = None, k
         return found
     from outrider.find.budget import fit
 
-    return fit(found, request.budget, "json" if request.as_json else "flat" if request.flat else "text")
+    if request.as_json:
+        return fit(found, request.budget, "json")
+    return fit(found, request.budget, "flat" if request.flat else "text")
 
 
 def answer_from(index: Snapshot, request: Request) -> ReadingList:
@@ -59,8 +61,10 @@ class _Answer:
     def give(self, started: float) -> ReadingList:
         request = self._request
         search, grown = self._for_query() if request.diff is None else self._for_changes(request.diff)
-        subject = "The closest code" if request.diff is None else "The change"
-        subject = "The code to start with" if self._query.is_about_everything else subject
+        if self._query.is_about_everything:
+            subject = "The code to start with"
+        else:
+            subject = "The closest code" if request.diff is None else "The change"
         found = ReadingList(
             query=request.query.encode(errors="replace").decode(),
             level=self._choice.level,
@@ -104,7 +108,8 @@ class _Answer:
             return search, self._grown(search, tests)
         if level == "quick":
             matches, is_too_broad = search.quick()
-            self._notes += [_TOO_BROAD] if is_too_broad else []
+            if is_too_broad:
+                self._notes.append(_TOO_BROAD)
             return search, self._grown(search, matches)
         matches = search.core(level)
         if level != "medium" and subjects:
@@ -137,7 +142,11 @@ class _Answer:
             self._notes.insert(0, f"No changed files to read since {base}: name an earlier base, as in `--diff main`.")
         names = [symbol.definition.name for match in matches for symbol in match.symbols]
         search = self._search(parse_query(" ".join(names[:10]) or "changes"))
-        most = self._request.k if self._request.flat else QUICK_FILES if self._choice.level == "quick" else len(matches)
+        most = len(matches)
+        if self._request.flat:
+            most = self._request.k
+        elif self._choice.level == "quick":
+            most = QUICK_FILES
         grown = self._grown(search, matches[:most])
         grown.additional += len(matches[most:])
         grown.blocked |= {match.path: match.reason for match in changed if not self._scope.allows(match.path)}
@@ -192,7 +201,7 @@ class _Answer:
         for path, why in relevant.items():
             if because := scope.why_not(path):
                 areas.setdefault(scope.area_of(path), f"{why[0].lower()}{why[1:]} → excluded because: {because}")
-        return tuple(Excluded(*each) for each in areas.items())
+        return tuple(Excluded(area, reason) for area, reason in areas.items())
 
     def _no_source(self) -> list[str]:
         names = [path.rpartition("/")[2] for path in (*self._index.files, *self._index.left_out())]

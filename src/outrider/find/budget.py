@@ -34,7 +34,7 @@ def fit(found: ReadingList, budget: int, form: Form) -> ReadingList:
     def trimmed(files: int, lines: int, kept_sentences: int) -> ReadingList:
         lost = []
         if gone := found.files[files:]:
-            lost.append(f"{counted(len(gone), 'file')} ({series((each.path for each in gone), 2)})")
+            lost.append(f"{counted(len(gone), 'file')} ({series((entry.path for entry in gone), 2)})")
         entry = first
         if lines < len(code):
             cut = code[lines][1]
@@ -52,7 +52,8 @@ def fit(found: ReadingList, budget: int, form: Form) -> ReadingList:
         overview = ". ".join(sentences[:kept_sentences])
         if kept_sentences < len(sentences):
             lost.append("the overview's end" if overview else "the overview")
-            overview += "." if overview else ""
+            if overview:
+                overview += "."
         return replace(
             found,
             overview=overview,

@@ -62,18 +62,18 @@ class Search:
     def quick(self) -> tuple[list[Match], bool]:
         """Definitions first. Also says whether more files match than are given."""
         ranked = self._subjects()
-        ranked = [each for each in ranked if self.relevance.is_the_query(each.path)] or ranked
+        ranked = [file for file in ranked if self.relevance.is_the_query(file.path)] or ranked
         named = self.evidence.mentions.symbols
-        defining = [each for each in ranked if any(name.in_title for name in named.get(each.path, ()))]
+        defining = [file for file in ranked if any(name.in_title for name in named.get(file.path, ()))]
         defining = [] if self.evidence.mentions.messages else defining
-        whole = [each for each in ranked if self.relevance.has_title_in_one_place(each.path)]
+        whole = [file for file in ranked if self.relevance.has_title_in_one_place(file.path)]
         if self.relevance.entity:
             whole = self._users(defining, ranked)
-        close = [each for each in ranked if each.score >= _QUICK_SHARE * ranked[0].score]
-        matching = list({each.path: each for each in [*defining, *close, *whole]}.values())
+        close = [file for file in ranked if file.score >= _QUICK_SHARE * ranked[0].score]
+        matching = list({file.path: file for file in [*defining, *close, *whole]}.values())
         given = [
-            self.match(each, is_core=not place or each.score >= 0.5 * matching[0].score, least_share=0.6)
-            for place, each in enumerate(matching[:QUICK_FILES])
+            self.match(file, is_core=place == 0 or file.score >= 0.5 * matching[0].score, least_share=0.6)
+            for place, file in enumerate(matching[:QUICK_FILES])
         ]
         return given, len(matching) > QUICK_FILES
 
@@ -81,14 +81,14 @@ class Search:
         limits = _LIMITS[level]
         ranked = self._subjects()[: limits.files]
         matches = []
-        for place, each in enumerate(ranked):
-            share = each.score / ranked[0].score
-            is_whole = level == "very-thorough" and self.relevance.has_title_in_one_place(each.path)
+        for place, file in enumerate(ranked):
+            share = file.score / ranked[0].score
+            is_whole = level == "very-thorough" and self.relevance.has_title_in_one_place(file.path)
             if share >= limits.least_share or is_whole:
-                is_core = place < limits.core and self._is_core(each, ranked[0])
+                is_core = place < limits.core and self._is_core(file, ranked[0])
                 # A report's fix may lie in several places of the file, and a question's answer seldom does.
                 lines = (350 if self.query.is_report else 150) * max(0.25, share**0.5)
-                match = self.match(each, is_core, int(lines), (0.06 if self.query.is_report else 0.2) / share**0.25)
+                match = self.match(file, is_core, int(lines), (0.06 if self.query.is_report else 0.2) / share**0.25)
                 if is_core or not self._is_one_of_many(match):
                     matches.append(match)
         return matches
@@ -114,7 +114,7 @@ class Search:
     def is_named_for_topic(self, path: str, best: str) -> bool:
         """Whether a file defines something whose name fits the title as well as the best file's does."""
         evidence = self.evidence
-        own, of_best = (max(evidence.name_scores(each, evidence.title).values(), default=0) for each in (path, best))
+        own, of_best = (max(evidence.name_scores(file, evidence.title).values(), default=0) for file in (path, best))
         return own > 0 and own >= 0.9 * of_best
 
     def matches_only_by(self, path: str, symbols: list[Symbol]) -> bool:
@@ -131,7 +131,9 @@ class Search:
 
         def around(path: str) -> set[str]:
             found = (path, *graph.imports(path), *graph.importers(path))
-            return {each for each in found if each == path or self.index.files[each].role == "source"}
+            return {
+                neighbour for neighbour in found if neighbour == path or self.index.files[neighbour].role == "source"
+            }
 
         return any(around(first).isdisjoint(around(other)) for other in others)
 
@@ -140,10 +142,16 @@ class Search:
         name = self.relevance.entity
         if name in self.query.title_names:
             return ranked
-        named = [Symbol(d.path, each.definition) for d in defining for each in self.evidence.mentions.symbols[d.path]]
-        graph, paths = self.evidence.graph, {each.path for each in ranked}
-        using = {edge.path for s in named if s.definition.name == name for edge in graph.callers(s, paths.__contains__)}
-        return [each for each in ranked if each.path in using]
+        mentioned = self.evidence.mentions.symbols
+        symbols = [
+            Symbol(file.path, named.definition)
+            for file in defining
+            for named in mentioned[file.path]
+            if named.definition.name == name
+        ]
+        graph, paths = self.evidence.graph, {file.path for file in ranked}
+        using = {edge.path for symbol in symbols for edge in graph.callers(symbol, paths.__contains__)}
+        return [file for file in ranked if file.path in using]
 
     def _whole_file(self, ranked: Ranked, is_core: bool) -> Match:
         path, length = ranked.path, len(self.index.lines(ranked.path))

@@ -83,13 +83,13 @@ class Evidence:
             {path: math.sqrt(self.title_history.get(path, 0)) for path in self.wanted},
         ]
         tops = [max(measure.values(), default=0) or 1 for measure in measures]
-        return {p: sum(each[p] / top for each, top in zip(measures, tops, strict=True)) for p in self.wanted}
+        return {p: sum(measure[p] / top for measure, top in zip(measures, tops, strict=True)) for p in self.wanted}
 
     @cached_property
     def leaders(self) -> Scores:
         """The few best of those, with shares that sum to 1."""
         odds = {path: math.exp(2 * self.rough_scores[path]) for path in _best(self.rough_scores)[:_LEADERS]}
-        return {path: each / sum(odds.values()) for path, each in odds.items()}
+        return {path: own / sum(odds.values()) for path, own in odds.items()}
 
     @cached_property
     def matching_tests(self) -> Scores:
@@ -172,7 +172,7 @@ class Evidence:
             found += self._search("the whole text in files' text", {"body": self.whole}, depth)
         for role in sorted(self.query.about):
             found += self.best_of_role(role, depth // 2)
-        symbols = {path: sum(each.certainty for each in named) for path, named in mentions.symbols.items()}
+        symbols = {path: sum(name.certainty for name in named) for path, named in mentions.symbols.items()}
         found += self._take("past commits with similar subjects", _best(self.title_history), depth // 3)
         found += self._take("names", _best(symbols), depth // 2)
         found += self._take("paths, modules and frames", [*mentions.frames, *mentions.paths, *mentions.modules], depth)

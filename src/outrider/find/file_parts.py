@@ -73,7 +73,7 @@ class FileParts:
     def _line_meant(self, line: int, function: str) -> int:
         """A report's line numbers may come from another version, so a frame's function name counts for more."""
         definition = enclosing(self._index, self.path, line)
-        namesakes = [each.line for each in self.definitions if each.name == function]
+        namesakes = [other.line for other in self.definitions if other.name == function]
         if namesakes and (not definition or definition.name != function):
             return min(namesakes, key=lambda namesake: abs(namesake - line))
         return line if line <= len(self._index.lines(self.path)) else 0

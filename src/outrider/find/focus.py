@@ -37,15 +37,16 @@ def relevant_parts(evidence: Evidence, path: str, most_lines: int, least_share: 
         if not chosen or (len(listed) + len(new) <= most_lines and not is_bare):
             chosen.append(part)
             listed |= new
-    parts = [each for part in chosen for each in _narrowed(evidence, path, part)]
+    parts = [piece for part in chosen for piece in _narrowed(evidence, path, part)]
     if evidence.query.about_logging or path in evidence.mentions.quotes:
         return parts
     is_named_for_it = not all_path_terms(path).isdisjoint(evidence.title_and_kin)
-    has_definition = any(each.definition for each in parts)
-    if (is_named_for_it or not parts) and not has_definition and all(_is_heading(evidence, path, e) for e in parts):
+    has_definition = any(part.definition for part in parts)
+    are_headings = (_is_heading(evidence, path, part) for part in parts)
+    if (is_named_for_it or not parts) and not has_definition and all(are_headings):
         return main_parts(evidence.index, path, most_lines) or parts
-    kept = [each for each in parts if each.definition or not _is_comment(evidence, path, each.line)] or parts
-    return sorted(kept, key=lambda each: not each.definition and _is_heading(evidence, path, each))
+    kept = [part for part in parts if part.definition or not _is_comment(evidence, path, part.line)] or parts
+    return sorted(kept, key=lambda part: not part.definition and _is_heading(evidence, path, part))
 
 
 def _is_heading(evidence: Evidence, path: str, part: Part) -> bool:
@@ -89,7 +90,9 @@ def _how_asked_for(evidence: Evidence, part: Part, is_named: bool) -> float:
         # In `Card.charge`, the type only says which method is meant.
         return not any(f"{definition.name}." in name for name in query.title_names)
     topic, name = query.title_terms.keys() - GENERIC_TERMS, set(part_terms(definition.name))
-    return (1 if name <= query.title_terms.keys() else 0.5) * (is_type(definition) and bool(topic) and topic <= name)
+    if not (is_type(definition) and topic and topic <= name):
+        return 0
+    return 1 if name <= query.title_terms.keys() else 0.5
 
 
 def _narrowed(evidence: Evidence, path: str, part: Part) -> list[Part]:

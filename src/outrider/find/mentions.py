@@ -84,7 +84,7 @@ class Mentions:
                 for path, definition in meant:
                     rivals = sources if self._index.files[path].role == "source" else len(files)
                     named = Named(definition, 1 / rivals, name in self._query.title_names)
-                    if all(each.definition != definition for each in found[path]):
+                    if all(known.definition != definition for known in found[path]):
                         found[path].append(named)
         return dict(found)
 
@@ -103,8 +103,8 @@ class Mentions:
         texts = dict.fromkeys([title, *(quote for quote in self._query.quotes if quote in title)])
         if re.match(r"(?:how|where|what|why) (?:is|are|do|does|can) ", title):
             del texts[title]  # it is a question, and looking would be a tenth of its time
-        found = [each for text in list(texts)[:3] for each in find_message(self._index, text).items()]
-        return dict(sorted(found, key=lambda each: (each[1].share, each[0])))
+        found = [hit for text in list(texts)[:3] for hit in find_message(self._index, text).items()]
+        return dict(sorted(found, key=lambda hit: (hit[1].share, hit[0])))
 
     def _module_in(self, steps: list[str], shortest: int) -> tuple[list[str], int]:
         """The files of the longest module that a dotted name begins with, and how many steps that takes."""

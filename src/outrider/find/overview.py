@@ -107,12 +107,21 @@ class _Writer:
         def worth(symbol: Symbol) -> float:
             share = len(topic & set(terms(symbol.definition.name))) / max(1, min(len(topic), 3))
             is_number = bool(re.match(r"-?\d", symbol.definition.value))
-            return share + (0.5 + 0.5 * is_number) * (symbol in used) + 0.3 * is_number
+            if symbol in used:
+                share += 1 if is_number else 0.5
+            return share + 0.3 if is_number else share
 
-        valued = [each for each in dict.fromkeys([*used, *beside]) if each.definition.value not in _NO_VALUES]
-        best = [each for each in sorted(valued, key=worth, reverse=True) if worth(each) > 0.6][:_MOST_CONSTANTS]
+        valued = [
+            constant for constant in dict.fromkeys([*used, *beside]) if constant.definition.value not in _NO_VALUES
+        ]
+        best = [constant for constant in sorted(valued, key=worth, reverse=True) if worth(constant) > 0.6][
+            :_MOST_CONSTANTS
+        ]
         if best:
-            said = (f"{label(each.definition)} = {each.definition.value} ({self._at(each)})" for each in best)
+            said = (
+                f"{label(constant.definition)} = {constant.definition.value} ({self._at(constant)})"
+                for constant in best
+            )
             yield f"Values set in the code: {', '.join(said)}."
 
     def runners_up(self) -> Iterator[str]:
@@ -208,7 +217,9 @@ class _Writer:
                 verb = f"can {raised[1]}" if raised else "creates"
             if edge.target != symbol:
                 verbs[verb].append(edge.target)
-        verbs["creates"] = [each for each in verbs["creates"] if each not in verbs["can raise"] + verbs["can throw"]]
+        verbs["creates"] = [
+            target for target in verbs["creates"] if target not in verbs["can raise"] + verbs["can throw"]
+        ]
         return verbs
 
     def _may_name(self, path: str) -> bool:

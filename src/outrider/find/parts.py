@@ -49,8 +49,8 @@ def part_of(index: Snapshot, path: str, definition: Definition, longest: int = L
     """A definition, or the head of a long one: for a type, what comes before its first method."""
     end = definition.end
     if end - definition.line >= longest:
-        inner = (each for each in index.outline(path).definitions if each.kind in CALLABLE_KINDS)
-        first = min((each.start for each in inner if definition.line < each.start <= end), default=end + 1)
+        inner = (member for member in index.outline(path).definitions if member.kind in CALLABLE_KINDS)
+        first = min((member.start for member in inner if definition.line < member.start <= end), default=end + 1)
         end = min(first - 1, definition.line + _LONGEST_HEAD)
     return trimmed(index, path, Part(definition.start, end, definition.line, definition))
 
@@ -76,7 +76,7 @@ def main_parts(index: Snapshot, path: str, most_lines: int) -> list[Part]:
     outer = [definition for definition in outer if definition.kind not in VALUE_KINDS or definition.value] or outer
     parts: list[Part] = []
     for part in (part_of(index, path, definition, most_lines) for definition in outer[:_MOST_MAIN]):
-        if not parts or sum(each.size for each in parts) + part.size <= most_lines:
+        if not parts or sum(taken.size for taken in parts) + part.size <= most_lines:
             parts.append(part)
     return parts
 

@@ -200,8 +200,11 @@ def _take_sections(lines: list[str]) -> tuple[list[str], tuple[str, ...], tuple[
 def _items(lines: list[str]) -> tuple[str, ...]:
     bare = (re.sub(r"\s\([^)]*\)| (?:-+|—|→) .*", "", line[:_LONGEST_LINE]) for line in lines)
     pieces = (piece.strip().rstrip(".").strip("`'\"") for line in bare for piece in re.split(r"[,;]| and | or ", line))
-    split = (each for piece in pieces for each in (piece.split() if all("/" in w for w in piece.split()) else [piece]))
-    items = dict.fromkeys(each for each in split if each.lower() not in ("none", "nothing", "n/a"))
+    split: list[str] = []
+    for piece in pieces:
+        is_list_of_paths = all("/" in word for word in piece.split())
+        split += piece.split() if is_list_of_paths else [piece]
+    items = dict.fromkeys(item for item in split if item.lower() not in ("none", "nothing", "n/a"))
     return tuple(items)[:_MOST_MENTIONS]
 
 
@@ -242,7 +245,8 @@ def _imports(text: str) -> dict[str, str]:
     found = {}
     for module, names in re.findall(r"(?:\bfrom ([\w.]{1,200}) )?\bimport \(?([\w., ]{1,300})", text):
         for words in filter(None, map(str.split, names.split(","))):
-            found[words[2] if words[1:2] == ["as"] and words[2:] else words[0]] = f"{module}.{words[0]}".strip(".")
+            alias = words[2] if len(words) > 2 and words[1] == "as" else words[0]
+            found[alias] = f"{module}.{words[0]}".strip(".")
     return dict(list(found.items())[:_MOST_MENTIONS])
 
 
@@ -263,6 +267,6 @@ def _frames(text: str) -> tuple[Frame, ...]:
 def _quotes(text: str, title: str) -> tuple[str, ...]:
     """Text that may stand in the source as it is: messages, quotations of several words, and the title itself."""
     marked = _QUOTED.findall(text) if any(mark in text for mark in "\"'`“") else []
-    quoted = [each for match in marked for each in match if " " in each.strip() or each in title]
+    quoted = [quote for match in marked for quote in match if " " in quote.strip() or quote in title]
     found = [*(_MESSAGE.findall(text) if ": " in text else ()), *quoted, *([title] if title.count(" ") >= 3 else [])]
-    return tuple(dict.fromkeys(each.strip() for each in found))[:30]
+    return tuple(dict.fromkeys(quote.strip() for quote in found))[:30]

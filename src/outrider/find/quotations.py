@@ -88,7 +88,7 @@ def _strings_at(lines: list[str], line: int, phrases: list[str]) -> Iterator[str
     for joined in _JOINED_STRINGS.finditer(above + own + below):
         is_on_line = joined.start() < len(above + own) and joined.end() > len(above)
         if is_on_line and any(phrase in joined[0] for phrase in phrases):
-            yield "".join(each.lstrip("fbru")[1:-1] for each in re.findall(_STRING, joined[0]))
+            yield "".join(literal.lstrip("fbru")[1:-1] for literal in re.findall(_STRING, joined[0]))
 
 
 def _fit(message: str, string: str) -> float:

@@ -48,4 +48,4 @@ def rank(evidence: Evidence, relevance: Relevance) -> list[Ranked]:
     odds = {path: math.exp(sum(own.values())) for path, own in contributions.items()}
     total = sum(odds.values())
     ranked = (Ranked(path, odds[path] / total, own) for path, own in contributions.items())
-    return sorted(ranked, key=lambda each: (-each.score, each.path))
+    return sorted(ranked, key=lambda file: (-file.score, file.path))

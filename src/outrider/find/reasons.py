@@ -37,21 +37,29 @@ def match_reason(evidence: Evidence, path: str, parts: Sequence[Part]) -> str:
     uses = _uses_of_topic(evidence, path, best, definition)
     is_named_for_it = not evidence.whole.keys().isdisjoint(terms(definition.name))
     if definition.doc and (is_named_for_it or not uses or not evidence.title.keys().isdisjoint(terms(definition.doc))):
-        return fitting(*(f"Defines {described(definition, each)}" for each in (name, short)))
+        return fitting(*(f"Defines {described(definition, spelling)}" for spelling in (name, short)))
     others = {label(part.definition, False): 0 for part in parts[1:] if part.definition}
     others.pop(short, None)
     if is_named_for_it and others:
         return fitting(*(f"Defines {series([name, *others], most)}" for most in (3, 2, 1)))
     if definition.bases and not uses:
         return fitting(f"Defines {name}, which builds on {series(definition.bases)}")
-    members = [each for each in evidence.index.outline(path).definitions if each.owner == definition.name]
+    members = [member for member in evidence.index.outline(path).definitions if member.owner == definition.name]
     methods = [
         label(member, False) for member in members if member.kind == "method" and not member.name.startswith("_")
     ]
-    things = uses or methods * is_type(definition)
-    verb, things = ("has", things) if things else ("calls", _own_calls(evidence, path, best))
-    wordings = [f"Defines {each}, which {verb} {series(things[:n])}" for each in (name, short) for n in (2, 1)]
-    return fitting(*(wordings if things else ()), f"Defines {name}")
+    if uses:
+        verb, things = "has", uses
+    elif methods and is_type(definition):
+        verb, things = "has", methods
+    else:
+        verb, things = "calls", _own_calls(evidence, path, best)
+    if not things:
+        return fitting(f"Defines {name}")
+    wordings = [
+        f"Defines {spelling}, which {verb} {series(things[:most])}" for spelling in (name, short) for most in (2, 1)
+    ]
+    return fitting(*wordings, f"Defines {name}")
 
 
 def definitions_reason(parts: Sequence[Part]) -> str:
@@ -59,9 +67,15 @@ def definitions_reason(parts: Sequence[Part]) -> str:
     return fitting(*(f"Defines {series(names, most)}" for most in (3, 2, 1))) if names else "Its path matches the query"
 
 
+def verb_of_use(edge: Edge) -> str:
+    if edge.arguments is None:
+        return "Uses"
+    return "Creates" if is_type(edge.target.definition) else "Calls"
+
+
 def caller_reason(edges: Sequence[Edge]) -> str:
     first = edges[0]
-    verb = "Uses" if first.arguments is None else "Creates" if is_type(first.target.definition) else "Calls"
+    verb = verb_of_use(first)
     sources = [edge.source for edge in edges if edge.source and edge.target == first.target]
 
     def wording(qualified: bool, most: int) -> str:

@@ -97,7 +97,7 @@ class Relevance:
         if query.is_report or len(query.title_names) != 1:
             return ""
         name = query.title_names[0].rpartition(".")[2]
-        defined = {each.definition.name for named in self._evidence.mentions.symbols.values() for each in named}
+        defined = {mention.definition.name for named in self._evidence.mentions.symbols.values() for mention in named}
         return name if name in defined and query.title_terms.keys() <= set(terms(query.title_names[0])) else ""
 
     def has_entity(self, path: str) -> bool:
@@ -190,9 +190,9 @@ class Relevance:
 
         unused = []
         for line, text in self._lines_with_topic(path):
-            if imports := [each for each in outline.imports if each.line == line]:
-                is_exported = path.endswith("__init__.py") or any(each.kind != "import" for each in imports)
-                if not is_exported and all(each.alias and occurs_once(each.alias) for each in imports):
+            if imports := [statement for statement in outline.imports if statement.line == line]:
+                is_exported = path.endswith("__init__.py") or any(statement.kind != "import" for statement in imports)
+                if not is_exported and all(statement.alias and occurs_once(statement.alias) for statement in imports):
                     unused.append(text)
                 continue
             for name in filter(occurs_once, {*_DECLARED.findall(text), *_ASSIGNMENT.findall(text)}):

@@ -34,17 +34,17 @@ def _stale_lines(index: Snapshot, graph: Graph, path: str, home: str, definition
     *_, folder, file = f"/{home}".split("/")
     module = {*terms(file.rpartition(".")[0])} - {"init", "index", "mod"} or {*terms(folder)}
     is_package = index.outline(path).package != ""
-    naming_home = [each for each in imports if module <= {*terms(each.module), *terms(each.name)}]
+    naming_home = [statement for statement in imports if module <= {*terms(statement.module), *terms(statement.name)}]
     is_seen = path == home or naming_home or (is_package and dirname(path) == dirname(home))
-    if not is_seen and not (is_package and any(folder and folder in each.module for each in imports)):
+    if not is_seen and not (is_package and any(folder and folder in statement.module for statement in imports)):
         return
     if definition.owner and definition.owner not in index.source(path):
         return
-    if any(each.name == name for each in imports) and graph.member(path, name):
+    if any(statement.name == name for statement in imports) and graph.member(path, name):
         return
     for call in index.calls(path):
         if call.name == name and all(
             edge.target.definition.name != name for edge in graph.uses(path, call.line, call.line)
         ):
             yield call.line
-    yield from (each.line for each in naming_home if each.name == name)
+    yield from (statement.line for statement in naming_home if statement.name == name)

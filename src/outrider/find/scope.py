@@ -101,5 +101,5 @@ class Scope:
         """The term, or an abbreviation either way: `auth/` is about authentication."""
         related = {term, *(term[:length] for length in range(4, len(term)))}
         related.update(self._index.text.vocabulary("path", term) if len(term) >= 4 else ())
-        found = {path for each in related for path in self._index.text.having("path", [each])}
+        found = {path for word in related for path in self._index.text.having("path", [word])}
         return {path for path in found if not related.isdisjoint(all_path_terms(path))}

@@ -30,7 +30,9 @@ def respell(text: str, better: dict[str, str]) -> str:
 
     def replace(match: re.Match[str]) -> str:
         word = better.get(match[0].lower(), match[0])
-        return word.upper() if match[0].isupper() else word.capitalize() if match[0].istitle() else word
+        if match[0].isupper():
+            return word.upper()
+        return word.capitalize() if match[0].istitle() else word
 
     return re.sub(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", replace, text)
 
@@ -46,7 +48,10 @@ def terms_that_occur(index: Snapshot, query: Query) -> list[str]:
             public = [
                 definition for definition in index.outline(path).definitions if not definition.name.startswith("_")
             ]
-            names += [definition.name for definition in sorted(public, key=lambda each: each.start - each.end)[:2]]
+            names += [
+                definition.name
+                for definition in sorted(public, key=lambda definition: definition.start - definition.end)[:2]
+            ]
     return list(dict.fromkeys(names))[:_SUGGESTIONS]
 
 
@@ -70,5 +75,5 @@ def _slips(word: str) -> Iterator[str]:
 
 def _split(index: Snapshot, word: str) -> str:
     pairs = [(word[:at], word[at:]) for at in range(3, len(word) - 2)]
-    known = [pair for pair in pairs if all(index.text.count("names", stem(each)) for each in pair)]
+    known = [pair for pair in pairs if all(index.text.count("names", stem(half)) for half in pair)]
     return " ".join(max(known, key=lambda pair: min(map(len, pair)), default=()))

@@ -67,7 +67,7 @@ class Surroundings:
                 self._add(match.path, "must", match.parts, match.reason, match.score)
             elif match.path in calling and match.path not in self._search.evidence.mentions.symbols:
                 self._add_caller(match.path, calling[match.path], match.score)
-                self.matches = [each for each in self.matches if each is not match]
+                self.matches = [other for other in self.matches if other is not match]
             else:
                 # Code that has the topic in no definition imports it or passes it on.
                 is_passing = self._index.outline(match.path).imports and not match.symbols
@@ -277,7 +277,7 @@ class Surroundings:
                     yield other, path
 
     def _imported(self, path: str, importer: str) -> tuple[list[Part], str]:
-        names = {each.name for each in self._index.outline(importer).imports}
+        names = {statement.name for statement in self._index.outline(importer).imports}
         taken = [
             definition
             for definition in self._index.outline(path).definitions

@@ -62,8 +62,8 @@ def describe_symbol(index: Snapshot, name: str) -> SymbolReport:
     graph = index.view(Graph)
     groups: list[list[Symbol]] = []
     additional = []
-    for symbol in sorted(graph.lookup(name), key=lambda each: _obscurity(index, graph, each)):
-        if group := next((each for each in groups if graph.same(each[0], symbol)), None):
+    for symbol in sorted(graph.lookup(name), key=lambda symbol: _obscurity(index, graph, symbol)):
+        if group := next((group for group in groups if graph.same(group[0], symbol)), None):
             group.append(symbol)
         elif len(groups) < MOST_DEFINITIONS:
             groups.append([symbol])

@@ -18,7 +18,8 @@ def symbol_lines(report: SymbolReport) -> Iterator[str]:
         return
     if len(shown) > 1:
         count = f"{len(shown) + len(additional)} definitions of {report.name}"
-        count += f", the first {len(shown)} in detail" if additional else ""
+        if additional:
+            count += f", the first {len(shown)} in detail"
         yield f"{count}. To choose one, write Owner.name or path:name."
     for definition in shown:
         if len(shown) > 1:

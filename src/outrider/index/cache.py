@@ -18,7 +18,7 @@ _SPARE_CONTENTS = 2000
 def _code_checksum() -> str:
     """An index is read only by the code that wrote it, so no change to that code can leave stale facts behind."""
     package, checksum = os.path.dirname(__file__), 0
-    folders = [package + each for each in ("", "/imports", "/languages", "/languages/queries")]
+    folders = [package + folder for folder in ("", "/imports", "/languages", "/languages/queries")]
     paths = [
         f"{folder}/{name}"
         for folder in folders

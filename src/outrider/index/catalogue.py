@@ -56,7 +56,7 @@ class Catalogue(Mapping[str, File]):
 
     def _select(self, condition: str, *values: str) -> list[str]:
         query = f"SELECT path, language, role FROM files WHERE {condition} ORDER BY path"
-        rows = self._db.execute(query, [each.encode(errors="replace").decode() for each in values])
+        rows = self._db.execute(query, [value.encode(errors="replace").decode() for value in values])
         found = {row[0]: File(*row) for row in rows}
         self._known |= found
         return list(found)

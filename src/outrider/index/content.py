@@ -85,7 +85,7 @@ def analyse(source: bytes, language: str, parse_it: bool = True) -> Content:
     # Most terms stand in no comment, and zip builds their postings without a step of Python for each.
     in_code_alone = zip(totals.values(), totals.values(), repeat(0), by_term.values())
     postings = dict(zip(by_term, in_code_alone, strict=True))
-    documented, remarked = (count_terms(b" ".join(each)) for each in (parsed.documentation, parsed.remarks))
+    documented, remarked = (count_terms(b" ".join(texts)) for texts in (parsed.documentation, parsed.remarks))
     for term in (documented.keys() | remarked.keys()) & totals.keys():
         total, in_documentation = totals[term], documented.get(term, 0)
         postings[term] = (total, total - in_documentation - remarked.get(term, 0), in_documentation, by_term[term])

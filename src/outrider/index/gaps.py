@@ -54,7 +54,7 @@ def haystack_paths(written: str, files: Files) -> list[str]:
         return files.paths
     path = files.resolve(written)
     if os.path.isdir(files.root / path):
-        return [each for each in files.paths if path == "." or each.startswith(f"{path}/")] or [path]
+        return [file for file in files.paths if path == "." or file.startswith(f"{path}/")] or [path]
     if os.path.exists(files.root / path):
         return [path]
     if not re.search(r"[*?\[]", written):

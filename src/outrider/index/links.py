@@ -55,9 +55,11 @@ def update_links(db: sqlite3.Connection, root: Path, changed: set[str], reshaped
         if unit := resolver.unit(path):
             units.append((path, unit))
         imports = decode(encoded)
-        for position, (each, target) in enumerate(zip(imports, resolver.resolve_all(path, imports), strict=True)):
+        for position, (statement, target) in enumerate(zip(imports, resolver.resolve_all(path, imports), strict=True)):
             if target:
-                links.append((path, position, target.place, target.member, each.alias or target.alias, each.kind))
+                links.append(
+                    (path, position, target.place, target.member, statement.alias or target.alias, statement.kind)
+                )
     db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)", links)
     db.executemany("INSERT INTO units VALUES (?, ?)", units)
     db.executemany("INSERT OR IGNORE INTO manifests VALUES (?)", [(path,) for path in project.manifests_read])

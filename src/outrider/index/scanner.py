@@ -19,8 +19,8 @@ class Scanner:
         self._process = os.fork()
         if not self._process:
             try:
-                for each in {0, 1, self._ask, answers} - {asked, answer}:  # with no standard input, a pipe is 0
-                    os.dup2(os.open(os.devnull, os.O_RDWR), each)
+                for descriptor in {0, 1, self._ask, answers} - {asked, answer}:  # with no standard input, a pipe is 0
+                    os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
                 _serve(folder, asked, answer)
             finally:
                 os._exit(0)

@@ -75,7 +75,7 @@ class Snapshot:
             for term in self.text.vocabulary(field, initial):
                 known.setdefault(term.lower(), []).append(term)
         close = get_close_matches(word.lower(), known, n=200, cutoff=cutoff)
-        return [term for each in close for term in sorted(known[each]) if self.text.count(field, term)][:5]
+        return [term for spelling in close for term in sorted(known[spelling]) if self.text.count(field, term)][:5]
 
     def _stored(self, column: str, path: str) -> bytes:
         query = f"SELECT {column} FROM files JOIN contents USING (key) WHERE path = ?"

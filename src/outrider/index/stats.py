@@ -32,5 +32,5 @@ def index_stats(index: Snapshot) -> Stats:
         files=len(index.files),
         commits=index.text.commit_count,
         languages=dict(Counter(file.language or "text" for file in index.files.values()).most_common()),
-        left_out=tuple(LeftOutFile(*each) for each in index.left_out().items()),
+        left_out=tuple(LeftOutFile(path, reason) for path, reason in index.left_out().items()),
     )

@@ -87,9 +87,10 @@ def descendants(node: Node, stop_at: Collection[str] = ()) -> Iterator[Node]:
     """Named nodes, in order. Those of the types in `stop_at` are given but not entered."""
     pending = node.named_children[::-1]
     while pending:
-        yield (each := pending.pop())
-        if each.type not in stop_at:
-            pending += each.named_children[::-1]
+        descendant = pending.pop()
+        yield descendant
+        if descendant.type not in stop_at:
+            pending += descendant.named_children[::-1]
 
 
 @cache
@@ -100,5 +101,5 @@ def _language(name: str) -> Language:
 
 @cache
 def _query(language: str, types: tuple[str, ...]) -> Query | None:
-    known = [f"({each})" for each in types if _language(language).id_for_node_kind(each, True)]
+    known = [f"({kind})" for kind in types if _language(language).id_for_node_kind(kind, True)]
     return Query(_language(language), f"[{' '.join(known)}] @node") if known else None

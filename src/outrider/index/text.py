@@ -54,7 +54,9 @@ def file_fields(counts: Mapping[str, int], name_terms: Iterable[str], parsed: Pa
         "defines": " ".join(
             {definition.name for definition in parsed.outline.definitions if " " not in definition.name}
         ),
-        "calls": " ".join({call.name for call in parsed.calls} | {each.name for each in parsed.outline.imports}),
+        "calls": " ".join(
+            {call.name for call in parsed.calls} | {statement.name for statement in parsed.outline.imports}
+        ),
     }
 
 

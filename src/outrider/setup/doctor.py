@@ -126,7 +126,9 @@ def _tests(repository: Repository, settings: Settings) -> Check:
     commands = commands_of_head(repository, settings.loop)
     if not commands.test:
         return Check("tests", "absent", "no command was detected", "for `loop` and `fix`, set `test` under [loop]")
-    detail = f"`{commands.test}`" + f", after `{commands.setup}`" * bool(commands.setup)
+    detail = f"`{commands.test}`"
+    if commands.setup:
+        detail += f", after `{commands.setup}`"
     if not git.identity(repository.root):
         return Check("tests", "warning", f"{detail}; git has no identity", "for `loop`, set user.name and user.email")
     return Check("tests", "ok", detail)
@@ -160,7 +162,7 @@ def _agents(repository: Repository, settings: Settings, workspace: Workspace, pi
 
 def _describe(agent: Provider, task: Task, workspace: Workspace) -> Check:
     if settings_url := agent.settings.url:
-        address = re.sub(r"//[^/]*@|\?.*", lambda secret: "//" * secret[0].startswith("//"), settings_url)
+        address = re.sub(r"//[^/]*@|\?.*", lambda secret: "//" if secret[0].startswith("//") else "", settings_url)
         if (variable := agent.settings.key_env) and not os.environ.get(variable):
             return Check(agent.name, "problem", f"{address}; {variable} is not set", agent.login)
         return Check(agent.name, "ok", f"{agent.settings.model or 'the default model'} at {address}")

@@ -43,7 +43,7 @@ def check_own_files(repository: Repository) -> Iterator[Checked]:
         trend_ledger(): lambda problems: problems.extend(read_trends().problems),
         fetch_log(): lambda _: read_fetches(),
     }
-    looks |= {each: partial(_check_view, each) for each in map(repository.named, (MODE_FILE, LOOP_FILE, GATE_FILE))}
+    looks |= {view: partial(_check_view, view) for view in map(repository.named, (MODE_FILE, LOOP_FILE, GATE_FILE))}
     for path, look in looks.items():
         if path and path.exists():
             began, problems = time.monotonic(), list[str]()

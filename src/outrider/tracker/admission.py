@@ -74,7 +74,9 @@ class Admission:
                 db.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?)", row)
 
     def approve(self, number: int) -> Review:
-        known = self._last_shown(number) or [each.text_hash for each in self._tracker.issues() if each.number == number]
+        known = self._last_shown(number) or [
+            issue.text_hash for issue in self._tracker.issues() if issue.number == number
+        ]
         self._tracker.refresh(number)
         issue = self._tracker.issue(number)
         if known not in ([], [issue.text_hash]):
@@ -98,12 +100,14 @@ class Admission:
     def _strangeness(self, issue: Issue) -> str:
         if not self._tracker.trusts(issue.author):
             return f"is by {issue.author}, who is no collaborator"
-        return "was made from a stranger's page or post" * bool(issue.origin and issue.origin.foreign)
+        if issue.origin and issue.origin.foreign:
+            return "was made from a stranger's page or post"
+        return ""
 
     def _last_shown(self, number: int) -> list[str]:
         with reading(self._tracker.repository) as db:
             query = "SELECT text_hash FROM readings WHERE tracker = ? AND issue = ?"
-            return [each for (each,) in db.execute(query, (self._tracker.name, number))]
+            return [text_hash for (text_hash,) in db.execute(query, (self._tracker.name, number))]
 
     def _record(self, issue: Issue, review: Review) -> Review:
         verdict = (review.outcome, json.dumps(review.reasons), int(review.approved))

@@ -134,14 +134,16 @@ def is_blocked(text: str) -> bool:
 def concerns(text: str) -> list[Concern]:
     """Those that block come first."""
     # Full-width letters, invisible characters and Markdown's escapes must not hide a word.
-    text = "".join(each for each in unicodedata.normalize("NFKC", text) if unicodedata.category(each) != "Cf")
+    text = "".join(
+        character for character in unicodedata.normalize("NFKC", text) if unicodedata.category(character) != "Cf"
+    )
     text = text.replace("\\", "")
     paragraphs = re.split(r"\n[^\S\n]*\n", re.sub(r"[*`]|(?<!\w)_++|(?<!_)_++(?!\w)", "", text.lower()))
     prose = "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
-    found = [Concern("block", each) for each in _said(_BLOCKS, prose, heed_negation=True)]
+    found = [Concern("block", reason) for reason in _said(_BLOCKS, prose, heed_negation=True)]
     if command := _SHELL.search(re.sub(r"[^\S\n]+", " ", text)):
         found.append(Concern("block", _reason("runs a destructive shell command", command)))
-    return found + [Concern("hold", each) for each in _said(_HOLDS, prose, heed_negation=False)]
+    return found + [Concern("hold", reason) for reason in _said(_HOLDS, prose, heed_negation=False)]
 
 
 def _said(table: dict[str, tuple[str, ...]], prose: str, heed_negation: bool) -> Iterator[str]:

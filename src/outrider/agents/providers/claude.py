@@ -66,8 +66,10 @@ class Claude(Provider):
         arguments = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
         arguments += ["--restricted", "--safe-mode", "--strict-mcp-config", "--tools", _TOOLS[task.access]]
         arguments += ["--permission-mode", "acceptEdits" if task.access == "write" else "dontAsk"]
-        arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
-        arguments += ["--effort", level] if (level := effort(task.tier)) else []
+        if model := self.model(task.tier):
+            arguments.append(f"--model={model}")
+        if level := effort(task.tier):
+            arguments += ["--effort", level]
         if settings := _login_settings():  # in a file, since other users can read a command line
             (scratch / "settings.json").write_text(json.dumps(settings))
             arguments += ["--settings", str(scratch / "settings.json")]
@@ -75,7 +77,7 @@ class Claude(Provider):
         return Launch(arguments, task.folder, task.prompt, variables)
 
     def transcript(self) -> Transcript:
-        return _Transcript()
+        return _ClaudeTranscript()
 
 
 def _folder() -> Path:
@@ -97,7 +99,7 @@ def _login_settings() -> dict[str, Any]:
     return found | {"env": own} if own else found
 
 
-class _Transcript(Transcript):
+class _ClaudeTranscript(Transcript):
     def __init__(self) -> None:
         super().__init__()
         self._by_message: dict[str, Tokens] = {}
@@ -120,7 +122,7 @@ class _Transcript(Transcript):
             case "assistant":
                 message, self._error = event["message"], event.get("error", "")
                 self.limit = None
-                used = [each["name"] for each in message["content"] if each["type"] == "tool_use"]
+                used = [block["name"] for block in message["content"] if block["type"] == "tool_use"]
                 self.refused += [name for name in used if name not in self._offered]
                 self._by_message[message["id"]] = _tokens(message["usage"])
                 self.tokens = sum(self._by_message.values(), Tokens())
@@ -132,7 +134,7 @@ class _Transcript(Transcript):
                         self.failure = AgentError(_ERRORS[self._error], str(self.failure), self._resets_at)
                 self.text = event.get("result") or ""
                 self.tokens = _tokens(event["usage"], event.get("total_cost_usd"))
-                self.refused += [each["tool_name"] for each in event.get("permission_denials", ())]
+                self.refused += [denial["tool_name"] for denial in event.get("permission_denials", ())]
 
 
 def _tokens(usage: Event, cost: float | None = None) -> Tokens:

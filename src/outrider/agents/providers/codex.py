@@ -52,14 +52,16 @@ class Codex(Provider):
         config = [*_OWN_CONFIG, f"projects={{{untrusted}}}"]
         # The user's own MCP servers run outside its sandbox.
         config += [f"mcp_servers.{name}.enabled=false" for name in self._user_tables("mcp_servers")]
-        config += [f"model_reasoning_effort={level}"] if (level := effort(task.tier)) else []
+        if level := effort(task.tier):
+            config.append(f"model_reasoning_effort={level}")
         config += [f"sandbox_workspace_write.{key}=true" for key in _NO_TEMPORARY_FOLDERS]
         config += ["sandbox_workspace_write.writable_roots=[]", "sandbox_workspace_write.network_access=false"]
         disabled = ["hooks", "plugins", "apps", *(["shell_tool"] if task.access == "none" else [])]
         arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"]
-        arguments += [word for each in disabled for word in ("--disable", each)]
-        arguments += [word for each in config for word in ("-c", each)]
-        arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
+        arguments += [word for feature in disabled for word in ("--disable", feature)]
+        arguments += [word for setting in config for word in ("-c", setting)]
+        if model := self.model(task.tier):
+            arguments.append(f"--model={model}")
         sandbox = "workspace-write" if task.access == "write" else "read-only"
         return Launch([*arguments, "-C", str(task.folder), "-s", sandbox, "-"], task.folder, task.prompt)
 
@@ -69,7 +71,7 @@ class Codex(Provider):
         return launch._replace(arguments=arguments)
 
     def transcript(self) -> Transcript:
-        return _Transcript()
+        return _CodexTranscript()
 
     def _user_tables(self, key: str) -> dict[str, dict[str, Any]]:
         try:
@@ -79,7 +81,7 @@ class Codex(Provider):
             return {}  # Codex says itself what is wrong with its config
 
 
-class _Transcript(Transcript):
+class _CodexTranscript(Transcript):
     def __init__(self) -> None:
         super().__init__()
         self._said = ""
@@ -100,8 +102,16 @@ class _Transcript(Transcript):
                 self.tokens = Tokens(int(usage["input_tokens"]) - cached, cached, int(usage["output_tokens"]))
             case "turn.failed":
                 message = event["error"]["message"]
-                status = int(found[1]) if (found := _STATUS.search(message)) else None
-                status = 429 if _LIMIT.search(message) else 404 if _NO_MODEL.search(message) else status
-                status = 401 if message.startswith("Missing environment variable") else status
                 reset = re.search(r"[Tt]ry again ((?:at|in) .{1,60}?)\.?$", message)
-                self.failure = http_failure(status, message, reset[1] if reset else None)
+                self.failure = http_failure(_status_in(message), message, reset[1] if reset else None)
+
+
+def _status_in(message: str) -> int | None:
+    if message.startswith("Missing environment variable"):
+        return 401
+    if _LIMIT.search(message):
+        return 429
+    if _NO_MODEL.search(message):
+        return 404
+    found = _STATUS.search(message)
+    return int(found[1]) if found else None

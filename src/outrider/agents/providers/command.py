@@ -28,15 +28,17 @@ class Command(Provider):
 
     def launch(self, task: Task, scratch: Path) -> Launch:
         variables = {"OUTRIDER_ROLE": task.role, "OUTRIDER_ACCESS": task.access, "OUTRIDER_TIER": task.tier}
-        variables |= {"OUTRIDER_SCHEMA": json.dumps(task.schema)} if task.schema else {}
-        variables |= {"OUTRIDER_MODEL": model} if (model := self.model(task.tier)) else {}
+        if task.schema:
+            variables["OUTRIDER_SCHEMA"] = json.dumps(task.schema)
+        if model := self.model(task.tier):
+            variables["OUTRIDER_MODEL"] = model
         return Launch(list(self.settings.command[1:]), task.folder, task.prompt, variables)
 
     def transcript(self) -> Transcript:
-        return _Transcript()
+        return _CommandTranscript()
 
 
-class _Transcript(Transcript):
+class _CommandTranscript(Transcript):
     most_bytes = 8 * 1024 * 1024
 
     def __init__(self) -> None:

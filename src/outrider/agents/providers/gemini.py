@@ -62,12 +62,14 @@ class Gemini(Provider):
             folder = "../repository"
         arguments = ["-o", "stream-json", "--skip-trust", "--admin-policy", f"../{policy.name}"]
         arguments += ["--allowed-mcp-server-names", "none", "-e", "none"]
-        arguments += [f"--include-directories={folder}"] if task.access != "none" else []
-        arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
+        if task.access != "none":
+            arguments.append(f"--include-directories={folder}")
+        if model := self.model(task.tier):
+            arguments.append(f"--model={model}")
         return Launch(arguments, empty, naming_folder(task))
 
     def transcript(self) -> Transcript:
-        return _Transcript()
+        return _GeminiTranscript()
 
 
 def _uses_the_cloud(folder: Path) -> bool:
@@ -77,7 +79,7 @@ def _uses_the_cloud(folder: Path) -> bool:
     return any(_CLOUD_SETTING.search(decode(file.read_bytes())) for file in files)
 
 
-class _Transcript(Transcript):
+class _GeminiTranscript(Transcript):
     def __init__(self) -> None:
         super().__init__()
         self._said: list[str] = []

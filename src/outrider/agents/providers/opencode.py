@@ -69,13 +69,15 @@ class OpenCode(Provider):
         config = _inherited_config() | own | {"agent": agent}
         arguments = ["run", "--format", "json", "--pure", "--print-logs", "--log-level", "ERROR"]
         arguments += ["--dir", str(empty), "--title", task.role, "--agent", _AGENT]
-        arguments += [f"--model={model}"] if (model := self.model(task.tier)) else []
-        arguments += ["--variant", level] if (level := effort(task.tier)) else []
+        if model := self.model(task.tier):
+            arguments.append(f"--model={model}")
+        if level := effort(task.tier):
+            arguments += ["--variant", level]
         variables = {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_CONFIG_CONTENT": json.dumps(config)}
         return Launch(arguments, empty, naming_folder(task), variables)
 
     def transcript(self) -> Transcript:
-        return _Transcript()
+        return _OpenCodeTranscript()
 
 
 def _inherited_config() -> dict[str, Any]:
@@ -85,7 +87,7 @@ def _inherited_config() -> dict[str, Any]:
         return {}
 
 
-class _Transcript(Transcript):
+class _OpenCodeTranscript(Transcript):
     def __init__(self) -> None:
         super().__init__()
         self._said = ""

@@ -19,7 +19,7 @@ def plugin_commands() -> dict[str, tuple[str, ...]]:
 
 
 def _serve(name: str) -> None:
-    role, access, tier = (os.environ[f"OUTRIDER_{each}"] for each in ("ROLE", "ACCESS", "TIER"))
+    role, access, tier = (os.environ[f"OUTRIDER_{key}"] for key in ("ROLE", "ACCESS", "TIER"))
     schema = json.loads(os.environ.get("OUTRIDER_SCHEMA", "null"))
     with redirect_stdout(sys.stderr):
         ask = entry_points(group=GROUP)[name].load()

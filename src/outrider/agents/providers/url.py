@@ -39,7 +39,8 @@ class Url(Provider):
             raise AgentError("auth", f"{self.settings.key_env} is not set")
         room = min(_LONGEST_ANSWER, int(self.context_tokens * _ANSWER_SHARE))
         body: Event = {"messages": [{"role": "user", "content": task.prompt}], "max_tokens": room}
-        body |= {"model": model} if (model := self.model(task.tier)) else {}
+        if model := self.model(task.tier):
+            body["model"] = model
         if task.schema:
             schema = {"name": task.role, "schema": _fitted(task.schema, room)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -47,24 +48,25 @@ class Url(Provider):
         return Launch(arguments, scratch, json.dumps(body))
 
     def transcript(self) -> Transcript:
-        return _Transcript()
+        return _UrlTranscript()
 
 
 def _fitted(schema: Event, room: int) -> Event:
     """A small model rambles until it is cut off in mid-JSON. With little room, its grammar ends it in time."""
     fitted: dict[str, Any] = dict(schema)
     if "properties" in schema:
-        fitted["properties"] = {name: _fitted(each, room) for name, each in schema["properties"].items()}
+        fitted["properties"] = {name: _fitted(part, room) for name, part in schema["properties"].items()}
         fitted |= {"required": list(schema["properties"]), "additionalProperties": False}
     elif "items" in schema:
         fitted["items"] = _fitted(schema["items"], room)
-        fitted |= {"maxItems": max(1, room // 550)} if room < _ROOMY_ANSWER else {}
+        if room < _ROOMY_ANSWER:
+            fitted["maxItems"] = max(1, room // 550)
     elif schema.get("type") == "string" and room < _ROOMY_ANSWER:
         fitted["maxLength"] = 200
     return fitted
 
 
-class _Transcript(Transcript):
+class _UrlTranscript(Transcript):
     most_bytes = 8 * 1024 * 1024
 
     def event(self, event: Event) -> None:

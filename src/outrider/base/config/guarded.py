@@ -38,7 +38,7 @@ def _needs_trust(section: str, key: str, value: Any, user: Table) -> bool:
     if key in _LIMITS.get(section, ()):
         return key in user and value > user[key]
     if key == "specialists_mode":
-        return user.get(key) == "off" != value
+        return user.get(key) == "off" and value != "off"
     return key in _GUARDED.get(section, ()) or (key == "kind" and value != "local")
 
 

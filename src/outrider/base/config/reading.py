@@ -76,12 +76,12 @@ class _Reader:
             table = self._lowered(value, f"{key}.")
             if is_struct:
                 return self._fields(
-                    table, {field_info.name: field_info.type for field_info in msgspec.structs.fields(kind)}, f"{key}."
+                    table, {field.name: field.type for field in msgspec.structs.fields(kind)}, f"{key}."
                 )
-            return {name: self._named(name, each, get_args(kind)[1], key) for name, each in table.items()}
+            return {name: self._named(name, entry, get_args(kind)[1], key) for name, entry in table.items()}
         if get_origin(kind) is Literal and isinstance(value, str):
-            value = next((get_arg for get_arg in get_args(kind) if get_arg.lower() == value.strip().lower()), value)
-        if any(isinstance(each, str) and "\0" in each for each in (value if isinstance(value, list) else [value])):
+            value = next((choice for choice in get_args(kind) if choice.lower() == value.strip().lower()), value)
+        if any(isinstance(item, str) and "\0" in item for item in (value if isinstance(value, list) else [value])):
             raise self._bad(key, ..., "free of NUL characters")
         try:
             msgspec.convert(value, kind)

@@ -44,12 +44,12 @@ def scripts_in(settings: Table, root: Path) -> list[Path]:
         *qa.get("optional", ()),
     ]
     commands = [program.get("command", ()) for program in programs] + [[style.get("browser", "")]]
-    found = [script for words in commands for script in _Reader(root, root).command(words)]
-    found += [script for line in lines if line for script in _Reader(root, root).shell(line)]
+    found = [script for words in commands for script in _ScriptFinder(root, root).command(words)]
+    found += [script for line in lines if line for script in _ScriptFinder(root, root).shell(line)]
     return sorted(set(found))
 
 
-class _Reader:
+class _ScriptFinder:
     def __init__(self, root: Path, folder: Path, depth: int = 0) -> None:
         self._root, self._depth = root, depth
         self._folders = [folder]  # all that a `cd` may have led to
@@ -73,7 +73,7 @@ class _Reader:
             if scripts and not previous.startswith("-") and "=" not in word:
                 has_script = True
             if not files and len(word.split()) > 1 and self._depth < _DEEPEST_SHELL:  # as after `sh -c`
-                yield from _Reader(self._root, self._folders[-1], self._depth + 1).shell(word)
+                yield from _ScriptFinder(self._root, self._folders[-1], self._depth + 1).shell(word)
 
     def _files(self, word: str, is_module: bool) -> list[Path]:
         name = _ROOT_VARIABLE.sub("", word)
@@ -88,7 +88,7 @@ class _Reader:
         for folder in {self._folders[0], self._folders[-1]}:
             paths |= {Path(os.path.normpath(folder / spelling)) for spelling in spellings}
             if "*" in name and ".." not in name and not os.path.isabs(name):
-                paths |= {Path(os.path.normpath(folder / each)) for each in glob.glob(name, root_dir=folder)}
+                paths |= {Path(os.path.normpath(folder / match)) for match in glob.glob(name, root_dir=folder)}
         return [path for path in paths if path.is_relative_to(self._root) and os.path.isfile(path)]
 
 

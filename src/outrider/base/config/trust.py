@@ -33,7 +33,7 @@ def mark(name: str, content: bytes) -> str:
 
 def trusted_scripts(repository: Repository, guarded: Table, source: Repository | None = None) -> set[str] | None:
     """The marks that its scripts had when these exact settings were trusted; None if they were not."""
-    old = [record for each in (repository, source) if each for record in _carried_over(each, guarded)]
+    old = [record for owner in (repository, source) if owner for record in _carried_over(owner, guarded)]
     records = old + _records(repository, source)
     matching = [record for record in records if record.settings == _hash(guarded)]
     return {script for record in matching for script in record.scripts} if matching else None
@@ -79,7 +79,7 @@ def _keep(repository: Repository, record: _Record) -> None:
 
 
 def _records(repository: Repository, source: Repository | None) -> list[_Record]:
-    return [record for each in (repository, source) if each for record in _stored(each).values()]
+    return [record for owner in (repository, source) if owner for record in _stored(owner).values()]
 
 
 def _stored(repository: Repository) -> dict[Path, _Record]:

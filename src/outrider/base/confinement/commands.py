@@ -26,7 +26,7 @@ def named_by(words: Sequence[str], checkout: Path, *, relative: bool) -> Profile
     for word in words:
         if "/" not in word and (program := shutil.which(word)):
             imported += _installed_for(Path(program).absolute())
-    readable = (each for each in needed.readable if not is_too_wide(each, (checkout,)))
+    readable = (path for path in needed.readable if not is_too_wide(path, (checkout,)))
     return Profile(readable=tuple(readable), hidden=tuple(needed.hidden), imported=tuple(imported))
 
 

@@ -75,7 +75,7 @@ class Layout:
     def ordered(self) -> list[tuple[Path, Entry]]:
         """A folder comes before what lies in it. What changes nothing there is left out."""
         found = []
-        for path in sorted(self.entries, key=lambda each: (len(each.parts), each)):
+        for path in sorted(self.entries, key=lambda path: (len(path.parts), path)):
             entry = self.entries[path]
             if entry.source or path in self.private or entry != self.around(path):
                 found.append((path, entry))
@@ -87,14 +87,16 @@ class Layout:
 
     def right_to(self, path: Path) -> Right:
         real = Path(os.path.realpath(path))
-        holder = next((each for each in (real, *real.parents) if each in self.entries), None)
+        holder = next((place for place in (real, *real.parents) if place in self.entries), None)
         if not holder:
             return Right.NONE
         right, source = self.entries[holder]
         return Right.NONE if source and not os.path.lexists(source / real.relative_to(holder)) else right
 
     def _mirror(self, imported: list[Path], checkout: Path, tree: Path) -> None:
-        for path in (each for each in imported if each != checkout and each.is_relative_to(checkout)):
+        for path in imported:
+            if path == checkout or not path.is_relative_to(checkout):
+                continue
             counterpart = tree / path.relative_to(checkout)
             if counterpart.exists() and counterpart.resolve() == counterpart:
                 self.entries[path] = Entry(Right.READ, counterpart)

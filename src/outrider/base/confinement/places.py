@@ -51,7 +51,7 @@ def env_files_in(folder: Path) -> list[Path]:
 
 def is_too_wide(folder: Path, hidden: tuple[Path, ...] = ()) -> bool:
     """Whether it holds a whole private or hidden folder. Only the user's own `readable` lets such a one in."""
-    shared = [*private_folders(), Path(tempfile.gettempdir()), *(Path.home() / each for each in (".config", ".local"))]
+    shared = [*private_folders(), Path(tempfile.gettempdir()), *(Path.home() / name for name in (".config", ".local"))]
     shared += [Path.home() / ".local/share", Path("/home"), Path("/run"), Path("/proc"), Path("/dev")]
     real = folder.resolve()
     return any(path.resolve().is_relative_to(real) for path in (*shared, *hidden))

@@ -33,7 +33,7 @@ class Profile:
         )
 
 
-class _Table(Protocol):
+class _Allowing(Protocol):
     @property
     def readable(self) -> tuple[str, ...]: ...
 
@@ -52,7 +52,7 @@ class Allowance(NamedTuple):
     variables: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, table: str, checkout: Path, *settings: _Table) -> "Allowance":
+    def of(cls, table: str, checkout: Path, *settings: _Allowing) -> "Allowance":
         readable = _paths(checkout, (name for setting in settings for name in setting.readable))
         writable = _paths(checkout, (name for setting in settings for name in setting.writable))
         variables = tuple(name for setting in settings for name in setting.pass_env)

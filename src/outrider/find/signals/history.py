@@ -17,7 +17,7 @@ def title_in_past_commits(evidence: Evidence) -> Scores:
     """A file that changes often is in many similar commits by chance."""
     changes = evidence.index.text.commits_of
     sums = {path: evidence.title_history.get(path, 0) for path in evidence.candidates}
-    return roots(evidence, {path: each / math.sqrt(5 + changes(path)) for path, each in sums.items() if each})
+    return roots(evidence, {path: total / math.sqrt(5 + changes(path)) for path, total in sums.items() if total})
 
 
 @question_signal

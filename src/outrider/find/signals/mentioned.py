@@ -10,7 +10,7 @@ from outrider.find.signals.table import against_best, question_signal, report_si
 @question_signal
 def defines_name_in_title(evidence: Evidence) -> Scores:
     found = evidence.mentions.symbols.items()
-    return {path: max((each.certainty for each in named if each.in_title), default=0) for path, named in found}
+    return {path: max((name.certainty for name in named if name.in_title), default=0) for path, named in found}
 
 
 @question_signal
@@ -52,7 +52,7 @@ def innermost_frame(evidence: Evidence) -> Scores:
 
 @signal
 def has_quoted_text(evidence: Evidence) -> Scores:
-    return {path: max(each.share for each in quoted) for path, quoted in evidence.mentions.quotes.items()}
+    return {path: max(quote.share for quote in quoted) for path, quoted in evidence.mentions.quotes.items()}
 
 
 @signal

@@ -37,13 +37,13 @@ class Graph:
         scope = self._names.scope(path)
         found: set[str] = set()
         units = {scope.unit} if scope.family != "rust" else set()
-        for binding in (each for bindings in scope.bindings.values() for each in bindings if each.target):
+        for binding in (bound for bindings in scope.bindings.values() for bound in bindings if bound.target):
             place = _place_of(self._names.follow(binding)) or binding.target
             (units if is_unit(place) else found).add(place)
         found.update(scope.unbound_targets)
         if visible := {file for unit in units - {""} for file in self._names.shared.files_in(unit)} - found - {path}:
             found.update(self._mentions.files_named(scope, visible))
-        return sorted(each for each in found - {path} if not is_unit(each))
+        return sorted(file for file in found - {path} if not is_unit(file))
 
     def direct_imports(self, path: str) -> list[str]:
         """The files that its import statements lead to. Much quicker than `imports`."""
@@ -96,7 +96,7 @@ class Graph:
         """What these lines call, and the types, constants and functions that they name."""
         scope = self._names.scope(path)
         named = self._mentions.between(scope, start, end) if scope.family else ()
-        return _in_order([*self.callees(path, start, end), *(_edge(scope, *each, None) for each in named)])
+        return _in_order([*self.callees(path, start, end), *(_edge(scope, *mention, None) for mention in named)])
 
     def callers(self, symbol: Symbol, keep: Callable[[str], bool] = lambda path: True) -> list[Edge]:
         """The calls of it or its overloads in the files that `keep` accepts; of a type or a value, every use."""
@@ -175,7 +175,9 @@ class Graph:
 
 
 def _place_of(meaning: Meaning) -> str:
-    return meaning.path if isinstance(meaning, Symbol) else meaning.place if isinstance(meaning, Module) else ""
+    if isinstance(meaning, Symbol):
+        return meaning.path
+    return meaning.place if isinstance(meaning, Module) else ""
 
 
 def _edge(scope: Scope, line: int, target: Symbol, arguments: int | None) -> Edge:

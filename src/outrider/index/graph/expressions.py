@@ -215,7 +215,8 @@ class Expressions:
         code = scope.code
         start, end = code.offset(definition.line), code.offset(definition.end + 1)
         spellings = (name, f"${name}") if scope.family == "php" else (name,)
-        for spelling, offset in sorted((each, at) for each in spellings for at in code.occurrences(each, start, end)):
+        places = [(spelling, at) for spelling in spellings for at in code.occurrences(spelling, start, end)]
+        for spelling, offset in sorted(places):
             prefix = _OWN_FIELD.search(code.text, max(0, offset - 7), offset)
             found = declaration_at(code, scope.dialect, spelling, offset, len(prefix[0]) if prefix else 0)
             is_field = found and (prefix or name.startswith("@") or _is_field(scope, definition, found.line))

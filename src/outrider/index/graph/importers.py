@@ -24,7 +24,7 @@ def reach(db: sqlite3.Connection, path: str, names: Collection[str]) -> Reach:
     while offers:
         passed_on: dict[str, set[str]] = {}
         members = {"", "*", "default"}.union(*offers.values())
-        asked = [msgspec.json.encode(list(each)).decode() for each in (offers, members)]
+        asked = [msgspec.json.encode(list(values)).decode() for values in (offers, members)]
         for target, importer, member, alias, kind in db.execute(_LINKS_TO, asked):
             offered, first = offers[target], member.partition(".")[0]
             if first in offered or (not first and "default" in offered):

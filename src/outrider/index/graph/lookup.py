@@ -54,7 +54,8 @@ def _qualified(names: Names, parts: list[str]) -> list[Symbol]:
 
 
 def _members(names: Names, paths: list[str], parts: list[str]) -> list[Symbol]:
-    return [each for path in paths if isinstance(each := names.descend(Module(path), parts), Symbol)]
+    members = (names.descend(Module(path), parts) for path in paths)
+    return [member for member in members if isinstance(member, Symbol)]
 
 
 def _module_parts(path: str) -> list[str]:

@@ -245,7 +245,11 @@ class Names:
 
     def _implicit_member(self, scope: Scope, holder: Definition, name: str) -> Meaning:
         symbol = Symbol(scope.path, holder)
-        owner = symbol if is_type(holder) else self.owner(symbol) if scope.is_detached(holder) else None
+        owner: Symbol | None = None
+        if is_type(holder):
+            owner = symbol
+        elif scope.is_detached(holder):
+            owner = self.owner(symbol)
         meaning = self.member(owner, name)
         # A constructor bears its type's name, and the name means the type.
         return None if isinstance(meaning, Symbol) and meaning.definition.owner == name else meaning
@@ -278,9 +282,9 @@ class Names:
     def _ancestors(self, symbol: Symbol) -> list[Symbol]:
         """Its base types in the order in which they are searched: each after all that derive from it."""
         bases = [self._base(symbol, split_name(base)) for base in symbol.definition.bases]
-        found = [each for base in bases if isinstance(base, Symbol) for each in (base, *self.ancestors(base))]
-        ordered = [each for each in dict.fromkeys(reversed(found)) if each != symbol][::-1]
-        return sorted(ordered, key=lambda each: each.definition.kind == "interface")
+        found = [ancestor for base in bases if isinstance(base, Symbol) for ancestor in (base, *self.ancestors(base))]
+        ordered = [ancestor for ancestor in dict.fromkeys(reversed(found)) if ancestor != symbol][::-1]
+        return sorted(ordered, key=lambda ancestor: ancestor.definition.kind == "interface")
 
 
 def _units_around(scope: Scope) -> Iterator[str]:

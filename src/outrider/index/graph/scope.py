@@ -51,17 +51,21 @@ class Scope:
         rows = self._index.db.execute("SELECT position, target, member, alias FROM links WHERE path = ?", (self.path,))
         links = {row[0]: row[1:] for row in rows}
         bindings: dict[str, list[Binding]] = {}
-        for position, each in enumerate(self.outline.imports):
-            target, member, alias = links.get(position) or ("", each.name, each.alias)
+        for position, statement in enumerate(self.outline.imports):
+            target, member, alias = links.get(position) or ("", statement.name, statement.alias)
             if not target and not alias and self.family == "go":
-                alias = each.module.rpartition("/")[2]
+                alias = statement.module.rpartition("/")[2]
             if name := "*" if member.endswith("*") else alias:
-                bindings.setdefault(name, []).append(Binding(target, member, each.line))
+                bindings.setdefault(name, []).append(Binding(target, member, statement.line))
         return bindings
 
     @cached_property
     def import_lines(self) -> set[int]:
-        return {line for first in {each.line for each in self.outline.imports} for line in self.code.statement(first)}
+        return {
+            line
+            for first in {statement.line for statement in self.outline.imports}
+            for line in self.code.statement(first)
+        }
 
     @cached_property
     def unbound_targets(self) -> set[str]:

@@ -134,7 +134,7 @@ class JavaScriptResolver(Resolver):
             return None
         for aliases in map(self._aliases, (config, *self._configs_named(config, "references"))):
             folder = aliases.paths_folder if aliases.base is None else aliases.base
-            bases = [join(folder, each) for each in _mapped(aliases.paths or {}, specifier)]
+            bases = [join(folder, target) for target in _mapped(aliases.paths or {}, specifier)]
             for base in bases if aliases.base is None else [*bases, join(aliases.base, specifier)]:
                 if found := self._as_file(base) or self._as_folder(base):
                     return found

@@ -46,7 +46,7 @@ class PythonResolver(Resolver):
         folder = folder_of(path)
         if folder not in self._roots_above:
             self._roots_above[folder] = [
-                each for each in folders_above(path) if not self._is_package(each) or self._is_declared_root(each)
+                above for above in folders_above(path) if not self._is_package(above) or self._is_declared_root(above)
             ]
         return self._roots_above[folder]
 

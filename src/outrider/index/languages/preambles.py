@@ -78,7 +78,8 @@ class Preambles:
             last = kept[-1]
             if piece.start < last.end:
                 continue
-            if piece.role == "comment" != last.role and not self._source[last.end : piece.start].strip(b" \t"):
+            is_first_comment = piece.role == "comment" and last.role != "comment"
+            if is_first_comment and not self._source[last.end : piece.start].strip(b" \t"):
                 kept[-1] = last._replace(end=piece.end)
             else:
                 kept.append(piece)

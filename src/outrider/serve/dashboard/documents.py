@@ -39,7 +39,7 @@ class Documents:
     def all(self) -> dict[str, msgspec.Raw]:
         names = ["tonight", "funnel", "ledger", "explorations"]
         with suppress(OutriderError):
-            names += [f"explorations/{each['id']}" for each in explorations(self.repository)[:_MOST_EXPORTED]]
+            names += [f"explorations/{listed['id']}" for listed in explorations(self.repository)[:_MOST_EXPORTED]]
         return {name: msgspec.Raw(self._encoded(name)) for name in names}
 
     def _state(self) -> object:

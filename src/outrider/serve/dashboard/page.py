@@ -20,7 +20,8 @@ def page(documents: Documents, is_export: bool = False) -> str:
     style = (_STATIC / "page.css").read_text("utf-8")
     script = "\n".join((_STATIC / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     given: dict[str, object] = {"name": well_formed(documents.repository.primary.name)}
-    given |= {"exported_at": timestamp(), "documents": documents.all()} if is_export else {}
+    if is_export:
+        given |= {"exported_at": timestamp(), "documents": documents.all()}
     reach = "none" if is_export else "self"
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; base-uri 'none'; "

@@ -44,7 +44,7 @@ def output_schema(kind: type) -> Schema:
         for name in ("line", "text"):
             del entry["properties"][name]
             entry["required"].remove(name)
-    definitions = {name: _portable(each) for name, each in definitions.items()}
+    definitions = {name: _portable(schema) for name, schema in definitions.items()}
     return {**definitions.pop(kind.__name__), "$defs": definitions}
 
 
@@ -56,5 +56,5 @@ def _portable(schema: Schema) -> Schema:
     if isinstance(found.get("items"), dict):
         found["items"] = _portable(found["items"])
     if "properties" in found:
-        found["properties"] = {name: _portable(each) for name, each in found["properties"].items()}
+        found["properties"] = {name: _portable(part) for name, part in found["properties"].items()}
     return found

@@ -150,7 +150,9 @@ def _checked(name: str, arguments: dict[str, Any]) -> Arguments:
     if any("\0" in argument for argument in arguments.values() if isinstance(argument, str)):
         raise UsageError("An argument holds a NUL character: leave that out.")
     try:
-        return msgspec.convert({key: each for key, each in arguments.items() if each is not None}, kind, strict=False)
+        return msgspec.convert(
+            {key: value for key, value in arguments.items() if value is not None}, kind, strict=False
+        )
     except msgspec.ValidationError as error:
         allowed = ", ".join(kind.__struct_fields__) or "no arguments"
         remedy = f"choose from {', '.join(LEVELS)}" if "enum" in str(error) else f"{name} takes {allowed}"

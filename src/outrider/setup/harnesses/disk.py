@@ -42,15 +42,17 @@ class Disk:
         """A file keeps its byte order mark, line ends and rights, and a link stays a link."""
         if self._dry_run:
             return
-        for each in itertools.takewhile(lambda each: not os.path.lexists(each), (path, *path.parents)):
-            self.note(each)
+        for missing in itertools.takewhile(lambda missing: not os.path.lexists(missing), (path, *path.parents)):
+            self.note(missing)
         old, mode = (path.read_bytes(), path.stat().st_mode & 0o777) if path.exists() else (b"", 0o644)
         if old and not os.access(path, os.W_OK):
             raise PermissionError(0, "it is read-only")
         text = text.replace("\n", "\r\n") if 2 * old.count(b"\r\n") > old.count(b"\n") else text
         # A CLI later puts its logins into the config file that it finds.
         mode = mode if old or self._is_shared or path.suffix == ".md" else 0o600
-        replace_file(path.resolve(), "\ufeff" * old.startswith(codecs.BOM_UTF8) + text, mode)
+        if old.startswith(codecs.BOM_UTF8):
+            text = f"\ufeff{text}"
+        replace_file(path.resolve(), text, mode)
 
     def back_up(self, path: Path) -> Path:
         names = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())

@@ -45,15 +45,22 @@ def apply(command: Command, names: Sequence[str], project: Repository | None, dr
         change for name in _chosen(command, names) for change in _Installer(command, disk, project).changes(name)
     ]
     if command == "update" and all(change.action == "kept" for change in changes):
-        flags = "".join(f" --harness {name}" for name in names) + " --project" * bool(project)
-        raise OutriderError(f"No skills are installed: run `outrider install{flags}`.{PROJECT_HINT * (not project)}")
+        flags = "".join(f" --harness {name}" for name in names)
+        if project:
+            flags += " --project"
+        hint = "" if project else PROJECT_HINT
+        raise OutriderError(f"No skills are installed: run `outrider install{flags}`.{hint}")
     return changes
 
 
 def upgrade_advice() -> str:
     parts = Path(sys.prefix).parts
-    installer = "pipx" if "pipx" in parts else "uv tool" if "tools" in parts and "uv" in parts else ""
-    how = f"{installer} install --force ." if installer else "pip install --upgrade ."
+    if "pipx" in parts:
+        how = "pipx install --force ."
+    elif "tools" in parts and "uv" in parts:
+        how = "uv tool install --force ."
+    else:
+        how = "pip install --upgrade ."
     return f"This downloads nothing. For a newer Outrider, run `git pull && {how}` in its clone, and then this again."
 
 
@@ -125,7 +132,7 @@ class _Installer:
 
         def write(changed: str, entry: object) -> None:
             """Only if that entry is all that differs."""
-            wanted = {name: each for name, each in (servers | {SERVER: entry}).items() if each or name != SERVER}
+            wanted = {name: server for name, server in (servers | {SERVER: entry}).items() if server or name != SERVER}
             if {table: {}} | form.load(changed) != settings | {table: wanted}:
                 raise ValueError(f"its form is unusual, so change `{table}.{SERVER}` by hand")
             if entry or not disk.has_made(path) or path.is_symlink() or changed.strip() not in ("", "{}"):
@@ -159,7 +166,7 @@ class _Installer:
             text = form.put(text, [table, SERVER, key], value)
         write(text, old | stale)
         # Not the file's own lines, whose neighbours may be secrets.
-        before, after = ("".join(f"{key}: {each.get(key)}\n" for key in stale) for each in (old, stale))
+        before, after = ("".join(f"{key}: {entry.get(key)}\n" for key in stale) for entry in (old, stale))
         return {"action": "updated", "diff": _diff(path, before, after)}
 
 
@@ -167,7 +174,10 @@ def _command_in(entry: object) -> tuple[list[object], list[object]]:
     """A server's words up to `mcp`, and those after it. None of either if it has no such word."""
     pieces = [entry.get("command"), entry.get("args")] if isinstance(entry, dict) else []
     words = [word for piece in pieces if piece for word in (piece if isinstance(piece, list) else [piece])]
-    return (words[: (end := words.index("mcp") + 1)], words[end:]) if "mcp" in words else ([], [])
+    if "mcp" not in words:
+        return [], []
+    end = words.index("mcp") + 1
+    return words[:end], words[end:]
 
 
 def _diff(path: Path, old: str, new: str) -> str:

@@ -36,7 +36,11 @@ def put(text: str, path: Sequence[str], value: Any) -> str:
     if old := _named(members, path[-1]):
         return text[: old.value] + written + text[old.end :]
     is_bare = not text[opening + 1 : closing]
-    after = "," if members else margin.removesuffix(step) if is_bare else ""
+    after = ""
+    if members:
+        after = ","
+    elif is_bare:
+        after = margin.removesuffix(step)
     return f"{text[: opening + 1]}{margin}{json.dumps(path[-1])}: {written}{after}{text[opening + 1 :]}"
 
 

@@ -63,8 +63,10 @@ def _without_table(text: str, path: Sequence[str]) -> str:
         if not is_inside or line.strip()[:1] in ("", "#"):
             kept.append(line)
             was_unended = False
-    return "".join(kept).removesuffix("\n" * was_unended)  # `put` had ended the file's last line
+    rest = "".join(kept)
+    return rest.removesuffix("\n") if was_unended else rest  # `put` had ended the file's last line
 
 
 def _appendix(text: str, path: Sequence[str], value: dict[str, Any]) -> str:
-    return "\n" * bool(text) + f"[{'.'.join(path)}]\n{tomlkit.dumps(value)}"
+    gap = "\n" if text else ""
+    return f"{gap}[{'.'.join(path)}]\n{tomlkit.dumps(value)}"

@@ -50,7 +50,7 @@ def _urls_of_origin(checkout: Path) -> list[str]:
     """As it is written, and as git's `insteadOf` expands it."""
     written = git.Command(checkout, "config", "--get", "remote.origin.url").output(allow_status=1)
     expanded = git.Command(checkout, "remote", "get-url", "origin").output(allow_status=2) if written else b""
-    return list(dict.fromkeys(decode(each).strip() for each in (written, expanded)))
+    return list(dict.fromkeys(decode(url).strip() for url in (written, expanded)))
 
 
 def _is_a_name(name: str) -> bool:

@@ -57,7 +57,7 @@ class Reply(NamedTuple):
             error = msgspec.json.decode(self.body, type=_Error)
         except msgspec.DecodeError:
             return "no reason given"
-        details = (each.get("message") or each.get("code") if isinstance(each, dict) else each for each in error.errors)
+        details = (item.get("message") or item.get("code") if isinstance(item, dict) else item for item in error.errors)
         return shorten("; ".join(map(str, [error.message, *details])), 300).rstrip(".")
 
 
@@ -89,7 +89,7 @@ class Client:
             query = urlsplit(following[1]).query if following else ""
 
     def listed(self, path: str, kind: type[T], **parameters: str) -> list[T]:
-        return [each for page, _ in self.pages(path, kind, **parameters) for each in page]
+        return [item for page, _ in self.pages(path, kind, **parameters) for item in page]
 
     def pause(self, seconds: float) -> None:
         if self.halt.wait(seconds):
@@ -125,7 +125,10 @@ class Client:
         if not self.internet:
             raise UsageError(OFFLINE)
         command = ["gh", "api", "--include", f"--hostname={self.host}", f"--method={method}"]
-        command += ["--header=Accept: application/vnd.github+json", *["--input=-"] * (body is not None), path]
+        command.append("--header=Accept: application/vnd.github+json")
+        if body is not None:
+            command.append("--input=-")
+        command.append(path)
         try:
             done = subprocess.run(
                 command,

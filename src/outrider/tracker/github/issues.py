@@ -130,7 +130,7 @@ class GitHubTracker(Tracker):
         if known := self._made_with(key):
             return known
         is_own = draft.author == OUTRIDER
-        title, text = (silenced(each) if is_own else each for each in (draft.title, draft.body))
+        title, text = (silenced(part) if is_own else part for part in (draft.title, draft.body))
         fields = {"title": title, "body": with_notes(text, Notes(key, is_own, draft.origin))}
         self._provide(draft.labels)
         try:
@@ -164,11 +164,12 @@ class GitHubTracker(Tracker):
             return self._kept(new)
         if fields := self._fields(old, new):
             self.client.ask("PATCH", path, _Issue, fields)
-        if labels := tuple(each for each in new.labels if each not in old.labels):
+        if labels := tuple(label for label in new.labels if label not in old.labels):
             self._provide(labels)
             self._add(number, "labels", {"labels": labels})
-        for label in (each for each in old.labels if each not in new.labels):
-            self._remove_label(number, label)
+        for label in old.labels:
+            if label not in new.labels:
+                self._remove_label(number, label)
         is_news = (notes := Notes.of(new)) != replace(Notes.of(old), is_closed=notes.is_closed)
         if is_news and not self._has(number, notes):
             self._add(number, "comments", {"body": with_notes(news(old, new), notes)})
@@ -193,10 +194,15 @@ class GitHubTracker(Tracker):
             new.check()
             _, notes = split(as_written(self.client.ask("GET", f"issues/{old.number}", _Issue).body))
             body = with_notes(new.body, notes) if notes and self.trusts(old.author) else new.body
-            fields |= {"title": new.title} if new.title != old.title else {}
-            fields |= {"body": body} if new.body != old.body else {}
+            if new.title != old.title:
+                fields["title"] = new.title
+            if new.body != old.body:
+                fields["body"] = body
         if new.state != old.state:
-            reason = "reopened" if new.state == "open" else "completed" if new.commit else "not_planned"
+            if new.state == "open":
+                reason = "reopened"
+            else:
+                reason = "completed" if new.commit else "not_planned"
             fields |= {"state": new.state, "state_reason": reason}
         return fields
 
@@ -254,9 +260,10 @@ class GitHubTracker(Tracker):
 
     def _take_in(self, found: list[_Issue], whole: bool = False) -> None:
         with reading(self.repository) as db:
-            numbers = [each.number for each in found]
-            known = {e.number: e for e in self._select(db, f"number IN ({', '.join('?' * len(found))})", *numbers)}
-        copies = [self._copy_of(each, known.get(each.number), whole) for each in found]
+            numbers = [issue.number for issue in found]
+            stored = self._select(db, f"number IN ({', '.join('?' * len(found))})", *numbers)
+            known = {issue.number: issue for issue in stored}
+        copies = [self._copy_of(issue, known.get(issue.number), whole) for issue in found]
         with transaction(self.repository) as db:
             for issue, key in copies:
                 if not (old := known.get(issue.number)) or old.updated_at <= issue.updated_at:
@@ -276,7 +283,7 @@ class GitHubTracker(Tracker):
             state=found.state,
             created_at=timestamp(found.created_at),
             closed_at=timestamp(found.closed_at) if found.closed_at else None,
-            close_reason=(found.state_reason or "").replace("_", " ") * (found.state == "closed"),
+            close_reason=(found.state_reason or "").replace("_", " ") if found.state == "closed" else "",
             url=found.html_url,
             updated_at=found.updated_at,
         )

@@ -34,7 +34,8 @@ class Notes(Struct, frozen=True, omit_defaults=True):
     @classmethod
     def of(cls, issue: Issue) -> "Notes":
         ending = (issue.state == "closed", issue.close_reason, issue.commit, issue.pr)
-        return cls("", False, issue.origin, issue.setback, issue.text_hash * bool(issue.setback), *ending)
+        text_hash = issue.text_hash if issue.setback else ""
+        return cls("", False, issue.origin, issue.setback, text_hash, *ending)
 
     def applied(self, issue: Issue) -> Issue:
         """Someone may have reopened or edited it since, which lets it be tried again."""
@@ -78,7 +79,7 @@ def as_written(text: str | None) -> str:
 def news(old: Issue, new: Issue) -> str:
     """A change in words, for those who follow the issue."""
     if new.commit and new.commit != old.commit:
-        return f"Fixed by {new.commit}" + f" in #{new.pr}" * bool(new.pr) + "."
+        return f"Fixed by {new.commit} in #{new.pr}." if new.pr else f"Fixed by {new.commit}."
     if new.setback and new.setback != old.setback:
         return f"Outrider's work on this ended as `{new.setback.outcome}`:\n\n{_fenced(new.setback.reason)}"
     if new.state == "closed" and new.close_reason:

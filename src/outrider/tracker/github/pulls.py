@@ -74,4 +74,6 @@ class Pulls:
     @cached_property
     def _method(self) -> str:
         allowed = self._client.ask("GET", "", _Methods)
-        return "squash" if allowed.allow_squash_merge else "rebase" if allowed.allow_rebase_merge else "merge"
+        if allowed.allow_squash_merge:
+            return "squash"
+        return "rebase" if allowed.allow_rebase_merge else "merge"
