@@ -1,7 +1,6 @@
 """Giving one call just the access that its task has: its folder, its environment and its confinement."""
 
 import os
-import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from outrider.agents.copies import Copy
 from outrider.agents.provider import Provider
+from outrider.agents.providers.table import CLIS
 from outrider.agents.records import AgentError, Task
 from outrider.agents.workspace import Workspace
 from outrider.base.confinement import Allowance, Profile, confined
@@ -20,11 +20,7 @@ from outrider.base.confinement.withheld import likely_withheld
 from outrider.base.process import Program
 from outrider.base.repository import Repository
 
-# Markers of the CLI that started Outrider, and trust that would spread.
-_NOT_INHERITED = re.compile(
-    r"CLAUDECODE|CLAUDE_CODE_ENTRYPOINT|GEMINI_CLI|GEMINI_CLI_TRUST_WORKSPACE|CODEX_THREAD_ID|OPENCODE|OPENCODE_PID"
-    r"|OPENCODE_PERMISSION"
-)
+_NOT_INHERITED = {name for cli in CLIS.values() for name in cli.session_variables}
 
 
 class Enclosure:
@@ -81,7 +77,7 @@ class Enclosure:
 
     def _inherited(self) -> dict[str, str]:
         environment = inherited(self._allowance.variables, self._home.variables)
-        return {name: value for name, value in environment.items() if not _NOT_INHERITED.fullmatch(name)}
+        return {name: value for name, value in environment.items() if name not in _NOT_INHERITED}
 
     def _own_files(self) -> Profile:
         home, allowed = self._home, self._allowance.profile

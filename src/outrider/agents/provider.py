@@ -6,8 +6,7 @@ import shutil
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -15,6 +14,7 @@ from outrider.agents.records import BYTES_IN_A_TOKEN, Access, AgentError, Failur
 from outrider.base.clock import timestamp
 from outrider.base.config.settings import AgentSettings, Tier, Tiers
 from outrider.base.process import Ended
+from outrider.base.retry_after import retry_delay
 from outrider.base.text import decode, shorten
 
 Event = dict[str, Any]
@@ -89,17 +89,28 @@ class Transcript:
 
 
 class Provider(ABC):
+    """All that Outrider knows of one way to reach a model. Only `launch` and `transcript` have no default."""
+
+    title = ""  # the product's name
     program = ""
     login = ""  # the remedy for an `auth` failure
     install = ""  # and for `missing`
-    repository_files = ""  # a pattern for those that instruct or configure it, from any folder down
     tiers = Tiers()
     context_tokens = 128_000
+    is_preferred_synthesizer = False  # it then explores only if it is named, or alone
+
+    repository_files = ""  # a pattern for those that instruct or configure it, which no change may touch
+    home_variable = ""  # moves its folder out of the user's home
+    session_variables: ClassVar[tuple[str, ...]] = ()  # of a session that starts Outrider; no agent inherits them
+    audience_file = ""  # in the user's home: a profile of who reads the reports
+
     has_tools = True
     has_sandbox = False  # of its own, kept by the system
-    sandbox_probe: ClassVar[tuple[str, ...]] = ()  # arguments that try that sandbox, with no model
     keeps_tools = False  # even in a call with no access
     accesses: ClassVar[tuple[Access, ...]] = ("none", "read", "write")
+
+    version_probe: ClassVar[tuple[str, ...]] = ("--version",)  # with none, `doctor` shows `describe()`
+    sandbox_probe: ClassVar[tuple[str, ...]] = ()  # arguments that try its sandbox, with no model
 
     def __init__(self, name: str, settings: AgentSettings) -> None:
         self.name, self.settings = name, settings
@@ -116,6 +127,10 @@ class Provider(ABC):
     def executable(self) -> str | None:
         found = shutil.which(os.path.expanduser(self.program))
         return found and os.path.abspath(found)
+
+    def describe(self) -> str:
+        """Starts nothing. Raises an `AgentError` if its login is known to be missing."""
+        return f"the command {self.executable()}"
 
     def home(self) -> Home:
         return Home()
@@ -150,10 +165,6 @@ def http_failure(status: object, message: object, resets_at: str | None = None) 
 
 
 def reset_time(retry_after: object) -> str | None:
-    """From a `Retry-After` header, which holds seconds or a date."""
-    try:
-        is_seconds = str(retry_after)[0].isdigit()
-        later = timedelta(seconds=float(str(retry_after))) if is_seconds else None
-        return timestamp(datetime.now(UTC) + later if later is not None else parsedate_to_datetime(str(retry_after)))
-    except (ValueError, IndexError, OverflowError):
-        return None
+    now = datetime.now(UTC)
+    delay = retry_delay(str(retry_after), now)
+    return None if delay is None else timestamp(now + delay)

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,6 +13,11 @@ from outrider.agents.providers.table import CLIS
 from outrider.agents.providers.url import Url
 from outrider.base.config.reading import AGENT_NAME
 from outrider.base.config.settings import AgentSettings, Settings
+
+
+class Absence(NamedTuple):
+    cause: str
+    remedy: str
 
 
 class Roster:
@@ -31,22 +37,27 @@ class Roster:
         use = settings.use
         self._allowed = list(dict.fromkeys([*self.known, *settings.agents] if use is None else use))
         self._allowed = [] if "none" in self._allowed else self._allowed
-        self.in_use = {name: self.known[name] for name in self._allowed if not self.why_not(name)}
+        self.in_use = {name: self.known[name] for name in self._allowed if not self.absence(name)}
         # What the user asked for or set up, as opposed to a CLI that just isn't installed.
         self.wanted = [name for name in self._allowed if use is not None or name in settings.agents]
 
-    def why_not(self, name: str) -> str:
-        """Why the agent can't be used, with the remedy; "" if it can."""
+    def absence(self, name: str) -> Absence | None:
+        """None if the agent can be used."""
         if name not in self.known:
-            return f"no such agent: give [agents.{name}] a command or a url in the config"
-        if name not in self._allowed:
-            return "turned off: add it to OUTRIDER_AGENTS, or to `use` under [agents] in the config"
+            return Absence("no such agent", f"give [agents.{name}] a command or a url in the config")
+        if self.is_off(name):
+            return Absence("turned off", "add it to OUTRIDER_AGENTS, or to `use` under [agents] in the config")
         agent = self.known[name]
         if agent.executable():
-            return ""
+            return None
         if "/" in agent.program and os.path.isfile(agent.program):
-            return f"{agent.program} is not executable: run `chmod +x` on it"
-        return f"{agent.program} was not found: {agent.install}"
+            return Absence(f"{agent.program} is not executable", "run `chmod +x` on it")
+        return Absence(f"{agent.program} was not found", agent.install)
+
+    def why_not(self, name: str) -> str:
+        """The same in words; "" if it can be used."""
+        absence = self.absence(name)
+        return f"{absence.cause}: {absence.remedy}" if absence else ""
 
     def is_off(self, name: str) -> bool:
         return name not in self._allowed

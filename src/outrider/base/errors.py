@@ -4,9 +4,13 @@ import errno
 
 
 class OutriderError(Exception):
-    """The work failed."""
+    """The work failed. A remedy that is given apart can be shown apart, as `doctor` does."""
 
     exit_status = 1
+
+    def __init__(self, cause: str = "", *, remedy: str = "") -> None:
+        super().__init__(f"{cause}: {remedy}." if remedy else cause)
+        self.cause, self.remedy = cause, remedy
 
 
 class UsageError(OutriderError):
@@ -29,4 +33,4 @@ def unwritable(path: object, error: OSError, remedy: str) -> UsageError:
     """A full disk has a remedy of its own."""
     if is_full_disk(error):
         remedy = "free some space on its disk"
-    return UsageError(f"{path} can't be written ({error.strerror}): {remedy}.")
+    return UsageError(f"{path} can't be written ({error.strerror})", remedy=remedy)

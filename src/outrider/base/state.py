@@ -69,7 +69,7 @@ def _opened(path: Path | None) -> Iterator[sqlite3.Connection]:
             yield db
     except sqlite3.Error as error:
         remedy = remedy_for(error, "`outrider validate --fast` checks it")
-        raise OutriderError(f"{path or 'The state'} can't be used ({error}): {remedy}.") from error
+        raise OutriderError(f"{path or 'The state'} can't be used ({error})", remedy=remedy) from error
 
 
 def remedy_for(error: object, otherwise: str) -> str:
@@ -86,7 +86,7 @@ def _migrate(db: sqlite3.Connection, path: Path) -> int:
     """Gives the version that it had."""
     version = _version(db)
     if version > len(MIGRATIONS):
-        raise UsageError(f"{path} was written by a newer Outrider: upgrade this one.")
+        raise UsageError(f"{path} was written by a newer Outrider", remedy="upgrade this one")
     for step, statement in enumerate(MIGRATIONS[version:], version + 1):
         db.execute(statement)
         db.execute(f"PRAGMA user_version = {step}")

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from outrider.agents.providers.table import HARNESSES
 from outrider.cli.options import folder_option, json_option, stacked
 from outrider.cli.output import notify, print_json, print_lines
 
 if TYPE_CHECKING:
     from outrider.setup.harnesses.installing import Change, Command
-
-_NAMES = ("claude", "codex", "gemini", "opencode")
 
 _options = stacked(
     click.option(
@@ -20,8 +19,8 @@ _options = stacked(
         "names",
         multiple=True,
         metavar="NAME…",
-        shell_complete=lambda context, option, typed: [name for name in _NAMES if name.startswith(typed)],
-        help=f"Only these of {', '.join(_NAMES)}, whether or not they are on PATH.",
+        shell_complete=lambda context, option, typed: [name for name in HARNESSES if name.startswith(typed)],
+        help=f"Only these of {', '.join(HARNESSES)}, whether or not they are on PATH.",
     ),
     click.option("--project", is_flag=True, help="In this repository's files, to be committed, and not in your own."),
     click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing."),

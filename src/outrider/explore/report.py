@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from outrider.agents.providers.table import CLIS
 from outrider.agents.records import Tokens
 from outrider.base.text import shorten
 from outrider.base.wording import counted
@@ -15,9 +16,11 @@ from outrider.explore.team import BUILT_IN
 from outrider.find.records import Entry
 from outrider.find.render import place
 
+_PRODUCTS = [cli.title or name for name, cli in CLIS.items()]
 NO_MODEL = (
-    "No model took part: every statement is a structural fact from the index. To add one, install Claude Code, Codex, "
-    "Gemini CLI or OpenCode, or name a server in the config; `outrider doctor` shows what is found."
+    "No model took part: every statement is a structural fact from the index. To add one, install "
+    f"{', '.join(_PRODUCTS[:-1])} or {_PRODUCTS[-1]}, or name a server in the config; "
+    "`outrider doctor` shows what is found."
 )
 _NOTHING = "None."
 _MOST_UNCOVERED = 10

@@ -6,6 +6,7 @@ from itertools import cycle, islice
 from typing import NamedTuple
 
 from outrider.agents.provider import Provider
+from outrider.agents.providers.table import preferred_synthesizers, usual_explorers
 from outrider.agents.roster import Roster
 from outrider.base.config.reading import AGENT_NAME
 from outrider.base.config.settings import MOST_EXPLORERS, Participant, Tier
@@ -34,8 +35,7 @@ def participants(named: str, configured: dict[str, Participant], roster: Roster)
     if wanted:
         return wanted
     # A count of 0 alone takes an agent out of the usual team.
-    available = [name for name in roster.in_use if name not in chosen]
-    names = [name for name in available if name != "claude"] or available
+    names = usual_explorers([name for name in roster.in_use if name not in chosen])
     return dict.fromkeys(names[:MOST_EXPLORERS], Participant()) or {BUILT_IN: Participant(tier="default")}
 
 
@@ -64,9 +64,12 @@ def next_key(name: str, taken: Sequence[str]) -> str:
 
 
 def synthesizers(roster: Roster, done: Sequence[Member]) -> list[Provider]:
-    """In the order to try them: Claude, then the providers as they finished. None if only the index explored."""
+    """In the order to try them: the preferred one, then the others as they finished. None after the index alone."""
     finished = [member.agent for member in done if member.agent]
-    return list(dict.fromkeys(filter(None, [roster.in_use.get("claude"), *finished]))) if finished else []
+    if not finished:
+        return []
+    preferred = [roster.in_use[name] for name in preferred_synthesizers() if name in roster.in_use]
+    return list(dict.fromkeys([*preferred, *finished]))
 
 
 def _parse(named: str, configured: dict[str, Participant]) -> dict[str, Participant]:

@@ -15,7 +15,6 @@ from outrider.agents.access import Enclosure
 from outrider.agents.asking import Call, remedy
 from outrider.agents.prompts import Prompts
 from outrider.agents.provider import Provider
-from outrider.agents.providers.table import CLIS
 from outrider.agents.records import AgentError, Task
 from outrider.agents.roster import Roster
 from outrider.agents.workspace import Workspace
@@ -103,8 +102,7 @@ def _tracker(repository: Repository, settings: Settings) -> Check:
         if isinstance(tracker, GitHubTracker):
             return _github(tracker)
     except OutriderError as error:
-        detail, _, cure = str(error).rstrip(".").rpartition(": ")
-        return Check("tracker", "problem", detail, cure)
+        return Check("tracker", "problem", error.cause, error.remedy)
     return Check(
         "tracker", "ok", f"local; {sum(issue.state == 'open' for issue in issues)} of {len(issues)} issues open"
     )
@@ -143,9 +141,8 @@ def _agents(repository: Repository, settings: Settings, workspace: Workspace, pi
     def check(name: str) -> Check:
         if roster.is_off(name):
             return Check(name, "absent", "turned off")
-        if why := roster.why_not(name):
-            detail, _, cure = why.partition(": ")
-            return Check(name, "problem" if name in roster.wanted else "absent", detail, cure)
+        if absence := roster.absence(name):
+            return Check(name, "problem" if name in roster.wanted else "absent", absence.cause, absence.remedy)
         found = _describe(roster.known[name], task, workspace)
         return _pinged(calls[name], found) if ping and found.status == "ok" else found
 
@@ -161,19 +158,17 @@ def _agents(repository: Repository, settings: Settings, workspace: Workspace, pi
 
 
 def _describe(agent: Provider, task: Task, workspace: Workspace) -> Check:
-    if settings_url := agent.settings.url:
-        address = re.sub(r"//[^/]*@|\?.*", lambda secret: "//" if secret[0].startswith("//") else "", settings_url)
-        if (variable := agent.settings.key_env) and not os.environ.get(variable):
-            return Check(agent.name, "problem", f"{address}; {variable} is not set", agent.login)
-        return Check(agent.name, "ok", f"{agent.settings.model or 'the default model'} at {address}")
-    if not isinstance(agent, tuple(CLIS.values())):
-        return Check(agent.name, "ok", f"the command {agent.executable()}")
+    if not agent.version_probe:
+        try:
+            return Check(agent.name, "ok", agent.describe())
+        except AgentError as error:
+            return Check(agent.name, "problem", str(error), agent.login)
     try:
-        version, problem = _run(agent, task, workspace, ["--version"])
+        version, problem = _run(agent, task, workspace, list(agent.version_probe))
     except AgentError as error:
         return Check(agent.name, "problem", str(error), "correct that")
     if problem or not version:
-        return Check(agent.name, "problem", f"--version failed: {problem}", agent.install)
+        return Check(agent.name, "problem", f"{' '.join(agent.version_probe)} failed: {problem}", agent.install)
     detail = f"{shorten(version, 80)} at {agent.executable()}"
     is_own_sandbox_off = workspace.is_confined and sys.platform == "darwin"
     if agent.sandbox_probe and not is_own_sandbox_off:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from outrider.agents.providers.table import CLIS
+from outrider.agents.providers.table import CLIS, usual_explorers
 from outrider.agents.roster import Roster
 from outrider.base.config import load_config
 from outrider.base.config.settings import MOST_EXPLORERS, ExploreSettings
@@ -99,7 +99,7 @@ def write_config(folder: Path, force: bool) -> Written:
         settings = load_config(repository).settings
         found = list(Roster(settings, repository.root).in_use)
         names = found or list(CLIS)
-        explorers = [name for name in names if name != "claude"] or names
+        explorers = usual_explorers(names)
         commands = commands_of_head(repository, settings.loop)
         text = _TEXT.format(
             found=", ".join(found) or "none",

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from outrider.agents.harness import Harness, McpServer, TakesSkills
 from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, effort, folder_from, http_failure
 from outrider.agents.providers.clouds import AWS, AZURE, GOOGLE
 from outrider.agents.records import AgentError, Failure, Task, Tokens
@@ -36,11 +37,16 @@ _ERRORS: dict[str, Failure] = {
 }  # fmt: skip
 
 
-class Claude(Provider):
+class Claude(Provider, TakesSkills):
+    title = "Claude Code"
     program = "claude"
     login = "run `claude` and log in, or correct ANTHROPIC_API_KEY"
     install = "npm install -g @anthropic-ai/claude-code"
     repository_files = r"claude\.md|\.claude/.*|\.mcp\.json"
+    home_variable = "CLAUDE_CONFIG_DIR"
+    session_variables = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT")
+    audience_file = ".claude/user-profile.json"
+    is_preferred_synthesizer = True
     tiers = Tiers(a="opus", b="sonnet")
     context_tokens = 200_000
 
@@ -52,6 +58,7 @@ class Claude(Provider):
             *(folder / name for name in _SETTINGS),
             Path.home() / ".claude.json",
             Path.home() / "Library/Keychains",
+            Path("/Library/Application Support/ClaudeCode"),  # an organisation's settings
         ]
         readable += [Path(chosen[name]) for name in _NAMING_FILES if chosen.get(name)]
         for switch, cloud in _CLOUDS.items():
@@ -79,9 +86,17 @@ class Claude(Provider):
     def transcript(self) -> Transcript:
         return _ClaudeTranscript()
 
+    @staticmethod
+    def harness(project: Path | None, server: McpServer) -> Harness:
+        entry = {"type": "stdio", "command": server.command[0], "args": server.command[1:]}
+        if project:
+            return Harness(project / ".claude/skills", project / ".mcp.json", "mcpServers", entry)
+        config = folder_from(Claude.home_variable, "") / ".claude.json"
+        return Harness(_folder() / "skills", config, "mcpServers", entry)
+
 
 def _folder() -> Path:
-    return folder_from("CLAUDE_CONFIG_DIR", ".claude")
+    return folder_from(Claude.home_variable, ".claude")
 
 
 def _login_settings() -> dict[str, Any]:

@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from outrider.agents.harness import Harness, McpServer, TakesSkills
 from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, effort, folder_from, http_failure
 from outrider.agents.records import Task, Tokens
 from outrider.base.text import decode
@@ -21,18 +22,21 @@ _LIMIT = re.compile(r"usage limit|quota exceeded|rate limit (?:reached|exceeded)
 _NO_MODEL = re.compile(r"model_not_found|model is not supported|model .{1,80} does not exist")
 
 
-class Codex(Provider):
+class Codex(Provider, TakesSkills):
+    title = "Codex"
     program = "codex"
     login = "run `codex login`, or correct its key"
     install = "npm install -g @openai/codex"
     repository_files = r"agents\.md|\.codex/.*"
+    home_variable = "CODEX_HOME"
+    session_variables = ("CODEX_THREAD_ID",)
     context_tokens = 200_000
     has_sandbox = True
     sandbox_probe = ("sandbox", "--", "/bin/sh", "-c", ":")
     keeps_tools = True  # which ones depends on its version and model
 
     def home(self) -> Home:
-        folder = folder_from("CODEX_HOME", ".codex")
+        folder = _folder()
         providers = self._user_tables("model_providers").values()
         keys = [str(provider.get("env_key")) for provider in providers]
         keys += [str(name) for provider in providers for name in dict(provider.get("env_http_headers", {})).values()]
@@ -40,9 +44,11 @@ class Codex(Provider):
         # Its sandbox does not start unless this exists, and it pays no heed to TMPDIR there.
         sockets = Path(f"/tmp/codex-daemon-{os.getuid()}")
         state = (folder,) if sockets.is_symlink() else (folder, sockets)
-        return Home(
-            state, tuple(folder / name for name in _SETTINGS), tuple(folder / name for name in _HISTORY), variables
-        )
+        readable = [folder / name for name in _SETTINGS]
+        certificates = Path(os.environ.get("CODEX_CA_CERTIFICATE", ""))
+        if certificates.is_absolute() and os.path.isfile(certificates):
+            readable.append(certificates)
+        return Home(state, tuple(readable), tuple(folder / name for name in _HISTORY), variables)
 
     def launch(self, task: Task, scratch: Path) -> Launch:
         folders = (task.folder, *task.folder.parents)
@@ -73,12 +79,23 @@ class Codex(Provider):
     def transcript(self) -> Transcript:
         return _CodexTranscript()
 
+    @staticmethod
+    def harness(project: Path | None, server: McpServer) -> Harness:
+        folder = project / ".codex" if project else _folder()
+        entry = {"command": server.command[0], "args": server.command[1:], "env_vars": server.variables}
+        limits = {"startup_timeout_sec": 30, "tool_timeout_sec": server.call_seconds}
+        return Harness(folder / "skills", folder / "config.toml", "mcp_servers", entry | limits)
+
     def _user_tables(self, key: str) -> dict[str, dict[str, Any]]:
         try:
-            config = tomllib.loads(decode((folder_from("CODEX_HOME", ".codex") / "config.toml").read_bytes()))
+            config = tomllib.loads(decode((_folder() / "config.toml").read_bytes()))
             return {name: dict(table) for name, table in config.get(key, {}).items()}
         except (OSError, ValueError, TypeError, AttributeError):
             return {}  # Codex says itself what is wrong with its config
+
+
+def _folder() -> Path:
+    return folder_from(Codex.home_variable, ".codex")
 
 
 class _CodexTranscript(Transcript):

@@ -16,6 +16,7 @@ _USAGE_LIMIT = 75
 
 class Command(Provider):
     login = "log its program in"
+    version_probe = ()
 
     def __init__(self, name: str, settings: AgentSettings, root: Path) -> None:
         super().__init__(name, settings)

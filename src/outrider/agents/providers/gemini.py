@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from outrider.agents.harness import Harness, McpServer, TakesSkills
 from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, folder_from, http_failure, naming_folder
 from outrider.agents.providers.clouds import GOOGLE
 from outrider.agents.records import AgentError, Failure, Task, Tokens
@@ -30,17 +31,20 @@ _CLOUD_SETTING = re.compile(r'"selectedType"\s*:\s*"(vertex-ai|compute-default-c
 _BY_EXIT: dict[int, Failure] = {41: "auth", 145: "auth", 147: "auth", 148: "model_unavailable", 173: "usage_limit"}
 
 
-class Gemini(Provider):
+class Gemini(Provider, TakesSkills):
+    title = "Gemini CLI"
     program = "gemini"
     # Google has stopped serving this CLI to personal accounts.
     login = "set or correct GEMINI_API_KEY, or use Vertex AI; signing in with Google needs an organisation's licence"
     install = "npm install -g @google/gemini-cli"
     repository_files = r"gemini\.md|\.gemini/.*"
+    home_variable = "GEMINI_CLI_HOME"
+    session_variables = ("GEMINI_CLI", "GEMINI_CLI_TRUST_WORKSPACE")
     tiers = Tiers(a="pro", b="flash")
     context_tokens = 1_000_000
 
     def home(self) -> Home:
-        folder = folder_from("GEMINI_CLI_HOME", "") / ".gemini"
+        folder = _folder()
         readable = [folder / name for name in _SETTINGS]
         variables = (
             r"GEMINI_\w+|GOOGLE_(API_KEY|GENAI_\w+|CLOUD_(PROJECT|PROJECT_ID|LOCATION)|(GEMINI|VERTEX)_BASE_URL)"
@@ -70,6 +74,16 @@ class Gemini(Provider):
 
     def transcript(self) -> Transcript:
         return _GeminiTranscript()
+
+    @staticmethod
+    def harness(project: Path | None, server: McpServer) -> Harness:
+        folder = project / ".gemini" if project else _folder()
+        entry = {"command": server.command[0], "args": server.command[1:], "timeout": server.call_seconds * 1000}
+        return Harness(folder / "skills", folder / "settings.json", "mcpServers", entry)
+
+
+def _folder() -> Path:
+    return folder_from(Gemini.home_variable, "") / ".gemini"
 
 
 def _uses_the_cloud(folder: Path) -> bool:

@@ -3,9 +3,11 @@
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from outrider.agents.harness import Harness, McpServer, TakesSkills
 from outrider.agents.provider import (
     Event,
     Home,
@@ -34,16 +36,18 @@ _CLOUDS = {'"amazon-bedrock': AWS, '"google-vertex': GOOGLE}  # as its config na
 _AGENT = "outrider"
 
 
-class OpenCode(Provider):
+class OpenCode(Provider, TakesSkills):
+    title = "OpenCode"
     program = "opencode"
     login = "run `opencode auth login`"
     install = "npm install -g opencode-ai"
     repository_files = r"agents\.md|\.opencode/.*|opencode\.jsonc?"
+    session_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_PERMISSION")
 
     def home(self) -> Home:
         folders = {"XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state", "XDG_CACHE_HOME": ".cache"}
         state = tuple(folder_from(variable, default) / "opencode" for variable, default in folders.items())
-        config = folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
+        config = _config_folder()
         # It writes a .gitignore beside its settings at every start.
         settings = tuple(path for path in config.glob("*") if path.name != ".gitignore")
         named = [Path(os.environ[name]) for name in ("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR") if os.environ.get(name)]
@@ -78,6 +82,20 @@ class OpenCode(Provider):
 
     def transcript(self) -> Transcript:
         return _OpenCodeTranscript()
+
+    @staticmethod
+    def harness(project: Path | None, server: McpServer) -> Harness:
+        folder = project or _config_folder()
+        config = folder / "opencode.json"
+        with suppress(OSError):
+            if b'"outrider"' in config.with_suffix(".jsonc").read_bytes() or not config.exists():
+                config = config.with_suffix(".jsonc")
+        skills = folder / (".opencode/skills" if project else "skills")
+        return Harness(skills, config, "mcp", {"type": "local", "command": server.command})
+
+
+def _config_folder() -> Path:
+    return folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
 
 
 def _inherited_config() -> dict[str, Any]:

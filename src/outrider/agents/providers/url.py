@@ -25,11 +25,19 @@ class Url(Provider):
     context_tokens = 8192
     has_tools = False
     accesses = ("none", "read")
+    version_probe = ()
 
     def __init__(self, name: str, settings: AgentSettings) -> None:
         super().__init__(name, settings)
         self.login = f"put a valid key in {settings.key_env or f'a variable that agents.{name}.key_env names'}"
         self.install = f"start the server, or correct agents.{name}.url"
+
+    def describe(self) -> str:
+        without_login = re.sub(r"//[^/]*@", "//", self.settings.url)
+        address = without_login.partition("?")[0]
+        if (variable := self.settings.key_env) and not os.environ.get(variable):
+            raise AgentError("auth", f"{address}; {variable} is not set")
+        return f"{self.settings.model or 'the default model'} at {address}"
 
     def home(self) -> Home:
         return Home(variables=re.escape(self.settings.key_env))

@@ -12,7 +12,7 @@ _SYSTEM = (
     *("/nix/store", "/gnu/store", "/run/current-system", "/snap", "/var/lib/ca-certificates"),
     *("/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple"),
     *("/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Library/Preferences", "/Library/Keychains"),
-    *("/Library/Application Support/ClaudeCode", "/Applications", "/private/var/db", "/private/var/select"),
+    *("/Applications", "/private/var/db", "/private/var/select"),
     *("/etc/resolv.conf", "/etc/localtime", "/etc/hosts"),  # often links that lead out of /etc
 )
 # Root could read these.

@@ -23,7 +23,7 @@ _NAMING_FOLDERS = (
     *("PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "GEM_PATH", "NODE_PATH", "PYTHONHOME", "PIP_FIND_LINKS", "UV_FIND_LINKS"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NIX_SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE"),
     *("NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "PIP_CERT", "CARGO_HTTP_CAINFO", "LOCALE_ARCHIVE"),
-    *("npm_config_cafile", "NPM_CONFIG_CAFILE", "CODEX_CA_CERTIFICATE"),
+    *("npm_config_cafile", "NPM_CONFIG_CAFILE"),
 )
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 # One of these beside a folder of programs shows that the whole is an installation: conda, a JDK, Go, Node, Rust,

@@ -10,18 +10,23 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from outrider.agents.harness import Harness, McpServer
+from outrider.agents.providers.table import CLIS, HARNESSES
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.repository import Repository
 from outrider.base.text import shorten
 from outrider.setup.harnesses import json_text, skill_text, toml_text
 from outrider.setup.harnesses.disk import Disk
-from outrider.setup.harnesses.places import HARNESSES, Harness
 
 Command = Literal["install", "update", "uninstall"]
 Action = Literal["added", "updated", "removed", "unchanged", "kept", "failed"]
 
 SERVER = "outrider"
 PROJECT_HINT = " For a repository's own, add --project."
+
+_OWN_VARIABLES = (
+    "OUTRIDER_HOME", "OUTRIDER_AGENTS", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME",
+)  # fmt: skip
 
 
 class Change(Struct, frozen=True):
@@ -67,9 +72,17 @@ def upgrade_advice() -> str:
 def _chosen(command: Command, names: Sequence[str]) -> list[str]:
     if unknown := [name for name in names if name not in HARNESSES]:
         raise UsageError(f"There is no harness {shorten(unknown[0], 40)!r}: choose from {', '.join(HARNESSES)}.")
-    if not (found := list(names) or [name for name in HARNESSES if command != "install" or shutil.which(name)]):
+    if names:
+        return list(dict.fromkeys(names))
+    found = [name for name in HARNESSES if command != "install" or shutil.which(CLIS[name].program)]
+    if not found:
         raise UsageError(f"None of {', '.join(HARNESSES)} is on PATH: name yours with --harness.")
-    return list(dict.fromkeys(found))
+    return found
+
+
+def _mcp_server(is_shared: bool) -> McpServer:
+    homes = [cli.home_variable for cli in CLIS.values() if cli.home_variable]
+    return McpServer(_server_command(is_shared), [*_OWN_VARIABLES, *homes])
 
 
 def _server_command(is_shared: bool) -> list[str]:
@@ -85,7 +98,7 @@ class _Installer:
         self._command, self._disk, self._project = command, disk, project
 
     def changes(self, name: str) -> Iterator[Change]:
-        harness = HARNESSES[name](self._project and self._project.root, _server_command(bool(self._project)))
+        harness = HARNESSES[name](self._project and self._project.root, _mcp_server(is_shared=bool(self._project)))
         steps: list[tuple[str, Path, Callable[[Path], _Result]]] = [
             (skill, harness.skills / skill / "SKILL.md", partial(self._skill, skill)) for skill in skill_text.SKILLS
         ]

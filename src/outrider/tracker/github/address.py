@@ -34,15 +34,17 @@ def address_of(checkout: Path, configured: str | None) -> Address:
     ]
     if not remotes:
         raise UsageError(
-            "The remote `origin` names no repository on GitHub: add it, or set tracker.repository to OWNER/NAME."
+            "The remote `origin` names no repository on GitHub",
+            remedy="add it, or set tracker.repository to OWNER/NAME",
         )
     for remote in remotes:
         is_ssh = "ssh" in (remote["scheme"] or "ssh")
         if host := _known(remote["host"]) or (is_ssh and _known(_behind_ssh_alias(remote["host"]))):
             return Address(host, remote["name"])
+    first = remotes[0]
     raise UsageError(
-        f"The remote `origin` is at {remotes[0]['host']}, which is neither github.com nor a host that gh is logged in "
-        f"to: set tracker.repository to HOST/{remotes[0]['name']}, with the host of your GitHub."
+        f"The remote `origin` is at {first['host']}, which is neither github.com nor a host that gh is logged in to",
+        remedy=f"set tracker.repository to HOST/{first['name']}, with the host of your GitHub",
     )
 
 

@@ -18,6 +18,7 @@ import msgspec
 
 from outrider.base.config.settings import TrackerSettings
 from outrider.base.errors import OutriderError, UsageError
+from outrider.base.retry_after import retry_delay
 from outrider.base.text import decode, shorten
 from outrider.tracker.base import Unreachable
 from outrider.tracker.github.address import address_of
@@ -41,7 +42,7 @@ class Refused(OutriderError):
     """GitHub answered, and did not do it."""
 
     def __init__(self, message: str, status: int, said: str) -> None:
-        super().__init__(message)
+        super().__init__(message, remedy="check tracker.repository and `gh auth status`")
         self.status, self.said = status, said
 
 
@@ -109,7 +110,8 @@ class Client:
                 break
             if wait > _LONGEST_WAIT or attempt == _ATTEMPTS:
                 until = time.time() + wait
-                error = Unreachable(f"GitHub's rate limit is reached: try again at {datetime.fromtimestamp(until):%X}.")
+                remedy = f"try again at {datetime.fromtimestamp(until):%X}"
+                error = Unreachable("GitHub's rate limit is reached", remedy=remedy)
                 error.until = until
                 raise error
             self._warn(f"Waiting {wait:.0f} s for GitHub's rate limit.")
@@ -118,7 +120,7 @@ class Client:
             raise self._logged_out()
         if reply.status >= 300:
             message = f"GitHub refused {method} {path.partition('?')[0]} ({reply.status}, {reply.said})"
-            raise Refused(f"{message}: check tracker.repository and `gh auth status`.", reply.status, reply.said)
+            raise Refused(message, reply.status, reply.said)
         return reply
 
     def _run(self, method: str, path: str, body: object) -> Reply:
@@ -140,34 +142,34 @@ class Client:
                 start_new_session=True,
             )
         except FileNotFoundError:
-            raise UsageError("The GitHub tracker needs `gh`, which was not found: install it.") from None
+            raise UsageError("The GitHub tracker needs `gh`, which was not found", remedy="install it") from None
         except subprocess.TimeoutExpired:
-            raise Unreachable(f"GitHub gave no answer in {self._seconds} s: try again later.") from None
+            raise Unreachable(f"GitHub gave no answer in {self._seconds} s", remedy="try again later") from None
         if done.returncode == _NOT_LOGGED_IN:
             raise self._logged_out()
         found = re.match(rb"HTTP/\S+ (\d+)[^\n]*\n(.*?)\r?\n\r?\n(.*)", done.stdout, re.DOTALL)
         if not found or int(found[1]) >= 500:
             why = f"status {int(found[1])}" if found else shorten(decode(done.stderr), 200)
-            raise Unreachable(f"GitHub can't be reached ({why}): try again later.")
+            raise Unreachable(f"GitHub can't be reached ({why})", remedy="try again later")
         return Reply(int(found[1]), BytesHeaderParser().parsebytes(found[2]), found[3])
 
     def _decoded(self, reply: Reply, kind: type[T]) -> T:
         try:
             return msgspec.json.decode(reply.body, type=kind)
         except msgspec.DecodeError as error:
-            raise Unreachable(f"GitHub's answer can't be read ({error}): try again later.") from None
+            raise Unreachable(f"GitHub's answer can't be read ({error})", remedy="try again later") from None
 
     def _logged_out(self) -> UsageError:
-        return UsageError(f"gh is not logged in to {self.host}: run `gh auth login`.")
+        return UsageError(f"gh is not logged in to {self.host}", remedy="run `gh auth login`")
 
 
 def _limit_wait(reply: Reply, attempt: int) -> float | None:
     """None if it is no rate limit."""
     if reply.status not in (403, 429):
         return None
-    after, reset = (reply.headers.get(name, "") for name in ("Retry-After", "X-RateLimit-Reset"))
-    if after.isdigit():
-        return int(after)
+    if (delay := retry_delay(reply.headers.get("Retry-After", ""))) is not None:
+        return max(0, delay.total_seconds())
+    reset = reply.headers.get("X-RateLimit-Reset", "")
     if reply.headers.get("X-RateLimit-Remaining") == "0" and reset.isdigit():
         return max(1, int(reset) - time.time() + 1)
     return _LIMIT_WAIT * attempt if reply.status == 429 or "rate limit" in reply.said.lower() else None

@@ -199,11 +199,8 @@ class GitHubTracker(Tracker):
             if new.body != old.body:
                 fields["body"] = body
         if new.state != old.state:
-            if new.state == "open":
-                reason = "reopened"
-            else:
-                reason = "completed" if new.commit else "not_planned"
-            fields |= {"state": new.state, "state_reason": reason}
+            why_closed = "completed" if new.commit else "not_planned"
+            fields |= {"state": new.state, "state_reason": "reopened" if new.state == "open" else why_closed}
         return fields
 
     def _kept(self, issue: Issue) -> Issue:
