@@ -5,6 +5,7 @@ import re
 import pytest
 
 from outrider.api import find
+from outrider.find.records import CalledBy, UsesCore
 from support import entry, paths
 
 QUERY = "payment timeout bug"
@@ -197,3 +198,11 @@ def test_every_calling_test_is_listed_and_very_thorough_keeps_some(repo):
 def test_a_fixture_that_only_imports_the_core_is_no_test_of_it(shop):
     shop.write({"tests/apps/demo.py": "import pay.service\n\napp = make()\n"})
     assert "tests/apps/demo.py" not in paths(find(QUERY, shop.root, level="thorough"))
+
+
+def test_relations_say_for_code_what_reasons_say_for_people(shop):
+    found = find("charge", shop.root, level="medium")
+    assert entry(found, "src/pay/service.py").relation is None
+    assert entry(found, "src/pay/routes.py").relation == UsesCore()
+    assert entry(found, "src/pay/gateway.py").relation == CalledBy("charge()")
+    assert entry(found, "src/pay/types.py").relation is None

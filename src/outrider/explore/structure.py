@@ -12,7 +12,7 @@ from outrider.find.overview import settings_read_in
 from outrider.find.parts import enclosing
 from outrider.find.query import parse_query
 from outrider.find.reasons import verb_of_use
-from outrider.find.records import Entry
+from outrider.find.records import CalledBy, Entry
 from outrider.find.relevance import GENERIC_TERMS
 from outrider.find.wording import label
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
@@ -205,16 +205,24 @@ class Structure:
             more = f", one of {len(edges)} uses of the core in this file" if len(edges) > 1 else ""
             return self._fact(f"{subject} {verb} {_name(edge.target.definition)}{more}.", entry.path, edge.line)
         definition = enclosing(self._index, entry.path, entry.line) if entry.ranges else None
-        shared = self._topic.intersection(terms(f"{entry.path} {definition.name}")) if definition else ()
-        if not definition or not (len(shared) >= min(2, len(self._topic)) or ", called by " in entry.reason):
+        if not definition:
+            return None
+        caller = entry.relation.caller if isinstance(entry.relation, CalledBy) else ""
+        shared = self._topic.intersection(terms(f"{entry.path} {definition.name}"))
+        if not caller and len(shared) < min(2, len(self._topic)):
             return None  # there is nothing to say but that it has some of the words
-        said = f'is documented as "{_doc(definition)}"' if definition.doc else ""
-        said = said or (f"is {_code(definition.value)}" if definition.value else "")
-        if ", called by " in entry.reason:
-            said = f"{said}; it " * bool(said) + f"is called by {_code(entry.reason.rpartition(' by ')[2])}"
-        elif self._is_test(entry.path) and definition.kind in CALLABLE_KINDS:
-            said = said or "is a test on this topic"
-        return self._fact(f"{_name(definition)} {said}.", entry.path, definition.line) if said else None
+        said = []
+        if definition.doc:
+            said.append(f'is documented as "{_doc(definition)}"')
+        elif definition.value:
+            said.append(f"is {_code(definition.value)}")
+        if caller:
+            said.append(f"is called by {_code(caller)}")
+        if not said and self._is_test(entry.path) and definition.kind in CALLABLE_KINDS:
+            said.append("is a test on this topic")
+        if not said:
+            return None
+        return self._fact(f"{_name(definition)} {'; it '.join(said)}.", entry.path, definition.line)
 
     def _chains(self) -> Iterator[str]:
         """For each of the core's functions, the longest way up through callers that was followed."""

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from outrider.base.errors import UsageError
 from outrider.explore.sources import Sources, mapped
 from outrider.find.answer import answer_from
 from outrider.find.records import Entry, ReadingList
 from outrider.find.request import Request
+from outrider.find.scope import EmptyScope
 from outrider.index.roles import Role
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import read_index
@@ -38,8 +38,8 @@ def survey(
         request = Request(goal, folder, level, (glob,) if glob else (), code=True, research_log=False)
         try:
             found = answer_from(index, request)
-        except UsageError as error:
-            raise UsageError(str(error).replace("--scope", "--focus")) from None
+        except EmptyScope:
+            raise EmptyScope("--focus", request.scope) from None
         entries = {entry.path: entry for entry in found.files}
         if found.level in ("quick", "medium") and found.files:
             for entry in answer_from(index, request._replace(level="thorough")).files:

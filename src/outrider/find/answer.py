@@ -125,7 +125,7 @@ class _Answer:
         grown = Surroundings(search, self._scope, code, "thorough")
         grown.grow(demote_callers=False)
         tests = [item for item in grown.items.values() if files[item.path].role == "test"][: QUICK_FILES - 1]
-        found = [Match(item.path, code[0].score, item.parts, item.reason, True, []) for item in tests]
+        found = [Match(item.path, code[0].score, item.parts, item.reason, True, [], item.relation) for item in tests]
         return [*found, code[0]._replace(is_core=False)] if found else []
 
     def _for_changes(self, base: str) -> tuple[Search, Surroundings]:
@@ -189,7 +189,9 @@ class _Answer:
             line = item.parts[0].line if item.parts else 1
             code = [_excerpt(lines, start, end) for start, end in ranges] if self._request.code else []
             text, score = line_text(search.evidence, item.path, line), float(f"{ceiling:.3g}")
-            entries.append(Entry(item.path, item.priority, ranges, item.reason, score, line, text, tuple(code)))
+            entries.append(
+                Entry(item.path, item.priority, ranges, item.reason, score, line, text, tuple(code), item.relation)
+            )
         return tuple(entries)
 
     def _out_of_scope(self, grown: Surroundings) -> tuple[Excluded, ...]:

@@ -10,7 +10,7 @@ from outrider.find.parts import Part, main_parts
 from outrider.find.query import Query, parse_query, topic_terms
 from outrider.find.ranking import Ranked, rank
 from outrider.find.reasons import definitions_reason, match_reason
-from outrider.find.records import Level
+from outrider.find.records import Level, Relation
 from outrider.find.relevance import Relevance, effective_role
 from outrider.index.graph import Symbol
 from outrider.index.graph.records import is_type
@@ -30,6 +30,7 @@ class Match(NamedTuple):
     reason: str
     is_core: bool  # else a runner-up
     symbols: list[Symbol]  # what its callers would call
+    relation: Relation | None = None
 
 
 class _Limits(NamedTuple):

@@ -8,8 +8,9 @@ from outrider.base.text import shorten
 from outrider.base.wording import series
 from outrider.find.evidence import Evidence
 from outrider.find.parts import Part, line_at
+from outrider.find.records import CalledBy
 from outrider.find.relevance import GENERIC_TERMS
-from outrider.find.wording import described, fitting, label
+from outrider.find.wording import LONGEST_REASON, described, fitting, label
 from outrider.index.facts import CALLABLE_KINDS, Definition
 from outrider.index.graph import Edge
 from outrider.index.graph.records import is_type
@@ -74,30 +75,54 @@ def verb_of_use(edge: Edge) -> str:
 
 
 def caller_reason(edges: Sequence[Edge]) -> str:
+    return fitting(" ".join(_use_and_user(edges)))
+
+
+def use_reason(edges: Sequence[Edge]) -> str:
+    """The same without the user, for a file that is out of scope."""
+    use, _ = _use_and_user(edges)
+    return fitting(use)
+
+
+def _use_and_user(edges: Sequence[Edge]) -> tuple[str, str]:
+    """Such as "Calls charge()" and "from buy()": the fullest wording that fits a reason, or else the shortest."""
     first = edges[0]
     verb = verb_of_use(first)
     sources = [edge.source for edge in edges if edge.source and edge.target == first.target]
-
-    def wording(qualified: bool, most: int) -> str:
+    for qualified, most in ((True, 2), (True, 1), (False, 1)):
+        use = f"{verb} {label(first.target.definition, qualified)}"
         users = series((label(definition, qualified) for definition in sources), most)
         where = f"{'from' if verb == 'Calls' else 'in'} {users}" if sources else f"at line {first.line}"
-        return f"{verb} {label(first.target.definition, qualified)} {where}"
-
-    return fitting(wording(True, 2), wording(True, 1), wording(False, 1))
+        if len(f"{use} {where}") <= LONGEST_REASON:
+            break
+    return use, where
 
 
 def callee_reason(edges: Sequence[Edge]) -> str:
-    first = edges[0]
-    same_user = [edge for edge in edges if (edge.path, edge.source) == (first.path, first.source)]
-    is_called = all(edge.arguments is not None and edge.target.definition.kind in CALLABLE_KINDS for edge in same_user)
-    verb = "called" if is_called else "used"
+    verb = "called" if callee_relation(edges) else "used"
 
     def wording(qualified: bool, most: int) -> str:
-        targets = series((label(edge.target.definition, qualified) for edge in same_user), most)
-        user = label(first.source, qualified) if first.source else first.path.rpartition("/")[2]
-        return f"Defines {targets}, {verb} by {user}"
+        targets = series((label(edge.target.definition, qualified) for edge in _of_first_user(edges)), most)
+        return f"Defines {targets}, {verb} by {_user(edges[0], qualified)}"
 
     return fitting(wording(True, 2), wording(False, 2), wording(False, 1))
+
+
+def callee_relation(edges: Sequence[Edge]) -> CalledBy | None:
+    """None unless the first user calls all that it uses of the file."""
+    own = _of_first_user(edges)
+    if all(edge.arguments is not None and edge.target.definition.kind in CALLABLE_KINDS for edge in own):
+        return CalledBy(_user(edges[0], qualified=True))
+    return None
+
+
+def _of_first_user(edges: Sequence[Edge]) -> list[Edge]:
+    first = edges[0]
+    return [edge for edge in edges if edge.path == first.path and edge.source == first.source]
+
+
+def _user(edge: Edge, qualified: bool) -> str:
+    return label(edge.source, qualified) if edge.source else edge.path.rpartition("/")[2]
 
 
 def line_text(evidence: Evidence, path: str, line: int) -> str:

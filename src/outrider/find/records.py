@@ -15,6 +15,19 @@ class Excerpt(Struct, frozen=True):
     text: str
 
 
+class UsesCore(Struct, frozen=True, tag=True):
+    """The file calls, creates or uses a definition of the core."""
+
+
+class CalledBy(Struct, frozen=True, tag=True):
+    """The core calls what is listed of the file."""
+
+    caller: str  # as in `Service.charge()`, or a file's name for its top level
+
+
+Relation = UsesCore | CalledBy
+
+
 class Entry(Struct, frozen=True, omit_defaults=True):
     """One file to read. Empty `ranges` means the whole file."""
 
@@ -26,6 +39,10 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     line: int  # the line to open it at
     text: str  # that line's text
     code: tuple[Excerpt, ...] = ()  # the ranges' text, if it was asked for
+    relation: Relation | None = None  # for code to read; `reason` is for people
+
+
+NOT_IN_JSON = ("line", "text", "relation")  # of an entry's fields
 
 
 class Excluded(Struct, frozen=True):

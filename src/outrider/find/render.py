@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from outrider.base.text import fence_for
-from outrider.find.records import Entry, Priority, ReadingList
+from outrider.find.records import NOT_IN_JSON, Entry, Priority, ReadingList
 
 HEADINGS: dict[Priority, str] = {"must": "MUST READ:", "should": "SHOULD READ:", "reference": "REFERENCE:"}
 
@@ -57,5 +57,6 @@ def code_lines(entry: Entry) -> Iterator[str]:
 def json_object(found: ReadingList) -> dict[str, Any]:
     shown: dict[str, Any] = msgspec.to_builtins(found)
     for entry in shown["files"]:
-        del entry["line"], entry["text"]
+        for name in NOT_IN_JSON:
+            entry.pop(name, None)
     return shown

@@ -21,6 +21,12 @@ _MOST_CHOICES = 8
 _ROLE_TOPICS = {"test": "test", "doc": "docs", "document": "docs", "vendor": "vendored", "exampl": "example"}
 
 
+class EmptyScope(UsageError):
+    def __init__(self, flag: str, globs: Sequence[str]) -> None:
+        remedy = "give a path or glob from the repository's root"
+        super().__init__(f"{flag} {' '.join(globs)} matches no file", remedy=remedy)
+
+
 class _Rule(NamedTuple):
     because: str
     paths: set[str]
@@ -39,9 +45,7 @@ class Scope:
         self._confines = []
         if scope:
             if not (paths := set().union(*map(self._matching, scope))):
-                raise UsageError(
-                    f"--scope {' '.join(scope)} matches no file: give a path or glob from the repository's root."
-                )
+                raise EmptyScope("--scope", scope)
             self._confines.append(_Rule(f"outside --scope {' '.join(scope)}", paths))
         if query.scope:
             named = ", ".join(query.scope)

@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from posixpath import dirname
+from typing import NamedTuple
 
 from outrider.base.patterns import lazy
 from outrider.find.core import Match, Search
 from outrider.find.evidence import all_path_terms, path_terms
 from outrider.find.focus import relevant_parts
 from outrider.find.parts import Part, merged, part_around, part_of
-from outrider.find.reasons import callee_reason, caller_reason, match_reason
-from outrider.find.records import Level, Priority
+from outrider.find.reasons import callee_reason, callee_relation, caller_reason, match_reason, use_reason
+from outrider.find.records import Level, Priority, Relation, UsesCore
 from outrider.find.relevance import GENERIC_TERMS, effective_role
 from outrider.find.scope import Scope
 from outrider.find.wording import fitting, label
@@ -30,11 +31,15 @@ _TEST_MARK = lazy(r"(?<!conf)test|[._]spec\.|\.bats$|\[fact|^\w+ \w+ \w", re.IGN
 _PASSING_METHODS = ("go", "javascript", "typescript", "tsx")
 
 
-class Item:
+class Item(NamedTuple):
     """A file on the list while the list is being made."""
 
-    def __init__(self, path: str, priority: Priority, parts: Iterable[Part], reason: str, score: float) -> None:
-        self.path, self.priority, self.parts, self.reason, self.score = path, priority, list(parts), reason, score
+    path: str
+    priority: Priority
+    parts: list[Part]
+    reason: str
+    score: float
+    relation: Relation | None
 
 
 class Surroundings:
@@ -58,13 +63,13 @@ class Surroundings:
     def list_in_order(self) -> None:
         """The matches alone, as they were ranked."""
         for match in self.matches:
-            self._add(match.path, "must" if match.is_core else "should", match.parts, match.reason, match.score)
+            self._add_match(match, "must" if match.is_core else "should")
 
     def _add_matches(self) -> None:
         calling = _grouped(self.callers if self._search.relevance.entity else (), lambda edge: edge.path)
         for match in self.matches:
             if match.is_core:
-                self._add(match.path, "must", match.parts, match.reason, match.score)
+                self._add_match(match, "must")
             elif match.path in calling and match.path not in self._search.evidence.mentions.symbols:
                 self._add_caller(match.path, calling[match.path], match.score)
                 self.matches = [other for other in self.matches if other is not match]
@@ -72,7 +77,7 @@ class Surroundings:
                 # Code that has the topic in no definition imports it or passes it on.
                 is_passing = self._index.outline(match.path).imports and not match.symbols
                 priority: Priority = "reference" if is_passing and not self._search.query.is_report else "should"
-                self._add(match.path, priority, match.parts, match.reason, match.score)
+                self._add_match(match, priority)
 
     def grow(self, demote_callers: bool) -> None:
         if demote_callers:
@@ -124,7 +129,7 @@ class Surroundings:
             used += sorted(found, key=partial(_place_among, match.parts))
             callers += [edge for symbol in self._called_as(match) for edge in self._users(symbol, may_call)]
         self.used = self._in_scope(used, lambda edge: edge.target.path, callee_reason)
-        self.callers = self._in_scope(callers, lambda edge: edge.path, _use_without_user)
+        self.callers = self._in_scope(callers, lambda edge: edge.path, use_reason)
 
     def _users(self, symbol: Symbol, keep: Callable[[str], bool]) -> list[Edge]:
         """A handler is passed to its route, not called. Looking for that costs more, and few languages pass methods."""
@@ -165,7 +170,7 @@ class Surroundings:
     def _add_caller(self, path: str, edges: list[Edge], score: float = 0) -> None:
         parts = list(dict.fromkeys(part_around(edge.line, edge.source, longest=50) for edge in edges))
         most = 2 if self.level in ("quick", "medium") else _MOST_PARTS
-        self._add(path, "should", parts[:most], caller_reason(edges), score)
+        self._add(path, "should", parts[:most], caller_reason(edges), score, UsesCore())
 
     def _add_used(self) -> None:
         for path, edges in _grouped(self.used, lambda edge: edge.target.path).items():
@@ -177,7 +182,8 @@ class Surroundings:
             is_called = targets[0].kind in CALLABLE_KINDS
             is_needed = ((is_called or any(map(_is_error, targets))) and not is_utility) or self._is_support(path)
             parts = [part_of(self._index, path, definition, longest=60) for definition in targets]
-            self._add(path, "should" if is_needed else "reference", parts, callee_reason(edges))
+            priority: Priority = "should" if is_needed else "reference"
+            self._add(path, priority, parts, callee_reason(edges), relation=callee_relation(edges))
 
     def _add_tests(self) -> None:
         files, evidence = self._index.files, self._search.evidence
@@ -295,8 +301,19 @@ class Surroundings:
     def _is_support(self, path: str) -> bool:
         return effective_role(self._index, path) in ("test", "config")
 
-    def _add(self, path: str, priority: Priority, parts: Iterable[Part], reason: str, score: float = 0) -> None:
-        self.items.setdefault(path, Item(path, priority, parts, reason, score))
+    def _add(
+        self,
+        path: str,
+        priority: Priority,
+        parts: Iterable[Part],
+        reason: str,
+        score: float = 0,
+        relation: Relation | None = None,
+    ) -> None:
+        self.items.setdefault(path, Item(path, priority, list(parts), reason, score, relation))
+
+    def _add_match(self, match: Match, priority: Priority) -> None:
+        self._add(match.path, priority, match.parts, match.reason, match.score, match.relation)
 
 
 def caller_order(edge: Edge) -> tuple[bool, int, str]:
@@ -311,10 +328,6 @@ def _is_error(definition: Definition) -> bool:
 
 def _place_among(parts: list[Part], edge: Edge) -> int:
     return next((place for place, part in enumerate(parts) if part.start <= edge.line <= part.end), len(parts))
-
-
-def _use_without_user(edges: list[Edge]) -> str:
-    return re.split(" (?:from|in|at line) ", caller_reason(edges))[0]
 
 
 def _with_path(words: str, path: str) -> str:

@@ -1,7 +1,7 @@
 """What a tool gives back, and the JSON Schemas of that and of its arguments."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec import Struct
 from outrider.base.secrets import masked, masked_value
 from outrider.base.text import printable, well_formed
 from outrider.explore.records import Outcome
+from outrider.find.records import NOT_IN_JSON, Relation
 
 Schema = dict[str, Any]
 
@@ -41,9 +42,11 @@ def input_schema(kind: type) -> Schema:
 def output_schema(kind: type) -> Schema:
     definitions = msgspec.json.schema_components([kind])[1]
     if entry := definitions.get("Entry"):  # as in `find --json`
-        for name in ("line", "text"):
+        for name in NOT_IN_JSON:
             del entry["properties"][name]
-            entry["required"].remove(name)
+        entry["required"] = [name for name in entry["required"] if name not in NOT_IN_JSON]
+        for relation in get_args(Relation):
+            del definitions[relation.__name__]
     definitions = {name: _portable(schema) for name, schema in definitions.items()}
     return {**definitions.pop(kind.__name__), "$defs": definitions}
 
