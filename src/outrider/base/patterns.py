@@ -15,9 +15,3 @@ class _Lazy:
 
 def lazy(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     return cast(re.Pattern[AnyStr], _Lazy(pattern, flags))
-
-
-def has_cue(line: str, cues: str) -> bool:
-    """Whether a word begins with one of these. It guards patterns that match nowhere else."""
-    beginnings = tuple(cues.split())
-    return any(word.startswith(beginnings) for word in re.findall("[a-z]+", line.lower()))

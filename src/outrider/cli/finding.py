@@ -1,4 +1,4 @@
-"""Running `find` and printing its list. Loading is half of a query's time, so this does without click."""
+"""Running `find` and printing its list. A plain query does without click, which would add a tenth to its time."""
 
 import os
 import sys
@@ -33,23 +33,13 @@ def find_and_print(request: Request) -> int:
     """Gives the exit status."""
     request.check()
     with closing(Scanner(request.folder).scan(is_last=True)) as scan, progress_bar() as progress:
-        _load_msgspec()  # while the files are listed
-        from outrider.find.answer import answer
+        from outrider.find.answer import answer  # while the files are listed
 
         found = answer(request, scan, progress)
     _present(found, request, scan.tree.root)
     if found.research_file:
         notify(f"Research log: {found.research_file}")
     return 0 if found.files else 1
-
-
-def _load_msgspec() -> None:
-    """It needs no `typing_extensions`, but would load that and `inspect`, at a tenth of a query's time."""
-    if "typing_extensions" not in sys.modules:
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        import msgspec  # noqa: F401
-
-        del sys.modules["typing_extensions"]
 
 
 def _present(found: "ReadingList", request: Request, root: Path) -> None:

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple, cast
 
-from outrider.base.patterns import has_cue
 from outrider.find.records import Level
 
 _SEARCH = (
@@ -56,12 +55,10 @@ _CROSSING = (
     r"|\b(?:across|throughout) (?:the |all |our )?(?:whole |entire )?"
     r"(?:code ?base|app|application|project|repo|repository|system|services|modules|packages|layers|subsystems)\b"
 )
-_CROSSING_CUES = "interact together integrat relate talk communicat between end cross across throughout"
 _LOCATING = r"^(?:please )?(?:where(?:'s| is| are)|find the|locate|which file|definition of)\b"
 _PROBLEM = r"\b(?:bugs?|fails?|failing|crash(?:es|ing)|broken|why|how)\b"
 _ENTITY = r"[`'\"]?[\w$@.:/#\\-]+[!?]?(?:\(\))?[`'\"]?\??"
 _KIND = "(?:class|function|method|struct|trait|enum|constant)"
-_NAMING_CUES = "find class func method struct trait enum constant def fn"
 _NAMING = (
     rf"find ({_ENTITY})|(?:find )?(?:the )?(?:({_ENTITY}) {_KIND}|(?:class|def|func|fn|struct) ((?-i:\w*[A-Z_]\w*)))"
 )
@@ -78,7 +75,7 @@ MEDIUM = Choice("medium", "one subsystem")
 def choose_level(line: str, is_report: bool) -> tuple[Choice, str]:
     """The level that a query's first line asks for or suggests, and the line without the words that did so."""
     choice = None
-    for pattern in _REQUESTS if has_cue(line, "thorough medium quick") else ():
+    for pattern in _REQUESTS:
         if match := _search(pattern, line):
             level = cast(Level, match["level"].lower().replace(" ", "-"))
             choice = choice or Choice(level, f'the query says "{match["level"].lower()}"')
@@ -87,17 +84,17 @@ def choose_level(line: str, is_report: bool) -> tuple[Choice, str]:
         if match := _search(pattern, line):
             choice = choice or Choice("very-thorough", f'"{match[0].strip(" ?.").lower()}" asks for the whole picture')
             line = _without(match, line)
-    if has_cue(line, _CROSSING_CUES) and (match := _search(_CROSSING, line)):
+    if match := _search(_CROSSING, line):
         choice = choice or Choice("thorough", "how several subsystems meet")
         # "X talks to Y" keeps its two subjects apart.
         line = _without(match, line, " and " if match[0].lower().endswith((" to", " with")) else " ")
-    if has_cue(line, "where find locate which definition") and (match := _search(_LOCATING, line)):
+    if match := _search(_LOCATING, line):
         if not _search(_PROBLEM, line):
             choice = choice or Choice("quick", "one thing to locate")
         line = _without(match, line)
     if is_report:
         return choice or Choice("medium", "one report"), line
-    if has_cue(line, _NAMING_CUES) and (named := re.fullmatch(_NAMING, line, re.IGNORECASE)):
+    if named := re.fullmatch(_NAMING, line, re.IGNORECASE):
         return choice or Choice("quick", "one entity"), next(filter(None, named.groups()))
     if re.fullmatch(_ENTITY, line) and not re.fullmatch(r"[a-z]+\??", line):
         choice = choice or Choice("quick", "one entity")
@@ -105,8 +102,6 @@ def choose_level(line: str, is_report: bool) -> tuple[Choice, str]:
 
 
 def _widest(line: str) -> tuple[str, ...]:
-    if not has_cue(line, "comprehensive exhaustive every all audit architectur"):
-        return ()
     # "Get all users returns 500" and "Audit fails" tell of a fault, and ask for no search.
     return _WIDEST if _search(_FAULT, line) else (*_WIDEST, *_WIDEST_UNLESS_A_FAULT)
 

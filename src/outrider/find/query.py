@@ -5,7 +5,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from outrider.base.patterns import has_cue, lazy
+from outrider.base.patterns import lazy
 from outrider.find.levels import Choice, choose_level
 from outrider.index.roles import Role
 from outrider.index.words import terms
@@ -65,12 +65,6 @@ _ABOUT: dict[Role, str] = {
     "docs": r"\b(?:docs|documentation|guide|tutorial) (?:for|of|on|about)\b|\b(?:readme|changelog|documented)\b"
     r"|\b(?:docs|documentation|guide|tutorial)\W*$",
     "example": r"\b(?:examples?|benchmarks?) (?:for|of)\b|\b(?:examples?|benchmarks)\W*$",
-}
-_ABOUT_CUES: dict[Role, str] = {
-    "test": "test spec conftest",
-    "config": "config setting docker makefile pyproject tsconfig ci github",
-    "docs": "doc guide tutorial readme changelog",
-    "example": "example benchmark",
 }
 
 
@@ -155,7 +149,7 @@ def parse_query(text: str) -> Query:
 
 
 def _roles_asked_for(title: str) -> list[Role]:
-    return [role for role, cues in _ABOUT_CUES.items() if has_cue(title, cues) and re.search(_ABOUT[role], title, re.I)]
+    return [role for role, pattern in _ABOUT.items() if re.search(pattern, title, re.IGNORECASE)]
 
 
 def topic_terms(line: str) -> list[str]:
@@ -175,8 +169,7 @@ def _take_sections(lines: list[str]) -> tuple[list[str], tuple[str, ...], tuple[
     items: list[str] | None = None
     takes = ""  # what the open section still takes: "anything", a "paragraph" or "bullets"
     for line in lines:
-        may_have_heading = len(line) <= _LONGEST_LINE and has_cue(line, "scope explore")
-        before, *headed = _SECTION.split(line) if may_have_heading else [line]
+        before, *headed = _SECTION.split(line) if len(line) <= _LONGEST_LINE else [line]
         if headed:
             kept.append(before)
             for heading, inline in zip(headed[::2], headed[1::2], strict=True):

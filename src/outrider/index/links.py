@@ -1,7 +1,4 @@
-"""Resolved imports, stored for each work tree.
-
-A link's target is a file, or a unit: the files of one package or namespace, which see each other's names.
-"""
+"""Resolved imports, stored for each work tree. A link's target is a file or a unit."""
 
 import sqlite3
 from pathlib import Path
@@ -19,15 +16,6 @@ CREATE TABLE units (path TEXT PRIMARY KEY, unit TEXT) WITHOUT ROWID;
 CREATE INDEX units_by_name ON units (unit);
 CREATE TABLE manifests (path TEXT PRIMARY KEY) WITHOUT ROWID;
 """
-
-
-def unit_name(family: str, name: str) -> str:
-    return f"/{family}/{name}"
-
-
-def is_unit(target: str) -> bool:
-    """A unit's name begins with a slash, unlike any path."""
-    return target.startswith("/")
 
 
 def update_links(db: sqlite3.Connection, root: Path, changed: set[str], reshaped: bool) -> None:

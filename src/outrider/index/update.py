@@ -8,11 +8,12 @@ from pathlib import Path
 
 import msgspec
 
+from outrider.index.analysing import analysing
 from outrider.index.catalogue import names_of
 from outrider.index.content import Content, content_key
 from outrider.index.files import LeftOut, read_source
 from outrider.index.history import HistoryUpdate
-from outrider.index.jobs import Job, analysing
+from outrider.index.jobs import Job
 from outrider.index.languages import language_of
 from outrider.index.links import update_links
 from outrider.index.roles import File, role_of

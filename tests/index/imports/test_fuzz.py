@@ -7,8 +7,8 @@ import random
 import pytest
 
 from outrider.index.graph import Graph
-from outrider.index.links import is_unit
 from outrider.index.store import read_index
+from outrider.index.units import is_unit
 
 ROUNDS = int(os.environ.get("OUTRIDER_FUZZ_ROUNDS", "3"))
 NAMES = ["a", "b", "src", "lib", "mod", "index", "__init__", "main", "tests", "A"]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from outrider.index.facts import Import
 from outrider.index.imports.project import Project
 from outrider.index.imports.table import resolvers
-from outrider.index.links import is_unit
 from outrider.index.store import read_index
+from outrider.index.units import is_unit
 from support import Repo
 
 VERSIONS = {

@@ -15,8 +15,8 @@ from outrider.index.graph.mentions import Mentions
 from outrider.index.graph.names import Names
 from outrider.index.graph.records import Edge, Meaning, Module, Symbol, is_type
 from outrider.index.graph.scope import Scope, split_name
-from outrider.index.links import is_unit
 from outrider.index.snapshot import Snapshot
+from outrider.index.units import is_unit
 
 __all__ = ["Edge", "Graph", "Symbol"]
 

@@ -10,8 +10,8 @@ from outrider.index.graph.scope import Binding, Scope, split_name
 from outrider.index.graph.shared_names import SharedNames
 from outrider.index.imports import rust_modules
 from outrider.index.imports.paths import child, folder_of, folders_above
-from outrider.index.links import is_unit, unit_name
 from outrider.index.snapshot import Snapshot
+from outrider.index.units import is_unit, unit_name
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")

@@ -10,8 +10,8 @@ from outrider.index.graph.records import Module, Symbol, is_type
 from outrider.index.graph.scope import Scope, split_name
 from outrider.index.imports.paths import nearest, shared_depth
 from outrider.index.imports.rust_modules import crate_root
-from outrider.index.links import unit_name
 from outrider.index.snapshot import Snapshot
+from outrider.index.units import unit_name
 from outrider.index.words import parts, terms
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tpp", ".cuh")

@@ -7,7 +7,7 @@ from outrider.base.patterns import lazy
 from outrider.index.facts import Import
 from outrider.index.imports.paths import child, folder_of, folders_above, join, nearest
 from outrider.index.imports.project import Project, Resolver, Target
-from outrider.index.links import unit_name
+from outrider.index.units import unit_name
 
 _MODULE = lazy(r'^[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)
 _REPLACEMENT = lazy(r'^[ \t]*(?:replace[ \t]+)?"?([^\s"/][^\s"]*)"?(?: \S+)? +=> +"?(\.[^\s"]*)', re.MULTILINE)

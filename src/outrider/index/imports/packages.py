@@ -6,7 +6,7 @@ from typing import ClassVar
 from outrider.index.facts import Import
 from outrider.index.imports.paths import folder_of, join, nearest, stem_of
 from outrider.index.imports.project import Resolver, Target
-from outrider.index.links import unit_name
+from outrider.index.units import unit_name
 
 
 def _dotted(name: str) -> str:

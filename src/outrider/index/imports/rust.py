@@ -8,7 +8,7 @@ from outrider.index.facts import Definition, Import
 from outrider.index.imports.paths import child, folder_of, folders_above, join, nearest
 from outrider.index.imports.project import Resolver, Target, as_table, as_text
 from outrider.index.imports.rust_modules import KEYWORDS, crate_root, parent_module, submodule_files
-from outrider.index.links import unit_name
+from outrider.index.units import unit_name
 
 _DEPENDENCY_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 
