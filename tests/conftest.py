@@ -40,7 +40,10 @@ def pytest_runtest_makereport():
 @pytest.fixture(autouse=True)
 def sealed(tmp_path_factory, monkeypatch):
     """No test sees the user's home, variables or programs, git aside. Gives the folder that stands in for them."""
-    folder = tmp_path_factory.mktemp("sealed")
+    return seal(tmp_path_factory.mktemp("sealed"), monkeypatch)
+
+
+def seal(folder, monkeypatch):
     for name in ("bin", "home", "tmp"):
         (folder / name).mkdir()
     (folder / "bin/git").symlink_to(GIT)
@@ -66,6 +69,53 @@ def repo(tmp_path):
 @pytest.fixture
 def shop(repo):
     return repo.write(SHOP).commit()
+
+
+@pytest.fixture(scope="session")
+def indexed_once(tmp_path_factory):
+    """Gives a function from files to a repository of them and its cache folder, which are made once and sealed."""
+    made = {}
+
+    def get(files):
+        key = tuple(files.items())
+        if key not in made:
+            with pytest.MonkeyPatch.context() as monkeypatch:
+                folder = seal(tmp_path_factory.mktemp("shared"), monkeypatch)
+                repo = Repo.create(folder / "repo").write(files).commit()
+                assert repo.run("index").returncode == 0
+            made[key] = repo, folder / "outrider/cache"
+        return made[key]
+
+    return get
+
+
+@pytest.fixture
+def indexed(indexed_once, sealed):
+    """Gives a function from files to an indexed repository that tests share. One that changes it fails."""
+    lent = []
+
+    def lend(files):
+        repo, cache = indexed_once(files)
+        (sealed / "outrider").mkdir(exist_ok=True)
+        (sealed / "outrider/cache").symlink_to(cache)
+        lent.append((repo, stamps(repo)))
+        return repo
+
+    yield lend
+    for repo, before in lent:
+        assert stamps(repo) == before, "A shared repository was changed: use `shop` or `repo` for this test."
+
+
+def stamps(repo):
+    """Of its files and refs. Git may refresh its own index at any time."""
+    paths = [path for path in repo.root.rglob("*") if path.is_file() and path != repo.root / ".git/index"]
+    return {path: path.stat().st_mtime_ns for path in paths}
+
+
+@pytest.fixture
+def indexed_shop(indexed):
+    """`shop`, for a test that only reads."""
+    return indexed(SHOP)
 
 
 @pytest.fixture

@@ -17,10 +17,10 @@ def run(repo, line):
 
 @pytest.mark.parametrize("command", COMMANDS)
 @pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
-def test_output_that_cannot_be_written_is_an_error_of_one_line(shop, command, redirection):
+def test_output_that_cannot_be_written_is_an_error_of_one_line(indexed_shop, command, redirection):
     if redirection == ">/dev/full" and not os.path.exists("/dev/full"):
         pytest.skip("needs /dev/full")
-    done = run(shop, f"{command} {redirection}")
+    done = run(indexed_shop, f"{command} {redirection}")
     assert done.returncode == 1
     assert done.stderr.startswith("outrider: Standard output can't be written") and done.stderr.count("\n") == 1
 
@@ -37,10 +37,10 @@ def test_a_closed_standard_error_stops_nothing(shop, command):
 
 
 @pytest.mark.parametrize("command", ["find charge", "issues list"])
-def test_a_reader_that_has_gone_is_no_error(shop, command):
+def test_a_reader_that_has_gone_is_no_error(indexed_shop, command):
     reading, writing = os.pipe()
     os.close(reading)
     with open(writing, "wb") as pipe:
         line = [*OUTRIDER, *command.split()]
-        done = subprocess.run(line, cwd=shop.root, stdout=pipe, stderr=subprocess.PIPE, timeout=60)
+        done = subprocess.run(line, cwd=indexed_shop.root, stdout=pipe, stderr=subprocess.PIPE, timeout=60)
     assert (done.returncode, done.stderr) == (0, b"")

@@ -31,8 +31,8 @@ FILES = {
 }
 
 
-def test_text(repo):
-    done = repo.write(FILES).run("symbol", "charge")
+def test_text(indexed):
+    done = indexed(FILES).run("symbol", "charge")
     assert done.returncode == 0
     assert done.stdout.splitlines() == [
         "## charge (function) pay/service.py:5-10",
@@ -49,8 +49,8 @@ def test_text(repo):
     ]
 
 
-def test_json_from_another_folder(repo):
-    assert repo.write(FILES).json("symbol", "service.send", "-C", "tests") == {
+def test_json_from_another_folder(indexed):
+    assert indexed(FILES).json("symbol", "service.send", "-C", "tests") == {
         "name": "service.send",
         "definitions": [
             {
@@ -96,8 +96,8 @@ def test_overloads_are_one_definition(repo):
 
 
 @pytest.mark.parametrize("name", ["chrage", "Wrong.charge"])
-def test_an_unknown_name_gets_suggestions(repo, name):
-    done = repo.write(FILES).run("symbol", name)
+def test_an_unknown_name_gets_suggestions(indexed, name):
+    done = indexed(FILES).run("symbol", name)
     assert (done.returncode, done.stdout) == (1, f"No definition of {name} found.\nDid you mean: charge?\n")
     empty = {"name": name, "definitions": [], "additional_definitions": [], "suggestions": ["charge"]}
     assert repo.json("symbol", name) == empty
@@ -110,5 +110,5 @@ def test_what_cannot_be_a_name_is_bad_usage(repo, name):
 
 
 @pytest.mark.parametrize("name", ['"*(', "::", "a.py:", "\udcff", "計算"])
-def test_odd_names_are_just_not_found(repo, name):
-    assert repo.write(FILES).run("symbol", name).returncode == 1
+def test_odd_names_are_just_not_found(indexed, name):
+    assert indexed(FILES).run("symbol", name).returncode == 1

@@ -38,8 +38,8 @@ def check(repo, path, start, end, quote, kind="fact"):
         (SERVICE, -1, 10, LOOP, (10, 10), True),
     ],
 )
-def test_a_true_quote_holds_and_its_lines_are_corrected(shop, path, start, end, quote, lines, was_corrected):
-    checked = check(shop, path, start, end, quote)
+def test_a_true_quote_holds_and_its_lines_are_corrected(indexed_shop, path, start, end, quote, lines, was_corrected):
+    checked = check(indexed_shop, path, start, end, quote)
     assert (checked.problem, checked.finding.path) == ("", SERVICE)
     assert ((checked.finding.start, checked.finding.end), checked.was_corrected) == (lines, was_corrected)
 
@@ -84,14 +84,16 @@ def test_a_file_as_users_save_it_and_a_notebook(repo):
     assert [check(repo, path, line, line, quote)[1:3] for path, line, quote in cited] == [("", False)] * 3
 
 
-def test_an_inference_needs_no_citation_but_may_not_have_a_false_one(shop):
-    problems = [check(shop, *each, kind="inference").problem for each in [("", 0, 0, ""), (SERVICE, 99, 99, "")]]
+def test_an_inference_needs_no_citation_but_may_not_have_a_false_one(indexed_shop):
+    problems = [
+        check(indexed_shop, *each, kind="inference").problem for each in [("", 0, 0, ""), (SERVICE, 99, 99, "")]
+    ]
     assert problems == ["", "the file has no such lines"]
 
 
-def test_places_in_prose_are_checked_too(shop):
+def test_places_in_prose_are_checked_too(indexed_shop):
     said = f"See `{SERVICE}:10`, service.py:8-15, `{SERVICE}:99`, gone.py:1 and http://example.com:80/a.py"
-    checked = Checker(shop.root, [SERVICE]).check(Finding(said, "inference"))
+    checked = Checker(indexed_shop.root, [SERVICE]).check(Finding(said, "inference"))
     assert re.findall(r"(\S+) \(unverified\)", checked.finding.claim) == [f"`{SERVICE}:99`", "gone.py:1"]
 
 

@@ -50,15 +50,15 @@ def test_before_the_first_commit_every_file_is_new(repo):
     assert paths(find(root=repo.write({"a.py": "def a(): pass\n"}).root, diff="HEAD")) == ["a.py"]
 
 
-def test_no_change_is_nothing_found(shop):
-    done = shop.run("find", "--diff")
+def test_no_change_is_nothing_found(indexed_shop):
+    done = indexed_shop.run("find", "--diff")
     assert (done.returncode, "No changed files" in done.stdout) == (1, True)
 
 
 @pytest.mark.parametrize("base", ["nowhere", "--output=stolen"])
-def test_a_bad_base_is_named(shop, base):
+def test_a_bad_base_is_named(indexed_shop, base):
     with pytest.raises(UsageError, match=f"--diff {base} names no commit"):
-        find(root=shop.root, diff=base)
+        find(root=indexed_shop.root, diff=base)
 
 
 def test_it_needs_git(tmp_path):

@@ -87,14 +87,14 @@ def query(chance):
     return "".join(each + " " * chance.randrange(2) for each in chance.choices(PIECES, k=chance.choice([1, 3, 8, 40])))
 
 
-def test_any_query_gets_a_list_that_is_true_to_the_files(shop):
+def test_any_query_gets_a_list_that_is_true_to_the_files(indexed_shop):
     def check(index):
         for seed in range(100 * ROUNDS):
             chance = random.Random(seed)
             if not (text := query(chance)).lstrip("\ufeff").strip():
                 continue
             level = chance.choice([None, None, "quick", "very-thorough"])
-            found = answer_from(index, Request(text, shop.root, level, research_log=False))
+            found = answer_from(index, Request(text, indexed_shop.root, level, research_log=False))
             assert found.files or found.notes, ascii(text)
             assert len({each.path for each in found.files}) == len(found.files), ascii(text)
             for each in found.files:
@@ -102,4 +102,4 @@ def test_any_query_gets_a_list_that_is_true_to_the_files(shop):
                 assert all(1 <= start <= end <= len(index.lines(each.path)) for start, end in each.ranges), ascii(text)
             assert all("\n" not in line for line in text_lines(found)), ascii(text)
 
-    read_index(shop.root, check)
+    read_index(indexed_shop.root, check)

@@ -19,19 +19,19 @@ CALLERS = [
 TOO_BROAD = "Query broader than expected for quick mode. Consider re-running with medium thoroughness."
 
 
-def test_quick_lists_five_files_at_most_with_the_definition_first(shop):
-    found = find("charge", shop.root)
+def test_quick_lists_five_files_at_most_with_the_definition_first(indexed_shop):
+    found = find("charge", indexed_shop.root)
     assert (found.level, len(found.files), found.notes) == ("quick", 5, (TOO_BROAD,))
     assert (found.files[0].path, found.files[0].ranges) == ("src/pay/service.py", ((8, 15),))
 
 
-def test_quick_has_no_note_when_all_matches_fit(shop):
-    found = find("where is deliver_email", shop.root)
+def test_quick_has_no_note_when_all_matches_fit(indexed_shop):
+    found = find("where is deliver_email", indexed_shop.root)
     assert (paths(found), found.notes) == (["src/mail/sender.py"], ())
 
 
-def test_medium_lists_the_core_its_imports_and_three_callers_in_order(shop):
-    found = find(QUERY, shop.root)
+def test_medium_lists_the_core_its_imports_and_three_callers_in_order(indexed_shop):
+    found = find(QUERY, indexed_shop.root)
     assert found.level == "medium"
     assert paths(found, "must") == ["src/pay/service.py"]
     assert [path for path in paths(found) if path in CALLERS] == CALLERS[:3]
@@ -40,13 +40,13 @@ def test_medium_lists_the_core_its_imports_and_three_callers_in_order(shop):
     assert entry(found, "src/pay/types.py").priority == "reference"
 
 
-def test_callers_that_have_the_querys_words_still_count_as_callers(shop):
-    found = find("charge", shop.root, level="medium")
+def test_callers_that_have_the_querys_words_still_count_as_callers(indexed_shop):
+    found = find("charge", indexed_shop.root, level="medium")
     assert [path for path in paths(found) if path in CALLERS] == CALLERS[:3]
 
 
-def test_reasons_say_how_a_file_relates(shop):
-    assert {each.path: each.reason for each in find(QUERY, shop.root).files} == {
+def test_reasons_say_how_a_file_relates(indexed_shop):
+    assert {each.path: each.reason for each in find(QUERY, indexed_shop.root).files} == {
         "src/pay/service.py": "Defines charge(): Charge a payment, and retry on timeout",
         "src/pay/gateway.py": "Defines send(), called by charge()",
         "src/pay/types.py": "Defines Payment, used by charge()",
@@ -56,31 +56,31 @@ def test_reasons_say_how_a_file_relates(shop):
     }
 
 
-def test_ranges_follow_definitions_with_their_decorators(shop):
-    found = find(QUERY, shop.root)
+def test_ranges_follow_definitions_with_their_decorators(indexed_shop):
+    found = find(QUERY, indexed_shop.root)
     assert entry(found, "src/pay/routes.py").ranges == ((4, 6),)
     assert entry(found, "src/pay/service.py").ranges[-1] == (8, 15)
 
 
-def test_thorough_adds_every_caller_tests_and_config(shop):
-    found = find(QUERY, shop.root, level="thorough")
+def test_thorough_adds_every_caller_tests_and_config(indexed_shop):
+    found = find(QUERY, indexed_shop.root, level="thorough")
     assert {*CALLERS, "tests/test_service.py", "config/app.yaml"} <= set(paths(found, "should"))
     assert {"src/net/wire.py", "src/billing/reminders.py", "src/auth/login.py"}.isdisjoint(paths(found))
 
 
-def test_thorough_has_the_core_of_each_subsystem(shop):
-    found = find("how do login and payment timeouts interact", shop.root)
+def test_thorough_has_the_core_of_each_subsystem(indexed_shop):
+    found = find("how do login and payment timeouts interact", indexed_shop.root)
     assert found.level == "thorough"
     assert {"src/auth/login.py", "src/pay/service.py"} <= set(paths(found, "must"))
 
 
-def test_subjects_far_apart_in_the_graph_are_two_subsystems(shop):
-    assert find("login and email delivery", shop.root).level == "thorough"
-    assert find("charge and transmit", shop.root).level == "medium"
+def test_subjects_far_apart_in_the_graph_are_two_subsystems(indexed_shop):
+    assert find("login and email delivery", indexed_shop.root).level == "thorough"
+    assert find("charge and transmit", indexed_shop.root).level == "medium"
 
 
-def test_very_thorough_follows_imports_both_ways(shop):
-    found = find(QUERY, shop.root, level="very-thorough")
+def test_very_thorough_follows_imports_both_ways(indexed_shop):
+    found = find(QUERY, indexed_shop.root, level="very-thorough")
     assert {"src/net/wire.py", "src/billing/reminders.py"} <= set(paths(found))
     assert "src/auth/login.py" not in paths(found)
     assert (found.additional_files, "additional files" in found.overview) == (0, False)
@@ -101,8 +101,8 @@ def test_very_thorough_keeps_the_hundred_most_imported(repo):
 @pytest.mark.parametrize(
     ("query", "core"), [("tests for charge", "tests/test_service.py"), ("payment timeout config", "config/app.yaml")]
 )
-def test_a_query_about_tests_or_config_makes_them_the_core(shop, level, query, core):
-    first = find(query, shop.root, level=level).files[0]
+def test_a_query_about_tests_or_config_makes_them_the_core(indexed_shop, level, query, core):
+    first = find(query, indexed_shop.root, level=level).files[0]
     assert (first.path, first.priority) == (core, "must")
 
 
@@ -113,8 +113,8 @@ def test_a_module_of_settings_is_config(shop):
     assert paths(find("PAYMENT_TIMEOUT", shop.root, level="medium"))[0] == "src/settings.py"
 
 
-def test_the_overview_tells_places_calls_entry_points_and_constants(shop):
-    overview = find(QUERY, shop.root).overview
+def test_the_overview_tells_places_calls_entry_points_and_constants(indexed_shop):
+    overview = find(QUERY, indexed_shop.root).overview
     for fact in (
         "is in src/pay/service.py",
         "calls send() in gateway.py",
@@ -165,8 +165,8 @@ def test_a_statement_outside_definitions_is_listed_whole(repo):
     assert find("signup bug", repo.root).files[0].ranges == ((3, 6),)
 
 
-def test_a_report_keeps_to_the_limit_and_order_of_callers(shop):
-    found = find("charge is wrong\n\nWhen I call charge with 0 it gives 0.", shop.root)
+def test_a_report_keeps_to_the_limit_and_order_of_callers(indexed_shop):
+    found = find("charge is wrong\n\nWhen I call charge with 0 it gives 0.", indexed_shop.root)
     assert [path for path in paths(found) if path in CALLERS] == CALLERS[:3]
 
 
@@ -200,8 +200,8 @@ def test_a_fixture_that_only_imports_the_core_is_no_test_of_it(shop):
     assert "tests/apps/demo.py" not in paths(find(QUERY, shop.root, level="thorough"))
 
 
-def test_relations_say_for_code_what_reasons_say_for_people(shop):
-    found = find("charge", shop.root, level="medium")
+def test_relations_say_for_code_what_reasons_say_for_people(indexed_shop):
+    found = find("charge", indexed_shop.root, level="medium")
     assert entry(found, "src/pay/service.py").relation is None
     assert entry(found, "src/pay/routes.py").relation == UsesCore()
     assert entry(found, "src/pay/gateway.py").relation == CalledBy("charge()")

@@ -15,8 +15,8 @@ from support import OUTRIDER, Repo
 QUERY = "payment timeout bug"
 
 
-def test_plain_text(shop):
-    done = shop.run("find", f"{QUERY}\nDO NOT EXPLORE: billing, admin, cart")
+def test_plain_text(indexed_shop):
+    done = indexed_shop.run("find", f"{QUERY}\nDO NOT EXPLORE: billing, admin, cart")
     lines = done.stdout.splitlines()
     assert done.returncode == 0
     assert lines[:3] + lines[4:] == [
@@ -42,8 +42,8 @@ def test_plain_text(shop):
 
 
 @pytest.mark.parametrize("flags", [[], ["--flat"]])
-def test_json(shop, flags):
-    found = shop.json("find", "deliver_email", *flags)
+def test_json(indexed_shop, flags):
+    found = indexed_shop.json("find", "deliver_email", *flags)
     assert isinstance(found.pop("overview"), str)
     assert found == {
         "query": "deliver_email",
@@ -65,8 +65,8 @@ def test_json(shop, flags):
     }
 
 
-def test_flat_prints_the_best_files(shop):
-    lines = shop.run("find", "charge", "--flat", "-k", "2").stdout.splitlines()
+def test_flat_prints_the_best_files(indexed_shop):
+    lines = indexed_shop.run("find", "charge", "--flat", "-k", "2").stdout.splitlines()
     assert len(lines) == 2
     assert lines[0] == 'src/pay/service.py:8: def charge(payment: Payment, currency="EUR", note=""):'
 
@@ -87,9 +87,10 @@ def test_a_file_name_cannot_forge_a_line(repo):
 
 @pytest.mark.parametrize("flags", [[], ["--code"], ["--json"], ["--json", "--code"]])
 @pytest.mark.parametrize("budget", [190, 260])
-def test_a_budget_trims_from_the_bottom_and_says_so(shop, flags, budget):
+def test_a_budget_trims_from_the_bottom_and_says_so(indexed_shop, flags, budget):
     whole, trimmed = (
-        shop.run("find", QUERY, "--level", "thorough", *flags, *more).stdout for more in ([], ["--budget", str(budget)])
+        indexed_shop.run("find", QUERY, "--level", "thorough", *flags, *more).stdout
+        for more in ([], ["--budget", str(budget)])
     )
     before, after = (re.findall(r'(?:^- |"path":")([\w/.]+)', each, re.M) for each in (whole, trimmed))
     assert len(trimmed) <= 4 * budget
@@ -101,31 +102,31 @@ def test_a_budget_trims_from_the_bottom_and_says_so(shop, flags, budget):
     )
 
 
-def test_an_ample_budget_changes_nothing(shop):
-    assert shop.run("find", QUERY, "--budget", "5000").stdout == shop.run("find", QUERY).stdout
+def test_an_ample_budget_changes_nothing(indexed_shop):
+    assert indexed_shop.run("find", QUERY, "--budget", "5000").stdout == indexed_shop.run("find", QUERY).stdout
 
 
-def test_standard_input_as_users_save_it(shop):
+def test_standard_input_as_users_save_it(indexed_shop):
     report = "Charge times out\n\nThe payment is retried three times.\n"
     clean, saved = (
-        shop.run("find", "-", stdin=each)
+        indexed_shop.run("find", "-", stdin=each)
         for each in (report.encode(), f"\n{report}\n".replace("\n", "\r\n").encode("utf-8-sig"))
     )
     assert (saved.returncode, saved.stdout) == (0, clean.stdout)
 
 
-def test_arguments_as_users_type_them(shop, tmp_path):
-    assert shop.json("find", "payment", "timeout")["query"] == "payment timeout"
-    assert shop.json("find", "--force is ignored by charge")["query"] == "--force is ignored by charge"
+def test_arguments_as_users_type_them(indexed_shop):
+    assert indexed_shop.json("find", "payment", "timeout")["query"] == "payment timeout"
+    assert indexed_shop.json("find", "--force is ignored by charge")["query"] == "--force is ignored by charge"
     assert (
-        Repo(tmp_path).json("find", "-C", "repo/src", "--level", "QUICK", "login")["files"][0]["path"]
+        Repo(indexed_shop.root.parent).json("find", "-C", "repo/src", "--level", "QUICK", "login")["files"][0]["path"]
         == "src/auth/login.py"
     )
     for arguments in (
         ["charge", "--scope", "src/cart", "src/admin"],
         ["--scope", "src/cart", "--scope=src/admin", "charge"],
     ):
-        assert sorted(each["path"] for each in shop.json("find", *arguments)["files"]) == [
+        assert sorted(each["path"] for each in indexed_shop.json("find", *arguments)["files"]) == [
             "src/admin/tools.py",
             "src/cart/basket.py",
         ]
@@ -152,15 +153,15 @@ def test_bad_input_is_refused_before_any_work(shop, sealed, arguments, stdin, me
 
 
 @pytest.mark.parametrize("filler", [b"a", b"a.", b'"', b"<!--\n", b" ", b"at x(", b"word \n"])
-def test_a_query_just_within_the_limit_is_answered(shop, filler):
+def test_a_query_just_within_the_limit_is_answered(indexed_shop, filler):
     query = (b"deliver_email fails\n" + filler * 2**20)[: 2**20]
-    assert shop.json("find", "-", stdin=query)["files"][0]["path"] == "src/mail/sender.py"
+    assert indexed_shop.json("find", "-", stdin=query)["files"][0]["path"] == "src/mail/sender.py"
 
 
-def test_nothing_found_exits_with_1_and_still_prints_json(shop):
-    done = shop.run("find", "kubernetes")
+def test_nothing_found_exits_with_1_and_still_prints_json(indexed_shop):
+    done = indexed_shop.run("find", "kubernetes")
     assert (done.returncode, done.stdout.splitlines()[2]) == (1, "No files found matching query")
-    assert shop.json("find", "kubernetes")["files"] == []
+    assert indexed_shop.json("find", "kubernetes")["files"] == []
 
 
 @pytest.mark.parametrize(
@@ -223,28 +224,28 @@ def test_a_warm_query_imports_no_parser_and_no_rich(shop):
     assert imported.isdisjoint({"tree_sitter", "rich"})
 
 
-def test_shell_completion(shop, monkeypatch):
+def test_shell_completion(indexed_shop, monkeypatch):
     for name, value in {
         "_OUTRIDER_COMPLETE": "bash_complete",
         "COMP_WORDS": "outrider find x --level th",
         "COMP_CWORD": "4",
     }.items():
         monkeypatch.setenv(name, value)
-    assert shop.run().stdout == "plain,thorough\n"
+    assert indexed_shop.run().stdout == "plain,thorough\n"
 
 
 @pytest.mark.parametrize("words", ["charge", "charge --flat --code", "--json charge", "kubernetes", "' '"])
-def test_a_plain_query_is_answered_as_the_parser_would_and_needs_no_open_input(shop, words):
+def test_a_plain_query_is_answered_as_the_parser_would_and_needs_no_open_input(indexed_shop, words):
     def run(ending):
         command = f"{shlex.join(OUTRIDER)} find {words} {ending}"
-        done = subprocess.run(command, shell=True, cwd=shop.root, stdout=subprocess.PIPE, text=True)
+        done = subprocess.run(command, shell=True, cwd=indexed_shop.root, stdout=subprocess.PIPE, text=True)
         return done.returncode, re.sub(r'"research_file":"[^"]*"', "", done.stdout)
 
     assert run("") == run("-C .") == run("<&- 2>&-")
 
 
-def test_a_query_leaves_no_process_behind(shop):
-    done = subprocess.Popen([*OUTRIDER, "find", "charge"], cwd=shop.root, start_new_session=True)
+def test_a_query_leaves_no_process_behind(indexed_shop):
+    done = subprocess.Popen([*OUTRIDER, "find", "charge"], cwd=indexed_shop.root, start_new_session=True)
     assert done.wait() == 0
     with pytest.raises(ProcessLookupError):
         os.killpg(done.pid, 0)

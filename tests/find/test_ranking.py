@@ -58,8 +58,8 @@ def test_documentation_counts_where_no_code_has_the_word(repo):
     assert paths(find("backoff", repo.root)) == ["net.py"]
 
 
-def test_other_text_is_searchable(shop):
-    (found,) = find("walrus", shop.root).files
+def test_other_text_is_searchable(indexed_shop):
+    (found,) = find("walrus", indexed_shop.root).files
     assert (found.path, found.line, found.reason) == ("README.md", 3, "Line 3: Our mascot is a walrus.")
 
 
@@ -69,9 +69,9 @@ def test_vendored_code_and_lock_files_rank_low(repo):
     assert paths(find("parse semver", repo.root, flat=True))[0] == "z/versions.js"
 
 
-def test_a_traceback_leads_to_its_function_though_the_lines_moved(shop):
+def test_a_traceback_leads_to_its_function_though_the_lines_moved(indexed_shop):
     report = 'It broke\n  File "/opt/venv/site-packages/net/wire.py", line 77, in transmit\nOSError: 5'
-    first = find(report, shop.root).files[0]
+    first = find(report, indexed_shop.root).files[0]
     assert (first.path, first.ranges, first.reason) == (
         "src/net/wire.py",
         ((1, 2),),
@@ -79,14 +79,14 @@ def test_a_traceback_leads_to_its_function_though_the_lines_moved(shop):
     )
 
 
-def test_an_error_message_is_found_with_its_values_filled_in(shop):
-    first = find("RuntimeError: Gave up on card 4242 after too many attempts", shop.root).files[0]
+def test_an_error_message_is_found_with_its_values_filled_in(indexed_shop):
+    first = find("RuntimeError: Gave up on card 4242 after too many attempts", indexed_shop.root).files[0]
     assert (first.path, first.line) == ("src/pay/service.py", 15)
 
 
 @pytest.mark.parametrize("query", ["src/auth/login.py", "login.py:2", "auth.login"])
-def test_a_path_or_module_is_found(shop, query):
-    assert paths(find(query, shop.root))[0] == "src/auth/login.py"
+def test_a_path_or_module_is_found(indexed_shop, query):
+    assert paths(find(query, indexed_shop.root))[0] == "src/auth/login.py"
 
 
 def test_a_qualified_name_picks_among_namesakes(repo):
@@ -97,8 +97,8 @@ def test_a_qualified_name_picks_among_namesakes(repo):
 
 
 @pytest.mark.parametrize(("query", "searched"), [("delivre_email", "deliver"), ("emaildeliver", "email deliver")])
-def test_close_spellings_and_word_parts_are_tried(shop, query, searched):
-    found = find(query, shop.root)
+def test_close_spellings_and_word_parts_are_tried(indexed_shop, query, searched):
+    found = find(query, indexed_shop.root)
     assert paths(found) == ["src/mail/sender.py"]
     assert f'so "{searched}" was searched for' in found.notes[0]
 
@@ -111,15 +111,15 @@ def test_noise_words_are_not_a_find(shop, query):
     assert all(shop.git("grep", "-il", term) for term in suggested)
 
 
-def test_words_that_the_repository_lacks_are_named(shop):
-    assert find("payment blockchain", shop.root).notes == ("Not in this repository: blockchain.",)
+def test_words_that_the_repository_lacks_are_named(indexed_shop):
+    assert find("payment blockchain", indexed_shop.root).notes == ("Not in this repository: blockchain.",)
 
 
 @pytest.mark.parametrize(
     "noise", ['"', "*", "NEAR(", "--", "body:", "'; DROP TABLE files; --", "[a TO", "\\", "\udcff"]
 )
-def test_query_text_is_only_text(shop, noise):
-    assert paths(find(f"deliver_email {noise}", shop.root, flat=True))[0] == "src/mail/sender.py"
+def test_query_text_is_only_text(indexed_shop, noise):
+    assert paths(find(f"deliver_email {noise}", indexed_shop.root, flat=True))[0] == "src/mail/sender.py"
 
 
 RIVAL = 'class Operation:\n    """An operation in a plan; is it reversible or not."""\n    reversible = True\n'
