@@ -97,7 +97,8 @@ def test_overloads_are_one_definition(repo):
 
 @pytest.mark.parametrize("name", ["chrage", "Wrong.charge"])
 def test_an_unknown_name_gets_suggestions(indexed, name):
-    done = indexed(FILES).run("symbol", name)
+    repo = indexed(FILES)
+    done = repo.run("symbol", name)
     assert (done.returncode, done.stdout) == (1, f"No definition of {name} found.\nDid you mean: charge?\n")
     empty = {"name": name, "definitions": [], "additional_definitions": [], "suggestions": ["charge"]}
     assert repo.json("symbol", name) == empty

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from outrider.api import find
-from outrider.find.records import CalledBy, UsesCore
+from outrider.find.records import CalledBy, UsesListed
 from support import entry, paths
 
 QUERY = "payment timeout bug"
@@ -203,6 +203,6 @@ def test_a_fixture_that_only_imports_the_core_is_no_test_of_it(shop):
 def test_relations_say_for_code_what_reasons_say_for_people(indexed_shop):
     found = find("charge", indexed_shop.root, level="medium")
     assert entry(found, "src/pay/service.py").relation is None
-    assert entry(found, "src/pay/routes.py").relation == UsesCore()
+    assert entry(found, "src/pay/routes.py").relation == UsesListed()
     assert entry(found, "src/pay/gateway.py").relation == CalledBy("charge()")
     assert entry(found, "src/pay/types.py").relation is None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from outrider.explore.survey import Survey
 from outrider.explore.team import Member
-from outrider.find.records import Entry, UsesCore
+from outrider.find.records import Entry, UsesListed
 
 _MOST_ENTRIES = 30  # for one explorer
 
@@ -92,7 +92,7 @@ def _natural_angle(entry: Entry, survey: Survey) -> Angle | None:
         return None
     if survey.roles.get(entry.path) in ("test", "config"):
         return TESTS
-    return USAGE if isinstance(entry.relation, UsesCore) else None
+    return USAGE if isinstance(entry.relation, UsesListed) else None
 
 
 def _assigned(members: Sequence[Member], slices: list[tuple[Angle, list[Entry]]]) -> list[Assignment]:

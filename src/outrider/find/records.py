@@ -15,8 +15,8 @@ class Excerpt(Struct, frozen=True):
     text: str
 
 
-class UsesCore(Struct, frozen=True, tag=True):
-    """The file calls, creates or uses a definition of the core."""
+class UsesListed(Struct, frozen=True, tag=True):
+    """The file calls, creates or uses what another file on the list defines."""
 
 
 class CalledBy(Struct, frozen=True, tag=True):
@@ -25,7 +25,7 @@ class CalledBy(Struct, frozen=True, tag=True):
     caller: str  # as in `Service.charge()`, or a file's name for its top level
 
 
-Relation = UsesCore | CalledBy
+Relation = UsesListed | CalledBy
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):

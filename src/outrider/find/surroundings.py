@@ -13,7 +13,7 @@ from outrider.find.evidence import all_path_terms, path_terms
 from outrider.find.focus import relevant_parts
 from outrider.find.parts import Part, merged, part_around, part_of
 from outrider.find.reasons import callee_reason, callee_relation, caller_reason, match_reason, use_reason
-from outrider.find.records import Level, Priority, Relation, UsesCore
+from outrider.find.records import Level, Priority, Relation, UsesListed
 from outrider.find.relevance import GENERIC_TERMS, effective_role
 from outrider.find.scope import Scope
 from outrider.find.wording import fitting, label
@@ -170,7 +170,7 @@ class Surroundings:
     def _add_caller(self, path: str, edges: list[Edge], score: float = 0) -> None:
         parts = list(dict.fromkeys(part_around(edge.line, edge.source, longest=50) for edge in edges))
         most = 2 if self.level in ("quick", "medium") else _MOST_PARTS
-        self._add(path, "should", parts[:most], caller_reason(edges), score, UsesCore())
+        self._add(path, "should", parts[:most], caller_reason(edges), score, UsesListed())
 
     def _add_used(self) -> None:
         for path, edges in _grouped(self.used, lambda edge: edge.target.path).items():
@@ -217,7 +217,7 @@ class Surroundings:
             elif (parts := relevant_parts(evidence, path, 60, 0.5)) or path not in importing:
                 self._add(path, "should", parts, match_reason(evidence, path, parts))
             else:
-                self._add(path, "should", (), _with_path(self._link_verb(path), importing[path]))
+                self._add_importer(path, "should", importing[path])
 
     def _has_tests(self, path: str) -> bool:
         """Among the tests lie their fixtures and helpers."""
@@ -270,7 +270,7 @@ class Surroundings:
                 self._add(path, "reference", *self._imported(path, imported[path]))
             elif path in importing:
                 priority: Priority = "should" if self._is_support(path) else "reference"
-                self._add(path, priority, (), _with_path(self._link_verb(path), importing[path]))
+                self._add_importer(path, priority, importing[path])
 
     def _reach(self, start: list[str], step: Callable[[str], list[str]]) -> Iterator[tuple[str, str]]:
         """Each file that `step` leads to, with the one that it was reached from. Excluded files lead nowhere."""
@@ -291,12 +291,18 @@ class Surroundings:
         ]
         taken.sort(key=lambda definition: definition.kind in VALUE_KINDS)
         parts = [part_of(self._index, path, definition, longest=60) for definition in taken[:_MOST_PARTS]]
-        words = "Imported by" if self._link_verb(importer) == "Imports" else "Used by"
+        words = "Used by" if self._is_in_a_package(importer) else "Imported by"
         return parts, _with_path(f"Defines {label(taken[0])}, imported by" if taken else words, importer)
 
-    def _link_verb(self, importer: str) -> str:
+    def _add_importer(self, path: str, priority: Priority, imported: str) -> None:
+        if self._is_in_a_package(path):
+            self._add(path, priority, (), _with_path("Uses", imported), relation=UsesListed())
+        else:
+            self._add(path, priority, (), _with_path("Imports", imported))
+
+    def _is_in_a_package(self, path: str) -> bool:
         """The files of one package use each other with no import."""
-        return "Uses" if self._index.outline(importer).package else "Imports"
+        return bool(self._index.outline(path).package)
 
     def _is_support(self, path: str) -> bool:
         return effective_role(self._index, path) in ("test", "config")

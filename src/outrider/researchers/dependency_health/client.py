@@ -3,11 +3,11 @@
 import asyncio
 import time
 from collections.abc import Callable
-from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 import httpx
 
+from outrider.base.retry_after import retry_delay
 from outrider.base.wording import counted
 
 T = TypeVar("T")
@@ -115,9 +115,5 @@ class Server:
 
 
 def _seconds(retry_after: str | None) -> float:
-    """The header holds a number of seconds or a date."""
-    try:
-        text = retry_after or "0"
-        return float(text) if text.isdigit() else parsedate_to_datetime(text).timestamp() - time.time()
-    except ValueError:
-        return 0
+    delay = retry_delay(retry_after or "")
+    return delay.total_seconds() if delay else 0

@@ -32,7 +32,7 @@ def _curves(rows: list[Row]) -> dict[str, Any]:
     return {
         "rounds": rounds,
         "sources": [
-            {"name": name, "rows": count, "weights": [row.get(name, RESEARCHERS.of(name).prior) for row in after]}
+            {"name": name, "rows": count, "weights": [known.get(name, RESEARCHERS.of(name).prior) for known in after]}
             for name, count in Counter(row.source for row in rows).most_common()
         ],
     }
