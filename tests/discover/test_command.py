@@ -90,8 +90,9 @@ def test_the_default_roster_changes_nothing_and_runs_none_of_the_repositorys_cod
         {"ruff.toml": "fix = true\nunsafe-fixes = true", "odd.py": "import os\nif os is 'a':\n    pass\n"}
     ).commit()
     found, idle = desk.repo.json("discover", "--no-internet"), ("source-analysis", "internet", "style-normalization")
+    idle += ("lens-hazards", "lens-tests", "lens-docs")
     assert {each["status"] for name, each in found["researchers"].items() if name not in idle} == {"ok"}
-    assert (len(found["researchers"]), (desk.folder / "ran").exists()) == (11, False)
+    assert (len(found["researchers"]), (desk.folder / "ran").exists()) == (14, False)
     assert desk.repo.git("status", "--porcelain", "--ignored") == "!! .outrider/\n"
 
 

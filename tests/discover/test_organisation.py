@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outrider.discover.organisation.records import Finding, Listed, Organisation
+from outrider.discover.organisation.records import Listed, Organisation, Reported
 from outrider.discover.organisation.routing import route
 
 LATELY, EARLIER, LONG_AGO = "2026-06-30T00:00:00Z", "2026-06-01", "2020-01-01T00:00:00+02:00"
@@ -117,7 +117,7 @@ LISTED = st.builds(
 
 @given(
     st.lists(LISTED, unique_by=lambda each: each.name),
-    st.lists(st.builds(Finding, NAMES, st.sampled_from("12"))),
+    st.lists(st.builds(Reported, NAMES, st.sampled_from("12"))),
     st.randoms(),
 )
 def test_no_order_matters_no_finding_is_lost_and_none_goes_to_an_archive(repositories, findings, random):

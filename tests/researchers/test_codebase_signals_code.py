@@ -3,10 +3,7 @@
 from textwrap import dedent
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from outrider.researchers.codebase_signals.markers import defect_in
 from outrider.researchers.codebase_signals.ruff_results import ROWS
 from researching import findings, inquiry_for
 
@@ -276,160 +273,64 @@ def test_ruff_changes_nothing_whatever_the_settings_say(repo, monkeypatch):
     assert inquiry.notes == ["The linter settings in b/ruff.toml can't be read."]
 
 
-PATTERNS = {
+CHAINS = {
     "a.ts": """
         export function f(a, b, next) {
-          if (a.id === a.id) b();<!>
-          if (next() === next() || a !== a) b();
-          if (b && a.ok && a.ok) b();<!>
-          if (typeof a === "strnig") b();<!>
-          if (typeof a === undefined) b();<!>
-          if (typeof a === "string") b();
-          if (a !== "x" || a !== "y") b();<!>
-          if (a !== "x" && a !== "y") b();
-          if (a === []) b();<!>
-          if (!"k" in a) b();<!>
-          if ((!a) in b || !("k" in a)) b();
-          if (a = 1) b();<!>
-          while ((a = next())) b();
           if (a > 1) b(1);
           else if (a > 2) b(2);
           else if (a > 1) b(3);<!>
           if (next()) b(1);
           else if (next()) b(2);
-          if (a.big) { b(1); } else { b(1); }<!>
-          switch (a) {
-            case "a": break;
-            case 'a': break;<!>
-          }
-          new Error("lost");<!>
-          a.src = a.src;
-          // eslint-disable-next-line no-self-compare
-          if (a.x === a.x) b();
-          if (a.y === a.y) b(); // eslint-disable-line
-          /* eslint-disable no-self-compare -- on purpose */
-          if (a.z === a.z) b();
-          /* eslint-enable no-self-compare */
-          if (a.w === a.w) b(); // eslint-disable-line no-console<!>
-          return hoisted();
-          function hoisted() {}
-        }
-        export const bad = (a) => a === NaN;<!>
-        export const o = {
-          a: 1, get b() {}, set b(v) {}, [o]: 1, [o]: 2,
-          "a": 2,<!>
-        };
-        export class A {
-          constructor(a) { this.a = this.a; }<!>
-          f(a: string): void;
-          f(a) {}
-          static f() {}
-          g() {}
-          g() {}<!>
-          h() {
-            throw new Error("a");
-            this.g();<!>
-          }
+          if (a.x) b(1);
+          // eslint-disable-next-line no-dupe-else-if
+          else if (a.x) b(2);
+          if (a.y) b(1); else if (a.y) b(2); // eslint-disable-line
+          /* eslint-disable no-dupe-else-if -- on purpose */
+          if (a.z) b(1); else if (a.z) b(2);
+          /* eslint-enable no-dupe-else-if */
+          if (a.w) b(1); else if (a.w) b(2); // eslint-disable-line no-console<!>
         }
         """,
-    "off/.eslintrc.json": '{"rules": {"no-dupe-keys": "off"}}',
-    "off/a.js": "export const o = {a: 1, a: 2};",
+    "off/.eslintrc.json": '{"rules": {"no-dupe-else-if": "off"}}',
+    "off/a.js": "export function f(a) { if (a) f(1); else if (a) f(2); }",
     "a.go": """
         package a
 
-        func F(a, b T, c chan int) error {
-            f, err := os.Open("a")
-            defer f.Close()<!>
-            if err != nil {
-                return err
-            }
-            g, err := os.Open("b")
-            if err != nil {
-                return err
-            }
-            defer g.Close()
-            _ = a.x < a.x<!>
-            _ = <-c == <-c
-            _ = a.y < a.y //nolint:staticcheck
+        func F(a, b T, c chan bool) {
+            if a.x { b(1) } else if a.x { b(2) }<!>
+            if <-c { b(1) } else if <-c { b(2) }
+            if a.y { b(1) } else if a.y { b(2) } //nolint:staticcheck
             //nolint
-            _ = a.z < a.z
-            _ = a.w < a.w //nolint:lll<!>
-            _ = a.f == math.NaN()<!>
-            a.x = a.x<!>
-            a.x += a.x
-            fmt.Errorf("lost")<!>
+            if a.z { b(1) } else if a.z { b(2) }
+            if a.w { b(1) } else if a.w { b(2) } //nolint:lll<!>
             if v, ok := a.(X); ok {
                 b(v)
             } else if v, ok := a.(Y); ok {
                 b(v, 1)
             }
-            switch {
-            case a.x > 1:
-                return nil
-            case a.x > 1:<!>
-            }
-            go func() {
-                wg.Add(1)<!>
-                defer wg.Done()
-            }()
-            return nil
-        again:
-            goto again
-        }
-
-        func G() int {
-            return 1
-            fmt.Println("done")<!>
         }
         """,
     "src/lib.rs": """
-        pub fn f(a: T) -> u8 {
-            if a.x == a.x { g(); }<!>
-            #[allow(clippy::eq_op)]
-            if a.y == a.y { g(); }
+        pub fn f(a: T) {
             if a.big { g(); } else if a.big { h(); }<!>
-            match a.k {
-                1 if a.big => g(),
-                1 => g(),
-                #[cfg(unix)]
-                2 => g(),
-                #[cfg(windows)]
-                2 => h(),
-                1 => h(),<!>
-            }
-            #[cfg(unix)]
-            return 1;
-            return 2;
-            g();<!>
+            #[allow(clippy::ifs_same_cond)]
+            if a.y { g(); } else if a.y { h(); }
         }
-        pub fn nan(a: f64) -> bool { a == f64::NAN }<!>
         #[allow(clippy::all)]
-        pub fn quiet(a: T) -> bool { a.x > a.x }
+        pub fn quiet(a: T) { if a.x { g(); } else if a.x { h(); } }
         """,
     "a.py": """
         def f(a):
-            if a.x == a.x:<!>
-                return 1
-            elif a.y != 1 or a.y != 2:<!>
-                return 2
             if a.z:
                 return 3
             elif a.z:<!>
                 return 4
-            return 5
-            print("done")<!>
-        def empty():
-            return
-            yield
-        def later(a):
-            raise NotImplementedError
-            print(a)
         """,
 }
 
 
-def test_bug_patterns(repo):
-    check(repo, PATTERNS)
+def test_repeated_conditions(repo):
+    check(repo, CHAINS)
 
 
 DEAD = {
@@ -522,52 +423,6 @@ DEAD = {
 @pytest.mark.parametrize("files", DEAD.values(), ids=DEAD)
 def test_dead_code(repo, files):
     assert {(each.rule, each.severity) for each in check(repo, files)} == {("dead-code", "nicety")}
-
-
-def test_markers_are_read_from_comments_in_any_language(repo):
-    found = check(
-        repo,
-        {
-            "a.py": "x = '# FIXME: crashes when the list is empty'\n# FIXME: crashes when<!>\n# the list is empty\n",
-            "A.java": "/*\n * BUG(ann): off by one on the last page<!>\n */\nclass A {}",
-            "a.rs": "// TODO: this leaks the socket on timeout<!>\n// TODO: add retries\n",
-            "tests/test_a.py": "# FIXME: crashes when the list is empty",
-        },
-    )
-    assert "Known defect in a.py: crashes when the list is empty" in [each.title for each in found]
-
-
-@pytest.mark.parametrize(
-    ("comment", "is_defect"),
-    [
-        ("FIXME if the list is empty this crashes", True),
-        ("FIXME returns the wrong total for refunds", True),
-        ("FIXME doesn't handle negative amounts", True),
-        ("TODO add a lock: this races with the flush", True),
-        ("XXX there is no lock here so it races with close", True),
-        ("TODO fix the crash on empty input", True),
-        ("HACK this leaks a handle on every call", True),
-        ("BUG the discount is applied after tax", True),
-        ("FIXME ", False),
-        ("FIXME this is wrong", False),
-        ("TODO doesn't handle YAML yet", False),
-        ("TODO add crash reporting to the worker", False),
-        ("TODO add a check so it fails when empty", False),
-        ("FIXME does this leak memory when cancelled?", False),
-        ("HACK copy the list to avoid a race with the writer", False),
-        ("HACK Safari crashes on large canvases", False),
-        ("FIXME workaround: the driver hangs on close", False),
-        ("TODO remove once the parser no longer crashes on tabs", False),
-    ],
-)
-def test_only_a_present_defect_counts(comment, is_defect):
-    marker, _, remark = comment.partition(" ")
-    assert bool(defect_in(marker, remark)) == is_defect
-
-
-@given(st.lists(st.sampled_from(["this", "crashes", "when", "add", "so", ". ", ", ", "é", "?", "empty"])).map(" ".join))
-def test_a_defect_is_quoted_from_its_remark(remark):
-    assert defect_in("FIXME", remark) in remark
 
 
 def test_a_python_file_that_could_not_be_checked_is_named(repo):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outrider.researchers.dependency_health.manifests import reader_for
-from outrider.researchers.dependency_health.manifests.document import Document
+from outrider.researchers.dependency_health.manifests.document import ManifestText
 from outrider.researchers.dependency_health.versions import ceiling, parse
 from researching import findings, inquiry_for, places
 
@@ -131,6 +131,6 @@ FILES = "pyproject.toml setup.cfg setup.py Pipfile Pipfile.lock uv.lock requirem
 @given(text=VALUES.map(json.dumps) | st.lists(st.sampled_from(LINES)).map("\n".join))
 def test_any_manifest_is_refused_or_cited_within_its_lines(name, text):
     with suppress(ValueError, SyntaxError):
-        manifest = reader_for(name)(Document(name, text))
+        manifest = reader_for(name)(ManifestText(name, text))
         for each in manifest.dependencies if manifest else ():
             assert 1 <= each.place.start <= each.place.end <= text.count("\n") + 1

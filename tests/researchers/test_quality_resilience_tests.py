@@ -132,12 +132,12 @@ PYTHON = {
     """,
     "tests/test_circular.py": """
         from shop import Cart, total
-        def test_inline():  #!self-computed-expectation
+        def test_inline():
             assert total([1]) == total([1])
-        def test_bound():  #!self-computed-expectation
+        def test_bound():
             expected = total([1])
             assert total([1]) == expected
-        def test_both_bound():  #!self-computed-expectation
+        def test_both_bound():
             prices = [1]
             expected = total(prices)
             result = total(prices)
@@ -166,12 +166,12 @@ PYTHON = {
         def test_bare():
             total([1]) == 2  #!vacuous-assertion
         def test_caught():
-            try:  #!swallowed-assertion
+            try:
                 assert total([1]) == 2
             except Exception as error:
                 print(error)
         def test_verdict():
-            return total([1]) == 2  #!test-returns-verdict
+            return total([1]) == 2
         def test_reraised():
             try:
                 assert total([1]) == 2
@@ -220,11 +220,11 @@ JAVASCRIPT = {
           it("no matcher", () => { expect(total([1]) === 1) })  //!vacuous-assertion
           it("uncalled", () => { expect(total([1])).toBeTruthy })  //!vacuous-assertion
           it("constant", () => { expect(true).toBe(true) })  //!vacuous-assertion
-          it("caught", () => { try { expect(total([1])).toBe(2) } catch (e) {} })  //!swallowed-assertion
+          it("caught", () => { try { expect(total([1])).toBe(2) } catch (e) {} })
           it("passed on", (done) => { try { expect(total([1])).toBe(2) } catch (e) { done(e) } })
-          it("circular", () => { const e = total([1]); expect(total([1])).toEqual(e) })  //!self-computed-expectation
+          it("circular", () => { const e = total([1]); expect(total([1])).toEqual(e) })
           it("differs", () => { expect(total([1])).not.toBe(total([1])) })
-          it.only("focused", () => { expect(total([1])).toBe(1) })  //!focused-test
+          it.only("focused", () => { expect(total([1])).toBe(1) })
         })
     """,
 }
@@ -246,11 +246,11 @@ GO = {
         func TestTotalDoesNotPanic(t *testing.T) { Total(0, 0) }
         func TestSkipped(t *testing.T) { t.Skip("later"); Total(1, 2) }
         func BenchmarkTotal(b *testing.B) { Total(1, 2) }
-        func TestCircular(t *testing.T) {  //!self-computed-expectation
+        func TestCircular(t *testing.T) {
             want := Total(1, 2)
             if got := Total(1, 2); got != want { t.Errorf("%d", got) }
         }
-        func TestTestify(t *testing.T) { assert.Equal(t, Total(1, 2), Total(1, 2)) }  //!self-computed-expectation
+        func TestTestify(t *testing.T) { assert.Equal(t, Total(1, 2), Total(1, 2)) }
     """,
 }
 
@@ -283,7 +283,7 @@ RUST = {
             #[test]
             fn bounds() { is_send::<u32>(); }
             #[test]
-            fn circular() { let e = total(&[1, 2]); assert_eq!(total(&[1, 2]), e); }  //!self-computed-expectation
+            fn circular() { let e = total(&[1, 2]); assert_eq!(total(&[1, 2]), e); }
             #[test]
             fn constant() { assert!(true); }  //!vacuous-assertion
         }

@@ -95,11 +95,6 @@ CASES = {
                 sh("uv run python -m shop.worker"),
                 "Run `make check` first.",
             ],
-            "doc-unknown-flag": [
-                *map(sh, ["shop --quiet", "$ shop export \\\n  --output=x", "python scripts/seed.py --count 3"]),
-                "## Options\n- `--verbose`: more\n- `--dry-run`: nothing",
-                "| Flag | Use |\n|-|-|\n| `--verbose` | a |\n| `--format` | b |\n| `--jobs N` | c |",
-            ],
             "doc-example-missing-name": [
                 block("python", "from shop import (\n    Cart,\n    Basket,\n)"),
                 block("python", "from shop.gone import thing"),
@@ -136,14 +131,13 @@ CASES = {
     ),
     "typer": (
         TYPER,
-        {"doc-unknown-flag": [sh("shop sync-all --force")], "doc-missing-command": [sh("shop purge")]},
+        {"doc-missing-command": [sh("shop purge")]},
         [sh("shop sync-all --dry-run --no-dry-run")],
     ),
     "javascript": (
         JAVASCRIPT,
         {
             "doc-missing-command": [*map(sh, ["npm run lint", "cd web && pnpm run preview", "npx shop refund"])],
-            "doc-unknown-flag": [sh("shop pay 1 --retry")],
             "doc-example-missing-name": [
                 block("ts", "import { Basket } from 'shop'"),
                 block("js", "const { hidden } = require('shop')"),
@@ -161,7 +155,6 @@ CASES = {
         GO,
         {
             "doc-missing-command": [sh("go run ./cmd/server")],
-            "doc-unknown-flag": [sh("shop -workers 3"), sh("go run ./cmd/shop --force")],
             "doc-example-missing-name": [block("go", "c := cart.Open()")],
             "doc-missing-name": ["`cart.Merge` joins two."],
         },
@@ -176,7 +169,6 @@ CASES = {
         RUST,
         {
             "doc-missing-command": [*map(sh, ["cargo run --example fancy", "cargo run --bin admin", "shop refund"])],
-            "doc-unknown-flag": [sh("shop --force"), sh("cargo run --release -- --jobs 2")],
             "doc-example-missing-name": [block("rust", "use my_shop::{cart::Basket, Cart};")],
             "doc-missing-name": ["`Cart::with_capacity` reserves room."],
         },
@@ -239,7 +231,7 @@ def test_a_site_has_routes_and_readers_with_projects_of_their_own(repo):
 
 
 def test_restructured_text_and_mdx(repo):
-    rst = "Shop\n====\n\nUse ``shop.refund()``::\n\n    $ shop --fast\n\n.. deprecated:: 2\n\n   ``shop.wipe()``\n"
+    rst = "Shop\n====\n\nUse ``shop.refund()``::\n\n    $ make fast\n\n.. deprecated:: 2\n\n   ``shop.wipe()``\n"
     mdx = "<Tabs>\n    <Tab>\n    ```python\n    from shop import Basket\n    ```\n    </Tab>\n</Tabs>\n"
     repo.write(PYTHON | {"README.rst": rst, "docs/a.mdx": mdx}).commit()
     assert places(findings(repo, "spec-vs-code")) == ["README.rst:4", "README.rst:6", "docs/a.mdx:4"]

@@ -12,7 +12,7 @@ from outrider.cli.options import folder_option, json_option
 from outrider.cli.output import print_json, print_lines, progress_bar
 
 if TYPE_CHECKING:
-    from outrider.researchers.style.records import Inventory
+    from outrider.researchers.style.records import StyleInventory
 
 _SHOWN = 6
 
@@ -40,7 +40,7 @@ def style(folder: Path, as_json: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _summary(inventory: "Inventory") -> dict[str, Any]:
+def _summary(inventory: "StyleInventory") -> dict[str, Any]:
     from outrider.researchers.style.drift import drift_in
     from outrider.researchers.style.records import Kind
 

@@ -41,7 +41,7 @@ def keep_account(repository: Repository, number: int, found: Discovery) -> None:
     dropped = [
         replace(drop, title=shorten(drop.title, 300), reason=shorten(drop.reason, 600)) for drop in found.dropped
     ]
-    records = (msgspec.json.encode(each).decode() for each in (account, dropped))
+    records = (msgspec.json.encode(record).decode() for record in (account, dropped))
     with transaction(repository) as db:
         db.execute("INSERT OR REPLACE INTO funnels VALUES (?, ?, ?)", (number, *records))
         forget_old_reasons(db)

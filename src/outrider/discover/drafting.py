@@ -41,11 +41,11 @@ def _origin(proposal: Proposal, number: int) -> Origin:
         complexity=proposal.estimated_complexity,
         confidence=proposal.confidence,
         filed_at=timestamp(),
-        fingerprints=tuple(dict.fromkeys(each.fingerprint for each in known_as)),
-        norm_titles=tuple(dict.fromkeys(each.norm_title for each in known_as)),
+        fingerprints=tuple(dict.fromkeys(finding.fingerprint for finding in known_as)),
+        norm_titles=tuple(dict.fromkeys(finding.norm_title for finding in known_as)),
         severity=proposal.severity,
-        gap_checks=tuple(each.gap_check for each in known_as if each.gap_check is not None),
-        paths=tuple(dict.fromkeys(each.locations[0].path for each in known_as if each.locations)),
+        gap_checks=tuple(finding.gap_check for finding in known_as if finding.gap_check is not None),
+        paths=tuple(dict.fromkeys(finding.locations[0].path for finding in known_as if finding.locations)),
         rule=proposal.rule,
         foreign=proposal.foreign and not proposal.adopts,
     )
@@ -74,8 +74,8 @@ def body(proposal: Proposal) -> str:
     facts = f"{proposal.severity}, {proposal.estimated_complexity}, confidence {proposal.confidence:g}"
     ending += f"\n\nFound by {code(proposal.source)} ({facts}) as `{proposal.fingerprint[:ID_LENGTH]}`.\n"
     text, parts = "## Evidence", single_findings(proposal)
-    for at, each in enumerate(parts):
-        block = "\n\n" + "\n\n".join(_evidence(each, in_full=at < _WITH_CODE))
+    for at, part in enumerate(parts):
+        block = "\n\n" + "\n\n".join(_evidence(part, in_full=at < _WITH_CODE))
         if len(text) + len(block) + len(ending) > LONGEST_BODY - 100:
             return f"{text}\n\nAnd {len(parts) - at} more, which there is no room to list.{ending}"
         text += block
@@ -84,7 +84,7 @@ def body(proposal: Proposal) -> str:
 
 def _evidence(proposal: Proposal, in_full: bool) -> Iterator[str]:
     yield prose(proposal.evidence, 4000 if in_full else 300)
-    for place in proposal.locations[: 3 * in_full]:
+    for place in proposal.locations[:3] if in_full else ():
         if place.code.strip():
             fence = fence_for(place.code)
             yield f"{code(f'{place.path}:{place.start}')}\n{fence}\n{place.code}\n{fence}"

@@ -81,7 +81,7 @@ def _existing(written: str, files: Files) -> str:
         return ""
     if files.is_file(path):
         return path
-    endings = [each for each in files.paths if each.endswith(f"/{written}")] if "/" not in written else []
+    endings = [known for known in files.paths if known.endswith(f"/{written}")] if "/" not in written else []
     return endings[0] if len(endings) == 1 else ""
 
 
@@ -108,7 +108,7 @@ def _at_quotation(place: Location, quote: str, files: Files) -> Location:
         if not claims.is_of_the_language(name[1]):
             _require_name(name[1], [place.path], files)
         return place
-    pieces = [squeezed(each) for each in re.split(rf"\.{{3}}|…|{re.escape(MASK)}", quote)]
+    pieces = [squeezed(piece) for piece in re.split(rf"\.{{3}}|…|{re.escape(MASK)}", quote)]
     height = max(place.end - place.start, quote.strip().count("\n"))
 
     def holds(start: int, length: int) -> bool:

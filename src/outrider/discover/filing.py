@@ -48,7 +48,7 @@ def file_all(
         for proposal in proposals:
             parts = single_findings(proposal)
             objections = [known.objection(part) or _staleness(part, files, began_ns) for part in parts]
-            if not (open_ones := [each for each, objection in zip(parts, objections, strict=True) if not objection]):
+            if not (open_ones := [part for part, objection in zip(parts, objections, strict=True) if not objection]):
                 found.append(Filed(proposal.fingerprint, proposal.title, None, reason=objections[0]))
                 continue
             rest = structural(open_ones, proposal.guard, proposal.why) if any(objections) else proposal

@@ -52,7 +52,7 @@ def named_in(typed: str) -> tuple[Specialist, ...]:
     for piece in _NEXT_NAME.split(typed):
         names, _, persona = piece.partition(":")
         *bare, last = (part.strip().lower().replace("_", "-") for part in names.split(","))
-        for slug, own in (*((each, "") for each in bare), (last, " ".join(persona.split()))):
+        for slug, own in (*((name, "") for name in bare), (last, " ".join(persona.split()))):
             if (slug or own) and not SLUG.fullmatch(slug):
                 raise UsageError(
                     f"{shorten(slug, 60)!r} is no specialist's slug: use up to 48 letters, digits and dashes."

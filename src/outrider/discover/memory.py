@@ -52,7 +52,7 @@ def dismissals(repository: Repository) -> list[Dismissal]:
 def dismiss(repository: Repository, typed: Iterable[str], reason: str = "", undo: bool = False) -> list[Dismissal]:
     """If one id is wrong, nothing changes."""
     at = None if undo else timestamp()
-    found = [named(repository, each)._replace(dismissed_at=at, reason=None if undo else reason) for each in typed]
+    found = [named(repository, prefix)._replace(dismissed_at=at, reason=None if undo else reason) for prefix in typed]
     with transaction(repository) as db:
         rows = [(dismissal.dismissed_at, dismissal.reason, dismissal.fingerprint) for dismissal in found]
         db.executemany("UPDATE findings SET dismissed_at = ?, reason = ? WHERE fingerprint = ?", rows)

@@ -90,9 +90,10 @@ def finding_lines(
         yield Line()
         yield from _evidence(instance, files, is_group)
     rest = proposal.instances[with_code:]
-    yield from [Line()] * bool(rest)
-    for each in rest[:_INSTANCES_LISTED]:
-        yield Line(f"   {shorten(each.evidence, 160)} (id {each.fingerprint[:ID_LENGTH]})")
+    if rest:
+        yield Line()
+    for instance in rest[:_INSTANCES_LISTED]:
+        yield Line(f"   {shorten(instance.evidence, 160)} (id {instance.fingerprint[:ID_LENGTH]})")
     if len(rest) > _INSTANCES_LISTED:
         yield Line(f"   and {len(rest) - _INSTANCES_LISTED} more, which --json lists", "aside")
     yield Line()
@@ -107,13 +108,16 @@ def _evidence(proposal: Proposal, files: Files | None, is_instance: bool) -> Ite
     evidence = proposal.evidence
     for place in proposal.locations[:1]:
         evidence = evidence.removeprefix(f"{place.path}:{place.start}: ")
-        yield Line(f"   {_cited(place)}" + f" (id {proposal.fingerprint[:ID_LENGTH]})" * is_instance, "place")
+        own_id = f" (id {proposal.fingerprint[:ID_LENGTH]})" if is_instance else ""
+        yield Line(f"   {_cited(place)}{own_id}", "place")
         yield from _code(place, files, _LINES_OF_INSTANCE if is_instance else _LINES_ALONE)
     yield from _wrapped("", shorten(evidence, 1200))
     if others := [
         _cited(location) for location in proposal.locations[1:] if f"{location.path}:{location.start}" not in evidence
     ]:
-        yield from _wrapped("See also: ", ", ".join(others[:_OTHER_PLACES]) + ", …" * (len(others) > _OTHER_PLACES))
+        if len(others) > _OTHER_PLACES:
+            others = [*others[:_OTHER_PLACES], "…"]
+        yield from _wrapped("See also: ", ", ".join(others))
     yield from _wrapped("Proof: ", str(proposal.extra.get(PROOF_KEY, "")))
     yield from _wrapped("Fix: ", proposal.next_step if is_instance else "")
 
@@ -134,7 +138,8 @@ def _code(place: Location, files: Files | None, most: int) -> Iterator[Line]:
         yield Line(
             f"   {'>' if is_cited else ' '} {at:{len(str(last))}} | {line}".rstrip(), "code" if is_cited else "aside"
         )
-    yield from [Line(f"     {'…':>{len(str(last))}}", "aside")] * (last < place.end)
+    if last < place.end:
+        yield Line(f"     {'…':>{len(str(last))}}", "aside")
 
 
 def _cited(place: Location) -> str:
@@ -176,7 +181,9 @@ def _account(found: Discovery, explain: bool) -> Iterator[Line]:
     summary += f", as {counted(len(found.proposals), 'finding')}" if shown != len(found.proposals) else ""
     gone = ", ".join(f"{counts[name]} {words}" for name, words in DROPPED_AS.items() if counts[name])
     spent = f" Tokens: {found.tokens:,}." if found.tokens else ""
-    yield Line(summary + (f"; {gone}" + " (--explain says which)" * (not explain) if gone else "") + f".{spent}")
+    if gone:
+        summary += f"; {gone}" if explain else f"; {gone} (--explain says which)"
+    yield Line(f"{summary}.{spent}")
     if found.more_kept:
         more = "1 more finding is" if found.more_kept == 1 else f"{found.more_kept:,} more findings are"
         yield Line(f"{more} kept: see `outrider findings list`.")

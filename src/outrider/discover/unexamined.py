@@ -24,7 +24,7 @@ def unexamined(files: Files, excluded: Sequence[str], examined: Collection[str])
     counts = Counter[str]()
     for path in files.paths:
         language = language_of(path) or PurePosixPath(path).suffix.lower()
-        if language in examined or language in _NO_CODE or role(path) != "source":
+        if language in examined or language in _NO_CODE or role(path) not in ("source", "example"):
             continue
         if not any(matcher(glob)(path) for glob in excluded):
             counts[language] += 1

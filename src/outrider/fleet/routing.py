@@ -7,12 +7,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from outrider.discover.organisation.families import Names
-from outrider.discover.organisation.records import Finding, Listed, Organisation, Routing
+from outrider.discover.organisation.records import Listed, Organisation, Reported, Routing
 from outrider.discover.organisation.routing import route
 from outrider.discover.records import Proposal
 from outrider.fleet.records import Harvest, Member, Orders
 from outrider.researchers.dependency_health.manifests import reader_for
-from outrider.researchers.dependency_health.manifests.document import Document
+from outrider.researchers.dependency_health.manifests.document import ManifestText
 from outrider.researchers.dependency_health.records import Manifest
 from outrider.workbench.objects import Objects
 
@@ -41,7 +41,7 @@ def _manifests(paths: Sequence[str], read: Callable[[str], str]) -> Iterator[Man
     for path in paths:
         if (reader := reader_for(path)) and "lock" not in path:
             with suppress(ValueError, SyntaxError, RecursionError):  # `dependency-health` reports that
-                yield from filter(None, [reader(Document(path, read(path)))])
+                yield from filter(None, [reader(ManifestText(path, read(path)))])
 
 
 def is_archived(member: Member, orders: Orders) -> bool:
@@ -59,7 +59,7 @@ def routing_of(members: Sequence[Member], harvests: Mapping[str, Harvest], order
             own = replace(own, **{name: value for name in told.__struct_fields__ if (value := getattr(told, name))})
         listed.append(replace(own, name=member.name))
         findings += [
-            Finding(member.name, proposal.fingerprint, proposal.title, proposal.evidence)
+            Reported(member.name, proposal.fingerprint, proposal.title, proposal.evidence)
             for proposal in harvest.proposals
         ]
     return route(Organisation(tuple(listed), tuple(findings)))

@@ -50,8 +50,8 @@ class _Advice(NamedTuple):
 
 
 def research(inquiry: Inquiry) -> Iterable[Proposal]:
-    advice = [each for name, path in _reports(Repository.at(inquiry.root)) for each in _advice(name, path)]
-    return inquiry.reading(lambda code: filter(None, (_undone(code, each) for each in advice))) if advice else []
+    advice = [item for name, path in _reports(Repository.at(inquiry.root)) for item in _advice(name, path)]
+    return inquiry.reading(lambda code: filter(None, (_undone(code, item) for item in advice))) if advice else []
 
 
 def _reports(repository: Repository) -> Iterator[tuple[str, Path]]:

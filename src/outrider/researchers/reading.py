@@ -113,7 +113,7 @@ def _next_area(code: Code, inquiry: Inquiry, focus: Focus, visits: dict[str, int
     importers = {path: graph.importer_count(path) for path in readable}
 
     def weight(path: str) -> float:
-        size = min(len(index.outline(path).definitions), 30)
+        size = min(len(index.outline(path).definitions), 30) if index.files[path].language else 1
         return math.sqrt(size * (1 + importers[path])) * math.log(2 + changes[path])
 
     def is_untested(path: str) -> bool:

@@ -79,7 +79,7 @@ class ExploreSettings(_Table, frozen=True):
 
 
 class Servers(_Table, frozen=True):
-    #: where [`dependency-health`](researchers/dependency-health.md) asks for advisories
+    #: where [`dependency-health`](researchers.md#dependency-health) asks for advisories
     osv: _Url = "https://api.osv.dev"
     #: and for Python's packages
     pypi: _Url = "https://pypi.org"
@@ -92,7 +92,7 @@ class Servers(_Table, frozen=True):
 
 
 class DiscoverSettings(_Table, frozen=True):
-    #: a list of [researchers](researchers/README.md); all if unset
+    #: a list of [researchers](researchers.md); all if unset
     research_sources: tuple[str, ...] = ()
     #: how many findings are shown or filed
     max_issues_per_round: Annotated[int, Meta(ge=0)] = 5
@@ -104,16 +104,16 @@ class DiscoverSettings(_Table, frozen=True):
     internet: bool = True
     #: globs of paths in which nothing is reported
     exclude: tuple[str, ...] = ()
-    #: globs of other linters' [reports](researchers/codebase-signals.md), beside those in the usual places
+    #: globs of other linters' [reports](researchers.md#codebase-signals), beside those in the usual places
     sarif: tuple[str, ...] = ()
     #: the same for coverage reports
     coverage: tuple[str, ...] = ()
     servers: Servers = Servers()
-    #: or `"ask"` or `"off"`; see [specialists](researchers/specialists.md)
+    #: or `"ask"` or `"off"`; see [specialists](researchers.md#specialists)
     specialists_mode: Literal["discover", "ask", "off"] = "discover"
     #: up to 6
     num_specialists: Annotated[int, Meta(ge=0, le=MOST_SPECIALISTS)] = 3
-    #: the hosts of [competitors' pages](researchers/internet.md); if unset, official docs and GitHub
+    #: the hosts of [competitors' pages](researchers.md#internet); if unset, official docs and GitHub
     internet_allowlist: tuple[str, ...] = ()
 
 
@@ -125,13 +125,13 @@ class UserspaceSettings(_Table, frozen=True):
 
 
 class TrendSettings(_Table, frozen=True):
-    #: the feeds that [trends](researchers/trends.md) come from
+    #: the feeds that [trends](researchers.md#trends) come from
     feeds: tuple[_Url, ...] = ()
     userspace: UserspaceSettings = UserspaceSettings()
 
 
 class StyleSettings(_Table, frozen=True):
-    #: starts the app for the [style prover](researchers/style-normalization.md#proof)
+    #: starts the app for the [style prover](researchers.md#proof)
     command: str = ""
     #: or runs the project's own Playwright test, whose path is added, such as `npx playwright test`
     test: str = ""
@@ -152,7 +152,7 @@ class StyleSettings(_Table, frozen=True):
 
 
 class ResearcherSettings(_Table, frozen=True):
-    #: [your own researcher](researchers/README.md#your-own)
+    #: [your own researcher](researchers.md#your-own)
     command: Annotated[tuple[str, ...], Meta(min_length=1)] = ()
     #: in place of `discover.researcher_timeout_sec`
     timeout_sec: _Positive = 0

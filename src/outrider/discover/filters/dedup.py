@@ -21,7 +21,7 @@ def norm_title(title: str) -> str:
     lower = unicodedata.normalize("NFC", title).lower()
     bare = lower[prefix.end() :] if (prefix := _PREFIX.match(lower)) else lower
     # Marks are part of the letters in many scripts.
-    return " ".join("".join(each if unicodedata.category(each)[0] in "LNM" else " " for each in bare).split())
+    return " ".join("".join(letter if unicodedata.category(letter)[0] in "LNM" else " " for letter in bare).split())
 
 
 class Settled:
@@ -46,7 +46,7 @@ class Settled:
 
     def objection(self, proposal: Proposal) -> str:
         """An issue is no objection to its own adoption."""
-        found = (each for key in keys_of(proposal) for each in self._reasons.get(key, ()))
+        found = (entry for key in keys_of(proposal) for entry in self._reasons.get(key, ()))
         return next((reason for number, reason in found if not number or number != proposal.adopts), "")
 
 

@@ -54,7 +54,7 @@ def synthesize(
     ]
     free = [proposal for proposal in alone if not proposal.adopts and not is_minor(proposal)]
     for group, cluster in _by_cause(free[:_MOST_CLUSTERED], panel):
-        cause, guard = (shorten(files.cleaner.text(each), 400) for each in (cluster.cause, cluster.guard))
+        cause, guard = (shorten(files.cleaner.text(text), 400) for text in (cluster.cause, cluster.guard))
         found.append(structural(group, guard, f"They share one cause: {cause}"))
         alone = [proposal for proposal in alone if proposal not in group]
     themes = list(_themes(files))

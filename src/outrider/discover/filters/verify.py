@@ -38,8 +38,8 @@ def verify(
     while pending and (not skeptic.at_once or len(found.survived) < enough):
         size = min(skeptic.at_once, enough - len(found.survived)) or len(pending)
         batch, pending = pending[:size], pending[size:]
-        known = [cache.get(each) for each in batch]
-        asked = [each for each, ruling in zip(batch, known, strict=True) if not ruling]
+        known = [cache.get(proposal) for proposal in batch]
+        asked = [proposal for proposal, ruling in zip(batch, known, strict=True) if not ruling]
         answers = iter(skeptic.rule_on(asked) if asked else ())
         decided = []
         for proposal, cached in zip(batch, known, strict=True):
@@ -54,7 +54,7 @@ def verify(
                 decided.append(ruled_on)
         cache.save()
         record(decided)
-    found.waiting.extend(replace(each, reason=f"{enough} have survived already") for each in pending)
+    found.waiting.extend(replace(proposal, reason=f"{enough} have survived already") for proposal in pending)
     return found
 
 

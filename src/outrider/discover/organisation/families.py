@@ -98,8 +98,8 @@ def families_of(repositories: Sequence[Listed], names: Names) -> list[Family]:
 
 
 def _things(repository: Listed) -> set[str]:
-    named = (_normal(each) for each in (*repository.packages, *repository.module_paths))
-    return {each for each in named if not all(map(_GENERIC.fullmatch, each.split("/")))}
+    named = (_normal(name) for name in (*repository.packages, *repository.module_paths))
+    return {name for name in named if not all(map(_GENERIC.fullmatch, name.split("/")))}
 
 
 def _normal(name: str) -> str:
@@ -126,7 +126,7 @@ def _named_at(position: int, text: str, names: Names) -> int | None:
         return None
     if named[4] and named[4].isalpha() and not named[3] and _GOES_ON.match(text, named.end()):
         return None
-    others = (names.find(each) for each in (named[2], named[1] and named[1].strip("`*"), named[4]) if each)
+    others = (names.find(spelling) for spelling in (named[2], named[1] and named[1].strip("`*"), named[4]) if spelling)
     return next((other for other in others if other is not None), None)
 
 

@@ -36,7 +36,7 @@ class Listed(Struct, frozen=True):
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-class Finding(Struct, frozen=True):
+class Reported(Struct, frozen=True):
     repository: _Name
     fingerprint: _Name
     title: str = ""
@@ -45,7 +45,7 @@ class Finding(Struct, frozen=True):
 
 class Organisation(Struct, frozen=True):
     repositories: tuple[Listed, ...]
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Reported, ...] = ()
 
 
 class Family(Struct, frozen=True):
@@ -60,10 +60,10 @@ class Routed(Struct, frozen=True):
     fingerprint: str
     title: str
     evidence: Any
-    sources: tuple[Finding, ...]  # all that were merged into it
+    sources: tuple[Reported, ...]  # all that were merged into it
 
 
-class Unrouted(Finding, frozen=True):
+class Unrouted(Reported, frozen=True):
     reason: str = ""
 
 
@@ -103,9 +103,9 @@ def _key(typed: str) -> str:
 def _tidied(value: Any, depth: int = 0) -> Any:
     """Keys may be in any letter case, and a null is a key that was left out. Evidence stays as it is."""
     if isinstance(value, dict) and depth <= 2:
-        return {_key(key): _tidied(each, depth + 1) for key, each in value.items() if each is not None}
+        return {_key(key): _tidied(inner, depth + 1) for key, inner in value.items() if inner is not None}
     if isinstance(value, dict):
-        return {well_formed(key): _tidied(each, depth) for key, each in value.items()}
+        return {well_formed(key): _tidied(inner, depth) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_tidied(each, depth + 1) for each in value]
+        return [_tidied(inner, depth + 1) for inner in value]
     return well_formed(value) if isinstance(value, str) else value

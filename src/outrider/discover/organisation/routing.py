@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from outrider.discover.organisation.families import Names, families_of
-from outrider.discover.organisation.records import Finding, Organisation, Routed, Routing, Unrouted
+from outrider.discover.organisation.records import Organisation, Reported, Routed, Routing, Unrouted
 
 
 def route(organisation: Organisation) -> Routing:
     repositories, names = organisation.repositories, Names(organisation.repositories)
     families = families_of(repositories, names)
     targets = {name: family.target for family in families for name in family.members}
-    merged: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
+    merged: defaultdict[tuple[str, str], list[Reported]] = defaultdict(list)
     unrouted = []
     for finding in organisation.findings:
         if (at := names.find(finding.repository)) is None:
@@ -32,12 +32,14 @@ def route(organisation: Organisation) -> Routing:
 
 
 def family_lines(routing: Routing) -> Iterator[str]:
-    for family in (each for each in routing.families if len(each.members) > 1):
+    for family in routing.families:
+        if len(family.members) < 2:
+            continue
         others = ", ".join(member for member in family.members if member != family.target)
         yield f"{family.target or '(none is live)'} stands for {others}: {'; '.join(family.reasons[:3])}"
 
 
-def _routed(target: str, findings: list[Finding], names: Names) -> Routed:
+def _routed(target: str, findings: list[Reported], names: Names) -> Routed:
     """The target's own finding leads, since its evidence is about the files that will be changed."""
     first = min(findings, key=lambda finding: names.find(finding.repository) != names.find(target))
     return Routed(target, first.repository, first.fingerprint, first.title, first.evidence, tuple(findings))

@@ -153,7 +153,9 @@ class Keeper:
             opinion = Opinion(surroundings, proposal.verdict, proposal.reason, self._present.history.head)
             return replace(kept, opinions=(*kept.opinions, opinion)[-_MOST_OPINIONS:])
 
-        table.update(self._repository, {each.fingerprint: partial(with_verdict, each) for each in proposals})
+        table.update(
+            self._repository, {proposal.fingerprint: partial(with_verdict, proposal) for proposal in proposals}
+        )
 
     def record_judgment(self, proposal: Proposal, dropped_because: str = "") -> None:
         """One that the judgment kept may be in other words now."""

@@ -43,7 +43,7 @@ def list_lines(findings: Sequence[Finding], with_all: bool) -> Iterator[Line]:
 
 def show_lines(named: Named, files: Files) -> Iterator[Line]:
     finding, name = named.first, named.fingerprint[:ID_LENGTH]
-    is_located = all(each.is_in_the_files for each in named.standing or named.findings)
+    is_located = all(part.is_in_the_files for part in named.standing or named.findings)
     yield from finding_lines(None, named.proposal, files if is_located else None, is_whole=True)
     yield Line()
     yield Line(f"Found on {finding.kept.found_at[:10]}; {_standing(finding)}.")

@@ -1,4 +1,4 @@
-"""Bug-class linter results, dead code, untested core code, and comments that admit a defect."""
+"""`codebase-signals`: bug-class linter results, repeated conditions, dead code and untested core code."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +8,7 @@ from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Proposal
 from outrider.discover.researcher import Researcher
 from outrider.index.syntax import FAMILIES
-from outrider.researchers.codebase_signals import dead, markers, patterns, ruff_results, sarif, untested
+from outrider.researchers.codebase_signals import dead, repeated_conditions, ruff_results, sarif, untested
 from outrider.researchers.codebase_signals.dead_candidates import Candidate, candidates
 from outrider.researchers.codebase_signals.suppressions import Suppressions
 
@@ -26,10 +26,9 @@ def _from_syntax(code: Code) -> Iterator[Proposal]:
     suppressions = Suppressions(code)
     maybe_dead: list[Candidate] = []
     for tree in code.trees("source"):
-        yield from patterns.findings(code, tree, suppressions)
+        yield from repeated_conditions.findings(code, tree, suppressions)
         maybe_dead += candidates(code, tree, suppressions)
     yield from dead.findings(code, maybe_dead)
-    yield from markers.findings(code)
 
 
 def _merged(proposals: Iterable[Proposal]) -> list[Proposal]:

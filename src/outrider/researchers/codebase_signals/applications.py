@@ -48,7 +48,7 @@ def is_internal(code: Code, candidate: Candidate) -> bool:
             and _is_used_by_name(code, path)
         )
     manifests = above("pyproject.toml", "setup.py", "setup.cfg")
-    if any(_PYTHON_PACKAGE.search(each) and not _PYTHON_UNPUBLISHED.search(each) for each in manifests):
+    if any(_PYTHON_PACKAGE.search(manifest) and not _PYTHON_UNPUBLISHED.search(manifest) for manifest in manifests):
         return False
     source = code.index.source(path)
     if _ENTRY_FILE.search(path) and _MAIN_GUARD.search(source):
@@ -70,8 +70,8 @@ def _is_used_by_name(code: Code, path: str) -> bool:
 
 def _leads_to_a_script(code: Code, path: str) -> bool:
     reached = [path]
-    for each in reached:
-        if each != path and (each.endswith("__main__.py") or _MAIN_GUARD.search(code.index.source(each))):
+    for module in reached:
+        if module != path and (module.endswith("__main__.py") or _MAIN_GUARD.search(code.index.source(module))):
             return True
-        reached += [importer for importer in _importers(code, each) if importer not in reached]
+        reached += [importer for importer in _importers(code, module) if importer not in reached]
     return False

@@ -126,7 +126,7 @@ def _section(document: Table, dotted: str) -> Table | None:
 def _words(value: object) -> list[str]:
     if isinstance(value, str):
         return value.replace(",", " ").split()
-    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
 def _per_file(value: object) -> Iterator[tuple[str, list[str]]]:
@@ -152,4 +152,4 @@ def _closeness(code: str, selectors: list[str]) -> int:
         for selector in selectors
         if code.startswith(selector) and (selector.startswith(linter) or selector == "PL")
     )
-    return max((1 + len(each) for each in fitting), default=int("ALL" in selectors))
+    return max((1 + len(selector) for selector in fitting), default=int("ALL" in selectors))

@@ -67,7 +67,7 @@ def _is_undefined(hit: Hit) -> bool:
     name, path = text(hit.node), hit.tree.path
     if name in _FROM_A_HOST or _SERVED_BY_A_HOST.search(path) or re.search(r"# *(type|pyright): *ignore", hit.line):
         return False
-    is_caught = any("NameError" in each for each in _handlers_around(hit.node))
+    is_caught = any("NameError" in caught for caught in _handlers_around(hit.node))
     if is_caught or _NAMES_FROM_NOWHERE.search(hit.code.index.source(path)):
         return False
     if any(_GUARD.search(text(field(ancestor, "condition"))) for ancestor in ancestors(hit.node)):
@@ -82,8 +82,8 @@ def _is_undefined(hit: Hit) -> bool:
         return False
     installs = re.compile(rf"builtins(__)?(\.{name} *=|(\.__dict__)?(\[|, *)['\"]{name}['\"])")
     if name in ("_", "ngettext"):
-        return not any(".install(" in hit.code.index.source(each) for each in hit.code.index.containing("gettext"))
-    return not any(installs.search(hit.code.index.source(each)) for each in hit.code.index.containing("builtins"))
+        return not any(".install(" in hit.code.index.source(file) for file in hit.code.index.containing("gettext"))
+    return not any(installs.search(hit.code.index.source(file)) for file in hit.code.index.containing("builtins"))
 
 
 def _is_a_prop(hit: Hit) -> bool:

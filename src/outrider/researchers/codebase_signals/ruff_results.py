@@ -31,17 +31,17 @@ class _Row(NamedTuple):
     next_step: str
 
 
-class _Point(msgspec.Struct, frozen=True):
+class _Position(msgspec.Struct, frozen=True):
     row: int
     column: int  # in characters, from 1
 
 
-class _Result(msgspec.Struct):
+class _Diagnostic(msgspec.Struct):
     code: str | None
     filename: str
     message: str
-    location: _Point
-    end_location: _Point
+    location: _Position
+    end_location: _Position
 
 
 _TABLE = resources.files(__package__).joinpath("ruff_rules.toml").read_text(encoding="utf-8")
@@ -81,7 +81,7 @@ def _targets(code: Code) -> list[tuple[str, str]]:
     return [(config.target_version(path), path) for path in paths]
 
 
-def _run(inquiry: Inquiry, version: str, paths: list[str]) -> list[_Result]:
+def _run(inquiry: Inquiry, version: str, paths: list[str]) -> list[_Diagnostic]:
     options = f"check --isolated --no-cache --no-fix --exit-zero --output-format=json --target-version={version}"
     # With the `./`, no file's name is taken for an option or for `@arguments`.
     arguments = [*options.split(), f"--select={','.join(ROWS)}", *(f"./{path}" for path in paths)]
@@ -89,7 +89,7 @@ def _run(inquiry: Inquiry, version: str, paths: list[str]) -> list[_Result]:
         ruff = import_module("ruff.__main__").find_ruff_bin()
         done = subprocess.run([ruff, *arguments], cwd=inquiry.root, env={}, capture_output=True, input=b"")
         if done.stdout:
-            return msgspec.json.decode(done.stdout, type=list[_Result])
+            return msgspec.json.decode(done.stdout, type=list[_Diagnostic])
         reason = decode(done.stderr)
     except (OSError, msgspec.DecodeError) as error:
         reason = str(error)
@@ -97,10 +97,10 @@ def _run(inquiry: Inquiry, version: str, paths: list[str]) -> list[_Result]:
     return []
 
 
-def _proposals(inquiry: Inquiry, code: Code, results: list[_Result]) -> Iterator[Proposal]:
+def _proposals(inquiry: Inquiry, code: Code, results: list[_Diagnostic]) -> Iterator[Proposal]:
     config, suppressions, root = LintConfig(code), Suppressions(code), f"{inquiry.root.resolve()}/"
     # Where two rules report one expression, the first speaks for both.
-    distinct = {(each.filename, each.location, each.end_location): each for each in reversed(results)}
+    distinct = {(result.filename, result.location, result.end_location): result for result in reversed(results)}
     for result in reversed(distinct.values()):
         path, rule, start = result.filename.removeprefix(root), result.code or "", result.location.row
         if rule not in ROWS or path not in code.index.files:
@@ -130,7 +130,7 @@ def _proposals(inquiry: Inquiry, code: Code, results: list[_Result]) -> Iterator
         inquiry.notes.append(f"The linter settings in {series(sorted(config.unreadable))} can't be read.")
 
 
-def _node(code: Code, path: str, result: _Result) -> Node | None:
+def _node(code: Code, path: str, result: _Diagnostic) -> Node | None:
     lines = code.index.lines(path)
     if result.end_location.row > len(lines):
         return None

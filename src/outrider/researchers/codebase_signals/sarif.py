@@ -106,16 +106,18 @@ def _rule(run: Any, result: Any) -> Any:
 
 def _level(run: Any, result: Any, rule: Any, name: str) -> str:
     overrides = (
-        each
-        for each in _list(run, "invocations", 0, "ruleConfigurationOverrides")
-        if _text(each, "descriptor", "id") == name
+        override
+        for override in _list(run, "invocations", 0, "ruleConfigurationOverrides")
+        if _text(override, "descriptor", "id") == name
     )
     configured = _text(next(overrides, None), "configuration", "level") or _text(rule, "defaultConfiguration", "level")
     return _text(result, "level") or configured or "warning"
 
 
 def _is_open(result: Any) -> bool:
-    is_suppressed = any(_text(each, "status") in ("", "accepted") for each in _list(result, "suppressions"))
+    is_suppressed = any(
+        _text(suppression, "status") in ("", "accepted") for suppression in _list(result, "suppressions")
+    )
     return not is_suppressed and _text(result, "kind") in ("", "fail") and _text(result, "baselineState") != "absent"
 
 
@@ -146,7 +148,7 @@ def _place(code: Code, report: Report, run: Any, physical: Any) -> Location | No
             number
             for number, first in enumerate(lines, 1)
             if snippet[0] in first
-            and all(each in "\n".join(lines[number - 1 : number + 2 * len(snippet)]) for each in snippet)
+            and all(quoted_line in "\n".join(lines[number - 1 : number + 2 * len(snippet)]) for quoted_line in snippet)
         ]
         if start not in fitting and len(fitting) != 1:
             return None
@@ -165,7 +167,7 @@ def _path(report: Report, run: Any, artifact: Any) -> str | None:
             break
         spellings.insert(0, f"{_text(artifact, 'uri').removesuffix('/')}/{spellings[0]}")
     local = (re.sub(r"^file:(//[^/]*)?", "", spelling) for spelling in spellings if not re.match("https?:", spelling))
-    return next(filter(None, (report.resolve(unquote(each)) for each in local)), None)
+    return next(filter(None, (report.resolve(unquote(uri)) for uri in local)), None)
 
 
 def _message(result: Any, rule: Any) -> str:

@@ -55,9 +55,9 @@ class Suppressions:
         return any(f"/{found[1]}" not in config for config in configs for found in off.finditer(config))
 
     def _rust_attributes(self, tree: Tree, node: Node) -> Iterator[str]:
-        for each in (node, *ancestors(node)):
-            yield from (text(mark) for mark in marks_before(each) if mark.type == "attribute_item")
-            yield from (text(child) for child in each.children if child.type == "inner_attribute_item")
+        for holder in (node, *ancestors(node)):
+            yield from (text(mark) for mark in marks_before(holder) if mark.type == "attribute_item")
+            yield from (text(child) for child in holder.children if child.type == "inner_attribute_item")
         modules = "|".join(map(re.escape, tree.path.removesuffix(".rs").split("/")))
         inherited = re.compile(rf"#!\[[^\]]{{0,500}}\]|#\[[^\]]{{0,500}}\]\s*(?:pub\S* )?mod (?:{modules});")
         for folder in prefixes_above(tree.path):

@@ -37,14 +37,14 @@ _MOST_FINDINGS = 20
 
 def findings(inquiry: Inquiry, code: Code) -> list[Proposal]:
     found = [
-        each
+        rated
         for path, (report, spans) in _coverage(inquiry, code).items()
         for function in _never_run(code, path, spans)
-        if (each := _proposal(code, Symbol(path, function), report))
+        if (rated := _proposal(code, Symbol(path, function), report))
     ]
     if len(found) > _MOST_FINDINGS:
         inquiry.notes.append(f"Of {len(found)} untested functions, only the {_MOST_FINDINGS} most used are reported.")
-    return [proposal for _, proposal in sorted(found, key=lambda each: -each[0])[:_MOST_FINDINGS]]
+    return [proposal for _, proposal in sorted(found, key=lambda pair: -pair[0])[:_MOST_FINDINGS]]
 
 
 def _coverage(inquiry: Inquiry, code: Code) -> dict[str, tuple[str, list[Span]]]:

@@ -11,7 +11,7 @@ from outrider.index.imports.paths import folders_above
 from outrider.index.roles import role_of
 from outrider.index.snapshot import Snapshot
 from outrider.researchers.dependency_health.manifests import Reader, reader_for, requirements
-from outrider.researchers.dependency_health.manifests.document import Document
+from outrider.researchers.dependency_health.manifests.document import ManifestText
 from outrider.researchers.dependency_health.privacy import Privacy
 from outrider.researchers.dependency_health.records import Dependency, Ecosystem, Manifest
 
@@ -24,7 +24,7 @@ _VALID_NAME = re.compile(r"@?[A-Za-z0-9][\w.~-]*(/\w[\w.~-]*)*", re.ASCII)
 class Inventory:
     def __init__(self, index: Snapshot, exclude: Iterable[str] = ()) -> None:
         self._root = index.root.resolve()
-        self._excluded = [matcher(each) for each in exclude]
+        self._excluded = [matcher(glob) for glob in exclude]
         # The index leaves out most lock files, as generated or too large.
         self.paths = sorted({*index.files, *index.left_out()})
         self.notes: list[str] = []
@@ -62,10 +62,10 @@ class Inventory:
     def reached(self, manifests: list[Manifest]) -> set[str]:
         """What installing these projects brings in, as far as lock files and the repository's own projects tell."""
         requires: dict[str, list[str]] = defaultdict(list)
-        for dependency in (each for manifest in manifests if manifest.is_lock for each in manifest.dependencies):
+        for dependency in (locked for manifest in manifests if manifest.is_lock for locked in manifest.dependencies):
             requires[dependency.name] += dependency.requires
         for own in self.manifests.values():
-            if own.name and own.ecosystem == manifests[0].ecosystem == "PyPI":
+            if own.name and own.ecosystem == "PyPI" and manifests[0].ecosystem == "PyPI":
                 requires[own.name] = [dependency.name for dependency in own.dependencies if not dependency.dev]
         pending = [
             dependency.name
@@ -131,7 +131,7 @@ class Inventory:
     def _add(self, path: str, reader: Reader) -> None:
         folder = path.rpartition("/")[0]
         try:
-            manifest = self.manifests.get(path) or reader(Document(path, self.read(path)))
+            manifest = self.manifests.get(path) or reader(ManifestText(path, self.read(path)))
         except (ValueError, SyntaxError, RecursionError, MemoryError):
             self.notes.append(f"{path} could not be parsed, so its dependencies were not checked.")
             self._unread |= set() if "lock" in path.rpartition("/")[2] else {folder}
@@ -149,10 +149,10 @@ class Inventory:
             if (path := pending.pop()) not in self._known:
                 self._unread.add(folder)
             elif path not in group:
-                group[path] = self.manifests.get(path) or requirements.requirements(Document(path, self.read(path)))
+                group[path] = self.manifests.get(path) or requirements.requirements(ManifestText(path, self.read(path)))
                 pending += group[path].includes
-        if any(each.other_index for each in group.values()):
-            for path, each in group.items():
-                group[path] = each._replace(dependencies=[one._replace(private=True) for one in each.dependencies])
+        if any(manifest.other_index for manifest in group.values()):
+            for path, member in group.items():
+                group[path] = member._replace(dependencies=[one._replace(private=True) for one in member.dependencies])
         self.manifests |= group
         return list(group.values())

@@ -33,7 +33,7 @@ class _File(Struct, rename="kebab"):
     upload_time: str | None = None
 
 
-class _Project(Struct):
+class _PypiProject(Struct):
     files: list[_File]
 
 
@@ -87,15 +87,15 @@ def _date(time: object) -> datetime | None:
 
 def _pypi(data: bytes) -> list[Release]:
     by_version = defaultdict(list)
-    for file in Decoder(_Project).decode(data).files:
+    for file in Decoder(_PypiProject).decode(data).files:
         if file.filename.endswith(".whl"):
             by_version[file.filename.partition("-")[2].partition("-")[0]].append(file)
         elif source := _FILE_VERSION.search(file.filename):
             by_version[source[1]].append(file)
     found = []
     for version, files in by_version.items():
-        reason = max(each.yanked if isinstance(each.yanked, str) else "" for each in files)
-        yanked = all(each.yanked for each in files)  # one bad wheel leaves the release installable
+        reason = max(file.yanked if isinstance(file.yanked, str) else "" for file in files)
+        yanked = all(file.yanked for file in files)  # one bad wheel leaves the release installable
         found += _release("PyPI", version, files[0].upload_time, reason if yanked else None)
     return found
 

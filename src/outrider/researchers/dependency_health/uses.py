@@ -47,11 +47,11 @@ def uses_of(inventory: Inventory) -> list[Use]:
         key = (dependency.ecosystem, dependency.name, version or dependency.wanted + " ")
         return uses.setdefault(key, Use(dependency.ecosystem, dependency.name, version, [], []))
 
-    for dependency in sorted(inventory.public, key=lambda each: (not each.direct, each.place.path.count("/"))):
+    for dependency in sorted(inventory.public, key=lambda entry: (not entry.direct, entry.place.path.count("/"))):
         if number := parse(dependency.ecosystem, dependency.version):
             use(dependency, dependency.version).pins.append(dependency)
             locked[dependency.place.path, dependency.name].append((number, dependency.version))
-    for dependency in (each for each in inventory.public if each.direct):
+    for dependency in (entry for entry in inventory.public if entry.direct):
         version = (
             dependency.version
             if parse(dependency.ecosystem, dependency.version)
@@ -59,7 +59,7 @@ def uses_of(inventory: Inventory) -> list[Use]:
         )
         if version or ceiling(dependency.ecosystem, dependency.wanted):
             use(dependency, version).declarations.append(dependency)
-    return sorted(uses.values(), key=lambda each: (not each.declarations, each.ecosystem, each.name, each.version))
+    return sorted(uses.values(), key=lambda use: (not use.declarations, use.ecosystem, use.name, use.version))
 
 
 def _resolved(
@@ -69,7 +69,9 @@ def _resolved(
     top = ceiling(wanted.ecosystem, wanted.wanted)
     for manifest in inventory.above(wanted.ecosystem, wanted.place.path):
         if manifest.is_lock or manifest.path.endswith(".txt"):
-            fitting = [each for each in locked.get((manifest.path, wanted.name), ()) if not top or each[0] < top]
+            fitting = [
+                candidate for candidate in locked.get((manifest.path, wanted.name), ()) if not top or candidate[0] < top
+            ]
             if fitting:
                 return max(fitting)[1]
     return ""

@@ -44,7 +44,7 @@ def _limit(sign: str, numbers: list[int]) -> Version | None:
     if sign[0] in ">!":
         return None
     if sign != "<":
-        first_nonzero = next((at for at, each in enumerate(numbers) if each), len(numbers))
+        first_nonzero = next((at for at, part in enumerate(numbers) if part), len(numbers))
         fixed = {"^": first_nonzero + 1, "~": 2, "~>": 2, "~=": max(1, len(numbers) - 1)}.get(sign)
         numbers = numbers[:fixed]
         numbers[-1] += 1

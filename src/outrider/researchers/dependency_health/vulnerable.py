@@ -64,13 +64,17 @@ async def vulnerable(osv: Server, uses: list[Use]) -> list[Proposal]:
     exact = [use for use in uses if use.version]
     pages = await asyncio.gather(*(_ids(osv, exact[at : at + _BATCH]) for at in range(0, len(exact), _BATCH)))
     listed = [ids for page in pages for ids in page]
-    wanted = list(dict.fromkeys(each for ids in listed for each in ids))
+    wanted = list(dict.fromkeys(advisory_id for ids in listed for advisory_id in ids))
     decode = Decoder(_Advisory).decode
-    details = await asyncio.gather(*(osv.ask(f"/v1/vulns/{quote(each, safe='')}", decode) for each in wanted))
+    details = await asyncio.gather(
+        *(osv.ask(f"/v1/vulns/{quote(advisory_id, safe='')}", decode) for advisory_id in wanted)
+    )
     # A match stands even if its details could not be had.
     by_id = {name: advisory or _Advisory(name) for name, advisory in zip(wanted, details, strict=True)}
-    flaws = (_flaws(use, [by_id[each] for each in sorted(ids)]) for use, ids in zip(exact, listed, strict=True))
-    return [_finding(use, each) for use, each in zip(exact, flaws, strict=True) if each]
+    flaws = (
+        _flaws(use, [by_id[advisory_id] for advisory_id in sorted(ids)]) for use, ids in zip(exact, listed, strict=True)
+    )
+    return [_finding(use, own_flaws) for use, own_flaws in zip(exact, flaws, strict=True) if own_flaws]
 
 
 async def _ids(osv: Server, uses: list[Use]) -> list[set[str]]:
@@ -87,7 +91,7 @@ async def _ids(osv: Server, uses: list[Use]) -> list[set[str]]:
         results = dict(zip(tokens, batch.results, strict=True))
         for at, result in results.items():
             found[at].update(advisory.id for advisory in result.vulns)
-        if not (tokens := {at: each.next_page_token for at, each in results.items() if each.next_page_token}):
+        if not (tokens := {at: result.next_page_token for at, result in results.items() if result.next_page_token}):
             return found
     osv.failed("too many pages")
     return found
@@ -106,7 +110,7 @@ def _flaws(use: Use, advisories: list[_Advisory]) -> list[list[_Advisory]]:
         if advisory.withdrawn or kinds & {"unmaintained", "notice"}:
             continue
         names, members = {advisory.id, *(advisory.aliases or ())}, [advisory]
-        for group in [each for each in groups if each[0] & names]:
+        for group in [known for known in groups if known[0] & names]:
             groups.remove(group)
             names, members = names | group[0], group[1] + members
         groups.append((names, members))
@@ -123,8 +127,10 @@ def _entries(use: Use, advisory: _Advisory) -> Iterator[_Affected]:
 def _first_fixed(use: Use, flaw: list[_Advisory]) -> str:
     """The end of the affected stretch that holds this version; other stretches are other release lines."""
     current, fixes = parse(use.ecosystem, use.version), []
-    spans = (each for advisory in flaw for entry in _entries(use, advisory) for each in entry.ranges)
-    for span in (each for each in spans if each.type != "GIT"):
+    spans = (span for advisory in flaw for entry in _entries(use, advisory) for span in entry.ranges)
+    for span in spans:
+        if span.type == "GIT":
+            continue
         events = [
             (number, kind, text)
             for event in span.events
@@ -137,7 +143,7 @@ def _first_fixed(use: Use, flaw: list[_Advisory]) -> str:
 
 
 def _finding(use: Use, flaws: list[list[_Advisory]]) -> Proposal:
-    fixes = [_first_fixed(use, each) for each in flaws]
+    fixes = [_first_fixed(use, flaw) for flaw in flaws]
     names, described = [], []
     for flaw, fix in zip(flaws, fixes, strict=True):
         aliases = (name for advisory in flaw for name in advisory.aliases or () if name.startswith("CVE-"))
@@ -145,7 +151,7 @@ def _finding(use: Use, flaws: list[list[_Advisory]]) -> Proposal:
         summary = shorten(next((advisory.summary for advisory in flaw if advisory.summary), ""), 120)
         notes = (flaw[0].id if flaw[0].id != names[-1] else "", summary, f"fixed in {fix}" if fix else "no fix known")
         described.append(f"{names[-1]} ({'; '.join(filter(None, notes))})")
-    ordered = [(number, each) for each in fixes if (number := parse(use.ecosystem, each))]
+    ordered = [(number, fix) for fix in fixes if (number := parse(use.ecosystem, fix))]
     step = f"Upgrade {use.name} to {max(ordered)[1]} or later." if ordered else ""
     if unfixed := [name for name, fix in zip(names, fixes, strict=True) if not fix]:
         step += f" No fixed version is known for {series(unfixed)}: check whether it applies, or replace the package."

@@ -1,4 +1,4 @@
-"""`dogfooding`: what the loop's own runs, and the history around them, show to be wrong."""
+"""`dogfooding`: what the loop's own runs show to be wrong."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,6 @@ from outrider.base.repository import Repository
 from outrider.discover.inquiry import Inquiry
 from outrider.discover.records import Proposal
 from outrider.discover.researcher import Researcher
-from outrider.researchers.dogfooding.history import fragile, orphaned_scripts, recent_commits
 from outrider.researchers.dogfooding.runs import failing, flaky, recent_runs, troubles
 
 
@@ -15,9 +14,7 @@ def research(inquiry: Inquiry) -> Iterable[Proposal]:
     if not runs:
         return []
     inquiry.notes += troubles(runs, works)
-    commits = recent_commits(inquiry)
-    found = inquiry.reading(lambda code: [*flaky(code, works), *failing(code, inquiry, works), *fragile(code, commits)])
-    return [*found, *orphaned_scripts(inquiry, commits)]
+    return inquiry.reading(lambda code: [*flaky(code, works), *failing(code, inquiry, works)])
 
 
 RESEARCHER = Researcher(

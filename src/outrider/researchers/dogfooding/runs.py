@@ -24,6 +24,7 @@ from outrider.workbench.validation.records import Checked
 
 _RUNS = 20
 _SILENCE = timedelta(minutes=5)
+_COMMIT = re.compile(r"\b[0-9a-f]{12}\b")  # the same fault on another commit counts as the same
 _MOST_RED = 5  # more failures than these have one cause, which is likely the machine
 
 
@@ -31,8 +32,8 @@ def recent_runs(repository: Repository) -> tuple[list[Any], list[Any]]:
     """The runs, newest first, and the work on issues since the oldest of them began."""
     with reading(repository) as db:
         latest = db.execute("SELECT record FROM loop_runs ORDER BY rowid DESC LIMIT ?", (_RUNS,))
-        runs = [json.loads(each) for (each,) in latest]
-        works = [json.loads(each) for (each,) in db.execute("SELECT record FROM loop_work")]
+        runs = [json.loads(record) for (record,) in latest]
+        works = [json.loads(record) for (record,) in db.execute("SELECT record FROM loop_work")]
     if not runs:
         return [], []
     return runs, [work for work in works if work["log"] and work["log"][-1]["at"] >= runs[-1]["started_at"]]
@@ -49,7 +50,7 @@ def troubles(runs: list[Any], works: list[Any]) -> Iterator[str]:
     if died:
         yield f"{len(died)} of the last {len(runs)} runs died without a word: see whether memory runs out."
     faults = Counter(
-        shorten(re.sub(r" at [0-9a-f]{12}", "", entry["reason"].partition("\n")[0]), 200)
+        shorten(_COMMIT.sub("COMMIT", entry["reason"].partition("\n")[0]), 200)
         for work in works
         for entry in work["log"]
         if entry["verdict"] in ("fault", "crashed")
@@ -60,7 +61,7 @@ def troubles(runs: list[Any], works: list[Any]) -> Iterator[str]:
 def flaky(code: Code, works: list[Any]) -> Iterator[Proposal]:
     seen: defaultdict[str, list[int]] = defaultdict(list)
     for work in works:
-        for test in {family(each) for each in (work["proof"] or work["progress"])["flaky"]}:
+        for test in {family(test_id) for test_id in (work["proof"] or work["progress"])["flaky"]}:
             seen[test].append(work["issue"])
     for test, issues in sorted(seen.items()):
         if place := _place_of(code, test):
@@ -81,10 +82,12 @@ def flaky(code: Code, works: list[Any]) -> Iterator[Proposal]:
 
 def failing(code: Code, inquiry: Inquiry, works: list[Any]) -> Iterator[Proposal]:
     """A loop brings its validation sweep. Outside one, the last proof says what was failing."""
-    proofs = [work["proof"] for work in sorted(works, key=lambda each: each["log"][-1]["at"]) if work["proof"]]
+    proofs = [work["proof"] for work in sorted(works, key=lambda work: work["log"][-1]["at"]) if work["proof"]]
     if proofs and not inquiry.checks:
         yield from _red(code, proofs[-1]["already_failing"], "after the last change that Outrider gated")
-    for check in (each for each in inquiry.checks if each.status == "fail"):
+    for check in inquiry.checks:
+        if check.status != "fail":
+            continue
         if tests := [line for line in check.first_diagnostic_lines if check.cwd == "." and _place_of(code, line)]:
             yield from _red(code, tests, "on the sandbox's head")
         else:
@@ -110,7 +113,9 @@ def _failed_check(code: Code, check: Checked) -> Iterator[Proposal]:
 
 def _red(code: Code, failed: Iterable[str], when: str) -> Iterator[Proposal]:
     tests = list(dict.fromkeys(map(family, failed)))
-    for test in tests * (len(tests) <= _MOST_RED):
+    if len(tests) > _MOST_RED:
+        return
+    for test in tests:
         if place := _place_of(code, test):
             detail = f"it failed {when}. That may have been without a network."
             yield _failure("test", f"The test `{bare_name(test)}` fails", place, detail)
@@ -136,6 +141,6 @@ def _place_of(code: Code, test: str) -> Location | None:
     name, words = re.escape(bare_name(test)), set(re.findall(r"\w+", test))
     heading = re.compile(rf"\b(?:def|fn|func) {name}\b|\b(?:it|test)(?:\.\w+)*\(\s*[\"'`]{name}[\"'`]")
     paths = [path for path in code.paths("test", "source") if heading.search(code.index.source(path))]
-    if not (path := max(paths, key=lambda each: len(words & set(re.findall(r"\w+", each))), default=None)):
+    if not (path := max(paths, key=lambda candidate: len(words & set(re.findall(r"\w+", candidate))), default=None)):
         return None
     return Location(path, next((at for at, line in enumerate(code.index.lines(path), 1) if heading.search(line)), 1))

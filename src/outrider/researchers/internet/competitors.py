@@ -82,8 +82,8 @@ def _entries(node: yaml.Node) -> Iterator[Page]:
         for name, value in node.value:
             yield from _pages(str(name.value), value)
     elif isinstance(node, yaml.SequenceNode):
-        for each in node.value:
-            yield from _pages("", each)
+        for child in node.value:
+            yield from _pages("", child)
     elif node.value:
         raise _Misshapen(node, "this is no list of competitors")
 
@@ -96,9 +96,9 @@ def _pages(name: str, node: yaml.Node) -> Iterator[Page]:
         if not (addresses := [fields[key] for key in _ADDRESS_KEYS if key in fields]):
             raise _Misshapen(node, "this competitor has no url")
         name = fields["name"].value if isinstance(fields.get("name"), yaml.ScalarNode) else name
-        yield from (page for each in addresses for page in _pages(name, each))
+        yield from (page for address in addresses for page in _pages(name, address))
     elif isinstance(node, yaml.SequenceNode):
-        yield from (page for each in node.value for page in _pages(name, each))
+        yield from (page for child in node.value for page in _pages(name, child))
     elif _ADDRESS.fullmatch(address := node.value.strip()):
         yield _page(name, address)
     else:
@@ -111,7 +111,7 @@ def _page(name: str, address: str) -> Page:
 
 
 def readme_of(files: Files) -> str:
-    path = next((each for each in files.paths if re.fullmatch(r"(?i)readme(\.\w+)?", each)), "")
+    path = next((file for file in files.paths if re.fullmatch(r"(?i)readme(\.\w+)?", file)), "")
     return "\n".join(files.lines(path)) if path else ""
 
 

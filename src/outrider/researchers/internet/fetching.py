@@ -53,7 +53,7 @@ async def _following(url: httpx.URL, allowlist: Allowlist) -> Fetched:
 
 async def _address_of(url: httpx.URL, allowlist: Allowlist) -> str:
     found = await asyncio.get_running_loop().getaddrinfo(url.raw_host.decode(), None, type=socket.SOCK_STREAM)
-    addresses = [str(each[4][0]) for each in sorted(found, key=lambda each: each[0] != socket.AF_INET)]
+    addresses = [str(entry[4][0]) for entry in sorted(found, key=lambda entry: entry[0] != socket.AF_INET)]
     if not all(allowlist.admits(url, address) for address in addresses):
         raise NotFetched(f"{host_of(url)} has a private address, and the allowlist does not name that host")
     return addresses[0]

@@ -54,4 +54,4 @@ def host_of(url: httpx.URL) -> str:
 
 
 def _is_within(host: str, hosts: Sequence[str]) -> bool:
-    return any(host == each or host.endswith(f".{each}") for each in hosts)
+    return any(host == listed or host.endswith(f".{listed}") for listed in hosts)

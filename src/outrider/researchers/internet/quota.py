@@ -35,5 +35,5 @@ def reserve(addresses: Sequence[str]) -> list[str]:
         log = read_fetches()
         room, last = IN_A_DAY - sum(now - at < _DAY for _, at in log), dict(log)
         chosen = sorted(addresses, key=lambda address: last.get(address, 0))[: max(0, min(IN_A_ROUND, room))]
-        replace_file(path, msgspec.json.encode([*log, *((each, now) for each in chosen)][-_REMEMBERED:]).decode())
+        replace_file(path, msgspec.json.encode([*log, *((address, now) for address in chosen)][-_REMEMBERED:]).decode())
     return [address for address in addresses if address in chosen]

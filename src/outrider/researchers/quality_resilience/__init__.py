@@ -1,4 +1,4 @@
-"""Tests that can't fail, invariants with no guard, and code that breaks when it is killed, repeated or run twice."""
+"""`quality-resilience`: tests that can't fail, and saved state that a kill would destroy."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,22 +7,12 @@ from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Proposal
 from outrider.discover.researcher import Researcher
 from outrider.index.syntax import FAMILIES
-from outrider.researchers.quality_resilience import (
-    appends,
-    invariants,
-    lock_files,
-    locks,
-    model_calls,
-    never_run,
-    no_assertion,
-    retries,
-    self_computed,
-    vacuous,
-)
+from outrider.researchers.quality_resilience import no_assertion, vacuous
 from outrider.researchers.quality_resilience.assertions import Assertions
 from outrider.researchers.quality_resilience.callees import Callees
 from outrider.researchers.quality_resilience.cases import Case, cases_in, is_script, may_hold_cases
 from outrider.researchers.quality_resilience.rewrites import Rewrites
+from outrider.researchers.quality_resilience.shadowed import shadowed
 
 _MANY_TESTS = 150
 
@@ -32,8 +22,7 @@ def research(inquiry: Inquiry) -> list[Proposal]:
 
 
 def _look(code: Code, notes: list[str]) -> Iterator[Proposal]:
-    callees = Callees(code)
-    assertions, rewrites = Assertions(callees), Rewrites()
+    assertions, rewrites = Assertions(Callees(code)), Rewrites()
     verdicts: list[Proposal | None] = []  # one for each test
     for path in code.paths("test", "source"):
         is_source = code.role(path) == "source"
@@ -42,27 +31,18 @@ def _look(code: Code, notes: list[str]) -> Iterator[Proposal]:
         tree = code.tree(path)
         if not is_source or tree.family == "rust":
             cases = list(cases_in(tree))
-            yield from never_run.shadowed(tree, cases)
-            yield from never_run.focused(tree, cases)
+            yield from shadowed(tree, cases)
             if not is_script(tree, cases):
                 verdicts += [_fault(case, assertions) for case in cases if not case.is_skipped]
         if is_source:
             rewrites.add(tree)
-            yield from invariants.unguarded(tree, callees)
-            for hazards in (retries.unsafe, appends.in_code, locks.misused, lock_files.in_code, model_calls.needless):
-                yield from hazards(tree)
     yield from _believable(verdicts, notes)
     yield from rewrites.findings()
-    for file in code.index.files.values():
-        if file.language == "bash" and code.role(file.path) == "source":
-            yield from appends.in_script(code.tree(file.path))
-            yield from lock_files.in_script(code.tree(file.path))
 
 
 def _fault(case: Case, assertions: Assertions) -> Proposal | None:
     """One is enough for one test, and the more particular one comes first."""
-    found = vacuous.check(case, assertions) or self_computed.check(case, assertions.callees)
-    return found or no_assertion.check(case, assertions)
+    return vacuous.check(case, assertions) or no_assertion.check(case, assertions)
 
 
 def _believable(verdicts: list[Proposal | None], notes: list[str]) -> list[Proposal]:

@@ -8,9 +8,14 @@ from outrider.index.syntax import Tree, enclosing, field, line, text
 from outrider.researchers.quality_resilience import nodes
 from outrider.researchers.quality_resilience.callees import Callee, Callees
 from outrider.researchers.quality_resilience.cases import Case
-from outrider.researchers.quality_resilience.guards import HARMLESS
 from outrider.researchers.quality_resilience.nodes import Call
 
+# Library calls that take any value without complaint.
+HARMLESS = re.compile(
+    r"len|sum|round|str|repr|print|list|tuple|dict|set|range|enumerate|zip|sorted|isinstance|append|extend|add|get|"
+    r"push|insert|join|strip|lower|upper|title|split|format|items|keys|values|trim|to[A-Z]\w+|to_\w+|into|clone|iter|"
+    r"reduce|map|filter|floor|log|info|debug|println|Sprintf|Print\w+|float64|int64|Ok|Some|Lock|Unlock|To[A-Z]\w+"
+)
 CHECKING = re.compile(r"assert|expect|check|verif|validat|ensure|compare|should|must|confirm", re.IGNORECASE)
 ASSERTING = re.compile(
     r"_?(assert|[aA]ssert[A-Z_]|expect|fail(If|Unless|$))|(raises|warns|deprecated_call|Expect)$", re.IGNORECASE
@@ -73,7 +78,7 @@ class Assertions:
         for call in nodes.calls(tree, node):
             symbol = self.callees.symbol(tree, call)
             possible = [self.callees.helper(tree, symbol)] if symbol else self._guesses(tree, call)
-            helpers = [each for each in possible if each and self.callees.is_helper(each)]
+            helpers = [helper for helper in possible if helper and self.callees.is_helper(helper)]
             is_known = helpers and (symbol or not call.receiver)
             if not is_known and _is_check(tree, call, handles, is_ours=symbol is not None):
                 return None
@@ -125,7 +130,7 @@ def _handles(function: Callee) -> set[str]:
     tree, node = function
     if tree.family == "go":
         declared = tree.find("parameter_declaration", within=node)
-        return {text(field(each, "name")) for each in declared if "esting" in text(field(each, "type"))}
+        return {text(field(parameter, "name")) for parameter in declared if "esting" in text(field(parameter, "type"))}
     holder = node.parent.parent if node.parent else None
     is_table = holder is not None and ".each" in text(field(holder, "function"))
     is_javascript_test = tree.family == "javascript" and not nodes.name_of(node) and not is_table

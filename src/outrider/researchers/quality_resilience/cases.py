@@ -114,12 +114,12 @@ def members(block: Node | None) -> list[Node]:
 def _python(tree: Tree) -> Iterator[Node]:
     pending = members(tree.root)[::-1]
     while pending:
-        name = nodes.name_of(each := pending.pop())
-        if each.type == "function_definition":
-            if name.startswith("test") and not re.search(r"fixture|property|route|command|\.task", nodes.marks(each)):
-                yield each
-        elif re.search("Test|Case|Mixin", name + text(field(each, "superclasses"))) and not _SPECIMEN.match(name):
-            pending += members(field(each, "body"))[::-1]
+        name = nodes.name_of(member := pending.pop())
+        if member.type == "function_definition":
+            if name.startswith("test") and not re.search(r"fixture|property|route|command|\.task", nodes.marks(member)):
+                yield member
+        elif re.search("Test|Case|Mixin", name + text(field(member, "superclasses"))) and not _SPECIMEN.match(name):
+            pending += members(field(member, "body"))[::-1]
 
 
 def _go(tree: Tree) -> Iterator[Node]:

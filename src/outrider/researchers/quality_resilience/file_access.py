@@ -1,4 +1,4 @@
-"""Calls that read, overwrite or append to a file, each with the expression for its path."""
+"""Calls that read or overwrite a file, each with the expression for its path."""
 
 import re
 from collections.abc import Iterator
@@ -11,12 +11,9 @@ from outrider.index.syntax import Tree, field, text
 from outrider.researchers.quality_resilience import nodes
 from outrider.researchers.quality_resilience.nodes import Call
 
-Mode = Literal["read", "write", "append", "exclusive", "exists"]
+Mode = Literal["read", "write"]
 
-_ON_PATH: dict[str, Mode] = {
-    "read_text": "read", "read_bytes": "read", "write_text": "write", "write_bytes": "write", "touch": "write",
-    "exists": "exists", "is_file": "exists",
-}  # fmt: skip
+_ON_PATH: dict[str, Mode] = {"read_text": "read", "read_bytes": "read", "write_text": "write", "write_bytes": "write"}
 _OF_PATH: dict[Mode, re.Pattern[str]] = {
     "read": re.compile(
         r"(.*\.)?(readFile|readJson|readJSON)(Sync)?|(os|ioutil)\.(ReadFile|Open)|.*fs\.read(_to_string)?|.*File\.open"
@@ -24,8 +21,6 @@ _OF_PATH: dict[Mode, re.Pattern[str]] = {
     "write": re.compile(
         r"((fs\w*|promises)\.)*(writeFile|writeJson)(Sync)?|(os|ioutil)\.(WriteFile|Create)|.*fs\.write|.*File\.create"
     ),
-    "append": re.compile(r"(.*\.)?appendFile(Sync)?"),
-    "exists": re.compile(r"(os\.)?path\.(exists|isfile)|(.*\.)?existsSync|os\.Stat"),
 }
 _PLUMBING = re.compile(r"(?:&|str\(|Path\(|Path::new\()*([^()]+?(?:\(\))?)\)*")
 
@@ -60,7 +55,7 @@ class FileUse:
     def described(self, access: Access) -> str:
         """All that names the file: the expression, and the values of the constants and fields in it."""
         origin = self.origin(access)
-        named = (self._values.get(each) for each in re.findall(r"(?:self\.|this\.)?\w+", origin))
+        named = (self._values.get(name) for name in re.findall(r"(?:self\.|this\.)?\w+", origin))
         return " ".join([access.path, origin, *(text(node) for node in named if node)])
 
     @cached_property
@@ -70,33 +65,31 @@ class FileUse:
 
 
 def _access(call: Call) -> tuple[Mode, Node] | None:
-    if not re.search(r"(?i)open|read|write|append|exist|create|touch|is_?file|stat$", call.name):
+    if not re.search(r"(?i)open|read|write|create", call.name):
         return None
     arguments, receiver = call.arguments, text(call.receiver)
     dotted = f"{receiver[-30:]}.{call.name}".lstrip(".")
-    mode = next((each for each, pattern in _OF_PATH.items() if arguments and pattern.fullmatch(dotted)), None)
+    mode = next((kind for kind, pattern in _OF_PATH.items() if arguments and pattern.fullmatch(dotted)), None)
     if mode:
-        options = "".join(map(text, arguments[2:]))
-        flagged: Mode = "exclusive" if re.search(r"['\"][wa]x", options) else "append" if "'a'" in options else mode
-        return flagged, arguments[0]
+        is_appended_or_new = re.search(r"['\"][wa]x|'a'", "".join(map(text, arguments[2:])))
+        return None if is_appended_or_new else (mode, arguments[0])
     if call.receiver and call.name in _ON_PATH:
-        return "exclusive" if "exist_ok=False" in text(call.node) else _ON_PATH[call.name], call.receiver
+        return _ON_PATH[call.name], call.receiver
     if arguments and (dotted in ("os.OpenFile", "os.open") or (call.name == "open" and "OpenOptions" in receiver)):
-        return _by_flags(text(call.node)), arguments[0]
+        mode = _by_flags(text(call.node))
+        return (mode, arguments[0]) if mode else None
     if call.name == "open" and call.node.type == "call":
         is_method = receiver not in ("", "io", "codecs", "aiofiles")
         path, rest = (call.receiver, arguments) if is_method else (next(iter(arguments), None), arguments[1:])
         keyword = next((field(node, "value") for node in rest if text(field(node, "name")) == "mode"), None)
         given = keyword or next((node for node in rest[:1] if node.type != "keyword_argument"), None)
-        modes: dict[str, Mode] = {"": "read", "r": "read", "w": "write", "a": "append", "x": "exclusive"}
+        modes: dict[str, Mode] = {"": "read", "r": "read", "w": "write"}
         if path and (given is None or given.type == "string") and (mode := modes.get(text(given)[1:2])):
             return mode, path
     return None
 
 
-def _by_flags(source: str) -> Mode:
-    if re.search("O_EXCL|create_new", source):
-        return "exclusive"
-    if re.search(r"O_APPEND|append\(true", source):
-        return "append"
+def _by_flags(source: str) -> Mode | None:
+    if re.search(r"O_EXCL|create_new|O_APPEND|append\(true", source):
+        return None
     return "write" if re.search(r"O_TRUNC|truncate\(true", source) else "read"

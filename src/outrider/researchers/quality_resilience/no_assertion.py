@@ -7,10 +7,9 @@ from tree_sitter import Node
 from outrider.discover.records import Proposal
 from outrider.index.syntax import FUNCTIONS, descendants, enclosing, field, parts, text
 from outrider.researchers.quality_resilience import nodes
-from outrider.researchers.quality_resilience.assertions import CHECKING, Assertions, in_block
+from outrider.researchers.quality_resilience.assertions import CHECKING, HARMLESS, Assertions, in_block
 from outrider.researchers.quality_resilience.callees import Callee, Callees
 from outrider.researchers.quality_resilience.cases import TRUSTING_MAINTAINERS, Case
-from outrider.researchers.quality_resilience.guards import HARMLESS
 from outrider.researchers.quality_resilience.nodes import Call
 from outrider.researchers.rules import Rule
 
@@ -64,7 +63,9 @@ def is_smoke_test(case: Case) -> bool:
 
 
 def _hollow_helper(case: Case, callees: Callees) -> str:
-    for call in (each for each in case.calls if _NAMED_AS_CHECK.match(each.name)):
+    for call in case.calls:
+        if not _NAMED_AS_CHECK.match(call.name):
+            continue
         helper = callees.resolve(case.tree, call)
         if helper and callees.is_helper(helper) and not field(helper.node, "type_parameters"):
             if in_block(*helper):
@@ -135,8 +136,8 @@ def _only_prints(case: Case, branch: Node) -> bool:
 def _lost_in_helper(case: Case, call: Call, helper: Callee, callees: Callees) -> str:
     """All that the test and its helper run only works out values, and the helper looks at none."""
     given = [(case.tree, Call.at(argument)) for argument in call.arguments if argument.type in nodes.CALLS]
-    made = [(helper.tree, each) for each in nodes.calls(*helper) if not _PRINTS.fullmatch(each.dotted)]
-    resolved = [(each.name, callees.resolve(tree, each)) for tree, each in (*given, *made)]
+    made = [(helper.tree, inner) for inner in nodes.calls(*helper) if not _PRINTS.fullmatch(inner.dotted)]
+    resolved = [(inner.name, callees.resolve(tree, inner)) for tree, inner in (*given, *made)]
     is_idle = all(
         callee and not callees.is_helper(callee) and _is_query(callee, callees) and _returns_value(callee)
         for _, callee in resolved
@@ -223,5 +224,5 @@ def _returns_value(callee: Callee) -> bool:
     body = field(node, "body")
     if body and body.type not in ("block", "statement_block"):
         return True
-    values = (text(value) for each in nodes.own(tree, node, *nodes.RETURNS) for value in parts(each))
-    return any(each not in ("None", "self", "this", "undefined") for each in values)
+    values = (text(value) for statement in nodes.own(tree, node, *nodes.RETURNS) for value in parts(statement))
+    return any(value not in ("None", "self", "this", "undefined") for value in values)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from outrider.index.gaps import GapCheck
 from outrider.index.locations import Location
 from outrider.index.syntax import FUNCTIONS, Tree, ancestors, enclosing, field, line, parts, text
 
@@ -173,10 +172,6 @@ def words(source: str) -> str:
     return " ".join(_WORD.findall(source)).lower()
 
 
-def mentions(source: str, name: str) -> bool:
-    return bool(re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", source))
-
-
 def has(tree: Tree, pattern: re.Pattern[str]) -> bool:
     """A quick look that spares most files the walk."""
     return bool(pattern.search(_source(tree)))
@@ -189,14 +184,10 @@ def _source(tree: Tree) -> str:
 
 def is_test_code(node: Node) -> bool:
     """Whether it lies in one of Rust's inline tests."""
-    holders = (each for each in (node, *ancestors(node)) if each.type in ("mod_item", "function_item"))
+    holders = (outer for outer in (node, *ancestors(node)) if outer.type in ("mod_item", "function_item"))
     return any(re.search(r"(?<!not\()\btest\b", marks(holder)) for holder in holders)
 
 
 def head(tree: Tree, node: Node, most: int = 8) -> Location:
     """Its first few lines."""
     return Location(tree.path, line(node), min(tree.place(node).end, line(node) + most - 1))
-
-
-def still_there(tree: Tree, node: Node) -> GapCheck:
-    return GapCheck("present", text(node).splitlines()[0].strip()[:200], tree.path)

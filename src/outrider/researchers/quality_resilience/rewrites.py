@@ -105,7 +105,7 @@ def _overwrites_state(use: FileUse, access: Access, read_before: Node | None) ->
     is_export = owner and access.path in nodes.parameters(scope) and not read_before  # to wherever its caller says
     if is_export or _DISPOSABLE.search(f"{naming} {nodes.words(tree.path.rpartition('/')[2])}"):
         return False
-    if _SAFE.search(nodes.words(source)) or nodes.Call.at(access.call).name == "touch":
+    if _SAFE.search(nodes.words(source)):
         return False
     if re.search(r"\b(init\w*|setup|create|ensure|migrate\w*|scaffold)\b", nodes.words(nodes.name_of(scope))):
         return False

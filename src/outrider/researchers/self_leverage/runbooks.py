@@ -1,4 +1,4 @@
-"""Mechanical steps that maintainers' documents leave to a person."""
+"""Files that a maintainers' document asks a person to keep in step by hand."""
 
 import re
 from collections import Counter
@@ -17,7 +17,6 @@ from outrider.index.locations import Location
 from outrider.index.snapshot import Snapshot
 from outrider.researchers.rules import Rule
 from outrider.researchers.self_leverage.automation import Automation
-from outrider.researchers.self_leverage.stakes import HIGH_STAKES, JUDGMENT, work_of
 
 MANUAL_EDIT = Rule(
     "manual-file-sync",
@@ -26,14 +25,6 @@ MANUAL_EDIT = Rule(
     "maintainers who follow this runbook",
     "Files that are kept in step by hand drift apart the first time someone skips the step.",
     "Derive the copies with one script, and have CI fail when running it changes anything.",
-)
-MANUAL_COMMAND = Rule(
-    "manual-upkeep-command",
-    "operability",
-    0.7,
-    "contributors, who have to remember the step",
-    "Nothing notices when the step is forgotten, so its output goes stale.",
-    "Run the upkeep commands in a hook or in CI, and fail when they change anything.",
 )
 
 _RUNBOOK = re.compile(
@@ -45,9 +36,6 @@ _NOT_A_RUNBOOK = re.compile(
     re.IGNORECASE,
 )
 _BY_HAND = re.compile(r"\b(manually|by hand|remember to|(don['’]t|do not) forget)\b", re.IGNORECASE)
-_ON_CHANGE = re.compile(
-    r"\b(after|whenever|every time|each time|if you|when you)\b.{0,30}\b(chang|edit|add|modif|updat)", re.I
-)
 _NOT_ASKED = re.compile(
     r"\b(never|no need|no longer|not(?! forget)|\w+n['’]t(?! forget)|avoid|instead of|used to|automatic\w*|automates?"
     r"|optional\w*|alternatively|can|may|could|will|your own|for you|fails?)\b",
@@ -58,8 +46,18 @@ _COPY = re.compile(r"\b(copy|cp|paste|mirror|duplicate|sync|in sync|to match)\b"
 _DERIVABLE = re.compile(
     r"(?<![a-z])(version|date|year|checksum|sha\d*|hash|count|index|output|table of contents)(?![a-z])", re.I
 )
-# These are for one checkout, so nothing goes stale.
-_OWN_SETUP = re.compile(r"\b(install|ci|build|mkdir|touch|cp|tsc|pre-commit)( |$)")
+_HIGH_STAKES = re.compile(
+    r"(?<![a-z])(deploy|publish|push|upload|delet|remov|destr[ou]|drop|wip(e|ing)|purg|prun|eras|truncat|overwrit"
+    r"|replac|migrat|reset|revert|restor|roll ?back|restart|reboot|discard|irreversibl|undone|secret|password"
+    r"|credential|(prod|production|staging|live|remote|token|keys?|sudo|ssh|scp|rsync|rm|rmtree|unlink|curl|wget|aws"
+    r"|gcloud|kubectl|terraform|helm|database|db|sign|costs?|paid|billing|send|2fa|otp|env)(?![a-z]))",
+    re.IGNORECASE,
+)
+_JUDGMENT = re.compile(
+    r"\b(review|inspect|decid|choos|judg|approv|verif|examin|proofread|summar|describ|explain|highlight|curat|translat"
+    r"|looks?\b|as (appropriate|needed|necessary)|if (appropriate|needed|necessary)|deliberate|on purpose|intentional)",
+    re.IGNORECASE,
+)
 _PROSE_FILE = re.compile(r"change(log|s)|history|news", re.IGNORECASE)
 
 
@@ -87,7 +85,9 @@ def _steps(path: str, source: str) -> Iterator[_Step]:
         if token.type != "inline" or not token.map:
             continue
         if (opening := tokens[at - 1]).type == "heading_open":
-            headings = {tag: each for tag, each in headings.items() if tag < opening.tag} | {opening.tag: token.content}
+            headings = {tag: heading for tag, heading in headings.items() if tag < opening.tag} | {
+                opening.tag: token.content
+            }
             continue
         section = " ".join(headings.values())
         if not _RUNBOOK.search(f"{path} {section}") or _NOT_A_RUNBOOK.search(section):
@@ -102,7 +102,7 @@ def _steps(path: str, source: str) -> Iterator[_Step]:
         if prose.rstrip().endswith(":"):
             introduced, end = _introduced(tokens, at + 2, end)
             spans, prose = spans + introduced, prose + " \0" * len(introduced)
-        if JUDGMENT.search(prose) or re.search(r"\b(automat\w+ (this|it)|for you)\b", prose):
+        if _JUDGMENT.search(prose) or re.search(r"\b(automat\w+ (this|it)|for you)\b", prose):
             continue
         remaining = iter(spans)
         for sentence in re.split(r"(?<=[.!?])\s+(?=[A-Z])", prose):
@@ -125,28 +125,19 @@ def _introduced(tokens: list[Token], at: int, end: int) -> tuple[list[str], int]
 
 def _judge(step: _Step, index: Snapshot, automation: Automation) -> Iterator[Proposal]:
     said = " ".join([step.prose, *step.spans])
-    if _NOT_ASKED.search(step.prose) or HIGH_STAKES.search(said):
+    if _NOT_ASKED.search(step.prose) or _HIGH_STAKES.search(said):
         return
     path, by_hand = step.place.path, _BY_HAND.search(step.prose)
     check = GapCheck("present", index.lines(path)[step.place.start - 1].strip(), path)
     commands = [span for span in step.spans if " " in span or re.match(r"\./|scripts?/", span)]
-    if re.search(r"\b(re-?)?(run|generate)\b", step.prose, re.IGNORECASE):
-        is_chore = by_hand or (_ON_CHANGE.search(step.prose) and re.search("regenerat", said, re.IGNORECASE))
-        for command in commands if is_chore else ():
-            is_upkeep = work_of(command, automation.body_of) == "upkeep" and not _OWN_SETUP.search(command)
-            if is_upkeep and not automation.runs_unprompted(command):
-                yield MANUAL_COMMAND.finding(
-                    f"{path} relies on people remembering to run `{command}`",
-                    step.place,
-                    f"The step asks for `{command}`, which is local and repeatable. No CI job or hook runs it.",
-                    f"Run `{command}` in a hook, or in CI followed by `git diff --exit-code`, and drop the step.",
-                    check,
-                    [command],
-                )
-        if commands and "output" not in step.prose:
-            return
-    named = (each for word in step.words for each in (join("", word), join(folder_of(path), word)))
-    files = [each for each in dict.fromkeys(named) if each in index.files and not _PROSE_FILE.search(each)]
+    if commands and re.search(r"\b(re-?)?(run|generate)\b", step.prose, re.IGNORECASE) and "output" not in step.prose:
+        return  # a command does the work
+    named = (candidate for word in step.words for candidate in (join("", word), join(folder_of(path), word)))
+    files = [
+        candidate
+        for candidate in dict.fromkeys(named)
+        if candidate in index.files and not _PROSE_FILE.search(candidate)
+    ]
     is_version = re.search(r"version", said, re.IGNORECASE) and _EDIT.search(step.prose)
     if not files or automation.handles(files) or (is_version and automation.bumps_versions):
         return
@@ -170,7 +161,9 @@ def _judge(step: _Step, index: Snapshot, automation: Automation) -> Iterator[Pro
 
 def _shared_version(index: Snapshot, files: list[str]) -> str:
     """Files with versions of their own are alternatives, not copies."""
-    found = Counter(each for path in files for each in set(re.findall(r"(?<![\d.])\d+\.\d+\.\d+", index.source(path))))
+    found = Counter(
+        version for path in files for version in set(re.findall(r"(?<![\d.])\d+\.\d+\.\d+", index.source(path)))
+    )
     return min((version for version, count in found.items() if count > 1), default="")
 
 

@@ -1,4 +1,4 @@
-"""What the documents promise and the code lacks."""
+"""`spec-vs-code`: what the documents promise and the code lacks."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +7,7 @@ from outrider.discover.records import Proposal
 from outrider.discover.researcher import Researcher
 from outrider.index.gaps import GapCheck
 from outrider.index.syntax import FAMILIES
-from outrider.researchers.spec_vs_code import commands, criteria, flags, paths, symbols
+from outrider.researchers.spec_vs_code import commands, criteria, paths, symbols
 from outrider.researchers.spec_vs_code.documents import describes_the_present, documents, is_manual
 from outrider.researchers.spec_vs_code.history import confirmed
 from outrider.researchers.spec_vs_code.misses import Miss, proposals, with_doubt_of_crowds
@@ -23,7 +23,6 @@ def _misses(code: Code) -> Iterator[Miss]:
     for_manuals = (
         paths.check_spans,
         commands.Commands(project).check,
-        flags.check_listed,
         symbols.Symbols(project).check,
     )
     for document in documents(project):
@@ -36,7 +35,7 @@ def _misses(code: Code) -> Iterator[Miss]:
 
 
 def _still_said(text: str, miss: Miss) -> GapCheck | None:
-    needle = next((each for each in (miss.name, miss.word) if each and each in text), "")
+    needle = next((spelling for spelling in (miss.name, miss.word) if spelling and spelling in text), "")
     return GapCheck("present", needle, miss.where.path) if needle else None
 
 

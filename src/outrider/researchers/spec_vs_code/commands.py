@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from itertools import pairwise
 
 from outrider.index.imports.paths import folder_of, folders_above, name_of
 from outrider.index.locations import Location
 from outrider.researchers.rules import Rule
-from outrider.researchers.spec_vs_code import flags
 from outrider.researchers.spec_vs_code.documents import (
     ILLUSTRATIVE,
     PLACEHOLDER,
+    any_word,
     is_about_checkout,
     is_current,
     sentence,
@@ -18,7 +18,7 @@ from outrider.researchers.spec_vs_code.documents import (
 from outrider.researchers.spec_vs_code.markup import Document
 from outrider.researchers.spec_vs_code.misses import Miss
 from outrider.researchers.spec_vs_code.paths import is_made_in, missing_places, resolve
-from outrider.researchers.spec_vs_code.programs import Program, of_families, programs
+from outrider.researchers.spec_vs_code.programs import Program, programs
 from outrider.researchers.spec_vs_code.project import Project, nearest
 from outrider.researchers.spec_vs_code.python_names import PythonNames
 from outrider.researchers.spec_vs_code.shell import Invocation, invocations
@@ -36,6 +36,7 @@ MISSING_COMMAND = Rule(
 _INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|bash|sh")
 _SCRIPT = re.compile(r"[\w.][\w./-]*\.(py|sh|[cm]?[jt]s)|\./scripts?/[\w-]+")
 _GO_TARGET = re.compile(r"\.|\./\w[\w./-]*|[\w/-]+\.go")
+_EXTENSIONS = any_word(r"plug-?ins?|extensions?|third-party|integrations?|conftest")
 _LINES_IN_MIND = 25  # how far back a `cd` or a clone still holds
 _READERS_OWN = re.compile(r"(script|app|main|index|server|example|test|hello|file|program|manage|client|agent)\.\w+")
 
@@ -44,8 +45,6 @@ class Commands:
     def __init__(self, project: Project) -> None:
         self._project, self._python = project, PythonNames(project)
         self._programs = programs(project)
-        self._program_at = cache(self._read_program)
-        self._of_family = cache(lambda family: of_families(project, family))
 
     def check(self, project: Project, document: Document) -> Iterator[Miss]:
         for call in invocations(document):
@@ -58,27 +57,25 @@ class Commands:
         for task in () if first in self._programs else tasks(self._project, call.words):
             yield from self._task(document, call, task)
         if program := self._programs.get(name_of(first) if first.startswith(("./", "target/")) else first):
-            yield from self._own(document, call, program, rest)
-        elif first == "cargo" and rest[:1] == ["run"] and "--" in rest and "--example" not in rest:
-            if is_about_checkout(document, call.piece) and not document.path.startswith("examples/"):
-                yield from self._own(document, call, self._of_family("rust"), rest[rest.index("--") + 1 :], False)
+            yield from self._subcommand(document, call, program, rest)
         elif first.startswith("python") and rest[:1] == ["-m"] and rest[1:]:
             yield from self._module(document, call, rest[1], rest[2:])
         elif first == "go" and rest[1:] and rest[0] in ("run", "build", "install"):
-            for at in [at for at, each in enumerate(rest) if _GO_TARGET.fullmatch(each) and rest[at - 1] != "-o"][:1]:
-                yield from self._script(document, call, rest[at], rest[at + 1 :] if rest[0] == "run" else [])
+            targets = [word for before, word in pairwise(rest) if _GO_TARGET.fullmatch(word) and before != "-o"]
+            if targets:
+                yield from self._script(document, call, targets[0])
         else:
-            path, *arguments = rest if rest and _INTERPRETER.fullmatch(first) else call.words
+            path = rest[0] if rest and _INTERPRETER.fullmatch(first) else first
             if _SCRIPT.fullmatch(path) and (path != first or path.startswith(("./", "scripts/"))):
-                yield from self._script(document, call, path, arguments)
+                yield from self._script(document, call, path)
 
     def _module(self, document: Document, call: Invocation, name: str, arguments: list[str]) -> Iterator[Miss]:
         missing = self._python.missing(name, modules_only=True)
         if missing and not PLACEHOLDER.search(name):
             miss = _miss(document, call, name, "module", f"There is no module `{missing.name}`.", missing.instead)
             yield miss._replace(word=missing.word)
-        elif self._python.is_own(name):
-            yield from self._own(document, call, self._of_family("python"), arguments, name in self._programs)
+        elif self._python.is_own(name) and name in self._programs:
+            yield from self._subcommand(document, call, self._programs[name], arguments)
 
     def _folders(self, document: Document, call: Invocation) -> list[str]:
         """Where the block's `cd` may lead; nowhere if that is outside the repository."""
@@ -87,7 +84,7 @@ class Commands:
             steps = steps if self._project.exists(resolve("", steps) or "") else steps.partition("/")[2]
         # Where a site keeps a page says nothing of where its commands are run.
         found = (resolve(base, steps) for base in ([""] if document.on_site else folders_above(document.path)))
-        return [each for each in found if each is not None and each in self._project.folders]
+        return [folder for folder in found if folder is not None and folder in self._project.folders]
 
     def _is_here(self, document: Document, call: Invocation) -> bool:
         """Whether it is run in this repository, and not in another clone or a folder that the reader made."""
@@ -95,8 +92,8 @@ class Commands:
         cloned = re.findall(r"git clone [^\n]{0,200}?/([\w.-]+?)(?:\.git)?(?:\s|$)", "\n".join(lines))[-1:]
         entered = re.findall(r"(?m)^[ $]*cd ([\w.-]+)", "\n".join(lines))[-1:]
         is_known = all(
-            each.lower() in self._project.names or each.startswith(".") or self._project.named(each)
-            for each in entered or cloned
+            name.lower() in self._project.names or name.startswith(".") or self._project.named(name)
+            for name in entered or cloned
         )
         # A document at the root that clones something clones this repository, whatever it is called here.
         if not (is_known or (cloned and "/" not in document.path)) or not self._folders(document, call):
@@ -105,12 +102,14 @@ class Commands:
 
     def _task(self, document: Document, call: Invocation, task: Task) -> Iterator[Miss]:
         having = [folder for folder, names in task.offered.items() if task.name in names]
-        above = {each for folder in self._folders(document, call) for each in (folder, *folders_above(folder))}
+        above = {outer for folder in self._folders(document, call) for outer in (folder, *folders_above(folder))}
         near = above & set(task.offered)
-        if not (near or (task.offered and task.is_elsewhere)) or any(ANY in task.offered[each] for each in near):
+        if not (near or (task.offered and task.is_elsewhere)) or any(ANY in task.offered[folder] for folder in near):
             return
         # The prose may have sent the reader to another folder.
-        is_named = any(re.search(rf"(cd |[`/]){re.escape(name_of(each))}\b", document.text) for each in having if each)
+        is_named = any(
+            re.search(rf"(cd |[`/]){re.escape(name_of(folder))}\b", document.text) for folder in having if folder
+        )
         if having and (task.is_elsewhere or is_named or not near.isdisjoint(having)):
             return
         is_defined_here = re.search(rf"(?m)(\"|^){re.escape(task.name)}\"?:(\s|$)", document.text)
@@ -123,20 +122,18 @@ class Commands:
             miss = _miss(document, call, task.name, task.kind, detail, nearest(task.name, known))
             yield miss._replace(word=task.name)
 
-    def _script(self, document: Document, call: Invocation, path: str, arguments: list[str]) -> Iterator[Miss]:
+    def _script(self, document: Document, call: Invocation, path: str) -> Iterator[Miss]:
         project = self._project
         places = tuple(
             found for folder in self._folders(document, call) if (found := resolve(folder, path)) is not None
         )
-        if present := [each for each in places if project.exists(each)]:
-            if arguments and self._is_here(document, call):
-                yield from self._own(document, call, self._program_at(present[0]), arguments, False)
+        if any(map(project.exists, places)):
             return
         if not places or not missing_places(project, document, path) or PLACEHOLDER.search(path):
             return
         if is_made_in(document, path) or not self._is_here(document, call):
             return
-        place = next((each for each in places if folder_of(each) in project.folders), "")
+        place = next((candidate for candidate in places if folder_of(candidate) in project.folders), "")
         is_bare = "/" not in path.removeprefix("./")
         shows_code = any(
             piece.language in ("python", "py", "js", "javascript", "go", "ts", "typescript")
@@ -148,32 +145,19 @@ class Commands:
         is_anchored = place or re.match(r"(\./)?(scripts|cmd|tools)/", path)
         is_doubtful = (is_bare and (shows_code or has_stock_name)) or not is_anchored
         miss = _miss(document, call, path, "file", "", project.likely_meant(place or places[0]))
-        yield miss._replace(paths=tuple(sorted(places, key=lambda each: each != place)), needs_history=is_doubtful)
+        yield miss._replace(
+            paths=tuple(sorted(places, key=lambda candidate: candidate != place)), needs_history=is_doubtful
+        )
 
-    def _read_program(self, path: str) -> Program:
-        project = self._project
-        if path in project.folders or path.endswith(".go"):
-            folder = path if path in project.folders else folder_of(path)
-            own = [file for file in project.index.files if file.endswith(".go") and folder_of(file) == folder]
-            return Program(project, own + [source for source in project.sources if source.endswith(".go")])
-        if path not in project.index.files:
-            return Program(project, [])
-        if project.index.db.execute("SELECT 1 FROM links WHERE path = ?", (path,)).fetchone():
-            if project.index.files[path].role == "source":  # its parser may be in what it imports
-                return self._of_family(project.family(path))
-            return Program(
-                project,
-                [path, *(source for source in project.sources if project.family(source) == project.family(path))],
-            )
-        return Program(project, [path])
-
-    def _own(
-        self, document: Document, call: Invocation, program: Program, arguments: list[str], is_main: bool = True
+    def _subcommand(
+        self, document: Document, call: Invocation, program: Program, arguments: list[str]
     ) -> Iterator[Miss]:
         name = arguments[0] if arguments else ""
-        is_word = is_main and re.fullmatch(r"[a-z]{2,}(-[a-z]+)*", name)
-        if not is_word or not program.has_subcommands or program.has_subcommand(name):
-            yield from flags.check_given(document, call, program, arguments)
+        if (
+            not re.fullmatch(r"[a-z]{2,}(-[a-z]+)*", name)
+            or not program.has_subcommands
+            or program.has_subcommand(name)
+        ):
             return
         # Without a language, a line that begins with the program's name may be prose or output.
         is_prose = not call.piece.language and arguments[2:] and not re.search(r"\$ | -|[./]\w", call.piece.text)
@@ -186,7 +170,8 @@ class Commands:
         if not (is_prose or is_made_up or is_illustration):
             detail = "The program has subcommands, and no source declares this one."
             miss = _miss(document, call, f"{call.words[0]} {name}", "subcommand", detail, "")
-            is_doubtful = program.delegates or flags.is_about_extensions(document, call.piece)
+            around = (document.path, call.piece.context, *call.piece.headings)
+            is_doubtful = program.delegates or any(map(_EXTENSIONS.search, around))
             yield miss._replace(word=name, needs_history=is_doubtful)
 
 

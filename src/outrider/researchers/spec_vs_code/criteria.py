@@ -14,7 +14,6 @@ from outrider.researchers.spec_vs_code.documents import PLACEHOLDER, any_word, i
 from outrider.researchers.spec_vs_code.markup import Document, Piece
 from outrider.researchers.spec_vs_code.misses import Miss
 from outrider.researchers.spec_vs_code.paths import FILE_SUFFIX, missing_places
-from outrider.researchers.spec_vs_code.programs import FLAG
 from outrider.researchers.spec_vs_code.project import Project
 
 UNMET_CRITERION = Rule(
@@ -82,13 +81,13 @@ def _is_criterion(document: Document, box: Piece) -> bool:
 
 def _evidence(project: Project, document: Document, box: Piece) -> tuple[str, GapCheck | None] | None:
     spans = re.findall(r"`([^`]+)`", box.text)
-    files = [each for each in spans if re.fullmatch(r"[\w./-]+", each) and FILE_SUFFIX.search(each)]
+    files = [span for span in spans if re.fullmatch(r"[\w./-]+", span) and FILE_SUFFIX.search(span)]
     for path in files:
         is_source = path.endswith((".py", ".js", ".ts", ".tsx", ".go", ".rs", ".sh")) and not PLACEHOLDER.search(path)
         if is_source and (places := missing_places(project, document, path)) and not project.named(name_of(path)):
             return f"there is no `{path}`", GapCheck("no-file", haystack=places[-1])
     prose = re.sub(r"`[^`]*`", "", box.text)
-    names = FLAG.findall(box.text) + re.findall(r"\b[a-z]+_\w+|\b\w+(?=\(\))", prose)
+    names = re.findall(r"--[a-z][a-zA-Z0-9_-]*[a-zA-Z0-9]", box.text) + re.findall(r"\b[a-z]+_\w+|\b\w+(?=\(\))", prose)
     for span in spans:
         if span not in files and (match := re.match(r"(?:\w+(?:\.|::))*([A-Za-z_]\w{2,})(?:\(|$)", span)):
             names.append(match[1])

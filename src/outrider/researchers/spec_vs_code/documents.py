@@ -79,7 +79,9 @@ def documents(project: Project) -> Iterator[Document]:
         if (
             _NOT_OURS.search(path)
             or re.search(r"(?i)[-_](example|sample)\.\w+$", path)
-            or (path.lower().endswith(".txt") and not any(child(each, "conf.py") in project.paths for each in above))
+            or (
+                path.lower().endswith(".txt") and not any(child(folder, "conf.py") in project.paths for folder in above)
+            )
         ):
             continue
         # A lone carriage return would end a line for the parser, but not in a location.
@@ -129,14 +131,14 @@ def english_spans(document: Document) -> list[Piece]:
 def sentence(piece: Piece) -> str:
     """The prose around a span or link, less the code spans."""
     sentences = re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+", piece.context)
-    own = next((each for each in sentences if piece.text in each), piece.context)
+    own = next((candidate for candidate in sentences if piece.text in candidate), piece.context)
     return " ".join(re.sub(r"`+[^`]*`+|\]\([^()]*\)", " ", own).split())
 
 
 def is_illustration(document: Document, piece: Piece) -> bool:
     """Whether it stands in an example or in quoted speech, where names are often made up."""
     before = document.text.split("\n", piece.line)[max(0, piece.line - 5) : piece.line]
-    is_announced = any(re.search(r"(?i)^\W*(examples?|use cases?)\b", each) for each in (*before, *piece.headings[-1:]))
+    is_announced = any(re.search(r"(?i)^\W*(examples?|use cases?)\b", lead) for lead in (*before, *piece.headings[-1:]))
     is_quoted = piece.context.partition(piece.text)[0].count('"') % 2 == 1
     is_match = bool(re.search(r"`[^`\s]*[*{<][^`\s]*`", piece.context))  # of a pattern that is being explained
     return is_announced or is_quoted or is_match or bool(ILLUSTRATIVE.search(sentence(piece)))

@@ -48,9 +48,9 @@ def _blanked(noise: re.Pattern[str], text: str) -> str:
 
 def _listed(match: re.Match[str], group: int) -> Iterator[tuple[int, str]]:
     """The names in a list of imports, without their aliases."""
-    for each in re.finditer(r"(?:\bas +\w+|: *\w+|\btype )|(\w+)", match[group].replace("::", "  ")):
-        if each[1] and each[1] not in ("self", "default"):
-            yield match.start(group) + each.start(), each[1]
+    for entry in re.finditer(r"(?:\bas +\w+|: *\w+|\btype )|(\w+)", match[group].replace("::", "  ")):
+        if entry[1] and entry[1] not in ("self", "default"):
+            yield match.start(group) + entry.start(), entry[1]
 
 
 def shadows(document: Document, name: str) -> bool:

@@ -18,7 +18,7 @@ _PLAIN = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
 _CODE = ("*.py", "*.js", "*.mjs", "*.cjs", "*.ts", "*.tsx", "*.go", "*.rs")
 _PAGES = ("*.md", "*.mdx", "*.markdown", "*.rst", "*.txt")
 _DECLARED = re.compile(
-    r"\b(?:def|class|function|fn|struct|interface|func(?: \([^()]*\))?) (\w+)|[\"' ](--[a-z][\w-]*)[\"' ]"
+    r"\b(?:def|class|function|fn|struct|interface|func(?: \([^()]*\))?) (\w+)"
     r"|^-\s*(?:(?:public|async|static) )+(\w+)\(|\bexport const (\w+)"
 )
 
@@ -36,8 +36,10 @@ def confirmed(inquiry: Inquiry, misses: list[Miss]) -> Iterator[Miss]:
         except GitError as error:
             inquiry.notes.append(f"Documents were checked without git's history: {error}")
     was_said = cache(partial(_was_said_before, inquiry.root))
-    for miss in (each for each in misses if ignored.isdisjoint(each.paths)):
-        if not (gone := next((each for each in (*miss.paths, miss.word) if each in removed), "")):
+    for miss in misses:
+        if not ignored.isdisjoint(miss.paths):
+            continue
+        if not (gone := next((subject for subject in (*miss.paths, miss.word) if subject in removed), "")):
             yield from [] if miss.needs_history else [miss]
         # Whoever wrote of a thing after its removal knew that it was gone.
         elif not miss.prose or was_said(miss.prose, removed[gone]):
@@ -81,7 +83,7 @@ def _range(root: Path, commits: int) -> list[str]:
 def _removed_paths(root: Path) -> dict[str, str]:
     changes = _changes(root, _COMMITS_FOR_PATHS, "--diff-filter=D", "--name-only", "-z", "--")
     paths = ((path, when) for when, change in changes for path in change.split("\0") if path)
-    return {each: when for path, when in paths for each in (path, *folders_above(path)) if each}
+    return {removed: when for path, when in paths for removed in (path, *folders_above(path)) if removed}
 
 
 def _removed_names(root: Path, words: set[str]) -> dict[str, str]:

@@ -36,7 +36,7 @@ def missing_member(project: Project, owner: str, word: str, separator: str = "."
         body = "\n".join(project.index.lines(path)[definition.start - 1 : definition.end])
         if _DYNAMIC.search(body) or (definition.kind == "type" and project.family(path) != "rust"):
             return None
-        for base in {re.split(r"[.:]", each)[-1] for each in definition.bases} - seen:
+        for base in {re.split(r"[.:]", written)[-1] for written in definition.bases} - seen:
             seen.add(base)
             if not (inherited := _types(project, base)) and not _ADD_NOTHING.fullmatch(base):
                 return None
@@ -50,13 +50,14 @@ def missing_member(project: Project, owner: str, word: str, separator: str = "."
     for path in project.holding(word):
         if project.has_word([path], word) if is_spread else attached.search(project.code(path)):
             return None
-    subtypes = (each for path in project.index.defining(word) for each in project.index.outline(path).definitions)
+    subtypes = (defined for path in project.index.defining(word) for defined in project.index.outline(path).definitions)
     if any(owner in subtype.bases for subtype in subtypes):  # documents name what subclasses have by their base
         return None
     if is_spread and any(_DYNAMIC.search(project.code(path)) for path in files):
         return None
     close = nearest(
-        word, (each.name for path in files for each in project.index.outline(path).definitions if each.owner in seen)
+        word,
+        (member.name for path in files for member in project.index.outline(path).definitions if member.owner in seen),
     )
     return Missing(f"{owner}{separator}{word}", word, close and f"{owner}{separator}{close}")
 

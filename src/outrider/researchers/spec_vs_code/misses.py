@@ -21,12 +21,12 @@ class Miss(NamedTuple):
     detail: str
     instead: str = ""  # what the writer may have meant
     paths: tuple[str, ...] = ()  # where the missing file would be
-    word: str = ""  # the missing name or flag, as the code would spell it
+    word: str = ""  # the missing name, as the code would spell it
     needs_history: bool = False  # it counts only if git shows that the thing existed
     prose: str = ""  # its line, if that is prose, which unlike a link or an example may speak of what is gone
     gap_check: GapCheck | None = None
     next_step: str = ""
-    program: str = ""  # whose subcommand, flag or task it would be
+    program: str = ""  # whose subcommand or task it would be
 
 
 def with_doubt_of_crowds(misses: list[Miss]) -> list[Miss]:
@@ -52,7 +52,7 @@ def proposals(misses: Iterable[Miss]) -> Iterator[Proposal]:
         step = f"If `{first.instead}` is meant, write that; otherwise" if first.instead else "Name what replaced it, or"
         yield first.rule.finding(
             f"{first.where.path} {first.title}",
-            [each.where for each in (first, *others)][:_MOST_LOCATIONS],
+            [miss.where for miss in (first, *others)][:_MOST_LOCATIONS],
             f"It {first.title}. {first.detail}" + (f" {len(by_document)} documents say the same." if others else ""),
             first.next_step or f"{step} remove the mention.",
             first.gap_check,

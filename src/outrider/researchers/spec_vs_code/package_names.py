@@ -29,8 +29,8 @@ class PackageNames:
         """Each package's folder, by name."""
         manifests = self._project.manifests("package.json").items()
         return {
-            as_text(each.get("name")): folder
-            for folder, each in manifests
+            as_text(manifest.get("name")): folder
+            for folder, manifest in manifests
             if not re.search(r"(example|test|fixture)s?/", folder)
         }
 
@@ -84,7 +84,7 @@ class PackageNames:
             files = [
                 path for path in project.sources if project.family(path) == "javascript" and is_under(path, folder)
             ]
-            origins = {"".join(each) for path in files for each in _STAR_EXPORT.findall(project.code(path))}
+            origins = {"".join(groups) for path in files for groups in _STAR_EXPORT.findall(project.code(path))}
             if any(not origin.startswith(".") for origin in origins):
                 return None
         missing = self._missing(files, word, "")

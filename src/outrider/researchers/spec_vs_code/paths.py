@@ -90,7 +90,8 @@ def _link(project: Project, document: Document, link: Piece) -> Miss | None:
     if instead and not hosted:
         instead = posixpath.relpath(f"/{instead}", f"/{folder_of(document.path)}")
     where, name = Location(document.path, link.line), hosted[2] if hosted else target
-    title, detail = f"links to `{name}`, which does not exist", f"That is `{path}`." * (path != name)
+    title = f"links to `{name}`, which does not exist"
+    detail = f"That is `{path}`." if path != name else ""
     # Any site generator, also one that is not known here, may serve a link that has no suffix.
     is_built = document.on_site and path.endswith((".txt", ".json", ".xml"))  # or make such a file
     is_doubtful = (
@@ -142,7 +143,7 @@ def _span(project: Project, document: Document, span: Piece) -> Miss | None:
     if MADE_LATER.search(prose) or not is_about_checkout(document, span):
         return None
     # A path that the program spells is one that it makes or looks for when it runs.
-    if project.has_word((each for each in project.holding(path) if project.index.files[each].role == "source"), path):
+    if project.has_word((file for file in project.holding(path) if project.index.files[file].role == "source"), path):
         return None
     is_anchored = any(folder_of(place) in project.folders for place in places) and not path.startswith(".")
     is_anchored |= prose.startswith("See ") and path.partition("/")[0] in project.folders
@@ -150,7 +151,7 @@ def _span(project: Project, document: Document, span: Piece) -> Miss | None:
     is_sure = is_anchored and not path.endswith("/") and not is_made_in(document, path)
     is_sure = is_sure and (span.is_term or bool(_LOCATING.search(prose)))
     is_sure = is_sure and not (ILLUSTRATIVE.search(prose) or is_illustration(document, span))
-    place = next((each for each in places if folder_of(each) in project.folders), places[-1])
+    place = next((candidate for candidate in places if folder_of(candidate) in project.folders), places[-1])
     return Miss(
         MISSING_PATH,
         path,
@@ -158,7 +159,7 @@ def _span(project: Project, document: Document, span: Piece) -> Miss | None:
         f"refers to `{path}`, which does not exist",
         "",
         project.likely_meant(place),
-        (place, *(each for each in places if each != place)),
+        (place, *(other for other in places if other != place)),
         needs_history=not is_sure,
         prose=document.line(span.line),
     )

@@ -1,4 +1,4 @@
-"""The repository's own command-line programs, and the flags and subcommands that their code declares."""
+"""The repository's own command-line programs, and the subcommands that their code declares."""
 
 import re
 from collections.abc import Callable
@@ -10,9 +10,8 @@ from outrider.index.words import parts
 from outrider.researchers.spec_vs_code.project import Project, is_under
 from outrider.researchers.spec_vs_code.tasks import cargo_targets
 
-FLAG = re.compile(r"--[a-z][a-zA-Z0-9_-]*[a-zA-Z0-9]")
 _BUILT_IN = frozenset({"help", "version", "completion", "install-completion", "show-completion"})
-# Parsers that make flags from fields, parameters or keys.
+# Parsers that make commands from fields, parameters or keys.
 _DERIVING = re.compile(
     r"\b(?:typer|clap|structopt|argh|gumdrop|bpaf|kong|go-arg|yargs|minimist|meow|mri|oclif|citty|parseArgs|Subcommand"
     r"|cyclopts|docopt|absl)\b|derive\([^()]*\b(?:Parser|Args)\b|@\w+\.(?:command|callback)\((?![^@]{0,200}@click)"
@@ -24,11 +23,6 @@ _HINTS = ("argparse", "optparse", "click", "argv", "args", "flag", "command", "t
 _PARSING = re.compile(
     r"fire\.Fire|tyro|"
     r"argparse|optparse|click|commander|argv|os\.Args|env::args|\"flag\"|pflag|cobra|go-flags|urfave|getopts|lexopt|\bcac\b"
-)
-_PASSING_ON = re.compile(
-    r"ignore_unknown_options|allowUnknownOption\((?!false)|passThroughOptions|REMAINDER|DisableFlagParsing"
-    r"|UnknownFlags|allow_hyphen_values|external_subcommand|parse_known_args|\"\$@\""
-    r"|(?:run|call|exec\w*|spawn\w*|Popen|Command)\([^\n]{0,100}(?:argv|os\.Args)"
 )
 _DELEGATING = re.compile(r"\b(?:sys|process)\.argv(?:\[1:\])? = |\bos\.exec[lv]|\brunpy\.")
 _SUBCOMMANDS = re.compile(
@@ -43,7 +37,6 @@ _DEFAULT_COMMAND = re.compile(
 class Program:
     def __init__(self, project: Project, files: list[str]) -> None:
         self._project, self._files = project, files
-        self.has_flag: Callable[[str], bool] = cache(self._has_flag)
         self.has_subcommand: Callable[[str], bool] = cache(self._has_subcommand)
 
     @cached_property
@@ -62,51 +55,13 @@ class Program:
         return self._files if self._matching(_DERIVING_ANYWHERE) else self._matching(_DERIVING)
 
     @cached_property
-    def flags(self) -> set[str]:
-        """Those that are spelled out."""
-        return {flag for path in self._parsers for flag in FLAG.findall(self._project.code(path))}
-
-    @cached_property
     def has_subcommands(self) -> bool:
         return bool(self._matching(_SUBCOMMANDS)) and not self._matching(_DEFAULT_COMMAND)
-
-    @cached_property
-    def takes_single_dashes(self) -> bool:
-        """Go's own flag package reads `-name`; for other parsers that is a run of short flags."""
-        return bool(self._matching(re.compile(r'"flag"\n'))) and not self._matching(re.compile("pflag|cobra|go-flags"))
-
-    @property
-    def parses_arguments(self) -> bool:
-        return bool(self._parsers)
 
     @cached_property
     def delegates(self) -> bool:
         """Whether it hands its command line to another package, which may know more than it does."""
         return bool(self._matching(_DELEGATING))
-
-    def passes_on(self, subcommand: str) -> bool:
-        """Whether flags that it does not know may be meant for another program."""
-        texts = [self._project.code(path) for path in self._matching(_PASSING_ON)]
-        if any("parse_known_args" in text and ".parse_args(" in text for text in texts):  # that is only a first look
-            texts = [text for text in texts if set(_PASSING_ON.findall(text)) != {"parse_known_args"}]
-        return self.delegates or any(subcommand in text.lower() or not self.has_subcommands for text in texts)
-
-    def _has_flag(self, flag: str) -> bool:
-        name = flag.lstrip("-")
-        if name in _BUILT_IN or flag in self.flags or self._project.is_generated(flag):
-            return True
-        if any(each.startswith(flag) for each in self.flags) and self._matching(re.compile("argparse")):
-            return True  # it takes abbreviations
-        if name.startswith("no-") and self.has_flag(f"--{name[3:]}"):
-            return True
-        spelled = rf"{flag}(?![\w-])"
-        if any(self._project.family(path) != "python" for path in self._parsers):
-            spelled += rf"|[\"'`]-?{name}[\"'`,=]"
-        return (
-            self._has(name, spelled, self._files)
-            or self._has(name, _any_case(name), self._deriving)
-            or self._has(name, rf"(?:argv|args|flags)\.{_any_case(name)}", self._parsers)
-        )
 
     def _has_subcommand(self, name: str) -> bool:
         quoted = rf"[\"'`|]{name}[\"'`|]|(?:Use: *|ommand\(\s*|usage: *)[\"'`]{name} "
@@ -123,20 +78,16 @@ class Program:
         return any(re.search(pattern, self._project.code(path), re.MULTILINE) for path in among if path in near)
 
 
-def _any_case(name: str) -> str:
-    return rf"\b(?i:{'[_-]?'.join(parts(name))})\b"
-
-
 def programs(project: Project) -> dict[str, Program]:
     """By the name that each is installed under. Programs may share code, so each has all sources of its language."""
     names: dict[str, set[str]] = {}
     for family, name in _entry_points(project):
         names.setdefault(name, set()).add(family)
-    made = {key: of_families(project, *key) for key in {tuple(sorted(each)) for each in names.values()}}
+    made = {key: _of_families(project, *key) for key in {tuple(sorted(families)) for families in names.values()}}
     return {name: made[tuple(sorted(families))] for name, families in names.items() if name}
 
 
-def of_families(project: Project, *families: str) -> Program:
+def _of_families(project: Project, *families: str) -> Program:
     return Program(project, [path for path in project.sources if project.family(path) in families])
 
 

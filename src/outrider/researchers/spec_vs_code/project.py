@@ -48,10 +48,10 @@ class Project:
 
     def likely_meant(self, path: str) -> str:
         """The only file of that name, or a neighbour with nearly that name."""
-        same = [each for each in self.named(name_of(path)) if not each.startswith(".")]
+        same = [namesake for namesake in self.named(name_of(path)) if not namesake.startswith(".")]
         if len(same) == 1 and not re.match(r"(?i)readme|index|main", name_of(path)):
             return same[0]
-        beside = {name_of(each): each for each in self.paths if folder_of(each) == folder_of(path)}
+        beside = {name_of(neighbour): neighbour for neighbour in self.paths if folder_of(neighbour) == folder_of(path)}
         return beside.get(nearest(name_of(path), beside, 0.8), "")
 
     def family(self, path: str) -> str:

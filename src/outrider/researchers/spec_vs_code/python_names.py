@@ -35,12 +35,12 @@ class PythonNames:
         project = self._project
         modules: dict[str, str] = {}
         roots = {"", *project.manifests("pyproject.toml"), *map(folder_of, project.named("setup.py"))}
-        roots |= {child(root, each) for root in roots for each in ("src", "lib", "python")}
+        roots |= {child(root, inner) for root in roots for inner in ("src", "lib", "python")}
         for path in sorted(project.paths):
             if not path.endswith((".py", ".pyi", ".pyx")):
                 continue
             above = (folder for folder in folders_above(path) if folder in roots)
-            root = next((each for each in above if child(each, "__init__.py") not in project.paths), "")
+            root = next((folder for folder in above if child(folder, "__init__.py") not in project.paths), "")
             parts = path.removeprefix(root).lstrip("/").rpartition(".")[0].removesuffix("/__init__").split("/")
             if self._is_offered(root, parts):
                 for length in range(1, len(parts)):
@@ -72,10 +72,10 @@ class PythonNames:
             return None  # others may add to a namespace package
         if word.startswith("_") or self._project.exists(child(folder_of(path), word)) or word.endswith("_pb2"):
             return None  # compiled or generated
-        beside = [each.rpartition(".")[2] for each in self._modules if each.rpartition(".")[0] == module]
+        beside = [other.rpartition(".")[2] for other in self._modules if other.rpartition(".")[0] == module]
         definers = self._definers(word)
         top = f"{dotted.partition('.')[0]}."
-        elsewhere = [each for each, file in self._modules.items() if file in definers and each.startswith(top)]
+        elsewhere = [other for other, file in self._modules.items() if file in definers and other.startswith(top)]
         close = nearest(word, beside if modules_only else [*bound, *beside])
         instead = f"{elsewhere[0]}.{word}" if elsewhere else f"{module}.{close}" if close else ""
         return Missing(f"{module}.{word}", word, instead)
@@ -83,7 +83,7 @@ class PythonNames:
     def has_below(self, missing: Missing) -> bool:
         """Whether the module, or one below it, has the name at any depth. Prose often skips the steps between."""
         module = missing.name.rpartition(".")[0]
-        files = {file for each, file in self._modules.items() if f"{each}.".startswith(f"{module}.")}
+        files = {file for other, file in self._modules.items() if f"{other}.".startswith(f"{module}.")}
         own = [self._modules[module]] if self._modules[module] else []
         return not files.isdisjoint(self._definers(missing.word)) or self._project.has_word(own, missing.word)
 

@@ -32,7 +32,7 @@ def read_restructured(document: Document) -> None:
         if len(paragraph) in (2, 3) and _RULE.fullmatch(paragraph[-1]):
             levels += [] if (style := f"{paragraph[-1][0]}{len(paragraph)}") in levels else [style]
             level = levels.index(style)
-            outline = {each: title for each, title in outline.items() if each < level} | {level: paragraph[-2]}
+            outline = {depth: title for depth, title in outline.items() if depth < level} | {level: paragraph[-2]}
         elif name in ("include", "literalinclude", "image", "figure"):
             document.links.append(Piece(argument.strip(), start, headings))
         elif not directive:

@@ -116,14 +116,14 @@ class Symbols:
         if any(name.lower() in block.text.lower() for block in document.blocks):
             return False  # it belongs to an example
         index = self._project.index
-        if any(re.search(rf"\b(def|function|fn|func) {name}\b", index.source(each)) for each in index.containing(name)):
+        if any(re.search(rf"\b(def|function|fn|func) {name}\b", index.source(path)) for path in index.containing(name)):
             return False  # or to another document's
         is_recommended = re.search(rf"\b(Call|Use|can call|can use) (the )?`+{name}\b", span.context)
         if is_recommended or index.close_spellings("defines", name, 0.87):
             return True
         calls = (_NAME.fullmatch(piece.text) for piece in document.spans if piece.headings == span.headings)
         beside = {match[1].rpartition(".")[2] for match in calls if match and match[2]} - {name}
-        return not document.on_site and 2 * sum(bool(index.defining(each)) for each in beside) >= len(beside)
+        return not document.on_site and 2 * sum(bool(index.defining(neighbour)) for neighbour in beside) >= len(beside)
 
 
 def _defines(document: Document, word: str) -> bool:

@@ -70,7 +70,7 @@ def _recipes(project: Project, rule: re.Pattern[str], *file_names: str) -> dict[
     offered = {}
     for path in (path for name in file_names for path in project.named(name)):
         texts = [project.read(path)]
-        texts += [project.read(child(folder_of(path), each.strip())) for each in _INCLUDE.findall(texts[0])]
+        texts += [project.read(child(folder_of(path), included.strip())) for included in _INCLUDE.findall(texts[0])]
         names = {name for text in texts for targets in rule.findall(text) for name in targets.split()}
         is_open = not all(texts) or any(re.search(r"%$|^\$[({]\w+[)}]$|^\.DEFAULT$", name) for name in names)
         offered[folder_of(path)] = names | {ANY} if is_open else names
@@ -81,7 +81,7 @@ def cargo_targets(project: Project, kind: str) -> dict[str, set[str]]:
     offered = {}
     for folder, manifest in project.manifests("Cargo.toml").items():
         listed: Any = manifest.get(kind)
-        names = {as_text(as_table(each).get("name")) for each in listed} if isinstance(listed, list) else set()
+        names = {as_text(as_table(target).get("name")) for target in listed} if isinstance(listed, list) else set()
         home = child(folder, "src/bin" if kind == "bin" else "examples")
         names |= {stem_of(path) for path in project.paths if path.startswith(home) and folder_of(path) == home}
         if kind == "bin" and child(folder, "src/main.rs") in project.paths:

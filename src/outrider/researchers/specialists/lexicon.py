@@ -58,7 +58,7 @@ def _terms() -> tuple[dict[str, Term], re.Pattern[str]]:
         for text in texts
     ]
     longest_first = sorted((term.text.lower() for term in terms), key=len, reverse=True)
-    spellings = "|".join("[ _-]?".join(map(re.escape, re.split("[ -]", each))) for each in longest_first)
+    spellings = "|".join("[ _-]?".join(map(re.escape, re.split("[ -]", spelling))) for spelling in longest_first)
     return {_key(term.text): term for term in terms}, re.compile(rf"(?<![a-z0-9])({spellings})s?(?![a-z0-9])")
 
 

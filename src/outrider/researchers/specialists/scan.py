@@ -33,7 +33,7 @@ _NOT_PROSE = re.compile(r"(?s)<!--.*?-->|<[^>\n]+>|https?://[^\s)\"']+|!\[[^\]]*
 _HISTORY = re.compile(r"(?i)change|history|news|release|whatsnew|authors|contribut|licen[sc]e|(^|/)(dist|build)/")
 
 
-class _Hit(NamedTuple):
+class Mention(NamedTuple):
     term: Term
     kind: str
     path: str
@@ -43,60 +43,76 @@ class _Hit(NamedTuple):
     def weight(self) -> float:
         return _WEIGHTS[self.kind] / (1 if self.term.is_sure else 2)
 
+    @property
+    def is_in_the_text(self) -> bool:
+        return self.kind not in ("name", "path")
 
-def scan(files: Files, name: str) -> list[Domain]:
+    @property
+    def citation(self) -> str:
+        where = {"name": " (in the repository's name)", "path": " (in the path)"}.get(self.kind, "")
+        return f"{self.path}:{self.line}: {self.term.text}{where}"
+
+
+class Scanned(NamedTuple):
+    """A domain, with the weightiest hits for it."""
+
+    name: str
+    score: float
+    hits: list[Mention]
+
+    @property
+    def domain(self) -> Domain:
+        return Domain(self.name, self.score, tuple(hit.citation for hit in self.hits))
+
+
+def scan(files: Files, name: str) -> list[Scanned]:
     """The likeliest first."""
-    best: defaultdict[str, dict[Term, _Hit]] = defaultdict(dict)
+    best: defaultdict[str, dict[Term, Mention]] = defaultdict(dict)
     for hit in _hits(files, name):
         if hit.term not in (own := best[hit.term.domain]) or hit.weight > own[hit.term].weight:
             own[hit.term] = hit
     clear = [term for hits in best.values() for term in hits if not term.is_ambiguous]
     backed = set(best) if any(term.is_sure for term in clear) else {term.domain for term in clear}
     domains = (
-        _domain(domain, sorted(hits.values(), key=lambda each: -each.weight))
+        _domain(domain, sorted(hits.values(), key=lambda hit: -hit.weight))
         for domain, hits in best.items()
         if domain in backed
     )
     return sorted(filter(None, domains), key=lambda domain: (-domain.score, domain.name))
 
 
-def _domain(name: str, hits: list[_Hit]) -> Domain | None:
+def _domain(name: str, hits: list[Mention]) -> Scanned | None:
     mentions = sum(hit.weight for hit in hits if hit.kind in ("readme", "docs"))
     core = [hit for hit in hits if hit.kind not in ("readme", "docs")]
     score = sum(hit.weight for hit in core) + min(mentions, _MOST_FROM_MENTIONS)
     is_anchored = any(hit.term.is_sure for hit in core) or len(core) >= 3
     if not is_anchored or score < _ENOUGH:
         return None
-    return Domain(name, score, tuple(map(_cited, hits[:_MOST_EVIDENCE])))
+    return Scanned(name, score, hits[:_MOST_EVIDENCE])
 
 
-def _cited(hit: _Hit) -> str:
-    where = {"name": " (in the repository's name)", "path": " (in the path)"}.get(hit.kind, "")
-    return f"{hit.path}:{hit.line}: {hit.term.text}{where}"
-
-
-def _hits(files: Files, name: str) -> Iterator[_Hit]:
+def _hits(files: Files, name: str) -> Iterator[Mention]:
     roles = {path: role_of(path, language_of(path)) for path in files.paths}
     readmes = [path for path in roles if re.fullmatch(r"(?i)(\.github/)?readme(\.\w+)?", path)]
     own = [path for path, role in roles.items() if role not in ("vendored", "test", "example") and is_own(path)]
     for path in [*readmes, *own][:1]:
-        yield from (_Hit(term, "name", path, 1) for term, _ in terms_in(name))
+        yield from (Mention(term, "name", path, 1) for term, _ in terms_in(name))
     for path in readmes[:1]:
         text = _blanked(_NOT_PROSE, _text(files, path))
         for term, at in terms_in(text):
             is_early = len(" ".join(text[:at].split())) < _INTRODUCTION
-            yield _Hit(term, "introduction" if is_early else "readme", path, text.count("\n", 0, at) + 1)
+            yield Mention(term, "introduction" if is_early else "readme", path, text.count("\n", 0, at) + 1)
     manifests = [path for path in own if path.count("/") <= 2 and _MANIFEST.fullmatch(name_of(path))]
     docs = [
         path for path, role in roles.items() if role == "docs" and path not in readmes and not _HISTORY.search(path)
     ]
     for kind, paths, noise in (("manifest", manifests, _OPTIONAL), ("docs", docs, _NOT_PROSE)):
-        for path in sorted(paths, key=lambda each: each.count("/"))[:_MOST_DOCS]:
+        for path in sorted(paths, key=lambda document: document.count("/"))[:_MOST_DOCS]:
             text = _blanked(noise, _text(files, path))
-            yield from (_Hit(term, kind, path, text.count("\n", 0, at) + 1) for term, at in terms_in(text))
+            yield from (Mention(term, kind, path, text.count("\n", 0, at) + 1) for term, at in terms_in(text))
     for path in own:
         if roles[path] != "docs":
-            yield from (_Hit(term, "path", path, 1) for term, _ in terms_in(path))
+            yield from (Mention(term, "path", path, 1) for term, _ in terms_in(path))
 
 
 def _text(files: Files, path: str) -> str:

@@ -19,7 +19,7 @@ from outrider.discover.lineup import LONGEST_PERSONA, SLUG, Lineup, Specialist
 from outrider.index.disk_files import Files
 from outrider.researchers.specialists import lexicon
 from outrider.researchers.specialists.records import SPECIALISTS_FILE, Domain, Suggestions
-from outrider.researchers.specialists.scan import scan
+from outrider.researchers.specialists.scan import Scanned, scan
 
 _CITED = re.compile(r"(.+?):(\d+)")
 
@@ -50,11 +50,12 @@ def suggestions(repository: Repository, panel: Panel, refresh: bool = False) -> 
     if saved and (saved.chosen_by == "agent" or not saved.domains or not panel.agents):
         return saved
     files = Files(repository.root)
-    domains = tuple(scan(files, repository.primary.name))
+    scanned = scan(files, repository.primary.name)
+    domains = tuple(found.domain for found in scanned)
     found = Suggestions(domains, tuple(_roster(domains)), "lexicon")
     if domains and panel.agents:
         try:
-            found = Suggestions(domains, _asked(found, files, panel) or found.suggested_specialists)
+            found = Suggestions(domains, _asked(found, scanned, files, panel) or found.suggested_specialists)
         except AgentError as error:
             panel.warn(f"The specialists are the lexicon's own, since no agent chose them ({error}).")
             found = replace(found, chosen_by="agent" if error.kind == "bad_answer" else "lexicon")
@@ -98,11 +99,11 @@ def _roster(domains: Sequence[Domain]) -> list[Specialist]:
     return [replace(specialist, evidence=domain.evidence[0]) for _, specialist, domain in seats[:MOST_SPECIALISTS]]
 
 
-def _asked(own: Suggestions, files: Files, panel: Panel) -> tuple[Specialist, ...]:
+def _asked(own: Suggestions, scanned: Sequence[Scanned], files: Files, panel: Panel) -> tuple[Specialist, ...]:
     """One is kept only if it rests on a line that the scan found."""
-    cited = {found[0]: each for domain in own.domains for each in domain.evidence if (found := _CITED.match(each))}
+    cited = {f"{hit.path}:{hit.line}": hit.citation for domain in scanned for hit in domain.hits}
     roster = [f"{specialist.slug}: {specialist.persona}; {specialist.lens}" for specialist in own.suggested_specialists]
-    question = Question("specialists", "A", "none", {"roster": roster}, "\n".join(_findings(own.domains, files)))
+    question = Question("specialists", "A", "none", {"roster": roster}, "\n".join(_findings(scanned, files)))
     answer, _ = panel.ask(question, _Answer)
     grounded = (
         replace(specialist, evidence=cited[found[0]])
@@ -112,13 +113,12 @@ def _asked(own: Suggestions, files: Files, panel: Panel) -> tuple[Specialist, ..
     return tuple(_usable(list(grounded)))
 
 
-def _findings(domains: Sequence[Domain], files: Files) -> Iterator[str]:
+def _findings(domains: Sequence[Scanned], files: Files) -> Iterator[str]:
     for domain in domains:
         yield f"{domain.name} (score {domain.score:g})"
-        for each in domain.evidence:
-            found = _CITED.match(each)
-            line = files.excerpt(found[1], int(found[2]), int(found[2])) if found and not each.endswith(")") else []
-            yield "    ".join([f"  {each}", *line])
+        for hit in domain.hits:
+            line = files.excerpt(hit.path, hit.line, hit.line) if hit.is_in_the_text else []
+            yield "    ".join([f"  {hit.citation}", *line])
 
 
 def _usable(given: Sequence[Specialist]) -> list[Specialist]:

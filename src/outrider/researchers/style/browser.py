@@ -28,7 +28,7 @@ _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-sta
 _FIND, _SPEC = ((Path(__file__).parent / name).read_text("utf-8") for name in ("find.js", "routes.spec.mjs"))
 _MARK = """elements => {
     elements[0].scrollIntoView({block: "center"});
-    window.marks = elements.map(each => each.animate({outline: ["3px solid magenta", "3px solid magenta"]}, 1e9));
+    window.marks = elements.map(element => element.animate({outline: ["3px solid magenta", "3px solid magenta"]}, 1e9));
 }"""
 _QUIET_MS = 5000
 
@@ -95,10 +95,10 @@ def _open(page: Page, url: str) -> None:
 def _sightings(page: Page, visit: Visit, route: str, known: set[str]) -> Iterator[tuple[str, Sighting]]:
     for name in [probe for probe in visit.probes if probe not in known]:
         elements = page.evaluate_handle(_FIND, msgspec.to_builtins(visit.probes[name]))
-        if count := elements.evaluate("each => each.length"):
+        if count := elements.evaluate("found => found.length"):
             elements.evaluate(_MARK)
             page.screenshot(path=Path(visit.folder, picture := f"finding-{name[:ID_LENGTH]}.png"))
-            page.evaluate("marks.forEach(each => each.cancel())")
+            page.evaluate("marks.forEach(mark => mark.cancel())")
             yield name, Sighting(route, count, picture)
 
 

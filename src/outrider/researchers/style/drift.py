@@ -12,11 +12,11 @@ from outrider.discover.records import Proposal
 from outrider.index.gaps import GapCheck
 from outrider.index.locations import Location
 from outrider.researchers.rules import Rule
-from outrider.researchers.style.records import Element, InlineStyle, Inventory, Kind, Probe, Use
+from outrider.researchers.style.records import Element, InlineStyle, Kind, Probe, StyleInventory, ValueUse
 from outrider.researchers.style.scripts import LIBRARIES
 from outrider.researchers.style.values import colour_distance, is_near
 
-Placed = TypeVar("Placed", Use, InlineStyle, Element)
+Placed = TypeVar("Placed", ValueUse, InlineStyle, Element)
 
 _USERS, _THEMERS = "whoever looks at the app", "whoever changes its look next"
 _LINT = "A lint rule (stylelint's declaration-strict-value, or the like) that allows only tokens for {}."
@@ -64,7 +64,7 @@ _SELECTORS = {
 
 
 class _Standard(NamedTuple):
-    use: Use  # a token's definition, or the first use of a usual value
+    use: ValueUse  # a token's definition, or the first use of a usual value
     uses: int
 
     @property
@@ -78,7 +78,7 @@ class _Standard(NamedTuple):
         return f"{self.name}, which is used {self.uses} times, as in {self.use.path}"
 
 
-def drift_in(inventory: Inventory) -> Iterator[Proposal]:
+def drift_in(inventory: StyleInventory) -> Iterator[Proposal]:
     for kind in ("colour", "spacing", "font-size", "radius", "shadow"):
         yield from _stray_values(inventory, kind)
     yield from _repeated_inline_styles(inventory)
@@ -87,9 +87,11 @@ def drift_in(inventory: Inventory) -> Iterator[Proposal]:
         yield from (*_mixed_libraries(role, elements), *_one_offs(inventory, role, elements))
 
 
-def _stray_values(inventory: Inventory, kind: Kind) -> Iterator[Proposal]:
-    uses, literals = [use for use in inventory.uses if use.kind == kind], defaultdict[str, list[Use]](list)
-    for use in (each for each in uses if not each.token):
+def _stray_values(inventory: StyleInventory, kind: Kind) -> Iterator[Proposal]:
+    uses, literals = [use for use in inventory.uses if use.kind == kind], defaultdict[str, list[ValueUse]](list)
+    for use in uses:
+        if use.token:
+            continue
         literals[use.value].append(use)
     tokens = [use for use in uses if use.token]
     steady = [use for use in tokens if use.token not in inventory.themed]
@@ -100,8 +102,9 @@ def _stray_values(inventory: Inventory, kind: Kind) -> Iterator[Proposal]:
         if kind == "colour" and value[:7] in _BLACK_AND_WHITE:
             continue
         if named[value]:  # with several tokens of that value, only its author knows which was meant
-            if kind == "colour" and named[value] == 1 and (same := standards.get(value)) and same.use.token:
-                yield from [_copied_token(own, same)] * _can_use(own, same)
+            same = standards.get(value)
+            if kind == "colour" and named[value] == 1 and same and same.use.token and _can_use(own, same):
+                yield _copied_token(own, same)
         elif near := [standard for standard in standards.values() if _strays_from(own, standard)]:
             yield _stray(
                 own,
@@ -111,7 +114,7 @@ def _stray_values(inventory: Inventory, kind: Kind) -> Iterator[Proposal]:
             )
 
 
-def _strays_from(own: list[Use], standard: _Standard) -> bool:
+def _strays_from(own: list[ValueUse], standard: _Standard) -> bool:
     kind, value, usual = own[0].kind, own[0].value, standard.use.value
     if value == usual or (kind == "colour" and usual[:7] in _BLACK_AND_WHITE):
         return False
@@ -120,19 +123,19 @@ def _strays_from(own: list[Use], standard: _Standard) -> bool:
     return bool(is_rare or is_outnumbered) and _can_use(own, standard) and is_near(kind, value, usual)
 
 
-def _distance(one: Use, other: Use) -> float:
+def _distance(one: ValueUse, other: ValueUse) -> float:
     if one.kind == "colour":
         return colour_distance(one.value, other.value)
     return 0 if one.kind == "shadow" else abs(float(one.value[:-2]) - float(other.value[:-2]))
 
 
-def _can_use(own: list[Use], standard: _Standard) -> bool:
+def _can_use(own: list[ValueUse], standard: _Standard) -> bool:
     """A preprocessor's variable is only for its own kind of file."""
     suffix = standard.use.path.rpartition(".")[2]
     return not standard.use.token.startswith(("$", "@")) or all(use.path.endswith(suffix) for use in own)
 
 
-def _stray(own: list[Use], standard: _Standard) -> Proposal:
+def _stray(own: list[ValueUse], standard: _Standard) -> Proposal:
     first = own[0]
     distance = _distance(first, standard.use)
     gap = {"colour": f"ΔE {distance:.1f}", "shadow": "a hair"}.get(first.kind, f"{distance:.2g}px")
@@ -147,15 +150,15 @@ def _stray(own: list[Use], standard: _Standard) -> Proposal:
     return _seen_by(found, Probe(first.kind, first.value, must_go=True))
 
 
-def _copied_token(own: list[Use], standard: _Standard) -> Proposal:
+def _copied_token(own: list[ValueUse], standard: _Standard) -> Proposal:
     title = f"Use {standard.name} in place of its value, `{own[0].written}`"
     detail = f"this colour is a copy of {standard.described}. {_where(own)}"
-    written = own[0].written * (own[0].path != standard.use.path)
+    written = own[0].written if own[0].path != standard.use.path else ""
     found = _finding(_COPIED_TOKEN, title, own, detail, f"Replace it with {standard.name}.", written)
     return _seen_by(found, Probe("colour", own[0].value))
 
 
-def _repeated_inline_styles(inventory: Inventory) -> Iterator[Proposal]:
+def _repeated_inline_styles(inventory: StyleInventory) -> Iterator[Proposal]:
     copies: defaultdict[tuple[str, ...], list[InlineStyle]] = defaultdict(list)
     for inline_style in inventory.inline_styles:
         copies[inline_style.declarations].append(inline_style)
@@ -184,7 +187,7 @@ def _mixed_libraries(role: str, elements: list[Element]) -> Iterator[Proposal]:
         yield _seen_by(found, Probe(selector=f":is({_SELECTORS[role]}){LIBRARIES[library]}"))
 
 
-def _one_offs(inventory: Inventory, role: str, elements: list[Element]) -> Iterator[Proposal]:
+def _one_offs(inventory: StyleInventory, role: str, elements: list[Element]) -> Iterator[Proposal]:
     """Only where the shared one is the habit. The shared components themselves are made of bare elements."""
     shared = [
         element for element in elements if element.origin and (element.origin != "own" or role in inventory.components)
@@ -198,7 +201,7 @@ def _one_offs(inventory: Inventory, role: str, elements: list[Element]) -> Itera
     if own and len(shared) >= max(2, len(own)):
         (origin, tag), _ = Counter((element.origin, element.tag) for element in shared).most_common(1)[0]
         home = inventory.components[role] if origin == "own" else origin
-        title = f"Use `{tag}` of {home} for the one-off {role}" + "s" * (len(own) > 1)
+        title = f"Use `{tag}` of {home} for the one-off {role}{'s' if len(own) > 1 else ''}"
         detail = f"this {role} is styled by hand, while `{tag}` of {home} is used {len(shared)} times. {_where(own)}"
         found = _finding(_ONE_OFF, title, own, detail, f"Use `{tag}`, with a variant if it needs one.")
         yield _seen_by(
@@ -207,7 +210,7 @@ def _one_offs(inventory: Inventory, role: str, elements: list[Element]) -> Itera
 
 
 def _finding(rule: Rule, title: str, own: Sequence[Placed], detail: str, next_step: str, needle: str = "") -> Proposal:
-    places = list(dict.fromkeys(Location(each.path, each.line) for each in own))[:_MOST_PLACES]
+    places = list(dict.fromkeys(Location(occurrence.path, occurrence.line) for occurrence in own))[:_MOST_PLACES]
     check = GapCheck("present", needle, own[0].path) if needle else None
     return rule.finding(title, places, detail, next_step, check, [title])
 
@@ -217,6 +220,6 @@ def _seen_by(proposal: Proposal, probe: Probe) -> Proposal:
 
 
 def _where(own: Sequence[Placed]) -> str:
-    paths = list(dict.fromkeys(each.path for each in own))
+    paths = list(dict.fromkeys(occurrence.path for occurrence in own))
     more = f" and {counted(len(paths) - 6, 'other file')}" * (len(paths) > 6)
     return f"It occurs {len(own)} times, in {', '.join(paths[:6])}{more}." if len(own) > 1 else ""

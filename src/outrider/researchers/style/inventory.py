@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from outrider.discover.inquiry import Code
 from outrider.index.imports.paths import folder_of, name_of
 from outrider.researchers.style import scripts, stylesheets
-from outrider.researchers.style.records import Declaration, Inventory, Use
+from outrider.researchers.style.records import Declaration, StyleInventory, ValueUse
 from outrider.researchers.style.values import values_in
 
 _FRAMEWORK = re.compile(
@@ -39,7 +39,7 @@ def asks_for_one_look(prompt: str) -> bool:
     return bool(_ONE_LOOK.search(prompt))
 
 
-def take_stock(code: Code) -> list[Inventory]:
+def take_stock(code: Code) -> list[StyleInventory]:
     """One for each package that has a look."""
     packages = {"", *(folder_of(path) for path in code.index.files if name_of(path) == "package.json")}
     own: defaultdict[str, list[str]] = defaultdict(list)
@@ -53,15 +53,17 @@ def take_stock(code: Code) -> list[Inventory]:
     return [inventory for inventory in found if inventory.uses or inventory.inline_styles or inventory.elements]
 
 
-def _inventory(code: Code, folder: str, paths: list[str]) -> Inventory:
-    found, values = Inventory(folder), defaultdict[str, set[str]](set)
+def _inventory(code: Code, folder: str, paths: list[str]) -> StyleInventory:
+    found, values = StyleInventory(folder), defaultdict[str, set[str]](set)
     for path in paths:
         try:
             declared = list(_declarations(code, path, found))
         except RecursionError:  # nested deeper than anyone writes
             continue
         found.uses += _uses(path, declared)
-        for declaration in (each for each in declared if each.is_token):
+        for declaration in declared:
+            if not declaration.is_token:
+                continue
             values[declaration.name].add(declaration.value.lower())
         stem = name_of(folder_of(path) if name_of(path).startswith("index.") else path).partition(".")[0]
         if path.endswith((".jsx", ".tsx", ".js")) and (role := scripts.ROLES.get(stem[:1].upper() + stem[1:])):
@@ -70,7 +72,7 @@ def _inventory(code: Code, folder: str, paths: list[str]) -> Inventory:
     return found
 
 
-def _declarations(code: Code, path: str, found: Inventory) -> Iterator[Declaration]:
+def _declarations(code: Code, path: str, found: StyleInventory) -> Iterator[Declaration]:
     source, is_theme = code.index.source(path), bool(_THEME.search(path))
     if path.endswith(_SHEETS):
         yield from stylesheets.declarations(source, is_theme=is_theme)
@@ -82,12 +84,12 @@ def _declarations(code: Code, path: str, found: Inventory) -> Iterator[Declarati
         found.elements += scripts.elements(tree)
 
 
-def _uses(path: str, declared: Iterable[Declaration]) -> Iterator[Use]:
+def _uses(path: str, declared: Iterable[Declaration]) -> Iterator[ValueUse]:
     """A token of one component is neither a standard nor a stray."""
     for declaration in declared:
         if declaration.is_shared or not declaration.is_token:
-            token = declaration.name * declaration.is_token
+            token = declaration.name if declaration.is_token else ""
             yield from (
-                Use(kind, value, written, path, declaration.line, token)
+                ValueUse(kind, value, written, path, declaration.line, token)
                 for kind, value, written in values_in(declaration)
             )

@@ -15,7 +15,7 @@ class Declaration(Struct, frozen=True):
     is_shared: bool = False  # a token that the whole app can use
 
 
-class Use(Struct, frozen=True):
+class ValueUse(Struct, frozen=True):
     kind: Kind
     value: str  # the same however it is spelt
     written: str
@@ -42,11 +42,11 @@ class Element(Struct, frozen=True):
     marks: str = ""  # a selector for its fixed classes and inline style, by which a page shows it
 
 
-class Inventory(Struct):
+class StyleInventory(Struct):
     """Of one package, since a token or a component of another may be out of reach."""
 
     folder: str
-    uses: list[Use] = []
+    uses: list[ValueUse] = []
     themed: set[str] = set()  # tokens that have another value somewhere
     inline_styles: list[InlineStyle] = []
     elements: list[Element] = []

@@ -22,7 +22,7 @@ _PREFIXES = {
     "@carbon/react": "cds--", "@nextui-org/react": "", "@heroui/react": "", "@shopify/polaris": "Polaris-",
     "grommet": "Styled", "evergreen-ui": "ub-", "@radix-ui/themes": "rt-", "@primer/react": "prc-", "rsuite": "rs-",
 }  # fmt: skip
-LIBRARIES = {name: f'[class*="{prefix}"]' * bool(prefix) for name, prefix in _PREFIXES.items()}
+LIBRARIES = {name: f'[class*="{prefix}"]' if prefix else "" for name, prefix in _PREFIXES.items()}
 
 _BARE = {"button": "button", "input": "input", "dialog": "modal", "table": "table"}
 _NO_TEXT_FIELD = ("hidden", "checkbox", "radio", "file", "range", "color", "submit")
@@ -68,9 +68,8 @@ def inline_styles(tree: Tree) -> Iterator[InlineStyle]:
         literal = next(iter(parts(attribute.children[-1])), None)
         if text(attribute.children[0]) == "style" and literal and literal.type == "object":
             fixed = [found for node in parts(literal) if node.type == "pair" for found in _pair(node, True)]
-            whole = sorted(f"{declaration.name}: {declaration.value}" for declaration in fixed) * (
-                len(fixed) == len(parts(literal))
-            )
+            is_computed = len(fixed) != len(parts(literal))
+            whole = [] if is_computed else sorted(f"{declaration.name}: {declaration.value}" for declaration in fixed)
             yield InlineStyle(tuple(whole), tree.path, line(attribute))
 
 
@@ -91,10 +90,9 @@ def _marks(given: dict[str, str]) -> str:
     classes = given.get("className") or given.get("class", "")
     if scoped := re.fullmatch(r"\{\w+\.(\w+)\}", classes):  # a CSS module's class keeps its name, among other letters
         return f"[class*={json.dumps(scoped[1])}]"
-    names = classes.split() * (not classes.startswith("{"))
-    return "".join(f"[class~={json.dumps(name, ensure_ascii=False)}]" for name in names) or "[style]" * (
-        "style" in given
-    )
+    if classes.split() and not classes.startswith("{"):
+        return "".join(f"[class~={json.dumps(name, ensure_ascii=False)}]" for name in classes.split())
+    return "[style]" if "style" in given else ""
 
 
 def _bare_role(tag: str, given: dict[str, str]) -> str:
@@ -110,7 +108,7 @@ def _imports(tree: Tree) -> Iterator[tuple[str, tuple[str, str]]]:
     """By its local name, what a component is called and whose it is."""
     for statement in tree.find("import_statement"):
         source = _string(field(statement, "source"))
-        library = next((each for each in LIBRARIES if f"{source}/".startswith(f"{each}/")), "")
+        library = next((known for known in LIBRARIES if f"{source}/".startswith(f"{known}/")), "")
         is_own = re.match(r"[.~#]|@/|(src|app|components?|ui)/", source)
         origin = library or ("own" if is_own else "/".join(source.split("/")[: 1 + source.startswith("@")]))
         for node in tree.find("import_specifier", within=statement):
@@ -123,7 +121,8 @@ def _imports(tree: Tree) -> Iterator[tuple[str, tuple[str, str]]]:
 def _pair(pair: Node, in_pixels: bool) -> Iterator[Declaration]:
     name = re.sub(r"[A-Z]", lambda letter: f"-{letter[0].lower()}", _string(field(pair, "key")))
     if (value := field(pair, "value")) and value.type in ("string", "number"):
-        unit = "px" * bool(value.type == "number" and in_pixels and _IN_PIXELS.search(name) and name != "line-height")
+        is_length = value.type == "number" and in_pixels and _IN_PIXELS.search(name) and name != "line-height"
+        unit = "px" if is_length else ""
         yield Declaration(name, _string(value) + unit, line(pair))
 
 
@@ -141,6 +140,6 @@ def _without_substitutions(template: Node) -> str:
     pieces: list[str] = []
     for child in template.named_children:
         is_value = re.search(r":[^;{}]*$", "".join(pieces)[-200:])
-        stand_in = "$x" * bool(is_value) + "\n" * text(child).count("\n")
+        stand_in = ("$x" if is_value else "") + "\n" * text(child).count("\n")
         pieces.append(stand_in if child.type == "template_substitution" else text(child))
     return "".join(pieces)

@@ -44,7 +44,7 @@ def _in_block(tokens: list[Any], selectors: tuple[str, ...], offset: int, is_the
 
 
 def _declared(statement: list[Any], offset: int, is_shared: bool) -> Iterator[Declaration]:
-    if (colon := next((at for at, each in enumerate(statement) if each == ":"), 0)) == 0:
+    if (colon := next((at for at, token in enumerate(statement) if token == ":"), 0)) == 0:
         return
     name, value = _text(statement[:colon]), re.sub(r"\s*!\s*\w+$", "", _text(statement[colon + 1 :]))
     line = offset + statement[0].source_line

@@ -35,7 +35,9 @@ def values_in(declaration: Declaration) -> Iterator[tuple[Kind, str, str]]:
     table, name = _BY_TOKEN if declaration.is_token else _BY_PROPERTY, declaration.name.lower()
     kind = next((kind for kind, pattern in table.items() if re.search(pattern, name)), None)
     tokens = [
-        e for e in tinycss2.parse_component_value_list(declaration.value) if e.type not in ("whitespace", "error")
+        token
+        for token in tinycss2.parse_component_value_list(declaration.value)
+        if token.type not in ("whitespace", "error")
     ]
     if kind in ("shadow", "font") and re.search("[$@]", declaration.value):
         return
@@ -49,11 +51,11 @@ def values_in(declaration: Declaration) -> Iterator[tuple[Kind, str, str]]:
             if token.type == "dimension" and token.lower_unit in _PIXELS and token.value > 0:
                 yield kind, f"{round(token.value * _PIXELS[token.lower_unit], 2):g}px", token.serialize()
     elif not declaration.is_token and _COLOURED.search(name):
-        for before, each in zip([None, *tokens], tokens, strict=False):
-            is_function = each.type == "function" and each.lower_name in _COLOUR_FUNCTIONS
-            is_colour = is_function or each.type in ("hash", "ident")
-            if is_colour and before != "$" and (colour := _colour(each.serialize())):
-                yield "colour", colour, each.serialize()
+        for before, token in zip([None, *tokens], tokens, strict=False):
+            is_function = token.type == "function" and token.lower_name in _COLOUR_FUNCTIONS
+            is_colour = is_function or token.type in ("hash", "ident")
+            if is_colour and before != "$" and (colour := _colour(token.serialize())):
+                yield "colour", colour, token.serialize()
 
 
 @cache
@@ -66,7 +68,7 @@ def _colour(written: str) -> str:
 def _one_spelling(tokens: list[Any]) -> str:
     words = (token.serialize() for token in tokens)
     return " ".join(
-        _colour(word) or re.sub(r"^0px$|[\"']", lambda match: "0" * (match[0] == "0px"), word.lower()) for word in words
+        "0" if word.lower() == "0px" else _colour(word) or re.sub("[\"']", "", word.lower()) for word in words
     )
 
 
@@ -96,13 +98,13 @@ def is_near(kind: Kind, one: str, other: str) -> bool:
         return len(one.split()) == len(other.split()) and all(_is_near_part(*pair) for pair in pairs)
     if kind == "font":
         return False
-    first, second = (float(each.removesuffix("px")) for each in (one, other))
+    first, second = (float(length.removesuffix("px")) for length in (one, other))
     return min(first, second) >= 4 and abs(first - second) <= 1
 
 
 def _is_near_part(one: str, other: str) -> bool:
     if one.startswith("#") and other.startswith("#"):
-        alphas = [int(each[7:] or "ff", 16) for each in (one, other)]
+        alphas = [int(colour[7:] or "ff", 16) for colour in (one, other)]
         return colour_distance(one[:7], other[:7]) < 2 and abs(alphas[0] - alphas[1]) <= 8
-    numbers = [_NUMBER.fullmatch(each.removesuffix("px")) for each in (one, other)]
+    numbers = [_NUMBER.fullmatch(length.removesuffix("px")) for length in (one, other)]
     return abs(float(numbers[0][0]) - float(numbers[1][0])) <= 1 if numbers[0] and numbers[1] else one == other

@@ -24,8 +24,7 @@ from outrider.researchers.internet.instructions import instructions_in
 from outrider.researchers.internet.text import plain
 from outrider.researchers.locating import locate
 from outrider.researchers.specialists.lexicon import terms_in
-from outrider.researchers.specialists.records import Domain
-from outrider.researchers.specialists.scan import scan
+from outrider.researchers.specialists.scan import Scanned, scan
 from outrider.researchers.trends.ledger import Trend, read_trends, trend_ledger
 from outrider.researchers.trends.tools import TOOLS, names, setup_of
 from outrider.researchers.trends.userspace import usage_kind
@@ -62,34 +61,34 @@ class _Matching:
             yield from make(code, trend)
 
     @cached_property
-    def _domains(self) -> dict[str, Domain]:
+    def _domains(self) -> dict[str, Scanned]:
         return {domain.name: domain for domain in scan(self._files, self._repository.primary.name)}
 
     def _topic(self, code: Code, trend: Trend) -> Iterator[Proposal]:
         """It is about one of the repository's domains, or about code of its own that lacks one of its words."""
         summary = shorten(plain(trend.summary), 120)
         subject = _WANT.sub("", summary)
-        words = [each for each in re.findall(r"[^\W\d]\w{2,}", subject) if topic_terms(f"{each} x") != ["x"]]
+        words = [word for word in re.findall(r"[^\W\d]\w{2,}", subject) if topic_terms(f"{word} x") != ["x"]]
         lacking = max((word for word in words if not code.index.containing(word)), key=len, default="")
         domain = next(
             (self._domains[term.domain] for term, _ in terms_in(summary) if term.domain in self._domains), None
         )
         place = locate(code, subject.replace(lacking, "") if lacking else subject)
         if domain:
-            path, line = domain.evidence[0].rsplit(":", 2)[:2]
-            place, how = place or Location(path, int(line)), f"this repository is about {domain.name} too"
+            hit = domain.hits[0]
+            place, how = place or Location(hit.path, hit.line), f"this repository is about {domain.name} too"
         elif place and lacking:
             how = "this code is closest to it"
         else:
             return
         first = shorten(plain(trend.evidence_ref), 200)
+        lack = f" No file mentions “{lacking}”." if lacking else ""
         where = "your notes" if trend.source == "userspace-corpus" else "the feeds that you follow"
         yield _proposal(
             trend,
             f"Keeps coming up: {summary}",
             place,
-            f"{how}. It came up {trend.recurrence} times in {where}, first in {first} ."
-            + f" No file mentions “{lacking}”." * bool(lacking),
+            f"{how}. It came up {trend.recurrence} times in {where}, first in {first} .{lack}",
             "Decide whether this project should do it. If so, begin with a test that shows the lack.",
             GapCheck("absent", lacking, WHOLE_REPOSITORY) if lacking else None,
         )
@@ -111,7 +110,7 @@ class _Matching:
         served = [
             file for file in filter(matcher(tool.serves), code.index.files) if code.role(file) in ("source", "config")
         ]
-        if served and not any(names(setup, each) for each in (name, *tool.rivals)):
+        if served and not any(names(setup, checker) for checker in (name, *tool.rivals)):
             detail = (
                 f"you use {name} in {trend.recurrence} other repositories, and nothing here looks for {tool.catches}."
             )

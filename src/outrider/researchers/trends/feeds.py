@@ -24,7 +24,7 @@ _LEAD_IN = re.compile(
 
 def feed_signals(address: str, listed: tuple[str, ...], problems: list[str]) -> Iterator[Signal]:
     """Of a malformed feed, the entries that can be read still count."""
-    name = re.sub(r"//[^/]*@|\?.*", lambda secret: "//" * secret[0].startswith("//"), address)
+    name = re.sub(r"(?<=//)[^/]*@|\?.*", "", address)  # a login or a query may hold a secret
     try:
         fetched = fetch(address, Allowlist((host_of(httpx.URL(address)), *listed)))
     except (NotFetched, httpx.InvalidURL) as why:
@@ -52,8 +52,9 @@ def _signals(entries: list[Any], name: str) -> Iterator[Signal]:
     for entry in entries:
         title, link = entry.get("title", ""), _link_of(entry)
         title = without_markup(title) if "html" in entry.get("title_detail", {}).get("type", "") else title
-        page = link.partition("://")[2].removeprefix("www.").rstrip("/") * (links[link] == 1)
-        own = f"{name} {entry.get('id') or (entry.get('link', '') * ('#' in entry.get('link', ''))) or link or title}"
+        page = link.partition("://")[2].removeprefix("www.").rstrip("/") if links[link] == 1 else ""
+        anchored = entry["link"] if "#" in entry.get("link", "") else ""
+        own = f"{name} {entry.get('id') or anchored or link or title}"
         excerpt = entry.get("summary", "")
         yield Signal("internet-forums", "topic", _LEAD_IN.sub("", title), own, link or name, excerpt, alias=page)
 
@@ -63,5 +64,7 @@ def _link_of(entry: Any) -> str:
         url = httpx.URL(entry.get("link", ""))
     except httpx.InvalidURL:
         return ""
+    if url.scheme not in ("http", "https"):
+        return ""
     kept = [(key, value) for key, value in url.params.multi_items() if not _TRACKING.fullmatch(key)]
-    return str(url.copy_with(params=tuple(kept), fragment=None, userinfo=b"")) * (url.scheme in ("http", "https"))
+    return str(url.copy_with(params=tuple(kept), fragment=None, userinfo=b""))

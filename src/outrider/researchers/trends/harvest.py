@@ -96,7 +96,7 @@ class _Tally:
                 continue
             # A note makes several points; any other item stays the same item when it is reworded.
             names = filter(None, (signal.item, signal.alias))
-            own = [digest(name, key * (signal.kind == "note"))[:16] for name in names]
+            own = [digest(name, key if signal.kind == "note" else "")[:16] for name in names]
             if not self._trends.seen.isdisjoint(own):
                 continue
             self._trends.seen.update(own)

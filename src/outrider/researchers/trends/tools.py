@@ -37,7 +37,7 @@ TOOLS = {
 def setup_of(root: Path) -> str:
     """The text in which a repository would name its tools, with the names of its top files."""
     texts = [" ".join(sorted(os.listdir(root)))]
-    for path in (each for glob in _CONFIGS for each in sorted(root.glob(glob)) if each.is_file()):
+    for path in (path for glob in _CONFIGS for path in sorted(root.glob(glob)) if path.is_file()):
         with path.open("rb") as file:
             texts.append(decode(file.read(_MOST_READ)))
     return "\n".join(texts).lower()

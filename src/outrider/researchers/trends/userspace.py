@@ -57,7 +57,7 @@ def corpus_signals(folder: Path, problems: list[str]) -> Iterator[Signal]:
     """The headings and open points of each note. One note counts once for a trend, however it is edited."""
     if not folder.is_dir():
         problems.append(f"{folder} is no folder: correct discovery.userspace.corpus.")
-    notes = (each for each in folder.rglob("*") if each.suffix.lower() in (".md", ".txt", ".rst") and each.is_file())
+    notes = (path for path in folder.rglob("*") if path.suffix.lower() in (".md", ".txt", ".rst") and path.is_file())
     for path in sorted(islice(notes, _MOST_NOTES)):
         name = path.relative_to(folder).as_posix()
         if path.is_symlink() or "/." in f"/{name}" or path.stat().st_size > _LARGEST_NOTE:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 
 from outrider.researchers.dependency_health.manifests import cargo, go, npm, python, python_locks, requirements
-from outrider.researchers.dependency_health.manifests.document import Document
+from outrider.researchers.dependency_health.manifests.document import ManifestText
 from outrider.researchers.dependency_health.records import Manifest
 
-Reader = Callable[[Document], Manifest | None]  # None if the file declares no project
+Reader = Callable[[ManifestText], Manifest | None]  # None if the file declares no project
 
 _READERS: dict[str, Reader] = {
     "pyproject.toml": python.pyproject,

@@ -4,14 +4,14 @@ import re
 
 from outrider.base.limits import load_toml
 from outrider.index.imports.project import as_table
-from outrider.researchers.dependency_health.manifests.document import Document, string, tables
+from outrider.researchers.dependency_health.manifests.document import ManifestText, string, tables
 from outrider.researchers.dependency_health.records import Dependency, Manifest
 
 _SECTIONS = ("dependencies", "dev-dependencies", "build-dependencies", "dev_dependencies", "build_dependencies")
 _CRATES_IO = ("registry+https://github.com/rust-lang/crates.io-index", "sparse+https://index.crates.io/")
 
 
-def cargo_toml(document: Document) -> Manifest:
+def cargo_toml(document: ManifestText) -> Manifest:
     data = load_toml(document.text)
     patched = as_table(data, "patch", "crates-io")
     found = []
@@ -39,7 +39,7 @@ def cargo_toml(document: Document) -> Manifest:
     return Manifest("crates.io", document.path, found, string(as_table(data, "package").get("name")))
 
 
-def cargo_lock(document: Document) -> Manifest:
+def cargo_lock(document: ManifestText) -> Manifest:
     found = [
         Dependency(
             "crates.io",

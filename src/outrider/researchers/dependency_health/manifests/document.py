@@ -17,7 +17,7 @@ _PUBLIC_HOSTS = frozenset(
 )
 
 
-class Document:
+class ManifestText:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text = path, text
         self.lines = text.split("\n")
@@ -60,11 +60,11 @@ class Document:
 
 
 def tables(value: object) -> list[dict[str, Any]]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def strings(value: object) -> list[str]:
-    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
 
 
 def string(value: object) -> str:

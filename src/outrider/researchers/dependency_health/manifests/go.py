@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from outrider.researchers.dependency_health.manifests.document import Document
+from outrider.researchers.dependency_health.manifests.document import ManifestText
 from outrider.researchers.dependency_health.records import Dependency, Manifest
 
 
@@ -30,12 +30,12 @@ def directives(text: str) -> Iterator[Directive]:
         above = "" if words else comment.strip()
 
 
-def go_mod(document: Document) -> Manifest | None:
-    listed = [each for each in directives(document.text) if each.words]
+def go_mod(document: ManifestText) -> Manifest | None:
+    listed = [directive for directive in directives(document.text) if directive.words]
     replacements = {
-        tuple(each.words[: each.words.index("=>")]): each
-        for each in listed
-        if each.verb == "replace" and "=>" in each.words[:-1]
+        tuple(directive.words[: directive.words.index("=>")]): directive
+        for directive in listed
+        if directive.verb == "replace" and "=>" in directive.words[:-1]
     }
     found = []
     for verb, words, comment, line in listed:
@@ -43,12 +43,12 @@ def go_mod(document: Document) -> Manifest | None:
             continue
         name, version = words
         direct = not comment.startswith("indirect")
-        each = Dependency("Go", name, document.at(line), version, direct=direct, held=direct and bool(comment))
+        dependency = Dependency("Go", name, document.at(line), version, direct=direct, held=direct and bool(comment))
         if replacement := replacements.get((name, version)) or replacements.get((name,)):
             target, *rest = replacement.words[replacement.words.index("=>") + 1 :]
             place = document.at(replacement.line)
-            replaced = each._replace(name=target, version="".join(rest), alias=name, place=place, held=True)
-            each = replaced if rest else each._replace(private=True)
-        found.append(each)
-    module = next((each.words[0] for each in listed if each.verb == "module"), "")
+            replaced = dependency._replace(name=target, version="".join(rest), alias=name, place=place, held=True)
+            dependency = replaced if rest else dependency._replace(private=True)
+        found.append(dependency)
+    module = next((directive.words[0] for directive in listed if directive.verb == "module"), "")
     return Manifest("Go", document.path, found, module) if module else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from outrider.index.imports.project import as_table
-from outrider.researchers.dependency_health.manifests.document import Document, is_public, string
+from outrider.researchers.dependency_health.manifests.document import ManifestText, is_public, string
 from outrider.researchers.dependency_health.records import Dependency, Manifest
 
 _SECTIONS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
@@ -19,7 +19,7 @@ _YARN_FIELD = re.compile(r'( +)"?([^\s":]+)"?:? *"?([^"]*)')
 _PNPM_ENTRY = re.compile(rf"  ['\"]?/?({_NAME})[@/](\d+\.\d+\.\d+[A-Za-z0-9.+-]*)[_('\":]")
 
 
-def package_json(document: Document) -> Manifest | None:
+def package_json(document: ManifestText) -> Manifest | None:
     data = as_table(json.loads(document.text))
     found = []
     for section in _SECTIONS:
@@ -46,7 +46,7 @@ def package_json(document: Document) -> Manifest | None:
     return Manifest("npm", document.path, found, name) if name or data.keys() & {*_SECTIONS, "workspaces"} else None
 
 
-def package_lock(document: Document) -> Manifest:
+def package_lock(document: ManifestText) -> Manifest:
     data = as_table(json.loads(document.text))
     found = []
     for key, entry in as_table(data, "packages").items() or _nested(as_table(data, "dependencies")):
@@ -66,7 +66,7 @@ def package_lock(document: Document) -> Manifest:
                 direct=False,
                 dev=bool(entry.get("dev")),
                 private=not _EXACT.fullmatch(version) or ("resolved" in entry and not is_public(entry["resolved"])),
-                requires=tuple(each for section in sections for each in as_table(entry, section)),
+                requires=tuple(required for section in sections for required in as_table(entry, section)),
             )
         )
     return Manifest("npm", document.path, found, is_lock=True)
@@ -78,13 +78,13 @@ def _nested(entries: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         yield from _nested(as_table(entry, "dependencies"))
 
 
-def yarn_lock(document: Document) -> Manifest:
+def yarn_lock(document: ManifestText) -> Manifest:
     """Yarn 1's own format, and the YAML of later versions, which is laid out alike."""
     found = []
     for number, block in _blocks(document, 1, len(document.lines), indent=""):
         if not (head := _YARN_ENTRY.match(block[0])):
             continue
-        rows = [each.groups() for line in block[1:] if (each := _YARN_FIELD.match(line))]
+        rows = [field_line.groups() for line in block[1:] if (field_line := _YARN_FIELD.match(line))]
         fields = {key: value for indent, key, value in rows if len(indent) == 2}
         elsewhere = re.search("[:/]", head[3].removeprefix("npm:")) or "__archiveUrl" in fields.get("resolution", "")
         found.append(
@@ -102,7 +102,7 @@ def yarn_lock(document: Document) -> Manifest:
     return Manifest("npm", document.path, found, is_lock=True)
 
 
-def pnpm_lock(document: Document) -> Manifest:
+def pnpm_lock(document: ManifestText) -> Manifest:
     """Read by line, since a YAML parser takes seconds. No `requires`: under pnpm, code can't import those."""
     found = []
     for start, section in _blocks(document, 1, len(document.lines), indent=""):
@@ -117,7 +117,7 @@ def pnpm_lock(document: Document) -> Manifest:
     return Manifest("npm", document.path, found, is_lock=True)
 
 
-def _blocks(document: Document, first: int, last: int, indent: str) -> list[tuple[int, list[str]]]:
+def _blocks(document: ManifestText, first: int, last: int, indent: str) -> list[tuple[int, list[str]]]:
     """Each line with just this indent, by number, together with the deeper ones under it."""
     blocks: list[tuple[int, list[str]]] = []
     for number, line in enumerate(map(str.rstrip, document.lines[first - 1 : last]), first):

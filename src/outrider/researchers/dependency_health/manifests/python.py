@@ -11,7 +11,7 @@ from typing import Any
 from outrider.base.limits import load_toml
 from outrider.index.imports.project import as_table
 from outrider.researchers.dependency_health.manifests.document import (
-    Document,
+    ManifestText,
     is_public,
     string,
     strings,
@@ -24,7 +24,7 @@ _PIN = re.compile(r"(?:==?\s*)?(\d[\w.!+]*)")
 _ELSEWHERE = {"git", "path", "url", "file"}
 
 
-def pyproject(document: Document) -> Manifest | None:
+def pyproject(document: ManifestText) -> Manifest | None:
     data = load_toml(document.text)
     project, tool = as_table(data, "project"), as_table(data, "tool")
     poetry, uv = as_table(tool, "poetry"), as_table(tool, "uv")
@@ -33,7 +33,8 @@ def pyproject(document: Document) -> Manifest | None:
         found += _listed(document, strings(listed), f"\n{extra} =", dev=bool(DEV.search(extra)))
     groups = [*as_table(data, "dependency-groups").items(), *as_table(tool, "pdm", "dev-dependencies").items()]
     groups += [
-        ("dependencies", as_table(each).get("dependencies")) for each in as_table(tool, "hatch", "envs").values()
+        ("dependencies", as_table(environment).get("dependencies"))
+        for environment in as_table(tool, "hatch", "envs").values()
     ]
     for group, listed in [*groups, ("dev-dependencies", uv.get("dev-dependencies"))]:
         found += _listed(document, strings(listed), f"\n{group} =", dev=True)
@@ -61,7 +62,7 @@ def pyproject(document: Document) -> Manifest | None:
     )
 
 
-def pipfile(document: Document) -> Manifest:
+def pipfile(document: ManifestText) -> Manifest:
     data = load_toml(document.text)
     found = [
         dependency
@@ -73,7 +74,7 @@ def pipfile(document: Document) -> Manifest:
     return Manifest("PyPI", document.path, found, other_index=other_index)
 
 
-def setup_cfg(document: Document) -> Manifest | None:
+def setup_cfg(document: ManifestText) -> Manifest | None:
     config = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         config.read_string(document.text)
@@ -89,15 +90,17 @@ def setup_cfg(document: Document) -> Manifest | None:
     return Manifest("PyPI", document.path, found, name, computed=required.strip().startswith("file:"))
 
 
-def setup_py(document: Document) -> Manifest | None:
+def setup_py(document: ManifestText) -> Manifest | None:
     with warnings.catch_warnings(action="ignore"):
         nodes = list(ast.walk(ast.parse(document.text)))
-    calls = (each for each in nodes if isinstance(each, ast.Call) and isinstance(each.func, ast.Name | ast.Attribute))
-    call = next((each for each in calls if ast.unparse(each.func) in ("setup", "setuptools.setup")), None)
+    calls = (node for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name | ast.Attribute))
+    call = next(
+        (candidate for candidate in calls if ast.unparse(candidate.func) in ("setup", "setuptools.setup")), None
+    )
     if not call or not call.keywords:
         return None
     assigned = {ast.unparse(assign.targets[0]): assign.value for assign in nodes if isinstance(assign, ast.Assign)}
-    mentions = [each.id for each in nodes if isinstance(each, ast.Name)]
+    mentions = [node.id for node in nodes if isinstance(node, ast.Name)]
     found, name, computed = [], "", False
     for keyword in call.keywords:
         value = keyword.value
@@ -121,15 +124,15 @@ def _values(node: ast.expr) -> list[ast.expr]:
     return [node]
 
 
-def _listed(document: Document, texts: Iterable[str], after: str, dev: bool) -> Iterator[Dependency]:
-    for text in filter(None, (each.partition(" #")[0].strip() for each in texts)):
+def _listed(document: ManifestText, texts: Iterable[str], after: str, dev: bool) -> Iterator[Dependency]:
+    for text in filter(None, (written.partition(" #")[0].strip() for written in texts)):
         place = document.find(text, after)
         # A marker's quotes may be escaped, and a comment may follow.
         place = place if place.code else document.onward(text.partition(";")[0], "")
         yield from requirement(document, text, place, dev)
 
 
-def _keyed(document: Document, entries: dict[str, Any], after: str, dev: bool) -> Iterator[Dependency]:
+def _keyed(document: ManifestText, entries: dict[str, Any], after: str, dev: bool) -> Iterator[Dependency]:
     """Poetry's and Pipenv's `name = "range"` and `name = {version = "range"}`."""
     for name, value in entries.items():
         for entry in tables(value) or [as_table(value) or {"version": value}] if name != "python" else ():

@@ -7,7 +7,7 @@ from typing import Any
 from outrider.base.limits import load_toml
 from outrider.index.imports.project import as_table
 from outrider.researchers.dependency_health.manifests.document import (
-    Document,
+    ManifestText,
     is_public,
     string,
     strings,
@@ -19,7 +19,7 @@ from outrider.researchers.dependency_health.records import Dependency, Manifest,
 _FILE_LINE = re.compile(r'^ +\{ ?(?:url|file) = "[^\n]*\},?$', re.MULTILINE)
 
 
-def toml_lock(document: Document) -> Manifest:
+def toml_lock(document: ManifestText) -> Manifest:
     found = []
     for entry in tables(load_toml(_FILE_LINE.sub("", document.text)).get("package")):
         name, source = string(entry.get("name")), as_table(entry, "source")
@@ -42,13 +42,13 @@ def toml_lock(document: Document) -> Manifest:
 def _requires(entry: dict[str, Any]) -> tuple[str, ...]:
     """Poetry has a table of names, uv a list of tables, and PDM a list of requirements."""
     listed = entry.get("dependencies")
-    names = [*as_table(listed), *(re.split(r"[^\w.-]", each)[0] for each in strings(listed))]
+    names = [*as_table(listed), *(re.split(r"[^\w.-]", requirement)[0] for requirement in strings(listed))]
     for group in (listed, *as_table(entry, "optional-dependencies").values()):
         names += [string(table.get("name")) for table in tables(group)]
     return tuple(map(python_name, names))
 
 
-def pipfile_lock(document: Document) -> Manifest:
+def pipfile_lock(document: ManifestText) -> Manifest:
     data = as_table(json.loads(document.text))
     sources = tables(as_table(data, "_meta").get("sources"))
     public = {string(source.get("name")): is_public(source.get("url")) for source in sources}

@@ -6,7 +6,7 @@ import re
 from packaging.requirements import InvalidRequirement, Requirement
 
 from outrider.index.locations import Location
-from outrider.researchers.dependency_health.manifests.document import Document, is_public
+from outrider.researchers.dependency_health.manifests.document import ManifestText, is_public
 from outrider.researchers.dependency_health.records import Dependency, Manifest, python_name
 
 DEV = re.compile(r"(?<![a-z])(dev(el(op(ment)?)?)?|test(s|ing)?|docs?|lint(ing)?|typing|ci|bench\w*)(?![a-z])")
@@ -14,7 +14,7 @@ _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(\S*)")
 _LINKED_NAME = re.compile(r"#egg=([\w.-]+)|([A-Za-z][\w.-]{0,99}?)(?:\.git|-\d[^/]{0,99})?(?:@[^/]{0,99})?/?$")
 
 
-def requirement(document: Document, text: str, place: Location, dev: bool = False) -> list[Dependency]:
+def requirement(document: ManifestText, text: str, place: Location, dev: bool = False) -> list[Dependency]:
     """It, or nothing if it is malformed."""
     try:
         parsed = Requirement(text)
@@ -30,7 +30,7 @@ def requirement(document: Document, text: str, place: Location, dev: bool = Fals
     return [Dependency("PyPI", name, place, version, wanted, dev=dev, private=bool(parsed.url), held=held)]
 
 
-def requirements(document: Document) -> Manifest:
+def requirements(document: ManifestText) -> Manifest:
     found: list[Dependency] = []
     includes = []
     other_index = False
@@ -57,7 +57,7 @@ def project_folder(folder: str) -> str:
     return re.sub(r"(^|/)requirements$", "", folder)
 
 
-def _is_direct(document: Document, number: int) -> bool:
+def _is_direct(document: ManifestText, number: int) -> bool:
     """A compiled file says under each entry who asked for it: `# via flask`, or `# via -r requirements.in`."""
     notes = document.lines[number - 1]
     while number < len(document.lines) and document.lines[number].startswith((" ", "\t")):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from outrider.index.snapshot import Snapshot
 from outrider.researchers.dependency_health.privacy import cargo, go, npm, python
-from outrider.researchers.dependency_health.privacy.places import Places, Rule
+from outrider.researchers.dependency_health.privacy.places import Places, Withholding
 from outrider.researchers.dependency_health.records import Dependency, Ecosystem, Manifest
 
 _RULES = {"PyPI": python.rules, "npm": npm.rules, "crates.io": cargo.rules, "Go": go.rules}
@@ -21,5 +21,5 @@ class Privacy:
             folders.setdefault(manifest.ecosystem, set()).add(manifest.folder)
         self._rules = {ecosystem: list(_RULES[ecosystem](Places(index, own))) for ecosystem, own in folders.items()}
 
-    def rule_for(self, dependency: Dependency) -> Rule | None:
+    def rule_for(self, dependency: Dependency) -> Withholding | None:
         return next((rule for rule in self._rules[dependency.ecosystem] if rule.covers(dependency)), None)

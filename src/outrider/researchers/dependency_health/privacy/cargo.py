@@ -8,7 +8,7 @@ from outrider.index.imports.project import as_table
 from outrider.researchers.dependency_health.privacy.places import (
     ALL,
     Places,
-    Rule,
+    Withholding,
     has_private_index,
     named_by,
     variables,
@@ -17,11 +17,11 @@ from outrider.researchers.dependency_health.privacy.places import (
 _NAMES = ("config.toml", "config")
 
 
-def rules(places: Places) -> Iterator[Rule]:
+def rules(places: Places) -> Iterator[Withholding]:
     homes = [Path.home() / ".cargo", *named_by("CARGO_HOME")]
     files = [home / name for home in homes for name in _NAMES]
     yield from places.rules(_config, [f".cargo/{name}" for name in _NAMES], files)
-    yield from map(Rule, variables("CARGO_SOURCE_CRATES_IO_REPLACE_WITH"))
+    yield from map(Withholding, variables("CARGO_SOURCE_CRATES_IO_REPLACE_WITH"))
 
 
 def _config(text: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from outrider.researchers.dependency_health.privacy.places import (
     ALL,
     Places,
-    Rule,
+    Withholding,
     beside_program,
     has_private_index,
     in_config_folders,
@@ -18,14 +18,14 @@ _PATTERN_VARIABLES = ("GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOINSECURE")
 _IN_A_SCRIPT = re.compile(rf"""\b({"|".join(_PATTERN_VARIABLES)})["']?[ \t:?=]+["']?([\w.*?/,~-]+)""")
 
 
-def rules(places: Places) -> Iterator[Rule]:
+def rules(places: Places) -> Iterator[Withholding]:
     for variable, value in os.environ.items():
-        yield from (Rule(variable, names) for names in _setting(variable, value))
+        yield from (Withholding(variable, names) for names in _setting(variable, value))
     files = [*named_by("GOENV"), *in_config_folders("go", "env"), *named_by("GOROOT", "go.env")]
     yield from places.rules(_env_file, elsewhere=[*files, *beside_program("go", "go.env")])
     for path in sorted({path for variable in _PATTERN_VARIABLES for path in places.index.containing(variable)}):
         for variable, value in _IN_A_SCRIPT.findall(places.index.source(path)):
-            yield from (Rule(path, names) for names in _setting(variable, value))
+            yield from (Withholding(path, names) for names in _setting(variable, value))
 
 
 def _env_file(text: str) -> Iterator[str]:

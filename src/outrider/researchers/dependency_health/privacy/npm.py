@@ -12,7 +12,7 @@ from outrider.index.imports.project import as_table
 from outrider.researchers.dependency_health.privacy.places import (
     ALL,
     Places,
-    Rule,
+    Withholding,
     beside_program,
     has_private_index,
     in_config_folders,
@@ -26,13 +26,13 @@ _VARIABLES = r"(p?npm_config|bun_config|yarn)_registry|yarn_npm_registry_server"
 _SCOPE_VARIABLE = r"(?:p?npm_config|yarn)_(@.+):registry"
 
 
-def rules(places: Places) -> Iterator[Rule]:
+def rules(places: Places) -> Iterator[Withholding]:
     home = Path.home()
     yield from index_variables(_VARIABLES)
     for name, value in variables(_SCOPE_VARIABLE).items():
         if has_private_index(value):
             scope = re.sub(_SCOPE_VARIABLE, r"\1", name, flags=re.IGNORECASE)
-            yield Rule(name, scope.replace("_", "?"))  # npm reads an underscore there as a hyphen
+            yield Withholding(name, scope.replace("_", "?"))  # npm reads an underscore there as a hyphen
     yield from places.rules(_rc, (".npmrc", ".yarnrc"), _rc_files())
     yarn_names = (".yarnrc.yml", *variables("YARN_RC_FILENAME").values())
     yield from places.rules(_yarn, yarn_names, [home / name for name in yarn_names])

@@ -22,7 +22,7 @@ _LARGEST_FILE = 1024 * 1024
 Reader = Callable[[str], Iterable[str]]  # from a file's text to the names that it makes private, as patterns
 
 
-class Rule(NamedTuple):
+class Withholding(NamedTuple):
     source: str  # the file or variable; never its value, which may hold a login
     names: str = ALL  # a pattern for a name's first steps, such as a scope
     folder: str = ""  # of the repository, under which it applies
@@ -42,7 +42,9 @@ class Places:
         self._folders = sorted({above for folder in folders for above in folders_above(f"{folder}/_".lstrip("/"))})
         self._checkouts = _checkouts(index.root.resolve())
 
-    def rules(self, read: Reader, in_project: Iterable[str] = (), elsewhere: Iterable[Path] = ()) -> Iterator[Rule]:
+    def rules(
+        self, read: Reader, in_project: Iterable[str] = (), elsewhere: Iterable[Path] = ()
+    ) -> Iterator[Withholding]:
         """Of the files with these names in or above a project, also ignored ones, and of those at these paths."""
         files = dict.fromkeys(elsewhere, "")
         for checkout in self._checkouts:
@@ -52,7 +54,7 @@ class Places:
         for file, folder in files.items():
             for names in _private_names(file, read):
                 # A scope or a module's path means the same in every project.
-                yield Rule(str(file), names, folder if names == ALL else "")
+                yield Withholding(str(file), names, folder if names == ALL else "")
 
 
 def _checkouts(root: Path) -> list[Path]:
@@ -91,8 +93,8 @@ def variables(pattern: str) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if value and re.fullmatch(pattern, name, re.IGNORECASE)}
 
 
-def index_variables(pattern: str) -> Iterator[Rule]:
-    return (Rule(name) for name, value in variables(pattern).items() if has_private_index(value))
+def index_variables(pattern: str) -> Iterator[Withholding]:
+    return (Withholding(name) for name, value in variables(pattern).items() if has_private_index(value))
 
 
 def named_by(pattern: str, *steps: str) -> list[Path]:

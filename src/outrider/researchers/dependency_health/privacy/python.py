@@ -12,7 +12,7 @@ from outrider.researchers.dependency_health.manifests.document import tables
 from outrider.researchers.dependency_health.privacy.places import (
     ALL,
     Places,
-    Rule,
+    Withholding,
     beside_program,
     has_private_index,
     in_config_folders,
@@ -27,7 +27,7 @@ _VARIABLES = (
 )
 
 
-def rules(places: Places) -> Iterator[Rule]:
+def rules(places: Places) -> Iterator[Withholding]:
     uv_files = [*in_config_folders("uv", "uv.toml"), *named_by("UV_CONFIG_FILE")]
     pdm_files = [*in_config_folders("pdm", "config.toml"), *named_by("PDM_CONFIG_FILE")]
     poetry_files = in_config_folders("pypoetry", "config.toml")

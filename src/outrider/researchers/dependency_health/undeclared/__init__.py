@@ -26,12 +26,14 @@ _MOST_PLACES = 5
 def undeclared(code: Code, inventory: Inventory) -> Iterator[Proposal]:
     grouped = defaultdict(list)
     for language in (python, javascript, go, rust):
-        for each in language.missing(code, inventory):
-            if not inventory.is_in_doubt(each.path):
-                grouped[each.manifest, each.package].append(each)
+        for missing in language.missing(code, inventory):
+            if not inventory.is_in_doubt(missing.path):
+                grouped[missing.manifest, missing.package].append(missing)
     for (manifest, package), found in grouped.items():
         first = found[0]
-        places = [Location(path, line) for path, line in dict.fromkeys((each.path, each.line) for each in found)]
+        places = [
+            Location(path, line) for path, line in dict.fromkeys((missing.path, missing.line) for missing in found)
+        ]
         if package in inventory.read(manifest):  # in a comment, or within a longer name
             check = GapCheck("present", first.module, first.path)
         else:
@@ -39,8 +41,8 @@ def undeclared(code: Code, inventory: Inventory) -> Iterator[Proposal]:
         yield UNDECLARED.finding(
             f"{package} is imported but not declared in {manifest}",
             places[:_MOST_PLACES],
-            f"`{first.module}` is imported unconditionally in {series(each.path for each in found)}. It is not in the"
-            f" standard library or this repository, and neither {manifest} nor a manifest above it declares it.",
+            f"`{first.module}` is imported unconditionally in {series(missing.path for missing in found)}. It is not in"
+            f" the standard library or this repository, and neither {manifest} nor a manifest above it declares it.",
             f"Add the package that provides `{first.module}` to {manifest}, or remove the import.",
             check,
             dict.fromkeys([package, first.module]),

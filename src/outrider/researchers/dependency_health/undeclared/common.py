@@ -15,7 +15,7 @@ _ASIDE = re.compile(
 )
 
 
-class Missing(NamedTuple):
+class UndeclaredImport(NamedTuple):
     manifest: str
     package: str
     module: str  # as it is imported
@@ -30,7 +30,7 @@ def is_aside(path: str, project_folder: str) -> bool:
 def unresolved(index: Snapshot, path: str) -> Iterator[Import]:
     """The file's imports that lead to nothing in the repository."""
     linked = {position for (position,) in index.db.execute("SELECT position FROM links WHERE path = ?", (path,))}
-    return (each for position, each in enumerate(index.outline(path).imports) if position not in linked)
+    return (imported for position, imported in enumerate(index.outline(path).imports) if position not in linked)
 
 
 def words(names: str) -> frozenset[str]:

@@ -10,7 +10,7 @@ from outrider.discover.inquiry import Code
 from outrider.index.imports.paths import folder_of, folders_above
 from outrider.index.syntax import Tree, ancestors, parts, text
 from outrider.researchers.dependency_health.inventory import Inventory
-from outrider.researchers.dependency_health.undeclared.common import Missing, is_aside, unresolved, words
+from outrider.researchers.dependency_health.undeclared.common import UndeclaredImport, is_aside, unresolved, words
 
 _NODE = words(
     "assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain "
@@ -32,9 +32,11 @@ _ALIASING = re.compile(r"([jt]sconfig.*|deno|import[-_]?map)\.jsonc?|.*(\.config
 _CONDITIONAL = re.compile(r"try_|if_|function|method_|ternary|binary_|switch_|ambient_|type_")
 
 
-def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
-    own = {each.name for each in inventory.manifests.values() if each.ecosystem == "npm"}
-    local = {re.sub(r"\.[cm]?[jt]sx?$", "", each) for path in inventory.paths for each in (path, *folders_above(path))}
+def missing(code: Code, inventory: Inventory) -> Iterator[UndeclaredImport]:
+    own = {manifest.name for manifest in inventory.manifests.values() if manifest.ecosystem == "npm"}
+    local = {
+        re.sub(r"\.[cm]?[jt]sx?$", "", place) for path in inventory.paths for place in (path, *folders_above(path))
+    }
     configs = [path for path in code.index.files if _ALIASING.fullmatch(path.rpartition("/")[2])]
     configs += [path for path in code.index.containing("importmap") if path.endswith(".html")]
     ambient = "\n".join(code.index.source(path) for path in code.index.files if path.endswith(".d.ts"))
@@ -58,28 +60,28 @@ def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
         spelled = re.compile(
             rf"""(?<!from )(?<!import )(?<!require\()(?<!import\()(?<!mock\()["'`]/?{re.escape(name)}["'`]"""
         )
-        naming = (each for each in code.index.containing(name) if code.index.files[each].language)
-        if any(code.role(each) in ("source", "config") and spelled.search(code.index.source(each)) for each in naming):
+        naming = (file for file in code.index.containing(name) if code.index.files[file].language)
+        if any(code.role(file) in ("source", "config") and spelled.search(code.index.source(file)) for file in naming):
             return True
         key = re.compile(rf"""(?<![\w/@-])(?:{re.escape(name)}|{re.escape(name.partition("/")[0])})/?\*?["']?\s*:""")
         return any(key.search(code.index.source(config)) for config in configs if folder_of(config) in folders)
 
     for path in code.paths("source", family="javascript"):
-        owner = next((each for each in inventory.above("npm", path) if not each.is_lock), None)
+        owner = next((manifest for manifest in inventory.above("npm", path) if not manifest.is_lock), None)
         if not owner or is_aside(path, owner.folder) or _NOT_SHIPPED.search(path):
             continue
-        for each in unresolved(code.index, path):
-            if not (found := _PACKAGE.fullmatch(each.module)):
+        for imported in unresolved(code.index, path):
+            if not (found := _PACKAGE.fullmatch(imported.module)):
                 continue
             name, known = found[1], available(owner.path)
             if name in _NODE or name in own or name in known or name.partition("/")[0] in _HOSTED:
                 continue
-            if not is_alias(name, path) and _is_loaded_at_start(code.tree(path), each.module):
-                yield Missing(owner.path, name, each.module, path, each.line)
+            if not is_alias(name, path) and _is_loaded_at_start(code.tree(path), imported.module):
+                yield UndeclaredImport(owner.path, name, imported.module, path, imported.line)
 
 
 def _is_loaded_at_start(tree: Tree, module: str) -> bool:
-    for node in (each for each in tree.find("string") if text(each)[1:-1] == module):
+    for node in (string for string in tree.find("string") if text(string)[1:-1] == module):
         above = list(ancestors(node))
         if above[0].type in ("import_statement", "export_statement", "import_require_clause"):
             if above[1].type != "ambient_declaration" and not _only_types(tree, above[0]):
@@ -87,7 +89,7 @@ def _is_loaded_at_start(tree: Tree, module: str) -> bool:
         elif (
             above[0].type == "arguments"
             and text(parts(above[1])[0]) == "require"
-            and not any(_CONDITIONAL.search(each.type) for each in above)
+            and not any(_CONDITIONAL.search(ancestor.type) for ancestor in above)
         ):
             return True
     return False

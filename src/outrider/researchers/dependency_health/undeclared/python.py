@@ -11,7 +11,7 @@ from outrider.index.imports.paths import child, folder_of, folders_above, name_o
 from outrider.researchers.dependency_health.inventory import Inventory
 from outrider.researchers.dependency_health.manifests.requirements import project_folder
 from outrider.researchers.dependency_health.records import Manifest, python_name
-from outrider.researchers.dependency_health.undeclared.common import Missing, is_aside, unresolved
+from outrider.researchers.dependency_health.undeclared.common import UndeclaredImport, is_aside, unresolved
 from outrider.researchers.dependency_health.undeclared.python_names import (
     BROUGHT_BY,
     HOSTED,
@@ -33,11 +33,11 @@ _CENTRAL = 4  # imports
 _MODULE_FILE = re.compile(r"\.(pyi?|pyx|so|pyd)$")
 
 
-def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
+def missing(code: Code, inventory: Inventory) -> Iterator[UndeclaredImport]:
     projects = defaultdict(list)
     for path in code.paths("source", family="python"):
-        if declaring := [each for each in inventory.above("PyPI", path) if not each.is_lock]:
-            nearest = (each for each in declaring if _home(each) == _home(declaring[0]))
+        if declaring := [manifest for manifest in inventory.above("PyPI", path) if not manifest.is_lock]:
+            nearest = (manifest for manifest in declaring if _home(manifest) == _home(declaring[0]))
             projects[min(nearest, key=_precedence).path].append(path)
     importable = _importable(inventory.paths) if projects else set()
     for manifest, paths in projects.items():
@@ -58,10 +58,10 @@ def _importable(paths: list[str]) -> set[str]:
     """The repository's modules and folders that don't lie in a package, and so could be on `sys.path`."""
     packages = {folder_of(path) for path in paths if path.endswith("/__init__.py")}
     modules = (path for path in paths if _MODULE_FILE.search(path) or "." not in name_of(path))
-    places = {each for path in modules for each in (path, *folders_above(path))}
+    places = {place for path in modules for place in (path, *folders_above(path))}
     is_root = {"src", "lib", "apps", "vendor", "_vendor"}.__contains__
     outermost = (place for place in places if folder_of(place) not in packages or is_root(name_of(folder_of(place))))
-    return {name_of(each).partition(".")[0] for each in outermost}
+    return {name_of(place).partition(".")[0] for place in outermost}
 
 
 class _Project:
@@ -74,27 +74,34 @@ class _Project:
         shipped = [path for path in paths if manifest.name and path.startswith(tuple(packages))] or paths
         self._paths = [path for path in shipped if not is_aside(path, home) and not _TOOL_FILE.search(path)]
 
-    def missing(self, importable: set[str]) -> Iterator[Missing]:
+    def missing(self, importable: set[str]) -> Iterator[UndeclaredImport]:
         if self._is_unknowable():
             return
         by_module = defaultdict(list)
         for path in self._paths:
-            for each in unresolved(self._index, path):
-                module = each.module.partition(".")[0]
+            for imported in unresolved(self._index, path):
+                module = imported.module.partition(".")[0]
                 if module[:1].isalpha() and module not in STANDARD and module not in HOSTED:
-                    by_module[module].append((path, each))
+                    by_module[module].append((path, imported))
         for module, imports in by_module.items():
-            if module in importable or "_pb2" in module or any(may_provide(each, module) for each in self._available):
+            if (
+                module in importable
+                or "_pb2" in module
+                or any(may_provide(distribution, module) for distribution in self._available)
+            ):
                 continue
             if not is_well_known(module) and self._may_be_renamed(module, by_module):
                 continue
-            plain = [(path, each) for path, each in imports if self._is_plain(path, each, module)]
-            is_adapter = all(module.lower().removeprefix("py") in e.lower() or _OPTIONAL.search(e) for e, _ in plain)
+            plain = [(path, imported) for path, imported in imports if self._is_plain(path, imported, module)]
+            is_adapter = all(
+                module.lower().removeprefix("py") in importer.lower() or _OPTIONAL.search(importer)
+                for importer, _ in plain
+            )
             if plain and (len(plain) < len(imports) or is_adapter or self._is_installed_apart(module)):
                 # It is optional by design, which harms only if the package can't be imported without it.
-                plain = [(path, each) for path, each in plain if path in self._always_loaded]
-            for path, each in plain:
-                yield Missing(self._manifest.path, distribution_of(module), module, path, each.line)
+                plain = [(path, imported) for path, imported in plain if path in self._always_loaded]
+            for path, imported in plain:
+                yield UndeclaredImport(self._manifest.path, distribution_of(module), module, path, imported.line)
 
     def _may_be_renamed(self, module: str, by_module: Mapping[str, Sized]) -> bool:
         """Whether a declared distribution that seems to be imported nowhere may be imported by this name."""
@@ -105,7 +112,7 @@ class _Project:
             for dependency in one.dependencies
             if not dependency.dev
         }
-        idle = [name for name in declared if not any(may_provide(name, each) for each in by_module)]
+        idle = [name for name in declared if not any(may_provide(name, imported) for imported in by_module)]
         bare = python_name(module).replace("-", "")
         is_akin = any(bare[:4] in name.replace("-", "") or name[:4] in bare for name in idle)
         # With a dependency so central missing, the project could never have been installed.
@@ -147,7 +154,7 @@ class _Project:
     def _is_plain(self, path: str, statement: Import, module: str) -> bool:
         # A program may be started from any folder above the file.
         near = {child(folder, module) + ending for folder in folders_above(path) for ending in (".py", "/__init__.py")}
-        is_sibling = any(each in self._index.files for each in near - {path})
+        is_sibling = any(neighbour in self._index.files for neighbour in near - {path})
         return (
             self._is_top(path, statement) and not is_sibling and not _OWN_ENVIRONMENT.search(self._index.source(path))
         )

@@ -70,12 +70,12 @@ def distribution_of(module: str) -> str:
 def is_well_known(module: str) -> bool:
     """Whether the name of its distribution is known for sure."""
     name = python_name(module)
-    return module in DISTRIBUTIONS or name in BROUGHT_BY or any(name in each for each in BROUGHT_BY.values())
+    return module in DISTRIBUTIONS or name in BROUGHT_BY or any(name in brought for brought in BROUGHT_BY.values())
 
 
 def may_provide(distribution: str, module: str) -> bool:
     """Generous, since only installing it would tell: `python-x`, `pyx`, `x-py`, `x2`, or one of the namespace `x`."""
-    if any(distribution.startswith(each) for each in DISTRIBUTIONS.get(module, ())):
+    if any(distribution.startswith(prefix) for prefix in DISTRIBUTIONS.get(module, ())):
         return True
     if distribution.startswith(("types-", "pytest-", "flake8-")) or distribution.endswith("-stubs"):
         return distribution == python_name(module)

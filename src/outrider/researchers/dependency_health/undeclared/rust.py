@@ -8,7 +8,7 @@ from outrider.discover.inquiry import Code
 from outrider.index.syntax import Tree, ancestors, line, marks_before, text
 from outrider.researchers.dependency_health.inventory import Inventory
 from outrider.researchers.dependency_health.records import Manifest
-from outrider.researchers.dependency_health.undeclared.common import Missing, words
+from outrider.researchers.dependency_health.undeclared.common import UndeclaredImport, words
 
 _BUILT_IN = words(
     "std core alloc proc_macro test crate self super bool char str f16 f32 f64 f128 "
@@ -21,24 +21,24 @@ _LIBRARY_NAME = re.compile(r"""^name\s*=\s*["']([\w-]+)""", re.MULTILINE)
 _AFFIXES = re.compile(r"^(rust|lib|rs)[-_]?|[-_]?(rs|rust|lib|preview|\d+)$")
 
 
-def missing(code: Code, inventory: Inventory) -> Iterator[Missing]:
+def missing(code: Code, inventory: Inventory) -> Iterator[UndeclaredImport]:
     crates = defaultdict(list)
     for path in code.paths("source", "test", "example", family="rust"):
-        owner = next((each for each in inventory.above("crates.io", path) if not each.is_lock), None)
+        owner = next((manifest for manifest in inventory.above("crates.io", path) if not manifest.is_lock), None)
         if owner and owner.name:
             crates[owner.path].append(path)
     for manifest, paths in crates.items():
         yield from _in_crate(code, inventory, inventory.manifests[manifest], paths)
 
 
-def _in_crate(code: Code, inventory: Inventory, crate: Manifest, paths: list[str]) -> Iterator[Missing]:
+def _in_crate(code: Code, inventory: Inventory, crate: Manifest, paths: list[str]) -> Iterator[UndeclaredImport]:
     declared = {dependency.alias or dependency.name for dependency in crate.dependencies}
     # A library may be named otherwise than its package, which only its own manifest tells.
     for manifest in inventory.manifests.values():
         if manifest.ecosystem == "crates.io" and manifest.name in {*declared, crate.name}:
             declared.update(_LIBRARY_NAME.findall(inventory.read(manifest.path)))
-    known = {_bare(each) for each in declared} | {_bare(_AFFIXES.sub("", each)) for each in declared}
-    known |= {each.rpartition("-")[2] for each in declared if each.count("-") == 1}  # a fork, such as `tiny-bip39`
+    known = {_bare(crate) for crate in declared} | {_bare(_AFFIXES.sub("", crate)) for crate in declared}
+    known |= {crate.rpartition("-")[2] for crate in declared if crate.count("-") == 1}  # a fork, such as `tiny-bip39`
     candidates = [
         (path, name, number)
         for path in paths
@@ -50,7 +50,7 @@ def _in_crate(code: Code, inventory: Inventory, crate: Manifest, paths: list[str
     local = _local_names(code, paths) if candidates else set()
     for path, name, number in candidates:
         if name not in local and not _has_foreign_glob(code, path, name) and _is_plain(code.tree(path), name, number):
-            yield Missing(crate.path, name, name, path, number)
+            yield UndeclaredImport(crate.path, name, name, path, number)
 
 
 def _bare(name: str) -> str:
@@ -63,12 +63,12 @@ def _roots(code: Code, path: str) -> Iterator[tuple[str, int]]:
     if not is_root and not code.graph.importer_count(path):
         return
     lines, imports = code.index.lines(path), code.index.outline(path).imports
-    for each in imports:
-        name = each.module.partition("::")[0]
-        if re.match(rf"(pub )?(use {re.escape(name)}::|extern crate {re.escape(name)}\b)", lines[each.line - 1]):
-            yield name, each.line
+    for imported in imports:
+        name = imported.module.partition("::")[0]
+        if re.match(rf"(pub )?(use {re.escape(name)}::|extern crate {re.escape(name)}\b)", lines[imported.line - 1]):
+            yield name, imported.line
     # A glob may bring in a module of any name.
-    for call in () if any(each.name == "*" for each in imports) else code.index.calls(path):
+    for call in () if any(imported.name == "*" for imported in imports) else code.index.calls(path):
         name = call.receiver.partition("::")[0]
         if name[:1].islower() and f"{name}::" in re.findall(r"(?<![\w:.$])\w+::(?!<)", lines[call.line - 1]):
             yield name, call.line
@@ -80,22 +80,32 @@ def _local_names(code: Code, paths: list[str]) -> set[str]:
         # `use anyhow::anyhow` brings in a macro, and still needs the crate.
         found = _INTRODUCED.findall(code.index.source(path))
         names.update(defined or used for defined, source, used in found if defined or source != used)
-        names.update(each.alias for each in code.index.outline(path).imports if each.name and each.alias != each.module)
+        names.update(
+            imported.alias
+            for imported in code.index.outline(path).imports
+            if imported.name and imported.alias != imported.module
+        )
     return names
 
 
 def _has_foreign_glob(code: Code, path: str, name: str) -> bool:
     """`use other::*` may bring in a module of any name."""
-    roots = {each.module.partition("::")[0] for each in code.index.outline(path).imports if each.name == "*"}
+    roots = {
+        imported.module.partition("::")[0] for imported in code.index.outline(path).imports if imported.name == "*"
+    }
     return bool(roots - {"std", "core", "crate", "super", "self", name})
 
 
 def _is_plain(tree: Tree, name: str, number: int) -> bool:
     """Whether it is used on this line with no `#[cfg]` but `test` over it: other flags may come with other builds."""
-    uses = (each for each in tree.find("identifier") if 0 <= line(each) - number < 2 and text(each) == name)
+    uses = (
+        identifier
+        for identifier in tree.find("identifier")
+        if 0 <= line(identifier) - number < 2 and text(identifier) == name
+    )
     if not (node := next(uses, None)):
         return False
     above = list(ancestors(node))
-    is_in_macro = any(each.type == "token_tree" for each in above)
-    marks = (text(mark) for each in above for mark in marks_before(each))
+    is_in_macro = any(ancestor.type == "token_tree" for ancestor in above)
+    marks = (text(mark) for ancestor in above for mark in marks_before(ancestor))
     return not is_in_macro and not any(re.match(r"#!?\[cfg\((?!test\))", mark) for mark in marks)

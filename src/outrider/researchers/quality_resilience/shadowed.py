@@ -1,11 +1,9 @@
-"""Tests that never run: in Python a later definition takes their name, in JavaScript `.only` leaves them out."""
+"""Python tests that never run, since a later definition takes their name."""
 
-import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from outrider.base.wording import counted
 from outrider.discover.records import Proposal
 from outrider.index.syntax import FUNCTIONS, Tree, enclosing, field, line, text
 from outrider.researchers.quality_resilience import nodes
@@ -16,11 +14,6 @@ SHADOWED = Rule(
     "shadowed-test", "correctness", 0.95, TRUSTING_MAINTAINERS,
     "The later definition replaces the earlier one, which never runs and so can never fail.",
     "Turn on ruff's F811 (redefinition) for the tests.",
-)  # fmt: skip
-FOCUSED = Rule(
-    "focused-test", "correctness", 0.95, TRUSTING_MAINTAINERS,
-    "While `.only` is committed, the runner skips the other tests and still reports success.",
-    "Forbid focused tests in CI (`--forbid-only`, or ESLint's no-focused-tests).",
 )  # fmt: skip
 
 
@@ -55,20 +48,3 @@ def _is_used(tree: Tree, first: Node, later: Node) -> bool:
         and not enclosing(node, *FUNCTIONS)
         for node in tree.find("identifier", within=tree.root)
     )
-
-
-def focused(tree: Tree, cases: list[Case]) -> Iterator[Proposal]:
-    if tree.family != "javascript" or not cases or not nodes.has(tree, re.compile(r"\.only\b|\bf(it|describe)\(")):
-        return
-    for call in () if re.search(r"\b(only|focus\w*)\b", tree.path) else nodes.calls(tree):  # else focus is its subject
-        is_focus = re.fullmatch(r"(it|test|describe|context|suite|test\.describe)\.only|fit|fdescribe", call.dotted)
-        if is_focus and any(argument.type in FUNCTIONS for argument in call.arguments):
-            left_out = [case for case in cases if not call.node.start_byte <= case.node.start_byte < call.node.end_byte]
-            yield FOCUSED.finding(
-                f"A committed {call.dotted} in {tree.path} keeps other tests from running",
-                nodes.head(tree, call.node, 1),
-                f"`{call.dotted}` leaves out {counted(len(left_out), 'test')} in this file.",
-                "Remove the focus, and see whether the other tests still pass.",
-                nodes.still_there(tree, call.node),
-            )
-            return
