@@ -26,6 +26,7 @@ _DOCS = """\
 - A document or a script leaves a person to run or confirm a harmless, local step that a script could take.
   A pause before a destructive or remote action is meant, and is no fault."""
 
+_LINES = 500  # few, since all lenses run in every round
 _RECORD_OF_THE_PAST = re.compile(r"change(log|s)|history|news|licen[sc]e", re.IGNORECASE)
 
 
@@ -40,9 +41,8 @@ def _is_manual_or_script(file: File) -> bool:
 
 
 def _lens(name: str, focus: Focus) -> Researcher:
-    return Researcher(
-        name, partial(read, focus=focus), asks_agents=True, needs_gap_check=True, needs_consumer=True, kind="defect"
-    )
+    research = partial(read, focus=focus._replace(lines=_LINES))
+    return Researcher(name, research, asks_agents=True, needs_gap_check=True, needs_consumer=True, kind="defect")
 
 
 RESEARCHERS = (

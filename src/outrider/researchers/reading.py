@@ -56,6 +56,7 @@ class Focus(NamedTuple):
     search: str = ""  # words by which files are chosen, beside those of the prompt
     specialist: str = ""  # who it reads as
     lens: str = ""  # all that it is to look for
+    lines: int = _LINES  # once it has this many, it gets no further file
 
 
 class _Passage(NamedTuple):
@@ -123,7 +124,7 @@ def _next_area(code: Code, inquiry: Inquiry, focus: Focus, visits: dict[str, int
     others = sorted(readable.difference(on_topic), key=lambda path: (visits.get(path, 0), -weight(path), path))
     others = [path for path in others[:_SHORTLIST] if index.source(path).strip()]
     others.sort(key=lambda path: -weight(path) * (2 if is_untested(path) else 1))
-    room = _LINES
+    room = focus.lines
     for path in sorted([*on_topic, *others], key=lambda path: visits.get(path, 0))[:_FILES]:
         reasons = []
         if path in on_topic:

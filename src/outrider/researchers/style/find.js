@@ -21,7 +21,7 @@
     return pixels.get(colour);
   };
   const spelt = (text) => (kind === "colour" ? pixel(text) : text.replace(/rgba?\([^)]*\)/g, pixel));
-  const visible = [...document.querySelectorAll(selector || "body, body *")].filter((each) => each.checkVisibility());
+  const visible = [...document.querySelectorAll(selector || "body, body *")].filter((element) => element.checkVisibility());
   if (!properties) return selector ? visible : [];
   const sample = document.body.appendChild(document.createElement("div"));
   sample.style.setProperty(properties[0], value, "important");
@@ -29,5 +29,5 @@
   sample.remove();
   // Tailwind puts empty shadows before a real one.
   const matches = (found) => (kind === "shadow" ? found.endsWith(wanted) : found === wanted);
-  return visible.filter((each) => properties.some((name) => matches(spelt(getComputedStyle(each).getPropertyValue(name)))));
+  return visible.filter((element) => properties.some((name) => matches(spelt(getComputedStyle(element).getPropertyValue(name)))));
 }

@@ -15,10 +15,10 @@ for (const route of new Set(routes)) {
   });
 }
 
-for (const { id, route, probe } of findings.filter((each) => each.probe.must_go)) {
+for (const { id, route, probe } of findings.filter((finding) => finding.probe.must_go)) {
   test(`${route} has no ${probe.kind} ${probe.value} (finding ${id})`, async ({ page }) => {
     await open(page, route);
     const elements = await page.evaluateHandle(find, probe);
-    expect(await elements.evaluate((each) => each.length)).toBe(0);
+    expect(await elements.evaluate((found) => found.length)).toBe(0);
   });
 }
