@@ -12,6 +12,7 @@ from outrider.discover.filters.patterns import structural
 from outrider.discover.records import Proposal
 from outrider.index.locations import Location
 from outrider.loop.kinds import faulty_test_files, kind_of
+from outrider.proof.table import PROOFS
 from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.kinds import WORK_KINDS, with_kind
 from outrider.tracker.records import Issue
@@ -114,3 +115,7 @@ def test_the_agent_that_defines_issues_spares_none_its_test(calc):
     calc.agent(**BY_THE_README).offer(FINDINGS[0]).run("loop", "tidy the docs", "--max-iterations", 1)
     assert [each["origin"]["source"] for each in calc.issues()] == ["operator", "mine"]
     assert (calc.states(), calc.agents.calls("implement")) == ({1: "abandoned", 2: "abandoned"}, [])
+
+
+def test_every_kind_of_work_has_its_proof():
+    assert tuple(PROOFS) == WORK_KINDS

@@ -174,7 +174,7 @@ def _coordinate(
         raise KeyboardInterrupt
     if found.status == "agents_unavailable":
         raise OutriderError(f"Paused, since {found.detail.rstrip('.')}. Mend that, then run the same command.")
-    if all(repository_report.status == "failed" for repository_report in found.repositories):
+    if all(repository.status == "failed" for repository in found.repositories):
         raise OutriderError("Every repository failed.")
 
 

@@ -202,7 +202,7 @@ def _present(parts: "Parts", ended: "Run | None", as_json: bool) -> bool:
     from outrider.loop.summary import fix_lines, summary
 
     found = parts.reporter.report(parts.store.get(Sandbox, ended.sandbox) if ended else parts.sandboxes.latest())
-    issue = next((each for each in found.issues[::-1] if ended and each.issue == ended.issue), None)
+    issue = next((issue for issue in found.issues[::-1] if ended and issue.issue == ended.issue), None)
     if as_json:
         print_json(found)
     elif ended:

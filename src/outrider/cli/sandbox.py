@@ -155,9 +155,10 @@ def discard(yes: bool, folder: Path, as_json: bool) -> None:
     if as_json:
         print_json({"sandbox": own.branch, "backup": done.backup or None, "reopened": done.reopened})
         return
-    print_lines([f"{own.branch} is discarded." + f" Its commits are kept at {done.backup}." * bool(done.backup)])
+    backup = f" Its commits are kept at {done.backup}." if done.backup else ""
+    print_lines([f"{own.branch} is discarded.{backup}"])
     if done.reopened:
-        print_lines([f"Open again: {', '.join(f'issue {each}' for each in done.reopened)}."])
+        print_lines([f"Open again: {', '.join(f'issue {number}' for number in done.reopened)}."])
     if parts.bench.settings.loop.push and own.tracker == "local":
         print_lines(["Its copy on the remote is left as it is."])
 

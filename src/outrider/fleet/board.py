@@ -219,7 +219,9 @@ class Board:
         )
 
     def charges(self, fleet: str, member: str, task: str = "") -> list[Charge]:
-        wanted = [_CHARGES.c.fleet == fleet, _CHARGES.c.member == member, *[_CHARGES.c.task == task] * bool(task)]
+        wanted = [_CHARGES.c.fleet == fleet, _CHARGES.c.member == member]
+        if task:
+            wanted.append(_CHARGES.c.task == task)
         rows = self._read(sa.select(_CHARGES.c.record).where(*wanted))
         return [msgspec.json.decode(record, type=Charge) for (record,) in rows]
 

@@ -105,4 +105,4 @@ def _default_branch(objects: Objects) -> str:
     refs = objects.word("for-each-ref", "--format=%(refname)", _THEIRS).split()
     names = [name for ref in refs if (name := ref.removeprefix(_THEIRS)) != "HEAD"]
     usual = (_branch_at(objects, f"{_THEIRS}HEAD"), "main", "master", "trunk", *names)
-    return next((each for each in usual if each in names), "")
+    return next((ref for ref in usual if ref in names), "")

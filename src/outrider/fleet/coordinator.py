@@ -182,10 +182,10 @@ class Coordinator(Host[Kit, Receipt]):
         campaign = self._campaign
         run = self._store.update_run(seconds=round(campaign.seconds, 3))
         self._lookout.look()
-        able = [slot_notice for slot_notice in self._lookout.alive if slot_notice.version == VERSION]
+        able = [slot for slot in self._lookout.alive if slot.version == VERSION]
         campaign.slots, campaign.workers = (
-            sum(not slot_notice.resting_for for slot_notice in able),
-            {slot_notice.worker for slot_notice in able},
+            sum(not slot.resting_for for slot in able),
+            {slot.worker for slot in able},
         )
         campaign.logins.send_to(able)
         stuck = sum(time.monotonic() - since > _STUCK_SECONDS for since in list(campaign.cloning.values()))
@@ -211,7 +211,7 @@ class Coordinator(Host[Kit, Receipt]):
             return
         self._lonely_since = self._lonely_since or time.monotonic()
         if not self._is_lonely and time.monotonic() - self._lonely_since > _LONELY_SECONDS:
-            self._is_lonely, others = True, sorted({slot_notice.version for slot_notice in self._lookout.alive})
+            self._is_lonely, others = True, sorted({slot.version for slot in self._lookout.alive})
             why = f"The workers have Outrider {', '.join(others)}, not {VERSION}" if others else "No worker is there"
             campaign.say(f"{why}, so tasks wait: `outrider worker` starts one.")
 

@@ -130,7 +130,7 @@ def take_in(job: AnyJob, receipt: Receipt, repository: Repository, is_whole: boo
         for name, table in _tables(job).items():
             if table.returned and (is_whole or name != "visits"):
                 _insert(db, name, receipt.added.rows.get(name, []), table.on_conflict)
-        db.executemany("DELETE FROM ledger WHERE key = ? AND outcome = 'refuted'", [(e,) for e in receipt.cleared])
+        db.executemany("DELETE FROM ledger WHERE key = ? AND outcome = 'refuted'", [(key,) for key in receipt.cleared])
         forget_old_reasons(db)
     if receipt.added.specialists:
         write_named(repository, SPECIALISTS_FILE, receipt.added.specialists)

@@ -89,8 +89,8 @@ def sources_in(text: str, label: str, folder: Path) -> list[Source]:
             )
         if source.key not in found or (source.login and not found[source.key].login):
             found[source.key] = source
-    names = Counter(each.name.lower() for each in found.values())
-    return [each if names[each.name.lower()] == 1 else replace(each, name=key) for key, each in found.items()]
+    names = Counter(entry.name.lower() for entry in found.values())
+    return [entry if names[entry.name.lower()] == 1 else replace(entry, name=key) for key, entry in found.items()]
 
 
 def _entry(line: str, folder: Path) -> str:
@@ -123,7 +123,8 @@ def _at_url(url: re.Match[str]) -> Source | None:
         return None  # what looks like the host and the path may be a password with a / in it
     scheme, host, (user, _, password) = url["scheme"].lower(), url["host"].lower(), (url["login"] or "").partition(":")
     is_ssh = "ssh" in scheme  # its user is an account's name, such as git
-    plain = f"{scheme}://{f'{user}@' * bool(is_ssh and user)}{host}{url['path']}"
+    account = f"{user}@" if is_ssh and user else ""
+    plain = f"{scheme}://{account}{host}{url['path']}"
     login = Login(f"{scheme}://{host}", unquote(user), unquote(password)) if url["login"] and not is_ssh else None
     return Source(plain, _owned(url["path"]) or host, plain, login)
 

@@ -57,7 +57,7 @@ class MemberClone(ExitStack):
 
     @property
     def run(self) -> Run | None:
-        return next((each for each in self.parts.store.all(Run) if each.key == self._campaign.key), None)
+        return next((run for run in self.parts.store.all(Run) if run.key == self._campaign.key), None)
 
     @property
     def is_told_to_stop(self) -> bool:

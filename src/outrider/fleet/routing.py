@@ -72,7 +72,7 @@ def to_be_filed(
     named, found = {member.name: member for member in members}, defaultdict(list)
     for routed in routing.routed_findings:
         origin, target = named[routed.repository], named[routed.target_repository]
-        proposal = next(each for each in harvests[origin.key].proposals if each.fingerprint == routed.fingerprint)
+        proposal = next(found for found in harvests[origin.key].proposals if found.fingerprint == routed.fingerprint)
         if not origin.is_tried and (origin is target or not proposal.adopts):
             found[target.key].append(proposal if origin is target else _from_elsewhere(proposal, origin))
     return found
@@ -86,5 +86,5 @@ def _from_elsewhere(proposal: Proposal, origin: Member) -> Proposal:
 
 
 def _told(member: Member, organisation: Sequence[Listed], names: Names) -> Listed | None:
-    places = (names.find(each) for each in (member.name, member.typed))
+    places = (names.find(name) for name in (member.name, member.typed))
     return next((organisation[at] for at in places if at is not None), None)

@@ -47,4 +47,4 @@ def _delayed(members: Collection[Member], now: float) -> list[Member]:
 def task_share(member: Member, held: Collection[int], starting: int) -> int:
     """`held` has the shares of its running tasks. A merge has none, but one is kept for the task after it."""
     free = member.ceiling - member.spent - sum(held)
-    return max(1, free // (starting + sum(not each for each in held)))
+    return max(1, free // (starting + sum(not share for share in held)))

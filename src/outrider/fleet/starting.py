@@ -102,8 +102,8 @@ def _require_on_this_machine(sources: Sequence[Source]) -> None:
 
 
 def _run_for(orders: Orders, earlier: FleetRun | None, say: Say) -> FleetRun:
-    def essence(each: Orders) -> tuple[str, ...]:
-        return each.command, each.list_file, each.options.prompt, each.options.slug, each.options.base
+    def essence(given: Orders) -> tuple[str, ...]:
+        return given.command, given.list_file, given.options.prompt, given.options.slug, given.options.base
 
     if not earlier or earlier.status not in RESUMABLE or essence(earlier.orders) != essence(orders):
         return FleetRun(key=uuid.uuid4().hex[:12], orders=orders, started_at=timestamp())
@@ -114,8 +114,8 @@ def _run_for(orders: Orders, earlier: FleetRun | None, say: Say) -> FleetRun:
 def _members(sources: Sequence[Source], earlier: dict[str, Member]) -> list[Member]:
     """The list may have changed meanwhile, and what failed may have been mended."""
     found = {
-        key: replace(each, place=None, status=Status.REMOVED if each.is_open else each.status)
-        for key, each in earlier.items()
+        key: replace(known, place=None, status=Status.REMOVED if known.is_open else known.status)
+        for key, known in earlier.items()
     }
     for place, source in enumerate(sources):
         facts: dict[str, Any] = {"url": source.url, "name": source.name, "typed": source.typed}
@@ -152,7 +152,7 @@ def _forget(board: Board, run: str) -> None:
 def _end(campaign: Campaign, ending: Halt) -> None:
     store, board = campaign.store, campaign.board
     if ending.status not in RESUMABLE:
-        for member in (each for each in store.listed() if each.is_open):
+        for member in (listed for listed in store.listed() if listed.is_open):
             try:
                 Visit(campaign, member.key).end(ending)
             except OutriderError as error:

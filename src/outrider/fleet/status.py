@@ -93,25 +93,27 @@ def status_lines(status: FleetStatus) -> Iterator[str]:
         yield f"Fleet:    {fleet.command} from {fleet.coordinator}: {fleet.status}; repositories: {counts}"
         tokens = f"{fleet.tokens:,} of {fleet.budget_tokens:,} tokens"
         yield f"Spent:    {tokens}, and {duration(fleet.seconds)} of {fleet.budget_hours:g} h"
-    yield from ["Fleet:    none has run here"] * (not status.fleets)
+    if not status.fleets:
+        yield "Fleet:    none has run here"
     if not status.problem:
         yield from (
-            f"Queue:    {queue_status.name}: {queue_status.waiting:,} waiting, {queue_status.running:,} running"
-            for queue_status in status.queues
+            f"Queue:    {queue.name}: {queue.waiting:,} waiting, {queue.running:,} running" for queue in status.queues
         )
-        yield from ["Workers:  none; `outrider worker` starts one"] * (not status.workers)
+        if not status.workers:
+            yield "Workers:  none; `outrider worker` starts one"
     for worker in status.workers:
         state = f"silent for {duration(worker.heard_seconds_ago)}" if worker.status == "silent" else worker.status
         facts = [counted(worker.jobs, "job"), ", ".join(worker.agents) or "no agent", f"Outrider {worker.version}"]
-        yield f"Worker:   {worker.name}: {state} ({'; '.join(facts + ['unconfined'] * (not worker.confined))})"
-        yield from (f"            {task_status.repository}: {task_status.task}" for task_status in worker.tasks)
-        yield from [f"            {shorten(worker.detail, 300)}"] * bool(worker.detail)
-    failed = [member_status for member_status in status.repositories if member_status.status == Status.FAILED]
-    yield from (
-        f"Failed:   {member_status.name}: {shorten(member_status.detail, 300)}"
-        for member_status in failed[:_MOST_LISTED]
-    )
-    yield from [f"          and {len(failed) - _MOST_LISTED} more, which --json lists"] * (len(failed) > _MOST_LISTED)
+        if not worker.confined:
+            facts.append("unconfined")
+        yield f"Worker:   {worker.name}: {state} ({'; '.join(facts)})"
+        yield from (f"            {task.repository}: {task.task}" for task in worker.tasks)
+        if worker.detail:
+            yield f"            {shorten(worker.detail, 300)}"
+    failed = [member for member in status.repositories if member.status == Status.FAILED]
+    yield from (f"Failed:   {member.name}: {shorten(member.detail, 300)}" for member in failed[:_MOST_LISTED])
+    if len(failed) > _MOST_LISTED:
+        yield f"          and {len(failed) - _MOST_LISTED} more, which --json lists"
 
 
 def _aged(fleet: FleetNotice, age: float) -> FleetNotice:

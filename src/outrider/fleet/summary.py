@@ -19,11 +19,12 @@ from outrider.loop.summary import unshipped_lines
 
 def summary(report: FleetReport) -> str:
     lines = [f"# Fleet {report.command}", ""]
-    lines += [f"Goal: {prose(report.prompt, 600)}", ""] * bool(report.prompt)
-    for repository_report in report.repositories:
-        if said := [*_findings(repository_report), *_work(repository_report), *_troubles(repository_report)]:
-            lines += [f"## {prose(repository_report.name, 200)}", "", *said]
-            lines += [f"Its clone is {code(repository_report.clone)}.", ""] if repository_report.clone else []
+    if report.prompt:
+        lines += [f"Goal: {prose(report.prompt, 600)}", ""]
+    for repository in report.repositories:
+        if said := [*_findings(repository), *_work(repository), *_troubles(repository)]:
+            lines += [f"## {prose(repository.name, 200)}", "", *said]
+            lines += [f"Its clone is {code(repository.clone)}.", ""] if repository.clone else []
     if routes := list(_routes(report)):
         lines += ["## Routing", "", *(f"- {prose(route, 600)}" for route in routes), ""]
     return "\n".join([*lines, "## In all", "", *_table(report), "", *_status(report)]).rstrip() + "\n"
@@ -45,7 +46,7 @@ def _work(repository: RepositoryReport) -> Iterator[str]:
     if not repository.issues:
         return
     yield from (f"On {code(repository.sandbox or '')}:", "")
-    for issue in (each for each in repository.issues if each.state == WorkState.MERGED and each.proof):
+    for issue in (issue for issue in repository.issues if issue.state == WorkState.MERGED and issue.proof):
         assert issue.proof
         tests = shorten(", ".join(issue.proof.tests), 200) or issue.proof.command
         proof = (
@@ -65,7 +66,8 @@ def _troubles(repository: RepositoryReport) -> Iterator[str]:
         return
     if repository.undecided:
         yield from (f"No skeptic ruled on {counted(repository.undecided, 'proposal')}, so those are not shown.", "")
-    for fault in (each for each in repository.faults if not each.startswith("Issue ")):  # those are listed above
+    listed_above = [issue.reason for issue in repository.issues if issue.reason]
+    for fault in (fault for fault in repository.faults if not any(reason in fault for reason in listed_above)):
         yield from (f"Research failed: {prose(fault, 600)}", "")
     for name, report in repository.researchers.items():
         if report.status == "failed":
@@ -75,7 +77,7 @@ def _troubles(repository: RepositoryReport) -> Iterator[str]:
 def _routes(report: FleetReport) -> Iterator[str]:
     routing, fixed_at_home = (
         report.routing,
-        {repository_report.name for repository_report in report.repositories if repository_report.sandbox},
+        {repository.name for repository in report.repositories if repository.sandbox},
     )
     yield from family_lines(routing)
     for routed in routing.routed_findings:
@@ -95,18 +97,18 @@ def _table(report: FleetReport) -> Iterator[str]:
     is_loop = report.command == "loop"
     rows = [["Repository", "Status", "Proposals", *(["Rounds", "Shipped"] if is_loop else ["Verified"]), "Tokens"]]
     rows.append(["---"] * len(rows[0]))
-    for repository_report in report.repositories:
-        shipped = sum(issue.state == WorkState.MERGED for issue in repository_report.issues)
+    for repository in report.repositories:
+        shipped = sum(issue.state == WorkState.MERGED for issue in repository.issues)
         counts = (
-            [repository_report.rounds, shipped]
+            [repository.rounds, shipped]
             if is_loop
-            else [sum(proposal.verdict == "survived" for proposal in repository_report.proposals)]
+            else [sum(proposal.verdict == "survived" for proposal in repository.proposals)]
         )
         rows.append(
             [
-                prose(repository_report.name, 200),
-                repository_report.status,
-                *(f"{n:,}" for n in (len(repository_report.proposals), *counts, repository_report.tokens)),
+                prose(repository.name, 200),
+                repository.status,
+                *(f"{n:,}" for n in (len(repository.proposals), *counts, repository.tokens)),
             ]
         )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -115,10 +117,10 @@ def _table(report: FleetReport) -> Iterator[str]:
 
 def _status(report: FleetReport) -> Iterator[str]:
     counts = ", ".join(
-        f"{n:,} {status}"
-        for status, n in Counter(repository_report.status for repository_report in report.repositories).items()
+        f"{n:,} {status}" for status, n in Counter(repository.status for repository in report.repositories).items()
     )
-    yield f"Final status: `{report.status}`" + f" ({prose(report.detail, 900)})" * bool(report.detail) + f"; {counts}."
+    detail = f" ({prose(report.detail, 900)})" if report.detail else ""
+    yield f"Final status: `{report.status}`{detail}; {counts}."
     tokens = f"{report.tokens:,} of {report.budget_tokens:,} tokens"
     yield from (f"Spent: {tokens}, and {duration(report.seconds)} of {report.budget_hours:g} h.", "")
     if report.status in RESUMABLE:
@@ -128,17 +130,13 @@ def _status(report: FleetReport) -> Iterator[str]:
     proposals = [proposal for repository in report.repositories for proposal in repository.proposals]
     if report.command == "discover" and (unverified := sum(proposal.verdict != "survived" for proposal in proposals)):
         yield f"Unverified: {counted(unverified, 'finding')}, which no agent was there to try to refute."
-    if (
-        report.command == "discover"
-        and proposals
-        and not any(repository_report.filed for repository_report in report.repositories)
-    ):
+    if report.command == "discover" and proposals and not any(repository.filed for repository in report.repositories):
         yield "File findings with --file. Hide one for good with `outrider dismiss ID -C CLONE`."
     if shipped := next(
         (
-            repository_report
-            for repository_report in report.repositories
-            if any(issue.state == WorkState.MERGED for issue in repository_report.issues)
+            repository
+            for repository in report.repositories
+            if any(issue.state == WorkState.MERGED for issue in repository.issues)
         ),
         None,
     ):

@@ -85,7 +85,7 @@ class Worker:
             for place in self._places:
                 self._tend(place)
             self._ended.wait(_TICK_SECONDS)
-        processes = [each.process for each in self._places if each.process]
+        processes = [place.process for place in self._places if place.process]
         for popen in processes:
             assert popen.stdin
             popen.stdin.close()

@@ -57,7 +57,7 @@ class Discarder:
         merged = {work.issue for work in works if work.state == WorkState.MERGED}
         taken = merged - {work.issue for work in unreviewed(self.store, self.refs, sandbox)}
         commits = {work.commit for work in works if work.commit}
-        filed = {number for each in self.store.all(Round, sandbox) for number in each.issues}
+        filed = {number for past in self.store.all(Round, sandbox) for number in past.issues}
         reopened = []
         for issue in map(tracker.issue, sorted((filed | {work.issue for work in works}) - taken)):
             is_settled_elsewhere = issue.state == "closed" and issue.commit not in commits

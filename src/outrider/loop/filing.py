@@ -165,11 +165,11 @@ def _title(piece: Piece) -> str:
 
 
 def _body(piece: Piece, numbers: dict[int, int], rest: str) -> str:
-    paragraphs = [prose(each, 2000) for each in re.split(r"\n\s*\n", piece.body)[:10] if each.strip()]
-    if criteria := "\n".join(f"- [ ] {prose(each, 500)}" for each in piece.criteria[:10]):
+    paragraphs = [prose(paragraph, 2000) for paragraph in re.split(r"\n\s*\n", piece.body)[:10] if paragraph.strip()]
+    if criteria := "\n".join(f"- [ ] {prose(criterion, 500)}" for criterion in piece.criteria[:10]):
         paragraphs += ["## Acceptance criteria", criteria]
-    if needed := sorted({numbers[each] for each in piece.depends_on if numbers.get(each)}):
-        paragraphs.append(f"Depends on {', '.join(f'#{each}' for each in needed)}")
+    if needed := sorted({numbers[place] for place in piece.depends_on if numbers.get(place)}):
+        paragraphs.append(f"Depends on {', '.join(f'#{number}' for number in needed)}")
     return "\n\n".join([*paragraphs, rest])[:LONGEST_BODY]
 
 

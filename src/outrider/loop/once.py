@@ -49,7 +49,7 @@ def once(order: Order, say: Say) -> tuple[Once, bool]:
     cycle = Cycle(order._replace(sources=()) if command else order, RESEARCHERS)
     try:
         found = _by_command(cycle, command, sources, order.folder) if command else _by_researchers(cycle)
-        outage = "every researcher failed" * found.all_failed
+        outage = "every researcher failed" if found.all_failed else ""
     except _CycleFailed as error:
         found, outage = Discovery(), f"the cycle's command failed: {error}"
     found = cycle.file(found) if found.proposals else found

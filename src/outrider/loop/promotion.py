@@ -50,42 +50,47 @@ class Promoter:
 
     def prepare(self, sandbox: Sandbox, only: Sequence[int], unconfined: bool) -> Promotion:
         """Checks all, and makes the commit that the base would move to. Any tree that no gate has seen is gated."""
-        head, objects = self._head(sandbox), self.refs.objects
+        head = self._head(sandbox)
         if not (old := self.refs.base_tip(sandbox.base)):
             raise UsageError(f"The base, {sandbox.base}, is gone: restore it, or merge {sandbox.branch} yourself.")
         self._require_qa(sandbox, head)
         self._require_ready(sandbox)
-        changes = unreviewed(self.store, self.refs, sandbox)
-        if missing := sorted(set(only) - {work.issue for work in changes}):
+        waiting = unreviewed(self.store, self.refs, sandbox)
+        if not only:
+            return Promotion(old, self._with_all(sandbox, old, head, waiting, unconfined), waiting, is_whole=True)
+        if missing := sorted(set(only) - {work.issue for work in waiting}):
             raise UsageError(
                 f"Issue {missing[0]} has no change that waits on {sandbox.branch}: `outrider status` lists them."
             )
-        changes = [work for work in changes if not only or work.issue in only]
-        if not only and (objects.has(old, head) or objects.has_copy(old, head)):  # signing makes copies
-            return Promotion(old, old, changes, True)
-        taken = (
-            [self._without_specs(work.commit) for work in changes] if only else self._own_commits(sandbox, old, head)
-        )
-        self._require_filtered(taken, old)
-        if not only and objects.has(head, old):
-            return Promotion(old, head, changes, True)
+        chosen = [work for work in waiting if work.issue in only]
+        return Promotion(old, self._with_only(sandbox, old, chosen, unconfined), chosen, is_whole=False)
+
+    def _with_all(self, sandbox: Sandbox, old: str, head: str, changes: list[Work], unconfined: bool) -> str:
+        objects = self.refs.objects
+        if objects.has(old, head) or objects.has_copy(old, head):  # signing makes copies
+            return old
+        self._require_filtered(self._own_commits(sandbox, old, head), old)
+        if objects.has(head, old):
+            return head
+        if not (fork := objects.merge_base(old, head)):
+            raise GuardError(f"{sandbox.branch} and {sandbox.base} have no history in common: discard the sandbox.")
         with self._suite(sandbox, unconfined, old) as suite:
-            new = old
-            for work in changes if only else ():
-                parent, change = objects.commit_of(f"{work.commit}^"), self._without_specs(work.commit)
-                tree = _combined(suite, parent, new, change, f"Issue {work.issue}", sandbox.base)
+            tree = _combined(suite, fork, old, head, sandbox.branch, sandbox.base)
+            new = objects.commit(tree, [old, head], f"Merge branch '{sandbox.branch}'\n")
+            _gate_the_changes(suite, old, new, changes)
+        return new
+
+    def _with_only(self, sandbox: Sandbox, old: str, changes: list[Work], unconfined: bool) -> str:
+        objects, new = self.refs.objects, old
+        commits = [self._without_specs(work.commit) for work in changes]
+        self._require_filtered(commits, old)
+        with self._suite(sandbox, unconfined, old) as suite:
+            for work, commit in zip(changes, commits, strict=True):
+                parent = objects.commit_of(f"{commit}^")
+                tree = _combined(suite, parent, new, commit, f"Issue {work.issue}", sandbox.base)
                 new = objects.commit(tree, [new], objects.message(work.commit))
-            if not only:
-                if not (fork := objects.merge_base(old, head)):
-                    raise GuardError(
-                        f"{sandbox.branch} and {sandbox.base} have no history in common: discard the sandbox."
-                    )
-                tree = _combined(suite, fork, old, head, sandbox.branch, sandbox.base)
-                new = objects.commit(tree, [old, head], f"Merge branch '{sandbox.branch}'\n")
-            proofs = [work.proof for work in changes if work.proof]
-            retired = {test for proof in proofs for test in proof.retired}
-            _gate(suite, old, new, retired, [test for proof in proofs for test in proof.tests])
-        return Promotion(old, new, changes, not only)
+            _gate_the_changes(suite, old, new, changes)
+        return new
 
     def check_hooks(self, promotion: Promotion, verify: bool) -> None:
         """Names each hook that a commit has not passed. With `verify`, a hook's refusal holds the promotion back."""
@@ -144,7 +149,7 @@ class Promoter:
     def reject(self, sandbox: Sandbox, number: int, reason: str, unconfined: bool) -> str:
         """Gives the commit that reverts it."""
         objects, tracker, head = self.refs.objects, self.tracker, self._head(sandbox)
-        work = next((each for each in unreviewed(self.store, self.refs, sandbox)[::-1] if each.issue == number), None)
+        work = next((work for work in unreviewed(self.store, self.refs, sandbox)[::-1] if work.issue == number), None)
         if not work or not work.proof:
             raise UsageError(
                 f"Issue {number} has no change that waits on {sandbox.branch}: `outrider status` lists them."
@@ -192,7 +197,7 @@ class Promoter:
                 True
             ]
 
-        return [each for each in self.refs.objects.between(old, head) if each in changes or is_a_spec(each)]
+        return [commit for commit in self.refs.objects.between(old, head) if commit in changes or is_a_spec(commit)]
 
     def _require_filtered(self, commits: Sequence[str], tip: str) -> None:
         """The base may have gained a filter since they were made."""
@@ -232,10 +237,16 @@ def _combined(suite: Suite, base: str, ours: str, theirs: str, what: str, other:
     return tree
 
 
+def _gate_the_changes(suite: Suite, base: str, tree: str, changes: list[Work]) -> None:
+    proofs = [work.proof for work in changes if work.proof]
+    retired = {test for proof in proofs for test in proof.retired}
+    _gate(suite, base, tree, retired, [test for proof in proofs for test in proof.tests])
+
+
 def _gate(suite: Suite, base: str, tree: str, excused: Collection[str], proving: Sequence[str]) -> None:
     try:
         after = require_no_worse(suite, base, tree, excused.__contains__, may_fail=not proving).after
     except Refusal as refusal:
         raise GuardError(f"The result fails the gate, so nothing was changed. {shorten(str(refusal), 900)}") from None
-    if unmet := [each for each in proving if after.outcome(each) in ("failed", "skipped")]:
+    if unmet := [test for test in proving if after.outcome(test) in ("failed", "skipped")]:
         raise GuardError(f"In the result these proofs do not hold, so nothing was changed: {listed(unmet)}.")

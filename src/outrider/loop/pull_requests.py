@@ -59,8 +59,8 @@ class PullRequests:
         """An open pull request with the same change on the same head serves again, and older ones are closed."""
         objects, sandbox = self._objects, self._sandbox
         prefix = f"{WORK_BRANCHES}/{sandbox.slug}-{label}-"
-        earlier = [each for each in self.pulls.open_into(sandbox.branch) if each.head.ref.startswith(prefix)]
-        if same := next((each for each in earlier if self._is_same(each.head.sha, commit)), None):
+        earlier = [older for older in self.pulls.open_into(sandbox.branch) if older.head.ref.startswith(prefix)]
+        if same := next((older for older in earlier if self._is_same(older.head.sha, commit)), None):
             return same
         if problem := self._refs.push(sandbox, commit, branch := prefix + commit[:8]):
             raise self._push_error(problem)
@@ -73,8 +73,8 @@ class PullRequests:
         except Refused:
             self._refs.unpush(sandbox, commit, branch)
             raise
-        for each in earlier:
-            self.withdraw(each)
+        for older in earlier:
+            self.withdraw(older)
         return pull
 
     def merge(self, pull: Pull) -> Landed:
@@ -112,7 +112,11 @@ class PullRequests:
 
     def _is_same(self, one: str, other: str) -> bool:
         objects = self._objects
-        facts = [(objects.tree_of(e), objects.commit_of(f"{e}^")) for e in (one, other) if objects.commit_of(e)]
+        facts = [
+            (objects.tree_of(commit), objects.commit_of(f"{commit}^"))
+            for commit in (one, other)
+            if objects.commit_of(commit)
+        ]
         return len(facts) == 2 and facts[0] == facts[1]
 
     def _remote_head(self) -> str:

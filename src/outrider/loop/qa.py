@@ -72,7 +72,7 @@ def _checks(bench: Workbench, say: Say, head: str, setup: str) -> list[Check]:
     with bench.worktrees.temporary("qa", head) as worktree:
         if fault := (runner := bench.runner(worktree)).set_up(setup):
             raise OutriderError(f"No check could run, since {fault}")
-        for command, required in sorted(wanted.items(), key=lambda each: not each[1]):
+        for command, required in sorted(wanted.items(), key=lambda check: not check[1]):
             say(f"QA: `{command}`.")
             ran = runner.check(command)
             found.append(_check_of(command, required, ran))

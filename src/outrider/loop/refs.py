@@ -104,7 +104,7 @@ class Refs:
         objects, old = self.objects, self.objects.commit_of(ref)
         if old and not others and objects.has(old, commit):
             return
-        if lost := [each for each in (*others, old) if each and not objects.has(commit, each)]:
+        if lost := [earlier for earlier in (*others, old) if earlier and not objects.has(commit, earlier)]:
             commit = objects.commit(objects.tree_of(commit), [commit, *lost], "Keep earlier attempts\n")
         self.move(ref, "", old, commit)
 

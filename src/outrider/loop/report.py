@@ -93,7 +93,7 @@ class Reporter:
             unsigned=bool(head)
             and sandbox.state == SandboxState.OPEN
             and self.signer.lacks_signatures(sandbox.base, head),
-            rounds=[_round(each, works, backlog.admitted) for each in self.store.all(Round, sandbox)],
+            rounds=[_round(done, works, backlog.admitted) for done in self.store.all(Round, sandbox)],
             issues=self._issues(backlog, works, running, run),
             **(self._run(run, running) if run else {}),
             **self._qa(sandbox, run, head),
@@ -114,7 +114,7 @@ class Reporter:
 
     def _issues(self, backlog: Backlog, works: list[Work], running: bool, run: Run | None) -> list[IssueReport]:
         found: list[IssueReport] = []
-        for work in sorted(works, key=lambda each: -len(each.key)):  # an issue's earlier commits come first
+        for work in sorted(works, key=lambda work: -len(work.key)):  # an issue's earlier commits come first
             issue, is_shipped = backlog.issues[work.issue], work.was_merged
             entry = IssueReport(
                 work.issue,
@@ -130,11 +130,11 @@ class Reporter:
                 work.pr or None,
             )
             found.append(entry)
-        known = {each.issue for each in works}
+        known = {work.issue for work in works}
         for issue in backlog.open:
             if issue.number not in known and (not run or run.issue in (0, issue.number)):
                 found.append(IssueReport(issue.number, issue.title, WorkState.WAITING, backlog.obstacle(issue)))
-        return sorted(found, key=lambda each: each.issue)
+        return sorted(found, key=lambda entry: entry.issue)
 
     def _qa(self, sandbox: Sandbox, run: Run | None, head: str) -> dict[str, Any]:
         qa = sandbox.qa

@@ -45,7 +45,9 @@ def with_the_users_scripts(settings: Settings, checkout: Path, root: Path) -> Se
         words = (str(checkout / word) if checkout / word in differing else word for word in researcher.command)
         return replace(researcher, command=tuple(words))
 
-    return replace(settings, researchers={name: located(each) for name, each in settings.researchers.items()})
+    return replace(
+        settings, researchers={name: located(researcher) for name, researcher in settings.researchers.items()}
+    )
 
 
 def _is_same(one: Path, other: Path) -> bool:

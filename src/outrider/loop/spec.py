@@ -21,7 +21,8 @@ def mark_of(fingerprint: str) -> str:
 
 def render_spec(sandbox: Sandbox, number: int, goal: str, proposals: Sequence[Proposal]) -> str:
     lines = [f"# Round {number} of {code(sandbox.slug)}", ""]
-    lines += [f"Goal: {prose(goal)}", ""] * bool(goal)
+    if goal:
+        lines += [f"Goal: {prose(goal)}", ""]
     lines += ["Each item survived a skeptic. Outrider ticks its box in the commit that proves it.", ""]
     for at, proposal in enumerate(proposals, 1):
         if proposal.foreign:  # agents with tools read this file

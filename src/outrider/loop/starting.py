@@ -39,9 +39,9 @@ def resume(parts: Parts) -> Run | None:
     with _in_charge(parts) as flags:
         if options := StartRequest(parts.bench.repository).pending():
             return _start(parts, options, flags)
-        if not (runs := [run for each in parts.store.sandboxes() for run in parts.store.all(Run, each)]):
+        if not (runs := [run for known in parts.store.sandboxes() for run in parts.store.all(Run, known)]):
             raise UsageError("No loop has run here: start one with `outrider loop`.")
-        sandbox = parts.store.get(Sandbox, max(runs, key=lambda each: each.heartbeat).sandbox)
+        sandbox = parts.store.get(Sandbox, max(runs, key=lambda run: run.heartbeat).sandbox)
         if (last := parts.store.last(Run, sandbox)) and last.status == Status.IN_FLEET:
             raise UsageError("The last run here is a fleet's: its `outrider fleet loop` command goes on with it.")
         if sandbox.state != SandboxState.OPEN or not (run := _unfinished(parts, sandbox)):
@@ -116,9 +116,9 @@ def _start(parts: Parts, options: Options, flags: Flags) -> Run:
     sandbox = parts.sandboxes.establish(sandbox)
     if issue and issue.setback:
         parts.tracker.reopen(issue.number)
-    for each in parts.store.all(Run):
-        if each.status == Status.RUNNING:
-            parts.store.update(each, status=Status.CRASHED)
+    for earlier in parts.store.all(Run):
+        if earlier.status == Status.RUNNING:
+            parts.store.update(earlier, status=Status.CRASHED)
     now, number = timestamp(), issue.number if issue else 0
     run = Run(
         key=key, sandbox=sandbox.key, options=options, commands=commands, started_at=now, heartbeat=now, issue=number

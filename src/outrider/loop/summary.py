@@ -9,7 +9,7 @@ from outrider.base.text import shorten
 from outrider.base.wording import counted, duration
 from outrider.explore.markdown import block, code, prose
 from outrider.loop.report import IssueReport, Report
-from outrider.loop.statuses import PAUSED, SandboxState, Status, WorkState
+from outrider.loop.statuses import PAUSED, RoundPhase, SandboxState, Status, WorkState
 from outrider.proof.wording import proof_lines
 
 _COLUMNS = ("Round", "Researchers run", "Proposals", "Issues filed", "PRs merged", "Time", "Status")
@@ -22,52 +22,59 @@ _MOST_WAITING = 20
 
 
 def summary(report: Report) -> str:
-    lines = [f"# Sandbox {code(report.sandbox or '')}", ""]
-    lines += [f"Goal: {prose(report.prompt, 600)}", ""] * (report.command == "loop" and bool(report.prompt))
+    sections = (_opening(report), _shipped(report), _not_shipped(report), _status(report), _what_next(report))
+    return "\n".join(line for section in sections for line in section).rstrip() + "\n"
+
+
+def _opening(report: Report) -> Iterator[str]:
+    yield from (f"# Sandbox {code(report.sandbox or '')}", "")
+    if report.command == "loop" and report.prompt:
+        yield from (f"Goal: {prose(report.prompt, 600)}", "")
     if report.rounds or report.command == "loop":
         rows = [_COLUMNS, ("---",) * len(_COLUMNS), *map(_row, report.rounds)]
-        lines += [*(f"| {' | '.join(row)} |" for row in rows), ""]
+        yield from (*(f"| {' | '.join(row)} |" for row in rows), "")
     if report.handoff_issues:
-        lines += [f"The prompt itself gave these issues: {', '.join(map(str, report.handoff_issues))}.", ""]
-    if shipped := [issue for issue in report.issues if issue.state == WorkState.MERGED]:
-        lines += ["## Shipped", ""]
+        yield from (f"The prompt itself gave these issues: {', '.join(map(str, report.handoff_issues))}.", "")
+
+
+def _shipped(report: Report) -> Iterator[str]:
+    shipped = [issue for issue in report.issues if issue.state == WorkState.MERGED]
+    yield from ("## Shipped" if shipped else "Nothing was shipped.", "")
     for issue in shipped:
-        lines += [f"### Issue {issue.issue}: {prose(issue.title, 200)}", ""]
-        lines += [
-            f"Commit `{(issue.commit or '')[:12]}`"
-            + f", pull request {issue.pr}" * bool(issue.pr)
-            + ", promoted" * issue.promoted
-            + ".",
-            "",
-        ]
-        lines += block(list(proof_lines(issue.proof)) if issue.proof else [], "text")
-    lines += ["Nothing was shipped.", ""] * (not shipped)
+        facts = [f"Commit `{(issue.commit or '')[:12]}`"]
+        if issue.pr:
+            facts.append(f"pull request {issue.pr}")
+        if issue.promoted:
+            facts.append("promoted")
+        yield from (f"### Issue {issue.issue}: {prose(issue.title, 200)}", "", f"{', '.join(facts)}.", "")
+        yield from block(list(proof_lines(issue.proof)) if issue.proof else [], "text")
+
+
+def _not_shipped(report: Report) -> Iterator[str]:
     if others := [issue for issue in report.issues if issue.state != WorkState.MERGED]:
-        lines += ["## Not shipped", "", *(f"- {prose(line, 900)}" for line in unshipped_lines(others)), ""]
-    lines += [
-        "## Status",
-        "",
-        f"Final status: `{report.status}`" + f" ({prose(report.detail, 900)})" * bool(report.detail) + ".",
-        "",
-    ]
-    lines += [_spent(report), ""]
-    if report.base_ahead and report.sandbox_state == SandboxState.OPEN:
-        lines += [
-            f"{code(report.base or '')} has moved on by {counted(report.base_ahead, 'commit')}; nothing was rebased.",
-            "",
-        ]
-    if report.status in (Status.CRASHED, *PAUSED) and report.sandbox_state == SandboxState.OPEN:
-        lines += ["`outrider resume` goes on from here.", ""]
-    elif report.status in (Status.TOKEN_CAP, Status.TIME_CAP) and report.sandbox_state == SandboxState.OPEN:
-        lines += ["The same command goes on from here, with a new budget.", ""]
-    return "\n".join([*lines, *_what_next(report)]).rstrip() + "\n"
+        yield from ("## Not shipped", "", *(f"- {prose(line, 900)}" for line in unshipped_lines(others)), "")
+
+
+def _status(report: Report) -> Iterator[str]:
+    detail = f" ({prose(report.detail, 900)})" if report.detail else ""
+    yield from ("## Status", "", f"Final status: `{report.status}`{detail}.", "", _spent(report), "")
+    if report.sandbox_state != SandboxState.OPEN:
+        return
+    if report.base_ahead:
+        commits = counted(report.base_ahead, "commit")
+        yield from (f"{code(report.base or '')} has moved on by {commits}; nothing was rebased.", "")
+    if report.status in (Status.CRASHED, *PAUSED):
+        yield from ("`outrider resume` goes on from here.", "")
+    elif report.status in (Status.TOKEN_CAP, Status.TIME_CAP):
+        yield from ("The same command goes on from here, with a new budget.", "")
 
 
 def status_lines(report: Report) -> Iterator[str]:
     if not report.sandbox:
         yield "A loop is starting." if report.running else "No loop has run here: `outrider loop` starts one."
         return
-    yield f"Status:  {report.status}" + f" ({shorten(report.detail, 600)})" * bool(report.detail)
+    detail = f" ({shorten(report.detail, 600)})" if report.detail else ""
+    yield f"Status:  {report.status}{detail}"
     state = (
         report.sandbox_state if report.head_sha or report.sandbox_state != SandboxState.OPEN else "its branch is gone"
     )
@@ -75,8 +82,10 @@ def status_lines(report: Report) -> Iterator[str]:
     if report.resume_at and report.status in (Status.WAITING, Status.CRASHED, *PAUSED):
         moment = datetime.fromisoformat(report.resume_at).astimezone()
         yield f"Goes on: at {moment:%Y-%m-%d %H:%M:%S}, after {report.waiting_for}"
-    if last := report.rounds[-1] if report.rounds else None:
-        yield f"Round:   {last['round']} ({last['status'] if last['phase'] == 'done' else 'at ' + last['phase']})"
+    if report.rounds:
+        last = report.rounds[-1]
+        standing = last["status"] if last["phase"] == RoundPhase.DONE else f"at {last['phase']}"
+        yield f"Round:   {last['round']} ({standing})"
     if report.started_at:
         yield _spent(report)
     for issue in report.issues:
@@ -91,7 +100,8 @@ def status_lines(report: Report) -> Iterator[str]:
 def fix_lines(report: Report, issue: IssueReport) -> Iterator[str]:
     if not issue.proof or issue.state != WorkState.MERGED:
         yield from unshipped_lines([issue])
-        yield from [f"Stopped: {report.status} ({shorten(report.detail, 600)})"] * bool(report.detail)
+        if report.detail:
+            yield f"Stopped: {report.status} ({shorten(report.detail, 600)})"
         return
     commit = (issue.commit or "")[:12]
     yield from (f"Issue {issue.issue} is fixed by {commit} on {report.sandbox}.", "", *proof_lines(issue.proof), "")
@@ -103,7 +113,7 @@ def qa_lines(report: Report) -> Iterator[str]:
     if not report.qa_gate:
         return
     verdict = report.qa_gate_verdict or "not run yet"
-    yield f"sandbox QA: {verdict}" + " (no QA config)" * (verdict == "skipped")
+    yield "sandbox QA: skipped (no QA config)" if verdict == "skipped" else f"sandbox QA: {verdict}"
     yield from (f"- {finding}" for finding in report.qa_blocking_findings or ())
     if report.qa_blocking_findings:
         yield f"Details: {report.qa_verdict_path}"
@@ -115,22 +125,26 @@ def state_of(issue: IssueReport) -> str:
     return f"{issue.state}, under way" if issue.active else _STATES.get(issue.state, issue.state)
 
 
-def _row(each: dict[str, Any]) -> tuple[str, ...]:
-    ran = sum(researcher["status"] != "skipped" for researcher in each.get("researchers", {}).values())
-    total, deduped, verified = (each.get(f"proposals_{name}", 0) for name in ("total", "after_dedup", "after_verify"))
+def _row(facts: dict[str, Any]) -> tuple[str, ...]:
+    ran = sum(researcher["status"] != "skipped" for researcher in facts.get("researchers", {}).values())
+    total, deduped, verified = (facts.get(f"proposals_{name}", 0) for name in ("total", "after_dedup", "after_verify"))
     proposals = f"{total} (deduped to {deduped}, {verified} verified)"
-    counts = (each["round"], ran, proposals, each["issues_filed"], each["prs_merged"])
-    return (*map(str, counts), duration(each["seconds"]), each["status"])
+    counts = (facts["round"], ran, proposals, facts["issues_filed"], facts["prs_merged"])
+    return (*map(str, counts), duration(facts["seconds"]), facts["status"])
 
 
 def unshipped_lines(issues: list[IssueReport]) -> Iterator[str]:
     waiting = [issue for issue in issues if issue.state == WorkState.WAITING]
-    for issue in [*(each for each in issues if each.state != WorkState.WAITING), *waiting[:_MOST_WAITING]]:
+    for issue in [*(issue for issue in issues if issue.state != WorkState.WAITING), *waiting[:_MOST_WAITING]]:
         reason = shorten(issue.reason.partition("\n\n")[0], 500).rstrip(".")
         line = f"Issue {issue.issue} ({state_of(issue)}): {shorten(issue.title, 120).rstrip('.')}."
-        line += f" {reason[:1].upper()}{reason[1:]}." * bool(reason)
-        yield line + f" Its work is kept at `{issue.kept_at}`." * bool(issue.kept_at and not issue.active)
-    yield from [f"And {len(waiting) - _MOST_WAITING} more issues wait."] * (len(waiting) > _MOST_WAITING)
+        if reason:
+            line += f" {reason[:1].upper()}{reason[1:]}."
+        if issue.kept_at and not issue.active:
+            line += f" Its work is kept at `{issue.kept_at}`."
+        yield line
+    if len(waiting) > _MOST_WAITING:
+        yield f"And {len(waiting) - _MOST_WAITING} more issues wait."
 
 
 def _what_next(report: Report) -> Iterator[str]:

@@ -101,7 +101,7 @@ def has_syntax_error(path: str, data: bytes) -> bool:
 
 def lost_examples(old: bytes, new: bytes) -> set[str]:
     """The definitions whose doc tests were changed or taken out; "" stands for the file itself."""
-    source, remaining = decode(old), Counter("".join(each.split()) for each in _EXAMPLE.findall(decode(new)))
+    source, remaining = decode(old), Counter("".join(example.split()) for example in _EXAMPLE.findall(decode(new)))
     owners = set()
     for example in _EXAMPLE.finditer(source):
         words = "".join(example[0].split())

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, get_args
 
 WorkKind = Literal["defect", "feature", "docs", "config", "dependency", "tests", "removal"]
-WORK_KINDS: tuple[WorkKind, ...] = get_args(WorkKind)  # from the strongest proof down
+WORK_KINDS: tuple[WorkKind, ...] = get_args(WorkKind)  # from the strongest proof down, as in proof/table.py
 
 _OWN_LABELS = {f"kind:{kind}": kind for kind in WORK_KINDS}
 # `config` and `tests` are not among them: as labels, they mostly name the place of a bug.

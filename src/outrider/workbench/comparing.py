@@ -25,8 +25,8 @@ def regressions(before: SuiteRun, after: SuiteRun, is_excused: Callable[[str], b
     skipped = [test for test in after.having("skipped") if before.outcome(test) in ("passed", "failed")]
     return Regressions(
         failing,
-        [each for each in gone if not is_excused(each)],
-        [each for each in skipped if not is_excused(each)],
+        [test for test in gone if not is_excused(test)],
+        [test for test in skipped if not is_excused(test)],
         bool(after.status and not before.status and not failing),
     )
 

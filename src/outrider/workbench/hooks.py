@@ -139,7 +139,7 @@ class Hooks:
         """Such as the Python that installed the hook. Not other files, which the change's own code could then read."""
         text = "".join(decode(script.read_bytes()) for script in _scripts(self._folder, name))
         named = [
-            each for each in set(_ABSOLUTE_PATH.findall(text)) if os.path.isfile(each) and os.access(each, os.X_OK)
+            path for path in set(_ABSOLUTE_PATH.findall(text)) if os.path.isfile(path) and os.access(path, os.X_OK)
         ]
         is_outside = not any(map(self._folder.is_relative_to, (self._bench.checkout, self._bench.objects.git_folder)))
         return named_by([*named, str(self._folder)] if is_outside else named, self._bench.checkout, relative=False)

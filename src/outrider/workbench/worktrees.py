@@ -36,7 +36,7 @@ class Worktree:
     def guard(self) -> None:
         try:
             recorded = self.git_folder / os.fsdecode((self.git_folder / "gitdir").read_bytes()).rstrip("\n")
-            is_own = self.folder.resolve(strict=True) == self.folder == recorded.parent.resolve()
+            is_own = self.folder.resolve(strict=True) == self.folder and recorded.parent.resolve() == self.folder
         except OSError:
             is_own = False
         if not is_own or self.folder == self._worktrees.checkout:

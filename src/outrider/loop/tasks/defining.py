@@ -75,7 +75,7 @@ def _refined(panel: Panel, job: Define, reading: str) -> str:
                 panel.warn(HANDOFF_TIMEOUT)
             panel.warn(f"The prompt was not refined ({error}), so it is used as it is.")
         return job.prompt
-    criteria = "".join(f"\n- {each}" for each in answer.criteria)
+    criteria = "".join(f"\n- {criterion}" for criterion in answer.criteria)
     return f"{job.prompt}\n\nIn this code: {answer.goal}\n\nSize: {answer.size}. Acceptance criteria:{criteria}"
 
 

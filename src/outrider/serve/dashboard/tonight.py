@@ -23,9 +23,9 @@ _LONGEST_DIFF = 200_000  # characters
 
 def tonight(parts: Parts) -> dict[str, Any]:
     found = parts.reporter.report(sandbox := parts.sandboxes.latest())
-    cycles = {each.number: each.cycle for each in parts.store.all(Round, sandbox)} if sandbox else {}
+    cycles = {past.number: past.cycle for past in parts.store.all(Round, sandbox)} if sandbox else {}
     return dict(msgspec.to_builtins(found)) | {
-        "rounds": [each | {"cycle": cycles.get(each["round"])} for each in found.rounds],
+        "rounds": [facts | {"cycle": cycles.get(facts["round"])} for facts in found.rounds],
         "issues": [_issue(parts, issue) for issue in found.issues],
         "qa": list(qa_lines(found)),
         "next": list(_next_steps(found)),

@@ -35,8 +35,8 @@ def status_of(exit_status: int, lines: Sequence[str], own_names: Sequence[str]) 
 def diagnostics(lines: Sequence[str]) -> tuple[str, ...]:
     """The first that look like errors, or else the last."""
     said = [line for line in lines if line.strip()]
-    chosen = list(dict.fromkeys(each for each in said if _TELLING.search(each[:_WIDTH])))[:_LINES] or said[-_LINES:]
-    return tuple(shorten(each[: 2 * _WIDTH], _WIDTH) for each in chosen)
+    chosen = list(dict.fromkeys(line for line in said if _TELLING.search(line[:_WIDTH])))[:_LINES] or said[-_LINES:]
+    return tuple(shorten(line[: 2 * _WIDTH], _WIDTH) for line in chosen)
 
 
 def own_names(folder: Path) -> list[str]:

@@ -53,5 +53,5 @@ def _paths(root: Path) -> Iterator[str]:
         yield from map(os.fsdecode, git.Command(root, "ls-files", "-z", "-co", "--exclude-standard").records())
         return
     for folder, inner, names in os.walk(root):
-        inner[:] = [each for each in inner if not each.startswith(".") and each != "node_modules"]
+        inner[:] = [name for name in inner if not name.startswith(".") and name != "node_modules"]
         yield from (Path(folder, name).relative_to(root).as_posix() for name in names)
