@@ -1,4 +1,4 @@
-"""Write docs/reference.md from the commands and the settings. A test fails while it is out of date.
+"""Write docs/reference.md from the commands, the settings and the records. A test fails while it is out of date.
 
 uv run .ci/reference.py
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import get_args, get_origin
 
 import click
+import json_keys
 import msgspec
 
 from outrider.base.config.settings import Servers, Settings
@@ -20,7 +21,7 @@ PAGE = Path(__file__).parents[1] / "docs/reference.md"
 HEAD = """<!-- Written by .ci/reference.py: change the code, and run that. -->
 # Reference
 
-Every [command](#commands) and every [config key](#config). `-h` after a command prints the same.
+Every [command](#commands), [config key](#config) and [JSON key](#json). `-h` after a command prints its options too.
 
 ## Commands
 """
@@ -36,7 +37,8 @@ CONFIG_HEAD = """
 def page() -> str:
     context = click.Context(outrider, info_name="outrider")
     contents = " · ".join(f"[{name}](#outrider-{name})" for name in outrider.list_commands(context))
-    return "\n".join([HEAD, contents, *commands(context), CONFIG_HEAD, *keys(Settings, "")]) + "\n"
+    lines = [HEAD, contents, *commands(context), CONFIG_HEAD, *keys(Settings, ""), *json_keys.section(row)]
+    return "\n".join(lines) + "\n"
 
 
 def commands(parent: click.Context) -> Iterator[str]:

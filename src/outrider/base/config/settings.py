@@ -100,7 +100,7 @@ class DiscoverSettings(_Table, frozen=True):
     budget_tokens: _Positive = 0
     #: if unset, 600 for a built-in one and 120 for your own
     researcher_timeout_sec: _Positive = 0
-    #: false is `--no-internet`
+    #: false keeps research offline, as `--no-internet` does, but does not stop the loop from reaching its remote
     internet: bool = True
     #: globs of paths in which nothing is reported
     exclude: tuple[str, ...] = ()
@@ -118,7 +118,7 @@ class DiscoverSettings(_Table, frozen=True):
 
 
 class UserspaceSettings(_Table, frozen=True):
-    #: never read the notes
+    #: true is `--no-userspace`
     opt_out: bool = False
     #: a folder of your notes, as a source of trends
     corpus: str = ""
@@ -165,7 +165,7 @@ class ResearcherSettings(_Table, frozen=True):
 
 
 class TrackerSettings(_Table, frozen=True):
-    #: or [`"github"`](github.md)
+    #: or [`"github"`](tracker.md#github)
     kind: Literal["local", "github"] = "local"
     #: authors whose issues need no [approval](tracker.md#admission)
     collaborators: tuple[str, ...] = ()
