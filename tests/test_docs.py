@@ -12,7 +12,7 @@ import reference
 from support import OUTRIDER
 
 CHECKOUT = Path(__file__).parents[1]
-PAGES = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")]
+PAGES = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md"), *CHECKOUT.glob("benchmarks/*.md")]
 SHELLS = {name: shutil.which(name) for name in ("bash", "zsh", "fish")}
 ENV = shutil.which("env")
 COMPLETING = {
@@ -43,6 +43,11 @@ def test_every_link_leads_to_a_file_and_a_heading():
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
     assert set(PAGES) - reached == {CHECKOUT / "README.md"}
+
+
+def test_the_index_lists_every_page():
+    listed = set(re.findall(r"\]\(([\w-]+\.md)\)", (CHECKOUT / "docs/README.md").read_text()))
+    assert listed == {page.name for page in CHECKOUT.glob("docs/*.md")} - {"README.md"}
 
 
 def test_the_architecture_page_names_every_package_and_only_what_exists():

@@ -31,7 +31,7 @@ def test_the_weights_and_the_signals_are_the_same_set():
 
 
 def test_every_signal_has_its_row_in_the_ablation_tables():
-    rows = re.findall(r"(?m)^\| `(\w+)` \|", (Path(__file__).parents[2] / "docs/signals.md").read_text())
+    rows = re.findall(r"(?m)^\| `(\w+)` \|", (Path(__file__).parents[2] / "benchmarks/signals.md").read_text())
     assert set(rows) == {*SIGNALS["report"], *SIGNALS["question"], *PART_SIGNALS}
 
 

@@ -1,4 +1,4 @@
-"""Masking secrets in text that Outrider writes or sends. docs/secrets.md says where, and what counts as one."""
+"""Masking secrets in text that Outrider writes or sends. docs/confinement.md says where, and what counts as one."""
 
 from collections.abc import Iterator
 from typing import Any

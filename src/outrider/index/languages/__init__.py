@@ -1,4 +1,4 @@
-"""The table of languages. docs/languages.md says how to add one.
+"""The table of languages. CONTRIBUTING.md says how to add one.
 
 Every query imports this module, so it imports nothing itself.
 """
