@@ -7,6 +7,7 @@ from outrider.discover.inquiry import is_own
 from outrider.discover.researcher import Researcher
 from outrider.index.roles import File
 from outrider.researchers.reading import Focus, read
+from outrider.tracker.kinds import WorkKind
 
 _HAZARDS = """\
 - A docstring or comment states a limit, or promises an error, and nothing enforces it.
@@ -40,13 +41,13 @@ def _is_manual_or_script(file: File) -> bool:
     return file.role == "source" and file.language == "bash"
 
 
-def _lens(name: str, focus: Focus) -> Researcher:
+def _lens(name: str, focus: Focus, kind: WorkKind = "defect") -> Researcher:
     research = partial(read, focus=focus._replace(lines=_LINES))
-    return Researcher(name, research, asks_agents=True, needs_gap_check=True, needs_consumer=True, kind="defect")
+    return Researcher(name, research, asks_agents=True, needs_gap_check=True, needs_consumer=True, kind=kind)
 
 
 RESEARCHERS = (
     _lens("lens-hazards", Focus(lens=_HAZARDS, search="lock retry append FIXME")),
     _lens("lens-tests", Focus(lens=_TESTS, reads=_is_test)),
-    _lens("lens-docs", Focus(lens=_DOCS, reads=_is_manual_or_script)),
+    _lens("lens-docs", Focus(lens=_DOCS, reads=_is_manual_or_script), kind="docs"),
 )
