@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from looping import FINDINGS
-from outrider.discover.drafting import draft_of
+from outrider.discover.drafting import draft_of, origin_of
 from outrider.discover.filters.patterns import structural
 from outrider.discover.records import Proposal
 from outrider.index.locations import Location
+from outrider.index.roles import role
 from outrider.loop.kinds import faulty_test_files, kind_of
 from outrider.proof.table import PROOFS
 from outrider.researchers.table import RESEARCHERS
@@ -119,3 +120,23 @@ def test_the_agent_that_defines_issues_spares_none_its_test(calc):
 
 def test_every_kind_of_work_has_its_proof():
     assert tuple(PROOFS) == WORK_KINDS
+
+
+@pytest.mark.parametrize(
+    ("source", "path", "kind"),
+    [
+        ("lens-docs", "README.md", "docs"),
+        ("lens-docs", "bin/deploy.sh", "defect"),
+        ("lens-tests", "tests/test_a.py", "tests"),
+        ("lens-tests", "src/a.py", "defect"),
+    ],
+)
+def test_a_lens_finding_has_a_weaker_proof_only_in_its_own_files_and_frees_no_assertion(source, path, kind):
+    said = {"title": "t", "evidence": "", "estimated_complexity": "small", "confidence": 1, "agent": "model"}
+    origin = origin_of(Proposal(**said, source=source, locations=(Location(path, 1, 1),)), 1, RESEARCHERS)
+    assert (origin.kind, faulty_test_files(origin)) == (kind, ())
+
+
+@pytest.mark.parametrize("path", ["src/pods/__snapshots__/a.snap", "src/extern/testutil/x.go", "pods/__fixtures__/a"])
+def test_test_support_is_frozen_also_in_a_folder_named_like_borrowed_code(path):
+    assert role(path) == "test"

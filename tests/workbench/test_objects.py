@@ -26,3 +26,13 @@ def test_an_odd_name_disturbs_no_later_answer(repo):
     with pytest.raises(GitError):
         objects.read("main", "../outside")
     assert (objects.read("main", "a b"), objects.read("main", "a")) == ("text missing\n", "")
+
+
+def test_a_commit_that_was_packed_and_then_pruned_is_gone(repo):
+    repo.commit("First").commit("Second").git("gc", "-q")
+    objects = Objects(repo.root / ".git")
+    second = objects.commit_of("main")
+    repo.git("reset", "-q", "--hard", "HEAD^")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    assert not objects.still_has([second])

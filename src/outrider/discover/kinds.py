@@ -9,9 +9,14 @@ from outrider.index.roles import role
 from outrider.tracker.kinds import WorkKind
 from outrider.tracker.records import OPERATOR, Origin
 
+_ROLES_OF_A_KIND = {"docs": "docs", "tests": "test"}
+
 
 def kind_by_rule(origin: Origin, catalogue: Catalogue, is_a_models: bool = False) -> WorkKind:
     researcher = catalogue.of(origin.source)
+    if is_a_models and researcher.kind in _ROLES_OF_A_KIND:
+        # A model may stray from what it was asked to read, and a fault in the source needs a failing test.
+        return researcher.kind if set(map(role, origin.paths)) == {_ROLES_OF_A_KIND[researcher.kind]} else "defect"
     if researcher.kind:
         return researcher.kind
     if is_a_models or origin.source == OPERATOR:

@@ -39,10 +39,10 @@ _TEST = lazy(
     r"|(^|/)(src/test|[^/]+/[^/]+/(.+/)?test)/|^(test|testing|specs?)/"
     r"|(^|/)(test[_-][^/]*\.(py|c|cc|cpp|rb|lua)|conftest\.py|tests\.(py|rs))$"
     r"|[._-](test|spec)\.\w+$|_tests\.\w+$|\.bats$)"
-    r"|^tests?\.\w+$|(^|/)test[_-][^/]*\.(sh|[cm]?[jt]sx?)$|(^|/)(__fixtures__|testutils?)/"
-    r"|^[^/]+/test/.*\.[cm]?[jt]sx?$|\.snap$"
+    r"|^tests?\.\w+$|(^|/)test[_-][^/]*\.(sh|[cm]?[jt]sx?)$|^[^/]+/test/.*\.[cm]?[jt]sx?$"
     r"|[a-z0-9]Tests?\.(java|kt|scala|cs|php|swift)$"
 )
+_TEST_SUPPORT = lazy(r"(^|/)(__fixtures__|testutils?)/|\.snap$")  # also in a folder named like borrowed code
 _EXAMPLE = lazy(
     r"(^|/)(examples|samples|demos|benchmarks?|benches|tutorials|galleries|docs?_src)/"
     r"|^(example|sample|demo|bench|docs?|documentation[\w-]*|website|www)/",
@@ -64,6 +64,8 @@ def role(path: str) -> Role:
 def role_of(path: str, language: str) -> Role:
     name = path.rpartition("/")[2]
     suffix = name.rpartition(".")[2].lower() if "." in name else ""
+    if _TEST_SUPPORT.search(path):
+        return "test"
     if _VENDORED.search(path):
         return "vendored"
     if _TEST.search(path):

@@ -89,7 +89,7 @@ class Drain:
             return
         work, setback = state.advance(work, job, result, timestamp())
         commits = work.progress.commits
-        if len(commits) > 1 and self.refs.objects.commit_of(commits[-1]):
+        if len(commits) > 1 and self.refs.objects.still_has(commits):
             self.refs.keep(work_ref(work.issue), commits[-1])
         if result.verdict == Verdict.FAULT:
             self.say(f"Issue {work.issue} is set aside: {shorten(result.reason, 600)}")
@@ -150,7 +150,7 @@ class Drain:
         )
 
     def _started(self, work: Work) -> Work:
-        if not all(map(self.refs.objects.commit_of, work.progress.commits)):
+        if not self.refs.objects.still_has(work.progress.commits):
             self.say(f"Issue {work.issue} starts afresh, since git no longer has its earlier work.")
             work = replace(
                 work, progress=work.progress.afresh(), state=WorkState.TEST, task="", attempts={}, feedback=""

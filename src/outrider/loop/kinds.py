@@ -36,7 +36,7 @@ def found_kind(origin: Origin | None) -> WorkKind:
 
 
 def faulty_test_files(origin: Origin | None) -> tuple[str, ...]:
-    """Those in which a researcher's rule has found a test to repair."""
-    if not origin or found_kind(origin) != "tests":
+    """Those in which a researcher's rule has found a test to repair. A model's finding frees no assertion."""
+    if not origin or found_kind(origin) != "tests" or RESEARCHERS.of(origin.source).asks_agents:
         return ()
     return tuple(path for path in origin.paths if role(path) == "test")

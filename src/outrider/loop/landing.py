@@ -33,7 +33,7 @@ class Landing:
 
     def land(self, work: Work, job: Attempt, result: Result) -> Work:
         """The work stays at the merge if the commit can't land as it is."""
-        if not self.refs.objects.commit_of(result.commit):  # git has pruned it since a crash
+        if not self.refs.objects.still_has([result.commit]):  # git has pruned it since a crash
             return work
         head = self.branches.present_head(self.sandbox)
         if self.refs.objects.has(head, result.commit):

@@ -125,8 +125,9 @@ class PullRequests:
             return self._objects.commit_of(f"refs/remotes/{REMOTE}/{branch}")
         if "couldn't find remote ref" in problem:
             return ""
-        raise Unreachable(f"{branch} can't be fetched from {REMOTE} ({problem}): check `git fetch {REMOTE}`.")
+        raise Unreachable(f"{branch} can't be fetched from {REMOTE} ({problem})", remedy=f"check `git fetch {REMOTE}`")
 
     def _push_error(self, problem: str) -> Exception:
-        message = f"{REMOTE} takes no push for {self._sandbox.branch} ({shorten(problem, 300)}): check `git push`."
-        return GuardError(message) if re.search(r"(?i)rejected|denied|\b403\b", problem) else Unreachable(message)
+        kind = GuardError if re.search(r"(?i)rejected|denied|\b403\b", problem) else Unreachable
+        cause = f"{REMOTE} takes no push for {self._sandbox.branch} ({shorten(problem, 300)})"
+        return kind(cause, remedy="check `git push`")

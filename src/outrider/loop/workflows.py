@@ -164,7 +164,7 @@ def _graver(first: Halt | None, second: Halt | None) -> Halt | None:
 
 def halt_for(error: Exception) -> Halt:
     if isinstance(error, Unreachable):
-        return Halt(Status.TRACKER_OUTAGE, str(error).removesuffix("."), error.until)
+        return Halt(Status.TRACKER_OUTAGE, error.cause.removesuffix("."), error.until)
     if isinstance(error, GuardError):
         return Halt(Status.SANDBOX_MISSING if isinstance(error, SandboxMissing) else Status.GUARD, str(error))
     return Halt(

@@ -48,6 +48,6 @@ def _lens(name: str, focus: Focus, kind: WorkKind = "defect") -> Researcher:
 
 RESEARCHERS = (
     _lens("lens-hazards", Focus(lens=_HAZARDS, search="lock retry append FIXME")),
-    _lens("lens-tests", Focus(lens=_TESTS, reads=_is_test)),
+    _lens("lens-tests", Focus(lens=_TESTS, reads=_is_test), kind="tests"),
     _lens("lens-docs", Focus(lens=_DOCS, reads=_is_manual_or_script), kind="docs"),
 )

@@ -18,12 +18,13 @@ class GitObject(NamedTuple):
 
 
 class ObjectReader:
-    """It sees refs and objects as they are at each question."""
+    """It sees new refs and objects at once, but may go on seeing a pruned object until it is refreshed."""
 
     def __init__(self, git_folder: Path) -> None:
         self._git_folder = git_folder
         self._lock = threading.Lock()
         self._running: list[subprocess.Popen[bytes]] = []  # one at most
+        self._started_with = 0
         weakref.finalize(self, _end, self._running)
 
     def read(self, name: str) -> GitObject | None:
@@ -42,8 +43,19 @@ class ObjectReader:
         with self._lock:
             _end(self._running)
 
+    def refresh(self) -> None:
+        """Closes it if packs were made or removed since it started."""
+        if self._packs_stamp() != self._started_with:
+            self.close()
+
+    def _packs_stamp(self) -> int:
+        with suppress(OSError):
+            return (self._git_folder / "objects/pack").stat().st_mtime_ns
+        return 0
+
     def _ask(self, name: str) -> GitObject | None:
         if not self._running:
+            self._started_with = self._packs_stamp()
             variables = {"GIT_DIR": str(self._git_folder)}
             arguments = ("cat-file", "--batch")
             self._running.append(git.start(self._git_folder, arguments, {}, variables, shielded=True, has_errors=False))

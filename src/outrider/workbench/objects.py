@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,6 +54,11 @@ class Objects:
         found = self._reader.read(f"{name}^{{commit}}")
         return found.id if found else ""
 
+    def still_has(self, commits: Sequence[str]) -> bool:
+        """For commits that no branch holds, which git may have pruned."""
+        self._reader.refresh()
+        return all(map(self.commit_of, commits))
+
     def tree_of(self, commit: str) -> str:
         return self.id_of(f"{commit}^{{tree}}")
 
@@ -61,6 +66,7 @@ class Objects:
         return self._required(name).id
 
     def parents(self, commit: str) -> list[str]:
+        """As the commit names them; a shallow clone may lack them."""
         header = decode(self._required(f"{commit}^{{commit}}").content).partition("\n\n")[0]
         return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
 

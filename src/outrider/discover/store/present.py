@@ -1,4 +1,4 @@
-"""MemberClone kept findings against the present files and issues.
+"""Holding kept findings against the present files and issues.
 
 No state is stored, so a finding that is stale on one branch is open again on the branch that has its lines.
 """

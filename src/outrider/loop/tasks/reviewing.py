@@ -76,6 +76,7 @@ class Reviewer:
             "kind": job.kind,
             "tests": list(tests[:20]),
             "failure": first_bytes(progress.failure, 4000),
+            "is_gap": not proof_in_use(job.kind, progress).needs_a_test,
             "files": files,
             "retired": written_ids(job.body),
             "guidance": proof_in_use(job.kind, progress).for_the_reviewer(job.subject),
