@@ -34,6 +34,15 @@ def test_a_path_with_a_hash_is_surveyed_and_not_its_neighbour(machine, tmp_path)
     assert Path(found["clone"], "README.md").read_text().startswith("# proj #2")
 
 
+def test_a_survey_says_which_languages_were_not_examined(machine, tmp_path):
+    java = Repo.create(tmp_path / "java").write({"src/App.java": "class App {}\n"}).commit()
+    laptop = machine("laptop").as_coordinator()
+    (found,) = laptop.fleet("discover", [java.root], "--research-sources", "codebase-signals", "--json").json()[
+        "repositories"
+    ]
+    assert found["unexamined"] == {"java": 1}
+
+
 def test_discover_with_no_agent_shows_findings_as_unverified_and_files_none(machine, tmp_path):
     laptop, one = machine("laptop").as_coordinator(), project(tmp_path / "one")
     listed = [one.root, Repo.create(tmp_path / "empty").root, "missing"]

@@ -220,7 +220,8 @@ def test_the_projects_own_playwright_test_is_a_proof_only_if_it_passes(desk, rea
 @pytest.mark.system
 def test_planted_drift_in_a_react_app_is_proved_in_chromium(desk, react_app):
     repo = react_app
-    repo.write({".outrider/config.toml": f'[style]\ncommand = "{SERVE}$PORT"\nroutes = ["/", "/?#/settings"]'})
+    mark = "--log-limit=73"  # tells its server from those of tests that run beside it
+    repo.write({".outrider/config.toml": f'[style]\ncommand = "{SERVE}$PORT {mark}"\nroutes = ["/", "/?#/settings"]'})
     assert discover(desk)[1] == {}  # nothing is started before it is trusted
     repo.run("trust")
     found, standing = discover(desk)
@@ -232,7 +233,7 @@ def test_planted_drift_in_a_react_app_is_proved_in_chromium(desk, react_app):
     assert [each.title for each in found.dropped] == ["Use `var(--brand)` for the colour `#2461e8`"]
     folder = repo.root / ".outrider/style-normalization/2"
     assert [each.read_bytes()[:4] for each in folder.glob("*.png")] == [b"\x89PNG"] * 5
-    assert not running_with("--servedir=public") and repo.git("status", "--porcelain", "-uno") == ""
+    assert not running_with(mark) and repo.git("status", "--porcelain", "-uno") == ""
 
     repo.write({"src/app.css": REACT_APP["src/app.css"].replace("13px", "var(--space-3)")})
     assert outcomes_of_its_test(repo, folder) == {

@@ -76,6 +76,7 @@ class Harvest(Struct, frozen=True, kw_only=True):
     proposals: tuple[Proposal, ...] = ()
     undecided: int = 0  # proposals of that cycle on which no skeptic ruled
     researchers: dict[str, Research] = {}
+    unexamined: dict[str, int] = {}  # as in a Discovery
     filed: tuple[Filed, ...] = ()  # on its tracker, wherever they were found
     sandbox: str | None = None
     head_sha: str | None = None

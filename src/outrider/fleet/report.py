@@ -25,6 +25,7 @@ class RepositoryReport(Struct, frozen=True, kw_only=True):
     tokens: int
     researchers: dict[str, Research]  # in its last cycle
     undecided: int  # proposals of that cycle on which no skeptic ruled
+    unexamined: dict[str, int]
     filed: tuple[Filed, ...]
     rounds: int
     sandbox: str | None
@@ -50,7 +51,17 @@ class FleetReport(Struct, frozen=True, kw_only=True):
 def fleet_report(store: FleetStore) -> FleetReport:
     run, members, harvests = store.run, store.listed(), store.harvests()
     options = run.orders.options
-    gathered = ("proposals", "researchers", "undecided", "filed", "sandbox", "head_sha", "issues", "faults")
+    gathered = (
+        "proposals",
+        "researchers",
+        "undecided",
+        "unexamined",
+        "filed",
+        "sandbox",
+        "head_sha",
+        "issues",
+        "faults",
+    )
     repositories = (
         RepositoryReport(
             url=member.typed,

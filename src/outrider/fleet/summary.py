@@ -9,12 +9,15 @@ from outrider.base.text import shorten
 from outrider.base.wording import counted, duration
 from outrider.discover.organisation.routing import family_lines
 from outrider.discover.render import filed_line, finding_lines
+from outrider.discover.unexamined import unexamined_notice
 from outrider.explore.markdown import block, code, prose
 from outrider.fleet.records import RESUMABLE
 from outrider.fleet.report import FleetReport, RepositoryReport
 from outrider.index.disk_files import Files
 from outrider.loop.statuses import Status, WorkState
 from outrider.loop.summary import unshipped_lines
+from outrider.proof.records import Evidence
+from outrider.proof.table import proof_behind
 
 
 def summary(report: FleetReport) -> str:
@@ -46,18 +49,18 @@ def _work(repository: RepositoryReport) -> Iterator[str]:
     if not repository.issues:
         return
     yield from (f"On {code(repository.sandbox or '')}:", "")
-    for issue in (issue for issue in repository.issues if issue.state == WorkState.MERGED and issue.proof):
-        assert issue.proof
-        tests = shorten(", ".join(issue.proof.tests), 200) or issue.proof.command
-        proof = (
-            f"{code(tests)} failed before it, and passes"
-            if issue.proof.kind == "test"
-            else f"its {issue.proof.kind.replace('-', ' ')}"
-        )
-        commit = (issue.commit or "")[:12]
-        yield f"- Issue {issue.issue} is shipped as `{commit}`: {prose(issue.title, 200)}. Proof: {proof}."
+    for issue in repository.issues:
+        if issue.state == WorkState.MERGED and issue.proof:
+            commit, title = (issue.commit or "")[:12], prose(issue.title, 200)
+            yield f"- Issue {issue.issue} is shipped as `{commit}`: {title}. Proof: {_in_brief(issue.proof)}."
     others = [issue for issue in repository.issues if issue.state != WorkState.MERGED]
     yield from (*(f"- {prose(line, 900)}" for line in unshipped_lines(others)), "")
+
+
+def _in_brief(evidence: Evidence) -> str:
+    if not proof_behind(evidence).needs_a_test:
+        return f"its {evidence.kind.replace('-', ' ')}"
+    return f"{code(shorten(', '.join(evidence.tests), 200) or evidence.command)} failed before it, and passes"
 
 
 def _troubles(repository: RepositoryReport) -> Iterator[str]:
@@ -66,6 +69,8 @@ def _troubles(repository: RepositoryReport) -> Iterator[str]:
         return
     if repository.undecided:
         yield from (f"No skeptic ruled on {counted(repository.undecided, 'proposal')}, so those are not shown.", "")
+    if repository.unexamined:
+        yield from (unexamined_notice(repository.unexamined), "")
     listed_above = [issue.reason for issue in repository.issues if issue.reason]
     for fault in (fault for fault in repository.faults if not any(reason in fault for reason in listed_above)):
         yield from (f"Research failed: {prose(fault, 600)}", "")

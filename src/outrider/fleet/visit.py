@@ -177,7 +177,7 @@ class Visit:
         proposals = tuple({proposal.fingerprint: proposal for proposal in (*earlier, *result.proposals)}.values())
         researchers = msgspec.convert(result.counters["researchers"], dict[str, Researched])
         found = {"cycle": result.cycle, "undecided": result.undecided, "researchers": researchers}
-        self._store.add_to_harvest(self._key, **found, proposals=proposals)
+        self._store.add_to_harvest(self._key, **found, proposals=proposals, unexamined=result.counters["unexamined"])
         self._store.update(self._key, proposals=len(proposals))
 
     def _wind_up(self, ending: Halt | None, changes: dict[str, Any]) -> Halt | None:

@@ -26,7 +26,7 @@ from outrider.loop.tasks.jobs import AnyJob, Attempt, Result
 from outrider.loop.waiting import room_for_changes
 from outrider.loop.watch import Limits
 from outrider.proof.records import Progress
-from outrider.proof.table import PROOFS
+from outrider.proof.table import PROOFS, proof_in_use
 from outrider.tracker.base import Tracker
 from outrider.tracker.records import Issue
 
@@ -158,7 +158,9 @@ class Drain:
         work = state.with_a_task(work)
         attempt = work.attempts.get(work.state, 0)
         count = f" (attempt {attempt} of {state.ATTEMPTS})" if attempt > 1 else ""
-        self.say(f"Issue {work.issue}: {_DOING[work.state]}{count}.")
+        needs_a_test = proof_in_use(work.kind or "defect", work.progress).needs_a_test
+        doing = "preparing its proof" if work.state == WorkState.TEST and not needs_a_test else _DOING[work.state]
+        self.say(f"Issue {work.issue}: {doing}{count}.")
         return self.store.put(replace(work, turn=self.turn))
 
     def _job(self, work: Work, issue: Issue, backlog: Backlog, head: str) -> Attempt:
