@@ -11,6 +11,7 @@ from support import OUTRIDER
 @pytest.mark.parametrize(
     ("profile", "question"), [("", "Next: [e]xplore"), ('experience_level = "beginner"', "What would")]
 )
+@pytest.mark.system
 def test_a_terminal_gets_live_progress_and_the_offer(shop, agents, monkeypatch, profile, question):
     agents.add("one", "time.sleep(0.6)").configure(f"[profile]\n{profile}")
     monkeypatch.setenv("TERM", "xterm")

@@ -209,6 +209,7 @@ def test_processes_query_update_and_rebuild_at_once(small):
     assert answers(small) == rebuilt_answers(small)
 
 
+@pytest.mark.system
 def test_a_process_may_be_killed_at_any_moment(small):
     rng = random.Random(0)
     began = time.monotonic()

@@ -103,6 +103,7 @@ def test_an_issue_that_was_stored_without_a_kind_has_one(source, kind):
     assert kind_of(msgspec.convert(stored, Issue)) == kind
 
 
+@pytest.mark.system
 def test_a_readme_edit_is_no_fix_until_the_operator_says_that_it_is_docs(calc):
     done = calc.agent(**BY_THE_README).run("fix", "mean gives a wrong result after the upgrade", status=1)
     assert "outrider fix 1 --kind KIND" in done.stdout

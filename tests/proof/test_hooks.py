@@ -144,6 +144,7 @@ def test_a_message_is_as_its_hook_wants_it(calc, script, outcome, subject, end):
     assert (run.outcome, message.partition("\n")[0]) == (outcome, subject) and message.endswith(end)
 
 
+@pytest.mark.system
 def test_the_pre_commit_framework_uses_its_installed_tools_confined(calc, sealed, bubblewrap, programs):
     programs("bash", "dirname", "basename", "sed", "uname", "grep", "wc")
     repo, tools = calc.repo, type(calc.repo).create(sealed / "tools")

@@ -35,6 +35,7 @@ def review(desk, number):
     return json.loads(desk.repo.run("queue", "review-safety", "--issue", str(number)).stdout)["reviews"][0]["outcome"]
 
 
+@pytest.mark.system
 @needs_github
 def test_findings_are_filed_once_with_their_labels_and_call_no_one(desk, github):
     desk.offer(proposal(1, title="Step 1 ignores @property", severity="correctness"), proposal(2))
@@ -57,6 +58,7 @@ def test_findings_are_filed_once_with_their_labels_and_call_no_one(desk, github)
     assert desk.discover(file=True, no_internet=False).filed == () and len(github.items) == 2
 
 
+@pytest.mark.system
 @needs_github
 def test_every_page_is_read_without_pull_requests_and_later_only_what_changed(desk, github):
     github.page_size = 7
@@ -73,6 +75,7 @@ def test_every_page_is_read_without_pull_requests_and_later_only_what_changed(de
     assert github.asked("issues/list-for-repo") == 5 + 1
 
 
+@pytest.mark.system
 @needs_github
 def test_a_secondary_rate_limit_is_waited_out_and_a_long_one_is_reported(desk, github):
     github.troubles = {"issues/create": [SECONDARY_LIMIT], "issues/list-for-repo": [(502, {}, "<html>")]}
@@ -101,6 +104,7 @@ def test_a_creation_makes_no_twin_when_it(desk, github, troubles, numbers):
     assert len(github.items) == numbers[1]
 
 
+@pytest.mark.system
 @needs_github
 def test_only_those_who_can_push_need_no_approval(desk, github):
     for login in ("maintainer", "colleague", "triager", "stranger", "operator", "outrider"):
@@ -109,6 +113,7 @@ def test_only_those_who_can_push_need_no_approval(desk, github):
     assert [each["outcome"] for each in found["reviews"]] == ["pass", "pass", "hold", "hold", "hold", "hold"]
 
 
+@pytest.mark.system
 @needs_github
 def test_an_edit_after_approval_revokes_it_and_an_edit_before_it_must_be_read(desk, github):
     github.add("Mend the sums", "They are off.", by="stranger")
@@ -124,6 +129,7 @@ def test_an_edit_after_approval_revokes_it_and_an_edit_before_it_must_be_read(de
     assert (done.returncode, "edited since it was last read" in done.stderr, review(desk, 1)) == (3, True, "hold")
 
 
+@pytest.mark.system
 @needs_github
 def test_the_ledger_is_rebuilt_from_github_and_a_strangers_notes_count_for_nothing(desk, github):
     github.add("split() divides wrongly, a bug in pay.py:4", by="colleague")
@@ -143,6 +149,7 @@ def test_the_ledger_is_rebuilt_from_github_and_a_strangers_notes_count_for_nothi
     assert (github.items[1]["state_reason"], desk.issues()[1]["body"]) == ("completed", "Shorter.")
 
 
+@pytest.mark.system
 @needs_github
 def test_local_issues_and_their_approvals_wait_while_github_is_the_tracker(desk, on_github):
     desk.repo.run("issues", "add", "Local", "--author", "someone")
@@ -154,6 +161,7 @@ def test_local_issues_and_their_approvals_wait_while_github_is_the_tracker(desk,
     assert [(each["author"], each["admitted"]) for each in desk.issues()] == [("someone", True)]
 
 
+@pytest.mark.system
 @needs_github
 def test_what_is_missing_is_named(desk, github, sealed, monkeypatch):
     def said():
@@ -173,6 +181,7 @@ def test_what_is_missing_is_named(desk, github, sealed, monkeypatch):
     assert "needs `gh`" in said()[1]
 
 
+@pytest.mark.system
 @needs_github
 def test_secrets_reach_github_in_no_issue_comment_or_hidden_note(desk, github):
     tracker = tracker_for(Repository.at(desk.repo.root), TrackerSettings(kind="github"))
@@ -186,6 +195,7 @@ def test_secrets_reach_github_in_no_issue_comment_or_hidden_note(desk, github):
     assert PASSWORD not in written and written.count("mysql://a:[masked]") >= 6
 
 
+@pytest.mark.system
 @needs_github
 def test_closing_an_issue_does_not_rewrite_its_authors_text(desk, github):
     number = github.add("Login fails", body := f"With mysql://a:{PASSWORD}@db", by="colleague")
@@ -193,6 +203,7 @@ def test_closing_an_issue_does_not_rewrite_its_authors_text(desk, github):
     assert github.items[number]["body"] == body
 
 
+@pytest.mark.system
 @needs_github
 def test_with_no_internet_the_last_copy_is_read_and_no_write_is_tried(desk, github):
     github.add("Known before", by="colleague")
@@ -228,6 +239,7 @@ def test_mentions_in_code_stay_as_they_are_and_a_long_body_fits():
     )
 
 
+@pytest.mark.system
 @needs_github
 def test_a_creation_that_timed_out_is_found_before_any_list_has_it(desk, github):
     github.add("A pull request", head="a", base="main")
@@ -236,6 +248,7 @@ def test_a_creation_that_timed_out_is_found_before_any_list_has_it(desk, github)
     assert len(github.items) == 2
 
 
+@pytest.mark.system
 @needs_github
 def test_an_approval_is_of_the_text_last_shown_whatever_was_listed_since(desk, github):
     github.add("Mend the sums", "They are off.", by="stranger")
@@ -247,6 +260,7 @@ def test_an_approval_is_of_the_text_last_shown_whatever_was_listed_since(desk, g
     assert all(each in desk.repo.run("issues", "approve", "1").stdout for each in ("(admitted)", "Add my name."))
 
 
+@pytest.mark.system
 @needs_github
 def test_issues_that_were_written_on_deleted_or_locked_on_github(desk, github):
     desk.offer(proposal(1), proposal(2), proposal(3)).discover(file=True, no_internet=False)
@@ -270,6 +284,7 @@ def test_notes_in_quoted_code_count_for_nothing():
     assert split(quoted) == (quoted, None)
 
 
+@pytest.mark.system
 @needs_github
 def test_a_new_kind_takes_the_place_of_the_old_ones_label(desk, github):
     github.add("Reword it", labels=["bug", "kind:defect"])

@@ -24,6 +24,7 @@ def rows_of(repo, *flags):
     return {Path(each["cwd"]).name: each for each in repo.json("validate", *flags)["rows"]}
 
 
+@pytest.mark.system
 def test_a_module_that_hangs_delays_none_of_nine_others(repo, tmp_path):
     """It ends only once it has seen all the others' marks, which it can't if one waits for it."""
     marks = " ".join(f"-a -e {tmp_path}/{n}" for n in range(9))
