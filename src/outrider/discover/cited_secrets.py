@@ -19,8 +19,7 @@ def without_cited_secrets(proposal: Proposal, files: Files) -> Proposal:
     secrets: set[str] = set()
     for place in proposal.locations:
         if MASK in place.code:
-            lines = decode(files.data(place.path)).split("\n")
-            secrets |= secrets_in("\n".join(lines[place.start - 1 : place.end]))
+            secrets |= secrets_in("\n".join(files.lines(place.path)[place.start - 1 : place.end]))
     texts: dict[str, Any] = {name: getattr(proposal, name) for name in _PROSE_FIELDS}
     for secret in sorted(secrets, key=len, reverse=True):
         texts = {name: text.replace(secret, MASK) for name, text in texts.items()}

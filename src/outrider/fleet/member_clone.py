@@ -125,7 +125,7 @@ class MemberClone(ExitStack):
         return parts.store.put(Run(**facts, options=self._options, commands=commands, status=Status.IN_FLEET))
 
     def tip(self, base: str) -> str:
-        if not (tip := self.parts.bench.objects.commit_of(f"refs/remotes/{REMOTE}/{base}")):
+        if not (tip := self.parts.refs.remote_branch(base)):
             raise OutriderError(f"Its remote no longer has {base}, its sandbox's base: choose another --sandbox-slug.")
         return tip
 

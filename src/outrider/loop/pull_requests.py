@@ -122,7 +122,7 @@ class PullRequests:
     def _remote_head(self) -> str:
         branch = self._sandbox.branch
         if not (problem := self._refs.fetch(branch, internet=True)):
-            return self._objects.commit_of(f"refs/remotes/{REMOTE}/{branch}")
+            return self._refs.remote_branch(branch)
         if "couldn't find remote ref" in problem:
             return ""
         raise Unreachable(f"{branch} can't be fetched from {REMOTE} ({problem})", remedy=f"check `git fetch {REMOTE}`")

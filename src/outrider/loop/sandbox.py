@@ -207,12 +207,12 @@ class Sandboxes:
         return base
 
     def _start(self, base: str, internet: bool) -> str:
-        refs, objects, theirs = self.refs, self.refs.objects, f"refs/remotes/{REMOTE}/{base}"
+        refs, objects = self.refs, self.refs.objects
         if base.startswith(SANDBOX_PREFIXES) or re.search(r"[\0-\x20~^:?*\[\\]|\.\.|@\{|^-|^HEAD$", base):
             raise UsageError(f"{shorten(base, 100)!r} can't be a base: name one of your own branches.")
-        if refs.has_remote and (problem := refs.fetch(base, internet)) and internet and objects.commit_of(theirs):
+        if refs.has_remote and (problem := refs.fetch(base, internet)) and internet and refs.remote_branch(base):
             self.say(f"{REMOTE}/{base} is used as it was last fetched ({problem}).")
-        local, remote = refs.branch(base), objects.commit_of(theirs)
+        local, remote = refs.branch(base), refs.remote_branch(base)
         if not local and not remote:
             raise UsageError(f"There is no branch {shorten(base, 100)}: name one that exists with --base.")
         if local and remote and (ahead := len(objects.between(remote, local))):

@@ -154,6 +154,10 @@ class FailingTest:
         return self.may_lack_a_name or not any(role(path) == "test" for path in lacking)
 
 
+DEFECT = FailingTest("defect")
+FEATURE = FailingTest("feature", may_lack_a_name=True)
+
+
 def _inspect_the_tests(gate: Gate, progress: Progress) -> list[ChangedFile]:
     def objections(file: ChangedFile) -> Iterator[str]:
         if file.changes_code:

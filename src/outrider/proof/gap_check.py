@@ -19,13 +19,11 @@ from outrider.index.languages import language_of
 from outrider.index.roles import Role, role
 from outrider.proof import testcode
 from outrider.proof.changed_files import ChangedFile
-from outrider.proof.failing_test import FailingTest
+from outrider.proof.failing_test import FEATURE
 from outrider.proof.gate import Gate, Subject
 from outrider.proof.protocol import Opening, Proven
 from outrider.proof.records import Evidence, Progress
 from outrider.proof.refusal import NothingToProve, Refusal
-
-_BY_A_TEST = FailingTest("feature", may_lack_a_name=True)
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class ClosedGap:
                 raise NothingToProve("Its gap is closed already.")
             checks = checks or gate.ask_for_gap_checks(root)
         if not checks:
-            return Opening(replace(progress, kind=_BY_A_TEST.name))
+            return Opening(replace(progress, kind=FEATURE.name))
         opened = replace(progress, kind=self.name, frozen=progress.base, draft="", gap_checks=checks)
         return Opening(opened, "No test can show it; its gap is open.")
 
@@ -53,7 +51,7 @@ class ClosedGap:
         wrote_nothing = not gate.bench.objects.changes(progress.base, progress.draft)
         if wrote_nothing and (opening := self.begin(gate, progress)).reason:
             return opening
-        return _BY_A_TEST.check_test(gate, progress)
+        return FEATURE.check_test(gate, progress)
 
     def check_change(self, gate: Gate, progress: Progress, tree: str, thorough: bool) -> Proven:
         if not gate.inspect(progress.frozen, progress.draft, lambda file: self._objections(gate, file)):
@@ -72,7 +70,7 @@ class ClosedGap:
         return replace(progress, gap_checks=tuple(checks))
 
     def for_the_tester(self) -> str:
-        return f"{_BY_A_TEST.for_the_tester()}\n- If no test can show this change, change no file and say so."
+        return f"{FEATURE.for_the_tester()}\n- If no test can show this change, change no file and say so."
 
     def for_the_implementer(self, subject: Subject, progress: Progress) -> str:
         lines = [

@@ -1,13 +1,13 @@
 """The proof that each kind of work needs, from the strongest down."""
 
-from outrider.proof.failing_test import FailingTest
+from outrider.proof.failing_test import DEFECT, FEATURE
 from outrider.proof.gap_check import ClosedGap
 from outrider.proof.protocol import Proof
 from outrider.proof.records import Evidence, Progress
 
 PROOFS: dict[str, Proof] = {
-    "defect": FailingTest("defect"),
-    "feature": FailingTest("feature", may_lack_a_name=True),
+    "defect": DEFECT,
+    "feature": FEATURE,
     "docs": ClosedGap(own_code=("example",), may_change_doc_tests=True),
     "config": ClosedGap(own_code=("config",)),
     "dependency": ClosedGap(own_code=("config", "vendored")),

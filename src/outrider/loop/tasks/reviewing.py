@@ -71,15 +71,16 @@ class Reviewer:
                 f"Its diff has {size:,} bytes, and a reviewer is shown all of a change or none of it. "
                 f"Keep it below {MOST_QUOTED:,}, or split the issue."
             )
+        proof = proof_in_use(job.kind, progress)
         values = {
             "issue": first_bytes(job.text, 20_000),
             "kind": job.kind,
             "tests": list(tests[:20]),
             "failure": first_bytes(progress.failure, 4000),
-            "is_gap": not proof_in_use(job.kind, progress).needs_a_test,
+            "is_gap": not proof.needs_a_test,
             "files": files,
             "retired": written_ids(job.body),
-            "guidance": proof_in_use(job.kind, progress).for_the_reviewer(job.subject),
+            "guidance": proof.for_the_reviewer(job.subject),
             "is_early": is_early,
             "is_test_only": job.phase == WorkState.TEST,
         }
