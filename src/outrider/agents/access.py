@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from outrider.agents.copies import Copy
 from outrider.agents.provider import Provider
 from outrider.agents.providers.table import CLIS
 from outrider.agents.records import AgentError, Task
+from outrider.agents.run_tool import service
 from outrider.agents.workspace import Workspace
 from outrider.base.confinement import Allowance, Profile, confined
 from outrider.base.confinement.commands import named_by
@@ -35,7 +36,9 @@ class Enclosure:
         self.copy: Copy | None = None
         self.folder, tree = self._place(task, workspace)
         (self._scratch / "tmp").mkdir()
-        launch = agent.launch(replace(task, folder=self.folder), self._scratch)
+        run_tool = service.install(self._scratch / "run-tool") if task.run_command else None
+        self._task = replace(task, folder=self.folder, run_tool=run_tool)
+        launch = agent.launch(self._task, self._scratch)
         is_confined = workspace.is_confined and agent.has_tools
         if is_confined and sys.platform == "darwin":  # Seatbelt does not nest
             launch = agent.without_own_sandbox(launch)
@@ -53,7 +56,15 @@ class Enclosure:
         if is_confined:
             is_in_checkout = task.folder == self._checkout
             self._profile = tree + self._own_files() + named_by(self._words, self._checkout, relative=is_in_checkout)
+            if run_tool:
+                self._profile += named_by([service.INTERPRETER], self._checkout, relative=False)
             self.program = confined(self.program, self._profile, self._scratch, network=True, nests=agent.has_sandbox)
+
+    def serving_commands(self) -> AbstractContextManager[None]:
+        """The agent's run tool works within this block, if it has one."""
+        if not (self._task.run_tool and self._task.run_command):
+            return nullcontext()
+        return service.serving(self._task.run_tool, self._task.run_command, self.folder)
 
     def likely_withheld(self, output: str) -> str:
         return likely_withheld(output, self._words, self._given, self._profile, self._allowance.table)

@@ -4,6 +4,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
@@ -117,20 +118,23 @@ class Call:
             is_over = self._spending.is_exhausted and transcript.text is None
             return self._stopped.is_set() or self._workspace.should_stop() or transcript.is_hopeless or is_over
 
-        try:
-            enclosure = Enclosure(self.agent, task, self._workspace)
-        except OSError as error:
-            raise AgentError("crashed", f"its folder could not be made in {self._workspace.folder}: {error}") from None
-        self.folders.append(enclosure.folder)
-        ended = process.run(
-            enclosure.program,
-            on_line,
-            scratch=self._workspace.folder,
-            deadline=self._deadline,
-            most_bytes=transcript.most_bytes,
-            should_stop=should_stop,
-            on_error_line=transcript.read_error,
-        )
+        with ExitStack() as stack:
+            try:
+                enclosure = Enclosure(self.agent, task, self._workspace)
+                stack.enter_context(enclosure.serving_commands())
+            except OSError as error:
+                problem = f"its folder could not be made in {self._workspace.folder}: {error}"
+                raise AgentError("crashed", problem) from None
+            self.folders.append(enclosure.folder)
+            ended = process.run(
+                enclosure.program,
+                on_line,
+                scratch=self._workspace.folder,
+                deadline=self._deadline,
+                most_bytes=transcript.most_bytes,
+                should_stop=should_stop,
+                on_error_line=transcript.read_error,
+            )
         self._notice_attempts(transcript.refused, enclosure.copy)
         try:
             if ended.cut and not transcript.failure:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from outrider.agents.asking import RETRY_BYTES, Call, explained
 from outrider.agents.prompts import Prompts
 from outrider.agents.provider import Provider
-from outrider.agents.records import OF_THIS_PROMPT, OUT_OF_REACH, Access, AgentError, Task
+from outrider.agents.records import OF_THIS_PROMPT, OUT_OF_REACH, Access, AgentError, RunCommand, Task
 from outrider.agents.saved import SavedAnswers
 from outrider.agents.spending import Spending
 from outrider.agents.workspace import Workspace
@@ -37,6 +38,7 @@ class Question(NamedTuple):
     seconds: float = 900
     is_whole: bool = False  # the material may not be cut, so only an agent with room for it is asked
     is_foreign: bool = False  # the material is a stranger's, so only an agent that can go without tools is asked
+    run_command: RunCommand | None = None  # the agent can have it run commands, unless it has no access
 
 
 class Panel:
@@ -61,7 +63,7 @@ class Panel:
 
     def ask(self, question: Question, kind: type[T]) -> tuple[T, str]:
         """The answer and who gave it. An error's message names the agent and the remedy."""
-        asked = self._prompt(question, question.material, True)
+        asked = self._prompt(question, question.material, True, "")
         if self._saved and (saved := self._saved.get(asked)):
             return msgspec.json.decode(saved[0], type=kind), saved[1]
         answer, agent = self._first_in_reach(question, lambda call: call.record(kind))
@@ -116,18 +118,22 @@ class Panel:
                         call.stop("the cycle was interrupted")
                 raise
 
-    def _prompt(self, question: Question, material: str, has_tools: bool) -> str:
-        return self._prompts.render(question.role, **question.values, material=material, has_tools=has_tools)
+    def _prompt(self, question: Question, material: str, has_tools: bool, run_tool: str) -> str:
+        values = {**question.values, "material": material, "has_tools": has_tools, "run_tool": run_tool}
+        return self._prompts.render(question.role, **values)
 
     def _call(self, agent: Provider, question: Question) -> Call | None:
         has_tools = agent.has_tools and question.access != "none"
-        frame = self._prompt(question, " ", has_tools).encode(errors="replace")
+        run_tool = agent.run_tool if has_tools and question.run_command else ""
+        frame = self._prompt(question, " ", has_tools, run_tool).encode(errors="replace")
         room = min(agent.prompt_bytes - len(frame) - 2 * RETRY_BYTES, MOST_QUOTED)
         material = first_bytes(question.material, max(0, room))
         if len(frame) > agent.prompt_bytes or (question.is_whole and material != question.material):
             return None
-        prompt = self._prompt(question, material, has_tools)
+        prompt = self._prompt(question, material, has_tools, run_tool)
         task = Task(question.role, prompt, self._root, question.access, question.tier, question.seconds)
+        if run_tool:
+            task = replace(task, run_command=question.run_command)
         call = Call(agent, task, self.workspace, self.spending)
         with self._lock:
             if self.halted.is_set() or self.workspace.should_stop():

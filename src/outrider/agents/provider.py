@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from outrider.agents.records import BYTES_IN_A_TOKEN, Access, AgentError, Failure, Task, Tokens
 from outrider.base.clock import timestamp
@@ -108,6 +108,7 @@ class Provider(ABC):
     has_sandbox = False  # of its own, kept by the system
     keeps_tools = False  # even in a call with no access
     accesses: ClassVar[tuple[Access, ...]] = ("none", "read", "write")
+    run_tool: ClassVar[Literal["", "mcp", "variable"]] = ""  # how `launch` offers a task's `run_tool`, if it does
 
     version_probe: ClassVar[tuple[str, ...]] = ("--version",)  # with none, `doctor` shows `describe()`
     sandbox_probe: ClassVar[tuple[str, ...]] = ()  # arguments that try its sandbox, with no model

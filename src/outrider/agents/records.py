@@ -1,7 +1,8 @@
 """What is asked of an agent, and what comes back."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -18,6 +19,17 @@ OF_THIS_PROMPT = ("refused", "answer_cut", "prompt_cut")  # so may it here, but 
 
 BYTES_IN_A_TOKEN = 3  # on the safe side, also for code and for languages other than English
 
+# It takes a shell command line and a function that says when to stop, and gives the exit status and the output.
+RunCommand = Callable[[str, Callable[[], bool]], tuple[int, str]]
+RUN_SERVER, RUN_TOOL = "workbench", "run"  # their names over MCP
+
+
+class RunTool(NamedTuple):
+    """The two ways in which an agent can reach a task's `run_command`."""
+
+    program: Path  # runs the words that it is given
+    server: list[str]  # the command of an MCP server
+
 
 class Task(Struct, frozen=True):
     role: str
@@ -27,6 +39,8 @@ class Task(Struct, frozen=True):
     tier: Tier = "default"
     seconds: float = 900  # for all of its attempts together
     schema: dict[str, Any] | None = None  # of the answer, if JSON is wanted
+    run_command: RunCommand | None = None  # what the agent may have run during the call
+    run_tool: RunTool | None = None  # made from that for each launch
 
 
 class Tokens(Struct, frozen=True):

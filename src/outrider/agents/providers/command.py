@@ -17,6 +17,7 @@ _USAGE_LIMIT = 75
 class Command(Provider):
     login = "log its program in"
     version_probe = ()
+    run_tool = "variable"
 
     def __init__(self, name: str, settings: AgentSettings, root: Path) -> None:
         super().__init__(name, settings)
@@ -33,6 +34,8 @@ class Command(Provider):
             variables["OUTRIDER_SCHEMA"] = json.dumps(task.schema)
         if model := self.model(task.tier):
             variables["OUTRIDER_MODEL"] = model
+        if task.run_tool:
+            variables["OUTRIDER_RUN"] = str(task.run_tool.program)
         return Launch(list(self.settings.command[1:]), task.folder, task.prompt, variables)
 
     def transcript(self) -> Transcript:
