@@ -23,15 +23,15 @@ class FolderLock:
             if self._folder.exists() and os.path.samestat(os.fstat(self._descriptor), self._folder.stat()):
                 self._alone = alone
                 return
-            self._release()
+            self.release()
 
     def __enter__(self) -> "FolderLock":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._release()
+        self.release()
 
-    def _release(self) -> None:
+    def release(self) -> None:
         if self._descriptor is not None:
             os.close(self._descriptor)
         self._descriptor, self._alone = None, False

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from outrider.base import git
 from outrider.base.errors import GuardError, unwritable
 from outrider.base.files import replace_file
-from outrider.base.folders import state_folder
+from outrider.base.folders import cache_folder, state_folder
 from outrider.base.identity import has_private_folder, make_private_folder, private_folder
 from outrider.base.tracked import folded, tracked_in
 
@@ -43,7 +43,8 @@ class Repository(NamedTuple):
         # Git can't say which checkout a loop's worktree belongs to if its data lies elsewhere, as a submodule's does.
         place = folder.resolve()
         record = place.parent / PRIMARY_RECORD
-        if place.parent.parent.parent == (state_folder() / "loops").resolve() and record.exists():
+        loops = ((folder / "loops").resolve() for folder in (state_folder(), cache_folder()))
+        if record.exists() and place.parent.parent.parent in loops:
             return cls(place, Path(os.fsdecode(record.read_bytes())))
         return cls.of(git.locate(folder))
 
@@ -68,6 +69,11 @@ class Repository(NamedTuple):
     def loop_folder(self) -> Path:
         """For the loop's worktrees and checkpoints."""
         return state_folder() / "loops" / hashlib.sha256(os.fsencode(self.primary)).hexdigest()[:12]
+
+    @property
+    def loop_cache(self) -> Path:
+        """For its packages, prepared worktrees and runs of the tests."""
+        return (cache_folder() / "loops" / self.loop_folder.name).resolve()
 
     def is_set_aside(self, name: str) -> bool:
         """Whether this entry of `.outrider/` is kept in the state folder."""

@@ -36,7 +36,7 @@ def init(force: bool, folder: Path, as_json: bool) -> None:
     """Write a commented .outrider/config.toml."""
     from outrider.setup.init import write_config
 
-    written = write_config(folder, force)
+    written = write_config(folder, force, notify)
     if as_json:
         print_json(written._asdict())
     else:

@@ -18,6 +18,7 @@ def paths_ending_in(patterns: Iterable[str]) -> re.Pattern[str]:
 MANIFESTS = frozenset(name for ecosystem in ECOSYSTEMS for name in ecosystem.manifests)
 INSTALLED = tuple(pattern for ecosystem in ECOSYSTEMS for pattern in ecosystem.installed)
 LITTER = tuple(pattern for ecosystem in ECOSYSTEMS for pattern in ecosystem.litter)
+BUILT = {name: ecosystem.built for ecosystem in ECOSYSTEMS for name in ecosystem.manifests if ecosystem.built}
 
 _BUILD_FILE = paths_ending_in(ecosystem.build_files for ecosystem in ECOSYSTEMS)
 _LOCK_READERS = {name: reader for ecosystem in ECOSYSTEMS for name, reader in ecosystem.lock_files.items()}
@@ -37,3 +38,14 @@ def is_lock_file(path: str) -> bool:
 
 def steers_set_up(path: str) -> bool:
     return is_lock_file(path) or bool(_BUILD_FILE.search(path))
+
+
+def without_new_tests(path: str, old: str, new: str) -> str:
+    for ecosystem in ECOSYSTEMS if _BUILD_FILE.search(path) else ():
+        new = ecosystem.without_new_tests(path, old, new)
+    return new
+
+
+def only_registers_tests(path: str, old: str, new: str) -> bool:
+    """Whether this change to a build file does no more than make new tests known."""
+    return old.split() != new.split() and without_new_tests(path, old, new).split() == old.split()

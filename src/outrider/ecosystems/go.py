@@ -11,7 +11,7 @@ from typing import Any
 from outrider.ecosystems.junit import DAMAGED
 from outrider.ecosystems.lock_facts import Fact, fact
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
-from outrider.ecosystems.records import Case, Commands, Outcome
+from outrider.ecosystems.records import Case, Outcome, Part
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 
@@ -35,7 +35,7 @@ class Go(Ecosystem):
     stores = {"GOPATH": "go", "GOMODCACHE": "go/pkg/mod"}
 
     def detect(self, project: Project) -> Detected | None:
-        return Detected(Commands("go mod download", "go test ./..."), ("go",)) if "go.mod" in project.paths else None
+        return Detected(Part("go mod download", "go test ./..."), ("go",)) if "go.mod" in project.paths else None
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         return {"GOCACHE": str(places.builds / "go")}

@@ -12,7 +12,7 @@ from typing import Any
 from outrider.ecosystems.junit import DAMAGED, report_bytes
 from outrider.ecosystems.lock_facts import Fact, fact, json_table, other_facts, outline, package_facts
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Read, Reporting, TestCall
-from outrider.ecosystems.records import Case, Commands, Outcome
+from outrider.ecosystems.records import Case, Outcome, Part
 from outrider.ecosystems.sections import sections
 
 _INSTALLERS = {
@@ -109,11 +109,11 @@ class JavaScript(Ecosystem):
         script = _script(project.read, "test")
         test = f"{tool} test" if script and "no test specified" not in script else ""
         if not re.search(r'(?i)dependencies"|"workspaces"', project.read("package.json")):
-            return Detected(Commands("", test))
-        return Detected(Commands(f"{tool} {install}", test), _TOOLS, installs=("node_modules", ".pnp.cjs"))
+            return Detected(Part("", test))
+        return Detected(Part(f"{tool} {install}", test), _TOOLS, installs=("node_modules", ".pnp.cjs"))
 
-    def other_checks(self, project: Project) -> list[Commands]:
-        return [Commands("", f"npm run {name}") for name in ("check", "validate") if _script(project.read, name)]
+    def other_checks(self, project: Project) -> list[Part]:
+        return [Part("", f"npm run {name}") for name in ("check", "validate") if _script(project.read, name)]
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         found = {"PATH": os.pathsep.join([str(places.worktree / "node_modules/.bin"), given.get("PATH", os.defpath)])}
@@ -128,12 +128,12 @@ class JavaScript(Ecosystem):
 
     def ask_for_report(self, call: TestCall) -> Reporting:
         command, script_call = call.command, _SCRIPT_CALL.search(call.command)
-        script = _script(call.read, script_call["name"]) if script_call else ""
+        script = _script(call.project.read, script_call["name"]) if script_call else ""
         if not (runner := _RUNNER_CALL.search(command) or _RUNNER_CALL.search(script)):
             return Reporting(command)
         if script_call and script_call["tool"] == "npm" and not re.search(r" --( |$)", script_call[0]):
             command += " --"
-        json_file = call.folder / "jest.json"
+        json_file = call.scratch / "jest.json"
         files = {"json": shlex.quote(str(json_file)), "junit": shlex.quote(str(call.junit_file))}
         options = _REPORT_OPTIONS[runner[1]].format(**files)
         return Reporting(f"{command} {options}", cases=lambda printed_lines: jest_cases(json_file))

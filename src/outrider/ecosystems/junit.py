@@ -22,7 +22,7 @@ def junit_cases(path: Path) -> list[Case]:
                 found.append(Case(".".join(filter(None, [case.classname, case.name])), "broken", message))
             else:
                 outcome: Outcome = "failed" if faults else "skipped" if case.result else "passed"
-                found.append(Case(f"{case.classname or ''}::{case.name}", outcome, message))
+                found.append(Case(f"{case.classname or ''}::{case.name}", outcome, message, case.time or 0))
         return found
     return []
 

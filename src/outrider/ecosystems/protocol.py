@@ -5,8 +5,9 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from outrider.base.text import decode
 from outrider.ecosystems.lock_facts import LockReader
-from outrider.ecosystems.records import Case, Commands
+from outrider.ecosystems.records import Case, Part, Selection
 
 Read = Callable[[str], str]  # a path's text; "" if there is no such file
 GuardedParts = Callable[[str], dict[str, Any]]  # from a file's text, by name
@@ -14,22 +15,31 @@ GuardedParts = Callable[[str], dict[str, Any]]  # from a file's text, by name
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
 
+def reader_of(folder: Path) -> Read:
+    def read(path: str) -> str:
+        file = folder / path
+        return decode(file.read_bytes()) if file.is_file() else ""
+
+    return read
+
+
 class Project(NamedTuple):
     """A repository, or one module of it."""
 
-    paths: Collection[str]
+    paths: Collection[str]  # from its folder
     read: Read
     checkout: Path  # the same folder in the user's checkout
     above: tuple[Read, ...] = ()  # for a module, the folders that hold it
 
 
 class Detected(NamedTuple):
-    commands: Commands
+    part: Part
     tools: tuple[str, ...] = ()  # its set-up also serves a configured test command that names one of these
     installs: tuple[str, ...] = ()  # set-up leaves one of these in the project or above it
     is_last_resort: bool = False  # the project has no manifest of this ecosystem
     is_guess: bool = False  # only the names of files point to this test command
     is_tested_from_above: bool = False  # as a member of a workspace is
+    otherwise: tuple[Part, ...] = ()  # tried in turn if the tests can't be run that way
 
 
 class Places(NamedTuple):
@@ -37,6 +47,7 @@ class Places(NamedTuple):
     checkout: Path  # the user's
     packages: Path  # set-up writes it, and tests read it
     builds: Path  # a build cache that this command may write
+    parts: tuple[Part, ...] = ()  # all projects, with the one that this command is for first
 
     def in_the_worktree(self, listed: str) -> list[Path]:
         """The folders of a variable such as PYTHONPATH, with the worktree's in place of the checkout's."""
@@ -54,9 +65,11 @@ class TestCall(NamedTuple):
 
     command: str
     environment: Mapping[str, str]
-    read: Read  # of the worktree
-    folder: Path  # an empty one that the runner may write to
+    project: Project  # as the worktree has it
+    folder: Path  # where it is run
+    scratch: Path  # an empty folder that the runner may write to
     junit_file: Path  # whatever is written there is read
+    only: Selection  # it has only this ecosystem's test files, from `folder`; they all exist
 
 
 class Reporting(NamedTuple):
@@ -65,12 +78,15 @@ class Reporting(NamedTuple):
     command: str
     variables: Mapping[str, str] = _NONE
     cases: Callable[[list[str]], Iterable[Case]] = lambda printed_lines: ()
+    is_partial: bool = False  # it leaves out tests that are not selected
 
 
 class Ecosystem:
     """Patterns for files are regular expressions for the end of a path, in lower case. With `^`, for all of it."""
 
     manifests: tuple[str, ...] = ()  # a folder with one of these is a module
+    other_marks: tuple[str, ...] = ()  # a folder with one of these may be a project too
+    code_files = ""  # its tests are in these
     build_files = ""  # set-up reads or runs them, so a change to one gets the network only after its review
     lock_files: Mapping[str, LockReader] = _NONE
 
@@ -88,18 +104,44 @@ class Ecosystem:
     # As in .gitignore. Neither is part of a change.
     installed: tuple[str, ...] = ()  # stays in a worktree from one tree to the next
     litter: tuple[str, ...] = ()
+    built: tuple[
+        str, ...
+    ] = ()  # folders beside a manifest that are kept, as their tool sees itself what is out of date
 
     # Variables, each with the folder of Outrider's that it names.
     caches: Mapping[str, str] = _NONE  # tests get empty ones
     stores: Mapping[str, str] = _NONE  # tests read their packages from these
     withheld_variables = ""  # they would lead to the user's own environment or build
 
+    @property
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
     def detect(self, project: Project) -> Detected | None:
         return None
 
-    def other_checks(self, project: Project) -> list[Commands]:
+    def other_checks(self, project: Project) -> list[Part]:
         """For `validate`, where a module has no tests."""
         return []
+
+    def missing_runner(self, command: str, checkout: Path) -> str:
+        """What a test command with no set-up needs and the user has not installed, other than a program."""
+        return ""
+
+    def borrowed(self, part: Part, checkout: Path) -> list[Path]:
+        """What a borrowed part uses of the user's: it is readable, and if one of these changes, so may the results."""
+        return []
+
+    def borrow(self, part: Part, places: Places) -> None:
+        """Before set-up: makes what the user has installed serve the worktree. It runs none of the project's code."""
+
+    def check_of_origin(self, part: Part, places: Places) -> str:
+        """A command that fails, and says why, if the tests would get the project's code from outside the worktree."""
+        return ""
+
+    def without_new_tests(self, path: str, old: str, new: str) -> str:
+        """A build file's new text, less the lines by which it only makes new tests known."""
+        return new
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         """For set-up and tests."""

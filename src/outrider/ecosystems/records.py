@@ -1,5 +1,7 @@
-"""A project's commands, and what came of running its tests."""
+"""A repository's commands, and what came of running its tests."""
 
+import shlex
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -8,17 +10,61 @@ from msgspec import Struct
 Outcome = Literal["passed", "failed", "skipped", "broken"]
 
 
+class Part(Struct, frozen=True):
+    """The shell commands of one project in a repository. They are run in its folder, in a worktree."""
+
+    setup: str = ""  # it has the network, and is run again when a manifest or lock file changes
+    test: str = ""
+    rebuild: str = ""  # if set-up builds the project's code: does that again, offline, when a file that it read changes
+    relock: str = ""  # brings the lock file in line with a changed manifest, and upgrades nothing else
+    is_borrowed: bool = False  # it works on the packages that the user has installed
+    folder: str = ""
+    ecosystem: str = ""  # its name; "" if the commands are configured
+
+    @property
+    def title(self) -> str:
+        return f"{self.folder or '.'} ({self.ecosystem})"
+
+    def is_about(self, path: str) -> bool:
+        return not self.folder or path.startswith(f"{self.folder}/")
+
+    def from_the_root(self, command: str) -> str:
+        return f"(cd {shlex.quote(self.folder)} && {command})" if self.folder and command else command
+
+
 class Commands(Struct, frozen=True):
-    """Shell commands, run at the root of a worktree."""
+    """Of a whole repository. `setup` and `test` are as one would type them at its root."""
 
     setup: str = ""
     test: str = ""
+    parts: tuple[Part, ...] = ()
+    untested: tuple[Part, ...] = ()  # the projects whose tests can't be run here
+
+    @classmethod
+    def of(cls, parts: Iterable[Part], untested: Iterable[Part] = ()) -> "Commands":
+        kept = tuple(parts)
+        setup = " && ".join(part.from_the_root(part.setup) for part in kept if part.setup)
+        test = " && ".join(part.from_the_root(part.test) for part in kept if part.test)
+        return cls(setup, test, kept, tuple(untested))
+
+    @property
+    def projects(self) -> tuple[Part, ...]:
+        """Two plain commands are one project, whose set-up may build anything."""
+        return self.parts or (Part(self.setup, self.test, rebuild=self.setup),)
+
+
+class Selection(Struct, frozen=True):
+    """Some of the tests. A runner may run more than these, and never fewer. Without files it means all."""
+
+    files: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # of tests in those files, as they are written there; without any, all in them
 
 
 class Case(Struct, frozen=True):
     id: str  # PLACE::NAME, or only the place if that is broken
     outcome: Outcome
     message: str = ""
+    seconds: float = 0
 
 
 class SuiteRun(Struct, frozen=True):
@@ -28,6 +74,13 @@ class SuiteRun(Struct, frozen=True):
     fault: str = ""  # why it has no result at all
     touched: tuple[str, ...] = ()  # tracked files that it changed
     withheld: str = ""  # if it failed: what confinement kept from it that is the likely cause
+    is_partial: bool = False  # it was of a selection
+    seconds: float = 0
+
+    @property
+    def has_loaded_nothing(self) -> bool:
+        """A project with no test yet has a report with no case."""
+        return bool(self.status) and self.cases != {} and not self.having("passed", "failed")
 
     def having(self, *outcomes: Outcome) -> list[str]:
         return [case.id for case in (self.cases or {}).values() if case.outcome in outcomes]

@@ -9,7 +9,7 @@ from pathlib import Path
 from outrider.base.limits import load_toml
 from outrider.ecosystems.lock_facts import toml_facts
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Read, Reporting, TestCall
-from outrider.ecosystems.records import Case, Commands, Outcome
+from outrider.ecosystems.records import Case, Outcome, Part
 from outrider.ecosystems.sections import sections
 
 _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed"}
@@ -32,7 +32,7 @@ class Rust(Ecosystem):
     languages = ("rust",)
     inline_test = r"(?:\s*(?:#\[.*|//.*)\n)*?\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"
 
-    installed = ("/target/",)
+    built = ("target",)
     stores = {"CARGO_HOME": "cargo"}
     withheld_variables = "CARGO_TARGET_DIR"
 
@@ -40,9 +40,9 @@ class Rust(Ecosystem):
         if "Cargo.toml" not in project.paths:
             return None
         if _is_a_workspace(project.read):
-            return Detected(Commands("cargo fetch", "cargo test --workspace"), ("cargo",))
+            return Detected(Part("cargo fetch", "cargo test --workspace"), ("cargo",))
         is_member = any(map(_is_a_workspace, project.above))
-        return Detected(Commands("cargo fetch", "cargo test"), ("cargo",), is_tested_from_above=is_member)
+        return Detected(Part("cargo fetch", "cargo test"), ("cargo",), is_tested_from_above=is_member)
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         _share_cargo_config(places.packages / "cargo")

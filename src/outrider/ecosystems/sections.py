@@ -9,12 +9,12 @@ from outrider.ecosystems.protocol import GuardedParts
 def sections(load: Callable[[str], Any], dotted_keys: str) -> GuardedParts:
     def picked(text: str) -> dict[str, Any]:
         table = load(text)
-        return {key: value for key in dotted_keys.split() if (value := _at(table, key)) is not None}
+        return {key: value for key in dotted_keys.split() if (value := value_at(table, key)) is not None}
 
     return picked
 
 
-def _at(value: Any, dotted_key: str) -> Any:
+def value_at(value: Any, dotted_key: str) -> Any:
     for step in dotted_key.split("."):
         value = value.get(step) if isinstance(value, dict) else None
     return value

@@ -1,4 +1,4 @@
-"""All ecosystems. Where a project has several, the tests of the first are run."""
+"""All ecosystems. Where a repository has several, their tests are run in this order."""
 
 from outrider.ecosystems.go import Go
 from outrider.ecosystems.javascript import JavaScript
@@ -7,6 +7,7 @@ from outrider.ecosystems.native import Native
 from outrider.ecosystems.php import Php
 from outrider.ecosystems.protocol import Ecosystem
 from outrider.ecosystems.python import Python
+from outrider.ecosystems.records import Part
 from outrider.ecosystems.ruby import Ruby
 from outrider.ecosystems.rust import Rust
 
@@ -20,3 +21,7 @@ ECOSYSTEMS: tuple[Ecosystem, ...] = (
     Jvm(),
     Native(),
 )
+
+
+def ecosystem_of(part: Part) -> Ecosystem | None:
+    return next((ecosystem for ecosystem in ECOSYSTEMS if ecosystem.name == part.ecosystem), None)

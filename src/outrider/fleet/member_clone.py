@@ -139,7 +139,8 @@ class MemberClone(ExitStack):
                 parts.tracker.refresh()
             except OutriderError as error:
                 self.say(f"{error} Until then, the issues count as they were last seen.")
-        drafts = job.progress.commits if isinstance(job, Attempt) else []
+        batch = job.batch if isinstance(job, Attempt) else ()
+        drafts = [commit for member in batch for commit in member.progress.commits]
         return kits.Kit(
             account=self.account(job),
             source=logins.for_a_task(self._source),

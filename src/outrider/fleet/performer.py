@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -13,19 +14,18 @@ from outrider.fleet.trusted import settings_on_a_worker
 from outrider.fleet.worker_clones import clone_for
 from outrider.loop.crew import Crew
 from outrider.loop.statuses import Halt, Status, Verdict
-from outrider.loop.tasks.jobs import AnyJob, Attempt, Define, Research, Result
+from outrider.loop.tasks.jobs import AnyJob, Attempt, Define, Research, Result, Trial
 from outrider.loop.tasks.performing import Performer
+from outrider.loop.tasks.trying import working_commands
 from outrider.loop.workflows import Reply, Step
-from outrider.workbench.baselines import Baselines
+from outrider.workbench.bench import Workbench
 from outrider.workbench.running import Halted
-
-_REPOSITORIES_REMEMBERED = 32
+from outrider.workbench.suite import NoBaseline
 
 
 class KitPerformer:
     def __init__(self, own: Settings, is_confined: bool) -> None:
         self._own, self._is_confined = own, is_confined
-        self._baselines: dict[str, Baselines] = {}  # by repository
 
     def perform(
         self, job: AnyJob, kit: kits.Kit, step: Step[kits.Receipt], meter: Meter, halt: threading.Event
@@ -34,10 +34,9 @@ class KitPerformer:
         receipts: list[kits.Receipt] = []
         with clone_for(kit, settings_on_a_worker(kit.settings, self._own), said.append, halt) as parts:
             bench = parts.bench
-            bench.is_confined, bench.baselines = self._is_confined, self._baselines_of(kit.source.key)
+            bench.get_ready(self._is_confined)
             kits.unpack(job, kit.state, bench.repository)
-            if not isinstance(job, Define) and not (isinstance(job, Research) and job.is_survey):
-                job = replace(job, commands=bench.commands_at(kit.commands_at))
+            job = _with_commands(job, bench, kit.commands_at)
             crew = Crew(bench, said.append, kit.account.fleet, kit.share, meter)
 
             def with_receipt(work: Callable[[], Result]) -> Reply[kits.Receipt]:
@@ -45,7 +44,8 @@ class KitPerformer:
                 if meter.outcomes == {"crashed"} and not result.halt and (why := _silence_of(crew, job)):
                     result = Result(verdict=Verdict.HALTED, halt=why, progress=result.progress)
                 meter.flush()
-                commits = [result.commit, *(result.progress.commits if result.progress else ())]
+                commits = [gated.commit for gated in (result, *result.behind.values())]
+                commits += result.progress.commits if result.progress else []
                 receipt = kits.receipt_for(job, kit.state, bench.repository, said)
                 return Reply(result, replace(receipt, objects=bench.objects.pack(commits, job.head)))
 
@@ -59,11 +59,21 @@ class KitPerformer:
             result = Performer(bench, parts.refs, crew, said.append).perform(job, checkpoint)
         return Reply(result, receipts[-1])
 
-    def _baselines_of(self, repository: str) -> Baselines:
-        self._baselines[repository] = self._baselines.pop(repository, Baselines())
-        for old in list(self._baselines)[:-_REPOSITORIES_REMEMBERED]:
-            del self._baselines[old]
-        return self._baselines[repository]
+
+def _with_commands(job: AnyJob, bench: Workbench, commit: str) -> AnyJob:
+    """Each worker finds out which commands work on its own machine."""
+    if isinstance(job, Trial):
+        return replace(job, commands_at=commit)
+    if isinstance(job, Define) or (isinstance(job, Research) and job.is_survey):
+        return job
+    ways = bench.detector.ways_at(commit)
+    if isinstance(job, Attempt) and sum(map(len, ways)) > 1 and not bench.settings.loop.test:
+        with suppress(NoBaseline, Halted):  # the task meets that too
+            working_commands(bench, job.head, commit)
+    commands = bench.detector.commands_at(commit)
+    if isinstance(job, Research):
+        return replace(job, commands=commands)
+    return replace(job, commands=commands, behind=tuple(replace(later, commands=commands) for later in job.behind))
 
 
 def _silence_of(crew: Crew, job: AnyJob) -> Halt | None:

@@ -170,7 +170,7 @@ class Visit:
     def _trial(self) -> Trial:
         """As for every task, its worker works the commands out."""
         sandbox, sources = self._clone.chosen_sandbox(), self._options.sources
-        return Trial(id="trial", head=sandbox.head, base_branch=sandbox.base, commands=Commands(), sources=sources)
+        return Trial(id="trial", head=sandbox.head, base_branch=sandbox.base, sources=sources)
 
     def _gather(self, result: Result) -> None:
         earlier = () if self._is_survey else self._store.harvest(self._key).proposals

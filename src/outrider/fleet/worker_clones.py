@@ -15,7 +15,9 @@ from outrider.base.progress import Say
 from outrider.fleet.clones import Unfetched, bring, in_checkout, is_cloned
 from outrider.fleet.kits import Kit
 from outrider.loop.assembly import Parts
+from outrider.loop.tasks.notes import Notes
 from outrider.workbench.objects import Objects
+from outrider.workbench.slots import Slot
 
 
 @contextmanager
@@ -38,6 +40,7 @@ def clone_for(kit: Kit, settings: Settings, say: Say, halt: threading.Event) -> 
             yield parts
         finally:
             with suppress(OutriderError):  # the next task meets that
+                parts.bench.close()
                 _clear(parts)
             parts.bench.objects.close()
 
@@ -69,6 +72,10 @@ def _set_up(folder: Path, kit: Kit, fetch: Callable[[Path], None]) -> None:
 
 def _clear(parts: Parts) -> None:
     parts.refs.unlock()
+    for task in (notes := Notes(parts.bench)).tasks():
+        notes.forget(task)
+    for slot in Slot.all_in(parts.bench.slots):
+        slot.release()
     for worktree in parts.bench.worktrees.existing():
         parts.bench.worktrees.remove(worktree)
     for ref in parts.refs.names("refs/outrider/work"):

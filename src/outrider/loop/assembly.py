@@ -47,7 +47,7 @@ class Parts:
         signer = Signer(objects, repository.primary, say)
 
         self.say = say
-        self.bench = bench = Workbench(repository, objects, settings, halt or threading.Event())
+        self.bench = bench = Workbench(repository, objects, settings, halt or threading.Event(), say)
         self.tracker = tracker = tracker_for(repository, settings.tracker, say, internet=internet)
         self.store = store = Store(repository, tracker.name)
         self.refs = refs = Refs(objects, bench.worktrees, repository.primary, login)

@@ -59,11 +59,13 @@ class Branches:
         head, pull_requests = self.working_head(sandbox), self.pull_requests(sandbox)
         return pull_requests.follow() if pull_requests else head
 
-    def commands_of(self, sandbox: Sandbox) -> Commands:
-        """They come from the base, so that no change on the sandbox can narrow them."""
+    def fork_of(self, sandbox: Sandbox) -> str:
+        """The commands come from this commit of the base, so that no change on the sandbox can narrow them."""
         tip = self.refs.base_tip(sandbox.base)
-        fork = tip and self.refs.objects.merge_base(tip, sandbox.head)
-        return self.bench.commands_at(fork or sandbox.head)
+        return (tip and self.refs.objects.merge_base(tip, sandbox.head)) or sandbox.head
+
+    def commands_of(self, sandbox: Sandbox) -> Commands:
+        return self.bench.detector.commands_at(self.fork_of(sandbox))
 
     def pull_requests(self, sandbox: Sandbox) -> PullRequests | None:
         if isinstance(self.tracker, GitHubTracker):

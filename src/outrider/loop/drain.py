@@ -3,8 +3,10 @@
 All that it knows is in `state.db`, and each of its steps may be run again after a crash.
 """
 
+import time
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -30,7 +32,8 @@ from outrider.proof.table import PROOFS, proof_in_use
 from outrider.tracker.base import Tracker
 from outrider.tracker.records import Issue
 
-_LONGEST_DELAY = 600
+_LONGEST_DELAY, _LONGEST_WAIT_TO_MERGE = 600, 300  # seconds
+_LARGEST_BATCH = 8
 _DOING = {
     WorkState.TEST: "writing a test",
     WorkState.IMPLEMENT: "implementing",
@@ -56,37 +59,46 @@ class Drain:
 
     def plan(self, under_way: Collection[AnyJob], halt: Halt | None) -> tuple[list[Attempt], Halt | None]:
         """The tasks to start now, and why some could not."""
-        running = [job.id for job in under_way]
+        running = [member.id for job in under_way for member in (job.batch if isinstance(job, Attempt) else [job])]
         self.tracker.refresh()
         head = self.branches.present_head(self.sandbox)
         present = [work for work in self.store.all(Work, self.sandbox) if work.key == self._key(work.issue)]
         works = {work.issue: self.landing.reconciled(work, head) for work in present}
         backlog = Backlog(self.tracker, self.store, self.refs, self.sandbox)
         is_merging = any(work.task in running and work.state == WorkState.MERGE for work in works.values())
-        room = self._room(works.values())
-        jobs: list[Attempt] = []
-        for issue, work in self._ready(backlog, works, running):
-            if len(running) + len(jobs) >= self.limits.jobs:
+        ready, room = self._ready(backlog, works, running), self._room(works.values())
+        approved = [(issue, work) for issue, work in ready if work and work.state == WorkState.MERGE]
+        free = self.limits.jobs - len(under_way)
+        may_merge = bool(approved) and free > 0 and not is_merging and not (halt and halt.status not in _CAPS)
+        is_due = may_merge and self._is_merge_due([work for _, work in approved])
+        jobs = [self._batch(approved, backlog, head)] if is_due else []
+        for issue, work in ready[len(approved) :]:
+            if len(jobs) >= free:
                 break
-            if work and work.state == WorkState.MERGE:
-                if is_merging or (halt and halt.status not in _CAPS):
-                    continue
-                is_merging = True
-            elif halt := halt or self.limits.cap():
+            if halt := halt or self.limits.cap():
                 continue
-            elif not work:
+            if not work:
                 if room <= 0 or (self.run.options.command != "loop" and self.limits.is_stopping):
                     continue
                 work = self._claim(issue, works.get(issue.number))
                 room -= 1
             jobs.append(self._job(self._started(work), issue, backlog, head))
+        if may_merge and not is_due and len(jobs) < free:
+            jobs.append(self._batch(approved, backlog, head))
         return jobs, halt
 
     def settle(self, job: AnyJob, result: Result) -> None:
         assert isinstance(job, Attempt)
-        work = self.store.get(Work, self._key(job.issue))
-        if work.task != job.id:
-            return
+        results = {job.id: result, **result.behind}
+        stored = ((member, self.store.get(Work, self._key(member.issue))) for member in job.batch)
+        unsettled = [(member, work) for member, work in stored if work.task == member.id]
+        # Without one of them, the branch would come to a tree that no gate has seen.
+        if result.behind and not all(self.landing.may_land(work) for member, work in unsettled if member.id in results):
+            results = {}
+        for member, work in unsettled:
+            self._settle_one(work, member, results.get(member.id, Result.halted(None)))
+
+    def _settle_one(self, work: Work, job: Attempt, result: Result) -> None:
         work, setback = state.advance(work, job, result, timestamp())
         commits = work.progress.commits
         if len(commits) > 1 and self.refs.objects.still_has(commits):
@@ -94,12 +106,32 @@ class Drain:
         if result.verdict == Verdict.FAULT:
             self.say(f"Issue {work.issue} is set aside: {shorten(result.reason, 600)}")
         elif result.commit:
-            work = self.landing.land(work, job, result)
+            work = self.landing.land(work, result)
         elif result.verdict not in (Verdict.HALTED, Verdict.ABANDONED):
             self.say(f"Issue {work.issue}: {state.first_paragraph(result.reason)}")
         if setback:
             self.landing.report_setback(work, setback)
         self.store.put(work)
+
+    def _is_merge_due(self, approved: list[Work]) -> bool:
+        """Else it waits while other work can start, since changes that are ready together share one run."""
+        since = [datetime.fromisoformat(entry.at).timestamp() for work in approved for entry in work.log[-1:]]
+        waited = time.time() - min(since, default=0)
+        is_resumed = any(work.task for work in approved)
+        return self.limits.jobs == 1 or is_resumed or len(approved) >= _LARGEST_BATCH or waited > _LONGEST_WAIT_TO_MERGE
+
+    def _batch(self, approved: list[tuple[Issue, Work]], backlog: Backlog, head: str) -> Attempt:
+        jobs: list[Attempt] = []
+        for issue, work in approved[:_LARGEST_BATCH]:
+            # Of two issues with one box, the later must know that it is the last.
+            box = backlog.box(issue)
+            shares_a_box = box and any(job.box and (job.box.spec, job.box.mark) == (box.spec, box.mark) for job in jobs)
+            if jobs and (shares_a_box or not self.refs.objects.still_has(work.progress.commits)):
+                continue
+            jobs.append(self._job(self._started(work), issue, backlog, head))
+            if jobs[0].phase != WorkState.MERGE:  # it had to start afresh
+                break
+        return replace(jobs[0], behind=tuple(jobs[1:]))
 
     def _key(self, issue: int) -> str:
         return f"{self.sandbox.key} {issue}"

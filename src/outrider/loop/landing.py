@@ -16,7 +16,7 @@ from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.refs import Refs, work_ref
 from outrider.loop.statuses import WorkState
 from outrider.loop.store import Store
-from outrider.loop.tasks.jobs import Attempt, Result
+from outrider.loop.tasks.jobs import Result
 from outrider.tracker.base import Tracker
 from outrider.tracker.records import Setback
 
@@ -31,7 +31,7 @@ class Landing:
     run: Run
     sandbox: Sandbox
 
-    def land(self, work: Work, job: Attempt, result: Result) -> Work:
+    def land(self, work: Work, result: Result) -> Work:
         """The work stays at the merge if the commit can't land as it is."""
         if not self.refs.objects.still_has([result.commit]):  # git has pruned it since a crash
             return work
@@ -40,15 +40,13 @@ class Landing:
             return self._closed(replace(work, commit=result.commit, proof=result.proof))
         if (settled := self.reconciled(work, head)).state != WorkState.MERGE:
             return settled
-        self.tracker.refresh(work.issue)
-        backlog = Backlog(self.tracker, self.store, self.refs, self.sandbox)
-        issue = backlog.issues[work.issue]
-        if obstacle := backlog.obstacle(issue) or misfit(work, issue, self.run):
-            self.say(f"Issue {work.issue} is not merged, as {obstacle}.")
+        objects, commit = self.refs.objects, result.commit
+        parent = objects.parents(commit)[0]
+        if not self.may_land(work) or objects.tree_of(head) != objects.tree_of(parent):  # it is gated again
             return work
-        if head != job.head:  # the operator has moved it, so it is gated again
-            return work
-        commit = self.branches.signer.signed_if_possible(result.commit)
+        if head != parent:  # the commit ahead of it has landed signed, or by a pull request
+            commit = objects.commit(objects.tree_of(commit), [head], objects.message(commit))
+        commit = self.branches.signer.signed_if_possible(commit)
         if pull_requests := self.branches.pull_requests(self.sandbox):
             return self._by_pull_request(pull_requests, replace(work, proof=result.proof), commit)
         self.store.update(work, commit=commit, proof=result.proof)
@@ -58,6 +56,15 @@ class Landing:
             self.store.put(work)
             raise
         return self._closed(replace(work, commit=commit, proof=result.proof))
+
+    def may_land(self, work: Work) -> bool:
+        """Its issue may have been changed or closed meanwhile."""
+        self.tracker.refresh(work.issue)
+        backlog = Backlog(self.tracker, self.store, self.refs, self.sandbox)
+        issue = backlog.issues[work.issue]
+        if obstacle := backlog.obstacle(issue) or misfit(work, issue, self.run):
+            self.say(f"Issue {work.issue} is not merged, as {obstacle}.")
+        return not obstacle
 
     def reconciled(self, work: Work, head: str) -> Work:
         """Git owns merges: a crash may have come between the branch's move and its record, or a person's merge."""

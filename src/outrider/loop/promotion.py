@@ -26,7 +26,6 @@ from outrider.proof.wording import hook_line
 from outrider.tracker.base import Tracker
 from outrider.tracker.records import OUTRIDER, Setback
 from outrider.workbench.bench import Workbench
-from outrider.workbench.combining import combine
 from outrider.workbench.filters import described
 from outrider.workbench.hooks import users_hooks
 from outrider.workbench.suite import Suite
@@ -217,7 +216,7 @@ class Promoter:
 
     def _suite(self, sandbox: Sandbox, unconfined: bool, commit: str) -> Suite:
         self.bench.confine(unconfined or self.store.ran_unconfined(sandbox))
-        return Suite(self.bench, self.bench.commands_at(self.refs.base_tip(sandbox.base) or commit), "operator", commit)
+        return Suite(self.bench, self.bench.detector.commands_at(self.refs.base_tip(sandbox.base) or commit), commit)
 
     def _without_specs(self, commit: str) -> str:
         """The same change, less its ticked box."""
@@ -229,7 +228,7 @@ class Promoter:
 
 
 def _combined(suite: Suite, base: str, ours: str, theirs: str, what: str, other: str) -> str:
-    tree, conflicts = combine(suite.worktree, base, ours, theirs)
+    tree, conflicts = suite.combined(base, ours, theirs)
     if conflicts:
         raise GuardError(
             f"{what} conflicts with {other} in {listed(conflicts)}, so nothing was changed: do it with git."

@@ -10,11 +10,13 @@ from outrider.base.named_files import write_named
 from outrider.base.progress import Say
 from outrider.base.repository import Repository
 from outrider.base.text import shorten
+from outrider.ecosystems.records import Commands
 from outrider.loop.branches import Branches
 from outrider.loop.records import Qa, Run, Sandbox
 from outrider.loop.store import Store
 from outrider.workbench.bench import Workbench
 from outrider.workbench.running import Halted, Ran
+from outrider.workbench.suite import Suite
 
 DETAILS_FILE, GATE_FILE = "qa-verdict.json", "explore-qa-gate.json"
 SKIPPED = "code_health:explore_qa_gate_skipped_no_config"
@@ -35,7 +37,7 @@ def run_qa(store: Store, branches: Branches, bench: Workbench, say: Say, sandbox
     head, run = branches.head(sandbox), store.last(Run, sandbox)
     verdict: Literal["PASS", "PARTIAL", "FAIL", "skipped", "error"]
     try:
-        checks = _checks(bench, say, head, branches.commands_of(sandbox).setup)
+        checks = _checks(bench, say, head, branches.commands_of(sandbox))
         faults = [check for check in checks if check.outcome != "passed"]
         is_failed = any(check.required and check.outcome == "failed" for check in faults)
         verdict = "FAIL" if is_failed else "PARTIAL" if faults else "PASS" if checks else "skipped"
@@ -64,20 +66,22 @@ def gate_record(repository: Repository, sandbox: Sandbox, qa: Qa) -> dict[str, o
     }
 
 
-def _checks(bench: Workbench, say: Say, head: str, setup: str) -> list[Check]:
+def _checks(bench: Workbench, say: Say, head: str, commands: Commands) -> list[Check]:
     wanted = dict.fromkeys(bench.settings.qa.optional, False) | dict.fromkeys(bench.settings.qa.required, True)
     if not wanted:
         return []
     found = []
-    with bench.worktrees.temporary("qa", head) as worktree:
-        if fault := (runner := bench.runner(worktree)).set_up(setup):
-            raise OutriderError(f"No check could run, since {fault}")
+    with Suite(bench, commands, head) as suite:
+        if failure := suite.prepare(head):
+            raise OutriderError(f"No check could run, since {failure.why}")
+        runner, worktree = suite.runner, suite.lend(head)
+        suite.slot.copy_built(head)
         for command, required in sorted(wanted.items(), key=lambda check: not check[1]):
             say(f"QA: `{command}`.")
             ran = runner.check(command)
             found.append(_check_of(command, required, ran))
             if changed := worktree.modified():  # a check that repairs the code must not help the next
-                worktree.switch(head)
+                worktree.fill(head)
                 say(f"That check changed {len(changed)} files, which were put back.")
     return found
 

@@ -11,7 +11,6 @@ from outrider.base.clock import timestamp
 from outrider.base.errors import UsageError
 from outrider.discover.cycle import Cycle
 from outrider.discover.order import Order
-from outrider.ecosystems.records import Commands
 from outrider.loop import filing
 from outrider.loop.assembly import Parts
 from outrider.loop.crew import Crew
@@ -24,7 +23,8 @@ from outrider.loop.sandbox import slug_for
 from outrider.loop.scripts import require_trusted_scripts
 from outrider.loop.statuses import PAUSED, SandboxState, Status
 from outrider.loop.stopping import Flags, alone
-from outrider.loop.tasks.trying import require_tests, try_the_tests
+from outrider.loop.tasks.proposing import proposed_commands
+from outrider.loop.tasks.trying import try_the_tests
 from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.choice import is_offline
 
@@ -108,11 +108,14 @@ def _start(parts: Parts, options: Options, flags: Flags) -> Run:
     ):
         request.forget()
         return _go_on(parts, parts.store.update(last, options=options), flags)
-    key, commands = uuid.uuid4().hex[:12], parts.branches.commands_of(sandbox)
-    require_tests(commands)
+    key = uuid.uuid4().hex[:12]
     issue = filing.file_report(parts.tracker, report, options.kind) if report else None
-    try_the_tests(parts.bench, sandbox.head, commands, parts.say)
     (crew := Crew(parts.bench, parts.say, key, options.budget_tokens)).require_an_answer()
+    propose = partial(proposed_commands, parts.bench, crew, sandbox.head)
+    try:
+        commands = try_the_tests(parts.bench, sandbox.head, parts.branches.fork_of(sandbox), propose)
+    finally:
+        parts.bench.close_view()
     sandbox = parts.sandboxes.establish(sandbox)
     if issue and issue.setback:
         parts.tracker.reopen(issue.number)
@@ -134,10 +137,8 @@ def _start(parts: Parts, options: Options, flags: Flags) -> Run:
 def _go_on(parts: Parts, run: Run, flags: Flags) -> Run:
     sandbox = parts.store.update(parts.store.get(Sandbox, run.sandbox), used_at=timestamp())
     parts.say(f"Going on with the run of {run.started_at[:16].replace('T', ' ')} UTC on {sandbox.branch}.")
-    configured = parts.bench.settings.loop  # the operator may have mended them meanwhile
-    commands = Commands(
-        run.commands.setup if configured.setup is None else configured.setup, configured.test or run.commands.test
-    )
+    present = parts.branches.commands_of(sandbox)  # the operator may have mended them meanwhile
+    commands = present if present.test else run.commands
     crashes = run.crashes + (run.status == Status.RUNNING)
     run = parts.store.update(run, status=Status.RUNNING, detail="", crashes=crashes, commands=commands)
     parts.store.make_last(run)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from outrider.base.text import decode
+from outrider.ecosystems.files import steers_set_up, without_new_tests
 from outrider.index.roles import role
 from outrider.proof import testcode
 from outrider.proof.refusal import Breach
@@ -41,12 +43,18 @@ def files_between(objects: Objects, old: str, new: str) -> list[ChangedFile]:
     found = []
     for change in objects.changes(old, new):
         before, after = objects.data(change.old), objects.data(change.new)
-        found.append(
-            ChangedFile(
-                change, before, after, *testcode.split(change.path, before), *testcode.split(change.path, after)
-            )
-        )
+        sides = _of_a_build_file(change.path, before, after)
+        sides = sides or (*testcode.split(change.path, before), *testcode.split(change.path, after))
+        found.append(ChangedFile(change, before, after, *sides))
     return found
+
+
+def _of_a_build_file(path: str, old: bytes, new: bytes) -> tuple[bytes, bytes, bytes, bytes] | None:
+    """The lines by which it makes new tests known are test code."""
+    if role(path) == "test" or not steers_set_up(path):
+        return None
+    code = without_new_tests(path, decode(old), text := decode(new))
+    return None if code == text else (decode(old).encode(), b"", code.encode(), new)
 
 
 def too_large(objects: Objects, old: str, new: str) -> list[Breach]:

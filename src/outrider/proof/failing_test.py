@@ -3,24 +3,29 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
 from outrider.agents.overrides import quoted
 from outrider.base.text import decode, first_bytes, shorten
-from outrider.ecosystems.records import SuiteRun
+from outrider.ecosystems.records import Selection, SuiteRun
 from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.languages import language_of
 from outrider.index.roles import role
 from outrider.proof import testcode
-from outrider.proof.changed_files import ChangedFile, with_tests_of
+from outrider.proof.changed_files import ChangedFile, files_between, with_tests_of
+from outrider.proof.choosing import ever_wider, holding
 from outrider.proof.gate import Gate, Subject
 from outrider.proof.inspection import HOW_TO_FREE
 from outrider.proof.no_worse import Passed
-from outrider.proof.protocol import Opening, Proven
+from outrider.proof.protocol import Opening
 from outrider.proof.records import Evidence, Progress
 from outrider.proof.refusal import Refusal, RefusalOfTheTest, listed
 from outrider.workbench.comparing import bare_name, newly_failing
+from outrider.workbench.suite import ALL_TESTS
+
+WHAT_IS_LEFT = "The tests that are near it pass as before. If you approve, all others must too, or it is not merged."
 
 _TESTS_SHOWN, _MOST_FAILURE_BYTES = 10, 12_000
 _SYNTAX_WORDS = re.compile(
@@ -48,35 +53,42 @@ class FailingTest:
     def check_test(self, gate: Gate, progress: Progress) -> Opening:
         if not gate.bench.objects.changes(progress.base, progress.draft):
             raise Refusal("No test was written. One that fails already counts only if the issue's title names it.")
-        frozen = replace(progress, frozen=progress.draft, draft="")
-        tests, failure = self._see_it_fail(gate, frozen)
-        reason = f"The test fails, as it should: {listed(tests)}" if tests else "The tests fail, as they should."
-        return Opening(replace(frozen, tests=tuple(tests), failure=failure), reason)
-
-    def check_change(self, gate: Gate, progress: Progress, tree: str, thorough: bool) -> Proven:
-        _inspect_the_change(gate, progress)
-        passed = gate.run_suite(tree, proving=progress.tests)
-        tests = progress.tests or _now_loaded(gate, progress, passed)
-        flaky = [*progress.flaky, *passed.flaky]
-        if thorough:
-            objects = gate.bench.objects
-            # Test code that came with the change must not be what makes the others pass.
-            as_frozen = with_tests_of(objects, progress.frozen, progress.draft)
-            if as_frozen != objects.tree_of(progress.draft):
-                flaky += gate.run_as_they_were(as_frozen, proving=tests)
-            flaky += gate.run_the_old_tests(progress.draft, has_ids=bool(passed.after.cases))
-        return Proven(passed, tuple(dict.fromkeys(flaky)), tests=tests)
-
-    def check_opening_again(self, gate: Gate, progress: Progress) -> Progress:
-        """A test that fails only now and then, or whose defect another change has mended, proves nothing."""
+        frozen = self._seen_to_fail(gate, replace(progress, frozen=progress.draft, draft="", tests=(), selection=None))
         try:
-            tests, failure = self._see_it_fail(gate, progress)
-            again = [test for test in tests if test in progress.tests]
-            if progress.tests and not again:
-                raise Refusal(f"These now pass without the change: {listed(progress.tests)}.")
+            frozen = self._seen_to_fail(gate, frozen)
+        except Refusal as refusal:
+            raise Refusal(f"It failed once, but not a second time. {refusal}") from None
+        if not gate.baseline().cases:
+            return Opening(frozen, "The test command fails with the test. It does not say whether that has run.")
+        if not frozen.tests:
+            return Opening(frozen, "The test can't be loaded without the change.")
+        return Opening(frozen, f"The test fails, as it should: {listed(frozen.tests)}")
+
+    def inspect_change(self, gate: Gate, progress: Progress) -> None:
+        files = _inspect_the_change(gate, progress)
+        if not progress.tests and not self.may_lack_a_name:
+            _refuse_what_the_test_lacked(files_between(gate.bench.objects, progress.base, progress.frozen), files)
+
+    def check_change(self, gate: Gate, progress: Progress) -> Progress:
+        objects = gate.bench.objects
+        only = progress.selection or (
+            holding(progress.tests, objects, progress.frozen) if progress.tests else ALL_TESTS
+        )
+        # Test code that came with the change must not be what makes the frozen tests pass.
+        as_frozen = with_tests_of(objects, progress.frozen, progress.draft)
+        passed = gate.run(as_frozen, only, progress.tests, is_put_back=as_frozen != objects.tree_of(progress.draft))
+        loaded = () if progress.tests else _now_loaded(gate, progress, passed, only)
+        flaky = [*progress.flaky, *passed.flaky, *gate.run_the_old_tests(progress, passed.after.having("passed"))]
+        return replace(progress, loaded=loaded, flaky=tuple(dict.fromkeys(flaky)))
+
+    def check_opening_again(self, gate: Gate, progress: Progress, has_moved: bool) -> Progress:
+        """A test whose defect another change has mended proves nothing."""
+        if progress.selection and not has_moved:
+            return progress
+        try:
+            return self._seen_to_fail(gate, progress)
         except Refusal as refusal:
             raise RefusalOfTheTest(f"On the sandbox's head, the test did not fail again. {refusal}") from None
-        return replace(progress, tests=tuple(again or tests), failure=failure)
 
     def for_the_tester(self) -> str:
         if self.may_lack_a_name:
@@ -91,13 +103,13 @@ class FailingTest:
 
     def for_the_implementer(self, subject: Subject, progress: Progress) -> str:
         return (
-            "A test for it has been written, and is frozen. It must pass. Now it fails so:\n"
+            "A test for it has been written, and is frozen. It must pass. Without any change, it fails so:\n"
             f"{quoted(first_bytes(progress.failure, _MOST_FAILURE_BYTES))}\n"
             "Mend the cause, for every input and not just the test's. Leave all tests and fixtures as they are."
         )
 
     def for_the_reviewer(self, subject: Subject) -> str:
-        return "Its test passes with it, as does all that passed before."
+        return f"Its test passes with it. {WHAT_IS_LEFT}"
 
     def describe(self, evidence: Evidence) -> Iterator[str]:
         before = evidence.before[:12]
@@ -105,21 +117,27 @@ class FailingTest:
             yield (
                 f"Proof: Outrider saw the test command fail with the new test at {before}, and pass with this change."
             )
+            yield "That command names no tests, so it is not known that the new test ran."
             return
         yield f"Proof: Outrider saw these tests fail at {before}, and pass with this change:"
         yield from (f"  {shorten(test, 200)}" for test in evidence.tests[:_TESTS_SHOWN])
         if len(evidence.tests) > _TESTS_SHOWN:
             yield f"  and {len(evidence.tests) - _TESTS_SHOWN} more"
 
-    def _see_it_fail(self, gate: Gate, progress: Progress) -> tuple[list[str], str]:
-        """Refuses unless the frozen commit only adds to the tests, and fails by that. Gives the tests, and how."""
-        files = _inspect_the_tests(gate, progress)
-        before = gate.baseline()
+    def _seen_to_fail(self, gate: Gate, progress: Progress) -> Progress:
+        """Refuses unless the frozen commit only adds to the tests, and fails by that, as it may have done before."""
+        files, before, only = _inspect_the_tests(gate, progress), gate.baseline(), progress.selection
         if files:
-            return self._failing_through(files, before, gate.suite.run(progress.frozen))
-        if not (tests := [test for test in progress.tests if before.outcome(test) == "failed"]):
+            only, run = _first_run_that_tells(gate, progress, files)
+            tests, failure = self._failing_through(files, before, run)
+        elif tests := [test for test in progress.tests if before.outcome(test) == "failed"]:
+            failure = before.messages(tests)
+        else:
             raise Refusal("The tests that the issue names do not fail.")
-        return tests, before.messages(tests)
+        again = [test for test in tests if test in progress.tests]
+        if progress.tests and not again:
+            raise Refusal(f"These now pass without the change: {listed(progress.tests)}.")
+        return replace(progress, tests=tuple(again or tests), failure=failure, selection=only)
 
     def _failing_through(self, files: list[ChangedFile], before: SuiteRun, run: SuiteRun) -> tuple[list[str], str]:
         """The tests are unknown if they can't be loaded, or have no ids."""
@@ -158,6 +176,19 @@ DEFECT = FailingTest("defect")
 FEATURE = FailingTest("feature", may_lack_a_name=True)
 
 
+def _first_run_that_tells(gate: Gate, progress: Progress, files: list[ChangedFile]) -> tuple[Selection, SuiteRun]:
+    """Of the frozen commit. It is widened while nothing fails, unless all new tests are known to have run."""
+    before = gate.baseline()
+    wanted = [progress.selection] if progress.selection else ever_wider(files) if before.cases is not None else []
+    for only in wanted or [ALL_TESTS]:
+        run = gate.suite.run(progress.frozen, only)
+        has_new_tests = any(before.outcome(test) is None for test in run.cases or ())
+        has_run_all_that_is_new = has_new_tests and not only.names and len(only.files) == len(files)
+        if not run.is_partial or newly_failing(before, run) or has_run_all_that_is_new:
+            break
+    return only if run.is_partial else ALL_TESTS, run
+
+
 def _inspect_the_tests(gate: Gate, progress: Progress) -> list[ChangedFile]:
     def objections(file: ChangedFile) -> Iterator[str]:
         if file.changes_code:
@@ -168,7 +199,7 @@ def _inspect_the_tests(gate: Gate, progress: Progress) -> list[ChangedFile]:
     return gate.inspect(progress.base, progress.frozen, objections)
 
 
-def _inspect_the_change(gate: Gate, progress: Progress) -> None:
+def _inspect_the_change(gate: Gate, progress: Progress) -> list[ChangedFile]:
     frozen = set(map(bare_name, progress.tests))
 
     def objections(file: ChangedFile) -> Iterator[str]:
@@ -178,18 +209,34 @@ def _inspect_the_change(gate: Gate, progress: Progress) -> None:
             yield gate.inspector.weakening(file, frozen)
         yield gate.inspector.doc_test_change(file)
 
-    if not any(file.changes_code for file in gate.inspect(progress.frozen, progress.draft, objections)):
+    files = gate.inspect(progress.frozen, progress.draft, objections)
+    if not any(file.changes_code for file in files):
         raise Refusal("No code was changed.")
+    return files
 
 
-def _now_loaded(gate: Gate, progress: Progress, passed: Passed) -> tuple[str, ...]:
+def _refuse_what_the_test_lacked(tests: list[ChangedFile], change: list[ChangedFile]) -> None:
+    """Where only an exit status is known, a test that uses something new may never have been loaded."""
+    words = {word for file in tests for word in re.findall(r"[\w-]+", decode(file.new_tests))}
+    words -= {word for file in tests for word in re.findall(r"[\w-]+", decode(file.old_tests))}
+    gained = {PurePosixPath(file.path).stem for file in change if not file.changed.old}
+    for file in change:
+        gained |= testcode.defined_in(file.path, file.new_code) - testcode.defined_in(file.path, file.old_code)
+    if lacked := sorted(gained & words):
+        raise Refusal(
+            f"The test uses {listed(lacked)}, which only this change adds, so it may never have run without it. "
+            "A defect's test must fail with the names that exist."
+        )
+
+
+def _now_loaded(gate: Gate, progress: Progress, passed: Passed, only: Selection) -> tuple[str, ...]:
     """The tests that could not even be loaded without the change."""
     before, after = passed.before, passed.after
     if not after.cases:
         return ()
-    without_it = gate.suite.run(progress.frozen)
+    without_it = gate.suite.run(progress.frozen, only)
     loaded = [test for test in after.having("passed") if without_it.outcome(test) in (None, "failed")]
-    if not loaded or after.having("broken") != before.having("broken"):
+    if not loaded or any(before.outcome(test) != "broken" for test in after.having("broken")):
         raise Refusal(f"The frozen tests do not run.\n\n{after.messages(after.having('broken'))}")
     return tuple([test for test in loaded if before.outcome(test) is None] or loaded)
 

@@ -19,9 +19,9 @@ from outrider.index.languages import language_of
 from outrider.index.roles import Role, role
 from outrider.proof import testcode
 from outrider.proof.changed_files import ChangedFile
-from outrider.proof.failing_test import FEATURE
+from outrider.proof.failing_test import FEATURE, WHAT_IS_LEFT
 from outrider.proof.gate import Gate, Subject
-from outrider.proof.protocol import Opening, Proven
+from outrider.proof.protocol import Opening
 from outrider.proof.records import Evidence, Progress
 from outrider.proof.refusal import NothingToProve, Refusal
 
@@ -53,21 +53,19 @@ class ClosedGap:
             return opening
         return FEATURE.check_test(gate, progress)
 
-    def check_change(self, gate: Gate, progress: Progress, tree: str, thorough: bool) -> Proven:
+    def inspect_change(self, gate: Gate, progress: Progress) -> None:
         if not gate.inspect(progress.frozen, progress.draft, lambda file: self._objections(gate, file)):
             raise Refusal("No code was changed.")
-        if unflipped := _still_open(gate, progress.draft, progress.gap_checks):
-            raise Refusal(f"The gap is still open, as this check still holds: {unflipped[0]}")
-        passed = gate.run_suite(tree)
-        flaky = [*progress.flaky, *passed.flaky]
-        if thorough:
-            flaky += gate.run_the_old_tests(progress.draft, has_ids=bool(passed.after.cases))
-        return Proven(passed, tuple(dict.fromkeys(flaky)), gap_checks=progress.gap_checks)
 
-    def check_opening_again(self, gate: Gate, progress: Progress) -> Progress:
+    def check_change(self, gate: Gate, progress: Progress) -> Progress:
+        _require_closed(gate, progress)
+        return replace(progress, flaky=tuple(dict.fromkeys([*progress.flaky, *gate.run_the_old_tests(progress)])))
+
+    def check_opening_again(self, gate: Gate, progress: Progress, has_moved: bool) -> Progress:
         if not (checks := _still_open(gate, progress.base, progress.gap_checks)):
             raise NothingToProve("Another change has closed its gap.")
-        return replace(progress, gap_checks=tuple(checks))
+        _require_closed(gate, progress := replace(progress, gap_checks=tuple(checks)))
+        return progress
 
     def for_the_tester(self) -> str:
         return f"{FEATURE.for_the_tester()}\n- If no test can show this change, change no file and say so."
@@ -91,9 +89,7 @@ class ClosedGap:
         return "\n".join(lines)
 
     def for_the_reviewer(self, subject: Subject) -> str:
-        return (
-            f'No test can show this change, which is of the kind "{subject.kind}". The project\'s tests pass as before.'
-        )
+        return f'No test can show this change, which is of the kind "{subject.kind}". {WHAT_IS_LEFT}'
 
     def describe(self, evidence: Evidence) -> Iterator[str]:
         before = evidence.before[:12]
@@ -114,6 +110,11 @@ class ClosedGap:
         if not is_code or testcode.has_same_code(*sides):
             return False
         return not (self.may_remove_code and testcode.only_loses_code(*sides))
+
+
+def _require_closed(gate: Gate, progress: Progress) -> None:
+    if unflipped := _still_open(gate, progress.draft, progress.gap_checks):
+        raise Refusal(f"The gap is still open, as this check still holds: {unflipped[0]}")
 
 
 def _still_open(gate: Gate, commit: str, checks: Sequence[Any]) -> list[Any]:

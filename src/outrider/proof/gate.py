@@ -5,15 +5,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from outrider.ecosystems.records import SuiteRun
+from outrider.ecosystems.records import Selection, SuiteRun
 from outrider.proof.changed_files import ChangedFile, files_between, too_large, with_tests_of
+from outrider.proof.choosing import old_tests_to_run
 from outrider.proof.inspection import Inspector
 from outrider.proof.no_worse import Passed, require_no_worse
 from outrider.proof.protected import Protection
+from outrider.proof.records import Progress
 from outrider.proof.refusal import Breach, Breached, Refusal, Unloadable
 from outrider.proof.retiring import Retired, written_ids
 from outrider.workbench.bench import Workbench
-from outrider.workbench.suite import Suite
+from outrider.workbench.suite import ALL_TESTS, Suite
 
 
 class Subject(NamedTuple):
@@ -61,31 +63,43 @@ class Gate:
             raise Breached(breaches)
         return files
 
-    def run_suite(self, tree: str, proving: Collection[str] | None = None) -> Passed:
-        return require_no_worse(self.suite, self._base, tree, self.retired.ids.__contains__, proving)
-
-    def run_as_they_were(self, tree: str, proving: Collection[str] | None = None) -> list[str]:
-        """For a tree in which tests were put back. Gives those that are flaky."""
+    def run(
+        self, tree: str, only: Selection, proving: Collection[str] | None = None, is_put_back: bool = False
+    ) -> Passed:
+        """In a tree whose tests are put back as they were, those that the issue retires may fail."""
         is_retired = self.retired.ids.__contains__
         try:
-            return require_no_worse(self.suite, self._base, tree, is_retired, proving, may_fail=True).flaky
+            return require_no_worse(self.suite, self._base, tree, is_retired, proving, is_put_back, only)
         except Refusal as refusal:
-            raise type(refusal)(f"With the tests as they were before your change: {refusal}") from None
+            how = "With the tests as they were before your change: " if is_put_back else ""
+            raise type(refusal)(f"{how}{refusal}") from None
 
-    def run_the_old_tests(self, draft: str, has_ids: bool) -> list[str]:
-        """A file with a retired test stays as it is now if tests have no ids, or if it can't be loaded as it was."""
-        draft = self._objects.tree_of(draft)
+    def run_the_old_tests(self, progress: Progress, new_tests: Collection[str] = ()) -> list[str]:
+        """Those that are near the change, as they were before it. Gives those that are flaky.
+
+        A file with a retired test stays as it is now if tests have no ids, or if it can't be loaded as it was.
+        """
+        base, draft, baseline = self._base, self._objects.tree_of(progress.draft), self.baseline()
+        only = old_tests_to_run(self.bench, base, files_between(self._objects, base, draft), baseline, new_tests)
+        later = files_between(self._objects, progress.frozen, draft)
+        if any(file.changes_tests for file in later) and any(file.changes_code for file in later):
+            only = ALL_TESTS  # test code that came with the change could be what makes any other test pass
 
         def run(keeps_retired: bool) -> list[str]:
             def is_kept(file: ChangedFile) -> bool:
                 return keeps_retired and self.inspector.has_retired_test(file)
 
-            tree = with_tests_of(self._objects, self._base, draft, is_kept)
-            return [] if tree in (draft, self._objects.tree_of(self._base)) else self.run_as_they_were(tree)
+            tree = with_tests_of(self._objects, base, draft, is_kept)
+            is_left_to_the_gate = tree == draft and only == ALL_TESTS
+            if not only or is_left_to_the_gate or tree == self._objects.tree_of(base):
+                return []
+            return self.run(tree, only, is_put_back=tree != draft).flaky
 
         try:
-            return run(keeps_retired=not has_ids)
+            return run(keeps_retired=not baseline.cases)
         except Unloadable:
+            if not self.retired.ids:
+                raise
             return run(keeps_retired=True)
 
     def _old_tests(self) -> Collection[str]:

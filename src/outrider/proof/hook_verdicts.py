@@ -5,63 +5,67 @@ from typing import NamedTuple
 
 from outrider.base.secrets import masked
 from outrider.base.text import shorten
+from outrider.ecosystems.records import Commands
 from outrider.proof.changed_files import with_tests_of
 from outrider.proof.records import HookRun, Progress
 from outrider.proof.refusal import Refusal, RefusalOfTheTest
 from outrider.workbench.bench import Workbench
 from outrider.workbench.hooks import COMMIT_MSG, PRE_COMMIT, Hooks, users_hooks
 from outrider.workbench.running import Ran
+from outrider.workbench.suite import Suite
 
 _CONVENTIONAL_TYPES = {"defect": "fix", "feature": "feat", "docs": "docs", "tests": "test"}
+_OFF = "`loop.hooks` is off"
 _SUBJECT_WIDTH, _BODY_WIDTH = 72, 100
 
 
 class HookJob(NamedTuple):
-    worktree: str  # its name
-    setup: str
     base_branch: str
     kind: str  # of the work
 
 
-class Obeyed(NamedTuple):
-    message: str
-    runs: tuple[HookRun, ...]
-
-
-def tidied(bench: Workbench, job: HookJob, progress: Progress, may_add_files: bool) -> str:
+def tidied(bench: Workbench, commands: Commands, job: HookJob, progress: Progress, may_add_files: bool) -> str:
     """The draft, with what `pre-commit` rewrites in it. Its verdict does not count yet: a new test fails on purpose."""
     objects, start, draft = bench.objects, progress.frozen or progress.base, progress.draft
     if not bench.settings.loop.hooks or PRE_COMMIT not in users_hooks(bench):
         return draft
     if not (changed := {change.path for change in objects.changes(start, draft) if change.new}):
         return draft
-    try:
-        worktree = bench.worktree_for_an_agent(job.worktree, job.setup, progress.base, draft)
-        hooks = Hooks(bench, worktree, job.base_branch)
+    with Suite(bench, commands, progress.base) as suite:
+        worktree, hooks = suite.lend(draft), Hooks(bench, suite, job.base_branch)
         hooks.pre_commit(start, draft)
         taken = changed.union(hooks.staged_by_the_hook(draft) if may_add_files else ())
         rewritten = [path for path in worktree.changed_since(draft) if path in taken]
         filtered = bench.filters.of(rewritten, [progress.base, draft])
         tree = worktree.stage(path for path in rewritten if path not in filtered)
-    finally:
-        bench.worktrees.remove(bench.worktrees.named(job.worktree))
     return draft if tree == objects.tree_of(draft) else objects.commit(tree, [draft], "Take what the hook rewrote\n")
 
 
-def obey(bench: Workbench, job: HookJob, progress: Progress, message: str) -> Obeyed:
-    """Of a draft that is approved, and lies on the job's head. Raises a Refusal if `pre-commit` objects to it."""
-    if not (names := users_hooks(bench)) or not bench.settings.loop.hooks:
-        return Obeyed(message, tuple(HookRun(name, "not_run", "`loop.hooks` is off") for name in names))
-    runs = []
-    with bench.worktrees.temporary(job.worktree, progress.draft) as worktree:
-        bench.runner(worktree).set_up(job.setup)
-        hooks = Hooks(bench, worktree, job.base_branch)
-        if PRE_COMMIT in names:
-            runs.append(_pre_commit(bench, hooks, progress))
-        if COMMIT_MSG in names:
-            message, run = _commit_msg(hooks, job, progress, masked(message))
-            runs.append(run)
-    return Obeyed(message, tuple(runs))
+def verdict_on_the_change(bench: Workbench, suite: Suite, job: HookJob, progress: Progress) -> tuple[HookRun, ...]:
+    """Of a draft that is approved. Raises a Refusal if `pre-commit` objects to it."""
+    if PRE_COMMIT not in users_hooks(bench):
+        return ()
+    if not bench.settings.loop.hooks:
+        return (HookRun(PRE_COMMIT, "not_run", _OFF),)
+    return (_pre_commit(bench, _set_up_hooks(bench, suite, job, progress), progress),)
+
+
+def verdict_on_the_message(
+    bench: Workbench, suite: Suite, job: HookJob, progress: Progress, message: str
+) -> tuple[str, tuple[HookRun, ...]]:
+    """Also the message as `commit-msg` wants it."""
+    if COMMIT_MSG not in users_hooks(bench):
+        return message, ()
+    if not bench.settings.loop.hooks:
+        return message, (HookRun(COMMIT_MSG, "not_run", _OFF),)
+    message, run = _commit_msg(_set_up_hooks(bench, suite, job, progress), job, progress, masked(message))
+    return message, (run,)
+
+
+def _set_up_hooks(bench: Workbench, suite: Suite, job: HookJob, progress: Progress) -> Hooks:
+    if failure := suite.prepare(progress.draft):
+        raise Refusal(f"With this change, {failure.why}")
+    return Hooks(bench, suite, job.base_branch)
 
 
 def _pre_commit(bench: Workbench, hooks: Hooks, progress: Progress) -> HookRun:

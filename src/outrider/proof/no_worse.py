@@ -1,12 +1,13 @@
-"""Whether the whole suite fares no worse with a change than without it."""
+"""Whether the tests fare no worse with a change than without it."""
 
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from outrider.ecosystems.records import SuiteRun
-from outrider.proof.refusal import Refusal, Unloadable, listed
+from outrider.ecosystems.records import Selection, SuiteRun
+from outrider.proof.choosing import holding
+from outrider.proof.refusal import Refusal, RefusalOfTheTest, Unloadable, listed
 from outrider.workbench.comparing import Regressions, newly_failing, regressions
-from outrider.workbench.suite import Suite
+from outrider.workbench.suite import ALL_TESTS, Suite
 
 
 class Passed(NamedTuple):
@@ -22,9 +23,10 @@ def require_no_worse(
     is_excused: Callable[[str], bool],
     proving: Collection[str] | None = None,
     may_fail: bool = False,
+    only: Selection = ALL_TESTS,
 ) -> Passed:
     """The `proving` tests must pass at their first run. Excused tests may vanish, and with `may_fail` also fail."""
-    before, after = suite.baseline(base), _sound_run(suite, tree)
+    before, after = suite.baseline(base), _sound_run(suite, tree, only)
     if proving is not None:
         _require_passing(after, proving)
     if touched := sorted(set(after.touched) - set(before.touched)):
@@ -32,16 +34,20 @@ def require_no_worse(
 
     def worse_in(run: SuiteRun) -> Regressions:
         found = regressions(before, run, is_excused)
-        return found._replace(failing=[test for test in found.failing if not (may_fail and is_excused(test))])
+        failing = [test for test in found.failing if not (may_fail and is_excused(test))]
+        return Regressions(failing, [], [], False) if run.is_partial else found._replace(failing=failing)
 
     worse, flaky = worse_in(after), set[str]()
+    if worse.vanished or worse.skipped:  # the machine may have changed since an earlier run's baseline
+        before = suite.baseline(base, anew=True)
+        worse = worse_in(after)
     only_old_tests_fail = worse.failing and all(before.outcome(test) == "passed" for test in worse.failing)
-    if only_old_tests_fail or worse.status:
-        first, after = worse, _sound_run(suite, tree)
+    if worse.status or (only_old_tests_fail and not _fail_by_themselves(suite, base, tree, after, worse.failing)):
+        first, after = worse, _sound_run(suite, tree, only)
         worse = worse_in(after)
         steady = [test for test in worse.failing if test in first.failing]
         if steady:
-            failing_without_it = newly_failing(before, _sound_run(suite, base))
+            failing_without_it = newly_failing(before, _sound_run(suite, base, only))
             steady = [test for test in steady if test not in failing_without_it]
         flaky = {*first.failing, *worse.failing}.difference(steady)
         if first.status and not worse.status:
@@ -53,8 +59,18 @@ def require_no_worse(
     return Passed(before, after, sorted(flaky))
 
 
-def _sound_run(suite: Suite, tree: str) -> SuiteRun:
-    run = suite.run(tree)
+def _fail_by_themselves(suite: Suite, base: str, tree: str, first: SuiteRun, tests: list[str]) -> bool:
+    """Whether one fails again and passes without the change, in runs of their own files. That spares two whole ones."""
+    if first.is_partial or not (only := holding(tests, suite.objects, base)).files:
+        return False
+    again = _sound_run(suite, tree, only)
+    if not (failing := [test for test in tests if again.outcome(test) == "failed"]):
+        return False
+    return "passed" in map(_sound_run(suite, base, only).outcome, failing)
+
+
+def _sound_run(suite: Suite, tree: str, only: Selection) -> SuiteRun:
+    run = suite.run(tree, only)
     if run.fault:
         raise Refusal(f"With this change, {run.fault}")
     return run
@@ -62,6 +78,8 @@ def _sound_run(suite: Suite, tree: str) -> SuiteRun:
 
 def _require_passing(run: SuiteRun, proving: Collection[str]) -> None:
     if unmet := [test for test in proving if run.outcome(test) != "passed"]:
+        if run.cases and not run.is_partial and not run.status and not any(map(run.outcome, unmet)):
+            raise RefusalOfTheTest(f"The project's test command does not run these tests: {listed(unmet)}.")
         raise Refusal(f"The frozen tests do not pass: {listed(unmet)}.\n\n{run.messages(unmet + run.having('broken'))}")
     if not proving and run.status and not run.cases:
         raise Refusal(f"The test command still fails, with status {run.status}.\n\n{run.output}")

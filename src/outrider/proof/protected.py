@@ -9,11 +9,12 @@ from outrider.agents.providers.table import repository_files_pattern
 from outrider.base.config.settings import Settings
 from outrider.base.globs import matcher
 from outrider.base.text import decode
-from outrider.ecosystems.files import paths_ending_in
+from outrider.ecosystems.files import paths_ending_in, without_new_tests
 from outrider.ecosystems.records import Commands
 from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.disk_files import ROUND_SPEC
 from outrider.index.roles import role
+from outrider.workbench.parts import owner_of
 
 _OF_CI = (
     r"\.(github/(workflows|actions)|ci|circleci|buildkite|woodpecker|gitlab|forgejo|gitea)/.*|ci/.*"
@@ -39,6 +40,7 @@ _GUARDED_PARTS = {name: parts for ecosystem in ECOSYSTEMS for name, parts in eco
 
 class Protection:
     def __init__(self, settings: Settings, commands: Commands) -> None:
+        self._projects, self._untested = (*commands.projects, *commands.untested), commands.untested
         self._allowed = [matcher(allow_change) for allow_change in settings.loop.allow_changes]
         programs = [agent.command for agent in settings.agents.values()]
         programs += [researcher.command for researcher in settings.researchers.values()]
@@ -55,8 +57,11 @@ class Protection:
             return f"it is {what}"
         if path in self._run:
             return "a configured command runs it"
-        name = path.rpartition("/")[2].lower()
-        before, after = _sections(name, old), _sections(name, new)
+        owner = owner_of(path, self._projects)
+        if owner and owner in self._untested and role(path) in ("source", "test"):
+            return f"the tests of its project, {owner.title}, can't be run here"
+        name, old_text = path.rpartition("/")[2].lower(), decode(old)
+        before, after = _sections(name, old_text), _sections(name, without_new_tests(path, old_text, decode(new)))
         changed = [key for key in dict.fromkeys([*before, *after]) if before.get(key) != after.get(key)]
         return f"it changes how the checks run ({', '.join(changed)})" if changed else ""
 
@@ -69,8 +74,8 @@ def _may_be_a_script(word: str, commands: Iterable[str]) -> bool:
     return (is_run or not is_argument) and not (role(word) == "test" and not re.search(r"\.sh$|run", word))
 
 
-def _sections(name: str, data: bytes) -> dict[str, Any]:
+def _sections(name: str, text: str) -> dict[str, Any]:
     try:
-        return _GUARDED_PARTS[name](decode(data)) if name in _GUARDED_PARTS else {}
+        return _GUARDED_PARTS[name](text) if name in _GUARDED_PARTS else {}
     except (ValueError, SyntaxError, RecursionError, configparser.Error):
-        return {"it can't be parsed": data}
+        return {"it can't be parsed": text}

@@ -1,10 +1,9 @@
 """What a kind of proof must answer at each step of an issue: test, implement, merge."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from outrider.proof.gate import Gate, Subject
-from outrider.proof.no_worse import Passed
 from outrider.proof.records import Evidence, Progress
 
 
@@ -13,13 +12,6 @@ class Opening(NamedTuple):
 
     progress: Progress
     reason: str = ""  # why the change may be made now; "" while a test is still needed
-
-
-class Proven(NamedTuple):
-    passed: Passed
-    flaky: tuple[str, ...]
-    tests: tuple[str, ...] = ()
-    gap_checks: tuple[Any, ...] = ()
 
 
 class Proof(Protocol):
@@ -42,11 +34,14 @@ class Proof(Protocol):
     def check_test(self, gate: Gate, progress: Progress) -> Opening:
         """The draft is what the agent wrote when it was asked for a test."""
 
-    def check_change(self, gate: Gate, progress: Progress, tree: str, thorough: bool) -> Proven:
-        """`tree` is the draft's, with any ticked box. Unless `thorough`, the same code has passed all this before."""
+    def inspect_change(self, gate: Gate, progress: Progress) -> None:
+        """By its diff alone."""
 
-    def check_opening_again(self, gate: Gate, progress: Progress) -> Progress:
-        """Before the merge, on the sandbox's head."""
+    def check_change(self, gate: Gate, progress: Progress) -> Progress:
+        """By the tests that are near it, once it is inspected. The whole suite is left to the merge gate."""
+
+    def check_opening_again(self, gate: Gate, progress: Progress, has_moved: bool) -> Progress:
+        """Before the merge. If it `has_moved`, its base is another than before."""
 
     def for_the_tester(self) -> str:
         """Lines of its prompt."""

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from outrider.ecosystems.records import Selection
+
 
 class HookRun(Struct, frozen=True):
     """What one of the user's git hooks made of a change."""
@@ -30,6 +32,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     reviewer: str = ""
     review: str = ""
     hooks: tuple[HookRun, ...] = ()
+    gated_with: tuple[int, ...] = ()  # the other issues whose changes were in that run of the whole suite
 
 
 class Progress(Struct, frozen=True, kw_only=True):
@@ -47,6 +50,12 @@ class Progress(Struct, frozen=True, kw_only=True):
     reviewer: str = ""
     review: str = ""
     flaky: tuple[str, ...] = ()
+    selection: Selection | None = None  # in which the frozen tests were seen to fail, twice
+    loaded: tuple[str, ...] = ()  # frozen tests that pass with the change, and can't be loaded without it
+
+    @property
+    def proving(self) -> tuple[str, ...]:
+        return self.tests or self.loaded
 
     @property
     def commits(self) -> list[str]:

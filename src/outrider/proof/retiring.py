@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from pathlib import PurePosixPath
 
 from markdown_it import MarkdownIt
 
 from outrider.base.text import printable, shorten
-from outrider.workbench.comparing import bare_name, family
+from outrider.workbench.comparing import bare_name, family, lies_in
 
 _KEY = re.compile(r"retires-test", re.IGNORECASE | re.ASCII)
 _LINE = re.compile(r" {0,3}retires-test[ \t]*:([^\0]*)", re.IGNORECASE | re.ASCII)
@@ -57,7 +56,7 @@ class Retired:
         retired = [test for test in self.ids if bare_name(test) == name]
         families = {family(test) for test in retired}
         if any(bare_name(test) == name and family(test) not in families for test in self._tests):
-            return any(_lies_in(test, path) for test in retired)
+            return any(lies_in(test, path) for test in retired)
         return bool(retired)
 
 
@@ -77,12 +76,3 @@ def _ends_with(test: str, ending: str) -> bool:
     front = test.removesuffix(ending)
     is_within_the_place = "::" not in front and front.endswith((".", "/", " "))
     return not front or front.endswith(("::", " > ")) or is_within_the_place
-
-
-def _lies_in(test: str, path: str) -> bool:
-    """Runners name a place by its file, its module or, for Go, its package."""
-    place, file = test.partition("::")[0], PurePosixPath(path)
-    module = ".".join([*file.parent.parts, file.stem])
-    if file.suffix == ".go":
-        return place.endswith(f"/{file.parent}") or not file.parent.parts
-    return path in place.split(" ") or f".{module}." in f".{place}." or f"::{file.stem}::" in test

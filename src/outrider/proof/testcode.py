@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from tree_sitter import Node
@@ -12,6 +12,7 @@ from tree_sitter import Node
 from outrider.base.text import decode
 from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.languages import language_of
+from outrider.index.languages.parse import parse
 from outrider.index.roles import role
 from outrider.index.syntax import Tree, text
 
@@ -25,8 +26,12 @@ _ASSERTION = re.compile(
     r"(?i)\b(?:debug_)?assert|\bexpect[(.]|\brequire\.|\bshould\b|\braises\b|\bt\.(?:error|fatal|fail|is|deep|true|false|throws)"
 )
 _HEADING = re.compile(
-    r"""^\s*(?:(?:pub |async )*(?:def|fn|func(?: \([^)]*\))?) (\w+)|(?:it|test)(?:\.\w+)*\(\s*(["'`])(.+?)\2)"""
+    r"""^\s*(?:(?:(?:pub|async|public|protected|private|static|final|@\w+) )*"""
+    r"""(?:def|fn|fun|function|void|func(?: \([^)]*\))?) (\w+)"""
+    r"""|(?:it|test|specify)(?:\.\w+)*(?:\(\s*| )(["'`])((?:\\.|.)+?)\2)"""
 )
+_DECORATOR = re.compile(r"\s*(?:@|#\[)")
+_FRAME = re.compile(r"\s*(?:(?:import|from|use|using|package|class|mod|describe)\b|#(?!\[)|//|/?\*|[\s\])};,]*$|end$)")
 _EXAMPLE = re.compile(
     r"""^[ \t]*(?:>>> .*(?:\n(?![ \t]*(?:>>>|\r?$|"{3}|'{3})).*)*|//[/!].*\bassert.*)""", re.MULTILINE
 )
@@ -68,6 +73,45 @@ def is_named(issue: str, name: str) -> bool:
 
 def names_in(tests: bytes) -> set[str]:
     return {found[1] or found[3] for line in decode(tests).split("\n") if (found := _HEADING.match(line))}
+
+
+def defined_in(path: str, code: bytes) -> set[str]:
+    language = language_of(path, code[:200])
+    return {found.name for found in parse(decode(code).encode(), language).outline.definitions} if language else set()
+
+
+def changed_names(old: bytes, new: bytes) -> list[str]:
+    """Of the tests and helpers that are new, or no longer as they were."""
+    before = _bodies(old)
+    return [name for name, lines in _bodies(new).items() if name and lines != before.get(name)]
+
+
+def only_gains(old: bytes, new: bytes, is_a_test: Callable[[str], bool]) -> bool:
+    """Whether whole tests and their imports are all that is new, so that the old ones run as they did."""
+    before, after = _bodies(old), _bodies(new)
+    is_as_it_was = all(lines == after.get(name) for name, lines in before.items())
+    return is_as_it_was and all(map(is_a_test, after.keys() - before.keys()))
+
+
+def _bodies(tests: bytes) -> dict[str, list[str]]:
+    """The lines of each test or helper, with its decorators. "" has the others, less imports, comments and brackets."""
+    found: dict[str, list[str]] = {"": []}
+    name, depth, decorators = "", 0, list[str]()
+    for line in filter(None, map(str.rstrip, decode(tests).split("\n"))):
+        indent = len(line) - len(line.lstrip())
+        if name and (indent > depth or (indent == depth and line.lstrip().startswith((")", "{")))):
+            found[name].append(line)
+        elif heading := _HEADING.match(line):
+            name, depth = heading[1] or heading[3], indent
+            found.setdefault(name, []).extend([*decorators, line])
+            decorators = []
+        elif _DECORATOR.match(line) or (decorators and not re.match(r"\s*(?:\w+ )*(?:class|mod)\b", line)):
+            name, decorators = "", [*decorators, line]
+        else:
+            found[""] += decorators if _FRAME.match(line) else [*decorators, line]
+            name, decorators = "", []
+    found[""] += decorators
+    return found
 
 
 def lost_assertions(old: bytes, new: bytes) -> set[str]:

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from outrider.base.text import printable, shorten
-from outrider.proof.protocol import Proof, Proven
+from outrider.proof.no_worse import Passed
+from outrider.proof.protocol import Proof
 from outrider.proof.records import Evidence, HookRun, Progress
 from outrider.proof.refusal import listed
 from outrider.proof.table import proof_behind
@@ -14,20 +15,24 @@ from outrider.workbench.comparing import regressions
 _MOST_LISTED = 200
 
 
-def evidence_of(proof: Proof, progress: Progress, proven: Proven, command: str) -> Evidence:
-    before, after = proven.passed.before, proven.passed.after
-    worse = regressions(before, after, lambda test: False)
-    failing = [test for test in after.having("failed", "broken") if test not in proven.flaky]
+def evidence_of(proof: Proof, progress: Progress, passed: Passed, command: str) -> Evidence:
+    """`passed` is the run of the whole suite."""
+    before, after = passed.before, passed.after
+    worse, flaky = (
+        regressions(before, after, lambda test: False),
+        tuple(dict.fromkeys([*progress.flaky, *passed.flaky])),
+    )
+    failing = [test for test in after.having("failed", "broken") if test not in flaky]
     return Evidence(
         kind=proof.evidence_kind,
         before=progress.base,
         command=command,
-        tests=proven.tests,
+        tests=progress.proving,
         failure=progress.failure,
-        gap_checks=proven.gap_checks,
+        gap_checks=() if proof.needs_a_test else progress.gap_checks,
         added=tuple(test for test in after.cases or () if before.outcome(test) is None),
         counts=dict(Counter[str](case.outcome for case in (after.cases or {}).values()).most_common()),
-        flaky=proven.flaky,
+        flaky=flaky,
         retired=(*worse.vanished, *worse.skipped),
         already_failing=tuple(failing[:_MOST_LISTED]),
         reviewer=progress.reviewer,
@@ -41,6 +46,8 @@ def proof_lines(evidence: Evidence) -> Iterator[str]:
         yield f"Before: {gist(evidence)}"
     counts = ", ".join(f"{count} {outcome}" for outcome, count in evidence.counts.items())
     yield f"Suite: {counts or 'compared by exit status'} ({shorten(evidence.command, 200)})"
+    if evidence.gated_with:
+        yield f"That run also had the changes for these issues: {', '.join(map(str, evidence.gated_with))}"
     if evidence.already_failing:
         yield f"Failing as before: {shorten(listed(evidence.already_failing), 400)}"
     if evidence.retired:

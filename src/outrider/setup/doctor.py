@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from outrider.agents.records import AgentError, Task
 from outrider.agents.roster import Roster
 from outrider.agents.workspace import Workspace
 from outrider.base import git, process
+from outrider.base.command_lines import simple_commands
 from outrider.base.config import load_config
 from outrider.base.config.settings import Settings
 from outrider.base.confinement import canary
@@ -26,6 +28,8 @@ from outrider.base.errors import OutriderError
 from outrider.base.folders import cache_folder, user_config_file
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
+from outrider.ecosystems.records import Part
+from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.cache import Place
 from outrider.tracker.choice import tracker_for
 from outrider.tracker.github.issues import GitHubTracker
@@ -34,6 +38,7 @@ from outrider.workbench.detecting import commands_of_head
 _OLDEST_GIT = (2, 31)
 _VERSION_SECONDS = 30
 _PING_SECONDS = 120
+_SHELL_WORDS = ("cd", "export", "source", ".", "set", "unset", "exec", "eval", "if", "for", "while", "exit", ":", "{")
 
 
 class Check(Struct, frozen=True):
@@ -127,9 +132,29 @@ def _tests(repository: Repository, settings: Settings) -> Check:
     detail = f"`{commands.test}`"
     if commands.setup:
         detail += f", after `{commands.setup}`"
+    if missing := next(filter(None, (_missing_for(part, repository.primary) for part in commands.projects)), ""):
+        return Check(
+            "tests", "warning", f"{detail}; {missing} is not installed", "install it, or set `test` under [loop]"
+        )
     if not git.identity(repository.root):
         return Check("tests", "warning", f"{detail}; git has no identity", "for `loop`, set user.name and user.email")
     return Check("tests", "ok", detail)
+
+
+def _missing_for(part: Part, checkout: Path) -> str:
+    """What set-up needs, or else the tests do. What set-up will install can't be known without running it."""
+    folder = checkout / part.folder
+    search = os.pathsep.join(
+        [*(str(folder / name) for name in (".venv/bin", "node_modules/.bin")), *os.get_exec_path()]
+    )
+    for words in simple_commands(part.setup or part.test):
+        program = next((word for word in words if "=" not in word), "")
+        if program in _SHELL_WORDS:
+            break  # what follows may depend on it
+        if program and not shutil.which(str(folder / program) if "/" in program else program, path=search):
+            return "" if part.setup and "/" in program else program
+    lacking = (ecosystem.missing_runner(part.test, folder) for ecosystem in ECOSYSTEMS if not part.setup)
+    return next(filter(None, lacking), "")
 
 
 def _agents(repository: Repository, settings: Settings, workspace: Workspace, ping: bool) -> Iterator[Check]:

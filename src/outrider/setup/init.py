@@ -1,18 +1,34 @@
-"""`outrider init`: a commented config with what was detected. It changes no setting until a line is uncommented."""
+"""`outrider init`: a commented config with what was detected. It sets only commands that an agent had to find."""
 
 import json
+import threading
+import uuid
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from outrider.agents.providers.table import CLIS, usual_explorers
 from outrider.agents.roster import Roster
+from outrider.base import git
 from outrider.base.config import load_config
-from outrider.base.config.settings import MOST_EXPLORERS, ExploreSettings
+from outrider.base.config.settings import MOST_EXPLORERS, ExploreSettings, Settings
+from outrider.base.config.trust import give_trust, trusted_prompts
+from outrider.base.confinement import canary
 from outrider.base.errors import UsageError, unwritable
 from outrider.base.files import replace_file
+from outrider.base.progress import Say
 from outrider.base.repository import Repository
+from outrider.base.text import printable
+from outrider.ecosystems.records import Commands
+from outrider.index.roles import role
+from outrider.loop.crew import Crew
+from outrider.loop.stopping import alone
+from outrider.loop.tasks.proposing import proposed_commands
+from outrider.workbench.bench import Workbench
 from outrider.workbench.detecting import commands_of_head
+from outrider.workbench.objects import Objects
 
+_MOST_TOKENS = 500_000
 _TEXT = """\
 # Outrider's settings for this repository. They come before the user's own config, and after flags and the environment.
 # A setting here that runs a command, names a server or loosens a guard counts only after `outrider trust`.
@@ -70,8 +86,8 @@ _TEXT = """\
 # kind = "github"  # through gh; the default is "local"
 
 [loop]
-# setup = {setup}  # prepares a worktree; it has the network
-# test = {test}  # detected if unset
+{off}setup = {setup}  # prepares a worktree; it has the network
+{off}test = {test}  # detected if unset
 # max_unreviewed = 10  # stop once this many changes wait for you; no limit if unset
 # push = false  # the sandbox branch, to origin
 
@@ -87,7 +103,7 @@ class Written(NamedTuple):
     agents: list[str]
 
 
-def write_config(folder: Path, force: bool) -> Written:
+def write_config(folder: Path, force: bool, say: Say) -> Written:
     repository = Repository.at(folder)
     path = repository.own("config.toml")
     if path.exists() and not force:
@@ -101,16 +117,39 @@ def write_config(folder: Path, force: bool) -> Written:
         names = found or list(CLIS)
         explorers = usual_explorers(names)
         commands = commands_of_head(repository, settings.loop)
+        if not commands.test and found:
+            commands = _asked_for(repository, settings, say) or commands
+        is_an_agents = (
+            bool(commands.test) and not settings.loop.test and not any(part.ecosystem for part in commands.parts)
+        )
         text = _TEXT.format(
             found=", ".join(found) or "none",
             use=", ".join(f'"{name}"' for name in names),
             first=names[0],
+            off="" if is_an_agents else "# ",
             setup=json.dumps(commands.setup, ensure_ascii=False),
             test=json.dumps(commands.test or "make test", ensure_ascii=False),
             defaults=ExploreSettings(),
             explorers="\n".join(f'# "{name}" = {{ count = 1, tier = "B" }}' for name in explorers[:MOST_EXPLORERS]),
         )
         replace_file(path, text, 0o644)
+        if is_an_agents:
+            give_trust(repository, load_config(repository).guarded, trusted_prompts(repository))
+            say(f"The test command, `{printable(commands.test)}`, and its set-up are saved and trusted.")
     except OSError as error:
         raise unwritable(path, error, "check its rights") from None
     return Written(str(path), found)
+
+
+def _asked_for(repository: Repository, settings: Settings, say: Say) -> Commands | None:
+    """Only for a repository that has tests, and where they can be tried in confinement."""
+    _, git_folder, head = git.locate(repository.root)
+    if not git_folder or not head or not settings.confinement.enabled:
+        return None
+    objects = Objects(git_folder)
+    if all(role(path) != "test" for path in objects.paths(head)) or canary.what_fails():
+        return None
+    with closing(Workbench(repository, objects, settings, threading.Event(), say)) as bench, alone(repository):
+        bench.get_ready(is_confined=True)
+        commit = objects.commit_of(head)
+        return proposed_commands(bench, Crew(bench, say, uuid.uuid4().hex[:12], _MOST_TOKENS), commit, "")

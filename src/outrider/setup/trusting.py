@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from outrider.base.config import load_config
+from outrider.base.config import included, load_config
 from outrider.base.config.guarded import settings_in
 from outrider.base.config.prompt_files import mark_of, needs_trust, prompt_files, untrusted_prompts
 from outrider.base.config.scripts import scripts_in
@@ -21,19 +21,22 @@ class Standing(Struct, frozen=True):
     scripts: list[str]
     settings_trusted: bool  # with those scripts
     prompts: dict[str, bool]  # whether each is trusted
+    worktreeinclude: bool | None  # whether it is trusted; None if there is none
 
 
 def trust_all(repository: Repository) -> None:
     """The user's untracked prompts too, so that committing them changes nothing."""
     guarded = load_config(repository).guarded
-    marks = [mark_of(path) for path in prompt_files(repository)]
+    marks = [mark_of(path) for path in (*prompt_files(repository), included.include_file(repository)) if path]
     if guarded or marks:
         give_trust(repository, guarded, marks)
 
 
 def standing_of(repository: Repository, warn: Callable[[str], None]) -> Standing:
     config, untrusted = load_config(repository), untrusted_prompts(repository)
-    is_all_trusted = config.is_trusted and not untrusted
+    file = included.include_file(repository)
+    includes = included.is_trusted(repository, file) if file else None
+    is_all_trusted = config.is_trusted and not untrusted and includes is not False
     if is_all_trusted:
         for warning in config.warnings:
             warn(warning)
@@ -46,6 +49,7 @@ def standing_of(repository: Repository, warn: Callable[[str], None]) -> Standing
         scripts=sorted(scripts),
         settings_trusted=config.is_trusted,
         prompts={os.path.relpath(path, repository.primary): path not in untrusted for path in prompts},
+        worktreeinclude=includes,
     )
 
 
@@ -62,5 +66,8 @@ def standing_lines(standing: Standing) -> Iterator[str]:
         if names:
             yield heading
             yield from (f"  {name}" for name in names)
-    if not standing.settings and not standing.prompts:
+    if standing.worktreeinclude is not None:
+        verdict = "Trusted" if standing.worktreeinclude else "Not trusted, and so ignored"
+        yield f"{verdict}: {included.INCLUDE_FILE}, which lets tests read the ignored files that it names."
+    elif not standing.settings and not standing.prompts:
         yield f"Nothing in {standing.path} needs trust, and no prompt does."

@@ -9,28 +9,38 @@ from pathlib import Path
 
 from outrider.base import git
 from outrider.base.config.settings import Settings
-from outrider.base.confinement import Profile, require_confinement
-from outrider.base.folders import cache_folder
+from outrider.base.confinement import Allowance, Profile, require_confinement
+from outrider.base.locks import FolderLock
+from outrider.base.progress import Say
 from outrider.base.repository import Repository
 from outrider.ecosystems.records import Commands
 from outrider.workbench.baselines import Baselines
-from outrider.workbench.detecting import commands_at
+from outrider.workbench.detecting import Detector
 from outrider.workbench.filters import Filters
+from outrider.workbench.lending import included_files
 from outrider.workbench.objects import Objects
+from outrider.workbench.pruning import USED, prune
 from outrider.workbench.running import Machine, Runner
+from outrider.workbench.surroundings import surroundings_of
 from outrider.workbench.worktrees import Worktree, Worktrees
 
 
 class Workbench:
-    def __init__(self, repository: Repository, objects: Objects, settings: Settings, halt: threading.Event) -> None:
-        self.repository, self.objects, self.settings = repository, objects, settings
+    def __init__(
+        self, repository: Repository, objects: Objects, settings: Settings, halt: threading.Event, say: Say
+    ) -> None:
+        self.repository, self.objects, self.settings, self.say = repository, objects, settings, say
         self.checkout = repository.primary
         self.halt = halt  # ends all agents and tests at once
         self.worktrees = Worktrees(objects, self.checkout, repository.loop_folder / "trees")
+        self.slots = Worktrees(objects, self.checkout, repository.loop_cache / "slots")
         self.filters = Filters(objects, self.checkout)
-        self.baselines = Baselines()
+        self.detector = Detector(repository, objects, settings.loop)
+        self.baselines = Baselines(repository.loop_cache / "runs")
         self.is_confined = False
-        self._caches = (cache_folder() / "loops" / repository.loop_folder.name).resolve()
+        self._cache_lock = FolderLock(repository.loop_cache)
+        self._surroundings: dict[Commands, str] = {}
+        self._said: set[str] = set()
         self._view: Worktree | None = None
         self._viewed = ""  # the commit
         self._view_lock = threading.Lock()
@@ -42,24 +52,35 @@ class Workbench:
 
     def confine(self, unconfined: bool) -> None:
         require_confinement(self.settings.confinement, unconfined)
-        self.is_confined = not unconfined
+        self.get_ready(is_confined=not unconfined)
 
-    def commands_at(self, commit: str) -> Commands:
-        return commands_at(self.objects, commit, self.settings.loop, self.checkout)
+    def get_ready(self, is_confined: bool) -> None:
+        """Before any of the repository's code runs. From now on, nobody prunes its caches."""
+        self.is_confined, cache, loop = is_confined, self.repository.loop_cache, self.settings.loop
+        prune(cache, loop.cache_days, loop.cache_gb * 1e9)
+        self._cache_lock.take(alone=False)
+        (cache / USED).touch()
 
-    def runner(self, worktree: Worktree, git_access: Profile | None = None) -> Runner:
+    @cached_property
+    def machine(self) -> Machine:
+        loop, caches = self.settings.loop, self.repository.loop_cache
+        allowance = Allowance.of("loop", self.checkout, self.settings.confinement, loop)
+        included = tuple(included_files(self.repository))
+        return Machine(loop, self.checkout, caches, allowance, included, self.is_confined, self.halt.is_set, self.say)
+
+    def surroundings(self, commands: Commands) -> str:
+        if commands not in self._surroundings:
+            self._surroundings[commands] = surroundings_of(self.machine, commands)
+        return self._surroundings[commands]
+
+    def runner(self, worktree: Worktree, commands: Commands, git_access: Profile | None = None) -> Runner:
         """Without `git_access`, git's data can only be read."""
-        loop, confinement = self.settings.loop, self.settings.confinement
-        machine = Machine(loop, self.checkout, self._caches, confinement, self.is_confined, self.halt.is_set)
-        return Runner(machine, worktree.folder, git_access or worktree.git_access)
+        return Runner(self.machine, commands, worktree.folder, git_access or worktree.git_access)
 
-    def worktree_for_an_agent(self, name: str, setup: str, base: str, start: str) -> Worktree:
-        """It holds `start`, but is set up at the base, as no reviewer has approved the start."""
-        worktree = self.worktrees.add(name, base)
-        self.runner(worktree).set_up(setup)
-        if start != base:
-            worktree.move_to(start)
-        return worktree
+    def say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self.say(message)
 
     @contextmanager
     def view(self, commit: str) -> Iterator[Path]:
@@ -72,6 +93,10 @@ class Workbench:
                 self._view.move_to(commit)
             self._viewed = commit
             yield self._view.folder
+
+    def close(self) -> None:
+        self.close_view()
+        self._cache_lock.release()
 
     def close_view(self) -> None:
         if self._view:

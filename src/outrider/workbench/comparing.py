@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from outrider.ecosystems.records import SuiteRun
@@ -44,3 +45,14 @@ def family(test: str) -> str:
 def bare_name(test: str) -> str:
     """As it is written in its file."""
     return re.split("::| > ", family(test))[-1]
+
+
+def lies_in(test: str, path: str) -> bool:
+    """Runners name a place by its file, its module or class, or, for Go, its package."""
+    place, file = test.partition("::")[0], PurePosixPath(path)
+    module = ".".join([*file.parent.parts, file.stem])
+    if file.suffix == ".go":
+        return place.endswith(f"/{file.parent}") or not file.parent.parts
+    is_its_class = file.suffix in (".java", ".kt") and place.partition("$")[0].rpartition(".")[2] == file.stem
+    in_a_module = f".{module}." in f".{place.replace('/', '.')}." or f"::{file.stem}::" in test
+    return path in place.split(" ") or in_a_module or is_its_class

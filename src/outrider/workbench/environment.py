@@ -20,7 +20,7 @@ def environment_for(places: Places, caches: Path, kept: Collection[str], network
         found |= {name: str(caches / folder) for name, folder in ecosystem.caches.items()}
         found |= {name: str(places.packages / folder) for name, folder in ecosystem.stores.items()}
         found |= ecosystem.variables(places, found)
-    found |= {"XDG_CACHE_HOME": str(caches), "PWD": str(places.worktree)}
+    found |= {"XDG_CACHE_HOME": str(caches), "PWD": str(places.worktree / places.parts[0].folder)}
     return found | {"CI": "true", "NO_COLOR": "1", "GIT_TERMINAL_PROMPT": "0"}
 
 

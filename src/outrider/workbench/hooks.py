@@ -19,7 +19,8 @@ from outrider.base.confinement.commands import named_by
 from outrider.base.text import decode
 from outrider.workbench.bench import Workbench
 from outrider.workbench.running import Ran
-from outrider.workbench.worktrees import Worktree, remove_path
+from outrider.workbench.suite import Suite
+from outrider.workbench.worktrees import remove_path
 
 PRE_COMMIT, COMMIT_MSG = "pre-commit", "commit-msg"
 
@@ -45,10 +46,11 @@ def _scripts(folder: Path, name: str) -> list[Path]:
 
 
 class Hooks:
-    """`worktree` is set up, and is of no other use afterwards."""
+    """They run in the worktree of `suite`, which is set up."""
 
-    def __init__(self, bench: Workbench, worktree: Worktree, base_branch: str) -> None:
-        self._bench, self._worktree, self._base_branch = bench, worktree, base_branch
+    def __init__(self, bench: Workbench, suite: Suite, base_branch: str) -> None:
+        self._bench, self._suite, self._base_branch = bench, suite, base_branch
+        self._worktree = worktree = suite.worktree
         self._own = worktree.folder / ".git"
         self._folder = bench.hooks_folder
         self._git_access = worktree.git_access + Profile(writable=(self._own,))
@@ -77,7 +79,8 @@ class Hooks:
     def _stage(self, parent: str, tree: str) -> None:
         objects, own = self._bench.objects, self._own
         remove_path(own)
-        self._worktree.switch(tree)
+        self._suite.slot.hold(tree)
+        self._suite.slot.lend(tree)
         hashes = objects.word("rev-parse", "--show-object-format")
         self._git("init", "--quiet", "--template=", f"--object-format={hashes}", f"--initial-branch={_BRANCH}")
         (own / "objects/info/alternates").write_bytes(os.fsencode(objects.git_folder / "objects"))
@@ -104,7 +107,8 @@ class Hooks:
         access = self._git_access + self._programs_named_by(name) + self._pre_commits_store()
         # Many a hook does nothing where CI is set.
         variables = f'unset CI; export GIT_INDEX_FILE={_INDEX_FILE} GIT_EDITOR=: PRE_COMMIT_HOME="$PWD/.git/pre-commit"'
-        return self._bench.runner(self._worktree, access).check(f"{variables}; {shlex.join([hook, *arguments])}")
+        runner = self._bench.runner(self._worktree, self._suite.commands, access)
+        return runner.check(f"{variables}; {shlex.join([hook, *arguments])}")
 
     def _brought(self, name: str, tree: str) -> str:
         """The hook's path, once the user's own scripts are in their places, whatever the change did to them."""

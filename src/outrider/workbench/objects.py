@@ -59,6 +59,9 @@ class Objects:
         self._reader.refresh()
         return all(map(self.commit_of, commits))
 
+    def has_tree(self, tree: str) -> bool:
+        return bool(self._reader.read(f"{tree}^{{tree}}"))
+
     def tree_of(self, commit: str) -> str:
         return self.id_of(f"{commit}^{{tree}}")
 
@@ -98,6 +101,13 @@ class Objects:
     def paths(self, tree: str) -> set[str]:
         listing = self._lasting("ls-tree", "-r", "-z", "--name-only", self.tree_of(tree))
         return set(os.fsdecode(listing).split("\0")[:-1])
+
+    def files_with(self, tree: str, words: Iterable[str]) -> list[str]:
+        """Those that have one of these, as whole words."""
+        patterns = "".join(f"{word}\n" for word in words).encode(errors="replace")
+        asked = ("grep", "-l", "-z", "-w", "-F", "-I", "--no-color", "-f", "-", tree := self.tree_of(tree))
+        listing = self.git(*asked, stdin=patterns, allow_status=1) if patterns.strip() else b""
+        return [name.removeprefix(f"{tree}:") for name in os.fsdecode(listing).split("\0")[:-1]]
 
     def read(self, tree: str, path: str) -> str:
         """It is "" if there is no such file."""

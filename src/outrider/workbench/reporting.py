@@ -4,25 +4,43 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from outrider.ecosystems.detecting import reader_of
+from outrider.ecosystems.files import paths_ending_in
 from outrider.ecosystems.junit import is_whole_junit, junit_cases
-from outrider.ecosystems.protocol import Reporting, TestCall
-from outrider.ecosystems.records import Case
+from outrider.ecosystems.protocol import Ecosystem, Project, Reporting, TestCall
+from outrider.ecosystems.records import Case, Selection
 from outrider.ecosystems.table import ECOSYSTEMS
 
 
 class ReportingCommand:
-    def __init__(self, command: str, environment: Mapping[str, str], worktree: Path, scratch: Path) -> None:
+    def __init__(
+        self,
+        command: str,
+        environment: Mapping[str, str],
+        project: Project,
+        folder: Path,
+        scratch: Path,
+        only: Selection,
+    ) -> None:
         self._junit_file = scratch / "junit.xml"
         self._collected: list[Path] = []
         self._reportings: list[Reporting] = []
         self.command, self.environment = command, {**environment, "OUTRIDER_JUNIT": str(self._junit_file)}
         for ecosystem in ECOSYSTEMS:
-            call = TestCall(self.command, self.environment, reader_of(worktree), scratch, self._junit_file)
+            own = _for(ecosystem, only)
+            call = TestCall(self.command, self.environment, project, folder, scratch, self._junit_file, own)
             reporting = ecosystem.ask_for_report(call)
             self.command = reporting.command
             self.environment |= reporting.variables
             self._reportings.append(reporting)
+
+    @property
+    def is_partial(self) -> bool:
+        return any(reporting.is_partial for reporting in self._reportings)
+
+    @property
+    def has_report(self) -> bool:
+        """Even one with no case."""
+        return bool(self._collected) or is_whole_junit(self._junit_file)
 
     def collect(self) -> None:
         """Called again and again while it runs: a command may start several runners, which write the same file."""
@@ -35,6 +53,11 @@ class ReportingCommand:
             yield from junit_cases(path)
         for reporting in self._reportings:
             yield from reporting.cases(printed_lines)
+
+
+def _for(ecosystem: Ecosystem, only: Selection) -> Selection:
+    files = tuple(filter(paths_ending_in([ecosystem.code_files]).search, only.files)) if ecosystem.code_files else ()
+    return Selection(files, only.names) if files else Selection()
 
 
 def plain_output(line: str) -> str:

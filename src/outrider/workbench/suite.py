@@ -1,88 +1,175 @@
-"""Running the project's tests on one whole tree after another, in a worktree that no agent has touched.
+"""Running a repository's tests on one tree after another, in a slot that is cleared before each run.
 
-Set-up has the network only on a tree that holds nothing unreviewed. A changed manifest waits for the reviewer. But
-set-up may run any file of the project, so on an agent's other changes it has only the rights of the tests, after it has
-run with the network on the base. If that fails, it waits too.
+Set-up has the network only in an emptied slot, and on a tree that holds nothing unreviewed. A changed manifest waits
+for the reviewer. Set-up may also build from other files, and on an agent's change to those it has only the rights of
+the tests. If that fails, it waits too.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Self
 
 from msgspec.structs import replace
 
 from outrider.base.errors import OutriderError
-from outrider.ecosystems.files import steers_set_up
-from outrider.ecosystems.records import Commands, SuiteRun
+from outrider.base.fingerprints import digest
+from outrider.ecosystems.detecting import project_in
+from outrider.ecosystems.files import is_lock_file
+from outrider.ecosystems.protocol import Project, reader_of
+from outrider.ecosystems.records import Commands, Part, Selection, SuiteRun
 from outrider.workbench.bench import Workbench
+from outrider.workbench.combining import combine
+from outrider.workbench.parts import joined, selections
+from outrider.workbench.running import Runner
+from outrider.workbench.setting_up import Failure, SetUp, steering_changes
+from outrider.workbench.slots import Slot
 from outrider.workbench.worktrees import Worktree
+
+ALL_TESTS = Selection()
 
 
 class NoBaseline(OutriderError):
     """The tests can't be run even without the change."""
 
+    def __init__(self, commit: str, failure: Failure) -> None:
+        super().__init__(f"The tests can't be run at {commit[:12]}, since {failure.why}")
+        self.failure = failure
+
+
+class Unlockable(Exception):
+    """A changed manifest asks for what can't be had."""
+
 
 class Suite:
-    def __init__(
-        self, bench: Workbench, commands: Commands, name: str, base: str, approve: Callable[[], None] | None = None
-    ) -> None:
+    def __init__(self, bench: Workbench, commands: Commands, base: str, approve: Callable[[], None] | None = None):
         """With `approve`, all trees but the base's are unreviewed until that has returned without an error."""
-        self.commands = commands
-        self._bench, self._name, self._base, self._approve = bench, f"{name}-checks", base, approve
-        self._worktree: Worktree | None = None
-        self._is_set_up = False
-        self._has_run_unreviewed = False
+        self.commands, self.objects = commands, bench.objects
+        self._bench, self._base, self._approve = bench, base, approve
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._bench.worktrees.remove(self._bench.worktrees.named(self._name))
+        if "slot" in vars(self):
+            self.slot.close()
+
+    @cached_property
+    def slot(self) -> Slot:
+        projects = [(part.folder, part.ecosystem, part.is_borrowed) for part in self.commands.projects]
+        return Slot.free(self._bench.slots, digest(projects)[:8], self._base)
 
     @property
     def worktree(self) -> Worktree:
-        self._worktree = self._worktree or self._bench.worktrees.add(self._name, self._base)
-        return self._worktree
+        return self.slot.worktree
 
-    def run(self, tree: str) -> SuiteRun:
-        """Set-up comes each time, as it may build the code."""
-        if fault := self.prepare(tree):
-            return SuiteRun(1, "", fault=fault)
-        run = self._bench.runner(self.worktree).test(self.commands.test)
-        return replace(run, touched=tuple(self.worktree.modified()))
+    @property
+    def runner(self) -> Runner:
+        return self._bench.runner(self.worktree, self.commands)
 
-    def baseline(self, commit: str) -> SuiteRun:
-        run = self._bench.baselines.of(self._bench.objects.tree_of(commit), self.commands, lambda: self.run(commit))
-        if run.fault:
-            raise NoBaseline(f"The tests can't be run at {commit[:12]}, since {run.fault}")
-        return run
+    def run(self, tree: str, only: Selection = ALL_TESTS) -> SuiteRun:
+        """Where a selection can't be run, all tests are."""
+        if failure := self.prepare(tree):
+            return SuiteRun(1, "", fault=failure.why)
+        runs = dict(self._runs(tree, only))
+        if any(run.is_partial and not run.cases and not run.fault for run in runs.values()):
+            return self.run(tree)
+        return self._joined(runs)
 
-    def prepare(self, tree: str) -> str:
-        """Why set-up failed; "" if it did not."""
-        setup = self.commands.setup
-        if setup and self._approve and (changes := self._bench.objects.changes(self._base, tree)):
-            needs_review = any(steers_set_up(change.path) or change.path in setup for change in changes)
-            if not needs_review and self._works_offline(tree):
-                return ""
+    def baseline(self, commit: str, anew: bool = False) -> SuiteRun:
+        """Raises NoBaseline unless each project has loaded its tests."""
+        return self._bench.baselines.of(self._key(commit), lambda: self._sound_run(commit), anew)
+
+    def remember(self, tree: str, run: SuiteRun) -> None:
+        if not run.is_partial:
+            self._bench.baselines.remember(self._key(tree), run)
+
+    def prepare(self, tree: str) -> Failure | None:
+        set_up = SetUp(self._bench, self.slot, self.commands)
+        if self._approve and steering_changes(self.objects, self._base, tree, self.commands):
+            if self._bench.detector.set_up_at(tree, self.commands).setup:
+                self._get_approval()
+            else:  # nothing runs
+                return None if set_up.holds_for(tree) else set_up.afresh(tree)
+        if not set_up.holds_for(tree):
+            if not self._is_unreviewed(tree) or not self.commands.setup:
+                return set_up.afresh(tree)
+            if failure := set_up.afresh(self._base):
+                raise NoBaseline(self._base, failure)
+            self.slot.hold(tree)
+        if not set_up.needs_rebuilding(tree) or set_up.rebuild(tree):
+            return None
+        if self._is_unreviewed(tree):
+            self._get_approval()
+        return set_up.afresh(tree)
+
+    def locked_again(self, tree: str) -> str:
+        """The tree with its lock files in line with its manifests."""
+        changed = steering_changes(self.objects, self._base, tree, self.commands)
+        parts = [
+            part
+            for part in (self._bench.detector.set_up_at(tree, self.commands).projects if changed else ())
+            if part.relock and any(part.is_about(path) for path in changed)
+        ]
+        if not parts:
+            return self.objects.tree_of(tree)
+        self._get_approval()
+        self.slot.empty()
+        self.worktree.fill(tree)
+        for part in parts:
+            if why := self.runner.set_up(part, part.relock):
+                raise Unlockable(why)
+        return self.worktree.stage(filter(is_lock_file, self.worktree.modified()))
+
+    def lend(self, tree: str) -> Worktree:
+        """To an agent or a hook: it has the files of `tree`, but is set up at the base, which alone is trusted."""
+        if failure := self.prepare(self._base):
+            raise NoBaseline(self._base, failure)
+        if tree != self._base:
+            self.slot.hold(tree)
+        self.slot.lend(tree)
+        return self.worktree
+
+    def is_built_for(self, tree: str) -> bool:
+        return not SetUp(self._bench, self.slot, self.commands).needs_rebuilding(tree)
+
+    def combined(self, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
+        """The change from `base` to `theirs` on `ours`, and the files in that tree that are in conflict."""
+        self.slot.hold(ours)
+        return combine(self.worktree, base, ours, theirs)
+
+    def _is_unreviewed(self, tree: str) -> bool:
+        return bool(self._approve and self.objects.changes(self._base, tree))
+
+    def _get_approval(self) -> None:
+        if self._approve:
             self._approve()
             self._approve = None
-        return self._with_network(tree)
 
-    def _works_offline(self, tree: str) -> bool:
-        if not self._is_set_up and (fault := self._with_network(self._base)):
-            raise NoBaseline(f"The tests can't be run at {self._base[:12]}, since {fault}")
-        self._has_run_unreviewed = True
-        return not self._bench.runner(self._holding(tree)).set_up(self.commands.setup, network=False)
+    def _sound_run(self, commit: str) -> SuiteRun:
+        if failure := self.prepare(commit) or self._wrong_origin():
+            raise NoBaseline(commit, failure)
+        runs = {}
+        for part, run in self._runs(commit, ALL_TESTS):
+            runs[part] = run
+            if run.fault or run.has_loaded_nothing:
+                said = f"{run.messages(run.having('broken'))}\n{run.withheld}".strip()
+                why = f"`{part.test}` ends with status {run.status} and names no test that ran:\n{said}"
+                raise NoBaseline(commit, Failure(part, run.fault or why))
+        return self._joined(runs)
 
-    def _with_network(self, tree: str) -> str:
-        if self._has_run_unreviewed:  # that may have left anything among the installed packages
-            self._worktree, self._has_run_unreviewed = None, False
-        fault = self._bench.runner(self._holding(tree)).set_up(self.commands.setup)
-        self._is_set_up = not fault
-        return fault
+    def _wrong_origin(self) -> Failure | None:
+        found = (Failure(part, self.runner.wrong_origin(part)) for part in self.commands.projects)
+        return next((failure for failure in found if failure.why), None)
 
-    def _holding(self, tree: str) -> Worktree:
-        if self._worktree:
-            self._worktree.switch(tree)
-        else:
-            self._worktree = self._bench.worktrees.add(self._name, self._base, tree)
-        return self._worktree
+    def _runs(self, tree: str, only: Selection) -> Iterator[tuple[Part, SuiteRun]]:
+        paths, runner = self.objects.paths(tree), self.runner
+        repository = Project(paths, reader_of(self.worktree.folder), self._bench.checkout)
+        chosen = selections(self.commands, replace(only, files=tuple(filter(paths.__contains__, only.files))))
+        return ((part, runner.test(part, project_in(part.folder, repository), own)) for part, own in chosen.items())
+
+    def _joined(self, runs: dict[Part, SuiteRun]) -> SuiteRun:
+        return replace(joined(self.commands, runs), touched=tuple(self.worktree.modified()))
+
+    def _key(self, tree: str) -> str:
+        tests = [(part.folder, part.test) for part in self.commands.projects]
+        return digest([self.objects.tree_of(tree), tests, self._bench.surroundings(self.commands)])

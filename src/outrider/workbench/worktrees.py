@@ -1,4 +1,4 @@
-"""Linked worktrees in Outrider's state folder. Each is detached, so it has no branch and no upstream to push to."""
+"""Linked worktrees in Outrider's own folders. Each is detached, so it has no branch and no upstream to push to."""
 
 import os
 import shutil
@@ -25,7 +25,6 @@ _LARGEST_COMPARED = 64 * 1024 * 1024
 class Worktree:
     def __init__(self, worktrees: "Worktrees", name: str) -> None:
         self.name, self.folder = name, worktrees.folder / f"{_PREFIX}{name}"
-        self.note = worktrees.folder / f"{name}.json"  # out of the reach of what runs in it
         self.git_folder = worktrees.objects.git_folder / "worktrees" / self.folder.name
         self._worktrees = worktrees
 
@@ -56,6 +55,17 @@ class Worktree:
         self.switch(commit)
         self._git("update-ref", "--no-deref", "HEAD", commit)
 
+    def show_as_uncommitted(self, head: str) -> None:
+        """Its files stay, and `git diff` shows all in which they differ from this commit, new files too."""
+        self._git("reset", "--quiet", "--mixed", "--intent-to-add", head, "--")
+
+    def overlook(self, paths: list[str]) -> None:
+        """Git then neither compares nor rewrites them."""
+        self._update_index(["--skip-worktree"], paths)
+
+    def tracked(self, pathspec: str) -> list[str]:
+        return self._names("ls-files", "-z", "--", pathspec)
+
     def head(self) -> str:
         return self._worktrees.objects.commit_of(f"worktrees/{self.git_folder.name}/HEAD")
 
@@ -65,6 +75,10 @@ class Worktree:
     def changed_since(self, start: str) -> list[str]:
         """By its files alone, whatever was done to its index. A repository inside it is left out."""
         self._git("read-tree", start)
+        return self.strays()
+
+    def strays(self) -> list[str]:
+        """The files that are not as in its index, and that git does not ignore."""
         left_by_tools = [f"--exclude={pattern}" for pattern in (*INSTALLED, *LITTER)]  # even if git does not ignore it
         listed = self._names("ls-files", "-z", "-m", "-o", "--exclude-standard", *left_by_tools)
         return [path for path in listed if not path.endswith("/") and not self._is_as_staged(path)]
@@ -83,7 +97,7 @@ class Worktree:
 
     def combine(self, base: str, ours: str, theirs: str) -> list[str]:
         """Puts the change from `base` to `theirs` on `ours`. Gives the files in conflict, which have markers."""
-        self.switch(ours)
+        self.fill(ours)
         self._git("merge-recursive", base, "--", ours, theirs, allow_status=1)
         return list(dict.fromkeys(name.partition("\t")[2] for name in self._names("ls-files", "-z", "--unmerged")))
 
@@ -121,9 +135,10 @@ class Worktree:
 
 
 class Worktrees:
+    _lock = threading.Lock()  # git fails on a worktree that is half made
+
     def __init__(self, objects: Objects, checkout: Path, folder: Path) -> None:
         self.objects, self.checkout, self.folder = objects, checkout, folder.resolve()
-        self._lock = threading.Lock()  # git fails on a worktree that is half made
 
     @cached_property
     def settings(self) -> dict[str, str]:
@@ -139,12 +154,31 @@ class Worktrees:
     def add(self, name: str, commit: str, tree: str = "") -> Worktree:
         """Its head is `commit`, and its files are those of `tree` if that is given."""
         self.remove(worktree := self.named(name))
+        self._register(worktree, commit)
+        worktree.fill(tree or commit)
+        return worktree
+
+    def attach(self, worktree: Worktree, commit: str) -> None:
+        """Makes a worktree of its folder, whose files stay. Git takes only an empty one, so they go aside meanwhile."""
+        self.detach(worktree)
+        remove_path(aside := worktree.folder.with_name(f"{worktree.name}.aside"))
+        worktree.folder.mkdir(parents=True, exist_ok=True)
+        worktree.folder.rename(aside)
+        self._register(worktree, commit)
+        (worktree.folder / ".git").rename(aside / ".git")
+        aside.replace(worktree.folder)
+
+    def detach(self, worktree: Worktree) -> None:
+        """Git forgets it, and its files stay."""
+        with self._lock:
+            remove_path(worktree.git_folder)
+        remove_path(worktree.folder if worktree.folder.is_symlink() else worktree.folder / ".git")
+
+    def _register(self, worktree: Worktree, commit: str) -> None:
         replace_file(self.folder / PRIMARY_RECORD, str(self.checkout))
         with self._lock:
             words = ("worktree", "add", "--quiet", "--detach", "--no-checkout", str(worktree.folder), commit)
             git.Command(self.checkout, *words, settings=self.settings, shielded=True).output()
-        worktree.fill(tree or commit)
-        return worktree
 
     @contextmanager
     def temporary(self, name: str, commit: str) -> Iterator[Worktree]:
@@ -155,7 +189,6 @@ class Worktrees:
 
     def remove(self, worktree: Worktree) -> None:
         """Not by `git worktree prune`, which would also forget the user's own on a disk that is away."""
-        worktree.note.unlink(missing_ok=True)
         with self._lock:
             remove_path(worktree.git_folder)
         remove_path(worktree.folder)
@@ -184,7 +217,7 @@ class Worktrees:
 
 
 def remove_path(folder: Path) -> None:
-    if folder.is_symlink() or folder.is_file():
+    if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
         folder.unlink()
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():  # tests leave folders that can't be written

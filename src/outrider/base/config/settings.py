@@ -186,6 +186,10 @@ class LoopSettings(_Table, frozen=True):
     test_timeout_sec: _Positive = 1800
     #: for one call of an agent
     agent_timeout_sec: _Positive = 1800
+    #: a repository's [caches](proof.md#what-is-kept) are removed after this many days without use
+    cache_days: _Positive = 30
+    #: and past this many gigabytes for all repositories together, the least recently used first
+    cache_gb: Annotated[float, Meta(ge=0)] = 20
     #: let tests reach the network
     test_network: bool = False
     #: files and folders that set-up, tests and `validate` may also [read](confinement.md#letting-more-in)

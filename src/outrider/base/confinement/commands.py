@@ -17,7 +17,7 @@ _SHELLS = ("sh", "bash", "dash", "zsh")
 def named_by(words: Sequence[str], checkout: Path, *, relative: bool) -> Profile:
     """With `relative`, the command runs in the checkout or its copy, so that a relative word can name a file there."""
     needed, imported = Toolchains(), list[Path]()
-    for path in _paths_in(words, checkout if relative else None):
+    for path in paths_in(words, checkout if relative else None):
         if os.path.isfile(path) and os.access(path, os.X_OK):
             needed.add_program(path)
             imported += _installed_for(path)
@@ -30,10 +30,10 @@ def named_by(words: Sequence[str], checkout: Path, *, relative: bool) -> Profile
     return Profile(readable=tuple(readable), hidden=tuple(needed.hidden), imported=tuple(imported))
 
 
-def _paths_in(words: Sequence[str], folder: Path | None) -> Iterator[Path]:
+def paths_in(words: Sequence[str], folder: Path | None) -> Iterator[Path]:
     for number, word in enumerate(words):
         if number > 1 and words[number - 1] == "-c" and os.path.basename(words[number - 2]) in _SHELLS:
-            yield from _paths_in(words_in(word), folder)
+            yield from paths_in(words_in(word), folder)
         for text in paths_in_word(word):
             if os.path.isabs(text):
                 yield Path(os.path.normpath(text))

@@ -6,42 +6,19 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-import msgspec
-from msgspec import Struct
+from msgspec.structs import replace
 
-from outrider.base.files import replace_file
 from outrider.base.progress import Say
 from outrider.base.text import decode
 from outrider.index.languages import language_of
 from outrider.index.roles import role
 from outrider.loop.refs import Refs, work_ref
+from outrider.loop.tasks.notes import Note, Notes
 from outrider.workbench.bench import Workbench
 from outrider.workbench.filters import described, objection
+from outrider.workbench.slots import Slot
 from outrider.workbench.worktrees import Worktree
-
-
-class Note(Struct):
-    """Lies beside a worktree from the moment that an agent starts in it."""
-
-    issue: int
-    start: str
-    set_up: dict[str, int]  # the stamps of the files that set-up wrote
-    answered_by: str = ""
-    base: str = ""  # its attributes count too, whatever an earlier attempt did to them
-
-    @classmethod
-    def beside(cls, worktree: Worktree) -> "Note":
-        return msgspec.json.decode(worktree.note.read_bytes(), type=cls)
-
-    def put_beside(self, worktree: Worktree) -> None:
-        replace_file(worktree.note, msgspec.json.encode(self).decode())
-
-
-class Saved(NamedTuple):
-    draft: str
-    objection: str  # if something had to be left out
 
 
 @dataclass(frozen=True)
@@ -50,23 +27,37 @@ class Drafts:
     refs: Refs
     say: Say
 
-    def save(self, worktree: Worktree) -> Saved:
-        """The commit with its files as they are. Commits that an unconfined agent made there are kept too."""
-        note, objects = Note.beside(worktree), self.bench.objects
-        names = [path for path in worktree.changed_since(note.start) if note.set_up.get(path) != stamp(worktree, path)]
+    def save(self, task: str, note: Note) -> Note:
+        """With the commit of its files as they are. Commits that an unconfined agent made there are kept too."""
+        objects, worktree = self.bench.objects, Notes(self.bench).worktree_of(task, note)
+        built = tuple(f"{folder}/" for folder in Slot.built_in(objects.paths(note.start)))
+        changed = (path for path in worktree.changed_since(note.start) if not path.startswith(built))
+        names = [path for path in changed if note.set_up.get(path) != stamp(worktree, path)]
         names += _ignored_fixtures(worktree, names)
         trees = [note.start, note.base or note.start]
         filtered = self.bench.filters.in_a_worktree(worktree, names, trees)
         notice = self._keep_aside(worktree, filtered, note.issue)
         tree, head = worktree.stage(path for path in names if path not in filtered), worktree.head()
-        if head and self._has_a_file_in_clear(head, [*trees, tree]):
+        if head == note.head or (head and self._has_a_file_in_clear(head, [*trees, tree])):
             head = note.start
         draft = note.start
         if tree != objects.tree_of(note.start):
             draft = objects.commit(tree, [note.start], f"Attempt at issue {note.issue}\n")
         if draft != note.start or head != note.start:
             self.refs.keep(work_ref(note.issue), draft, head)
-        return Saved(draft, notice)
+        Notes(self.bench).put(task, saved := replace(note, draft=draft, objection=notice))
+        return saved
+
+    def rescue(self, task: str, note: Note) -> Note:
+        """After a crash. It has no draft if its worktree is gone."""
+        notes = Notes(self.bench)
+        if note.draft:
+            return note
+        if (worktree := notes.worktree_of(task, note)).folder.exists():
+            (worktree.git_folder / "index.lock").unlink(missing_ok=True)
+            note = self.save(task, note)
+        notes.give_up_worktree(task, note)
+        return note
 
     def _keep_aside(self, worktree: Worktree, filtered: dict[str, str], issue: int) -> str:
         """Copies them to safety, and gives what the agent is told."""

@@ -1,5 +1,6 @@
 """An agent's turn in a worktree of its own."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,16 +13,18 @@ from outrider.base.secrets import masked
 from outrider.base.text import first_bytes, shorten
 from outrider.loop.crew import Crew
 from outrider.loop.statuses import Verdict, WorkState
-from outrider.loop.tasks.drafts import Drafts, Note, stamp
+from outrider.loop.tasks.drafts import Drafts, stamp
 from outrider.loop.tasks.jobs import Attempt, Result
-from outrider.loop.tasks.reading import reading_list
+from outrider.loop.tasks.notes import Note, Notes
+from outrider.loop.tasks.reading import conventions_at, reading_list
 from outrider.proof.records import Progress
 from outrider.proof.retiring import written_ids
 from outrider.proof.table import PROOFS, proof_in_use
+from outrider.workbench.agents_tool import AgentsTool
 from outrider.workbench.bench import Workbench
-from outrider.workbench.worktrees import Worktree
+from outrider.workbench.suite import Suite
 
-_MOST_ISSUE, _MOST_RULES, _MOST_FEEDBACK = 40_000, 16_000, 12_000  # bytes
+_MOST_ISSUE, _MOST_FEEDBACK = 40_000, 12_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -30,43 +33,35 @@ class Editor:
     crew: Crew
     drafts: Drafts
 
-    def ask(self, job: Attempt, progress: Progress) -> Result:
-        start = progress.draft or progress.frozen or progress.base
-        question = self._question(job, progress)
-        worktree = self.bench.worktree_for_an_agent(job.id, job.commands.setup, progress.base, start)
-        written_by_set_up = worktree.changed_since(start) if job.commands.setup else []
-        note = Note(job.issue, start, {path: stamp(worktree, path) for path in written_by_set_up}, base=progress.base)
-        note.put_beside(worktree)
+    def ask(self, job: Attempt, progress: Progress, suite: Suite) -> Result:
+        head = progress.frozen or progress.base
+        start, notes = progress.draft or head, Notes(self.bench)
+        question, worktree = self._question(job, progress), suite.lend(start)
+        question = question._replace(run_command=AgentsTool(suite, start))
+        note = Note(job.issue, start, _written_by_set_up(suite), base=progress.base, head=head, slot=suite.slot.name)
+        if start != progress.base:
+            worktree.show_as_uncommitted(head)
+        suite.slot.has_unsaved_work = True
+        notes.put(job.id, note)
         with self.crew.panel(worktree.folder) as panel:
             try:
                 said, note.answered_by = panel.instruct(question)
-                note.put_beside(worktree)
+                notes.put(job.id, note)
                 result = Result(agent=note.answered_by, said=shorten(masked(said)[-4000:], 1000))
             except AgentError as error:
                 result = Result(verdict=Verdict.CRASHED, reason=f"The agent failed ({error}).", agent=error.agent)
         if result.verdict == Verdict.CRASHED and (halt := self.crew.halt_after(panel, writing=True)):
             result = Result.halted(halt)
-        return self._with_its_files(worktree, result, progress)
+        note = self.drafts.save(job.id, note)
+        suite.slot.has_unsaved_work = False
+        return _with_its_files(note, result, progress)
 
     def after_a_crash(self, job: Attempt, progress: Progress) -> Result | None:
         """None unless Outrider was killed during this very task."""
-        worktree = self.bench.worktrees.named(job.id)
-        if not worktree.note.exists():
+        if not (note := Notes(self.bench).of(job.id)) or not (note := self.drafts.rescue(job.id, note)).draft:
             return None
-        if agent := Note.beside(worktree).answered_by:
-            return self._with_its_files(worktree, Result(agent=agent), progress)
         killed = Result(verdict=Verdict.CRASHED, reason="Outrider was killed while the agent worked.")
-        return self._with_its_files(worktree, killed, progress)
-
-    def _with_its_files(self, worktree: Worktree, result: Result, progress: Progress) -> Result:
-        draft, objection = self.drafts.save(worktree)
-        progress = replace(progress, draft=draft)
-        if result.verdict != Verdict.PASSED:
-            return replace(result, progress=progress)
-        progress = replace(progress, author=result.agent)
-        if objection:
-            return replace(result, verdict=Verdict.REFUSED, reason=objection, progress=progress)
-        return replace(result, progress=replace(progress, is_unchecked=True))
+        return _with_its_files(note, Result(agent=note.answered_by) if note.answered_by else killed, progress)
 
     def _question(self, job: Attempt, progress: Progress) -> Question:
         if job.phase == WorkState.TEST:
@@ -78,7 +73,7 @@ class Editor:
             "issue": first_bytes(job.text, _MOST_ISSUE),
             "guidance": guidance,
             "retired": written_ids(job.body),
-            "rules": first_bytes(self.bench.objects.read(progress.base, "AGENTS.md"), _MOST_RULES),
+            "rules": conventions_at(self.bench.objects, progress.base),
             "command": job.commands.test,
             "feedback": first_bytes(job.feedback, _MOST_FEEDBACK),
             # For a template of the user's own.
@@ -90,3 +85,19 @@ class Editor:
         reading = reading_list(self.bench, progress.base, job.text)
         seconds = self.bench.settings.loop.agent_timeout_sec
         return Question(job.phase.value, "B", "write", values, material=reading, author=job.avoid, seconds=seconds)
+
+
+def _written_by_set_up(suite: Suite) -> dict[str, int]:
+    large_files = map(os.fsdecode, suite.slot.large_files)
+    strays = suite.worktree.strays() if suite.slot.prepared and suite.slot.prepared.left else []
+    return {path: stamp(suite.worktree, path) for path in (*strays, *large_files)}
+
+
+def _with_its_files(note: Note, result: Result, progress: Progress) -> Result:
+    progress = replace(progress, draft=note.draft)
+    if result.verdict != Verdict.PASSED:
+        return replace(result, progress=progress)
+    progress = replace(progress, author=result.agent)
+    if note.objection:
+        return replace(result, verdict=Verdict.REFUSED, reason=note.objection, progress=progress)
+    return replace(result, progress=replace(progress, is_unchecked=True))

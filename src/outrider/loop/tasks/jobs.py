@@ -23,7 +23,7 @@ class Job(Struct, frozen=True, kw_only=True, tag=True):
 class Trial(Job, frozen=True, kw_only=True):
     """Whether the tests can be run at all, before a token is spent."""
 
-    commands: Commands
+    commands_at: str = ""  # the commit whose files say how to test, if it is not the head
     sources: tuple[str, ...] = ()  # and whether these researchers exist
 
 
@@ -68,10 +68,15 @@ class Attempt(Job, frozen=True, kw_only=True):
     box: Box | None = None
     kind: WorkKind = "defect"
     repairs: tuple[str, ...] = ()  # the files in which a researcher's rule has found a faulty test
+    behind: "tuple[Attempt, ...]" = ()  # at the merge: others that are ready too, and share its run of the whole suite
 
     @property
     def text(self) -> str:
         return f"{self.title}\n\n{self.body}"
+
+    @property
+    def batch(self) -> "tuple[Attempt, ...]":
+        return (self, *self.behind)
 
     @property
     def subject(self) -> Subject:
@@ -113,8 +118,9 @@ class Result(Struct, frozen=True, kw_only=True):
     progress: Progress | None = None
     agent: str = ""
     said: str = ""
-    commit: str = ""  # gated, and made on the job's head
+    commit: str = ""  # gated, and made on the job's head or on the commit ahead of it in its batch
     proof: Evidence | None = None
+    behind: "dict[str, Result]" = {}  # of those in its batch that have passed with it, in order, by their tasks
 
     @classmethod
     def halted(cls, halt: Halt | None) -> "Result":

@@ -15,6 +15,8 @@ from outrider.loop.tasks.defining import define
 from outrider.loop.tasks.drafts import Drafts
 from outrider.loop.tasks.editing import Editor
 from outrider.loop.tasks.jobs import AnyJob, Define, Job, Research, Result, Trial
+from outrider.loop.tasks.merging import merge
+from outrider.loop.tasks.notes import Notes
 from outrider.loop.tasks.researching import research
 from outrider.loop.tasks.steps import Steps
 from outrider.loop.tasks.trying import trial
@@ -38,20 +40,20 @@ class Performer:
             return checkpoint(name, lambda: self._watched(job, work, so_far or Result()))
 
         if isinstance(job, Trial):
-            return once("trial", lambda: trial(bench, job, say))
+            return once("trial", lambda: trial(bench, job))
         if isinstance(job, Research):
             return once("research", lambda: research(bench, crew, job, self._validator.checks_for(job), say))
         if isinstance(job, Define):
             return once("define", lambda: define(bench, crew, job, say))
-        steps = Steps(bench, crew, self._editor, say, job)
         if job.phase == WorkState.MERGE:
-            return once("merge", steps.merge)
+            return once("merge", lambda: merge(bench, job, say))
+        steps = Steps(bench, crew, self._editor, say, job)
         result = written = once("write", steps.write)
         if written.verdict == Verdict.PASSED and written.progress and written.progress.is_unchecked:
             result = once("check", lambda: steps.check(written), written)
-        # Until now the agent's worktree stood in for a checkpoint. If its work could not be saved, it stays.
+        # Until now its note stood in for a checkpoint. If the agent's work could not be saved, that stays.
         if result.progress:
-            bench.worktrees.remove(bench.worktrees.named(job.id))
+            Notes(bench).forget(job.id)
         return result
 
     def _watched(self, job: Job, work: Callable[[], Result], so_far: Result) -> Result:

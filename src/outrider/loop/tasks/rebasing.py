@@ -4,9 +4,7 @@ from msgspec.structs import replace
 
 from outrider.proof.records import Progress
 from outrider.proof.refusal import Refusal, RefusalOfTheTest, listed
-from outrider.workbench.combining import combine
-from outrider.workbench.objects import Objects
-from outrider.workbench.worktrees import Worktree
+from outrider.workbench.suite import Suite
 
 
 class Conflict(Refusal):
@@ -19,15 +17,16 @@ class Conflict(Refusal):
         self.progress = progress
 
 
-def moved_to(head: str, old: Progress, issue: int, objects: Objects, worktree: Worktree) -> Progress:
-    tree, conflicts = combine(worktree, old.base, head, old.frozen)
+def moved_to(head: str, old: Progress, issue: int, suite: Suite) -> Progress:
+    objects = suite.objects
+    tree, conflicts = suite.combined(old.base, head, old.frozen)
     if conflicts:
         earlier = objects.diff(old.base, old.frozen)
         raise RefusalOfTheTest(
             f"The test conflicts with what was merged meanwhile, in {listed(conflicts)}. It was:\n\n{earlier}"
         )
     frozen = objects.commit(tree, [head], f"Tests for issue {issue}\n")
-    tree, conflicts = combine(worktree, old.frozen, frozen, old.draft)
+    tree, conflicts = suite.combined(old.frozen, frozen, old.draft)
     new = replace(old, base=head, frozen=frozen, draft=objects.commit(tree, [frozen], f"Attempt at issue {issue}\n"))
     if conflicts:
         raise Conflict(conflicts, new)

@@ -1,11 +1,13 @@
 """A round's validation sweep of the sandbox, confined. What fails there is evidence for researchers."""
 
-import shlex
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from msgspec.structs import replace
+
 from outrider.discover.order import names_in
-from outrider.ecosystems.records import Commands
+from outrider.ecosystems.records import Commands, Part
+from outrider.ecosystems.table import ecosystem_of
 from outrider.loop.tasks.jobs import Research
 from outrider.researchers.table import RESEARCHERS
 from outrider.workbench.bench import Workbench
@@ -21,7 +23,7 @@ _MOST_MODULES, _MOST_NAMED = 20, 20
 class Validator:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self._known: dict[tuple[str, Commands], Checked] = {}  # by a module's tree
+        self._known: dict[tuple[str, Part], Checked] = {}  # by a module's tree
 
     def checks_for(self, job: Research) -> tuple[Checked, ...]:
         """The root's, which is the gate's own run, and those of the modules that fail."""
@@ -48,7 +50,7 @@ class Validator:
 
     def _of_the_root(self, job: Research) -> list[Checked]:
         try:
-            with Suite(self._bench, job.commands, "validate", job.head) as suite:
+            with Suite(self._bench, job.commands, job.head) as suite:
                 run = suite.baseline(job.head)
         except NoBaseline:  # the drain reports that
             return []
@@ -58,12 +60,14 @@ class Validator:
         return [Checked(job.commands.test, ".", 0, "fail", lines)]
 
     def _check(self, head: str, module: Module, name: str) -> Checked:
-        began, commands, enter = time.monotonic(), module.commands, f"cd ./{shlex.quote(module.folder)} && "
+        began, commands = time.monotonic(), replace(module.commands, folder=module.folder)
         with self._bench.worktrees.temporary(name, head) as worktree:
-            runner = self._bench.runner(worktree)
-            if commands.setup and runner.set_up(enter + commands.setup):
+            runner = self._bench.runner(worktree, Commands.of([commands]))
+            if commands.is_borrowed and (ecosystem := ecosystem_of(commands)):
+                ecosystem.borrow(commands, runner.places(commands))
+            if runner.set_up(commands, commands.setup):
                 return Checked(commands.test, module.folder, 0, "dependency-missing")
-            ran = runner.check(enter + commands.test)
+            ran = runner.check(commands.test, commands)
             lines = ran.output.split("\n")
             status = status_of(ran.status, lines, own_names(worktree.folder / module.folder))
         if ran.fault and status != "dependency-missing":

@@ -10,7 +10,7 @@ from outrider.base.config import settings_for
 from outrider.base.config.settings import Settings
 from outrider.base.errors import UsageError
 from outrider.base.repository import Repository
-from outrider.ecosystems.detecting import reader_of
+from outrider.ecosystems.protocol import reader_of
 from outrider.workbench.validation.modules import Module, modules_in
 
 

@@ -1,0 +1,121 @@
+"""Which tests to run before the merge gate, which alone runs them all."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from difflib import SequenceMatcher
+from pathlib import PurePosixPath
+
+from outrider.ecosystems.records import Selection, SuiteRun
+from outrider.index.graph.importers import reach
+from outrider.index.languages import language_of
+from outrider.index.roles import role
+from outrider.index.snapshot import Snapshot
+from outrider.index.store import read_index
+from outrider.proof import testcode
+from outrider.proof.changed_files import ChangedFile
+from outrider.workbench.bench import Workbench
+from outrider.workbench.comparing import bare_name, lies_in
+from outrider.workbench.objects import Objects
+from outrider.workbench.suite import ALL_TESTS
+
+_MOST_NAMES, _MOST_RELATED = 50, 20
+# What related tests may take: this many seconds, or this share of the whole suite if that is more.
+_SECONDS_FOR_RELATED, _SHARE_FOR_RELATED = 2, 0.15
+
+
+def ever_wider(files: list[ChangedFile]) -> list[Selection]:
+    """Selections that may hold the new tests in these files, from the narrowest on."""
+    code = [file for file in files if file.changed.new and language_of(file.path)]
+    chosen = [file for file in code if testcode.names_in(file.new_tests)] or code
+    paths = tuple(file.path for file in chosen)
+    names = tuple(name for file in chosen for name in testcode.changed_names(file.old_tests, file.new_tests))
+    return list(
+        dict.fromkeys([Selection(paths, names if len(names) <= _MOST_NAMES else ()), Selection(paths), ALL_TESTS])
+    )
+
+
+def holding(tests: Collection[str], objects: Objects, tree: str) -> Selection:
+    """The files of these tests. If that of one is unknown, it is all tests."""
+    candidates = objects.files_with(tree, {bare_name(test) for test in tests if "::" in test})
+    files = [[path for path in candidates if language_of(path) and lies_in(test, path)] for test in tests]
+    return Selection(tuple(sorted({path for paths in files for path in paths}))) if all(files) else ALL_TESTS
+
+
+def old_tests_to_run(
+    bench: Workbench, base: str, files: list[ChangedFile], baseline: SuiteRun, new_tests: Collection[str]
+) -> Selection | None:
+    """All whose files the change has altered, and as many as are quick of those that the index ties to it."""
+    if not baseline.cases:
+        return ALL_TESTS
+    new_names = {bare_name(test).partition("(")[0].strip() for test in new_tests}
+    altered = [file for file in files if file.changes_tests and file.changed.old and file.old_tests.strip()]
+    needed = [
+        file.path
+        for file in altered
+        if not testcode.only_gains(
+            file.old_tests, file.new_tests, lambda name: name.partition("(")[0].strip() in new_names
+        )
+    ]
+    costs = _Costs(baseline, bench.objects, base)
+    if any(costs.of(path) is None for path in needed):  # a helper or data, which any test may use
+        return ALL_TESTS
+    with bench.view(base) as root:
+        related = read_index(root, lambda index: list(_related(index, files)))
+    chosen, left = list(needed), max(_SECONDS_FOR_RELATED, _SHARE_FOR_RELATED * baseline.seconds)
+    for path in list(dict.fromkeys([*(file.path for file in altered), *related]))[:_MOST_RELATED]:
+        if path not in chosen and (seconds := costs.of(path)) is not None and seconds <= left:
+            chosen.append(path)
+            left -= seconds
+    return Selection(tuple(chosen)) if chosen else None
+
+
+class _Costs:
+    def __init__(self, baseline: SuiteRun, objects: Objects, tree: str) -> None:
+        self._objects, self._tree = objects, tree
+        self._cases = cases = list((baseline.cases or {}).values())
+        self._average = 0 if any(case.seconds for case in cases) else baseline.seconds / len(cases)
+        self._by_name: defaultdict[str, float] = defaultdict(float)
+        for case in cases:
+            self._by_name[bare_name(case.id)] += case.seconds or self._average
+
+    def of(self, path: str) -> float | None:
+        """The seconds that a file's tests take; None if it has none."""
+        is_a_place = language_of(path) and not path.endswith(".go")  # Go names only the package
+        if own := [case.seconds or self._average for case in self._cases if is_a_place and lies_in(case.id, path)]:
+            return sum(own)
+        names = testcode.names_in(self._objects.read(self._tree, path).encode()) & self._by_name.keys()
+        return sum(self._by_name[name] for name in names) if names else None
+
+
+def _related(index: Snapshot, files: list[ChangedFile]) -> Iterator[str]:
+    """Test files, the closest first: by their name, by what they call, and by what they import."""
+    changed = {file.path: _changed_definitions(index, file) for file in files if file.changes_code}
+    tests = [path for path in index.files if role(path) == "test"]
+    stems = {PurePosixPath(path).stem.lower() for path in changed}
+    yield from (path for path in tests if _subject_of(path) in stems)
+    for names in changed.values():
+        yield from _tests_among(path for name in names for path in index.calling(name))
+    for path, names in changed.items():
+        found = reach(index.db, path, names)
+        yield from _tests_among(sorted({*(importer for importer, _ in found.named), *found.whole}))
+
+
+def _changed_definitions(index: Snapshot, file: ChangedFile) -> list[str]:
+    if file.path not in index.files:
+        return []
+    edits = SequenceMatcher(None, file.old.splitlines(), file.new.splitlines()).get_opcodes()
+    spans = [(start + (start < end), end) for kind, start, end, _, _ in edits if kind != "equal"]
+    return [
+        definition.name
+        for definition in index.outline(file.path).definitions
+        if any(first <= definition.end and definition.start <= last for first, last in spans)
+    ]
+
+
+def _subject_of(test_file: str) -> str:
+    stem = PurePosixPath(test_file).name.partition(".")[0].lower()
+    return stem.removeprefix("test_").removesuffix("test").removesuffix("_spec").rstrip("_")
+
+
+def _tests_among(paths: Iterable[str]) -> Iterator[str]:
+    return (path for path in paths if role(path) == "test")
