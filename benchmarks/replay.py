@@ -4,23 +4,32 @@
 
 Of each clone it takes the newest commits that say "fix", change code, only add to tests, and touch nothing but those
 and documents. The issue is the commit's message, and the project's commands are the detected ones.
+
+A run with no issue comes first, which sets the project up and caches its baseline. Then the project's test command is
+timed by itself, in the worktree that is already set up and built. The whole `fix` command is compared with that.
 """
 
 import argparse
+import os
 import re
 import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
 
 from night import Night
 
 from outrider.index.roles import role
+from outrider.loop.assembly import Parts
 from outrider.proof.testcode import has_same_code
 from outrider.workbench.objects import Objects
+from outrider.workbench.suite import Suite
 
 
 def git(clone: Path, *arguments: str) -> bytes:
@@ -28,15 +37,21 @@ def git(clone: Path, *arguments: str) -> bytes:
 
 
 def fixes_of(clone: Path) -> Iterator[tuple[str, list[str]]]:
-    log = git(clone, "log", "--no-merges", "--no-renames", "--numstat", "--format=%x00%H %s").decode()
-    for header, *lines in (filter(None, each.splitlines()) for each in log.split("\0")[1:]):
-        changes = [line.split("\t") for line in lines]
-        roles = {role(path) for _, _, path in changes}
-        only_adds = all(removed == "0" for _, removed, path in changes if role(path) == "test")
-        if re.search(r"(?i)\bfix", header) and only_adds and roles - {"docs"} == {"source", "test"}:
-            commit, paths = header.split()[0], [path for _, _, path in changes]
-            if any(changes_code(clone, commit, path) for path in paths if role(path) == "source"):
+    log = git(clone, "log", "--no-merges", "--no-renames", "--name-status", "--format=%x00%H %s").decode(
+        errors="replace"
+    )
+    for header, *lines in (filter(None, entry.splitlines()) for entry in log.split("\0")[1:]):
+        commit, paths = header.split()[0], [line[2:] for line in lines]
+        is_a_fix = re.search(r"(?i)\bfix", header) and {role(path) for path in paths} - {"docs"} == {"source", "test"}
+        if is_a_fix and all(line[0] in "AM" for line in lines) and only_adds_to_tests(clone, commit):
+            sources = [path for path in paths if role(path) == "source"]
+            if any(changes_code(clone, commit, path) for path in sources):
                 yield commit, paths
+
+
+def only_adds_to_tests(clone: Path, commit: str) -> bool:
+    lines = git(clone, "show", "--no-renames", "--numstat", "--format=", commit).decode().splitlines()
+    return all(removed == "0" for _, removed, path in (line.split("\t") for line in lines) if role(path) == "test")
 
 
 def changes_code(clone: Path, commit: str, path: str) -> bool:
@@ -45,27 +60,73 @@ def changes_code(clone: Path, commit: str, path: str) -> bool:
     return not has_same_code(path, old, new)
 
 
-def replay(night: Night, clone: Path, commit: str, paths: list[str]) -> bool:
+class Outcome(NamedTuple):
+    project: str
+    has_started: bool  # with no config
+    is_merged: bool = False
+    suite_seconds: float = 0
+    fix_seconds: float = 0
+
+    @property
+    def is_in_time(self) -> bool:
+        return self.is_merged and self.fix_seconds <= 1.5 * self.suite_seconds + 10
+
+
+def prepare(night: Night, clone: Path, commit: str, paths: list[str]) -> None:
     git(clone, "clone", "-q", "--shared", "--no-checkout", ".", str(night.root))
     night.git("remote", "remove", "origin")
     night.git("checkout", "-q", "-B", "main", f"{commit}^")
     night.configure("")
     for path in paths:
-        (file := night.notes / ("test" if role(path) == "test" else "implement") / path).parent.mkdir(
-            parents=True, exist_ok=True
-        )
+        file = night.notes / ("test" if role(path) == "test" else "implement") / path
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(git(clone, "show", f"{commit}:{path}"))
-    began, message = time.monotonic(), git(clone, "log", "-1", "--format=%B", commit).decode()
+
+
+def seconds_of_the_suite(night: Night) -> float:
+    with mock.patch.dict(os.environ, night.environment):
+        bench = Parts(night.root, lambda message: None).bench
+        bench.confine(unconfined=False)
+        commands = bench.detector.commands_at(head := bench.objects.commit_of("main"))
+        with closing(bench), Suite(bench, commands, head) as suite:
+            suite.prepare(head)
+            began = time.monotonic()
+            for part in commands.projects:
+                suite.runner.check(part.test, part)
+            return time.monotonic() - began
+
+
+def replay(night: Night, clone: Path, commit: str, paths: list[str]) -> Outcome:
+    prepare(night, clone, commit, paths)
+    message = git(clone, "log", "-1", "--format=%B", commit).decode()
+    print(f"{clone.name} {commit[:10]} {message.splitlines()[0][:70]}", flush=True)
+    night.start("sandbox", "--slug", "warm").wait()
+    if night.start("run", "--no-internet").wait():
+        print(f"    NOT STARTED\n{night.log}", flush=True)
+        return Outcome(clone.name, has_started=False)
+    suite_seconds, began = seconds_of_the_suite(night), time.monotonic()
     night.start("fix", "--no-internet", "--", message).wait()
-    report = night.json("status")
-    print(f"{clone.name} {commit[:10]} {message.splitlines()[0][:70]}")
-    if not (proof := next((each["proof"] for each in report["issues"]), None)):
+    fix_seconds, report = time.monotonic() - began, night.json("status")
+    if not (proof := next((issue["proof"] for issue in report["issues"]), None)):
         print(f"    NOT MERGED\n{night.log}", flush=True)
-        return False
+        return Outcome(clone.name, has_started=True)
     is_same = not night.git("diff", commit, report["sandbox"])
-    figures = f"{len(proof['tests'])} tests proved it, suite {proof['counts']}, {time.monotonic() - began:.0f} s"
-    print(f"    merged, {'the same as' if is_same else 'UNLIKE'} upstream's tree; {figures}", flush=True)
-    return is_same
+    print(
+        f"    merged, {'the same as' if is_same else 'UNLIKE'} upstream's tree; {len(proof['tests'])} tests proved it; "
+        f"`{proof['command']}` {proof['counts']}; suite {suite_seconds:.1f} s, fix {fix_seconds:.1f} s",
+        flush=True,
+    )
+    return Outcome(clone.name, True, is_same, suite_seconds, fix_seconds)
+
+
+def summary(outcomes: list[Outcome]) -> str:
+    projects = {outcome.project for outcome in outcomes}
+    failed = {outcome.project for outcome in outcomes if not outcome.has_started}
+    return (
+        f"{len(projects - failed)} of {len(projects)} projects needed no config; "
+        f"{sum(outcome.is_merged for outcome in outcomes)} of {len(outcomes)} fixes merged, "
+        f"{sum(outcome.is_in_time for outcome in outcomes)} of them within 1.5 runs of the suite and 10 s"
+    )
 
 
 def main() -> None:
@@ -80,8 +141,8 @@ def main() -> None:
                 # One place and one home keep the package caches warm.
                 outcomes.append(replay(Night(folder / "night", folder / "home"), clone.resolve(), commit, paths))
                 shutil.rmtree(folder / "night")
-    print(f"{sum(outcomes)} of {len(outcomes)} merged")
-    raise SystemExit(not all(outcomes))
+    print(summary(outcomes))
+    raise SystemExit(not all(outcome.is_merged for outcome in outcomes))
 
 
 if __name__ == "__main__":

@@ -64,7 +64,6 @@ def test_a_go_test_that_never_ends_has_failed():
 @pytest.mark.parametrize(
     ("files", "commands"),
     [
-        ({"pyproject.toml": "", "tests/test_a.py": ""}, Commands("", "python3 -m pytest")),
         ({"go.mod": ""}, Commands("go mod download", "go test ./...")),
         ({"Cargo.toml": "[workspace]"}, Commands("cargo fetch", "cargo test --workspace")),
         ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, Commands()),
@@ -75,4 +74,5 @@ def test_a_go_test_that_never_ends_has_failed():
     ],
 )
 def test_commands_are_detected(files, commands, tmp_path):
-    assert commands_for(LoopSettings(), Project(files, lambda path: files.get(path, ""), tmp_path)) == commands
+    found = commands_for(LoopSettings(), Project(files, lambda path: files.get(path, ""), tmp_path))
+    assert (found.setup, found.test) == (commands.setup, commands.test)

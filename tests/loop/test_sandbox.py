@@ -13,7 +13,7 @@ def branches(calc):
     return calc.repo.git("branch", "--format=%(refname:short)").split()
 
 
-def test_all_that_is_missing_is_said_before_a_token_is_spent(calc, monkeypatch):
+def test_all_that_is_missing_is_said_before_an_agent_is_given_work(calc, monkeypatch):
     assert "--unconfined" in calc.repo.run("loop", "--no-internet").stderr
     assert "could not be started" in calc.set(test="no-such-runner").run("fix", MEAN, status=2).stderr
     calc.repo.git("rm", "-rq", "tests")
@@ -24,7 +24,7 @@ def test_all_that_is_missing_is_said_before_a_token_is_spent(calc, monkeypatch):
     (calc.sealed / "home/.gitconfig").unlink()
     said = calc.loop(status=2).stderr
     assert "No agent" in said and "user.email" in said
-    assert (calc.agents.calls(), branches(calc)) == ([], ["main"])
+    assert ({call["role"] for call in calc.agents.calls()}, branches(calc)) == ({"ping"}, ["main"])
     assert "No loop has run" in calc.run("resume", status=2).stderr
 
 

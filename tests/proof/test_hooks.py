@@ -2,19 +2,25 @@
 
 import subprocess
 import sys
+from collections import namedtuple
 
 import pytest
 
 from looping import MEAN, MEAN_FIX, MEAN_TEST
+from outrider.ecosystems.records import Commands
 from outrider.loop.assembly import Parts
-from outrider.proof.hook_verdicts import HookJob, obey, tidied
+from outrider.proof.hook_verdicts import HookJob, tidied, verdict_on_the_change, verdict_on_the_message
 from outrider.proof.records import HookRun, Progress
 from outrider.proof.refusal import Refusal, RefusalOfTheTest
+from outrider.workbench.suite import Suite
 
 MESSAGE = f"Mean crashes.\n\nProof: {'word ' * 40}\n\nOutrider-Issue: 1\nOutrider-Proof: test\n"
 NO_TODO = "if git grep --cached TODO -- src tests; then exit 1; fi"
 CONVENTIONAL = 'read subject < "$1"; case $subject in "fix: "*) ;; *) echo "Give a type."; exit 1;; esac'
 SQUEEZE_BLANK_LINES = 'git diff --cached --name-only | while read f; do t=$(git stripspace < $f); echo "$t" > $f; done'
+
+
+Obeyed = namedtuple("Obeyed", "message runs")
 
 
 def install(file, script):
@@ -33,7 +39,7 @@ class Change:
         frozen = self._commit(base, {"tests/test_mean.py": test})
         draft = self._commit(frozen, {"src/calc/mean.py": code, **more})
         self.progress = Progress(kind="defect", base=base, frozen=frozen, draft=draft)
-        self.job = HookJob("hooks", "", "main", "defect")
+        self.job = HookJob("main", "defect")
 
     def _commit(self, parent, files):
         objects = self.bench.objects
@@ -41,7 +47,10 @@ class Change:
         return objects.commit(tree, [parent], "Draft\n")
 
     def obey(self):
-        return obey(self.bench, self.job, self.progress, MESSAGE)
+        with Suite(self.bench, Commands(), self.progress.base) as suite:
+            runs = verdict_on_the_change(self.bench, suite, self.job, self.progress)
+            message, more = verdict_on_the_message(self.bench, suite, self.job, self.progress, MESSAGE)
+        return Obeyed(message, runs + more)
 
     def outcomes(self):
         return {run.name: run.outcome for run in self.obey().runs}
@@ -125,7 +134,7 @@ def test_what_a_hook_stages_joins_the_draft_but_not_its_litter_or_a_filtered_fil
     calc.repo.write({".gitattributes": "vault filter=lock"}).commit()
     install(calc.repo.root / ".git/hooks/pre-commit", script)
     change = Change(calc)
-    draft = tidied(change.bench, change.job, change.progress, may_add_files=True)
+    draft = tidied(change.bench, Commands(), change.job, change.progress, may_add_files=True)
     assert [each.path for each in change.bench.objects.changes(change.progress.draft, draft)] == ["made"]
 
 

@@ -10,9 +10,9 @@ def checks(repo, *flags):
 def test_doctor_on_a_bare_machine_gives_remedies_and_changes_nothing(shop, agents, sealed):
     found = checks(shop)
     assert {name: each["status"] for name, each in found.items()} == {
-        **dict.fromkeys(["git", "tracker", "tests"], "ok"),
+        **dict.fromkeys(["git", "tracker"], "ok"),
         **dict.fromkeys(["index", "config", "claude", "codex", "gemini", "opencode"], "absent"),
-        **dict.fromkeys(["confinement", "agents"], "warning"),
+        **dict.fromkeys(["confinement", "tests", "agents"], "warning"),
     }
     assert all(each["remedy"] for each in found.values() if each["status"] != "ok")
     assert (shop.run("doctor").returncode, (shop.root / ".outrider").exists()) == (0, False)

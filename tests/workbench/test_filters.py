@@ -2,12 +2,12 @@
 
 import subprocess
 
-import msgspec
 import pytest
 
 from looping import FINDINGS, MEAN
 from outrider.loop.assembly import Parts
-from outrider.loop.tasks.drafts import Drafts, Note
+from outrider.loop.tasks.drafts import Drafts
+from outrider.loop.tasks.notes import Note
 from support import Repo
 
 CLEAR = "words for few eyes"
@@ -38,11 +38,10 @@ def attempt(repo, work):
     """What `save` makes of an agent's work: the paths that its draft changes, and the objection."""
     parts, start = Parts(repo.root, print), repo.git("rev-parse", "main").strip()
     worktree = parts.bench.worktrees.add("task", start)
-    worktree.note.write_bytes(msgspec.json.encode(Note(1, start, {})))
     work(Repo(worktree.folder))
-    draft, objection = Drafts(parts.bench, parts.refs, print).save(worktree)
+    note = Drafts(parts.bench, parts.refs, print).save("task", Note(1, start, {}))
     assert not in_any_ref(repo)
-    return [each.path for each in parts.bench.objects.changes(start, draft)], objection
+    return [each.path for each in parts.bench.objects.changes(start, note.draft)], note.objection
 
 
 @pytest.mark.parametrize("name", ["lock", "git-crypt", "lfs", "unknown"])

@@ -24,7 +24,7 @@ def suite_and_tree(calc, files, approve):
     base, bench = calc.repo.git("rev-parse", "HEAD").strip(), Parts(calc.repo.root, print).bench
     bench.confine(unconfined=False)
     tree = bench.objects.overlay(base, {path: bench.objects.store(text.encode()) for path, text in files.items()})
-    return Suite(bench, Commands(SET_UP), "suite", base, approve), tree
+    return Suite(bench, Commands(SET_UP), base, approve), tree
 
 
 def reject():
@@ -47,9 +47,9 @@ for folder in ('.venv', *(os.environ[name] for name in ('XDG_CACHE_HOME', 'CARGO
         os.makedirs(folder + '/planted')
 """
     suite, tree = suite_and_tree(calc, {"helper.py": planting}, reject)
-    assert suite.prepare(tree) == ""
+    assert suite.prepare(tree) is None
     assert list(sealed.rglob("planted")) == [suite.worktree.folder / ".venv/planted"]
-    assert suite.prepare("HEAD") == ""
+    assert suite.prepare("HEAD") is None
     assert list(sealed.rglob("planted")) == []
 
 
