@@ -81,6 +81,7 @@ def prepare(night: Night, clone: Path, commit: str, paths: list[str]) -> None:
         file = night.notes / ("test" if role(path) == "test" else "implement") / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(git(clone, "show", f"{commit}:{path}"))
+        file.chmod(0o755 if git(clone, "ls-tree", commit, "--", path).startswith(b"100755") else 0o644)
 
 
 def seconds_of_the_suite(night: Night) -> float:

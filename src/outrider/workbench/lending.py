@@ -41,9 +41,9 @@ def included_files(repository: Repository) -> list[Path]:
 def ignored_files_named_in(text: str, checkout: Path, lent_files: Sequence[Path]) -> list[str]:
     """Those that a runner's error may be about: by a file's name, or a module's."""
     words = set(re.findall(r"[\w-]+", text))
-    of_tools = {pattern.strip("/*") for pattern in (*INSTALLED, *LITTER, ".outrider")}
+    of_tools = {pattern.strip("/*") for pattern in (*INSTALLED, *LITTER, ".outrider", ".autospec")}
     ignored = [Path(name) for name in _ignored(checkout, "--exclude-standard", "--directory")]
-    own = [path for path in ignored if of_tools.isdisjoint((path.name, path.suffix)) and path not in lent_files]
+    own = [path for path in ignored if of_tools.isdisjoint((*path.parts, path.suffix)) and path not in lent_files]
     by_name = [path for path in own if re.search(rf"(?<![\w.]){re.escape(path.name)}(?![\w-])", text)]
     return list(map(str, by_name or [path for path in own if path.stem in words]))
 

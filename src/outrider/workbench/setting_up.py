@@ -24,6 +24,7 @@ from outrider.workbench.worktrees import remove_path
 class Failure(NamedTuple):
     part: Part
     why: str
+    withheld: str = ""  # what confinement kept from it that is the likely cause
 
 
 def steering_changes(objects: Objects, old: str, new: str, commands: Commands) -> list[str]:

@@ -32,7 +32,7 @@ class NoBaseline(OutriderError):
     """The tests can't be run even without the change."""
 
     def __init__(self, commit: str, failure: Failure) -> None:
-        super().__init__(f"The tests can't be run at {commit[:12]}, since {failure.why}")
+        super().__init__(f"The tests can't be run at {commit[:12]}, since {failure.why}\n{failure.withheld}".strip())
         self.failure = failure
 
 
@@ -152,9 +152,9 @@ class Suite:
         for part, run in self._runs(commit, ALL_TESTS):
             runs[part] = run
             if run.fault or run.has_loaded_nothing:
-                said = f"{run.messages(run.having('broken'))}\n{run.withheld}".strip()
+                said = run.messages(run.having("broken"))
                 why = f"`{part.test}` ends with status {run.status} and names no test that ran:\n{said}"
-                raise NoBaseline(commit, Failure(part, run.fault or why))
+                raise NoBaseline(commit, Failure(part, run.fault) if run.fault else Failure(part, why, run.withheld))
         return self._joined(runs)
 
     def _wrong_origin(self) -> Failure | None:

@@ -23,6 +23,7 @@ Propose = Callable[[str], Commands | None]  # given why the detected ones fail, 
 _NOT_DETECTED = (
     "No test command was detected: set `test` under [loop] in .outrider/config.toml, and `outrider trust` it."
 )
+_MEND_IT = "Mend that, or correct `setup` or `test` under [loop] in the config."
 _LINES_SHOWN = 12
 
 
@@ -39,8 +40,10 @@ def try_the_tests(bench: Workbench, head: str, commands_at: str, propose: Propos
     except NoBaseline as error:
         lacking = _likely_lacking(bench, error.failure)
         if lacking or bench.settings.loop.test or not (proposed := propose(str(error))):
-            cure = lacking or "Mend that, or correct `setup` or `test` under [loop] in the config."
-            raise UsageError(f"{_abridged(str(error))} {cure}") from None
+            cure = lacking or error.failure.withheld or _MEND_IT
+            raise UsageError(
+                f"The tests can't be run at {head[:12]}, since {_abridged(error.failure.why)} {cure}"
+            ) from None
         bench.detector.learn(commands_at, commands := proposed)
     if not commands.test:
         if not (proposed := propose("")):
@@ -107,5 +110,5 @@ def _likely_lacking(bench: Workbench, failure: Failure) -> str:
 
 
 def _abridged(text: str) -> str:
-    first, *rest = filter(str.strip, text.split("\n"))
+    first, *rest = (line for line in text.split("\n") if line.strip(" ^~=-_\r"))
     return " ".join(shorten(line, 300) for line in (first, *rest[-_LINES_SHOWN:]))
