@@ -93,7 +93,7 @@ DECLARED = {
     ),
     "pdm": (
         {"pyproject.toml": f'{PROJECT}[dependency-groups]\ntest = ["pytest", "six"]\n'},
-        "uv tool install -q pdm && pdm lock -q && rm -rf .venv",
+        "uv tool install -q pdm --with 'hishel<2' && pdm lock -q && rm -rf .venv",
     ),
     "hatch": (
         {"pyproject.toml": f'{PROJECT}{SETUPTOOLS}[tool.hatch.envs.default]\ndependencies = ["pytest", "six"]\n'},

@@ -1,4 +1,4 @@
-"""The QA gate: the `[qa]` checks on a fresh worktree of the sandbox's head."""
+"""The QA gate: the `[qa]` checks on a worktree of the sandbox's head."""
 
 from typing import Literal
 

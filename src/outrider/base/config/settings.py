@@ -176,7 +176,7 @@ class TrackerSettings(_Table, frozen=True):
 
 
 class LoopSettings(_Table, frozen=True):
-    #: a shell command, run at a worktree's root; [detected](proof.md#test-commands) if unset, and `""` is none
+    #: a shell command, run at a worktree's root; [detected](projects.md) if unset, and `""` is none
     setup: str | None = None
     #: the same, for the tests
     test: str = ""
@@ -186,7 +186,7 @@ class LoopSettings(_Table, frozen=True):
     test_timeout_sec: _Positive = 1800
     #: for one call of an agent
     agent_timeout_sec: _Positive = 1800
-    #: a repository's [caches](proof.md#what-is-kept) are removed after this many days without use
+    #: a repository's [caches](projects.md#what-is-kept) are removed after this many days without use
     cache_days: _Positive = 30
     #: and past this many gigabytes for all repositories together, the least recently used first
     cache_gb: Annotated[float, Meta(ge=0)] = 20
