@@ -1,11 +1,10 @@
 """JavaScript and TypeScript: relative paths, `tsconfig` aliases, `#imports` and workspace packages."""
 
-import json
-import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from outrider.base.jsonc import parse_jsonc
 from outrider.base.patterns import lazy
 from outrider.index.facts import Import
 from outrider.index.imports.paths import child, folder_of, folders_above, join, nearest
@@ -14,9 +13,6 @@ from outrider.index.imports.project import Project, Resolver, Target, as_table, 
 _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts", ".vue", ".svelte", ".json")
 _COMPILED_ENDING = lazy(r"(\.d\.[cm]?ts|\.[cm]?jsx?)$")
 _BUILD_FOLDER = lazy(r"^(\./)?((dist|build|lib|out|esm|cjs|es|types|typings|umd)/)+")
-_STRING = r'("(?:[^"\\]|\\.)*+")'
-_COMMENT = lazy(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = lazy(rf"{_STRING}|,(?=\s*[}}\]])")
 _MOST_CONFIGS = 20  # in one chain of `extends`
 
 
@@ -26,10 +22,6 @@ class _Aliases(NamedTuple):
     base: str | None = None
     paths: dict[str, Any] | None = None
     paths_folder: str = ""
-
-
-def _parse_jsonc(text: str) -> object:
-    return json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
 
 
 def _strings(value: object) -> Iterator[str]:
@@ -58,7 +50,7 @@ def _mapped(patterns: dict[str, Any], specifier: str) -> list[str]:
 class JavaScriptResolver(Resolver):
     def __init__(self, project: Project) -> None:
         super().__init__(project)
-        self._json = cache(lambda path: project.load(path, _parse_jsonc))
+        self._json = cache(lambda path: project.load(path, parse_jsonc))
         self._aliases = cache(self._read_aliases)
         self._file = cache(self._find_file)
 
