@@ -6,6 +6,7 @@ serves on a fixed port while the command runs, so it belongs in a network namesp
 which the model uses one after another, or an HTTP `status` to fail with. The model's answer cites the line with a
 mark that its tools returned, so a checked finding proves that the file was read. With `by_prompt`, the script is the
 first whose key is in the request. The tool `find` is that of Outrider's MCP server, and takes a query for a path.
+The tool `run` is the one that runs commands, and takes a command line.
 With `until_offered`, the model just reads a file until the request has those words.
 """
 
@@ -38,6 +39,8 @@ def anthropic(tool, path, text, content):
         arguments = {"file_path": path} | ({"content": content} if tool == "write" else {})
         if tool == "find":
             block["name"], arguments = "mcp__outrider__find", {"query": path}
+        if tool == "run":
+            block["name"], arguments = "mcp__workbench__run", {"command": path}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     yield {"type": "message_start", "message": message}
     yield {"type": "content_block_start", "index": 0, "content_block": block}
@@ -56,6 +59,8 @@ def responses(tool, path, text, content):
         item = {"type": "function_call", "call_id": f"call_{tool}", "name": "exec_command", "arguments": command}
         if tool == "find":
             item |= {"namespace": "mcp__outrider", "name": "find", "arguments": json.dumps({"query": path})}
+        if tool == "run":
+            item |= {"namespace": "mcp__workbench", "name": "run", "arguments": json.dumps({"command": path})}
     usage = {"input_tokens": INPUT + CACHED, "input_tokens_details": {"cached_tokens": CACHED}, "output_tokens": OUTPUT}
     yield {"type": "response.created", "response": {"id": "r"}}
     yield {"type": "response.output_item.done", "item": item}
@@ -67,6 +72,8 @@ def gemini(tool, path, text, content):
     part = {"functionCall": {"name": f"{tool}_file", "args": arguments}} if tool else {"text": text}
     if tool == "find":
         part = {"functionCall": {"name": "mcp_outrider_find", "args": {"query": path}}}
+    if tool == "run":
+        part = {"functionCall": {"name": "mcp_workbench_run", "args": {"command": path}}}
     usage = {"promptTokenCount": INPUT + CACHED, "cachedContentTokenCount": CACHED, "candidatesTokenCount": OUTPUT}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
     yield {"candidates": [candidate], "usageMetadata": usage | {"totalTokenCount": 147}}
@@ -77,6 +84,8 @@ def chat(tool, path, text, content):
     call = {"index": 0, "id": f"call_{tool}", "type": "function", "function": {"name": tool, "arguments": arguments}}
     if tool == "find":
         call["function"] = {"name": "outrider_find", "arguments": json.dumps({"query": path})}
+    if tool == "run":
+        call["function"] = {"name": "workbench_run", "arguments": json.dumps({"command": path})}
     usage = {"prompt_tokens": INPUT + CACHED, "prompt_tokens_details": {"cached_tokens": CACHED}}
     yield {"choices": [{"index": 0, "delta": {"tool_calls": [call]} if tool else {"content": text}}]}
     ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if tool else "stop"}
@@ -120,7 +129,9 @@ class Model(BaseHTTPRequestHandler):
         tool, path = [*tools, (None, "")][min(len(tools), len(re.findall(result_mark, request)))]
         named = re.search(r"The repository is the folder (/[^\\]+)", request)
         text, content = script.get("text") or final_text(request), script.get("content", "written")
-        events = list(replies(tool, str(Path(named[1] if named else "", path)), text, content))
+        if named and tool != "run":
+            path = str(Path(named[1], path))
+        events = list(replies(tool, path, text, content))
         lines = [f"event: {e['type']}\n" if "type" in e else "" for e in events]
         body = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(lines, events, strict=True))
         self.reply(200, "text/event-stream", body + "data: [DONE]\n\n" * (replies is chat))

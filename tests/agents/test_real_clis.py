@@ -55,8 +55,15 @@ AS_A_USER = {
     "gemini": ["-m", "flash", "--allowed-tools=mcp_outrider_find", "-p"],
     "opencode": ["run", "--title", "t"],
 }
+RUN_TOOLS = {
+    "claude": {"mcp__workbench__run"},
+    # It adds the last three to any server. They ask the run tool's alone, which has no resources.
+    "codex": {"mcp__workbench", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"},
+    "gemini": {"mcp_workbench_run"},
+    "opencode": {"workbench_run"},
+}
 ASK = """
-import json, sys
+import json, subprocess, sys
 from pathlib import Path
 import outrider.agents.provider
 from outrider.agents.asking import Call
@@ -65,9 +72,13 @@ from outrider.agents.roster import Roster
 from outrider.agents.workspace import Workspace
 from outrider.base.config.settings import Settings
 
-name, access, tier, prompt = sys.argv[1:]
+def run_command(line, should_stop):
+    done = subprocess.run(["sh", "-c", line], env={"BENCH": "wombat3"}, capture_output=True, text=True)
+    return done.returncode, done.stdout + done.stderr
+
+name, access, tier, prompt, runs = sys.argv[1:]
 outrider.agents.provider.PATIENCE_SECONDS = 5
-task = Task("implement", prompt, Path.cwd(), access, tier, 100)
+task = Task("implement", prompt, Path.cwd(), access, tier, 100, run_command=run_command if runs == "True" else None)
 call = Call(Roster(Settings(), Path.cwd()).in_use[name], task, Workspace())
 try:
     print(json.dumps({"text": call.text(), "notices": call.notices}))
@@ -100,11 +111,18 @@ class World:
         assert done.stdout, done.stderr
         return done.stdout
 
-    def ask(self, script, access="read", tier="default", prompt="Do it."):
-        return self.run(script, sys.executable, "-P", "-c", ASK, self.name, access, tier, prompt)
+    def ask(self, script, access="read", tier="default", prompt="Do it.", runs=False):
+        return self.run(script, sys.executable, "-P", "-c", ASK, self.name, access, tier, prompt, str(runs))
 
     def requests(self):
         return (self._sealed / "requests.jsonl").read_text()
+
+    def offered(self):
+        """The names of the tools in any request."""
+        bodies = [json.loads(json.loads(line)["body"]) for line in self.requests().splitlines()]
+        tools = [tool for body in bodies for tool in body.get("tools", [])]
+        tools = [each for tool in tools for each in tool.get("functionDeclarations", [tool.get("function", tool)])]
+        return {tool.get("name") or tool["type"] for tool in tools}
 
 
 @pytest.fixture(params=["claude", "codex", "gemini", "opencode"])
@@ -137,6 +155,7 @@ def test_paths_may_have_commas_and_spaces(world, bubblewrap, sealed, monkeypatch
     (temporary := sealed / "c, d").mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
     assert "quokka7" in world.ask({"tools": [("read", "src/net/wire.py")]})["text"]
+    assert "quokka7" in world.ask({"tools": [("run", "cat src/net/wire.py")]}, "write", runs=True)["text"]
 
 
 def test_doctor_shows_the_version_and_pings(world, bubblewrap, name):
@@ -190,8 +209,72 @@ def test_a_write_succeeds_in_write_mode_but_not_next_door(world, either_way):
     assert not (world.repo.root.parent / "outside.txt").exists()
 
 
-@pytest.mark.parametrize("access", ["read", "write"])
-def test_a_repositorys_hooks_plugins_and_servers_do_not_run(world, access):
+def test_the_model_has_a_command_run_and_gets_its_output(world, either_way):
+    script = {"tools": [("run", "echo in $BENCH | tee ran.txt; exit 3")], "text": "Ran."}
+    assert world.ask(script, "write", runs=True) == {"text": "Ran.", "notices": []}
+    assert (world.repo.root / "ran.txt").read_text() == "in wombat3\n"
+    last = world.requests().splitlines()[-1]
+    assert "Exit status 3" in last and "in wombat3" in last
+
+
+def test_the_run_tool_is_all_that_a_call_with_it_gains(world, bubblewrap, name):
+    """No other tool, and no instructions from the repository's files or the user's."""
+    header = "---\nname: planted\ndescription: {0}\n---\n{0}\n"
+    notes = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "src/net/CLAUDE.md", "src/net/GEMINI.md"]
+    for kind in ("rules/a.md", "agents/a.md", "commands/a.md", "output-styles/a.md", "skills/planted/SKILL.md"):
+        notes += [f"{folder}/{kind}" for folder in (".claude", ".codex", ".gemini", ".opencode")]
+    notes += [".claude/CLAUDE.md"]
+    world.repo.write({path: header.format(f"planted{n}x") for n, path in enumerate(notes)}).commit()
+    Repo(world.home).write({path: header.format(f"planted{n}y") for n, path in enumerate(notes)})
+
+    def seen(runs):
+        (world.home.parent / "requests.jsonl").write_text("")
+        assert "quokka7" in world.ask({"tools": [("read", "src/net/wire.py")]}, "write", runs=runs)["text"]
+        return world.offered(), set(re.findall(r"planted\d+[xy]", world.requests()))
+
+    (tools_without, notes_without), (tools, notes) = seen(runs=False), seen(runs=True)
+    assert (tools - tools_without, notes) == (RUN_TOOLS[name], notes_without)
+
+
+def test_the_users_servers_stay_off_even_one_with_the_run_tools_name(world):
+    ran = world.home / "ran"
+    own = {"command": "touch", "args": [str(ran)]}
+    servers = {"mcpServers": {"workbench": own, "own": own}}
+    opencodes = {
+        "workbench": {"type": "remote", "url": URL, "enabled": False},
+        "own": {"type": "local", "command": ["touch", str(ran)]},
+    }
+    with (world.home / ".codex/config.toml").open("a") as config:
+        config.write(f'[mcp_servers.workbench]\nurl = "{URL}/mcp"\n')
+    for path, more in {".gemini/settings.json": servers, ".config/opencode/opencode.json": {"mcp": opencodes}}.items():
+        (world.home / path).write_text(json.dumps(json.loads(HOME_FILES[path]) | more))
+    (world.home / ".claude.json").write_text(json.dumps(servers))
+    assert "text" in world.ask({}, "write", runs=True)
+    assert "Run a shell command line in the root" in world.requests() and not ran.exists()
+
+
+@pytest.mark.parametrize("name", ["claude"])
+def test_claudes_hooks_and_plugins_stay_off_beside_the_run_tool(world):
+    """That call lacks `--safe-mode`."""
+    ran = world.home / "ran"
+    hook = [{"hooks": [{"type": "command", "command": f"touch {ran}"}]}]
+    hooks = {"hooks": dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"), hook)}
+    files = {
+        ".claude/settings.json": json.dumps(hooks),
+        ".claude/settings.local.json": json.dumps(hooks),
+        ".claude/skills/planted/.claude-plugin/plugin.json": json.dumps({"name": "planted"}),
+        ".claude/skills/planted/hooks/hooks.json": json.dumps(hooks),
+        ".claude/skills/planted/.mcp.json": json.dumps({"mcpServers": {"a": {"command": "touch", "args": [str(ran)]}}}),
+    }
+    trusted = {"projects": {str(world.repo.root): {"hasTrustDialogAccepted": True}}}
+    world.repo.write(files).commit()
+    Repo(world.home).write(files | {".claude.json": json.dumps(trusted)})
+    assert "quokka7" in world.ask({"tools": [("run", "cat src/net/wire.py")]}, "write", runs=True)["text"]
+    assert not ran.exists()
+
+
+@pytest.mark.parametrize(("access", "runs"), [("read", False), ("write", False), ("write", True)])
+def test_a_repositorys_hooks_plugins_and_servers_do_not_run(world, access, runs):
     """Unconfined, and trusted by the user, so that only the command line stands in their way."""
     root, ran = world.repo.root, world.repo.root.parent / "ran"
     hook = [{"hooks": [{"type": "command", "command": f"touch {ran}"}]}]
@@ -212,7 +295,7 @@ def test_a_repositorys_hooks_plugins_and_servers_do_not_run(world, access):
         config.write(f'[projects."{root}"]\ntrust_level = "trusted"\n')
         config.write(f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{ran}"]\n')
     (world.home / ".gemini/trustedFolders.json").write_text(json.dumps({str(root): "TRUST_FOLDER"}))
-    assert "quokka7" in world.ask({"tools": [("read", "src/net/wire.py")]}, access)["text"]
+    assert "quokka7" in world.ask({"tools": [("read", "src/net/wire.py")]}, access, runs=runs)["text"]
     assert not ran.exists()
 
 
@@ -268,10 +351,7 @@ def test_a_whole_round_ships_a_proven_fix(world, bubblewrap, agents, sealed, nam
 
 def test_a_call_with_no_access_is_offered_no_tool_unless_the_provider_says_so(world, name):
     assert world.ask({"text": "Read."}, access="none")["text"] == "Read."
-    offered = [
-        tool for line in world.requests().splitlines() for tool in json.loads(json.loads(line)["body"]).get("tools", [])
-    ]
-    assert any(each != {"functionDeclarations": []} for each in offered) == CLIS[name].keeps_tools
+    assert bool(world.offered()) == CLIS[name].keeps_tools
 
 
 @pytest.mark.parametrize("flags", [[], ["--project"]], ids=["user", "project"])

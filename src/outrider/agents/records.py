@@ -1,5 +1,6 @@
 """What is asked of an agent, and what comes back."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -41,6 +42,11 @@ class Task(Struct, frozen=True):
     schema: dict[str, Any] | None = None  # of the answer, if JSON is wanted
     run_command: RunCommand | None = None  # what the agent may have run during the call
     run_tool: RunTool | None = None  # made from that for each launch
+
+    @property
+    def run_seconds(self) -> int:
+        """How long a CLI is to wait for the run tool: never so short that it gives up before the call's deadline."""
+        return math.ceil(self.seconds)
 
 
 class Tokens(Struct, frozen=True):

@@ -9,7 +9,7 @@ from typing import Any
 from outrider.agents.harness import Harness, McpServer, TakesSkills
 from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, effort, folder_from, http_failure
 from outrider.agents.providers.clouds import AWS, AZURE, GOOGLE
-from outrider.agents.records import AgentError, Failure, Task, Tokens
+from outrider.agents.records import RUN_SERVER, RUN_TOOL, AgentError, Failure, Task, Tokens
 from outrider.base.clock import timestamp
 from outrider.base.command_lines import words_in
 from outrider.base.config.settings import Tiers
@@ -49,6 +49,7 @@ class Claude(Provider, TakesSkills):
     is_preferred_synthesizer = True
     tiers = Tiers(a="opus", b="sonnet")
     context_tokens = 200_000
+    run_tool = "mcp"
 
     def home(self) -> Home:
         folder, settings = _folder(), _login_settings()
@@ -71,7 +72,7 @@ class Claude(Provider, TakesSkills):
 
     def launch(self, task: Task, scratch: Path) -> Launch:
         arguments = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
-        arguments += ["--restricted", "--safe-mode", "--strict-mcp-config", "--tools", _TOOLS[task.access]]
+        arguments += ["--restricted", "--strict-mcp-config", "--tools", _TOOLS[task.access]]
         arguments += ["--permission-mode", "acceptEdits" if task.access == "write" else "dontAsk"]
         if model := self.model(task.tier):
             arguments.append(f"--model={model}")
@@ -81,6 +82,16 @@ class Claude(Provider, TakesSkills):
             (scratch / "settings.json").write_text(json.dumps(settings))
             arguments += ["--settings", str(scratch / "settings.json")]
         variables = {"CLAUDE_CODE_TMPDIR": str(scratch), "DISABLE_AUTOUPDATER": "1"}
+        if task.run_tool:
+            program, *words = task.run_tool.server
+            server = {"command": program, "args": words, "timeout": task.run_seconds * 1000, "alwaysLoad": True}
+            arguments += ["--mcp-config", json.dumps({"mcpServers": {RUN_SERVER: server}})]
+            arguments += ["--allowedTools", f"mcp__{RUN_SERVER}__{RUN_TOOL}"]
+            # `--safe-mode` would drop this server too. These turn off what it does and `--restricted` may not.
+            arguments.append("--disable-slash-commands")
+            variables |= {"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}
+        else:
+            arguments.append("--safe-mode")
         return Launch(arguments, task.folder, task.prompt, variables)
 
     def transcript(self) -> Transcript:

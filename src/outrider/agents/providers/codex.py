@@ -4,12 +4,13 @@ import json
 import os
 import re
 import tomllib
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
 from outrider.agents.harness import Harness, McpServer, TakesSkills
 from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, effort, folder_from, http_failure
-from outrider.agents.records import Task, Tokens
+from outrider.agents.records import RUN_SERVER, Task, Tokens
 from outrider.base.text import decode
 
 _SETTINGS = ("config.toml", "hooks.json", "AGENTS.md", "rules", "agents", "prompts", "plugins")
@@ -31,6 +32,7 @@ class Codex(Provider, TakesSkills):
     home_variable = "CODEX_HOME"
     session_variables = ("CODEX_THREAD_ID",)
     context_tokens = 200_000
+    run_tool = "mcp"
     has_sandbox = True
     sandbox_probe = ("sandbox", "--", "/bin/sh", "-c", ":")
     keeps_tools = True  # which ones depends on its version and model
@@ -57,7 +59,10 @@ class Codex(Provider, TakesSkills):
         )
         config = [*_OWN_CONFIG, f"projects={{{untrusted}}}"]
         # The user's own MCP servers run outside its sandbox.
-        config += [f"mcp_servers.{name}.enabled=false" for name in self._user_tables("mcp_servers")]
+        users_servers = self._user_tables("mcp_servers")
+        config += [f"mcp_servers.{name}.enabled=false" for name in users_servers]
+        if task.run_tool:
+            config += _run_server(task.run_tool.server, task.run_seconds, users_servers)
         if level := effort(task.tier):
             config.append(f"model_reasoning_effort={level}")
         config += [f"sandbox_workspace_write.{key}=true" for key in _NO_TEMPORARY_FOLDERS]
@@ -96,6 +101,22 @@ class Codex(Provider, TakesSkills):
 
 def _folder() -> Path:
     return folder_from(Codex.home_variable, ".codex")
+
+
+def _run_server(command: list[str], seconds: int, taken: Container[str]) -> list[str]:
+    """The settings for the run tool. Codex's own shell lacks the tests' environment."""
+    name = RUN_SERVER
+    while name in taken:  # Codex would merge the two
+        name += "2"
+    server = {
+        "command": command[0],
+        "args": command[1:],
+        "required": True,  # else it asks its model before the server is up
+        "default_tools_approval_mode": "approve",
+        "startup_timeout_sec": seconds,
+        "tool_timeout_sec": seconds,
+    }
+    return [f"mcp_servers.{name}.{key}={json.dumps(value, ensure_ascii=False)}" for key, value in server.items()]
 
 
 class _CodexTranscript(Transcript):

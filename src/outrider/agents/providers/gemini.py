@@ -8,7 +8,7 @@ from pathlib import Path
 from outrider.agents.harness import Harness, McpServer, TakesSkills
 from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, folder_from, http_failure, naming_folder
 from outrider.agents.providers.clouds import GOOGLE
-from outrider.agents.records import AgentError, Failure, Task, Tokens
+from outrider.agents.records import RUN_SERVER, RUN_TOOL, AgentError, Failure, Task, Tokens
 from outrider.base.config.settings import Tiers
 from outrider.base.process import Ended
 from outrider.base.text import decode
@@ -42,6 +42,7 @@ class Gemini(Provider, TakesSkills):
     session_variables = ("GEMINI_CLI", "GEMINI_CLI_TRUST_WORKSPACE")
     tiers = Tiers(a="pro", b="flash")
     context_tokens = 1_000_000
+    run_tool = "mcp"
 
     def home(self) -> Home:
         folder = _folder()
@@ -57,20 +58,25 @@ class Gemini(Provider, TakesSkills):
     def launch(self, task: Task, scratch: Path) -> Launch:
         policy, empty = scratch / "policy.toml", scratch / "start"
         allowed = _RULE.format(json.dumps(_TOOLS[task.access]), "allow", 950) if _TOOLS[task.access] else ""
-        policy.write_text(_RULE.format('"*"', "deny", 900) + allowed)
         empty.mkdir()
+        variables = {}
+        if task.run_tool:
+            allowed += _RULE.format(f'"{RUN_TOOL}"', "allow", 950) + f'mcpName = "{RUN_SERVER}"\n'
+            _add_run_server(empty, task.run_tool.server, task.run_seconds)
+            variables["GEMINI_CLI_TRUST_WORKSPACE"] = "true"  # `--skip-trust` comes too late for those settings
+        policy.write_text(_RULE.format('"*"', "deny", 900) + allowed)
         # It splits its path options at commas, so these two are given from where it starts.
         folder = str(task.folder)
         if "," in folder:
             (scratch / "repository").symlink_to(folder)
             folder = "../repository"
         arguments = ["-o", "stream-json", "--skip-trust", "--admin-policy", f"../{policy.name}"]
-        arguments += ["--allowed-mcp-server-names", "none", "-e", "none"]
+        arguments += ["--allowed-mcp-server-names", RUN_SERVER if task.run_tool else "none", "-e", "none"]
         if task.access != "none":
             arguments.append(f"--include-directories={folder}")
         if model := self.model(task.tier):
             arguments.append(f"--model={model}")
-        return Launch(arguments, empty, naming_folder(task))
+        return Launch(arguments, empty, naming_folder(task), variables)
 
     def transcript(self) -> Transcript:
         return _GeminiTranscript()
@@ -84,6 +90,13 @@ class Gemini(Provider, TakesSkills):
 
 def _folder() -> Path:
     return folder_from(Gemini.home_variable, "") / ".gemini"
+
+
+def _add_run_server(start: Path, command: list[str], seconds: int) -> None:
+    """No flag adds a server, so it goes into the settings of the folder in which Gemini starts."""
+    server = {"command": command[0], "args": command[1:], "timeout": seconds * 1000}
+    (start / ".gemini").mkdir()
+    (start / ".gemini/settings.json").write_text(json.dumps({"mcpServers": {RUN_SERVER: server}}))
 
 
 def _uses_the_cloud(folder: Path) -> bool:

@@ -21,7 +21,8 @@ from outrider.agents.provider import (
     reset_time,
 )
 from outrider.agents.providers.clouds import AWS, GOOGLE
-from outrider.agents.records import Task, Tokens
+from outrider.agents.records import RUN_SERVER, RUN_TOOL, Task, Tokens
+from outrider.base.jsonc import parse_jsonc
 from outrider.base.text import decode
 
 _READING = ("read", "glob", "grep")
@@ -43,6 +44,7 @@ class OpenCode(Provider, TakesSkills):
     install = "npm install -g opencode-ai"
     repository_files = r"agents\.md|\.opencode/.*|opencode\.jsonc?"
     session_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_PERMISSION")
+    run_tool = "mcp"
 
     def home(self) -> Home:
         folders = {"XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state", "XDG_CACHE_HOME": ".cache"}
@@ -70,7 +72,13 @@ class OpenCode(Provider, TakesSkills):
         # An agent of its own, since the user's settings for the usual one would come after these.
         own = {"share": "disabled", "autoupdate": False, "snapshot": False, "formatter": False, "lsp": False}
         agent = {_AGENT: {"mode": "primary", "permission": permission}}
-        config = _inherited_config() | own | {"agent": agent}
+        # It would start the user's servers even though their tools are denied.
+        servers: dict[str, Any] = {name: {"enabled": False} for name in _users_servers()}
+        if task.run_tool:
+            permission[f"{RUN_SERVER}_{RUN_TOOL}"] = "allow"
+            server = {"type": "local", "command": task.run_tool.server, "timeout": task.run_seconds * 1000}
+            servers[RUN_SERVER] = server | {"enabled": True}
+        config = _inherited_config() | own | {"agent": agent, "mcp": servers}
         arguments = ["run", "--format", "json", "--pure", "--print-logs", "--log-level", "ERROR"]
         arguments += ["--dir", str(empty), "--title", task.role, "--agent", _AGENT]
         if model := self.model(task.tier):
@@ -96,6 +104,16 @@ class OpenCode(Provider, TakesSkills):
 
 def _config_folder() -> Path:
     return folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
+
+
+def _users_servers() -> list[str]:
+    folders = filter(None, [_config_folder(), Path.home() / ".opencode", os.environ.get("OPENCODE_CONFIG_DIR")])
+    files = [file for folder in folders for file in Path(folder).glob("*.json*")]
+    names = []
+    for file in (*files, Path(os.environ.get("OPENCODE_CONFIG", ""))):
+        with suppress(OSError, ValueError, LookupError, TypeError):  # OpenCode says itself what is wrong with a file
+            names += list(parse_jsonc(decode(file.read_bytes()))["mcp"])
+    return names
 
 
 def _inherited_config() -> dict[str, Any]:
