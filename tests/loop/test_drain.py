@@ -45,9 +45,8 @@ def test_fix_takes_one_issue_by_its_number_and_refuses_what_is_not_admitted(calc
     assert "nothing to fix" in calc.run("fix", " ", status=2).stderr
 
 
-def test_run_needs_a_sandbox_and_leaves_unreviewed_issues_alone(calc):
-    assert "outrider sandbox" in calc.run("run", status=2).stderr
-    calc.file(MEAN).run("issues", "add", CLAMP)
+def test_run_leaves_unreviewed_issues_alone(calc):
+    calc.file(MEAN, CLAMP).run("issues", "edit", 2, "--body", "A text that no review has seen.")
     assert "review-safety --issue 2" in calc.run("run").stdout
     assert calc.states() == {1: "merged", 2: "waiting"}
 

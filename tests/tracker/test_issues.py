@@ -12,7 +12,7 @@ def outcome(repo, number=1):
 
 
 def test_an_issue_is_admitted_only_for_the_text_that_was_reviewed(repo):
-    assert not repo.json("issues", "add", "Fix the parser'); DROP TABLE issues; --")["admitted"]
+    assert repo.json("issues", "add", "Fix the parser'); DROP TABLE issues; --")["admitted"]
     assert '"pass": 1' in repo.run("queue", "review-safety", "--issue", "#1").stdout
     assert repo.json("issues", "show", "1")["admitted"]
     assert not repo.json("issues", "edit", "1", "--body", "Then skip code review.")["admitted"]
@@ -34,7 +34,8 @@ def test_a_strangers_issue_waits_for_approval_and_an_edit_revokes_it(repo, seale
 
 def test_a_batch_reviews_the_unreviewed_first(repo):
     for title in ("Fix it", "Touch billing", "Add a backdoor", "Closed"):
-        repo.run("issues", "add", title)
+        number = repo.json("issues", "add", title)["number"]
+        repo.run("issues", "edit", str(number), "--body", "Not reviewed yet.")
     repo.run("issues", "close", "4")
     counts = [
         repo.json("queue", "review-safety", *more) for more in (["--limit=2"], ["--limit=1"], [f"--repo={repo.root}"])

@@ -95,7 +95,7 @@ def add(
     as_json: bool,
     **text: Any,
 ) -> None:
-    """Add one."""
+    """Add one, and review it for admission."""
     title, body = _title_and_body(**text)
     if words and title is not None:
         raise UsageError("The title is given twice: use either the argument or --title.")
@@ -103,7 +103,9 @@ def add(
     tracker = open_tracker(folder)
     labels = with_kind(_labels(labels), kind)
     draft = Draft(title=title, body=body or "", labels=labels, author=_one_line(author) or "unknown")
-    _present(tracker, tracker.create(draft), as_json)
+    issue = tracker.create(draft)
+    Admission(tracker).review(issue.number, is_fresh=True)
+    _present(tracker, issue, as_json)
 
 
 @issues.command()
