@@ -150,3 +150,13 @@ def test_without_the_internet_what_must_write_to_github_is_refused_at_once(calc,
     done = calc.repo.run(*command, "--no-internet")
     assert (done.returncode, "leave --no-internet out" in done.stderr) == (2, True), done.stderr
     assert (github.requests, calc.agents.calls(), calc.repo.git("branch", "--list", "outrider/*")) == ([], [], "")
+
+
+def test_a_fix_on_a_branch_waits_until_the_user_has_pushed_it(calc, github):
+    calc.repo.git("switch", "-qc", "feature")
+    calc.repo.commit("A feature")
+    assert "push them first" in calc.run("fix", MEAN, status=3).stderr
+    assert (list(github.branches()), github.issues()) == (["main"], [])
+    calc.repo.git("push", "-q", "origin", "feature")
+    calc.run("fix", MEAN)
+    assert calc.shipped() == ["A feature", MEAN]

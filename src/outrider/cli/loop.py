@@ -16,6 +16,7 @@ from outrider.cli.loop_options import (
     require_one_way,
     rounds_option,
     sandbox_options,
+    slug_option,
     stop_options,
 )
 from outrider.cli.options import folder_option, json_option, stacked, unconfined_option
@@ -88,14 +89,15 @@ def loop(
 @no_fetch_option
 @_work_options
 def run(no_internet: bool, **options: Any) -> None:
-    """Work off the admitted issues on the current sandbox, with no research."""
+    """Work off the admitted issues on the current sandbox or a new one, with no research."""
     _start(command="run", internet=not no_internet, **options)
 
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="REPORT|ISSUE")
 @kind_option
-@sandbox_options
+@slug_option
+@click.option("--base", default="", metavar="BRANCH", help="What it starts from; by default what is checked out.")
 @no_fetch_option
 @_work_options
 def fix(words: tuple[str, ...], no_internet: bool, **options: Any) -> None:

@@ -37,12 +37,10 @@ base_option = click.option(
     "--base", default="", metavar="BRANCH", help="What it starts from; by default the default branch."
 )
 no_fetch_option = click.option("--no-internet", is_flag=True, help="Contact no forge and no remote machine.")
-sandbox_options = stacked(
-    click.option(
-        "--sandbox-slug", "slug", default="", metavar="S", help="The sandbox; the same slug reuses its branch."
-    ),
-    base_option,
+slug_option = click.option(
+    "--sandbox-slug", "slug", default="", metavar="S", help="The sandbox; the same slug reuses its branch."
 )
+sandbox_options = stacked(slug_option, base_option)
 rounds_option = click.option(
     "--max-iterations", type=click.IntRange(min=0), metavar="N", help="Stop after this many rounds."
 )

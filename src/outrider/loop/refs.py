@@ -39,6 +39,7 @@ class Refs:
     def __init__(self, objects: Objects, worktrees: Worktrees, checkout: Path, login: Login | None = None) -> None:
         self.objects, self._worktrees, self._checkout, self._login = objects, worktrees, checkout, login
         self.internet = True  # else only a remote in a folder of this machine is reached
+        self.local_base = ""  # a base that is taken as the user has it, though the remote has it too
 
     def branch(self, name: str) -> str:
         """Its head; "" if there is no such branch."""
@@ -52,9 +53,17 @@ class Refs:
         """As it was last fetched."""
         return self.objects.commit_of(f"refs/remotes/{REMOTE}/{name}")
 
+    def start_of(self, base: str) -> str:
+        """Where a new sandbox would start; "" if there is no such branch."""
+        return self.base_tip(base) if base == self.local_base else self.remote_branch(base) or self.branch(base)
+
+    def unpushed(self, commit: str) -> int:
+        """How many commits of its history no branch of the remote had, when that was last fetched."""
+        return int(self.objects.word("rev-list", "--count", commit, "--not", f"--remotes={REMOTE}"))
+
     def behind(self, base: str, head: str) -> int:
         """How many commits a new sandbox would have that this head lacks."""
-        start = self.remote_branch(base) or self.branch(base)
+        start = self.start_of(base)
         return len(self.objects.between(head, start)) if start else 0
 
     def names(self, *patterns: str) -> list[str]:

@@ -16,6 +16,7 @@ from outrider.base.progress import Say
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
 from outrider.loop.branches import Branches
+from outrider.loop.checked_out import checked_out_branch
 from outrider.loop.discarding import Discarder
 from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.refs import Refs, may_write
@@ -23,6 +24,7 @@ from outrider.loop.statuses import PAUSED, SandboxState, Status
 from outrider.loop.store import Store
 from outrider.loop.waiting import unreviewed
 from outrider.researchers.specialists.records import SPECIALISTS_FILE
+from outrider.tracker.github.issues import GitHubTracker
 
 MODE_FILE = "explore-mode.json"
 BASE_MISMATCH = "code_health:explore_sandbox_base_mismatch"
@@ -71,18 +73,50 @@ class Sandboxes:
             )
         return self.store.put(sandbox)
 
-    def slug_for_a_fix(self, base: str) -> str:
-        """The open sandbox's, unless it is behind its base and holds nothing that still waits."""
-        sandbox = self.latest()
-        if sandbox and sandbox.state == SandboxState.OPEN and base in ("", sandbox.base):
-            head, run = self.refs.branch(sandbox.branch), self.store.last(Run, sandbox)
-            is_idle = (
-                run and run.status not in (Status.RUNNING, *PAUSED) and not unreviewed(self.store, self.refs, sandbox)
-            )
-            if not (head and is_idle and self.refs.behind(sandbox.base, head)):
-                return sandbox.slug
-        used = {other.slug for other in self.store.all(Sandbox) if self.refs.branch(other.branch)}
-        return next(slug for n in count(1) if (slug := f"fix-{n}".removesuffix("-1")) not in used)
+    def for_a_fix(self, slug: str, base: str, internet: bool) -> Sandbox:
+        """Unless the flags say otherwise, it is off the branch that is checked out, as the user has that."""
+        if not base and not (slug and self._known(slug)):
+            base = checked_out_branch(self.repository.root) or self.default_base()
+            if base.startswith(SANDBOX_PREFIXES):
+                own = self._with_branch(base)
+                slug, base = slug or own.slug, own.base
+            self.refs.local_base = base
+        base = base.removeprefix(f"{REMOTE}/")
+        return self.chosen(slug or self._reusable_slug(base) or self._unused_slug(), base, internet)
+
+    def for_a_run(self, internet: bool) -> Sandbox:
+        """The current one, or else a new one as for a fix."""
+        if not (latest := self.latest()) or latest.state != SandboxState.OPEN:
+            return self.for_a_fix("", "", internet)
+        sandbox = self.current()
+        return msgspec.structs.replace(sandbox, head=self.branches.head(sandbox), used_at=timestamp())
+
+    def _with_branch(self, branch: str) -> Sandbox:
+        for sandbox in self._all():
+            if sandbox.branch == branch and sandbox.state != SandboxState.DISCARDED:
+                return sandbox
+        raise UsageError(f"{branch} is a sandbox with no record here: switch to one of your own branches.")
+
+    def _reusable_slug(self, base: str) -> str:
+        """Of the open sandbox on this base that was used last, unless it is behind and holds nothing that waits."""
+        on_base = [other for other in self._all() if other.state == SandboxState.OPEN and other.base == base]
+        if not (sandbox := max(on_base, key=lambda other: other.used_at, default=None)):
+            return ""
+        head, run = self.refs.branch(sandbox.branch), self.store.last(Run, sandbox)
+        is_idle = run and run.status not in (Status.RUNNING, *PAUSED) and not unreviewed(self.store, self.refs, sandbox)
+        return "" if head and is_idle and self.refs.behind(base, head) else sandbox.slug
+
+    def _unused_slug(self) -> str:
+        used = {other.slug.lower() for other in self.store.all(Sandbox) if other.state == SandboxState.OPEN}
+        used |= {other.slug.lower() for other in self._all() if self.refs.branch(other.branch)}
+        slugs = chain(["fix"], (f"fix-{number}" for number in count(2)))
+        return next(slug for slug in slugs if slug not in used and not self._branches_for(slug))
+
+    def _branches_for(self, slug: str) -> list[str]:
+        """Those that are named after it, with or without a record, oldest first."""
+        pattern = re.compile(rf"refs/heads/(.+/\d{{4}}-\d\d-\d\d-{re.escape(slug)})")
+        existing = self.refs.names(*(f"refs/heads/{prefix}" for prefix in SANDBOX_PREFIXES))
+        return [found[1] for found in map(pattern.fullmatch, existing) if found]
 
     def chosen(self, slug: str, base: str, internet: bool) -> Sandbox:
         """The sandbox of this slug, with the head that it has or will have. `establish` makes it real."""
@@ -108,9 +142,7 @@ class Sandboxes:
             raise UsageError(f"{namesake.branch} was made with the tracker {namesake.tracker}: choose another slug.")
         base = base or self.default_base()
         start = self._start(base, internet)
-        pattern = re.compile(rf"refs/heads/(.+/\d{{4}}-\d\d-\d\d-{re.escape(slug)})")
-        existing = self.refs.names(*(f"refs/heads/{prefix}" for prefix in SANDBOX_PREFIXES))
-        made = [found[1] for found in map(pattern.fullmatch, existing) if found]
+        made = self._branches_for(slug)
         branch = made[-1] if made else self._unused_branch(slug)
         return self._new(branch, slug, base, self.refs.branch(branch) or start)
 
@@ -215,6 +247,19 @@ class Sandboxes:
         local, remote = refs.branch(base), refs.remote_branch(base)
         if not local and not remote:
             raise UsageError(f"There is no branch {shorten(base, 100)}: name one that exists with --base.")
-        if local and remote and (ahead := len(objects.between(remote, local))):
+        if local and base == refs.local_base:
+            self._require_pushed(base)
+            if remote and (lag := len(objects.between(local, remote))):
+                self.say(f"The sandbox starts from your {base}, which lacks {lag} commits of {REMOTE}/{base}.")
+        elif local and remote and (ahead := len(objects.between(remote, local))):
             self.say(f"The sandbox starts from {REMOTE}/{base}, which lacks {ahead} of your commits on {base}.")
-        return remote or local
+        return refs.start_of(base)
+
+    def _require_pushed(self, base: str) -> None:
+        """To push a sandbox is to publish every commit below it, which only the user may decide."""
+        is_pushed = self.branches.bench.settings.loop.push or isinstance(self.branches.tracker, GitHubTracker)
+        if is_pushed and self.refs.has_remote and (unpushed := self.refs.unpushed(self.refs.branch(base))):
+            raise GuardError(
+                f"The sandbox is pushed to {REMOTE}, which would publish {unpushed} of your commits on {base}: "
+                "push them first, or name a branch with `outrider fix --base` or `outrider sandbox --base`."
+            )

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from msgspec.structs import replace
-
 from outrider.base.clock import timestamp
 from outrider.base.errors import UsageError
 from outrider.discover.cycle import Cycle
@@ -14,6 +12,7 @@ from outrider.discover.order import Order
 from outrider.ecosystems.records import Commands
 from outrider.loop import filing
 from outrider.loop.assembly import Parts
+from outrider.loop.checked_out import warn_of_edits
 from outrider.loop.crew import Crew
 from outrider.loop.database import require_database
 from outrider.loop.preflight import require_a_writer, require_all, require_identity
@@ -145,13 +144,12 @@ def _go_on(parts: Parts, run: Run, flags: Flags) -> Run:
 
 
 def _sandbox_for(parts: Parts, options: Options) -> Sandbox:
-    slug = options.slug
+    if options.command == "loop":
+        return parts.sandboxes.chosen(options.slug or slug_for(options.prompt), options.base, options.internet)
+    warn_of_edits(parts.bench.repository.root, parts.say)
     if options.command == "run":
-        sandbox = parts.sandboxes.current()
-        return replace(sandbox, head=parts.branches.head(sandbox), used_at=timestamp())
-    if options.command == "fix" and not slug:
-        slug = parts.sandboxes.slug_for_a_fix(options.base)
-    return parts.sandboxes.chosen(slug or slug_for(options.prompt), options.base, options.internet)
+        return parts.sandboxes.for_a_run(options.internet)
+    return parts.sandboxes.for_a_fix(options.slug, options.base, options.internet)
 
 
 def _preflight(parts: Parts, options: Options) -> None:
