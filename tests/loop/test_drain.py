@@ -45,9 +45,8 @@ def test_fix_takes_one_issue_by_its_number_and_refuses_what_is_not_admitted(calc
     assert "nothing to fix" in calc.run("fix", " ", status=2).stderr
 
 
-def test_run_needs_a_sandbox_and_leaves_unreviewed_issues_alone(calc):
-    assert "outrider sandbox" in calc.run("run", status=2).stderr
-    calc.file(MEAN).run("issues", "add", CLAMP)
+def test_run_leaves_unreviewed_issues_alone(calc):
+    calc.file(MEAN, CLAMP).run("issues", "edit", 2, "--body", "A text that no review has seen.")
     assert "review-safety --issue 2" in calc.run("run").stdout
     assert calc.states() == {1: "merged", 2: "waiting"}
 
@@ -212,12 +211,12 @@ def test_what_set_up_writes_is_there_for_the_tests_but_is_not_committed(calc, ei
 
 
 def test_a_runner_without_reports_is_compared_by_its_exit_status(calc):
-    calc.repo.write(
-        {"tests/run.sh": 'for each in tests/test_*.sh; do . "$each"; done', "tests/test_a.sh": "true"}
-    ).commit()
-    solutions = {MEAN: {"test": {"tests/test_b.sh": "test -f fixed.c || exit 1"}, "implement": {"fixed.c": "int x;"}}}
+    runner = '. ./size.sh; for file in tests/test_*.sh; do . "$file"; done'
+    calc.repo.write({"tests/run.sh": runner, "tests/test_a.sh": "true", "size.sh": "size=1"}).commit()
+    solutions = {MEAN: {"test": {"tests/test_b.sh": "test $size = 2 || exit 1"}, "implement": {"size.sh": "size=2"}}}
     done = calc.set(test="/bin/sh tests/run.sh").agent(solutions=solutions).run("fix", MEAN)
     assert "saw the test command fail" in done.stdout and "compared by exit status" in done.stdout
+    assert "it is not known that the new test ran" in done.stdout
 
 
 def test_a_change_whose_tests_hang_is_refused_at_the_deadline(calc):

@@ -127,6 +127,8 @@ class Python(Ecosystem):
             "PYTHONDONTWRITEBYTECODE": "1",
             "UV_COMPILE_BYTECODE": "1",
         }
+        if programs:  # `uv run` would else want the network
+            found["UV_NO_SYNC"] = "1"
         if "UV_PYTHON_INSTALL_DIR" not in given and not (Path.home() / ".local/share/uv/python").exists():
             found["UV_PYTHON_INSTALL_DIR"] = str(places.packages / "uv-python")  # it must outlast set-up's home
         return found

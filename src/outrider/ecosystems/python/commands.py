@@ -20,6 +20,7 @@ _PYTEST = "-m pytest"
 _OWN_PYTHON = ".venv/bin/python"
 _LOCKERS = {"uv.lock": "uv lock", "poetry.lock": "poetry lock", "pdm.lock": "pdm lock --update-reuse"}
 _NAMING_PYTEST = ("pyproject.toml", "setup.cfg", "tox.ini", "tox.toml")
+_OTHER_RUNNER = re.compile(r"(?:-m (?:unittest|django test)\b|(?<!\S)(?P<script>[\w./]*tests?\.py)\b)[^;&|]*")
 _TESTS_SAMPLED = 10
 
 
@@ -91,13 +92,15 @@ class _Ways:
     def _own_runner(self) -> str:
         """Python's arguments for a runner other than pytest."""
         project, declared = self._project, self._declared
-        if "manage.py" in project.paths and "pytest-django" not in map(name_in, declared.everything):
+        uses_pytest = "pytest-django" in map(name_in, declared.everything)
+        if not uses_pytest and not any("pytest" in line for line in declared.test_commands):
+            for found in filter(None, map(_OTHER_RUNNER.search, declared.test_commands)):
+                if not found["script"] or found["script"].removeprefix("./") in project.paths:
+                    return re.sub(r"\{posargs:?(.*?)\}|\$[({]\w+[)}]", r"\1", found[0]).strip()
+        if "manage.py" in project.paths and not uses_pytest:
             return "manage.py test --noinput"
         if self.names_pytest:
             return ""
-        for line in declared.tox("commands"):
-            if found := re.search(r"(-m (?:unittest|django test)\b|[\w./]*run_?tests\.py\b).*", line):
-                return re.sub(r"\{posargs:?(.*?)\}", r"\1", found[0]).strip()
         if script := next((path for path in ("runtests.py", "tests/runtests.py") if path in project.paths), ""):
             return script
         sampled = "\n".join(map(project.read, self._tests[:_TESTS_SAMPLED]))

@@ -152,7 +152,7 @@ class Declared:
         return [text for text in dict.fromkeys(found) if name_in(text) not in ("", self.name)]
 
     def tox(self, key: str) -> list[str]:
-        """The lines of a setting that hold for every test environment."""
+        """The lines of a setting that hold for a plain test environment."""
         table = _toml(self._read("tox.toml")).get("env_run_base") or self.at("tool.tox.env_run_base")
         if isinstance(table, dict) and table:
             listed = table[key] if isinstance(table.get(key), list) else []
@@ -160,9 +160,15 @@ class Declared:
         text = self._read("tox.ini") or str(self.at("tool.tox").get("legacy_tox_ini", ""))
         sections = ini_sections(text) or self._setup_cfg
         lines = _lines(sections.get("testenv", {}).get(key, "").replace("{toxinidir}/", ""))
-        if key in ("extras", "dependency_groups"):
-            lines = [name.strip() for line in lines if ":" not in line for name in line.split(",")]
-        return [line for line in lines if not re.match(r"[\w{},.! -]+: ", line)]
+        lines = list(filter(None, map(_without_condition, lines)))
+        is_a_list = key in ("extras", "dependency_groups")
+        return [name.strip() for line in lines for name in line.split(",")] if is_a_list else lines
+
+    @property
+    def test_commands(self) -> list[str]:
+        """Those of tox, and of the Makefile's target `test`."""
+        recipe = re.search(r"(?m)^tests? *:.*\n((?:\t.*\n?)+)", self._read("Makefile"))
+        return [*self.tox("commands"), *_lines(recipe[1] if recipe else "")]
 
     @cached_property
     def _hatch(self) -> dict[str, Any]:
@@ -205,6 +211,14 @@ def ini_sections(text: str) -> dict[str, dict[str, str]]:
     except configparser.Error:
         return {}
     return {name: dict(parser[name]) for name in parser.sections()}
+
+
+def _without_condition(line: str) -> str:
+    """Of tox's. With no factor, `!latest: x` holds, and `py311: x` does not."""
+    if not (found := re.fullmatch(r"([\w{},.! -]+): (.*)", line)):
+        return line
+    alternatives = (alternative.strip().split("-") for alternative in found[1].split(","))
+    return found[2] if any(all(factor.startswith("!") for factor in factors) for factors in alternatives) else ""
 
 
 def _in_a_file(read: Read, path: str, depth: int) -> Iterator[str]:

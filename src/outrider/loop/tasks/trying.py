@@ -24,7 +24,7 @@ _NOT_DETECTED = (
     "No test command was detected: set `test` under [loop] in .outrider/config.toml, and `outrider trust` it."
 )
 _MEND_IT = "Mend that, or correct `setup` or `test` under [loop] in the config."
-_LINES_SHOWN = 12
+_LINES_SHOWN = 6
 
 
 def trial(bench: Workbench, job: Trial) -> Result:
