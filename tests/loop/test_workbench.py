@@ -124,3 +124,13 @@ def test_caches_are_pruned_by_age_and_size_but_not_while_in_use(tmp_path):
         lock.take(alone=False)
         prune(tmp_path / "new", most_days=30, most_bytes=1000)
     assert {path.name for path in tmp_path.iterdir() if path.is_dir()} == {"new", "small", "old and busy"}
+
+
+@pytest.mark.system
+def test_what_the_tests_leave_when_an_agent_runs_them_is_no_part_of_its_change(calc):
+    command = f"echo built > tests/program && {PLAIN}"
+    calc.set(test=command).agent(f"{RUN}\nif role in ('test', 'implement'): run({command!r})").run("fix", MEAN)
+    assert calc.repo.git("diff", "--name-only", "main", calc.branch).split() == [
+        "src/calc/mean.py",
+        "tests/test_mean.py",
+    ]

@@ -22,7 +22,7 @@ from outrider.proof.no_worse import Passed
 from outrider.proof.protocol import Opening
 from outrider.proof.records import Evidence, Progress
 from outrider.proof.refusal import Refusal, RefusalOfTheTest, listed
-from outrider.workbench.comparing import bare_name, newly_failing
+from outrider.workbench.comparing import bare_name, new_tests, newly_failing
 from outrider.workbench.suite import ALL_TESTS
 
 WHAT_IS_LEFT = "The tests that are near it pass as before. If you approve, all others must too, or it is not merged."
@@ -158,7 +158,7 @@ class FailingTest:
             return [], run.messages(broken)
         tests = [test for test in failing if before.outcome(test) is None or _is_touched(test, files)]
         if not tests:
-            new = [test for test in run.having("passed", "skipped") if before.outcome(test) is None]
+            new = [test for test in new_tests(before, run) if run.outcome(test) in ("passed", "skipped")]
             seen = f"These pass or are skipped: {listed(new)}." if new else "The test command ran no new test."
             raise Refusal(f"No test fails on the code as it is, so nothing is proved. {seen}")
         if not (sound := [test for test in tests if self._has_run(run.cases[test].message)]):
@@ -182,8 +182,7 @@ def _first_run_that_tells(gate: Gate, progress: Progress, files: list[ChangedFil
     wanted = [progress.selection] if progress.selection else ever_wider(files) if before.cases is not None else []
     for only in wanted or [ALL_TESTS]:
         run = gate.suite.run(progress.frozen, only)
-        has_new_tests = any(before.outcome(test) is None for test in run.cases or ())
-        has_run_all_that_is_new = has_new_tests and not only.names and len(only.files) == len(files)
+        has_run_all_that_is_new = new_tests(before, run) and not only.names and len(only.files) == len(files)
         if not run.is_partial or newly_failing(before, run) or has_run_all_that_is_new:
             break
     return only if run.is_partial else ALL_TESTS, run

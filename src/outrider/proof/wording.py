@@ -10,7 +10,7 @@ from outrider.proof.protocol import Proof
 from outrider.proof.records import Evidence, HookRun, Progress
 from outrider.proof.refusal import listed
 from outrider.proof.table import proof_behind
-from outrider.workbench.comparing import regressions
+from outrider.workbench.comparing import new_tests, regressions
 
 _MOST_LISTED = 200
 
@@ -30,7 +30,7 @@ def evidence_of(proof: Proof, progress: Progress, passed: Passed, command: str) 
         tests=progress.proving,
         failure=progress.failure,
         gap_checks=() if proof.needs_a_test else progress.gap_checks,
-        added=tuple(test for test in after.cases or () if before.outcome(test) is None),
+        added=tuple(new_tests(before, after)),
         counts=dict(Counter[str](case.outcome for case in (after.cases or {}).values()).most_common()),
         flaky=flaky,
         retired=(*worse.vanished, *worse.skipped),
@@ -70,10 +70,12 @@ def hook_line(run: HookRun) -> str:
 
 
 def gist(evidence: Evidence) -> str:
-    """The start of what the runner said."""
+    """Of what the runner said: its errors, or else the start of a test's message or the end of the output."""
     lines = [line for line in evidence.failure.split("\n") if line.strip() and line not in evidence.tests]
     errors = [line for line in lines if re.match(r"E +\S|error\b|\w*Error\b|\s*Error:", line)]
-    said = dict.fromkeys(re.sub(r"^E +", "", line).strip() for line in (errors or lines)[:3])
+    said = dict.fromkeys(
+        re.sub(r"^E +", "", line).strip() for line in errors[:3] or (lines[:3] if evidence.tests else lines[-3:])
+    )
     return shorten(" ".join(said), 200)
 
 

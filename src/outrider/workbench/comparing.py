@@ -33,7 +33,16 @@ def regressions(before: SuiteRun, after: SuiteRun, is_excused: Callable[[str], b
 
 
 def newly_failing(before: SuiteRun, after: SuiteRun) -> list[str]:
-    return [test for test in after.having("failed", "broken") if before.outcome(test) not in ("failed", "broken")]
+    """Not one that failed already under other parameters, such as the time of day."""
+    renamed = Counter(family(test) for test in before.having("failed") if after.outcome(test) is None)
+    failing = [test for test in after.having("failed", "broken") if before.outcome(test) not in ("failed", "broken")]
+    grown = Counter(map(family, failing)) - renamed
+    return [test for test in failing if before.outcome(test) or family(test) in grown]
+
+
+def new_tests(before: SuiteRun, after: SuiteRun) -> list[str]:
+    grown = Counter(map(family, after.cases or ())) - Counter(map(family, before.cases or ()))
+    return [test for test in after.cases or () if before.outcome(test) is None and family(test) in grown]
 
 
 def family(test: str) -> str:

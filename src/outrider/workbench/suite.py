@@ -27,6 +27,8 @@ from outrider.workbench.worktrees import Worktree
 
 ALL_TESTS = Selection()
 
+_MOST_LITTER = 2000
+
 
 class NoBaseline(OutriderError):
     """The tests can't be run even without the change."""
@@ -168,7 +170,9 @@ class Suite:
         return ((part, runner.test(part, project_in(part.folder, repository), own)) for part, own in chosen.items())
 
     def _joined(self, runs: dict[Part, SuiteRun]) -> SuiteRun:
-        return replace(joined(self.commands, runs), touched=tuple(self.worktree.modified()))
+        run = replace(joined(self.commands, runs), touched=tuple(self.worktree.modified()))
+        strays = [] if run.is_partial else self.worktree.strays()
+        return replace(run, litter=tuple(path for path in strays[:_MOST_LITTER] if path not in run.touched))
 
     def _key(self, tree: str) -> str:
         tests = [(part.folder, part.test) for part in self.commands.projects]

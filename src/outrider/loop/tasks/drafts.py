@@ -32,7 +32,7 @@ class Drafts:
         objects, worktree = self.bench.objects, Notes(self.bench).worktree_of(task, note)
         built = tuple(f"{folder}/" for folder in Slot.built_in(objects.paths(note.start)))
         changed = (path for path in worktree.changed_since(note.start) if not path.startswith(built))
-        names = [path for path in changed if note.set_up.get(path) != stamp(worktree, path)]
+        names = [path for path in changed if path not in note.litter and note.set_up.get(path) != stamp(worktree, path)]
         names += _ignored_fixtures(worktree, names)
         trees = [note.start, note.base or note.start]
         filtered = self.bench.filters.in_a_worktree(worktree, names, trees)

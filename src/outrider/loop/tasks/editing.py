@@ -36,9 +36,18 @@ class Editor:
     def ask(self, job: Attempt, progress: Progress, suite: Suite) -> Result:
         head = progress.frozen or progress.base
         start, notes = progress.draft or head, Notes(self.bench)
+        litter = suite.baseline(progress.base).litter
         question, worktree = self._question(job, progress), suite.lend(start)
         question = question._replace(run_command=AgentsTool(suite, start))
-        note = Note(job.issue, start, _written_by_set_up(suite), base=progress.base, head=head, slot=suite.slot.name)
+        note = Note(
+            job.issue,
+            start,
+            _written_by_set_up(suite),
+            base=progress.base,
+            litter=litter,
+            head=head,
+            slot=suite.slot.name,
+        )
         if start != progress.base:
             worktree.show_as_uncommitted(head)
         suite.slot.has_unsaved_work = True

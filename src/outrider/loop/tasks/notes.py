@@ -17,6 +17,7 @@ class Note(Struct):
     set_up: dict[str, int]  # the stamps of the files that set-up wrote
     answered_by: str = ""
     base: str = ""  # its attributes count too, whatever an earlier attempt did to them
+    litter: tuple[str, ...] = ()  # files that running the tests leaves
     head: str = ""  # of the worktree, if that is not the start
     slot: str = ""  # without one, the worktree has the task's name
     draft: str = ""  # once the work is saved; the worktree is then no longer the task's
