@@ -75,8 +75,8 @@ class SuiteRun(Struct, frozen=True):
     touched: tuple[str, ...] = ()  # tracked files that it changed
     withheld: str = ""  # if it failed: what confinement kept from it that is the likely cause
     is_partial: bool = False  # it was of a selection
-    litter: tuple[str, ...] = ()  # files that a whole run leaves, and git neither tracks nor ignores
     seconds: float = 0
+    litter: tuple[str, ...] = ()  # files that a whole run leaves, and git neither tracks nor ignores
 
     @property
     def has_loaded_nothing(self) -> bool:

@@ -1,7 +1,7 @@
 """Which tests to run before the merge gate, which alone runs them all."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
@@ -60,7 +60,7 @@ def old_tests_to_run(
     if any(costs.of(path) is None for path in needed):  # a helper or data, which any test may use
         return ALL_TESTS
     with bench.view(base) as root:
-        related = read_index(root, lambda index: list(_related(index, files)))
+        related = read_index(root, lambda index: list(tests_near(index, _changed_code(index, files))))
     chosen, left = list(needed), max(_SECONDS_FOR_RELATED, _SHARE_FOR_RELATED * baseline.seconds)
     for path in list(dict.fromkeys([*(file.path for file in altered), *related]))[:_MOST_RELATED]:
         if path not in chosen and (seconds := costs.of(path)) is not None and seconds <= left:
@@ -87,9 +87,8 @@ class _Costs:
         return sum(self._by_name[name] for name in names) if names else None
 
 
-def _related(index: Snapshot, files: list[ChangedFile]) -> Iterator[str]:
-    """Test files, the closest first: by their name, by what they call, and by what they import."""
-    changed = {file.path: _changed_definitions(index, file) for file in files if file.changes_code}
+def tests_near(index: Snapshot, changed: Mapping[str, Collection[str]]) -> Iterator[str]:
+    """Of these names in these files. The closest test files come first: by their name, their calls, their imports."""
     tests = [path for path in index.files if role(path) == "test"]
     stems = {PurePosixPath(path).stem.lower() for path in changed}
     yield from (path for path in tests if _subject_of(path) in stems)
@@ -98,6 +97,10 @@ def _related(index: Snapshot, files: list[ChangedFile]) -> Iterator[str]:
     for path, names in changed.items():
         found = reach(index.db, path, names)
         yield from _tests_among(sorted({*(importer for importer, _ in found.named), *found.whole}))
+
+
+def _changed_code(index: Snapshot, files: list[ChangedFile]) -> dict[str, list[str]]:
+    return {file.path: _changed_definitions(index, file) for file in files if file.changes_code}
 
 
 def _changed_definitions(index: Snapshot, file: ChangedFile) -> list[str]:

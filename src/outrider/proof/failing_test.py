@@ -52,7 +52,7 @@ class FailingTest:
 
     def check_test(self, gate: Gate, progress: Progress) -> Opening:
         if not gate.bench.objects.changes(progress.base, progress.draft):
-            raise Refusal("No test was written. One that fails already counts only if the issue's title names it.")
+            raise Refusal("No test was written. An existing test can be the proof only if the issue's title names it.")
         frozen = self._seen_to_fail(gate, replace(progress, frozen=progress.draft, draft="", tests=(), selection=None))
         try:
             frozen = self._seen_to_fail(gate, frozen)

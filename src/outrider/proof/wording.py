@@ -72,7 +72,7 @@ def hook_line(run: HookRun) -> str:
 def gist(evidence: Evidence) -> str:
     """Of what the runner said: its errors, or else the start of a test's message or the end of the output."""
     lines = [line for line in evidence.failure.split("\n") if line.strip() and line not in evidence.tests]
-    errors = [line for line in lines if re.match(r"E +\S|error\b|\w*Error\b|\s*Error:", line)]
+    errors = [line for line in lines if re.match(r"E +\S|error\b|[\w.]*(Error|Exception)\b|\s*Error:", line)]
     said = dict.fromkeys(
         re.sub(r"^E +", "", line).strip() for line in errors[:3] or (lines[:3] if evidence.tests else lines[-3:])
     )

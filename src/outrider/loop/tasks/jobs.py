@@ -72,7 +72,8 @@ class Attempt(Job, frozen=True, kw_only=True):
 
     @property
     def text(self) -> str:
-        return f"{self.title}\n\n{self.body}"
+        has_its_title = self.body.startswith(self.title.removesuffix("…"))  # as a long report of one line has
+        return self.body if has_its_title else f"{self.title}\n\n{self.body}"
 
     @property
     def batch(self) -> "tuple[Attempt, ...]":

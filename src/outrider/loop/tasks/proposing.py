@@ -1,6 +1,7 @@
 """Where detection fails, an agent proposes a project's commands from its own instructions, and they are tried."""
 
 import re
+import shutil
 
 from msgspec import Struct
 
@@ -9,6 +10,7 @@ from outrider.agents.records import AgentError
 from outrider.base.command_lines import words_in
 from outrider.base.confinement.commands import paths_in
 from outrider.base.text import first_bytes, printable, shorten
+from outrider.ecosystems.files import MANIFESTS
 from outrider.ecosystems.records import Commands, Part
 from outrider.index.roles import role
 from outrider.loop.crew import Crew
@@ -20,7 +22,10 @@ _INSTRUCTIONS = re.compile(
     r"(?i)(\.github/|docs?/)?(readme|contributing|agents|claude|development|hacking|install)(\.\w+)?"
     r"|(gnu)?makefile|justfile|\.github/workflows/[^/]+|\.(gitlab-ci|travis)\.ya?ml|\.circleci/config\.ya?ml"
 )
-_TRIES, _MOST_OF_A_FILE, _PATHS_SHOWN, _FILES_SPOILT = 3, 12_000, 300, 2000
+_TRIES, _MOST_OF_A_FILE, _PATHS_SHOWN, _FILES_SPOILT = 3, 6000, 120, 2000
+_TOOLS = (
+    "python3 uv poetry pdm node npm pnpm yarn go cargo java mvn gradle cc make cmake meson ruby bundle php composer"
+)
 _SYSTEM = ("/dev", "/bin", "/usr")
 
 
@@ -51,10 +56,14 @@ def proposed_commands(bench: Workbench, crew: Crew, head: str, why_not_detected:
 
 def _ask(bench: Workbench, crew: Crew, head: str, failures: list[str]) -> _Proposal | None:
     paths = sorted(bench.objects.paths(head), key=lambda path: (path.count("/"), path))
-    values = {"paths": paths[:_PATHS_SHOWN], "failures": [failure[-4000:] for failure in failures]}
+    telling = [path for path in paths if path in MANIFESTS or _INSTRUCTIONS.fullmatch(path)]
+    values = {
+        "tools": list(filter(shutil.which, _TOOLS.split())),
+        "paths": paths[:_PATHS_SHOWN],
+        "failures": [failure[-4000:] for failure in failures],
+    }
     material = "\n\n".join(
-        f"==> {path}\n{first_bytes(bench.objects.read(head, path), _MOST_OF_A_FILE)}"
-        for path in filter(_INSTRUCTIONS.fullmatch, paths)
+        f"==> {path}\n{first_bytes(bench.objects.read(head, path), _MOST_OF_A_FILE)}" for path in telling
     )
     with bench.view(head) as root, crew.panel(root) as panel:
         try:

@@ -1,21 +1,40 @@
 """What an agent is handed with its work: a reading list, and the project's conventions."""
 
+from collections import Counter
+
 from outrider.base.text import first_bytes
 from outrider.find.answer import answer
-from outrider.find.render import text_lines
+from outrider.find.render import place
 from outrider.find.request import Request
+from outrider.index.roles import role
 from outrider.index.scan import Scan
+from outrider.index.snapshot import Snapshot
+from outrider.index.store import read_index
+from outrider.proof.choosing import tests_near
 from outrider.workbench.bench import Workbench
 from outrider.workbench.objects import Objects
 
 _LONGEST_QUERY, _MOST_CONVENTIONS = 20_000, 200_000
+_CLOSEST_FILES, _TESTS_NAMED = 1, 3
 _CONVENTIONS = ("agents.md", "claude.md", ".claude/claude.md")
 
 
 def reading_list(bench: Workbench, commit: str, text: str) -> str:
     with bench.view(commit) as root:
         found = answer(Request(text[:_LONGEST_QUERY], root, "medium", research_log=False), Scan(root))
-    return "\n".join(text_lines(found)) if found.files else ""
+        closest = [entry.path for entry in found.files if role(entry.path) == "source"][:_CLOSEST_FILES]
+        tests = read_index(root, lambda index: _tests_of(closest, index)) if closest else []
+    lines = [f"- {place(entry)} - {entry.reason}" for entry in found.files]
+    return "\n".join([*lines, *(f"- {path} - Tests near that code" for path in tests)])
+
+
+def _tests_of(paths: list[str], index: Snapshot) -> list[str]:
+    names = {
+        path: [definition.name for definition in index.outline(path).definitions]
+        for path in paths
+        if path in index.files
+    }
+    return [path for path, _ in Counter(tests_near(index, names)).most_common(_TESTS_NAMED)]
 
 
 def conventions_at(objects: Objects, commit: str) -> str:

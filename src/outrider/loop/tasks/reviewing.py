@@ -8,6 +8,7 @@ from msgspec import Struct
 from outrider.agents.panel import MOST_QUOTED, Question
 from outrider.agents.records import AgentError
 from outrider.base.text import first_bytes, shorten
+from outrider.ecosystems.files import is_lock_file
 from outrider.loop.crew import Crew, OutOfReach
 from outrider.loop.statuses import WorkState
 from outrider.loop.tasks.jobs import Attempt
@@ -79,6 +80,9 @@ class Reviewer:
             "failure": first_bytes(progress.failure, 4000),
             "is_gap": not proof.needs_a_test,
             "files": files,
+            "has_lock_file": any(
+                is_lock_file(changed.path) for changed in objects.changes(progress.base, progress.draft)
+            ),
             "retired": written_ids(job.body),
             "guidance": proof.for_the_reviewer(job.subject),
             "is_early": is_early,

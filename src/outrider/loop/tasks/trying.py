@@ -39,7 +39,11 @@ def try_the_tests(bench: Workbench, head: str, commands_at: str, propose: Propos
         commands = working_commands(bench, head, commands_at)
     except NoBaseline as error:
         lacking = _likely_lacking(bench, error.failure)
-        if lacking or bench.settings.loop.test or not (proposed := propose(str(error))):
+        if (
+            lacking
+            or bench.settings.loop.test
+            or not (proposed := propose(f"Set-up: {error.failure.part.setup}\n{error}"))
+        ):
             cure = lacking or error.failure.withheld or _MEND_IT
             raise UsageError(
                 f"The tests can't be run at {head[:12]}, since {_abridged(error.failure.why)} {cure}"
