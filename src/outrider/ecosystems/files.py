@@ -18,9 +18,10 @@ def paths_ending_in(patterns: Iterable[str]) -> re.Pattern[str]:
 MANIFESTS = frozenset(name for ecosystem in ECOSYSTEMS for name in ecosystem.manifests)
 INSTALLED = tuple(pattern for ecosystem in ECOSYSTEMS for pattern in ecosystem.installed)
 LITTER = tuple(pattern for ecosystem in ECOSYSTEMS for pattern in ecosystem.litter)
-BUILT = {name: ecosystem.built for ecosystem in ECOSYSTEMS for name in ecosystem.manifests if ecosystem.built}
+BUILT = {name: each.built for each in ECOSYSTEMS for name in (*each.manifests, *each.other_marks) if each.built}
 
 _BUILD_FILE = paths_ending_in(ecosystem.build_files for ecosystem in ECOSYSTEMS)
+_COMPLETED = paths_ending_in(ecosystem.completed_by_relock for ecosystem in ECOSYSTEMS)
 _LOCK_READERS = {name: reader for ecosystem in ECOSYSTEMS for name, reader in ecosystem.lock_files.items()}
 _LOCK_NAME = re.compile(
     r"[.-]lock(?:b|file|\.(?:json|ya?ml|toml|hcl))?$|(?:^|/)(?:package\.resolved|pylock\.[^/]*toml)$", re.IGNORECASE
@@ -34,6 +35,10 @@ def lock_reader_for(path: str) -> LockReader | None:
 def is_lock_file(path: str) -> bool:
     """Also of a format that has no reader."""
     return bool(lock_reader_for(path) or _LOCK_NAME.search(path))
+
+
+def is_kept_after_relock(path: str, is_new: bool) -> bool:
+    return bool(_COMPLETED.search(path)) or (is_lock_file(path) and not is_new)
 
 
 def steers_set_up(path: str) -> bool:

@@ -39,6 +39,7 @@ class Detected(NamedTuple):
     is_last_resort: bool = False  # the project has no manifest of this ecosystem
     is_guess: bool = False  # only the names of files point to this test command
     is_tested_from_above: bool = False  # as a member of a workspace is
+    needs_own_set_up: bool = False  # its test command does not work on what the user has installed
     otherwise: tuple[Part, ...] = ()  # tried in turn if the tests can't be run that way
 
 
@@ -89,11 +90,12 @@ class Ecosystem:
     code_files = ""  # its tests are in these
     build_files = ""  # set-up reads or runs them, so a change to one gets the network only after its review
     lock_files: Mapping[str, LockReader] = _NONE
+    completed_by_relock = ""  # it may also make or change these, and the tests don't run without that
 
     # No change may touch these.
     test_configuration = ""
     lint_configuration = ""
-    guarded_parts: Mapping[str, GuardedParts] = _NONE  # of files that also hold other things, by name in lower case
+    guarded_parts: Mapping[str, GuardedParts] = _NONE  # of files that also hold other things, by lower-case `fnmatch`
     # Nor may it gain text that matches these.
     asks_if_tested = ""
     runner_plug_in = ""

@@ -3,6 +3,7 @@
 import configparser
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from typing import Any
 
 from outrider.agents.providers.table import repository_files_pattern
@@ -75,7 +76,8 @@ def _may_be_a_script(word: str, commands: Iterable[str]) -> bool:
 
 
 def _sections(name: str, text: str) -> dict[str, Any]:
+    parts = next((parts for pattern, parts in _GUARDED_PARTS.items() if fnmatchcase(name, pattern)), None)
     try:
-        return _GUARDED_PARTS[name](text) if name in _GUARDED_PARTS else {}
+        return parts(text) if parts else {}
     except (ValueError, SyntaxError, RecursionError, configparser.Error):
         return {"it can't be parsed": text}

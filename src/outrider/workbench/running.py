@@ -126,7 +126,9 @@ class Runner:
             report = cases if cases or reporting.has_report else None
         said = f"the test command, `{part.from_the_root(part.test)}`, {ran.fault}:\n{ran.output}\n{ran.withheld}"
         fault, seconds = ran.fault and said.strip(), round(time.monotonic() - began, 2)
-        return SuiteRun(ran.status, ran.output, report, fault, (), ran.withheld, reporting.is_partial, seconds)
+        # A runner may have been told to go on after a failure, and then ends with 0.
+        status = ran.status or int(any(case.outcome in ("failed", "broken") for case in cases.values()))
+        return SuiteRun(status, ran.output, report, fault, (), ran.withheld, reporting.is_partial, seconds)
 
     def places(self, part: Part, builds: str = "builds") -> Places:
         parts = (part, *(other for other in self._commands.projects if other != part))

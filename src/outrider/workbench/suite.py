@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from outrider.base.errors import OutriderError
 from outrider.base.fingerprints import digest
 from outrider.ecosystems.detecting import project_in
-from outrider.ecosystems.files import is_lock_file
+from outrider.ecosystems.files import is_kept_after_relock
 from outrider.ecosystems.protocol import Project, reader_of
 from outrider.ecosystems.records import Commands, Part, Selection, SuiteRun
 from outrider.workbench.bench import Workbench
@@ -120,7 +120,10 @@ class Suite:
         for part in parts:
             if why := self.runner.set_up(part, part.relock):
                 raise Unlockable(why)
-        return self.worktree.stage(filter(is_lock_file, self.worktree.modified()))
+        modified = set(self.worktree.modified())
+        return self.worktree.stage(
+            path for path in self.worktree.strays() if is_kept_after_relock(path, is_new=path not in modified)
+        )
 
     def lend(self, tree: str) -> Worktree:
         """To an agent or a hook: it has the files of `tree`, but is set up at the base, which alone is trusted."""

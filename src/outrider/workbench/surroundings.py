@@ -21,8 +21,8 @@ def surroundings_of(machine: Machine, commands: Commands) -> str:
     files = [*_named_by(commands, allowance.profile.writable), *borrowed_by(commands, machine.checkout)]
     files += [*allowance.profile.readable, *(machine.checkout / name for name in machine.included)]
     own = (version("outrider"), machine.is_confined, settings.setup, settings.test_network, allowance)
-    configured = [part.setup for part in commands.projects if not part.ecosystem]
-    return digest([own, configured, variables, [(str(file), _stamp(file)) for file in dict.fromkeys(files)]])
+    set_ups = [part.setup for part in commands.projects]
+    return digest([own, set_ups, variables, [(str(file), _stamp(file)) for file in dict.fromkeys(files)]])
 
 
 def _named_by(commands: Commands, written: Sequence[Path]) -> Iterator[Path]:

@@ -22,6 +22,7 @@ _STORES = {
 }
 _SETTINGS_IN_THE_HOME = (
     *(".npmrc", ".yarnrc", ".yarnrc.yml", ".pip/pip.conf", ".m2/settings.xml", ".gitconfig", ".gemrc"),
+    *(".m2/toolchains.xml", ".gradle/gradle.properties"),
     *(f"Library/Application Support/{name}" for name in ("pip/pip.conf", "pypoetry/config.toml", "go/env")),
 )
 _SETTINGS_IN_THE_CONFIG = (

@@ -56,7 +56,8 @@ def _entries(folder: str, project: Project) -> list[Module]:
     if BORROWED_CODE.search(folder) or SAMPLE_CODE.search(folder):
         return [Module(folder, left_out="it is an example, a fixture or a template")]
     written = next(_written(project), None)
-    suites = [found for found in detected_in(project) if found.part.test and not (written and found.is_guess)]
+    suites = [found for found in detected_in(project) if found.part.test and not found.needs_own_set_up]
+    suites = [found for found in suites if not (written and found.is_guess)]
     if not suites:
         return [Module(folder, written or Part())]
     own = [suite for suite in suites if not suite.is_tested_from_above]
