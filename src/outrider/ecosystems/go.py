@@ -1,7 +1,9 @@
 """Go modules, and `go test`."""
 
 import json
+import posixpath
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -10,10 +12,16 @@ from typing import Any
 
 from outrider.ecosystems.junit import DAMAGED
 from outrider.ecosystems.lock_facts import Fact, fact
+from outrider.ecosystems.lone_calls import words_of_lone_call
+from outrider.ecosystems.paths import folders_above
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
 from outrider.ecosystems.records import Case, Outcome, Part
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_NOT_A_PACKAGE = re.compile(r"(^|/)(testdata|vendor|[._][^/]*)/")  # `./...` leaves these out
+_TEST_FUNCTION = re.compile(r"^func +((?:Test|Example|Fuzz)\w*) *\(", re.MULTILINE)
+# As testify's suites and Ginkgo's specs are, which a function in any file of the package may run.
+_RUN_BY_ANOTHER = re.compile(r"^func +(?:\([^)]*\) *Test|init\(|TestMain\()|^var +_ *= *[\w.]+\(", re.MULTILINE)
 
 
 def _go_sum(text: str) -> Iterator[Fact]:
@@ -25,8 +33,10 @@ def _go_sum(text: str) -> Iterator[Fact]:
 
 class Go(Ecosystem):
     manifests = ("go.mod",)
-    build_files = r"go\.mod"
+    code_files = r"[^/]*_test\.go"
+    build_files = r"go\.(mod|work)"
     lock_files = {"go.sum": _go_sum, "go.work.sum": _go_sum}
+    completed_by_relock = r"go\.(mod|sum|work\.sum)"  # go.mod also lists what a dependency needs
 
     test_configuration = r"go\.work"
     lint_configuration = r"\.golangci\.\w+"
@@ -35,7 +45,17 @@ class Go(Ecosystem):
     stores = {"GOPATH": "go", "GOMODCACHE": "go/pkg/mod"}
 
     def detect(self, project: Project) -> Detected | None:
-        return Detected(Part("go mod download", "go test ./..."), ("go",)) if "go.mod" in project.paths else None
+        """Each module is a project, also in a workspace."""
+        if "go.mod" not in project.paths:
+            return None
+        workspace = _workspace_around(project)
+        is_member = workspace is not None and _is_used_by(*workspace)
+        go = "go" if is_member or not workspace else "GOWORK=off go"
+        if "vendor/modules.txt" in project.paths:  # only the toolchain that go.mod names may be missing
+            return Detected(Part(f"{go} version", f"{go} test ./..."), ("go",))
+        # Listing records the checksums of what the packages import. Unlike `go mod tidy`, it drops nothing.
+        relock = f"{go} mod download && {go} list {'' if is_member else '-mod=mod '}-deps -test ./... >/dev/null"
+        return Detected(Part(f"{go} mod download", f"{go} test ./...", relock=relock), ("go",))
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         return {"GOCACHE": str(places.builds / "go")}
@@ -44,12 +64,52 @@ class Go(Ecosystem):
         return {"GOPROXY": "off"}
 
     def ask_for_report(self, call: TestCall) -> Reporting:
-        command, runs = re.subn(r"\b(go +test)\b", r"\1 -json -count=1", call.command)
-        return Reporting(command, cases=go_cases) if runs else Reporting(command)
+        narrowed = _narrowed(call)
+        command, runs = re.subn(r"\b(go +test)\b", r"\1 -json -count=1", narrowed or call.command)
+        return Reporting(command, cases=go_cases, is_partial=bool(narrowed)) if runs else Reporting(call.command)
 
     def as_plain_output(self, line: str) -> str | None:
         event = _event(line)
         return str(event.get("Output", "")) if event else None
+
+
+def _workspace_around(project: Project) -> tuple[str, str] | None:
+    """The nearest go.work, and the way from its folder to the module."""
+    for steps, read in enumerate((project.read, *project.above)):
+        if text := read("go.work"):
+            return text, "/".join(project.checkout.parts[-steps:]) if steps else "."
+    return None
+
+
+def _is_used_by(go_work: str, folder: str) -> bool:
+    uses = re.findall(r"^\s*use\b\s*(\([^)]*\)|.*)", re.sub(r"//.*", "", go_work), re.MULTILINE)
+    words = re.findall(r'"([^"]*)"|([^\s()]+)', " ".join(uses))
+    return any(posixpath.normpath(quoted or bare) == folder for quoted, bare in words)
+
+
+def _narrowed(call: TestCall) -> str:
+    """The command with the selected packages in place of `./...`; "" if all must run."""
+    words, files = words_of_lone_call(call.command), call.only.files
+    has_own_choice = any(re.match(r"--?(test\.)?(run|args|C)\b", word) for word in words)
+    if not files or words.count("./...") != 1 or has_own_choice:
+        return ""
+    folders = {folder for file in files for folder in folders_above(file) if folder}
+    if any(map(_NOT_A_PACKAGE.search, files)) or any(f"{folder}/go.mod" in call.project.paths for folder in folders):
+        return ""
+    packages = sorted({f"./{posixpath.dirname(file)}" for file in files})
+    functions = _functions_to_run([call.project.read(file) for file in files], call.only.names)
+    chosen = ["-run", f"^({'|'.join(functions)})$"] if functions else []
+    at = words.index("./...")
+    return shlex.join([*words[:at], *chosen, *packages, *words[at + 1 :]])
+
+
+def _functions_to_run(sources: list[str], names: tuple[str, ...]) -> list[str]:
+    """It is empty if all in the packages must run."""
+    by_file = [_TEST_FUNCTION.findall(source) for source in sources]
+    written = sorted({name for found in by_file for name in found})
+    if names and set(names) <= set(written) - {"TestMain"}:
+        return sorted(names)
+    return written if all(by_file) and not any(map(_RUN_BY_ANOTHER.search, sources)) else []
 
 
 def go_cases(lines: list[str]) -> Iterator[Case]:
