@@ -13,7 +13,7 @@ from outrider.ecosystems.javascript import jest_cases
 from outrider.ecosystems.junit import junit_cases
 from outrider.ecosystems.protocol import Project
 from outrider.ecosystems.records import Case, Commands, SuiteRun
-from outrider.ecosystems.rust import cargo_cases
+from outrider.ecosystems.rust.reports import cargo_cases
 from outrider.workbench.comparing import regressions
 
 OUTCOMES = st.dictionaries(
