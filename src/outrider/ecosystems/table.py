@@ -2,8 +2,9 @@
 
 from outrider.ecosystems.go import Go
 from outrider.ecosystems.javascript import JavaScript
-from outrider.ecosystems.jvm import Jvm
-from outrider.ecosystems.native import Native
+from outrider.ecosystems.jvm.gradle import Gradle
+from outrider.ecosystems.jvm.maven import Maven
+from outrider.ecosystems.native import CMake
 from outrider.ecosystems.php import Php
 from outrider.ecosystems.protocol import Ecosystem
 from outrider.ecosystems.python import Python
@@ -18,8 +19,9 @@ ECOSYSTEMS: tuple[Ecosystem, ...] = (
     JavaScript(),
     Ruby(),
     Php(),
-    Jvm(),
-    Native(),
+    Maven(),
+    Gradle(),
+    CMake(),
 )
 
 

@@ -1,0 +1,1 @@
+"""Java, Kotlin and the other languages of the JVM, with Maven or Gradle."""

@@ -1,0 +1,71 @@
+"""Maven, with Surefire."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from outrider.ecosystems.jvm import maven_runs, pom, sources
+from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
+from outrider.ecosystems.records import Part
+
+# Surefire fetches what runs the tests only when it has found a class, so this asks for no method of every class.
+# Code that does not compile is for the tests to report.
+_FETCHING = (
+    "-B -fae '-Dtest=*#outriderRunsNoTest' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false "
+    "-Dmaven.test.failure.ignore -Dmaven.compiler.failOnError=false"
+)
+
+
+class Maven(Ecosystem):
+    other_marks = ("pom.xml",)
+    code_files = sources.CODE_FILES
+    build_files = r"pom\.xml"
+
+    test_configuration = rf"\.mvn/.*|mvnw(\.cmd)?|{sources.TEST_CONFIGURATION}"
+    lint_configuration = r"(checkstyle|spotbugs|pmd)[^/]*\.xml"
+    guarded_parts = {"pom.xml": pom.guarded_parts}
+    asks_if_tested = r'"(?:surefire\.|org\.junit\.|org\.testng\.)'
+
+    litter = ("/target/", ".flattened-pom.xml", "dependency-reduced-pom.xml", ".mvn/wrapper/maven-wrapper.jar")
+    built = ("target",)
+    stores = {"MAVEN_USER_HOME": "maven"}  # the wrapper keeps Maven there
+
+    def detect(self, project: Project) -> Detected | None:
+        if "pom.xml" not in project.paths or not sources.is_worth_testing(project):
+            return None
+        launchers = sources.launchers(project, "mvnw", "mvn")
+        # A module may need the jar of another.
+        phases = ("test", "package") if "<module>" in project.read("pom.xml") else ("test",)
+        first, *others = (
+            Part(f"{mvn} {_FETCHING} {phase}", f"{mvn} -B -o {phase}") for mvn in launchers for phase in phases
+        )
+        # Only the user's own repository has what they installed by hand, or fetched with a login.
+        borrowed = [Part(test="mvn -B -o test", is_borrowed=True)] if _users_repository().is_dir() else []
+        return Detected(
+            first,
+            ("mvn", "mvnw"),
+            is_tested_from_above=any(re.search(r"<(module|subproject)>", read("pom.xml")) for read in project.above),
+            otherwise=(*others, *borrowed),
+            needs_own_set_up=True,
+        )
+
+    def missing_runner(self, command: str, checkout: Path) -> str:
+        return sources.missing_java() if maven_runs.CALL.search(command) else ""
+
+    def borrowed(self, part: Part, checkout: Path) -> list[Path]:
+        return [_users_repository()]
+
+    def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
+        if not any(maven_runs.CALL.search(part.setup) or (part.setup and not part.ecosystem) for part in places.parts):
+            return {}  # nothing fills a repository of Outrider's
+        option = f"-Dmaven.repo.local={places.packages / 'maven/repository'}"
+        # Maven's script splits its own variable at every space, and the JVM reads quotes in this other one.
+        name, option = ("JAVA_TOOL_OPTIONS", f'"{option}"') if " " in option else ("MAVEN_OPTS", option)
+        return {name: f"{given.get(name, '')} {option}".strip()}
+
+    def ask_for_report(self, call: TestCall) -> Reporting:
+        return maven_runs.ask_for_report(call)
+
+
+def _users_repository() -> Path:
+    return Path.home() / ".m2/repository"
