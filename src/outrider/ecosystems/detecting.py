@@ -85,8 +85,11 @@ def _detected_by(ecosystem: Ecosystem, folder: str, project: Project) -> Detecte
 def _set_up_for(test: str, found: list[Detected]) -> Iterator[Part]:
     """Of the projects whose tools a configured test command names, and of those that the user has set up."""
     for detected in found:
-        borrowed = [part for part in (detected.part, *detected.otherwise) if part.is_borrowed]
-        for part in [detected.part] if _is_named_in(test, detected) else borrowed[:1]:
+        ways = (detected.part, *detected.otherwise)
+        borrowed = [part for part in ways if part.is_borrowed]
+        # A wrapper and the program on PATH may be of different versions, which need different packages.
+        alike = (part for part in ways if part.setup.split()[:1] == part.test.split()[:1] == test.split()[:1])
+        for part in [next(alike, detected.part)] if _is_named_in(test, detected) else borrowed[:1]:
             yield replace(part, test="")
 
 

@@ -127,7 +127,7 @@ class Ecosystem:
         return []
 
     def missing_runner(self, command: str, checkout: Path) -> str:
-        """What a test command with no set-up needs and the user has not installed, other than a program."""
+        """What a set-up command, or a test command with none, needs beside its program, and the user lacks."""
         return ""
 
     def borrowed(self, part: Part, checkout: Path) -> list[Path]:
@@ -160,6 +160,10 @@ class Ecosystem:
     def as_plain_output(self, line: str) -> str | None:
         """What the runner would have printed in this line's place, had it not been asked for a report."""
         return None
+
+    def is_a_whole_program(self, test: str) -> bool:
+        """Whether this id may stand for many tests, so that a new one gets no id of its own."""
+        return False
 
     def never_started(self, failure: str) -> bool:
         """Whether a test with this message failed before its first line."""

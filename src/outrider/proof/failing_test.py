@@ -253,4 +253,6 @@ def _gains_a_syntax_error(file: ChangedFile) -> bool:
 
 def _is_touched(test: str, files: list[ChangedFile]) -> bool:
     """An old test that fails for some other reason may just be flaky. Data may belong to any test."""
+    if any(ecosystem.is_a_whole_program(test) for ecosystem in ECOSYSTEMS):
+        return True
     return any(not language_of(file.path) or bare_name(test) in decode(file.new_tests) for file in files)

@@ -153,7 +153,7 @@ def _missing_for(part: Part, checkout: Path) -> str:
             break  # what follows may depend on it
         if program and not shutil.which(str(folder / program) if "/" in program else program, path=search):
             return "" if part.setup and "/" in program else program
-    lacking = (ecosystem.missing_runner(part.test, folder) for ecosystem in ECOSYSTEMS if not part.setup)
+    lacking = (ecosystem.missing_runner(part.setup or part.test, folder) for ecosystem in ECOSYSTEMS)
     return next(filter(None, lacking), "")
 
 
