@@ -94,6 +94,7 @@ REFUSED = [
     ("app/build.gradle.kts", "// for", "; tasks.test { enabled = false } //"),
     ("app/build.gradle.kts", "a:b:1", "a:b:${tasks.clear()}"),
     ("gradle/more.gradle", "'java'\n", "'java'\n  test.enabled = false\n"),
+    ("gradle/more.gradle", "'java'\n", "'java'\n  dependencies { apply from: 'other.txt' }\n"),
     ("settings.gradle", ", 'b'", ""),
     ("CMakeLists.txt", "# end", "set_tests_properties(old PROPERTIES WILL_FAIL TRUE)"),
     ("CMakeLists.txt", "# end", f"{NEW_TEST}set_tests_properties(new old PROPERTIES DISABLED TRUE)"),

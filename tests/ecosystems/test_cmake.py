@@ -39,6 +39,13 @@ def test_a_new_test_may_be_registered_but_not_expected_to_fail(calc):
     assert changed_by(calc) == {*test, *right}
 
 
+def test_a_new_test_may_lie_in_an_old_program(calc):
+    files = {"CMakeLists.txt": f"{START}enable_testing()\n{registered('whole')}", "half.c": HALF % 1}
+    files["tests/whole.c"] = program("half(4) == 2")
+    proof, _ = fix(calc, files, {"tests/whole.c": program("half(4) == 2 && half(5) == 2")}, {"half.c": HALF % 0})
+    assert proof["tests"] == ["ctest::whole"]
+
+
 def test_ctest_is_run_whole_or_in_part_and_never_on_an_old_build(repo):
     tests = "".join(map(registered, ["four", "five", "reads", "off"]))
     tests += "set_tests_properties(off PROPERTIES DISABLED TRUE)\nadd_test(NAME absent COMMAND no-such-program)\n"

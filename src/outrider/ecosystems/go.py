@@ -128,7 +128,7 @@ def go_cases(lines: list[str]) -> Iterator[Case]:
             said = _message(printed.pop((package, test), []))
             if action == "fail":
                 packages_with_failures.add(package)
-            yield Case(f"{package}::{test}", _OUTCOMES[action], said if action == "fail" else "")
+            yield Case(f"{package}::{test}", _OUTCOMES[action], said if action == "fail" else "", _seconds(event))
         elif action == "fail" and package not in packages_with_failures.union(place for place, _ in running):
             build_errors = printed[str(event.get("FailedBuild", "")), ""]
             yield Case(package, "broken", "".join(build_errors + printed[package, test]))
@@ -141,6 +141,12 @@ def _event(line: str) -> dict[str, Any] | None:
         if line.startswith("{") and "Action" in (event := json.loads(line)):
             return dict(event)
     return None
+
+
+def _seconds(event: dict[str, Any]) -> float:
+    """Those of a subtest count for its parent."""
+    seconds = event.get("Elapsed")
+    return seconds if isinstance(seconds, int | float) and "/" not in str(event["Test"]) else 0
 
 
 def _message(lines: list[str]) -> str:

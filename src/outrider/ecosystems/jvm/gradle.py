@@ -26,7 +26,6 @@ class Gradle(Ecosystem):
     guarded_parts = dict.fromkeys(("*.gradle", "*.gradle.kts"), gradle_scripts.guarded_parts)
     asks_if_tested = r'"org\.gradle\.test\.'
 
-    litter = (".gradle/", ".kotlin/")
     built = ("build", ".gradle", ".kotlin")
     withheld_variables = "GRADLE_USER_HOME"
 

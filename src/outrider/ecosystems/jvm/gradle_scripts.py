@@ -12,7 +12,9 @@ _TEXT = r"""(?:'[^']*'|"(?:[^"$]|\$\w|\$\{[\w.]+\})*")"""
 _VALUE = rf"(?:\w+ [:=] )?(?:{_TEXT}|(?:libs|projects)(?: \. \w+)+|\w+[vV]ersion)"
 _MAKER = r"(?:platform|enforcedPlatform|project|kotlin|testFixtures)"
 _VALUES = rf"(?:{_MAKER} \( )*{_VALUE}(?: , {_VALUE})*(?: \))*"
-_DEPENDENCY = re.compile(rf"(?:\w+|{_TEXT}) (?:\( )?{_VALUES}")
+# Any other word may be a method of the project's, such as `apply`.
+_CONFIGURATION = r"(?i:\w*(?:implementation|api|compile|runtime|only|annotationProcessor)|(?:kapt|ksp)\w*)"
+_DEPENDENCY = re.compile(rf'"?{_CONFIGURATION}"? (?:\( )?{_VALUES}')
 _VERSION = re.compile(rf"(?:def |val |ext \. )?\w*[vV]ersion (?:= )?{_TEXT}")
 
 

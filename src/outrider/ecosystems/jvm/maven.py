@@ -26,7 +26,7 @@ class Maven(Ecosystem):
     guarded_parts = {"pom.xml": pom.guarded_parts}
     asks_if_tested = r'"(?:surefire\.|org\.junit\.|org\.testng\.)'
 
-    litter = ("/target/", ".flattened-pom.xml", "dependency-reduced-pom.xml", ".mvn/wrapper/maven-wrapper.jar")
+    litter = (".flattened-pom.xml", "dependency-reduced-pom.xml", ".mvn/wrapper/maven-wrapper.jar")
     built = ("target",)
     stores = {"MAVEN_USER_HOME": "maven"}  # the wrapper keeps Maven there
 
@@ -56,12 +56,15 @@ class Maven(Ecosystem):
         return [_users_repository()]
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
-        if not any(maven_runs.CALL.search(part.setup) or (part.setup and not part.ecosystem) for part in places.parts):
+        if not any(maven_runs.CALL.search(part.setup) for part in places.parts):
             return {}  # nothing fills a repository of Outrider's
-        option = f"-Dmaven.repo.local={places.packages / 'maven/repository'}"
-        # Maven's script splits its own variable at every space, and the JVM reads quotes in this other one.
-        name, option = ("JAVA_TOOL_OPTIONS", f'"{option}"') if " " in option else ("MAVEN_OPTS", option)
-        return {name: f"{given.get(name, '')} {option}".strip()}
+        options = [f"-Dmaven.repo.local={places.packages / 'maven/repository'}"]
+        if any(maven_runs.CALL.search(part.test) for part in places.parts if not part.ecosystem):
+            options.append(f"-Dmaven.repo.local.tail={_users_repository()}")  # it may need more than set-up fetches
+        name = "MAVEN_OPTS"
+        if any(" " in option for option in options):  # Maven's script would split it there, but the JVM reads quotes
+            name, options = "JAVA_TOOL_OPTIONS", [f'"{option}"' for option in options]
+        return {name: " ".join([given.get(name, ""), *options]).strip()}
 
     def ask_for_report(self, call: TestCall) -> Reporting:
         return maven_runs.ask_for_report(call)

@@ -26,7 +26,6 @@ class CMake(Ecosystem):
     guarded_parts = dict.fromkeys(("cmakelists.txt", "*.cmake"), registering.guarded_parts)
     asks_if_tested = r'"(?:CTEST_\w+|DART_TEST_FROM_DART|DASHBOARD_TEST_FROM_CTEST)"'
 
-    litter = (f"{ctest.BUILD}/",)
     built = (ctest.BUILD,)
 
     def detect(self, project: Project) -> Detected | None:
@@ -47,7 +46,7 @@ class CMake(Ecosystem):
 
     def missing_runner(self, command: str, checkout: Path) -> str:
         compilers = (os.environ.get("CC", "").partition(" ")[0], "cc", "gcc", "clang")
-        return "a C compiler" if ctest.BUILD_AND_TEST in command and not any(map(shutil.which, compilers)) else ""
+        return "a C compiler" if ctest.BUILD in command and not any(map(shutil.which, compilers)) else ""
 
     def without_new_tests(self, path: str, old: str, new: str) -> str:
         is_a_script = basename(path) == "CMakeLists.txt" or path.endswith(".cmake")
@@ -60,6 +59,9 @@ class CMake(Ecosystem):
 
     def ask_for_report(self, call: TestCall) -> Reporting:
         return ctest.ask_for_report(call)
+
+    def is_a_whole_program(self, test: str) -> bool:
+        return test.partition("::")[0].rpartition("/")[2] == ctest.PLACE
 
 
 def _enables_testing(script: str) -> bool:

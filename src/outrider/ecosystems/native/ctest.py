@@ -14,6 +14,7 @@ from outrider.ecosystems.last_build import noted, noting
 from outrider.ecosystems.protocol import Reporting, TestCall
 from outrider.ecosystems.records import Case, Outcome
 
+PLACE = "ctest"  # in each id
 BUILD = "outrider-build"  # `build` often holds tracked files
 BUILD_AND_TEST = f"cmake --build {BUILD} && ctest --test-dir {BUILD} --output-on-failure"
 
@@ -63,7 +64,7 @@ def _cases(reports: list[Path], lines: list[str]) -> Iterator[Case]:
 
 
 def _case(test: ElementTree.Element) -> Case:
-    name, outcome = f"ctest::{test.get('name')}", _OUTCOMES.get(test.get("status", ""))
+    name, outcome = f"{PLACE}::{test.get('name')}", _OUTCOMES.get(test.get("status", ""))
     why = "".join(each.get("message", "") for each in test if each.tag in ("skipped", "failure"))
     if not outcome:  # it asked to be skipped, or could not be started
         outcome = "skipped" if why.startswith("SKIP_") else "broken"

@@ -36,7 +36,6 @@ class Rust(Ecosystem):
     inline_test = r"(?:\s*(?:#\[.*|//.*)\n)*?\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"
 
     installed = ("Cargo.lock",)  # where the project commits none
-    litter = ("/target/",)
     built = ("target",)
     stores = {"CARGO_HOME": "cargo"}
     withheld_variables = "CARGO_(BUILD_)?TARGET_DIR|CARGO_BUILD_BUILD_DIR"
