@@ -141,7 +141,7 @@ def test_what_only_steers_the_tests_is_protected_whole(path):
     ("files", "expected"),
     [
         ({"pom.xml": "", "mvnw": "", "build.gradle": ""}, [("", "./mvnw", "mvn")]),
-        ({"pom.xml": "<module>", "a/pom.xml": "", "a/src/test/java/ATest.java": ""}, [("", "mvn", "mvn")]),
+        ({"pom.xml": "<module>", "a/pom.xml": "", "a/src/test/java/ATest.java": ""}, [("", "mvn", "mvn", "mvn")]),
         ({"api/gradlew": "", "api/build.gradle": "", "api/src/test/A.kt": ""}, [("api", "./gradlew", "gradle")]),
         ({"android/build.gradle": ""}, []),
         ({"CMakeLists.txt": "project(a)\n# enable_testing()\n"}, []),

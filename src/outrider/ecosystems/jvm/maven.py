@@ -8,12 +8,14 @@ from outrider.ecosystems.jvm import maven_runs, pom, sources
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
 from outrider.ecosystems.records import Part
 
-# Surefire fetches what runs the tests only when it has found a class, so this asks for no method of every class.
+# Surefire fetches what runs the tests only when it has found a class, so this asks for no method of each.
 # Code that does not compile is for the tests to report.
 _FETCHING = (
-    "-B -fae '-Dtest=*#outriderRunsNoTest' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false "
+    "'-Dtest=*Test*#none_,*Spec#none_' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false "
     "-Dmaven.test.failure.ignore -Dmaven.compiler.failOnError=false"
 )
+# One module may need the jar of another. At last, one that can't be built here must not keep all from being tested.
+_WAYS_FOR_MODULES = (("--fail-at-end", "test"), ("--fail-at-end", "package"), ("--fail-never", "test"))
 
 
 class Maven(Ecosystem):
@@ -33,11 +35,11 @@ class Maven(Ecosystem):
     def detect(self, project: Project) -> Detected | None:
         if "pom.xml" not in project.paths or not sources.is_worth_testing(project):
             return None
-        launchers = sources.launchers(project, "mvnw", "mvn")
-        # A module may need the jar of another.
-        phases = ("test", "package") if "<module>" in project.read("pom.xml") else ("test",)
+        ways = _WAYS_FOR_MODULES if "<module>" in project.read("pom.xml") else _WAYS_FOR_MODULES[:1]
         first, *others = (
-            Part(f"{mvn} {_FETCHING} {phase}", f"{mvn} -B -o {phase}") for mvn in launchers for phase in phases
+            Part(f"{mvn} -B {failing} {_FETCHING} {phase}", f"{mvn} -B -o {phase}")
+            for mvn in sources.launchers(project, "mvnw", "mvn")
+            for failing, phase in ways
         )
         # Only the user's own repository has what they installed by hand, or fetched with a login.
         borrowed = [Part(test="mvn -B -o test", is_borrowed=True)] if _users_repository().is_dir() else []
