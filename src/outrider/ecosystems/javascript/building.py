@@ -1,0 +1,86 @@
+"""Which of a project's own code must be built before its tests, and so again after a change."""
+
+import re
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+from posixpath import dirname, join, normpath, relpath
+
+from outrider.base.command_lines import simple_commands
+from outrider.ecosystems.javascript.managers import Manager
+from outrider.ecosystems.javascript.packages import Package
+from outrider.ecosystems.protocol import Project
+
+_AFTER_AN_INSTALL = ("install", "postinstall", "prepare")
+_BUILDS_NOTHING = {"husky", "simple-git-hooks", "lefthook", "is-ci", "patch-package", "git", "echo", "true", "exit"}
+_BUILDS_FIRST = re.compile(r"\b(?:turbo|nx|wireit)\b|\b(?:run|run-s|npm-run-all|pnpm|yarn)\b[^;&|]* build(?![\w:-])")
+_RUNNER_CONFIG = re.compile(r"(?:^|/)(?:jest|vitest?)[^/]*\.(?:config|workspace)\.[^/]+$")
+_MAPS_IMPORTS = re.compile(r"\balias\b|moduleNameMapper|(?i:tsconfig-?paths)")
+_TEST_FILE = re.compile(r"(?:^|/)(?:(?:tests?|__tests__|spec)/.*|test|.*[._-](?:test|spec))\.[cm]?[jt]sx?$")
+_IMPORT = re.compile(r"""\b(?:from|import|require) ?\(?['"]([^'"\n]+)['"]""")
+_TESTS_READ = 40
+
+
+def built_by_the_install(packages: list[Package], manager: Manager) -> list[str]:
+    """The commands that do it again."""
+    return [
+        manager.run(name, package.folder)
+        for package in _in_order(packages)
+        for name in _AFTER_AN_INSTALL
+        if any(_BUILDS_NOTHING.isdisjoint(words[:2]) for words in simple_commands(package.script(name)))
+    ]
+
+
+def builds(packages: list[Package], manager: Manager) -> list[str]:
+    return [manager.run("build", package.folder) for package in _in_order(packages)]
+
+
+def unbuilt(project: Project, packages: list[Package]) -> list[Package]:
+    """Those that can be imported only after their `build` script, which the install does not run."""
+    return [
+        package
+        for package in packages
+        if package.script("build")
+        and not any("build" in package.script(name) for name in _AFTER_AN_INSTALL)
+        and package.entries
+        and not any(_is_tracked(entry, project) for entry in package.entries)
+    ]
+
+
+def needed_by_the_tests(project: Project, packages: list[Package]) -> list[Package]:
+    """Of the unbuilt ones. The first package is the root."""
+    candidates, root = unbuilt(project, packages), packages[0]
+    if not candidates or _BUILDS_FIRST.search(f"{root.script('pretest')}; {root.script('test')}"):
+        return []
+    configs = (path for path in project.paths if _RUNNER_CONFIG.search(path) and not dirname(path))
+    are_mapped = any(_MAPS_IMPORTS.search(project.read(path)) for path in configs)
+    imported = set() if are_mapped else {name for package in packages for name in package.dependencies}
+    return [each for each in candidates if each.name in imported or _tests_import_its_build(each, project, are_mapped)]
+
+
+def _tests_import_its_build(package: Package, project: Project, are_names_mapped: bool) -> bool:
+    home = package.folder or "."
+    built = tuple(normpath(join(home, relpath(entry, home).split("/")[0])) + "/" for entry in package.entries)
+    tests = sorted(
+        path for path in project.paths if path.startswith(join(package.folder, "")) and _TEST_FILE.search(path)
+    )
+    for test in tests[:_TESTS_READ]:
+        for name in _IMPORT.findall(project.read(test)):
+            target = normpath(join(dirname(test), name)) if name.startswith(".") else ""
+            if target == home or f"{target}/".startswith(built) or (name == package.name and not are_names_mapped):
+                return True
+    return False
+
+
+def _is_tracked(entry: str, project: Project) -> bool:
+    return any(entry + ending in project.paths for ending in ("", ".js", "/index.js"))
+
+
+def _in_order(packages: list[Package]) -> list[Package]:
+    """Each comes after those that it depends on."""
+    needs = {
+        number: [at for at, other in enumerate(packages) if other.name in package.dependencies and at != number]
+        for number, package in enumerate(packages)
+    }
+    with suppress(CycleError):
+        return [packages[number] for number in TopologicalSorter(needs).static_order()]
+    return packages

@@ -1,0 +1,99 @@
+"""A project's commands, told from its package.json."""
+
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from outrider.base.command_lines import simple_commands
+from outrider.ecosystems.javascript import building
+from outrider.ecosystems.javascript.managers import Manager, manager_of
+from outrider.ecosystems.javascript.packages import Package, is_a_member, members_of, workspace_globs
+from outrider.ecosystems.protocol import Detected, Project, reader_of
+from outrider.ecosystems.records import Part
+
+RUNNERS = ("vitest", "jest", "mocha", "ava", "tap", "tape", "react-scripts")
+TOOLS = ("npm", "pnpm", "yarn", "npx", "corepack", "node", "turbo", "nx", *RUNNERS)
+
+_TEST_SCRIPTS = ("test", "test:unit", "test-unit", "unit", "tests", "test:ci", "test:run")
+_WITHOUT_A_SCRIPT = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava"}
+
+
+def detect(project: Project) -> Detected | None:
+    if "package.json" not in project.paths:
+        return None
+    root = Package.at("", project.read)
+    manager, members = manager_of(project, root), members_of(project)
+    tests = _test_commands(root, members, manager)
+    test = tests[0] if tests else ""
+    if is_a_member(project):
+        return Detected(Part("", test), is_tested_from_above=True)
+    first, *others = _ways_to_set_up(project, [root, *members], manager)
+    otherwise = [replace(way, test=test) for way in others] + [replace(first, test=other) for other in tests[1:]]
+    return Detected(
+        replace(first, test=test),
+        TOOLS if first.setup else (),
+        installs=("node_modules", ".pnp.cjs") if root.dependencies else (),
+        is_guess=not members and not any(map(root.script, _TEST_SCRIPTS)),
+        otherwise=tuple(otherwise),
+    )
+
+
+def other_checks(project: Project) -> list[Part]:
+    root = Package.at("", project.read)
+    manager = manager_of(project, root)
+    commands = [manager.run(name) for name in ("check", "validate") if root.script(name)]
+    if workspace_globs(project.read):  # whose members `validate` does not show to their root
+        commands.insert(0, manager.test_of_members)
+    return [Part("", command) for command in commands]
+
+
+def missing_runner(command: str, checkout: Path) -> str:
+    """One that a script calls, though the project does not depend on it."""
+    root, scripts, seen = Package.at("", reader_of(checkout)), [command], set()
+    while scripts:
+        for words in simple_commands(scripts.pop()):
+            if words[0] in RUNNERS and not _is_installed(words[0], checkout):
+                return words[0]
+            if words[0] in ("npm", "pnpm", "yarn"):
+                scripts += [root.script(word) for word in words[1:3] if word not in seen]
+                seen.update(words[1:3])
+    return ""
+
+
+def _is_installed(program: str, checkout: Path) -> bool:
+    places = (checkout / "node_modules/.bin" / program, checkout / ".pnp.cjs")
+    return bool(shutil.which(program)) or any(place.exists() for place in places)
+
+
+def _test_commands(root: Package, members: list[Package], manager: Manager) -> list[str]:
+    """The likeliest first."""
+    found = [manager.run(name) for name in _TEST_SCRIPTS if root.script(name)]
+    if each := [manager.run("test", member.folder) for member in members if member.script("test")]:
+        # One member's failure must not hide the others' tests.
+        found.append(each[0] if len(each) == 1 else f"(s=0; {' || s=1; '.join(each)} || s=1; exit $s)")
+    launcher = "npx --no" if manager.name == "npm" else manager.name
+    direct = [f"{launcher} {call}" for name, call in _WITHOUT_A_SCRIPT.items() if name in root.dependencies]
+    return found or direct[:1]
+
+
+def _ways_to_set_up(project: Project, packages: list[Package], manager: Manager) -> list[Part]:
+    """The likeliest first."""
+    by_the_install = building.built_by_the_install(packages, manager)
+    needed = building.builds(building.needed_by_the_tests(project, packages), manager)
+    possible = building.builds(building.unbuilt(project, packages), manager)
+    if not (by_the_install or needed or packages[0].dependencies or packages[1:]):
+        return [Part(manager.with_itself(manager.install)) if manager.to_fetch else Part()]
+
+    def way(name: str, install: str, builds: list[str]) -> Part:
+        setup, rebuild = " && ".join([install, *builds]), " && ".join(dict.fromkeys([*by_the_install, *builds]))
+        return Part(manager.with_itself(setup), "", rebuild, manager.with_itself(manager.relock), way=name)
+
+    ways = [
+        way("", manager.install, needed),
+        way("all built", manager.install, possible),
+        way("loosely", manager.looser_install, needed),
+        way("without scripts", f"{manager.looser_install} {manager.without_scripts}", needed),
+        way("none built", manager.install, []),
+    ]
+    return [each for at, each in enumerate(ways) if each.setup not in [earlier.setup for earlier in ways[:at]]]
