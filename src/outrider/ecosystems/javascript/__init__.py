@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from outrider.ecosystems.case_lines import NEVER_STARTED
 from outrider.ecosystems.javascript import commands, locks, managers, reports
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
 from outrider.ecosystems.records import Part
@@ -71,8 +72,6 @@ class JavaScript(Ecosystem):
     litter = (".turbo/", ".nx/", ".nyc_output/", ".tap/", ".eslintcache", "*.tsbuildinfo", "**/coverage/tmp/")
     caches = {
         "npm_config_cache": "npm",
-        "npm_config_store_dir": "pnpm",
-        "pnpm_config_store_dir": "pnpm",
         "TURBO_CACHE_DIR": "turbo",  # else it is the one in the user's checkout
     }
     stores = {"COREPACK_HOME": "corepack", "PNPM_HOME": "pnpm-home", "YARN_GLOBAL_FOLDER": "yarn-home"}
@@ -98,6 +97,9 @@ class JavaScript(Ecosystem):
         found = {"PATH": os.pathsep.join([*programs, given.get("PATH", os.defpath)])}
         if searched := places.in_the_worktree(given.get("NODE_PATH", "")):
             found["NODE_PATH"] = os.pathsep.join(map(str, searched))
+        found["pnpm_config_store_dir"] = str(places.packages / "pnpm")
+        if any("pnpm" in part.setup for part in places.parts):  # before version 11 it reads this, of which npm warns
+            found["npm_config_store_dir"] = found["pnpm_config_store_dir"]
         return found | _SWITCHES | {reports.JEST_CACHE: str(places.builds / "jest")}
 
     def offline_variables(self, packages: Path) -> dict[str, str]:
@@ -109,7 +111,7 @@ class JavaScript(Ecosystem):
         return reports.ask_for_report(call)
 
     def never_started(self, failure: str) -> bool:
-        return failure.startswith(reports.NEVER_STARTED)
+        return failure.startswith(NEVER_STARTED)
 
     def file_lacking_a_name(self, failure: str) -> str:
         """The first frame of a stack says where the error was thrown."""

@@ -13,9 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from posixpath import basename
 
-import msgspec
-
 from outrider.base.command_lines import words_in
+from outrider.ecosystems.case_lines import NEVER_STARTED, cases_in
 from outrider.ecosystems.javascript.commands import TOOLS
 from outrider.ecosystems.javascript.packages import Package, members_of
 from outrider.ecosystems.javascript.tap import tap_cases
@@ -24,7 +23,6 @@ from outrider.ecosystems.protocol import Reporting, TestCall
 from outrider.ecosystems.records import Case, Outcome
 
 JEST_CACHE = "OUTRIDER_JEST_CACHE"
-NEVER_STARTED = "What runs before this test failed."  # the hook begins such a test's message so
 
 _HOOK = Path(__file__).with_name("hook")
 _NARROWED_RUNNER = re.compile(r"\b(?:vitest|jest|mocha|ava|react-scripts)\b|--test\b")
@@ -84,9 +82,4 @@ def _can_be_narrowed(call: TestCall) -> bool:
 def _reported_in(folder: Path) -> Iterator[Case]:
     """Each runner has a file, which is named for the time when it began."""
     for path in sorted(folder.glob("*")):
-        if path.suffix == ".json":
-            yield from jest_cases(path)
-            continue
-        for line in report_bytes(path).splitlines():
-            with suppress(msgspec.DecodeError, UnicodeError):
-                yield msgspec.json.decode(line, type=Case)
+        yield from jest_cases(path) if path.suffix == ".json" else cases_in(path)
