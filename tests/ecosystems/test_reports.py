@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from outrider.base.config.settings import LoopSettings
 from outrider.ecosystems.detecting import commands_for
 from outrider.ecosystems.go import go_cases
-from outrider.ecosystems.javascript import jest_cases
+from outrider.ecosystems.javascript.reports import jest_cases
 from outrider.ecosystems.junit import junit_cases
 from outrider.ecosystems.protocol import Project
 from outrider.ecosystems.records import Case, Commands, SuiteRun
