@@ -13,7 +13,7 @@ from outrider.base.fingerprints import digest
 from outrider.base.repository import Repository
 from outrider.ecosystems.detecting import Ways, ways_for
 from outrider.ecosystems.protocol import Project
-from outrider.ecosystems.records import Commands
+from outrider.ecosystems.records import Commands, Part
 from outrider.workbench.objects import Objects
 
 
@@ -57,14 +57,18 @@ class Detector:
         """The same tests, with the set-up that this tree's manifests ask for."""
         if not any(part.ecosystem for part in commands.parts):
             return commands
-        detected = {(way.folder, way.ecosystem, way.is_borrowed): way for ways in self.ways_at(tree) for way in ways}
-        parts = [
-            msgspec.structs.replace(detected.get((part.folder, part.ecosystem, part.is_borrowed), part), test=part.test)
-            for part in commands.parts
-        ]
+        detected = [way for ways in self.ways_at(tree) for way in ways]
+        parts = [msgspec.structs.replace(_most_like(part, detected), test=part.test) for part in commands.parts]
         return Commands.of(
             (new if old.ecosystem else old for old, new in zip(commands.parts, parts, strict=True)), commands.untested
         )
+
+
+def _most_like(part: Part, ways: list[Part]) -> Part:
+    """A project may have several ways of one kind, such as a wrapper and the program on PATH."""
+    kind = (part.folder, part.ecosystem, part.is_borrowed)
+    alike = (way for way in ways if (way.folder, way.ecosystem, way.is_borrowed) == kind)
+    return max(alike, key=lambda way: (way.setup == part.setup, way.test == part.test), default=part)
 
 
 def commands_of_head(repository: Repository, settings: LoopSettings) -> Commands:

@@ -57,7 +57,7 @@ class Suite:
 
     @cached_property
     def slot(self) -> Slot:
-        projects = [(part.folder, part.ecosystem, part.is_borrowed) for part in self.commands.projects]
+        projects = [(part.folder, part.ecosystem, part.is_borrowed, part.setup) for part in self.commands.projects]
         return Slot.free(self._bench.slots, digest(projects)[:8], self._base)
 
     @property
