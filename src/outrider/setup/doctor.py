@@ -38,7 +38,10 @@ from outrider.workbench.detecting import commands_of_head
 _OLDEST_GIT = (2, 31)
 _VERSION_SECONDS = 30
 _PING_SECONDS = 120
-_SHELL_WORDS = ("cd", "export", "source", ".", "set", "unset", "exec", "eval", "if", "for", "while", "exit", ":", "{")
+_SHELL_WORDS = (
+    *("cd", "export", "source", ".", "set", "unset", "exec", "eval", "command"),
+    *("if", "for", "while", "exit", ":", "{"),
+)
 
 
 class Check(Struct, frozen=True):
