@@ -37,8 +37,18 @@ def ever_wider(files: list[ChangedFile]) -> list[Selection]:
 def holding(tests: Collection[str], objects: Objects, tree: str) -> Selection:
     """The files of these tests. If that of one is unknown, it is all tests."""
     candidates = objects.files_with(tree, {bare_name(test) for test in tests if "::" in test})
-    files = [[path for path in candidates if language_of(path) and lies_in(test, path)] for test in tests]
+    files = [
+        [path for path in candidates if language_of(path) and lies_in(test, path)] or _defining(test, objects, tree)
+        for test in tests
+    ]
     return Selection(tuple(sorted({path for paths in files for path in paths}))) if all(files) else ALL_TESTS
+
+
+def _defining(test: str, objects: Objects, tree: str) -> list[str]:
+    """For an id that names no file, as Mocha's."""
+    name = bare_name(test)
+    files = (path for path in objects.files_with(tree, [name]) if role(path) == "test") if "::" in test else ()
+    return [path for path in files if name in testcode.names_in(objects.read(tree, path).encode())]
 
 
 def old_tests_to_run(
