@@ -67,10 +67,6 @@ def test_a_go_test_that_never_ends_has_failed():
         ({"go.mod": ""}, Commands("go mod download", "go test ./...")),
         ({"Cargo.toml": "[workspace]"}, Commands("cargo fetch", "cargo test --workspace")),
         ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, Commands()),
-        (
-            {"package.json": '{"scripts": {"test": "vitest"}, "devDependencies": {}}', "pnpm-lock.yaml": ""},
-            Commands("pnpm install --frozen-lockfile", "pnpm test"),
-        ),
     ],
 )
 def test_commands_are_detected(files, commands, tmp_path):

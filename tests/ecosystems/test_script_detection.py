@@ -6,14 +6,13 @@ import subprocess
 import pytest
 
 from outrider.base.config.settings import LoopSettings, Settings
-from outrider.ecosystems.detecting import commands_for, ways_for
+from outrider.ecosystems.detecting import commands_for
 from outrider.ecosystems.javascript import JavaScript
 from outrider.ecosystems.javascript.tap import tap_cases
 from outrider.ecosystems.protocol import Project, reader_of
 from outrider.ecosystems.records import Commands
 from outrider.proof.protected import Protection
 
-NPM = "npm install --no-save --no-audit --no-fund"
 TESTED = {"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}}
 UNBUILT = {"name": "core", "main": "dist/index.js", "scripts": {"build": "tsc"}}
 WORKSPACE = {
@@ -108,10 +107,10 @@ def test_a_package_manager_that_the_user_lacks_is_fetched(project, files, fetche
     assert (fetched in setup, "touch" in setup) == (True, False)
 
 
-def test_each_way_to_set_up_has_a_name_of_its_own(project):
-    (ways,) = ways_for(LoopSettings(), project(WORKSPACE))
-    assert len({way.way for way in ways}) == len({way.setup for way in ways}) > 2
-    assert ways[0].setup == f"{NPM} && {BUILD_CORE}"
+def test_a_package_manager_that_the_user_has_is_used(project, sealed):
+    (sealed / "bin/pnpm").touch(0o755)
+    found = commands_for(LoopSettings(), project({"package.json": TESTED, "pnpm-lock.yaml": ""}))
+    assert (found.setup, found.test) == ("pnpm install --frozen-lockfile", "pnpm test")
 
 
 def test_a_members_name_stays_text_and_its_failure_hides_no_other(project, sealed, tmp_path):

@@ -74,7 +74,7 @@ def _test_commands(root: Package, members: list[Package], manager: Manager) -> l
         found.append(each[0] if len(each) == 1 else f"(s=0; {' || s=1; '.join(each)} || s=1; exit $s)")
     launcher = "npx --no" if manager.name == "npm" else manager.name
     direct = [f"{launcher} {call}" for name, call in _WITHOUT_A_SCRIPT.items() if name in root.dependencies]
-    return found or direct[:1]
+    return found + direct[:1]
 
 
 def _ways_to_set_up(project: Project, packages: list[Package], manager: Manager) -> list[Part]:
@@ -85,15 +85,15 @@ def _ways_to_set_up(project: Project, packages: list[Package], manager: Manager)
     if not (by_the_install or needed or packages[0].dependencies or packages[1:]):
         return [Part(manager.with_itself(manager.install)) if manager.to_fetch else Part()]
 
-    def way(name: str, install: str, builds: list[str]) -> Part:
+    def way(install: str, builds: list[str]) -> Part:
         setup, rebuild = " && ".join([install, *builds]), " && ".join(dict.fromkeys([*by_the_install, *builds]))
-        return Part(manager.with_itself(setup), "", rebuild, manager.with_itself(manager.relock), way=name)
+        return Part(manager.with_itself(setup), "", rebuild, manager.with_itself(manager.relock))
 
     ways = [
-        way("", manager.install, needed),
-        way("all built", manager.install, possible),
-        way("loosely", manager.looser_install, needed),
-        way("without scripts", f"{manager.looser_install} {manager.without_scripts}", needed),
-        way("none built", manager.install, []),
+        way(manager.install, needed),
+        way(manager.install, possible),
+        way(manager.looser_install, needed),
+        way(f"{manager.looser_install} {manager.without_scripts}", needed),
+        way(manager.install, []),
     ]
-    return [each for at, each in enumerate(ways) if each.setup not in [earlier.setup for earlier in ways[:at]]]
+    return list(dict.fromkeys(ways))

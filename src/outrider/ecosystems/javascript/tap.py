@@ -52,4 +52,5 @@ def _of_node_tap(lines: list[str]) -> Iterator[Case]:
 
 
 def _outcome(result: re.Match[str]) -> Outcome:
-    return "skipped" if result[4] else "failed" if result[2] else "passed"
+    is_failed = result[2] and (result[4] or "").lower() != "todo"
+    return "failed" if is_failed else "skipped" if result[4] else "passed"

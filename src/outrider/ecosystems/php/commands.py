@@ -38,9 +38,9 @@ def detect(project: Project) -> Detected | None:
         tests = [f"composer dump-autoload --no-scripts && {test}" for test in tests]  # else a new class is unknown
     relock = _RELOCK if "composer.lock" in project.paths else ""
     first, *others = (Part(_INSTALL, test, relock=relock) for test in tests or [""])
-    others.append(Part(f"{_INSTALL} --no-scripts --ignore-platform-reqs", first.test, relock=relock, way="loosely"))
+    others.append(Part(f"{_INSTALL} --no-scripts --ignore-platform-reqs", first.test, relock=relock))
     if arguments is not None:
-        others.append(Part("composer dump-autoload --dev", f"phpunit{arguments}", way="with the user's PHPUnit"))
+        others.append(Part("composer dump-autoload --dev", f"phpunit{arguments}"))
     has_packages = any("/" in name for section in ("require", "require-dev") for name in _table(manifest, section))
     return Detected(first, TOOLS, installs=(_vendor(manifest),) if has_packages else (), otherwise=tuple(others))
 

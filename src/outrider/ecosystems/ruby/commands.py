@@ -17,7 +17,7 @@ def detect(project: Project) -> Detected | None:
     if not (tests := _test_commands(project)) and "Gemfile" not in project.paths:
         return None
     build = "rake compile" if "ExtensionTask" in project.read("Rakefile") else ""
-    plain = [Part(build, _joined(way, ""), build, way="without Bundler") for way in tests]
+    plain = [Part(build, _joined(way, ""), build) for way in tests]
     if "Gemfile" not in project.paths:
         has_mark = any(
             path in ("Rakefile", ".rspec") or re.fullmatch(r"[^/]+\.gemspec", path) for path in project.paths
