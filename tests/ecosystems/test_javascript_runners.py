@@ -47,7 +47,7 @@ def test_a_runner_behind_other_scripts_names_its_tests_and_runs_only_some(repo, 
     use_node(sealed, monkeypatch, *programs)
     old = file_of(runner, ("it", "halves", "assert.equal(half(4), 2)"), ("it.skip", "waits", ""))
     new = file_of(runner, ("it", "rounds", "assert.equal(half(5), 2)"), ("it", "lacks a name", "third(3)"))
-    scripts = {"test:unit": script, "lint": LINT, "posttest": LINT}
+    scripts = {"test:unit": script, "lint": LINT, "posttest": "echo went on"}
     repo.write(LINTER | {"package.json": manifest("npm run lint && npm run test:unit", scripts), OLD: old}).commit()
     with trial_of(repo.root) as trial:
         whole, narrow = trial.run(), trial.run({NEW: new}, only=[NEW])
@@ -57,6 +57,7 @@ def test_a_runner_behind_other_scripts_names_its_tests_and_runs_only_some(repo, 
     assert (outcomes(again), again.status, again.is_partial, whole.is_partial) == (outcomes(whole), 0, True, False)
     rounds, lacking = id_of(runner, NEW, "rounds"), id_of(runner, NEW, "lacks a name")
     assert outcomes(narrow) == {rounds: "failed", lacking: "failed"}
+    assert (narrow.status, narrow.output.endswith("went on")) == (1, True)
     assert [JavaScript().file_lacking_a_name(narrow.cases[each].message) for each in (rounds, lacking)] == ["", NEW]
     assert outcomes(unloadable) == {NEW: "broken"}
     assert "../helper" in unloadable.messages([NEW])

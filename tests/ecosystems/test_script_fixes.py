@@ -64,3 +64,21 @@ def test_a_fix_merges_with_its_test_and_nothing_that_tools_left(calc, sealed, mo
     assert ([each.endswith("Five") for each in proof["tests"]], proof["counts"]) == ([True], {"passed": 2})
     changed = calc.repo.git("diff", "--name-only", "main", calc.branch).split()
     assert set(changed) == {*solution["test"], *solution["implement"]}
+
+
+def test_a_workspace_is_built_after_all_if_its_tests_do_not_load_without(calc, sealed, monkeypatch):
+    use_node(sealed, monkeypatch)
+    build = {"build": "mkdir -p dist && cp half.js dist"}
+    test = "require('node:test')('%s', () => require('assert').equal(require('core').half(%d), 2));\n"
+    calc.repo.git("rm", "-rq", ".")
+    calc.repo.write({".gitignore": "dist\n", "package.json": manifest("node --test", workspaces=["core"])})
+    calc.repo.write({"core/package.json": manifest("", build, name="core", main="dist/half.js")})
+    calc.repo.write({"core/half.js": "exports.half = (n) => n / 2;\n"})
+    calc.repo.write({"test/old.js": "require('core');\n" + test % ("four", 4)}).commit()
+    solution = {
+        "test": {"test/new.js": test % ("five", 5)},
+        "implement": {"core/half.js": "exports.half = (n) => n >> 1;\n"},
+    }
+    calc.set(test=None).agent(solutions={"half": solution})
+    calc.run("fix", "half is wrong for odd numbers")
+    assert calc.status()["issues"][0]["proof"]["tests"] == ["test/new.js::five"]

@@ -7,6 +7,7 @@ and every Node process loads `hook/start.cjs`, which acts if that process is a r
 import json
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -40,7 +41,11 @@ def ask_for_report(call: TestCall) -> Reporting:
     only = [str(call.folder / file) for file in call.only.files] if _can_be_narrowed(call) else []
     option = f"--require {json.dumps(str(hook / 'start.cjs'), ensure_ascii=False)}"
     settings = {"folder": str(call.folder), "reports": str(reports), "only": only, "neverStarted": NEVER_STARTED}
-    (hook / "settings.json").write_text(json.dumps(settings | {"option": option}), "utf-8")
+    command, mark = call.command, str(hook / "failed") if names_a_tool else ""
+    if mark:  # a runner whose tests fail leaves it, and lets the script go on
+        ending = f"[ $? != 0 ] || [ ! -e {shlex.quote(mark)} ] || exit 1"
+        command = f"trap {shlex.quote(ending)} EXIT\n{command}"
+    (hook / "settings.json").write_text(json.dumps(settings | {"option": option, "failureMark": mark}), "utf-8")
     (hook / "option").write_text(f"{option}\n", "utf-8")
     variables = {
         "NODE_OPTIONS": f"{option} {call.environment.get('NODE_OPTIONS', '')}".strip(),
@@ -50,7 +55,7 @@ def ask_for_report(call: TestCall) -> Reporting:
     def cases(printed_lines: list[str]) -> list[Case]:
         return list(_reported_in(reports)) or (tap_cases(printed_lines) if names_a_tool else [])
 
-    return Reporting(call.command, variables, cases, is_partial=bool(only))
+    return Reporting(command, variables, cases, is_partial=bool(only))
 
 
 def jest_cases(path: Path) -> list[Case]:

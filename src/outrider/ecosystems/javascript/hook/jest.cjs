@@ -10,7 +10,7 @@ function prepare(file, given) {
   shared.exitUnlessNeeded();
   shared.leave();
   let words = shared.without(given, /^(--json|--bail|-b|--watch|--watchAll)$/, /^--outputFile$/);
-  const options = ["--json", `--outputFile=${shared.reportFile(".json")}`, "--no-bail"];
+  const options = ["--json", `--outputFile=${shared.beginReport(".json")}`, "--no-bail"];
   const cache = process.env.OUTRIDER_JEST_CACHE;
   if (cache && !words.some((word) => /^--cache-?dir/i.test(word))) options.push(`--cacheDirectory=${cache}`);
   if (shared.isNarrow) {

@@ -22,9 +22,10 @@ function take() {
     if (options.includes("--test")) named = selectedAmong(named.length ? named : ["."]);
     if (!named.length) process.exit(0);
   }
+  const report = shared.beginReport(".jsonl");
   const reporters = [
     ...["--test-reporter=spec", "--test-reporter-destination=stdout"],
-    ...[`--test-reporter=${__dirname}/node-reporter.cjs`, "--test-reporter-destination=stderr"],
+    ...[`--test-reporter=${__dirname}/node-reporter.cjs`, `--test-reporter-destination=${report}`],
   ];
   const ended = spawnSync(process.execPath, [...reporters, ...options, ...named], { stdio: "inherit" });
   process.exit(ended.status ?? 1);

@@ -27,21 +27,40 @@ function isSelected(file) {
   return !isNarrow || settings.only.some((wanted) => path.parse(wanted).name === path.parse(file).name);
 }
 
-function reportFile(ending) {
-  return path.join(settings.reports, `${Date.now()}-${process.pid}${ending}`);
+/** Gives the file for this runner's report. */
+function beginReport(ending) {
+  const file = path.join(settings.reports, `${Date.now()}-${process.pid}${ending}`);
+  if (settings.failureMark) putOffFailure(file);
+  return file;
+}
+
+/** A failing test must not hide those of the runners that follow, so the whole command fails in this one's place. */
+function putOffFailure(report) {
+  const { emit } = process;
+  process.emit = function (event, ...rest) {
+    const result = emit.call(this, event, ...rest);
+    if (event === "exit" && process.exitCode && hasFailure(report)) {
+      fs.writeFileSync(settings.failureMark, "");
+      process.exitCode = 0;
+    }
+    return result;
+  };
+}
+
+function hasFailure(report) {
+  return fs.existsSync(report) && /"(status|outcome)":"(failed|broken)"/.test(fs.readFileSync(report, "utf8"));
+}
+
+function lineFor(id, outcome, message = "", milliseconds = 0) {
+  const whole = (text) => Buffer.from(text).toString(); // without half characters
+  return `${JSON.stringify({ id: whole(id), outcome, message: whole(message), seconds: milliseconds / 1000 })}\n`;
 }
 
 /** Gives a function that reports one case. */
 function reporter() {
-  const file = reportFile(".jsonl");
+  const handle = fs.openSync(beginReport(".jsonl"), "a");
   const { writeSync } = fs; // tests may replace it
-  const handle = fs.openSync(file, "a");
-  return (id, outcome, message = "", milliseconds = 0) => {
-    const line = JSON.stringify({ id, outcome, message, seconds: milliseconds / 1000 }, (key, value) =>
-      typeof value === "string" ? Buffer.from(value).toString() : value, // without half characters
-    );
-    writeSync(handle, `${line}\n`);
-  };
+  return (...facts) => writeSync(handle, lineFor(...facts));
 }
 
 function describeError(error) {
@@ -70,5 +89,5 @@ function changeArguments(change) {
 
 module.exports = {
   ...{ settings, shims, isNarrow, isSelected, leave, exitUnlessNeeded },
-  ...{ reportFile, reporter, describeError, without, withOptions, changeArguments },
+  ...{ beginReport, lineFor, reporter, describeError, without, withOptions, changeArguments },
 };

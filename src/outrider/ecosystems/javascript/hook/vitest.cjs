@@ -11,7 +11,7 @@ function take() {
   shared.leave();
   shared.changeArguments((given) => {
     const words = shared.without(given, /^(--watch|-w|--ui)$/, /^--(bail|outputFile(\.json)?)$/);
-    const options = ["--reporter=default", "--reporter=json", `--outputFile.json=${shared.reportFile(".json")}`];
+    const options = ["--reporter=default", "--reporter=json", `--outputFile.json=${shared.beginReport(".json")}`];
     const own = shared.without(words, /^$/, /^--reporters?$/);
     return shared.withOptions(shared.isNarrow ? narrowed(own) : own, [...options, "--bail=0"]);
   });

@@ -2,7 +2,7 @@
 "use strict";
 const { ChildProcess } = require("child_process");
 const Module = require("module");
-const { settings, shims, isNarrow, without, withOptions, changeArguments } = require("./shared.cjs");
+const { settings, shims, isNarrow, without, changeArguments } = require("./shared.cjs");
 
 // They write nothing that a test needs. The whole run still has them.
 const CHECKERS = new Set([
@@ -16,16 +16,8 @@ function take(file) {
   const words = process.argv.slice(2);
   if (isNarrow && onlyChecks(name, words)) process.exit(0);
   if (isNarrow && (name === "nyc" || name === "c8")) dropCoverageLimits(name);
-  // One member's failure must not hide the others' tests.
-  if (name === "turbo" && !words.some((word) => word.startsWith("--continue")) && words.some(isATestTask)) {
-    changeArguments((words) => withOptions(words, ["--continue"]));
-  }
   passTheHookOn();
   watchForJest();
-}
-
-function isATestTask(word) {
-  return /^test\b/.test(word);
 }
 
 function onlyChecks(name, words) {
