@@ -32,16 +32,15 @@ def core(**dependencies):
 
 
 def workspace(root, of_a_member="*"):
-    """One member is imported from what it builds."""
+    """One member is imported from what it builds. Its script drops NODE_OPTIONS, unless Yarn's PnP needs them."""
+    script = "node --test" if "yarn@4" in root.get("packageManager", "") else "NODE_OPTIONS=--no-warnings node --test"
     return {
         ".gitignore": "dist\nnode_modules\n",
         "package.json": json.dumps({"name": "all", "private": True, "workspaces": ["packages/*"]} | root),
         "packages/core/package.json": core(left="^1.0.0"),
         "packages/core/src.js": "exports.half = (n) => n / 2;\n",
         CORE: node_test("has left", "require('left') === '1.0.0'"),
-        "packages/app/package.json": manifest(
-            'NODE_OPTIONS="$NODE_OPTIONS --no-warnings" node --test', name="app", dependencies={"core": of_a_member}
-        ),
+        "packages/app/package.json": manifest(script, name="app", dependencies={"core": of_a_member}),
         APP: node_test("halves", "require('core').half(4) === 2"),
     }
 

@@ -87,9 +87,7 @@ def test_nodes_suites_subtests_and_hooks(repo, sealed, monkeypatch):
         run = trial.run()
     named = {"a > b > c": "passed", "a > b > later": "skipped", "hooked > d": "failed", "throws": "broken"}
     named |= {"outer > inner": "failed", "outer": "failed", "starts a runner": "passed"}
-    assert outcomes(run) == {f"{OLD}::{name}": each for name, each in named.items()} | {
-        "test/plain.js::(the file)": "passed"
-    }
+    assert outcomes(run) == {f"{OLD}::{name}": each for name, each in named.items()}
     assert JavaScript().never_started(run.cases[f"{OLD}::hooked > d"].message)
     assert JavaScript().file_lacking_a_name(run.cases[f"{OLD}::outer"].message) == OLD
 

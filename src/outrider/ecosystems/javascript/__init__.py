@@ -68,7 +68,8 @@ class JavaScript(Ecosystem):
     languages = ("javascript", "typescript", "tsx")
     inline_test = r"if \(import\.meta\.vitest\)"
 
-    installed = ("node_modules", managers.FOLDER, ".yarn", ".pnp.*")
+    # pnpm and Yarn write a lock file also where git tracks none.
+    installed = ("node_modules", managers.FOLDER, ".yarn", ".pnp.*", "pnpm-lock.yaml", "yarn.lock")
     litter = (".turbo/", ".nx/", ".nyc_output/", ".tap/", ".eslintcache", "*.tsbuildinfo", "**/coverage/tmp/")
     caches = {
         "npm_config_cache": "npm",

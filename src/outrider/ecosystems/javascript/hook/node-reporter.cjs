@@ -30,8 +30,8 @@ function* ended(data, tests, printed) {
   const { error, type, duration_ms: milliseconds } = data.details;
   // A file is listed as a test if it has none, or if it fails outside of them.
   if (data.nesting === 0 && path.resolve(data.name) === file) {
-    if (!error) yield lineFor(`${file}::(the file)`, "passed", "", milliseconds);
-    else if (error.failureType !== "subtestsFailed") yield lineFor(file, "broken", printed.get(file) ?? error.message);
+    const isBroken = error && error.failureType !== "subtestsFailed";
+    if (isBroken) yield lineFor(file, "broken", printed.get(file) ?? error.message);
     return;
   }
   const id = `${file}::${tests.map((test) => test.name).join(" > ")}`;

@@ -14,7 +14,8 @@ function take() {
   shared.exitUnlessNeeded();
   shared.leave();
   const withoutReporters = (words) => shared.without(words, /^--watch$/, /^--test-reporter(-destination)?$/);
-  if (process.env.NODE_OPTIONS) process.env.NODE_OPTIONS = withoutReporters(process.env.NODE_OPTIONS.split(" ")).join(" ");
+  const { env } = process;
+  if (env.NODE_OPTIONS) env.NODE_OPTIONS = withoutReporters(env.NODE_OPTIONS.split(" ")).join(" ");
   let options = withoutReporters(process.execArgv);
   let named = process.argv.slice(1);
   if (shared.isNarrow) {

@@ -17,7 +17,7 @@ function take() {
   });
 }
 
-/** Vitest runs the files that any of its filters fits, so those of the script give way to the selected that they fit. */
+/** Vitest runs a file that any filter fits. So the script's filters give way to the selected that they fit. */
 function narrowed(words) {
   if (words[0] === "related" || words[0] === "typecheck") return words;
   const isValue = (at) => at > 0 && /^-[^=]*$/.test(words[at - 1]) && !SWITCH.test(words[at - 1]);
