@@ -8,6 +8,7 @@ import pytest
 from outrider.base.config.settings import LoopSettings, Settings
 from outrider.ecosystems.detecting import commands_for
 from outrider.ecosystems.javascript import JavaScript
+from outrider.ecosystems.javascript.reports import jest_cases
 from outrider.ecosystems.javascript.tap import tap_cases
 from outrider.ecosystems.protocol import Project, reader_of
 from outrider.ecosystems.records import Commands
@@ -18,8 +19,12 @@ UNBUILT = {"name": "core", "main": "dist/index.js", "scripts": {"build": "tsc"}}
 WORKSPACE = {
     "package.json": TESTED | {"workspaces": ["packages/*", "!packages/own"]},
     "packages/app/package.json": TESTED | {"name": "app", "dependencies": {"core": "*"}},
+    "packages/app/a.test.js": "",
     "packages/core/package.json": UNBUILT,
+    "packages/demo/package.json": {"dependencies": {"extra": "*"}},
+    "packages/extra/package.json": UNBUILT | {"name": "extra"},
 }
+THROUGH_TURBO = {"test": "npm run all", "all": "turbo run test"}
 BUILD_CORE = "(cd ./packages/core && npm run build)"
 
 
@@ -77,7 +82,7 @@ def test_the_test_command(project, files, test):
         (WORKSPACE, BUILD_CORE),
         (WORKSPACE | {"packages/core/dist/index.js": ""}, ""),
         (WORKSPACE | {"jest.config.js": "exports.moduleNameMapper = {};"}, ""),
-        (WORKSPACE | {"package.json": {"workspaces": ["packages/*"], "scripts": {"test": "turbo run test"}}}, ""),
+        (WORKSPACE | {"package.json": {"workspaces": ["packages/*"], "scripts": THROUGH_TURBO}}, ""),
         (
             {"package.json": UNBUILT | {"scripts": {"build": "tsc", "test": "jest"}}, "test/a.js": "require('../src')"},
             "",
@@ -143,6 +148,13 @@ def test_a_runner_that_a_script_calls_may_be_missing(project, tmp_path):
 )
 def test_protected_files(path, old, new, is_refused):
     assert bool(Protection(Settings(), Commands()).objection(path, old.encode(), new.encode())) == is_refused
+
+
+def test_an_old_jests_title_that_is_no_text_spoils_no_report(tmp_path):
+    test = {"ancestorTitles": ["dates"], "title": [2010, 6], "status": "passed"}
+    report = {"testResults": [{"name": "a.js", "status": "passed", "assertionResults": [test]}]}
+    (tmp_path / "report").write_text(json.dumps(report))
+    assert [case.id for case in jest_cases(tmp_path / "report")] == ["a.js::dates > [2010, 6]"]
 
 
 def test_node_taps_subtests_are_its_tests():

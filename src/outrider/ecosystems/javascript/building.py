@@ -12,7 +12,7 @@ from outrider.ecosystems.protocol import Project
 
 _AFTER_AN_INSTALL = ("install", "postinstall", "prepare")
 _BUILDS_NOTHING = {"husky", "simple-git-hooks", "lefthook", "is-ci", "patch-package", "git", "echo", "true", "exit"}
-_BUILDS_FIRST = re.compile(r"\b(?:turbo|nx|wireit)\b|\b(?:run|run-s|npm-run-all|pnpm|yarn)\b[^;&|]* build(?![\w:-])")
+_BUILDS_FIRST = {"turbo", "nx", "wireit", "build"}
 _RUNNER_CONFIG = re.compile(r"(?:^|/)(?:jest|vitest?)[^/]*\.(?:config|workspace)\.[^/]+$")
 _MAPS_IMPORTS = re.compile(r"\balias\b|moduleNameMapper|(?i:tsconfig-?paths)")
 _TEST_FILE = re.compile(r"(?:^|/)(?:(?:tests?|__tests__|spec)/.*|test|.*[._-](?:test|spec))\.[cm]?[jt]sx?$")
@@ -49,21 +49,33 @@ def unbuilt(project: Project, packages: list[Package]) -> list[Package]:
 def needed_by_the_tests(project: Project, packages: list[Package]) -> list[Package]:
     """Of the unbuilt ones. The first package is the root."""
     candidates, root = unbuilt(project, packages), packages[0]
-    if not candidates or _BUILDS_FIRST.search(f"{root.script('pretest')}; {root.script('test')}"):
+    if not candidates or any(_BUILDS_FIRST.intersection(words) for words in root.commands_behind("npm test")):
         return []
     configs = (path for path in project.paths if _RUNNER_CONFIG.search(path) and not dirname(path))
     are_mapped = any(_MAPS_IMPORTS.search(project.read(path)) for path in configs)
-    imported = set() if are_mapped else {name for package in packages for name in package.dependencies}
+    imported = set() if are_mapped else _names_behind_the_tests(project, packages)
     return [each for each in candidates if each.name in imported or _tests_import_its_build(each, project, are_mapped)]
+
+
+def _names_behind_the_tests(project: Project, packages: list[Package]) -> set[str]:
+    """What the packages that have tests depend on, also through each other."""
+    found: set[str] = set()
+    users = [package for package in packages if not package.folder or _tests_of(package, project)]
+    while new := {name for package in users for name in package.dependencies} - found:
+        found |= new
+        users = [package for package in packages if package.name in new]
+    return found
+
+
+def _tests_of(package: Package, project: Project) -> list[str]:
+    start = join(package.folder, "")
+    return sorted(path for path in project.paths if path.startswith(start) and _TEST_FILE.search(path))
 
 
 def _tests_import_its_build(package: Package, project: Project, are_names_mapped: bool) -> bool:
     home = package.folder or "."
     built = tuple(normpath(join(home, relpath(entry, home).split("/")[0])) + "/" for entry in package.entries)
-    tests = sorted(
-        path for path in project.paths if path.startswith(join(package.folder, "")) and _TEST_FILE.search(path)
-    )
-    for test in tests[:_TESTS_READ]:
+    for test in _tests_of(package, project)[:_TESTS_READ]:
         for name in _IMPORT.findall(project.read(test)):
             target = normpath(join(dirname(test), name)) if name.startswith(".") else ""
             if target == home or f"{target}/".startswith(built) or (name == package.name and not are_names_mapped):

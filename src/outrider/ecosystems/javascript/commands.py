@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from outrider.base.command_lines import simple_commands
 from outrider.ecosystems.javascript import building
 from outrider.ecosystems.javascript.managers import Manager, manager_of
 from outrider.ecosystems.javascript.packages import Package, is_a_member, members_of, workspace_globs
@@ -50,15 +49,8 @@ def other_checks(project: Project) -> list[Part]:
 
 def missing_runner(command: str, checkout: Path) -> str:
     """One that a script calls, though the project does not depend on it."""
-    root, scripts, seen = Package.at("", reader_of(checkout)), [command], set()
-    while scripts:
-        for words in simple_commands(scripts.pop()):
-            if words[0] in RUNNERS and not _is_installed(words[0], checkout):
-                return words[0]
-            if words[0] in ("npm", "pnpm", "yarn"):
-                scripts += [root.script(word) for word in words[1:3] if word not in seen]
-                seen.update(words[1:3])
-    return ""
+    programs = (words[0] for words in Package.at("", reader_of(checkout)).commands_behind(command))
+    return next((name for name in programs if name in RUNNERS and not _is_installed(name, checkout)), "")
 
 
 def _is_installed(program: str, checkout: Path) -> bool:

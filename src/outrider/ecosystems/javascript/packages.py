@@ -7,9 +7,11 @@ from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join, normpath
 from typing import Any, NamedTuple
 
+from outrider.base.command_lines import simple_commands
 from outrider.ecosystems.protocol import Project, Read
 
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+_CALL_SCRIPTS = ("npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all")
 
 
 class Package(NamedTuple):
@@ -47,6 +49,17 @@ class Package(NamedTuple):
         """It is "" for the one that `npm init` writes, too."""
         text = self.table("scripts").get(name)
         return text if isinstance(text, str) and "no test specified" not in text else ""
+
+    def commands_behind(self, command: str) -> Iterator[list[str]]:
+        """The words of each simple command in it, and in the scripts that it calls."""
+        scripts, seen = [command], set[str]()
+        while scripts:
+            for words in simple_commands(scripts.pop()):
+                yield words
+                if words[0] in _CALL_SCRIPTS:
+                    names = [prefix + word for word in words[1:] if word not in seen for prefix in ("pre", "")]
+                    scripts += map(self.script, names)
+                    seen.update(words)
 
 
 def workspace_globs(read: Read) -> list[str]:

@@ -66,7 +66,7 @@ def jest_cases(path: Path) -> list[Case]:
         for file in sorted(json.loads(report_bytes(path))["testResults"], key=lambda file: file["status"] != "failed"):
             tests = file["assertionResults"]
             for test in tests:
-                name = " > ".join(filter(None, [*test["ancestorTitles"], test["title"]]))
+                name = " > ".join(str(title) for title in [*test["ancestorTitles"], test["title"]] if title)
                 message = "\n".join(test.get("failureMessages") or ())
                 outcome, seconds = _OUTCOMES.get(test["status"], "skipped"), (test.get("duration") or 0) / 1000
                 found.append(Case(f"{file['name']}::{name}", outcome, message, seconds))

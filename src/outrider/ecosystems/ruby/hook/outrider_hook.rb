@@ -1,4 +1,4 @@
-# Every Ruby process of a test command loads this first. It loads no gem, since Bundler has yet to choose their versions.
+# Every Ruby process of a test command loads this first. It loads no gem, as Bundler has yet to choose their versions.
 module OutriderHook
   ONLY = File.read(File.join(__dir__, "only"), encoding: "UTF-8").split("\0")
   NEVER_STARTED = File.read(File.join(__dir__, "never_started"))
