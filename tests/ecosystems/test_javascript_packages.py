@@ -99,7 +99,8 @@ def test_turbo_runs_every_task_anew_and_each_reports(repo, sealed, monkeypatch, 
     with trial_of(repo.root) as trial:
         assert outcomes(trial.run()) == BOTH_PASS
         assert outcomes(trial.run(BREAKING)) == BOTH_PASS | {f"{APP}::halves": "failed"}
-        assert outcomes(trial.run(only=[CORE])) == {f"{CORE}::has left": "passed"}
+        narrow = trial.run(only=[APP])
+    assert (outcomes(narrow), "core:test" in narrow.output) == ({f"{APP}::halves": "passed"}, False)
 
 
 def test_what_an_install_builds_is_built_again_for_a_change(repo, sealed, monkeypatch, registry):

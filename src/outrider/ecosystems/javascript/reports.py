@@ -40,12 +40,20 @@ def ask_for_report(call: TestCall) -> Reporting:
     reports.mkdir()
     only = [str(call.folder / file) for file in call.only.files] if _can_be_narrowed(call) else []
     option = f"--require {json.dumps(str(hook / 'start.cjs'), ensure_ascii=False)}"
-    settings = {"folder": str(call.folder), "reports": str(reports), "only": only, "neverStarted": NEVER_STARTED}
     command, mark = call.command, str(hook / "failed") if names_a_tool else ""
     if mark:  # a runner whose tests fail leaves it, and lets the script go on
         ending = f"[ $? != 0 ] || [ ! -e {shlex.quote(mark)} ] || exit 1"
         command = f"trap {shlex.quote(ending)} EXIT\n{command}"
-    (hook / "settings.json").write_text(json.dumps(settings | {"option": option, "failureMark": mark}), "utf-8")
+    settings = {
+        "folder": str(call.folder),
+        "reports": str(reports),
+        "only": only,
+        "members": _members_with_the_files(call) if only else [],
+        "option": option,
+        "failureMark": mark,
+        "neverStarted": NEVER_STARTED,
+    }
+    (hook / "settings.json").write_text(json.dumps(settings), "utf-8")
     (hook / "option").write_text(f"{option}\n", "utf-8")
     variables = {
         "NODE_OPTIONS": f"{option} {call.environment.get('NODE_OPTIONS', '')}".strip(),
@@ -82,6 +90,13 @@ def _can_be_narrowed(call: TestCall) -> bool:
     packages = [Package.at("", call.project.read), *members_of(call.project)]
     said = [text for package in packages for text in (*package.table("scripts").values(), *package.dependencies)]
     return any(_NARROWED_RUNNER.search(str(text)) for text in (call.command, *said))
+
+
+def _members_with_the_files(call: TestCall) -> list[str]:
+    """Their names. It is empty unless each selected file lies in one."""
+    members = members_of(call.project)
+    owners = [[each.name for each in members if file.startswith(f"{each.folder}/")] for file in call.only.files]
+    return sorted({name for names in owners for name in names}) if all(names and all(names) for names in owners) else []
 
 
 def _reported_in(folder: Path) -> Iterator[Case]:

@@ -2,7 +2,7 @@
 "use strict";
 const { ChildProcess } = require("child_process");
 const Module = require("module");
-const { settings, shims, isNarrow, without, changeArguments } = require("./shared.cjs");
+const { settings, shims, isNarrow, without, withOptions, changeArguments } = require("./shared.cjs");
 
 // They write nothing that a test needs. The whole run still has them.
 const CHECKERS = new Set([
@@ -16,6 +16,7 @@ function take(file) {
   const words = process.argv.slice(2);
   if (isNarrow && onlyChecks(name, words)) process.exit(0);
   if (isNarrow && (name === "nyc" || name === "c8")) dropCoverageLimits(name);
+  if (settings.members.length) keepToTheMembers(name, words);
   passTheHookOn();
   watchForJest();
 }
@@ -25,6 +26,15 @@ function onlyChecks(name, words) {
   if (name === "prettier") return words.some((word) => /^(-c|-l|--check|--list-different)$/.test(word));
   if (name === "nyc" || name === "c8") return words[0] === "report" || words[0] === "check-coverage";
   return CHECKERS.has(name);
+}
+
+/** The task runner still builds what they depend on. */
+function keepToTheMembers(name, words) {
+  const runsTests = words.some((word) => /(^|[=,])test\b/.test(word));
+  if (!runsTests || words.some((word) => /^(--filter|-F|--projects|-p|--all)\b/.test(word))) return;
+  const { members } = settings;
+  if (name === "turbo") changeArguments(() => withOptions(words, members.map((member) => `--filter=${member}`)));
+  if (name === "nx" && words[0] === "run-many") changeArguments(() => withOptions(words, [`--projects=${members}`]));
 }
 
 /** A few tests can't reach them. The program still runs, as it may also load a compiler. */
