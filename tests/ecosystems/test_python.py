@@ -181,3 +181,23 @@ def test_a_changed_manifest_is_locked_again_and_installed(project):
     assert "can't be locked" in calc.agents.calls("implement")[1]["prompt"]
     assert 'name = "six"' in calc.show("uv.lock")
     assert "Lock file uv.lock" in calc.agents.calls("review")[-1]["prompt"]
+
+
+def test_a_module_that_the_install_generates_is_generated_from_the_change(project):
+    setup = (
+        "from setuptools import setup\nopen('src/calc/made.py', 'w').write(open('src/calc/add.txt').read())\nsetup()\n"
+    )
+    files = PLAIN_SRC | {"pyproject.toml": PROJECT + SETUPTOOLS, "setup.py": setup, ".gitignore": f"{IGNORED}made.py\n"}
+    files |= {"src/calc/__init__.py": "from calc.made import add\n", "src/calc/add.txt": BUG}
+    proof_of_the_fix(project(files, fix={"src/calc/add.txt": MENDED}))
+
+
+def test_a_path_dependency_is_imported_from_the_worktree_and_not_from_its_copy(project):
+    manifest = PROJECT.replace("calc", "app") + 'dependencies = ["calc"]\n[dependency-groups]\ndev = ["pytest"]\n'
+    files = {
+        "pyproject.toml": f'{manifest}[tool.uv.sources]\ncalc = {{ path = "libs/python/core" }}\n',
+        "libs/python/core/pyproject.toml": PROJECT + SETUPTOOLS,
+        "libs/python/core/calc/__init__.py": BUG,
+        "tests/test_old.py": for_pytest("zero", 0),
+    }
+    proof_of_the_fix(project(files, "uv lock -q", fix={"libs/python/core/calc/__init__.py": MENDED}))

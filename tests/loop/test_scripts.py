@@ -15,7 +15,7 @@ def test_a_script_that_changed_on_the_remote_is_not_run_until_it_is_trusted(calc
     calc.run("trust")
     Repo(tmp_path / "remote").write({"prepare.sh": f": > {ran}; exit 1"}).commit()
 
-    assert "main has a change to prepare.sh" in calc.run("fix", "mean is wrong", status=2).stderr
+    assert "main has a change to prepare.sh" in calc.run("fix", "mean is wrong", "--base", "main", status=2).stderr
     assert not ran.exists()
 
     repo.git("pull", "-q", "origin", "main")

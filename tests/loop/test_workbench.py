@@ -1,16 +1,18 @@
 """What an editing agent and the tests find in their worktree."""
 
 import os
+import shutil
 import time
 
 import pytest
 
 from looping import MEAN, MEAN_FIX, PLAIN
 from outrider.base.locks import FolderLock
-from outrider.ecosystems.records import Commands
+from outrider.ecosystems.records import Commands, Part
 from outrider.loop.assembly import Parts
 from outrider.loop.records import Work
 from outrider.loop.tasks.reading import conventions_at
+from outrider.workbench.hooks import Hooks
 from outrider.workbench.pruning import prune
 from outrider.workbench.suite import Suite
 from support import Repo
@@ -134,3 +136,48 @@ def test_what_the_tests_leave_when_an_agent_runs_them_is_no_part_of_its_change(c
         "src/calc/mean.py",
         "tests/test_mean.py",
     ]
+
+
+def test_a_path_in_a_detected_command_lets_nothing_into_confinement(calc, bubblewrap, sealed):
+    (secret := sealed / "home/notes.txt").write_text("planted-words\n")
+    bench, reading = bench_of(calc), f"read line < {secret}; echo $line"
+    head = bench.objects.commit_of("main")
+    for ecosystem, is_let_in in (("", True), ("python", False)):
+        with Suite(bench, Commands.of([part := Part(test=reading, ecosystem=ecosystem)]), head) as suite:
+            assert ("planted-words" in suite.runner.check(reading, part).output) == is_let_in
+
+
+def test_the_tests_see_the_real_repository_after_a_hook_has_had_its_own(calc):
+    calc.repo.git("tag", "v1")
+    (hook := calc.repo.root / ".git/hooks/pre-commit").write_text("#!/bin/sh\n")
+    hook.chmod(0o755)
+    bench = bench_of(calc)
+    with Suite(bench, Commands("", "git tag"), head := bench.objects.commit_of("main")) as suite:
+        Hooks(bench, suite, "main").pre_commit(head, head)
+        assert suite.run(head).output == "v1"
+
+
+def test_a_submodule_that_is_initialised_after_a_first_try_is_filled(calc, sealed, programs):
+    programs("sed", "basename", "uname")
+    engine = Repo.create(sealed / "engine").write({"rates.txt": "2"}).commit()
+    calc.repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(engine.root), "engine")
+    calc.repo.commit()
+    shutil.rmtree(calc.repo.root / ".git/modules")
+    shutil.rmtree(calc.repo.root / "engine")
+    for is_there in (False, True):
+        bench = bench_of(calc)
+        with Suite(bench, Commands("", "test -f engine/rates.txt"), head := bench.objects.commit_of("main")) as suite:
+            assert (suite.run(head).status == 0) == is_there
+        calc.repo.git("-c", "protocol.file.allow=always", "submodule", "update", "-q", "--init")
+
+
+@pytest.mark.system
+def test_a_test_that_failed_in_the_baseline_for_a_passing_reason_still_guards(calc, sealed):
+    (down := sealed / "down").touch()
+    test = f"import os\ndef test_far():\n    if os.path.exists({str(down)!r}): raise OSError('down')\n"
+    calc.repo.write({"tests/test_far.py": f"{test}    assert 'BAD' not in open('src/calc/mean.py').read()\n"}).commit()
+    implement = (
+        f"Path({str(down)!r}).unlink(missing_ok=True)\nsolve()\nif asked() == 1: append('src/calc/mean.py', 'BAD = 1')"
+    )
+    calc.agent(implement=implement).run("fix", MEAN)
+    assert "newly fail: tests.test_far::test_far" in calc.agents.calls("implement")[1]["prompt"]

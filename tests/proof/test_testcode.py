@@ -18,6 +18,7 @@ def is_a_test(name):
     ("old", "new", "name"),
     [
         (OLD, "import b\n" + OLD + NEW_TEST, "test_new"),
+        (OLD, OLD.replace("import a", "import a, b") + NEW_TEST, "test_new"),
         (
             "describe('a', () => {\n  it('is', () => {\n    f()\n  })\n})\n",
             "  it('adds one', () => {\n    g()\n  })\n})\n",
@@ -48,6 +49,10 @@ def test_a_whole_new_test_leaves_the_old_ones_as_they_were(old, new, name):
         OLD + "    def setup_method(self):\n        a.x = 1\n",
         OLD + "    def test_old(self):\n        pass\n",
         "import a\n",
+        OLD.replace("import a", "import b as a"),
+        OLD.replace("import a", "import a\nfrom b import a"),
+        OLD.replace("import a", "import a\nfrom b import *"),
+        OLD.replace("TestA", "TestA(Patched)"),
     ],
 )
 def test_anything_else_may_change_them(new):

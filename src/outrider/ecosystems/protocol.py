@@ -134,6 +134,10 @@ class Ecosystem:
         """What a borrowed part uses of the user's: it is readable, and if one of these changes, so may the results."""
         return []
 
+    def copied(self, part: Part, checkout: Path) -> list[Path]:
+        """The user's files of which a borrowed part gets copies."""
+        return []
+
     def borrow(self, part: Part, places: Places) -> None:
         """Before set-up: makes what the user has installed serve the worktree. It runs none of the project's code."""
 

@@ -20,6 +20,7 @@ class Part(Struct, frozen=True):
     is_borrowed: bool = False  # it works on the packages that the user has installed
     folder: str = ""
     ecosystem: str = ""  # its name; "" if the commands are configured
+    inputs: tuple[str, ...] = ()  # files that say what set-up installs, though their names don't show it
 
     @property
     def title(self) -> str:

@@ -1,5 +1,6 @@
 """Whether the tests fare no worse with a change than without it."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
@@ -53,6 +54,8 @@ def require_no_worse(
         if first.status and not worse.status:
             flaky.add("the test command")
         worse = worse._replace(failing=steady)
+    if not any(worse) and not after.is_partial:
+        worse = worse._replace(failing=_hidden_by_an_old_failure(suite, base, tree, before, after))
     if any(worse):
         is_unloadable = any(after.outcome(test) == "broken" for test in worse.failing)
         raise (Unloadable if is_unloadable else Refusal)(_explained(worse, after))
@@ -67,6 +70,24 @@ def _fail_by_themselves(suite: Suite, base: str, tree: str, first: SuiteRun, tes
     if not (failing := [test for test in tests if again.outcome(test) == "failed"]):
         return False
     return "passed" in map(_sound_run(suite, base, only).outcome, failing)
+
+
+def _hidden_by_an_old_failure(suite: Suite, base: str, tree: str, before: SuiteRun, after: SuiteRun) -> list[str]:
+    """A test may have failed in the baseline for a reason that has passed, and now fail through the change."""
+    failing = [test for test in after.having("failed") if before.outcome(test) == "failed"]
+    if not (otherwise := [test for test in failing if _wording(before, test) != _wording(after, test)]):
+        return []
+    only = holding(otherwise, suite.objects, base)
+    without_it = _sound_run(suite, base, only)
+    if not (sound := [test for test in otherwise if without_it.outcome(test) == "passed"]):
+        return []
+    again = _sound_run(suite, tree, only)
+    return [test for test in sound if again.outcome(test) == "failed"]
+
+
+def _wording(run: SuiteRun, test: str) -> str:
+    """Of its failure, less lines, times and addresses."""
+    return re.sub(r"[0-9a-f]*[0-9][0-9a-f]*", "", (run.cases or {})[test].message)
 
 
 def _sound_run(suite: Suite, tree: str, only: Selection) -> SuiteRun:

@@ -70,7 +70,7 @@ class Workbench:
 
     def surroundings(self, commands: Commands) -> str:
         if commands not in self._surroundings:
-            self._surroundings[commands] = surroundings_of(self.machine, commands)
+            self._surroundings[commands] = surroundings_of(self.machine, commands, self.objects.git_folder)
         return self._surroundings[commands]
 
     def runner(self, worktree: Worktree, commands: Commands, git_access: Profile | None = None) -> Runner:

@@ -78,9 +78,9 @@ class Hooks:
 
     def _stage(self, parent: str, tree: str) -> None:
         objects, own = self._bench.objects, self._own
-        remove_path(own)
         self._suite.slot.hold(tree)
         self._suite.slot.lend(tree)
+        remove_path(own)
         hashes = objects.word("rev-parse", "--show-object-format")
         self._git("init", "--quiet", "--template=", f"--object-format={hashes}", f"--initial-branch={_BRANCH}")
         (own / "objects/info/alternates").write_bytes(os.fsencode(objects.git_folder / "objects"))

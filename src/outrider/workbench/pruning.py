@@ -7,9 +7,10 @@ from pathlib import Path
 
 from outrider.base.errors import OutriderError
 from outrider.base.locks import FolderLock
-from outrider.workbench.worktrees import remove_path
+from outrider.workbench.worktrees import PREFIX, remove_path
 
 USED = "used"  # a file in a repository's cache, and in each slot, whose time says when
+UNSAVED = "unsaved"  # a file in a slot that has an agent's unsaved work
 _DAY = 86_400
 
 
@@ -33,7 +34,7 @@ def _remove(cache: Path, folders: list[Path]) -> bool:
         return False
     with FolderLock(cache) as lock, suppress(BlockingIOError, OutriderError):
         lock.take(alone=True, wait=False)
-        if not any(cache.glob("slots/*/unsaved")):
+        if not any(cache.glob(f"slots/*/{UNSAVED}")):
             for folder in folders:
                 remove_path(folder)
             return True
@@ -41,7 +42,7 @@ def _remove(cache: Path, folders: list[Path]) -> bool:
 
 
 def _worktree_of(slot: Path) -> Path:
-    return slot.with_name(f"outrider-{slot.name}")
+    return slot.with_name(f"{PREFIX}{slot.name}")
 
 
 def _last_use(folder: Path) -> float:

@@ -79,6 +79,11 @@ def borrowed_by(commands: Commands, checkout: Path) -> list[Path]:
     return [path for part, ecosystem in owners if ecosystem for path in ecosystem.borrowed(part, checkout)]
 
 
+def _letting_in(part: Part, command: str) -> list[str]:
+    """Only the user's own words may name a path. A detected command has words of the repository's."""
+    return [word for word in words_in(command) if not part.ecosystem or set("/~$").isdisjoint(word)]
+
+
 class Runner:
     def __init__(self, machine: Machine, commands: Commands, worktree: Path, git_access: Profile) -> None:
         self._machine, self._commands, self._worktree, self._git_access = machine, commands, worktree, git_access
@@ -199,10 +204,10 @@ class Runner:
         checkout, builds = self._machine.checkout, self._machine.caches / call.builds
         own = Profile(writable=(self._worktree, builds), hidden=(checkout,), mirrors={checkout: self._worktree})
         packages = Profile(writable=(self._packages,)) if call.installs else Profile(readable=(self._packages,))
-        # What set-up names, such as a folder of packages that it links to, the tests need too. An agent's words are
-        # not the user's, so they let nothing in.
-        words = words_in("" if call.is_an_agents else call.command)
-        words += words_in(f"{self._commands.setup}\n{self._commands.test}")
+        # What set-up names, such as a folder of packages that it links to, the tests need too.
+        said = [(part, f"{part.setup}\n{part.test}") for part in self._commands.projects]
+        said += [] if call.is_an_agents else [(call.part, call.command)]
+        words = [word for part, command in said for word in _letting_in(part, command)]
         named = named_by([*words, *map(str, borrowed_by(self._commands, checkout))], checkout, relative=False)
         allowed = self._machine.allowance.profile
         return own + packages + self._git_access + installers_settings(checkout) + named + allowed

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from posixpath import join, normpath
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -29,10 +30,11 @@ class Failure(NamedTuple):
 
 def steering_changes(objects: Objects, old: str, new: str, commands: Commands) -> list[str]:
     """The changed files that say what set-up installs."""
+    inputs = {normpath(join(part.folder, path)) for part in commands.projects for path in part.inputs}
     return [
         change.path
         for change in objects.changes(old, new)
-        if (steers_set_up(change.path) or change.path in commands.setup)
+        if (steers_set_up(change.path) or change.path in inputs or change.path in commands.setup)
         and not only_registers_tests(change.path, objects.read(old, change.path), objects.read(new, change.path))
     ]
 
@@ -41,8 +43,8 @@ class SetUp:
     def __init__(self, bench: Workbench, slot: Slot, commands: Commands) -> None:
         self._bench, self._objects, self._slot, self._commands = bench, bench.objects, slot, commands
 
-    def holds_for(self, tree: str) -> bool:
-        """If so, the slot now has that tree's files."""
+    def reuse_for(self, tree: str) -> bool:
+        """Says whether the last set-up holds for this tree too. If so, the slot now has that tree's files."""
         prepared = self._slot.prepared
         if not prepared or prepared.surroundings != self._bench.surroundings(self._commands):
             return False

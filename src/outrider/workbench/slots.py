@@ -19,6 +19,7 @@ from outrider.base.locks import FolderLock
 from outrider.ecosystems.files import BUILT
 from outrider.workbench import leftovers
 from outrider.workbench.leftovers import Stamps
+from outrider.workbench.pruning import UNSAVED, USED
 from outrider.workbench.worktrees import Worktrees, remove_path
 
 _OLDEST_SET_UP = 7 * 86_400  # seconds; packages that no lock file pins move on
@@ -32,7 +33,7 @@ class Prepared(Struct, frozen=True):
     made_at: float
     left: Stamps
     large_files: tuple[bytes, ...]  # tracked, but filled in
-    read: frozenset[bytes] | None  # the tracked files that it read; None if it must run on every tree
+    read: frozenset[bytes] | None  # the tracked files that it read; None if that can't tell when to build again
     built_for: str  # the tree on which it last ran at all
     rebuilt: Stamps = {}  # what it has written since, without the network
 
@@ -59,7 +60,7 @@ class Slot:
 
     @classmethod
     def all_in(cls, worktrees: Worktrees) -> list["Slot"]:
-        return [cls(worktrees, path.parent.name) for path in sorted(worktrees.folder.glob("*/used"))]
+        return [cls(worktrees, path.parent.name) for path in sorted(worktrees.folder.glob(f"*/{USED}"))]
 
     @property
     def prepared(self) -> Prepared | None:
@@ -89,14 +90,14 @@ class Slot:
 
     @property
     def has_unsaved_work(self) -> bool:
-        return (self.own / "unsaved").exists()
+        return (self.own / UNSAVED).exists()
 
     @has_unsaved_work.setter
     def has_unsaved_work(self, has: bool) -> None:
         if has:
-            (self.own / "unsaved").touch()
+            (self.own / UNSAVED).touch()
         else:
-            (self.own / "unsaved").unlink(missing_ok=True)
+            (self.own / UNSAVED).unlink(missing_ok=True)
 
     def record(self, prepared: Prepared | None) -> None:
         self._prepared = prepared
@@ -106,6 +107,7 @@ class Slot:
 
     def empty(self) -> None:
         self.record(None)
+        self.worktree.restore_link()
         for path in (self._aside, self._index, self.worktree.git_folder / "index"):
             remove_path(path)
         for path in self.worktree.folder.iterdir():
@@ -117,6 +119,7 @@ class Slot:
         tracked, prepared = self._worktrees.objects.paths(tree), self._prepared
         left = prepared.left | prepared.rebuilt if prepared else {}
         was_lent = self._aside.exists()
+        self.worktree.restore_link()
         try:
             spoilt = leftovers.clear(self.worktree.folder, tracked, left, () if was_lent else self.built_in(tracked))
         except PermissionError:
@@ -159,7 +162,7 @@ class Slot:
         return self._prepared.large_files if self._prepared else ()
 
     def _open(self, commit: str) -> None:
-        (self.own / "used").touch()
+        (self.own / USED).touch()
         self._worktrees.attach(self.worktree, commit)
         with suppress(OSError, msgspec.DecodeError):
             prepared = msgspec.msgpack.decode(self._record.read_bytes(), type=Prepared)

@@ -86,14 +86,13 @@ class Suite:
             self._bench.baselines.remember(self._key(tree), run)
 
     def prepare(self, tree: str) -> Failure | None:
+        """The slot gets that tree's files, and is set up for them. What is unreviewed never has the network."""
         set_up = SetUp(self._bench, self.slot, self.commands)
-        if self._approve and steering_changes(self.objects, self._base, tree, self.commands):
-            if self._bench.detector.set_up_at(tree, self.commands).setup:
-                self._get_approval()
-            else:  # nothing runs
-                return None if set_up.holds_for(tree) else set_up.afresh(tree)
-        if not set_up.holds_for(tree):
-            if not self._is_unreviewed(tree) or not self.commands.setup:
+        has_new_manifest = self._approve and steering_changes(self.objects, self._base, tree, self.commands)
+        if has_new_manifest and self._runs_a_set_up(tree):
+            self._get_approval()
+        if not set_up.reuse_for(tree):
+            if not self._is_unreviewed(tree) or not self._runs_a_set_up(tree):
                 return set_up.afresh(tree)
             if failure := set_up.afresh(self._base):
                 raise NoBaseline(self._base, failure)
@@ -142,6 +141,9 @@ class Suite:
         self.slot.hold(ours)
         return combine(self.worktree, base, ours, theirs)
 
+    def _runs_a_set_up(self, tree: str) -> bool:
+        return bool(self._bench.detector.set_up_at(tree, self.commands).setup)
+
     def _is_unreviewed(self, tree: str) -> bool:
         return bool(self._approve and self.objects.changes(self._base, tree))
 
@@ -157,6 +159,7 @@ class Suite:
         for part, run in self._runs(commit, ALL_TESTS):
             runs[part] = run
             if run.fault or run.has_loaded_nothing:
+                self.slot.record(None)  # whatever the user mends, the next try starts afresh
                 said = run.messages(run.having("broken"))
                 why = f"`{part.test}` ends with status {run.status} and names no test that ran:\n{said}"
                 raise NoBaseline(commit, Failure(part, run.fault) if run.fault else Failure(part, why, run.withheld))

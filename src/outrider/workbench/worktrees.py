@@ -18,13 +18,13 @@ from outrider.base.repository import PRIMARY_RECORD
 from outrider.ecosystems.files import INSTALLED, LITTER
 from outrider.workbench.objects import FILE_MODE, Blob, Objects
 
-_PREFIX = "outrider-"
+PREFIX = "outrider-"
 _LARGEST_COMPARED = 64 * 1024 * 1024
 
 
 class Worktree:
     def __init__(self, worktrees: "Worktrees", name: str) -> None:
-        self.name, self.folder = name, worktrees.folder / f"{_PREFIX}{name}"
+        self.name, self.folder = name, worktrees.folder / f"{PREFIX}{name}"
         self.git_folder = worktrees.objects.git_folder / "worktrees" / self.folder.name
         self._worktrees = worktrees
 
@@ -42,6 +42,12 @@ class Worktree:
             raise GuardError(
                 f"in_primary_checkout: {self.folder} is no longer this task's worktree: look at what is there."
             )
+
+    def restore_link(self) -> None:
+        """A hook gets a `.git` of its own in its place."""
+        if (link := self.folder / ".git").is_dir():
+            remove_path(link)
+            link.write_bytes(b"gitdir: " + os.fsencode(self.git_folder) + b"\n")
 
     def switch(self, tree: str) -> None:
         """Its files become exactly that tree's, beside those that are ignored or were installed."""
@@ -195,7 +201,7 @@ class Worktrees:
 
     def existing(self) -> list[Worktree]:
         places = (self.folder, self.objects.git_folder / "worktrees")
-        found = {path.name.removeprefix(_PREFIX) for place in places for path in place.glob(f"{_PREFIX}*")}
+        found = {path.name.removeprefix(PREFIX) for place in places for path in place.glob(f"{PREFIX}*")}
         return [worktree for worktree in map(self.named, sorted(found)) if self._is_own(worktree)]
 
     def checkouts(self) -> dict[str, Path]:

@@ -104,6 +104,9 @@ class Python(Ecosystem):
         environment = environments.users_environment(checkout / part.folder)
         return [environment.python, *environment.site_folders] if environment else []
 
+    def copied(self, part: Part, checkout: Path) -> list[Path]:
+        return [checkout / part.folder / name for name in borrowing.generated_files(checkout / part.folder)]
+
     def borrow(self, part: Part, places: Places) -> None:
         checkout, worktree = places.checkout / part.folder, places.worktree / part.folder
         borrowing.bring_generated_files(checkout, worktree)

@@ -59,17 +59,20 @@ def _bring(program: Path, python: Path, users: Path) -> None:
         own.symlink_to(program)
 
 
-def bring_generated_files(checkout: Path, worktree: Path) -> None:
-    """Of one project, from its folder in the checkout to its folder in the worktree."""
+def generated_files(checkout: Path) -> list[str]:
+    """Of one project, in its folder of the checkout."""
     if not checkout.is_dir():
-        return
+        return []
     skipped = [f":(exclude,glob)**/{name}/**" for name in _NOT_THE_PROJECTS]
     ignored = git.Command(checkout, "ls-files", "-z", "-o", "-i", "--exclude-standard", "--", ".", *skipped).records()
-    named = Declared(Project((), reader_of(worktree), checkout)).version_files
-    for name in map(os.fsdecode, ignored):
+    named = Declared(Project((), reader_of(checkout), checkout)).version_files
+    return [name for name in map(os.fsdecode, ignored) if name in named or _GENERATED.search(name)]
+
+
+def bring_generated_files(checkout: Path, worktree: Path) -> None:
+    for name in generated_files(checkout):
         source, target = checkout / name, worktree / name
         place = target.parent.parent if ".egg-info/" in name else target.parent
-        is_free = place.is_dir() and target.resolve() == target and not os.path.lexists(target)
-        if (name in named or _GENERATED.search(name)) and is_free and not source.is_symlink():
+        if place.is_dir() and target.resolve() == target and not os.path.lexists(target) and not source.is_symlink():
             target.parent.mkdir(exist_ok=True)
             shutil.copy(source, target)

@@ -4,7 +4,9 @@ import re
 import shlex
 import shutil
 from collections.abc import Collection
-from posixpath import commonpath, dirname
+from posixpath import basename, commonpath, dirname
+
+from msgspec.structs import replace
 
 from outrider.ecosystems.protocol import Detected, Project, Read, reader_of
 from outrider.ecosystems.python import environments
@@ -21,20 +23,24 @@ _OWN_PYTHON = ".venv/bin/python"
 _LOCKERS = {"uv.lock": "uv lock", "poetry.lock": "poetry lock", "pdm.lock": "pdm lock --update-reuse"}
 _NAMING_PYTEST = ("pyproject.toml", "setup.cfg", "tox.ini", "tox.toml")
 _OTHER_RUNNER = re.compile(r"(?:-m (?:unittest|django test)\b|(?<!\S)(?P<script>[\w./]*tests?\.py)\b)[^;&|]*")
-_TESTS_SAMPLED = 10
+_OF_PYTEST = re.compile(r"(?m)^(async )?def test|^class Test\w*(\((object)?\))?:|\bpytest\b")
+_THE_PROJECT_ALONE = ["--force-reinstall", "--no-deps", "-e", "."]
+_BUILD_TOOLS = ".venv/build-tools"
+_TESTS_SAMPLED = 300
 
 
 def detect(project: Project) -> Detected | None:
     if not (tests := sorted(filter(TEST_FILE.search, project.paths))):
         return None
     ways = _Ways(project, tests)
-    first, *others = ways.in_order()
+    inputs = tuple(Declared(project).requirements_read)
+    first, *others = (replace(part, inputs=inputs) for part in ways.in_order())
     return Detected(
         first,
         tools=tuple(ways.tools(first)),
         installs=() if first.is_borrowed else (".venv",),
         is_last_resort=not any(name in project.paths for name in (*MANIFESTS, *OTHER_MARKS)),
-        is_guess=not ways.names_pytest and "manage.py" not in project.paths,
+        is_guess=not ways.names_pytest and not ways.django_script,
         is_tested_from_above=_is_tested_from_above(project) or _has_only_inner_projects(project, tests),
         otherwise=tuple(others),
     )
@@ -59,6 +65,11 @@ def _has_only_inner_projects(project: Project, tests: list[str]) -> bool:
     return not is_a_workspace and all(test.startswith(inner) and not test.startswith("test") for test in tests)
 
 
+def _runs_all(project: Project, script: str, tests: list[str]) -> bool:
+    """Whether this `manage.py` is Django's, and has all tests below it."""
+    return "django" in project.read(script) and all(test.startswith(script.removesuffix("manage.py")) for test in tests)
+
+
 class _Ways:
     def __init__(self, project: Project, tests: list[str]) -> None:
         self._project, self._declared, self._tests = project, Declared(project), tests
@@ -70,6 +81,8 @@ class _Ways:
             or any("pytest" in project.read(name) for name in _NAMING_PYTEST)
             or "pytest" in map(name_in, self._declared.needed)
         )
+        scripts = sorted((path for path in project.paths if re.fullmatch(r"(\w[\w.-]*/)?manage\.py", path)), key=len)
+        self.django_script = next((path for path in scripts if _runs_all(project, path, tests)), "")
         self._runner = self._own_runner() or _PYTEST
 
     def in_order(self) -> list[Part]:
@@ -97,20 +110,28 @@ class _Ways:
             for found in filter(None, map(_OTHER_RUNNER.search, declared.test_commands)):
                 if not found["script"] or found["script"].removeprefix("./") in project.paths:
                     return re.sub(r"\{posargs:?(.*?)\}|\$[({]\w+[)}]", r"\1", found[0]).strip()
-        if "manage.py" in project.paths and not uses_pytest:
-            return "manage.py test --noinput"
+        if self.django_script and not uses_pytest:
+            return shlex.join([self.django_script, "test", "--noinput", *filter(None, [dirname(self.django_script)])])
         if self.names_pytest:
             return ""
         if script := next((path for path in ("runtests.py", "tests/runtests.py") if path in project.paths), ""):
             return script
-        sampled = "\n".join(map(project.read, self._tests[:_TESTS_SAMPLED]))
-        if re.search(r"(?m)^(async )?def test|\bpytest\b", sampled) or "TestCase" not in sampled:
+        if not self._needs_unittest():
             return ""
         start = commonpath(map(dirname, self._tests))
         top = start
         while top and f"{top}/__init__.py" in project.paths:
             top = dirname(top)
         return f"-m unittest discover -s {shlex.quote(top)}" if top else "-m unittest discover"
+
+    def _needs_unittest(self) -> bool:
+        """Only if it would run every test. pytest runs its tests too, but finds none in a file such as `tests.py`."""
+        texts = [(basename(path), self._project.read(path)) for path in self._tests[:_TESTS_SAMPLED]]
+        with_tests = [(name, text) for name, text in texts if "def test" in text]
+        if not with_tests or any(_OF_PYTEST.search(text) or not name.startswith("test") for name, text in with_tests):
+            return False
+        has_pytest = self._venv and "pytest" in self._venv.distributions
+        return not has_pytest or not all(name.startswith("test_") for name, _ in with_tests)
 
     def _locked(self) -> Part | None:
         declared, relock = self._declared, _LOCKERS.get(self._lock, "")
@@ -135,7 +156,7 @@ class _Ways:
             setup = "pdm sync"
         if self._runner == _PYTEST and 'name = "pytest"' not in self._project.read(self._lock):
             setup += f" && {_installing([*declared.test_requirements, 'pytest'])}"
-        return Part(setup, test, self._rebuild(), relock)
+        return Part(self._with_build_tools(setup), test, self._rebuild(), relock)
 
     def _wanted(self, for_the_tests: list[str], sets: dict[str, list[str]], has: Collection[str]) -> list[str]:
         """Also those that the user has installed."""
@@ -157,7 +178,8 @@ class _Ways:
         wanted += ["pytest"] if self._runner == _PYTEST and "pytest" not in wanted else []
         making = "uv venv --quiet" if shutil.which("uv") else "python3 -m venv .venv"
         setup = f"{making} && {_installing(wanted)}" if wanted else making
-        return Part(setup, self._with_settings(f"{_OWN_PYTHON} {self._runner}"), self._rebuild())
+        test = self._with_settings(f"{_OWN_PYTHON} {self._runner}")
+        return Part(self._with_build_tools(setup), test, self._rebuild())
 
     def _borrowed(self, environment: Environment, has_runner: bool) -> Part:
         """What the user's checkout does not ask for is installed on top."""
@@ -166,7 +188,8 @@ class _Ways:
         users_own = Declared(Project(self._project.paths, reader_of(checkout), checkout)).everything
         added = [text for text in declared.everything if text not in users_own]
         rebuild = self._rebuild(python)
-        setup = " && ".join(filter(None, [_installing(added, python) if added else "", rebuild]))
+        building = rebuild and self._with_build_tools(_installing(_THE_PROJECT_ALONE, python), python)
+        setup = " && ".join(filter(None, [_installing(added, python) if added else "", building]))
         if self._venv:
             test = f"{python} {self._runner}"
         else:
@@ -176,9 +199,15 @@ class _Ways:
         return Part(setup, self._with_settings(test), rebuild, _LOCKERS.get(self._lock, ""), is_borrowed=True)
 
     def _rebuild(self, python: str = _OWN_PYTHON) -> str:
-        if not (self._declared.has_native_code and self._declared.is_installable):
+        """Offline an installer has no cache, so set-up puts the build's own requirements aside for it."""
+        if not (self._declared.builds_code and self._declared.is_installable):
             return ""
-        return _installing(["--force-reinstall", "--no-deps", "-e", "."], python)
+        variables = f'PYTHONPATH="$PWD/{_BUILD_TOOLS}" PATH="$PWD/{_BUILD_TOOLS}/bin:$PATH"'
+        return f"{variables} {_installing(['--no-build-isolation', *_THE_PROJECT_ALONE], python)}"
+
+    def _with_build_tools(self, setup: str, python: str = _OWN_PYTHON) -> str:
+        tools = ["--target", _BUILD_TOOLS, *self._declared.build_requirements]
+        return f"{setup} && {_installing(tools, python)}" if self._rebuild() else setup
 
     def _with_settings(self, test: str) -> str:
         """Django's, if only tox names them."""

@@ -21,6 +21,7 @@ _REQUIREMENTS_FILE = re.compile(
 )
 _NATIVE_SOURCE = re.compile(r"\.(c|cc|cpp|pyx|rs|f90)$")
 _NATIVE_BUILD = re.compile(r"ext[-_]modules|cythonize|cffi_modules|maturin|mesonpy|scikit_build|setuptools.rust")
+_GENERATING = re.compile(r"\b(build_py|develop|editable_wheel)\b|\.write(_text|_bytes|lines)?\(|\bfile=")
 _VERSION_FILE_KEYS = (
     *("tool.setuptools_scm.version_file", "tool.setuptools_scm.write_to", "tool.hatch.build.hooks.vcs.version-file"),
     *("tool.pdm.version.write_to", "tool.versioningit.write.file"),
@@ -52,9 +53,17 @@ class Declared:
         return bool(self.at("build-system") or self._read("setup.py"))
 
     @property
-    def has_native_code(self) -> bool:
-        builds_it = _NATIVE_BUILD.search(self._read("pyproject.toml") + self._read("setup.py"))
-        return bool(builds_it) and any(map(_NATIVE_SOURCE.search, self._paths))
+    def builds_code(self) -> bool:
+        """Whether installing it compiles or generates some of what its tests import."""
+        compiles = _NATIVE_BUILD.search(self._read("pyproject.toml") + self._read("setup.py"))
+        has_a_hook = self._read("hatch_build.py") or self._read("pdm_build.py") or self.at("tool.poetry").get("build")
+        generates = has_a_hook or _GENERATING.search(self._read("setup.py"))
+        return bool(generates or (compiles and any(map(_NATIVE_SOURCE.search, self._paths))))
+
+    @property
+    def build_requirements(self) -> list[str]:
+        listed = list(filter(parsed, _strings(self.at("build-system").get("requires")))) or ["setuptools"]
+        return [*listed, "editables"] if "hatchling" in map(name_in, listed) else listed
 
     @property
     def version_files(self) -> list[str]:
@@ -125,6 +134,19 @@ class Declared:
         contents = {purpose: self._requirements_in(paths) for purpose, paths in by_purpose.items()}
         chosen = [path for purpose in ("base", *for_tests(contents)) for path in by_purpose.get(purpose, ())]
         return list(dict.fromkeys([*filter(self._read, in_tox)] or chosen))
+
+    @property
+    def requirements_read(self) -> list[str]:
+        """Those files, and all that they include."""
+        found = list(self.requirements_files)
+        for path in found:
+            named = (
+                re.fullmatch(r"(?:-[rc]|--requirement|--constraint)[ =]*(\S+)", line)
+                for line in _lines(self._read(path))
+            )
+            included = {normpath(join(dirname(path), name[1])) for name in named if name}
+            found += sorted(included.difference(found))
+        return found
 
     @cached_property
     def test_requirements(self) -> list[str]:

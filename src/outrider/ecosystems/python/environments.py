@@ -78,7 +78,7 @@ def _virtual(venv: Path) -> Environment:
 
 @lru_cache(maxsize=8)
 def _asked(python: Path, _home: str) -> Environment | None:
-    """Only an interpreter knows its folders, above all behind a version manager's shim."""
+    """Only an interpreter knows its folders, above all behind a shim. `_home` is only a key for the cache."""
     with suppress(OSError, ValueError, subprocess.SubprocessError):
         asked = subprocess.run(
             [python, "-E", "-c", _ASKING], cwd="/", capture_output=True, timeout=_ASKING_SECONDS, check=True

@@ -5,9 +5,9 @@ import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from outrider.base.command_lines import words_in
-from outrider.base.text import decode
 from outrider.ecosystems.protocol import Places, Project, reader_of
 from outrider.ecosystems.python import environments
 from outrider.ecosystems.python.commands import MANIFESTS
@@ -29,11 +29,13 @@ for name in names:
 
 
 def environment_of(part: Part, places: Places) -> Environment | None:
-    """The user's, if the part's tests may run in it."""
+    """The one in which the part's tests run, if that is known."""
     for word in words_in(part.test):
         if word.startswith("/") and re.fullmatch(r"python[\d.]*|pytest", Path(word).name) and Path(word).is_file():
             return environments.behind(Path(word))
-    return environments.users_environment(places.checkout / part.folder) if part.is_borrowed else None
+    if part.is_borrowed:
+        return environments.users_environment(places.checkout / part.folder)
+    return environments.in_the_checkout(places.worktree / part.folder)
 
 
 def import_roots(places: Places) -> list[Path]:
@@ -42,7 +44,8 @@ def import_roots(places: Places) -> list[Path]:
     manifests = (path for depth in ("*", "*/*") for name in MANIFESTS for path in worktree.glob(f"{depth}/{name}"))
     roots: list[Path] = []
     for project in dict.fromkeys([worktree / own, worktree, *sorted(manifest.parent for manifest in manifests)]):
-        if not any(map(_NO_PACKAGE.fullmatch, project.relative_to(worktree).parts)):
+        is_a_package = project != worktree and (project / "__init__.py").exists()  # with a module that is called setup
+        if not is_a_package and not any(map(_NO_PACKAGE.fullmatch, project.relative_to(worktree).parts)):
             roots += filter(_holds_packages, (project / name for name in ("src", "lib", "python")))
             roots.append(project)
     for part in places.parts:
@@ -64,9 +67,9 @@ def _installed(environment: Environment, part: Part, places: Places) -> dict[str
     """The project's top modules that the environment has, each with its place in the worktree if that is known."""
     checkout, worktree = places.checkout, places.worktree
     found: dict[str, Path | None] = {}
-    for name in _copied_modules(environment, part, places):
+    for name, project in _copied_modules(environment, part, places):
         patterns = [f"{depth}{name}{ending}" for depth in ("", "*/", "*/*/") for ending in ("/__init__.py", ".py")]
-        files = (file for pattern in patterns for file in (worktree / part.folder).glob(pattern))
+        files = (file for pattern in patterns for file in project.glob(pattern))
         if file := next(
             (file for file in files if not _NO_PACKAGE.fullmatch(file.relative_to(worktree).parts[0])), None
         ):
@@ -88,12 +91,18 @@ def _editable_modules(environment: Environment) -> Iterator[tuple[str, Path]]:
             yield from ((package.name, package) for package in packages if not _NO_PACKAGE.fullmatch(package.name))
 
 
-def _copied_modules(environment: Environment, part: Part, places: Places) -> set[str]:
-    """As `pip install .` leaves them."""
-    name = Declared(Project((), reader_of(places.worktree / part.folder), places.checkout)).name
-    record = environment.distributions.get(name, Path("/")) / "RECORD"
-    listing = decode(record.read_bytes()) if name and record.is_file() else ""
-    return set(re.findall(r"(?m)^([A-Za-z]\w*)(?:/__init__)?\.py,", listing))
+def _copied_modules(environment: Environment, part: Part, places: Places) -> Iterator[tuple[str, Path]]:
+    """As `pip install .` leaves them, of any project in the repository. Each comes with its project's folder."""
+    own = Declared(Project((), reader_of(places.worktree / part.folder), places.checkout)).name
+    for name, metadata in environment.distributions.items():
+        read = reader_of(metadata)
+        source = re.search(r'"url": *"file://([^"]+)"', read("direct_url.json"))
+        folder = places.in_the_worktree(unquote(source[1]))[0] if source else None
+        if not (folder and folder.is_relative_to(places.worktree)):
+            folder = places.worktree / part.folder if name == own else None
+        if folder:
+            modules = set(re.findall(r"(?m)^([A-Za-z]\w*)(?:/__init__)?\.py,", read("RECORD")))
+            yield from ((module, folder) for module in sorted(modules))
 
 
 def _holds_packages(folder: Path) -> bool:

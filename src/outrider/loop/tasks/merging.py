@@ -16,14 +16,17 @@ from outrider.loop import spec
 from outrider.loop.statuses import Verdict, WorkState
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.rebasing import Conflict, moved_to
+from outrider.proof.changed_files import ChangedFile, files_between
 from outrider.proof.gate import Gate
 from outrider.proof.hook_verdicts import HookJob, verdict_on_the_change, verdict_on_the_message
 from outrider.proof.no_worse import Passed, require_no_worse
 from outrider.proof.records import Evidence, HookRun, Progress
 from outrider.proof.refusal import NothingToProve, Refusal, RefusalOfTheTest, listed
 from outrider.proof.table import proof_in_use
+from outrider.proof.testcode import changed_names
 from outrider.proof.wording import commit_message, evidence_of
 from outrider.workbench.bench import Workbench
+from outrider.workbench.comparing import bare_name
 from outrider.workbench.filters import objection
 from outrider.workbench.suite import Suite
 
@@ -114,20 +117,30 @@ class _MergeGate:
         self._suite.slot.hold(tree)
         if changed := self._suite.worktree.modified():
             raise GuardError(f"dirty: the gate's worktree has changes that are not in its commit ({listed(changed)}).")
-        self._suite.remember(tree, passed.after)
+        # A test that has failed by chance must go on guarding.
+        steady = {test: case for test, case in (passed.before.cases or {}).items() if test in passed.flaky}
+        self._suite.remember(tree, replace(passed.after, cases=passed.after.cases and passed.after.cases | steady))
         return passed
 
     def _evidence(self, change: _Change, changes: list[_Change], passed: Passed) -> Evidence:
         job, progress, others = change.job, change.progress, [other for other in changes if other is not change]
         evidence = evidence_of(proof_in_use(job.kind, progress), progress, passed, job.commands.test)
         not_its_own = {test for other in others for test in (*other.progress.proving, *other.retired)} - change.retired
+        own_files, other_files = self._files_of([change]), self._files_of(others)
+        added = [
+            test for test in evidence.added if _has_written(own_files, test) or not _has_written(other_files, test)
+        ]
         return replace(
             evidence,
             before=self._head if change is changes[0] else job.progress.base,  # where it was seen too, and which lasts
-            added=tuple(test for test in evidence.added if test not in not_its_own),
+            added=tuple(test for test in added if test not in not_its_own),
             retired=tuple(test for test in evidence.retired if test not in not_its_own),
             gated_with=tuple(other.job.issue for other in others),
         )
+
+    def _files_of(self, changes: list[_Change]) -> list[ChangedFile]:
+        spans = ((change.progress.base, change.progress.draft) for change in changes)
+        return [file for span in spans for file in files_between(self._objects, *span)]
 
     def _with_box_ticked(self, job: Attempt, draft: str) -> str:
         objects, box = self._objects, job.box
@@ -135,3 +148,8 @@ class _MergeGate:
             return objects.tree_of(draft)
         text = spec.ticked(text, box.mark, "" if box.is_last else f"Issue {job.issue}: {job.title}")
         return objects.overlay(draft, {box.spec: objects.store(text.encode())})
+
+
+def _has_written(files: list[ChangedFile], test: str) -> bool:
+    name = bare_name(test).partition("(")[0]
+    return any(name in changed_names(file.old_tests, file.new_tests) for file in files)

@@ -9,7 +9,7 @@ from outrider.base.text import shorten
 from outrider.base.wording import series
 from outrider.discover.research import roster
 from outrider.ecosystems.detecting import Ways
-from outrider.ecosystems.records import Commands, Part
+from outrider.ecosystems.records import Commands, Part, SuiteRun
 from outrider.loop.tasks.jobs import Result, Trial
 from outrider.proof.refusal import listed
 from outrider.researchers.table import RESEARCHERS
@@ -24,7 +24,6 @@ _NOT_DETECTED = (
     "No test command was detected: set `test` under [loop] in .outrider/config.toml, and `outrider trust` it."
 )
 _MEND_IT = "Mend that, or correct `setup` or `test` under [loop] in the config."
-_LINES_SHOWN = 6
 
 
 def trial(bench: Workbench, job: Trial) -> Result:
@@ -66,18 +65,22 @@ def try_the_tests(bench: Workbench, head: str, commands_at: str, propose: Propos
 
 def working_commands(bench: Workbench, head: str, commands_at: str) -> Commands:
     """Each project's ways are tried in turn. One that has none that works is left out, if there is another."""
-    if (learned := bench.detector.learned_for(commands_at)) and not learned.untested:
+    if learned := bench.detector.learned_for(commands_at):
         with suppress(NoBaseline):
-            return _tried(bench, head, learned)
+            # A way that lacks something may have been chosen for a passing reason, such as no network.
+            lacks_something = _tried(bench, head, learned).having("broken") or learned.untested
+            if not lacks_something or not any(part.ecosystem for part in learned.parts):
+                return learned
     left, untested = list(bench.detector.ways_at(commands_at)), list[Part]()
     errors: dict[str, NoBaseline] = {}  # the first of each project
     while left:
         try:
-            commands = _tried(bench, head, Commands.of((ways[0] for ways in left), untested))
+            _tried(bench, head, commands := Commands.of((ways[0] for ways in left), untested))
         except NoBaseline as error:
             part = error.failure.part
             first_error, place = errors.setdefault(part.title, error), _place_of(part, left)
             if others := left[place][1:]:
+                bench.say_once(f"That does not work, since {_abridged(error.failure.why, lines=2)}")
                 left[place] = others
                 continue
             untested.append(left.pop(place)[0])
@@ -92,11 +95,10 @@ def working_commands(bench: Workbench, head: str, commands_at: str) -> Commands:
     return Commands()
 
 
-def _tried(bench: Workbench, head: str, commands: Commands) -> Commands:
+def _tried(bench: Workbench, head: str, commands: Commands) -> SuiteRun:
     bench.say_once(f"Trying `{commands.test}`.")
     with Suite(bench, commands, head) as suite:
-        suite.baseline(head)
-    return commands
+        return suite.baseline(head)
 
 
 def _place_of(part: Part, projects: list[Ways]) -> int:
@@ -113,6 +115,6 @@ def _likely_lacking(bench: Workbench, failure: Failure) -> str:
     )
 
 
-def _abridged(text: str) -> str:
+def _abridged(text: str, lines: int = 6) -> str:
     first, *rest = (line for line in text.split("\n") if line.strip(" ^~=-_\r"))
-    return " ".join(shorten(line, 300) for line in (first, *rest[-_LINES_SHOWN:]))
+    return " ".join(shorten(line, 300) for line in (first, *rest[-lines:]))
