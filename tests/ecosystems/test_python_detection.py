@@ -23,7 +23,7 @@ def first_way(files, tmp_path):
         ({"tests/test_a.py": CASE, "tests/test_b.py": "class TestB:\n    def test_b(self): ...\n"}, "-m pytest"),
         ({"manage.py": DJANGO, "shop/tests.py": CASE}, "manage.py test --noinput"),
         (
-            {"requirements.txt": "", "site/manage.py": DJANGO, "site/shop/tests.py": CASE},
+            {"requirements.txt": "django", "site/manage.py": DJANGO, "site/shop/tests.py": CASE},
             "site/manage.py test --noinput site",
         ),
         ({"manage.py": "import flask", "test_a.py": "def test_a(): ..."}, "-m pytest"),

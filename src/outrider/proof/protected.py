@@ -58,7 +58,8 @@ class Protection:
             return f"it is {what}"
         if path in self._run:
             return "a configured command runs it"
-        owner = owner_of(path, self._projects)
+        holding = (part for part in self._projects if part.is_about(path))
+        owner = owner_of(path, self._projects) or max(holding, key=lambda part: len(part.folder), default=None)
         if owner and owner in self._untested and role(path) in ("source", "test"):
             return f"the tests of its project, {owner.title}, can't be run here"
         name, old_text = path.rpartition("/")[2].lower(), decode(old)
