@@ -31,6 +31,8 @@ from outrider.proof.testcode import has_same_code
 from outrider.workbench.objects import Objects
 from outrider.workbench.suite import Suite
 
+HELD_FOR_APPROVAL = 3  # as an exit status
+
 
 def git(clone: Path, *arguments: str) -> bytes:
     return subprocess.run(["git", "-C", clone, *arguments], check=True, capture_output=True).stdout
@@ -80,8 +82,12 @@ def prepare(night: Night, clone: Path, commit: str, paths: list[str]) -> None:
     for path in paths:
         file = night.notes / ("test" if role(path) == "test" else "implement") / path
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(git(clone, "show", f"{commit}:{path}"))
-        file.chmod(0o755 if git(clone, "ls-tree", commit, "--", path).startswith(b"100755") else 0o644)
+        mode, content = git(clone, "ls-tree", commit, "--", path)[:6], git(clone, "show", f"{commit}:{path}")
+        if mode == b"120000":
+            file.symlink_to(os.fsdecode(content))
+        else:
+            file.write_bytes(content)
+            file.chmod(int(mode, 8) & 0o777)
 
 
 def seconds_of_the_suite(night: Night) -> float:
@@ -105,8 +111,13 @@ def replay(night: Night, clone: Path, commit: str, paths: list[str]) -> Outcome:
     if night.start("run", "--no-internet").wait():
         print(f"    NOT STARTED\n{night.log}", flush=True)
         return Outcome(clone.name, has_started=False)
+    (night.folder / "log").write_text("")
     suite_seconds, began = seconds_of_the_suite(night), time.monotonic()
-    night.start("fix", "--no-internet", "--", message).wait()
+    if night.start("fix", "--no-internet", "--", message).wait() == HELD_FOR_APPROVAL:
+        print("    its words needed `issues approve`")
+        night.start("issues", "approve", "1").wait()
+        began = time.monotonic()
+        night.start("fix", "--no-internet", "1").wait()
     fix_seconds, report = time.monotonic() - began, night.json("status")
     if not (proof := next((issue["proof"] for issue in report["issues"]), None)):
         print(f"    NOT MERGED\n{night.log}", flush=True)

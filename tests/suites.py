@@ -22,8 +22,8 @@ class Trial:
             self.base, {path: self.objects.store(text.encode()) for path, text in files.items()}
         )
 
-    def run(self, files=None, only=()):
-        run = self.suite.run(self.tree(files or {}), Selection(tuple(only)))
+    def run(self, files=None, only=(), names=()):
+        run = self.suite.run(self.tree(files or {}), Selection(tuple(only), tuple(names)))
         assert not run.fault, run.fault
         print(run.output)
         return run

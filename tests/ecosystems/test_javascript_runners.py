@@ -131,3 +131,16 @@ def test_tape_is_read_from_what_it_prints(repo, sealed, monkeypatch):
         run = trial.run(only=[OLD])
     assert (outcomes(run), run.is_partial) == ({"::halves": "passed", "::rounds": "failed"}, False)
     assert "2.5" in run.cases["::rounds"].message
+
+
+@pytest.mark.parametrize("runner", ["node", "jest", "vitest", "mocha"])
+def test_a_test_is_chosen_by_name_and_a_server_that_it_leaves_open_holds_nothing_up(repo, sealed, monkeypatch, runner):
+    script, *programs = SCRIPTS[runner]
+    use_node(sealed, monkeypatch, *programs)
+    leaking = "require('net').createServer().listen(0, '127.0.0.1'); assert.equal(half(5), 2)"
+    tests = file_of(runner, ("it", "rounds (down)", leaking), ("it", "is not asked for", ""))
+    repo.write(LINTER | {"package.json": manifest(script), OLD: tests}).commit()
+    with trial_of(repo.root) as trial:
+        run = trial.run(only=[OLD], names=["rounds (down)"])
+    assert (run.having("failed"), run.status) == ([id_of(runner, OLD, "rounds (down)")], 1)
+    assert runner == "node" or not run.having("passed")

@@ -68,3 +68,9 @@ def test_a_changed_manifest_is_locked_again(repo):
     with Trial(repo.write(files).commit().root) as trial:
         locked = trial.suite.locked_again(trial.tree({"Cargo.toml": package("app", '[dependencies]\nitoa = "1"\n')}))
         assert 'name = "itoa"' in trial.objects.read(locked, "Cargo.lock")
+
+
+def test_a_test_that_ends_the_process_has_run_and_failed(repo):
+    tests = rust_tests(old="true") + "#[test]\nfn new() {\n    std::process::abort();\n}\n"
+    with Trial(repo.write({"Cargo.toml": package("half"), "src/lib.rs": tests}).commit().root) as trial:
+        assert trial.outcomes(only=["src/lib.rs"], names=["new"]) == {"half src/lib.rs::new": "failed"}

@@ -15,7 +15,7 @@ from outrider.ecosystems.table import ECOSYSTEMS
 
 BORROWED_CODE = re.compile(r"(?i)(^|/)(node_modules|_?vendor(ed)?|third[_-]?party|site-packages|\.venv|venv)(/|$)")
 SAMPLE_CODE = re.compile(
-    r"(?i)(^|/)(examples?|samples?|demos?|_*fixtures?_*|test_?data|templates?|playgrounds?|(tests?|__tests__)/.+)(/|$)"
+    r"(?i)(^|/)(_*examples?|samples?|demos?|_*fixtures?_*|test_?data|templates?|playgrounds?|(tests?|__tests__)/.+)(/|$)"
 )
 _BESIDE_THE_PRODUCT = re.compile(r"(?i)(^|/)(\.[^/]+|docs?|website|bench(marks?|es)?|fuzz(ing)?|e2e)(/|$)")
 

@@ -18,7 +18,7 @@ def paths_ending_in(patterns: Iterable[str]) -> re.Pattern[str]:
 MANIFESTS = frozenset(name for ecosystem in ECOSYSTEMS for name in ecosystem.manifests)
 INSTALLED = tuple(pattern for ecosystem in ECOSYSTEMS for pattern in ecosystem.installed)
 LITTER = tuple(pattern for ecosystem in ECOSYSTEMS for pattern in ecosystem.litter)
-BUILT = {name: each.built for each in ECOSYSTEMS for name in (*each.manifests, *each.other_marks) if each.built}
+BUILT = {name: kind.built for kind in ECOSYSTEMS for name in (*kind.manifests, *kind.other_marks) if kind.built}
 
 _BUILD_FILE = paths_ending_in(ecosystem.build_files for ecosystem in ECOSYSTEMS)
 _COMPLETED = paths_ending_in(ecosystem.completed_by_relock for ecosystem in ECOSYSTEMS)

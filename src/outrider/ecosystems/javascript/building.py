@@ -54,7 +54,11 @@ def needed_by_the_tests(project: Project, packages: list[Package]) -> list[Packa
     configs = (path for path in project.paths if _RUNNER_CONFIG.search(path) and not dirname(path))
     are_mapped = any(_MAPS_IMPORTS.search(project.read(path)) for path in configs)
     imported = set() if are_mapped else _names_behind_the_tests(project, packages)
-    return [each for each in candidates if each.name in imported or _tests_import_its_build(each, project, are_mapped)]
+    return [
+        package
+        for package in candidates
+        if package.name in imported or _tests_import_its_build(package, project, are_mapped)
+    ]
 
 
 def _names_behind_the_tests(project: Project, packages: list[Package]) -> set[str]:

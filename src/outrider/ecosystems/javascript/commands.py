@@ -61,9 +61,11 @@ def _is_installed(program: str, checkout: Path) -> bool:
 def _test_commands(root: Package, members: list[Package], manager: Manager) -> list[str]:
     """The likeliest first."""
     found = [manager.run(name) for name in _TEST_SCRIPTS if root.script(name)]
-    if each := [manager.run("test", member.folder) for member in members if member.script("test")]:
+    if in_members := [manager.run("test", member.folder) for member in members if member.script("test")]:
         # One member's failure must not hide the others' tests.
-        found.append(each[0] if len(each) == 1 else f"(s=0; {' || s=1; '.join(each)} || s=1; exit $s)")
+        found.append(
+            in_members[0] if len(in_members) == 1 else f"(s=0; {' || s=1; '.join(in_members)} || s=1; exit $s)"
+        )
     launcher = "npx --no" if manager.name == "npm" else manager.name
     direct = [f"{launcher} {call}" for name, call in _WITHOUT_A_SCRIPT.items() if name in root.dependencies]
     return found + direct[:1]

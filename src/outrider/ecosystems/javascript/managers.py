@@ -65,8 +65,8 @@ def _npm(project: Project) -> Manager:
     is_locked = any(name in project.paths for name in _LOCK_FILES["npm"])
     lock = "npm install --package-lock-only --ignore-scripts --no-audit --no-fund"
     relock = f"({lock} || {lock} --legacy-peer-deps)" if is_locked else ""
-    each = "npm test --workspaces --if-present"
-    return Manager("npm", install, f"{install} --legacy-peer-deps", "--ignore-scripts", relock, each)
+    in_members = "npm test --workspaces --if-present"
+    return Manager("npm", install, f"{install} --legacy-peer-deps", "--ignore-scripts", relock, in_members)
 
 
 def _pnpm(project: Project, version: str) -> Manager:
@@ -90,8 +90,8 @@ def _yarn(project: Project, version: str) -> Manager:
         relock = "yarn install --ignore-scripts" if is_locked else ""
         loose = "yarn install --pure-lockfile --ignore-engines"
         to_fetch = f"yarn@{version}" if version else any_yarn
-        install, each = "yarn install --frozen-lockfile", "yarn workspaces run test"
-        return Manager("yarn", install, loose, "--ignore-scripts", relock, each, to_fetch)
+        install, in_members = "yarn install --frozen-lockfile", "yarn workspaces run test"
+        return Manager("yarn", install, loose, "--ignore-scripts", relock, in_members, to_fetch)
     loose = "yarn install --no-immutable"
     version = version or _YARN_FOR.get(later_format[1] if later_format else "", "4")
     to_fetch = any_yarn if is_brought else f"@yarnpkg/cli-dist@{version}"

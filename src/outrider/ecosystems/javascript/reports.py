@@ -27,6 +27,7 @@ JEST_CACHE = "OUTRIDER_JEST_CACHE"
 
 _HOOK = Path(__file__).with_name("hook")
 _NARROWED_RUNNER = re.compile(r"\b(?:vitest|jest|mocha|ava|react-scripts)\b|--test\b")
+_COMPUTED = re.compile(r"[\\$%]")  # such a title is not reported as it is written
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 
 
@@ -48,6 +49,7 @@ def ask_for_report(call: TestCall) -> Reporting:
         "folder": str(call.folder),
         "reports": str(reports),
         "only": only,
+        "names": call.only.names if only and not any(map(_COMPUTED.search, call.only.names)) else [],
         "members": _members_with_the_files(call) if only else [],
         "option": option,
         "failureMark": mark,
@@ -95,7 +97,7 @@ def _can_be_narrowed(call: TestCall) -> bool:
 def _members_with_the_files(call: TestCall) -> list[str]:
     """Their names. It is empty unless each selected file lies in one."""
     members = members_of(call.project)
-    owners = [[each.name for each in members if file.startswith(f"{each.folder}/")] for file in call.only.files]
+    owners = [[member.name for member in members if file.startswith(f"{member.folder}/")] for file in call.only.files]
     return sorted({name for names in owners for name in names}) if all(names and all(names) for names in owners) else []
 
 

@@ -60,11 +60,11 @@ def _cases(results: Path, output: str) -> Iterator[Case]:
     explained = set()
     for line in report_bytes(results).splitlines():
         with suppress(msgspec.DecodeError, UnicodeError):
-            each = msgspec.json.decode(line, type=_Result)
-            outcome = _OUTCOMES.get(each.result, "skipped")
+            test = msgspec.json.decode(line, type=_Result)
+            outcome = _OUTCOMES.get(test.result, "skipped")
             if outcome == "failed":
-                explained.add(each.task)
-            yield case_of(each.module, each.place, each.name, outcome, each.message, each.seconds)
+                explained.add(test.task)
+            yield case_of(test.module, test.place, test.name, outcome, test.message, test.seconds)
     for task, said in _FAILED_TASK.findall(output):
         if task not in explained:
             errors = re.findall(r"^(?:\S.*:\d+: error: .*(?:\n .*)*|e: .*)", output, re.MULTILINE)

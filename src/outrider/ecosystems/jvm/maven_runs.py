@@ -90,11 +90,13 @@ def _state(folder: Path, paths: set[str]) -> str:
 def _choosing(call: TestCall, modules: list[str]) -> str:
     """Options; "" if all must run."""
     words, classes = words_of_lone_call(call.command), chosen_classes(call)
-    classes = [each for each in classes if _RUN_BY_DEFAULT.fullmatch(each.name.rpartition(".")[2])]
+    classes = [test_class for test_class in classes if _RUN_BY_DEFAULT.fullmatch(test_class.name.rpartition(".")[2])]
     if not words or not classes or any(map(_OWN_CHOICE.match, words)):
         return ""
     poms = "\n".join(call.project.read(join(module, "pom.xml")) for module in modules)
-    if {each.file for each in classes} != set(call.only.files) or any(_is_excluded(each, poms) for each in classes):
+    if {test_class.file for test_class in classes} != set(call.only.files) or any(
+        _is_excluded(test_class, poms) for test_class in classes
+    ):
         return ""
     options = [f"-Dtest={','.join(map(_pattern, classes))}"]
     options += ["-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"]

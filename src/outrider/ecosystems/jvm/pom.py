@@ -27,11 +27,11 @@ def guarded_parts(text: str) -> dict[str, Any]:
             profile.remove(dependencies)
     found: dict[str, Any] = {path: list(map(_plain, own)) for path in _GUARDED if (own := project.findall(path))}
     used_by_guarded = set(re.findall(r"\$\{([^}]+)\}", str(found)))
-    versions = {(each.text or "").strip() for each in project.findall(".//dependency/version")}
-    for each in project.findall("properties/*"):
-        is_a_version = f"${{{each.tag}}}" in versions and re.fullmatch(r"\d+\.[\w.-]+", (each.text or "").strip())
-        if each.tag in used_by_guarded or not (is_a_version or _PLAIN_PROPERTY.fullmatch(each.tag)):
-            found[f"properties/{each.tag}"] = _plain(each)
+    versions = {(element.text or "").strip() for element in project.findall(".//dependency/version")}
+    for element in project.findall("properties/*"):
+        is_a_version = f"${{{element.tag}}}" in versions and re.fullmatch(r"\d+\.[\w.-]+", (element.text or "").strip())
+        if element.tag in used_by_guarded or not (is_a_version or _PLAIN_PROPERTY.fullmatch(element.tag)):
+            found[f"properties/{element.tag}"] = _plain(element)
     return found
 
 

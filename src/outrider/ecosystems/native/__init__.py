@@ -66,4 +66,7 @@ class CMake(Ecosystem):
 
 def _enables_testing(script: str) -> bool:
     commands = scripts.commands_in(script)
-    return any(each.name == "enable_testing" or (each.name, each.first) == ("include", "CTest") for each in commands)
+    return any(
+        command.name == "enable_testing" or (command.name, command.first) == ("include", "CTest")
+        for command in commands
+    )

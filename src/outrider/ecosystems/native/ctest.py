@@ -65,7 +65,7 @@ def _cases(reports: list[Path], lines: list[str]) -> Iterator[Case]:
 
 def _case(test: ElementTree.Element) -> Case:
     name, outcome = f"{PLACE}::{test.get('name')}", _OUTCOMES.get(test.get("status", ""))
-    why = "".join(each.get("message", "") for each in test if each.tag in ("skipped", "failure"))
+    why = "".join(child.get("message", "") for child in test if child.tag in ("skipped", "failure"))
     if not outcome:  # it asked to be skipped, or could not be started
         outcome = "skipped" if why.startswith("SKIP_") else "broken"
     said = f"{why}\n{test.findtext('system-out', '')}".strip() if outcome in ("failed", "broken") else ""

@@ -19,16 +19,20 @@ _SCOPES = ("PRIVATE", "PUBLIC", "INTERFACE")
 class _Script:
     def __init__(self, text: str) -> None:
         self.commands = commands_in(text)
-        self.adding = [each for each in self.commands if _adds_tests(each)]
-        self.blocks = {heading for each in self.adding for heading in each.inside}
-        run = {word for each in self.adding for word in re.findall(r"[\w${}.+-]+", " ".join(each.arguments))}
-        self.programs = {each.first for each in self.commands if each.name == "add_executable"} & run
-        self.tests = {_name_of_test(each) for each in self.adding}
+        self.adding = [command for command in self.commands if _adds_tests(command)]
+        self.blocks = {heading for command in self.adding for heading in command.inside}
+        run = {word for command in self.adding for word in re.findall(r"[\w${}.+-]+", " ".join(command.arguments))}
+        self.programs = {command.first for command in self.commands if command.name == "add_executable"} & run
+        self.tests = {_name_of_test(command) for command in self.adding}
         loops = [heading for heading in self.blocks if heading.startswith("foreach(")]
-        # The variables with a test for each item, and those with the sources of a test program.
+        # The variables with a test for command item, and those with the sources of a test program.
         self.lists_of_tests = {word for loop in loops for word in re.findall(r"[\w.-]+", loop)[2:]}
-        sources = (each for each in self.commands if each.name in _LISTING_SOURCES and each.first in self.programs)
-        self.lists_of_sources = {name for each in sources for name in re.findall(r"\$\{([\w.-]+)\}", each.written)}
+        sources = (
+            command for command in self.commands if command.name in _LISTING_SOURCES and command.first in self.programs
+        )
+        self.lists_of_sources = {
+            name for command in sources for name in re.findall(r"\$\{([\w.-]+)\}", command.written)
+        }
 
     def is_a_helper(self, name: str) -> bool:
         """A function of the project's that adds a test. It may be defined in another file."""
@@ -51,19 +55,19 @@ def guarded_parts(text: str) -> dict[str, Any]:
 
 def without_new_tests(path: str, old: str, new: str) -> str:
     before, after = _Script(old), _Script(new)
-    olds, news = ([each.written for each in script.commands] for script in (before, after))
+    olds, news = ([command.written for command in script.commands] for script in (before, after))
     replaced: dict[Command, str] = {}
     for kind, start, end, new_start, new_end in SequenceMatcher(None, olds, news, autojunk=False).get_opcodes():
         lost = before.commands[start:end]
         for command in after.commands[new_start:new_end] if kind != "equal" else ():
-            if was := next((each for each in lost if _only_gains_tests(path, each, command, before)), None):
+            if was := next((other for other in lost if _only_gains_tests(path, other, command, before)), None):
                 lost.remove(was)
                 replaced[command] = old[was.start : was.end]
             elif _is_of_a_new_test(path, command, before, after):
                 replaced[command] = ""
     for command, text in reversed(replaced.items()):
         new = new[: command.start] + text + new[command.end :]
-    is_all = replaced and [each.written for each in commands_in(new)] == olds
+    is_all = replaced and [other.written for other in commands_in(new)] == olds
     return old if is_all else new  # comments may have come with them
 
 
@@ -91,7 +95,7 @@ def _concerns_tests(command: Command, script: _Script) -> bool:
 
 
 def _is_of_a_new_test(path: str, command: Command, before: _Script, after: _Script) -> bool:
-    old_targets = {each.first for each in before.commands if each.name in ("add_executable", "add_library")}
+    old_targets = {other.first for other in before.commands if other.name in ("add_executable", "add_library")}
     programs, tests = after.programs - old_targets, after.tests - before.tests
     name, arguments = command.name, command.arguments
     subjects = set(arguments[: arguments.index("PROPERTIES")] if "PROPERTIES" in arguments else arguments[:1])
@@ -108,9 +112,9 @@ def _is_of_a_new_test(path: str, command: Command, before: _Script, after: _Scri
         return command.first in before.programs and _are_test_sources(path, added)
     if name == "list" and command.first == "APPEND" and len(arguments) > 2:
         return _may_join(path, arguments[1], list(arguments[2:]), before)
-    calls = [each for each in before.commands if each.name == name]
-    is_known = bool(calls) or any(each.first.lower() == name for each in before.commands)
-    return is_known and before.is_a_helper(name) and all(each.first != command.first for each in calls)
+    calls = [other for other in before.commands if other.name == name]
+    is_known = bool(calls) or any(other.first.lower() == name for other in before.commands)
+    return is_known and before.is_a_helper(name) and all(other.first != command.first for other in calls)
 
 
 def _only_gains_tests(path: str, old: Command, new: Command, script: _Script) -> bool:

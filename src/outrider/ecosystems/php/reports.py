@@ -57,8 +57,8 @@ def _reported_in(folder: Path) -> Iterator[Case]:
 
 def _case(test: ElementTree.Element) -> Case:
     # A test that only asserts nothing is logged as an error, and has not failed.
-    faults = [each for each in test if each.tag in ("failure", "error") and "Risky" not in each.get("type", "")]
-    message = "\n".join(each.text or "" for each in faults or test.findall("warning")).strip()
+    faults = [child for child in test if child.tag in ("failure", "error") and "Risky" not in child.get("type", "")]
+    message = "\n".join(child.text or "" for child in faults or test.findall("warning")).strip()
     tests = test.get("class", "")
     if not tests or _STANDS_FOR_AN_ERROR.fullmatch(tests):  # such as for a data provider that fails
         return Case(

@@ -68,7 +68,9 @@ class Rust(Ecosystem):
             return Reporting(call.command)
         some = narrowed(call)
         command = _removing_old_programs(call) + naming_every_test(some or call.command)
-        return Reporting(command, cases=cargo_cases, is_partial=bool(some))
+        # One at a time, each is named before it starts, so that one that ends the process is known.
+        variables = {"RUST_TEST_THREADS": "1"} if some and call.only.names else {}
+        return Reporting(command, variables, cargo_cases, is_partial=bool(some))
 
     def never_started(self, failure: str) -> bool:
         return failure.endswith("Couldn't compile the test.")  # a doc test

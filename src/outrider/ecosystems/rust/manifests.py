@@ -51,7 +51,7 @@ def targets_of(project: Project, package: str) -> Iterator[Target]:
         yield from declared
         if value_at(manifest, f"package.auto{kind}s") is not False:
             taken = {word for target in declared for word in (target.name, target.path)}
-            yield from (Target(kind, *each, True) for each in sorted(usual.items()) if taken.isdisjoint(each))
+            yield from (Target(kind, *target, True) for target in sorted(usual.items()) if taken.isdisjoint(target))
 
 
 def without_new_test_tables(old: str, new: str) -> str:
@@ -59,7 +59,7 @@ def without_new_test_tables(old: str, new: str) -> str:
 
     def unless_new(found: re.Match[str]) -> str:
         tables = _tables(table_of(found[0].rstrip("\r")), "test")
-        is_new = any(str(each.get("name")) not in known and each.keys() <= _KEYS_OF_A_NEW_TEST for each in tables)
+        is_new = any(str(table.get("name")) not in known and table.keys() <= _KEYS_OF_A_NEW_TEST for table in tables)
         old_comments = [line for line in found[0].splitlines(True) if "#" in line[:1] and line.strip() in old]
         return "".join(old_comments) if is_new else found[0]
 

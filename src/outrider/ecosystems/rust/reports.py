@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from outrider.ecosystems.records import Case, Outcome
 
 _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed"}
+_CUT_OFF = re.compile(r"(?ms)^test (\S+)(?: - should panic)? \.\.\. (?!ok|FAILED|ignored)(.*)")
 _CALL = re.compile(r"\b(cargo +(?:\+\S+ +)?test)\b([^;&|]*)")
 
 
@@ -33,4 +34,7 @@ def cargo_cases(lines: list[str]) -> Iterator[Case]:
             steady = re.sub(r" \(line \d+\)", "", name)  # a doc test moves with the lines above it
             yield Case(f"{place}::{steady}", _OUTCOMES.get(word, "skipped"), said.get(name, "").strip())
         if "\ntest result: " not in section and "\nrunning " in section:
-            yield Case(place, "broken", section.strip())
+            if cut_off := _CUT_OFF.search(section):
+                yield Case(f"{place}::{cut_off[1]}", "failed", cut_off[2].strip())
+            else:
+                yield Case(place, "broken", section.strip())

@@ -15,7 +15,7 @@ function prepare(file, given) {
   if (cache && !words.some((word) => /^--cache-?dir/i.test(word))) options.push(`--cacheDirectory=${cache}`);
   if (shared.isNarrow) {
     words = shared.without(words, /^--(coverage|collectCoverage|passWithNoTests)$/, /^--filter$/);
-    options.push("--coverage=false", "--passWithNoTests", narrowing(file));
+    options.push("--coverage=false", "--passWithNoTests", "--forceExit", narrowing(file), ...shared.optionsForNames(words));
   }
   return shared.withOptions(words, options);
 }

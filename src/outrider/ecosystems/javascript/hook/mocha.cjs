@@ -3,6 +3,8 @@ const path = require("path");
 const { createRequire } = require("module");
 const shared = require("./shared.cjs");
 
+const TIME_TO_END = 500; // milliseconds
+
 function take(file) {
   shared.exitUnlessNeeded();
   const options = shared.isNarrow && hasParallelMode(file) ? ["--no-parallel"] : [];
@@ -19,6 +21,8 @@ function take(file) {
     shared.leave();
     const runner = run.apply(this, given);
     listen(runner, report, (test) => ids.get(test.retriedTest?.() ?? test) ?? idOf(test));
+    // A test that fails may leave a server open, and Mocha would wait for ever.
+    runner.on("end", () => runner.failures && setTimeout(() => process.exit(1), TIME_TO_END).unref());
     return runner;
   };
   const { run: runLoaded } = Mocha.Runner.prototype;
@@ -68,7 +72,7 @@ function number(root, ids) {
 /** All files are loaded even for a few tests, since any of them may set up globals or hooks for the others. */
 function prepare(suite) {
   suite.bail(false);
-  suite.tests = suite.tests.filter((test) => !test.file || shared.isSelected(test.file));
+  suite.tests = suite.tests.filter((test) => !test.file || (shared.isSelected(test.file) && shared.isNamed(test.title)));
   suite.suites.forEach(prepare);
 }
 

@@ -7,6 +7,7 @@ const shared = require("./shared.cjs");
 
 const TEST_NAME = /(^|\/)(test\/.*|test|test-[^/]*|[^/]*[._-]test)\.\w+$/;
 const LOADABLE = process.features.typescript ? /\.[cm]?[jt]s$/ : /\.[cm]?js$/;
+const FORCE_EXIT = "--test-force-exit"; // a test that fails may leave a server open
 const COVERAGE = /^--(experimental-test-coverage|test-coverage-\w+=.*)$/;
 
 function take() {
@@ -22,6 +23,7 @@ function take() {
     options = options.filter((option) => !COVERAGE.test(option));
     if (options.includes("--test")) named = selectedAmong(named.length ? named : ["."]);
     if (!named.length) process.exit(0);
+    if (canForceExit() && options.includes("--test")) options.push(FORCE_EXIT);
   }
   const report = shared.beginReport(".jsonl");
   const reporters = [
@@ -30,6 +32,11 @@ function take() {
   ];
   const ended = spawnSync(process.execPath, [...reporters, ...options, ...named], { stdio: "inherit" });
   process.exit(ended.status ?? 1);
+}
+
+function canForceExit() {
+  const [major, minor] = process.versions.node.split(".").map(Number);
+  return major >= 22 || (major === 20 && minor >= 14);
 }
 
 /** Each name is a file, a folder or a glob. */

@@ -27,6 +27,17 @@ function isSelected(file) {
   return !isNarrow || settings.only.some((wanted) => path.parse(wanted).name === path.parse(file).name);
 }
 
+function isNamed(title) {
+  return !settings.names.length || settings.names.some((name) => title.includes(name));
+}
+
+/** For Jest and Vitest, unless these arguments choose by name already. */
+function optionsForNames(words) {
+  if (!settings.names.length || words.some((word) => /^(-t|--test-?name-?pattern)(=|$)/i.test(word))) return [];
+  const patterns = settings.names.map((name) => name.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+  return [`--testNamePattern=(?:${patterns.join("|")})`];
+}
+
 /** Gives the file for this runner's report. */
 function beginReport(ending) {
   const file = path.join(settings.reports, `${Date.now()}-${process.pid}${ending}`);
@@ -88,6 +99,6 @@ function changeArguments(change) {
 }
 
 module.exports = {
-  ...{ settings, shims, isNarrow, isSelected, leave, exitUnlessNeeded },
+  ...{ settings, shims, isNarrow, isSelected, isNamed, optionsForNames, leave, exitUnlessNeeded },
   ...{ beginReport, lineFor, reporter, describeError, without, withOptions, changeArguments },
 };

@@ -28,7 +28,8 @@ function narrowed(words) {
   if (!files.length) process.exit(0);
   const options = words.filter((word, at) => !isPlain(word, at));
   const kept = shared.without(options, /^--(coverage|no-coverage|coverage\.enabled|passWithNoTests)$/);
-  return ["run", ...files, ...shared.withOptions(kept, ["--coverage.enabled=false", "--passWithNoTests"])];
+  const added = ["--coverage.enabled=false", "--passWithNoTests", ...shared.optionsForNames(kept)];
+  return ["run", ...files, ...shared.withOptions(kept, added)];
 }
 
 module.exports = { take };
