@@ -52,12 +52,11 @@ def _defining(test: str, objects: Objects, tree: str) -> list[str]:
 
 
 def old_tests_to_run(
-    bench: Workbench, base: str, files: list[ChangedFile], baseline: SuiteRun, new_tests: Collection[str]
+    bench: Workbench, base: str, files: list[ChangedFile], baseline: SuiteRun, of_new_tests: SuiteRun | None
 ) -> Selection | None:
     """All whose files the change has altered, and as many as are quick of those that the index ties to it."""
-    if not baseline.cases:
-        return ALL_TESTS
-    new_names = {bare_name(test).partition("(")[0].strip() for test in new_tests}
+    passing = of_new_tests.having("passed") if of_new_tests else []
+    new_names = {bare_name(test).partition("(")[0].strip() for test in passing}
     altered = [file for file in files if file.changes_tests and file.changed.old and file.old_tests.strip()]
     needed = [
         file.path
@@ -66,6 +65,8 @@ def old_tests_to_run(
             file.old_tests, file.new_tests, lambda name: name.partition("(")[0].strip() in new_names
         )
     ]
+    if not baseline.cases or (of_new_tests and not of_new_tests.is_partial):  # the runner can't select
+        return ALL_TESTS if needed else None
     costs = _Costs(baseline, bench.objects, base)
     if any(costs.of(path) is None for path in needed):  # a helper or data, which any test may use
         return ALL_TESTS

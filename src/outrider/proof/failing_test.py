@@ -78,7 +78,7 @@ class FailingTest:
         as_frozen = with_tests_of(objects, progress.frozen, progress.draft)
         passed = gate.run(as_frozen, only, progress.tests, is_put_back=as_frozen != objects.tree_of(progress.draft))
         loaded = () if progress.tests else _now_loaded(gate, progress, passed, only)
-        flaky = [*progress.flaky, *passed.flaky, *gate.run_the_old_tests(progress, passed.after.having("passed"))]
+        flaky = [*progress.flaky, *passed.flaky, *gate.run_the_old_tests(progress, passed.after)]
         return replace(progress, loaded=loaded, flaky=tuple(dict.fromkeys(flaky)))
 
     def check_opening_again(self, gate: Gate, progress: Progress, has_moved: bool) -> Progress:

@@ -74,13 +74,13 @@ class Gate:
             how = "With the tests as they were before your change: " if is_put_back else ""
             raise type(refusal)(f"{how}{refusal}") from None
 
-    def run_the_old_tests(self, progress: Progress, new_tests: Collection[str] = ()) -> list[str]:
+    def run_the_old_tests(self, progress: Progress, of_new_tests: SuiteRun | None = None) -> list[str]:
         """Those that are near the change, as they were before it. Gives those that are flaky.
 
         A file with a retired test stays as it is now if tests have no ids, or if it can't be loaded as it was.
         """
         base, draft, baseline = self._base, self._objects.tree_of(progress.draft), self.baseline()
-        only = old_tests_to_run(self.bench, base, files_between(self._objects, base, draft), baseline, new_tests)
+        only = old_tests_to_run(self.bench, base, files_between(self._objects, base, draft), baseline, of_new_tests)
         later = files_between(self._objects, progress.frozen, draft)
         if any(file.changes_tests for file in later) and any(file.changes_code for file in later):
             only = ALL_TESTS  # test code that came with the change could be what makes any other test pass
