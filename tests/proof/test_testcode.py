@@ -62,3 +62,8 @@ def test_anything_else_may_change_them(new):
 @given(st.lists(st.sampled_from((OLD + NEW_TEST).splitlines(keepends=True))).map("".join).map(str.encode) | st.binary())
 def test_any_file_is_as_it_was(text):
     assert only_gains(text, text, is_a_test) and changed_names(text, text) == []
+
+
+def test_a_test_inside_a_javascript_function_has_its_own_name():
+    old = "function cases(mode) {\n  it('is', () => {\n    f()\n  })\n}\n"
+    assert changed_names(old.encode(), old.replace("f()", "g()").encode()) == ["is"]

@@ -86,8 +86,8 @@ def _hidden_by_an_old_failure(suite: Suite, base: str, tree: str, before: SuiteR
 
 
 def _wording(run: SuiteRun, test: str) -> str:
-    """Of its failure, less lines, times and addresses."""
-    return re.sub(r"[0-9a-f]*[0-9][0-9a-f]*", "", (run.cases or {})[test].message)
+    """Of its failure, less numbers, addresses and JavaScript's frames."""
+    return re.sub(r"(?m)\n\s+at .*|[0-9a-f]*[0-9][0-9a-f]*", "", (run.cases or {})[test].message)
 
 
 def _sound_run(suite: Suite, tree: str, only: Selection) -> SuiteRun:

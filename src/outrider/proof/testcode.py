@@ -27,7 +27,7 @@ _ASSERTION = re.compile(
 )
 _HEADING = re.compile(
     r"""^\s*(?:(?:(?:pub|async|public|protected|private|static|final|@\w+) )*"""
-    r"""(?:def|fn|fun|function|void|func(?: \([^)]*\))?) (\w+)"""
+    r"""(?:def|fn|fun|(?:public|protected|private) function|void|func(?: \([^)]*\))?) (\w+)"""
     r"""|(?:it|test|specify)(?:\.\w+)*(?:\(\s*| )(["'`])((?:\\.|.)+?)\2)"""
 )
 _DECORATOR = re.compile(r"\s*(?:@|#\[)")
