@@ -10,7 +10,8 @@ from outrider.ecosystems.records import Case, Outcome
 
 CODE_FILES = r"[^/]*\.(java|kt|groovy|scala)"
 TEST_CONFIGURATION = r"junit-platform\.properties|testng[^/]*\.xml|meta-inf/services/org\.(junit|testng)\.[^/]*"
-QUICK_START = "-XX:TieredStopAtLevel=1"  # for the build tool's own JVM, where a run is short
+# For the build tool's own JVM, where a run is short. Such code has larger frames, and the compiler recurses deeply.
+QUICK_START = "-XX:TieredStopAtLevel=1 -Xss16m"
 TEST_SOURCE = re.compile(r"(^|/)(src/(test|\w+Test)|tests?)/")
 
 _PACKAGE = re.compile(r"^package\s+([\w.]+)", re.MULTILINE)
