@@ -1,5 +1,6 @@
 """Trying a project's tests before any work is paid for, and finding the commands with which they run."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -23,6 +24,7 @@ Propose = Callable[[str], Commands | None]  # given why the detected ones fail, 
 _NOT_DETECTED = (
     "No test command was detected: set `test` under [loop] in .outrider/config.toml, and `outrider trust` it."
 )
+_SAYS_NOTHING = re.compile(r"[\W_]*|\s+at .*")  # a rule, a bracket or a frame of a stack
 _MEND_IT = "Mend that, or correct `setup` or `test` under [loop] in the config."
 
 
@@ -80,7 +82,7 @@ def working_commands(bench: Workbench, head: str, commands_at: str) -> Commands:
             part = error.failure.part
             first_error, place = errors.setdefault(part.title, error), _place_of(part, left)
             if others := left[place][1:]:
-                bench.say_once(f"That does not work, since {_abridged(error.failure.why, lines=2)}")
+                bench.say_once(f"That does not work, since {_abridged(error.failure.why, lines=3)}")
                 left[place] = others
                 continue
             untested.append(left.pop(place)[0])
@@ -116,5 +118,5 @@ def _likely_lacking(bench: Workbench, failure: Failure) -> str:
 
 
 def _abridged(text: str, lines: int = 6) -> str:
-    first, *rest = (line for line in text.split("\n") if line.strip(" ^~=-_\r"))
+    first, *rest = (line for line in text.split("\n") if not _SAYS_NOTHING.fullmatch(line))
     return " ".join(shorten(line, 300) for line in (first, *rest[-lines:]))
