@@ -80,6 +80,12 @@ def test_the_test_command(project, files, test):
         ({"package.json": TESTED | {"scripts": {"test": "jest", "prepare": "is-ci || npx husky"}}}, ""),
         ({"package.json": TESTED | {"scripts": {"test": "jest", "prepare": "husky && tsc"}}}, "npm run prepare"),
         (WORKSPACE, BUILD_CORE),
+        (
+            WORKSPACE
+            | {"package.json": {"workspaces": ["packages/*"], "scripts": {"test": "jest", "build": "tsc -b"}}}
+            | {"packages/core/package.json": UNBUILT | {"scripts": {}}},
+            "npm run build",
+        ),
         (WORKSPACE | {"packages/core/dist/index.js": ""}, ""),
         (WORKSPACE | {"jest.config.js": "exports.moduleNameMapper = {};"}, ""),
         (WORKSPACE | {"package.json": {"workspaces": ["packages/*"], "scripts": THROUGH_TURBO}}, ""),

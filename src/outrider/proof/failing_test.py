@@ -160,6 +160,8 @@ class FailingTest:
         if not tests:
             new = [test for test in new_tests(before, run) if run.outcome(test) in ("passed", "skipped")]
             seen = f"These pass or are skipped: {listed(new)}." if new else "The test command ran no new test."
+            if not new and (broken := run.having("broken")):
+                seen += f" These could not be loaded even before: {listed(broken)}."
             raise Refusal(f"No test fails on the code as it is, so nothing is proved. {seen}")
         if not (sound := [test for test in tests if self._has_run(run.cases[test].message)]):
             raise Refusal(f"The test must run and fail, but it uses a name that is missing.\n\n{run.messages(tests)}")

@@ -49,16 +49,32 @@ def unbuilt(project: Project, packages: list[Package]) -> list[Package]:
 def needed_by_the_tests(project: Project, packages: list[Package]) -> list[Package]:
     """Of the unbuilt ones. The first package is the root."""
     candidates, root = unbuilt(project, packages), packages[0]
-    if not candidates or any(_BUILDS_FIRST.intersection(words) for words in root.commands_behind("npm test")):
+    built_by_the_root = [
+        member for member in packages[1:] if root.script("build") and _waits_for_the_root(member, project)
+    ]
+    if not (candidates or built_by_the_root) or any(
+        _BUILDS_FIRST.intersection(words) for words in root.commands_behind("npm test")
+    ):
         return []
     configs = (path for path in project.paths if _RUNNER_CONFIG.search(path) and not dirname(path))
     are_mapped = any(_MAPS_IMPORTS.search(project.read(path)) for path in configs)
     imported = set() if are_mapped else _names_behind_the_tests(project, packages)
+    is_built_by_the_install = any("build" in root.script(name) for name in _AFTER_AN_INSTALL)
+    if any(member.name in imported for member in built_by_the_root) and not is_built_by_the_install:
+        return [root]
     return [
         package
         for package in candidates
         if package.name in imported or _tests_import_its_build(package, project, are_mapped)
     ]
+
+
+def _waits_for_the_root(member: Package, project: Project) -> bool:
+    """Whether it has no entry that git tracks, and no script of its own that could make one."""
+    has_a_script = any(map(member.script, ("build", *_AFTER_AN_INSTALL)))
+    return (
+        bool(member.entries) and not has_a_script and not any(_is_tracked(entry, project) for entry in member.entries)
+    )
 
 
 def _names_behind_the_tests(project: Project, packages: list[Package]) -> set[str]:
