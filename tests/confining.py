@@ -3,7 +3,9 @@
 import os
 
 from outrider.base.config.settings import ConfinementSettings, LoopSettings
+from outrider.base.confinement import Allowance
 from outrider.base.confinement.trees import git_data
+from outrider.ecosystems.records import Commands
 from outrider.workbench.running import Machine, Runner
 
 SECRET = "DUMMY-SECRET"
@@ -33,8 +35,10 @@ class Bench:
         self._monkeypatch.setenv("PATH", os.pathsep.join([*map(str, folders), os.environ["PATH"]]))
 
     def runner(self, **settings):
-        machine = Machine(LoopSettings(**settings), self.repo.root, self._caches, ConfinementSettings(), True, bool)
-        return Runner(machine, self.worktree, git_data(self.worktree))
+        loop, root = LoopSettings(**settings), self.repo.root
+        allowance = Allowance.of("loop", root, ConfinementSettings(), loop)
+        machine = Machine(loop, root, self._caches, allowance, (), True, bool, print)
+        return Runner(machine, Commands(loop.setup or "", loop.test), self.worktree, git_data(self.worktree))
 
     def check(self, script, **settings):
         """The script lies in a file, since a command may read the files that it names."""

@@ -169,7 +169,8 @@ def test_an_immediate_stop_also_ends_the_checks_at_the_start(calc):
     calc.set(test=f"echo > {calc.sealed}/calls/ready; while :; do :; done")
     process = under_way(calc, "fix", MEAN)
     calc.run("stop", "--immediate")
-    assert (process.wait(30), calc.agents.calls(), calc.worktrees()) == (1, [], [])
+    assert (process.wait(30), calc.worktrees()) == (1, [])
+    assert [call["role"] for call in calc.agents.calls()] == ["ping"]
 
 
 @pytest.mark.parametrize("is_ref_deleted", [False, True])
