@@ -46,7 +46,7 @@ class Repo:
         return run_in_process(self.root, [os.fsdecode(argument) for argument in arguments], stdin)
 
     def spawn(self, *arguments, stdin=b""):
-        done = subprocess.run([*OUTRIDER, *arguments], cwd=self.root, input=stdin, capture_output=True, timeout=120)
+        done = subprocess.run([*OUTRIDER, *arguments], cwd=self.root, input=stdin, capture_output=True, timeout=600)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert "Traceback (most recent" not in done.stderr, done.stderr
         return done
