@@ -28,7 +28,7 @@ class AgentsTool:
         except Halted:
             return 1, "It was stopped."
         output = f"(only its end)\n{ran.output}" if len(ran.output) > _OUTPUT_KEPT - 10 else ran.output
-        return ran.status, "\n".join(filter(None, [notice, output, ran.fault and f"It {ran.fault}."]))
+        return ran.status, "".join(f"{text}\n" for text in (notice, output, ran.fault and f"It {ran.fault}.") if text)
 
     def _rebuild(self) -> str:
         """What set-up has built from files that the agent has changed since. Gives a notice if that fails."""
