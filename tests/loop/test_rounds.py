@@ -6,7 +6,7 @@ from datetime import date
 
 import pytest
 
-from looping import CLAMP, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, SOLUTIONS, finding
+from looping import CLAMP, FINDINGS, MEAN, MEAN_FIX, MEAN_TEST, PLAIN, SOLUTIONS, finding
 
 pytestmark = pytest.mark.system
 
@@ -142,11 +142,11 @@ def test_when_all_researchers_fail_the_loop_pauses_and_resume_goes_on(calc):
 
 
 def test_a_failed_drain_is_recorded_and_delays_the_next_round(calc):
-    calc.set(setup="test ! -d docs", failed_drain_wait_sec=1)
+    calc.set(test=f"test ! -d docs && {PLAIN}", failed_drain_wait_sec=1)
     done = calc.offer(FINDINGS[0]).loop(rounds=2)
     assert "code_health:explore_drain_failed" in done.stderr and "the pause after a failure" in done.stderr
     first = calc.status()["rounds"][0]
-    assert first["status"] == "drain_failed" and "the set-up command" in first["faults"][0]
+    assert first["status"] == "drain_failed" and "names no test that ran" in first["faults"][0]
     assert calc.agents.calls("test") == []
 
 
