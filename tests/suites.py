@@ -5,11 +5,17 @@ from contextlib import contextmanager
 
 from outrider.base import git
 from outrider.base.config import settings_for
+from outrider.base.config.settings import LoopSettings
 from outrider.base.repository import Repository
+from outrider.ecosystems.detecting import likeliest, ways_for
 from outrider.ecosystems.records import Selection
 from outrider.workbench.bench import Workbench
 from outrider.workbench.objects import Objects
 from outrider.workbench.suite import Suite
+
+
+def commands_for(project):
+    return likeliest(ways_for(LoopSettings(), project))
 
 
 class Trial:

@@ -6,8 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outrider.base.config.settings import LoopSettings
-from outrider.ecosystems.detecting import commands_for
 from outrider.ecosystems.go import go_cases
 from outrider.ecosystems.javascript.reports import jest_cases
 from outrider.ecosystems.junit import junit_cases
@@ -15,6 +13,7 @@ from outrider.ecosystems.protocol import Project
 from outrider.ecosystems.records import Case, Commands, SuiteRun
 from outrider.ecosystems.rust.reports import cargo_cases
 from outrider.workbench.comparing import regressions
+from suites import commands_for
 
 OUTCOMES = st.dictionaries(
     st.sampled_from([f"t::test_{n}" for n in range(5)]), st.sampled_from(["passed", "failed", "skipped"])
@@ -70,5 +69,5 @@ def test_a_go_test_that_never_ends_has_failed():
     ],
 )
 def test_commands_are_detected(files, commands, tmp_path):
-    found = commands_for(LoopSettings(), Project(files, lambda path: files.get(path, ""), tmp_path))
+    found = commands_for(Project(files, lambda path: files.get(path, ""), tmp_path))
     assert (found.setup, found.test) == (commands.setup, commands.test)

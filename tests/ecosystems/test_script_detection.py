@@ -5,14 +5,14 @@ import subprocess
 
 import pytest
 
-from outrider.base.config.settings import LoopSettings, Settings
-from outrider.ecosystems.detecting import commands_for
+from outrider.base.config.settings import Settings
 from outrider.ecosystems.javascript import JavaScript
 from outrider.ecosystems.javascript.reports import jest_cases
 from outrider.ecosystems.javascript.tap import tap_cases
 from outrider.ecosystems.protocol import Project, reader_of
 from outrider.ecosystems.records import Commands
 from outrider.proof.protected import Protection
+from suites import commands_for
 
 TESTED = {"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}}
 UNBUILT = {"name": "core", "main": "dist/index.js", "scripts": {"build": "tsc"}}
@@ -71,7 +71,7 @@ def project(request, tmp_path):
     ],
 )
 def test_the_test_command(project, files, test):
-    assert commands_for(LoopSettings(), project(files)).test == test
+    assert commands_for(project(files)).test == test
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_the_test_command(project, files, test):
     ],
 )
 def test_what_is_built_again(project, files, rebuild):
-    assert commands_for(LoopSettings(), project(files)).parts[0].rebuild == rebuild
+    assert commands_for(project(files)).parts[0].rebuild == rebuild
 
 
 @pytest.mark.parametrize(
@@ -114,13 +114,13 @@ def test_what_is_built_again(project, files, rebuild):
     ],
 )
 def test_a_package_manager_that_the_user_lacks_is_fetched(project, files, fetched):
-    setup = commands_for(LoopSettings(), project({"package.json": TESTED} | files)).setup
+    setup = commands_for(project({"package.json": TESTED} | files)).setup
     assert (fetched in setup, "touch" in setup) == (True, False)
 
 
 def test_a_package_manager_that_the_user_has_is_used(project, sealed):
     (sealed / "bin/pnpm").touch(0o755)
-    found = commands_for(LoopSettings(), project({"package.json": TESTED, "pnpm-lock.yaml": ""}))
+    found = commands_for(project({"package.json": TESTED, "pnpm-lock.yaml": ""}))
     assert (found.setup, found.test) == ("pnpm install --frozen-lockfile", "pnpm test")
 
 
@@ -129,7 +129,7 @@ def test_a_members_name_stays_text_and_its_failure_hides_no_other(project, seale
     (sealed / "bin/npm").chmod(0o755)
     members = ("-a", "b $(: >injected)'")
     files = {"package.json": {"workspaces": ["*"]}} | {f"{name}/package.json": TESTED for name in members}
-    done = subprocess.run(["/bin/sh", "-c", commands_for(LoopSettings(), project(files)).test], cwd=tmp_path)
+    done = subprocess.run(["/bin/sh", "-c", commands_for(project(files)).test], cwd=tmp_path)
     assert (done.returncode, {path.parent.name for path in tmp_path.glob("*/ran")}) == (1, set(members))
     assert not list(tmp_path.rglob("injected"))
 

@@ -1,7 +1,7 @@
 """Which commands set a repository's projects up and run their tests, told from their files."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from posixpath import basename, dirname
 
 from msgspec.structs import replace
@@ -54,9 +54,9 @@ def ways_for(settings: LoopSettings, repository: Project) -> list[Ways]:
     return [(part,) for part in (*_with_set_up(settings.setup, Commands.of(tests).test, found), *tests) if tests]
 
 
-def commands_for(settings: LoopSettings, repository: Project) -> Commands:
-    """The likeliest. The test command is "" if there is none."""
-    return Commands.of(ways[0] for ways in ways_for(settings, repository))
+def likeliest(projects: Iterable[Ways], untested: Iterable[Part] = ()) -> Commands:
+    """The test command is "" if there is none."""
+    return Commands.of((ways[0] for ways in projects), untested)
 
 
 def _all_detected(repository: Project) -> Iterator[Detected]:

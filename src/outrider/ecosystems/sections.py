@@ -1,8 +1,10 @@
 """The parts of a manifest that decide how checks run."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from outrider.base.limits import load_toml
 from outrider.ecosystems.protocol import GuardedParts
 
 
@@ -18,3 +20,10 @@ def value_at(value: Any, dotted_key: str) -> Any:
     for step in dotted_key.split("."):
         value = value.get(step) if isinstance(value, dict) else None
     return value
+
+
+def table_of(toml: str) -> dict[str, Any]:
+    """It is empty if the text can't be parsed."""
+    with suppress(ValueError):
+        return load_toml(toml)
+    return {}

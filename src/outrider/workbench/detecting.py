@@ -11,7 +11,7 @@ from outrider.base.config.settings import LoopSettings
 from outrider.base.files import replace_file
 from outrider.base.fingerprints import digest
 from outrider.base.repository import Repository
-from outrider.ecosystems.detecting import Ways, ways_for
+from outrider.ecosystems.detecting import Ways, likeliest, ways_for
 from outrider.ecosystems.protocol import Project
 from outrider.ecosystems.records import Commands, Part
 from outrider.workbench.objects import Objects
@@ -36,7 +36,7 @@ class Detector:
         return last[1]
 
     def commands_at(self, commit: str) -> Commands:
-        return self.learned_for(commit) or Commands.of(ways[0] for ways in self.ways_at(commit))
+        return self.learned_for(commit) or likeliest(self.ways_at(commit))
 
     def learned_for(self, commit: str) -> Commands | None:
         with suppress(OSError, msgspec.DecodeError):
@@ -48,7 +48,7 @@ class Detector:
     def learn(self, commit: str, working: Commands) -> None:
         """They hold for as long as the same is detected."""
         ways = self.ways_at(commit)
-        if working == Commands.of(tried[0] for tried in ways):
+        if working == likeliest(ways):
             self._file.unlink(missing_ok=True)
         else:
             replace_file(self._file, msgspec.json.encode(_Learned(digest(ways), working)).decode())

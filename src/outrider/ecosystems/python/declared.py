@@ -10,9 +10,8 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from outrider.base.limits import load_toml
 from outrider.ecosystems.protocol import Project, Read
-from outrider.ecosystems.sections import value_at
+from outrider.ecosystems.sections import table_of, value_at
 
 _FOR_TESTS = re.compile(r"(?i)(unit[-_]?)?test(s|ing)?")
 _FOR_DEVELOPERS = re.compile(r"(?i)dev(el(op(ment)?)?)?|local|ci")
@@ -32,7 +31,7 @@ _DEEPEST_INCLUSION = 5
 class Declared:
     def __init__(self, project: Project) -> None:
         self._paths, self._read = project.paths, project.read
-        self.pyproject = _toml(self._read("pyproject.toml"))
+        self.pyproject = table_of(self._read("pyproject.toml"))
 
     def at(self, dotted_key: str) -> dict[str, Any]:
         return table if isinstance(table := value_at(self.pyproject, dotted_key), dict) else {}
@@ -175,7 +174,7 @@ class Declared:
 
     def tox(self, key: str) -> list[str]:
         """The lines of a setting that hold for a plain test environment."""
-        table = _toml(self._read("tox.toml")).get("env_run_base") or self.at("tool.tox.env_run_base")
+        table = table_of(self._read("tox.toml")).get("env_run_base") or self.at("tool.tox.env_run_base")
         if isinstance(table, dict) and table:
             listed = table[key] if isinstance(table.get(key), list) else []
             return [entry if isinstance(entry, str) else " ".join(_strings(entry)) for entry in listed]
@@ -195,7 +194,7 @@ class Declared:
     @cached_property
     def _hatch(self) -> dict[str, Any]:
         names = (f"tool.hatch.envs.{name}" for name in ("hatch-test", "test", "tests", "default"))
-        own = _toml(self._read("hatch.toml"))
+        own = table_of(self._read("hatch.toml"))
         tables = (self.at(name) or value_at(own, name.removeprefix("tool.hatch.")) for name in names)
         return next((table for table in tables if isinstance(table, dict) and table), {})
 
@@ -260,13 +259,6 @@ def _of_poetry(table: dict[str, Any]) -> list[str]:
             bounds = re.sub(r"^(?=\d)", "==", re.sub(r"^\^|^~(?!=)", ">=", facts["version"]))
             found.append(name + bounds if parsed(name + bounds) else name)
     return found
-
-
-def _toml(text: str) -> dict[str, Any]:
-    try:
-        return load_toml(text)
-    except ValueError:
-        return {}
 
 
 def _strings(value: object) -> list[str]:

@@ -5,16 +5,11 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
-from outrider.ecosystems.junit import report_bytes
+from outrider.ecosystems.case_lines import cases_in
 from outrider.ecosystems.paths import folders_above
 from outrider.ecosystems.protocol import Reporting, TestCall
-from outrider.ecosystems.records import Case
 
 _ARGUMENTS = r"""(?:'[^']*'|"[^"]*"|(?!\d+[<>]| -- )[^;&|<>()#`\n'"])*"""
 _PYTEST_CALL = re.compile(rf"(?P<installing>\b(?:install|add) {_ARGUMENTS})|(?<![\w.=-])pytest(?![\w./=-]){_ARGUMENTS}")
@@ -44,13 +39,7 @@ def ask_for_report(call: TestCall) -> Reporting:
     wanted = {"files": [str(call.folder / file) for file in call.only.files], "names": call.only.names}
     (hook / "only.json").write_text(json.dumps(wanted), "utf-8")
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(hook), call.environment.get("PYTHONPATH")]))
-    return Reporting(command, variables, lambda lines: unittest_cases(hook / "cases"), bool(call.only.files))
-
-
-def unittest_cases(path: Path) -> Iterator[Case]:
-    for line in report_bytes(path).splitlines():
-        with suppress(msgspec.DecodeError, UnicodeError):
-            yield msgspec.json.decode(line, type=Case)
+    return Reporting(command, variables, lambda lines: cases_in(hook / "cases"), bool(call.only.files))
 
 
 def _choosing(call: TestCall) -> str:

@@ -10,10 +10,10 @@ from outrider.base.limits import load_toml
 from outrider.ecosystems.lock_facts import toml_facts
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Read, Reporting, TestCall
 from outrider.ecosystems.records import Part
-from outrider.ecosystems.rust.manifests import packages_in, table_of, targets_of, without_new_test_tables
+from outrider.ecosystems.rust.manifests import packages_in, targets_of, without_new_test_tables
 from outrider.ecosystems.rust.narrowing import narrowed
 from outrider.ecosystems.rust.reports import cargo_cases, naming_every_test, runs_cargo_test
-from outrider.ecosystems.sections import sections
+from outrider.ecosystems.sections import sections, table_of
 
 _MANIFEST_SECTIONS = (
     "test lints profile.test lib.test lib.doctest lib.harness package.autotests workspace.lints workspace.members "

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from posixpath import basename, dirname, join, normpath
 from typing import Any, NamedTuple
 
-from outrider.base.limits import load_toml
 from outrider.ecosystems.protocol import Project
-from outrider.ecosystems.sections import value_at
+from outrider.ecosystems.sections import table_of, value_at
 
 _FOLDERS = {"bin": "src/bin", "test": "tests"}
 _TEST_TABLE = re.compile(r"^(?:[ \t]*#.*\n)*[ \t]*\[\[ *test *\]\].*(?:\n[ \t]*[\w-]+ *=.*)*\n?", re.MULTILINE)
@@ -20,12 +18,6 @@ class Target(NamedTuple):
     name: str
     path: str  # of its first file, from the project's folder
     is_always_tested: bool
-
-
-def table_of(text: str) -> dict[str, Any]:
-    with suppress(ValueError):
-        return load_toml(text)
-    return {}
 
 
 def packages_in(project: Project) -> list[str]:

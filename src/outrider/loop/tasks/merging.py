@@ -16,7 +16,7 @@ from outrider.loop import spec
 from outrider.loop.statuses import Verdict, WorkState
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.rebasing import Conflict, moved_to
-from outrider.proof.changed_files import ChangedFile, files_between
+from outrider.proof.changed_files import files_between
 from outrider.proof.gate import Gate
 from outrider.proof.hook_verdicts import HookJob, verdict_on_the_change, verdict_on_the_message
 from outrider.proof.no_worse import Passed, require_no_worse
@@ -126,10 +126,10 @@ class _MergeGate:
         job, progress, others = change.job, change.progress, [other for other in changes if other is not change]
         evidence = evidence_of(proof_in_use(job.kind, progress), progress, passed, job.commands.test)
         not_its_own = {test for other in others for test in (*other.progress.proving, *other.retired)} - change.retired
-        own_files, other_files = self._files_of([change]), self._files_of(others)
-        added = [
-            test for test in evidence.added if _has_written(own_files, test) or not _has_written(other_files, test)
-        ]
+        added = evidence.added
+        if others:
+            only_theirs = self._names_written_by(others) - self._names_written_by([change])
+            added = tuple(test for test in added if bare_name(test).partition("(")[0] not in only_theirs)
         return replace(
             evidence,
             before=self._head if change is changes[0] else job.progress.base,  # where it was seen too, and which lasts
@@ -138,9 +138,10 @@ class _MergeGate:
             gated_with=tuple(other.job.issue for other in others),
         )
 
-    def _files_of(self, changes: list[_Change]) -> list[ChangedFile]:
+    def _names_written_by(self, changes: list[_Change]) -> set[str]:
         spans = ((change.progress.base, change.progress.draft) for change in changes)
-        return [file for span in spans for file in files_between(self._objects, *span)]
+        files = (file for span in spans for file in files_between(self._objects, *span))
+        return {name for file in files for name in changed_names(file.old_tests, file.new_tests)}
 
     def _with_box_ticked(self, job: Attempt, draft: str) -> str:
         objects, box = self._objects, job.box
@@ -148,8 +149,3 @@ class _MergeGate:
             return objects.tree_of(draft)
         text = spec.ticked(text, box.mark, "" if box.is_last else f"Issue {job.issue}: {job.title}")
         return objects.overlay(draft, {box.spec: objects.store(text.encode())})
-
-
-def _has_written(files: list[ChangedFile], test: str) -> bool:
-    name = bare_name(test).partition("(")[0]
-    return any(name in changed_names(file.old_tests, file.new_tests) for file in files)

@@ -9,7 +9,7 @@ from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 from outrider.base.wording import series
 from outrider.discover.research import roster
-from outrider.ecosystems.detecting import Ways
+from outrider.ecosystems.detecting import Ways, likeliest
 from outrider.ecosystems.records import Commands, Part, SuiteRun
 from outrider.loop.tasks.jobs import Result, Trial
 from outrider.proof.refusal import listed
@@ -77,7 +77,7 @@ def working_commands(bench: Workbench, head: str, commands_at: str) -> Commands:
     errors: dict[str, NoBaseline] = {}  # the first of each project
     while left:
         try:
-            _tried(bench, head, commands := Commands.of((ways[0] for ways in left), untested))
+            _tried(bench, head, commands := likeliest(left, untested))
         except NoBaseline as error:
             part = error.failure.part
             first_error, place = errors.setdefault(part.title, error), _place_of(part, left)
