@@ -42,6 +42,9 @@ class Go(Ecosystem):
     lint_configuration = r"\.golangci\.\w+"
     asks_if_tested = r'testing\.Testing\(|Lookup\("test\.'
 
+    traps = {"go": 'if true { panic("FIRST" + "SECOND") }'}
+    stand_ins = (r"(?m)^\s*(?:\w+\.)?(\w+) = func\(",)
+
     stores = {"GOPATH": "go", "GOMODCACHE": "go/pkg/mod"}
 
     def detect(self, project: Project) -> Detected | None:

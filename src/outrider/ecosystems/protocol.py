@@ -103,6 +103,10 @@ class Ecosystem:
     languages: tuple[str, ...] = ()  # as the index calls them
     inline_test = ""  # how a top-level test begins in a file that also has code
 
+    # By language: a statement that fails, and says FIRST and SECOND as one word. The code after it must still build.
+    traps: Mapping[str, str] = _NONE
+    stand_ins: tuple[str, ...] = ()  # how a test replaces code; the group is the name or the module that it replaces
+
     # As in .gitignore. Neither is part of a change.
     installed: tuple[str, ...] = ()  # stays in a worktree from one tree to the next
     litter: tuple[str, ...] = ()

@@ -68,6 +68,13 @@ class JavaScript(Ecosystem):
     languages = ("javascript", "typescript", "tsx")
     inline_test = r"if \(import\.meta\.vitest\)"
 
+    traps = dict.fromkeys(languages, 'if (Number("1")) throw new Error("FIRST" + "SECOND");')
+    stand_ins = (
+        r"""\b(?:(?:vi|jest)\.(?:mock|doMock|unstable_mockModule)|mock\.module)\(\s*(?:import\()?["'`]([^"'`]+)""",
+        r"""\b(?:spyOn|stub|replace|replaceProperty|mock\.method)\([^,\n]+,\s*["'`]([\w$]+)["'`]""",
+        r"(?m)^\s*(?!this\.)[\w$]+(?:\.[\w$]+)*\.([\w$]+) = ",
+    )
+
     # pnpm and Yarn write a lock file also where git tracks none.
     installed = ("node_modules", managers.FOLDER, ".yarn", ".pnp.*", "pnpm-lock.yaml", "yarn.lock")
     litter = (".turbo/", ".nx/", ".nyc_output/", ".tap/", ".eslintcache", "*.tsbuildinfo", "**/coverage/tmp/")

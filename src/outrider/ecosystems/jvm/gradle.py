@@ -16,7 +16,7 @@ _NO_DAEMON = "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.exe
 
 class Gradle(Ecosystem):
     other_marks = (*_SCRIPTS, *_SETTINGS)
-    code_files = sources.CODE_FILES
+    code_files, traps = sources.CODE_FILES, sources.TRAPS
     build_files = r"[^/]+\.gradle(\.kts)?|[^/]+\.versions\.toml"
 
     test_configuration = (

@@ -20,7 +20,7 @@ _WAYS_FOR_MODULES = (("--fail-at-end", "test"), ("--fail-at-end", "package"), ("
 
 class Maven(Ecosystem):
     other_marks = ("pom.xml",)
-    code_files = sources.CODE_FILES
+    code_files, traps = sources.CODE_FILES, sources.TRAPS
     build_files = r"pom\.xml"
 
     test_configuration = rf"\.mvn/.*|mvnw(\.cmd)?|{sources.TEST_CONFIGURATION}"

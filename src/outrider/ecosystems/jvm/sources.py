@@ -9,6 +9,10 @@ from outrider.ecosystems.protocol import Project, TestCall
 from outrider.ecosystems.records import Case, Outcome
 
 CODE_FILES = r"[^/]*\.(java|kt|groovy|scala)"
+TRAPS = {
+    "java": 'if (true) throw new Error("FIRST" + "SECOND");',
+    "kotlin": 'if (true) throw Error("FIRST" + "SECOND");',
+}
 TEST_CONFIGURATION = r"junit-platform\.properties|testng[^/]*\.xml|meta-inf/services/org\.(junit|testng)\.[^/]*"
 # For the build tool's own JVM, where a run is short. Such code has larger frames, and the compiler recurses deeply.
 QUICK_START = "-XX:TieredStopAtLevel=1 -Xss16m"

@@ -72,6 +72,13 @@ class Python(Ecosystem):
         r".*(?:\bassert|pytest\.raises)"
     )
 
+    traps = {"python": 'raise BaseException("FIRST" + "SECOND")'}  # which `except Exception` lets through
+    stand_ins = (
+        r"""\b(?:patch|setattr|delattr)\(\s*["']([\w.]+)["']""",
+        r"""\b(?:patch\.object|setattr|delattr|setitem)\([^,\n]+,\s*["'](\w+)["']""",
+        r"(?m)^\s*(?!self\.)\w+(?:\.\w+)*\.(\w+) = ",
+    )
+
     installed = (".venv", "/venv", "*.egg-info/", ".pdm-python")
     litter = (
         "__pycache__/",

@@ -35,6 +35,8 @@ class Rust(Ecosystem):
     languages = ("rust",)
     inline_test = r"(?:\s*(?:#\[.*|//.*)\n)*?\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"
 
+    traps = {"rust": 'if true { panic!(concat!("FIRST", "SECOND")) }'}
+
     installed = ("Cargo.lock",)  # where the project commits none
     built = ("target",)
     stores = {"CARGO_HOME": "cargo"}

@@ -1,0 +1,1 @@
+"""Finding real bugs, each with a reproduction that Outrider ran."""

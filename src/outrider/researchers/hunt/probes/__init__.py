@@ -1,0 +1,5 @@
+"""The checks that need no agent."""
+
+from outrider.researchers.hunt.probes.protocol import Probe
+
+PROBES: tuple[Probe, ...] = ()
