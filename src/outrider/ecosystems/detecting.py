@@ -61,13 +61,13 @@ def likeliest(projects: Iterable[Ways], untested: Iterable[Part] = ()) -> Comman
 
 def _all_detected(repository: Project) -> Iterator[Detected]:
     for ecosystem in ECOSYSTEMS:
-        for folder in _project_folders(ecosystem, repository.paths):
+        for folder in project_folders(ecosystem, repository.paths):
             detected = _detected_by(ecosystem, folder, project_in(folder, repository))
             if detected and not detected.is_tested_from_above:
                 yield detected
 
 
-def _project_folders(ecosystem: Ecosystem, paths: Collection[str]) -> list[str]:
+def project_folders(ecosystem: Ecosystem, paths: Collection[str]) -> list[str]:
     marked = {dirname(path) for path in paths if basename(path) in (*ecosystem.manifests, *ecosystem.other_marks)}
     left_out = (BORROWED_CODE, SAMPLE_CODE, _BESIDE_THE_PRODUCT)
     return sorted({"", *(folder for folder in marked if not any(kind.search(folder) for kind in left_out))})

@@ -10,11 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from outrider.ecosystems.hunting import Explorer, Supply, TypeChecker, diagnostics_in
 from outrider.ecosystems.junit import DAMAGED
 from outrider.ecosystems.lock_facts import Fact, fact
 from outrider.ecosystems.lone_calls import words_of_lone_call
 from outrider.ecosystems.paths import folders_above
-from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
+from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
 from outrider.ecosystems.records import Case, Outcome, Part
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -22,6 +23,11 @@ _NOT_A_PACKAGE = re.compile(r"(^|/)(testdata|vendor|[._][^/]*)/")  # `./...` lea
 _TEST_FUNCTION = re.compile(r"^func +((?:Test|Example|Fuzz)\w*) *\(", re.MULTILINE)
 # As testify's suites and Ginkgo's specs are, which a function in any file of the package may run.
 _RUN_BY_ANOTHER = re.compile(r"^func +(?:\([^)]*\) *Test|init\(|TestMain\()|^var +_ *= *[\w.]+\(", re.MULTILINE)
+_COMPLAINT = re.compile(r"(?!vet: )(.+?\.go):(\d+):\d+: (.*)")
+_ADVICE = (
+    "Go: explore with `testing/quick`, or with a fuzz test and `go test -run '^$' -fuzz NAME -fuzztime 20s`. "
+    "The test that you leave has the failing input written out."
+)
 
 
 def _go_sum(text: str) -> Iterator[Fact]:
@@ -51,9 +57,7 @@ class Go(Ecosystem):
         """Each module is a project, also in a workspace."""
         if "go.mod" not in project.paths:
             return None
-        workspace = _workspace_around(project)
-        is_member = workspace is not None and _is_used_by(*workspace)
-        go = "go" if is_member or not workspace else "GOWORK=off go"
+        go, is_member = _go_for(project), _is_a_member(project)
         if "vendor/modules.txt" in project.paths:  # only the toolchain that go.mod names may be missing
             return Detected(Part(f"{go} version", f"{go} test ./..."), ("go",))
         # Listing records the checksums of what the packages import. Unlike `go mod tidy`, it drops nothing.
@@ -74,6 +78,22 @@ class Go(Ecosystem):
     def as_plain_output(self, line: str) -> str | None:
         event = _event(line)
         return str(event.get("Output", "")) if event else None
+
+    def explorer(self, site: Site) -> Explorer | None:
+        return Explorer(Supply("testing/quick"), _ADVICE)
+
+    def type_checker(self, site: Site) -> TypeChecker | None:
+        command = f"{_go_for(site.project)} vet -composites=false -stdmethods=false ./..."  # those two are of style
+        return TypeChecker(Supply("go vet", "go version"), command, lambda output: diagnostics_in(output, _COMPLAINT))
+
+
+def _go_for(project: Project) -> str:
+    return "go" if _is_a_member(project) or not _workspace_around(project) else "GOWORK=off go"
+
+
+def _is_a_member(project: Project) -> bool:
+    workspace = _workspace_around(project)
+    return workspace is not None and _is_used_by(*workspace)
 
 
 def _workspace_around(project: Project) -> tuple[str, str] | None:

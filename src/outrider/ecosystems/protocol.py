@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from outrider.base.text import decode
+from outrider.ecosystems.hunting import Explorer, TypeChecker
 from outrider.ecosystems.lock_facts import LockReader
 from outrider.ecosystems.records import Case, Part, Selection
 
@@ -59,6 +60,23 @@ class Places(NamedTuple):
             return path
         counterpart = self.worktree / path.relative_to(self.checkout)
         return counterpart if counterpart.exists() else path
+
+
+class Site(NamedTuple):
+    """A project in a worktree."""
+
+    project: Project
+    part: Part
+    places: Places
+
+    @property
+    def folder(self) -> Path:
+        return self.places.worktree / self.part.folder
+
+    @property
+    def supplies(self) -> Path:
+        """For Outrider's own tools. No test is led there."""
+        return self.places.packages / "supplies"
 
 
 class TestCall(NamedTuple):
@@ -180,3 +198,9 @@ class Ecosystem:
     def file_lacking_a_name(self, failure: str) -> str:
         """If a test with this message failed on a missing name: the file that used the name."""
         return ""
+
+    def explorer(self, site: Site) -> Explorer | None:
+        return None
+
+    def type_checker(self, site: Site) -> TypeChecker | None:
+        return None

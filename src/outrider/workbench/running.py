@@ -44,6 +44,13 @@ class Ran(NamedTuple):
     fault: str  # why it has no result: it could not start, or was cut short
     withheld: str = ""  # if it failed: what confinement kept from it that is the likely cause
 
+    @property
+    def last_words(self) -> str:
+        """For a note of one line."""
+        lines = [line.strip() for line in self.output.split("\n") if line.strip()]
+        said = " ".join([*filter(None, [self.fault and f"it {self.fault}."]), *lines[-3:]])
+        return printable(shorten(said, 300)) or f"it ended with status {self.status}."
+
 
 class Machine(NamedTuple):
     """What is the same for all worktrees of a repository."""
@@ -107,8 +114,12 @@ class Runner:
         reason = ran.fault or f"ended with status {ran.status}"
         return f"the set-up command, `{part.from_the_root(command)}`, {reason}:\n{ran.output}\n{ran.withheld}".strip()
 
-    def check(self, command: str, part: Part = _THE_ROOT) -> Ran:
-        return self._plainly(self._of_a_check(command, part))
+    def install(self, command: str, part: Part) -> Ran:
+        """With the rights of set-up."""
+        return self._plainly(_Call(command, part, self._settings.setup_timeout_sec, network=True, installs=True))
+
+    def check(self, command: str, part: Part = _THE_ROOT, output_kept: int = _OUTPUT_KEPT) -> Ran:
+        return self._plainly(self._of_a_check(command, part)._replace(output_kept=output_kept))
 
     def for_an_agent(self, command: str, should_stop: Callable[[], bool], output_kept: int) -> Ran:
         """As a check, but never with the network, and with a build cache that no check reads."""

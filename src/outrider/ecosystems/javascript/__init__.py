@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from outrider.ecosystems.case_lines import NEVER_STARTED
-from outrider.ecosystems.javascript import commands, locks, managers, reports
-from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
+from outrider.ecosystems.hunting import Explorer, TypeChecker
+from outrider.ecosystems.javascript import aids, commands, locks, managers, reports
+from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
 from outrider.ecosystems.records import Part
 from outrider.ecosystems.sections import sections
 
@@ -126,3 +127,9 @@ class JavaScript(Ecosystem):
         missing = _MISSING_NAME.search(failure)
         frame = missing and _FRAME.search(failure, missing.end())
         return frame[1] if frame else ""
+
+    def explorer(self, site: Site) -> Explorer | None:
+        return aids.fast_check(site)
+
+    def type_checker(self, site: Site) -> TypeChecker | None:
+        return aids.tsc(site)

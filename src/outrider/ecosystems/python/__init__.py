@@ -10,9 +10,10 @@ from typing import Any
 
 from outrider.base.command_lines import simple_commands
 from outrider.base.limits import load_toml
+from outrider.ecosystems.hunting import Explorer, TypeChecker
 from outrider.ecosystems.lock_facts import Fact, json_table, other_facts, package_facts, toml_facts
-from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
-from outrider.ecosystems.python import borrowing, commands, environments, origins, reports
+from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
+from outrider.ecosystems.python import aids, borrowing, commands, environments, origins, reports
 from outrider.ecosystems.records import Part
 from outrider.ecosystems.sections import sections
 
@@ -158,6 +159,12 @@ class Python(Ecosystem):
         raised = re.search(rf"^(\S+):\d+: {missing}\Z", failure, re.MULTILINE)
         raised = raised or re.search(rf'^  File "([^"]+)".*\n(?:    .*\n)*{missing}: .*\s*\Z', failure, re.MULTILINE)
         return raised[1] if raised else ""
+
+    def explorer(self, site: Site) -> Explorer | None:
+        return aids.hypothesis(site)
+
+    def type_checker(self, site: Site) -> TypeChecker | None:
+        return aids.ty(site)
 
 
 def _is_passive(node: ast.stmt) -> bool:

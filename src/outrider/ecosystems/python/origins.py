@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from outrider.base.command_lines import words_in
-from outrider.ecosystems.protocol import Places, Project, reader_of
+from outrider.ecosystems.protocol import Places, Project, Site, reader_of
 from outrider.ecosystems.python import environments
 from outrider.ecosystems.python.commands import MANIFESTS
 from outrider.ecosystems.python.declared import Declared
@@ -36,6 +36,12 @@ def environment_of(part: Part, places: Places) -> Environment | None:
     if part.is_borrowed:
         return environments.users_environment(places.checkout / part.folder)
     return environments.in_the_checkout(places.worktree / part.folder)
+
+
+def interpreter_for(site: Site) -> str:
+    """That of the project's tests, as a word for the shell."""
+    environment = environments.in_the_checkout(site.folder) or environment_of(site.part, site.places)
+    return shlex.quote(str(environment.python)) if environment else "python3"
 
 
 def import_roots(places: Places) -> list[Path]:
