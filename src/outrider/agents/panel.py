@@ -29,7 +29,7 @@ MOST_QUOTED = 120_000  # bytes, however large the context
 
 
 class Question(NamedTuple):
-    role: str  # and the name of its template
+    role: str
     tier: Tier
     access: Access
     values: Mapping[str, Any]
@@ -39,6 +39,8 @@ class Question(NamedTuple):
     is_whole: bool = False  # the material may not be cut, so only an agent with room for it is asked
     is_foreign: bool = False  # the material is a stranger's, so only an agent that can go without tools is asked
     run_command: RunCommand | None = None  # the agent can have it run commands, unless it has no access
+    template: str = ""  # if it has another name than the role
+    folder: Path | None = None  # where the agent works, if not at the panel's root
 
 
 class Panel:
@@ -64,11 +66,12 @@ class Panel:
     def ask(self, question: Question, kind: type[T]) -> tuple[T, str]:
         """The answer and who gave it. An error's message names the agent and the remedy."""
         asked = self._prompt(question, question.material, True, "")
-        if self._saved and (saved := self._saved.get(asked)):
+        answers = self._saved if question.access != "write" else None  # a saved one would lack its files
+        if answers and (saved := answers.get(asked)):
             return msgspec.json.decode(saved[0], type=kind), saved[1]
         answer, agent = self._first_in_reach(question, lambda call: call.record(kind))
-        if self._saved:
-            self._saved.put(asked, msgspec.json.encode(answer), agent)
+        if answers:
+            answers.put(asked, msgspec.json.encode(answer), agent)
         return answer, agent
 
     def instruct(self, question: Question) -> tuple[str, str]:
@@ -120,7 +123,7 @@ class Panel:
 
     def _prompt(self, question: Question, material: str, has_tools: bool, run_tool: str) -> str:
         values = {**question.values, "material": material, "has_tools": has_tools, "run_tool": run_tool}
-        return self._prompts.render(question.role, **values)
+        return self._prompts.render(question.template or question.role, **values)
 
     def _call(self, agent: Provider, question: Question) -> Call | None:
         has_tools = agent.has_tools and question.access != "none"
@@ -131,7 +134,8 @@ class Panel:
         if len(frame) > agent.prompt_bytes or (question.is_whole and material != question.material):
             return None
         prompt = self._prompt(question, material, has_tools, run_tool)
-        task = Task(question.role, prompt, self._root, question.access, question.tier, question.seconds)
+        folder = question.folder or self._root
+        task = Task(question.role, prompt, folder, question.access, question.tier, question.seconds)
         if run_tool:
             task = replace(task, run_command=question.run_command)
         call = Call(agent, task, self.workspace, self.spending)

@@ -101,3 +101,8 @@ def spent_by(repository: Repository, run: str) -> int:
     """As a budget counts them."""
     with reading(repository) as db:
         return int(db.execute("SELECT total(input + output) FROM spending WHERE run = ?", (run,)).fetchone()[0])
+
+
+def calls_of(repository: Repository, run: str) -> int:
+    with reading(repository) as db:
+        return int(db.execute("SELECT count(*) FROM spending WHERE run = ?", (run,)).fetchone()[0])

@@ -46,4 +46,10 @@ MIGRATIONS = (
     "CREATE TABLE funnels (round INTEGER PRIMARY KEY, record TEXT NOT NULL, dropped TEXT)",
     "CREATE TABLE fleet (key TEXT PRIMARY KEY, record TEXT NOT NULL)",
     "CREATE TABLE kept_findings (fingerprint TEXT PRIMARY KEY, record TEXT NOT NULL)",
+    """
+    CREATE TABLE hunted (
+        mark TEXT, topic TEXT, place TEXT NOT NULL, times INTEGER NOT NULL, head TEXT NOT NULL, at TEXT NOT NULL,
+        PRIMARY KEY (mark, topic)
+    )
+    """,
 )

@@ -21,8 +21,9 @@ _BY_JOB = {
         "explore": _Row("explore", "Send agents through the code, and check what they cite."),
     },
     "Find work": {
+        "hunt": _Row("hunt", "Find real bugs, each with a reproduction that was run."),
         "discover": _Row("discover", "Find work worth doing, by reading the code."),
-        "findings": _Row("findings", "List and show what has been found."),
+        "findings": _Row("findings", "List, show and rerun what has been found."),
         "dismiss": _Row("ledger", "Never show a finding again."),
     },
     "Fix it": {

@@ -94,14 +94,17 @@ def run(no_internet: bool, **options: Any) -> None:
 
 
 @click.command()
-@click.argument("words", nargs=-1, metavar="REPORT|ISSUE")
+@click.argument("words", nargs=-1, metavar="REPORT|ISSUE|ID")
 @kind_option
 @slug_option
 @click.option("--base", default="", metavar="BRANCH", help="What it starts from; by default what is checked out.")
 @no_fetch_option
 @_work_options
 def fix(words: tuple[str, ...], no_internet: bool, **options: Any) -> None:
-    """Turn one known bug into one proven commit on a sandbox branch. With -, the report is standard input."""
+    """Turn one known bug into one proven commit on a sandbox branch.
+
+    With -, the report is standard input. With the ID of a finding of `hunt`, its test is the proof.
+    """
     _start(command="fix", prompt=prompt_from(words), internet=not no_internet, **options)
 
 

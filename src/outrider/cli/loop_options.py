@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -9,7 +10,7 @@ import click
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 from outrider.cli.arguments import text_argument
-from outrider.cli.options import HOURS, SECONDS, stacked
+from outrider.cli.options import HOURS, SECONDS, Command, stacked
 from outrider.discover.tuning import setting
 
 
@@ -20,19 +21,29 @@ def _tokens(context: click.Context, parameter: click.Parameter, typed: str) -> i
     return count
 
 
-budget_options = stacked(
-    click.option(
-        "--budget-tokens",
-        default="10M",
-        callback=_tokens,
-        metavar="N",
-        show_default=True,
-        help="Stop at this many tokens.",
-    ),
-    click.option(
-        "--budget-hours", type=HOURS, default=24, metavar="H", show_default=True, help="Start no agent after this long."
-    ),
-)
+def budgets(tokens: str, hours: int) -> Callable[[Command], Command]:
+    """With these defaults."""
+    return stacked(
+        click.option(
+            "--budget-tokens",
+            default=tokens,
+            callback=_tokens,
+            metavar="N",
+            show_default=True,
+            help="Stop at this many tokens.",
+        ),
+        click.option(
+            "--budget-hours",
+            type=HOURS,
+            default=hours,
+            metavar="H",
+            show_default=True,
+            help="Start no agent after this long.",
+        ),
+    )
+
+
+budget_options = budgets("10M", 24)
 base_option = click.option(
     "--base", default="", metavar="BRANCH", help="What it starts from; by default the default branch."
 )

@@ -68,7 +68,9 @@ class Cycle:
         )
         try:
             self._seats = (
-                [] if order.deduped_in else research.roster(order.sources, self._settings, catalogue, order.reach)
+                []
+                if order.deduped_in
+                else research.roster(order.sources, self._settings, catalogue, order.reach, bool(order.ground))
             )
         except UsageError as error:  # it may be one that the config names, and that lacks trust
             raise UsageError(" ".join([str(error), *([] if config.is_trusted else self._warnings[-1:])])) from None
@@ -105,6 +107,8 @@ class Cycle:
             harvests = self._research(sifting)
             reports = {name: harvest.report for name, harvest in harvests.items()}
             self._warn_of_failures(reports)
+            if any(seat.runs_code for seat in self._seats):
+                sifting.keeper = self._open_store()  # with what that researcher has put there
             proposals = self._take_in(harvests, sifting)
         proposals = self._dedup(proposals)
         if self._order.stage != "dedup":
@@ -243,6 +247,9 @@ class Cycle:
             tracker=self._settings.tracker,
             lineup=order.reach.lineup,
             panel=sifting.panel,
+            ground=order.ground,
+            since=order.since,
+            most=self._most,
         )
         seats = research.with_families(self._seats, self._catalogue, inquiry)
         waiting = [seat.name for seat in seats]
@@ -270,7 +277,10 @@ class Cycle:
             proposals += keeper.recognised(name, intake.capped(name, taken, settled))
         have_looked = [seat.name for seat in self._seats if seat.built_in and harvests[seat.name].report.status == "ok"]
         keeper.withdraw(have_looked, intake.seen)
-        return proposals + intake.take_kept(keeper.draw(self._is_wanted, intake.seen), sifting.scoring)
+        drawn = keeper.draw(self._is_wanted, intake.seen)
+        # What only a command reproduces has no test that a fix could be proved by.
+        provable = [proposal for proposal in drawn if not proposal.reproduction or proposal.reproduction.patch]
+        return proposals + intake.take_kept(provable, sifting.scoring)
 
     def _read(self, path: Path, sifting: Sifting) -> list[Proposal]:
         try:

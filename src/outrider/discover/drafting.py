@@ -9,7 +9,7 @@ from outrider.base.clock import timestamp
 from outrider.base.text import fence_for, printable
 from outrider.discover.kinds import kind_by_rule
 from outrider.discover.memory import ID_LENGTH
-from outrider.discover.records import PROOF_KEY, SEVERITIES, Proposal, single_findings
+from outrider.discover.records import PROOF_KEY, SEVERITIES, Proposal, Reproduction, single_findings
 from outrider.discover.researcher import Catalogue
 from outrider.explore.markdown import code, prose
 from outrider.tracker.kinds import strongest
@@ -17,6 +17,7 @@ from outrider.tracker.records import AUTO_IMPLEMENT, LONGEST_BODY, OUTRIDER, Dra
 
 _CONTEXT = {"small": "ctx:32k", "medium": "ctx:64k", "large": "ctx:120k"}
 _WITH_CODE = 10  # instances of a structural fix
+_LONGEST_BLOCK = 8000
 
 
 def draft_of(proposal: Proposal, number: int, catalogue: Catalogue) -> Draft:
@@ -64,7 +65,8 @@ def body(proposal: Proposal) -> str:
         f"Survived a skeptic: {proposal.reason}" if proposal.verdict == "survived" else "Not verified by a skeptic."
     )
     sections = {
-        "Why it matters": prose(proposal.why),
+        "What is expected" if proposal.reproduction else "Why it matters": prose(proposal.why),
+        "Reproduction": "\n\n".join(_reproduced(proposal.reproduction)) if proposal.reproduction else "",
         "Who benefits": prose(proposal.named_consumer, 300),
         "What to do": prose(proposal.next_step),
         "The guard that would catch them all": prose(proposal.guard) if proposal.instances else "",
@@ -86,9 +88,22 @@ def _evidence(proposal: Proposal, in_full: bool) -> Iterator[str]:
     yield prose(proposal.evidence, 4000 if in_full else 300)
     for place in proposal.locations[:3] if in_full else ():
         if place.code.strip():
-            fence = fence_for(place.code)
-            yield f"{code(f'{place.path}:{place.start}')}\n{fence}\n{place.code}\n{fence}"
+            yield f"{code(f'{place.path}:{place.start}')}\n{_fenced(place.code)}"
     if proof := proposal.extra.get(PROOF_KEY):
         yield f"Proof: {prose(str(proof), 400)}"
     if in_full and proposal.gap_check:
         yield f"The gap is open while this holds: {code(json.dumps(proposal.gap_check, ensure_ascii=False))}"
+
+
+def _reproduced(reproduction: Reproduction) -> Iterator[str]:
+    if reproduction.test:
+        yield f"This test, in {code(reproduction.test_file)}:\n{_fenced(reproduction.test)}"
+    yield f"Outrider ran this at {reproduction.commit[:12]}:\n{_fenced(reproduction.command)}"
+    yield f"It failed so:\n{_fenced(reproduction.output)}"
+    if reproduction.mend:
+        yield f"The test passed with this trial change, which may be too narrow:\n{_fenced(reproduction.mend)}"
+
+
+def _fenced(text: str) -> str:
+    fence = fence_for(text)
+    return f"{fence}\n{text[:_LONGEST_BLOCK].rstrip()}\n{fence}"

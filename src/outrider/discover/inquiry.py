@@ -20,6 +20,7 @@ from outrider.workbench.validation.records import Checked
 
 if TYPE_CHECKING:
     from outrider.agents.panel import Panel
+    from outrider.discover.ground import Ground
 
 T = TypeVar("T")
 
@@ -100,6 +101,9 @@ class Inquiry(Struct):
     lineup: Lineup = Lineup()
     researcher: str = ""  # the name of the one that is asked
     panel: "Panel | None" = None  # only for one that `asks_agents`
+    ground: "Ground | None" = None  # only for one that `runs_code`
+    since: str | None = None
+    most: int = 0  # the findings that the cycle has room for
 
     @property
     def root(self) -> Path:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
@@ -11,6 +11,9 @@ from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 from outrider.discover.lineup import Lineup
 from outrider.workbench.validation.records import Checked
+
+if TYPE_CHECKING:
+    from outrider.discover.ground import Ground
 
 STAGES = ("dedup", "finalize", "full")
 
@@ -42,11 +45,11 @@ class Order(NamedTuple):
     reach: Reach = Reach()
     checks: tuple[Checked, ...] = ()  # of a loop's validation sweep
     unconfined: bool = False
+    ground: "Ground | None" = None  # a loop's; without it, none of the repository's code runs
 
     def check(self) -> None:
         self.reach.lineup.check()
-        if len(self.prompt) > _LONGEST_PROMPT or "\0" in self.prompt:
-            raise UsageError(f"The prompt must be text of at most {_LONGEST_PROMPT:,} characters: shorten it.")
+        check_prompt(self.prompt)
         if (self.most or 0) < 0 or (self.budget_tokens is not None and self.budget_tokens < 1):
             raise UsageError("The cap must be at least 0, and the budget at least 1.")
         if self.stage == "finalize" and not self.deduped_in:
@@ -55,6 +58,11 @@ class Order(NamedTuple):
             raise UsageError("--deduped-in is read only by --stage finalize: add that, or leave it out.")
         if self.stage == "dedup" and self.file:
             raise UsageError("--stage dedup stops before anything can be filed: leave --file out.")
+
+
+def check_prompt(prompt: str) -> None:
+    if len(prompt) > _LONGEST_PROMPT or "\0" in prompt:
+        raise UsageError(f"The prompt must be text of at most {_LONGEST_PROMPT:,} characters: shorten it.")
 
 
 def names_in(text: str) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from outrider.ecosystems.records import Selection
 from outrider.index.locations import Location
 
 Severity = Literal["silent-wrong", "correctness", "stability", "operability", "feature", "nicety"]
@@ -13,6 +14,31 @@ Verdict = Literal["survived", "refuted", "unverified"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # highest first
 
 PROOF_KEY = "style_proof"  # among a proposal's own keys: what its researcher's `prove` showed
+
+
+class Expectation(Struct, frozen=True):
+    """Why a behaviour is wrong. Its quotation has been looked up."""
+
+    kind: Literal["docs", "sibling", "property", "crash", "regression"]
+    path: str = ""
+    line: int = 0
+    quote: str = ""
+    commit: str = ""  # if the quotation is from an earlier version
+
+
+class Reproduction(Struct, frozen=True, kw_only=True):
+    """What Outrider ran, and saw fail: a test, or else the command of a check that needs no agent."""
+
+    test: str = ""  # its code
+    command: str
+    output: str
+    commit: str  # at which it last failed
+    test_file: str = ""
+    tests: tuple[str, ...] = ()  # their ids; none if the runner names none
+    expectation: Expectation | None = None
+    mend: str = ""  # a diff with which the test passed; nobody has reviewed it
+    selection: Selection = Selection()
+    patch: bytes = b""  # adds the test. It is never printed, since masking can't see into it
 
 
 class Proposal(Struct, frozen=True, kw_only=True):
@@ -44,6 +70,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     instances: tuple["Proposal", ...] = ()  # of a structural fix
     fingerprints: tuple[str, ...] = ()  # of those
     gap_checks: tuple[Any, ...] = ()
+    reproduction: Reproduction | None = None  # only `hunt` gives one
 
 
 def single_findings(*proposals: Proposal) -> list[Proposal]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from outrider.base.text import shorten
 from outrider.base.wording import counted
 from outrider.discover.memory import ID_LENGTH
-from outrider.discover.records import PROOF_KEY, Discovery, Filed, Proposal, single_findings
+from outrider.discover.records import PROOF_KEY, Discovery, Filed, Proposal, Reproduction, single_findings
 from outrider.discover.unexamined import unexamined_notice
 from outrider.index.disk_files import Files
 from outrider.index.locations import Location
@@ -17,6 +17,8 @@ _WIDTH = 110
 _INSTANCES_WITH_CODE, _INSTANCES_LISTED = 3, 12
 _LINES_ALONE, _LINES_OF_INSTANCE, _CONTEXT = 12, 6, 2
 _OTHER_PLACES = 5
+_LINES_OF_OUTPUT, _LINES_OF_TEST = 10, 30
+_GROUNDS = {"docs": "The docs say", "sibling": "Its sibling has", "regression": "Before, it was"}
 DROPPED_AS = {
     "format": "invalid",
     "exclude": "excluded",
@@ -80,6 +82,9 @@ def finding_lines(
     number: int | None, proposal: Proposal, files: Files | None, is_whole: bool = False
 ) -> Iterator[Line]:
     """With no `files`, the code is as it was cited. With `is_whole`, every instance is shown with its code."""
+    if proposal.reproduction:
+        yield from _reproduced_lines(number, proposal, proposal.reproduction, files, is_whole)
+        return
     verdict = "verified" if proposal.verdict == "survived" else "unverified"
     facts = [proposal.severity, verdict, proposal.source, proposal.rule, f"id {proposal.fingerprint[:ID_LENGTH]}"]
     yield Line(proposal.title if number is None else f"{number}. {proposal.title}", "title")
@@ -102,6 +107,44 @@ def finding_lines(
     yield from _wrapped("Skeptic: ", "" if is_group else proposal.reason)
     yield from _wrapped("Next: ", proposal.next_step or "Read the cited code; then file the finding, or dismiss it.")
     yield from _wrapped("Guard: ", proposal.guard if proposal.instances else "")
+
+
+def _reproduced_lines(
+    number: int | None, proposal: Proposal, reproduction: Reproduction, files: Files | None, is_whole: bool
+) -> Iterator[Line]:
+    place, expectation = proposal.locations[0], reproduction.expectation
+    standing = "reproduced" if proposal.verdict != "unverified" else "reproduced, but waits for a skeptic"
+    yield Line(proposal.title if number is None else f"{number}. {proposal.title}", "title")
+    yield Line(f"   {proposal.severity} · {standing} · id {proposal.fingerprint[:ID_LENGTH]}", proposal.severity)
+    yield from (Line(), Line(f"   {_cited(place)}", "place"))
+    yield from _code(place, files, _LINES_ALONE)
+    yield Line()
+    yield from _wrapped("Expected: ", proposal.why)
+    if expectation and expectation.quote:
+        version = f" at {expectation.commit[:12]}" if expectation.commit else ""
+        cited = f"{expectation.path}:{expectation.line}{version}"
+        yield from _wrapped(f"{_GROUNDS.get(expectation.kind, 'The code has')}: ", f'"{expectation.quote}" ({cited})')
+    yield from _wrapped("Happens: ", proposal.evidence.removeprefix(f"{place.path}:{place.start}: "))
+    if reproduction.test:
+        yield from _block(
+            f"The test, {reproduction.test_file}:", reproduction.test, None if is_whole else _LINES_OF_TEST
+        )
+    else:
+        yield from _block("The command:", reproduction.command, None)
+    yield from _block("It fails so:", reproduction.output, None if is_whole else _LINES_OF_OUTPUT)
+    if is_whole and reproduction.mend:
+        yield from _block("It passed with this trial change, which nobody has reviewed:", reproduction.mend, None)
+    if reproduction.test and proposal.reason:
+        yield Line()
+        yield from _wrapped("Skeptic: ", proposal.reason)
+
+
+def _block(heading: str, text: str, most: int | None) -> Iterator[Line]:
+    lines = text.strip("\r\n").expandtabs(4).splitlines()
+    yield from (Line(), Line(f"   {heading}"))
+    yield from (Line(f"     {line}".rstrip(), "code") for line in lines[:most])
+    if most and len(lines) > most:
+        yield Line(f"     … and {counted(len(lines) - most, 'more line')}", "aside")
 
 
 def _evidence(proposal: Proposal, files: Files | None, is_instance: bool) -> Iterator[Line]:

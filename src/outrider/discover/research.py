@@ -42,6 +42,10 @@ class Seat(NamedTuple):
     excuse: str = ""  # why it is skipped
     settings: ResearcherSettings = ResearcherSettings()
 
+    @property
+    def runs_code(self) -> bool:
+        return bool(self.built_in and self.built_in.runs_code and not self.excuse)
+
 
 class Harvest(NamedTuple):
     report: Research
@@ -49,7 +53,13 @@ class Harvest(NamedTuple):
     invalid: Sequence[Dropped] = ()
 
 
-def roster(wanted: Sequence[str], settings: Settings, catalogue: Catalogue, reach: Reach | None = None) -> list[Seat]:
+def roster(
+    wanted: Sequence[str],
+    settings: Settings,
+    catalogue: Catalogue,
+    reach: Reach | None = None,
+    may_run_code: bool = False,
+) -> list[Seat]:
     """A command in the config comes before an entry point or a built-in researcher of its name."""
     commands: dict[str, tuple[str, ...]] = {
         entry_point.name.lower(): (*_WORKER, entry_point.name) for entry_point in entry_points(group=ENTRY_POINTS)
@@ -67,6 +77,8 @@ def roster(wanted: Sequence[str], settings: Settings, catalogue: Catalogue, reac
             return Seat(name, command=commands[name], seconds=seconds or _OUTSIDE_SECONDS, settings=own)
         researcher = catalogue.named[name]
         excuse = researcher.why_turned_off(reach or Reach(), settings)
+        if researcher.runs_code and not may_run_code:
+            excuse = "it runs the repository's code, which only `outrider hunt` and a loop's rounds do"
         return Seat(name, researcher, seconds=seconds or _OWN_SECONDS, excuse=excuse)
 
     if names := names_in(",".join(wanted or settings.discover.research_sources)):
@@ -100,8 +112,12 @@ def _harvest(seat: Seat, inquiry: Inquiry, panel: Panel, catalogue: Catalogue) -
         seconds = round(time.monotonic() - started, 2)
         return Research(status, count, seconds, shorten(cleaner.text(reason), 500), tuple(map(cleaner.text, notes)))
 
+    inquiry = replace(inquiry, researcher=seat.name, notes=[])
     try:
-        answer = _answer(seat, replace(inquiry, researcher=seat.name, notes=[]), panel)
+        if seat.built_in and seat.runs_code:
+            stored = list(seat.built_in.research(inquiry))
+            return Harvest(report("ok", count=len(stored), notes=inquiry.notes))
+        answer = _answer(seat, replace(inquiry, ground=None), panel)
         proposals, invalid = read_answer(answer, seat.name, cleaner, catalogue)
     except Skipped as reason:
         return Harvest(report("skipped", str(reason)))

@@ -38,6 +38,8 @@ class Researcher:
     asks_agents: bool = False  # so it runs in the cycle's process; any other gets a process of its own
     asks_servers: bool = False  # so it finds less with --no-internet
     reads_checks: bool = False  # so a loop runs its validation sweep first
+    # So only a loop seats it. It proves and stores its own findings, which come before all others.
+    runs_code: bool = False
 
     # When it takes part.
     is_usual: Callable[[], bool] = lambda: True  # otherwise it runs only when it is named

@@ -65,6 +65,8 @@ def _rule(proposal: Proposal) -> dict[str, Any]:
 
 def _result(proposal: Proposal, files: Files) -> dict[str, Any]:
     texts = [proposal.title, proposal.evidence[:_LONGEST_EVIDENCE], proposal.why, proposal.next_step]
+    if reproduction := proposal.reproduction:
+        texts += [(reproduction.test or reproduction.command)[:_LONGEST_EVIDENCE], reproduction.output]
     if proposal.locations:
         main, *related = proposal.locations
     else:

@@ -72,7 +72,7 @@ def confirm(sifting: Sifting, proposals: list[Proposal]) -> list[Proposal]:
 def desaturate(sifting: Sifting, proposals: list[Proposal]) -> list[Proposal]:
     """Keeps one source from crowding out the others."""
     keeper, fraction = sifting.keeper, sifting.tuning.saturation_fraction
-    sifting.saturated = saturated_sources(proposals, fraction)
+    sifting.saturated = saturated_sources([proposal for proposal in proposals if not proposal.reproduction], fraction)
     sifting.scoring = sifting.scoring._replace(saturated=sifting.saturated)
     drop = sifting.funnel.drop("saturation")
     thinned = thin_out(keeper.in_order(proposals), sifting.saturated, fraction, keeper.promised, drop)
@@ -105,8 +105,11 @@ def prove(sifting: Sifting, proposals: list[Proposal]) -> list[Proposal]:
 
 
 def ask_the_skeptic(sifting: Sifting, proposals: list[Proposal]) -> list[Proposal]:
-    survivors = _verified(sifting, proposals, sifting.keeper.record_verdicts)
-    return sifting.funnel.counted("proposals_after_verify", survivors)
+    """One that has seen a reproduction run is not overruled by one that only reads."""
+    settled = [proposal for proposal in proposals if proposal.reproduction and proposal.verdict == "survived"]
+    others = [proposal for proposal in proposals if not proposal.reproduction]
+    survivors = _verified(sifting, others, sifting.keeper.record_verdicts)
+    return sifting.funnel.counted("proposals_after_verify", settled + survivors)
 
 
 def require_a_consumer(sifting: Sifting, proposals: list[Proposal]) -> list[Proposal]:
@@ -116,11 +119,12 @@ def require_a_consumer(sifting: Sifting, proposals: list[Proposal]) -> list[Prop
 
 
 def group(sifting: Sifting, proposals: list[Proposal]) -> list[Proposal]:
-    """Findings of one rule or one cause become one structural fix."""
+    """Findings of one rule or one cause become one structural fix. One with a test of its own stays as it is."""
     keeper = sifting.keeper
-    known_fixes, others = keeper.regrouped(proposals)
+    reproduced = [proposal for proposal in proposals if proposal.reproduction]
+    known_fixes, others = keeper.regrouped([proposal for proposal in proposals if not proposal.reproduction])
     new = synthesize(others, sifting.files, sifting.panel, sifting.catalogue.is_minor)
-    grouped = keeper.in_order(map(sifting.scoring.scored, known_fixes + new))
+    grouped = keeper.in_order(map(sifting.scoring.scored, reproduced + known_fixes + new))
     keeper.record_causes(grouped)
     sifting.funnel.counts["structural_fixes"] = sum(1 for proposal in grouped if proposal.instances)
     memory.remember(sifting.repository, grouped)

@@ -24,6 +24,7 @@ _CORE = {"title", "evidence", "estimated_complexity", "confidence", "source", "s
 # A researcher can't give itself a verdict or a score.
 _OF_THE_CYCLE = {"norm_title", "fingerprint", "score", "verdict", "reason", PROOF_KEY}
 _OF_STRUCTURAL_FIXES = {"instances", "fingerprints", "gap_checks"}
+_NOT_PRINTED = ("selection", "patch")  # of a reproduction
 _CHOICES = ("estimated_complexity", "severity", "source")
 
 
@@ -72,7 +73,7 @@ def read_answer(
 def _proposal(item: Any, source: str, catalogue: "Catalogue") -> Proposal:
     given = {key: value for key, value in msgspec.convert(item, dict[str, Any]).items() if key not in _OF_THE_CYCLE}
     known: dict[str, Any] = {}
-    for key in given.keys() & _FIELDS.keys() - _OF_STRUCTURAL_FIXES - {"extra"}:
+    for key in given.keys() & _FIELDS.keys() - _OF_STRUCTURAL_FIXES - {"extra", "reproduction"}:
         if given[key] is None or key in _CORE or _fits(given[key], key):  # else it is a key of the researcher's own
             known[key] = given.pop(key)
     known = {key: value for key, value in known.items() if value is not None}
@@ -98,6 +99,8 @@ def proposal_json(proposal: Proposal) -> dict[str, Any]:
     extra, always = whole.pop("extra"), _CORE | _OF_THE_CYCLE
     own = {key: value for key, value in whole.items() if key in always or value}
     own |= {} if proposal.gap_check is None else {"gap_check": proposal.gap_check}
+    if proposal.reproduction:
+        own["reproduction"] = {key: value for key, value in own["reproduction"].items() if key not in _NOT_PRINTED}
     return {**own, **extra}
 
 

@@ -78,6 +78,7 @@ _OF_RESEARCH = _ANSWERS | {
     ),
     "kept_findings": _Table("SELECT * FROM kept_findings", "1"),
     "visits": _Table("SELECT * FROM visits", "1"),
+    "hunted": _Table("SELECT * FROM hunted", "1"),
     "funnels": _Table("SELECT * FROM funnels WHERE 0", "1"),
     "loop_runs": _Table("SELECT * FROM loop_runs ORDER BY rowid"),
     "loop_work": _Table("SELECT * FROM loop_work"),

@@ -67,7 +67,7 @@ def _with_commands(job: AnyJob, bench: Workbench, commit: str) -> AnyJob:
     if isinstance(job, Define) or (isinstance(job, Research) and job.is_survey):
         return job
     ways = bench.detector.ways_at(commit)
-    if isinstance(job, Attempt) and sum(map(len, ways)) > 1 and not bench.settings.loop.test:
+    if sum(map(len, ways)) > 1 and not bench.settings.loop.test:
         with suppress(NoBaseline, Halted):  # the task meets that too
             working_commands(bench, job.head, commit)
     commands = bench.detector.commands_at(commit)

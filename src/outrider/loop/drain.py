@@ -18,7 +18,7 @@ from outrider.loop import state
 from outrider.loop.backlog import Backlog
 from outrider.loop.branches import Branches
 from outrider.loop.filing import origin_for
-from outrider.loop.kinds import faulty_test_files, kind_in, misfit
+from outrider.loop.kinds import faulty_test_files, given_test, is_reproduced, kind_in, misfit
 from outrider.loop.landing import Landing
 from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.refs import Refs, work_ref
@@ -82,7 +82,7 @@ class Drain:
                     continue
                 work = self._claim(issue, works.get(issue.number))
                 room -= 1
-            jobs.append(self._job(self._started(work), issue, backlog, head))
+            jobs.append(self._job(self._started(work, issue), issue, backlog, head))
         if may_merge and not is_due and len(jobs) < free:
             jobs.append(self._batch(approved, backlog, head))
         return jobs, halt
@@ -128,7 +128,7 @@ class Drain:
             shares_a_box = box and any(job.box and (job.box.spec, job.box.mark) == (box.spec, box.mark) for job in jobs)
             if jobs and (shares_a_box or not self.refs.objects.still_has(work.progress.commits)):
                 continue
-            jobs.append(self._job(self._started(work), issue, backlog, head))
+            jobs.append(self._job(self._started(work, issue), issue, backlog, head))
             if jobs[0].phase != WorkState.MERGE:  # it had to start afresh
                 break
         return replace(jobs[0], behind=tuple(jobs[1:]))
@@ -146,7 +146,10 @@ class Drain:
     def _ready(
         self, backlog: Backlog, works: dict[int, Work], running: Collection[str]
     ) -> list[tuple[Issue, Work | None]]:
-        """What is nearest to its merge comes first. There is no work for an issue that is new, or changed."""
+        """What is nearest to its merge comes first, and then what is reproduced.
+
+        There is no work for an issue that is new, or changed.
+        """
         at_the_merge: list[tuple[Issue, Work | None]] = []
         begun: list[tuple[Issue, Work | None]] = []
         new: list[tuple[Issue, Work | None]] = []
@@ -162,7 +165,7 @@ class Drain:
                 at_the_merge.append((issue, work))
             else:
                 begun.append((issue, work))
-        return at_the_merge + begun + new
+        return at_the_merge + begun + sorted(new, key=lambda pair: not is_reproduced(pair[0]))
 
     def _claim(self, issue: Issue, earlier: Work | None) -> Work:
         kind = kind_in(self.run, issue)
@@ -181,7 +184,7 @@ class Drain:
             log=earlier.log if earlier else (),
         )
 
-    def _started(self, work: Work) -> Work:
+    def _started(self, work: Work, issue: Issue) -> Work:
         if not self.refs.objects.still_has(work.progress.commits):
             self.say(f"Issue {work.issue} starts afresh, since git no longer has its earlier work.")
             work = replace(
@@ -192,6 +195,8 @@ class Drain:
         count = f" (attempt {attempt} of {state.ATTEMPTS})" if attempt > 1 else ""
         needs_a_test = proof_in_use(work.kind or "defect", work.progress).needs_a_test
         doing = "preparing its proof" if work.state == WorkState.TEST and not needs_a_test else _DOING[work.state]
+        if attempt == 1 and self._given_test(work, issue):
+            doing = "running the test that reproduced it"
         self.say(f"Issue {work.issue}: {doing}{count}.")
         return self.store.put(replace(work, turn=self.turn))
 
@@ -212,4 +217,9 @@ class Drain:
             box=backlog.box(issue),
             kind=kind_in(self.run, issue),
             repairs=faulty_test_files(issue.origin),
+            given_test=self._given_test(work, issue),
         )
+
+    def _given_test(self, work: Work, issue: Issue) -> bytes:
+        is_wanted = work.state == WorkState.TEST
+        return given_test(self.tracker.repository, issue, kind_in(self.run, issue)) if is_wanted else b""

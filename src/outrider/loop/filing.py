@@ -12,12 +12,14 @@ from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.locks import FolderLock
 from outrider.base.progress import Say
+from outrider.base.repository import Repository
 from outrider.base.text import printable, shorten, without_blank_ends
-from outrider.discover import drafting, filing
+from outrider.discover import drafting, filing, memory
 from outrider.discover.filters.dedup import Settled, norm_title
 from outrider.discover.ledger import Ledger
 from outrider.discover.memory import dismissals
 from outrider.discover.records import Proposal, Severity
+from outrider.discover.store.shelf import Shelf
 from outrider.explore.markdown import code, prose
 from outrider.loop.kinds import found_kind
 from outrider.loop.records import Round, Run
@@ -53,7 +55,7 @@ def file_round(tracker: Tracker, say: Say, current: Round, pieces: Sequence[Piec
                 text += f"\nIts spec is {code(current.spec)}, item {item}.\n"
             if proposal.adopts:
                 filed.append(_create(tracker, say, replace(whole, origin=origin), key, proposal.adopts))
-            elif not own or proposal.foreign or len(own) - 1 > spare:
+            elif not own or not may_be_split(proposal) or len(own) - 1 > spare:
                 filed.append(_create(tracker, say, replace(whole, body=text[:LONGEST_BODY], origin=origin), key))
             else:
                 spare -= len(own) - 1
@@ -65,6 +67,10 @@ def file_round(tracker: Tracker, say: Say, current: Round, pieces: Sequence[Piec
                     filed.append(numbers[at])
             numbers |= {at: filed[-1] for at in own if at not in numbers}
     return _admitted(tracker, say, filed)
+
+
+def may_be_split(proposal: Proposal) -> bool:
+    return not (proposal.adopts or proposal.foreign or proposal.reproduction)
 
 
 def file_handoff(tracker: Tracker, say: Say, run: Run, pieces: Sequence[Piece]) -> list[int]:
@@ -93,8 +99,28 @@ def _is_given_up(issue: Issue) -> bool:
     return bool(issue.close_reason) and not issue.commit
 
 
+def names_a_finding(repository: Repository, text: str) -> bool:
+    """Digits alone may also be an issue's number, and a few letters a word."""
+    if not re.fullmatch(r"[0-9a-fA-F]{4,32}", text) or (text.isdigit() and len(text) < memory.ID_LENGTH):
+        return False
+    try:
+        return bool(memory.named(repository, text))
+    except UsageError:
+        if text.isdigit() or text.isalpha():
+            return False
+        raise
+
+
+def file_finding(tracker: Tracker, say: Say, typed: str, internet: bool) -> Issue:
+    """The issue that it is, or becomes. Whoever names a finding to be fixed stands in for a skeptic."""
+    (filed,) = Shelf(tracker.repository.root, RESEARCHERS, say, internet).file([typed], allow_unverified=True)
+    if filed.issue is None:
+        raise UsageError(f"The finding {typed} can't be filed, since {filed.reason}.")
+    return tracker.issue(filed.issue)
+
+
 def report_of(tracker: Tracker, text: str) -> Issue | Draft:
-    """What `fix` was given: an issue's number, or a report whose first line is its title."""
+    """What `fix` was given, if not a finding: an issue's number, or a report whose first line is its title."""
     if number := re.fullmatch(r"#?([0-9]{1,9})", text):
         return tracker.issue(int(number[1]))
     if not text:

@@ -3,7 +3,9 @@
 The operator says so by a flag or a label, or a researcher by its rule. Neither the issue's words nor a model has a say.
 """
 
+from outrider.base.repository import Repository
 from outrider.discover.kinds import kind_by_rule
+from outrider.discover.store import table
 from outrider.index.roles import role
 from outrider.loop.records import Run, Work
 from outrider.proof.table import PROOFS, proof_in_use
@@ -33,6 +35,18 @@ def kind_of(issue: Issue) -> WorkKind:
 
 def found_kind(origin: Origin | None) -> WorkKind:
     return (origin.kind or kind_by_rule(origin, RESEARCHERS)) if origin else "defect"
+
+
+def is_reproduced(issue: Issue) -> bool:
+    return bool(issue.origin and RESEARCHERS.of(issue.origin.source).runs_code)
+
+
+def given_test(repository: Repository, issue: Issue, kind: WorkKind) -> bytes:
+    """The patch with the test that reproduced its finding, if there is one and its proof needs a test."""
+    if not (issue.origin and is_reproduced(issue) and PROOFS[kind].needs_a_test):
+        return b""
+    kept = table.row(repository, issue.origin.fingerprints[0])
+    return kept.proposal.reproduction.patch if kept and kept.proposal.reproduction else b""
 
 
 def faulty_test_files(origin: Origin | None) -> tuple[str, ...]:

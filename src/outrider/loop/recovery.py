@@ -25,7 +25,8 @@ def clean_up(bench: Workbench, refs: Refs, say: Say, unfinished_tasks: Collectio
             kept.append((worktree := notes.worktree_of(task, note)).folder)
             say(f"{worktree.folder} is kept, since its work could not be saved: {error}")
     for slot in Slot.all_in(bench.slots):
-        if slot.worktree.folder not in kept and (slot.has_unsaved_work or slot.worktree.git_folder.exists()):
+        is_left = slot.has_unsaved_work or slot.worktree.git_folder.exists()
+        if is_left and slot.worktree.folder not in kept and not slot.is_in_use:  # as by a hunt
             slot.release()
     for worktree in bench.worktrees.existing():
         if worktree.folder not in kept:

@@ -198,11 +198,7 @@ class RoundPlanner:
             if not self.branches.add_file(sandbox, head, path, text, message, f"spec{current.number}"):
                 path = ""
         current = self.store.update(current, spec=path, phase=RoundPhase.DEFINE)
-        return (
-            self._file(current, ())
-            if all(proposal.adopts or proposal.foreign for proposal in current.proposals)
-            else current
-        )
+        return current if any(map(filing.may_be_split, current.proposals)) else self._file(current, ())
 
     def _file(self, current: Round, pieces: Sequence[Piece]) -> Round:
         issues = filing.file_round(self.tracker, self.say, current, pieces, self._most)

@@ -26,6 +26,7 @@ from outrider.loop.tasks.proposing import proposed_commands
 from outrider.loop.tasks.trying import try_the_tests
 from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.choice import is_offline
+from outrider.tracker.records import Draft, Issue
 
 
 def start(parts: Parts, options: Options) -> Run:
@@ -84,7 +85,7 @@ def _start(parts: Parts, options: Options, flags: Flags) -> Run:
     request = StartRequest(parts.bench.repository)
     request.keep(options)
     parts.tracker.refresh()
-    report = filing.report_of(parts.tracker, options.prompt) if options.command == "fix" else None
+    report = _report(parts, options) if options.command == "fix" else None
     if options.command == "loop":
         order = Order(
             options.prompt,
@@ -131,6 +132,12 @@ def _start(parts: Parts, options: Options, flags: Flags) -> Run:
     if lag := parts.refs.behind(sandbox.base, sandbox.head):
         parts.say(f"That branch lacks {lag} newer commits of {sandbox.base}; another --sandbox-slug starts from those.")
     return Loop(parts, crew, run, flags).run()
+
+
+def _report(parts: Parts, options: Options) -> Issue | Draft:
+    if filing.names_a_finding(parts.bench.repository, options.prompt):
+        return filing.file_finding(parts.tracker, parts.say, options.prompt, options.internet)
+    return filing.report_of(parts.tracker, options.prompt)
 
 
 def _go_on(parts: Parts, run: Run, flags: Flags) -> Run:

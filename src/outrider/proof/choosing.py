@@ -67,20 +67,17 @@ def old_tests_to_run(
     ]
     if not baseline.cases or (of_new_tests and not of_new_tests.is_partial):  # the runner can't select
         return ALL_TESTS if needed else None
-    costs = _Costs(baseline, bench.objects, base)
+    costs = Costs(baseline, bench.objects, base)
     if any(costs.of(path) is None for path in needed):  # a helper or data, which any test may use
         return ALL_TESTS
     with bench.view(base) as root:
         related = read_index(root, lambda index: list(tests_near(index, _changed_code(index, files))))
-    chosen, left = list(needed), max(_SECONDS_FOR_RELATED, _SHARE_FOR_RELATED * baseline.seconds)
-    for path in list(dict.fromkeys([*(file.path for file in altered), *related]))[:_MOST_RELATED]:
-        if path not in chosen and (seconds := costs.of(path)) is not None and seconds <= left:
-            chosen.append(path)
-            left -= seconds
+    others = (path for path in (*(file.path for file in altered), *related) if path not in needed)
+    chosen = needed + costs.within(max(_SECONDS_FOR_RELATED, _SHARE_FOR_RELATED * baseline.seconds), others)
     return Selection(tuple(chosen)) if chosen else None
 
 
-class _Costs:
+class Costs:
     def __init__(self, baseline: SuiteRun, objects: Objects, tree: str) -> None:
         self._objects, self._tree = objects, tree
         self._cases = cases = list((baseline.cases or {}).values())
@@ -88,6 +85,15 @@ class _Costs:
         self._by_name: defaultdict[str, float] = defaultdict(float)
         for case in cases:
             self._by_name[bare_name(case.id)] += case.seconds or self._average
+
+    def within(self, seconds: float, paths: Iterable[str]) -> list[str]:
+        """As many of these test files as fit, from the first on."""
+        chosen = []
+        for path in list(dict.fromkeys(paths))[:_MOST_RELATED]:
+            if (cost := self.of(path)) is not None and cost <= seconds:
+                chosen.append(path)
+                seconds -= cost
+        return chosen
 
     def of(self, path: str) -> float | None:
         """The seconds that a file's tests take; None if it has none."""

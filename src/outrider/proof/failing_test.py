@@ -21,7 +21,7 @@ from outrider.proof.inspection import HOW_TO_FREE
 from outrider.proof.no_worse import Passed
 from outrider.proof.protocol import Opening
 from outrider.proof.records import Evidence, Progress
-from outrider.proof.refusal import Refusal, RefusalOfTheTest, listed
+from outrider.proof.refusal import NoFailure, Refusal, RefusalOfTheTest, listed
 from outrider.workbench.comparing import bare_name, new_tests, newly_failing
 from outrider.workbench.suite import ALL_TESTS
 
@@ -147,7 +147,7 @@ class FailingTest:
         _refuse_a_syntax_error(files, run, failing)
         if not before.cases and not run.cases:
             if not run.status:
-                raise Refusal(
+                raise NoFailure(
                     "The test command passes with this test, so it proves nothing: it must fail on this code."
                 )
             return [], run.output
@@ -162,7 +162,8 @@ class FailingTest:
             seen = f"These pass or are skipped: {listed(new)}." if new else "The test command ran no new test."
             if not new and (broken := run.having("broken")):
                 seen += f" These could not be loaded even before: {listed(broken)}."
-            raise Refusal(f"No test fails on the code as it is, so nothing is proved. {seen}")
+            kind = NoFailure if any(run.outcome(test) == "passed" for test in new) else Refusal
+            raise kind(f"No test fails on the code as it is, so nothing is proved. {seen}")
         if not (sound := [test for test in tests if self._has_run(run.cases[test].message)]):
             raise Refusal(f"The test must run and fail, but it uses a name that is missing.\n\n{run.messages(tests)}")
         return sound, run.messages(sound)

@@ -16,6 +16,10 @@ class Unloadable(Refusal):
     """Some tests could not even be loaded or built."""
 
 
+class NoFailure(Refusal):
+    """The new tests have run, and none fails."""
+
+
 class RefusalOfTheTest(Refusal):
     """The fault lies in the frozen test, which the change's author may not touch."""
 

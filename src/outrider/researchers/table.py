@@ -17,8 +17,10 @@ from outrider.researchers import (
     style,
     trends,
 )
+from outrider.researchers.hunt import researcher as hunt
 
 RESEARCHERS = Catalogue(
+    hunt.RESEARCHER,
     spec_vs_code.RESEARCHER,
     quality_resilience.RESEARCHER,
     prior_reports.RESEARCHER,

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from outrider.base import git
 from outrider.base.config.settings import Settings
 from outrider.base.confinement import Allowance, Profile, require_confinement
@@ -42,7 +44,7 @@ class Workbench:
         self._surroundings: dict[Commands, str] = {}
         self._said: set[str] = set()
         self._view: Worktree | None = None
-        self._viewed = ""  # the commit
+        self._view_name, self._viewed = "view", ""  # and the commit
         self._view_lock = threading.Lock()
 
     @cached_property
@@ -73,9 +75,19 @@ class Workbench:
             self._surroundings[commands] = surroundings_of(self.machine, commands, self.objects.git_folder)
         return self._surroundings[commands]
 
-    def runner(self, worktree: Worktree, commands: Commands, git_access: Profile | None = None) -> Runner:
-        """Without `git_access`, git's data can only be read."""
-        return Runner(self.machine, commands, worktree.folder, git_access or worktree.git_access)
+    def runner(
+        self, worktree: Worktree, commands: Commands, git_access: Profile | None = None, seconds: int = 0
+    ) -> Runner:
+        """Without `git_access`, git's data can only be read. `seconds` brings the deadline of the tests nearer."""
+        machine, loop = self.machine, self.settings.loop
+        if 0 < seconds < loop.test_timeout_sec:
+            machine = machine._replace(settings=replace(loop, test_timeout_sec=seconds))
+        return Runner(machine, commands, worktree.folder, git_access or worktree.git_access)
+
+    def work_beside_a_loop(self, name: str) -> None:
+        """Its worktrees then lie where a loop neither uses nor clears them. Slots are shared, by their locks."""
+        self.worktrees = Worktrees(self.objects, self.checkout, self.repository.loop_folder / name)
+        self._view_name = f"view-of-{name}"
 
     def say_once(self, message: str) -> None:
         if message not in self._said:
@@ -87,7 +99,7 @@ class Workbench:
         """A worktree that is only read. It is always the same one, so that its index stays warm."""
         with self._view_lock:
             if not self._view:
-                self._view = self.worktrees.add("view", commit)
+                self._view = self.worktrees.add(self._view_name, commit)
             elif commit != self._viewed or not self.is_confined:  # an unconfined reader may have written
                 self._viewed = ""
                 self._view.move_to(commit)

@@ -114,6 +114,12 @@ class Objects:
         found = self._reader.read(f"{tree}:{path}")
         return decode(found.content) if found and found.type == "blob" else ""
 
+    def file(self, tree: str, path: str) -> tuple[Blob, bytes]:
+        """One that is there, byte for byte."""
+        listing = self._lasting("ls-tree", "-z", self.tree_of(tree), "--", f":(literal){path}")
+        mode, _, name = decode(listing).split()[:3]
+        return (blob := Blob(mode, name)), self.data(blob)
+
     def data(self, blob: Blob | None) -> bytes:
         return self._required(blob.id).content if blob and blob.mode != SUBMODULE_MODE else b""
 
@@ -155,6 +161,21 @@ class Objects:
             index = f"{folder}/index"
             self.git("read-tree", tree, index=index)
             self.git("update-index", "-z", "--index-info", stdin=listing, index=index)
+            return self.word("write-tree", index=index)
+
+    def patch(self, old: str, new: str) -> bytes:
+        return self.git("diff-tree", "-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", old, new)
+
+    def patched(self, tree: str, patch: bytes) -> str:
+        """The tree with the patch applied; "" if it does not fit."""
+        with tempfile.TemporaryDirectory(prefix="outrider-") as folder:
+            index = f"{folder}/index"
+            self.git("read-tree", tree, index=index)
+            try:
+                # With --unidiff-zero, what was added at the end of a file still fits after the file has grown.
+                self.git("apply", "--cached", "--unidiff-zero", "--whitespace=nowarn", stdin=patch, index=index)
+            except git.GitError:
+                return ""
             return self.word("write-tree", index=index)
 
     def commit(self, tree: str, parents: Iterable[str], message: str) -> str:

@@ -75,6 +75,13 @@ class Slot:
         self._in_use.close()
         return False
 
+    @property
+    def is_in_use(self) -> bool:
+        with FolderLock(self.own) as lock, suppress(BlockingIOError):
+            lock.take(alone=True, wait=False)
+            return False
+        return True
+
     def close(self) -> None:
         """One with an agent's unsaved work stays as it is."""
         with self._in_use:

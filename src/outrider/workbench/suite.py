@@ -47,6 +47,7 @@ class Suite:
         """With `approve`, all trees but the base's are unreviewed until that has returned without an error."""
         self.commands, self.objects = commands, bench.objects
         self._bench, self._base, self._approve = bench, base, approve
+        self.seconds = 0  # for each run from now on, if that is less than the config allows
 
     def __enter__(self) -> Self:
         return self
@@ -66,7 +67,7 @@ class Suite:
 
     @property
     def runner(self) -> Runner:
-        return self._bench.runner(self.worktree, self.commands)
+        return self._bench.runner(self.worktree, self.commands, seconds=self.seconds)
 
     def run(self, tree: str, only: Selection = ALL_TESTS) -> SuiteRun:
         """Where a selection can't be run, all tests are."""

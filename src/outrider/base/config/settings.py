@@ -117,6 +117,11 @@ class DiscoverSettings(_Table, frozen=True):
     internet_allowlist: tuple[str, ...] = ()
 
 
+class HuntSettings(_Table, frozen=True):
+    #: how many areas a round of the loop [hunts](hunt.md#in-the-loop) at most; 0 turns that off
+    areas_per_round: Annotated[int, Meta(ge=0)] = 4
+
+
 class UserspaceSettings(_Table, frozen=True):
     #: true is `--no-userspace`
     opt_out: bool = False
@@ -247,6 +252,7 @@ class Settings(_Table, frozen=True):
     agents: dict[str, AgentSettings] = {}
     explore: ExploreSettings = ExploreSettings()
     discover: DiscoverSettings = DiscoverSettings()
+    hunt: HuntSettings = HuntSettings()
     discovery: TrendSettings = TrendSettings()
     style: StyleSettings = StyleSettings()
     researchers: dict[str, ResearcherSettings] = {}

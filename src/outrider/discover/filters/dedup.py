@@ -53,7 +53,7 @@ class Settled:
 def deduplicate(
     proposals: Iterable[Proposal], settled: Settled, unfounded: Collection[str], drop: Drop
 ) -> list[Proposal]:
-    """One that is verified wins, and then the best score, but never a proposal whose fingerprint is `unfounded`."""
+    """A reproduction wins, then a verdict, then the best score, but never a proposal that is `unfounded`."""
     winners: dict[str, Proposal] = {}
 
     def twin(proposal: Proposal) -> str:
@@ -62,8 +62,9 @@ def deduplicate(
         winners.update(dict.fromkeys(keys_of(proposal), proposal))
         return ""
 
-    def precedence(proposal: Proposal) -> tuple[bool, bool, float]:
-        return proposal.fingerprint in unfounded, proposal.verdict != "survived", -proposal.score
+    def precedence(proposal: Proposal) -> tuple[bool, bool, bool, float]:
+        is_unfounded = proposal.fingerprint in unfounded
+        return is_unfounded, not proposal.reproduction, proposal.verdict != "survived", -proposal.score
 
     fresh = keep(ranked(proposals), settled.objection, drop)
     return ranked(keep(sorted(fresh, key=precedence), twin, drop))

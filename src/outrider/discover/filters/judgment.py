@@ -71,7 +71,7 @@ class Judge:
                 judgment = judgments.get(number, Judgment(number, "keep"))
                 if judgment.verdict == "drop":
                     drop(proposal, shorten(judgment.reason, 500) or "no reason was given")
-                elif judgment.verdict == "revise" and not proposal.adopts:
+                elif judgment.verdict == "revise" and not proposal.adopts and not proposal.reproduction:
                     new = _revised(proposal, judgment)
                     approved += recheck(new, (new.norm_title, new.evidence) != (proposal.norm_title, proposal.evidence))
                 else:

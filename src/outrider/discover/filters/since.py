@@ -14,15 +14,16 @@ class Change:
     def __init__(self, files: Files, base: str) -> None:
         self._files, self._base = files, base
         self._patch = patch = Patch(git.locate(files.root), base, "--since", files.paths)
+        self.commit = patch.commit
         self._gone_paths = [*patch.removed, *patch.former_paths.values()]
         self._gone_text = patch.removed_text()
 
     def objection(self, proposal: Proposal) -> str:
-        if any(map(self._touches, proposal.locations)) or any(map(self._removes, _subjects(proposal))):
+        if any(map(self.touches, proposal.locations)) or any(map(self._removes, _subjects(proposal))):
             return ""
         return f"it is not in what changed since {self._base}, nor caused by it"
 
-    def _touches(self, place: Location) -> bool:
+    def touches(self, place: Location) -> bool:
         """A change anywhere in a function can make a finding in it."""
         start, end = place.start, place.end
         if (around := self._files.around(place.path, start)) and around.kind in CALLABLE_KINDS:

@@ -89,13 +89,17 @@ class Keeper:
         return [finding.proposal for finding in drawn.values()]
 
     def in_order(self, proposals: Iterable[Proposal]) -> list[Proposal]:
-        """What was promised is first and what is minor last. Within a severity, what was verified earlier leads."""
+        """What was promised is first, then what is reproduced, and what is minor is last.
 
-        def place(proposal: Proposal) -> tuple[bool, bool, int, bool]:
+        Within a severity, what was verified earlier leads.
+        """
+
+        def place(proposal: Proposal) -> tuple[int, ...]:
             keys = [part.fingerprint for part in single_findings(proposal)]
             has_waited = any(key in self._drawn and self._drawn[key].is_verified for key in keys)
             is_minor = self._catalogue.is_minor(proposal)
-            return self.promised.isdisjoint(keys), is_minor, SEVERITIES.index(proposal.severity), not has_waited
+            severity = SEVERITIES.index(proposal.severity)
+            return self.promised.isdisjoint(keys), not proposal.reproduction, is_minor, severity, not has_waited
 
         return sorted(ranked(proposals), key=place)
 
@@ -135,7 +139,7 @@ class Keeper:
 
     def keep(self, proposals: Sequence[Proposal]) -> None:
         """Their evidence has been looked up. They are kept before a skeptic is asked, which may take long or fail."""
-        proposed = [proposal for proposal in proposals if proposal.fingerprint in self._researchers]
+        proposed = [proposal for proposal in proposals if self._may_store(proposal)]
         proposed.sort(key=lambda proposal: proposal.evidence)  # so that each file is parsed once
         rows = {proposal.fingerprint: self._row_for(proposal) for proposal in proposed}
         table.update(self._repository, {key: partial(self._renewed, row) for key, row in rows.items()}, rows)
@@ -189,6 +193,12 @@ class Keeper:
         keys = [part.fingerprint for part in single_findings(*proposals)]
         table.update(self._repository, dict.fromkeys(keys, partial(replace, shown_in=number)))
 
+    def _may_store(self, proposal: Proposal) -> bool:
+        """A claim that was only read must not take the place of one about the same line that was reproduced."""
+        known = self._known.get(proposal.fingerprint)
+        would_lose_a_test = known and known.proposal.reproduction and not proposal.reproduction
+        return proposal.fingerprint in self._researchers and not would_lose_a_test
+
     def _row_for(self, proposal: Proposal) -> Kept:
         issue = self._present.last_issue_for(proposal)
         return Kept(
@@ -211,6 +221,8 @@ class Keeper:
 
 
 def _is_repeated_by(finding: Finding, proposal: Proposal) -> bool:
+    if proposal.reproduction:
+        return False
     if proposal.agent or proposal.source != finding.proposal.source:
         # The same lines in other words, which must not cost the finding its verdict.
         return finding.kept.was_ever_verified
@@ -235,5 +247,6 @@ def _claim_of(proposal: Proposal) -> str:
     evidence = claims.with_citations_changed(proposal.evidence, lambda path, line: ("", 0))
     extra = {key: value for key, value in proposal.extra.items() if key != PROOF_KEY}
     content = replace(_bare(proposal), evidence=evidence, locations=(), score=0.0, extra=extra)
-    text = msgspec.json.encode(content, order="sorted").decode()
+    claimed = {key: value for key, value in msgspec.to_builtins(content).items() if key != "reproduction"}
+    text = msgspec.json.encode(claimed, order="sorted").decode()
     return digest(text.replace(proposal.locations[0].path, "") if proposal.locations else text)

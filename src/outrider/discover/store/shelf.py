@@ -59,11 +59,11 @@ class Shelf:
         self.files = Files(self._repository.root)
 
     def findings(self) -> list[Finding]:
-        """The most severe first, and within a severity the verified ones. Issues count as they were last seen."""
+        """By whether they are reproduced, then by severity, then by verdict. Issues count as they were last seen."""
         by_fingerprint = {finding.proposal.fingerprint: finding for finding in self._present().findings()}
         proposals = ranked(finding.proposal for finding in by_fingerprint.values())
         proposals.sort(key=lambda proposal: (SEVERITIES.index(proposal.severity), proposal.verdict != "survived"))
-        proposals.sort(key=self._catalogue.is_minor)
+        proposals.sort(key=lambda proposal: (not proposal.reproduction, self._catalogue.is_minor(proposal)))
         return [by_fingerprint[proposal.fingerprint] for proposal in proposals]
 
     def named(self, typed_ids: Sequence[str]) -> list[Named]:

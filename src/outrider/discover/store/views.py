@@ -47,14 +47,16 @@ def show_lines(named: Named, files: Files) -> Iterator[Line]:
     yield from finding_lines(None, named.proposal, files if is_located else None, is_whole=True)
     yield Line()
     yield Line(f"Found on {finding.kept.found_at[:10]}; {_standing(finding)}.")
-    if named.standing:
+    if named.standing and named.proposal.reproduction:
+        yield Line(f"`outrider findings run {name}` runs it again, `fix {name}` mends it, `dismiss {name}` hides it.")
+    elif named.standing:
         flag = "" if named.proposal.verdict == "survived" else " --allow-unverified"
         yield Line(f"File it with `outrider findings file {name}{flag}`, or hide it with `outrider dismiss {name}`.")
 
 
 def _summary(findings: Sequence[Finding], with_all: bool) -> Iterator[Line]:
     if not findings:
-        yield Line("No findings are kept: `outrider discover` looks for some.")
+        yield Line("No findings are kept: `outrider hunt` and `outrider discover` look for some.")
         return
     open_ones = [finding for finding in findings if finding.state == "open"]
     verified = sum(finding.is_verified for finding in open_ones)
@@ -67,7 +69,7 @@ def _summary(findings: Sequence[Finding], with_all: bool) -> Iterator[Line]:
         summary += "" if with_all else " (--all lists those)"
     yield Line(f"{summary}.")
     if open_ones:
-        yield Line("Read one with `outrider findings show ID`; then `findings file ID` or `dismiss ID`.")
+        yield Line("Read one with `outrider findings show ID`; then `fix ID`, `findings file ID` or `dismiss ID`.")
 
 
 def _standing(finding: Finding) -> str:

@@ -68,6 +68,7 @@ class Attempt(Job, frozen=True, kw_only=True):
     box: Box | None = None
     kind: WorkKind = "defect"
     repairs: tuple[str, ...] = ()  # the files in which a researcher's rule has found a faulty test
+    given_test: bytes = b""  # a patch with the test by which the finding was reproduced
     behind: "tuple[Attempt, ...]" = ()  # at the merge: others that are ready too, and share its run of the whole suite
 
     @property

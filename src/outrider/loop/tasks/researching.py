@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from outrider.base.progress import Say
 from outrider.discover.cycle import Cycle
+from outrider.discover.ground import Ground
 from outrider.discover.order import Order
 from outrider.discover.wire import discovery_json
 from outrider.loop.crew import Crew
@@ -21,6 +22,8 @@ def research(bench: Workbench, crew: Crew, job: Research, checks: tuple[Checked,
     with bench.view(job.head) as root, crew.panel(root) as panel:
         order = Order(job.prompt, root, job.sources, job.most, job.internet, job.since, unattended=not job.is_survey)
         order = order._replace(visit=job.visit, reach=job.reach, checks=checks, file=job.will_be_filed)
+        if not job.is_survey:
+            order = order._replace(ground=Ground(bench, job.commands, job.head))
         cycle = Cycle(order, RESEARCHERS, with_the_users_scripts(bench.settings, bench.checkout, root))
         if panel.agents or job.is_survey:
             cycle.index()

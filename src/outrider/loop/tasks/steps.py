@@ -22,7 +22,7 @@ from outrider.loop.tasks.reviewing import Reviewer
 from outrider.proof.gate import Gate
 from outrider.proof.hook_verdicts import HookJob, tidied
 from outrider.proof.records import Progress
-from outrider.proof.refusal import Breached, NothingToProve, Refusal
+from outrider.proof.refusal import Breached, NoFailure, NothingToProve, Refusal
 from outrider.proof.retiring import slips
 from outrider.proof.table import PROOFS, proof_in_use
 from outrider.workbench.bench import Workbench
@@ -60,6 +60,8 @@ class Steps:
                 if opening.reason:
                     return Result(phase=WorkState.IMPLEMENT, progress=opening.progress, reason=opening.reason)
                 progress = opening.progress
+                if given := self._with_the_given_test(progress):
+                    return Result(progress=given)
             return self.editor.ask(job, progress, suite)
 
     def check(self, written: Result) -> Result:
@@ -83,8 +85,21 @@ class Steps:
                 result = Result.refused(str(refusal), progress)
         return replace(result, agent=written.agent, said=written.said)
 
+    def _with_the_given_test(self, progress: Progress) -> Progress | None:
+        """It is checked as an agent's answer would be. If it no longer fits, an agent writes one after all."""
+        objects, patch = self.bench.objects, self.job.given_test
+        if not patch or not (tree := objects.patched(progress.base, patch)):
+            return None
+        draft = objects.commit(tree, [progress.base], f"Reproduce issue {self.job.issue}\n")
+        return replace(progress, draft=draft, is_unchecked=True)
+
     def _test(self, gate: Gate, progress: Progress) -> Result:
-        opening = PROOFS[self.job.kind].check_test(gate, progress)
+        try:
+            opening = PROOFS[self.job.kind].check_test(gate, progress)
+        except NoFailure:
+            if self.job.given_test and not progress.author:
+                raise NothingToProve("The test that reproduced it passes now.") from None
+            raise
         return Result(phase=WorkState.IMPLEMENT, progress=opening.progress, reason=opening.reason)
 
     def _implement(self, gate: Gate, reviewer: Reviewer, progress: Progress) -> Result:

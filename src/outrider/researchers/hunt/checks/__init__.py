@@ -1,0 +1,1 @@
+"""What code checks of a hunter's claim, before a skeptic is asked."""

@@ -1,0 +1,79 @@
+"""What a hunt is asked, what a hunter answers, and what comes of it."""
+
+import math
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from outrider.discover.records import Dropped, Expectation, Filed, Proposal, Research, Severity
+
+SOURCE = "hunt"
+
+
+class Quest(NamedTuple):
+    prompt: str = ""
+    globs: tuple[str, ...] = ()
+    since: str | None = None
+    areas: int | None = None  # at most
+    jobs: int = 2
+    deadline: float = math.inf  # by the monotonic clock; no hunter starts after it
+    again: bool = False  # what has been hunted is hunted once more, through another lens
+    internet: bool = True
+
+
+class Edit(Struct, frozen=True):
+    old: str
+    new: str
+
+
+class Claim(Struct, frozen=True):
+    """Nothing in it has been checked."""
+
+    title: str
+    path: str
+    line: int
+    test_file: str
+    expectation: Expectation
+    severity: Severity = "correctness"
+    expected: str = ""
+    actual: str = ""
+    test: str = ""  # its name
+    mend: Edit | tuple[Edit, ...] = ()  # of `path`
+
+
+class Claims(Struct):
+    findings: tuple[Claim, ...]
+
+
+class Unproven(Exception):
+    """A claim did not pass a check."""
+
+    def __init__(self, check: str, reason: str) -> None:
+        super().__init__(reason)
+        self.check = check
+
+
+class Hunted(Struct, frozen=True, kw_only=True):
+    """One hunt. Its JSON is what `outrider hunt --json` prints."""
+
+    findings: tuple[Proposal, ...] = ()  # ranked; with those of earlier hunts that still fail
+    new: tuple[str, ...] = ()  # the fingerprints of those that this hunt found
+    waiting: tuple[Proposal, ...] = ()  # reproduced, but no skeptic has ruled on them
+    dropped: tuple[Dropped, ...] = ()
+    hunters: Research = Research("skipped")  # its count is of their claims
+    checks: dict[str, Research] = {}  # those that need no agent
+    areas: int = 0  # that were hunted now
+    definitions: int = 0  # in scope
+    definitions_left: int = 0  # that have yet to be hunted
+    calls: int = 0
+    tokens: int = 0
+    filed: tuple[Filed, ...] = ()
+
+    @property
+    def failed(self) -> list[str]:
+        return [name for name, report in {"hunters": self.hunters, **self.checks}.items() if report.status == "failed"]
+
+    @property
+    def all_failed(self) -> bool:
+        has_looked = self.areas or any(report.status == "ok" for report in self.checks.values())
+        return bool(self.failed) and not has_looked
