@@ -72,6 +72,12 @@ def change_counts(db: sqlite3.Connection) -> Counter[str]:
     return Counter(path for (paths,) in rows for path in _decode_paths(paths))
 
 
+def paths_by_commit(db: sqlite3.Connection) -> dict[str, list[str]]:
+    """What each of the indexed commits touched; nothing for one that touched very many files."""
+    rows = db.execute("SELECT hash, paths FROM commits JOIN ancestors USING (hash)")
+    return {commit: _decode_paths(paths) for commit, paths in rows}
+
+
 def _ancestors(tree: git.WorkTree) -> set[str]:
     if not tree.head:
         return set()

@@ -3,26 +3,47 @@
 from collections.abc import Callable, Sequence
 
 from outrider.discover.inquiry import Code
-from outrider.index.facts import CALLABLE_KINDS
+from outrider.researchers.hunt.leads.functions import Function
+from outrider.researchers.hunt.leads.project import Hint, Project
 from outrider.researchers.hunt.leads.records import Complaint, Lead
+from outrider.researchers.hunt.leads.table import WEIGHTS
+from outrider.researchers.hunt.leads.use import reach
+
+_MOST_REASONS = 2
+_MOST_RELATED = 4
 
 
 def leads_in(code: Code, complaints: Sequence[Complaint], is_wanted: Callable[[str], bool]) -> list[Lead]:
     """One for each function of the project's own source in the wanted files, the best first. None overlap."""
-    paths = [path for path, file in code.index.files.items() if file.language and code.role(path) == "source"]
-    found = [
-        Lead(
-            path=path,
-            start=definition.start,
-            end=definition.end,
-            name=definition.qualified_name,
-            score=definition.end - definition.start,
-            signals=("size",),
-            reason=f"It has {definition.end - definition.start + 1} lines.",
-            lens="docs",
-        )
-        for path in filter(is_wanted, paths)
-        for definition in code.index.outline(path).definitions
-        if definition.kind in CALLABLE_KINDS
-    ]
-    return sorted(found, key=lambda lead: -lead.score)
+    project = Project(code, complaints)
+    hints: dict[Function, dict[str, Hint]] = {
+        function: {} for function in project.functions if is_wanted(function.path)
+    }
+    if not hints:
+        return []
+    for signal, weight in WEIGHTS.items():
+        # Of one signal's hints for a function, the strongest is the one that stays.
+        for hint in sorted(signal(project), key=lambda hint: hint.strength):
+            if hint.function in hints and hint.strength > 0:
+                hints[hint.function][signal.__name__] = hint._replace(strength=weight * hint.strength)
+    leads = [_lead(project, function, found) for function, found in hints.items()]
+    return sorted(leads, key=lambda lead: (-lead.score, lead.path, lead.start))
+
+
+def _lead(project: Project, function: Function, hints: dict[str, Hint]) -> Lead:
+    signals = sorted(hints, key=lambda name: -hints[name].strength)
+    # A hint with a lens says what to try, which helps a hunter more than one that only says where bugs are likely.
+    telling = sorted((hints[name] for name in signals), key=lambda hint: hint.lens is None)[:_MOST_REASONS]
+    related = dict.fromkeys(place for hint in telling for place in hint.related if place != function.place)
+    return Lead(
+        path=function.path,
+        start=function.start,
+        end=function.end,
+        name=function.qualified_name,
+        score=round(sum(hint.strength for hint in hints.values()), 3),
+        signals=tuple(signals),
+        reason=" ".join(hint.reason for hint in telling),
+        lens=telling[0].lens or "hostile-input",
+        related=tuple(related)[:_MOST_RELATED],
+        reach=round(reach(project, function), 2),
+    )

@@ -1,0 +1,39 @@
+"""Functions that were often fixed, or changed of late."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from outrider.base.text import shorten
+from outrider.base.wording import counted
+from outrider.researchers.hunt.leads.functions import Function
+from outrider.researchers.hunt.leads.history import Commit
+from outrider.researchers.hunt.leads.project import Hint, Project, saturating
+
+# The ages, in commits, at which a change counts half.
+_FIX_HALF_LIFE = 200
+_CHANGE_HALF_LIFE = 20
+_SWEEPING = 10  # a commit that changes more functions says less about each
+
+
+def cited(commit: Commit) -> str:
+    return f'{commit.hash[:8]} ("{shorten(commit.subject, 80)}")'
+
+
+def often_fixed(project: Project) -> Iterator[Hint]:
+    weights: dict[Function, list[tuple[float, Commit]]] = defaultdict(list)
+    for commit in project.commits:
+        weight = commit.fix_likeness * 0.5 ** (commit.age / _FIX_HALF_LIFE)
+        for function in commit.functions:
+            weights[function].append((weight, commit))
+    for function, changes in weights.items():
+        _, likeliest = max(changes, key=lambda change: change[0])
+        reason = f"It was changed by {counted(len(changes), 'commit')}, such as {cited(likeliest)}: try like cases."
+        yield Hint(function, saturating(sum(weight for weight, _ in changes), 1), reason)
+
+
+def recently_changed(project: Project) -> Iterator[Hint]:
+    for commit in project.commits[: 5 * _CHANGE_HALF_LIFE]:
+        functions = commit.functions
+        for function in functions:
+            strength = 0.5 ** (commit.age / _CHANGE_HALF_LIFE) * min(1, _SWEEPING / len(functions)) ** 0.5
+            yield Hint(function, strength, f"Commit {cited(commit)} changed it lately: look for cases that it missed.")

@@ -1,0 +1,61 @@
+"""What a function's own text says of it, and what a type checker does."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from outrider.base.text import shorten
+from outrider.base.wording import counted, series
+from outrider.index.words import parts
+from outrider.researchers.hunt.leads.project import Hint, Project, saturating
+
+_BRANCH = re.compile(
+    r"\b(?:if|elif|elsif|elseif|unless|guard|for|foreach|while|until|case|when|catch|except|rescue|and|or)\b"
+    r"|&&|\|\||\s\?\s"
+)
+_HANDLER = re.compile(r"\b(?:catch|except|rescue|finally|ensure|defer|recover|unwrap|unwrap_or\w*)\b")
+_TEXT_WORDS = """
+split rsplit splitlines partition rpartition strip lstrip rstrip trim replace sub gsub match fullmatch findall finditer
+captures regex regexp substring substr chars char lines starts startswith ends endswith prefix suffix lower upper
+lowercase uppercase parse scan sscanf atoi strtol strtok strchr decode unescape escape quote unquote
+"""
+_TEXT_PARTS = frozenset(_TEXT_WORDS.split())
+
+
+def type_error(project: Project) -> Iterator[Hint]:
+    for path, line, message in project.complaints:
+        if function := project.function_at(path, line):
+            reason = f'A type checker says of line {line}: "{shorten(message, 200)}". Find an input that makes it so.'
+            yield Hint(function, 1, reason, "error-paths")
+
+
+def size(project: Project) -> Iterator[Hint]:
+    for function in project.functions:
+        lines = len(function.bare)
+        yield Hint(function, saturating(lines, 30), f"It has {counted(lines, 'line')} of code.")
+
+
+def branchy(project: Project) -> Iterator[Hint]:
+    for function in project.functions:
+        branches = len(_BRANCH.findall(function.text)) + (function.family == "rust") * function.text.count("=>")
+        if branches > 1:
+            reason = f"It branches in {branches} places: try the rare combinations."
+            yield Hint(function, saturating(branches, 10), reason)
+
+
+def error_handling(project: Project) -> Iterator[Hint]:
+    for function in project.functions:
+        if lines := [str(number) for number, bare in function.bare.items() if _HANDLER.search(bare)]:
+            reason = f"It deals with failure (line {series(lines)}): make that happen, and see what is lost or left."
+            yield Hint(function, saturating(len(lines), 1), reason, "error-paths")
+
+
+def text_input(project: Project) -> Iterator[Hint]:
+    calls = defaultdict(list)
+    for path in project.by_path:
+        for call in project.index.calls(path):
+            if _TEXT_PARTS.intersection(parts(call.name)) and (function := project.function_at(path, call.line)):
+                calls[function].append(f"`{call.name}`")
+    for function, names in calls.items():
+        reason = f"It works on text, with {series(names)}: try empty, non-ASCII and quoted input, and stray separators."
+        yield Hint(function, saturating(len(names), 3), reason, "hostile-input")

@@ -1,0 +1,64 @@
+"""Code that a small commit replaced, where it still stands elsewhere."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from outrider.researchers.hunt.leads.changes import cited
+from outrider.researchers.hunt.leads.functions import WORD, Function, is_telling, quoted, squeezed
+from outrider.researchers.hunt.leads.history import Change, Commit
+from outrider.researchers.hunt.leads.project import Hint, Project
+
+_HALF_LIFE = 150  # commits
+_MOST_PLACES = 4  # a line that stands in more is an idiom
+_FEWEST_WORDS = 3
+_LONGEST_LINE = 300
+_LEAST_LIKENESS = 0.5  # of a line and the one that took its place
+
+
+def unfinished_fix(project: Project) -> Iterator[Hint]:
+    for commit in project.commits:
+        if not commit.is_small:
+            continue
+        moved = {squeezed(line) for change in commit.changes for line in change.added}
+        for change in commit.changes:
+            for old in change.removed if change.functions else ():
+                if squeezed(old) not in moved and len(WORD.findall(old)) >= _FEWEST_WORDS:
+                    yield from _left_behind(project, commit, change, old)
+
+
+def _left_behind(project: Project, commit: Commit, change: Change, old: str) -> Iterator[Hint]:
+    holders = project.holding.get(squeezed(old), [])
+    if not 0 < len(holders) <= _MOST_PLACES or not (new := _successor(change, old)):
+        return
+    # If the new line is gone too, the change was undone or overtaken.
+    fixed = next((function for function in change.functions if squeezed(new) in function.statements), None)
+    if not fixed:
+        return
+    weight = (0.5 + 0.5 * commit.fix_likeness) * 0.5 ** (commit.age / _HALF_LIFE) / len(holders) ** 0.5
+    for function in holders:
+        # One that has both lines was in front of whoever made the change.
+        if squeezed(new) not in function.statements:
+            reason = (
+                f"Commit {cited(commit)} replaced {quoted(old)} with {quoted(new)} in {fixed.label}, but the old code "
+                f"still stands here, in line {function.statements[squeezed(old)]}: see whether it fails as that did."
+            )
+            yield Hint(function, weight * _same_setting(function, fixed), reason, "siblings", (fixed.place,))
+
+
+def _successor(change: Change, old: str) -> str:
+    """The added line that is most like it; "" if it was rewritten beyond recognition."""
+    if len(old) > _LONGEST_LINE:
+        return ""
+    kept = set(map(squeezed, change.removed))
+    likeness = {
+        new: SequenceMatcher(None, squeezed(old), squeezed(new)).ratio()
+        for new in change.added
+        if is_telling(squeezed(new)) and squeezed(new) not in kept and len(new) <= _LONGEST_LINE
+    }
+    best = max(likeness, key=likeness.__getitem__, default="")
+    return best if best and likeness[best] >= _LEAST_LIKENESS else ""
+
+
+def _same_setting(function: Function, fixed: Function) -> float:
+    """A line in code that does other work is less likely to share the fault."""
+    return 0.4 + 0.6 * len(function.words & fixed.words) / min(len(function.words), len(fixed.words))
