@@ -17,12 +17,12 @@ def has_body(scope: Scope, definition: Definition) -> bool:
         return True
     source = scope.code.text[scope.code.offset(definition.line) : scope.code.offset(definition.end + 1)]
     if scope.family == "python":
-        return not _PYTHON_STUB.fullmatch(_without_brackets(source))
+        return not _PYTHON_STUB.fullmatch(without_brackets(source))
     if scope.family == "javascript" and _is_in_a_type(scope, definition):
         return False
     if "{" in source:
         return not _EMPTY_BLOCK.fullmatch(source)
-    return scope.family in _WITH_EXPRESSION_BODIES and ("=>" in source or "=" in _without_brackets(source))
+    return scope.family in _WITH_EXPRESSION_BODIES and ("=>" in source or "=" in without_brackets(source))
 
 
 def _is_in_a_type(scope: Scope, definition: Definition) -> bool:
@@ -30,7 +30,7 @@ def _is_in_a_type(scope: Scope, definition: Definition) -> bool:
     return any(owner.kind in ("interface", "type") and owner.start <= definition.line <= owner.end for owner in owners)
 
 
-def _without_brackets(source: str) -> str:
+def without_brackets(source: str) -> str:
     removed = 1
     while removed:
         source, removed = _INNERMOST_BRACKETS.subn("", source)

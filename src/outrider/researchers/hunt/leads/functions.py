@@ -84,6 +84,10 @@ class Function:
                     return min(number, self.end - 1)
         return self.start - 1
 
+    def likeness(self, other: "Function") -> float:
+        """The share of their words that both have."""
+        return len(self.words & other.words) / max(1, len(self.words | other.words))
+
 
 def squeezed(written: str) -> str:
     return "".join(written.split())

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import permutations
 
 from outrider.index.imports.paths import folder_of
 from outrider.index.words import parts
@@ -15,11 +16,12 @@ export/import write/read format/parse stringify/parse serialize/parse unparse/pa
 split/join
 """
 _SWITCHES = "set/get add/remove insert/delete push/pop enable/disable register/unregister create/drop"
-_STRENGTHS = {
-    **{tuple(pair.split("/")): 0.3 for pair in _SWITCHES.split()},
-    **{tuple(pair.split("/")): 1.0 for pair in _CONVERSIONS.split()},
-}
-_OPPOSITES = [(*words, strength) for pair, strength in _STRENGTHS.items() for words in (pair, pair[::-1])]
+_OPPOSITES = [
+    (word, opposite, strength)
+    for pairs, strength in ((_CONVERSIONS, 1.0), (_SWITCHES, 0.3))
+    for pair in pairs.split()
+    for word, opposite in permutations(pair.split("/"))
+]
 
 
 def inverse_pair(project: Project) -> Iterator[Hint]:

@@ -37,4 +37,5 @@ def _doc(function: Function) -> str:
     """The comments and strings that come before the first statement of its body, on one line."""
     first = next((number for number in function.bare if number > function.header_end), function.end + 1)
     lines = (written for number, written in function.written.items() if number < first and number not in function.bare)
-    return " ".join(_COMMENT_MARKS.sub("", written).strip() for written in lines).strip()
+    doc = " ".join(_COMMENT_MARKS.sub("", written).strip() for written in lines).strip()
+    return doc.partition(".. version")[0]  # Sphinx's notes on earlier releases

@@ -13,13 +13,16 @@ _BRANCH = re.compile(
     r"\b(?:if|elif|elsif|elseif|unless|guard|for|foreach|while|until|case|when|catch|except|rescue|and|or)\b"
     r"|&&|\|\||\s\?\s"
 )
-_HANDLER = re.compile(r"\b(?:catch|except|rescue|finally|ensure|defer|recover|unwrap|unwrap_or\w*)\b")
+_HANDLER = re.compile(r"\b(?:catch|except|rescue|finally|ensure|defer|recover|unwrap)\b")
 _TEXT_WORDS = """
-split rsplit splitlines partition rpartition strip lstrip rstrip trim replace sub gsub match fullmatch findall finditer
-captures regex regexp substring substr chars char lines starts startswith ends endswith prefix suffix lower upper
-lowercase uppercase parse scan sscanf atoi strtol strtok strchr decode unescape escape quote unquote
+split rsplit splitn splitlines partition rpartition strip lstrip rstrip trim replace captures regex regexp substring
+substr chars starts startswith ends endswith prefix suffix lower upper lowercase uppercase parse decode unescape escape
+quote unquote
 """
 _TEXT_PARTS = frozenset(_TEXT_WORDS.split())
+_TEXT_CALL = re.compile(
+    r"g?sub|(?:full)?match|findall|finditer|lines|charAt|charCodeAt|sscanf|[Aa]toi|str(?:to\w+|chr)"
+)
 
 
 def type_error(project: Project) -> Iterator[Hint]:
@@ -54,7 +57,8 @@ def text_input(project: Project) -> Iterator[Hint]:
     calls = defaultdict(list)
     for path in project.by_path:
         for call in project.index.calls(path):
-            if _TEXT_PARTS.intersection(parts(call.name)) and (function := project.function_at(path, call.line)):
+            is_textual = _TEXT_CALL.fullmatch(call.name) or _TEXT_PARTS.intersection(parts(call.name))
+            if is_textual and (function := project.function_at(path, call.line)):
                 calls[function].append(f"`{call.name}`")
     for function, names in calls.items():
         reason = f"It works on text, with {series(names)}: try empty, non-ASCII and quoted input, and stray separators."

@@ -21,8 +21,8 @@ def odd_sibling(project: Project) -> Iterator[Hint]:
     calls = _called_names(project)
     for group in _groups(project):
         for function, name, keepers, strength in lapses({member: calls[member] for member in group}, 2):
-            nearest = sorted(keepers, key=lambda other: -_likeness(function, other))[:2]
-            likeness = _likeness(function, nearest[0])
+            nearest = sorted(keepers, key=lambda other: -function.likeness(other))[:2]
+            likeness = function.likeness(nearest[0])
             # One that calls its own name leaves the work to its base, or to what it wraps.
             if likeness >= _LEAST_LIKENESS and name not in function.words and function.name not in calls[function]:
                 reason = (
@@ -95,7 +95,3 @@ def _called_names(project: Project) -> dict[Function, set[str]]:
             if (function := project.function_at(path, call.line)) and call.line >= function.definition.line:
                 found[function].add(call.name)
     return found
-
-
-def _likeness(one: Function, other: Function) -> float:
-    return len(one.words & other.words) / max(1, len(one.words | other.words))

@@ -1,17 +1,20 @@
 """Code that a small commit replaced, where it still stands elsewhere."""
 
+import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from outrider.researchers.hunt.leads.changes import cited
-from outrider.researchers.hunt.leads.functions import WORD, Function, is_telling, quoted, squeezed
+from outrider.researchers.hunt.leads.functions import WORD, Function, quoted, squeezed
 from outrider.researchers.hunt.leads.history import Change, Commit
 from outrider.researchers.hunt.leads.project import Hint, Project
 
 _HALF_LIFE = 150  # commits
 _MOST_PLACES = 4  # a line that stands in more is an idiom
 _FEWEST_WORDS = 3
+_SPECIFIC_LINE = 40  # characters; a shorter one may stand elsewhere by chance
 _LONGEST_LINE = 300
+_TOKEN = re.compile(r"\w+|\S")
 _LEAST_LIKENESS = 0.5  # of a line and the one that took its place
 
 
@@ -21,7 +24,7 @@ def unfinished_fix(project: Project) -> Iterator[Hint]:
             continue
         moved = {squeezed(line) for change in commit.changes for line in change.added}
         for change in commit.changes:
-            for old in change.removed if change.functions else ():
+            for old in change.removed:
                 if squeezed(old) not in moved and len(WORD.findall(old)) >= _FEWEST_WORDS:
                     yield from _left_behind(project, commit, change, old)
 
@@ -34,7 +37,8 @@ def _left_behind(project: Project, commit: Commit, change: Change, old: str) -> 
     fixed = next((function for function in change.functions if squeezed(new) in function.statements), None)
     if not fixed:
         return
-    weight = (0.5 + 0.5 * commit.fix_likeness) * 0.5 ** (commit.age / _HALF_LIFE) / len(holders) ** 0.5
+    weight = (0.5 + 0.5 * commit.fix_likeness) * 0.5 ** (commit.age / _HALF_LIFE)
+    weight *= min(1, len(squeezed(old)) / _SPECIFIC_LINE) / len(holders) ** 0.5
     for function in holders:
         # One that has both lines was in front of whoever made the change.
         if squeezed(new) not in function.statements:
@@ -46,19 +50,18 @@ def _left_behind(project: Project, commit: Commit, change: Change, old: str) -> 
 
 
 def _successor(change: Change, old: str) -> str:
-    """The added line that is most like it; "" if it was rewritten beyond recognition."""
-    if len(old) > _LONGEST_LINE:
-        return ""
-    kept = set(map(squeezed, change.removed))
-    likeness = {
-        new: SequenceMatcher(None, squeezed(old), squeezed(new)).ratio()
-        for new in change.added
-        if is_telling(squeezed(new)) and squeezed(new) not in kept and len(new) <= _LONGEST_LINE
-    }
-    best = max(likeness, key=likeness.__getitem__, default="")
-    return best if best and likeness[best] >= _LEAST_LIKENESS else ""
+    """The added line that took its place: each is the most like the other. "" if there is none."""
+    new = max(change.added, key=lambda added: _likeness(old, added), default="")
+    is_mutual = max(change.removed, key=lambda removed: _likeness(removed, new)) == old
+    return new if is_mutual and _likeness(old, new) >= _LEAST_LIKENESS else ""
+
+
+def _likeness(old: str, new: str) -> float:
+    if max(len(old), len(new)) > _LONGEST_LINE:
+        return 0
+    return SequenceMatcher(None, _TOKEN.findall(old), _TOKEN.findall(new)).ratio()
 
 
 def _same_setting(function: Function, fixed: Function) -> float:
     """A line in code that does other work is less likely to share the fault."""
-    return 0.4 + 0.6 * len(function.words & fixed.words) / min(len(function.words), len(fixed.words))
+    return 0.4 + 0.6 * function.likeness(fixed)
