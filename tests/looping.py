@@ -72,6 +72,7 @@ say({
     "refine": {"goal": "Mend the sums.", "criteria": ["No crash."]},
     "research": {"proposals": []},
     "judge": {"judgments": [{"number": n, "verdict": "keep", "reason": "It fits."} for n in range(9)]},
+    "hunt": {"findings": []},
     "cluster": {"clusters": []},
 }.get(role, "All is done, and all tests pass."))
 """
@@ -124,7 +125,8 @@ class Workshop:
 
     def words(self, command, *arguments):
         is_confined = (self.sealed / "bin/bwrap").exists()
-        flags = self.network_flags + ["--unconfined"] * (not is_confined) if command in ("loop", "run", "fix") else []
+        runs_code = command in ("loop", "run", "fix", "hunt") or (command, *arguments[:1]) == ("findings", "run")
+        flags = self.network_flags + ["--unconfined"] * (not is_confined) if runs_code else []
         return [command, *map(str, arguments), *flags]
 
     @property

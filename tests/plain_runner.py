@@ -15,7 +15,9 @@ for path in sorted(glob("tests/test_*.py")):
             case = SubElement(suite, "testcase", classname=module, name=name)
             try:
                 test()
-            except Exception as error:
+            except SystemExit:
+                raise
+            except BaseException as error:
                 SubElement(case, "failure", message=f"{type(error).__name__}: {error}")
 if report := os.environ.get("OUTRIDER_JUNIT"):
     ElementTree(suite).write(report)

@@ -9,7 +9,7 @@ from textwrap import dedent
 from in_process import run_in_process
 
 OUTRIDER = [sys.executable, "-P", "-m", "outrider"]
-WITH_THREADS_AND_SIGNALS = ("loop", "fix", "run", "resume", "fleet", "worker", "mcp", "dashboard")
+WITH_THREADS_AND_SIGNALS = ("loop", "hunt", "fix", "run", "resume", "fleet", "worker", "mcp", "dashboard")
 
 
 class Repo:

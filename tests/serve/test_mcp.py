@@ -35,7 +35,7 @@ def test_every_tool_answers_as_the_command_line_does_and_changes_no_file(shop, a
 
     async def talk(client):
         tools = (await client.list_tools()).tools
-        assert [each.name for each in tools] == ["find", "symbol", "explore", "discover", "status"]
+        assert [each.name for each in tools] == ["find", "symbol", "explore", "discover", "status", "findings"]
         for each in tools:
             assert each.annotations.read_only_hint and each.description
             jsonschema.Draft7Validator.check_schema(each.input_schema)
@@ -63,6 +63,12 @@ def test_every_tool_answers_as_the_command_line_does_and_changes_no_file(shop, a
         discovered = await client.call_tool("discover", asked, progress_callback=note)
         assert discovered.structured_content["proposals"] and "itmes" in discovered.content[0].text
         assert "Researching: codebase-signals" in [message for _, message in steps]
+
+        kept = (await client.call_tool("findings")).structured_content["findings"]
+        assert kept and kept == shop.json("findings", "list")
+        shown = await client.call_tool("findings", {"id": kept[0]["id"]})
+        assert shown.content[0].text == shop.run("findings", "show", kept[0]["id"]).stdout.rstrip("\n")
+        assert (await client.call_tool("findings", {"id": "ffff0000"})).is_error
 
     connected(shop.root, talk)
     assert (shop.git("status", "--porcelain"), shop.json("issues", "list")) == ("", [])

@@ -21,14 +21,13 @@ def findings() -> None:
 def list_findings(with_all: bool, folder: Path, as_json: bool) -> None:
     """List those that hold in the present files: reproduced bugs first, and then by severity."""
     from outrider.cli.discover import print_styled
-    from outrider.discover.store.shelf import Named, Shelf
-    from outrider.discover.store.views import finding_json, list_lines
+    from outrider.discover.store.shelf import Shelf
+    from outrider.discover.store.views import list_lines, listed_json
     from outrider.researchers.table import RESEARCHERS
 
     found = Shelf(folder, RESEARCHERS, notify).findings()
     if as_json:
-        listed = [finding for finding in found if with_all or finding.state == "open"]
-        print_json([finding_json(Named(finding.proposal.fingerprint, [finding])) for finding in listed])
+        print_json(listed_json(found, with_all))
     else:
         print_styled(list_lines(found, with_all))
 

@@ -3,14 +3,14 @@
 from itertools import pairwise
 
 import pytest
-from language_samples import SAMPLES
-from support import Repo
 
+from language_samples import SAMPLES
 from outrider.discover.inquiry import Code
 from outrider.index.languages import LANGUAGES
 from outrider.index.store import read_index
 from outrider.researchers.hunt.leads import leads_in
 from outrider.researchers.hunt.leads.records import Complaint
+from support import Repo
 
 MEAN = "def {}(rows):\n    return sum(row.price for row in rows) / {}\n"
 TANGLE = "def tangle(n):\n" + "".join(f"    if n == {n} or n < -{n}:\n        n += {n}\n" for n in range(8))

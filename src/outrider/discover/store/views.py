@@ -28,6 +28,11 @@ def finding_json(named: Named) -> dict[str, Any]:
     }
 
 
+def listed_json(findings: Sequence[Finding], with_all: bool) -> list[dict[str, Any]]:
+    listed = (finding for finding in findings if with_all or finding.state == "open")
+    return [finding_json(Named(finding.proposal.fingerprint, [finding])) for finding in listed]
+
+
 def list_lines(findings: Sequence[Finding], with_all: bool) -> Iterator[Line]:
     """Two lines for each, then a count."""
     listed = [finding for finding in findings if with_all or finding.state == "open"]

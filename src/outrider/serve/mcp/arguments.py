@@ -64,6 +64,14 @@ class Discover(Arguments, frozen=True):
     budget_tokens: _Budget | UnsetType = UNSET
 
 
+class Findings(Arguments, frozen=True):
+    """List the bugs that Outrider has reproduced in this repository, and the other findings that it keeps. With an id,
+    show one whole: what was expected and why, what happened, and the test that fails. It runs nothing."""
+
+    id: Annotated[str, Meta(description="The one to show, such as 3f9a61c2.")] = ""
+    all: Annotated[bool, Meta(description="Also list those that are filed, dismissed, refuted or stale.")] = False
+
+
 class Status(Arguments, frozen=True):
     """Show the overnight loop on this repository: its state, sandbox, spending, rounds and issues, with their proofs.
     It neither starts nor stops anything."""

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from outrider.discover.store.shelf import Shelf
+from outrider.discover.store.views import finding_json, list_lines, listed_json, show_lines
 from outrider.find.answer import answer
 from outrider.find.budget import Form, fit, tokens
 from outrider.find.render import json_object, text_lines
@@ -12,8 +14,9 @@ from outrider.index.scanner import Scanner
 from outrider.index.store import Kept, Progress, read_index
 from outrider.loop.assembly import Parts
 from outrider.loop.summary import status_lines
-from outrider.serve.mcp.arguments import Find, Symbol
-from outrider.serve.mcp.replies import Reply
+from outrider.researchers.table import RESEARCHERS
+from outrider.serve.mcp.arguments import Find, Findings, Symbol
+from outrider.serve.mcp.replies import Listed, Reply
 
 _FORMS: tuple[Form, ...] = ("json", "text")
 
@@ -39,3 +42,15 @@ def status(folder: Path) -> Reply:
     parts = Parts(folder, warnings.append)
     found = parts.reporter.report(parts.sandboxes.latest())
     return Reply.of([*status_lines(found), *warnings], found)
+
+
+def findings(given: Findings, folder: Path) -> Reply:
+    warnings: list[str] = []
+    shelf = Shelf(folder, RESEARCHERS, warnings.append, internet=False)
+    if given.id:
+        (named,) = shelf.named([given.id])
+        lines, records = show_lines(named, shelf.files), [finding_json(named)]
+    else:
+        found = shelf.findings()
+        lines, records = list_lines(found, given.all), listed_json(found, given.all)
+    return Reply.of([*(line.text for line in lines), *warnings], Listed(records))

@@ -34,6 +34,10 @@ class Explored(Outcome, frozen=True, kw_only=True):
     report_text: str = ""  # some clients show a model only the structured result
 
 
+class Listed(Struct, frozen=True):
+    findings: list[dict[str, Any]]  # each as `findings show --json` prints it
+
+
 def input_schema(kind: type) -> Schema:
     schema = msgspec.json.schema_components([kind])[1][kind.__name__]
     return {key: value for key, value in schema.items() if key not in ("title", "description")}

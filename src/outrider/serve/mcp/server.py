@@ -31,8 +31,8 @@ from outrider.index.scanner import Scanner
 from outrider.index.store import Kept, Progress
 from outrider.loop.report import Report
 from outrider.serve.mcp import lookups
-from outrider.serve.mcp.arguments import Arguments, Discover, Explore, Find, Status, Symbol
-from outrider.serve.mcp.replies import Explored, Reply, input_schema, output_schema
+from outrider.serve.mcp.arguments import Arguments, Discover, Explore, Find, Findings, Status, Symbol
+from outrider.serve.mcp.replies import Explored, Listed, Reply, input_schema, output_schema
 
 Say = Callable[[str], Awaitable[None]]
 
@@ -57,6 +57,7 @@ _TOOLS = {
     "explore": _Tool(Explore, Explored, asks_agents=True),
     "discover": _Tool(Discover, Discovery, asks_agents=True),
     "status": _Tool(Status, Report),
+    "findings": _Tool(Findings, Listed),
 }
 
 
@@ -125,6 +126,8 @@ class _Tools:
             return await self._with_index(partial(lookups.symbol, given, self._scanner, self._kept), say)
         if isinstance(given, Status):
             return await asyncio.to_thread(lookups.status, folder)
+        if isinstance(given, Findings):
+            return await asyncio.to_thread(lookups.findings, given, folder)
         return await _as_job(name, given, folder, say)
 
     async def _with_index(self, work: Callable[[Progress], Reply], say: Say) -> Reply:

@@ -119,9 +119,17 @@ class Reproducer(NamedTuple):
         blob, data = objects.file(head, claim.path)
         if not (trapped := trap.set_in(claim.path, data, claim.line)):
             return False
-        tree = objects.patched(objects.overlay(head, {claim.path: objects.store(trapped, blob.mode)}), found.patch)
+        without_test = objects.overlay(head, {claim.path: objects.store(trapped, blob.mode)})
+        if not (with_test := objects.patched(without_test, found.patch)):
+            return False
         try:
-            return bool(tree) and trap.is_sprung(found.tests, self.suite.run(tree, found.selection), plain, is_steady)
+            run = self.suite.run(with_test, found.selection)
+            if any(map(run.outcome, found.tests)):
+                return trap.is_sprung(found.tests, run, plain, is_steady)
+            # No test is named. Another one may have sprung it, or loading the code.
+            times = run.output.count(trap.word)
+            is_loaded = not set(run.having("broken")) - set(plain.having("broken"))
+            return is_loaded and times > 0 and times > self.suite.run(without_test).output.count(trap.word)
         except Refusal:
             return False
 

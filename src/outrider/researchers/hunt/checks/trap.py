@@ -32,6 +32,7 @@ class Trap:
 
     def __init__(self) -> None:
         self._first, self._second = "outrider-trap-", secrets.token_hex(6)
+        self.word = self._first + self._second
 
     def set_in(self, path: str, data: bytes, line: int) -> bytes | None:
         """None if that line is in no function, or the language has no trap."""
@@ -40,7 +41,7 @@ class Trap:
             return None
         statement = _STATEMENTS[language].replace("FIRST", self._first).replace("SECOND", self._second).encode()
         code = source.encode()
-        if code[body.start_byte : body.start_byte + 1] == b"{":
+        if body.children and body.children[0].type == "{" and body.type != "object":
             kept = [part for part in parts(body)[:1] if part.type in _MUST_STAY_FIRST]
             at = kept[0].end_byte if kept else body.start_byte + 1
             return code[:at] + b"\n" + statement + b"\n" + code[at:]
@@ -52,16 +53,13 @@ class Trap:
 
     def is_sprung(self, tests: Collection[str], trapped: SuiteRun, plain: SuiteRun, is_steady: bool) -> bool:
         """`plain` is a run without the trap. If it `is_steady`, the tests fail in the same words each time."""
-        word = self._first + self._second
-        if not tests:
-            return word in trapped.output
         for test in tests:
             if trapped.outcome(test) == "passed":
                 return True
             if trapped.cases and plain.cases and trapped.outcome(test) == "failed":
                 now, before = trapped.cases[test].message, plain.cases[test].message
                 # The trap's error may be caught, or be another process's, and then shows only by its effect.
-                if word in now or (is_steady and self._second not in now and not is_alike(now, before)):
+                if self.word in now or (is_steady and self._second not in now and not is_alike(now, before)):
                     return True
         return False
 
