@@ -3,14 +3,14 @@
 from itertools import pairwise
 
 import pytest
-from language_samples import SAMPLES
-from support import Repo
 
+from language_samples import SAMPLES
 from outrider.discover.inquiry import Code
 from outrider.index.languages import LANGUAGES
 from outrider.index.store import read_index
 from outrider.researchers.hunt.leads import leads_in
 from outrider.researchers.hunt.leads.records import Complaint
+from support import Repo
 
 MEAN = "def {}(rows):\n    return sum(row.price for row in rows) / {}\n"
 TANGLE = "def tangle(n):\n" + "".join(f"    if n == {n} or n < -{n}:\n        n += {n}\n" for n in range(8))
@@ -107,6 +107,13 @@ def test_a_fix_in_a_file_that_is_not_wanted_still_counts(repo):
 def test_an_undone_change_is_no_unfinished_fix(repo):
     half_fixed(repo).git("revert", "--no-edit", "HEAD")
     assert not having("unfinished_fix", leads(repo))
+
+
+@pytest.mark.parametrize("old, new", [("len(rows)", "len(rows)  # never empty"), ("rows", "sales")])
+def test_a_comment_or_a_new_name_is_no_unfinished_fix(repo, old, new):
+    day = MEAN.format("day_mean", "len(rows)")
+    repo.write({"day.py": day, "week.py": MEAN.format("week_mean", "len(rows)")}).commit()
+    assert not having("unfinished_fix", leads(repo.write({"day.py": day.replace(old, new)}).commit("Fix the mean")))
 
 
 def test_an_idiom_is_no_unfinished_fix(repo):

@@ -32,8 +32,7 @@ def leads_in(code: Code, complaints: Sequence[Complaint], is_wanted: Callable[[s
 
 def _lead(project: Project, function: Function, hints: dict[str, Hint]) -> Lead:
     signals = sorted(hints, key=lambda name: -hints[name].strength)
-    # A hint with a lens says what to try, which helps a hunter more than one that only says where bugs are likely.
-    telling = sorted((hints[name] for name in signals), key=lambda hint: hint.lens is None)[:_MOST_REASONS]
+    telling = sorted((hint for hint in hints.values() if hint.reason), key=_helpfulness, reverse=True)[:_MOST_REASONS]
     related = dict.fromkeys(place for hint in telling for place in hint.related if place != function.place)
     return Lead(
         path=function.path,
@@ -42,8 +41,14 @@ def _lead(project: Project, function: Function, hints: dict[str, Hint]) -> Lead:
         name=function.qualified_name,
         score=round(sum(hint.strength for hint in hints.values()), 3),
         signals=tuple(signals),
-        reason=" ".join(hint.reason for hint in telling),
-        lens=telling[0].lens or "hostile-input",
+        reason=" ".join(hint.reason for hint in telling)
+        or "Nothing stands out: check that it does what its name says.",
+        lens=next((hint.lens for hint in telling if hint.lens), "hostile-input"),
         related=tuple(related)[:_MOST_RELATED],
         reach=round(reach(project, function), 2),
     )
+
+
+def _helpfulness(hint: Hint) -> float:
+    """A hint with a lens says what to try, and one without only that a bug is likely."""
+    return hint.strength * (5 if hint.lens else 1)

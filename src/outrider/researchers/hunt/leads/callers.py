@@ -41,6 +41,8 @@ def odd_caller(project: Project) -> Iterator[Hint]:
 
 def _passed(site: CallSite, called: Function, parameters: list[str]) -> set[str]:
     if called.family != "python":
+        if "..." in _header(called):  # it takes any number
+            return set()
         return {f"pass at least {count} arguments" for count in range(2, site.arguments + 1)}
     inside = _statement(site).partition(f"{called.name}(")[2]
     arguments = without_brackets(inside).partition(")")[0]
@@ -66,10 +68,13 @@ def _ignores_result(site: CallSite, called: Function) -> bool:
     return bool(is_alone) and not is_last
 
 
+def _header(function: Function) -> str:
+    numbers = range(function.definition.line, max(function.definition.line, function.header_end) + 1)
+    return " ".join(function.bare.get(number, "") for number in numbers)
+
+
 def _parameters(function: Function) -> list[str]:
-    numbers = range(function.definition.line, function.header_end + 1)
-    header = " ".join(function.bare.get(number, "") for number in numbers)
-    names = re.findall(r"[(,]\s*(\w+)\s*(?=[:=,)])", re.sub(r"\[.*?\]+", "", header))
+    names = re.findall(r"[(,]\s*(\w+)\s*(?=[:=,)])", re.sub(r"\[.*?\]+", "", _header(function)))
     return [name for name in names if name not in ("self", "cls")]
 
 

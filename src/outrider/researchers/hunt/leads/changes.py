@@ -10,8 +10,9 @@ from outrider.researchers.hunt.leads.history import Commit
 from outrider.researchers.hunt.leads.project import Hint, Project, saturating
 
 # The ages, in commits, at which a change counts half.
-_FIX_HALF_LIFE = 200
-_CHANGE_HALF_LIFE = 20
+_FIX_HALF_LIFE = 100
+_CHANGE_HALF_LIFE = 10
+_LEAST_FIX_LIKENESS = 0.2
 _SWEEPING = 10  # a commit that changes more functions says less about each
 
 
@@ -23,11 +24,11 @@ def often_fixed(project: Project) -> Iterator[Hint]:
     weights: dict[Function, list[tuple[float, Commit]]] = defaultdict(list)
     for commit in project.commits:
         weight = commit.fix_likeness * 0.5 ** (commit.age / _FIX_HALF_LIFE)
-        for function in commit.functions:
+        for function in commit.functions if commit.fix_likeness >= _LEAST_FIX_LIKENESS else ():
             weights[function].append((weight, commit))
     for function, changes in weights.items():
         _, likeliest = max(changes, key=lambda change: change[0])
-        reason = f"It was changed by {counted(len(changes), 'commit')}, such as {cited(likeliest)}: try like cases."
+        reason = f"{counted(len(changes), 'small commit')} changed it, such as {cited(likeliest)}: try similar cases."
         yield Hint(function, saturating(sum(weight for weight, _ in changes), 1), reason)
 
 

@@ -19,7 +19,7 @@ class Hint(NamedTuple):
 
     function: Function
     strength: float  # from 0 to 1
-    reason: str
+    reason: str  # "" if it would tell a hunter nothing
     lens: Lens | None = None
     related: tuple[Location, ...] = ()
 

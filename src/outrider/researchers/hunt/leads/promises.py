@@ -7,6 +7,7 @@ from outrider.base.text import shorten
 from outrider.researchers.hunt.leads.functions import Function
 from outrider.researchers.hunt.leads.project import Hint, Project, saturating
 
+_FEWEST_WORDS = 3
 _CONTRACT = re.compile(
     r"(?i)\b(?:must|never|always|guarantee[sd]?|raises|throws|panics|unless|otherwise|at (?:most|least)|exactly"
     r"|equivalent|same as|preserv\w+|idempotent|defaults? to|returns?\b.{0,60}\b(?:if|when))\b"
@@ -17,7 +18,7 @@ _SENTENCE_END = re.compile(r"(?<=\.)\s+|\s+(?=[@:](?:param|returns?|raises|throw
 
 def doc_contract(project: Project) -> Iterator[Hint]:
     for function in project.functions:
-        if not function.definition.doc:
+        if len(function.definition.doc.split()) < _FEWEST_WORDS:
             continue
         promises = [sentence for sentence in _SENTENCE_END.split(_doc(function)) if _CONTRACT.search(sentence)]
         reason = (

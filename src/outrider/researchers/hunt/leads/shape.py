@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from outrider.base.text import shorten
-from outrider.base.wording import counted, series
+from outrider.base.wording import series
 from outrider.index.words import parts
 from outrider.researchers.hunt.leads.project import Hint, Project, saturating
 
@@ -34,8 +35,7 @@ def type_error(project: Project) -> Iterator[Hint]:
 
 def size(project: Project) -> Iterator[Hint]:
     for function in project.functions:
-        lines = len(function.bare)
-        yield Hint(function, saturating(lines, 30), f"It has {counted(lines, 'line')} of code.")
+        yield Hint(function, saturating(len(function.bare), 30), reason="")
 
 
 def branchy(project: Project) -> Iterator[Hint]:
@@ -57,9 +57,16 @@ def text_input(project: Project) -> Iterator[Hint]:
     calls = defaultdict(list)
     for path in project.by_path:
         for call in project.index.calls(path):
-            is_textual = _TEXT_CALL.fullmatch(call.name) or _TEXT_PARTS.intersection(parts(call.name))
-            if is_textual and (function := project.function_at(path, call.line)):
+            if _works_on_text(call.name) and (function := project.function_at(path, call.line)):
                 calls[function].append(f"`{call.name}`")
     for function, names in calls.items():
         reason = f"It works on text, with {series(names)}: try empty, non-ASCII and quoted input, and stray separators."
         yield Hint(function, saturating(len(names), 3), reason, "hostile-input")
+
+
+@lru_cache(10_000)
+def _works_on_text(name: str) -> bool:
+    """A long name, such as `replaceOnStack`, mostly says that it works on something else."""
+    words = parts(name)
+    is_like_it = words[:1] in (["parse"], ["trim"]) or (len(words) <= 2 and _TEXT_PARTS.intersection(words))
+    return bool(is_like_it or _TEXT_CALL.fullmatch(name))

@@ -74,7 +74,9 @@ def _groups(project: Project) -> Iterator[list[Function]]:
         if name in CONSTRUCTORS or name == "main":
             continue
         groups = defaultdict(list)
-        for function in namesakes:
+        # Overloads differ on purpose, so the longest stands for them all.
+        by_length = sorted(namesakes, key=lambda function: len(function.bare))
+        for function in {(function.path, function.definition.owner): function for function in by_length}.values():
             if len(function.bare) >= _FEWEST_LINES:
                 for tie in _ties(function, bases.get((function.path, function.definition.owner), ())):
                     groups[function.family, tie].append(function)

@@ -15,6 +15,8 @@ _FEWEST_WORDS = 3
 _SPECIFIC_LINE = 40  # characters; a shorter one may stand elsewhere by chance
 _LONGEST_LINE = 300
 _TOKEN = re.compile(r"\w+|\S")
+_COMMENT = re.compile(r"\s(?://|#|--)\s.*")
+_VARIABLE = re.compile(r"(?<![\w.:])[a-z_]\w*\b(?![(!])")
 _LEAST_LIKENESS = 0.5  # of a line and the one that took its place
 
 
@@ -35,7 +37,7 @@ def _left_behind(project: Project, commit: Commit, change: Change, old: str) -> 
         return
     # If the new line is gone too, the change was undone or overtaken.
     fixed = next((function for function in change.functions if squeezed(new) in function.statements), None)
-    if not fixed:
+    if not fixed or _is_cosmetic(old, new, fixed):
         return
     weight = (0.5 + 0.5 * commit.fix_likeness) * 0.5 ** (commit.age / _HALF_LIFE)
     weight *= min(1, len(squeezed(old)) / _SPECIFIC_LINE) / len(holders) ** 0.5
@@ -60,6 +62,17 @@ def _likeness(old: str, new: str) -> float:
     if max(len(old), len(new)) > _LONGEST_LINE:
         return 0
     return SequenceMatcher(None, _TOKEN.findall(old), _TOKEN.findall(new)).ratio()
+
+
+def _is_cosmetic(old: str, new: str, fixed: Function) -> bool:
+    """Whether only a comment changed, or the name of a variable."""
+    if squeezed(_COMMENT.sub("", old)) == squeezed(_COMMENT.sub("", new)):
+        return True
+    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
+    if len(before) != len(after):
+        return False
+    replaced = {token for token, successor in zip(before, after, strict=True) if token != successor}
+    return replaced <= set(_VARIABLE.findall(old)) - fixed.words and '"' not in old and "'" not in old
 
 
 def _same_setting(function: Function, fixed: Function) -> float:
