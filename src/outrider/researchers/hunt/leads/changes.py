@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from outrider.base.text import shorten
-from outrider.base.wording import counted
 from outrider.researchers.hunt.leads.functions import Function
 from outrider.researchers.hunt.leads.history import Commit
 from outrider.researchers.hunt.leads.project import Hint, Project, saturating
@@ -27,8 +26,10 @@ def often_fixed(project: Project) -> Iterator[Hint]:
         for function in commit.functions if commit.fix_likeness >= _LEAST_FIX_LIKENESS else ():
             weights[function].append((weight, commit))
     for function, changes in weights.items():
-        _, likeliest = max(changes, key=lambda change: change[0])
-        reason = f"{counted(len(changes), 'small commit')} changed it, such as {cited(likeliest)}: try similar cases."
+        reason = ""
+        if earlier := changes[1:]:  # `recently_changed` tells of the newest
+            _, likeliest = max(earlier, key=lambda change: change[0])
+            reason = f"{len(changes)} small commits changed it, such as {cited(likeliest)}: try similar cases."
         yield Hint(function, saturating(sum(weight for weight, _ in changes), 1), reason)
 
 

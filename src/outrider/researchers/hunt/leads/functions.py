@@ -16,6 +16,7 @@ from outrider.researchers.hunt.leads.bodies import has_body
 
 WORD = re.compile(r"[^\W\d]\w*")
 CONDITION = re.compile(r"\b(?:if|elif|elsif|elseif|unless|guard)\b")
+_FUNCTION_VALUE = re.compile(r"=>|\bfunction\b|\bfunc\(")
 _SCRIPT_FAMILIES = ("python", "javascript", "ruby", "php", "lua", "bash", "elixir", "swift")
 _FEWEST_STATEMENTS = 3  # beside functions; fewer only start them
 _FEWEST_TELLING_CHARACTERS = 12
@@ -147,7 +148,7 @@ def _wraps_function(scope: Scope, value: Definition) -> bool:
     if value.kind not in VALUE_KINDS or scope.family not in ("javascript", "go"):
         return False
     source = scope.code.text[scope.code.offset(value.line) : scope.code.offset(value.end + 1)]
-    return bool(re.search(r"=.*(?:=>|\bfunction\b|\bfunc\(.*\{)", source, re.DOTALL)) and not any(
+    return bool(_FUNCTION_VALUE.search(source.partition(" =")[2])) and not any(
         inner.kind in CALLABLE_KINDS and value.start <= inner.line <= value.end for inner in scope.outline.definitions
     )
 

@@ -9,8 +9,10 @@ from outrider.index.snapshot import Snapshot
 from outrider.researchers.hunt.leads.functions import Function
 
 # These tell of the past, or of other things than behaviour.
-_NOT_A_MANUAL = re.compile(r"(?i)change|history|news|release|whats.?new|upgrad|migrat|licen[sc]e|contributing|(^|/)\.")
-_AS_CODE = re.compile(r"(?:(\w+)(?:\.|::|#))?\b(\w+)(?=[(`])")
+_NOT_A_MANUAL = re.compile(
+    r"(?i)change|history|news|release|whats.?new|upgrad|deprecat|licen[sc]e|contributing|(^|/)\."
+)
+_AS_CODE = re.compile(r"\b(?:(\w++)(?:\.|::|#))?(\w++)(?=[(`])")
 _LINES_BEFORE, _LINES_AFTER = 5, 15
 
 

@@ -18,9 +18,11 @@ _SENTENCE_END = re.compile(r"(?<=\.)\s+|\s+(?=[@:](?:param|returns?|raises|throw
 
 def doc_contract(project: Project) -> Iterator[Hint]:
     for function in project.functions:
-        if len(function.definition.doc.split()) < _FEWEST_WORDS:
+        if not function.definition.doc:
             continue
         promises = [sentence for sentence in _SENTENCE_END.split(_doc(function)) if _CONTRACT.search(sentence)]
+        if not promises and len(function.definition.doc.split()) < _FEWEST_WORDS:
+            continue
         reason = (
             f'Its doc says "{shorten(promises[0] if promises else function.definition.doc, 160)}": hold it to that.'
         )

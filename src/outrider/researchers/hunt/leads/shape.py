@@ -20,6 +20,7 @@ split rsplit splitn splitlines partition rpartition strip lstrip rstrip trim rep
 substr chars starts startswith ends endswith prefix suffix lower upper lowercase uppercase parse decode unescape escape
 quote unquote
 """
+_MOST_LINES_A_CALL = 25  # with more, text is only a small part of its work
 _TEXT_PARTS = frozenset(_TEXT_WORDS.split())
 _TEXT_CALL = re.compile(
     r"g?sub|(?:full)?match|findall|finditer|lines|charAt|charCodeAt|sscanf|[Aa]toi|str(?:to\w+|chr)"
@@ -60,6 +61,8 @@ def text_input(project: Project) -> Iterator[Hint]:
             if _works_on_text(call.name) and (function := project.function_at(path, call.line)):
                 calls[function].append(f"`{call.name}`")
     for function, names in calls.items():
+        if len(function.bare) > _MOST_LINES_A_CALL * len(names):
+            continue
         reason = f"It works on text, with {series(names)}: try empty, non-ASCII and quoted input, and stray separators."
         yield Hint(function, saturating(len(names), 3), reason, "hostile-input")
 
