@@ -109,6 +109,13 @@ def test_an_undone_change_is_no_unfinished_fix(repo):
     assert not having("unfinished_fix", leads(repo))
 
 
+@pytest.mark.parametrize("old, new", [("len(rows)", "len(rows)  # never empty"), ("rows", "sales")])
+def test_a_comment_or_a_new_name_is_no_unfinished_fix(repo, old, new):
+    day = MEAN.format("day_mean", "len(rows)")
+    repo.write({"day.py": day, "week.py": MEAN.format("week_mean", "len(rows)")}).commit()
+    assert not having("unfinished_fix", leads(repo.write({"day.py": day.replace(old, new)}).commit("Fix the mean")))
+
+
 def test_an_idiom_is_no_unfinished_fix(repo):
     half_fixed(repo).write({f"more{n}.py": MEAN.format(f"mean{n}", "len(rows)") for n in range(5)})
     assert not having("unfinished_fix", leads(repo))

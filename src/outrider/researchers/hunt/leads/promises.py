@@ -7,6 +7,7 @@ from outrider.base.text import shorten
 from outrider.researchers.hunt.leads.functions import Function
 from outrider.researchers.hunt.leads.project import Hint, Project, saturating
 
+_FEWEST_WORDS = 3
 _CONTRACT = re.compile(
     r"(?i)\b(?:must|never|always|guarantee[sd]?|raises|throws|panics|unless|otherwise|at (?:most|least)|exactly"
     r"|equivalent|same as|preserv\w+|idempotent|defaults? to|returns?\b.{0,60}\b(?:if|when))\b"
@@ -20,6 +21,8 @@ def doc_contract(project: Project) -> Iterator[Hint]:
         if not function.definition.doc:
             continue
         promises = [sentence for sentence in _SENTENCE_END.split(_doc(function)) if _CONTRACT.search(sentence)]
+        if not promises and len(function.definition.doc.split()) < _FEWEST_WORDS:
+            continue
         reason = (
             f'Its doc says "{shorten(promises[0] if promises else function.definition.doc, 160)}": hold it to that.'
         )
