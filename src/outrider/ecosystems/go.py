@@ -10,7 +10,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from outrider.ecosystems.hunting import Explorer, Supply, TypeChecker, diagnostics_in
+from outrider.ecosystems import go_hunting
+from outrider.ecosystems.hunting import (
+    Examples,
+    Explorer,
+    Release,
+    Reordering,
+    Supply,
+    TypeChecker,
+    Unsupported,
+    Upgrade,
+    diagnostics_in,
+    with_seeds,
+)
 from outrider.ecosystems.junit import DAMAGED
 from outrider.ecosystems.lock_facts import Fact, fact
 from outrider.ecosystems.lone_calls import words_of_lone_call
@@ -85,6 +97,23 @@ class Go(Ecosystem):
     def type_checker(self, site: Site) -> TypeChecker | None:
         command = f"{_go_for(site.project)} vet -composites=false -stdmethods=false ./..."  # those two are of style
         return TypeChecker(Supply("go vet", "go version"), command, lambda output: diagnostics_in(output, _COMPLAINT))
+
+    def release(self, site: Site) -> Release | None:
+        return go_hunting.release(site, _go_for(site.project))
+
+    def upgrade(self, site: Site) -> Upgrade | None:
+        if _is_a_member(site.project):
+            raise Unsupported("the members of a workspace are not upgraded")
+        return go_hunting.upgrade(site, _go_for(site.project))
+
+    def examples(self, site: Site) -> Examples | None:
+        return None  # `go test` runs them
+
+    def reordering(self, site: Site) -> Reordering | None:
+        return with_seeds(site.part.test, go_hunting.GO_TEST, "-shuffle={seed}")
+
+    def file_of_test(self, test: str, project: Project) -> str:
+        return go_hunting.file_of_test(test, project)
 
 
 def _go_for(project: Project) -> str:

@@ -6,7 +6,16 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from outrider.base.text import decode
-from outrider.ecosystems.hunting import Explorer, TypeChecker
+from outrider.ecosystems.hunting import (
+    UNORDERABLE,
+    Examples,
+    Explorer,
+    Release,
+    Reordering,
+    TypeChecker,
+    Unsupported,
+    Upgrade,
+)
 from outrider.ecosystems.lock_facts import LockReader
 from outrider.ecosystems.records import Case, Part, Selection
 
@@ -204,3 +213,22 @@ class Ecosystem:
 
     def type_checker(self, site: Site) -> TypeChecker | None:
         return None
+
+    # Each of these four gives None if the project has nothing of the kind.
+
+    def release(self, site: Site) -> Release | None:
+        raise Unsupported("its kind of package is not supported")
+
+    def upgrade(self, site: Site) -> Upgrade | None:
+        raise Unsupported("its package manager is not supported")
+
+    def examples(self, site: Site) -> Examples | None:
+        raise Unsupported("examples in its language are not supported")
+
+    def reordering(self, site: Site) -> Reordering | None:
+        raise Unsupported(UNORDERABLE)
+
+    def file_of_test(self, test: str, project: Project) -> str:
+        """For an id from the project's folder; "" if it can't be told."""
+        place = test.partition("::")[0].removeprefix("./")
+        return place if place in project.paths else ""

@@ -29,6 +29,7 @@ from outrider.workbench.reporting import ReportingCommand, plain_output
 from outrider.workbench.shell import MOST_OUTPUT, shell_words, without_colour
 
 _OUTPUT_KEPT, _OUTPUT_SEARCHED, _MESSAGE_KEPT = 6000, 100_000, 2400
+_OUTPUT_READ = 5_000_000
 _NOT_STARTED = (126, 127)
 _FIRST_SIGN_OF_LIFE, _LONGEST_SILENCE = 10, 60  # seconds
 _THE_ROOT = Part()
@@ -118,8 +119,16 @@ class Runner:
         """With the rights of set-up."""
         return self._plainly(_Call(command, part, self._settings.setup_timeout_sec, network=True, installs=True))
 
-    def check(self, command: str, part: Part = _THE_ROOT, output_kept: int = _OUTPUT_KEPT) -> Ran:
-        return self._plainly(self._of_a_check(command, part)._replace(output_kept=output_kept))
+    def check(self, command: str, part: Part = _THE_ROOT) -> Ran:
+        return self._plainly(self._of_a_check(command, part))
+
+    def offline(self, command: str, part: Part, seconds: int = 0) -> Ran:
+        """As a check, but never with the network, and with enough of its output for a program to read."""
+        call = self._of_a_check(command, part)
+        return self._plainly(call._replace(network=False, seconds=seconds or call.seconds, output_kept=_OUTPUT_READ))
+
+    def also_writing(self, folder: Path) -> "Runner":
+        return Runner(self._machine, self._commands, self._worktree, self._git_access + Profile(writable=(folder,)))
 
     def for_an_agent(self, command: str, should_stop: Callable[[], bool], output_kept: int) -> Ran:
         """As a check, but never with the network, and with a build cache that no check reads."""
@@ -196,7 +205,7 @@ class Runner:
         fault = faults[ended.cut]
         if not fault and (ended.status in _NOT_STARTED or ended.errors):
             fault = "could not be started"
-        plain = map(plain_output, lines[-2000:])
+        plain = map(plain_output, lines[-max(2000, call.output_kept // 100) :])
         # Masked here, before it is cut, and on the machine that knows its own variables.
         printed = masked(self._portable("".join(plain) + ended.errors, scratch))
         withheld = ""

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from outrider.ecosystems.case_lines import NEVER_STARTED
-from outrider.ecosystems.hunting import Explorer, TypeChecker
-from outrider.ecosystems.javascript import aids, commands, locks, managers, reports
+from outrider.ecosystems.hunting import Explorer, Release, Reordering, TypeChecker, Upgrade
+from outrider.ecosystems.javascript import aids, commands, locks, managers, ordering, releasing, reports, upgrading
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
 from outrider.ecosystems.records import Part
 from outrider.ecosystems.sections import sections
@@ -133,3 +133,12 @@ class JavaScript(Ecosystem):
 
     def type_checker(self, site: Site) -> TypeChecker | None:
         return aids.tsc(site)
+
+    def release(self, site: Site) -> Release | None:
+        return releasing.release(site)
+
+    def upgrade(self, site: Site) -> Upgrade | None:
+        return upgrading.upgrade(site)
+
+    def reordering(self, site: Site) -> Reordering | None:
+        return ordering.reordering(site)

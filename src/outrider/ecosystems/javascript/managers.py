@@ -29,6 +29,13 @@ class Manager(NamedTuple):
     test_of_members: str
     to_fetch: str = ""  # the npm package that has it
 
+    @property
+    def update(self) -> str:
+        """Brings the packages that are named after it to the newest versions that package.json allows."""
+        if self.name == "yarn":
+            return "yarn upgrade" if self.without_scripts == "--ignore-scripts" else "yarn up --recursive"
+        return "pnpm update" if self.name == "pnpm" else "npm update --no-audit --no-fund"
+
     def with_itself(self, command: str) -> str:
         """If it can't be fetched, the user's own may still serve."""
         if not self.to_fetch or not command:

@@ -1,6 +1,7 @@
 """What a package.json says, and which packages make up a workspace."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 
 from outrider.base.command_lines import simple_commands
 from outrider.ecosystems.protocol import Project, Read
+
+PACKAGE_NAME = re.compile(r"(?:@\w[\w.-]*/)?\w[\w.-]*")
 
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _CALL_SCRIPTS = ("npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all")

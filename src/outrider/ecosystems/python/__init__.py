@@ -10,10 +10,21 @@ from typing import Any
 
 from outrider.base.command_lines import simple_commands
 from outrider.base.limits import load_toml
-from outrider.ecosystems.hunting import Explorer, TypeChecker
+from outrider.ecosystems.hunting import Examples, Explorer, Release, Reordering, TypeChecker, Upgrade
 from outrider.ecosystems.lock_facts import Fact, json_table, other_facts, package_facts, toml_facts
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
-from outrider.ecosystems.python import aids, borrowing, commands, environments, origins, reports
+from outrider.ecosystems.python import (
+    aids,
+    borrowing,
+    commands,
+    doc_examples,
+    environments,
+    ordering,
+    origins,
+    releasing,
+    reports,
+    upgrading,
+)
 from outrider.ecosystems.records import Part
 from outrider.ecosystems.sections import sections
 
@@ -165,6 +176,21 @@ class Python(Ecosystem):
 
     def type_checker(self, site: Site) -> TypeChecker | None:
         return aids.ty(site)
+
+    def release(self, site: Site) -> Release | None:
+        return releasing.release(site)
+
+    def upgrade(self, site: Site) -> Upgrade | None:
+        return upgrading.upgrade(site)
+
+    def examples(self, site: Site) -> Examples | None:
+        return doc_examples.examples(site)
+
+    def reordering(self, site: Site) -> Reordering | None:
+        return ordering.reordering(site)
+
+    def file_of_test(self, test: str, project: Project) -> str:
+        return ordering.file_of_test(test, project)
 
 
 def _is_passive(node: ast.stmt) -> bool:

@@ -3,11 +3,11 @@
 import re
 import shlex
 import shutil
-from pathlib import Path
 
 from outrider.ecosystems.hunting import Explorer, Supply, TypeChecker, diagnostics_in
 from outrider.ecosystems.protocol import Site
 from outrider.ecosystems.python.origins import interpreter_for
+from outrider.ecosystems.python.scripting import script
 
 _TY = "ty>=1.5,<2"  # its rules are known by these names
 _RULES_OF_BUGS = (
@@ -18,7 +18,6 @@ _RULES_OF_BUGS = (
     "truthiness-test-of-callable unknown-argument unresolved-reference unsupported-operator unused-coroutine"
 )
 _COMPLAINT = re.compile(rf"(.+?):(\d+):\d+: \w+\[(?:{_RULES_OF_BUGS.replace(' ', '|')})\] (.*)")
-_LAST_ON_THE_PATH = Path(__file__).with_name("scripts") / "last_on_the_path.py.txt"
 _ADVICE = (
     "Python: `import hypothesis` works in the commands that you run. It is there to explore with: the test that you "
     "leave must not import it, unless the project's own tests do."
@@ -31,7 +30,7 @@ def hypothesis(site: Site) -> Explorer:
     tag = f"$({python} -I -c 'import sys; print(sys.implementation.cache_tag)')"
     hook = shlex.quote(str(folder / "sitecustomize.py"))
     install = _installing("hypothesis", f'{shlex.quote(str(folder))}/"{tag}"', python)
-    install += f" && printf %s {shlex.quote(_LAST_ON_THE_PATH.read_text('utf-8'))} > {hook}"
+    install += f" && printf %s {script('last_on_the_path')} > {hook}"
     preamble = f'export PYTHONPATH={shlex.quote(str(folder))}"${{PYTHONPATH:+:$PYTHONPATH}}"'
     return Explorer(Supply("Hypothesis", f"{preamble}\n{python} -c 'import hypothesis'", install), _ADVICE, preamble)
 
@@ -46,5 +45,7 @@ def ty(site: Site) -> TypeChecker:
 
 def _installing(requirement: str, target: str, python: str) -> str:
     """Away from the project, whose settings are for its own packages."""
-    installer = f"uv pip install --python {python}" if shutil.which("uv") else f"{python} -I -m pip install"
-    return f'cd "$TMPDIR" && {installer} --quiet --upgrade --target {target} {shlex.quote(requirement)}'
+    finding = f"python=$({python} -I -c 'import sys; print(sys.executable)')"
+    installer = 'uv pip install --python "$python"' if shutil.which("uv") else '"$python" -I -m pip install'
+    installing = f'{installer} --quiet --upgrade --target "$target" {shlex.quote(requirement)}'
+    return f'{finding} && target={target} && cd "$TMPDIR" && {installing}'

@@ -40,7 +40,9 @@ def environment_of(part: Part, places: Places) -> Environment | None:
 
 def interpreter_for(site: Site) -> str:
     """That of the project's tests, as a word for the shell."""
-    environment = environments.in_the_checkout(site.folder) or environment_of(site.part, site.places)
+    if own := environments.in_the_checkout(site.folder):
+        return str(own.python.relative_to(site.folder))
+    environment = environment_of(site.part, site.places)
     return shlex.quote(str(environment.python)) if environment else "python3"
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from outrider.ecosystems.case_lines import NEVER_STARTED
+from outrider.ecosystems.hunting import Reordering, with_seeds
 from outrider.ecosystems.lock_facts import Fact, fact, outline
-from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
+from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
 from outrider.ecosystems.ruby import commands, reports
 
 _STEERING = re.compile(r"\b(?:config\.|RSpec\.configure|Minitest\.|SimpleCov\b|at_exit\b|exit\b|prepend\b)")
@@ -84,3 +85,6 @@ class Ruby(Ecosystem):
         """The first frame in the project says where the error was raised."""
         frame = _MISSING_NAME.match(failure) and _FRAME.search(failure)
         return frame[1] if frame else ""
+
+    def reordering(self, site: Site) -> Reordering | None:
+        return with_seeds(site.part.test, r"(?<![\w./-])rspec(?![\w./:-])", "--order rand:{seed}")

@@ -7,9 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from outrider.base.limits import load_toml
+from outrider.ecosystems.hunting import Examples, Release, Upgrade
 from outrider.ecosystems.lock_facts import toml_facts
-from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Read, Reporting, TestCall
+from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Read, Reporting, Site, TestCall
 from outrider.ecosystems.records import Part
+from outrider.ecosystems.rust import hunting
 from outrider.ecosystems.rust.manifests import packages_in, targets_of, without_new_test_tables
 from outrider.ecosystems.rust.narrowing import narrowed
 from outrider.ecosystems.rust.reports import cargo_cases, naming_every_test, runs_cargo_test
@@ -76,6 +78,15 @@ class Rust(Ecosystem):
 
     def never_started(self, failure: str) -> bool:
         return failure.endswith("Couldn't compile the test.")  # a doc test
+
+    def release(self, site: Site) -> Release | None:
+        return hunting.release(site)
+
+    def upgrade(self, site: Site) -> Upgrade | None:
+        return hunting.upgrade(site)
+
+    def examples(self, site: Site) -> Examples | None:
+        return None  # `cargo test` runs them
 
 
 def _is_a_workspace(read: Read) -> bool:

@@ -17,12 +17,12 @@ from outrider.ecosystems.hunting import Supply, TypeChecker
 from outrider.ecosystems.records import Part
 from outrider.index.roles import role
 from outrider.researchers.hunt.leads.records import Complaint
-from outrider.researchers.hunt.probes.projects import subjects_of
+from outrider.researchers.hunt.probes.subjects import subjects_of
 from outrider.workbench.bench import Workbench
 from outrider.workbench.running import Runner
 from outrider.workbench.suite import Suite
 
-_OUTPUT_KEPT, _MESSAGE_KEPT = 5_000_000, 300
+_MESSAGE_KEPT = 300
 
 
 class Aids(NamedTuple):
@@ -91,7 +91,7 @@ class _Gathering:
         return self._has[supply]
 
     def _why_missing(self, supply: Supply, part: Part) -> str:
-        if not supply.check or not self._runner.check(supply.check, part).status:
+        if not supply.check or not self._runner.offline(supply.check, part).status:
             return ""
         if not supply.install:
             return "is not installed."
@@ -99,11 +99,11 @@ class _Gathering:
             return "a hunt with the internet would install."
         ran = self._runner.install(supply.install, part)
         if not ran.status:
-            ran = self._runner.check(supply.check, part)
+            ran = self._runner.offline(supply.check, part)
         return f"could not be installed: {ran.last_words}" if ran.status else ""
 
     def _complaints(self, checker: TypeChecker, part: Part) -> list[Complaint]:
-        ran = self._runner.check(checker.command, part, _OUTPUT_KEPT)
+        ran = self._runner.offline(checker.command, part)
         if ran.fault or ran.status not in checker.statuses:
             self._notes.append(f"{checker.supply.name} could not check {part.folder or '.'}: {ran.last_words}")
         tracked = self._ground.bench.objects.paths(self._ground.head)

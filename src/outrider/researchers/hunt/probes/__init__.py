@@ -1,5 +1,11 @@
 """The checks that need no agent."""
 
+from outrider.researchers.hunt.probes import clean_install, doc_examples, newest_dependencies, other_order
 from outrider.researchers.hunt.probes.protocol import Probe
 
-PROBES: tuple[Probe, ...] = ()
+PROBES: tuple[Probe, ...] = (
+    Probe("clean-install", clean_install.run, needs_internet=True),
+    Probe("newest-dependencies", newest_dependencies.run, needs_internet=True),
+    Probe("doc-examples", doc_examples.run),
+    Probe("test-order", other_order.run),
+)
