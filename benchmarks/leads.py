@@ -30,10 +30,10 @@ from outrider.researchers.hunt.leads.project import Project
 ORDERS = ("leads", "churn", "size")
 
 
-def fixed_starts(project: Project, case: Case) -> set[int]:
+def fixed_starts(project: Project, case: Case, clone: Path) -> set[int]:
     """The first lines of the functions that the fix changed."""
     compared = ("diff-tree", "-U0", case["commit"], case["fix"], "--", f":(literal){case['path']}")
-    patch = decode(git.Command(project.index.root, *compared).output())
+    patch = decode(git.Command(clone, *compared).output())
     found = set()
     for first, count in re.findall(r"(?m)^@@ -(\d+)(?:,(\d+))? ", patch):
         lines = range(int(first), int(first) + (2 if count == "0" else int(count or 1)))
@@ -53,7 +53,7 @@ def measured(index: Snapshot, case: Case) -> dict[str, float]:
     churn = Counter(function for commit in project.commits for function in commit.functions)
     by_size = sorted(project.functions, key=lambda function: -len(function.bare))
     by_churn = sorted(by_size, key=lambda function: -churn[function])  # size breaks its many ties
-    starts = fixed_starts(project, case)
+    starts = fixed_starts(project, case, index.root)
     for name, order in zip(ORDERS, (leads, by_churn, by_size), strict=True):
         in_file = [piece for piece in order if piece.path == case["path"]]
         best = next((piece for piece in in_file if piece.start in starts), None)

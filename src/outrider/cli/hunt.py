@@ -110,11 +110,12 @@ def _present(found: "Hunted", parts: "Parts", form: str, explain: bool) -> None:
     from outrider.index.disk_files import Files
     from outrider.researchers.hunt.views import hunted_json, hunted_lines, hunted_sarif
 
+    files = Files(parts.bench.repository.root)
     if form == "json":
         print_json(hunted_json(found))
     elif form == "sarif":
-        print_json(hunted_sarif(found, Files(parts.bench.repository.root)))
+        print_json(hunted_sarif(found, files))
         for filed in found.filed:
             notify(filed_line(filed))
     else:
-        print_styled(hunted_lines(found, explain))
+        print_styled(hunted_lines(found, files, explain))

@@ -108,7 +108,8 @@ def _hunted(ground: Ground, panel: Panel, scope: Scope, parts: Parts, quest: Que
         if not why_no_tests:
             party.look_at_earlier_findings()
             hunters = party.hunt() if has_a_writer else hunters
-    new = {proposal.fingerprint for proposal in (*prober.new, *party.new)}
+    in_scope = [proposal for proposal in prober.new if scope.has_file(proposal.locations[0].path)]
+    new = {proposal.fingerprint for proposal in (*in_scope, *party.new)}
 
     def is_in_the_change(proposal: Proposal) -> bool:
         if proposal.agent:

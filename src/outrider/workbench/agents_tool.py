@@ -1,10 +1,13 @@
 """The one way in which an editing agent runs a command: in its worktree, as the gate would."""
 
 import os
+import shutil
+import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
-from outrider.workbench.running import Halted
+from outrider.workbench.running import BUILDS_OF_AGENTS, Halted
 from outrider.workbench.suite import Suite
 
 _OUTPUT_KEPT = 16_000
@@ -22,6 +25,7 @@ class AgentsTool:
         if self._is_first:
             self._is_first = False
             self._suite.slot.copy_built(self._tree)
+            self._copy_the_build_cache()
         try:
             notice = self._rebuild()
             ran = self._suite.runner.for_an_agent(command, should_stop, _OUTPUT_KEPT)
@@ -29,6 +33,13 @@ class AgentsTool:
             return 1, "It was stopped."
         output = f"(only its end)\n{ran.output}" if len(ran.output) > _OUTPUT_KEPT - 10 else ran.output
         return ran.status, "".join(f"{text}\n" for text in (notice, output, ran.fault and f"It {ran.fault}.") if text)
+
+    def _copy_the_build_cache(self) -> None:
+        """Once for a repository. Agents have one of their own, which would else begin with the standard library."""
+        checks = self._suite.runner.places(self._suite.commands.projects[0]).builds
+        if not (agents := checks.with_name(BUILDS_OF_AGENTS)).exists():
+            with suppress(OSError), tempfile.TemporaryDirectory(dir=checks.parent) as scratch:
+                os.rename(shutil.copytree(checks, f"{scratch}/copy", symlinks=True), agents)
 
     def _rebuild(self) -> str:
         """What set-up has built from files that the agent has changed since. Gives a notice if that fails."""

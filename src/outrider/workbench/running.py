@@ -28,6 +28,8 @@ from outrider.workbench.lending import lent, untracked_among
 from outrider.workbench.reporting import ReportingCommand, plain_output
 from outrider.workbench.shell import MOST_OUTPUT, shell_words, without_colour
 
+BUILDS_OF_AGENTS = "builds-of-agents"
+
 _OUTPUT_KEPT, _OUTPUT_SEARCHED, _MESSAGE_KEPT = 6000, 100_000, 2400
 _OUTPUT_READ = 5_000_000
 _NOT_STARTED = (126, 127)
@@ -79,7 +81,7 @@ class _Call(NamedTuple):
     @property
     def builds(self) -> str:
         """The name of the build cache that it may write."""
-        return "builds-of-agents" if self.is_an_agents else "builds"
+        return BUILDS_OF_AGENTS if self.is_an_agents else "builds"
 
 
 def borrowed_by(commands: Commands, checkout: Path) -> list[Path]:
@@ -185,7 +187,7 @@ class Runner:
         def should_stop() -> bool:
             nonlocal next_sign
             meanwhile()
-            if (seconds := time.monotonic() - began) > next_sign:
+            if (seconds := time.monotonic() - began) > next_sign and not call.is_an_agents:
                 next_sign += min(next_sign, _LONGEST_SILENCE)
                 self._machine.say(self._sign_of_life(call, seconds, lines, scratch))
             return self._machine.should_stop() or call.should_stop()

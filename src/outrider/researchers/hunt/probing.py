@@ -44,8 +44,8 @@ class Prober:
 
     def _run(self, probe: Probe) -> int:
         ground, quest = self._ground, self._quest
-        if quest.globs:
-            raise Skipped("it is about the whole project, and --path was given")
+        if quest.globs and probe.runs_the_suite:
+            raise Skipped("it runs the whole suite, and --path was given")
         if probe.needs_internet and not quest.internet:
             raise Skipped("it installs packages, and the internet is off")
         if time.monotonic() > quest.deadline:

@@ -54,10 +54,12 @@ def hunted_sarif(found: Hunted, files: Files) -> dict[str, Any]:
     )
 
 
-def hunted_lines(found: Hunted, explain: bool) -> Iterator[Line]:
+def hunted_lines(found: Hunted, files: Files, explain: bool) -> Iterator[Line]:
     new = [proposal for proposal in found.findings if proposal.fingerprint in found.new]
     for number, proposal in enumerate(new, 1):
-        yield from finding_lines(number, proposal, None)
+        place = proposal.locations[0]
+        is_unedited = "\n".join(files.excerpt(place.path, place.start, place.end)).startswith(place.code)
+        yield from finding_lines(number, proposal, files if is_unedited else None)
         yield Line()
     yield from _listed("Found earlier, and still failing:", [old for old in found.findings if old not in new])
     yield from _listed("Reproduced, but no skeptic has ruled on these:", found.waiting)

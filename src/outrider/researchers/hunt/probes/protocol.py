@@ -22,3 +22,4 @@ class Probe(NamedTuple):
     name: str
     run: Callable[[Ground], Iterable[Fault]]  # raises `Skipped`, with the reason, if it could not look
     needs_internet: bool = False
+    runs_the_suite: bool = False  # so it is left out of a hunt in a few files
