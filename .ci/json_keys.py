@@ -14,8 +14,9 @@ import msgspec
 
 from outrider.discover.ledger import Row
 from outrider.discover.organisation.records import Routing
-from outrider.discover.records import Discovery, Proposal
+from outrider.discover.records import Discovery, Proposal, Reproduction
 from outrider.discover.store.views import finding_json
+from outrider.discover.wire import NOT_PRINTED_OF_A_REPRODUCTION
 from outrider.explore.records import Outcome
 from outrider.find.records import NOT_IN_JSON, Entry, ReadingList
 from outrider.find.symbol import SymbolReport
@@ -27,6 +28,8 @@ from outrider.loop.qa import gate_record
 from outrider.loop.report import Report, _round
 from outrider.loop.statuses import Status
 from outrider.loop.views import mode_record
+from outrider.researchers.hunt.leads.records import Lead
+from outrider.researchers.hunt.records import Hunted
 from outrider.researchers.trends.ledger import Trend
 from outrider.setup.doctor import Check
 from outrider.setup.harnesses.installing import Change
@@ -50,6 +53,9 @@ OUTPUTS: dict[str, tuple[Any, ...]] = {
     "`explore`, `explorations show`": (Outcome, "(the file `session.json` holds the same without `report`)"),
     "`explorations list`": ("a list of", Outcome, "with `kept_in`, which is `active`, `archive` or `gran-maestro`"),
     "`discover`": (Discovery,),
+    "`hunt`": (Hunted, "(each finding also has `id`, `path`, `line` and `is_new`)"),
+    "`hunt --leads`": ("the count `definitions`, and `leads`, the best 200 as a list of", Lead),
+    "`findings run`": ("`id`, `output`, and `outcome`, which is `fails`, `passes` or `unknown`",),
     "`findings show`, and each item of `findings list`": (Proposal, "with", finding_json),
     "`ledger show`, `ledger export`": ("a list of", Row),
     "`trends show`": ("a list of", Trend, "(each line of `trends/ledger.jsonl` is one)"),
@@ -67,7 +73,7 @@ OUTPUTS: dict[str, tuple[Any, ...]] = {
     "`doctor`": ("`ok`, and `checks`, a list of", Check),
     "`install`, `update`, `uninstall`": ("`dry_run`, and `changes`, a list of", Change),
 }
-NOT_PRINTED = {Entry: NOT_IN_JSON, Proposal: ("extra",)}
+NOT_PRINTED = {Entry: NOT_IN_JSON, Proposal: ("extra",), Reproduction: NOT_PRINTED_OF_A_REPRODUCTION, Hunted: ("new",)}
 # Runs, rounds and a fleet's repositories share `Status`, and each takes only some of its values.
 PLAIN = {
     str: "string",

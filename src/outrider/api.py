@@ -13,15 +13,15 @@ from outrider.base.errors import GuardError, OutriderError, UsageError
 
 if TYPE_CHECKING:
     from outrider.agents.records import Tokens
-    from outrider.discover.records import Discovery, Dropped, Filed, Proposal, Research
+    from outrider.discover.records import Discovery, Dropped, Expectation, Filed, Proposal, Reproduction, Research
     from outrider.explore.records import Coverage, Exploration, Explorer, Highlight, Outcome, Participation, Synthesis
     from outrider.find.records import Entry, Excerpt, Excluded, ReadingList
     from outrider.index.locations import Location
 
 __all__ = [
-    "Coverage", "Discovery", "Dropped", "Entry", "Excerpt", "Excluded", "Exploration", "Explorer", "Filed",
-    "GuardError", "Highlight", "Location", "Outcome", "OutriderError", "Participation", "Proposal", "ReadingList",
-    "Research", "Synthesis", "Tokens", "UsageError", "discover", "explore", "find",
+    "Coverage", "Discovery", "Dropped", "Entry", "Excerpt", "Excluded", "Expectation", "Exploration", "Explorer",
+    "Filed", "GuardError", "Highlight", "Location", "Outcome", "OutriderError", "Participation", "Proposal",
+    "ReadingList", "Reproduction", "Research", "Synthesis", "Tokens", "UsageError", "discover", "explore", "find",
 ]  # fmt: skip
 
 

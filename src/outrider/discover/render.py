@@ -1,5 +1,6 @@
 """A cycle's result in words. Each line comes with the kind of text that it is, which a terminal may colour."""
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ _INSTANCES_WITH_CODE, _INSTANCES_LISTED = 3, 12
 _LINES_ALONE, _LINES_OF_INSTANCE, _CONTEXT = 12, 6, 2
 _OTHER_PLACES = 5
 _LINES_OF_OUTPUT, _LINES_OF_TEST = 10, 30
+_STACK_FRAME = re.compile(r"(?m)^[ \t]+at .*:\d+\)?$\n?")
 _GROUNDS = {"docs": "The docs say", "sibling": "Its sibling has", "regression": "Before, it was"}
 DROPPED_AS = {
     "format": "invalid",
@@ -131,7 +133,8 @@ def _reproduced_lines(
         )
     else:
         yield from _block("The command:", reproduction.command, None)
-    yield from _block("It fails so:", reproduction.output, None if is_whole else _LINES_OF_OUTPUT)
+    output = reproduction.output if is_whole else _STACK_FRAME.sub("", reproduction.output)
+    yield from _block("It fails so:", output, None if is_whole else _LINES_OF_OUTPUT)
     if is_whole and reproduction.mend:
         yield from _block("It passed with this trial change, which nobody has reviewed:", reproduction.mend, None)
     if reproduction.test and proposal.reason:

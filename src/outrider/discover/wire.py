@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 
 MOST_BYTES = 32 * 1024 * 1024
 MOST_PROPOSALS = 10_000
+NOT_PRINTED_OF_A_REPRODUCTION = ("selection", "patch")
 
 _FIELDS = {field.name: field for field in msgspec.structs.fields(Proposal)}
 _CORE = {"title", "evidence", "estimated_complexity", "confidence", "source", "severity", "named_consumer", "rule"}
 # A researcher can't give itself a verdict or a score.
 _OF_THE_CYCLE = {"norm_title", "fingerprint", "score", "verdict", "reason", PROOF_KEY}
 _OF_STRUCTURAL_FIXES = {"instances", "fingerprints", "gap_checks"}
-_NOT_PRINTED = ("selection", "patch")  # of a reproduction
 _CHOICES = ("estimated_complexity", "severity", "source")
 
 
@@ -99,8 +99,8 @@ def proposal_json(proposal: Proposal) -> dict[str, Any]:
     extra, always = whole.pop("extra"), _CORE | _OF_THE_CYCLE
     own = {key: value for key, value in whole.items() if key in always or value}
     own |= {} if proposal.gap_check is None else {"gap_check": proposal.gap_check}
-    if proposal.reproduction:
-        own["reproduction"] = {key: value for key, value in own["reproduction"].items() if key not in _NOT_PRINTED}
+    for key in NOT_PRINTED_OF_A_REPRODUCTION if proposal.reproduction else ():
+        del own["reproduction"][key]
     return {**own, **extra}
 
 

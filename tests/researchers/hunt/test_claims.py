@@ -105,6 +105,7 @@ def test_only_a_claim_whose_test_fails_by_the_accused_code_is_shown(calc):
     assert finding["reproduction"]["expectation"]["line"] == line_of("The sum of")
     [skeptic] = calc.agents.calls("verify")
     assert "sums.add(2, 3) == 5" in skeptic["prompt"] and "AssertionError" in skeptic["prompt"]
+    assert calc.repo.git("log", "-1", "--format=%h %s") in skeptic["prompt"]
     assert calc.repo.git("status", "--porcelain") == before and not calc.worktrees()
 
 
@@ -169,7 +170,7 @@ def test_each_claim_gets_its_own_test_and_fixtures_out_of_a_shared_file(calc):
 @pytest.mark.system
 def test_with_pytest_in_confinement(calc, bubblewrap):
     calc.set(test=PYTEST)
-    patched = "import pytest\n    with pytest.MonkeyPatch.context() as patch:\n        patch.setattr('calc.sums.add', max)\n        "
+    patched = "from unittest import mock\n    with mock.patch('calc.sums.add', max):\n        "
     found = hunted(
         calc,
         ("unloadable", "import nowhere", "a - b", {}),

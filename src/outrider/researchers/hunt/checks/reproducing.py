@@ -9,6 +9,7 @@ from outrider.discover.ground import Ground
 from outrider.discover.records import Reproduction
 from outrider.ecosystems.records import Selection, SuiteRun
 from outrider.index.disk_files import Files
+from outrider.index.languages import language_of
 from outrider.index.locations import Location
 from outrider.index.roles import role
 from outrider.index.store import read_index
@@ -25,7 +26,7 @@ from outrider.researchers.hunt.hunter import Catch
 from outrider.researchers.hunt.records import Claim, Unproven
 from outrider.workbench.suite import Suite
 
-_SECONDS_FOR_OLD_TESTS = 20
+_SECONDS_FOR_OLD_TESTS = 10
 
 
 class Reproduced(NamedTuple):
@@ -139,7 +140,6 @@ class Reproducer(NamedTuple):
             return []
         names = {accused.path: [accused.definition.rpartition(".")[2]]}
         near = read_index(self.files.root, lambda index: list(tests_near(index, names)))
-        has_its_own = testcode.split(accused.path, self.files.data(accused.path))[1]
-        return Costs(baseline, objects, head).within(
-            _SECONDS_FOR_OLD_TESTS, [accused.path, *near] if has_its_own else near
-        )
+        own = [accused.path] if testcode.split(accused.path, self.files.data(accused.path))[1] else []
+        others = (path for path in self.files.paths if role(path) == "test" and language_of(path))
+        return Costs(baseline, objects, head).within(_SECONDS_FOR_OLD_TESTS, [*own, *near, *others])
