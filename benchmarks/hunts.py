@@ -56,7 +56,7 @@ def headings(index: Snapshot, case: Case, clone: Path) -> list[str]:
     """As a hunter's prompt has them, of the functions that the fix changed."""
     project = Project(Code(index), [])
     functions = (project.function_at(case["path"], start) for start in fixed_starts(project, case, clone))
-    return [f"==> {case['path']} {function.name}" for function in functions if function]
+    return [f"==> {case['path']} {function.qualified_name}" for function in functions if function]
 
 
 def tried(case: Case, clone: Path, work: Path, agent: list[str], settings: str) -> dict[str, Any]:
@@ -107,16 +107,19 @@ def main() -> None:
     ]
     # The oldest comes first, so that no checkout ever has its case's fix.
     cases.sort(key=lambda pair: int(git(clone_of(pair[1]), "rev-list", "--count", pair[1]["commit"])))
-    shown = 0
+    rows = {row["commit"]: row for row in read_cases(options.rows)} if options.rows.exists() else {}
     for number, case in cases:
+        if case["commit"] in rows:  # an earlier run has done it
+            continue
         agent = [word.replace("{case}", str(number)) for word in options.agent]
         work = options.work.resolve() / case["source"].replace("/", "+")
         row = tried(case, clone_of(case), work, agent, options.settings)
-        shown += "survived" in row["caught"].values()
-        with options.rows.open("a") as rows:
-            print(json.dumps(row), file=rows)
+        rows[case["commit"]] = row
+        with options.rows.open("a") as file:
+            print(json.dumps(row), file=file)
         print(case["source"], case["commit"][:8], row["caught"], flush=True)
-    print(f"{shown} of {len(cases)} were caught and shown.")
+    shown = sum("survived" in row["caught"].values() for row in rows.values())
+    print(f"{shown} of {len(rows)} were caught and shown.")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A hunter's turn on the workbench, and taking from it only the tests that it names."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from outrider.index.languages import language_of
 from outrider.index.languages.parse import parse
 from outrider.index.roles import role
 from outrider.index.store import read_index
+from outrider.proof import testcode
 from outrider.proof.choosing import tests_near
 from outrider.researchers.hunt.aids import Aids
 from outrider.researchers.hunt.areas import Area
@@ -92,7 +94,7 @@ class Hunter(NamedTuple):
         text, tracked = decode((worktree.folder / path).read_bytes()), objects.paths(head)
         tests_of_others = {other.test_file for other in claims} - {path}
         new = (other for other in written if role(other) == "test" and other not in {*tracked, *tests_of_others})
-        taken = {path, *(other for other in new if _name_in_code(other) in text)}
+        taken = {path, *(other for other in new if _is_named_in(text, other))}
         staged = objects.changes(head, worktree.stage(taken))
         blobs: dict[str, Blob | None] = {change.path: change.new for change in staged if change.path in taken}
         sharing = {other.test for other in claims if other.test_file == path} - {claim.test, ""}
@@ -102,9 +104,10 @@ class Hunter(NamedTuple):
         return objects.overlay(head, blobs)
 
 
-def _name_in_code(path: str) -> str:
-    file = PurePosixPath(path)
-    return file.stem if language_of(path) else file.name
+def _is_named_in(test: str, path: str) -> bool:
+    """A draft that was left lying around may have the name of the test itself."""
+    name = PurePosixPath(path).stem if language_of(path) else PurePosixPath(path).name
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", test)) and name not in testcode.names_in(test.encode())
 
 
 def _without(names: set[str], own: str, data: bytes, old: str, language: str) -> bytes:

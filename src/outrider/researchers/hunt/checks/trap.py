@@ -83,4 +83,6 @@ def _body_around(tree: Tree, line: int) -> Node | None:
 
 
 def _body_of(function: Node) -> Node | None:
-    return field(function, "body") or next((part for part in parts(function) if part.type == "function_body"), None)
+    """Kotlin has its block one step further down, and nothing that takes a trap where there is none."""
+    wrapped = (inner for part in parts(function) if part.type == "function_body" for inner in parts(part))
+    return field(function, "body") or next((inner for inner in wrapped if inner.type == "block"), None)

@@ -162,6 +162,8 @@ def _top_level(scope: Scope, functions: list[Definition], tests: set[int]) -> De
     else:
         declaring = {number for named in scope.outline.definitions for number in range(named.start, named.end + 1)}
         acting = {call.line for call in scope.calls}
+    if scope.family == "javascript":  # `module.exports = function () {…}` has no name, and so is no definition
+        acting |= {number for number in range(1, last + 1) if _FUNCTION_VALUE.search(scope.code.line(number))}
     acting -= declaring | scope.import_lines | tests
     starts = [1, *(function.end + 1 for function in functions)]
     ends = [*(function.start - 1 for function in functions), last]
