@@ -90,6 +90,9 @@ def hunt(
     if fail_on and found.failed:
         notify(f"--fail-on does not pass, since findings may be missing: {', '.join(found.failed)} failed.")
         raise click.exceptions.Exit(1)
+    if fail_on and quest.since is not None and found.definitions_left:
+        notify("--fail-on does not pass, since not all of the change was hunted: run it again, or raise its budget.")
+        raise click.exceptions.Exit(1)
     if found.all_failed or any(finding.severity in too_severe for finding in (*found.findings, *found.waiting)):
         raise click.exceptions.Exit(1)
 

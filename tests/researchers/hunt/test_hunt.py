@@ -52,10 +52,11 @@ def test_each_hunt_goes_on_where_the_last_stopped_and_changed_code_comes_first(c
     calc.repo.write({f"src/{name}/a.py": long_function(name, 1) for name in ("one", "two", "three")}).commit()
     assert hunt(calc, "--areas", 2, "--jobs", 1)["areas"] == 2
     name = next(name for name in ("one", "two", "three") if any(f"end of {name}" in area for area in areas(calc)))
-    calc.repo.write({f"src/{name}/a.py": long_function(name, 2)}).commit()
+    calc.repo.write({f"src/{name}/a.py": long_function(name, 2), "src/new/a.py": "def fresh(x):\n    return x\n"})
+    calc.repo.commit()
     found = hunt(calc, "--jobs", 1)
-    assert "x += 2" in areas(calc)[2] and f"end of {name}" in areas(calc)[2]
-    assert (len(areas(calc)), found["definitions"], found["definitions_left"]) == (5, 5, 0)
+    assert "x += 2" in areas(calc)[2] and f"end of {name}" in areas(calc)[2] and "def fresh" in areas(calc)[3]
+    assert (len(areas(calc)), found["definitions"], found["definitions_left"]) == (6, 6, 0)
 
     calc.repo.git("mv", "src/one", "src/moved")
     calc.repo.commit()
@@ -67,6 +68,7 @@ def test_each_hunt_goes_on_where_the_last_stopped_and_changed_code_comes_first(c
 def test_since_hunts_and_judges_only_the_change(calc):
     calc.repo.git("switch", "-qc", "topic")
     calc.repo.write({"src/calc/clamp.py": "def clamp(x, low, high):\n    return max(x, low)\n"}).commit()
+    assert hunt(calc, "--since", "main", "--fail-on", "correctness", "--areas", 0, status=1)["definitions_left"] == 1
     found = hunt(calc.agent(hunt=FINDS_BOTH), "--since", "main", "--fail-on", "correctness", "--file", status=1)
     assert fates(found) == {CLAMP: "shown", MEAN: "since"} and "def mean" not in areas(calc)[0]
     [issue] = calc.issues()

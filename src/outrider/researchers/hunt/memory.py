@@ -19,10 +19,10 @@ class Memory:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         with reading(repository) as db:
-            rows = db.execute("SELECT mark, topic, place, times, head FROM hunted ORDER BY at").fetchall()
+            rows = db.execute("SELECT mark, topic, place, times, head FROM hunted ORDER BY at, rowid").fetchall()
         self._times = {(content, topic): times for content, topic, _, times, _ in rows}
         self._places = {place for _, _, place, _, _ in rows}
-        self.last_head = str(rows[-1][-1]) if rows else ""
+        self.last_head = next((str(head) for *_, head in reversed(rows) if head), "")  # at which a hunter last looked
 
     def times(self, mark: Mark, topic: str = "") -> int:
         return int(self._times.get((mark.content, topic), 0))
@@ -30,7 +30,7 @@ class Memory:
     def has_changed(self, mark: Mark) -> bool:
         return mark.place in self._places and not self.times(mark)
 
-    def record(self, marks: Iterable[Mark], head: str, topic: str = "") -> None:
+    def record(self, marks: Iterable[Mark], head: str = "", topic: str = "") -> None:
         rows = [(mark.content, topic, mark.place, self.times(mark, topic) + 1, head, timestamp()) for mark in marks]
         with transaction(self._repository) as db:
             db.executemany("INSERT OR REPLACE INTO hunted VALUES (?, ?, ?, ?, ?, ?)", rows)

@@ -58,7 +58,7 @@ class Prober:
         if quest.again or quest.since is not None or not memory.times(mark):
             faults = list(probe.run(ground))
             self._keep(probe, faults, earlier)
-            memory.record([mark], ground.head)
+            memory.record([mark])
             return len(faults)
         return len(earlier)
 
