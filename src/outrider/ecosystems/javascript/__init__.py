@@ -7,8 +7,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from outrider.ecosystems.case_lines import NEVER_STARTED
-from outrider.ecosystems.hunting import Explorer, Release, Reordering, TypeChecker, Upgrade
-from outrider.ecosystems.javascript import aids, commands, locks, managers, ordering, releasing, reports, upgrading
+from outrider.ecosystems.hunting import Examples, Explorer, Release, Reordering, TypeChecker, Upgrade
+from outrider.ecosystems.javascript import (
+    aids,
+    commands,
+    doc_examples,
+    locks,
+    managers,
+    ordering,
+    releasing,
+    reports,
+    upgrading,
+)
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
 from outrider.ecosystems.records import Part
 from outrider.ecosystems.sections import sections
@@ -139,6 +149,9 @@ class JavaScript(Ecosystem):
 
     def upgrade(self, site: Site) -> Upgrade | None:
         return upgrading.upgrade(site)
+
+    def examples(self, site: Site) -> Examples | None:
+        return doc_examples.examples(site)
 
     def reordering(self, site: Site) -> Reordering | None:
         return ordering.reordering(site)

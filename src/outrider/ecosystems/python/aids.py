@@ -7,7 +7,7 @@ import shutil
 from outrider.ecosystems.hunting import Explorer, Supply, TypeChecker, diagnostics_in
 from outrider.ecosystems.protocol import Site
 from outrider.ecosystems.python.origins import interpreter_for
-from outrider.ecosystems.python.scripting import script
+from outrider.ecosystems.scripting import script
 
 _TY = "ty>=1.5,<2"  # its rules are known by these names
 _RULES_OF_BUGS = (
@@ -30,7 +30,7 @@ def hypothesis(site: Site) -> Explorer:
     tag = f"$({python} -I -c 'import sys; print(sys.implementation.cache_tag)')"
     hook = shlex.quote(str(folder / "sitecustomize.py"))
     install = _installing("hypothesis", f'{shlex.quote(str(folder))}/"{tag}"', python)
-    install += f" && printf %s {script('last_on_the_path')} > {hook}"
+    install += f" && printf %s {script('last_on_the_path.py')} > {hook}"
     preamble = f'export PYTHONPATH={shlex.quote(str(folder))}"${{PYTHONPATH:+:$PYTHONPATH}}"'
     return Explorer(Supply("Hypothesis", f"{preamble}\n{python} -c 'import hypothesis'", install), _ADVICE, preamble)
 
@@ -38,7 +38,7 @@ def hypothesis(site: Site) -> Explorer:
 def ty(site: Site) -> TypeChecker:
     folder, python = shlex.quote(str(site.supplies / "ty")), interpreter_for(site)
     supply = Supply("ty", f"{folder}/bin/ty --version", _installing(_TY, folder, python))
-    environment = f"\"$({python} -I -c 'import sys; print(sys.executable)')\""
+    environment = f"\"$({python} -I -c 'import sys; print(sys.prefix)')\""
     command = f"{folder}/bin/ty check --output-format concise --exit-zero --python {environment}"
     return TypeChecker(supply, command, lambda output: diagnostics_in(output, _COMPLAINT), statuses=(0,))
 

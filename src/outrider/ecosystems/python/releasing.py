@@ -12,7 +12,7 @@ from outrider.ecosystems.protocol import Project, Site
 from outrider.ecosystems.python.commands import MANIFESTS
 from outrider.ecosystems.python.crashes import crash_in
 from outrider.ecosystems.python.declared import Declared, name_in
-from outrider.ecosystems.python.scripting import reported_in, script
+from outrider.ecosystems.scripting import reported_in, script
 
 _PYTHON = ".venv/bin/python"
 _FOR_DEVELOPERS = re.compile(r"(?i)(unit[-_]?)?test(s|ing)?|dev\w*|docs?|lint\w*|mypy|flake8|typ(es|ing)|ci")
@@ -40,7 +40,7 @@ def release(site: Site) -> Release | None:
         build=building,
         control=f"{building} --sdist --wheel",  # both from the source tree
         install=f"{installing} dist/*.whl",
-        listing=f"{_PYTHON} -I -c {script('list_starts')}",
+        listing=f"{_PYTHON} -I -c {script('list_starts.py')}",
         starts=partial(_starts, project, installing),
         unset=("PYTHONPATH",),
     )
