@@ -31,11 +31,16 @@ def examples_in(files: list[str], running: str, interpreter: str) -> Examples | 
     return Examples(f"{running} {listed}", partial(_mismatches, files, interpreter)) if files else None
 
 
+def _quoted(program: str) -> str:
+    """Double quotes are easier to read around code with single ones, where the shell takes all in them as text."""
+    return f'"{program}"' if set('"$`\\!').isdisjoint(program) else shlex.quote(program)
+
+
 def _mismatches(files: list[str], interpreter: str, output: str) -> Iterator[Mismatch]:
     records = list(reported_in(output))
     for record in records:
         if record["outrider"] == "mismatch" and record["path"] in files:
-            command = f"{interpreter} {shlex.join([*record['options'], record['alone']])}"
+            command = f"{interpreter} {shlex.join(record['options'])} {_quoted(record['alone'])}"
             yield Mismatch(record["path"], record["line"], record["source"], record["stated"], record["got"], command)
     if unloadable := [record["path"] for record in records if record["outrider"] == "unloadable"]:
         raise Unsupported(f"some examples in {series(unloadable)} were left out, as an import fails here")

@@ -108,7 +108,7 @@ def test_the_newest_allowed_dependency_breaks_a_test_and_no_slot_keeps_it(repo):
     subprocess.run(["uv", "lock", "-q"], cwd=repo.root, check=True)
     assert faults_of("newest-dependencies", repo, {}) == []
     for version in "23":
-        write_wheel(repo.root / "wheels", "rate", version, f"N = {version}")
+        write_wheel(repo.root / "wheels", "rate", version, f"N = {version}  # byte code is checked by its size")
     [fault] = faults_of("newest-dependencies", repo, {})
     assert fault.title == "The newest allowed dependencies break 1 test: rate 1 → 2"
     assert fault.place.path == "pyproject.toml" and "2 != 1" in by_hand(fault, repo)

@@ -43,7 +43,8 @@ def aids_for(ground: Ground, internet: bool) -> Aids:
     bench, commands, head = ground
     tree, circumstances = bench.objects.tree_of(head), digest([commands, bench.surroundings(commands)])
     last = _remembered(bench)
-    if last and (last.tree, last.circumstances) == (tree, circumstances) and not last.aids.notes:
+    may_get_more = bool(last and last.aids.notes and internet)
+    if last and (last.tree, last.circumstances) == (tree, circumstances) and not may_get_more:
         return last.aids
     try:
         with Suite(bench, commands, head) as suite:

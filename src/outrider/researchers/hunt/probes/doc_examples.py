@@ -43,8 +43,8 @@ def _fault(subject: Subject, mismatch: Mismatch, output: str) -> Fault:
     source, stated, got = (" ".join(text.split()) for text in (mismatch.source, mismatch.stated, mismatch.got))
     return Fault(
         key=f"{place.path}: {digest(source)[:12]}",
-        title=f"The example `{shorten(source, 70)}` gives {shorten(got, 60)}, not {shorten(stated, 60)}",
-        severity="correctness",
+        title=f"The example `{shorten(source, 70)}` gives {shorten(got, 90)}, not {shorten(stated, 90)}",
+        severity="operability",  # far more often the docs are out of date than the code is wrong
         place=place,
         expected=f"It gives {shorten(stated, 300)}, as {place.path} says.",
         command=subject.typed(subject.part.setup, mismatch.command),
