@@ -3,23 +3,21 @@
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from outrider.agents.panel import Panel
 from outrider.agents.spending import calls_of
 from outrider.base import git
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.locks import FolderLock
 from outrider.base.patch import Patch
 from outrider.discover import filing, memory
-from outrider.discover.filters.rank import ranked
 from outrider.discover.ground import Ground
 from outrider.discover.order import check_prompt
-from outrider.discover.records import Dropped, Proposal, Research
+from outrider.discover.records import Proposal
 from outrider.ecosystems.records import Commands
 from outrider.loop.assembly import Parts
 from outrider.loop.checked_out import warn_of_edits
@@ -27,20 +25,16 @@ from outrider.loop.crew import Crew
 from outrider.loop.tasks.proposing import proposed_commands
 from outrider.loop.tasks.trying import try_the_tests
 from outrider.researchers.hunt.aids import last_complaints
-from outrider.researchers.hunt.book import Book
 from outrider.researchers.hunt.checks.again import Rerun, run_again
 from outrider.researchers.hunt.leads.records import Lead
-from outrider.researchers.hunt.party import Party
-from outrider.researchers.hunt.probing import Prober, probe_again
-from outrider.researchers.hunt.records import SOURCE, Hunted, Quest
+from outrider.researchers.hunt.probing import probe_again
+from outrider.researchers.hunt.records import Hunted, Quest
 from outrider.researchers.hunt.scope import Scope
+from outrider.researchers.hunt.whole import hunt_once
 from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.choice import is_offline
 from outrider.workbench.edits import with_edits
-from outrider.workbench.running import Halted
 from outrider.workbench.suite import Suite
-
-_NO_WRITER = "no agent that can edit files is in use; `outrider doctor` shows how to add one"
 
 
 def leads(parts: Parts, quest: Quest) -> list[Lead]:
@@ -69,7 +63,7 @@ def hunt(parts: Parts, quest: Quest, budget_tokens: int, unconfined: bool, file:
         crew = Crew(bench, parts.say, run := f"hunt {uuid.uuid4().hex[:12]}", budget_tokens)
         commands, why_no_tests = _commands(parts, crew, head)
         with crew.panel(root) as panel:
-            found = _hunted(Ground(bench, commands, head), panel, scope, parts, quest, why_no_tests)
+            found = hunt_once(Ground(bench, commands, head), panel, scope, parts.tracker, quest, why_no_tests)
         found = replace(found, calls=calls_of(bench.repository, run), tokens=crew.spending.total.counted)
     if file and found.findings:
         number = memory.begin_round(bench.repository)
@@ -96,46 +90,6 @@ def run_finding(parts: Parts, proposal: Proposal, unconfined: bool, internet: bo
             return Rerun("unknown", "No test command was detected.")
         with Suite(bench, commands, head) as suite:
             return run_again(found, suite, tree)
-
-
-def _hunted(ground: Ground, panel: Panel, scope: Scope, parts: Parts, quest: Quest, why_no_tests: str) -> Hunted:
-    book = Book(scope.files, parts.tracker, scope.excluded)
-    prober, party = Prober(ground, scope, book, quest), Party(ground, panel, scope, book, quest)
-    has_a_writer = any("write" in agent.accesses for agent in panel.agents)
-    hunters = Research("failed", reason=why_no_tests or "it was stopped")
-    with suppress(Halted):
-        prober.run_all()
-        if not why_no_tests:
-            party.look_at_earlier_findings()
-            hunters = party.hunt() if has_a_writer else hunters
-    in_scope = [proposal for proposal in prober.new if scope.has_file(proposal.locations[0].path)]
-    new = {proposal.fingerprint for proposal in (*in_scope, *party.new)}
-
-    def is_in_the_change(proposal: Proposal) -> bool:
-        if proposal.agent:
-            return scope.is_in_the_change(proposal)
-        return (proposal.rule, *proposal.subjects) not in prober.older_than_the_change
-
-    wanted = [
-        found for found in ranked(book.open()) if found.fingerprint in new or scope.has_file(found.locations[0].path)
-    ]
-    shown = list(filter(is_in_the_change, wanted))
-    outside = [found for found in wanted if found.fingerprint in new and found not in shown]
-    reason = f"it is kept, but is not in what changed since {quest.since}"
-    return Hunted(
-        findings=tuple(found for found in shown if found.verdict == "survived"),
-        new=tuple(sorted(new)),
-        waiting=tuple(found for found in shown if found.verdict != "survived"),
-        dropped=(
-            *party.dropped,
-            *(Dropped("since", reason, found.title, SOURCE, found.fingerprint) for found in outside),
-        ),
-        hunters=hunters if has_a_writer else Research("skipped", reason=_NO_WRITER),
-        checks=prober.reports,
-        areas=party.areas,
-        definitions=party.definitions,
-        definitions_left=party.definitions_left,
-    )
 
 
 def _commands(parts: Parts, crew: Crew, head: str) -> tuple[Commands, str]:
