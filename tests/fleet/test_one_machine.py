@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from fleeting import HOLDING, TWICE, files_with, project, shipped
+from fleeting import HOLDING, SOLUTIONS, TWICE, files_with, project, shipped
 from github_server import HOST, NAME, needs_github
+from hunting import claim, hunter
 from looping import CALC, CLAMP, FINDINGS, MEAN, PLAIN, PYTEST, finding
 from scripted import eventually
 from servers import GIT_PASSWORD
@@ -369,3 +370,21 @@ def test_a_graceful_stop_begins_no_round_and_the_next_run_serves_the_others_firs
 def test_an_unknown_researcher_fails_before_a_token_is_spent(laptop, tmp_path):
     run = laptop.fleet("loop", [project(tmp_path / "one").root], "tidy", "--research-sources", "nope").wait(1)
     assert "There is no researcher nope" in run.out and not laptop.agents.calls()
+
+
+def test_a_fleet_hunts_only_in_its_loop_and_remembers_where(laptop, tmp_path):
+    """Its runner names no tests and its language has no trap, so only the mend ties the test to the code."""
+    mend = {"old": "* 3", "new": "* 2"}
+    claims = [claim("four", "twice.sh", title=TWICE, test_file="tests/test_four.sh", mend=mend)]
+    script = f"if '* 3' not in prompt: say({{'findings': []}})\n{hunter(SOLUTIONS[TWICE]['test'], claims)}"
+    laptop.with_agent(hunt=script).configure(
+        research='[discover]\nresearch_sources = ["hunt"]\nspecialists_mode = "off"'
+    )
+    listed = [project(tmp_path / "one").root]
+    laptop.fleet("discover", listed).wait()
+    assert not laptop.agents.calls("hunt")
+
+    report = laptop.fleet("loop", listed, "--max-iterations", 3, "--json").json()
+
+    assert shipped(report["repositories"][0])[1:] == [TWICE]
+    assert (len(laptop.agents.calls("hunt")), laptop.agents.calls("test")) == (2, [])
