@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from outrider.agents.panel import Panel
 from outrider.agents.records import OUT_OF_REACH, AgentError
 from outrider.base.text import shorten
+from outrider.base.wording import counted
 from outrider.discover.ground import Ground
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.records import Dropped, Proposal, Research
@@ -121,6 +122,8 @@ class Party:
         known, kept = [finding.proposal for finding in self._book.findings()], list[tuple[Proposal, Reproduced]]()
         with suite_for_a_hunter(self._ground) as suite:
             catches = hunter.hunt(area, known, suite)
+            if catches:
+                self._say(f"Checking {counted(len(catches), 'claim')} about {area.title}.")
             examiner = Examiner(Reproducer(self._ground, self._scope.files, suite), self._book, area)
             for catch in catches:
                 try:
