@@ -79,7 +79,7 @@ def tried(case: Case, clone: Path, work: Path, agent: list[str], settings: str) 
         return json.loads(done.stdout or "{}")
 
     began = time.monotonic()
-    hunted = outrider("hunt", "--path", case["path"])
+    hunted = outrider("hunt", "--path", case["path"], "--jobs", "1")
     seconds = round(time.monotonic() - began)
     kept = outrider("findings", "list", "--all")
     move_to(checkout, clone, case["fix"])

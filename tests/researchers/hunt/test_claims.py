@@ -182,3 +182,12 @@ def test_with_pytest_in_confinement(calc, bubblewrap):
     expected = {"unloadable": "test", "idle": "executes", "patched": "mock", "raises": "shown", "true": "shown"}
     assert fates(found) == expected
     assert any("+    return a + b" in finding["reproduction"]["mend"] for finding in found["findings"])
+
+
+def test_claims_are_checked_where_set_up_reads_the_tests_and_fails_offline(calc, sealed):
+    log = sealed / "set-ups"
+    reading = 'for file in tests/*.py src/calc/*.py; do read -r line < "$file"; done'
+    calc.set(setup=f'{reading}; [ -z "$UV_OFFLINE" ] && echo tests/*.py >> {log}')
+    found = hunted(calc, ("idle", "assert 1 == 2", "a - b", {}), ("true", "assert sums.add(2, 3) == 5", "a - b", {}))
+    assert fates(found) == {"idle": "executes", "true": "shown"}
+    assert log.read_text().splitlines() == ["tests/test_calc.py"] * 2

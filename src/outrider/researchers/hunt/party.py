@@ -17,7 +17,8 @@ from outrider.discover.records import Dropped, Proposal, Research
 from outrider.researchers.hunt.aids import aids_for
 from outrider.researchers.hunt.areas import Agenda, Area
 from outrider.researchers.hunt.book import Book
-from outrider.researchers.hunt.checks.again import run_again, suite_for_a_hunter
+from outrider.researchers.hunt.checks.again import run_again
+from outrider.researchers.hunt.checks.offline import OfflineSuite
 from outrider.researchers.hunt.checks.reproducing import Reproduced, Reproducer
 from outrider.researchers.hunt.examining import Examiner
 from outrider.researchers.hunt.hunter import Hunter
@@ -51,7 +52,7 @@ class Party:
             if not found or not found.patch or not self._scope.has_file(proposal.locations[0].path):
                 continue
             if found.commit != head:
-                with suite_for_a_hunter(self._ground) as suite:
+                with OfflineSuite(self._ground) as suite:
                     rerun = run_again(found, suite, head)
                 if rerun.outcome != "fails":
                     self._say(f"{proposal.fingerprint[:ID_LENGTH]} can no longer be reproduced: {proposal.title}")
@@ -120,7 +121,7 @@ class Party:
     def _hunt_in(self, area: Area, hunter: Hunter) -> None:
         self._say(f"Hunting in {area.title} ({area.lens}).")
         known, kept = [finding.proposal for finding in self._book.findings()], list[tuple[Proposal, Reproduced]]()
-        with suite_for_a_hunter(self._ground) as suite:
+        with OfflineSuite(self._ground) as suite:
             catches = hunter.hunt(area, known, suite)
             if catches:
                 self._say(f"Checking {counted(len(catches), 'claim')} about {area.title}.")

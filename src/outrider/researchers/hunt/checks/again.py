@@ -2,31 +2,15 @@
 
 from typing import Literal, NamedTuple
 
-from outrider.discover.ground import Ground
 from outrider.discover.records import Reproduction
 from outrider.proof.refusal import Refusal
 from outrider.researchers.hunt.checks.mend import has_passed
 from outrider.workbench.suite import Suite
 
-_FEWEST_SECONDS, _TIMES_THE_SUITE = 300, 3
-
 
 class Rerun(NamedTuple):
     outcome: Literal["fails", "passes", "unknown"]
     output: str
-
-
-def suite_for_a_hunter(ground: Ground) -> Suite:
-    """Nothing that a hunter wrote is ever set up with the network, and a test that hangs costs only minutes."""
-
-    def refuse() -> None:
-        raise Refusal("It would have to be set up anew, with the network.")
-
-    with Suite(ground.bench, ground.commands, ground.head) as suite:
-        seconds = suite.baseline(ground.head).seconds
-    suite = Suite(ground.bench, ground.commands, ground.head, approve=refuse)
-    suite.seconds = max(_FEWEST_SECONDS, round(_TIMES_THE_SUITE * seconds))
-    return suite
 
 
 def run_again(found: Reproduction, suite: Suite, tree: str) -> Rerun:
