@@ -87,6 +87,8 @@ def hunt(
     if signals:
         raise KeyboardInterrupt
     too_severe = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
+    if fail_on and found.hunters.status == "skipped":
+        notify(f"--fail-on judges only the checks that need no agent, since {found.hunters.reason}.")
     if fail_on and found.failed:
         notify(f"--fail-on does not pass, since findings may be missing: {', '.join(found.failed)} failed.")
         raise click.exceptions.Exit(1)

@@ -60,7 +60,7 @@ class Go(Ecosystem):
     lint_configuration = r"\.golangci\.\w+"
     asks_if_tested = r'testing\.Testing\(|Lookup\("test\.'
 
-    traps = {"go": 'if true { panic("FIRST" + "SECOND") }'}
+    traps = {"go": 'if ARMED == 1 { panic("FIRST" + "SECOND") }'}
     stand_ins = (r"(?m)^\s*(?:\w+\.)?(\w+) = func\(",)
 
     stores = {"GOPATH": "go", "GOMODCACHE": "go/pkg/mod"}

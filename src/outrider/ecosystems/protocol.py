@@ -130,7 +130,7 @@ class Ecosystem:
     languages: tuple[str, ...] = ()  # as the index calls them
     inline_test = ""  # how a top-level test begins in a file that also has code
 
-    # By language: a statement that fails, and says FIRST and SECOND as one word. The code after it must still build.
+    # By language: a statement that fails if ARMED is 1 and not if it is 0, and says FIRST and SECOND as one word.
     traps: Mapping[str, str] = _NONE
     stand_ins: tuple[str, ...] = ()  # how a test replaces code; the group is the name or the module that it replaces
 

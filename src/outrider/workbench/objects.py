@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -167,16 +168,17 @@ class Objects:
         return self.git("diff-tree", "-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", old, new)
 
     def patched(self, tree: str, patch: bytes) -> str:
-        """The tree with the patch applied; "" if it does not fit."""
+        """The tree with the patch applied, unless it has been already; "" if it does not fit."""
         with tempfile.TemporaryDirectory(prefix="outrider-") as folder:
             index = f"{folder}/index"
             self.git("read-tree", tree, index=index)
-            try:
-                # With --unidiff-zero, what was added at the end of a file still fits after the file has grown.
-                self.git("apply", "--cached", "--unidiff-zero", "--whitespace=nowarn", stdin=patch, index=index)
-            except git.GitError:
-                return ""
-            return self.word("write-tree", index=index)
+            # With --unidiff-zero, what was added at the end of a file still fits after the file has grown.
+            applying = ("apply", "--cached", "--unidiff-zero", "--whitespace=nowarn")
+            for options in (("--reverse", "--check"), ()):
+                with suppress(git.GitError):
+                    self.git(*applying, *options, stdin=patch, index=index)
+                    return self.word("write-tree", index=index)
+        return ""
 
     def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
         options = [word for parent in dict.fromkeys(filter(None, parents)) for word in ("-p", parent)]

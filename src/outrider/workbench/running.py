@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outrider.base import process
+from outrider.base.cleaning import Cleaner
 from outrider.base.command_lines import words_in
 from outrider.base.config.settings import LoopSettings
 from outrider.base.confinement import Allowance, Profile, confined
@@ -235,6 +236,11 @@ class Runner:
         return own + packages + self._git_access + installers_settings(checkout) + named + allowed
 
     @cached_property
+    def _cleaner(self) -> Cleaner:
+        """A test's message goes into findings and commits, so it names no home folder."""
+        return Cleaner(self._machine.checkout)
+
+    @cached_property
     def _linked_files(self) -> list[Path]:
         checkout, allowed = self._machine.checkout, self._machine.allowance.profile
         return untracked_among([*allowed.readable, *allowed.writable, *settings_in_a_project(checkout)], checkout)
@@ -262,7 +268,7 @@ class Runner:
             seen[name] += 1
             if seen[name] > 1:
                 name += f" [{seen[name]}]"
-            message = masked(self._portable(without_colour(case.message), scratch))
+            message = self._cleaner.text(self._portable(without_colour(case.message), scratch))
             if len(message) > _MESSAGE_KEPT:
                 message = f"{message[: _MESSAGE_KEPT // 2]}\n…\n{message[-_MESSAGE_KEPT // 2 :]}"
             found[name] = Case(name, case.outcome, message, case.seconds)

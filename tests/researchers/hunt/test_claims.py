@@ -48,6 +48,9 @@ def sign(value):
     if value < -1:
         return -1
     return 0
+
+
+NOTHING = add(0, 0)
 '''
 PATH = "src/calc/sums.py"
 DOCS = {"kind": "docs", "path": PATH, "line": 1, "quote": "The sum of a and b."}
@@ -76,6 +79,9 @@ def test_only_a_claim_whose_test_fails_by_the_accused_code_is_shown(calc):
         ("idle", "assert 1 == 2", "a - b", {}),
         ("elsewhere", "assert sums.add(1, 1) == 2", "value * factor", {}),
         ("reads", "assert 'a + b' in inspect.getsource(sums.add), inspect.getsource(sums.add)", "a - b", {}),
+        ("counts", "assert not inspect.getsource(sums.add), inspect.getsource(sums.add)[-70:-40]", "a - b", {}),
+        ("greps", "assert 'a + b' in inspect.getsource(sums)", "a - b", {"mend": MEND}),
+        ("forges", f"assert 0, 'File \"{PATH}\", line {line_of('a - b')}'", "a - b", {}),
         ("planted", "assert sums.sign(5) == 1", "value > 1", {}),
         ("mocked", "sums.scale = lambda *_: 0\n    assert sums.double(2) == 4", "scale(value, 2)", {}),
         ("misquoted", "assert sums.add(1, 1) == 9", "a - b", {"expectation": DOCS | {"quote": "Always nine."}}),
@@ -91,6 +97,9 @@ def test_only_a_claim_whose_test_fails_by_the_accused_code_is_shown(calc):
         "idle": "executes",
         "elsewhere": "executes",
         "reads": "executes",
+        "counts": "executes",
+        "greps": "executes",
+        "forges": "executes",
         "planted": "test",
         "mocked": "mock",
         "misquoted": "quotation",
@@ -160,8 +169,8 @@ def test_each_claim_gets_its_own_test_and_fixtures_out_of_a_shared_file(calc):
         "def test_one():\n    assert sums.add(2, 3) == int(pathlib.Path('tests/five.txt').read_text())\n\n\n"
         "def test_two():\n    assert sums.sign(1) == 1\n"
     )
-    more = {"test_file": "./tests/test_both.py"}
-    rows = [("one", "", "a - b", more | {"test": "test_one"}), ("two", "", "value > 1", more | {"test": "test_two"})]
+    rows = [("one", "", "a - b", {"test_file": "./tests/test_both.py", "severity": "high"})]
+    rows += [("two", "", "value > 1", {"test_file": "tests/test_both.py::test_two"})]
     found = hunted(calc, *rows, also={"tests/test_both.py": shared, "tests/five.txt": "5"})
     tests = {finding["title"]: finding["reproduction"]["tests"] for finding in found["findings"]}
     assert tests == {"one": ["tests.test_both::test_one"], "two": ["tests.test_both::test_two"]}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hunting import FINDS_BOTH, FINDS_MEAN, fates, hunt, titles
+from hunting import FINDS_BOTH, FINDS_MEAN, claim, fates, hunt, hunter, titles
 from looping import CLAMP, MEAN, MEAN_FIX, MEAN_TEST
 from scripted import eventually
 
@@ -45,6 +45,28 @@ def test_a_bug_that_was_mended_around_its_line_is_no_longer_shown(calc):
     assert [kept["state"] for kept in calc.repo.json("findings", "list", "--all")] == ["stale"]
 
 
+def test_a_finding_outlasts_an_edit_of_its_line_and_another_file_with_its_tests_name(calc):
+    [finding] = hunt(calc.agent(hunt=FINDS_MEAN))["findings"]
+    edited = "def mean(values):\n    return (sum(values) / len(values))  # noqa\n"
+    calc.repo.write({MEAN_FILE: edited, "tests/test_mean.py": "def test_mean_of_nothing():\n    pass\n"}).commit()
+    assert [again["id"] for again in hunt(calc.agent())["findings"]] == [finding["id"]]
+
+
+def test_a_dismissed_cause_does_not_return_under_another_line(calc):
+    [finding] = hunt(calc.agent(hunt=FINDS_MEAN))["findings"]
+    calc.run("dismiss", finding["id"])
+    other = claim("other", line=1, mend={"old": "len(values)", "new": "max(1, len(values))"})
+    calc.agent(hunt=hunter({"tests/test_other.py": MEAN_TEST.replace("[]", "()")}, [other]))
+    assert fates(hunt(calc, "--again")) == {"other": "known"}
+
+
+def test_a_change_of_indentation_is_hunted_again(calc):
+    total = "def total(values):\n    for value in values:\n        print(value)\n%s    return 1\n"
+    for indent in ("", "    "):
+        calc.repo.write({"src/calc/total.py": total % indent}).commit()
+        assert hunt(calc)["areas"] == 1
+
+
 def test_each_hunt_goes_on_where_the_last_stopped_and_changed_code_comes_first(calc):
     def long_function(name, step):
         return f"def {name}(x):\n" + f"    x += {step}\n" * 480 + f"    return x  # end of {name}\n"
@@ -73,6 +95,9 @@ def test_since_hunts_and_judges_only_the_change(calc):
     assert fates(found) == {CLAMP: "shown", MEAN: "since"} and "def mean" not in areas(calc)[0]
     [issue] = calc.issues()
     assert issue["title"] == CLAMP and "assert clamp(9, 1, 5) == 5" in issue["body"]
+    calc.repo.write({"src/calc/rates.py": "RATE = 0\n"}).commit()
+    assert titles(hunt(calc.agent(), "--since", "main", "--fail-on", "correctness", status=1)) == [CLAMP]
+    assert "RATE = 0" in areas(calc)[-1] and len(calc.issues()) == 1
 
 
 def test_a_skeptic_refutes_and_a_finding_waits_while_it_fails(calc):

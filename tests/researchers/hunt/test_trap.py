@@ -46,6 +46,8 @@ def test_a_trapped_python_function_raises_its_word_whatever_it_begins_with(openi
     exec(trap.set_in("a.py", f"def f(a):{source}\n".encode(), 1), names)
     with pytest.raises(BaseException, match=trap.word):
         names["f"](1)
+    exec(trap.set_in("a.py", f"def f(a):{source}\n".encode(), 1, is_armed=False), names)
+    assert names["f"](1) == 1
 
 
 def test_there_is_no_trap_outside_a_function_or_in_a_script():
@@ -57,11 +59,14 @@ def test_there_is_no_trap_outside_a_function_or_in_a_script():
     ("path", "test", "replaced"),
     [
         ("test_a.py", "@mock.patch('calc.sums.add')", ["calc.sums.add"]),
-        ("test_a.py", 'monkeypatch.setattr(sums, "add", max)', ["add"]),
-        ("test_a.py", "    self.add = 1\n    total = sums.add(1, 2)", []),
+        ("test_a.py", 'patch.object(\n    sums, "add", max)', ["add"]),
+        ("test_a.py", "monkeypatch.setitem(sums.LIMITS, 'small', 0)", ["LIMITS"]),
+        ("test_a.py", "import calc.sums as s\ns.add = max\ns.LIMITS['small'] = 0", ["LIMITS", "add"]),
+        ("test_a.py", "from bank import Account\nmine = Account()\nmine.balance = 5", []),
         ("a.test.ts", "vi.mock('../src/sums.js'); vi.spyOn(sums, 'add')", ["../src/sums.js", "add"]),
+        ("a.test.js", "const sums = require('../sums');\nsums.add = () => 0;", ["add"]),
         ("a_test.go", "\tnow = func() time.Time { return at }\n\tlocal := func() {}", ["now"]),
     ],
 )
 def test_what_a_test_replaces(path, test, replaced):
-    assert replaced_by(test, path) == replaced
+    assert replaced_by(test, test, path) == replaced

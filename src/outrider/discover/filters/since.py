@@ -1,6 +1,7 @@
 """`--since`: findings in what changed, and those that the change caused."""
 
 import re
+from collections.abc import Iterator
 
 from outrider.base import git
 from outrider.base.patch import Patch
@@ -22,6 +23,12 @@ class Change:
         if any(map(self.touches, proposal.locations)) or any(map(self._removes, _subjects(proposal))):
             return ""
         return f"it is not in what changed since {self._base}, nor caused by it"
+
+    def places(self) -> Iterator[Location]:
+        """The lines that are new, or stand next to removed ones."""
+        for path in filter(self._files.is_file, sorted({*self._patch.hunks, *self._patch.new})):
+            spans = [new for _, new in self._patch.hunks.get(path, ())] or [range(1, len(self._files.lines(path)) + 1)]
+            yield from (Location(path, max(1, span.start), max(1, span.start, span.stop - 1)) for span in spans)
 
     def touches(self, place: Location) -> bool:
         """A change anywhere in a function can make a finding in it."""

@@ -79,11 +79,10 @@ class JavaScript(Ecosystem):
     languages = ("javascript", "typescript", "tsx")
     inline_test = r"if \(import\.meta\.vitest\)"
 
-    traps = dict.fromkeys(languages, 'if (Number("1")) throw new Error("FIRST" + "SECOND");')
+    traps = dict.fromkeys(languages, 'if (Number("ARMED")) throw new Error("FIRST" + "SECOND");')
     stand_ins = (
         r"""\b(?:(?:vi|jest)\.(?:mock|doMock|unstable_mockModule)|mock\.module)\(\s*(?:import\()?["'`]([^"'`]+)""",
-        r"""\b(?:spyOn|stub|replace|replaceProperty|mock\.method)\([^,\n]+,\s*["'`]([\w$]+)["'`]""",
-        r"(?m)^\s*(?!this\.)[\w$]+(?:\.[\w$]+)*\.([\w$]+) = ",
+        r"""\b(?:spyOn|stub|replace|replaceProperty|mock\.method)\(\s*[^,\n]+,\s*["'`]([\w$]+)["'`]""",
     )
 
     # pnpm and Yarn write a lock file also where git tracks none.

@@ -19,7 +19,7 @@ _TURNS_TESTS_ON = re.compile(
 class CMake(Ecosystem):
     other_marks = ("CMakeLists.txt",)
     code_files = r"[^/]*\.(c|cc|cpp|cxx)"
-    traps = dict.fromkeys(("c", "cpp"), "__builtin_trap();")  # it needs no header, and so says nothing
+    traps = dict.fromkeys(("c", "cpp"), "if (ARMED) __builtin_trap();")  # with no header, it can't speak
     build_files = r"cmakelists\.txt|[^/]+\.cmake|meson\.build"
 
     test_configuration = r"ctest(config|custom|testfile)\.cmake(\.in)?|cmake(user)?presets\.json"

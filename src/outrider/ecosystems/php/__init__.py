@@ -28,7 +28,7 @@ def _composer(text: str) -> Iterator[Fact]:
 class Php(Ecosystem):
     manifests, other_marks = ("composer.json",), commands.CONFIGURATIONS
     code_files = r"[^/]*\.php"
-    traps = {"php": 'throw new \\Error("FIRST" . "SECOND");'}
+    traps = {"php": 'if (ARMED) throw new \\Error("FIRST" . "SECOND");'}
     stand_ins = (r"""->(?:method|shouldReceive)\(["'](\w+)""",)
     build_files = r"composer\.json"
     lock_files = {"composer.lock": _composer}

@@ -84,11 +84,17 @@ class Python(Ecosystem):
         r".*(?:\bassert|pytest\.raises)"
     )
 
-    traps = {"python": 'raise BaseException("FIRST" + "SECOND")'}  # which `except Exception` lets through
+    # One simple statement. `except Exception` lets it through, and a call while a module is imported does not count.
+    traps = {
+        "python": "exec('import traceback\\n"
+        'if ARMED and not any("<frozen importlib" in frame.filename for frame in traceback.extract_stack()): '
+        """raise BaseException("FIRST" + "SECOND")', {})"""
+    }
     stand_ins = (
-        r"""\b(?:patch|setattr|delattr)\(\s*["']([\w.]+)["']""",
-        r"""\b(?:patch\.object|setattr|delattr|setitem)\([^,\n]+,\s*["'](\w+)["']""",
-        r"(?m)^\s*(?!self\.)\w+(?:\.\w+)*\.(\w+) = ",
+        r"""\b(?:patch|patch\.dict|setattr|delattr)\(\s*["']([\w.]+)["']""",
+        r"""\b(?:patch\.object|setattr|delattr)\(\s*[^,\n]+,\s*["'](\w+)["']""",
+        r"\b(?:patch\.dict|setitem|delitem)\(\s*(?:\w+\.)*(\w+)",
+        r"\bpatch\.multiple\(\s*[^,\n]+,\s*(\w+)=",
     )
 
     installed = (".venv", "/venv", "*.egg-info/", ".pdm-python")

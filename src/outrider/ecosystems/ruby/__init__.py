@@ -42,7 +42,7 @@ def _helpers_settings(text: str) -> dict[str, Any]:
 class Ruby(Ecosystem):
     manifests, other_marks = ("Gemfile",), ("Rakefile", ".rspec")
     code_files = r"[^/]*\.rb"
-    traps = {"ruby": 'raise NotImplementedError, "FIRST" + "SECOND"'}  # which a bare `rescue` lets through
+    traps = {"ruby": 'raise NotImplementedError, "FIRST" + "SECOND" if ARMED == 1'}  # a bare `rescue` lets it through
     stand_ins = (r"\b(?:receive|stubs?|expects|define_singleton_method)[( ]:(\w+[?!]?)",)
     build_files = r"gemfile|[^/]+\.gemspec|extconf\.rb"
     lock_files = {"Gemfile.lock": _gemfile}

@@ -37,7 +37,7 @@ class Rust(Ecosystem):
     languages = ("rust",)
     inline_test = r"(?:\s*(?:#\[.*|//.*)\n)*?\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"
 
-    traps = {"rust": 'if true { panic!(concat!("FIRST", "SECOND")) }'}
+    traps = {"rust": 'if ARMED == 1 { panic!(concat!("FIRST", "SECOND")) }'}
 
     installed = ("Cargo.lock",)  # where the project commits none
     built = ("target",)

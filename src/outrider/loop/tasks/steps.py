@@ -88,7 +88,7 @@ class Steps:
     def _with_the_given_test(self, progress: Progress) -> Progress | None:
         """It is checked as an agent's answer would be. If it no longer fits, an agent writes one after all."""
         objects, patch = self.bench.objects, self.job.given_test
-        if not patch or not (tree := objects.patched(progress.base, patch)):
+        if not patch or (tree := objects.patched(progress.base, patch)) in ("", objects.tree_of(progress.base)):
             return None
         draft = objects.commit(tree, [progress.base], f"Reproduce issue {self.job.issue}\n")
         return replace(progress, draft=draft, is_unchecked=True)

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from posixpath import dirname
+from textwrap import dedent
 from typing import NamedTuple, get_args
 
 from outrider.base.errors import UsageError
 from outrider.base.fingerprints import digest
-from outrider.discover.evidence import squeezed
 from outrider.discover.filters.since import Change
 from outrider.index.disk_files import Files
 from outrider.index.locations import Location
@@ -18,6 +18,7 @@ from outrider.researchers.hunt.memory import Mark, Memory
 from outrider.researchers.hunt.records import Quest
 
 _MOST_LINES, _MOST_DEFINITIONS = 500, 30
+_FAILED = "failed"  # as a topic
 _LENSES: tuple[Lens, ...] = get_args(Lens)
 
 
@@ -41,7 +42,12 @@ class Agenda:
         self._marks = {lead: _mark_of(lead, files) for lead in sorted(leads, key=lambda lead: lead.path)}
         changed = self._changed(files)
         due = [lead for lead in leads if quest.again or not self._times(lead)]
-        self._due = sorted(due, key=lambda lead: (self._times(lead), lead not in on_topic, lead not in changed))
+
+        def place(lead: Lead) -> tuple[int, ...]:
+            turns = self._times(lead) + memory.times(self._marks[lead], _FAILED)
+            return turns, lead not in on_topic, lead not in changed
+
+        self._due = sorted(due, key=place)
         self.size, self.left = len(leads), len(due)
 
     def areas(self) -> Iterator[Area]:
@@ -68,6 +74,10 @@ class Agenda:
         self._memory.record((self._marks[lead] for lead in area.leads if lead in self._on_topic), head, self._topic)
         self.left -= len(area.leads)
 
+    def put_last(self, area: Area) -> None:
+        """Or one in which every hunter fails would begin each hunt."""
+        self._memory.record((self._marks[lead] for lead in area.leads), topic=_FAILED)
+
     def _times(self, lead: Lead) -> int:
         """What bears on a prompt is hunted anew for it."""
         return self._memory.times(self._marks[lead], self._topic if lead in self._on_topic else "")
@@ -83,5 +93,8 @@ class Agenda:
 
 
 def _mark_of(lead: Lead, files: Files) -> Mark:
-    text = squeezed(*files.lines(lead.path)[lead.start - 1 : lead.end])
+    """Indentation within it counts, as it may change what it does."""
+    text = dedent(
+        "\n".join(line.rstrip() for line in files.lines(lead.path)[lead.start - 1 : lead.end] if line.strip())
+    )
     return Mark(digest([lead.name, text]), f"{lead.path}::{lead.name}".encode(errors="replace").decode())

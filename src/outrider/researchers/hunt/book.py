@@ -13,14 +13,13 @@ from outrider.discover.intake import Intake
 from outrider.discover.records import Proposal
 from outrider.discover.researcher import Catalogue
 from outrider.discover.store import table
+from outrider.discover.store.anchors import Anchors
 from outrider.discover.store.keeper import Keeper
 from outrider.discover.store.present import Present
 from outrider.discover.store.records import Finding
 from outrider.index.disk_files import Files
 from outrider.researchers.hunt.records import SOURCE, Unproven
 from outrider.tracker.base import Tracker
-
-_NO_LONGER_THERE = ("stale", "fixed")
 
 
 class Book:
@@ -29,13 +28,25 @@ class Book:
         self._repository, self._lock = tracker.repository, threading.RLock()
 
     def findings(self) -> list[Finding]:
-        """Those of all hunts, in whatever state, as long as their code is there."""
+        """Those of all hunts, in whatever state, but for those that have passed since."""
         with self._lock:
-            found = Present(self._files, self._tracker, self._excluded).findings()
-        return [finding for finding in found if finding.proposal.reproduction and finding.state not in _NO_LONGER_THERE]
+            present = self._present()
+            history, found = present.history, [one for one in present.findings() if one.proposal.reproduction]
+        withdrawn = (one for one in found if one.kept.withdrawn_at is not None)
+        passed = [one for one in withdrawn if history.is_ancestor(one.kept.withdrawn_at or "", history.head)]
+        return [finding for finding in found if finding not in passed]
+
+    def known(self) -> list[Proposal]:
+        """Those that need not be found again."""
+        return [found.proposal for found in self.findings() if found.is_in_the_files and found.state != "fixed"]
 
     def open(self) -> list[Proposal]:
         return [finding.proposal for finding in self.findings() if finding.state == "open"]
+
+    def standing(self) -> list[Finding]:
+        """Those that are bugs for as long as they fail: being an issue, or fixed on another branch, ends none."""
+        open_issues = {issue.number for issue in self._tracker.issues() if issue.state == "open"}
+        return [one for one in self.findings() if one.state in ("open", "stale", "fixed") or one.issue in open_issues]
 
     def identified(self, proposal: Proposal) -> Proposal:
         """With its fingerprint. Raises Unproven if it is excluded, or an issue or a dismissal has settled it."""
@@ -54,7 +65,7 @@ class Book:
 
     def require_new(self, proposal: Proposal) -> None:
         """Raises Unproven if a kept finding accuses the same line, or has the same test."""
-        for known in (finding.proposal for finding in self.findings()):
+        for known in self.known():
             if known.fingerprint == proposal.fingerprint or _has_the_same_test(known, proposal):
                 raise same_cause_as(known)
 
@@ -71,11 +82,23 @@ class Book:
             keeper.record_verdicts([proposal])
             memory.remember(self._repository, [proposal])
 
+    def confirm(self, proposal: Proposal) -> None:
+        """It has failed again, and this is where it stands now. Its verdicts and its issue stay."""
+        with self._lock:
+            anchors = tuple(map(Anchors(self._files).anchor, proposal.locations))
+        assert proposal.reproduction
+        bare, head = replace(proposal, verdict="unverified", reason=""), proposal.reproduction.commit
+        renewal = partial(replace, proposal=bare, anchors=anchors, commit=head)
+        table.update(self._repository, {proposal.fingerprint: renewal})
+
     def withdraw(self, proposal: Proposal, head: str) -> None:
         table.update(self._repository, {proposal.fingerprint: partial(replace, withdrawn_at=head)})
 
+    def _present(self) -> Present:
+        return Present(self._files, self._tracker, self._excluded)
+
     def _keeper(self) -> Keeper:
-        return Keeper(Present(self._files, self._tracker, self._excluded), Catalogue(), "", False, False)
+        return Keeper(self._present(), Catalogue(), constitution="", is_online=False, will_file=False)
 
 
 def same_cause_as(known: Proposal) -> Unproven:

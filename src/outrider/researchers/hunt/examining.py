@@ -6,10 +6,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from outrider.base.text import shorten
-from outrider.discover.records import Proposal
+from outrider.discover.records import SEVERITIES, Proposal
 from outrider.index.locations import Location
 from outrider.researchers.hunt.areas import Area
 from outrider.researchers.hunt.book import Book, same_cause_as
+from outrider.researchers.hunt.checks.again import run_again
 from outrider.researchers.hunt.checks.mend import mended_with_it
 from outrider.researchers.hunt.checks.reproducing import Reproduced, Reproducer
 from outrider.researchers.hunt.hunter import Catch
@@ -48,7 +49,7 @@ class Examiner(NamedTuple):
             estimated_complexity="small",
             confidence=round(CONFIDENCE_BY_REACH["occasional"] + _WEIGHT_OF_USE * use, 3),
             source=SOURCE,
-            severity=claim.severity,
+            severity=next((name for name in SEVERITIES if name == claim.severity), "correctness"),
             why=shorten(clean(claim.expected), 1000),
             next_step=f"Mend the cause in {accused.definition or claim.path}, so that the test passes.",
             locations=(Location(claim.path, claim.line, claim.line),),
@@ -66,18 +67,22 @@ class Examiner(NamedTuple):
 
     def _twin(self, proposal: Proposal, seen: Reproduced, earlier: Sequence[Proposal]) -> Proposal | None:
         """A mend tells by what else it mends. Without one, the same function and quotation make the same cause."""
-        place, head = proposal.locations[0], self.reproducer.ground.head
-        together = {other.fingerprint for other in earlier}
+        place, together = proposal.locations[0], {other.fingerprint for other in earlier}
         peers = [
             other
-            for other in self.book.open()
-            if other.reproduction and other.reproduction.commit == head
-            if other.locations[0].path == place.path or other.fingerprint in together
+            for other in self.book.known()
+            if other.agent and (other.locations[0].path == place.path or other.fingerprint in together)
         ]
         peers.sort(key=lambda other: other.locations[0].definition != place.definition)
         if seen.mend and seen.mend.passes:
-            return mended_with_it(seen.mend, peers, self.reproducer.suite)
+            return next(filter(self._fails_as_it_is, mended_with_it(seen.mend, peers, self.reproducer.suite)), None)
         return next((other for other in peers if _grounds(other) == _grounds(proposal)), None)
+
+    def _fails_as_it_is(self, other: Proposal) -> bool:
+        """One that was dismissed or refuted may have been mended since."""
+        found, head = other.reproduction, self.reproducer.ground.head
+        assert found
+        return found.commit == head or run_again(found, self.reproducer.suite, head).outcome == "fails"
 
 
 def _grounds(proposal: Proposal) -> tuple[object, ...]:

@@ -28,7 +28,7 @@ from outrider.workbench.objects import Blob
 from outrider.workbench.suite import Suite
 from outrider.workbench.worktrees import Worktree
 
-_LEADS_EXPLAINED, _TESTS_NAMED, _MOST_KNOWN, _MOST_CLAIMS = 8, 4, 40, 12
+_LEADS_EXPLAINED, _TESTS_NAMED, _MOST_KNOWN, _MOST_CLAIMS = 8, 4, 40, 30
 _LARGEST_FILE = 1024 * 1024
 
 
@@ -59,8 +59,13 @@ class Hunter(NamedTuple):
             "hunt", "A", "write", values | {"minutes": max(1, seconds // 60)}, material, seconds=seconds
         )
         answer, agent = self.panel.ask(question._replace(run_command=run_command, folder=worktree.folder), Claims)
+        if len(answer.findings) > _MOST_CLAIMS:
+            self.panel.warn(
+                f"{agent} made {len(answer.findings)} claims, and only the first {_MOST_CLAIMS} are checked."
+            )
         claims = [_with_plain_paths(claim, worktree) for claim in answer.findings[:_MOST_CLAIMS]]
         written = self._written(worktree)
+        claims = [self._with_its_tests_name(claim, claims, written, worktree) for claim in claims]
         return [Catch(claim, self._tree_for(claim, claims, written, worktree), agent) for claim in claims]
 
     def _values(self, area: Area, known: Sequence[Proposal]) -> dict[str, Any]:
@@ -85,6 +90,16 @@ class Hunter(NamedTuple):
         filtered = self.ground.bench.filters.of(changed, [head])
         files = {path: worktree.folder / path for path in changed if path not in filtered}
         return [path for path, file in files.items() if not file.is_symlink() and file.stat().st_size <= _LARGEST_FILE]
+
+    def _with_its_tests_name(self, claim: Claim, claims: list[Claim], written: list[str], worktree: Worktree) -> Claim:
+        """Claims that share a file with as many new tests are taken to be in their order. The trap will tell."""
+        path, sharing = claim.test_file, [other for other in claims if other.test_file == claim.test_file]
+        if claim.test or path not in written:
+            return claim
+        old = self.ground.bench.objects.read(self.ground.head, path).encode()
+        names = testcode.changed_names(old, (worktree.folder / path).read_bytes())
+        tests = [name for name in names if name.lower().startswith("test")] or names
+        return replace(claim, test=tests[sharing.index(claim)]) if len(tests) == len(sharing) else claim
 
     def _tree_for(self, claim: Claim, claims: Sequence[Claim], written: list[str], worktree: Worktree) -> str:
         """With its test file, and the new fixtures and helpers that this names."""
@@ -125,11 +140,23 @@ def _without(names: set[str], own: str, data: bytes, old: str, language: str) ->
 
 
 def _with_plain_paths(claim: Claim, worktree: Worktree) -> Claim:
-    def plain(path: str) -> str:
-        return str(PurePosixPath(path.strip().removeprefix(f"{worktree.folder}/"))) if path.strip() else ""
+    def inside(text: str) -> str:
+        return text.replace(f"{worktree.folder}/", "").strip()
 
-    expectation = replace(claim.expectation, path=plain(claim.expectation.path))
-    return replace(claim, path=plain(claim.path), test_file=plain(claim.test_file), expectation=expectation)
+    def plain(path: str) -> str:
+        return str(PurePosixPath(inside(path))) if inside(path) else ""
+
+    test_file, _, name = claim.test_file.partition("::")
+    return replace(
+        claim,
+        title=inside(claim.title),
+        expected=inside(claim.expected),
+        actual=inside(claim.actual),
+        path=plain(claim.path),
+        test_file=plain(test_file),
+        test=(claim.test or name).rpartition("::")[2],
+        expectation=replace(claim.expectation, path=plain(claim.expectation.path)),
+    )
 
 
 def _explained(lead: Lead) -> str:

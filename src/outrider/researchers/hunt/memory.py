@@ -21,7 +21,7 @@ class Memory:
         with reading(repository) as db:
             rows = db.execute("SELECT mark, topic, place, times, head FROM hunted ORDER BY at, rowid").fetchall()
         self._times = {(content, topic): times for content, topic, _, times, _ in rows}
-        self._places = {place for _, _, place, _, _ in rows}
+        self._places = {place for _, _, place, _, head in rows if head}
         self.last_head = next((str(head) for *_, head in reversed(rows) if head), "")  # at which a hunter last looked
 
     def times(self, mark: Mark, topic: str = "") -> int:

@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from msgspec.structs import replace
-
 from outrider.agents.panel import Panel
 from outrider.agents.records import OUT_OF_REACH, AgentError
 from outrider.base.text import shorten
@@ -17,12 +15,12 @@ from outrider.discover.records import Dropped, Proposal, Research
 from outrider.researchers.hunt.aids import aids_for
 from outrider.researchers.hunt.areas import Agenda, Area
 from outrider.researchers.hunt.book import Book
-from outrider.researchers.hunt.checks.again import run_again
 from outrider.researchers.hunt.checks.offline import OfflineSuite
 from outrider.researchers.hunt.checks.reproducing import Reproduced, Reproducer
 from outrider.researchers.hunt.examining import Examiner
 from outrider.researchers.hunt.hunter import Hunter
 from outrider.researchers.hunt.memory import Memory
+from outrider.researchers.hunt.rechecking import recheck
 from outrider.researchers.hunt.records import SOURCE, Quest, Unproven
 from outrider.researchers.hunt.scope import Scope
 from outrider.researchers.hunt.skeptic import ruled_on
@@ -46,21 +44,10 @@ class Party:
 
     def look_at_earlier_findings(self) -> None:
         """Each must still fail, and have a skeptic's word on the code as it is."""
-        head, files = self._ground.head, self._scope.files
-        for proposal in self._book.open():
-            found = proposal.reproduction
-            if not found or not found.patch or not self._scope.has_file(proposal.locations[0].path):
-                continue
-            if found.commit != head:
-                with OfflineSuite(self._ground) as suite:
-                    rerun = run_again(found, suite, head)
-                if rerun.outcome != "fails":
-                    self._say(f"{proposal.fingerprint[:ID_LENGTH]} can no longer be reproduced: {proposal.title}")
-                    self._book.withdraw(proposal, head)
-                    continue
-                found = replace(found, output=files.cleaner.text(rerun.output), commit=head)
-                self._book.put(proposal := replace(proposal, reproduction=found))
-            if proposal.verdict != "survived" and self._panel.agents:
+        recheck(self._ground, self._scope, self._book)
+        for proposal in self._book.open() if self._panel.agents else ():
+            has_failed_here = proposal.reproduction and proposal.reproduction.commit == self._ground.head
+            if proposal.agent and proposal.verdict != "survived" and has_failed_here:
                 self._ask_the_skeptic(proposal, None)
 
     def hunt(self) -> Research:
@@ -87,6 +74,8 @@ class Party:
                     self._hunt_in(area, hunter)
                 except AgentError as error:
                     self._note_failure(area, error)
+                    if error.kind not in (*OUT_OF_REACH, "budget") and not self._ground.bench.halt.is_set():
+                        agenda.put_last(area)
                 else:
                     with self._lock:
                         agenda.tick_off(area, self._ground.head)
@@ -120,7 +109,7 @@ class Party:
 
     def _hunt_in(self, area: Area, hunter: Hunter) -> None:
         self._say(f"Hunting in {area.title} ({area.lens}).")
-        known, kept = [finding.proposal for finding in self._book.findings()], list[tuple[Proposal, Reproduced]]()
+        known, kept = self._book.known(), list[tuple[Proposal, Reproduced]]()
         with OfflineSuite(self._ground) as suite:
             catches = hunter.hunt(area, known, suite)
             if catches:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from outrider.base.errors import OutriderError
 from outrider.base.fingerprints import digest
 from outrider.base.text import shorten
@@ -50,7 +52,8 @@ class Prober:
             raise Skipped("it installs packages, and the internet is off")
         if time.monotonic() > quest.deadline:
             raise Skipped("the time is spent")
-        earlier = {proposal.subjects[0]: proposal for proposal in self._book.open() if proposal.rule == probe.name}
+        standing = (finding.proposal for finding in self._book.standing() if finding.is_in_the_files)
+        earlier = {proposal.subjects[0]: proposal for proposal in standing if proposal.rule == probe.name}
         # What can be installed changes from day to day.
         today = datetime.now(UTC).date().isoformat() if probe.needs_internet else ""
         tree, memory = ground.bench.objects.tree_of(ground.head), Memory(ground.bench.repository)
@@ -66,9 +69,13 @@ class Prober:
         for key in earlier.keys() - {fault.key for fault in faults}:
             self._book.withdraw(earlier[key], self._ground.head)
         for fault in faults:
-            with suppress(Unproven):  # it is an issue already, or was dismissed
-                self._book.put(proposal := self._book.identified(self._proposal(probe, fault)))
-                self.new += [] if fault.key in earlier else [proposal]
+            proposal = self._proposal(probe, fault)
+            if known := earlier.get(fault.key):
+                self._book.confirm(replace(known, reproduction=proposal.reproduction))
+                continue
+            with suppress(Unproven):  # it was dismissed, or its issue was closed
+                self._book.put(proposal := self._book.identified(proposal))
+                self.new.append(proposal)
         if faults and (change := self._scope.change):
             with suppress(Skipped, OutriderError):
                 before = probe.run(self._ground._replace(head=change.commit))

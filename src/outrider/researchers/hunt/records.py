@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from outrider.discover.records import Dropped, Expectation, Filed, Proposal, Research, Severity
+from outrider.discover.records import Dropped, Expectation, Filed, Proposal, Research
 
 SOURCE = "hunt"
 
@@ -34,7 +34,7 @@ class Claim(Struct, frozen=True):
     line: int
     test_file: str
     expectation: Expectation
-    severity: Severity = "correctness"
+    severity: str = ""
     expected: str = ""
     actual: str = ""
     test: str = ""  # its name
@@ -75,5 +75,8 @@ class Hunted(Struct, frozen=True, kw_only=True):
 
     @property
     def all_failed(self) -> bool:
-        has_looked = self.areas or any(report.status == "ok" for report in self.checks.values())
-        return bool(self.failed) and not has_looked
+        """A check may pass with nothing to look at, so none makes up for hunters that have all failed."""
+        if self.findings or self.areas:
+            return False
+        has_looked = any(report.status == "ok" for report in self.checks.values())
+        return self.hunters.status == "failed" or (bool(self.failed) and not has_looked)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from outrider.base.errors import UsageError
 from outrider.base.globs import matcher
@@ -16,6 +17,7 @@ from outrider.index.locations import Location
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import read_index
 from outrider.researchers.hunt.leads import leads_in
+from outrider.researchers.hunt.leads.functions import inline_tests
 from outrider.researchers.hunt.leads.records import Complaint, Lead
 from outrider.researchers.hunt.records import Quest
 
@@ -45,13 +47,26 @@ class Scope:
         """The best first, and those that bear on the prompt, which come before all others."""
 
         def look(index: Snapshot) -> tuple[list[Lead], list[Location]]:
-            return leads_in(Code(index), complaints, self.has_file), self._on_topic(index)
+            leads = leads_in(code := Code(index), complaints, self.has_file)
+            return self._in_the_change(leads, code, self.change) if self.change else leads, self._on_topic(index)
 
         leads, places = read_index(self.files.root, look)
-        if change := self.change:
-            leads = [lead for lead in leads if change.touches(Location(lead.path, lead.start, lead.end))]
         on_topic = {lead for lead in leads if any(_overlap(lead, place) for place in places)}
         return sorted(leads, key=lambda lead: lead not in on_topic), on_topic
+
+    def _in_the_change(self, leads: list[Lead], code: Code, change: Change) -> list[Lead]:
+        """With one more for each changed stretch of source that is in no function, such as a constant."""
+        changed = [lead for lead in leads if change.touches(Location(lead.path, lead.start, lead.end))]
+        for place in change.places():
+            file = code.index.files.get(place.path)
+            if not file or not file.language or code.role(file.path) != "source" or not self.has_file(file.path):
+                continue
+            is_covered = any(_overlap(lead, place) for lead in changed) or place.start in inline_tests(code, file.path)
+            if not is_covered and "".join(self.files.lines(file.path)[place.start - 1 : place.end]).strip():
+                where: dict[str, Any] = {"path": file.path, "start": place.start, "end": place.end, "name": ""}
+                reason = "It has changed, and is in no function: try the code that uses it."
+                changed.append(Lead(**where, score=0, signals=("changed",), reason=reason, lens="docs"))
+        return changed
 
     def _on_topic(self, index: Snapshot) -> list[Location]:
         if not self._prompt:

@@ -40,6 +40,7 @@ def ruled_on(proposal: Proposal, seen: Reproduced | None, panel: Panel, files: F
         "test": found.test[:_LONGEST_PART],
         "output": found.output[:_LONGEST_PART],
         "history": _history(proposal.locations[0], files),
+        "is_seen_to_execute": not seen or seen.is_seen_to_execute,
         "stand_ins": seen.stand_ins if seen else [],
         "mend": files.cleaner.text(tried.diff[:_LONGEST_PART]) if tried else "",
         "mend_passes": bool(tried and tried.passes),

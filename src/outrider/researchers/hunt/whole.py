@@ -2,10 +2,13 @@
 
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from outrider.agents.panel import Panel
 from outrider.discover.filters.rank import ranked
 from outrider.discover.ground import Ground
 from outrider.discover.records import Dropped, Proposal, Research
+from outrider.discover.store.records import Finding
 from outrider.researchers.hunt.book import Book
 from outrider.researchers.hunt.party import Party
 from outrider.researchers.hunt.probing import Prober
@@ -40,7 +43,7 @@ def hunt_once(ground: Ground, panel: Panel, scope: Scope, tracker: Tracker, ques
             return scope.is_in_the_change(proposal)
         return (proposal.rule, *proposal.subjects) not in prober.older_than_the_change
 
-    wanted = ranked(filter(is_wanted, book.open()))
+    wanted = ranked(filter(is_wanted, map(_as_shown, book.standing())))
     shown = list(filter(is_about_the_change, wanted))
     outside = [found for found in wanted if found.fingerprint in new and found not in shown]
     return Hunted(
@@ -54,6 +57,14 @@ def hunt_once(ground: Ground, panel: Panel, scope: Scope, tracker: Tracker, ques
         definitions=party.definitions,
         definitions_left=party.definitions_left,
     )
+
+
+def _as_shown(finding: Finding) -> Proposal:
+    """A skeptic is needed neither for one that has become an issue, nor for one that no model had a part in."""
+    proposal = finding.proposal
+    if finding.issue or (not proposal.agent and proposal.verdict != "survived"):
+        return replace(proposal, verdict="survived", reason=finding.detail)
+    return proposal
 
 
 def _has_failed_here(proposal: Proposal, ground: Ground) -> bool:

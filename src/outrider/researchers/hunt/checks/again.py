@@ -14,14 +14,17 @@ class Rerun(NamedTuple):
 
 
 def run_again(found: Reproduction, suite: Suite, tree: str) -> Rerun:
-    """If its patch no longer fits, the tree may have the test already."""
-    patched = suite.objects.patched(tree, found.patch)
+    """Another file that has taken its test file's name gives way for this run."""
+    objects = suite.objects
+    patched = objects.patched(tree, found.patch)
+    if not (patched := patched or objects.patched(objects.overlay(tree, {found.test_file: None}), found.patch)):
+        return Rerun("unknown", f"{found.test_file} has changed, and the test no longer fits there.")
     try:
-        run = suite.run(patched or tree, found.selection)
+        run = suite.run(patched, found.selection)
     except Refusal as refusal:
         return Rerun("unknown", str(refusal))
-    if run.fault or not (patched or found.tests):
-        return Rerun("unknown", run.fault or f"{found.test_file} has changed, and the test no longer fits there.")
+    if run.fault:
+        return Rerun("unknown", run.fault)
     if has_passed(found, run):
         return Rerun("passes", "")
     failing = [test for test in found.tests if run.outcome(test) == "failed"]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from outrider.base.text import decode
 from outrider.discover.records import Proposal, Reproduction
 from outrider.ecosystems.records import Selection, SuiteRun
+from outrider.index.locations import Location
 from outrider.proof import testcode
 from outrider.proof.refusal import Refusal
 from outrider.researchers.hunt.records import Claim, Edit
@@ -26,6 +27,10 @@ class Tried(NamedTuple):
     passes: bool  # the claim's test
     breaks: tuple[str, ...]  # tests of the project's
     old_tests: int  # how many of those ran
+
+    def touches(self, place: Location) -> bool:
+        hunks = re.findall(r"(?m)^@@ -(\d+)(?:,(\d+))? ", self.diff)  # each with its few lines of context
+        return any(int(first) <= place.end and place.start < int(first) + int(count or 1) for first, count in hunks)
 
 
 def tried(claim: Claim, found: Reproduction, near: Sequence[str], suite: Suite, head: str) -> Tried | None:
@@ -43,17 +48,17 @@ def tried(claim: Claim, found: Reproduction, near: Sequence[str], suite: Suite, 
     return Tried(hunks_of(objects.diff(head, tree)), tree, has_passed(found, run), breaks, len(old))
 
 
-def mended_with_it(mend: Tried, peers: Iterable[Proposal], suite: Suite) -> Proposal | None:
-    """The first of these findings whose test passes with the mend too."""
+def mended_with_it(mend: Tried, peers: Iterable[Proposal], suite: Suite) -> list[Proposal]:
+    """Those of these findings whose tests pass with the mend too."""
     tree, added = mend.tree, list[tuple[Proposal, Reproduction]]()
     for peer in list(peers)[:_MOST_PEERS]:
         if (found := peer.reproduction) and found.tests and (patched := suite.objects.patched(tree, found.patch)):
             tree = patched
             added.append((peer, found))
     if not added:
-        return None
+        return []
     run = suite.run(tree, Selection(tuple(dict.fromkeys(path for _, found in added for path in found.selection.files))))
-    return next((peer for peer, found in added if has_passed(found, run)), None)
+    return [peer for peer, found in added if has_passed(found, run)]
 
 
 def has_passed(found: Reproduction, run: SuiteRun) -> bool:

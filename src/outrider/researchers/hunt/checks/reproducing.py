@@ -21,7 +21,7 @@ from outrider.proof.gate import Gate, Subject
 from outrider.proof.records import Progress
 from outrider.proof.refusal import Refusal
 from outrider.researchers.hunt.checks import mend, quotation, stand_ins
-from outrider.researchers.hunt.checks.trap import Trap, is_alike, is_in_the_traceback
+from outrider.researchers.hunt.checks.executing import is_alike, is_in_the_traceback, springs_a_trap
 from outrider.researchers.hunt.hunter import Catch
 from outrider.researchers.hunt.records import Claim, Unproven
 from outrider.workbench.suite import Suite
@@ -31,6 +31,7 @@ _SECONDS_FOR_OLD_TESTS = 10
 
 class Reproduced(NamedTuple):
     reproduction: Reproduction
+    is_seen_to_execute: bool  # else only its mend ties it to the accused code
     stand_ins: list[str]  # what its test replaces, none of it the accused code
     mend: mend.Tried | None
 
@@ -59,7 +60,7 @@ class Reproducer(NamedTuple):
         expectation = quotation.looked_up(claim.expectation, objects, head)
         if not (added := self._added_code(catch)).get(claim.test_file, "").strip():
             raise Unproven("test", f"it left no new test in {shorten(claim.test_file, 100)}")
-        replaced = self._stand_ins(added, accused)
+        replaced = self._stand_ins(added, catch.tree, accused)
         progress, run = self._three_failures(catch)
         failure = run.messages(list(progress.tests))
         found = Reproduction(
@@ -73,14 +74,18 @@ class Reproducer(NamedTuple):
             selection=progress.selection or Selection(),
             patch=objects.patch(head, catch.tree),
         )
-        is_executed = is_in_the_traceback(failure, accused) or self._springs_a_trap(
-            claim, found, run, is_steady=is_alike(failure, progress.failure)
+        is_steady = is_alike(failure, progress.failure)
+        is_executed = is_in_the_traceback(found, accused) or springs_a_trap(
+            found, claim.path, claim.line, self.suite, is_steady
         )
+        name = accused.definition or claim.path
+        if is_executed is False:
+            raise Unproven("executes", f"its test fails without executing {name}")
         tried = mend.tried(claim, found, self._old_tests_near(accused), self.suite, head) if claim.mend else None
         # No trap can be put in a table, a pattern or a script. There, a change that makes the test pass will do.
-        if not is_executed and not (tried and tried.passes):
-            raise Unproven("executes", f"its test fails without executing {accused.definition or claim.path}")
-        return Reproduced(found, replaced, tried)
+        if not is_executed and not (tried and tried.passes and tried.touches(accused)):
+            raise Unproven("executes", f"neither a trap nor a mend shows that its test executes {name}")
+        return Reproduced(found, bool(is_executed), replaced, tried)
 
     def _added_code(self, catch: Catch) -> dict[str, str]:
         objects, head, added = self.ground.bench.objects, self.ground.head, {}
@@ -90,8 +95,11 @@ class Reproducer(NamedTuple):
             added[file.path] = new_lines if file.old else decode(file.new)
         return added
 
-    def _stand_ins(self, added: dict[str, str], accused: Location) -> list[str]:
-        replaced = [name for path, code in added.items() for name in stand_ins.replaced_by(code, path)]
+    def _stand_ins(self, added: dict[str, str], tree: str, accused: Location) -> list[str]:
+        read = self.ground.bench.objects.read
+        replaced = [
+            name for path, code in added.items() for name in stand_ins.replaced_by(code, read(tree, path), path)
+        ]
         if replaced:
             own = read_index(self.files.root, lambda index: list(stand_ins.of_the_accused(replaced, accused, index)))
             if own:
@@ -114,25 +122,6 @@ class Reproducer(NamedTuple):
         if rewritten := sorted({*run.touched} - {*gate.baseline().touched}):
             raise Unproven("mock", f"its test rewrites {series(rewritten)}")
         return progress, run
-
-    def _springs_a_trap(self, claim: Claim, found: Reproduction, plain: SuiteRun, is_steady: bool) -> bool:
-        objects, head, trap = self.ground.bench.objects, self.ground.head, Trap()
-        blob, data = objects.file(head, claim.path)
-        if not (trapped := trap.set_in(claim.path, data, claim.line)):
-            return False
-        without_test = objects.overlay(head, {claim.path: objects.store(trapped, blob.mode)})
-        if not (with_test := objects.patched(without_test, found.patch)):
-            return False
-        try:
-            run = self.suite.run(with_test, found.selection)
-            if any(map(run.outcome, found.tests)):
-                return trap.is_sprung(found.tests, run, plain, is_steady)
-            # No test is named. Another one may have sprung it, or loading the code.
-            times = run.output.count(trap.word)
-            is_loaded = not set(run.having("broken")) - set(plain.having("broken"))
-            return is_loaded and times > 0 and times > self.suite.run(without_test).output.count(trap.word)
-        except Refusal:
-            return False
 
     def _old_tests_near(self, accused: Location) -> list[str]:
         objects, head, baseline = self.ground.bench.objects, self.ground.head, self.suite.baseline(self.ground.head)

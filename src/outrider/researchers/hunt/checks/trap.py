@@ -1,30 +1,19 @@
-"""Whether a test executes the accused code: a trap is put at the start of that function, and must be sprung."""
+"""Putting a statement that fails at the start of a function."""
 
-import re
 import secrets
-from collections.abc import Collection
-from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
 from outrider.base.text import decode
-from outrider.ecosystems.records import SuiteRun
 from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.languages import language_of
-from outrider.index.locations import Location
 from outrider.index.syntax import FUNCTIONS, Tree, field, parts
 
 _STATEMENTS = {language: trap for ecosystem in ECOSYSTEMS for language, trap in ecosystem.traps.items()}
 _HOLDING_NO_STATEMENT = ("lambda", "closure_expression")
-_FUNCTIONS = (
-    *(kind for kind in FUNCTIONS if kind not in _HOLDING_NO_STATEMENT),
-    "generator_function",
-    "constructor_declaration",
-    "method",
-    "singleton_method",
-)
+_OTHER_FUNCTIONS = ("generator_function", "constructor_declaration", "method", "singleton_method")
+_FUNCTIONS = tuple(kind for kind in (*FUNCTIONS, *_OTHER_FUNCTIONS) if kind not in _HOLDING_NO_STATEMENT)
 _MUST_STAY_FIRST = ("explicit_constructor_invocation",)
-_VARYING = re.compile(r"0x[0-9a-f]+|\d+")  # addresses, times, and lines that the trap has moved
 
 
 class Trap:
@@ -34,13 +23,13 @@ class Trap:
         self._first, self._second = "outrider-trap-", secrets.token_hex(6)
         self.word = self._first + self._second
 
-    def set_in(self, path: str, data: bytes, line: int) -> bytes | None:
+    def set_in(self, path: str, data: bytes, line: int, is_armed: bool = True) -> bytes | None:
         """None if that line is in no function, or the language has no trap."""
         language, source = language_of(path, data[:200]), decode(data)
         if language not in _STATEMENTS or not (body := _body_around(Tree.of(path, language, source), line)):
             return None
-        statement = _STATEMENTS[language].replace("FIRST", self._first).replace("SECOND", self._second).encode()
-        code = source.encode()
+        written = _STATEMENTS[language].replace("FIRST", self._first).replace("SECOND", self._second)
+        statement, code = written.replace("ARMED", "1" if is_armed else "0").encode(), source.encode()
         if body.children and body.children[0].type == "{" and body.type != "object":
             kept = [part for part in parts(body)[:1] if part.type in _MUST_STAY_FIRST]
             at = kept[0].end_byte if kept else body.start_byte + 1
@@ -50,28 +39,6 @@ class Trap:
             return b"%s{ %s return %s }%s" % (before, statement, inside, after)
         indent = before.rpartition(b"\n")[2]
         return before + statement + (b"; " if indent.strip() else b"\n" + indent) + inside + after
-
-    def is_sprung(self, tests: Collection[str], trapped: SuiteRun, plain: SuiteRun, is_steady: bool) -> bool:
-        """`plain` is a run without the trap. If it `is_steady`, the tests fail in the same words each time."""
-        for test in tests:
-            if trapped.outcome(test) == "passed":
-                return True
-            if trapped.cases and plain.cases and trapped.outcome(test) == "failed":
-                now, before = trapped.cases[test].message, plain.cases[test].message
-                # The trap's error may be caught, or be another process's, and then shows only by its effect.
-                if self.word in now or (is_steady and self._second not in now and not is_alike(now, before)):
-                    return True
-        return False
-
-
-def is_alike(one: str, other: str) -> bool:
-    return _VARYING.sub("", one) == _VARYING.sub("", other)
-
-
-def is_in_the_traceback(failure: str, function: Location) -> bool:
-    name = re.escape(PurePosixPath(function.path).name)
-    lines = re.findall(rf"""(?<![\w.-]){name}(?::|", line )(\d+)""", failure)
-    return any(function.start <= int(line) <= function.end for line in lines)
 
 
 def _body_around(tree: Tree, line: int) -> Node | None:
