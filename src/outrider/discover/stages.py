@@ -106,7 +106,12 @@ def prove(sifting: Sifting, proposals: list[Proposal]) -> list[Proposal]:
 
 def ask_the_skeptic(sifting: Sifting, proposals: list[Proposal]) -> list[Proposal]:
     """One that has seen a reproduction run is not overruled by one that only reads."""
-    settled = [proposal for proposal in proposals if proposal.reproduction and proposal.verdict == "survived"]
+
+    def lack_of_a_verdict(proposal: Proposal) -> str:
+        return "" if proposal.verdict == "survived" else "left for a later hunt: no skeptic has seen it run"
+
+    reproduced = [proposal for proposal in proposals if proposal.reproduction]
+    settled = keep(reproduced, lack_of_a_verdict, sifting.funnel.drop("waiting"))
     others = [proposal for proposal in proposals if not proposal.reproduction]
     survivors = _verified(sifting, others, sifting.keeper.record_verdicts)
     return sifting.funnel.counted("proposals_after_verify", settled + survivors)
