@@ -126,7 +126,8 @@ def _reproduced_lines(
         version = f" at {expectation.commit[:12]}" if expectation.commit else ""
         cited = f"{expectation.path}:{expectation.line}{version}"
         yield from _wrapped(f"{_GROUNDS.get(expectation.kind, 'The code has')}: ", f'"{expectation.quote}" ({cited})')
-    yield from _wrapped("Happens: ", proposal.evidence.removeprefix(f"{place.path}:{place.start}: "))
+    if (happens := proposal.evidence.removeprefix(f"{place.path}:{place.start}: ")) != proposal.title:
+        yield from _wrapped("Happens: ", happens)
     if reproduction.test:
         yield from _block(
             f"The test, {reproduction.test_file}:", reproduction.test, None if is_whole else _LINES_OF_TEST

@@ -16,7 +16,7 @@ from outrider.discover.store import table
 from outrider.discover.store.anchors import Anchors
 from outrider.discover.store.keeper import Keeper
 from outrider.discover.store.present import Present
-from outrider.discover.store.records import Finding
+from outrider.discover.store.records import Finding, Kept
 from outrider.index.disk_files import Files
 from outrider.researchers.hunt.records import SOURCE, Unproven
 from outrider.tracker.base import Tracker
@@ -30,11 +30,14 @@ class Book:
     def findings(self) -> list[Finding]:
         """Those of all hunts, in whatever state, but for those that have passed since."""
         with self._lock:
-            present = self._present()
-            history, found = present.history, [one for one in present.findings() if one.proposal.reproduction]
-        withdrawn = (one for one in found if one.kept.withdrawn_at is not None)
-        passed = [one for one in withdrawn if history.is_ancestor(one.kept.withdrawn_at or "", history.head)]
-        return [finding for finding in found if finding not in passed]
+            found = (present := self._present()).findings()
+
+        def has_passed(kept: Kept) -> bool:
+            return kept.withdrawn_at is not None and present.history.is_ancestor(
+                kept.withdrawn_at, present.history.head
+            )
+
+        return [finding for finding in found if finding.proposal.reproduction and not has_passed(finding.kept)]
 
     def known(self) -> list[Proposal]:
         """Those that need not be found again."""

@@ -13,7 +13,7 @@ from outrider.researchers.hunt.book import Book, same_cause_as
 from outrider.researchers.hunt.checks.again import run_again
 from outrider.researchers.hunt.checks.mend import mended_with_it
 from outrider.researchers.hunt.checks.reproducing import Reproduced, Reproducer
-from outrider.researchers.hunt.hunter import Catch
+from outrider.researchers.hunt.haul import Catch
 from outrider.researchers.hunt.records import SOURCE, Unproven
 from outrider.researchers.hunt.skeptic import CONFIDENCE_BY_REACH
 

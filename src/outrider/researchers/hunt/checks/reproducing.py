@@ -22,7 +22,7 @@ from outrider.proof.records import Progress
 from outrider.proof.refusal import Refusal
 from outrider.researchers.hunt.checks import mend, quotation, stand_ins
 from outrider.researchers.hunt.checks.executing import is_alike, is_in_the_traceback, springs_a_trap
-from outrider.researchers.hunt.hunter import Catch
+from outrider.researchers.hunt.haul import Catch
 from outrider.researchers.hunt.records import Claim, Unproven
 from outrider.workbench.suite import Suite
 
