@@ -26,6 +26,7 @@ from outrider.loop.tasks.proposing import proposed_commands
 from outrider.loop.tasks.trying import try_the_tests
 from outrider.researchers.hunt.aids import last_complaints
 from outrider.researchers.hunt.checks.again import Rerun, run_again
+from outrider.researchers.hunt.checks.offline import OfflineSuite
 from outrider.researchers.hunt.leads.records import Lead
 from outrider.researchers.hunt.probing import probe_again
 from outrider.researchers.hunt.records import Hunted, Quest
@@ -34,7 +35,6 @@ from outrider.researchers.hunt.whole import hunt_once
 from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.choice import is_offline
 from outrider.workbench.edits import with_edits
-from outrider.workbench.suite import Suite
 
 
 def leads(parts: Parts, quest: Quest) -> list[Lead]:
@@ -81,15 +81,15 @@ def run_finding(parts: Parts, proposal: Proposal, unconfined: bool, internet: bo
     bench.confine(unconfined)
     with closing(bench):
         tree = with_edits(bench, head)
-        commands = bench.detector.commands_at(head)
+        is_edited = tree != bench.objects.tree_of(head)
+        commit = bench.objects.commit(tree, [head], "Uncommitted edits\n") if is_edited else head
+        ground = Ground(bench, bench.detector.commands_at(head), commit)
         if not found.patch:
-            is_edited = tree != bench.objects.tree_of(head)
-            commit = bench.objects.commit(tree, [head], "Uncommitted edits\n") if is_edited else head
-            return probe_again(proposal, Ground(bench, commands, commit), internet)
-        if not commands.test:
+            return probe_again(proposal, ground, internet)
+        if not ground.commands.test:
             return Rerun("unknown", "No test command was detected.")
-        with Suite(bench, commands, head) as suite:
-            return run_again(found, suite, tree)
+        with OfflineSuite(ground) as suite:
+            return run_again(found, suite, commit)
 
 
 def _commands(parts: Parts, crew: Crew, head: str) -> tuple[Commands, str]:

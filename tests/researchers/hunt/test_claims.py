@@ -200,3 +200,5 @@ def test_claims_are_checked_where_set_up_reads_the_tests_and_fails_offline(calc,
     found = hunted(calc, ("idle", "assert 1 == 2", "a - b", {}), ("true", "assert sums.add(2, 3) == 5", "a - b", {}))
     assert fates(found) == {"idle": "executes", "true": "shown"}
     assert log.read_text().splitlines() == ["tests/test_calc.py"] * 2
+    calc.run("findings", "run", found["findings"][0]["id"], status=1)
+    assert "test_true" not in log.read_text()

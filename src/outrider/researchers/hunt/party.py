@@ -110,7 +110,7 @@ class Party:
     def _hunt_in(self, area: Area, hunter: Hunter) -> None:
         self._say(f"Hunting in {area.title} ({area.lens}).")
         known, kept = self._book.known(), list[tuple[Proposal, Reproduced]]()
-        with OfflineSuite(self._ground) as suite:
+        with OfflineSuite.with_a_short_deadline(self._ground) as suite:
             catches = hunter.hunt(area, known, suite)
             if catches:
                 self._say(f"Checking {counted(len(catches), 'claim')} about {area.title}.")

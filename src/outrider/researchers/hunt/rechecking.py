@@ -23,7 +23,7 @@ def recheck(ground: Ground, scope: Scope, book: Book) -> None:
             continue
         if not (proposal := _in_place(finding, scope.files)) or not scope.has_file(proposal.locations[0].path):
             continue
-        with OfflineSuite(ground) as suite:
+        with OfflineSuite.with_a_short_deadline(ground) as suite:
             rerun = run_again(found, suite, ground.head)
         output = scope.files.cleaner.text(rerun.output)
         if rerun.outcome == "fails":

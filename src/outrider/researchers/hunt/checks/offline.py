@@ -15,9 +15,15 @@ def _refuse() -> None:
 class OfflineSuite(Suite):
     def __init__(self, ground: Ground) -> None:
         super().__init__(*ground, approve=_refuse)
+
+    @classmethod
+    def with_a_short_deadline(cls, ground: Ground) -> "OfflineSuite":
+        """By how long the whole suite takes. A test of a hang must not cost the night."""
         with Suite(*ground) as usual:
             seconds = usual.baseline(ground.head).seconds
-        self.seconds = max(_FEWEST_SECONDS, round(_TIMES_THE_SUITE * seconds))  # a test may hang
+        suite = cls(ground)
+        suite.seconds = max(_FEWEST_SECONDS, round(_TIMES_THE_SUITE * seconds))
+        return suite
 
     def prepare(self, tree: str) -> Failure | None:
         """Where set-up can't be repeated offline, what it made at the head serves.
