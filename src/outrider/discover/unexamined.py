@@ -1,7 +1,7 @@
 """The source that no rule of a cycle reads, so that "nothing found" never stands for "not looked at"."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import PurePosixPath
 
 from outrider.base.globs import matcher
@@ -17,12 +17,14 @@ _NO_CODE = frozenset(
 )
 
 
-def unexamined(files: Files, excluded: Sequence[str], examined: Collection[str]) -> dict[str, int]:
+def unexamined(
+    files: Files, excluded: Sequence[str], examined: Collection[str], is_wanted: Callable[[str], bool] = bool
+) -> dict[str, int]:
     """Source files by language, the commonest first. A language that the index lacks goes by its suffix."""
     if not examined:  # no researcher with rules for code was chosen
         return {}
     counts = Counter[str]()
-    for path in files.paths:
+    for path in filter(is_wanted, files.paths):
         language = language_of(path) or PurePosixPath(path).suffix.lower()
         if language in examined or language in _NO_CODE or role(path) not in ("source", "example"):
             continue
@@ -31,6 +33,6 @@ def unexamined(files: Files, excluded: Sequence[str], examined: Collection[str])
     return dict(counts.most_common())
 
 
-def unexamined_notice(counts: dict[str, int]) -> str:
+def unexamined_notice(counts: dict[str, int], why: str = "no rule reads them") -> str:
     languages = [f"{language} ({counted(count, 'file')})" for language, count in counts.items()]
-    return f"Not examined, since no rule reads them: the sources in {series(languages, 6)}."
+    return f"Not examined, since {why}: the sources in {series(languages, 6)}."

@@ -111,7 +111,9 @@ def test_a_skeptic_refutes_and_a_finding_waits_while_it_fails(calc):
 def test_what_could_not_be_hunted_is_said_and_tried_again(calc, monkeypatch):
     failed = hunt(calc.agent(hunt="sys.exit(3)"), "--path", "src", status=1)
     assert (failed["hunters"]["status"], failed["definitions_left"]) == ("failed", 2)
+    calc.repo.write({"src/App.vue": "<template></template>\n"}).commit()
     starved = hunt(calc.agent(), "--budget-tokens", 10)
+    assert ".vue (1 file)" in starved["hunters"]["notes"][0]
     assert (starved["areas"], starved["hunters"]["notes"][-1]) == (0, "Its tokens are spent.")
     monkeypatch.setenv("OUTRIDER_AGENTS", "none")
     assert "no hunter has read the code" in calc.run("hunt").stdout

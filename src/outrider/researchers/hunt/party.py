@@ -61,7 +61,8 @@ class Party:
                     worker.result()
         finally:
             self.definitions, self.definitions_left = agenda.size, agenda.left
-        notes = (*aids.notes, *self._notes, *filter(None, [self._ending if agenda.left else ""]))
+        ending = [self._ending] if self._ending and agenda.left else []
+        notes = (*self._scope.notes(), *aids.notes, *self._notes, *ending)
         seconds = round(time.monotonic() - began, 2)
         if self._failures:
             return Research("failed", self._claims, seconds, self._failures[-1], notes)

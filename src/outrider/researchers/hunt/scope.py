@@ -10,9 +10,11 @@ from outrider.base.text import shorten
 from outrider.discover.filters.since import Change
 from outrider.discover.inquiry import Code
 from outrider.discover.records import Proposal
+from outrider.discover.unexamined import unexamined, unexamined_notice
 from outrider.find.answer import answer_from
 from outrider.find.request import Request
 from outrider.index.disk_files import Files
+from outrider.index.languages import LANGUAGES
 from outrider.index.locations import Location
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import read_index
@@ -39,6 +41,12 @@ class Scope:
 
     def excludes(self, path: str) -> bool:
         return any(matches(path) for matches in self._unwanted)
+
+    def notes(self) -> list[str]:
+        """Of the source in scope that can have no lead."""
+        changed = {place.path for place in self.change.places()} if self.change else set(self.files.paths)
+        counts = unexamined(self.files, (), LANGUAGES, lambda path: path in changed and self.has_file(path))
+        return [unexamined_notice(counts, "the index does not parse them")] if counts else []
 
     def is_in_the_change(self, proposal: Proposal) -> bool:
         return not self.change or not self.change.objection(proposal)
