@@ -187,9 +187,14 @@ def test_with_pytest_in_confinement(calc, bubblewrap):
         ("patched", patched + "assert sums.total([1, 2]) == 3", "add(result", {}),
         ("raises", "import pytest\n    pytest.raises(ValueError, sums.sign, float('nan'))", "value > 1", {}),
         ("true", "assert sums.add(2, 3) == 5", "a - b", {"expectation": DOCS, "mend": MEND}),
+        ("fixture", "", "values[0]", {}),
+        also={
+            "tests/test_fixture.py": "from calc import sums\n\n\ndef test_it(empty):\n    sums.total(empty)\n",
+            "tests/conftest.py": "import pytest\n\n\n@pytest.fixture\ndef empty():\n    return []\n",
+        },
     )
     expected = {"unloadable": "test", "idle": "executes", "patched": "mock", "raises": "shown", "true": "shown"}
-    assert fates(found) == expected
+    assert fates(found) == expected | {"fixture": "shown"}
     assert any("+    return a + b" in finding["reproduction"]["mend"] for finding in found["findings"])
 
 

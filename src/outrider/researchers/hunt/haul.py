@@ -54,9 +54,9 @@ class Haul:
         if path not in self._written:
             return head
         text = decode((self._worktree.folder / path).read_bytes())
-        not_new = objects.paths(head) | {other.test_file for other in self._claims}
-        helpers = (other for other in self._written if role(other) == "test" and other not in not_new)
-        taken = {path, *(helper for helper in helpers if _is_named_in(text, helper))}
+        claimed = {other.test_file for other in self._claims}
+        helpers = (other for other in self._written if role(other) == "test" and other not in claimed)
+        taken = {path, *(helper for helper in helpers if any(_uses(text, name) for name in self._offered_by(helper)))}
         staged = objects.changes(head, self._worktree.stage(taken))
         blobs: dict[str, Blob | None] = {change.path: change.new for change in staged if change.path in taken}
         sharing = {other.test for other in self._claims if other.test_file == path} - {claim.test, ""}
@@ -65,14 +65,23 @@ class Haul:
             blobs[path] = objects.store(alone, blob.mode)
         return objects.overlay(head, blobs)
 
+    def _offered_by(self, path: str) -> set[str]:
+        """The names by which a test could use what is new in this file. One with new tests is a draft, and has none."""
+        file, is_new = PurePosixPath(path), path not in self._objects.paths(self._head)
+        if not language_of(path):
+            return {file.name} if is_new else set()
+        old, new = self._objects.read(self._head, path).encode(), (self._worktree.folder / path).read_bytes()
+        gained = testcode.names_in(new) - testcode.names_in(old)
+        if any(name.lower().startswith("test") for name in gained):
+            return set()
+        return gained | {file.stem} if is_new else gained
+
 
 def _is_plain(file: Path) -> bool:
     return not file.is_symlink() and file.stat().st_size <= _LARGEST_FILE
 
 
-def _is_named_in(test: str, path: str) -> bool:
-    """A draft that was left lying around may have the name of the test itself."""
-    name = PurePosixPath(path).stem if language_of(path) else PurePosixPath(path).name
+def _uses(test: str, name: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", test)) and name not in testcode.names_in(test.encode())
 
 
