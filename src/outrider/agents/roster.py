@@ -59,5 +59,9 @@ class Roster:
         absence = self.absence(name)
         return f"{absence.cause}: {absence.remedy}" if absence else ""
 
+    def notices(self) -> list[str]:
+        """One for each agent that is wanted, but can't be used."""
+        return [f"{name} is not used: {why}." for name in self.wanted if (why := self.why_not(name))]
+
     def is_off(self, name: str) -> bool:
         return name not in self._allowed

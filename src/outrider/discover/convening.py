@@ -20,9 +20,8 @@ def convene(
     budget_tokens: int | None = None,
 ) -> Panel:
     roster = Roster(settings, repository.root)
-    for name in roster.wanted:
-        if why := roster.why_not(name):
-            warn(f"{name} is not used: {why}.")
+    for notice in roster.notices():
+        warn(notice)
     spending = Spending(budget_tokens or settings.discover.budget_tokens, repository, run)
     prompts = Prompts(repository, settings.explore.fallback_on_error, warn)
     return Panel(roster.in_use.values(), repository.root, workspace, spending, prompts, warn)

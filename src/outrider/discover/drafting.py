@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from outrider.agents.overrides import quoted
 from outrider.base.clock import timestamp
-from outrider.base.text import fence_for, printable
+from outrider.base.text import printable
 from outrider.discover.kinds import kind_by_rule
 from outrider.discover.memory import ID_LENGTH
 from outrider.discover.records import PROOF_KEY, SEVERITIES, Proposal, Reproduction, single_findings
@@ -88,7 +89,7 @@ def _evidence(proposal: Proposal, in_full: bool) -> Iterator[str]:
     yield prose(proposal.evidence, 4000 if in_full else 300)
     for place in proposal.locations[:3] if in_full else ():
         if place.code.strip():
-            yield f"{code(f'{place.path}:{place.start}')}\n{_fenced(place.code)}"
+            yield f"{code(f'{place.path}:{place.start}')}\n{quoted(place.code)}"
     if proof := proposal.extra.get(PROOF_KEY):
         yield f"Proof: {prose(str(proof), 400)}"
     if in_full and proposal.gap_check:
@@ -97,13 +98,12 @@ def _evidence(proposal: Proposal, in_full: bool) -> Iterator[str]:
 
 def _reproduced(reproduction: Reproduction) -> Iterator[str]:
     if reproduction.test:
-        yield f"This test, in {code(reproduction.test_file)}:\n{_fenced(reproduction.test)}"
-    yield f"Outrider ran this at {reproduction.commit[:12]}:\n{_fenced(reproduction.command)}"
-    yield f"It failed so:\n{_fenced(reproduction.output)}"
+        yield f"This test, in {code(reproduction.test_file)}:\n{_excerpt(reproduction.test)}"
+    yield f"Outrider ran this at {reproduction.commit[:12]}:\n{_excerpt(reproduction.command)}"
+    yield f"It failed so:\n{_excerpt(reproduction.output)}"
     if reproduction.mend:
-        yield f"The test passed with this trial change, which may be too narrow:\n{_fenced(reproduction.mend)}"
+        yield f"The test passed with this trial change, which may be too narrow:\n{_excerpt(reproduction.mend)}"
 
 
-def _fenced(text: str) -> str:
-    fence = fence_for(text)
-    return f"{fence}\n{text[:_LONGEST_BLOCK].rstrip()}\n{fence}"
+def _excerpt(text: str) -> str:
+    return quoted(text[:_LONGEST_BLOCK].rstrip())

@@ -68,8 +68,7 @@ def commits_touching(db: sqlite3.Connection, text: TextReader, path: str) -> lis
 
 def change_counts(db: sqlite3.Connection) -> Counter[str]:
     """How many of the indexed commits touched each path. This reads them all."""
-    rows = db.execute("SELECT paths FROM commits JOIN ancestors USING (hash)")
-    return Counter(path for (paths,) in rows for path in _decode_paths(paths))
+    return Counter(path for paths in paths_by_commit(db).values() for path in paths)
 
 
 def paths_by_commit(db: sqlite3.Connection) -> dict[str, list[str]]:

@@ -94,9 +94,8 @@ def run_finding(parts: Parts, proposal: Proposal, unconfined: bool, internet: bo
 
 def _commands(parts: Parts, crew: Crew, head: str) -> tuple[Commands, str]:
     """Or why there are none. Some checks need no tests."""
-    for name in crew.roster.wanted:
-        if why := crew.roster.why_not(name):
-            parts.say(f"{name} is not used: {why}.")
+    for notice in crew.roster.notices():
+        parts.say(notice)
     try:
         return try_the_tests(parts.bench, head, head, partial(proposed_commands, parts.bench, crew, head)), ""
     except UsageError as error:

@@ -23,9 +23,8 @@ def require_all(needs: Iterable[Callable[[], object]]) -> None:
 
 def require_a_writer(settings: Settings, root: Path, say: Callable[[str], None]) -> None:
     roster = Roster(settings, root)
-    for name in roster.wanted:
-        if why := roster.why_not(name):
-            say(f"{name} is not used: {why}.")
+    for notice in roster.notices():
+        say(notice)
     if not any("write" in provider.accesses for provider in roster.in_use.values()):
         raise UsageError("No agent that can edit files is in use: `outrider doctor` shows how to add one.")
 

@@ -16,7 +16,7 @@ from outrider.index.languages.parse import parse
 from outrider.index.roles import role
 from outrider.index.syntax import Tree, text
 
-_INLINE = {
+INLINE_TESTS = {
     language: re.compile(ecosystem.inline_test)
     for ecosystem in ECOSYSTEMS
     for language in ecosystem.languages
@@ -50,7 +50,7 @@ def split(path: str, data: bytes) -> tuple[bytes, bytes]:
     if role(path) == "test":
         return b"", data
     tree = _parsed(path, data)
-    if not tree or not (pattern := _INLINE.get(tree.language)):
+    if not tree or not (pattern := INLINE_TESTS.get(tree.language)):
         return data, b""
     source, code, tests, start = decode(data).encode(), list[bytes](), list[bytes](), 0
     for node in tree.root.children:

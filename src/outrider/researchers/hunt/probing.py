@@ -1,7 +1,6 @@
 """Running the checks that need no agent, and keeping their faults as findings."""
 
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -104,18 +103,12 @@ class Prober:
 
 def probe_again(proposal: Proposal, ground: Ground, internet: bool) -> Rerun:
     """The probe makes its commands anew. What is stored is never run, since a clone could have brought it."""
+    if not (probe := next((probe for probe in PROBES if probe.name == proposal.rule), None)):
+        return Rerun("unknown", f"This Outrider has no check named {proposal.rule}.")
+    if probe.needs_internet and not internet:
+        return Rerun("unknown", "It installs packages: leave --no-internet out.")
     try:
-        fault = next(
-            (fault for fault in _faults(proposal.rule, ground, internet) if fault.key in proposal.subjects), None
-        )
+        fault = next((fault for fault in probe.run(ground) if fault.key in proposal.subjects), None)
     except Skipped as reason:
         return Rerun("unknown", str(reason))
     return Rerun("fails", fault.output) if fault else Rerun("passes", "")
-
-
-def _faults(name: str, ground: Ground, internet: bool) -> Iterator[Fault]:
-    if not (probe := next((probe for probe in PROBES if probe.name == name), None)):
-        raise Skipped(f"This Outrider has no check named {name}.")
-    if probe.needs_internet and not internet:
-        raise Skipped("It installs packages: leave --no-internet out.")
-    yield from probe.run(ground)

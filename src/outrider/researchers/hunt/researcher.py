@@ -42,7 +42,6 @@ RESEARCHER = Researcher(
     runs_code=True,
     why_turned_off=lambda reach, settings: "" if settings.hunt.areas_per_round else "hunt.areas_per_round is 0",
     prior=0.9,
-    cap=None,
     # Of the checks that need no agent. No test can show these.
     kinds_by_rule={
         "clean-install": "config",

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from outrider.base.errors import UsageError
 from outrider.base.globs import matcher
@@ -71,9 +70,7 @@ class Scope:
                 continue
             is_covered = any(_overlap(lead, place) for lead in changed) or place.start in inline_tests(code, file.path)
             if not is_covered and "".join(self.files.lines(file.path)[place.start - 1 : place.end]).strip():
-                where: dict[str, Any] = {"path": file.path, "start": place.start, "end": place.end, "name": ""}
-                reason = "It has changed, and is in no function: try the code that uses it."
-                changed.append(Lead(**where, score=0, signals=("changed",), reason=reason, lens="docs"))
+                changed.append(_lead_for_a_change(place))
         return changed
 
     def _on_topic(self, index: Snapshot) -> list[Location]:
@@ -85,6 +82,20 @@ class Scope:
             for entry in found.files
             for start, end in entry.ranges or [(1, len(index.lines(entry.path)))]
         ]
+
+
+def _lead_for_a_change(place: Location) -> Lead:
+    reason = "It has changed, and is in no function: try the code that uses it."
+    return Lead(
+        path=place.path,
+        start=place.start,
+        end=place.end,
+        name="",
+        score=0,
+        signals=("changed",),
+        reason=reason,
+        lens="docs",
+    )
 
 
 def _overlap(lead: Lead, place: Location) -> bool:

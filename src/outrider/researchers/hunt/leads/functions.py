@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from outrider.base.text import shorten
+from outrider.discover.evidence import squeezed
 from outrider.discover.inquiry import Code
-from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.graph.scope import Scope
 from outrider.index.locations import Location
 from outrider.index.syntax import line, text
+from outrider.proof.testcode import INLINE_TESTS
 from outrider.researchers.hunt.leads.bodies import has_body
 
 WORD = re.compile(r"[^\W\d]\w*")
@@ -20,12 +21,6 @@ _FUNCTION_VALUE = re.compile(r"=>|\bfunction\b|\bfunc\(")
 _SCRIPT_FAMILIES = ("python", "javascript", "ruby", "php", "lua", "bash", "elixir", "swift")
 _FEWEST_STATEMENTS = 3  # beside functions; fewer only start them
 _FEWEST_TELLING_CHARACTERS = 12
-_INLINE_TEST = {
-    language: re.compile(ecosystem.inline_test)
-    for ecosystem in ECOSYSTEMS
-    for language in ecosystem.languages
-    if ecosystem.inline_test
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +85,6 @@ class Function:
         return len(self.words & other.words) / max(1, len(self.words | other.words))
 
 
-def squeezed(written: str) -> str:
-    return "".join(written.split())
-
-
 def is_telling(key: str) -> bool:
     return len(key) >= _FEWEST_TELLING_CHARACTERS
 
@@ -122,7 +113,7 @@ def functions_of(code: Code, path: str, tests: set[int]) -> list[Function]:
 
 def inline_tests(code: Code, path: str) -> set[int]:
     """The lines of the tests in a file that also has code."""
-    pattern = _INLINE_TEST.get(code.index.files[path].language)
+    pattern = INLINE_TESTS.get(code.index.files[path].language)
     if not pattern or "test" not in code.index.source(path).lower():
         return set()
     tree, found = code.tree(path), set[int]()

@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 from outrider.base import git
 from outrider.base.text import decode
+from outrider.discover.evidence import squeezed
 from outrider.index.history import paths_by_commit
 from outrider.index.imports.paths import name_of
 from outrider.index.roles import role
 from outrider.index.snapshot import Snapshot
-from outrider.researchers.hunt.leads.functions import Function, is_telling, squeezed
+from outrider.researchers.hunt.leads.functions import Function, is_telling
 
 _MOST_COMMITS = 1000  # that changed source
 _MOST_COMMITS_SEEN = 4000

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from outrider.discover.evidence import squeezed
 from outrider.researchers.hunt.leads.changes import cited
-from outrider.researchers.hunt.leads.functions import WORD, Function, quoted, squeezed
+from outrider.researchers.hunt.leads.functions import WORD, Function, quoted
 from outrider.researchers.hunt.leads.history import Change, Commit
 from outrider.researchers.hunt.leads.project import Hint, Project
 
