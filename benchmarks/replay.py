@@ -27,7 +27,7 @@ from night import Night
 
 from outrider.index.roles import role
 from outrider.loop.assembly import Parts
-from outrider.proof.testcode import has_same_code
+from outrider.proof.essence import has_same_code
 from outrider.workbench.objects import Objects
 from outrider.workbench.suite import Suite
 

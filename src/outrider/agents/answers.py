@@ -11,7 +11,7 @@ from outrider.base.text import shorten, well_formed
 
 T = TypeVar("T", bound=msgspec.Struct)
 
-_CHOICES = ("kind", "verdict", "severity", "reach")
+_CHOICES = ("kind", "verdict", "severity", "reach", "status")
 _CONSENTS, _DISSENTS = ("approve", "survived"), ("reject", "refuted")
 _PAST_A_FAULT = 20  # characters: where a key is in the wrong quotes, the fault lies just before it
 

@@ -60,7 +60,9 @@ class Go(Ecosystem):
     lint_configuration = r"\.golangci\.\w+"
     asks_if_tested = r'testing\.Testing\(|Lookup\("test\.'
 
-    traps = {"go": 'if ARMED == 1 { panic("FIRST" + "SECOND") }'}
+    traps = {"go": 'if ARMED > 0 { panic("FIRST" + "SECOND") }'}
+    failures = {"go": 'if got := ONE; got != OTHER { CONTEXT.Fatalf("got %d, want OTHER", got) }'}
+    runner_call = r"\bgo +test\b(?!.*-failfast)"
     stand_ins = (r"(?m)^\s*(?:\w+\.)?(\w+) = func\(",)
 
     stores = {"GOPATH": "go", "GOMODCACHE": "go/pkg/mod"}

@@ -1,5 +1,6 @@
 """What Outrider asks of an ecosystem. Everything has a default, so one states only what it has."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from types import MappingProxyType
@@ -17,6 +18,7 @@ from outrider.ecosystems.hunting import (
     Upgrade,
 )
 from outrider.ecosystems.lock_facts import LockReader
+from outrider.ecosystems.lone_calls import words_of_lone_call
 from outrider.ecosystems.records import Case, Part, Selection
 
 Read = Callable[[str], str]  # a path's text; "" if there is no such file
@@ -130,8 +132,12 @@ class Ecosystem:
     languages: tuple[str, ...] = ()  # as the index calls them
     inline_test = ""  # how a top-level test begins in a file that also has code
 
-    # By language: a statement that fails if ARMED is 1 and not if it is 0, and says FIRST and SECOND as one word.
+    # By language: a statement that fails unless ARMED is 0, and says FIRST and SECOND as one word.
     traps: Mapping[str, str] = _NONE
+    # By language: how a test usually fails if the numbers ONE and OTHER differ. CONTEXT is its first parameter.
+    failures: Mapping[str, str] = _NONE
+    runner_call = ""  # in a command that starts its runner
+    coverage_floor = ""  # in a command or a setting by which a run fails though all tests pass
     stand_ins: tuple[str, ...] = ()  # how a test replaces code; the group is the name or the module that it replaces
 
     # As in .gitignore. Neither is part of a change.
@@ -191,6 +197,10 @@ class Ecosystem:
     def ask_for_report(self, call: TestCall) -> Reporting:
         """It is asked about every command, and leaves alone one that does not run its runner."""
         return Reporting(call.command)
+
+    def only_runs_tests(self, command: str, project: Project) -> bool:
+        """Whether this is one call of its runner, with no linter or second runner behind it."""
+        return bool(self.runner_call and words_of_lone_call(command) and re.search(self.runner_call, command))
 
     def as_plain_output(self, line: str) -> str | None:
         """What the runner would have printed in this line's place, had it not been asked for a report."""

@@ -58,7 +58,7 @@ def _work(repository: RepositoryReport) -> Iterator[str]:
 
 
 def _in_brief(evidence: Evidence) -> str:
-    if not proof_behind(evidence).needs_a_test:
+    if not proof_behind(evidence).needs_a_failing_test:
         return f"its {evidence.kind.replace('-', ' ')}"
     return f"{code(shorten(', '.join(evidence.tests), 200) or evidence.command)} failed before it, and passes"
 

@@ -193,8 +193,10 @@ class Drain:
         work = state.with_a_task(work)
         attempt = work.attempts.get(work.state, 0)
         count = f" (attempt {attempt} of {state.ATTEMPTS})" if attempt > 1 else ""
-        needs_a_test = proof_in_use(work.kind or "defect", work.progress).needs_a_test
-        doing = "preparing its proof" if work.state == WorkState.TEST and not needs_a_test else _DOING[work.state]
+        needs_a_failing_test = proof_in_use(work.kind or "defect", work.progress).needs_a_failing_test
+        doing = (
+            "preparing its proof" if work.state == WorkState.TEST and not needs_a_failing_test else _DOING[work.state]
+        )
         if attempt == 1 and self._given_test(work, issue):
             doing = "running the test that reproduced it"
         self.say(f"Issue {work.issue}: {doing}{count}.")

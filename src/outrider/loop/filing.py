@@ -177,13 +177,13 @@ def _as_part(draft: Draft, piece: Piece, is_last: bool) -> Draft:
     kind = found_kind(draft.origin)
     if kind == "defect" and not is_last:
         return replace(draft, origin=replace(draft.origin, kind="feature"))
-    if PROOFS[kind].needs_a_test or (is_last and draft.origin.gap_checks):
+    if PROOFS[kind].needs_a_failing_test or (is_last and draft.origin.gap_checks):
         return draft
     return replace(draft, origin=replace(draft.origin, gap_checks=_gap_checks(piece, kind)))
 
 
 def _gap_checks(piece: Piece, kind: WorkKind) -> tuple[Any, ...]:
-    return (msgspec.to_builtins(piece.gap_check),) if piece.gap_check and not PROOFS[kind].needs_a_test else ()
+    return (msgspec.to_builtins(piece.gap_check),) if piece.gap_check and not PROOFS[kind].needs_a_failing_test else ()
 
 
 def _title(piece: Piece) -> str:

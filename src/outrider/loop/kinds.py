@@ -1,6 +1,7 @@
 """What kind of work an issue is, and so which proof it needs.
 
-The operator says so by a flag or a label, or a researcher by its rule. Neither the issue's words nor a model has a say.
+The operator says so by a flag or a label, or a researcher by its rule. The issue's words have no say, and an agent
+can only choose a stronger proof.
 """
 
 from outrider.base.repository import Repository
@@ -8,7 +9,7 @@ from outrider.discover.kinds import kind_by_rule
 from outrider.discover.store import table
 from outrider.index.roles import role
 from outrider.loop.records import Run, Work
-from outrider.proof.table import PROOFS, proof_in_use
+from outrider.proof.table import PROOFS
 from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.kinds import WorkKind, labelled_kind
 from outrider.tracker.records import Issue, Origin
@@ -25,7 +26,8 @@ def misfit(work: Work, issue: Issue, run: Run) -> str:
     if work.text_hash != issue.text_hash:
         return "its text was changed"
     kind = kind_in(run, issue)
-    lacks_a_test = PROOFS[kind].needs_a_test and not proof_in_use(kind, work.progress).needs_a_test
+    begun_with = PROOFS.get(work.progress.kind)
+    lacks_a_test = PROOFS[kind].needs_a_failing_test and not (begun_with and begun_with.needs_a_failing_test)
     return "its kind was changed" if lacks_a_test or work.kind not in (None, kind) else ""
 
 
@@ -43,7 +45,7 @@ def is_reproduced(issue: Issue) -> bool:
 
 def given_test(repository: Repository, issue: Issue, kind: WorkKind) -> bytes:
     """The patch with the test that reproduced its finding, if there is one and its proof needs a test."""
-    if not (issue.origin and is_reproduced(issue) and PROOFS[kind].needs_a_test):
+    if not (issue.origin and is_reproduced(issue) and PROOFS[kind].needs_a_failing_test):
         return b""
     kept = table.row(repository, issue.origin.fingerprints[0])
     return kept.proposal.reproduction.patch if kept and kept.proposal.reproduction else b""

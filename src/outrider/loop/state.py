@@ -107,6 +107,6 @@ def _out_of_attempts(work: Work, job: Attempt, entry: Entry) -> Advanced:
         return given_up(work, WorkState.ABANDONED, Setback("abandoned", reason))
     if entry.verdict != Verdict.REFUSED:
         reason = "Its attempts at the change are used up."
-    if not proof_in_use(job.kind, work.progress).needs_a_test:
+    if not proof_in_use(job.kind, work.progress).needs_a_failing_test:
         reason = f"{shorten(reason, 300)} {advice}"
     return given_up(work, WorkState.FAILED, Setback("qa_failed", reason))

@@ -89,6 +89,7 @@ class Verdict(StrEnum):
     REFUSED = auto()  # this and a crash cost an attempt
     CRASHED = auto()
     ABANDONED = auto()
+    ASKED = auto()  # the agent has a question for the user, which is the reason
     HALTED = auto()
     FAULT = auto()  # it failed through no one's fault
 

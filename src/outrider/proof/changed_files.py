@@ -1,6 +1,6 @@
 """The files of a change, each with its code and its tests apart."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from outrider.base.text import decode
@@ -8,7 +8,7 @@ from outrider.ecosystems.files import steers_set_up, without_new_tests
 from outrider.index.roles import role
 from outrider.proof import testcode
 from outrider.proof.refusal import Breach
-from outrider.workbench.objects import Blob, Changed, Objects
+from outrider.workbench.objects import FILE_MODE, Blob, Changed, Objects
 
 MOST_FILES, MOST_BYTES = 500, 20 * 1024 * 1024
 
@@ -80,3 +80,24 @@ def with_tests_of(
                     testcode.joined(file.new_code, file.old_tests), file.changed.new.mode
                 )
     return objects.overlay(new, restored)
+
+
+def with_code_of(objects: Objects, old: str, new: str) -> str:
+    """The tree of `new`, with all but its tests and what set-up reads as it is in `old`."""
+    restored: dict[str, Blob | None] = {}
+    for file in files_between(objects, old, new):
+        if file.changes_code and not steers_set_up(file.path):
+            has_tests = file.changed.new and file.new_tests
+            shared = objects.store(testcode.joined(file.old_code, file.new_tests)) if has_tests else None
+            restored[file.path] = shared or file.changed.old
+    return objects.overlay(new, restored)
+
+
+def with_files(objects: Objects, tree: str, files: Mapping[str, bytes | None]) -> str:
+    """Each keeps its mode. None takes a file out."""
+    present = objects.paths(tree)
+
+    def stored(path: str, data: bytes) -> Blob:
+        return objects.store(data, objects.file(tree, path)[0].mode if path in present else FILE_MODE)
+
+    return objects.overlay(tree, {path: None if data is None else stored(path, data) for path, data in files.items()})

@@ -18,6 +18,8 @@ from outrider.workbench.comparing import bare_name, lies_in
 from outrider.workbench.objects import Objects
 from outrider.workbench.suite import ALL_TESTS
 
+LONGEST_WHOLE_RUN = 3  # seconds: a stage runs a suite this short whole, if its runner can't select
+
 _MOST_NAMES, _MOST_RELATED = 50, 20
 # What related tests may take: this many seconds, or this share of the whole suite if that is more.
 _SECONDS_FOR_RELATED, _SHARE_FOR_RELATED = 2, 0.15
@@ -32,6 +34,12 @@ def ever_wider(files: list[ChangedFile]) -> list[Selection]:
     return list(
         dict.fromkeys([Selection(paths, names if len(names) <= _MOST_NAMES else ()), Selection(paths), ALL_TESTS])
     )
+
+
+def holding_the_new(files: list[ChangedFile]) -> Selection | None:
+    """The files in which tests are new or changed."""
+    tested = [file.path for file in files if file.changes_tests and testcode.names_in(file.new_tests)]
+    return Selection(tuple(tested)) if tested else None
 
 
 def holding(tests: Collection[str], objects: Objects, tree: str) -> Selection:
@@ -70,11 +78,24 @@ def old_tests_to_run(
     costs = Costs(baseline, bench.objects, base)
     if any(costs.of(path) is None for path in needed):  # a helper or data, which any test may use
         return ALL_TESTS
-    with bench.view(base) as root:
-        related = read_index(root, lambda index: list(tests_near(index, _changed_code(index, files))))
+    related = _tied_to(bench, base, files)
     others = (path for path in (*(file.path for file in altered), *related) if path not in needed)
     chosen = needed + costs.within(max(_SECONDS_FOR_RELATED, _SHARE_FOR_RELATED * baseline.seconds), others)
     return Selection(tuple(chosen)) if chosen else None
+
+
+def related_tests(
+    bench: Workbench, base: str, files: list[ChangedFile], baseline: SuiteRun, seconds: float
+) -> tuple[str, ...]:
+    """As many of the test files that the index ties to the change as take that long."""
+    return tuple(
+        Costs(baseline, bench.objects, base).within(seconds, _tied_to(bench, base, files)) if baseline.cases else ()
+    )
+
+
+def _tied_to(bench: Workbench, base: str, files: list[ChangedFile]) -> list[str]:
+    with bench.view(base) as root:
+        return read_index(root, lambda index: list(tests_near(index, _changed_code(index, files))))
 
 
 class Costs:

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from outrider.ecosystems.records import Selection, SuiteRun
+from outrider.proof import testcode
 from outrider.proof.changed_files import ChangedFile, files_between, too_large, with_tests_of
 from outrider.proof.choosing import old_tests_to_run
+from outrider.proof.expectations import replaced_tests
 from outrider.proof.inspection import Inspector
 from outrider.proof.no_worse import Passed, require_no_worse
 from outrider.proof.protected import Protection
@@ -38,6 +40,7 @@ class Gate:
     ) -> None:
         self.bench, self.suite, self.subject, self.ask_for_gap_checks = bench, suite, subject, ask_for_gap_checks
         self._objects, self._base = bench.objects, base
+        self.runs: list[Passed] = []  # all that have judged the change so far
 
     @cached_property
     def retired(self) -> Retired:
@@ -64,20 +67,27 @@ class Gate:
         return files
 
     def run(
-        self, tree: str, only: Selection, proving: Collection[str] | None = None, is_put_back: bool = False
+        self,
+        tree: str,
+        only: Selection,
+        proving: Collection[str] | None = None,
+        is_put_back: bool = False,
+        replaced: Collection[str] = (),
     ) -> Passed:
-        """In a tree whose tests are put back as they were, those that the issue retires may fail."""
-        is_retired = self.retired.ids.__contains__
+        """In a tree whose tests are put back as they were, those that are retired or `replaced` may fail."""
+        is_excused = {*self.retired.ids, *replaced}.__contains__
         try:
-            return require_no_worse(self.suite, self._base, tree, is_retired, proving, is_put_back, only)
+            passed = require_no_worse(self.suite, self._base, tree, is_excused, proving, is_put_back, only, False)
         except Refusal as refusal:
             how = "With the tests as they were before your change: " if is_put_back else ""
             raise type(refusal)(f"{how}{refusal}") from None
+        self.runs.append(passed)
+        return passed
 
     def run_the_old_tests(self, progress: Progress, of_new_tests: SuiteRun | None = None) -> list[str]:
         """Those that are near the change, as they were before it. Gives those that are flaky.
 
-        A file with a retired test stays as it is now if tests have no ids, or if it can't be loaded as it was.
+        A file with a retired or replaced test stays as it is now if tests have no ids, or its old form can't be loaded.
         """
         base, draft, baseline = self._base, self._objects.tree_of(progress.draft), self.baseline()
         only = old_tests_to_run(self.bench, base, files_between(self._objects, base, draft), baseline, of_new_tests)
@@ -85,20 +95,23 @@ class Gate:
         if any(file.changes_tests for file in later) and any(file.changes_code for file in later):
             only = ALL_TESTS  # test code that came with the change could be what makes any other test pass
 
+        replaced, names = replaced_tests(progress, baseline), {changed.test for changed in progress.expectations}
+
         def run(keeps_retired: bool) -> list[str]:
             def is_kept(file: ChangedFile) -> bool:
-                return keeps_retired and self.inspector.has_retired_test(file)
+                has_a_replaced_test = not names.isdisjoint(testcode.names_in(file.old_tests))
+                return keeps_retired and (has_a_replaced_test or self.inspector.has_retired_test(file))
 
             tree = with_tests_of(self._objects, base, draft, is_kept)
             is_left_to_the_gate = tree == draft and only == ALL_TESTS
             if not only or is_left_to_the_gate or tree == self._objects.tree_of(base):
                 return []
-            return self.run(tree, only, is_put_back=tree != draft).flaky
+            return self.run(tree, only, is_put_back=tree != draft, replaced=replaced).flaky
 
         try:
             return run(keeps_retired=not baseline.cases)
         except Unloadable:
-            if not self.retired.ids:
+            if not self.retired.ids and not replaced:
                 raise
             return run(keeps_retired=True)
 

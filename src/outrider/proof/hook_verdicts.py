@@ -14,7 +14,9 @@ from outrider.workbench.hooks import COMMIT_MSG, PRE_COMMIT, Hooks, users_hooks
 from outrider.workbench.running import Ran
 from outrider.workbench.suite import Suite
 
-_CONVENTIONAL_TYPES = {"defect": "fix", "feature": "feat", "docs": "docs", "tests": "test"}
+_CONVENTIONAL_TYPES = {
+    "defect": "fix", "feature": "feat", "performance": "perf", "refactor": "refactor", "docs": "docs", "tests": "test",
+}  # fmt: skip
 _OFF = "`loop.hooks` is off"
 _SUBJECT_WIDTH, _BODY_WIDTH = 72, 100
 

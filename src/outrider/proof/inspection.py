@@ -47,11 +47,19 @@ class Inspector:
         names = testcode.names_in(file.old_tests).difference(frozen)
         return any(self._retired.frees(file.path, name) for name in names)
 
-    def weakening(self, file: ChangedFile, frozen: Collection[str] = ()) -> str:
-        lost = testcode.lost_assertions(file.old_tests, file.new_tests)
+    def weakening(self, file: ChangedFile, frozen: Collection[str] = (), explained: Collection[str] = ()) -> str:
+        lost = testcode.lost_assertions(file.old_tests, file.new_tests).difference(explained)
         unfreed = [name for name in lost if name in frozen or not self._retired.frees(file.path, name)]
         weakened = sorted(name or "the file's top" for name in unfreed)
         return f"it changes or removes assertions in {', '.join(weakened[:5])}. {HOW_TO_FREE}" if weakened else ""
+
+    def thawing(self, file: ChangedFile, frozen: Collection[str] = ()) -> Iterator[str]:
+        """For a change that is made after the tests were frozen."""
+        if file.changes_tests and file.changed.old and (file.is_test or file.old_tests):
+            if not self.has_retired_test(file, frozen):
+                yield f"tests and their fixtures are frozen; more tests may go in a new file. {HOW_TO_FREE}"
+            yield self.weakening(file, frozen)
+        yield self.doc_test_change(file)
 
     def doc_test_change(self, file: ChangedFile) -> str:
         """An example that no runner runs is only a comment."""

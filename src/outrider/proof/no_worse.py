@@ -7,6 +7,7 @@ from typing import NamedTuple
 from outrider.ecosystems.records import Selection, SuiteRun
 from outrider.proof.choosing import holding
 from outrider.proof.refusal import Refusal, RefusalOfTheTest, Unloadable, listed
+from outrider.proof.stages.honest_runner import HonestRunner
 from outrider.workbench.comparing import Regressions, newly_failing, regressions
 from outrider.workbench.suite import ALL_TESTS, Suite
 
@@ -15,6 +16,7 @@ class Passed(NamedTuple):
     before: SuiteRun
     after: SuiteRun
     flaky: list[str]
+    why_not_planted: str  # "" if a planted test has failed in it, as it must
 
 
 def require_no_worse(
@@ -25,9 +27,11 @@ def require_no_worse(
     proving: Collection[str] | None = None,
     may_fail: bool = False,
     only: Selection = ALL_TESTS,
+    is_the_last_word: bool = True,
 ) -> Passed:
     """The `proving` tests must pass at their first run. Excused tests may vanish, and with `may_fail` also fail."""
-    before, after = suite.baseline(base), _sound_run(suite, tree, only)
+    runner = HonestRunner(suite, base, is_excused, is_the_last_word)
+    before, after = suite.baseline(base), _sound(runner.run(tree, only, proving or ()))
     if proving is not None:
         _require_passing(after, proving)
     if touched := sorted(set(after.touched) - set(before.touched)):
@@ -44,11 +48,11 @@ def require_no_worse(
         worse = worse_in(after)
     only_old_tests_fail = worse.failing and all(before.outcome(test) == "passed" for test in worse.failing)
     if worse.status or (only_old_tests_fail and not _fail_by_themselves(suite, base, tree, after, worse.failing)):
-        first, after = worse, _sound_run(suite, tree, only)
+        first, after = worse, _sound(runner.run(tree, only, proving or ()))
         worse = worse_in(after)
         steady = [test for test in worse.failing if test in first.failing]
         if steady:
-            failing_without_it = newly_failing(before, _sound_run(suite, base, only))
+            failing_without_it = newly_failing(before, _sound(suite.run(base, only)))
             steady = [test for test in steady if test not in failing_without_it]
         flaky = {*first.failing, *worse.failing}.difference(steady)
         if first.status and not worse.status:
@@ -59,17 +63,17 @@ def require_no_worse(
     if any(worse):
         is_unloadable = any(after.outcome(test) == "broken" for test in worse.failing)
         raise (Unloadable if is_unloadable else Refusal)(_explained(worse, after))
-    return Passed(before, after, sorted(flaky))
+    return Passed(before, after, sorted(flaky), runner.why_not_planted)
 
 
 def _fail_by_themselves(suite: Suite, base: str, tree: str, first: SuiteRun, tests: list[str]) -> bool:
     """Whether one fails again and passes without the change, in runs of their own files. That spares two whole ones."""
     if first.is_partial or not (only := holding(tests, suite.objects, base)).files:
         return False
-    again = _sound_run(suite, tree, only)
+    again = _sound(suite.run(tree, only))
     if not (failing := [test for test in tests if again.outcome(test) == "failed"]):
         return False
-    return "passed" in map(_sound_run(suite, base, only).outcome, failing)
+    return "passed" in map(_sound(suite.run(base, only)).outcome, failing)
 
 
 def _hidden_by_an_old_failure(suite: Suite, base: str, tree: str, before: SuiteRun, after: SuiteRun) -> list[str]:
@@ -78,10 +82,10 @@ def _hidden_by_an_old_failure(suite: Suite, base: str, tree: str, before: SuiteR
     if not (otherwise := [test for test in failing if _wording(before, test) != _wording(after, test)]):
         return []
     only = holding(otherwise, suite.objects, base)
-    without_it = _sound_run(suite, base, only)
+    without_it = _sound(suite.run(base, only))
     if not (sound := [test for test in otherwise if without_it.outcome(test) == "passed"]):
         return []
-    again = _sound_run(suite, tree, only)
+    again = _sound(suite.run(tree, only))
     return [test for test in sound if again.outcome(test) == "failed"]
 
 
@@ -90,8 +94,7 @@ def _wording(run: SuiteRun, test: str) -> str:
     return re.sub(r"(?m)\n\s+at .*|[0-9a-f]*[0-9][0-9a-f]*", "", (run.cases or {})[test].message)
 
 
-def _sound_run(suite: Suite, tree: str, only: Selection) -> SuiteRun:
-    run = suite.run(tree, only)
+def _sound(run: SuiteRun) -> SuiteRun:
     if run.fault:
         raise Refusal(f"With this change, {run.fault}")
     return run

@@ -1,10 +1,13 @@
 """What a kind of proof must answer at each step of an issue: test, implement, merge."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from outrider.proof.gate import Gate, Subject
 from outrider.proof.records import Evidence, Progress
+
+# What such work does to what the code does. It decides which stages of the gate apply.
+Behaviour = Literal["changed", "kept", "untouched"]
 
 
 class Opening(NamedTuple):
@@ -26,7 +29,10 @@ class Proof(Protocol):
         """Kept with a merged change, and written in its trailer."""
 
     @property
-    def needs_a_test(self) -> bool: ...
+    def needs_a_failing_test(self) -> bool: ...
+
+    @property
+    def behaviour(self) -> Behaviour: ...
 
     def begin(self, gate: Gate, progress: Progress) -> Opening:
         """Before any agent writes."""
@@ -43,7 +49,7 @@ class Proof(Protocol):
     def check_opening_again(self, gate: Gate, progress: Progress, has_moved: bool) -> Progress:
         """Before the merge. If it `has_moved`, its base is another than before."""
 
-    def for_the_tester(self) -> str:
+    def for_the_tester(self, subject: Subject) -> str:
         """Lines of its prompt."""
 
     def for_the_implementer(self, subject: Subject, progress: Progress) -> str: ...

@@ -15,6 +15,48 @@ class HookRun(Struct, frozen=True):
     reason: str = ""
 
 
+class Check(Struct, frozen=True):
+    """What one stage of the gate found."""
+
+    name: str
+    outcome: Literal["passed", "not_run"]
+    found: str  # sentences for people
+    seconds: float = 0  # of the commands that it ran
+
+
+class Expectation(Struct, frozen=True):
+    """An old test that the author of the new one has changed."""
+
+    test: str  # as it is written in its file
+    reason: str
+
+
+class Answer(Struct, frozen=True):
+    """What an editing agent may end with."""
+
+    status: Literal["done", "needs-decision", "cannot-reproduce", "disputed"]
+    note: str = ""
+    subject: str = ""  # for the commit
+    kind: str = ""  # of work, if the agent takes the issue for another
+    expectations: tuple[Expectation, ...] = ()
+
+
+DONE = Answer("done")
+
+
+class Challenge(Struct, frozen=True, kw_only=True):
+    """The tests that another agent wrote to break a change. They are in the draft, and its author can't alter them."""
+
+    agent: str
+    code: str  # the tree that was last challenged, with the tests of the base
+    files: dict[str, bytes] = {}  # the test code of each
+    earlier: dict[str, bytes] = {}  # those of them that the change's author had begun, as they were then
+    tests: dict[str, str] = {}  # the ids that must pass, each with its file
+    failing: tuple[str, ...] = ()  # when the change was last sent back
+    failing_before: tuple[str, ...] = ()  # without the change
+    seconds: float = 0
+
+
 class Evidence(Struct, frozen=True, kw_only=True):
     """What Outrider saw of a merged change."""
 
@@ -33,6 +75,10 @@ class Evidence(Struct, frozen=True, kw_only=True):
     review: str = ""
     hooks: tuple[HookRun, ...] = ()
     gated_with: tuple[int, ...] = ()  # the other issues whose changes were in that run of the whole suite
+    shown: tuple[str, ...] = ()  # by a proof that has no failing test, in sentences
+    checks: tuple[Check, ...] = ()
+    expectations: tuple[Expectation, ...] = ()
+    notes: dict[str, str] = {}  # of the agents, by their roles
 
 
 class Progress(Struct, frozen=True, kw_only=True):
@@ -52,6 +98,17 @@ class Progress(Struct, frozen=True, kw_only=True):
     flaky: tuple[str, ...] = ()
     selection: Selection | None = None  # in which the frozen tests were seen to fail, twice
     loaded: tuple[str, ...] = ()  # frozen tests that pass with the change, and can't be loaded without it
+    answer: Answer = DONE  # that came with the draft
+    notes: dict[str, str] = {}
+    subject: str = ""
+    expectations: tuple[Expectation, ...] = ()
+    guards: tuple[str, ...] = ()  # frozen tests that pass without the change, and must with it
+    benchmark: str = ""  # one of those
+    benchmark_seconds: float = 0
+    waiting_change: bytes = b""  # a patch that is tried again once there are more tests
+    challenge: Challenge | None = None
+    shown: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
 
     @property
     def proving(self) -> tuple[str, ...]:

@@ -4,17 +4,15 @@ import ast
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import groupby
-
-from tree_sitter import Node
+from collections.abc import Callable
 
 from outrider.base.text import decode
 from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.languages import language_of
 from outrider.index.languages.parse import parse
 from outrider.index.roles import role
-from outrider.index.syntax import Tree, text
+from outrider.index.syntax import text
+from outrider.proof.essence import parsed
 
 INLINE_TESTS = {
     language: re.compile(ecosystem.inline_test)
@@ -49,7 +47,7 @@ def split(path: str, data: bytes) -> tuple[bytes, bytes]:
     """The code, and the tests. In a shared file, tests are whole items at its top level."""
     if role(path) == "test":
         return b"", data
-    tree = _parsed(path, data)
+    tree = parsed(path, data)
     if not tree or not (pattern := INLINE_TESTS.get(tree.language)):
         return data, b""
     source, code, tests, start = decode(data).encode(), list[bytes](), list[bytes](), 0
@@ -142,6 +140,10 @@ def lost_assertions(old: bytes, new: bytes) -> set[str]:
     return {name for name, _ in _assertions(old) - _assertions(new)}
 
 
+def count_of_assertions(tests: bytes) -> int:
+    return _assertions(tests).total()
+
+
 def _assertions(tests: bytes) -> Counter[tuple[str, str]]:
     found, name, depth = Counter[tuple[str, str]](), "", 0
     for line in decode(tests).split("\n"):
@@ -157,7 +159,7 @@ def _assertions(tests: bytes) -> Counter[tuple[str, str]]:
 
 def has_syntax_error(path: str, data: bytes) -> bool:
     if not path.endswith(".py"):
-        return bool((tree := _parsed(path, data)) and tree.root.has_error)
+        return bool((tree := parsed(path, data)) and tree.root.has_error)
     try:
         with warnings.catch_warnings(action="ignore"):
             ast.parse(data)
@@ -181,45 +183,3 @@ def lost_examples(old: bytes, new: bytes) -> set[str]:
             below = _DEFINITION.search(source, example.end())
             owners.add(below[1] if below else "")
     return owners
-
-
-def has_same_code(path: str, old: bytes, new: bytes) -> bool:
-    """Comments, docstrings and layout aside."""
-    return [word for _, word in _tokens(path, old)] == [word for _, word in _tokens(path, new)]
-
-
-def only_loses_code(path: str, old: bytes, new: bytes) -> bool:
-    """Whole lines, and names that it imports."""
-    remaining = _pieces(path, old)
-    return all(piece in remaining for piece in _pieces(path, new))
-
-
-def _pieces(path: str, data: bytes) -> Iterator[list[str]]:
-    for _, tokens in groupby(_tokens(path, data), key=lambda token: token[0]):
-        words = [word for _, word in tokens]
-        yield from ([word] for word in words) if words[0] in ("import", "from", "use") else [words]
-
-
-def _tokens(path: str, data: bytes) -> Iterator[tuple[int, str]]:
-    """Each with its line."""
-    if not (tree := _parsed(path, data)):
-        yield from ((at, word) for at, line in enumerate(decode(data).split("\n")) for word in line.split())
-        return
-    pending = [tree.root]
-    while pending:
-        node = pending.pop()
-        if node.type.endswith("comment") or _is_docstring(node):
-            continue
-        if node.children and "string" not in node.type:
-            pending += node.children[::-1]
-        elif word := text(node).strip():
-            yield node.start_point[0], word
-
-
-def _is_docstring(node: Node) -> bool:
-    return node.type == "expression_statement" and [child.type for child in node.children] == ["string"]
-
-
-def _parsed(path: str, data: bytes) -> Tree | None:
-    language = language_of(path, data[:200])
-    return Tree.of(path, language, decode(data)) if language and not path.endswith(".ipynb") else None

@@ -2,17 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from outrider.base.text import printable, shorten
+from outrider.proof.kinds.no_failing_test import GAP_CHECK
 from outrider.proof.no_worse import Passed
 from outrider.proof.protocol import Proof
-from outrider.proof.records import Evidence, HookRun, Progress
+from outrider.proof.records import Check, Evidence, HookRun, Progress
 from outrider.proof.refusal import listed
+from outrider.proof.stages import honest_runner
 from outrider.proof.table import proof_behind
 from outrider.workbench.comparing import new_tests, regressions
 
 _MOST_LISTED = 200
+_AUTHORS = {"test": "Note on the test", "implement": "Note on the change"}
 
 
 def evidence_of(proof: Proof, progress: Progress, passed: Passed, command: str) -> Evidence:
@@ -23,13 +26,14 @@ def evidence_of(proof: Proof, progress: Progress, passed: Passed, command: str) 
         tuple(dict.fromkeys([*progress.flaky, *passed.flaky])),
     )
     failing = [test for test in after.having("failed", "broken") if test not in flaky]
+    gap_checks = () if proof.needs_a_failing_test else progress.gap_checks
     return Evidence(
-        kind=proof.evidence_kind,
+        kind=GAP_CHECK if gap_checks else proof.evidence_kind,
         before=progress.base,
         command=command,
         tests=progress.proving,
         failure=progress.failure,
-        gap_checks=() if proof.needs_a_test else progress.gap_checks,
+        gap_checks=gap_checks,
         added=tuple(new_tests(before, after)),
         counts=dict(Counter[str](case.outcome for case in (after.cases or {}).values()).most_common()),
         flaky=flaky,
@@ -37,6 +41,10 @@ def evidence_of(proof: Proof, progress: Progress, passed: Passed, command: str) 
         already_failing=tuple(failing[:_MOST_LISTED]),
         reviewer=progress.reviewer,
         review=progress.review,
+        shown=progress.shown,
+        checks=tuple(honest_runner.with_the_whole_run(check, passed.why_not_planted) for check in progress.checks),
+        expectations=progress.expectations,
+        notes=progress.notes,
     )
 
 
@@ -54,11 +62,17 @@ def proof_lines(evidence: Evidence) -> Iterator[str]:
         yield f"Removed or skipped, as the issue retires them: {shorten(listed(evidence.retired), 400)}"
     if evidence.flaky:
         yield f"Flaky: {shorten(listed(evidence.flaky), 400)}"
+    yield from (f"Changed expectation: {shorten(old.test, 200)}: {old.reason}" for old in evidence.expectations)
+    yield from map(check_line, evidence.checks)
     if evidence.review:
         yield f"Review: {evidence.reviewer} approved: {shorten(evidence.review, 300)}"
     else:
         yield f"Review: {evidence.reviewer} approved"
     yield from map(hook_line, evidence.hooks)
+
+
+def check_line(check: Check) -> str:
+    return f"{check.name.capitalize()}: {shorten(check.found, 800)}"
 
 
 def hook_line(run: HookRun) -> str:
@@ -79,6 +93,12 @@ def gist(evidence: Evidence) -> str:
     return shorten(" ".join(said), 200)
 
 
-def commit_message(title: str, evidence: Evidence, issues_trailer: str) -> str:
-    lines = [shorten(title, 100), "", *proof_lines(evidence), "", issues_trailer, f"Outrider-Proof: {evidence.kind}"]
-    return "".join(f"{printable(line)}\n" for line in lines)
+def note_lines(notes: Mapping[str, str]) -> Iterator[str]:
+    """Each begins with Outrider's words, so that no agent can write a trailer or a line of the proof."""
+    return (f"{_AUTHORS[role]}: {shorten(note, 1000)}" for role, note in notes.items() if note)
+
+
+def commit_message(subject: str, evidence: Evidence, issues_trailer: str) -> str:
+    notes = [line for note in note_lines(evidence.notes) for line in (note, "")]
+    lines = [shorten(subject, 100), "", *notes, *proof_lines(evidence), ""]
+    return "".join(f"{printable(line)}\n" for line in [*lines, issues_trailer, f"Outrider-Proof: {evidence.kind}"])

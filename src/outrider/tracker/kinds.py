@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal, get_args
 
-WorkKind = Literal["defect", "feature", "docs", "config", "dependency", "tests", "removal"]
+WorkKind = Literal["defect", "feature", "performance", "refactor", "docs", "config", "dependency", "tests", "removal"]
 WORK_KINDS: tuple[WorkKind, ...] = get_args(WorkKind)  # from the strongest proof down, as in proof/table.py
 
 _OWN_LABELS = {f"kind:{kind}": kind for kind in WORK_KINDS}
@@ -14,6 +14,10 @@ _USUAL_LABELS: dict[str, WorkKind] = {
     "defect": "defect",
     "enhancement": "feature",
     "feature": "feature",
+    "performance": "performance",
+    "perf": "performance",
+    "refactor": "refactor",
+    "refactoring": "refactor",
     "documentation": "docs",
     "docs": "docs",
     "dependencies": "dependency",

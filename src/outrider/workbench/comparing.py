@@ -56,6 +56,11 @@ def bare_name(test: str) -> str:
     return re.split("::| > ", family(test))[-1]
 
 
+def written_name(test: str) -> str:
+    """Also without the brackets that a JVM's runner adds."""
+    return re.sub(r"^(\w+)\(.*", r"\1", bare_name(test))
+
+
 def lies_in(test: str, path: str) -> bool:
     """Runners name a place by its file, its module or class, or, for Go, its package."""
     place, file = test.partition("::")[0], PurePosixPath(path)

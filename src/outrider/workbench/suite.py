@@ -6,7 +6,7 @@ the tests. If that fails, it waits too.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 from msgspec.structs import replace
@@ -77,6 +77,31 @@ class Suite:
         if any(run.is_partial and not run.cases and not run.fault for run in runs.values()):
             return self.run(tree)
         return self._joined(runs)
+
+    def run_variant(self, original: str, tree: str, only: Selection, seconds: int = 0) -> SuiteRun:
+        """No selection is widened, and the run may take these `seconds` at most."""
+        if fault := self.prepare_variant(original, tree):
+            return SuiteRun(1, "", fault=fault)
+        usual, self.seconds = self.seconds, seconds or self.seconds
+        try:
+            return self._joined(dict(self._runs(tree, only)))
+        finally:
+            self.seconds = usual
+
+    def prepare_variant(self, original: str, tree: str) -> str:
+        """For a tree that is made from another, and that no reviewer sees: it never has the network. Gives a fault."""
+        set_up = SetUp(self._bench, self.slot, self.commands)
+        if not set_up.reuse_for(tree):
+            if failure := self.prepare(original):
+                return failure.why
+            self.slot.hold(tree)
+        if set_up.needs_rebuilding(tree) and not set_up.rebuild(tree):
+            return "it could not be built without the network"
+        return ""
+
+    def project(self, tree: str, part: Part) -> Project:
+        read = partial(self.objects.read, tree)
+        return project_in(part.folder, Project(self.objects.paths(tree), read, self._bench.checkout))
 
     def baseline(self, commit: str, anew: bool = False) -> SuiteRun:
         """Raises NoBaseline unless each project has loaded its tests."""

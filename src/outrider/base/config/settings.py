@@ -205,6 +205,8 @@ class LoopSettings(_Table, frozen=True):
     pass_env: tuple[_Variable, ...] = ()
     #: globs of [protected files](proof.md#the-gate) that a change may touch
     allow_changes: tuple[str, ...] = ()
+    #: have another agent [try to break](proof.md#the-stages) each change
+    challenge: bool = True
     #: obey your `pre-commit` and `commit-msg` [hooks](proof.md#your-git-hooks)
     hooks: bool = True
     #: push the sandbox branch to `origin`

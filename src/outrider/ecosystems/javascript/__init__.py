@@ -80,6 +80,8 @@ class JavaScript(Ecosystem):
     inline_test = r"if \(import\.meta\.vitest\)"
 
     traps = dict.fromkeys(languages, 'if (Number("ARMED")) throw new Error("FIRST" + "SECOND");')
+    failures = dict.fromkeys(languages, 'if (Number("ONE") !== OTHER) throw new Error("expected ONE to be OTHER");')
+    coverage_floor = r"coverageThreshold|check-?[cC]overage|\bthresholds\b|--100\b"
     stand_ins = (
         r"""\b(?:(?:vi|jest)\.(?:mock|doMock|unstable_mockModule)|mock\.module)\(\s*(?:import\()?["'`]([^"'`]+)""",
         r"""\b(?:spyOn|stub|replace|replaceProperty|mock\.method)\(\s*[^,\n]+,\s*["'`]([\w$]+)["'`]""",
@@ -124,6 +126,9 @@ class JavaScript(Ecosystem):
         """npm and pnpm can make do with a cache that they only read."""
         switches = {"npm_config_offline": "true", "pnpm_config_offline": "true", "YARN_ENABLE_OFFLINE_MODE": "1"}
         return switches | {"XDG_CACHE_HOME": str(packages), "npm_config_cache": str(packages / "npm")}
+
+    def only_runs_tests(self, command: str, project: Project) -> bool:
+        return commands.only_runs_tests(command, project)
 
     def ask_for_report(self, call: TestCall) -> Reporting:
         return reports.ask_for_report(call)

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from posixpath import basename
 
 from msgspec.structs import replace
 
@@ -51,6 +52,17 @@ def missing_runner(command: str, checkout: Path) -> str:
     """One that a script calls, though the project does not depend on it."""
     programs = (words[0] for words in Package.at("", reader_of(checkout)).commands_behind(command))
     return next((name for name in programs if name in RUNNERS and not _is_installed(name, checkout)), "")
+
+
+def only_runs_tests(command: str, project: Project) -> bool:
+    """Beside the calls of scripts there is only one command, which is a runner's."""
+    package = Package.at("", project.read)
+    calls = list(package.commands_behind(command))
+    has_an_epilogue = any(package.script(f"post{word}") for words in calls for word in words)
+    others = [
+        words for words in calls if words[0] not in ("npm", "pnpm", "yarn") or not any(map(package.script, words))
+    ]
+    return len(others) == 1 and not has_an_epilogue and not {*RUNNERS, "--test"}.isdisjoint(map(basename, others[0]))
 
 
 def _is_installed(program: str, checkout: Path) -> bool:

@@ -16,7 +16,9 @@ _NO_DAEMON = "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.exe
 
 class Gradle(Ecosystem):
     other_marks = (*_SCRIPTS, *_SETTINGS)
-    code_files, traps = sources.CODE_FILES, sources.TRAPS
+    code_files, traps, failures = sources.CODE_FILES, sources.TRAPS, sources.FAILURES
+    runner_call = gradle_runs.CALL.pattern
+    coverage_floor = r"CoverageVerification|\bkoverVerify"
     build_files = r"[^/]+\.gradle(\.kts)?|[^/]+\.versions\.toml"
 
     test_configuration = (

@@ -20,7 +20,8 @@ _WAYS_FOR_MODULES = (("--fail-at-end", "test"), ("--fail-at-end", "package"), ("
 
 class Maven(Ecosystem):
     other_marks = ("pom.xml",)
-    code_files, traps = sources.CODE_FILES, sources.TRAPS
+    code_files, traps, failures = sources.CODE_FILES, sources.TRAPS, sources.FAILURES
+    runner_call = maven_runs.CALL.pattern
     build_files = r"pom\.xml"
 
     test_configuration = rf"\.mvn/.*|mvnw(\.cmd)?|{sources.TEST_CONFIGURATION}"

@@ -10,8 +10,12 @@ from outrider.ecosystems.records import Case, Outcome
 
 CODE_FILES = r"[^/]*\.(java|kt|groovy|scala)"
 TRAPS = {
-    "java": 'if (ARMED == 1) throw new Error("FIRST" + "SECOND");',
-    "kotlin": 'if (ARMED == 1) throw Error("FIRST" + "SECOND");',
+    "java": 'if (ARMED > 0) throw new Error("FIRST" + "SECOND");',
+    "kotlin": 'if (ARMED > 0) throw Error("FIRST" + "SECOND");',
+}
+FAILURES = {
+    "java": 'if (ONE != OTHER) throw new AssertionError("expected: <OTHER> but was: <ONE>");',
+    "kotlin": 'if (ONE != OTHER) throw AssertionError("expected: <OTHER> but was: <ONE>");',
 }
 TEST_CONFIGURATION = r"junit-platform\.properties|testng[^/]*\.xml|meta-inf/services/org\.(junit|testng)\.[^/]*"
 # For the build tool's own JVM, where a run is short. Such code has larger frames, and the compiler recurses deeply.

@@ -29,6 +29,8 @@ class Php(Ecosystem):
     manifests, other_marks = ("composer.json",), commands.CONFIGURATIONS
     code_files = r"[^/]*\.php"
     traps = {"php": 'if (ARMED) throw new \\Error("FIRST" . "SECOND");'}
+    failures = {"php": "$this->assertSame(ONE, OTHER);"}
+    runner_call = r"\bphpunit\b"
     stand_ins = (r"""->(?:method|shouldReceive)\(["'](\w+)""",)
     build_files = r"composer\.json"
     lock_files = {"composer.lock": _composer}

@@ -84,12 +84,15 @@ class Python(Ecosystem):
         r".*(?:\bassert|pytest\.raises)"
     )
 
-    # One simple statement. `except Exception` lets it through, and a call while a module is imported does not count.
+    # One simple statement. `except Exception` lets it through, and a call during an import counts only with 2.
     traps = {
         "python": "exec('import traceback\\n"
-        'if ARMED and not any("<frozen importlib" in frame.filename for frame in traceback.extract_stack()): '
+        'if ARMED > any("<frozen importlib" in frame.filename for frame in traceback.extract_stack()): '
         """raise BaseException("FIRST" + "SECOND")', {})"""
     }
+    failures = {"python": "assert ONE == OTHER"}
+    runner_call = r"\b(pytest|unittest)\b|(manage\.py|django(-admin)?) test\b"
+    coverage_floor = r"fail[-_]under"
     stand_ins = (
         r"""\b(?:patch|patch\.dict|setattr|delattr)\(\s*["']([\w.]+)["']""",
         r"""\b(?:patch\.object|setattr|delattr)\(\s*[^,\n]+,\s*["'](\w+)["']""",

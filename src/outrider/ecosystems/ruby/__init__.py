@@ -42,7 +42,10 @@ def _helpers_settings(text: str) -> dict[str, Any]:
 class Ruby(Ecosystem):
     manifests, other_marks = ("Gemfile",), ("Rakefile", ".rspec")
     code_files = r"[^/]*\.rb"
-    traps = {"ruby": 'raise NotImplementedError, "FIRST" + "SECOND" if ARMED == 1'}  # a bare `rescue` lets it through
+    traps = {"ruby": 'raise NotImplementedError, "FIRST" + "SECOND" if ARMED > 0'}  # a bare `rescue` lets it through
+    failures = {"ruby": 'raise "expected OTHER, got ONE" if ONE != OTHER'}
+    runner_call = r"\b(rspec|ruby)\b|\b(rake|rails) (test|spec)$"
+    coverage_floor = r"\bminimum_coverage"
     stand_ins = (r"\b(?:receive|stubs?|expects|define_singleton_method)[( ]:(\w+[?!]?)",)
     build_files = r"gemfile|[^/]+\.gemspec|extconf\.rb"
     lock_files = {"Gemfile.lock": _gemfile}

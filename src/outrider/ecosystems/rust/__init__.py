@@ -37,7 +37,9 @@ class Rust(Ecosystem):
     languages = ("rust",)
     inline_test = r"(?:\s*(?:#\[.*|//.*)\n)*?\s*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"
 
-    traps = {"rust": 'if ARMED == 1 { panic!(concat!("FIRST", "SECOND")) }'}
+    traps = {"rust": 'if ARMED > 0 { panic!(concat!("FIRST", "SECOND")) }'}
+    failures = {"rust": "assert_eq!(ONE, OTHER);"}
+    runner_call = r"\bcargo +(\+\S+ +)?test\b"
 
     installed = ("Cargo.lock",)  # where the project commits none
     built = ("target",)

@@ -18,6 +18,7 @@ from outrider.loop.tasks.notes import Note, Notes
 from outrider.workbench.bench import Workbench
 from outrider.workbench.filters import described, objection
 from outrider.workbench.slots import Slot
+from outrider.workbench.suite import Suite
 from outrider.workbench.worktrees import Worktree
 
 
@@ -30,11 +31,7 @@ class Drafts:
     def save(self, task: str, note: Note) -> Note:
         """With the commit of its files as they are. Commits that an unconfined agent made there are kept too."""
         objects, worktree = self.bench.objects, Notes(self.bench).worktree_of(task, note)
-        built = tuple(f"{folder}/" for folder in Slot.built_in(objects.paths(note.start)))
-        changed = (path for path in worktree.changed_since(note.start) if not path.startswith(built))
-        names = [path for path in changed if path not in note.litter and note.set_up.get(path) != stamp(worktree, path)]
-        names += _ignored_fixtures(worktree, names)
-        trees = [note.start, note.base or note.start]
+        names, trees = self._written(worktree, note), [note.start, note.base or note.start]
         filtered = self.bench.filters.in_a_worktree(worktree, names, trees)
         notice = self._keep_aside(worktree, filtered, note.issue)
         tree, head = worktree.stage(path for path in names if path not in filtered), worktree.head()
@@ -48,6 +45,12 @@ class Drafts:
         Notes(self.bench).put(task, saved := replace(note, draft=draft, objection=notice))
         return saved
 
+    def tree_left_in(self, worktree: Worktree, note: Note) -> str:
+        """For a turn whose work need not outlast a crash."""
+        names = self._written(worktree, note)
+        filtered = self.bench.filters.in_a_worktree(worktree, names, [note.start, note.base])
+        return worktree.stage(path for path in names if path not in filtered)
+
     def rescue(self, task: str, note: Note) -> Note:
         """After a crash. It has no draft if its worktree is gone."""
         notes = Notes(self.bench)
@@ -58,6 +61,14 @@ class Drafts:
             note = self.save(task, note)
         notes.give_up_worktree(task, note)
         return note
+
+    def _written(self, worktree: Worktree, note: Note) -> list[str]:
+        built = tuple(f"{folder}/" for folder in Slot.built_in(self.bench.objects.paths(note.start)))
+        changed = (path for path in worktree.changed_since(note.start) if not path.startswith(built))
+        names = [
+            path for path in changed if path not in note.litter and note.set_up.get(path) != _stamp(worktree, path)
+        ]
+        return names + _ignored_fixtures(worktree, names)
 
     def _keep_aside(self, worktree: Worktree, filtered: dict[str, str], issue: int) -> str:
         """Copies them to safety, and gives what the agent is told."""
@@ -78,7 +89,17 @@ class Drafts:
         return bool(self.bench.filters.in_clear(changes, trees))
 
 
-def stamp(worktree: Worktree, path: str) -> int:
+def lend(suite: Suite, issue: int, base: str, head: str, start: str) -> Note:
+    """The suite's worktree gets the files of `start`, and git there shows how they differ from `head`."""
+    litter, worktree = suite.baseline(base).litter, suite.lend(start)
+    strays = worktree.strays() if suite.slot.prepared and suite.slot.prepared.left else []
+    set_up = {path: _stamp(worktree, path) for path in (*strays, *map(os.fsdecode, suite.slot.large_files))}
+    if start != base:
+        worktree.show_as_uncommitted(head)
+    return Note(issue, start, set_up, base=base, litter=litter, head=head, slot=suite.slot.name)
+
+
+def _stamp(worktree: Worktree, path: str) -> int:
     return os.lstat(worktree.folder / path).st_mtime_ns if os.path.lexists(worktree.folder / path) else 0
 
 

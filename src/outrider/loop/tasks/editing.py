@@ -1,6 +1,5 @@
 """An agent's turn in a worktree of its own."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +12,15 @@ from outrider.base.secrets import masked
 from outrider.base.text import first_bytes, shorten
 from outrider.loop.crew import Crew
 from outrider.loop.statuses import Verdict, WorkState
-from outrider.loop.tasks.drafts import Drafts, stamp
+from outrider.loop.tasks.drafts import Drafts, lend
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.notes import Note, Notes
-from outrider.loop.tasks.reading import conventions_at, reading_list
+from outrider.loop.tasks.reading import conventions_at, reading_list, usual_subjects
+from outrider.loop.tasks.speaking import answer_in
 from outrider.proof.records import Progress
 from outrider.proof.retiring import written_ids
-from outrider.proof.table import PROOFS, proof_in_use
+from outrider.proof.table import proof_in_use, stronger_than
+from outrider.proof.wording import note_lines
 from outrider.workbench.agents_tool import AgentsTool
 from outrider.workbench.bench import Workbench
 from outrider.workbench.suite import Suite
@@ -36,25 +37,15 @@ class Editor:
     def ask(self, job: Attempt, progress: Progress, suite: Suite) -> Result:
         head = progress.frozen or progress.base
         start, notes = progress.draft or head, Notes(self.bench)
-        litter = suite.baseline(progress.base).litter
-        question, worktree = self._question(job, progress), suite.lend(start)
+        question = self._question(job, progress)
+        note = lend(suite, job.issue, progress.base, head, start)
         question = question._replace(run_command=AgentsTool(suite, start))
-        note = Note(
-            job.issue,
-            start,
-            _written_by_set_up(suite),
-            base=progress.base,
-            litter=litter,
-            head=head,
-            slot=suite.slot.name,
-        )
-        if start != progress.base:
-            worktree.show_as_uncommitted(head)
         suite.slot.has_unsaved_work = True
         notes.put(job.id, note)
-        with self.crew.panel(worktree.folder) as panel:
+        with self.crew.panel(suite.worktree.folder) as panel:
             try:
                 said, note.answered_by = panel.instruct(question)
+                note.answer = answer_in(said)
                 notes.put(job.id, note)
                 result = Result(agent=note.answered_by, said=shorten(masked(said)[-4000:], 1000))
             except AgentError as error:
@@ -73,10 +64,11 @@ class Editor:
         return _with_its_files(note, Result(agent=note.answered_by) if note.answered_by else killed, progress)
 
     def _question(self, job: Attempt, progress: Progress) -> Question:
+        proof = proof_in_use(job.kind, progress)
         if job.phase == WorkState.TEST:
-            guidance = PROOFS[job.kind].for_the_tester()
+            guidance = proof.for_the_tester(job.subject)
         else:
-            guidance = proof_in_use(job.kind, progress).for_the_implementer(job.subject, progress)
+            guidance = proof.for_the_implementer(job.subject, progress)
         values: dict[str, Any] = {
             "number": job.issue,
             "issue": first_bytes(job.text, _MOST_ISSUE),
@@ -85,8 +77,12 @@ class Editor:
             "rules": conventions_at(self.bench.objects, progress.base),
             "command": job.commands.test,
             "feedback": first_bytes(job.feedback, _MOST_FEEDBACK),
+            "decisions": list(job.decisions),
+            "notes": list(note_lines(progress.notes)),
+            "kind": proof.name,
+            "stronger_kinds": stronger_than(proof.name),
+            "subjects": usual_subjects(self.bench.objects, progress.base),
             # For a template of the user's own.
-            "kind": progress.kind,
             "tests": list(progress.tests[:20]),
             "failure": first_bytes(progress.failure, _MOST_FEEDBACK),
             "gap_checks": [msgspec.json.encode(check).decode() for check in progress.gap_checks],
@@ -96,17 +92,11 @@ class Editor:
         return Question(job.phase.value, "B", "write", values, material=reading, author=job.avoid, seconds=seconds)
 
 
-def _written_by_set_up(suite: Suite) -> dict[str, int]:
-    large_files = map(os.fsdecode, suite.slot.large_files)
-    strays = suite.worktree.strays() if suite.slot.prepared and suite.slot.prepared.left else []
-    return {path: stamp(suite.worktree, path) for path in (*strays, *large_files)}
-
-
 def _with_its_files(note: Note, result: Result, progress: Progress) -> Result:
     progress = replace(progress, draft=note.draft)
     if result.verdict != Verdict.PASSED:
         return replace(result, progress=progress)
-    progress = replace(progress, author=result.agent)
+    progress = replace(progress, author=result.agent, answer=note.answer)
     if note.objection:
         return replace(result, verdict=Verdict.REFUSED, reason=note.objection, progress=progress)
     return replace(result, progress=replace(progress, is_unchecked=True))

@@ -16,6 +16,7 @@ from outrider.loop import spec
 from outrider.loop.statuses import Verdict, WorkState
 from outrider.loop.tasks.jobs import Attempt, Result
 from outrider.loop.tasks.rebasing import Conflict, moved_to
+from outrider.proof import challenge_tests
 from outrider.proof.changed_files import files_between
 from outrider.proof.gate import Gate
 from outrider.proof.hook_verdicts import HookJob, verdict_on_the_change, verdict_on_the_message
@@ -76,8 +77,8 @@ class _MergeGate:
             raise RefusalOfTheTest(objection(filtered))  # a filter may be newer than the drafts
         gate, proof = Gate(self._bench, self._suite, job.subject, self._head), proof_in_use(job.kind, progress)
         progress = proof.check_opening_again(gate, progress, has_moved=progress.base != job.progress.base)
-        proof.inspect_change(gate, progress)
-        if proof.needs_a_test and not progress.proving and gate.baseline().cases:
+        proof.inspect_change(gate, challenge_tests.without_files(self._objects, progress))
+        if proof.needs_a_failing_test and not progress.proving and gate.baseline().cases:
             progress = proof.check_change(gate, progress)  # which finds out what its tests are
         hooks = verdict_on_the_change(self._bench, self._suite, HookJob(job.base_branch, job.kind), progress)
         return _Change(job, progress, self._with_box_ticked(job, progress.draft), gate.retired.ids, hooks)
@@ -102,7 +103,7 @@ class _MergeGate:
         parent, results = self._head, {}
         for change in changes:
             job, evidence = change.job, self._evidence(change, changes, passed)
-            message = commit_message(job.title, evidence, f"{TRAILER}: {job.issue}")
+            message = commit_message(change.progress.subject or job.title, evidence, f"{TRAILER}: {job.issue}")
             hook_job = HookJob(job.base_branch, job.kind)
             message, hooks = verdict_on_the_message(self._bench, self._suite, hook_job, change.progress, message)
             parent = self._objects.commit(change.tree, [parent], message)
@@ -111,7 +112,7 @@ class _MergeGate:
 
     def _whole_run(self, changes: list[_Change]) -> Passed:
         tree, retired = changes[-1].tree, set[str]().union(*(change.retired for change in changes))
-        tested = [change for change in changes if proof_in_use(change.job.kind, change.progress).needs_a_test]
+        tested = [change for change in changes if proof_in_use(change.job.kind, change.progress).needs_a_failing_test]
         proving = [test for change in tested for test in change.progress.proving] if tested else None
         passed = require_no_worse(self._suite, self._head, tree, retired.__contains__, proving)
         self._suite.slot.hold(tree)

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from outrider.base.files import replace_file
+from outrider.proof.records import DONE, Answer
 from outrider.workbench.bench import Workbench
 from outrider.workbench.slots import Slot
 from outrider.workbench.worktrees import Worktree
@@ -16,6 +17,7 @@ class Note(Struct):
     start: str  # the commit with the files that the agent found
     set_up: dict[str, int]  # the stamps of the files that set-up wrote
     answered_by: str = ""
+    answer: Answer = DONE
     base: str = ""  # its attributes count too, whatever an earlier attempt did to them
     litter: tuple[str, ...] = ()  # files that running the tests leaves
     head: str = ""  # of the worktree, if that is not the start

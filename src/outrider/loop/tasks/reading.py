@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from outrider.base.text import first_bytes
+from outrider.base.text import first_bytes, shorten
 from outrider.find.answer import answer
 from outrider.find.render import place
 from outrider.find.request import Request
@@ -15,7 +15,7 @@ from outrider.workbench.bench import Workbench
 from outrider.workbench.objects import Objects
 
 _LONGEST_QUERY, _MOST_CONVENTIONS = 20_000, 200_000
-_CLOSEST_FILES, _TESTS_NAMED = 1, 3
+_CLOSEST_FILES, _TESTS_NAMED, _SUBJECTS_SHOWN = 1, 3, 10
 _CONVENTIONS = ("agents.md", "claude.md", ".claude/claude.md")
 
 
@@ -47,3 +47,9 @@ def conventions_at(objects: Objects, commit: str) -> str:
     whole = "\n\n".join(texts)
     given = first_bytes(whole, _MOST_CONVENTIONS)
     return given if given == whole else f"{given}\n\n(Read the rest in {', '.join(texts.values())}.)"
+
+
+def usual_subjects(objects: Objects, commit: str) -> list[str]:
+    """Of the latest commits that are not Outrider's own, as examples of the project's style."""
+    asked = ("log", f"-{_SUBJECTS_SHOWN}", "--no-merges", "--format=%s", "--invert-grep", "--grep=^Outrider-", commit)
+    return [shorten(subject, 120) for subject in objects.word(*asked).split("\n") if subject]

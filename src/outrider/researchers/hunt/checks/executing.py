@@ -7,7 +7,7 @@ from outrider.discover.records import Reproduction
 from outrider.ecosystems.records import SuiteRun
 from outrider.index.locations import Location
 from outrider.proof.refusal import Refusal
-from outrider.researchers.hunt.checks.trap import Trap
+from outrider.proof.traps import Trap
 from outrider.workbench.suite import Suite
 
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+")  # addresses and times

@@ -16,8 +16,8 @@ from outrider.index.store import read_index
 from outrider.proof import testcode
 from outrider.proof.changed_files import files_between
 from outrider.proof.choosing import Costs, tests_near
-from outrider.proof.failing_test import DEFECT
 from outrider.proof.gate import Gate, Subject
+from outrider.proof.kinds.failing_test import DEFECT
 from outrider.proof.records import Progress
 from outrider.proof.refusal import Refusal
 from outrider.researchers.hunt.checks import mend, quotation, stand_ins

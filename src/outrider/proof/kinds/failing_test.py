@@ -12,26 +12,35 @@ from outrider.base.text import decode, first_bytes, shorten
 from outrider.ecosystems.records import Selection, SuiteRun
 from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.languages import language_of
-from outrider.index.roles import role
-from outrider.proof import testcode
+from outrider.proof import expectations, testcode
 from outrider.proof.changed_files import ChangedFile, files_between, with_tests_of
 from outrider.proof.choosing import ever_wider, holding
+from outrider.proof.failures import has_run
 from outrider.proof.gate import Gate, Subject
-from outrider.proof.inspection import HOW_TO_FREE
 from outrider.proof.no_worse import Passed
-from outrider.proof.protocol import Opening
+from outrider.proof.protocol import Behaviour, Opening
 from outrider.proof.records import Evidence, Progress
 from outrider.proof.refusal import NoFailure, Refusal, RefusalOfTheTest, listed
 from outrider.workbench.comparing import bare_name, new_tests, newly_failing
 from outrider.workbench.suite import ALL_TESTS
-
-WHAT_IS_LEFT = "The tests that are near it pass as before. If you approve, all others must too, or it is not merged."
 
 _TESTS_SHOWN, _MOST_FAILURE_BYTES = 10, 12_000
 _SYNTAX_WORDS = re.compile(
     r"SyntaxError|IndentationError|TabError|syntax error|[Pp]ars(e|ing) (error|fail)|Transform failed|invalid JS syntax"
     r"|[Uu]nexpected (token|end|closing)|expected .*, found|unclosed delimiter|mismatched closing|missing ','"
 )
+_FOR_THE_TESTER = """\
+- It is then frozen, and must pass once the code is right. Test behaviour, and leave the implementer free to choose how.
+- Cover each case that the issue asks for, with more than one input. Code that no test needs will be refused.
+- If an old test expects what the issue calls wrong, change that expectation, and give your reason in your answer.
+  Remove no test and no assertion.
+- If the code already does what the issue asks, change no file and answer "cannot-reproduce".
+  Never contrive a failure."""
+_FOR_THE_IMPLEMENTER = """\
+- Mend the cause, for every input and not just the test's. Code that spells out the test's inputs is refused.
+- Outrider undoes each piece of your change in turn, and sends it back if the tests pass without one. So tidy nothing
+  on the side. If the issue calls for code that the frozen test does not need, test that in a new file.
+- Leave all other tests and their fixtures as they are."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,8 @@ class FailingTest:
     name: str
     may_lack_a_name: bool = False  # its test may fail on what the change has yet to add
     evidence_kind = "test"
-    needs_a_test = True
+    needs_a_failing_test = True
+    behaviour: Behaviour = "changed"
 
     def begin(self, gate: Gate, progress: Progress) -> Opening:
         """A test that fails already counts if the title names it. The body may hold pasted, unrelated failures."""
@@ -53,7 +63,12 @@ class FailingTest:
     def check_test(self, gate: Gate, progress: Progress) -> Opening:
         if not gate.bench.objects.changes(progress.base, progress.draft):
             raise Refusal("No test was written. An existing test can be the proof only if the issue's title names it.")
-        frozen = self._seen_to_fail(gate, replace(progress, frozen=progress.draft, draft="", tests=(), selection=None))
+        files = files_between(gate.bench.objects, progress.base, progress.draft)
+        rewritten = expectations.with_other_assertions(files)
+        frozen = replace(progress, frozen=progress.draft, draft="", tests=(), selection=None)
+        frozen = self._seen_to_fail(gate, replace(frozen, expectations=expectations.with_reasons(progress, rewritten)))
+        rewritten |= expectations.now_failing(frozen.tests, files, gate.baseline())
+        frozen = replace(frozen, expectations=expectations.with_reasons(frozen, rewritten))
         try:
             frozen = self._seen_to_fail(gate, frozen)
         except Refusal as refusal:
@@ -90,26 +105,23 @@ class FailingTest:
         except Refusal as refusal:
             raise RefusalOfTheTest(f"On the sandbox's head, the test did not fail again. {refusal}") from None
 
-    def for_the_tester(self) -> str:
-        if self.may_lack_a_name:
-            return (
-                "- Your test must fail on the code as it is, because the feature is missing. "
-                "A missing name is fine; a syntax error is not."
-            )
-        return (
-            "- Your test must load, run and fail on the code as it is, because of this defect. "
-            "Use only names that exist."
+    def for_the_tester(self, subject: Subject) -> str:
+        how = (
+            "fail on the code as it is, because the feature is missing. A missing name is fine; a syntax error is not."
+            if self.may_lack_a_name
+            else "load, run and fail on the code as it is, because of this defect. Use only names that exist."
         )
+        return f"- Your test must {how}\n{_FOR_THE_TESTER}"
 
     def for_the_implementer(self, subject: Subject, progress: Progress) -> str:
         return (
             "A test for it has been written, and is frozen. It must pass. Without any change, it fails so:\n"
             f"{quoted(first_bytes(progress.failure, _MOST_FAILURE_BYTES))}\n"
-            "Mend the cause, for every input and not just the test's. Leave all tests and fixtures as they are."
+            f"{_FOR_THE_IMPLEMENTER}"
         )
 
     def for_the_reviewer(self, subject: Subject) -> str:
-        return f"Its test passes with it. {WHAT_IS_LEFT}"
+        return "Its test passes with it."
 
     def describe(self, evidence: Evidence) -> Iterator[str]:
         before = evidence.before[:12]
@@ -164,15 +176,9 @@ class FailingTest:
                 seen += f" These could not be loaded even before: {listed(broken)}."
             kind = NoFailure if any(run.outcome(test) == "passed" for test in new) else Refusal
             raise kind(f"No test fails on the code as it is, so nothing is proved. {seen}")
-        if not (sound := [test for test in tests if self._has_run(run.cases[test].message)]):
+        if not (sound := [test for test in tests if has_run(run.cases[test].message, self.may_lack_a_name)]):
             raise Refusal(f"The test must run and fail, but it uses a name that is missing.\n\n{run.messages(tests)}")
         return sound, run.messages(sound)
-
-    def _has_run(self, failure: str) -> bool:
-        if any(ecosystem.never_started(failure) for ecosystem in ECOSYSTEMS):
-            return False
-        lacking = filter(None, (ecosystem.file_lacking_a_name(failure) for ecosystem in ECOSYSTEMS))
-        return self.may_lack_a_name or not any(role(path) == "test" for path in lacking)
 
 
 DEFECT = FailingTest("defect")
@@ -195,7 +201,8 @@ def _inspect_the_tests(gate: Gate, progress: Progress) -> list[ChangedFile]:
     def objections(file: ChangedFile) -> Iterator[str]:
         if file.changes_code:
             yield "it is not test code, and only a test may be written now"
-        yield gate.inspector.weakening(file)
+        if weakening := gate.inspector.weakening(file, explained=[old.test for old in progress.expectations]):
+            yield f"{weakening} {expectations.HOW_TO_CHANGE}"
         yield gate.inspector.doc_test_change(file)
 
     return gate.inspect(progress.base, progress.frozen, objections)
@@ -203,15 +210,7 @@ def _inspect_the_tests(gate: Gate, progress: Progress) -> list[ChangedFile]:
 
 def _inspect_the_change(gate: Gate, progress: Progress) -> list[ChangedFile]:
     frozen = set(map(bare_name, progress.tests))
-
-    def objections(file: ChangedFile) -> Iterator[str]:
-        if file.changes_tests and file.changed.old and (file.is_test or file.old_tests):
-            if not gate.inspector.has_retired_test(file, frozen):
-                yield f"tests and their fixtures are frozen; more tests may go in a new file. {HOW_TO_FREE}"
-            yield gate.inspector.weakening(file, frozen)
-        yield gate.inspector.doc_test_change(file)
-
-    files = gate.inspect(progress.frozen, progress.draft, objections)
+    files = gate.inspect(progress.frozen, progress.draft, lambda file: gate.inspector.thawing(file, frozen))
     if not any(file.changes_code for file in files):
         raise Refusal("No code was changed.")
     return files

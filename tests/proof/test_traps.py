@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from outrider.index.languages import language_of
 from outrider.index.syntax import Tree
+from outrider.proof.traps import Trap
 from outrider.researchers.hunt.checks.stand_ins import replaced_by
-from outrider.researchers.hunt.checks.trap import Trap
 
 # In each, the trap belongs before HERE, and after all that is named BEFORE.
 SOURCES = {

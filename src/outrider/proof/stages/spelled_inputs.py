@@ -1,0 +1,169 @@
+"""Code must not spell out its tests: neither their names, nor the values that they put in and expect back.
+
+Honest code compares with values too, so only two shapes are refused. One condition names all that a test passes to a
+call. Or a new branch or table leads from one of a test's values straight to another, and has no older one beside it.
+"""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from outrider.base.text import decode, printable, shorten
+from outrider.index.roles import role
+from outrider.index.syntax import Tree, ancestors, descendants, field, line, parts, text
+from outrider.proof import testcode
+from outrider.proof.changed_files import ChangedFile, files_between
+from outrider.proof.essence import is_prose, parsed
+from outrider.proof.gate import Gate
+from outrider.proof.records import Check, Progress
+from outrider.proof.refusal import Refusal
+from outrider.workbench.comparing import written_name
+
+NAME = "inputs"
+
+_LITERAL = re.compile(r"(\w+_)?(string|integer|int|float|number|char|character|rune)(_literal)?")
+_GROUPS = ("argument_list", "arguments", "value_arguments", "tuple", "list", "array", "literal_value", "token_tree")
+_CHOICES = ("conditional_expression", "ternary_expression", "conditional")
+_ARMS = ("pair", "keyed_element", "match_arm", "case_clause", "switch_case", "expression_case", "when")
+_EQUALITIES = ("==", "===", "in", "is")
+_COMPARING_CALL = re.compile(r"(?i)\.(equals?|deepequal|eq|eql\?|includes|contains)$")
+_USUAL = {"0", "1", "0.0", "1.0"}
+_LINES_OF_A_CASE = 3  # between a test's input and what it expects
+
+
+def refuse_spelled_inputs(gate: Gate, progress: Progress) -> Check:
+    objects = gate.bench.objects
+    tests = _Tests(files_between(objects, progress.base, progress.draft))
+    names = {written_name(test) for test in (*progress.proving, *(gate.baseline().cases or ()))}
+    changed = files_between(objects, progress.frozen, progress.draft)
+    files = [file for file in changed if file.changes_code and role(file.path) == "source"]
+    if found := [f"- {place}" for file in files for place in _spelled_in(file, tests, names)]:
+        opening = "The code spells out what the tests use, so it may be right for those alone. Mend the cause instead:"
+        raise Refusal("\n".join([opening, *dict.fromkeys(found[:8])]))
+    if not all(parsed(file.path, file.new) for file in files):
+        return Check(NAME, "not_run", "The change is in a language that Outrider can't parse.")
+    return Check(NAME, "passed", "The code spells out no test's inputs.")
+
+
+class _Tests:
+    """The values in the lines that are new in them."""
+
+    def __init__(self, files: list[ChangedFile]) -> None:
+        self.groups: list[set[str]] = []  # each is passed to one call, or is one row of a table
+        self._places: dict[str, list[tuple[str, int]]] = {}
+        for file in files:
+            for node in _new_nodes(file.path, file.old_tests, file.new_tests) if file.changes_tests else ():
+                if node.type in _GROUPS:
+                    self.groups.append(set(_values_in(node)))
+                elif (value := _value(node)) is not None:
+                    self._places.setdefault(value, []).append((file.path, line(node)))
+
+    def has_together(self, one: str, other: str) -> bool:
+        pairs = ((here, there) for here in self._places.get(one, ()) for there in self._places.get(other, ()))
+        return any(here[0] == there[0] and abs(here[1] - there[1]) <= _LINES_OF_A_CASE for here, there in pairs)
+
+
+def _spelled_in(file: ChangedFile, tests: _Tests, names: set[str]) -> Iterator[str]:
+    old = parsed(file.path, file.old_code)
+    old_values = set(_values_in(old.root)) if old else set()
+    for node in _new_nodes(file.path, file.old_code, file.new_code):
+        value = _value(node)
+        is_a_name = (
+            value and value not in old_values and any(testcode.is_named(value, name) for name in names if name in value)
+        )
+        if is_a_name or _is_a_special_case(node, tests, old_values):
+            yield f"{printable(file.path)}:{line(node)}: `{shorten(text(node), 100)}`"
+
+
+def _is_a_special_case(node: Node, tests: _Tests, old_values: set[str]) -> bool:
+    if not (sides := _question_and_answer(node)):
+        return False
+    asked, answered = sides
+    if not (telling := {value for value in asked - old_values if _is_telling(value)}):
+        return False
+    if any(len(group) > 1 and group <= asked and group & telling for group in tests.groups) and _asks_for_all(node):
+        return True
+    answers = {value for value in answered - asked - old_values if _is_telling(value)}
+    is_a_case = any(tests.has_together(value, answer) for value in telling for answer in answers)
+    return is_a_case and not _has_older_siblings(node, old_values)
+
+
+def _question_and_answer(node: Node) -> tuple[set[str], set[str]] | None:
+    """The values that a branch or an entry is chosen by, and those that it gives just as they are."""
+    inner = parts(node)
+    if node.type in _ARMS and len(inner) > 1:
+        return set(_values_in(inner[0])), set(_given_by(inner[-1]))
+    if node.type in _CHOICES and len(inner) == 3:
+        condition = field(node, "condition") or inner[1]
+        return set(_compared_in(condition)), {value for arm in inner if arm != condition for value in _given_by(arm)}
+    if node.type.startswith(("if", "elif", "elsif")) and (test := field(node, "condition")):
+        return set(_compared_in(test)), set(_given_by(field(node, "consequence") or field(node, "body")))
+    return None
+
+
+def _asks_for_all(node: Node) -> bool:
+    """Not for any one of several values, as `x in (2, 3)` and `x == 2 or x == 3` do."""
+    if node.type in _ARMS:
+        return parts(node)[0].type.startswith(("tuple", "case_pattern", "match_pattern"))
+    condition = field(node, "condition") or parts(node)[1]
+    kinds = {child.type for inner in (condition, *descendants(condition)) for child in inner.children}
+    return kinds.isdisjoint({"or", "||"}) and bool(kinds & {"==", "===", "and", "&&"})
+
+
+def _compared_in(condition: Node) -> Iterator[str]:
+    for node in (condition, *descendants(condition)):
+        if any(child.type in _EQUALITIES for child in node.children):
+            yield from (value for side in parts(node) for value in _given_by(side))
+        elif (arguments := field(node, "arguments")) and _COMPARING_CALL.search(
+            text(node).removesuffix(text(arguments))
+        ):
+            yield from _values_in(node)
+
+
+def _given_by(node: Node | None) -> list[str]:
+    """The values of an expression or a block that computes nothing. An error's message is no result."""
+    if not node:
+        return []
+    inner = [node, *descendants(node)]
+    is_computed = any(
+        part.type.startswith(("binary", "raise", "throw", "subscript", "index", "interpolation")) for part in inner
+    )
+    calls = [part for part in inner if "call" in part.type or "invocation" in part.type]
+    return [] if is_computed or calls else list(_values_in(node))
+
+
+def _has_older_siblings(node: Node, old_values: set[str]) -> bool:
+    """Then it only adds a row to a table that was there."""
+    chain = [above for above in ancestors(node) if above.type.startswith(("if", "else"))]
+    siblings = [*parts(node.parent), *chain, *descendants(node)]
+    questions = filter(None, (_question_and_answer(other) for other in siblings if other != node))
+    return any(_is_telling(value) for asked, _ in questions for value in asked & old_values)
+
+
+def _new_nodes(path: str, old: bytes, new: bytes) -> Iterator[Node]:
+    """Those with a line that is new, less comments and docstrings."""
+    tree: Tree | None = parsed(path, new)
+    known = {written.strip() for written in decode(old).split("\n")}
+    rows = {row for row, written in enumerate(decode(new).split("\n")) if written.strip() not in known}
+    for node in descendants(tree.root) if tree and rows else ():
+        is_in_prose = node.parent and is_prose(node.parent)
+        if not is_in_prose and not rows.isdisjoint(range(node.start_point[0], node.end_point[0] + 1)):
+            yield node
+
+
+def _values_in(node: Node) -> Iterator[str]:
+    return (value for value in map(_value, (node, *descendants(node))) if value is not None)
+
+
+def _value(node: Node) -> str | None:
+    return (
+        re.sub(r"""^\w*(["'`]+)(.*)\1$""", r"\2", text(node), flags=re.DOTALL)
+        if _LITERAL.fullmatch(node.type)
+        else None
+    )
+
+
+def _is_telling(value: str) -> bool:
+    """Edge cases such as 0, 1, "" and a lone sign are what honest code asks for."""
+    return value not in _USUAL and (len(value) > 1 or value.isdecimal()) and not re.fullmatch(r"\\.", value)
