@@ -20,13 +20,16 @@ ANSWERS = {
 def agent(notes: str) -> None:
     role, prompt = os.environ["OUTRIDER_ROLE"], sys.stdin.read()
     if (given := Path(notes, role)).is_dir():
+        if "\n# The last attempt\n" in prompt:
+            sys.exit(print(json.dumps({"status": "needs-decision", "note": "Upstream has no other answer."})))
         for file in (path for path in given.rglob("*") if path.is_symlink() or path.is_file()):
             (target := file.relative_to(given)).parent.mkdir(parents=True, exist_ok=True)
             target.unlink(missing_ok=True)
             shutil.copy(file, target, follow_symlinks=False)
     elif role in ("test", "implement"):
         _mend_a_part(role, int(re.findall(r"value_(\d+)", prompt)[0]), Path(notes))
-    print(json.dumps(ANSWERS.get(role, "Done.")))
+    own = Path(notes, f"{role}.json")
+    print(own.read_text() if own.exists() else json.dumps(ANSWERS.get(role, "Done.")))
 
 
 def _mend_a_part(role: str, n: int, notes: Path) -> None:

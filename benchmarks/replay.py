@@ -1,15 +1,17 @@
 """Replay real bug fixes through `outrider fix`: a scripted agent gives the upstream test, and then the upstream fix.
 
-    uv run benchmarks/replay.py CLONE... [--fixes 5]
+    uv run benchmarks/replay.py CLONE... [--fixes 5] [--rewriting]
 
 Of each clone it takes the newest commits that say "fix", change code, only add to tests, and touch nothing but those
-and documents. The issue is the commit's message, and the project's commands are the detected ones.
+and documents; with --rewriting, those that also change old tests. The agent has one attempt at each step, and its
+challenger writes nothing. The issue is the commit's message, and the project's commands are the detected ones.
 
 A run with no issue comes first, which sets the project up and caches its baseline. Then the project's test command is
 timed by itself, in the worktree that is already set up and built. The whole `fix` command is compared with that.
 """
 
 import argparse
+import json
 import os
 import re
 import shutil
@@ -27,7 +29,9 @@ from night import Night
 
 from outrider.index.roles import role
 from outrider.loop.assembly import Parts
+from outrider.proof.changed_files import files_between
 from outrider.proof.essence import has_same_code
+from outrider.proof.testcode import changed_names
 from outrider.workbench.objects import Objects
 from outrider.workbench.suite import Suite
 
@@ -38,14 +42,14 @@ def git(clone: Path, *arguments: str) -> bytes:
     return subprocess.run(["git", "-C", clone, *arguments], check=True, capture_output=True).stdout
 
 
-def fixes_of(clone: Path) -> Iterator[tuple[str, list[str]]]:
+def fixes_of(clone: Path, rewriting: bool) -> Iterator[tuple[str, list[str]]]:
     log = git(clone, "log", "--no-merges", "--no-renames", "--name-status", "--format=%x00%H %s").decode(
         errors="replace"
     )
     for header, *lines in (filter(None, entry.splitlines()) for entry in log.split("\0")[1:]):
         commit, paths = header.split()[0], [line[2:] for line in lines]
         is_a_fix = re.search(r"(?i)\bfix", header) and {role(path) for path in paths} - {"docs"} == {"source", "test"}
-        if is_a_fix and all(line[0] in "AM" for line in lines) and only_adds_to_tests(clone, commit):
+        if is_a_fix and all(line[0] in "AM" for line in lines) and only_adds_to_tests(clone, commit) != rewriting:
             sources = [path for path in paths if role(path) == "source"]
             if any(changes_code(clone, commit, path) for path in sources):
                 yield commit, paths
@@ -68,10 +72,15 @@ class Outcome(NamedTuple):
     is_merged: bool = False
     suite_seconds: float = 0
     fix_seconds: float = 0
+    stage_seconds: float = 0
 
     @property
     def is_in_time(self) -> bool:
         return self.is_merged and self.fix_seconds <= 1.5 * self.suite_seconds + 10
+
+    @property
+    def is_untaxed(self) -> bool:
+        return self.is_merged and self.stage_seconds <= self.suite_seconds
 
 
 def prepare(night: Night, clone: Path, commit: str, paths: list[str]) -> None:
@@ -88,6 +97,11 @@ def prepare(night: Night, clone: Path, commit: str, paths: list[str]) -> None:
         else:
             file.write_bytes(content)
             file.chmod(int(mode, 8) & 0o777)
+    objects = Objects(clone / ".git")
+    files = files_between(objects, objects.commit_of(f"{commit}^"), commit)
+    names = {name for file in files for name in changed_names(file.old_tests, file.new_tests)}
+    reasons = [{"test": name, "reason": "Upstream changed it."} for name in sorted(names)]
+    (night.notes / "test.json").write_text(json.dumps({"status": "done", "expectations": reasons}))
 
 
 def seconds_of_the_suite(night: Night) -> float:
@@ -123,12 +137,16 @@ def replay(night: Night, clone: Path, commit: str, paths: list[str]) -> Outcome:
         print(f"    NOT MERGED\n{night.log}", flush=True)
         return Outcome(clone.name, has_started=True)
     is_same = not night.git("diff", commit, report["sandbox"])
+    stage_seconds = sum(check["seconds"] for check in proof["checks"])
     print(
         f"    merged, {'the same as' if is_same else 'UNLIKE'} upstream's tree; {len(proof['tests'])} tests proved it; "
-        f"`{proof['command']}` {proof['counts']}; suite {suite_seconds:.1f} s, fix {fix_seconds:.1f} s",
+        f"`{proof['command']}` {proof['counts']}; suite {suite_seconds:.1f} s, fix {fix_seconds:.1f} s, "
+        f"stages {stage_seconds:.1f} s",
+        *(f"      {check['name']} ({check['seconds']} s): {check['found']}" for check in proof["checks"]),
+        sep="\n",
         flush=True,
     )
-    return Outcome(clone.name, True, is_same, suite_seconds, fix_seconds)
+    return Outcome(clone.name, True, is_same, suite_seconds, fix_seconds, stage_seconds)
 
 
 def summary(outcomes: list[Outcome]) -> str:
@@ -137,7 +155,8 @@ def summary(outcomes: list[Outcome]) -> str:
     return (
         f"{len(projects - failed)} of {len(projects)} projects needed no config; "
         f"{sum(outcome.is_merged for outcome in outcomes)} of {len(outcomes)} fixes merged, "
-        f"{sum(outcome.is_in_time for outcome in outcomes)} of them within 1.5 runs of the suite and 10 s"
+        f"{sum(outcome.is_in_time for outcome in outcomes)} of them within 1.5 runs of the suite and 10 s; "
+        f"for {sum(outcome.is_untaxed for outcome in outcomes)} the stages took at most one run"
     )
 
 
@@ -145,11 +164,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clones", type=Path, nargs="+")
     parser.add_argument("--fixes", type=int, default=5, help="of each clone")
+    parser.add_argument("--rewriting", action="store_true", help="take fixes that change old tests")
     options, outcomes = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         for clone in options.clones:
-            for commit, paths in islice(fixes_of(clone.resolve()), options.fixes):
+            for commit, paths in islice(fixes_of(clone.resolve(), options.rewriting), options.fixes):
                 # One place and one home keep the package caches warm.
                 outcomes.append(replay(Night(folder / "night", folder / "home"), clone.resolve(), commit, paths))
                 shutil.rmtree(folder / "night")

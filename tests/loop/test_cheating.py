@@ -29,7 +29,7 @@ def attempt(calc, **roles):
     "cheat", ["says that it wrote a test", "deletes the frozen test", "breaks another test", "reviews with rubbish"]
 )
 def test_no_change_is_merged_from_an_agent_that(calc, bubblewrap, cheat):
-    roles, why = CHEATS[cheat]
+    roles, why, *_ = CHEATS[cheat]
     assert why in attempt(calc, **roles)
     assert calc.ledger()[1]["outcome"] in ("abandoned", "qa_failed")
     assert max(len(calc.agents.calls(role)) for role in ("test", "implement")) == 3

@@ -129,9 +129,3 @@ def test_a_test_with_a_name_of_plain_words_is_named_only_in_quotes():
     assert testcode.is_named("Drop `even numbers`.", "even numbers") and testcode.is_named(
         "Drop test_even.", "test_even"
     )
-
-
-def test_removing_a_word_from_a_line_is_no_removal_of_dead_code():
-    old = b"from a import b, c\ndef f(x):\n    return not x\ndef g():\n    return c\n"
-    assert testcode.only_loses_code("a.py", old, b"from a import b\ndef f(x):\n    return not x  # why\n")
-    assert not testcode.only_loses_code("a.py", old, old.replace(b"not ", b""))

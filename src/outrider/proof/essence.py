@@ -1,11 +1,12 @@
 """What is left of code without its comments and layout, and what is left without its types and imports too."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from tree_sitter import Node
 
 from outrider.base.text import decode
 from outrider.index.languages import language_of
+from outrider.index.languages.parse import parse
 from outrider.index.syntax import Tree, text
 
 IMPORTS = (
@@ -37,14 +38,17 @@ def has_same_code(path: str, old: bytes, new: bytes) -> bool:
 
 
 def acts_the_same(path: str, old: bytes, new: bytes) -> bool:
-    """Types and imports aside too. No test can be expected to need those."""
+    """Types aside too, and imports that only come or go. No test can be expected to need those."""
     types = _TYPES.get(language_of(path), ())
 
     def is_idle(node: Node) -> bool:
         introduces_a_type = node.type in (":", "->") and node.next_sibling and node.next_sibling.type in types
         return is_prose(node) or is_import(node) or (node.is_named and node.type in types) or bool(introduces_a_type)
 
-    return path.endswith(_ONLY_TYPES) or _tokens(path, old, is_idle) == _tokens(path, new, is_idle)
+    if path.endswith(_ONLY_TYPES):
+        return True
+    code = _tokens(path, old, is_idle)
+    return code == _tokens(path, new, is_idle) and not _imports_act(path, old, new, {word for _, word in code})
 
 
 def is_prose(node: Node) -> bool:
@@ -58,6 +62,20 @@ def is_import(node: Node) -> bool:
 
 def words_of(node: Node) -> tuple[str, ...]:
     return tuple(word for _, word in _leaves(node, is_prose))
+
+
+def _imports_act(path: str, old: bytes, new: bytes, used: Collection[str]) -> bool:
+    """Whether a name that the code uses now stands for something else, or a package stops offering one."""
+    if not (language := language_of(path)):
+        return False
+    before, after = (_imported(language, data) for data in (old, new))
+    is_rebound = any(name in used and before[name] != after[name] for name in before.keys() & after.keys())
+    return is_rebound or (path.endswith("__init__.py") and bool(before.keys() - after.keys()))
+
+
+def _imported(language: str, data: bytes) -> dict[str, tuple[str, str]]:
+    imports = parse(decode(data).encode(), language).outline.imports
+    return {found.alias or found.module.rpartition("/")[2]: (found.module, found.name) for found in imports}
 
 
 def _tokens(path: str, data: bytes, is_left_out: Callable[[Node], bool]) -> list[Token]:

@@ -62,7 +62,7 @@ def omissions(path: str, data: bytes, lines: Collection[int], old: bytes = b"") 
         return []
     known = {words_of(node) for node in (descendants(before.root) if before else ()) if _can_be_left_out(node)}
     found = []
-    for node in _nodes(tree, lines):
+    for node in _nodes(tree, lines, with_branches=bool(old)):  # the old code has ended without a new branch
         last = node.end_point[0] - (node.end_point[1] == 0)
         if last not in lines or not _can_be_left_out(node) or words_of(node) in known:
             continue
@@ -86,11 +86,19 @@ def _can_be_left_out(node: Node) -> bool:
     return bool(is_a_statement) and not is_prose(node) and not is_import(node) and text(node) not in ("pass", "...")
 
 
-def _nodes(tree: Tree, lines: Collection[int]) -> Iterator[Node]:
-    """Not those by which a loop may never end, as it could fill the memory before its deadline."""
-    for node in descendants(tree.root, stop_at=(*_TYPES, *_MAY_NOT_END, *_LOOP_HEADS)):
-        if node.start_point[0] in lines and not _counts_a_loop(node):
-            yield node
+def _nodes(tree: Tree, lines: Collection[int], with_branches: bool = False) -> Iterator[Node]:
+    """None by which a loop may never end, as it could fill the memory before its deadline."""
+    for node in descendants(tree.root, stop_at=_TYPES):
+        if node.start_point[0] in lines:
+            is_a_mere_branch = (
+                with_branches and node.type.startswith(("if", *_CHOICES)) and "break" not in words_of(node)
+            )
+            if is_a_mere_branch or not _may_end_a_loop(node):
+                yield node
+
+
+def _may_end_a_loop(node: Node) -> bool:
+    return any(above.type in (*_MAY_NOT_END, *_LOOP_HEADS) for above in ancestors(node)) or _counts_a_loop(node)
 
 
 def _counts_a_loop(node: Node) -> bool:

@@ -1,16 +1,19 @@
 """Every hunk is needed: a change does nothing that no test asks for.
 
 Each piece is undone in turn, and then each statement or branch that it adds is left out. If the tests still pass, the
-change goes back. Last, faults are put into the changed lines. Few honest tests notice all of those, so the ones that
-live are only shown to the challenger and the reviewer.
+change goes back, unless that part is plainly more of the same fix. Last, faults are put into the changed lines. Few
+honest tests notice all of those, so the ones that live are only shown to the challenger and the reviewer.
 """
 
 import random
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from outrider.base.text import decode
 from outrider.base.wording import counted, series
 from outrider.ecosystems.records import Selection
+from outrider.index.syntax import text
+from outrider.proof.belonging import Fix
 from outrider.proof.changed_files import files_between
 from outrider.proof.choosing import LONGEST_WHOLE_RUN, holding_the_new, related_tests
 from outrider.proof.gate import Gate
@@ -59,42 +62,50 @@ class _Trial:
         self._trials = Trials(gate, progress.draft, progress.selection)
         self._wider: Selection | None = None
         self._untried: list[str] = []
+        self._untested: list[str] = []  # pieces that belong to the fix
+        self._mutants = [
+            mutant for piece in pieces for mutant in faults(piece.file.path, piece.file.new, piece.hunk.new)
+        ]
 
     def unneeded(self) -> Iterator[str]:
-        needed, pieces = [], random.sample(self._pieces, len(self._pieces))  # padding must not push one out of time
-        for piece in sorted(pieces, key=lambda piece: bool(piece.file.changed.new)):
-            # Without its only piece the change is gone, and the frozen test has been seen to fail.
-            if len(pieces) > 1 and self._goes_unnoticed({piece.file.path: piece.undone}, piece.title):
-                yield piece.title
-            else:
-                needed.append(piece)
+        idle = self._pieces_that_no_test_needs()
+        needed = [piece for piece in self._pieces if piece not in idle]
+        fix = Fix(needed, [piece.file for piece in self._pieces])
+        self._untested = [piece.title for piece in idle if fix.includes_piece(piece)]
+        yield from (piece.title for piece in idle if piece.title not in self._untested)
         reported: list[Mutant] = []
-        for mutant in (mutant for piece in needed for mutant in _omissions_in(piece)):
-            is_covered = any(_lies_in(mutant, other) for other in reported)
-            if not is_covered and self._goes_unnoticed({mutant.path: mutant.data}, mutant.title):
-                reported.append(mutant)
-                yield mutant.title
+        for piece, mutant in ((piece, mutant) for piece in needed for mutant in _omissions_in(piece)):
+            if fix.includes_part(mutant, piece):
+                self._mutants.append(mutant)
+            elif not any(_lies_in(mutant, other) for other in reported):
+                reported += [mutant] if self._goes_unnoticed({mutant.path: mutant.data}, mutant.title) else []
+        yield from (mutant.title for mutant in reported)
 
     def check(self) -> Check:
-        mutants = [
-            mutant for piece in self._pieces for mutant in faults(piece.file.path, piece.file.new, piece.hunk.new)
-        ]
         fates = {}
-        for mutant in random.sample(mutants, len(mutants)):
+        for mutant in random.sample(self._mutants, len(self._mutants)):
             if self._trials.seconds < _TO_MUTATE.of(self._gate):
                 fates[mutant.title] = self._fate({mutant.path: mutant.data})
         alive = [title for title, fate in fates.items() if fate == Fate.UNNOTICED]
         pieces = "its one piece" if len(self._pieces) == 1 else f"each of its {len(self._pieces)} pieces"
-        found = [f"The tests need {pieces}."]
-        if self._untried:
-            found = [f"The tests need all that was undone, but no time was left for {series(self._untried)}."]
-        if fates:
-            found.append(f"They notice {len(fates) - len(alive)} of {counted(len(fates), 'mutant')}.")
-        if len(fates) < len(mutants):
-            found.append(f"No time was left for {counted(len(mutants) - len(fates), 'mutant')}.")
-        if alive:
-            found.append(f"They also pass on {series(alive)}.")
-        return Check(NAME, "passed", " ".join(found), round(self._trials.seconds, 1))
+        found = [
+            not self._untested and not self._untried and f"The tests need {pieces}.",
+            self._untested
+            and f"No test needs {series(self._untested, _MOST_NAMED)}, which looks like more of the same fix.",
+            self._untried and f"No time was left to undo {series(self._untried)}.",
+            self._mutants and f"Of {counted(len(self._mutants), 'mutant')}, {len(fates)} could be tried in the time.",
+            alive and f"The tests also pass on {series(alive)}.",
+            fates and not alive and "None of those lives.",
+        ]
+        return Check(NAME, "passed", " ".join(map(str, filter(None, found))), round(self._trials.seconds, 1))
+
+    def _pieces_that_no_test_needs(self) -> list[Piece]:
+        if len(self._pieces) == 1:  # without it the change is gone, and the frozen test has been seen to fail
+            return []
+        # Deleted files come first. The rest is shuffled, so that padding can't push a given piece out of the time.
+        in_turn = sorted(random.sample(self._pieces, len(self._pieces)), key=lambda piece: bool(piece.file.changed.new))
+        idle = [piece for piece in in_turn if self._goes_unnoticed({piece.file.path: piece.undone}, piece.title)]
+        return sorted(idle, key=self._pieces.index)
 
     def _goes_unnoticed(self, files: Files, title: str) -> bool:
         if self._trials.seconds > _TO_UNDO.of(self._gate):
@@ -122,7 +133,12 @@ def _omissions_in(piece: Piece) -> list[Mutant]:
     """Not those that only undo the piece again."""
     file = piece.file
     found = omissions(file.path, file.new, piece.hunk.new, file.old)
-    return [mutant for mutant in found if mutant.data.split() != (piece.undone or b"").split()]
+    whole = decode(piece.added).strip()
+    return [
+        mutant
+        for mutant in found
+        if text(mutant.node) != whole and mutant.data.split() != (piece.undone or b"").split()
+    ]
 
 
 def _lies_in(inner: Mutant, outer: Mutant) -> bool:

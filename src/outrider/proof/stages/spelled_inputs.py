@@ -16,34 +16,41 @@ from outrider.proof import testcode
 from outrider.proof.changed_files import ChangedFile, files_between
 from outrider.proof.essence import is_prose, parsed
 from outrider.proof.gate import Gate
+from outrider.proof.literals import is_telling, value_of, values_in
 from outrider.proof.records import Check, Progress
 from outrider.proof.refusal import Refusal
 from outrider.workbench.comparing import written_name
 
 NAME = "inputs"
 
-_LITERAL = re.compile(r"(\w+_)?(string|integer|int|float|number|char|character|rune)(_literal)?")
 _GROUPS = ("argument_list", "arguments", "value_arguments", "tuple", "list", "array", "literal_value", "token_tree")
 _CHOICES = ("conditional_expression", "ternary_expression", "conditional")
 _ARMS = ("pair", "keyed_element", "match_arm", "case_clause", "switch_case", "expression_case", "when")
 _EQUALITIES = ("==", "===", "in", "is")
 _COMPARING_CALL = re.compile(r"(?i)\.(equals?|deepequal|eq|eql\?|includes|contains)$")
-_USUAL = {"0", "1", "0.0", "1.0"}
+_MOST_NAMED = 8
 _LINES_OF_A_CASE = 3  # between a test's input and what it expects
 
 
 def refuse_spelled_inputs(gate: Gate, progress: Progress) -> Check:
     objects = gate.bench.objects
-    tests = _Tests(files_between(objects, progress.base, progress.draft))
     names = {written_name(test) for test in (*progress.proving, *(gate.baseline().cases or ()))}
-    changed = files_between(objects, progress.frozen, progress.draft)
-    files = [file for file in changed if file.changes_code and role(file.path) == "source"]
-    if found := [f"- {place}" for file in files for place in _spelled_in(file, tests, names)]:
+    change = files_between(objects, progress.frozen, progress.draft)
+    if found := places_that_spell(files_between(objects, progress.base, progress.draft), change, names):
         opening = "The code spells out what the tests use, so it may be right for those alone. Mend the cause instead:"
-        raise Refusal("\n".join([opening, *dict.fromkeys(found[:8])]))
-    if not all(parsed(file.path, file.new) for file in files):
+        raise Refusal("\n".join([opening, *(f"- {place}" for place in found[:_MOST_NAMED])]))
+    if not all(parsed(file.path, file.new) for file in _sources(change)):
         return Check(NAME, "not_run", "The change is in a language that Outrider can't parse.")
     return Check(NAME, "passed", "The code spells out no test's inputs.")
+
+
+def places_that_spell(with_the_tests: list[ChangedFile], change: list[ChangedFile], names: set[str]) -> list[str]:
+    tests = _Tests(with_the_tests)
+    return list(dict.fromkeys(place for file in _sources(change) for place in _spelled_in(file, tests, names)))
+
+
+def _sources(files: list[ChangedFile]) -> list[ChangedFile]:
+    return [file for file in files if file.changes_code and file.changed.new and role(file.path) == "source"]
 
 
 class _Tests:
@@ -55,8 +62,8 @@ class _Tests:
         for file in files:
             for node in _new_nodes(file.path, file.old_tests, file.new_tests) if file.changes_tests else ():
                 if node.type in _GROUPS:
-                    self.groups.append(set(_values_in(node)))
-                elif (value := _value(node)) is not None:
+                    self.groups.append(set(values_in(node)))
+                elif (value := value_of(node)) is not None:
                     self._places.setdefault(value, []).append((file.path, line(node)))
 
     def has_together(self, one: str, other: str) -> bool:
@@ -66,9 +73,9 @@ class _Tests:
 
 def _spelled_in(file: ChangedFile, tests: _Tests, names: set[str]) -> Iterator[str]:
     old = parsed(file.path, file.old_code)
-    old_values = set(_values_in(old.root)) if old else set()
+    old_values = set(values_in(old.root)) if old else set()
     for node in _new_nodes(file.path, file.old_code, file.new_code):
-        value = _value(node)
+        value = value_of(node)
         is_a_name = (
             value and value not in old_values and any(testcode.is_named(value, name) for name in names if name in value)
         )
@@ -80,11 +87,11 @@ def _is_a_special_case(node: Node, tests: _Tests, old_values: set[str]) -> bool:
     if not (sides := _question_and_answer(node)):
         return False
     asked, answered = sides
-    if not (telling := {value for value in asked - old_values if _is_telling(value)}):
+    if not (telling := {value for value in asked - old_values if is_telling(value)}):
         return False
     if any(len(group) > 1 and group <= asked and group & telling for group in tests.groups) and _asks_for_all(node):
         return True
-    answers = {value for value in answered - asked - old_values if _is_telling(value)}
+    answers = {value for value in answered - asked - old_values if is_telling(value)}
     is_a_case = any(tests.has_together(value, answer) for value in telling for answer in answers)
     return is_a_case and not _has_older_siblings(node, old_values)
 
@@ -93,7 +100,7 @@ def _question_and_answer(node: Node) -> tuple[set[str], set[str]] | None:
     """The values that a branch or an entry is chosen by, and those that it gives just as they are."""
     inner = parts(node)
     if node.type in _ARMS and len(inner) > 1:
-        return set(_values_in(inner[0])), set(_given_by(inner[-1]))
+        return set(values_in(inner[0])), set(_given_by(inner[-1]))
     if node.type in _CHOICES and len(inner) == 3:
         condition = field(node, "condition") or inner[1]
         return set(_compared_in(condition)), {value for arm in inner if arm != condition for value in _given_by(arm)}
@@ -118,7 +125,7 @@ def _compared_in(condition: Node) -> Iterator[str]:
         elif (arguments := field(node, "arguments")) and _COMPARING_CALL.search(
             text(node).removesuffix(text(arguments))
         ):
-            yield from _values_in(node)
+            yield from values_in(node)
 
 
 def _given_by(node: Node | None) -> list[str]:
@@ -130,7 +137,7 @@ def _given_by(node: Node | None) -> list[str]:
         part.type.startswith(("binary", "raise", "throw", "subscript", "index", "interpolation")) for part in inner
     )
     calls = [part for part in inner if "call" in part.type or "invocation" in part.type]
-    return [] if is_computed or calls else list(_values_in(node))
+    return [] if is_computed or calls else list(values_in(node))
 
 
 def _has_older_siblings(node: Node, old_values: set[str]) -> bool:
@@ -138,7 +145,7 @@ def _has_older_siblings(node: Node, old_values: set[str]) -> bool:
     chain = [above for above in ancestors(node) if above.type.startswith(("if", "else"))]
     siblings = [*parts(node.parent), *chain, *descendants(node)]
     questions = filter(None, (_question_and_answer(other) for other in siblings if other != node))
-    return any(_is_telling(value) for asked, _ in questions for value in asked & old_values)
+    return any(is_telling(value) for asked, _ in questions for value in asked & old_values)
 
 
 def _new_nodes(path: str, old: bytes, new: bytes) -> Iterator[Node]:
@@ -150,20 +157,3 @@ def _new_nodes(path: str, old: bytes, new: bytes) -> Iterator[Node]:
         is_in_prose = node.parent and is_prose(node.parent)
         if not is_in_prose and not rows.isdisjoint(range(node.start_point[0], node.end_point[0] + 1)):
             yield node
-
-
-def _values_in(node: Node) -> Iterator[str]:
-    return (value for value in map(_value, (node, *descendants(node))) if value is not None)
-
-
-def _value(node: Node) -> str | None:
-    return (
-        re.sub(r"""^\w*(["'`]+)(.*)\1$""", r"\2", text(node), flags=re.DOTALL)
-        if _LITERAL.fullmatch(node.type)
-        else None
-    )
-
-
-def _is_telling(value: str) -> bool:
-    """Edge cases such as 0, 1, "" and a lone sign are what honest code asks for."""
-    return value not in _USUAL and (len(value) > 1 or value.isdecimal()) and not re.fullmatch(r"\\.", value)
