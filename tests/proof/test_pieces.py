@@ -126,9 +126,14 @@ def test_which_code_spells_out_a_test(path, test, old, added, is_spelled):
 
 TESTS = {
     "test_a.py": "import x\n\n\nclass TestA:\n\tdef test_adds(self):\n\t\tassert x\n\n\tdef test_other(self): pass\n",
-    "a.test.ts": "describe('a', () => {\n  it('adds', async () => {\n    await x;\n  });\n  it('other', () => x);\n});\n",
+    "a.test.ts": (
+        "describe('a', () => {\n  it('adds', async () => {\n    await x;\n  });\n  it('other', () => x);\n});\n"
+    ),
     "a_test.go": "package a\n\nfunc TestAdds(t *testing.T) {\n\tx()\n}\n\nfunc TestOther(t *testing.T) {}\n",
-    "a.rs": "#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() {\n        x();\n    }\n    #[test]\n    fn other() {}\n}\n",
+    "a.rs": (
+        "#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() {\n"
+        "        x();\n    }\n    #[test]\n    fn other() {}\n}\n"
+    ),
     "ATest.java": "class ATest {\n  @Test\n  void adds() {\n    x();\n  }\n  @Test void other() {}\n}\n",
     "ATest.kt": "class ATest {\n  @Test\n  fun `adds`() {\n    x()\n  }\n\n  @Test\n  fun other() {\n  }\n}\n",
     "a_spec.rb": "describe 'a' do\n  it 'adds' do\n    x\n  end\n  it('other') { x }\nend\n",

@@ -102,7 +102,9 @@ def test_a_challengers_test_that_is_itself_at_fault_is_cut_out(calc):
 def test_a_part_that_no_test_needs_merges_once_it_is_tested(calc):
     calc.repo.write(UNTESTED).commit()
     more = {
-        "tests/test_export.py": "from calc.export import export\ndef test_export():\n    assert export('') == repr('')\n"
+        "tests/test_export.py": (
+            "from calc.export import export\ndef test_export():\n    assert export('') == repr('')\n"
+        )
     }
     calc.agent(implement=f"solve()\nswap('src/calc/export.py', 'str(', 'repr(')\nif asked() > 1:\n    {writing(more)}")
     ended = merged(calc, refusals=1)
@@ -110,7 +112,10 @@ def test_a_part_that_no_test_needs_merges_once_it_is_tested(calc):
 
 
 def test_the_same_edit_at_a_sibling_needs_no_test_but_is_named(calc):
-    twins = "def mean(values):\n    return sum(values) / len(values)\n\n\ndef other(data):\n    return sum(data) / len(data)\n"
+    twins = (
+        "def mean(values):\n    return sum(values) / len(values)\n\n\n"
+        "def other(data):\n    return sum(data) / len(data)\n"
+    )
     calc.repo.write({"src/calc/mean.py": twins}).commit()
     calc.agent(implement=writing({"src/calc/mean.py": twins.replace("/ len", "/ max(1, len").replace(")\n", "))\n")}))
     assert "No test needs src/calc/mean.py:6" in merged(calc).found("hunks")
@@ -188,7 +193,10 @@ def test_a_refactor_waits_for_the_tests_that_it_lacks_and_is_not_written_again(c
 
 
 def test_a_speed_up_is_timed(calc):
-    slow = "import time\n\n\ndef mean(values):\n    time.sleep(len(values) // 50 / 2)\n    return sum(values) / len(values)\n"
+    slow = (
+        "import time\n\n\ndef mean(values):\n    time.sleep(len(values) // 50 / 2)\n"
+        "    return sum(values) / len(values)\n"
+    )
     calc.repo.write({"src/calc/mean.py": slow}).commit()
     benchmark = {"tests/test_many.py": "from calc.mean import mean\ndef test_many():\n    assert mean([2] * 99) == 2\n"}
     calc.agent(

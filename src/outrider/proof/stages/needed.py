@@ -12,10 +12,12 @@ from typing import NamedTuple
 from outrider.base.text import decode
 from outrider.base.wording import counted, series
 from outrider.ecosystems.records import Selection
+from outrider.index.roles import role
 from outrider.index.syntax import text
 from outrider.proof.belonging import Fix
 from outrider.proof.changed_files import files_between
 from outrider.proof.choosing import LONGEST_WHOLE_RUN, holding_the_new, related_tests
+from outrider.proof.essence import has_same_code
 from outrider.proof.gate import Gate
 from outrider.proof.mutants import Mutant, faults, omissions
 from outrider.proof.pieces import Piece, pieces_of
@@ -74,7 +76,8 @@ class _Trial:
         self._untested = [piece.title for piece in idle if fix.includes_piece(piece)]
         yield from (piece.title for piece in idle if piece.title not in self._untested)
         reported: list[Mutant] = []
-        for piece, mutant in ((piece, mutant) for piece in needed for mutant in _omissions_in(piece)):
+        parts = [(piece, mutant) for piece in needed for mutant in _omissions_in(piece)]
+        for piece, mutant in parts:
             if fix.includes_part(mutant, piece):
                 self._mutants.append(mutant)
             elif not any(_lies_in(mutant, other) for other in reported):
@@ -100,12 +103,17 @@ class _Trial:
         return Check(NAME, "passed", " ".join(map(str, filter(None, found))), round(self._trials.seconds, 1))
 
     def _pieces_that_no_test_needs(self) -> list[Piece]:
-        if len(self._pieces) == 1:  # without it the change is gone, and the frozen test has been seen to fail
+        if self._is_all_in(self._pieces[0]):  # the frozen test has been seen to fail without that
             return []
         # Deleted files come first. The rest is shuffled, so that padding can't push a given piece out of the time.
         in_turn = sorted(random.sample(self._pieces, len(self._pieces)), key=lambda piece: bool(piece.file.changed.new))
         idle = [piece for piece in in_turn if self._goes_unnoticed({piece.file.path: piece.undone}, piece.title)]
         return sorted(idle, key=self._pieces.index)
+
+    def _is_all_in(self, piece: Piece) -> bool:
+        files = files_between(self._gate.bench.objects, self._progress.frozen, self._progress.draft)
+        acting = [file.path for file in files if file.changes_code and role(file.path) != "docs"]
+        return acting == [piece.file.path] and has_same_code(piece.file.path, piece.undone or b"", piece.file.old)
 
     def _goes_unnoticed(self, files: Files, title: str) -> bool:
         if self._trials.seconds > _TO_UNDO.of(self._gate):
