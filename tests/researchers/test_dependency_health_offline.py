@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outrider.researchers.dependency_health.manifests import reader_for
-from outrider.researchers.dependency_health.manifests.document import ManifestText
-from outrider.researchers.dependency_health.versions import ceiling, parse
+from outrider.index.manifests import reader_for
+from outrider.index.manifests.document import ManifestText
+from outrider.index.manifests.versions import ceiling, parse
 from researching import findings, inquiry_for, places
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outrider.researchers.spec_vs_code.markdown import read_markdown
-from outrider.researchers.spec_vs_code.markup import Document
-from outrider.researchers.spec_vs_code.restructured import read_restructured
-from outrider.researchers.spec_vs_code.shell import invocations
+from outrider.index.claims.markdown import read_markdown
+from outrider.index.claims.markup import Document
+from outrider.index.claims.restructured import read_restructured
+from outrider.index.claims.shell import invocations
 from researching import findings, places
 
 PYTHON = {

@@ -11,9 +11,9 @@ from outrider.discover.organisation.records import Listed, Organisation, Reporte
 from outrider.discover.organisation.routing import route
 from outrider.discover.records import Proposal
 from outrider.fleet.records import Harvest, Member, Orders
-from outrider.researchers.dependency_health.manifests import reader_for
-from outrider.researchers.dependency_health.manifests.document import ManifestText
-from outrider.researchers.dependency_health.records import Manifest
+from outrider.index.manifests import reader_for
+from outrider.index.manifests.document import ManifestText
+from outrider.index.manifests.records import Manifest
 from outrider.workbench.objects import Objects
 
 _README_KEPT = 3000

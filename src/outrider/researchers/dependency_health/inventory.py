@@ -8,12 +8,12 @@ from functools import cached_property
 from outrider.base.globs import matcher
 from outrider.base.text import decode
 from outrider.index.imports.paths import folders_above
+from outrider.index.manifests import Reader, reader_for, requirements
+from outrider.index.manifests.document import ManifestText
+from outrider.index.manifests.records import Dependency, Ecosystem, Manifest
 from outrider.index.roles import role_of
 from outrider.index.snapshot import Snapshot
-from outrider.researchers.dependency_health.manifests import Reader, reader_for, requirements
-from outrider.researchers.dependency_health.manifests.document import ManifestText
 from outrider.researchers.dependency_health.privacy import Privacy
-from outrider.researchers.dependency_health.records import Dependency, Ecosystem, Manifest
 
 _LARGEST = 32 * 1024 * 1024
 _UNKNOWN_LOCKS = ("bun.lock", "bun.lockb")

@@ -11,11 +11,11 @@ from msgspec.json import Decoder
 from packaging.version import Version
 
 from outrider.base.text import decode
+from outrider.index.manifests.go import directives
+from outrider.index.manifests.records import Ecosystem
+from outrider.index.manifests.versions import parse
 from outrider.researchers.dependency_health.client import Server
-from outrider.researchers.dependency_health.manifests.go import directives
-from outrider.researchers.dependency_health.records import Ecosystem
 from outrider.researchers.dependency_health.uses import Use
-from outrider.researchers.dependency_health.versions import parse
 
 _FILE_VERSION = re.compile(r"-(\d[^-]*)\.(?:tar\.\w+|zip|tgz)$")
 

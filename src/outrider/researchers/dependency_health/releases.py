@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 from outrider.base.text import shorten
 from outrider.discover.records import Proposal
+from outrider.index.manifests.versions import ceiling, parse
 from outrider.researchers.dependency_health.client import Server
 from outrider.researchers.dependency_health.registries import Release, releases
 from outrider.researchers.dependency_health.uses import Use
-from outrider.researchers.dependency_health.versions import ceiling, parse
 from outrider.researchers.rules import Rule
 
 YANKED = Rule(

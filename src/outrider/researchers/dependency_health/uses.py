@@ -6,9 +6,9 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from outrider.index.locations import Location
+from outrider.index.manifests.records import Dependency, Ecosystem
+from outrider.index.manifests.versions import ceiling, parse
 from outrider.researchers.dependency_health.inventory import Inventory
-from outrider.researchers.dependency_health.records import Dependency, Ecosystem
-from outrider.researchers.dependency_health.versions import ceiling, parse
 
 _MOST_PLACES = 8
 

@@ -11,10 +11,10 @@ from msgspec.json import Decoder
 from outrider.base.text import shorten
 from outrider.base.wording import series
 from outrider.discover.records import Proposal
+from outrider.index.manifests.records import python_name
+from outrider.index.manifests.versions import parse
 from outrider.researchers.dependency_health.client import Server
-from outrider.researchers.dependency_health.records import python_name
 from outrider.researchers.dependency_health.uses import Use
-from outrider.researchers.dependency_health.versions import parse
 from outrider.researchers.rules import Rule
 
 VULNERABLE = Rule(

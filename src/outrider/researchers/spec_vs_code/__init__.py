@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 from outrider.discover.inquiry import Code, Inquiry
 from outrider.discover.records import Proposal
 from outrider.discover.researcher import Researcher
+from outrider.index.claims import commands, paths, symbols
+from outrider.index.claims.documents import describes_the_present, documents, is_manual
+from outrider.index.claims.misses import UNMET_CRITERION, Miss
+from outrider.index.claims.project import Project
 from outrider.index.gaps import GapCheck
 from outrider.index.syntax import FAMILIES
-from outrider.researchers.spec_vs_code import commands, criteria, paths, symbols
-from outrider.researchers.spec_vs_code.documents import describes_the_present, documents, is_manual
+from outrider.researchers.spec_vs_code import criteria
 from outrider.researchers.spec_vs_code.history import confirmed
-from outrider.researchers.spec_vs_code.misses import Miss, proposals, with_doubt_of_crowds
-from outrider.researchers.spec_vs_code.project import Project
+from outrider.researchers.spec_vs_code.misses import proposals, with_doubt_of_crowds
 
 
 def research(inquiry: Inquiry) -> Iterable[Proposal]:
@@ -39,4 +41,6 @@ def _still_said(text: str, miss: Miss) -> GapCheck | None:
     return GapCheck("present", needle, miss.where.path) if needle else None
 
 
-RESEARCHER = Researcher("spec-vs-code", research, prior=1.0, languages=FAMILIES)
+RESEARCHER = Researcher(
+    "spec-vs-code", research, prior=1.0, languages=FAMILIES, kinds_by_rule={UNMET_CRITERION: "feature"}
+)

@@ -5,26 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 
 from outrider.base.text import shorten
+from outrider.index.claims.documents import PLACEHOLDER, any_word, is_retired
+from outrider.index.claims.markup import Document, Piece
+from outrider.index.claims.misses import UNMET_CRITERION, Miss
+from outrider.index.claims.paths import FILE_SUFFIX, missing_places
+from outrider.index.claims.project import Project
 from outrider.index.gaps import GapCheck
 from outrider.index.imports.paths import name_of
 from outrider.index.locations import Location
 from outrider.index.words import parts, stem
-from outrider.researchers.rules import Rule
-from outrider.researchers.spec_vs_code.documents import PLACEHOLDER, any_word, is_retired
-from outrider.researchers.spec_vs_code.markup import Document, Piece
-from outrider.researchers.spec_vs_code.misses import Miss
-from outrider.researchers.spec_vs_code.paths import FILE_SUFFIX, missing_places
-from outrider.researchers.spec_vs_code.project import Project
-
-UNMET_CRITERION = Rule(
-    "spec-unmet-criterion",
-    "feature",
-    0.6,
-    "users who were promised the feature",
-    "The spec requires something that was never built.",
-    "Tie each criterion to a test, and tick it when the test passes.",
-    "medium",
-)
 
 _SPEC = any_word(r"specs?|specifications?|designs?|rfcs?|prds?|requirements")
 _CRITERIA = any_word(r"(acceptance|success) criteria|acceptance|(functional )?requirements|specification|spec")

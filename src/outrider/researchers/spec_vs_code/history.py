@@ -9,8 +9,8 @@ from pathlib import Path
 from outrider.base.git import Command, GitError, filters_off, locate
 from outrider.base.text import decode
 from outrider.discover.inquiry import Inquiry
+from outrider.index.claims.misses import Miss
 from outrider.index.imports.paths import folders_above
-from outrider.researchers.spec_vs_code.misses import Miss
 
 _COMMITS_FOR_PATHS = 5000
 _COMMITS_FOR_NAMES = 300  # their contents are compared, which is far slower

@@ -6,10 +6,10 @@ be read. A name that is withheld needlessly costs one check, but one that was se
 
 from collections.abc import Iterable
 
+from outrider.index.manifests.records import Dependency, Ecosystem, Manifest
 from outrider.index.snapshot import Snapshot
 from outrider.researchers.dependency_health.privacy import cargo, go, npm, python
 from outrider.researchers.dependency_health.privacy.places import Places, Withholding
-from outrider.researchers.dependency_health.records import Dependency, Ecosystem, Manifest
 
 _RULES = {"PyPI": python.rules, "npm": npm.rules, "crates.io": cargo.rules, "Go": go.rules}
 

@@ -12,9 +12,9 @@ from outrider.base import git
 from outrider.base.repository import Repository
 from outrider.base.text import decode
 from outrider.index.imports.paths import folders_above
+from outrider.index.manifests.document import is_public
+from outrider.index.manifests.records import Dependency
 from outrider.index.snapshot import Snapshot
-from outrider.researchers.dependency_health.manifests.document import is_public
-from outrider.researchers.dependency_health.records import Dependency
 
 ALL = "*"
 _LARGEST_FILE = 1024 * 1024

@@ -8,7 +8,7 @@ from typing import Any
 
 from outrider.base.limits import load_toml
 from outrider.index.imports.project import as_table
-from outrider.researchers.dependency_health.manifests.document import tables
+from outrider.index.manifests.document import tables
 from outrider.researchers.dependency_health.privacy.places import (
     ALL,
     Places,

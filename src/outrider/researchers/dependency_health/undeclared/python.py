@@ -8,9 +8,9 @@ from functools import cached_property
 from outrider.discover.inquiry import Code
 from outrider.index.facts import Import
 from outrider.index.imports.paths import child, folder_of, folders_above, name_of
+from outrider.index.manifests.records import Manifest, python_name
+from outrider.index.manifests.requirements import project_folder
 from outrider.researchers.dependency_health.inventory import Inventory
-from outrider.researchers.dependency_health.manifests.requirements import project_folder
-from outrider.researchers.dependency_health.records import Manifest, python_name
 from outrider.researchers.dependency_health.undeclared.common import UndeclaredImport, is_aside, unresolved
 from outrider.researchers.dependency_health.undeclared.python_names import (
     BROUGHT_BY,

@@ -3,7 +3,7 @@
 import re
 import sys
 
-from outrider.researchers.dependency_health.records import python_name
+from outrider.index.manifests.records import python_name
 from outrider.researchers.dependency_health.undeclared.common import words
 
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from outrider.discover.inquiry import Code
+from outrider.index.manifests.records import Manifest
 from outrider.index.syntax import Tree, ancestors, line, marks_before, text
 from outrider.researchers.dependency_health.inventory import Inventory
-from outrider.researchers.dependency_health.records import Manifest
 from outrider.researchers.dependency_health.undeclared.common import UndeclaredImport, words
 
 _BUILT_IN = words(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from outrider.researchers.dependency_health.manifests.document import ManifestText
-from outrider.researchers.dependency_health.records import Dependency, Manifest
+from outrider.index.manifests.document import ManifestText
+from outrider.index.manifests.records import Dependency, Manifest
 
 
 class Directive(NamedTuple):

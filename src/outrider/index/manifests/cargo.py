@@ -4,8 +4,8 @@ import re
 
 from outrider.base.limits import load_toml
 from outrider.index.imports.project import as_table
-from outrider.researchers.dependency_health.manifests.document import ManifestText, string, tables
-from outrider.researchers.dependency_health.records import Dependency, Manifest
+from outrider.index.manifests.document import ManifestText, string, tables
+from outrider.index.manifests.records import Dependency, Manifest
 
 _SECTIONS = ("dependencies", "dev-dependencies", "build-dependencies", "dev_dependencies", "build_dependencies")
 _CRATES_IO = ("registry+https://github.com/rust-lang/crates.io-index", "sparse+https://index.crates.io/")

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from outrider.index.claims.paths import resolve
+from outrider.index.claims.project import Project, is_under, nearest
+from outrider.index.claims.python_names import Missing
 from outrider.index.imports.paths import child, folder_of
 from outrider.index.imports.project import as_table, as_text
-from outrider.researchers.spec_vs_code.paths import resolve
-from outrider.researchers.spec_vs_code.project import Project, is_under, nearest
-from outrider.researchers.spec_vs_code.python_names import Missing
 
 _STAR_EXPORT = re.compile(
     r"""export (?:type )?\* from ['"]([^'"]+)|(?:module\.exports = |\.\.\.)require\(['"]([^'"]+)"""

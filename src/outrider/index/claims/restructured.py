@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from textwrap import dedent
 
-from outrider.researchers.spec_vs_code.markup import LONGEST_CONTEXT, Document, Piece
+from outrider.index.claims.markup import LONGEST_CONTEXT, Document, Piece
 
 _SPAN = re.compile(r"``([^`\n]+)``|:(?:file|func|meth|class|mod):`[~!]?([^`<\n]+)`")
 _LINK = re.compile(r"<([^<>\s]+)>`_")

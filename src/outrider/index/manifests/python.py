@@ -10,15 +10,15 @@ from typing import Any
 
 from outrider.base.limits import load_toml
 from outrider.index.imports.project import as_table
-from outrider.researchers.dependency_health.manifests.document import (
+from outrider.index.manifests.document import (
     ManifestText,
     is_public,
     string,
     strings,
     tables,
 )
-from outrider.researchers.dependency_health.manifests.requirements import DEV, requirement
-from outrider.researchers.dependency_health.records import Dependency, Manifest, python_name
+from outrider.index.manifests.records import Dependency, Manifest, python_name
+from outrider.index.manifests.requirements import DEV, requirement
 
 _PIN = re.compile(r"(?:==?\s*)?(\d[\w.!+]*)")
 _ELSEWHERE = {"git", "path", "url", "file"}

@@ -3,9 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
+from outrider.index.claims.project import Project
 from outrider.index.imports.paths import child, folder_of, name_of, stem_of
 from outrider.index.imports.project import as_table, as_text
-from outrider.researchers.spec_vs_code.project import Project
 
 ANY = "*"  # among the names if they cannot all be known
 _MAKE_RULE = re.compile(r"^([^\s:=#][^:=#\n]*):(?!:?=)", re.MULTILINE)

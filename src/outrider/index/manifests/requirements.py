@@ -6,8 +6,8 @@ import re
 from packaging.requirements import InvalidRequirement, Requirement
 
 from outrider.index.locations import Location
-from outrider.researchers.dependency_health.manifests.document import ManifestText, is_public
-from outrider.researchers.dependency_health.records import Dependency, Manifest, python_name
+from outrider.index.manifests.document import ManifestText, is_public
+from outrider.index.manifests.records import Dependency, Manifest, python_name
 
 DEV = re.compile(r"(?<![a-z])(dev(el(op(ment)?)?)?|test(s|ing)?|docs?|lint(ing)?|typing|ci|bench\w*)(?![a-z])")
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(\S*)")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from outrider.researchers.dependency_health.manifests import cargo, go, npm, python, python_locks, requirements
-from outrider.researchers.dependency_health.manifests.document import ManifestText
-from outrider.researchers.dependency_health.records import Manifest
+from outrider.index.manifests import cargo, go, npm, python, python_locks, requirements
+from outrider.index.manifests.document import ManifestText
+from outrider.index.manifests.records import Manifest
 
 Reader = Callable[[ManifestText], Manifest | None]  # None if the file declares no project
 

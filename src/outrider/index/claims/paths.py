@@ -5,10 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from outrider.index.imports.paths import folder_of, folders_above, name_of
-from outrider.index.locations import Location
-from outrider.researchers.rules import Rule
-from outrider.researchers.spec_vs_code.documents import (
+from outrider.index.claims.documents import (
     ILLUSTRATIVE,
     PLACEHOLDER,
     any_word,
@@ -18,26 +15,11 @@ from outrider.researchers.spec_vs_code.documents import (
     is_illustration,
     sentence,
 )
-from outrider.researchers.spec_vs_code.markup import Document, Piece
-from outrider.researchers.spec_vs_code.misses import Miss
-from outrider.researchers.spec_vs_code.project import Project
-
-BROKEN_LINK = Rule(
-    "doc-broken-link",
-    "nicety",
-    0.85,
-    "readers of the documentation",
-    "A reader who follows the link gets an error page.",
-    "Run a link checker over the documentation in CI.",
-)
-MISSING_PATH = Rule(
-    "doc-missing-path",
-    "nicety",
-    0.7,
-    "contributors, and coding agents that read the documentation",
-    "A reader is sent to a file that is not there.",
-    "Check in CI that the repository paths in the documentation exist.",
-)
+from outrider.index.claims.markup import Document, Piece
+from outrider.index.claims.misses import BROKEN_LINK, MISSING_PATH, Miss
+from outrider.index.claims.project import Project
+from outrider.index.imports.paths import folder_of, folders_above, name_of
+from outrider.index.locations import Location
 
 FILE_SUFFIX = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|go|rs|sh|mdx?|rst|txt|toml|ya?ml|json|cfg|ini|sql|proto|html|css|ipynb|example|lock|env)$"

@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from outrider.index.imports.paths import folder_of, folders_above, name_of
-from outrider.index.locations import Location
-from outrider.researchers.rules import Rule
-from outrider.researchers.spec_vs_code.documents import (
+from outrider.index.claims.documents import (
     ILLUSTRATIVE,
     PLACEHOLDER,
     any_word,
@@ -15,23 +12,16 @@ from outrider.researchers.spec_vs_code.documents import (
     is_current,
     sentence,
 )
-from outrider.researchers.spec_vs_code.markup import Document
-from outrider.researchers.spec_vs_code.misses import Miss
-from outrider.researchers.spec_vs_code.paths import is_made_in, missing_places, resolve
-from outrider.researchers.spec_vs_code.programs import Program, programs
-from outrider.researchers.spec_vs_code.project import Project, nearest
-from outrider.researchers.spec_vs_code.python_names import PythonNames
-from outrider.researchers.spec_vs_code.shell import Invocation, invocations
-from outrider.researchers.spec_vs_code.tasks import ANY, Task, tasks
-
-MISSING_COMMAND = Rule(
-    "doc-missing-command",
-    "operability",
-    0.7,
-    "users and contributors who copy commands from the documentation",
-    "The documented command fails for whoever tries it.",
-    "Run the documented commands in CI, or check that each names a task, script or subcommand that exists.",
-)
+from outrider.index.claims.markup import Document
+from outrider.index.claims.misses import MISSING_COMMAND, Miss
+from outrider.index.claims.paths import is_made_in, missing_places, resolve
+from outrider.index.claims.programs import Program, programs
+from outrider.index.claims.project import Project, nearest
+from outrider.index.claims.python_names import PythonNames
+from outrider.index.claims.shell import Invocation, invocations
+from outrider.index.claims.tasks import ANY, Task, tasks
+from outrider.index.imports.paths import folder_of, folders_above, name_of
+from outrider.index.locations import Location
 
 _INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|bash|sh")
 _SCRIPT = re.compile(r"[\w.][\w./-]*\.(py|sh|[cm]?[jt]s)|\./scripts?/[\w-]+")

@@ -6,11 +6,11 @@ Examples are fragments, with prompts, output and ellipses, so they are scanned f
 import re
 from collections.abc import Iterator
 
-from outrider.researchers.spec_vs_code.markup import Document, Piece
-from outrider.researchers.spec_vs_code.members import missing_member
-from outrider.researchers.spec_vs_code.package_names import PackageNames
-from outrider.researchers.spec_vs_code.project import Project, whole_word
-from outrider.researchers.spec_vs_code.python_names import Missing, PythonNames
+from outrider.index.claims.markup import Document, Piece
+from outrider.index.claims.members import missing_member
+from outrider.index.claims.package_names import PackageNames
+from outrider.index.claims.project import Project, whole_word
+from outrider.index.claims.python_names import Missing, PythonNames
 
 Found = Iterator[tuple[int, Missing | None]]  # with the offset in the block
 

@@ -4,10 +4,7 @@ import builtins
 import re
 from collections.abc import Iterator
 
-from outrider.index.locations import Location
-from outrider.index.words import parts
-from outrider.researchers.rules import Rule
-from outrider.researchers.spec_vs_code.documents import (
+from outrider.index.claims.documents import (
     ILLUSTRATIVE,
     PLACEHOLDER,
     any_word,
@@ -16,30 +13,15 @@ from outrider.researchers.spec_vs_code.documents import (
     is_illustration,
     sentence,
 )
-from outrider.researchers.spec_vs_code.examples import Examples, shadows
-from outrider.researchers.spec_vs_code.markup import Document, Piece
-from outrider.researchers.spec_vs_code.members import missing_member
-from outrider.researchers.spec_vs_code.misses import Miss
-from outrider.researchers.spec_vs_code.paths import FILE_SUFFIX
-from outrider.researchers.spec_vs_code.project import Project
-from outrider.researchers.spec_vs_code.python_names import Missing
-
-BROKEN_EXAMPLE = Rule(
-    "doc-example-missing-name",
-    "operability",
-    0.9,
-    "users who copy examples from the documentation",
-    "The example fails to import, compile or run.",
-    "Compile or run the documentation's examples in CI.",
-)
-MISSING_NAME = Rule(
-    "doc-missing-name",
-    "operability",
-    0.5,
-    "readers of the documentation",
-    "A reader looks for, or calls, something that is not there.",
-    "Write names as cross-references that the documentation build resolves.",
-)
+from outrider.index.claims.examples import Examples, shadows
+from outrider.index.claims.markup import Document, Piece
+from outrider.index.claims.members import missing_member
+from outrider.index.claims.misses import BROKEN_EXAMPLE, MISSING_NAME, Miss
+from outrider.index.claims.paths import FILE_SUFFIX
+from outrider.index.claims.project import Project
+from outrider.index.claims.python_names import Missing
+from outrider.index.locations import Location
+from outrider.index.words import parts
 
 _NAME = re.compile(r"([A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)*)(\([^()]*\))?")
 _NOT_A_NAME = re.compile(r"\.(com|org|io|ai|dev|net|log|db|exe|conf|xml|csv|git|zip|d)$")
@@ -133,6 +115,6 @@ def _defines(document: Document, word: str) -> bool:
     return any(word in block.text and definition.search(block.text) for block in document.blocks)
 
 
-def _miss(rule: Rule, verb: str, document: Document, line: int, missing: Missing) -> Miss:
+def _miss(rule: str, verb: str, document: Document, line: int, missing: Missing) -> Miss:
     title = f"{verb} `{missing.name}`, which does not exist"
     return Miss(rule, missing.name, Location(document.path, line), title, "", missing.instead, word=missing.word)

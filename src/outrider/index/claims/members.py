@@ -2,9 +2,9 @@
 
 import re
 
+from outrider.index.claims.project import Project, nearest
+from outrider.index.claims.python_names import Missing
 from outrider.index.facts import Definition
-from outrider.researchers.spec_vs_code.project import Project, nearest
-from outrider.researchers.spec_vs_code.python_names import Missing
 
 _TYPES = ("class", "struct", "interface", "trait", "enum", "type")
 _ADD_NOTHING = re.compile(

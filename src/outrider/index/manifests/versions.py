@@ -4,7 +4,7 @@ import re
 
 from packaging.version import InvalidVersion, Version
 
-from outrider.researchers.dependency_health.records import Ecosystem
+from outrider.index.manifests.records import Ecosystem
 
 _LONGEST = 200
 _SEMVER = re.compile(r"v?([0-9]+(?:\.[0-9]+){0,2})(?:-([\w.-]+))?(?:\+[\w.-]+)?")

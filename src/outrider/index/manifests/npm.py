@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from outrider.index.imports.project import as_table
-from outrider.researchers.dependency_health.manifests.document import ManifestText, is_public, string
-from outrider.researchers.dependency_health.records import Dependency, Manifest
+from outrider.index.manifests.document import ManifestText, is_public, string
+from outrider.index.manifests.records import Dependency, Manifest
 
 _SECTIONS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
 _EXACT = re.compile(r"[=v]?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)")

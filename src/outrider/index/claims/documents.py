@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from outrider.index.claims.markdown import read_markdown
+from outrider.index.claims.markup import Document, Piece
+from outrider.index.claims.project import Project
+from outrider.index.claims.restructured import read_restructured
 from outrider.index.disk_files import ROUND_SPEC
 from outrider.index.imports.paths import child, folder_of, folders_above, name_of
-from outrider.researchers.spec_vs_code.markdown import read_markdown
-from outrider.researchers.spec_vs_code.markup import Document, Piece
-from outrider.researchers.spec_vs_code.project import Project
-from outrider.researchers.spec_vs_code.restructured import read_restructured
 
 
 def any_word(choices: str) -> re.Pattern[str]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from functools import cache, cached_property
 
+from outrider.index.claims.project import Project, is_under
+from outrider.index.claims.tasks import cargo_targets
 from outrider.index.imports.paths import folder_of, name_of
 from outrider.index.imports.project import as_table, as_text
 from outrider.index.words import parts
-from outrider.researchers.spec_vs_code.project import Project, is_under
-from outrider.researchers.spec_vs_code.tasks import cargo_targets
 
 _BUILT_IN = frozenset({"help", "version", "completion", "install-completion", "show-completion"})
 # Parsers that make commands from fields, parameters or keys.

@@ -9,8 +9,8 @@ from functools import cache, cached_property
 from importlib.util import resolve_name
 from typing import NamedTuple
 
+from outrider.index.claims.project import Project, nearest
 from outrider.index.imports.paths import child, folder_of, folders_above, name_of
-from outrider.researchers.spec_vs_code.project import Project, nearest
 
 _DYNAMIC = re.compile(r"^def __getattr__|^__getattr__|globals\(\)|sys\.modules\[|__path__ *=|lazy\w*\.attach", re.M)
 _READERS_OWN = frozenset({"app", "src", "lib", "main", "config", "utils", "settings", "models", "setup", "server"})

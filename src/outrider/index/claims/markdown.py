@@ -5,7 +5,7 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from outrider.researchers.spec_vs_code.markup import LONGEST_CONTEXT, Document, Piece
+from outrider.index.claims.markup import LONGEST_CONTEXT, Document, Piece
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 # MDX has no indented code, and its tags hold Markdown.

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from outrider.researchers.spec_vs_code.documents import english_spans
-from outrider.researchers.spec_vs_code.markup import Document, Piece
+from outrider.index.claims.documents import english_spans
+from outrider.index.claims.markup import Document, Piece
 
 _SHELLS = frozenset({"", "sh", "bash", "zsh", "fish", "shell", "console", "shell-session", "terminal", "text"})
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\) )?[$%] ")

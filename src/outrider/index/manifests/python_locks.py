@@ -6,14 +6,14 @@ from typing import Any
 
 from outrider.base.limits import load_toml
 from outrider.index.imports.project import as_table
-from outrider.researchers.dependency_health.manifests.document import (
+from outrider.index.manifests.document import (
     ManifestText,
     is_public,
     string,
     strings,
     tables,
 )
-from outrider.researchers.dependency_health.records import Dependency, Manifest, python_name
+from outrider.index.manifests.records import Dependency, Manifest, python_name
 
 # Hashes are most of a lock file, and tomllib is slow.
 _FILE_LINE = re.compile(r'^ +\{ ?(?:url|file) = "[^\n]*\},?$', re.MULTILINE)
