@@ -39,7 +39,7 @@ class Gate:
         ask_for_gap_checks: Callable[[Path], tuple[Any, ...]] = lambda root: (),
     ) -> None:
         self.bench, self.suite, self.subject, self.ask_for_gap_checks = bench, suite, subject, ask_for_gap_checks
-        self._objects, self._base = bench.objects, base
+        self._objects, self.base = bench.objects, base
         self.runs: list[Passed] = []  # all that have judged the change so far
 
     @cached_property
@@ -52,7 +52,7 @@ class Gate:
         return Inspector(Protection(self.bench.settings, self.suite.commands), self.retired, self._old_tests)
 
     def baseline(self) -> SuiteRun:
-        return self.suite.baseline(self._base)
+        return self.suite.baseline(self.base)
 
     def inspect(self, old: str, new: str, objections: Callable[[ChangedFile], Iterable[str]]) -> list[ChangedFile]:
         """Refuses unless each file keeps the rules for all changes, and these too. An objection of "" is none."""
@@ -77,7 +77,7 @@ class Gate:
         """In a tree whose tests are put back as they were, those that are retired or `replaced` may fail."""
         is_excused = {*self.retired.ids, *replaced}.__contains__
         try:
-            passed = require_no_worse(self.suite, self._base, tree, is_excused, proving, is_put_back, only, False)
+            passed = require_no_worse(self.suite, self.base, tree, is_excused, proving, is_put_back, only, False)
         except Refusal as refusal:
             how = "With the tests as they were before your change: " if is_put_back else ""
             raise type(refusal)(f"{how}{refusal}") from None
@@ -89,7 +89,7 @@ class Gate:
 
         A file with a retired or replaced test stays as it is now if tests have no ids, or its old form can't be loaded.
         """
-        base, draft, baseline = self._base, self._objects.tree_of(progress.draft), self.baseline()
+        base, draft, baseline = self.base, self._objects.tree_of(progress.draft), self.baseline()
         only = old_tests_to_run(self.bench, base, files_between(self._objects, base, draft), baseline, of_new_tests)
         later = files_between(self._objects, progress.frozen, draft)
         if any(file.changes_tests for file in later) and any(file.changes_code for file in later):

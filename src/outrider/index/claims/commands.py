@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from outrider.index.claims.documents import (
     ILLUSTRATIVE,
@@ -27,13 +27,15 @@ _INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|bash|sh")
 _SCRIPT = re.compile(r"[\w.][\w./-]*\.(py|sh|[cm]?[jt]s)|\./scripts?/[\w-]+")
 _GO_TARGET = re.compile(r"\.|\./\w[\w./-]*|[\w/-]+\.go")
 _EXTENSIONS = any_word(r"plug-?ins?|extensions?|third-party|integrations?|conftest")
+_MAKING_A_MAKEFILE = ("configure", "configure.ac", "Makefile.am", "Makefile.in", "Makefile.PL", "CMakeLists.txt")
 _LINES_IN_MIND = 25  # how far back a `cd` or a clone still holds
 _READERS_OWN = re.compile(r"(script|app|main|index|server|example|test|hello|file|program|manage|client|agent)\.\w+")
 
 
 class Commands:
-    def __init__(self, project: Project) -> None:
-        self._project, self._python = project, PythonNames(project)
+    def __init__(self, project: Project, is_strict: bool = False) -> None:
+        """With `is_strict` flags are checked too, and a task is missing even where no file defines any."""
+        self._project, self._python, self._is_strict = project, PythonNames(project), is_strict
         self._programs = programs(project)
 
     def check(self, project: Project, document: Document) -> Iterator[Miss]:
@@ -48,6 +50,7 @@ class Commands:
             yield from self._task(document, call, task)
         if program := self._programs.get(name_of(first) if first.startswith(("./", "target/")) else first):
             yield from self._subcommand(document, call, program, rest)
+            yield from _flags(document, call, program, rest) if self._is_strict else ()
         elif first.startswith("python") and rest[:1] == ["-m"] and rest[1:]:
             yield from self._module(document, call, rest[1], rest[2:])
         elif first == "go" and rest[1:] and rest[0] in ("run", "build", "install"):
@@ -94,7 +97,9 @@ class Commands:
         having = [folder for folder, names in task.offered.items() if task.name in names]
         above = {outer for folder in self._folders(document, call) for outer in (folder, *folders_above(folder))}
         near = above & set(task.offered)
-        if not (near or (task.offered and task.is_elsewhere)) or any(ANY in task.offered[folder] for folder in near):
+        has_none = self._is_strict and not task.offered and not any(map(self._project.named, _MAKING_A_MAKEFILE))
+        is_known = near or has_none or (task.offered and task.is_elsewhere)
+        if not is_known or any(ANY in task.offered[folder] for folder in near):
             return
         # The prose may have sent the reader to another folder.
         is_named = any(
@@ -163,6 +168,15 @@ class Commands:
             around = (document.path, call.piece.context, *call.piece.headings)
             is_doubtful = program.delegates or any(map(_EXTENSIONS.search, around))
             yield miss._replace(word=name, needs_history=is_doubtful)
+
+
+def _flags(document: Document, call: Invocation, program: Program, arguments: list[str]) -> Iterator[Miss]:
+    for argument in takewhile(lambda word: word != "--", arguments):
+        flag = argument.partition("=")[0]
+        if re.fullmatch(r"--[a-z][a-z-]+", flag) and not PLACEHOLDER.search(flag) and not program.has_flag(flag):
+            title = f"gives `{call.words[0]}` the flag `{flag}`, which no source declares"
+            is_doubtful = program.delegates or any(map(_EXTENSIONS.search, (document.path, *call.piece.headings)))
+            yield Miss(MISSING_COMMAND, flag, Location(document.path, call.start), title, "", needs_history=is_doubtful)
 
 
 def _miss(document: Document, call: Invocation, name: str, kind: str, detail: str, instead: str) -> Miss:

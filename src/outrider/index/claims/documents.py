@@ -9,6 +9,7 @@ from outrider.index.claims.project import Project
 from outrider.index.claims.restructured import read_restructured
 from outrider.index.disk_files import ROUND_SPEC
 from outrider.index.imports.paths import child, folder_of, folders_above, name_of
+from outrider.index.snapshot import Snapshot
 
 
 def any_word(choices: str) -> re.Pattern[str]:
@@ -68,9 +69,6 @@ PLACEHOLDER = re.compile(
 
 
 def documents(project: Project) -> Iterator[Document]:
-    sites = {folder_of(path) for path in project.paths if _SITE.fullmatch(name_of(path))}
-    if "" in sites:  # a generator at the root publishes only its folder of pages
-        sites = sites - {""} | {"docs", "doc", "content", "src/content", "pages"}
     for path, _, role in project.index.files.values():
         is_test = role == "test" and not re.search(r"(?i)^specs?/|[._-]spec\.\w+$", path)
         if role == "vendored" or is_test or not path.lower().endswith((".md", ".mdx", ".markdown", ".rst", ".txt")):
@@ -89,9 +87,22 @@ def documents(project: Project) -> Iterator[Document]:
         if ROUND_SPEC.fullmatch(path) and "<!-- outrider " in text:  # each of its open boxes is an issue already
             continue
         if "[ ] " in text or not _OTHER_TIMES.search(path):
-            document = Document(path, text, on_site=path.endswith(".mdx") or not sites.isdisjoint(above))
-            (read_restructured if path.lower().endswith((".rst", ".txt")) else read_markdown)(document)
-            yield document
+            yield document_at(project, path, text)
+
+
+def document_at(project: Project, path: str, text: str) -> Document:
+    on_site = path.endswith(".mdx") or not project.index.view(_sites).isdisjoint(folders_above(path))
+    document = Document(path, text, on_site)
+    (read_restructured if path.lower().endswith((".rst", ".txt")) else read_markdown)(document)
+    return document
+
+
+def _sites(index: Snapshot) -> set[str]:
+    """The folders that a site generator publishes."""
+    sites = {folder_of(path) for path in Project(index).paths if _SITE.fullmatch(name_of(path))}
+    if "" in sites:  # a generator at the root publishes only its folder of pages
+        sites = sites - {""} | {"docs", "doc", "content", "src/content", "pages"}
+    return sites
 
 
 def is_retired(document: Document) -> bool:

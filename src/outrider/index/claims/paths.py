@@ -46,7 +46,7 @@ def resolve(folder: str, path: str) -> str | None:
 
 
 def check_links(project: Project, document: Document) -> Iterator[Miss]:
-    found = list(filter(None, (_link(project, document, piece) for piece in document.links)))
+    found = list(filter(None, (check_link(project, document, piece) for piece in document.links)))
     # A page that was copied or put together from others has all of their links.
     is_copy = len({miss.name for miss in found}) >= _MANY_LINKS
     return (miss._replace(needs_history=miss.needs_history or is_copy) for miss in found)
@@ -56,7 +56,7 @@ def check_spans(project: Project, document: Document) -> Iterator[Miss]:
     return filter(None, (_span(project, document, piece) for piece in english_spans(document)))
 
 
-def _link(project: Project, document: Document, link: Piece) -> Miss | None:
+def check_link(project: Project, document: Document, link: Piece) -> Miss | None:
     target = unquote(re.split(r"[#?]", link.text)[0])
     if hosted := _HOSTED.fullmatch(target):
         path = resolve("", hosted[2]) if hosted[1].lower() in project.names else None

@@ -73,6 +73,12 @@ class Program:
         tables = [path for path in self._files if name_of(path) in ("command.py", "commands.py")]
         return self._has(name, quoted, self._files) or self._has(name, defined, self._parsers + self._deriving + tables)
 
+    def has_flag(self, flag: str) -> bool:
+        """A parser may make it from a field or a parameter, and may add its opposite."""
+        name = flag.removeprefix("--").removeprefix("no-")
+        spelled = rf"(?i)(?<![a-z]){'[_-]?'.join(name.split('-'))}(?![a-z])"
+        return name in _BUILT_IN or any(re.search(spelled, self._project.code(path)) for path in self._files)
+
     def _has(self, name: str, pattern: str, among: list[str]) -> bool:
         near = set(self._project.holding(" ".join(parts(name)))) | set(self._project.holding("".join(parts(name))))
         return any(re.search(pattern, self._project.code(path), re.MULTILINE) for path in among if path in near)

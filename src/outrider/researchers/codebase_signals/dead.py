@@ -1,6 +1,5 @@
 """Functions and types that nothing in the repository names, and that nothing outside it can reach."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +9,7 @@ from outrider.discover.inquiry import Code
 from outrider.discover.records import Proposal
 from outrider.index.graph import Symbol
 from outrider.index.locations import Location
+from outrider.index.lookups import may_look_up
 from outrider.researchers.codebase_signals.applications import is_internal
 from outrider.researchers.codebase_signals.dead_candidates import Candidate, words
 from outrider.researchers.codebase_signals.sites import still_there
@@ -27,10 +27,6 @@ DEAD_CODE = Rule(
 _UNINDEXED_TEXT = ("generated", "minified", "over 2 MB", "holds a private key")
 _MOST_BYTES = 1 << 23
 _INERT_BASES = frozenset({"object", "ABC", "Generic", "Exception", "BaseModel"})
-_LOOKUP = re.compile(r"getattr\(|hasattr\(|startswith\(|endswith\(|methodcaller\(")
-_PREFIX = re.compile(r"""["'](\w++)(?:\{|%|["'] *\+)|(?:startswith\(|(?i:prefix) *= *)["'](\w++)["']""")
-_SUFFIX = re.compile(r"""(?:\}|%s|\+ *["']|endswith\(["'])(_\w++)["']""")
-_ANY_PRIVATE = re.compile(r"""getattr\([\w.]+, f?["']_(\{|%|["'])""")
 
 
 def findings(code: Code, candidates: list[Candidate]) -> Iterator[Proposal]:
@@ -91,16 +87,7 @@ def _has_unknown_bases(code: Code, method: Candidate) -> bool:
 def _is_looked_up(code: Code, candidate: Candidate) -> bool:
     """Whether some code builds names that could be this one, as in `getattr(self, f"_on_{event}")`."""
     name, home = candidate.name, candidate.place.path
-    first, last = re.split(r"(?<=[^_])_", name)[0], name.rpartition("_")[2]
     for path in {home, *code.paths("source", family="python")}:
-        source = code.index.source(path)
-        if (path != home and f"{first}_" not in source and f"_{last}" not in source) or not _LOOKUP.search(source):
-            continue
-        prefixes = tuple(filter(None, (one or other for one, other in _PREFIX.findall(source))))
-        if name.startswith(tuple(prefix for prefix in prefixes if prefix.strip("_"))):
-            return True
-        # A suffix or a lone underscore fits too many names to count far from the definition.
-        is_near = path == home or bool(candidate.owner and candidate.owner in source)
-        if is_near and (name.endswith(tuple(_SUFFIX.findall(source))) or _ANY_PRIVATE.search(source)):
+        if may_look_up(code.index.source(path), name, candidate.owner, path == home):
             return True
     return name.startswith("__") and bool(code.index.calling(f"_{candidate.owner}{name}"))

@@ -1,0 +1,1 @@
+"""What a removal takes out, and whether anything still needs it."""
