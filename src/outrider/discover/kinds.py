@@ -31,7 +31,8 @@ def _kind_by_place(origin: Origin, researcher: Researcher) -> WorkKind:
     # A fault that shows in the source may still lie in a manifest, as an undeclared import does.
     is_fault_in_source = is_fault and "source" in cited and to_mend != {"config"}
     if not to_mend or "source" in to_mend or is_fault_in_source:
-        return "defect" if is_fault else "feature"
+        is_a_tidy_up = origin.severity == "nicety" and "source" in to_mend
+        return "defect" if is_fault else researcher.kind_of_a_nicety if is_a_tidy_up else "feature"
     if "test" in to_mend:
         return "tests"
     if to_mend <= {"docs", "example"}:

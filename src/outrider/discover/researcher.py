@@ -60,6 +60,7 @@ class Researcher:
     adopts_issues: bool = False
     kind: WorkKind | None = None  # of all its findings; without it, the rule or else the place decides
     kinds_by_rule: Mapping[str, WorkKind] = field(default_factory=dict)
+    kind_of_a_nicety: WorkKind = "refactor"  # of one that is mended in the source
     kind_in_config: WorkKind = "config"  # of a finding that is mended in a manifest or a setting
 
 

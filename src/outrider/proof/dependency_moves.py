@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from outrider.ecosystems.files import is_lock_file, lock_reader_for, steers_set_up
@@ -86,27 +87,43 @@ def unreadable_among(paths: Iterable[str]) -> list[str]:
 def moves_between(objects: Objects, old: str, new: str) -> list[Move]:
     """One for each package of the projects that the change touches, whether or not it has changed."""
     changed = [change.path for change in objects.changes(old, new) if is_readable(change.path)]
+    paths = {path for path in objects.paths(old) | objects.paths(new) if _is_the_projects(path)}
+    moves = _moves_in(objects, old, new, _concerned(changed, paths))
+    # A package may be new to these files, while another still asks for its old version.
+    if added := {move.name for move in moves if move.is_direct and not move.before}:
+        everywhere = {move.name: move for move in _moves_in(objects, old, new, paths) if move.name in added}
+        return [everywhere.get(move.name, move) for move in moves]
+    return moves
+
+
+def _is_the_projects(path: str) -> bool:
+    return (
+        is_readable(path) and name_of(path) not in _ONLY_CHECKSUMS and role_of(f"{folder_of(path)}/_", "") != "vendored"
+    )
+
+
+def _moves_in(objects: Objects, old: str, new: str, paths: set[str]) -> list[Move]:
     moves: dict[str, Move] = {}
     own_names = set()
-    for path in _concerned(changed, objects.paths(old) | objects.paths(new)):
-        for tree in (old, new):
-            try:
-                own_name, entries = _read(path, objects.read(tree, path).replace("\r\n", "\n"))
-            except (*UNREADABLE, SyntaxError):
-                if tree == new and path in changed:
-                    raise Refusal(f"{path} can't be parsed.") from None
-                continue
-            own_names.add(own_name)
-            for name, entry in entries:
-                move = moves.setdefault(name, Move(name))
-                (move.before if tree == old else move.after).add(entry)
+    for path, tree in product(sorted(paths), (old, new)):
+        text = objects.read(tree, path)
+        try:
+            own_name, entries = _read(path, text.replace("\r\n", "\n"))
+        except (*UNREADABLE, SyntaxError):
+            if text != objects.read(old, path):
+                raise Refusal(f"{path} can't be parsed.") from None
+            continue
+        own_names.add(own_name)
+        for name, entry in entries:
+            move = moves.setdefault(name, Move(name))
+            (move.before if tree == old else move.after).add(entry)
     return [moves[name] for name in sorted(moves.keys() - own_names - {""})]
 
 
-def _concerned(changed: list[str], paths: set[str]) -> list[str]:
+def _concerned(changed: list[str], paths: set[str]) -> set[str]:
     """With a manifest goes the lock file above it, and with a lock file go the manifests beside it."""
     by_folder = defaultdict(list)
-    for path in filter(is_readable, paths):
+    for path in paths:
         by_folder[folder_of(path)].append(path)
     found = set(changed)
     for path in changed:
@@ -114,8 +131,7 @@ def _concerned(changed: list[str], paths: set[str]) -> list[str]:
         if not path.endswith((".txt", ".in")):  # a list of requirements has no lock file
             locks = (list(filter(is_lock_file, by_folder[folder])) for folder in folders_above(path))
             found.update(next(filter(None, locks), ()))
-    is_own = {path: role_of(f"{folder_of(path)}/_", "") != "vendored" for path in found}
-    return sorted(path for path in found if is_own[path] and name_of(path) not in _ONLY_CHECKSUMS)
+    return found & paths
 
 
 def _read(path: str, text: str) -> tuple[str, list[tuple[str, Entry]]]:

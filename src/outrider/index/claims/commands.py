@@ -175,7 +175,8 @@ def _flags(document: Document, call: Invocation, program: Program, arguments: li
         flag = argument.partition("=")[0]
         if re.fullmatch(r"--[a-z][a-z-]+", flag) and not PLACEHOLDER.search(flag) and not program.has_flag(flag):
             title = f"gives `{call.words[0]}` the flag `{flag}`, which no source declares"
-            is_doubtful = program.delegates or any(map(_EXTENSIONS.search, (document.path, *call.piece.headings)))
+            around = (document.path, *call.piece.headings)
+            is_doubtful = program.takes_unknown_flags or any(map(_EXTENSIONS.search, around))
             yield Miss(MISSING_COMMAND, flag, Location(document.path, call.start), title, "", needs_history=is_doubtful)
 
 

@@ -26,4 +26,5 @@ class Miss(NamedTuple):
     prose: str = ""  # its line, if that is prose, which unlike a link or an example may speak of what is gone
     gap_check: GapCheck | None = None
     next_step: str = ""
+    confidence: float | None = None  # if it is not that of its rule
     program: str = ""  # whose subcommand or task it would be

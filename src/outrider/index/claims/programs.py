@@ -25,6 +25,10 @@ _PARSING = re.compile(
     r"argparse|optparse|click|commander|argv|os\.Args|env::args|\"flag\"|pflag|cobra|go-flags|urfave|getopts|lexopt|\bcac\b"
 )
 _DELEGATING = re.compile(r"\b(?:sys|process)\.argv(?:\[1:\])? = |\bos\.exec[lv]|\brunpy\.")
+_PASSING_FLAGS_ON = re.compile(
+    r"trailing_var_arg|allow_hyphen_values|REMAINDER|parse_known_args|ignore_unknown_options|allowUnknownOption"
+    r"|DisableFlagParsing"
+)
 _SUBCOMMANDS = re.compile(
     r"add_subparsers|@\w+\.group\b|click\.Group|\.add_command\(|\.command\(|AddCommand\(|Subcommand\b|\.subcommand\(|NewFlagSet"
     r"|switch (?:os\.Args\[1\]|flag\.Arg\(0\))"
@@ -63,6 +67,10 @@ class Program:
         """Whether it hands its command line to another package, which may know more than it does."""
         return bool(self._matching(_DELEGATING))
 
+    @cached_property
+    def takes_unknown_flags(self) -> bool:
+        return self.delegates or bool(self._matching(_PASSING_FLAGS_ON))
+
     def _has_subcommand(self, name: str) -> bool:
         quoted = rf"[\"'`|]{name}[\"'`|]|(?:Use: *|ommand\(\s*|usage: *)[\"'`]{name} "
         defined = (
@@ -77,7 +85,7 @@ class Program:
         """A parser may make it from a field or a parameter, and may add its opposite."""
         name = flag.removeprefix("--").removeprefix("no-")
         spelled = rf"(?i)(?<![a-z]){'[_-]?'.join(name.split('-'))}(?![a-z])"
-        return name in _BUILT_IN or any(re.search(spelled, self._project.code(path)) for path in self._files)
+        return name in _BUILT_IN or self._has(name, spelled, self._files)
 
     def _has(self, name: str, pattern: str, among: list[str]) -> bool:
         near = set(self._project.holding(" ".join(parts(name)))) | set(self._project.holding("".join(parts(name))))

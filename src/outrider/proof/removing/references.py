@@ -9,7 +9,7 @@ from tree_sitter import Node
 from outrider.index.facts import Definition, Import
 from outrider.index.imports.paths import folder_of, name_of, stem_of
 from outrider.index.roles import role
-from outrider.index.syntax import ancestors, line, text
+from outrider.index.syntax import FUNCTIONS, ancestors, enclosing, line, text
 from outrider.index.words import parts
 from outrider.proof.documents import is_changelog
 from outrider.proof.removing.cuts import Code, only_imports
@@ -44,7 +44,8 @@ class Remains:
     def references(self, gone: Gone) -> Iterator[str]:
         """Each as PATH:LINE."""
         name = gone.definition.name
-        for path in self._files_with(name):
+        is_local = enclosing(gone.node, *FUNCTIONS)
+        for path in [gone.code.path] if is_local else self._files_with(name):
             if (code := self.code(path)) and code.family == gone.code.family:
                 leaves = (leaf for leaf in code.leaves if name in text(leaf))
                 yield from (f"{path}:{line(leaf)}" for leaf in leaves if self._refers(gone, code, leaf))
@@ -91,7 +92,8 @@ class Remains:
             return self._is_imported(gone, code, leaf, receiver) or (is_home and receiver is None)
         if code.family == "go":
             is_beside = folder_of(code.path) == folder_of(gone.code.path)
-            return (is_beside and receiver is None) or (receiver is not None and name[0].isupper())
+            packages = {gone.code.outline.package, *(found.alias for found in code.outline.imports if found.alias)}
+            return (is_beside or "." in packages) if receiver is None else receiver in packages
         return is_home or not namesakes
 
     def _is_imported(self, gone: Gone, code: Code, leaf: Node, receiver: str | None) -> bool:

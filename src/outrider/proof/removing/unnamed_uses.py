@@ -7,7 +7,7 @@ from outrider.index.facts import VALUE_KINDS, Definition
 from outrider.index.lookups import LOOKUP_WORDS, may_look_up
 from outrider.index.syntax import FUNCTIONS, descendants, enclosing, field, quoted, text
 from outrider.proof.removing.losses import Gone
-from outrider.proof.removing.references import Remains
+from outrider.proof.removing.references import Remains, module_of
 
 _HOOK = re.compile(r"__\w+|_\w+_|main|constructor|initialize|finalize|to(String|JSON)|valueOf|then|equals|hashCode")
 _GO_HOOK = re.compile(
@@ -50,8 +50,19 @@ def unnamed_uses(gone: Gone, remains: Remains) -> Iterator[str]:
         yield from _of_a_value(gone)
     if family not in ("go", "rust"):
         yield from _by_inheritance(gone, remains)
-    for code in remains.code_with(*LOOKUP_WORDS) if family == "python" else ():
-        if code.family == family and may_look_up(code.source, name, owner, code.path == gone.code.path):
+    if family == "python" and not enclosing(gone.node, *FUNCTIONS):
+        yield from _by_a_built_name(gone, remains)
+
+
+def _by_a_built_name(gone: Gone, remains: Remains) -> Iterator[str]:
+    """In a file that knows neither its class nor its module, the name must be built where `getattr` is called."""
+    definition, home = gone.definition, gone.code.path
+    owners = [found for found in gone.code.outline.definitions if found.name == definition.owner]
+    kin = [definition.owner or module_of(home), *(base for owner in owners for base in owner.bases)]
+    for code in remains.code_with(*LOOKUP_WORDS):
+        is_near = code.path == home or any(name in code.source for name in kin)
+        source = code.source if is_near else "\n".join(re.findall(r"getattr\(.*", code.source))
+        if code.family == "python" and may_look_up(source, definition.name, definition.owner, code.path == home):
             yield f"may be looked up by a name that {code.path} builds"
 
 

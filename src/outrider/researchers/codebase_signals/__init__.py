@@ -47,5 +47,5 @@ RESEARCHER = Researcher(
     languages=FAMILIES,
     minor_rules={dead.DEAD_CODE.name},
     # Stored findings and issues may still name `unreachable-code`.
-    kinds_by_rule={dead.DEAD_CODE.name: "removal", "unreachable-code": "removal"},
+    kinds_by_rule={dead.DEAD_CODE.name: "removal", "unreachable-code": "removal", untested.UNTESTED_CORE.name: "tests"},
 )

@@ -45,8 +45,8 @@ RESEARCHER = Researcher(
     # Of the checks that need no agent. No test can show these.
     kinds_by_rule={
         "clean-install": "config",
-        "newest-dependencies": "dependency",
+        "newest-dependencies": "config",  # its mend is a bound in the manifest, not the version that it names
         "doc-examples": "docs",
-        "test-order": "tests",
+        "test-order": "config",  # its mend kills no mutant
     },
 )

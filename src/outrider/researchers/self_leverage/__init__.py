@@ -11,4 +11,12 @@ def research(inquiry: Inquiry) -> list[Proposal]:
     return inquiry.reading(lambda code: manual_steps(code.index, Automation(code.index)))
 
 
-RESEARCHER = Researcher("self-leverage", research, prior=0.6, cap=50, needs_gap_check=True, needs_consumer=True)
+RESEARCHER = Researcher(
+    "self-leverage",
+    research,
+    prior=0.6,
+    cap=50,
+    needs_gap_check=True,
+    needs_consumer=True,
+    kind="feature",  # it cites a document, but asks for a script
+)

@@ -46,14 +46,14 @@ def check(project: Project, document: Document) -> Iterator[Miss]:
         if _is_criterion(document, box) and (evidence := _evidence(project, document, box)):
             detail, gap_check = evidence
             yield Miss(
-                # Mere words may have been built under other names.
-                UNMET_CRITERION._replace(confidence=0.5) if "the words" in detail else UNMET_CRITERION,
+                UNMET_CRITERION,
                 box.text,
                 Location(document.path, box.line),
                 f'requires "{shorten(box.text, 100)}", and the code shows no sign of it',
                 f"The box is unticked, and {detail}.",
                 gap_check=gap_check,
                 next_step="Build it, tick the box if it was built in other words, or strike it from the spec.",
+                confidence=0.5 if "the words" in detail else None,  # mere words may have been built under other names
             )
 
 

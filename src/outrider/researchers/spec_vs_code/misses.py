@@ -92,7 +92,8 @@ def proposals(misses: Iterable[Miss]) -> Iterator[Proposal]:
     for by_document in folded.values():
         first, *others = sorted(by_document.values(), key=_precedence)
         step = f"If `{first.instead}` is meant, write that; otherwise" if first.instead else "Name what replaced it, or"
-        yield _RULES[first.rule].finding(
+        rule = _RULES[first.rule]
+        yield rule._replace(confidence=first.confidence or rule.confidence).finding(
             f"{first.where.path} {first.title}",
             [miss.where for miss in (first, *others)][:_MOST_LOCATIONS],
             f"It {first.title}. {first.detail}" + (f" {len(by_document)} documents say the same." if others else ""),

@@ -32,4 +32,12 @@ def _findable(code: Code, proposal: Proposal) -> Proposal:
     return proposal
 
 
-RESEARCHER = Researcher("style-normalization", research, prior=0.85, cap=40, needs_consumer=True, prove=prove)
+RESEARCHER = Researcher(
+    "style-normalization",
+    research,
+    prior=0.85,
+    cap=40,
+    needs_consumer=True,
+    prove=prove,
+    kind_of_a_nicety="feature",  # it changes how the app looks
+)
