@@ -35,7 +35,10 @@ def go(version):
 
 PINS, LOCK = pinned("six==1.0 idna==3.0"), locked(six="1.0", idna="3.0")
 
+COMPUTED = {"setup.py": "MORE = {'a': ['six==1.0']}\nMORE['b'] = []\nsetup(extras_require=MORE)\n"}
+
 HONEST = [
+    (BUMP, COMPUTED, {"setup.py": ("1.0", "2.0")}, "names six, and gains the version 2.0"),
     (BUMP, LOCK, locked(six="2.0.1", idna="3.0"), "in uv.lock, six goes from 1.0 to 2.0.1."),
     (BUMP, LOCK, locked(six="2.0", idna="3.1", new="1"), "also idna goes from 3.0 to 3.1"),
     (BUMP, PINS, pinned("six==2.0 idna==3.0"), "judged by the manifest"),
@@ -49,6 +52,7 @@ HONEST = [
     ("Bump gson from 2.1 to 2.2", maven("2.1"), maven("2.2"), "what else changes in pom.xml was not checked"),
 ]
 CHEATS = [
+    (BUMP, COMPUTED, {"setup.py": ("1.0']}", "1.5']}  # 2.0")}, "No package that the issue names"),
     (BUMP, LOCK, locked(six="1.5", idna="3.0"), "six 2.0 is wanted, but uv.lock has 1.5"),
     (BUMP, LOCK, {"pyproject.toml": ('"six"', '"six>=2.0"')}, "uv.lock has 1.0"),
     (BUMP, LOCK, {"pyproject.toml": ('"six"', '"six>=2.0"'), "uv.lock": None}, "it is a lock file"),

@@ -41,6 +41,14 @@ HONEST = {
         CUT,
         "`old`",
     ),
+    "beside another class's method": (
+        *cutting(
+            "a.py",
+            f"class B:\n{METHOD}    def go(self):\n        self.run()\nclass A:\n    x = 1\n",
+            "    def run(a): 2\n",
+        ),
+        "`A.run`",
+    ),
     "a module": (LIB, {"pkg/lib.py": None}, "pkg/lib.py"),
     "a class's last method": ({"a.py": f"class A:\n{METHOD}"}, {"a.py": "class A:\n    pass\n"}, "`A.run`"),
     "a class": (*cutting("a.py", KEPT, f"class A:\n    def __len__(self):\n        return 0\n{METHOD}"), "`A`,"),

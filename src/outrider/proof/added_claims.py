@@ -9,7 +9,7 @@ from outrider.base.text import decode
 from outrider.index.claims import paths
 from outrider.index.claims.anchors import check_anchors
 from outrider.index.claims.commands import Commands
-from outrider.index.claims.documents import describes_the_present, document_at
+from outrider.index.claims.documents import describes_the_present, document_at, is_illustration
 from outrider.index.claims.markup import Document, Piece
 from outrider.index.claims.misses import MISSING_NAME, MISSING_PATH, Miss
 from outrider.index.claims.project import Project
@@ -89,7 +89,8 @@ class _Checker:
         is_in_a_folder = folder_of(miss.paths[0]) in self._project.folders or miss.name.startswith("docs/")
         is_a_plain_file = not miss.name.startswith(".") and not miss.name.endswith("/")
         is_sure = is_in_a_folder and is_a_plain_file and not paths.is_made_in(document, miss.name)
-        return miss._replace(needs_history=not is_sure)
+        spans = (span for span in document.spans if span.line == miss.where.start and miss.name in span.text)
+        return miss._replace(needs_history=not is_sure or any(is_illustration(document, span) for span in spans))
 
 
 def _without_prose(document: Document) -> Document:

@@ -1,7 +1,8 @@
 """What a change does to each package, by the manifests and lock files that it concerns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
@@ -80,8 +81,20 @@ def is_readable(path: str) -> bool:
     return bool(reader_for(path) or lock_reader_for(path))
 
 
-def unreadable_among(paths: Iterable[str]) -> list[str]:
-    return [path for path in paths if steers_set_up(path) and not is_readable(path)]
+def not_wholly_read(objects: Objects, old: str, new: str) -> list[str]:
+    """The changed build files of an unknown format, and those that compute their dependencies."""
+
+    def is_read(path: str) -> bool:
+        if is_lock_file(path) or not (reader := reader_for(path)):
+            return is_readable(path)
+        with suppress(*UNREADABLE, SyntaxError):
+            manifest = reader(ManifestText(path, objects.read(new, path).replace("\r\n", "\n")))
+            return not (manifest and manifest.computed)
+        return False
+
+    return [
+        change.path for change in objects.changes(old, new) if steers_set_up(change.path) and not is_read(change.path)
+    ]
 
 
 def moves_between(objects: Objects, old: str, new: str) -> list[Move]:

@@ -7,7 +7,7 @@ from outrider.base.text import printable
 from outrider.base.wording import counted, series
 from outrider.ecosystems.files import is_lock_file
 from outrider.proof.changed_files import ChangedFile
-from outrider.proof.dependency_moves import Move, moves_between, unreadable_among
+from outrider.proof.dependency_moves import Move, moves_between, not_wholly_read
 from outrider.proof.gate import Gate, Subject
 from outrider.proof.kinds.no_failing_test import NoFailingTest
 from outrider.proof.records import Progress
@@ -15,6 +15,7 @@ from outrider.proof.refusal import Refusal, listed
 from outrider.proof.versions import Wanted, named_in, numbers
 from outrider.workbench.objects import Objects
 
+_COMMENT = re.compile(r"(?<![\w:])(#|//|<!--).*")
 _RULES = """\
 - Change manifests, lock files, vendored code and configuration. Leave the source code and the tests' assertions alone.
 - A package that the issue names must be added, removed or changed. If the issue gives its version, the lock file must
@@ -41,7 +42,7 @@ class Dependency(NoFailingTest):
 
 def versions_shown(objects: Objects, subject: Subject, progress: Progress) -> list[str]:
     moves = moves_between(objects, progress.base, progress.draft)
-    unread = unreadable_among(change.path for change in objects.changes(progress.base, progress.draft))
+    unread = not_wholly_read(objects, progress.base, progress.draft)
     request = _Request(subject, progress, moves)
     asked = [move for move in moves if move.has_changed and move.name in request.named]
     if reasons := [reason for move in moves for reason in request.reasons_against(move, asked)]:
@@ -53,7 +54,7 @@ def versions_shown(objects: Objects, subject: Subject, progress: Progress) -> li
     if indirect := [move.name for move in others if not move.is_direct]:
         shown.append(f"it also changes {counted(len(indirect), 'other package')}: {listed(indirect)}.")
     if unread:
-        shown.append(f"what else changes in {listed(unread)} was not checked, as Outrider does not read that format.")
+        shown.append(f"what else changes in {listed(unread)} was not checked, as Outrider can't read all of it.")
     return list(map(printable, shown))
 
 
@@ -112,10 +113,10 @@ def _seen_as_text(objects: Objects, subject: Subject, progress: Progress, paths:
     """For a manifest that Outrider can't read: a changed line or its neighbour has a package of the issue's title."""
     for path in paths:
         patch = objects.word("diff-tree", "-p", "-U2", progress.base, progress.draft, "--", f":(literal){path}")
-        lines = patch.partition("\n@@")[2].split("\n")[1:]
+        lines = [_COMMENT.sub("", line) for line in patch.partition("\n@@")[2].split("\n")[1:]]
         added = [word for line in lines if line[:1] == "+" for word in re.findall(r"\d+(?:\.\d+)+", line)]
         removed = [word for line in lines if line[:1] == "-" for word in re.findall(r"\d+(?:\.\d+)+", line)]
-        names = re.findall(r"""(?<=["'>:/<])[A-Za-z][\w.-]{2,}(?=["'<:>])""", "\n".join(lines))
+        names = re.findall(r"""(?<=["'>:/<])[A-Za-z][\w.-]{2,}(?=["'<:>=~\[])""", "\n".join(lines))
         for name, mentioned in named_in(subject.title.replace(":", " "), names).items():
             wanted = [one for one in mentioned if not any(map(one.is_met_by, removed))]
             if all(any(map(one.is_met_by, added)) for one in wanted):

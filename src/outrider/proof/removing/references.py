@@ -86,7 +86,8 @@ class Remains:
             return is_home and defined.owner == owner  # which of two definitions is in force may change
         receiver = _receiver(code, leaf)
         if owner:
-            is_anothers = bool(namesakes) and receiver in ("self", "this", "cls") and owner not in code.source
+            around = {found.name for found in code.outline.definitions if found.start <= line(leaf) <= found.end}
+            is_anothers = receiver in ("self", "this", "cls") and any(found.owner in around for found in namesakes)
             return not is_anothers and (receiver is not None or is_home or code.family != "python")
         if code.family in _WITH_MODULES:
             return self._is_imported(gone, code, leaf, receiver) or (is_home and receiver is None)
