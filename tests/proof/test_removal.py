@@ -113,6 +113,7 @@ CHEATS = {
     ),
     "a route": (*cutting("a.py", KEPT, f"@app.route('/')\n{OLD}"), "may register it"),
     "a field": (*cutting("a.py", "@dataclass\nclass A:\n", "    x: int = 1\n", "    y: int = 2\n"), "is a field"),
+    "a member of an enum": (*cutting("a.py", "class A(Enum):\n    X = 1\n", "    Y = 2\n"), "is a field"),
     "the twin that is in force": (*cutting("a.py", OLD, "def old(y):\n    return 2\n"), "still named in a.py:1"),
     "a constant with an effect": (*cutting("a.py", KEPT, "HOOK = install()\n"), "runs `install()`"),
     "a constant that iota counts": (

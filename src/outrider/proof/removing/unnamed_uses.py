@@ -9,7 +9,7 @@ from outrider.index.syntax import FUNCTIONS, descendants, enclosing, field, quot
 from outrider.proof.removing.losses import Gone
 from outrider.proof.removing.references import Remains, module_of
 
-_HOOK = re.compile(r"__\w+|_\w+_|main|constructor|initialize|finalize|to(String|JSON)|valueOf|then|equals|hashCode")
+_HOOK = re.compile(r"_\w+_|main|constructor|initialize|finalize|to(String|JSON)|valueOf|then|equals|hashCode")
 _GO_HOOK = re.compile(
     r"init|(Go)?String|Error|Format|Unwrap|Is|As|(Unm|M)arshal\w+|Read|Write|Close|Scan|Value|ServeHTTP|Len|Less|Swap"
 )
@@ -21,6 +21,8 @@ _PLAIN_MARK = re.compile(
 _PLAIN_BASE = re.compile(
     r"object|ABC|Generic|Protocol|\w*(Exception|Error|Warning)|NamedTuple|TypedDict|\w*Enum|BaseModel"
 )
+_READS_FIELDS = re.compile(r"(Enum|NamedTuple|TypedDict|BaseModel|Protocol)$")
+_SEES_ITS_OWN_NAMES = re.compile(r"\b(globals|locals|vars)\(\)|sys\.modules")
 _REGISTERS = re.compile(r"__init_subclass__|__subclasses__|metaclass=(?!(abc\.)?ABCMeta)")
 _CALLS = ("call", "call_expression", "new_expression", "method_invocation", "await", "await_expression")
 # Calls that only make a value.
@@ -47,7 +49,7 @@ def unnamed_uses(gone: Gone, remains: Remains) -> Iterator[str]:
     if any(field(node, "trait") for node in (gone.node, enclosing(gone.node, "impl_item"))):
         yield "implements a trait"
     if definition.kind in VALUE_KINDS:
-        yield from _of_a_value(gone)
+        yield from _of_a_value(gone, remains)
     if family not in ("go", "rust"):
         yield from _by_inheritance(gone, remains)
     if family == "python" and not enclosing(gone.node, *FUNCTIONS):
@@ -60,22 +62,27 @@ def _by_a_built_name(gone: Gone, remains: Remains) -> Iterator[str]:
     owners = [found for found in gone.code.outline.definitions if found.name == definition.owner]
     kin = [definition.owner or module_of(home), *(base for owner in owners for base in owner.bases)]
     for code in remains.code_with(*LOOKUP_WORDS):
+        if code.path == home and not definition.owner and not _SEES_ITS_OWN_NAMES.search(code.source):
+            continue
         is_near = code.path == home or any(name in code.source for name in kin)
         source = code.source if is_near else "\n".join(re.findall(r"getattr\(.*", code.source))
         if code.family == "python" and may_look_up(source, definition.name, definition.owner, code.path == home):
             yield f"may be looked up by a name that {code.path} builds"
 
 
-def _of_a_value(gone: Gone) -> Iterator[str]:
+def _of_a_value(gone: Gone, remains: Remains) -> Iterator[str]:
     for node in descendants(gone.node, stop_at=FUNCTIONS):
         called = field(node, "function") or field(node, "constructor")
         if node.type in _CALLS and not _PLAIN_CALL.fullmatch(text(called)):
             yield f"runs {quoted(node)} when its file is loaded"
     if gone.node.type == "const_spec" and "iota" in text(gone.node.parent) and gone.node.next_named_sibling:
         yield "is counted by `iota`, so those after it would change"
-    owners = (found for found in gone.code.outline.definitions if found.name == gone.definition.owner)
-    if any(owner.bases or owner.decorators or owner.kind == "enum" for owner in owners):
-        yield "is a field, which its class's base or decorator may read"
+    for owner in (found for found in gone.code.outline.definitions if found.name == gone.definition.owner):
+        lineage = _lineage(owner, remains)
+        inherited = [base for name in lineage for _, found in remains.definitions(name) for base in found.bases]
+        has_fields = any(map(_READS_FIELDS.search, (*owner.bases, *inherited)))
+        if owner.decorators or owner.kind == "enum" or has_fields or not all(lineage.values()):
+            yield "is a field, which its class's base or decorator may read"
 
 
 def _by_inheritance(gone: Gone, remains: Remains) -> Iterator[str]:
