@@ -5,26 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 
 from outrider.base.text import shorten
+from outrider.index.claims.documents import PLACEHOLDER, any_word, is_retired
+from outrider.index.claims.markup import Document, Piece
+from outrider.index.claims.misses import UNMET_CRITERION, Miss
+from outrider.index.claims.paths import FILE_SUFFIX, missing_places
+from outrider.index.claims.project import Project
 from outrider.index.gaps import GapCheck
 from outrider.index.imports.paths import name_of
 from outrider.index.locations import Location
 from outrider.index.words import parts, stem
-from outrider.researchers.rules import Rule
-from outrider.researchers.spec_vs_code.documents import PLACEHOLDER, any_word, is_retired
-from outrider.researchers.spec_vs_code.markup import Document, Piece
-from outrider.researchers.spec_vs_code.misses import Miss
-from outrider.researchers.spec_vs_code.paths import FILE_SUFFIX, missing_places
-from outrider.researchers.spec_vs_code.project import Project
-
-UNMET_CRITERION = Rule(
-    "spec-unmet-criterion",
-    "feature",
-    0.6,
-    "users who were promised the feature",
-    "The spec requires something that was never built.",
-    "Tie each criterion to a test, and tick it when the test passes.",
-    "medium",
-)
 
 _SPEC = any_word(r"specs?|specifications?|designs?|rfcs?|prds?|requirements")
 _CRITERIA = any_word(r"(acceptance|success) criteria|acceptance|(functional )?requirements|specification|spec")
@@ -57,14 +46,14 @@ def check(project: Project, document: Document) -> Iterator[Miss]:
         if _is_criterion(document, box) and (evidence := _evidence(project, document, box)):
             detail, gap_check = evidence
             yield Miss(
-                # Mere words may have been built under other names.
-                UNMET_CRITERION._replace(confidence=0.5) if "the words" in detail else UNMET_CRITERION,
+                UNMET_CRITERION,
                 box.text,
                 Location(document.path, box.line),
                 f'requires "{shorten(box.text, 100)}", and the code shows no sign of it',
                 f"The box is unticked, and {detail}.",
                 gap_check=gap_check,
                 next_step="Build it, tick the box if it was built in other words, or strike it from the spec.",
+                confidence=0.5 if "the words" in detail else None,  # mere words may have been built under other names
             )
 
 

@@ -5,10 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from outrider.index.imports.paths import folder_of, folders_above, name_of
-from outrider.index.locations import Location
-from outrider.researchers.rules import Rule
-from outrider.researchers.spec_vs_code.documents import (
+from outrider.index.claims.documents import (
     ILLUSTRATIVE,
     PLACEHOLDER,
     any_word,
@@ -18,26 +15,11 @@ from outrider.researchers.spec_vs_code.documents import (
     is_illustration,
     sentence,
 )
-from outrider.researchers.spec_vs_code.markup import Document, Piece
-from outrider.researchers.spec_vs_code.misses import Miss
-from outrider.researchers.spec_vs_code.project import Project
-
-BROKEN_LINK = Rule(
-    "doc-broken-link",
-    "nicety",
-    0.85,
-    "readers of the documentation",
-    "A reader who follows the link gets an error page.",
-    "Run a link checker over the documentation in CI.",
-)
-MISSING_PATH = Rule(
-    "doc-missing-path",
-    "nicety",
-    0.7,
-    "contributors, and coding agents that read the documentation",
-    "A reader is sent to a file that is not there.",
-    "Check in CI that the repository paths in the documentation exist.",
-)
+from outrider.index.claims.markup import Document, Piece
+from outrider.index.claims.misses import BROKEN_LINK, MISSING_PATH, Miss
+from outrider.index.claims.project import Project
+from outrider.index.imports.paths import folder_of, folders_above, name_of
+from outrider.index.locations import Location
 
 FILE_SUFFIX = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|go|rs|sh|mdx?|rst|txt|toml|ya?ml|json|cfg|ini|sql|proto|html|css|ipynb|example|lock|env)$"
@@ -64,7 +46,7 @@ def resolve(folder: str, path: str) -> str | None:
 
 
 def check_links(project: Project, document: Document) -> Iterator[Miss]:
-    found = list(filter(None, (_link(project, document, piece) for piece in document.links)))
+    found = list(filter(None, (check_link(project, document, piece) for piece in document.links)))
     # A page that was copied or put together from others has all of their links.
     is_copy = len({miss.name for miss in found}) >= _MANY_LINKS
     return (miss._replace(needs_history=miss.needs_history or is_copy) for miss in found)
@@ -74,7 +56,7 @@ def check_spans(project: Project, document: Document) -> Iterator[Miss]:
     return filter(None, (_span(project, document, piece) for piece in english_spans(document)))
 
 
-def _link(project: Project, document: Document, link: Piece) -> Miss | None:
+def check_link(project: Project, document: Document, link: Piece) -> Miss | None:
     target = unquote(re.split(r"[#?]", link.text)[0])
     if hosted := _HOSTED.fullmatch(target):
         path = resolve("", hosted[2]) if hosted[1].lower() in project.names else None
