@@ -5,12 +5,12 @@ import posixpath
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from outrider.ecosystems import go_hunting
+from outrider.ecosystems import go_hunting, go_standards
 from outrider.ecosystems.hunting import (
     Examples,
     Explorer,
@@ -27,8 +27,10 @@ from outrider.ecosystems.junit import DAMAGED
 from outrider.ecosystems.lock_facts import Fact, fact
 from outrider.ecosystems.lone_calls import words_of_lone_call
 from outrider.ecosystems.paths import folders_above
+from outrider.ecosystems.practice import Practice
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
 from outrider.ecosystems.records import Case, Outcome, Part
+from outrider.ecosystems.standards import Tool
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _NOT_A_PACKAGE = re.compile(r"(^|/)(testdata|vendor|[._][^/]*)/")  # `./...` leaves these out
@@ -77,6 +79,9 @@ class Go(Ecosystem):
         # Listing records the checksums of what the packages import. Unlike `go mod tidy`, it drops nothing.
         relock = f"{go} mod download && {go} list {'' if is_member else '-mod=mod '}-deps -test ./... >/dev/null"
         return Detected(Part(f"{go} mod download", f"{go} test ./...", relock=relock), ("go",))
+
+    def standards(self, practice: Practice) -> Iterable[Tool]:
+        return go_standards.tools(practice, _go_for(practice.project).split())
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         return {"GOCACHE": str(places.builds / "go")}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from outrider.base.text import decode
 from outrider.ecosystems.hunting import (
@@ -20,6 +20,10 @@ from outrider.ecosystems.hunting import (
 from outrider.ecosystems.lock_facts import LockReader
 from outrider.ecosystems.lone_calls import words_of_lone_call
 from outrider.ecosystems.records import Case, Part, Selection
+
+if TYPE_CHECKING:
+    from outrider.ecosystems.practice import Practice
+    from outrider.ecosystems.standards import Tool
 
 Read = Callable[[str], str]  # a path's text; "" if there is no such file
 GuardedParts = Callable[[str], dict[str, Any]]  # from a file's text, by name
@@ -217,6 +221,10 @@ class Ecosystem:
     def file_lacking_a_name(self, failure: str) -> str:
         """If a test with this message failed on a missing name: the file that used the name."""
         return ""
+
+    def standards(self, practice: "Practice") -> Iterable["Tool"]:
+        """The linters, formatters and type checkers that the project has configured."""
+        return ()
 
     def explorer(self, site: Site) -> Explorer | None:
         return None

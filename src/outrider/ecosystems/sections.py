@@ -1,6 +1,7 @@
 """The parts of a manifest that decide how checks run."""
 
-from collections.abc import Callable
+import configparser
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -27,3 +28,19 @@ def table_of(toml: str) -> dict[str, Any]:
     with suppress(ValueError):
         return load_toml(toml)
     return {}
+
+
+def ini_of(text: str) -> dict[str, dict[str, str]]:
+    """It is empty if the text can't be parsed."""
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    with suppress(configparser.Error):
+        parser.read_string(text)
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(inner)

@@ -53,6 +53,7 @@ def resume(parts: Parts) -> Run | None:
             )
         if not run.options.internet:
             parts.go_offline()
+        parts.bench.may_fetch_tools = run.options.internet
         parts.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
         _preflight(parts, run.options)
         return _go_on(parts, run, flags)
@@ -82,6 +83,7 @@ def _in_charge(parts: Parts) -> Iterator[Flags]:
 def _start(parts: Parts, options: Options, flags: Flags) -> Run:
     if not options.internet:
         parts.go_offline()
+    parts.bench.may_fetch_tools = options.internet
     request = StartRequest(parts.bench.repository)
     request.keep(options)
     parts.tracker.refresh()

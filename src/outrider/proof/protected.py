@@ -45,7 +45,13 @@ class Protection:
         self._allowed = [matcher(allow_change) for allow_change in settings.loop.allow_changes]
         programs = [agent.command for agent in settings.agents.values()]
         programs += [researcher.command for researcher in settings.researchers.values()]
-        said = [commands.setup, commands.test, *settings.qa.required, *settings.qa.optional]
+        said = [
+            commands.setup,
+            commands.test,
+            *(settings.loop.lint or ()),
+            *settings.qa.required,
+            *settings.qa.optional,
+        ]
         words = re.findall(r"[\w./@+-]+", " ".join([*said, *(word for program in programs for word in program[:2])]))
         self._run = {word.removeprefix("./") for word in words if _may_be_a_script(word.removeprefix("./"), said)}
 

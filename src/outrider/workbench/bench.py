@@ -40,6 +40,7 @@ class Workbench:
         self.detector = Detector(repository, objects, settings.loop)
         self.baselines = Baselines(repository.loop_cache / "runs")
         self.is_confined = False
+        self.may_fetch_tools = False  # those that the project pins, and its set-up does not install
         self.built_only_online: set[Commands] = set()  # their set-up has failed without the network
         self._cache_lock = FolderLock(repository.loop_cache)
         self._surroundings: dict[Commands, str] = {}

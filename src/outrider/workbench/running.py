@@ -133,6 +133,11 @@ class Runner:
     def also_writing(self, folder: Path) -> "Runner":
         return Runner(self._machine, self._commands, self._worktree, self._git_access + Profile(writable=(folder,)))
 
+    def also_reading(self, paths: Iterable[Path]) -> "Runner":
+        """Programs and folders of the user's, as if a configured command named them."""
+        named = named_by(list(map(str, paths)), self._machine.checkout, relative=False)
+        return Runner(self._machine, self._commands, self._worktree, self._git_access + named)
+
     def for_an_agent(self, command: str, should_stop: Callable[[], bool], output_kept: int) -> Ran:
         """As a check, but never with the network, and with a build cache that no check reads."""
         call = self._of_a_check(command, _THE_ROOT)

@@ -38,6 +38,7 @@ def scripts_in(settings: Table, root: Path) -> list[Path]:
     lines = [
         loop.get("setup"),
         loop.get("test"),
+        *loop.get("lint", ()),
         style.get("command"),
         style.get("test"),
         *qa.get("required", ()),

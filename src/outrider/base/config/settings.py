@@ -185,6 +185,8 @@ class LoopSettings(_Table, frozen=True):
     setup: str | None = None
     #: the same, for the tests
     test: str = ""
+    #: shell commands that must report [nothing new](proof.md#the-stages); detected if unset, and `[]` is none
+    lint: tuple[str, ...] | None = None
     #: for the set-up
     setup_timeout_sec: _Positive = 1800
     #: for one run of the tests

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from outrider.ecosystems.case_lines import NEVER_STARTED
@@ -17,13 +17,19 @@ from outrider.ecosystems.javascript import (
     ordering,
     releasing,
     reports,
+    standards,
     upgrading,
 )
+from outrider.ecosystems.practice import Practice
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
 from outrider.ecosystems.records import Part
 from outrider.ecosystems.sections import sections
+from outrider.ecosystems.standards import Tool
 
-_PACKAGE_SECTIONS = "scripts jest vitest mocha ava tap nyc c8 nx wireit eslintConfig xo husky lint-staged"
+_PACKAGE_SECTIONS = (
+    "scripts jest vitest mocha ava tap nyc c8 nx wireit eslintConfig eslintIgnore xo standard prettier husky "
+    "lint-staged"
+)
 _SWITCHES = {
     # A task runner's cache must never stand in for a run, and it must pass on the variables that ask for a report.
     "TURBO_FORCE": "true",
@@ -69,10 +75,14 @@ class JavaScript(Ecosystem):
         r"|(turbo|nx|lerna)\.jsonc?|\.(npm|yarn)rc(\.yml)?|\.pnp\.[^/]+|\.yarn/(releases|plugins)/.*"
         rf"|(node_modules|{re.escape(managers.FOLDER)})(/.*)?"
     )
-    lint_configuration = r"\.eslint(rc|ignore)[^/]*|(eslint|xo)\.config\.\w+|biome\.jsonc?|\.oxlintrc\.jsonc?"
+    lint_configuration = (
+        r"\.eslint(rc|ignore)[^/]*|(eslint|xo)\.config\.\w+|biome\.jsonc?|\.oxlintrc\.jsonc?|eslint-suppressions\.json"
+        rf"|\.xo-config[^/]*|\.prettierignore|{standards.PRETTIER_CONFIG}"
+    )
     guarded_parts = {
         "package.json": sections(lambda text: json.loads(text or "{}"), _PACKAGE_SECTIONS),
         "project.json": sections(lambda text: json.loads(text or "{}"), "targets"),  # of Nx
+        "tsconfig*.json": standards.strictness_of,
     }
     asks_if_tested = r"JEST_WORKER_ID|env\.VITEST|NODE_TEST_CONTEXT|MOCHA_WORKER_ID"
 
@@ -105,6 +115,9 @@ class JavaScript(Ecosystem):
 
     def missing_runner(self, command: str, checkout: Path) -> str:
         return commands.missing_runner(command, checkout)
+
+    def standards(self, practice: Practice) -> Iterable[Tool]:
+        return standards.tools(practice)
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         folders = dict.fromkeys([*(places.worktree / part.folder for part in places.parts), places.worktree])

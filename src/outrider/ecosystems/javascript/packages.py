@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from outrider.base.command_lines import simple_commands
 from outrider.ecosystems.protocol import Project, Read
+from outrider.ecosystems.sections import texts_in
 
 PACKAGE_NAME = re.compile(r"(?:@\w[\w.-]*/)?\w[\w.-]*")
 
@@ -41,7 +42,7 @@ class Package(NamedTuple):
         """The files that an import of it may load, from the project's folder."""
         exports = self.fields.get("exports")
         main = exports.get(".", exports) if isinstance(exports, dict) else exports
-        targets = _texts_in(main or [self.fields.get("main"), self.fields.get("module")])
+        targets = texts_in(main or [self.fields.get("main"), self.fields.get("module")])
         others = (".d.ts", ".d.cts", ".d.mts", ".json")
         return [normpath(join(self.folder, target)) for target in targets if not target.endswith(others)]
 
@@ -103,11 +104,3 @@ def _matches(steps: list[str], glob: list[str]) -> bool:
         else:
             reached = {at + 1 for at in reached if at < len(steps) and fnmatchcase(steps[at], pattern)}
     return len(steps) in reached
-
-
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(inner)

@@ -1,12 +1,14 @@
 """Gradle, through the project's wrapper or from PATH."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from outrider.base.files import replace_file
-from outrider.ecosystems.jvm import gradle_home, gradle_runs, gradle_scripts, sources
+from outrider.ecosystems.jvm import gradle_home, gradle_runs, gradle_scripts, sources, standards
+from outrider.ecosystems.practice import Practice
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Read, Reporting, TestCall
 from outrider.ecosystems.records import Part
+from outrider.ecosystems.standards import Tool
 
 _SCRIPTS = ("build.gradle", "build.gradle.kts")
 _SETTINGS = ("settings.gradle", "settings.gradle.kts")
@@ -51,6 +53,9 @@ class Gradle(Ecosystem):
 
     def missing_runner(self, command: str, checkout: Path) -> str:
         return sources.missing_java() if gradle_runs.CALL.search(command) else ""
+
+    def standards(self, practice: Practice) -> Iterable[Tool]:
+        return standards.tools("\n".join(map(practice.project.read, _SCRIPTS)))
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         if not any(part.ecosystem in ("", self.name) for part in places.parts):

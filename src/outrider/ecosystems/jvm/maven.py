@@ -1,12 +1,14 @@
 """Maven, with Surefire."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from outrider.ecosystems.jvm import maven_runs, pom, sources
+from outrider.ecosystems.jvm import maven_runs, pom, sources, standards
+from outrider.ecosystems.practice import Practice
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
 from outrider.ecosystems.records import Part
+from outrider.ecosystems.standards import Tool
 
 # Surefire fetches what runs the tests only when it has found a class, so this asks for no method of each.
 # Code that does not compile is for the tests to report.
@@ -57,6 +59,9 @@ class Maven(Ecosystem):
 
     def borrowed(self, part: Part, checkout: Path) -> list[Path]:
         return [_users_repository()]
+
+    def standards(self, practice: Practice) -> Iterable[Tool]:
+        return standards.tools("\n".join(read("pom.xml") for read in (practice.project.read, *practice.project.above)))
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         if not any(maven_runs.CALL.search(part.setup) for part in places.parts):

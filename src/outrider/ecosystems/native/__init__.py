@@ -3,13 +3,15 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from posixpath import basename
 
-from outrider.ecosystems.native import ctest, registering, scripts
+from outrider.ecosystems.native import ctest, registering, scripts, standards
+from outrider.ecosystems.practice import Practice
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
 from outrider.ecosystems.records import Part
+from outrider.ecosystems.standards import Tool
 
 _TURNS_TESTS_ON = re.compile(
     r"(?i)(?:\w+_(?=BUILD|ENABLE|WITH)|[a-z\d]+_)?(?:BUILD|ENABLE|WITH)?_?(?:UNIT_?)?TEST(?:S|ING)?"
@@ -23,7 +25,7 @@ class CMake(Ecosystem):
     build_files = r"cmakelists\.txt|[^/]+\.cmake|meson\.build"
 
     test_configuration = r"ctest(config|custom|testfile)\.cmake(\.in)?|cmake(user)?presets\.json"
-    lint_configuration = r"\.clang-(tidy|format)"
+    lint_configuration = r"[._]clang-(tidy|format(-ignore)?)"
     guarded_parts = dict.fromkeys(("cmakelists.txt", "*.cmake"), registering.guarded_parts)
     asks_if_tested = r'"(?:CTEST_\w+|DART_TEST_FROM_DART|DASHBOARD_TEST_FROM_CTEST)"'
 
@@ -52,6 +54,9 @@ class CMake(Ecosystem):
     def without_new_tests(self, path: str, old: str, new: str) -> str:
         is_a_script = basename(path) == "CMakeLists.txt" or path.endswith(".cmake")
         return registering.without_new_tests(path, old, new) if is_a_script else new
+
+    def standards(self, practice: Practice) -> Iterable[Tool]:
+        return standards.tools(practice)
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         if not any(part.ecosystem == self.name for part in places.parts):

@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from outrider.ecosystems.lock_facts import Fact, json_table, other_facts, package_facts
-from outrider.ecosystems.php import commands, reports
+from outrider.ecosystems.php import commands, reports, standards
+from outrider.ecosystems.practice import Practice
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, TestCall
 from outrider.ecosystems.sections import sections
+from outrider.ecosystems.standards import Tool
 
 _COMPOSER_SECTIONS = "scripts autoload-dev.files config.allow-plugins config.bin-dir config.vendor-dir"
 _MISSING_NAME = re.compile(
@@ -50,6 +52,9 @@ class Php(Ecosystem):
 
     def detect(self, project: Project) -> Detected | None:
         return commands.detect(project)
+
+    def standards(self, practice: Practice) -> Iterable[Tool]:
+        return standards.tools(practice)
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         return {"COMPOSER_NO_INTERACTION": "1", "COMPOSER_PROCESS_TIMEOUT": "0"}

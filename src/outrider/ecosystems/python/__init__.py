@@ -4,7 +4,7 @@ import ast
 import configparser
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from outrider.base.command_lines import simple_commands
 from outrider.base.limits import load_toml
 from outrider.ecosystems.hunting import Examples, Explorer, Release, Reordering, TypeChecker, Upgrade
 from outrider.ecosystems.lock_facts import Fact, json_table, other_facts, package_facts, toml_facts
+from outrider.ecosystems.practice import Practice
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
 from outrider.ecosystems.python import (
     aids,
@@ -23,16 +24,21 @@ from outrider.ecosystems.python import (
     origins,
     releasing,
     reports,
+    standards,
     upgrading,
 )
 from outrider.ecosystems.records import Part
 from outrider.ecosystems.sections import sections
+from outrider.ecosystems.standards import Tool
 
 _PYPROJECT_SECTIONS = (
     "tool.pytest tool.coverage tool.tox tool.nox tool.ruff tool.mypy tool.pyright tool.pylint tool.flake8 "
+    "tool.black tool.isort "
     "tool.hatch.envs tool.poe tool.pdm.scripts project.entry-points.pytest11 tool.poetry.plugins.pytest11"
 )
-_INI_SECTION = re.compile(r"tool:pytest|pytest|flake8|mypy|coverage:|tox:|testenv|pylint|options\.entry_points")
+_INI_SECTION = re.compile(
+    r"tool:pytest|pytest|flake8|mypy|coverage:|tox:|testenv|pylint|(tool:)?isort|options\.entry_points"
+)
 _STEERING = re.compile(r"\bpytest_\w+\(|\bautouse\b")
 
 
@@ -69,7 +75,7 @@ class Python(Ecosystem):
         r"\.?pytest\.(ini|toml)|(tox\.ini|(tox|hatch)\.toml)|noxfile\.py|\.coveragerc|(site|user)customize\.py"
         r"|[^/]*\.(pth|(dist|egg)-info/.*)|^(src/)?(_?pytest|pluggy|unittest)(\.py|/.*)|\.venv(/.*)?"
     )
-    lint_configuration = r"\.?(ruff\.toml|mypy\.ini|pylintrc)|\.flake8|pyrightconfig\.json"
+    lint_configuration = r"\.?(ruff\.toml|mypy\.ini|pylintrc(\.toml)?)|\.flake8|\.isort\.cfg|pyrightconfig\.json"
     guarded_parts = {
         "pyproject.toml": sections(load_toml, _PYPROJECT_SECTIONS),
         "setup.cfg": _ini_sections,
@@ -145,6 +151,9 @@ class Python(Ecosystem):
 
     def check_of_origin(self, part: Part, places: Places) -> str:
         return origins.check_of_origin(part, places)
+
+    def standards(self, practice: Practice) -> Iterable[Tool]:
+        return standards.tools(practice)
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         roots = origins.import_roots(places) + places.in_the_worktree(given.get("PYTHONPATH", ""))

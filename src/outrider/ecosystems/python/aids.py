@@ -1,4 +1,4 @@
-"""Hypothesis and the type checker ty, in Outrider's package cache."""
+"""Hypothesis, the type checker ty and the linters that a project pins, in Outrider's package cache."""
 
 import re
 import shlex
@@ -8,6 +8,7 @@ from outrider.ecosystems.hunting import Explorer, Supply, TypeChecker, diagnosti
 from outrider.ecosystems.protocol import Site
 from outrider.ecosystems.python.origins import interpreter_for
 from outrider.ecosystems.scripting import script
+from outrider.ecosystems.standards import Pinned
 
 _TY = "ty>=1.5,<2"  # its rules are known by these names
 _RULES_OF_BUGS = (
@@ -41,6 +42,14 @@ def ty(site: Site) -> TypeChecker:
     environment = f"\"$({python} -I -c 'import sys; print(sys.prefix)')\""
     command = f"{folder}/bin/ty check --output-format concise --exit-zero --python {environment}"
     return TypeChecker(supply, command, lambda output: diagnostics_in(output, _COMPLAINT), statuses=(0,))
+
+
+def pinned(package: str, version: str, site: Site) -> Pinned:
+    folder = site.supplies / f"{package}-{version}"
+    target, python = shlex.quote(str(folder)), interpreter_for(site)
+    # Its script's first line names the interpreter of the worktree that installed it.
+    start = f"PYTHONPATH={target} {python} -m {package}" if package != "ruff" else f"{target}/bin/ruff"
+    return Pinned(folder / "bin" / package, start, _installing(f"{package}=={version}", target, python))
 
 
 def _installing(requirement: str, target: str, python: str) -> str:

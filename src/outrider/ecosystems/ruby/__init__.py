@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from outrider.ecosystems.case_lines import NEVER_STARTED
 from outrider.ecosystems.hunting import Reordering, with_seeds
 from outrider.ecosystems.lock_facts import Fact, fact, outline
+from outrider.ecosystems.practice import Practice
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Reporting, Site, TestCall
-from outrider.ecosystems.ruby import commands, reports
+from outrider.ecosystems.ruby import commands, reports, standards
+from outrider.ecosystems.standards import Tool
 
 _STEERING = re.compile(r"\b(?:config\.|RSpec\.configure|Minitest\.|SimpleCov\b|at_exit\b|exit\b|prepend\b)")
 _MISSING_NAME = re.compile(r"(?:NameError|LoadError): |NoMethodError: undefined method \S+ for (?!nil\b)")
@@ -67,6 +69,9 @@ class Ruby(Ecosystem):
 
     def detect(self, project: Project) -> Detected | None:
         return commands.detect(project)
+
+    def standards(self, practice: Practice) -> Iterable[Tool]:
+        return standards.tools(practice)
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         """The user's gems serve, and those that are missing go to a folder of Outrider's."""

@@ -2,20 +2,22 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from outrider.base.limits import load_toml
 from outrider.ecosystems.hunting import Examples, Release, Upgrade
 from outrider.ecosystems.lock_facts import toml_facts
+from outrider.ecosystems.practice import Practice
 from outrider.ecosystems.protocol import Detected, Ecosystem, Places, Project, Read, Reporting, Site, TestCall
 from outrider.ecosystems.records import Part
-from outrider.ecosystems.rust import hunting
+from outrider.ecosystems.rust import hunting, standards
 from outrider.ecosystems.rust.manifests import packages_in, targets_of, without_new_test_tables
 from outrider.ecosystems.rust.narrowing import narrowed
 from outrider.ecosystems.rust.reports import cargo_cases, naming_every_test, runs_cargo_test
 from outrider.ecosystems.sections import sections, table_of
+from outrider.ecosystems.standards import Tool
 
 _MANIFEST_SECTIONS = (
     "test lints profile.test lib.test lib.doctest lib.harness package.autotests workspace.lints workspace.members "
@@ -61,6 +63,9 @@ class Rust(Ecosystem):
 
     def without_new_tests(self, path: str, old: str, new: str) -> str:
         return without_new_test_tables(old, new) if path.rpartition("/")[2] == "Cargo.toml" else new
+
+    def standards(self, practice: Practice) -> Iterable[Tool]:
+        return standards.tools(practice)
 
     def variables(self, places: Places, given: Mapping[str, str]) -> dict[str, str]:
         _share_cargo_config(places.packages / "cargo")

@@ -87,7 +87,7 @@ class Examination:
             stages.append(partial(refuse_spelled_inputs, gate, progress))
         if behaviour == "changed":
             stages.append(partial(needed.require_every_piece_needed, gate, progress))
-        stages.append(partial(require_no_new_complaint, gate, progress.base, alone.draft))
+        stages.append(partial(require_no_new_complaint, gate, progress.base, alone.draft, frozen=progress.frozen))
         refusals = []
         for stage in stages:
             try:
