@@ -72,7 +72,8 @@ def _scripts(path: str, text: str) -> Iterator[str]:
 
 
 def _commands(script: str, folder: str) -> Iterator[Call]:
-    for words in simple_commands(script):
+    """Also those whose output is used in quotes, as in `test -z "$(gofmt -l .)"`."""
+    for words in simple_commands(re.sub(r'"\$+(\([^"]*\))"', r"\1", script)):
         if words[0] == "cd" and words[1:]:
             folder = _inside(folder, words[1])
         else:

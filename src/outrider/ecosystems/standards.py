@@ -89,4 +89,4 @@ def diffs(output: str) -> Iterator[Complaint]:
         yield Complaint(path, 0, UNFORMATTED, diff.rstrip())
 
 
-placed_lines = lines_like(r"\s*(\S.*?):(\d+)(?::\d+)?:? +(.+)")
+placed_lines = lines_like(r"\s*(\S.*?):(\d+)(?::\d+)?[: ] *(.+)")

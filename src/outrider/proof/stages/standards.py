@@ -147,5 +147,14 @@ def _check(verdicts: list[_Verdict], seconds: float) -> Check:
         for verdict in verdicts
         if verdict.why_not_run
     ]
+    excused = [
+        complaint.path
+        for verdict in verdicts
+        if verdict.duty.tool.mend and not verdict.why_not_run
+        for complaint in verdict.look.complaints
+        if complaint.path in verdict.duty.paths
+    ]
+    if excused:
+        sentences.append(f"The layout of {series(excused)} was not checked, as it was unformatted before.")
     found = " ".join(sentences) or "No linter, formatter or type checker is configured for the changed files."
     return Check(NAME, "passed" if content else "not_run", printable(found), round(seconds, 2))
