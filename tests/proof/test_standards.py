@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -185,6 +186,27 @@ def test_a_type_error_in_an_unchanged_file_counts(standards, sealed):
     change = {"a.py": "A = '1'\n", "mypy.py": "raise SystemExit\n"}
     assert standards.check(change, with_types=False).outcome == "not_run"
     assert "- b.py:3: Incompatible types" in standards.refusal(change)
+
+
+@pytest.mark.system
+def test_the_version_that_a_hook_pins_is_installed_if_the_run_may(standards, sealed, programs, monkeypatch, tmp_path):
+    programs("uv")
+    (sealed / "bin/python3").symlink_to(Path(sys.executable).resolve())
+    (tmp_path / "wheels").mkdir()
+    for version in ("1.0", "2.0"):
+        with zipfile.ZipFile(tmp_path / f"wheels/ruff-{version}-py3-none-any.whl", "w") as wheel:
+            wheel.writestr(f"ruff-{version}.data/scripts/ruff", f"#!/bin/sh\necho './b.py:1:1: Rule of {version}'\n")
+            about = f"ruff-{version}.dist-info"
+            wheel.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\nName: ruff\nVersion: {version}\n")
+            wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+            wheel.writestr(f"{about}/RECORD", f"ruff-{version}.data/scripts/ruff,,\n")
+    monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path / "wheels"))
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    hooks = {".pre-commit-config.yaml": "repos: [{rev: v1.0, hooks: [{id: ruff}]}]"}
+    standards.of(hooks, '[loop]\npass_env = ["UV_FIND_LINKS", "UV_OFFLINE"]\n')
+    assert standards.check({"b.py": "B = 1\n"}).outcome == "passed"  # by the one on PATH
+    standards.gate.bench.may_fetch_tools = True
+    assert "Rule of 1.0" in standards.refusal({"b.py": "B = 2\n"})
 
 
 @pytest.mark.system

@@ -78,7 +78,7 @@ def _prettier(practice: Practice, package: Package) -> Tool | None:
     if not (use := practice.use(names, files, is_configured, flags, valued)):
         return None
     start, read = ("prettier", *use.options, "--ignore-unknown"), files_like(r"\[warn\] (.+\.\w+)")
-    blanket = r"^\s*(?:/?\*+|#|<!--) *@no(?:format|prettier)\b"
+    blanket = r"^[ \t]*(?:/?\*+|#|<!--) *@no(?:format|prettier)\b"
     return Tool("prettier", use.covers, (*start, "--check"), read, mend=(*start, "--write"), blanket=blanket)
 
 
@@ -117,7 +117,7 @@ def _tsc(practice: Practice, package: Package) -> Tool | None:
         statuses=(0, 1, 2),
         is_whole=True,
         needs_types=True,
-        blanket=r"^\s*(?://+|/\*+)\s*@ts-nocheck",
+        blanket=r"^[ \t]*(?://+|/\*+)\s*@ts-nocheck",
         why_not_run="its config only refers to other projects, which would have to be built" if only_refers else "",
     )
 

@@ -22,7 +22,7 @@ _RUFF_FORMAT = "ruff format|hook:ruff-format|action:astral-sh/ruff-action format
 _RULES = r"--(extend-)?(select|ignore|exclude|per-file-ignores)|--config"
 _NO_FORMATTING = r"(?s:^# *(?:fmt: *off|yapf: *disable)\b(?!.*# *(?:fmt: *on|yapf: *enable)))"
 _NO_SORTING = r"# *(?:ruff: *)?isort: *(?:skip_file|off)\b"
-_NO_TYPES = r"\A(?:[ \t]*(?:#.*)?\n)*?# *type: *ignore\b|^\s*@(?:typing\.)?no_type_check\b"
+_NO_TYPES = r"\A(?:[ \t]*(?:#.*)?\n)*?# *type: *ignore\b|^[ \t]*@(?:typing\.)?no_type_check\b"
 _NOT_THE_PRODUCT = re.compile(r"(tests?|docs?|examples?)(/.*)?|(setup|noxfile|conftest|test_\w*)\.py")
 
 
@@ -48,7 +48,7 @@ def _ruff_check(practice: Practice) -> Tool | None:
         ("ruff", "check", *use.options, "--no-fix", "--no-fix-only", "--force-exclude", "--output-format=concise"),
         placed_lines,
         is_premature=lambda complaint, project: "I001" in complaint.message and _awaits_a_module(complaint, project),
-        blanket=rf"^\s*# *(?i:(?:ruff|flake8) *: *noqa|ruff *: *(?:disable|file-ignore))|{_NO_SORTING}",
+        blanket=rf"^[ \t]*# *(?i:(?:ruff|flake8) *: *noqa|ruff *: *(?:disable|file-ignore))|{_NO_SORTING}",
         pinned=_pinned(practice, "ruff", use),
     )
 
@@ -70,7 +70,7 @@ def _flake8(practice: Practice) -> Tool | None:
     # It leaves out an excluded folder only when it walks into that.
     excluded = _listed(_values(settings, use, "exclude", "extend-exclude"))
     covers, command = without(map(matcher, excluded), use.covers), ("flake8", *use.options, "--format=default")
-    return Tool("flake8", covers, command, placed_lines, blanket=r"^\s*# *(?i:flake8[:=] *noqa)")
+    return Tool("flake8", covers, command, placed_lines, blanket=r"^[ \t]*# *(?i:flake8[:=] *noqa)")
 
 
 def _black(practice: Practice) -> Tool | None:
@@ -172,7 +172,7 @@ def _pyright(practice: Practice) -> Tool | None:
         (lambda project, files: [f"./{path}" for path in _named(project, use)]) if use.targets else no_files,
         is_whole=True,
         needs_types=True,
-        blanket=rf"^\s*# *pyright: *(?:basic|standard|.*= *(?:false|none|information))|{_NO_TYPES}",
+        blanket=rf"^[ \t]*# *pyright: *(?:basic|standard|.*= *(?:false|none|information))|{_NO_TYPES}",
         options_at=partial(_interpreter_as, "--pythonpath"),
     )
 

@@ -15,6 +15,6 @@ def tools(practice: Practice) -> Iterator[Tool]:
             use.covers,
             (*start, "rubocop", *use.options, "--force-exclusion", "--format=emacs", "--cache=false"),
             lines_like(r"(.+?):(\d+):\d+: \w: (.+)"),
-            blanket=r"^\s*# *rubocop *: *(?:disable|todo)\b",
+            blanket=r"^[ \t]*# *rubocop *: *(?:disable|todo)\b",
             blinded_by=r"\.rubocop",  # its options, which may tell it to mend
         )

@@ -16,23 +16,26 @@ def tools(practice: Practice) -> Iterator[Tool]:
     project = practice.project
     if "Cargo.toml" not in project.paths:
         return
+    manifests = [table_of(read("Cargo.toml")) for read in (project.read, *project.above)]
     calls = practice.calls(_FORMATTING, from_above=True)
     if calls or practice.has_here_or_above(r"\.?rustfmt\.toml"):
         words = calls[0].words if calls else ()
-        start = ("cargo", *_toolchain(words), "fmt", "--", *options_in(words, valued="--config|--config-path"))
-        # Only Cargo knows the edition, so it gets no files.
+        options = options_in(words, valued="--config|--config-path")
+        editions = (
+            value_at(table, f"{key}.edition") for table in manifests for key in ("package", "workspace.package")
+        )
+        edition = next((edition for edition in editions if isinstance(edition, str)), "2015")
         yield Tool(
             "rustfmt",
             _is_rust,
-            (*start, "--check", "-l"),
+            ("cargo", *_toolchain(words), "fmt", "--", *options, "--check", "-l"),
             files_like(r"(?!Warning: |error|\s)(.+\.rs)"),
             no_files,
-            mend=start,
+            mend=("rustfmt", *_toolchain(words), *options, f"--edition={edition}"),  # Cargo would rewrite all files
             is_whole=True,
             blanket=r"#!\[.*rustfmt(?:::|_)skip|#\[rustfmt::skip\]\s*(?:pub\S* )?mod\b",
         )
     calls = practice.calls(_LINTING, from_above=True)
-    manifests = [table_of(read("Cargo.toml")) for read in (project.read, *project.above)]
     has_lints = any(value_at(table, key) for table in manifests for key in ("lints.clippy", "workspace.lints.clippy"))
     if calls or has_lints or practice.has_here_or_above(r"\.?clippy\.toml"):
         words = calls[0].words if calls else ()

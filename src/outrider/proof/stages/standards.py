@@ -134,7 +134,8 @@ def _objection(verdict: _Verdict) -> str:
     if len(new) > _COMPLAINTS_SHOWN:
         lines.append(f"- and {len(new) - _COMPLAINTS_SHOWN} more")
     if duty.tool.mend and (files := [f"./{duty.inside(complaint.path)}" for complaint in new if not complaint.line]):
-        mend = duty.part.from_the_root(f"{look.program} {shlex.join([*duty.tool.mend[1:], *files])}")
+        program = look.program if duty.tool.mend[0] == duty.tool.command[0] else duty.tool.mend[0]
+        mend = duty.part.from_the_root(f"{program} {shlex.join([*duty.tool.mend[1:], *files])}")
         lines.append(f"`{printable(mend)}` mends that.")
     return "\n".join(lines)
 
