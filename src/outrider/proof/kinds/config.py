@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from outrider.proof.gate import Gate
 from outrider.proof.kinds.failing_test import FEATURE
-from outrider.proof.kinds.no_failing_test import GAP_CHECK, NoFailingTest
+from outrider.proof.kinds.no_failing_test import GAP_CHECK, NoFailingTest, with_a_gap_check
 from outrider.proof.protocol import Opening
 from outrider.proof.records import Progress
 
@@ -19,7 +19,5 @@ class Config(NoFailingTest):
     )
 
     def begin(self, gate: Gate, progress: Progress) -> Opening:
-        if not progress.gap_checks:
-            with gate.bench.view(progress.base) as root:
-                progress = replace(progress, gap_checks=gate.ask_for_gap_checks(root))
+        progress = with_a_gap_check(gate, progress)
         return super().begin(gate, progress) if progress.gap_checks else Opening(replace(progress, kind=FEATURE.name))

@@ -14,7 +14,7 @@ from outrider.proof import testcode
 from outrider.proof.changed_files import ChangedFile, files_between
 from outrider.proof.choosing import related_tests
 from outrider.proof.gate import Gate, Subject
-from outrider.proof.kinds.no_failing_test import NoFailingTest, about_gap_checks, with_its_open_gaps
+from outrider.proof.kinds.no_failing_test import NoFailingTest, about_gap_checks, with_a_gap_check, with_its_open_gaps
 from outrider.proof.mutants import Mutant
 from outrider.proof.passing_tests import only_these, seen_to_pass
 from outrider.proof.protocol import Opening
@@ -39,6 +39,8 @@ class MoreTests(NoFailingTest):
 
     def begin(self, gate: Gate, progress: Progress) -> Opening:
         """The tests are the change, so their author makes the first attempt at it."""
+        if gate.subject.repairs:
+            progress = with_a_gap_check(gate, progress)
         return super().begin(gate, progress) if progress.gap_checks else Opening(progress)
 
     def check_test(self, gate: Gate, progress: Progress) -> Opening:

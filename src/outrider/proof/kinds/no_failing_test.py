@@ -65,8 +65,7 @@ class NoFailingTest:
 
     def check_change(self, gate: Gate, progress: Progress) -> Progress:
         _require_closed(gate, progress)
-        flaky = tuple(dict.fromkeys([*progress.flaky, *gate.run_the_old_tests(progress)]))
-        progress = replace(progress, flaky=flaky)
+        progress = replace(progress, flaky=tuple(dict.fromkeys([*progress.flaky, *gate.run_the_old_tests(progress)])))
         return replace(progress, shown=tuple(self.show(gate, progress)))
 
     def check_opening_again(self, gate: Gate, progress: Progress, has_moved: bool) -> Progress:
@@ -94,6 +93,14 @@ class NoFailingTest:
             yield f"Proof: {extent}. These held at {evidence.before[:12]}, and no longer do:"
             for check in evidence.gap_checks[:10]:
                 yield f"  {shorten(json.dumps(check, ensure_ascii=False), 200)}"
+
+
+def with_a_gap_check(gate: Gate, progress: Progress) -> Progress:
+    """An agent is asked for one if the issue has none. It may give none."""
+    if progress.gap_checks:
+        return progress
+    with gate.bench.view(progress.base) as root:
+        return replace(progress, gap_checks=gate.ask_for_gap_checks(root))
 
 
 def with_its_open_gaps(gate: Gate, progress: Progress) -> Progress:
