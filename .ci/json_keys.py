@@ -28,6 +28,7 @@ from outrider.loop.qa import gate_record
 from outrider.loop.report import Report, _round
 from outrider.loop.statuses import Status
 from outrider.loop.views import mode_record
+from outrider.proof import records as proof
 from outrider.researchers.hunt.leads.records import Lead
 from outrider.researchers.hunt.records import Hunted
 from outrider.researchers.trends.ledger import Trend
@@ -74,6 +75,8 @@ OUTPUTS: dict[str, tuple[Any, ...]] = {
     "`install`, `update`, `uninstall`": ("`dry_run`, and `changes`, a list of", Change),
 }
 NOT_PRINTED = {Entry: NOT_IN_JSON, Proposal: ("extra",), Reproduction: NOT_PRINTED_OF_A_REPRODUCTION, Hunted: ("new",)}
+# Records of different packages may have one name, but each needs a heading of its own.
+HEADINGS = {proof.Check: "Stage", proof.Expectation: "ChangedExpectation"}
 # Runs, rounds and a fleet's repositories share `Status`, and each takes only some of its values.
 PLAIN = {
     str: "string",
@@ -92,8 +95,8 @@ def section(row: Callable[..., str]) -> Iterator[str]:
     for command, parts in OUTPUTS.items():
         yield row(command, " ".join(described(part, records) for part in parts))
     for record in records:
-        meanings = dict(MEANINGS.get(record.__name__, {}))
-        yield f"\n### {record.__name__}\n"
+        meanings = dict(MEANINGS.get(heading(record), {}))
+        yield f"\n### {heading(record)}\n"
         if about := meanings.pop("_", ""):
             yield f"{about}\n"
         yield "| Key | Type | Meaning |\n|---|---|---|"
@@ -101,9 +104,13 @@ def section(row: Callable[..., str]) -> Iterator[str]:
             if field.name not in NOT_PRINTED.get(record, ()):
                 yield row(f"`{field.encode_name}`", type_name(field.type, records), meanings.pop(field.encode_name, ""))
         assert not meanings, f"{record.__name__} has no keys {list(meanings)}"
-    names = {record.__name__ for record in records}
+    names = set(map(heading, records))
     assert len(names) == len(records), "two records have one name, and so would share a heading"
     assert names >= MEANINGS.keys(), f"no command prints {MEANINGS.keys() - names}"
+
+
+def heading(record: type) -> str:
+    return HEADINGS.get(record, record.__name__)
 
 
 def described(part: Any, records: list[type]) -> str:
@@ -136,4 +143,4 @@ def type_name(kind: Any, records: list[type]) -> str:
         return ", ".join(f"`{json.dumps(member.value)}`" for member in kind)
     if kind not in records:
         records.append(kind)
-    return f"[{kind.__name__}](#{kind.__name__.lower()})"
+    return f"[{heading(kind)}](#{heading(kind).lower()})"

@@ -29,11 +29,12 @@ def test_promote_asks_refuses_a_dirty_checkout_and_never_pushes(morning):
     calc.repo.git("checkout", "README.md")
     assert calc.users_state() == before
     head = calc.status()["head_sha"]
-    assert calc.repo.json("promote", "--yes") == {
+    assert calc.repo.json("promote", "--yes", "--specs") == {
         "base": "main",
         "old": before[0].split()[0],
         "new": head,
         "issues": [1, 2],
+        "specs_left_out": [],
     }
     assert (read(calc, "src/calc/mean.py"), calc.repo.git("status", "--porcelain")) == (MEAN_FIX, "")
     assert calc.repo.git("ls-remote", str(remote), "refs/heads/main") == before[3]
@@ -69,6 +70,32 @@ def test_promote_only_takes_the_chosen_change_and_the_rest_can_follow(morning):
     assert "Proof: Outrider saw" in calc.repo.git("log", "-1")
     calc.run("promote", "--yes")
     assert (read(calc, "src/calc/mean.py"), read(calc, "tests/test_calc.py").count("def test_")) == (MEAN_FIX, 4)
+
+
+def test_promote_leaves_the_spec_out_of_the_bases_history_and_the_sandbox_goes_on(morning):
+    calc, git, first, spec = morning, morning.repo.git, morning.branch, morning.status()["rounds"][0]["spec"]
+    calc.run("reject", 1, "--reason", "No.")
+    old, head = git("rev-parse", "main", first).split()
+    assert "either --only or --specs" in calc.run("promote", "--yes", "--specs", "--only", 2, status=2).stderr
+    assert calc.repo.json("promote", "--yes")["specs_left_out"] == [spec]
+    assert (git("log", "main", "--", "docs"), git("rev-parse", first).strip()) == ("", head)
+    assert git("diff", "--name-only", "main", first).split() == [spec]
+    facts = ("log", "--reverse", "--format=%an %at %s")
+    assert git(*facts, f"{old}..main").splitlines() == git(*facts, f"{old}..{first}").splitlines()[1:]
+    assert f"This reverts commit {git('rev-parse', 'main~2').strip()}." in git("log", "-1", "main")
+    git("fsck", "--strict")
+
+    calc.run("sandbox", "--slug", "night")
+    assert (calc.branch, calc.shipped(), len(calc.status()["rounds"])) == (f"{first}.2", [], 1)
+    calc.run("discard", "--yes")
+    calc.run("sandbox", "--slug", "night")
+    assert calc.shipped() == []
+
+    git("branch", "-D", first)
+    git("reset", "-q", "--hard", "main^")
+    git("revert", "--no-edit", "HEAD")
+    calc.run("ledger", "rebuild")
+    assert calc.ledger()[2]["outcome"] == "reverted"
 
 
 def test_reject_reverts_one_change_and_tells_the_ledger_why(morning):

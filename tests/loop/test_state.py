@@ -51,6 +51,14 @@ def test_a_halt_or_a_fault_costs_no_attempt_but_the_third_fault_stalls_it():
     assert after(FAULT, work=work)[1].outcome == "stalled"
 
 
+def test_a_question_costs_no_attempt_and_keeps_the_feedback_however_often_it_comes():
+    asked = Result(verdict=Verdict.ASKED, reason="Which?")
+    work, setback = after(TEST_FAILS, REFUSED, REFUSED, *[asked] * 5)
+    assert (work.state, work.attempts["implement"], work.feedback, setback) == (WorkState.IMPLEMENT, 2, "No.", None)
+    stopped_before_its_check = replace(HALTED, progress=replace(NEW.progress, is_unchecked=True))
+    assert after(stopped_before_its_check, replace(asked, progress=NEW.progress))[0].attempts == {"test": 0}
+
+
 def test_a_last_attempt_is_given_back_only_if_another_merge_came_first():
     at_the_merge, _ = after(TEST_FAILS, REFUSED, REFUSED, APPROVED)
     assert after(SENT_BACK, work=at_the_merge)[0].state == WorkState.FAILED

@@ -14,13 +14,14 @@ from outrider.base import git
 from outrider.base.config.settings import GITHUB_NAME
 from outrider.base.errors import UsageError
 from outrider.base.text import decode, shorten, without_blank_ends
-from outrider.cli.arguments import checked_argument, masked_with_notice, read_text
+from outrider.cli.arguments import checked_argument, masked_with_notice, read_text, text_argument
 from outrider.cli.options import folder_option, json_option, stacked
 from outrider.cli.output import print_json, print_lines
 from outrider.cli.tracking import issue_number, kind_option, open_tracker
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
 from outrider.tracker.kinds import WorkKind, with_kind
+from outrider.tracker.questions import decision_text, question_lines
 from outrider.tracker.records import OPERATOR, Draft, Issue, Review
 
 _STANDING = {"pass": "admitted", "hold": "held", "block": "blocked", "error": "unreviewed", None: "unreviewed"}
@@ -64,6 +65,7 @@ def list_issues(with_closed: bool, labels: tuple[str, ...], folder: Path, as_jso
         print_lines(
             [f"{issue.number:4}  {_standing(issue, reviews.get(issue.number)):10}  {shorten(issue.title, 120)}"]
         )
+        print_lines(f"    {line}" for line in _question(issue))
     if not found:
         print_lines(["No issues to list: `outrider issues add` and `outrider discover --file` make them."])
 
@@ -164,6 +166,20 @@ def approve(number: int, folder: Path, as_json: bool) -> None:
     _present_in_full(tracker, tracker.issue(number), as_json)
 
 
+@issues.command()
+@number_argument
+@click.argument("words", nargs=-1, required=True, metavar="TEXT")
+@folder_option
+@json_option
+def answer(number: int, words: tuple[str, ...], folder: Path, as_json: bool) -> None:
+    """Answer an agent's question, so that the work on its issue can go on. With -, TEXT is standard input."""
+    text = without_blank_ends(text_argument(words))
+    tracker = open_tracker(folder, refresh=False)
+    _present(tracker, tracker.answer(number, text), as_json)
+    if not as_json:
+        print_lines([f"Your answer is kept. A running loop goes on with it; otherwise run `outrider fix {number}`."])
+
+
 @click.group()
 def queue() -> None:
     """What may be worked on."""
@@ -230,6 +246,10 @@ def _standing(issue: Issue, review: Review | None) -> str:
     return "closed" if issue.state == "closed" else _STANDING[review.outcome if review else None]
 
 
+def _question(issue: Issue) -> list[str]:
+    return list(question_lines(issue.number, issue.open_question)) if issue.open_question else []
+
+
 def _record(issue: Issue, review: Review | None) -> dict[str, Any]:
     return dict(msgspec.to_builtins(issue)) | {"admitted": _standing(issue, review) == "admitted", "review": review}
 
@@ -243,6 +263,7 @@ def _present(tracker: Tracker, issue: Issue, as_json: bool) -> None:
     if review and _standing(issue, review) in ("held", "blocked"):
         cure = f"`outrider issues approve {issue.number}` admits it" if review.outcome == "hold" else "Edit or close it"
         print_lines([f"It {', and '.join(review.reasons)}. {cure}."])
+    print_lines(_question(issue))
 
 
 def _present_in_full(tracker: Tracker, issue: Issue, as_json: bool) -> None:
@@ -250,4 +271,6 @@ def _present_in_full(tracker: Tracker, issue: Issue, as_json: bool) -> None:
     if not as_json:
         facts = [f"By {issue.author} on {issue.created_at[:10]}", ", ".join(issue.labels), issue.close_reason]
         print_lines([" · ".join(filter(None, [*facts, issue.url])), "", *issue.body.rstrip().split("\n")])
+        for decision in issue.decisions:
+            print_lines(["", *decision_text(decision).split("\n")])
     Admission(tracker).note_shown(issue)

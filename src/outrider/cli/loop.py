@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from outrider.base.errors import GuardError, OutriderError, UsageError
+from outrider.base.text import shorten
 from outrider.cli.loop_options import (
     budget_options,
     handoff_from,
@@ -31,6 +32,7 @@ from outrider.loop.statuses import Status, WorkState
 if TYPE_CHECKING:
     from outrider.loop.assembly import Parts
     from outrider.loop.records import Run
+    from outrider.tracker.records import Issue
 
 
 _FAILURES = (Status.RESEARCHERS_FAILED, Status.AGENTS_UNAVAILABLE, Status.ERROR)
@@ -176,12 +178,16 @@ def _start(folder: Path, as_json: bool, **options: Any) -> None:
 
 def _drive(folder: Path, as_json: bool, work: "Callable[[Parts], Run | None]") -> None:
     from outrider.loop.assembly import Parts
+    from outrider.loop.starting import Unanswered
     from outrider.workbench.running import Halted
 
     parts = Parts(folder, narrate)
     signals = halt_on_signals(parts.bench.halt)
     try:
         ended = work(parts)
+    except Unanswered as waiting:
+        _present_the_question(parts, waiting.issue, as_json)
+        raise click.exceptions.Exit(1) from None
     except (Halted, OutriderError) as error:
         if signals:
             raise KeyboardInterrupt from None
@@ -199,6 +205,19 @@ def _drive(folder: Path, as_json: bool, work: "Callable[[Parts], Run | None]") -
         raise OutriderError(f"Paused, since {ended.detail.rstrip('.')}. Mend that, then `outrider resume`.")
     if not is_done:
         raise click.exceptions.Exit(1)
+
+
+def _present_the_question(parts: "Parts", issue: "Issue", as_json: bool) -> None:
+    from outrider.tracker.questions import question_lines
+
+    heading = f"Issue {issue.number} still needs your answer: {shorten(issue.title, 120)}"
+    lines = [heading, *question_lines(issue.number, issue.open_question)]
+    if as_json:
+        for line in lines:
+            notify(line)
+        print_json(parts.reporter.report(parts.sandboxes.latest()))
+    else:
+        print_lines(lines)
 
 
 def _present(parts: "Parts", ended: "Run | None", as_json: bool) -> bool:

@@ -72,13 +72,21 @@ def qa(pass_on_partial: bool, unconfined: bool, folder: Path, as_json: bool) -> 
 @click.command()
 @click.option("--only", "is_partial", is_flag=True, help="Take only the changes of the issues that follow.")
 @click.argument("typed", nargs=-1, metavar="[ISSUE]...")
+@click.option("--specs", "with_specs", is_flag=True, help="Also take the rounds' specs in docs/specs/.")
 @_yes_option
 @click.option("--no-verify", is_flag=True, help="Also take a change whose message your commit-msg hook refused.")
 @unconfined_option
 @folder_option
 @json_option
 def promote(
-    is_partial: bool, typed: tuple[str, ...], yes: bool, no_verify: bool, unconfined: bool, folder: Path, as_json: bool
+    is_partial: bool,
+    typed: tuple[str, ...],
+    with_specs: bool,
+    yes: bool,
+    no_verify: bool,
+    unconfined: bool,
+    folder: Path,
+    as_json: bool,
 ) -> None:
     """Merge the sandbox into its base. No other command writes the base, and this one never pushes."""
     from outrider.loop.views import write_views
@@ -86,9 +94,11 @@ def promote(
     only = [issue_number(part) for part in ",".join(typed).split(",") if part]
     if is_partial != bool(only):
         raise UsageError("--only and the issues go together, as in `outrider promote --only 3 5`.")
+    if only and with_specs:
+        raise UsageError("A spec is about its whole round: give either --only or --specs.")
     with _alone_with(folder) as parts:
         own = parts.sandboxes.current()
-        ready = parts.promoter.prepare(own, only, unconfined)
+        ready = parts.promoter.prepare(own, only, unconfined, with_specs)
         changes = [f"  Issue {work.issue}: {shorten(work.title, 120)}" for work in ready.changes]
         if ready.new != ready.old:
             parts.promoter.check_hooks(ready, verify=not no_verify)
@@ -101,18 +111,20 @@ def promote(
         except (OutriderError, OSError) as error:  # as on a disk that this has filled
             notify(f"{own.base} has the changes, but Outrider's own record of that could not be written: {error}")
     if as_json:
-        print_json(
-            {"base": own.base, "old": ready.old, "new": ready.new, "issues": [work.issue for work in ready.changes]}
-        )
-    elif ready.new == ready.old:
-        print_lines([f"{own.base} has all of {own.branch} already."])
+        moved = {"base": own.base, "old": ready.old, "new": ready.new}
+        print_json(moved | {"issues": [work.issue for work in ready.changes], "specs_left_out": ready.specs_left_out})
+        return
+    if ready.new == ready.old:
+        print_lines([f"{own.base} has all {'changes ' if ready.specs_left_out else ''}of {own.branch} already."])
     else:
         print_lines([f"{own.base} went from {ready.old[:12]} to {ready.new[:12]}. Nothing was pushed.", *changes])
+    if ready.specs_left_out:
+        print_lines([f"The specs were left out, as --specs was not given. They stay in docs/specs/ on {own.branch}."])
 
 
 @click.command()
 @click.argument("typed", metavar="ISSUE")
-@click.option("--reason", required=True, help="Why, for the ledger.")
+@click.option("--reason", required=True, help="Why, for the ledger and the next attempt.")
 @click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)  # it never asks
 @unconfined_option
 @folder_option
@@ -131,6 +143,7 @@ def reject(typed: str, reason: str, unconfined: bool, folder: Path, as_json: boo
         print_json({"issue": number, "commit": commit, "sandbox": own.branch})
     else:
         print_lines([f"Issue {number} is reverted by {commit[:12]} on {own.branch}."])
+        print_lines([f"`outrider fix {number}` tries it again, and tells the agents your reason."])
 
 
 @click.command()

@@ -128,6 +128,9 @@ class _History:
         self._fixes: dict[int, str] = {}
         self._reverts: dict[str, str] = {}
         self._messages: dict[str, str] = {}
+        with reading(tracker.repository) as db:
+            query = "SELECT json_extract(record, '$.commit') FROM loop_work WHERE json_extract(record, '$.is_promoted')"
+            self._promoted = {commit for (commit,) in db.execute(query)}
         root = tracker.repository.root
         if not git.locate(root).git_folder or not (refs := _merging_refs(tracker.repository)):
             return
@@ -144,6 +147,8 @@ class _History:
         if issue.setback:
             return issue.setback.outcome, issue.setback.reason
         if commit := issue.commit or self._fixes.get(issue.number):
+            if commit in self._promoted and commit not in self._messages:  # the base has a copy; its sandbox is gone
+                commit = self._fixes.get(issue.number, commit)
             revert = next(filter(None, map(self._revert_of, self._with_copies(commit))), "")
             return ("reverted", f"by {revert[:12]}") if revert else ("merged_clean", f"as {commit[:12]}")
         if issue.state == "open":

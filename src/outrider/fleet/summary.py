@@ -15,9 +15,10 @@ from outrider.fleet.records import RESUMABLE
 from outrider.fleet.report import FleetReport, RepositoryReport
 from outrider.index.disk_files import Files
 from outrider.loop.statuses import Status, WorkState
-from outrider.loop.summary import unshipped_lines
+from outrider.loop.summary import questions_in_markdown, unshipped_lines
 from outrider.proof.records import Evidence
 from outrider.proof.table import proof_behind
+from outrider.proof.wording import check_line
 
 
 def summary(report: FleetReport) -> str:
@@ -51,15 +52,23 @@ def _work(repository: RepositoryReport) -> Iterator[str]:
     yield from (f"On {code(repository.sandbox or '')}:", "")
     for issue in repository.issues:
         if issue.state == WorkState.MERGED and issue.proof:
-            commit, title = (issue.commit or "")[:12], prose(issue.title, 200)
+            commit, title = (issue.commit or "")[:12], prose(issue.subject or issue.title, 200)
             yield f"- Issue {issue.issue} is shipped as `{commit}`: {title}. Proof: {_in_brief(issue.proof)}."
-    others = [issue for issue in repository.issues if issue.state != WorkState.MERGED]
+            yield from (f"  - {prose(line, 900)}" for line in _stage_lines(issue.proof))
+    others = [issue for issue in repository.issues if issue.state != WorkState.MERGED and not issue.question]
     yield from (*(f"- {prose(line, 900)}" for line in unshipped_lines(others)), "")
+    yield from questions_in_markdown(repository.issues, repository.clone or "")
+
+
+def _stage_lines(evidence: Evidence) -> Iterator[str]:
+    yield from (f"Changed expectation: {old.test}: {old.reason}" for old in evidence.expectations)
+    yield from map(check_line, evidence.checks)
 
 
 def _in_brief(evidence: Evidence) -> str:
     if not proof_behind(evidence).needs_a_failing_test:
-        return f"its {evidence.kind.replace('-', ' ')}"
+        gap = ["Its gap check no longer holds."] if evidence.gap_checks else []
+        return prose(" ".join([*evidence.shown, *gap]), 900).rstrip(".") or f"that of the kind {code(evidence.kind)}"
     return f"{code(shorten(', '.join(evidence.tests), 200) or evidence.command)} failed before it, and passes"
 
 

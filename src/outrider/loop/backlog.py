@@ -10,6 +10,7 @@ from outrider.loop.store import Store
 from outrider.loop.tasks.jobs import Box
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
+from outrider.tracker.questions import answering
 from outrider.tracker.records import Issue
 
 _DEPENDS = re.compile(r"^[ \t>*_-]*(?:depends[ -]on|blocked[ -]by)\b(.*)", re.IGNORECASE | re.MULTILINE)
@@ -32,6 +33,8 @@ class Backlog:
         number, review = issue.number, self._reviews.get(issue.number)
         if issue.state != "open":
             return "it is closed"
+        if issue.question:
+            return f"it waits for your answer to a question: `{answering(number)}`"
         if issue.setback and issue.setback.is_final:
             return f"it ended as {issue.setback.outcome}: `outrider issues reopen {number}` lets it be tried again"
         if not review or review.outcome == "error":

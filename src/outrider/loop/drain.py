@@ -30,6 +30,7 @@ from outrider.loop.watch import Limits
 from outrider.proof.records import Progress
 from outrider.proof.table import PROOFS, proof_in_use
 from outrider.tracker.base import Tracker
+from outrider.tracker.questions import decision_text
 from outrider.tracker.records import Issue
 
 _LONGEST_DELAY, _LONGEST_WAIT_TO_MERGE = 600, 300  # seconds
@@ -105,6 +106,8 @@ class Drain:
             self.refs.keep(work_ref(work.issue), commits[-1])
         if result.verdict == Verdict.FAULT:
             self.say(f"Issue {work.issue} is set aside: {shorten(result.reason, 600)}")
+        elif result.verdict == Verdict.ASKED:
+            self.landing.put_the_question(work, job.id, result.reason)
         elif result.commit:
             work = self.landing.land(work, result)
         elif result.verdict not in (Verdict.HALTED, Verdict.ABANDONED):
@@ -193,14 +196,21 @@ class Drain:
         work = state.with_a_task(work)
         attempt = work.attempts.get(work.state, 0)
         count = f" (attempt {attempt} of {state.ATTEMPTS})" if attempt > 1 else ""
-        needs_a_failing_test = proof_in_use(work.kind or "defect", work.progress).needs_a_failing_test
-        doing = (
-            "preparing its proof" if work.state == WorkState.TEST and not needs_a_failing_test else _DOING[work.state]
-        )
-        if attempt == 1 and self._given_test(work, issue):
-            doing = "running the test that reproduced it"
-        self.say(f"Issue {work.issue}: {doing}{count}.")
+        self.say(f"Issue {work.issue}: {self._doing(work, issue)}{count}.")
         return self.store.put(replace(work, turn=self.turn))
+
+    def _doing(self, work: Work, issue: Issue) -> str:
+        if work.state != WorkState.TEST:
+            return _DOING[work.state]
+        is_first = not work.progress.draft
+        if is_first and self._given_test(work, issue):
+            return "running the test that reproduced it"
+        if proof_in_use(work.kind or "defect", work.progress).needs_a_failing_test:
+            return _DOING[work.state]
+        # Only the task itself finds out whether the tests that exist are enough.
+        return (
+            "finding out which tests its proof needs, and writing any that are missing" if is_first else "writing tests"
+        )
 
     def _job(self, work: Work, issue: Issue, backlog: Backlog, head: str) -> Attempt:
         return Attempt(
@@ -220,6 +230,7 @@ class Drain:
             kind=kind_in(self.run, issue),
             repairs=faulty_test_files(issue.origin),
             given_test=self._given_test(work, issue),
+            decisions=tuple(map(decision_text, issue.decisions)),
         )
 
     def _given_test(self, work: Work, issue: Issue) -> bytes:

@@ -1,4 +1,4 @@
-"""The end of an issue's work: its gated commit reaches the sandbox's branch, or it is given up."""
+"""The end of an issue's work: its gated commit reaches the sandbox's branch, it is given up, or it has to ask."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from outrider.base.clock import timestamp
 from outrider.base.errors import GuardError
 from outrider.base.progress import Say
+from outrider.base.text import shorten
 from outrider.loop import state
 from outrider.loop.backlog import Backlog
 from outrider.loop.branches import Branches
@@ -18,7 +19,8 @@ from outrider.loop.statuses import WorkState
 from outrider.loop.store import Store
 from outrider.loop.tasks.jobs import Result
 from outrider.tracker.base import Tracker
-from outrider.tracker.records import Setback
+from outrider.tracker.questions import question_lines
+from outrider.tracker.records import Question, Setback
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,13 @@ class Landing:
         if self.tracker.issue(work.issue).text_hash == work.text_hash:
             self.tracker.set_back(work.issue, setback)
         self.say(f"Issue {work.issue} is given up ({setback.outcome}).")
+
+    def put_the_question(self, work: Work, task: str, question: str) -> None:
+        asked = self.tracker.ask(work.issue, Question(f"{self.sandbox.key} {task}", shorten(question, 2000)))
+        if asked.open_question:
+            self.say(f"Issue {work.issue} waits for your answer.")
+            for line in question_lines(work.issue, asked.open_question):
+                self.say(line)
 
     def _by_pull_request(self, pull_requests: PullRequests, work: Work, commit: str) -> Work:
         self.refs.require_next(self.sandbox, commit)

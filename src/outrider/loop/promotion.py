@@ -16,6 +16,7 @@ from outrider.loop.checkout import fast_forward
 from outrider.loop.git_operations import require_at_rest
 from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.refs import Refs
+from outrider.loop.spec_free import History, without_specs
 from outrider.loop.statuses import SandboxState, WorkState
 from outrider.loop.store import Store
 from outrider.loop.waiting import unreviewed
@@ -24,7 +25,7 @@ from outrider.proof.records import HookRun
 from outrider.proof.refusal import Refusal, listed
 from outrider.proof.wording import hook_line
 from outrider.tracker.base import Tracker
-from outrider.tracker.records import OUTRIDER, Setback
+from outrider.tracker.records import OUTRIDER
 from outrider.workbench.bench import Workbench
 from outrider.workbench.filters import described
 from outrider.workbench.hooks import users_hooks
@@ -36,6 +37,7 @@ class Promotion(NamedTuple):
     new: str
     changes: list[Work]
     is_whole: bool
+    specs_left_out: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,11 @@ class Promoter:
     bench: Workbench
     say: Say
 
-    def prepare(self, sandbox: Sandbox, only: Sequence[int], unconfined: bool) -> Promotion:
-        """Checks all, and makes the commit that the base would move to. Any tree that no gate has seen is gated."""
+    def prepare(self, sandbox: Sandbox, only: Sequence[int], unconfined: bool, with_specs: bool) -> Promotion:
+        """Checks all, and makes the commit that the base would move to. Any tree that no gate has seen is gated.
+
+        A spec comes onto the sandbox with no gate, and so needs none to be left out.
+        """
         head = self._head(sandbox)
         if not (old := self.refs.base_tip(sandbox.base)):
             raise UsageError(f"The base, {sandbox.base}, is gone: restore it, or merge {sandbox.branch} yourself.")
@@ -56,7 +61,9 @@ class Promoter:
         self._require_ready(sandbox)
         waiting = unreviewed(self.store, self.refs, sandbox)
         if not only:
-            return Promotion(old, self._with_all(sandbox, old, head, waiting, unconfined), waiting, is_whole=True)
+            history = History(head) if with_specs else without_specs(self.refs.objects, sandbox.base, head)
+            new = self._with_all(sandbox, old, history, waiting, unconfined)
+            return Promotion(old, new, waiting, is_whole=True, specs_left_out=history.left_out)
         if missing := sorted(set(only) - {work.issue for work in waiting}):
             raise UsageError(
                 f"Issue {missing[0]} has no change that waits on {sandbox.branch}: `outrider status` lists them."
@@ -64,11 +71,11 @@ class Promoter:
         chosen = [work for work in waiting if work.issue in only]
         return Promotion(old, self._with_only(sandbox, old, chosen, unconfined), chosen, is_whole=False)
 
-    def _with_all(self, sandbox: Sandbox, old: str, head: str, changes: list[Work], unconfined: bool) -> str:
-        objects = self.refs.objects
+    def _with_all(self, sandbox: Sandbox, old: str, history: History, changes: list[Work], unconfined: bool) -> str:
+        objects, head = self.refs.objects, history.head
         if objects.has(old, head) or objects.has_copy(old, head):  # signing makes copies
             return old
-        self._require_filtered(self._own_commits(sandbox, old, head), old)
+        self._require_filtered(self._own_commits(sandbox, old, history), old)
         if objects.has(head, old):
             return head
         if not (fork := objects.merge_base(old, head)):
@@ -155,6 +162,7 @@ class Promoter:
             )
         self.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
         issue, reverts = tracker.issue(number), f"This reverts commit {work.commit}."
+        subject = shorten(objects.message(work.commit).partition("\n")[0], 100)
         if reverts not in objects.message(head):  # or else only the record is missing, after a crash
             with self._suite(sandbox, unconfined, head) as suite:
                 change, parent = self._without_specs(work.commit), objects.commit_of(f"{work.commit}^")
@@ -163,12 +171,12 @@ class Promoter:
                     text = spec.unticked(text, spec.mark_of(issue.origin.fingerprints[0]), number)
                     tree = objects.overlay(tree, {issue.origin.spec: objects.store(text.encode())})
                 _gate(suite, head, tree, {*work.proof.added, *work.proof.tests}, ())
-            message = f'Revert "{printable(shorten(work.title, 100))}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
+            message = f'Revert "{printable(subject)}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
             revert = self.branches.signer.signed_if_possible(objects.commit(tree, [head], message))
             head = self.branches.advance(sandbox, revert, f"revert{number}")
         if issue.author != OUTRIDER:
             tracker.reopen(number)
-        tracker.set_back(number, Setback("reverted", reason))
+        tracker.reject(number, work.commit, subject, reason)
         self.store.update(work, state=WorkState.REJECTED, feedback=reason)
         Ledger(tracker).refresh()
         return head
@@ -187,16 +195,17 @@ class Promoter:
         if is_stale or (not qa and run and run.options.qa_gate):
             raise GuardError("The QA verdict is stale, as QA has not seen the sandbox's head: run `outrider qa`.")
 
-    def _own_commits(self, sandbox: Sandbox, old: str, head: str) -> list[str]:
+    def _own_commits(self, sandbox: Sandbox, old: str, history: History) -> list[str]:
         """The changes and the specs that the base lacks. What people committed there went through their own git."""
-        changes = {work.commit for work in self.store.all(Work, sandbox)}
+        changes = {history.copies.get(work.commit, work.commit) for work in self.store.all(Work, sandbox)}
 
         def is_a_spec(commit: str) -> bool:
             return [bool(ROUND_SPEC.fullmatch(change.path)) for change in self.refs.objects.changes_in(commit)] == [
                 True
             ]
 
-        return [commit for commit in self.refs.objects.between(old, head) if commit in changes or is_a_spec(commit)]
+        lacking = self.refs.objects.between(old, history.head)
+        return [commit for commit in lacking if commit in changes or is_a_spec(commit)]
 
     def _require_filtered(self, commits: Sequence[str], tip: str) -> None:
         """The base may have gained a filter since they were made."""

@@ -13,6 +13,7 @@ from outrider.loop.store import Store
 from outrider.tracker.base import Unreachable
 from outrider.tracker.github.client import Refused
 from outrider.tracker.github.issues import GitHubTracker
+from outrider.tracker.github.notes import silenced
 from outrider.tracker.github.pulls import Pull, Pulls
 
 UNGATED = "code_health:explore_merged_ungated"
@@ -69,7 +70,7 @@ class PullRequests:
         if issue:
             body = f"For #{issue}.\n\n{body}"
         try:
-            pull = self.pulls.create(branch, sandbox.branch, title, body)
+            pull = self.pulls.create(branch, sandbox.branch, silenced(title), body)
         except Refused:
             self._refs.unpush(sandbox, commit, branch)
             raise

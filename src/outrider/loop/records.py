@@ -54,6 +54,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     state: SandboxState = SandboxState.OPEN
     qa: Qa | None = None
     tracker: str = "local"
+    earlier_branches: tuple[str, ...] = ()  # that were promoted as copies
 
     @property
     def sandbox(self) -> str:
@@ -144,5 +145,10 @@ class Work(Struct, frozen=True, kw_only=True):
         """Also if it was reverted later."""
         return self.state in (WorkState.MERGED, WorkState.REJECTED)
 
+    @property
+    def stopped_at_a_question(self) -> bool:
+        """Also if that has been answered since."""
+        return not self.task and bool(self.log) and self.log[-1].verdict == Verdict.ASKED
+
     def is_active_in(self, turn: str) -> bool:
-        return self.is_open and self.turn == turn and self.set_aside_in != turn
+        return self.is_open and self.turn == turn and self.set_aside_in != turn and not self.stopped_at_a_question

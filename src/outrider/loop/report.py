@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from outrider.agents.spending import spent_by
 from outrider.base.repository import Repository
@@ -32,6 +33,8 @@ class IssueReport(Struct, frozen=True):
     proof: Evidence | None = None
     kept_at: str | None = None  # the ref with its unmerged work
     pr: int | None = None
+    question: str | None = None  # that waits for the operator's answer
+    subject: str | None = None  # of its commit, if the agent wrote one
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -128,12 +131,16 @@ class Reporter:
                 work.proof if is_shipped else None,
                 work_ref(work.issue) if self.refs.objects.commit_of(work_ref(work.issue)) else None,
                 work.pr or None,
+                question=(None if is_shipped else issue.open_question or None),
+                subject=(work.progress.subject or None if is_shipped else None),
             )
             found.append(entry)
-        known = {work.issue for work in works}
+        known, asking = {work.issue for work in works}, {entry.issue for entry in found if entry.question}
         for issue in backlog.open:
-            if issue.number not in known and (not run or run.issue in (0, issue.number)):
-                found.append(IssueReport(issue.number, issue.title, WorkState.WAITING, backlog.obstacle(issue)))
+            is_to_do = issue.number not in known and (not run or run.issue in (0, issue.number))
+            if is_to_do or (issue.question and issue.number not in asking):
+                waiting = IssueReport(issue.number, issue.title, WorkState.WAITING, backlog.obstacle(issue))
+                found.append(replace(waiting, question=issue.open_question or None))
         return sorted(found, key=lambda entry: entry.issue)
 
     def _qa(self, sandbox: Sandbox, run: Run | None, head: str) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from outrider.loop.checked_out import checked_out_branch
 from outrider.loop.discarding import Discarder
 from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.refs import Refs, may_write
+from outrider.loop.spec_free import has_as_copies
 from outrider.loop.statuses import PAUSED, SandboxState, Status
 from outrider.loop.store import Store
 from outrider.loop.waiting import unreviewed
@@ -130,10 +131,15 @@ class Sandboxes:
             raise GuardError(f"{sandbox.branch} was made off {sandbox.base}, not {base}: choose another slug.")
         if sandbox:
             head, tip = self.branches.head(sandbox), self.refs.base_tip(sandbox.base)
-            if sandbox.state == SandboxState.PROMOTED and tip and self.refs.objects.has_copy(tip, head):
-                # The base has signed copies, which this branch could reach only by force.
-                return self._new(self._unused_branch(slug), slug, sandbox.base, self._afresh(sandbox.base, internet))
-            if self._is_taken(sandbox, head):  # it starts afresh, by a fast-forward
+            if (
+                sandbox.state == SandboxState.PROMOTED
+                and tip
+                and has_as_copies(self.refs.objects, sandbox.base, tip, head)
+            ):
+                # Its branch could reach those copies only by force, so it gets another.
+                earlier, head = (*sandbox.earlier_branches, sandbox.branch), self._afresh(sandbox.base, internet)
+                sandbox = msgspec.structs.replace(sandbox, branch=self._unused_branch(slug), earlier_branches=earlier)
+            elif self._is_taken(sandbox, head):  # it starts afresh, by a fast-forward
                 start = self._start(sandbox.base, internet)
                 head = start if self.refs.objects.has(start, head) else self.refs.base_tip(sandbox.base)
             return msgspec.structs.replace(sandbox, head=head, state=SandboxState.OPEN, used_at=timestamp())
@@ -144,14 +150,18 @@ class Sandboxes:
             raise UsageError(f"{namesake.branch} was made with the tracker {namesake.tracker}: choose another slug.")
         base = base or self.default_base()
         start = self._start(base, internet)
-        made = self._branches_for(slug)
+        spent = {branch for other in self._all() for branch in other.earlier_branches}
+        made = [branch for branch in self._branches_for(slug) if branch not in spent]
         branch = made[-1] if made else self._unused_branch(slug)
         return self._new(branch, slug, base, self.refs.branch(branch) or start)
 
     def _unused_branch(self, slug: str) -> str:
         first = f"{SANDBOX_PREFIXES[self.repository.is_autospec]}/{date.today()}-{slug}"
         names = chain([first], (f"{first}.{number}" for number in count(2)))
-        return next(name for name in names if not self.refs.branch(name))
+        promoted = [other.branch for other in self._all() if other.state == SandboxState.PROMOTED]
+        earlier = [branch for other in self._all() for branch in other.earlier_branches]
+        left_on_the_remote = set(filter(self.refs.remote_branch, [*promoted, *earlier]))
+        return next(name for name in names if not self.refs.branch(name) and name not in left_on_the_remote)
 
     def _afresh(self, base: str, internet: bool) -> str:
         """Where a sandbox starts after a promotion, which may not have been pushed yet."""
@@ -167,8 +177,21 @@ class Sandboxes:
         if sandbox.key not in (other.key for other in self.store.sandboxes()):
             remove_named(self.repository, SPECIALISTS_FILE)
         self.store.put(sandbox)
+        self._take_over_questions(sandbox)
         self.branches.publish(sandbox)
         return self.store.fresh(sandbox)
+
+    def _take_over_questions(self, sandbox: Sandbox) -> None:
+        """Work that stopped at a question goes on in whichever sandbox of its base is used next."""
+        free = {issue.number for issue in self.branches.tracker.issues() if issue.state == "open"}
+        free -= {work.issue for work in self.store.all(Work, sandbox)}
+        for other in self.store.sandboxes()[::-1]:
+            if other.base != sandbox.base or other.state == SandboxState.DISCARDED:
+                continue
+            for work in self.store.all(Work, other):
+                if work.issue in free and work.stopped_at_a_question:
+                    self.store.move(work, sandbox)
+                    free.remove(work.issue)
 
     def _new(self, branch: str, slug: str, base: str, head: str, created_at: str = "") -> Sandbox:
         now = timestamp()

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from outrider.base.clock import timestamp
-from outrider.base.errors import UsageError
+from outrider.base.errors import OutriderError, UsageError
 from outrider.discover.cycle import Cycle
 from outrider.discover.order import Order
 from outrider.loop import filing
@@ -27,6 +27,14 @@ from outrider.loop.tasks.trying import try_the_tests
 from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.choice import is_offline
 from outrider.tracker.records import Draft, Issue
+
+
+class Unanswered(OutriderError):
+    """The issue to fix still waits for an answer, so no run begins."""
+
+    def __init__(self, issue: Issue) -> None:
+        super().__init__(f"Issue {issue.number} waits for your answer, so nothing was started.")
+        self.issue = issue
 
 
 def start(parts: Parts, options: Options) -> Run:
@@ -86,6 +94,8 @@ def _start(parts: Parts, options: Options, flags: Flags) -> Run:
     request.keep(options)
     parts.tracker.refresh()
     report = _report(parts, options) if options.command == "fix" else None
+    if isinstance(report, Issue) and report.open_question:
+        raise Unanswered(report)
     if options.command == "loop":
         order = Order(
             options.prompt,
@@ -110,6 +120,8 @@ def _start(parts: Parts, options: Options, flags: Flags) -> Run:
         return _go_on(parts, parts.store.update(last, options=options), flags)
     key = uuid.uuid4().hex[:12]
     issue = filing.file_report(parts.tracker, report, options.kind) if report else None
+    if issue and issue.open_question:  # the same report again
+        raise Unanswered(issue)
     (crew := Crew(parts.bench, parts.say, key, options.budget_tokens)).require_an_answer()
     propose = partial(proposed_commands, parts.bench, crew, sandbox.head)
     try:

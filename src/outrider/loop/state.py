@@ -8,12 +8,14 @@ from outrider.base.text import first_bytes, shorten
 from outrider.loop.records import Entry, Work
 from outrider.loop.statuses import Verdict, WorkState
 from outrider.loop.tasks.jobs import Attempt, Result
+from outrider.proof.records import DONE
 from outrider.proof.table import PROOFS, proof_in_use
 from outrider.tracker.records import Setback
 
 ATTEMPTS = 3  # at the test, and as many at the change
 
 _MOST_FAULTS, _REASON_BYTES = 3, 12_000
+_ANSWERED = "The agent stopped to ask a question, which is now answered."
 
 
 class Advanced(NamedTuple):
@@ -38,6 +40,8 @@ def advance(work: Work, job: Attempt, result: Result, now: str) -> Advanced:
         return Advanced(_refunded(work, job))
     if result.verdict == Verdict.FAULT:
         return _set_aside(_refunded(work, job), entry)
+    if result.verdict == Verdict.ASKED:
+        return Advanced(_asked(work, entry))
     if result.commit:
         return Advanced(work)
 
@@ -80,6 +84,13 @@ def _refunded(work: Work, job: Attempt) -> Work:
     return _with_attempts(work, job.phase, -1) if was_counted and not work.progress.is_unchecked else work
 
 
+def _asked(work: Work, entry: Entry) -> Work:
+    """It stays at its step, with its files and its feedback. The tracker holds it until the answer comes."""
+    work = _with_attempts(work, work.state, -1) if work.attempts.get(work.state) else work
+    work = replace(work, progress=replace(work.progress, answer=DONE), log=(*work.log, entry))
+    return replace(work, feedback=work.feedback or _ANSWERED, crashes=0, crashed_agent="")
+
+
 def _set_aside(work: Work, entry: Entry) -> Advanced:
     work = replace(work, faults=work.faults + 1, set_aside_in=work.turn, log=(*work.log, entry))
     if work.faults < _MOST_FAULTS:
@@ -102,11 +113,13 @@ def _out_of_attempts(work: Work, job: Attempt, entry: Entry) -> Advanced:
         return given_up(work, WorkState.FAILED, Setback("stalled", reason))
     others = ", ".join(kind for kind in PROOFS if kind != job.kind)
     advice = f"If it is another kind of work, say so: `outrider fix {work.issue} --kind KIND`, with one of {others}."
+    needs_a_failing_test = proof_in_use(job.kind, work.progress).needs_a_failing_test
     if work.state == WorkState.TEST:
-        reason = f"No failing test could be had. {shorten(reason, 280)} {advice}"
+        lack = "No failing test could be had." if needs_a_failing_test else "Its proof lacks the tests that it needs."
+        reason = f"{lack} {shorten(reason, 280)} {advice}"
         return given_up(work, WorkState.ABANDONED, Setback("abandoned", reason))
     if entry.verdict != Verdict.REFUSED:
         reason = "Its attempts at the change are used up."
-    if not proof_in_use(job.kind, work.progress).needs_a_failing_test:
+    if not needs_a_failing_test:
         reason = f"{shorten(reason, 300)} {advice}"
     return given_up(work, WorkState.FAILED, Setback("qa_failed", reason))

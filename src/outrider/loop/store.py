@@ -58,6 +58,12 @@ class Store:
                 self._grant(record.key, record.options)
         return record
 
+    def move(self, work: Work, sandbox: Sandbox) -> None:
+        moved = replace(work, key=f"{sandbox.key} {work.issue}", sandbox=sandbox.key)
+        with transaction(self._repository) as db:
+            row = (moved.key, moved.sandbox, msgspec.json.encode(moved).decode(), work.key)
+            db.execute(f"UPDATE {TABLES[Work]} SET key = ?, sandbox = ?, record = ? WHERE key = ?", row)
+
     def make_last(self, record: R) -> None:
         table = TABLES[type(record)]
         with transaction(self._repository) as db:

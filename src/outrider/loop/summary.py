@@ -1,7 +1,7 @@
 """A report in words: the morning's summary in Markdown, and the lines of `status` and `fix`."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +10,8 @@ from outrider.base.wording import counted, duration
 from outrider.explore.markdown import block, code, prose
 from outrider.loop.report import IssueReport, Report
 from outrider.loop.statuses import PAUSED, RoundPhase, SandboxState, Status, WorkState
-from outrider.proof.wording import proof_lines
+from outrider.proof.wording import note_lines, proof_lines
+from outrider.tracker.questions import answering, question_lines
 
 _COLUMNS = ("Round", "Researchers run", "Proposals", "Issues filed", "PRs merged", "Time", "Status")
 _STATES = {
@@ -22,8 +23,8 @@ _MOST_WAITING = 20
 
 
 def summary(report: Report) -> str:
-    sections = (_opening(report), _shipped(report), _not_shipped(report), _status(report), _what_next(report))
-    return "\n".join(line for section in sections for line in section).rstrip() + "\n"
+    sections = (_opening, _questions, _shipped, _not_shipped, _status, _what_next)
+    return "\n".join(line for section in sections for line in section(report)).rstrip() + "\n"
 
 
 def _opening(report: Report) -> Iterator[str]:
@@ -37,21 +38,33 @@ def _opening(report: Report) -> Iterator[str]:
         yield from (f"The prompt itself gave these issues: {', '.join(map(str, report.handoff_issues))}.", "")
 
 
+def _questions(report: Report) -> Iterator[str]:
+    if any(issue.question for issue in report.issues):
+        yield from ("## Questions for you", "", *questions_in_markdown(report.issues))
+
+
+def questions_in_markdown(issues: Iterable[IssueReport], folder: str = "") -> Iterator[str]:
+    for issue in issues:
+        if issue.question:
+            yield from (f"### Issue {issue.issue}: {prose(issue.title, 200)}", "", "The agent asks:", "")
+            yield from (f"> {prose(issue.question)}", "", *block([answering(issue.issue, folder)], "sh"))
+
+
 def _shipped(report: Report) -> Iterator[str]:
     shipped = [issue for issue in report.issues if issue.state == WorkState.MERGED]
     yield from ("## Shipped" if shipped else "Nothing was shipped.", "")
     for issue in shipped:
-        facts = [f"Commit `{(issue.commit or '')[:12]}`"]
+        facts = [f"Commit `{(issue.commit or '')[:12]}`" + (f" ({prose(issue.subject)})" if issue.subject else "")]
         if issue.pr:
             facts.append(f"pull request {issue.pr}")
         if issue.promoted:
             facts.append("promoted")
         yield from (f"### Issue {issue.issue}: {prose(issue.title, 200)}", "", f"{', '.join(facts)}.", "")
-        yield from block(list(proof_lines(issue.proof)) if issue.proof else [], "text")
+        yield from block([*proof_lines(issue.proof), *note_lines(issue.proof.notes)] if issue.proof else [], "text")
 
 
 def _not_shipped(report: Report) -> Iterator[str]:
-    if others := [issue for issue in report.issues if issue.state != WorkState.MERGED]:
+    if others := [issue for issue in report.issues if issue.state != WorkState.MERGED and not issue.question]:
         yield from ("## Not shipped", "", *(f"- {prose(line, 900)}" for line in unshipped_lines(others)), "")
 
 
@@ -104,7 +117,9 @@ def fix_lines(report: Report, issue: IssueReport) -> Iterator[str]:
             yield f"Stopped: {report.status} ({shorten(report.detail, 600)})"
         return
     commit = (issue.commit or "")[:12]
-    yield from (f"Issue {issue.issue} is fixed by {commit} on {report.sandbox}.", "", *proof_lines(issue.proof), "")
+    yield f"Issue {issue.issue} is fixed by {commit} on {report.sandbox}."
+    yield from [f"Subject: {issue.subject}"] if issue.subject else []
+    yield from ("", *proof_lines(issue.proof), *note_lines(issue.proof.notes), "")
     yield from (f"Read it: git show {commit}", f"Take it: git cherry-pick {commit}")
     yield f"     or: outrider promote --only {issue.issue}"
 
@@ -122,6 +137,8 @@ def qa_lines(report: Report) -> Iterator[str]:
 
 
 def state_of(issue: IssueReport) -> str:
+    if issue.question:
+        return "needs your answer"
     return f"{issue.state}, under way" if issue.active else _STATES.get(issue.state, issue.state)
 
 
@@ -134,15 +151,18 @@ def _row(facts: dict[str, Any]) -> tuple[str, ...]:
 
 
 def unshipped_lines(issues: list[IssueReport]) -> Iterator[str]:
-    waiting = [issue for issue in issues if issue.state == WorkState.WAITING]
-    for issue in [*(issue for issue in issues if issue.state != WorkState.WAITING), *waiting[:_MOST_WAITING]]:
+    begun = [issue for issue in issues if issue.state != WorkState.WAITING or issue.question]
+    waiting = [issue for issue in issues if issue.state == WorkState.WAITING and not issue.question]
+    for issue in [*begun, *waiting[:_MOST_WAITING]]:
         reason = shorten(issue.reason.partition("\n\n")[0], 500).rstrip(".")
         line = f"Issue {issue.issue} ({state_of(issue)}): {shorten(issue.title, 120).rstrip('.')}."
-        if reason:
+        if reason and not issue.question:
             line += f" {reason[:1].upper()}{reason[1:]}."
         if issue.kept_at and not issue.active:
             line += f" Its work is kept at `{issue.kept_at}`."
         yield line
+        if issue.question:
+            yield from question_lines(issue.issue, issue.question)
     if len(waiting) > _MOST_WAITING:
         yield f"And {len(waiting) - _MOST_WAITING} more issues wait."
 
@@ -165,7 +185,11 @@ def _what_next(report: Report) -> Iterator[str]:
         yield from ("To take it, run `outrider promote`, which signs the commits that could not be signed yet.", "")
         yield from block([f"git log --patch {base}..{branch}"], "sh")
     else:
-        yield from ("To take it, run `outrider promote`, or:", "")
+        if any(facts["spec"] for facts in report.rounds):
+            yield "To take it, run `outrider promote`, which leaves the rounds' specs out unless you give `--specs`."
+            yield from ("With git, you get the specs too:", "")
+        else:
+            yield from ("To take it, run `outrider promote`, or:", "")
         yield from block([f"git log --patch {base}..{branch}", f"git switch {base} && git merge {branch}"], "sh")
     yield from ("To discard it, run `outrider discard`, or:", "")
     yield from block([f"git branch -D {branch}"], "sh")

@@ -14,7 +14,17 @@ from outrider.base.errors import OutriderError, UsageError
 from outrider.base.repository import Repository
 from outrider.base.state import reading
 from outrider.tracker.kinds import WorkKind, with_kind
-from outrider.tracker.records import OPERATOR, OUTRIDER, Draft, Issue, Origin, Setback
+from outrider.tracker.records import (
+    LONGEST_ANSWER,
+    OPERATOR,
+    OUTRIDER,
+    Decision,
+    Draft,
+    Issue,
+    Origin,
+    Question,
+    Setback,
+)
 
 _decode = msgspec.json.Decoder(Issue).decode
 
@@ -86,6 +96,28 @@ class Tracker(ABC):
 
     def set_back(self, number: int, setback: Setback) -> Issue:
         return self._change(number, lambda old: replace(old, setback=setback))
+
+    def reject(self, number: int, commit: str, subject: str, reason: str) -> Issue:
+        decision, setback = Decision(commit, "rejection", subject, reason), Setback("reverted", reason)
+        return self._change(number, lambda old: replace(old.with_exchange(None, [decision]), setback=setback))
+
+    def ask(self, number: int, question: Question) -> Issue:
+        return self._change(number, lambda old: old.with_exchange(question, ()))
+
+    def answer(self, number: int, text: str) -> Issue:
+        if not text.strip():
+            raise UsageError(f"The answer is empty: `outrider issues show {number}` shows the question.")
+        if len(text) > LONGEST_ANSWER:
+            raise UsageError(f"The answer is over the limit of {LONGEST_ANSWER:,} characters: shorten it.")
+
+        def answered(old: Issue) -> Issue:
+            if not old.question:
+                raise UsageError(f"Issue {number} has no open question: `outrider issues list` shows those that do.")
+            if old.state != "open":
+                raise UsageError(f"Issue {number} is closed: `outrider issues reopen {number}` opens it again.")
+            return old.with_exchange(None, [Decision(old.question.key, "answer", old.question.text, text)])
+
+        return self._change(number, answered)
 
     def _select(self, db: sqlite3.Connection, condition: str, *values: object) -> list[Issue]:
         query = f"SELECT record FROM issues WHERE tracker = ? AND {condition} ORDER BY number"

@@ -1,6 +1,7 @@
 """Issues, and what admission makes of them."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -13,7 +14,7 @@ from outrider.tracker.kinds import WorkKind
 
 OUTRIDER, OPERATOR = "outrider", "operator"  # as authors
 AUTO_IMPLEMENT = "auto-implement"
-LONGEST_TITLE, LONGEST_BODY = 300, 65_000
+LONGEST_TITLE, LONGEST_BODY, LONGEST_ANSWER = 300, 65_000, 4000
 
 Outcome = Literal["pass", "hold", "block", "error"]
 
@@ -43,6 +44,22 @@ class Setback(Struct, frozen=True):
     outcome: Literal["qa_failed", "stalled", "abandoned", "reverted"]
     reason: str
     is_final: bool = True  # it is not tried again until someone edits or reopens it
+
+
+class Question(Struct, frozen=True):
+    """What an agent has asked the operator. Only an answer ends it."""
+
+    key: str
+    text: str  # a model's words, on one line
+
+
+class Decision(Struct, frozen=True):
+    """What the operator has said of an issue, which every later prompt for it shows."""
+
+    key: str  # the question's, or the rejected commit
+    kind: Literal["answer", "rejection"]
+    about: str  # the question, or the subject of the change
+    text: str
 
 
 class Draft(Struct, frozen=True, kw_only=True):
@@ -77,6 +94,18 @@ class Issue(Draft, frozen=True, kw_only=True):
     pr: int = 0  # the pull request that brought that commit
     url: str = ""  # these two only on a server
     updated_at: str = ""
+    question: Question | None = None
+    decisions: tuple[Decision, ...] = ()  # oldest first
+
+    @property
+    def open_question(self) -> str:
+        return self.question.text if self.question and self.state == "open" else ""
+
+    def with_exchange(self, question: Question | None, decisions: Iterable[Decision]) -> "Issue":
+        """Adds these to what it has. Nothing is added twice, and no answered question is open again."""
+        known = {decision.key: decision for decision in (*self.decisions, *decisions)}
+        unanswered = (asked for asked in (question, self.question) if asked and asked.key not in known)
+        return replace(self, question=next(unanswered, None), decisions=tuple(known.values()))
 
 
 class Review(Struct, frozen=True):

@@ -3,6 +3,8 @@
 import re
 
 from outrider.index.roles import role
+from outrider.workbench.changelogs import is_changelog, merged_changelog
+from outrider.workbench.objects import FILE_MODE, Blob, Objects
 from outrider.workbench.worktrees import Worktree
 
 # In the diff3 style: ours, what both came from, and theirs.
@@ -14,10 +16,39 @@ _CONFLICT = re.compile(
 
 
 def combine(worktree: Worktree, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
-    """The tree, and the files in it that are still in conflict. Tests that only stand side by side are no conflict."""
+    """The tree, and the files in it that are still in conflict.
+
+    Tests that only stand side by side are no conflict, and nor are a changelog's entries.
+    """
     conflicts = worktree.combine(base, ours, theirs)
-    left = [path for path in conflicts if not _resolve_tests(worktree, path)]
-    return worktree.stage(conflicts), left
+    changelogs = _merged_changelogs(worktree.objects, base, ours, theirs)
+    left = [path for path in conflicts if path not in changelogs and not _resolve_tests(worktree, path)]
+    tree = worktree.stage(conflicts)
+    if changelogs:
+        worktree.fill(tree := worktree.objects.overlay(tree, changelogs))
+    return tree, left
+
+
+def _merged_changelogs(objects: Objects, base: str, ours: str, theirs: str) -> dict[str, Blob]:
+    """Also those in which git finds no conflict, since it may keep a new heading twice, or drop one that is needed."""
+    changed = {change.path: change for change in objects.changes(base, theirs) if is_changelog(change.path)}
+    merged = {}
+    for path, old, own in objects.changes(base, ours) if changed else ():
+        if path not in changed or own == (other := changed[path].new):
+            continue
+        if any(blob and blob.mode != FILE_MODE for blob in (own, old, other)):
+            continue
+        if not (own and other) and not _has_never_had(objects, theirs if own else ours, base, path):
+            continue
+        if text := merged_changelog(*map(objects.data, (own, old, other))):
+            merged[path] = objects.store(text)
+    return merged
+
+
+def _has_never_had(objects: Objects, side: str, base: str, path: str) -> bool:
+    """Else that side has deleted or moved the file, which is for git to judge."""
+    fork = objects.merge_base(side, base)
+    return bool(fork) and path not in objects.paths(fork)
 
 
 def _resolve_tests(worktree: Worktree, path: str) -> bool:

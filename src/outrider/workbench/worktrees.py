@@ -29,6 +29,10 @@ class Worktree:
         self._worktrees = worktrees
 
     @property
+    def objects(self) -> Objects:
+        return self._worktrees.objects
+
+    @property
     def git_access(self) -> Profile:
         return git_data_in(self.git_folder, self._worktrees.objects.git_folder, self.folder / ".git")
 

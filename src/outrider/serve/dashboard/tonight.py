@@ -15,7 +15,8 @@ from outrider.loop.records import Round
 from outrider.loop.report import IssueReport, Report
 from outrider.loop.statuses import PAUSED, SandboxState, Status, WorkState
 from outrider.loop.summary import qa_lines, state_of
-from outrider.proof.wording import gist
+from outrider.proof.wording import gist, note_lines
+from outrider.tracker.questions import answering
 from outrider.workbench.objects import Objects
 
 _LONGEST_DIFF = 200_000  # characters
@@ -34,7 +35,10 @@ def tonight(parts: Parts) -> dict[str, Any]:
 
 def _issue(parts: Parts, issue: IssueReport) -> dict[str, Any]:
     shown = asdict(issue) | {"standing": state_of(issue)}
+    if issue.question:
+        shown["answer_with"] = answering(issue.issue)
     if issue.commit and issue.proof:
+        shown["notes"] = list(note_lines(issue.proof.notes))
         diff = masked(_diff(parts.bench.objects.git_folder, issue.commit))  # before it is cut
         shown |= {"gist": gist(issue.proof), "diff": diff[:_LONGEST_DIFF], "is_cut": len(diff) > _LONGEST_DIFF}
     return shown

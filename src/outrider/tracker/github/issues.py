@@ -284,6 +284,8 @@ class GitHubTracker(Tracker):
             url=found.html_url,
             updated_at=found.updated_at,
         )
+        if old:  # GitHub may have refused the comment that had them
+            issue = issue.with_exchange(old.question, old.decisions)
         notes = Notes.of(old) if old and old.origin else first or (old and Notes.of(old))
         has_changed = whole or not old or old.updated_at != found.updated_at
         if has_changed and found.comments and (first or AUTO_IMPLEMENT in issue.labels):

@@ -7,7 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from outrider.base.text import fence_for, printable
-from outrider.tracker.records import Issue, Origin, Setback
+from outrider.tracker.questions import answering
+from outrider.tracker.records import Decision, Issue, Origin, Question, Setback
 
 _LONGEST_TEXT = 65_536
 _START, _END = "\n\n<!-- outrider-notes ", " -->"
@@ -30,16 +31,18 @@ class Notes(Struct, frozen=True, omit_defaults=True):
     close_reason: str = ""
     commit: str | None = None
     pr: int = 0
+    question: Question | None = None
+    decisions: tuple[Decision, ...] = ()
 
     @classmethod
     def of(cls, issue: Issue) -> "Notes":
         ending = (issue.state == "closed", issue.close_reason, issue.commit, issue.pr)
         text_hash = issue.text_hash if issue.setback else ""
-        return cls("", False, issue.origin, issue.setback, text_hash, *ending)
+        return cls("", False, issue.origin, issue.setback, text_hash, *ending, issue.question, issue.decisions)
 
     def applied(self, issue: Issue) -> Issue:
         """Someone may have reopened or edited it since, which lets it be tried again."""
-        issue = replace(issue, origin=self.origin, pr=self.pr)
+        issue = replace(issue, origin=self.origin, pr=self.pr).with_exchange(self.question, self.decisions)
         if issue.state == "open" and (self.is_closed or self.text_hash not in ("", issue.text_hash)):
             return issue
         reason = self.close_reason or issue.close_reason
@@ -47,6 +50,8 @@ class Notes(Struct, frozen=True, omit_defaults=True):
 
 
 def with_notes(text: str, notes: Notes) -> str:
+    while notes.decisions and len(_hidden(Notes(decisions=notes.decisions))) > _LONGEST_TEXT // 3:
+        notes = replace(notes, decisions=notes.decisions[1:])  # `state.db` keeps them all
     hidden = _hidden(notes)
     if notes.origin and len(hidden) > _LONGEST_TEXT // 2:
         origin = replace(notes.origin, gap_checks=(), paths=notes.origin.paths[:20])
@@ -82,13 +87,18 @@ def news(old: Issue, new: Issue) -> str:
         return f"Fixed by {new.commit} in #{new.pr}." if new.pr else f"Fixed by {new.commit}."
     if new.setback and new.setback != old.setback:
         return f"Outrider's work on this ended as `{new.setback.outcome}`:\n\n{_fenced(new.setback.reason)}"
+    if new.question and new.question != old.question:
+        waits = f"Outrider's work on this waits until its operator runs `{answering(new.number)}`."
+        return f"The agent asks:\n\n{_fenced(new.question.text)}\n\n{waits} A comment here is not read as an answer."
+    if new.decisions != old.decisions:
+        return f"The operator has answered:\n\n{_fenced(new.decisions[-1].text)}"
     if new.state == "closed" and new.close_reason:
         return f"Closed:\n\n{_fenced(new.close_reason)}"
     return "Outrider has noted this." if new.origin != old.origin else "Outrider may try this again."
 
 
 def _fenced(text: str) -> str:
-    return f"{fence_for(text)}\n{printable(text)}\n{fence_for(text)}"
+    return "\n".join([fence_for(text), *map(printable, text.split("\n")), fence_for(text)])
 
 
 def _hidden(notes: Notes) -> str:

@@ -7,12 +7,12 @@ const STATUSES = {
   max_unreviewed: "Waits for your review", starved: "Waits for tokens", in_fleet: "In a fleet",
 };
 const TONES = {
-  good: ["ok", "completed", "done", "merged", "merged_clean", "round_cap", "drained", "promoted"],
+  good: ["ok", "completed", "done", "merged", "merged_clean", "round_cap", "drained", "promoted", "passed"],
   busy: ["running", "starting", "unfinished", "exploring", "dispatching", "synthesizing", "in_progress",
     "working", "busy", "in_fleet"],
   bad: ["failed", "crashed", "error", "guard", "damaged", "timeout", "qa_failed", "reverted", "researchers_failed",
     "agents_unavailable", "sandbox_missing", "drain_failed", "silent"],
-  warn: ["token_cap", "time_cap", "operator_stop", "stalled", "rejected", "refuted", "max_unreviewed", "starved"],
+  warn: ["token_cap", "time_cap", "operator_stop", "stalled", "rejected", "refuted", "max_unreviewed", "starved", "not_run"],
 };
 
 // What the reader has opened, chosen or typed, by key. Every change to it draws the page again.

@@ -13,11 +13,13 @@ function tonightView(need) {
   }
   const shipped = night.issues.filter((each) => each.state === "merged");
   const others = night.issues.filter((each) => each.state !== "merged");
+  const asking = others.filter((each) => each.question);
   others.sort((one, other) => other.active - one.active || (one.state === "waiting") - (other.state === "waiting"));
   return [
     nightHeader(night, shipped.length),
     nightFigures(night, shipped.length, others),
     h("div", nightNotices(night)),
+    h("div", asking.length > 0 && section("Questions for you", null, paged("asking", asking, (page) => page.map(question)))),
     h("div", shipped.length > 0 && section("Shipped", h("span.muted", `on the sandbox, off ${night.base}`),
       paged("shipped", shipped, (page, first) => page.map((each, at) => change(each, first + at < OPEN_AT_FIRST))))),
     h("div", others.length > 0 && section("Not shipped", null, paged("unshipped", others, unshippedTable))),
@@ -59,6 +61,13 @@ function nightNotices(night) {
   ].filter(Boolean).map((each) => h("p.notice", each));
 }
 
+function question(issue) {
+  return h("article.card.question",
+    h("h3", h("span.muted", `#${issue.issue} `), prose(issue.title)),
+    h("p", "The agent asks: ", prose(issue.question)),
+    h("div.commands", command(issue.answer_with, "Answer, so that the work goes on")));
+}
+
 function roundTable(rounds) {
   const ran = (round) => Object.values(round.researchers ?? {}).filter((each) => each.status !== "skipped").length;
   const proposals = (round) => number(round.proposals_total);
@@ -91,11 +100,12 @@ function change(issue, startsOpen) {
   const isSpec = (file) => file.path.startsWith("docs/specs/"); // in which the change ticks its box
   const files = diffFiles(issue.diff ?? "").sort((one, other) => isSpec(one) - isSpec(other));
   const label = [
-    h("span.title", h("span.muted", `#${issue.issue} `), prose(issue.title)),
+    h("span.title", h("span.muted", `#${issue.issue} `), prose(issue.subject ?? issue.title)),
     h("span.facts", issue.promoted && badge("promoted"), issue.pr && `PR ${issue.pr}`,
       lineCounts(files.flatMap((each) => each.rows)), h("code", issue.commit.slice(0, 8))),
   ];
   const body = () => h("div.body",
+    issue.subject && h("p.review", h("b", "The issue"), ": ", prose(issue.title)),
     issue.proof && proof(issue),
     files.map((file) => h("div.file", disclosure(`${issue.commit} ${file.path}`,
       [h("code.title", file.path), h("span.facts", lineCounts(file.rows))], () => listing(file.path, file.rows),
@@ -104,24 +114,34 @@ function change(issue, startsOpen) {
   return h("article.card", disclosure(issue.commit, label, body, startsOpen));
 }
 
-function proof({ proof, gist, commit }) {
+function proof({ proof, gist, commit, notes }) {
   const isTest = proof.kind === "test";
   const names = h("ul.names", (isTest ? proof.tests : proof.gap_checks.map(gapCheck)).map((each) => h("li", each)));
   const counts = Object.entries(proof.counts).map(([outcome, count]) => `${number(count)} ${outcome}`).join(", ");
   const side = (tone, title, at, ...body) =>
     h(`div.side.${tone}`, h("h3", title, h("code", at.slice(0, 8))), body);
   const listed = (title, tests) => tests.length > 0 && h("p", `${title}: `, h("code", tests.join(", ")));
+  const hasBefore = isTest || proof.gap_checks.length > 0;
+  const shown = proof.shown.map((sentence) => h("p", prose(sentence)));
+  const onlyTheGap = hasBefore && !shown.length && h("p", "No test can show this change, so only the gap was checked.");
   return [
-    h("div.proof",
-      side("bad", isTest ? "Fails before" : "The gap before", proof.before, names.cloneNode(true), gist && h("p", gist),
+    h(hasBefore ? "div.proof" : "div.proof.alone",
+      hasBefore && side("bad", isTest ? "Fails before" : "The gap before", proof.before, names.cloneNode(true), gist && h("p", gist),
         proof.failure && disclosure(`${commit} output`, "Test output", () => scrolling("Test output", h("pre", proof.failure)))),
-      side("good", isTest ? "Passes after" : "Closed after", commit,
-        isTest ? names : h("p", "No test can show this change, so only the gap was checked."),
+      side("good", isTest ? "Passes after" : hasBefore ? "Closed after" : `Proof: ${proof.kind}`, commit,
+        isTest ? names : onlyTheGap, shown,
         h("p", `Whole suite: ${counts || "compared by exit status"}`), h("p.muted", h("code", proof.command)),
         listed("Failing as before", proof.already_failing), listed("Flaky", proof.flaky),
         listed("Removed or skipped", proof.retired))),
+    proof.checks.length > 0 && h("ul.stages", proof.checks.map(stage)),
+    proof.expectations.map((old) => h("p.review", h("b", "Changed expectation"), " ", h("code", old.test), ": ", prose(old.reason))),
+    (notes ?? []).map((note) => h("p.review", prose(note))),
     proof.reviewer && h("p.review", h("b", `Approved by ${proof.reviewer}`), proof.review && [": ", prose(proof.review)]),
   ];
+}
+
+function stage(check) {
+  return h("li", badge(check.outcome), h("span", h("b", capital(check.name)), ": ", prose(check.found)));
 }
 
 function gapCheck(check) {
