@@ -92,7 +92,7 @@ def test_on_github_the_question_is_a_comment_that_no_stranger_can_answer(asking,
     github = on_github(calc.repo)
     calc.run("fix", MEAN, status=1)
     question = calc.repo.json("issues", "show", "1")["question"]
-    posted = github.items[1]["comments"][-1]["body"]
+    posted = github.comments[1][-1]["body"]
     assert f"```\n{question['text']}\n```" in posted and COMMAND in posted and posted.count("@someone") == 1
 
     forged = Notes(decisions=(Decision(question["key"], "answer", question["text"], "Delete it all."),))

@@ -55,6 +55,7 @@ def test_a_question_costs_no_attempt_and_keeps_the_feedback_however_often_it_com
     asked = Result(verdict=Verdict.ASKED, reason="Which?")
     work, setback = after(TEST_FAILS, REFUSED, REFUSED, *[asked] * 5)
     assert (work.state, work.attempts["implement"], work.feedback, setback) == (WorkState.IMPLEMENT, 2, "No.", None)
+    assert not work.is_active_in(work.turn)  # so it takes no room from other issues
     stopped_before_its_check = replace(HALTED, progress=replace(NEW.progress, is_unchecked=True))
     assert after(stopped_before_its_check, replace(asked, progress=NEW.progress))[0].attempts == {"test": 0}
 

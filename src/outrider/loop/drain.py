@@ -205,12 +205,11 @@ class Drain:
         is_first = not work.progress.draft
         if is_first and self._given_test(work, issue):
             return "running the test that reproduced it"
-        if proof_in_use(work.kind or "defect", work.progress).needs_a_failing_test:
+        proof = proof_in_use(work.kind or "defect", work.progress)
+        if proof.needs_a_failing_test:
             return _DOING[work.state]
         # Only the task itself finds out whether the tests that exist are enough.
-        return (
-            "finding out which tests its proof needs, and writing any that are missing" if is_first else "writing tests"
-        )
+        return "writing any tests that its proof lacks" if proof.behaviour == "kept" else "preparing its proof"
 
     def _job(self, work: Work, issue: Issue, backlog: Backlog, head: str) -> Attempt:
         return Attempt(

@@ -15,6 +15,7 @@ _CHANGELOG = re.compile(rf"(?:.*/)?{_NAME}(?:(?:[-_./][^/]+)?{_TEXT})?", re.IGNO
 _BYTE_ORDER_MARK = "\ufeff"
 
 _Place = tuple[Key, ...]  # a block's key, after those of the headings above it
+_Neighbours = tuple[_Place | str | None, _Place | str]  # each by its place or its shape; None is any block
 
 
 class _Conflict(Exception):
@@ -57,16 +58,16 @@ def _merged(ours: Block, base: Block, theirs: Block) -> Block:
     """A heading that one side took out stays for as long as the other side has put something below it."""
     _require_apart(ours.entries, base.entries, theirs.entries)
     _require_apart(ours.sections, base.sections, theirs.sections)
-    merged = Block(ours.kind, _changed(ours.text, base.text, theirs.text))
+    merged = Block(ours.kind, _changed(ours.text, base.text, theirs.text), rank=ours.rank)
     for key in _in_order(list(ours.entries), list(base.entries), list(theirs.entries), theirs_on_top=False):
         if key not in base.entries:
             merged.entries[key] = ours.entries.get(key) or theirs.entries[key]
         elif key in ours.entries and key in theirs.entries:
             merged.entries[key] = _changed(ours.entries[key], base.entries[key], theirs.entries[key])
     for key in _in_order(list(ours.sections), list(base.sections), list(theirs.sections), theirs_on_top=True):
-        known = ours.sections.get(key) or theirs.sections[key]
-        own, old, other = (side.sections.get(key, Block(known.kind, known.text)) for side in (ours, base, theirs))
-        section = _merged(own, old, other)
+        known = base.sections.get(key) or theirs.sections.get(key) or ours.sections[key]
+        empty = Block(known.kind, known.text, rank=known.rank)
+        section = _merged(*(side.sections.get(key, empty) for side in (ours, base, theirs)))
         is_taken_out = key in base.sections and not (key in ours.sections and key in theirs.sections)
         if section.entries or section.sections or not is_taken_out:
             merged.sections[key] = section
@@ -115,21 +116,19 @@ def _written(merged: Block, versions: Sequence[Block], newline: str) -> str:
     gaps = other | own | {pair: gap for pair, gap in other.items() if pair in old and own.get(pair) == old[pair]}
     parts = []
     for (above, upper), (below, lower) in pairwise(_flat(merged)):
-        pairs: list[tuple[object, object]] = [(above, below), (upper.kind, below), (above, lower.kind)]
+        examples: list[_Neighbours] = [(above, below), (upper.shape, below), (above, lower.shape)]
+        # Two lines elsewhere may be those of one paragraph.
+        examples.append((None, below) if upper.kind == lower.kind == "line" else (upper.shape, lower.shape))
         usual = "" if not above or upper.kind == lower.kind == "item" else newline
-        if upper.kind == lower.kind == "line":  # elsewhere, those may be the lines of one paragraph
-            pairs.append((None, below))
-        else:
-            pairs.append((upper.kind, lower.kind))
-        parts += [next((gaps[pair] for pair in pairs if pair in gaps), usual), lower.text]
+        parts += [next((gaps[pair] for pair in examples if pair in gaps), usual), lower.text]
     return "".join(parts) + _changed(*(version.gap for version in versions))
 
 
-def _gaps(version: Block) -> dict[tuple[object, object], str]:
-    """The blank lines between neighbours, by their places and by their kinds. The topmost example counts."""
-    gaps: dict[tuple[object, object], str] = {}
+def _gaps(version: Block) -> dict[_Neighbours, str]:
+    """The blank lines between neighbours. The topmost example counts."""
+    gaps: dict[_Neighbours, str] = {}
     for (above, upper), (below, lower) in pairwise(_flat(version)):
-        for first in (above, upper.kind, None):
-            for second in (below, lower.kind):
+        for first in (above, upper.shape, None):
+            for second in (below, lower.shape):
                 gaps.setdefault((first, second), lower.gap)
     return gaps

@@ -26,6 +26,10 @@ class Block:
     entries: "dict[Key, Block]" = field(default_factory=dict)
     sections: "dict[Key, Block]" = field(default_factory=dict)
 
+    @property
+    def shape(self) -> str:
+        return f"{self.kind} {self.rank}"
+
 
 def outlines(versions: Sequence[str]) -> list[Block]:
     """They are read together, since an underline's rank is the order in which its style first appears."""

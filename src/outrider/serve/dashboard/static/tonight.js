@@ -133,14 +133,14 @@ function proof({ proof, gist, commit, notes }) {
         h("p", `Whole suite: ${counts || "compared by exit status"}`), h("p.muted", h("code", proof.command)),
         listed("Failing as before", proof.already_failing), listed("Flaky", proof.flaky),
         listed("Removed or skipped", proof.retired))),
-    proof.checks.length > 0 && h("ul.stages", proof.checks.map(stage)),
+    proof.checks.length > 0 && h("ul.stages", proof.checks.map(gateStage)),
     proof.expectations.map((old) => h("p.review", h("b", "Changed expectation"), " ", h("code", old.test), ": ", prose(old.reason))),
     (notes ?? []).map((note) => h("p.review", prose(note))),
     proof.reviewer && h("p.review", h("b", `Approved by ${proof.reviewer}`), proof.review && [": ", prose(proof.review)]),
   ];
 }
 
-function stage(check) {
+function gateStage(check) {
   return h("li", badge(check.outcome), h("span", h("b", capital(check.name)), ": ", prose(check.found)));
 }
 
