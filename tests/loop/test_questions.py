@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from github_server import needs_github
-from looping import CLAMP, MEAN, MEAN_FIX, PLAIN
+from looping import CLAMP, MEAN, MEAN_FIX
 from outrider.tracker.github.notes import Notes, with_notes
 from outrider.tracker.records import Decision
 from scripted import eventually
@@ -28,7 +28,7 @@ ASKING = f"""
 @pytest.fixture
 def asking(calc):
     """Its implementer drafts the fix of the mean and asks. Once it has the answer, it changes nothing more."""
-    return calc.set(test=PLAIN).agent(implement=ASKING)
+    return calc.agent(implement=ASKING)
 
 
 def prompts(calc, role):

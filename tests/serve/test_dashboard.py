@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from fleeting import Machine, project
-from looping import CALC, CLAMP, FINDINGS, MEAN, MEAN_FIX, SOLUTIONS, Workshop, finding
+from looping import CALC, CLAMP, FINDINGS, MEAN, MEAN_FIX, PYTEST, SOLUTIONS, Workshop, finding
 from outrider.api import explore
 from outrider.base.identity import make_private_folder
 from outrider.base.repository import Repository
@@ -72,6 +72,29 @@ def overflows_a_phone(page):
 
 def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.system
+def test_a_question_and_a_proof_with_no_failing_test(calc, served, page, sealed):
+    tidied = "def mean(values):\n    total = sum(values)\n    return total / len(values)\n"
+    done = {"status": "done", "subject": "Name the total", "note": HOSTILE}
+    asked = {"status": "needs-decision", "note": f"Which bound? {HOSTILE}"}
+    calc.agent(
+        test=f"about({CLAMP!r}) and say({asked!r})", implement=f"write('src/calc/mean.py', {tidied!r}); say({done!r})"
+    )
+    calc.set(test=PYTEST).run("issues", "add", "`mean` in src/calc/mean.py is hard to read", "--kind", "refactor")
+    calc.file(CLAMP).run("run")
+    page.goto(served)
+    expect(part(page, "Questions for you")).to_contain_text(f"Which bound? {HOSTILE}")
+    expect(part(page, "Questions for you")).to_contain_text("outrider issues answer 2 TEXT")
+    change, proof = page.locator("article", has_text="Name the total"), calc.status()["issues"][0]["proof"]
+    expect(change.locator("> .toggle .title")).to_have_text("#1 Name the total")
+    expect(change.locator(".side h3")).to_contain_text(["Proof: refactor"])
+    expect(change.locator(".side")).to_contain_text(proof["shown"][0], ignore_case=True)
+    expect(change.locator(".stages li")).to_have_count(len(proof["checks"]))
+    expect(change.locator(".stages li", has_text="Challenge")).to_contain_text("Not run")
+    expect(change).to_contain_text(f"Note on the change: {HOSTILE}")
+    assert not overflows_a_phone(page) and page.locator("img").count() == 0
 
 
 @pytest.mark.system

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from looping import CLAMP, MEAN, PLAIN
+from looping import CLAMP, MEAN
 from outrider.workbench.changelogs import is_changelog, merged_changelog
 
 # How each format writes a title, a release, a group and an entry.
@@ -114,7 +114,7 @@ def test_the_gate_reject_and_promote_all_keep_each_entry_under_one_heading(calc,
     file.write_bytes(log())
     calc.repo.commit()
     entry = f"{log('Mean')!r} if about({MEAN!r}) else {log('Clamp')!r}"
-    calc.set(test=PLAIN).agent(implement=f"solve(); Path('CHANGELOG.md').write_bytes({entry})")
+    calc.agent(implement=f"solve(); Path('CHANGELOG.md').write_bytes({entry})")
     calc.file(MEAN, CLAMP).run("run")
     issues = calc.status()["issues"]
     assert [issue["attempts"]["implement"] for issue in issues] == [1, 1]

@@ -209,7 +209,11 @@ class Drain:
         if proof.needs_a_failing_test:
             return _DOING[work.state]
         # Only the task itself finds out whether the tests that exist are enough.
-        return "writing any tests that its proof lacks" if proof.behaviour == "kept" else "preparing its proof"
+        return (
+            "writing any tests that its proof lacks"
+            if proof.behaviour == "kept"
+            else "preparing its proof, with any tests that it needs"
+        )
 
     def _job(self, work: Work, issue: Issue, backlog: Backlog, head: str) -> Attempt:
         return Attempt(

@@ -122,7 +122,7 @@ function proof({ proof, gist, commit, notes }) {
     h(`div.side.${tone}`, h("h3", title, h("code", at.slice(0, 8))), body);
   const listed = (title, tests) => tests.length > 0 && h("p", `${title}: `, h("code", tests.join(", ")));
   const hasBefore = isTest || proof.gap_checks.length > 0;
-  const shown = proof.shown.map((sentence) => h("p", prose(sentence)));
+  const shown = proof.shown.map((sentence) => h("p", prose(capital(sentence))));
   const onlyTheGap = hasBefore && !shown.length && h("p", "No test can show this change, so only the gap was checked.");
   return [
     h(hasBefore ? "div.proof" : "div.proof.alone",
