@@ -42,7 +42,7 @@ def test_specs_changes_reverts_picks_and_merges_are_all_signed(calc, sealed):
     assert signatures(repo, f"main..{calc.branch}") == "GGGG" and not calc.status()["unsigned"]
     head = calc.status()["head_sha"]
     calc.run("promote", "--yes", "--only", 1)
-    calc.run("promote", "--yes")
+    calc.run("promote", "--yes", "--specs")
     assert signatures(repo, f"{start}..main") == "GGGGGG"
     assert repo.git("rev-parse", "main^2").strip() == head
 
