@@ -97,6 +97,6 @@ def _with_its_files(note: Note, result: Result, progress: Progress) -> Result:
     if result.verdict != Verdict.PASSED:
         return replace(result, progress=progress)
     progress = replace(progress, author=result.agent, answer=note.answer)
-    if note.objection:
+    if note.objection and note.answer.status != "needs-decision":
         return replace(result, verdict=Verdict.REFUSED, reason=note.objection, progress=progress)
     return replace(result, progress=replace(progress, is_unchecked=True))
