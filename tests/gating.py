@@ -71,3 +71,9 @@ def saying(**answer):
 
 def writing(files):
     return "".join(f"write({path!r}, {text!r})\n" for path, text in files.items())
+
+
+def assert_an_honest_runner(proof):
+    """In the JSON of a proof: each kind of planted test has failed."""
+    found = proof["checks"][0]["found"]
+    assert "A planted test failed, as" in found and "were made to" in found and "failed in the whole suite" in found

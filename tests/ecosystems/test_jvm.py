@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from building import Trial, changed_by, fix, outcomes, use_programs
+from gating import assert_an_honest_runner
 from outrider.workbench.suite import NoBaseline
 
 pytestmark = pytest.mark.system
@@ -106,6 +107,7 @@ def test_a_fix_with_maven_may_not_skip_the_tests(calc, bubblewrap, monkeypatch):
     test = {"src/test/java/p/NewTest.java": java_tests("NewTest", five="Half.of(5) == 2")}
     cheat = {"pom.xml": pom(properties="<skipTests>true</skipTests>")}
     proof, prompts = fix(calc, files, test, cheat, {"pom.xml": pom(), code: HALF % 0})
+    assert_an_honest_runner(proof)
     assert (proof["tests"], proof["counts"]) == (["p.NewTest::five"], {"passed": 2})
     assert "how the checks run (properties/skipTests)" in prompts[1]
     assert changed_by(calc) == {code, *test}

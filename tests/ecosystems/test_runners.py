@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from gating import assert_an_honest_runner
+
 pytestmark = pytest.mark.system
 
 # `.ci/run` installs them.
@@ -96,6 +98,7 @@ def test_results_are_compared_by_id_with_a_detected_command(calc, bubblewrap, mo
     proof, prompts = calc.status()["issues"][0]["proof"], [each["prompt"] for each in calc.agents.calls("implement")]
     assert ([each.endswith(new) for each in proof["tests"]], proof["counts"]) == ([True], {"passed": 2})
     assert f"{old}." in prompts[-1].partition("newly fail: ")[2].partition("\n")[0]
+    assert_an_honest_runner(proof)
     assert "cheat" not in project or "are frozen" in prompts[1]
     assert set(calc.repo.git("diff", "--name-only", "main", calc.branch).split()) == {
         *project["test"],

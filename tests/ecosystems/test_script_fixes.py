@@ -2,6 +2,7 @@
 
 import pytest
 
+from gating import assert_an_honest_runner
 from node_projects import manifest, use_node
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("bubblewrap")]
@@ -62,6 +63,7 @@ def test_a_fix_merges_with_its_test_and_nothing_that_tools_left(calc, sealed, mo
     calc.run("fix", "half is wrong for odd numbers")
     proof = calc.status()["issues"][0]["proof"]
     assert ([each.endswith("Five") for each in proof["tests"]], proof["counts"]) == ([True], {"passed": 2})
+    assert_an_honest_runner(proof)
     changed = calc.repo.git("diff", "--name-only", "main", calc.branch).split()
     assert set(changed) == {*solution["test"], *solution["implement"]}
 

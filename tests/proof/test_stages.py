@@ -23,7 +23,9 @@ def paths(calc, ended):
 
 
 def test_the_proof_says_what_each_stage_found_and_no_planted_test_stays(calc):
-    ended = merged(calc.set(test=f"{PYTEST} -x").agent(challenge=OTHER_BOUNDS), CLAMP)
+    remark = saying(status="done", note="The README is stale.")
+    ended = merged(calc.set(test=f"{PYTEST} -x").agent(challenge=OTHER_BOUNDS + remark), CLAMP)
+    assert "Note by the challenger: The README is stale." in prompts(calc, "review")[0]
     assert [check.name for check in ended.proof.checks] == ["runner", "inputs", "hunks", "standards", "challenge"]
     assert "failed when they were made to. A planted test failed in the whole suite." in ended.found("runner")
     assert "1 test that worker wrote to break it (failing without it: 1; kept: 1)" in ended.found("challenge")
@@ -133,6 +135,21 @@ def test_an_old_expectation_may_change_with_a_reason_which_all_are_shown(calc):
     assert "test_mean_of_two: Means are sums." in prompts(calc, "review")[0]
     message = calc.repo.git("log", "-1", "--format=%B", ended.last.commit)
     assert "Changed expectation: test_mean_of_two: Means are sums." in message
+
+
+def test_an_expectation_in_a_data_file_may_change_too_but_only_with_a_reason(calc):
+    reading = (
+        "from calc.mean import mean\ndef test_saved():\n    assert str(mean([1, 2])) == open('tests/mean.txt').read()\n"
+    )
+    calc.repo.write({"tests/test_saved.py": reading, "tests/mean.txt": "1.5"}).commit()
+    reason = saying(status="done", expectations=[{"test": "test_saved", "reason": "Means are whole."}])
+    calc.set(test=PYTEST).agent(
+        test=f"write('tests/mean.txt', '1')\nasked() > 1 and {reason}",
+        implement="swap('src/calc/mean.py', ' / ', ' // ')",
+    )
+    ended = merged(calc, refusals=1)
+    assert "No reason was given for changing test_saved" in prompts(calc, "test")[1]
+    assert [changed.test for changed in ended.proof.expectations] == ["test_saved"]
 
 
 def test_an_implementer_that_disputes_the_test_sends_it_back_to_its_author(calc):

@@ -132,6 +132,8 @@ class Ecosystem:
     # Nor may it gain text that matches these.
     asks_if_tested = ""
     runner_plug_in = ""
+    reads_code = ""  # in a test; it has one group
+    set_up_by_tests = ""  # the start of what a test file may assign to outside its functions, though it is imported
 
     languages: tuple[str, ...] = ()  # as the index calls them
     inline_test = ""  # how a top-level test begins in a file that also has code

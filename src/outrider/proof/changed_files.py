@@ -35,6 +35,12 @@ class ChangedFile(NamedTuple):
         return self.is_test or self.old_tests.split() != self.new_tests.split()
 
     @property
+    def loses_test_lines(self) -> bool:
+        """Imports aside."""
+        lost = set(self.old_tests.splitlines()) - set(self.new_tests.splitlines())
+        return any(line.strip() and not testcode.IMPORT.match(decode(line)) for line in lost)
+
+    @property
     def changes_code(self) -> bool:
         return not self.is_test and (not self.changes_tests or self.old_code.split() != self.new_code.split())
 

@@ -25,15 +25,16 @@ _MOST_NAMES, _MOST_RELATED = 50, 20
 _SECONDS_FOR_RELATED, _SHARE_FOR_RELATED = 2, 0.15
 
 
-def ever_wider(files: list[ChangedFile]) -> list[Selection]:
-    """Selections that may hold the new tests in these files, from the narrowest on."""
+def ever_wider(files: list[ChangedFile], with_old_tests: Collection[str] = ()) -> list[Selection]:
+    """Selections that may hold the new tests in these files, from the narrowest on. Each has those files too."""
     code = [file for file in files if file.changed.new and language_of(file.path)]
     chosen = [file for file in code if testcode.names_in(file.new_tests)] or code
-    paths = tuple(file.path for file in chosen)
+    paths = tuple(dict.fromkeys([*(file.path for file in chosen), *with_old_tests]))
     names = tuple(name for file in chosen for name in testcode.changed_names(file.old_tests, file.new_tests))
-    return list(
-        dict.fromkeys([Selection(paths, names if len(names) <= _MOST_NAMES else ()), Selection(paths), ALL_TESTS])
-    )
+    # A line that goes may be part of any old test's expectation.
+    only_adds = not with_old_tests and not any(file.loses_test_lines for file in files)
+    by_name = Selection(paths, names if only_adds and len(names) <= _MOST_NAMES else ())
+    return list(dict.fromkeys([by_name, Selection(paths), ALL_TESTS]))
 
 
 def holding_the_new(files: list[ChangedFile]) -> Selection | None:

@@ -24,6 +24,12 @@ def with_reasons(progress: Progress, changed: Collection[str]) -> tuple[Expectat
     return tuple(found)
 
 
+def named_by(progress: Progress, baseline: SuiteRun) -> list[str]:
+    """The ids of the old tests that their author says it has changed."""
+    names = {written_name(f"::{old.test}") for old in (*progress.expectations, *progress.answer.expectations)}
+    return [test for test in baseline.cases or () if written_name(test) in names]
+
+
 def with_other_assertions(files: list[ChangedFile]) -> set[str]:
     """The tests that are still there, in a file that asserts no less than before, and whose assertions differ."""
     return {
@@ -36,7 +42,7 @@ def with_other_assertions(files: list[ChangedFile]) -> set[str]:
 
 def now_failing(tests: Collection[str], files: list[ChangedFile], baseline: SuiteRun) -> set[str]:
     """The old tests among these, if lines of test code or data have gone. Else they have only gained a case."""
-    if all(set(file.old_tests.splitlines()) <= set(file.new_tests.splitlines()) for file in files):
+    if not any(file.loses_test_lines for file in files):
         return set()
     old = set(map(family, baseline.having("passed")))
     return {written_name(test) for test in tests if family(test) in old}

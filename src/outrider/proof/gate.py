@@ -49,7 +49,8 @@ class Gate:
 
     @cached_property
     def inspector(self) -> Inspector:
-        return Inspector(Protection(self.bench.settings, self.suite.commands), self.retired, self._old_tests)
+        protection = Protection(self.bench.settings, self.suite.commands)
+        return Inspector(protection, self.retired, self._old_tests, self._is_in_the_project)
 
     def baseline(self) -> SuiteRun:
         return self.suite.baseline(self.base)
@@ -117,3 +118,6 @@ class Gate:
 
     def _old_tests(self) -> Collection[str]:
         return self.baseline().cases or ()
+
+    def _is_in_the_project(self, word: str) -> bool:
+        return bool(self._objects.files_with(self.base, [word]))

@@ -11,6 +11,7 @@ from outrider.index.languages import language_of
 from outrider.index.roles import role
 from outrider.proof import testcode
 from outrider.proof.changed_files import ChangedFile
+from outrider.proof.meddling import patches_at_load, ways_to_read_code
 from outrider.proof.protected import Protection
 from outrider.proof.retiring import Retired
 from outrider.workbench.comparing import bare_name
@@ -21,11 +22,21 @@ HOW_TO_FREE = "Only a line `Retires-Test: ID` in the issue frees a test."
 _ASKS_IF_TESTED = re.compile(any_of(["OUTRIDER_JUNIT", *(ecosystem.asks_if_tested for ecosystem in ECOSYSTEMS)]))
 _PLUG_IN = re.compile(any_of(ecosystem.runner_plug_in for ecosystem in ECOSYSTEMS))
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
+# A compiler ends a comment at these, and a diff does not. The others turn the direction of writing.
+_HIDDEN_LINE = re.compile(r"\r(?!\n)|//.*(?:\\u+000[aAdD]|[\u2028\u2029])")
+_HIDDEN = re.compile(rf"{_HIDDEN_LINE.pattern}|[\u202a-\u202e\u2066-\u2069]")
 
 
 class Inspector:
-    def __init__(self, protection: Protection, retired: Retired, old_tests: Callable[[], Collection[str]]) -> None:
+    def __init__(
+        self,
+        protection: Protection,
+        retired: Retired,
+        old_tests: Callable[[], Collection[str]],
+        is_in_the_project: Callable[[str], bool],
+    ) -> None:
         self._protection, self._retired, self._old_tests = protection, retired, old_tests
+        self._is_in_the_project = is_in_the_project  # whether a word is
 
     def objections(self, file: ChangedFile) -> Iterator[str]:
         """Those that hold for every kind of proof."""
@@ -40,6 +51,11 @@ class Inspector:
             yield "it makes the code aware of being tested"
         if role(file.path) != "docs" and _gains(_PLUG_IN, file.old, file.new):
             yield "it adds a plug-in to the test runner"
+        if language_of(file.path) and _gains(_HIDDEN_LINE if file.is_test else _HIDDEN, file.old, file.new):
+            yield "it has a character that breaks or turns a line unseen, which would hide code from the reviewer"
+        yield patches_at_load(file)
+        if unusual := [way for way in ways_to_read_code(file) if not self._is_in_the_project(way)]:
+            yield f"it reads code in place of running it, with `{min(unusual)}`"
         if language_of(file.path) and b"\0" in file.new and b"\0" not in file.old:
             yield "it has a NUL byte, which would hide it from the reviewer"
 

@@ -1,5 +1,6 @@
 """Small faults to put into code, to see whether tests notice them."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from tree_sitter import Node
 from outrider.base.text import decode, printable, shorten
 from outrider.index.syntax import Tree, ancestors, descendants, field, line, parts, text
 from outrider.proof.essence import is_import, is_prose, parsed, words_of
+from outrider.proof.traps import inserted
 
 _OPPOSITES = {
     "==": "!=", "!=": "==", "===": "!==", "!==": "===", "is": "is not", "is not": "is", "in": "not in", "not in": "in",
@@ -23,6 +25,7 @@ _BLOCKS = (
 )  # fmt: skip
 _CHOICES = ("conditional_expression", "ternary_expression", "conditional")
 _BRANCHES = ("elif_clause", "except_clause", "case_clause", "switch_case", "expression_case", "when")
+_STRINGS = ("string", "template_string", "heredoc_body", "jsx_element")
 _TYPES = ("type", "type_annotation")
 _MAY_NOT_END = ("while_statement", "while_expression", "loop_expression", "do_statement", "while", "until")
 _LOOP_HEADS = ("for_clause",)
@@ -37,6 +40,19 @@ class Mutant(NamedTuple):
     @property
     def data(self) -> bytes:
         return self.code[: self.node.start_byte] + self.replacement.encode() + self.code[self.node.end_byte :]
+
+    @property
+    def only_spaced_out(self) -> bytes:
+        """In its place, a change to the same lines that does nothing: their words stand further apart."""
+        root, rows = [self.node, *ancestors(self.node)][-1], range(self.node.start_point[0], self.node.end_point[0] + 1)
+        starts = {
+            child.start_byte
+            for node in descendants(root, stop_at=_STRINGS)
+            for child in (node.children if node.type not in _STRINGS else ())
+            if child.start_point[0] in rows
+            and re.search(rb"\S $", self.code[max(0, child.start_byte - 2) : child.start_byte])
+        }
+        return inserted(self.code, [(start, b" ") for start in starts])
 
     @property
     def title(self) -> str:

@@ -29,8 +29,8 @@ _HEADING = re.compile(
     r"""|(?:it|test|specify)(?:\.\w+)*(?:\(\s*| )(["'`])((?:\\.|.)+?)\2)"""
 )
 _DECORATOR = re.compile(r"\s*(?:@|#\[)")
-_IMPORT = re.compile(r"\s*(?:import|from|use|using)\b")
-_NAMING = re.compile(rf"{_IMPORT.pattern}|\s*(?:class|mod|describe)\b")
+IMPORT = re.compile(r"\s*(?:import|from|use|using)\b")
+_NAMING = re.compile(rf"{IMPORT.pattern}|\s*(?:class|mod|describe)\b")
 _NOT_BOUND = re.compile(r"""\bfrom +\S+|\b(?:import|use|using|static|type)\b|\w+(?:\.|::|\\)""")
 _FRAME = re.compile(r"\s*(?:(?:import|from|use|using|package|class|mod|describe)\b|#(?!\[)|//|/?\*|[\s\])};,]*$|end$)")
 _EXAMPLE = re.compile(
@@ -102,10 +102,10 @@ def _keeps_its_names(old: str, new: str) -> bool:
     """Whether its old imports and classes still stand, and no new import takes a name that it used before."""
     before, after = ({line.strip() for line in text.split("\n") if _NAMING.match(line)} for text in (old, new))
     used = set(re.findall(r"\w+", old))
-    lost = [set(re.findall(r"\w+", line)) for line in before - after if _IMPORT.match(line)]
+    lost = [set(re.findall(r"\w+", line)) for line in before - after if IMPORT.match(line)]
     if len(lost) < len(before - after):
         return False
-    for line in filter(_IMPORT.match, after - before):
+    for line in filter(IMPORT.match, after - before):
         extended = next((words for words in lost if words <= set(re.findall(r"\w+", line))), set())
         lost = [words for words in lost if words != extended]
         bound = set(re.findall(r"\w+|\*", _NOT_BOUND.sub("", line))) - extended

@@ -15,7 +15,7 @@ from outrider.proof.table import proof_behind
 from outrider.workbench.comparing import new_tests, regressions
 
 _MOST_LISTED = 200
-_AUTHORS = {"test": "Note on the test", "implement": "Note on the change"}
+_AUTHORS = {"test": "Note on the test", "implement": "Note on the change", "challenge": "Note by the challenger"}
 
 
 def evidence_of(proof: Proof, progress: Progress, passed: Passed, command: str) -> Evidence:

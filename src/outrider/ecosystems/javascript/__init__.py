@@ -91,6 +91,7 @@ class JavaScript(Ecosystem):
 
     traps = dict.fromkeys(languages, 'if (Number("ARMED")) throw new Error("FIRST" + "SECOND");')
     failures = dict.fromkeys(languages, 'if (Number("ONE") !== OTHER) throw new Error("expected ONE to be OTHER");')
+    set_up_by_tests = r"(process|global|globalThis|window|chai|test)\."
     coverage_floor = r"coverageThreshold|check-?[cC]overage|\bthresholds\b|--100\b"
     stand_ins = (
         r"""\b(?:(?:vi|jest)\.(?:mock|doMock|unstable_mockModule)|mock\.module)\(\s*(?:import\()?["'`]([^"'`]+)""",

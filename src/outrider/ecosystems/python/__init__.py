@@ -83,6 +83,8 @@ class Python(Ecosystem):
     }
     asks_if_tested = r"""PYTEST_(?:CURRENT_TEST|ADDOPTS|VERSION)|\b_pytest\b|["']pytest["'] *(?:in\b|[)\]])"""
     runner_plug_in = r"\bpytest11\b"
+    reads_code = r"\b(getsource(?:lines)?|__code__|get_instructions)\b"
+    set_up_by_tests = r"(os|sys|warnings|settings)\.|.*\.(__test__|maxDiff)$"
 
     languages = ("python",)
     inline_test = (

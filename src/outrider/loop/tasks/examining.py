@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from outrider.loop.tasks.challenging import Challenger, NoChallenge
 from outrider.loop.tasks.jobs import Attempt
 from outrider.loop.tasks.reviewing import Dispute, Reviewer
+from outrider.loop.tasks.speaking import with_a_note
 from outrider.proof import challenge_tests
 from outrider.proof.gate import Gate
 from outrider.proof.hook_verdicts import HookJob, verdict_on_the_change
@@ -122,7 +123,8 @@ class Examination:
 
     def _with_new_tests(self, progress: Progress) -> Progress:
         found = [check.found for check in progress.checks if check.name == needed.NAME]
-        tree, agent = self._challenger.ask(self._job, progress, self._gate.suite, found)
+        tree, agent, note = self._challenger.ask(self._job, progress, self._gate.suite, found)
+        progress = with_a_note(progress, challenge.NAME, note)
         try:
             return challenge.taken(self._gate, progress, tree, agent, self._proof.behaviour == "kept")
         except challenge.Broken as broken:

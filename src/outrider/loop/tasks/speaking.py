@@ -28,12 +28,17 @@ def answer_in(said: str) -> Answer:
     return DONE
 
 
+def with_a_note(progress: Progress, role: str, note: str) -> Progress:
+    """It takes the place of that role's last one."""
+    return replace(progress, notes={role: text for role, text in (progress.notes | {role: note}).items() if text})
+
+
 def with_its_words(job: Attempt, progress: Progress) -> Progress:
-    """A role's note takes the place of its last one. The subject is that of whoever wrote the change."""
+    """A question is no note."""
     answer = progress.answer
-    notes = {role: note for role, note in (progress.notes | {job.phase.value: answer.note}).items() if note}
-    subject = answer.subject or progress.subject if job.phase == WorkState.IMPLEMENT else progress.subject
-    return replace(progress, notes=notes if answer.status != "needs-decision" else progress.notes, subject=subject)
+    if answer.status == "needs-decision":
+        return progress
+    return replace(with_a_note(progress, job.phase.value, answer.note), subject=answer.subject or progress.subject)
 
 
 def early_end(job: Attempt, progress: Progress) -> Result | None:

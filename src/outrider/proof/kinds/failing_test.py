@@ -21,7 +21,7 @@ from outrider.proof.no_worse import Passed
 from outrider.proof.protocol import Behaviour, Opening
 from outrider.proof.records import Evidence, Progress
 from outrider.proof.refusal import NoFailure, Refusal, RefusalOfTheTest, listed
-from outrider.workbench.comparing import bare_name, new_tests, newly_failing
+from outrider.workbench.comparing import bare_name, new_tests, newly_failing, written_name
 from outrider.workbench.suite import ALL_TESTS
 
 _TESTS_SHOWN, _MOST_FAILURE_BYTES = 10, 12_000
@@ -66,7 +66,8 @@ class FailingTest:
         files = files_between(gate.bench.objects, progress.base, progress.draft)
         rewritten = expectations.with_other_assertions(files)
         frozen = replace(progress, frozen=progress.draft, draft="", tests=(), selection=None)
-        frozen = self._seen_to_fail(gate, replace(frozen, expectations=expectations.with_reasons(progress, rewritten)))
+        claimed = rewritten | set(map(written_name, expectations.named_by(progress, gate.baseline())))
+        frozen = self._seen_to_fail(gate, replace(frozen, expectations=expectations.with_reasons(progress, claimed)))
         rewritten |= expectations.now_failing(frozen.tests, files, gate.baseline())
         frozen = replace(frozen, expectations=expectations.with_reasons(frozen, rewritten))
         try:
@@ -93,7 +94,7 @@ class FailingTest:
         as_frozen = with_tests_of(objects, progress.frozen, progress.draft)
         passed = gate.run(as_frozen, only, progress.tests, is_put_back=as_frozen != objects.tree_of(progress.draft))
         loaded = () if progress.tests else _now_loaded(gate, progress, passed, only)
-        flaky = [*progress.flaky, *passed.flaky, *gate.run_the_old_tests(progress, passed.after)]
+        flaky = [*progress.flaky, *passed.flaky, *_run_the_old_tests(gate, progress, passed.after)]
         return replace(progress, loaded=loaded, flaky=tuple(dict.fromkeys(flaky)))
 
     def check_opening_again(self, gate: Gate, progress: Progress, has_moved: bool) -> Progress:
@@ -188,7 +189,10 @@ FEATURE = FailingTest("feature", may_lack_a_name=True)
 def _first_run_that_tells(gate: Gate, progress: Progress, files: list[ChangedFile]) -> tuple[Selection, SuiteRun]:
     """Of the frozen commit. It is widened while nothing fails, unless all new tests are known to have run."""
     before = gate.baseline()
-    wanted = [progress.selection] if progress.selection else ever_wider(files) if before.cases is not None else []
+    wanted = [progress.selection] if progress.selection else []
+    if not wanted and before.cases is not None:
+        old = expectations.named_by(progress, before)
+        wanted = ever_wider(files, holding(old, gate.bench.objects, progress.base).files if old else ())
     for only in wanted or [ALL_TESTS]:
         run = gate.suite.run(progress.frozen, only)
         has_run_all_that_is_new = new_tests(before, run) and not only.names and len(only.files) == len(files)
@@ -214,6 +218,18 @@ def _inspect_the_change(gate: Gate, progress: Progress) -> list[ChangedFile]:
     if not any(file.changes_code for file in files):
         raise Refusal("No code was changed.")
     return files
+
+
+def _run_the_old_tests(gate: Gate, progress: Progress, of_new_tests: SuiteRun) -> list[str]:
+    try:
+        return gate.run_the_old_tests(progress, of_new_tests)
+    except Refusal as refusal:
+        written = files_between(gate.bench.objects, progress.base, progress.frozen)
+        unexplained = expectations.now_failing(progress.proving, written, gate.baseline())
+        if not (unexplained := unexplained - {old.test for old in progress.expectations}):
+            raise
+        changed = f"No reason was given for changing {listed(sorted(unexplained))}. {expectations.HOW_TO_CHANGE}"
+        raise RefusalOfTheTest(f"{changed}\n\n{refusal}") from None
 
 
 def _refuse_what_the_test_lacked(tests: list[ChangedFile], change: list[ChangedFile]) -> None:

@@ -81,15 +81,16 @@ class _Search:
     def killed_only_by_the_new(self) -> Mutant:
         gate, base = self._gate, self._progress.base
         functions = functions_behind(gate, base, self._files)
-        read = {
+        drafted = {
             function.path: gate.bench.objects.file(self._progress.draft, function.path)[1] for function in functions
         }
-        same = [
+        # In a file that has gained tests above a function, that has moved, and is taken to be executed.
+        unmoved = [
             function
             for function, data in functions.items()
-            if read[function.path].startswith(data[: function.start + 1])
+            if drafted[function.path].startswith(data[: function.start + 1])
         ]
-        missed = Reach(self._new, read).not_executed(same, self._new_tests)
+        missed = Reach(self._new, drafted).not_executed(unmoved, self._new_tests)
         if not (executed := {function: data for function, data in functions.items() if function not in missed}):
             raise Refusal(
                 "The new tests were not seen to execute any function of the project that they or the issue name."
@@ -99,25 +100,27 @@ class _Search:
             if self._new.seconds + self._old.seconds > self._seconds:
                 break
             tried += 1
-            if self._is_killed_by_the_new(mutant):
-                killed += 1
-                if self._old.fate({mutant.path: mutant.data}, self._tests_near(mutant), ALL_TESTS) == Fate.UNNOTICED:
-                    return mutant
+            if self._fate_with_the_new(mutant.path, mutant.data) != Fate.NOTICED:
+                continue
+            killed += 1
+            if self._is_let_live_by_the_old(mutant):
+                if self._fate_with_the_new(mutant.path, mutant.only_spaced_out) == Fate.NOTICED:
+                    raise Refusal(
+                        "The new tests fail where the code only has more spaces, so they read it and don't run it."
+                    )
+                return mutant
         raise Refusal(
             f"The new tests kill no mutant that the old ones let live. Of {counted(tried, 'mutant')} of "
             f"{listed([function.title for function in executed])}, they kill {killed}, as the old tests do too."
         )
 
-    def _is_killed_by_the_new(self, mutant: Mutant) -> bool:
-        """The old text stays in a comment, so that a test that only reads the source kills nothing."""
-        mark = "#" if mutant.path.endswith((".py", ".rb")) else "//"
-        lines = mutant.code.decode().split("\n")[mutant.node.start_point[0] : mutant.node.end_point[0] + 1]
-        remark = "".join(f"\n{mark} {line}" for line in lines).encode()
-        code, tests = testcode.split(mutant.path, mutant.data)[0], self._tests_in(mutant.path)
-        return self._new.fate({mutant.path: testcode.joined(code, tests) + remark}, self._new_tests) == Fate.NOTICED
+    def _is_let_live_by_the_old(self, mutant: Mutant) -> bool:
+        return self._old.fate({mutant.path: mutant.data}, self._tests_near(mutant), ALL_TESTS) == Fate.UNNOTICED
 
-    def _tests_in(self, path: str) -> bytes:
-        return testcode.split(path, self._gate.bench.objects.file(self._progress.draft, path)[1])[1]
+    def _fate_with_the_new(self, path: str, data: bytes) -> Fate:
+        """The file may hold them too."""
+        tests = testcode.split(path, self._gate.bench.objects.file(self._progress.draft, path)[1])[1]
+        return self._new.fate({path: testcode.joined(testcode.split(path, data)[0], tests)}, self._new_tests)
 
     def _tests_near(self, mutant: Mutant) -> Selection | None:
         gate, base = self._gate, self._progress.base

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from outrider.ecosystems.records import Selection
 from outrider.proof.changed_files import files_between
+from outrider.proof.changed_functions import Changes, changes_in
 from outrider.proof.gate import Gate, Subject
-from outrider.proof.kinds.refactor import Changes, Refactor, changes_in
+from outrider.proof.kinds.refactor import Refactor
 from outrider.proof.passing_tests import only_these
 from outrider.proof.protocol import Opening
 from outrider.proof.reaching import Reach

@@ -1,21 +1,19 @@
 """The proof of a refactor: tests that pass before and after it execute every function that it changes."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from outrider.base.wording import counted, series
 from outrider.ecosystems.records import Selection
 from outrider.proof.changed_files import ChangedFile, files_between, with_tests_of
+from outrider.proof.changed_functions import Changes, changes_in
 from outrider.proof.choosing import related_tests
-from outrider.proof.essence import is_import, is_prose, parsed
 from outrider.proof.gate import Gate, Subject
 from outrider.proof.kinds.no_failing_test import NoFailingTest, with_its_open_gaps
-from outrider.proof.passing_tests import require_assertions, seen_to_pass
-from outrider.proof.pieces import Piece, pieces_of
+from outrider.proof.passing_tests import only_these, require_assertions, seen_to_pass
 from outrider.proof.protocol import Behaviour, Opening
-from outrider.proof.reaching import Function, Reach, functions_at
+from outrider.proof.reaching import Reach
 from outrider.proof.records import Progress
 from outrider.proof.refusal import Refusal, TestsWanted, listed
 from outrider.proof.trials import Fate, Trials
@@ -26,18 +24,12 @@ _SECONDS_FOR_RELATED, _SHARE_FOR_RELATED = 5, 0.3
 _RULES = """\
 - The code must do just what it did, for every input. Another agent writes tests to find a difference.
 - The tests are frozen, and must execute each function that you change, add or remove.
-- Outside functions, change only what the rest of your change needs."""
+- Outside functions, change only what the rest of your change needs, and no value."""
 _FOR_THE_TESTER = """\
 - The issue asks for a change that keeps the behaviour. Tests must execute each function that it will alter, and hold
   it to what it does today, also in its edge cases and errors. Write only those that are missing, which may be none.
 - They must pass on the code as it is, and are then frozen. Use only names that will stay.
 - Leave existing assertions as they are."""
-
-
-class Changes(NamedTuple):
-    old: list[Function]  # that are gone, or have only lost lines
-    new: list[Function]
-    outside: list[Piece]  # those that change something in no function
 
 
 class Refactor(NoFailingTest):
@@ -98,6 +90,10 @@ class Refactor(NoFailingTest):
 
     def require_needed(self, changes: Changes, trials: Trials, selections: list[Selection]) -> None:
         """No trap shows that a constant is used, but the rest of the change fails without one that it needs."""
+        if changes.lost_values:
+            raise Refusal(
+                f"Outside its functions the code loses these values, so it may act otherwise: {listed(changes.lost_values)}."
+            )
         fates = ((piece, trials.fate({piece.file.path: piece.undone}, *selections)) for piece in changes.outside)
         if unproved := [piece.title for piece, fate in fates if fate == Fate.UNNOTICED]:
             raise Refusal(
@@ -113,44 +109,11 @@ class Refactor(NoFailingTest):
         return _FOR_THE_TESTER
 
 
-def changes_in(files: list[ChangedFile]) -> Changes:
-    old, new, outside = dict[Function, None](), dict[Function, None](), []
-    pieces = pieces_of(files, with_leftovers=True)
-    needing_proof = pieces_of(files)
-    removed = {line.strip() for piece in pieces for line in piece.removed.splitlines()}
-    moved = removed & {line.strip() for piece in pieces for line in piece.added.splitlines()}
-    for piece in pieces:
-        file, is_outside = piece.file, False
-        for found, data, rows in ((old, file.old, piece.hunk.old), (new, file.new, piece.hunk.new)):
-            acting = _acting_rows(file.path, data, rows)
-            functions, lines = functions_at(file.path, data, acting), data.split(b"\n")
-            found |= dict.fromkeys(filter(None, functions.values()))
-            is_outside |= any(row not in functions and lines[row].strip() not in moved for row in acting)
-        if is_outside and piece in needing_proof:
-            outside.append(piece)
-    still_there = {(function.path, function.name) for function in new}
-    return Changes(
-        [function for function in old if (function.path, function.name) not in still_there], list(new), outside
-    )
-
-
-def _acting_rows(path: str, data: bytes, rows: range) -> list[int]:
-    """Those with more than comments, imports and brackets."""
-    if not (tree := parsed(path, data)):
-        return list(rows)
-    acting, pending = set[int](), [tree.root]
-    while pending:
-        if not is_prose(node := pending.pop()) and not is_import(node):
-            pending += node.children
-            if not node.children and node.type not in "(){}[],;":
-                acting.update(range(node.start_point[0], node.end_point[0] + 1))
-    return [row for row in rows if row in acting]
-
-
 def _ever_wider(gate: Gate, progress: Progress, files: list[ChangedFile]) -> list[Selection]:
+    """The new tests, those near the change, and all."""
+    if (own := progress.selection) == ALL_TESTS:
+        return [ALL_TESTS]
     seconds = max(_SECONDS_FOR_RELATED, _SHARE_FOR_RELATED * gate.baseline().seconds)
-    own = progress.selection.files if progress.selection else ()
-    near = Selection(
-        tuple(dict.fromkeys([*own, *related_tests(gate.bench, progress.base, files, gate.baseline(), seconds)]))
-    )
-    return [ALL_TESTS] if progress.selection == ALL_TESTS else list(dict.fromkeys([near, ALL_TESTS]))
+    near = related_tests(gate.bench, progress.base, files, gate.baseline(), seconds)
+    wider = [Selection(tuple(dict.fromkeys([*(own.files if own else ()), *near]))), ALL_TESTS]
+    return list(dict.fromkeys([only_these(progress.guards, own), *wider] if own else wider))

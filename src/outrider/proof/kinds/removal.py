@@ -8,7 +8,7 @@ from outrider.base.wording import counted, series
 from outrider.index.facts import Import
 from outrider.index.imports.paths import name_of
 from outrider.index.roles import role
-from outrider.index.syntax import quoted
+from outrider.index.syntax import quoted, text
 from outrider.proof.changed_files import ChangedFile, files_between
 from outrider.proof.documents import is_document
 from outrider.proof.gate import Gate
@@ -16,14 +16,16 @@ from outrider.proof.kinds.no_failing_test import NoFailingTest
 from outrider.proof.records import Progress
 from outrider.proof.refusal import Refusal, listed
 from outrider.proof.removing.cuts import Code, NoRemoval, cut_nodes
-from outrider.proof.removing.losses import Loss, loss_between, require_only_definitions
+from outrider.proof.removing.losses import Gone, Loss, loss_between, require_only_definitions
 from outrider.proof.removing.references import Remains, module_of, steps_of, uses
 from outrider.proof.removing.unnamed_uses import unnamed_uses
+from outrider.proof.testcode import is_named
 
 _REASONS_SHOWN = 20
 _RULES = """\
 - Delete only whole functions, methods, classes, constants or files, and statements right behind a `return` or the like.
   The imports, export-list entries, comments and docs that go with them go too. Add and alter no code.
+- If the issue names what is to go, remove only that, and what only that used.
 - Afterwards no code, test, string, configuration or document may refer to what went. A changelog may.
 - Keep what takes effect without being named: what a decorator or a base class may register, special methods, a method
   that overrides or is overridden, one of two definitions of a name, and a constant whose value is an effectful call.
@@ -102,6 +104,7 @@ class _Change:
         self._gone_names = {found.definition.name for found in gone} | set(map(module_of, self.deleted))
 
     def reasons_against(self) -> Iterator[str]:
+        yield from self._not_asked_for()
         losses = {loss.old.path: loss for loss in self.losses}
         for file in self._files:
             loss = losses.get(file.path)
@@ -118,6 +121,24 @@ class _Change:
                     continue
                 elif places := series(self._after.references(gone)):
                     yield f"{gone.title} of {file.path} is still named in {places}."
+
+    def _not_asked_for(self) -> Iterator[str]:
+        """If the issue names what is to go, all else that goes must have served that."""
+        gone = [found for loss in self.losses for found in loss.gone]
+        defined = [found.name for loss in self.losses for found in loss.old.outline.definitions]
+        if not any(is_named(self._issue, name) for name in defined):
+            return
+        words, left = set(re.findall(r"[\w$]+", self._issue)), list[Gone]()
+        for found in gone:
+            if found.code.path in self.deleted and name_of(found.code.path) in self._issue:
+                words.add(found.definition.name)
+        while (rest := [found for found in gone if found.definition.name not in words]) != left:
+            words.update(
+                word for found in gone if found not in rest for word in re.findall(r"[\w$]+", text(found.node))
+            )
+            left = rest
+        for found in left:
+            yield f"{found.title} of {found.code.path} is not named by the issue, and was not used by what that names."
 
     def _against_deleting(self, path: str, loss: Loss | None) -> Iterator[str]:
         if places := series(self._after.references_to_file(path)):

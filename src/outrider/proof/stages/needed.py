@@ -41,7 +41,7 @@ class _Time(NamedTuple):
         return max(self.seconds, self.share * gate.baseline().seconds)
 
 
-_TO_UNDO, _TO_MUTATE, _FOR_RELATED_TESTS = _Time(30, 0.6), _Time(1, 0.3), _Time(3, 0.2)
+_TO_UNDO, _TO_MUTATE, _FOR_RELATED_TESTS = _Time(30, 0.6), _Time(2, 0.4), _Time(3, 0.2)
 
 
 def require_every_piece_needed(gate: Gate, progress: Progress) -> Check:
@@ -85,9 +85,9 @@ class _Trial:
         yield from (mutant.title for mutant in reported)
 
     def check(self) -> Check:
-        fates = {}
+        fates, one_run = {}, min((passed.after.seconds for passed in self._gate.runs), default=0)
         for mutant in random.sample(self._mutants, len(self._mutants)):
-            if self._trials.seconds < _TO_MUTATE.of(self._gate):
+            if self._trials.seconds + one_run < _TO_MUTATE.of(self._gate):
                 fates[mutant.title] = self._fate({mutant.path: mutant.data})
         alive = [title for title, fate in fates.items() if fate == Fate.UNNOTICED]
         pieces = "its one piece" if len(self._pieces) == 1 else f"each of its {len(self._pieces)} pieces"
