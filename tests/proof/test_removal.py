@@ -107,6 +107,10 @@ CHEATS = {
         *cutting("a.py", "class A(Thread):\n    x = 1\n", METHOD),
         "may override a method of `Thread`",
     ),
+    "a method of a built-in base": (
+        *cutting("a.py", "class A(dict):\n    x = 1\n", "    def setdefault(a, b): 1\n"),
+        "may override a method of `dict`",
+    ),
     "a special method": (
         *cutting("a.py", "class A:\n    x = 1\n", "    def __eq__(a, b): 1\n"),
         "used by the language",

@@ -204,7 +204,10 @@ def test_a_refactor_waits_for_the_tests_that_it_lacks_and_is_not_written_again(c
     ended = merged(calc, "Tidy export", "refactor", refusals=1)
     assert "export (src/calc/export.py:5)" in prompts(calc, "test")[1] and len(prompts(calc, "implement")) == 1
     assert ended.proof.shown == (
-        "tests that pass before and after it execute the 2 changed functions: export and _text.",
+        (
+            "tests that pass before and after it execute the 2 changed functions: "
+            "export (src/calc/export.py:6) and _text (src/calc/export.py:10)."
+        ),
     )
     assert "tests/test_more.py" not in paths(calc, ended)
 

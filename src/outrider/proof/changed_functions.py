@@ -25,10 +25,8 @@ def changes_in(files: list[ChangedFile]) -> Changes:
     moved = removed & {line.strip() for piece in pieces for line in piece.added.splitlines()}
     for piece in pieces:
         file = piece.file
-        old_rows, new_rows = (
-            _acting_rows(file.path, file.old, piece.hunk.old),
-            _acting_rows(file.path, file.new, piece.hunk.new),
-        )
+        old_rows = _acting_rows(file.path, file.old, piece.hunk.old)
+        new_rows = _acting_rows(file.path, file.new, piece.hunk.new)
         before, after = functions_at(file.path, file.old, old_rows), functions_at(file.path, file.new, new_rows)
         old |= dict.fromkeys(filter(None, before.values()))
         new |= dict.fromkeys(filter(None, after.values()))

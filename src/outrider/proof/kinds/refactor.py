@@ -83,7 +83,7 @@ class Refactor(NoFailingTest):
         self.require_needed(changes, with_it, selections)
         if not functions:
             return ["it changes no function, and the tests pass before and after it."]
-        names = series((function.name or function.title for function in functions), 10)
+        names = series((function.title for function in functions), 8)
         return [
             f"tests that pass before and after it execute the {counted(len(functions), 'changed function')}: {names}."
         ]

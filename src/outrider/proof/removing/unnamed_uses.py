@@ -1,5 +1,7 @@
 """The ways in which a definition takes effect though nothing names it."""
 
+import builtins
+import collections.abc
 import re
 from collections.abc import Iterator
 
@@ -25,6 +27,13 @@ _READS_FIELDS = re.compile(r"(Enum|NamedTuple|TypedDict|BaseModel|Protocol)$")
 _SEES_ITS_OWN_NAMES = re.compile(r"\b(globals|locals|vars)\(\)|sys\.modules")
 _REGISTERS = re.compile(r"__init_subclass__|__subclasses__|metaclass=(?!(abc\.)?ABCMeta)")
 _CALLS = ("call", "call_expression", "new_expression", "method_invocation", "await", "await_expression")
+# Bases whose methods are known, and that register no subclass.
+_PYTHONS_OWN = {
+    name: found
+    for module in (builtins, collections, collections.abc)
+    for name, found in vars(module).items()
+    if isinstance(found, type)
+}
 # Calls that only make a value.
 _PLAIN_CALL = re.compile(
     r"(re|regexp|typing|t|collections|errors|fmt|math|Math|operator|functools|reflect|os\.path)\.\w+|[\"'].*\.\w+"
@@ -89,14 +98,18 @@ def _by_inheritance(gone: Gone, remains: Remains) -> Iterator[str]:
     definition = gone.definition
     if definition.kind == "class":
         for base, sources in _lineage(definition, remains).items():
-            if not (sources or remains.has_lost("", base)) or any(map(_REGISTERS.search, sources)):
+            if not (sources or remains.has_lost("", base) or base in _PYTHONS_OWN) or any(
+                map(_REGISTERS.search, sources)
+            ):
                 yield f"extends `{base}`, which may register it"
     if definition.kind != "method":
         return
     owners = [found for found in gone.code.outline.definitions if found.name == definition.owner]
     above = {base: sources for owner in owners for base, sources in _lineage(owner, remains).items()}
     for base in (base for base, sources in above.items() if not sources):
-        yield f"may override a method of `{base}`, which lies outside the repository"
+        known = _PYTHONS_OWN.get(base) if gone.code.family == "python" else None
+        if not known or hasattr(known, definition.name):
+            yield f"may override a method of `{base}`, which lies outside the repository"
     for code, namesake in remains.definitions(definition.name):
         classes = (found for found in code.outline.definitions if found.name == namesake.owner)
         if namesake.owner in above:
