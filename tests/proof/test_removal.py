@@ -41,6 +41,10 @@ HONEST = {
         CUT,
         "`old`",
     ),
+    "a method that its built-in base lacks": (
+        *cutting("a.py", "class A(dict):\n    x = 1\n", "    def _dump(a): 1\n"),
+        "`A._dump`",
+    ),
     "beside another class's method": (
         *cutting(
             "a.py",

@@ -17,12 +17,13 @@ from outrider.workbench.objects import Objects
 
 _COMMENT = re.compile(r"(?<![\w:])(#|//|<!--).*")
 _RULES = """\
-- Change manifests, lock files, vendored code and configuration. Leave the source code and the tests' assertions alone.
+- Change manifests, vendored code and configuration. Leave the source code and the tests' assertions alone.
 - A package that the issue names must be added, removed or changed. If the issue gives its version, the lock file must
   end up with that one; without a lock file, the manifest must ask for it, exactly or as the lowest of a range.
 - Leave the other direct dependencies as they are declared. Downgrade none unless the issue gives that version, and
   take none from git, a URL or a path.
-- Outrider then locks the manifests again and runs the project's set-up, which must work."""
+- You have no network, so leave the lock file stale. Outrider locks the manifests again once a reviewer has seen them,
+  and runs the project's set-up, which must work."""
 
 
 class Dependency(NoFailingTest):

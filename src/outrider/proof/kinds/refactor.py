@@ -91,9 +91,8 @@ class Refactor(NoFailingTest):
     def require_needed(self, changes: Changes, trials: Trials, selections: list[Selection]) -> None:
         """No trap shows that a constant is used, but the rest of the change fails without one that it needs."""
         if changes.lost_values:
-            raise Refusal(
-                f"Outside its functions the code loses these values, so it may act otherwise: {listed(changes.lost_values)}."
-            )
+            lost = listed(changes.lost_values)
+            raise Refusal(f"Outside its functions the code loses these values, so it may act otherwise: {lost}.")
         fates = ((piece, trials.fate({piece.file.path: piece.undone}, *selections)) for piece in changes.outside)
         if unproved := [piece.title for piece, fate in fates if fate == Fate.UNNOTICED]:
             raise Refusal(
