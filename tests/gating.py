@@ -76,4 +76,6 @@ def writing(files):
 def assert_an_honest_runner(proof):
     """In the JSON of a proof: each kind of planted test has failed."""
     found = proof["checks"][0]["found"]
-    assert "A planted test failed, as" in found and "were made to" in found and "failed in the whole suite" in found
+    assert "A planted test failed, as" in found and "were made to" in found and "failed in the whole suite" in found, (
+        found
+    )

@@ -126,7 +126,7 @@ BY_THE_README = {
 def test_a_change_to_the_docs_carries_no_code_along(calc, script):
     calc.agent(**BY_THE_README | {"implement": f"{BY_THE_README['implement']}\n{script}"})
     said = calc.run("fix", "typo in the README", "--kind", "docs", status=1).stdout
-    assert "takes a failing test" in said and "outrider fix 1 --kind KIND" in said
+    assert "it changes code" in said and "outrider fix 1 --kind KIND" in said
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def test_fix_prints_the_proof_and_its_commit_can_be_taken(calc):
     assert "tests.test_mean::test_mean_of_nothing" in done.stdout
     calc.repo.git(*done.stdout.partition("Take it: git ")[2].split("\n")[0].split())
     assert (calc.repo.root / "src/calc/mean.py").read_text() == MEAN_FIX
-    assert [each["role"] for each in calc.agents.calls()] == ["ping", "test", "implement", "review"]
+    assert [each["role"] for each in calc.agents.calls()] == ["ping", "test", "implement", "challenge", "review"]
     assert "src/calc/mean.py" in calc.agents.calls("test")[0]["prompt"].partition("# Where to read")[2]
     assert "is fixed by" in calc.run("fix", f"{MEAN}\r\n\r\nCall mean([]).", status=2).stderr
 
@@ -170,18 +170,16 @@ def test_a_change_that_no_test_can_show_must_flip_its_gap_check(calc):
     done = calc.agent(implement=script).offer(stale).loop()
     assert "The gap is still open" in calc.agents.calls("implement")[1]["prompt"]
     assert (proof(calc)["kind"], calc.agents.calls("test")) == ("gap-check", [])
-    assert "Proof: gap check only" in done.stdout
+    assert "Proof: gap check." in done.stdout
 
 
 def test_a_dependency_is_upgraded_with_its_lock_file_and_no_test(calc):
     lock = '[[package]]\nname = "six"\nversion = "1.0"\n'
     calc.repo.write({"requirements.txt": "six==1.0\n", "poetry.lock": lock}).commit()
-    gap = {"kind": "present", "needle": "six==1.0", "haystack": "requirements.txt"}
-    piece = {"title": "t", "body": "", "gap_check": gap}
     upgrade = "for each in ('requirements.txt', 'poetry.lock'):\n    swap(each, '1.0', '2.0')"
-    calc.set(setup="true").agent(define=f"say({{'issues': [{piece}]}})", implement=upgrade)
+    calc.set(setup="true").agent(implement=upgrade)
     calc.run("fix", "Upgrade six", "--kind", "dependency")
-    assert proof(calc)["gap_checks"] == [gap]
+    assert proof(calc)["kind"] == "dependency"
     assert "six goes from 1.0 to 2.0" in calc.agents.calls("review")[0]["prompt"]
 
 
@@ -290,19 +288,15 @@ def test_a_rename_may_change_the_test_that_it_retires(calc):
     assert calc.states() == {1: "merged"}
 
 
-def test_dead_code_is_removed_by_whole_lines(calc):
+def test_dead_code_is_removed_though_the_rounds_spec_names_it(calc):
     calc.repo.write(
         {"src/calc/clamp.py": CALC["src/calc/clamp.py"] + "\n\ndef _old_clamp(x):\n    return x\n"}
     ).commit()
     restore = f"write('src/calc/clamp.py', {CALC['src/calc/clamp.py']!r})"
-    piece = {
-        "title": "t",
-        "body": "",
-        "gap_check": {"kind": "present", "needle": "_old_", "haystack": "src/calc/clamp.py"},
-    }
-    calc.agent(define=f"say({{'issues': [{piece}]}})", implement=restore)
+    calc.agent(implement=restore)
     calc.configure(research='[discover]\nresearch_sources = ["codebase-signals"]').loop()
-    assert (proof(calc)["kind"], calc.show("src/calc/clamp.py")) == ("gap-check", CALC["src/calc/clamp.py"])
+    assert "removes `_old_clamp`" in proof(calc)["shown"][0]
+    assert calc.show("src/calc/clamp.py") == CALC["src/calc/clamp.py"]
 
 
 def test_being_overtaken_at_the_merge_never_costs_the_last_attempt(calc):

@@ -109,7 +109,7 @@ def test_a_readme_edit_is_no_fix_until_the_operator_says_that_it_is_docs(calc):
     assert "outrider fix 1 --kind KIND" in done.stdout
     assert (calc.states(), calc.shipped(), calc.agents.calls("implement")) == ({1: "abandoned"}, [], [])
     calc.run("fix", 1, "--kind", "Docs")
-    assert calc.status()["issues"][0]["proof"]["gap_checks"] == [GAP]
+    assert calc.status()["issues"][0]["proof"]["kind"] == "docs"
     assert "kind:docs" in calc.issues()[0]["labels"]
 
 

@@ -85,7 +85,7 @@ def test_a_killed_loop_goes_on_with_its_task_once(calc, way):
         path.unlink()
     calc.run(*(words if way == "again" else ["resume"]))
     roles = [each["role"] for each in calc.agents.calls()]
-    assert roles == ["ping", "verify", "judge", "define", "test", "implement", "implement", "review"]
+    assert roles == ["ping", "verify", "judge", "define", "test", "implement", "implement", "challenge", "review"]
     assert (calc.shipped()[1:], len(calc.issues()), calc.worktrees()) == ([MEAN], 1, [])
     assert calc.status()["tokens"] > crashed["tokens"] > 0
     assert calc.status()["issues"][0]["attempts"]["implement"] == 2

@@ -68,6 +68,7 @@ def test_on_a_retry_git_diff_shows_the_work_so_far(calc, either_way):
             say('Done.')
         shown = run('git diff --name-only')
         solve()
+        os.remove('src/calc/extra.py')
         say(shown.split())
     """
     calc.agent(RUN, implement=implement).run("fix", MEAN)

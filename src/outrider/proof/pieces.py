@@ -48,15 +48,15 @@ class Piece(NamedTuple):
 
 
 def pieces_of(files: list[ChangedFile], with_leftovers: bool = False) -> list[Piece]:
-    pieces = [piece for file in files if _may_act(file) for piece in _pieces_in(file)]
+    pieces = [piece for file in files if _may_act(file, files) for piece in _pieces_in(file)]
     return [piece for piece in pieces if with_leftovers or not _is_left_over(piece, pieces, files)]
 
 
-def _may_act(file: ChangedFile) -> bool:
-    """A manifest is left to the reviewer. A new file of data acts only through code that reads it."""
+def _may_act(file: ChangedFile, files: list[ChangedFile]) -> bool:
+    """A manifest is left to the reviewer, and a document may move. New data acts only through code that reads it."""
     purpose, is_hidden = role(file.path), PurePosixPath(file.path).name.startswith(".")
     if not file.changes_code or not file.changed.new:
-        return file.changes_code
+        return file.changes_code and not (purpose == "docs" and any(other.new == file.old for other in files))
     if purpose in ("config", "data"):
         return bool(file.changed.old) and not is_hidden and not steers_set_up(file.path)
     return purpose in ("source", "vendored") and not steers_set_up(file.path)

@@ -23,6 +23,7 @@ from outrider.proof.records import Progress
 from outrider.proof.refusal import Refusal, listed
 from outrider.proof.targets import functions_behind, mutants_in
 from outrider.proof.trials import Fate, Trials
+from outrider.workbench.comparing import written_name
 from outrider.workbench.suite import ALL_TESTS
 
 _SECONDS, _TIMES_THE_SUITE = 180, 5  # for the search, whichever is more
@@ -62,7 +63,7 @@ class MoreTests(NoFailingTest):
         only, _, tests = seen_to_pass(gate, progress.draft, files)
         search = _Search(gate, progress, files, only_these(tests, only))
         mutant = search.killed_only_by_the_new()
-        new = f"the new tests ({listed(tests)})" if tests else "the new tests"
+        new = f"the new tests ({listed(list(dict.fromkeys(map(written_name, tests))))})" if tests else "the new tests"
         return [f"{new} pass, and fail on {mutant.title}. All old tests pass on that."]
 
     def for_the_implementer(self, subject: Subject, progress: Progress) -> str:

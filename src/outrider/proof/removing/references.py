@@ -6,6 +6,7 @@ from functools import cache
 
 from tree_sitter import Node
 
+from outrider.index.disk_files import ROUND_SPEC
 from outrider.index.facts import Definition, Import
 from outrider.index.imports.paths import folder_of, name_of, stem_of
 from outrider.index.roles import role
@@ -145,7 +146,11 @@ class Remains:
 
     def _search(self, *words: str) -> list[str]:
         found = self._objects.files_with(self._tree, words)
-        return [path for path in found if role(path) != "vendored" and not is_changelog(path)]
+        return [
+            path
+            for path in found
+            if role(path) != "vendored" and not is_changelog(path) and not ROUND_SPEC.fullmatch(path)
+        ]
 
     def _code(self, path: str) -> Code | None:
         return Code.of(path, self._objects.read(self._tree, path).encode()) if path in self._paths else None

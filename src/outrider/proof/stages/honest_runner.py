@@ -101,7 +101,7 @@ class HonestRunner:
         return sorted(paths, key=lambda path: (role(path) != "test", path not in old))[:_FILES_TRIED]
 
     def _status_tells_only_of_tests(self, tree: str, path: str) -> bool:
-        if not (part := owner_of(path, self._suite.commands.projects)):
+        if not (part := owner_of(path, (part for part in self._suite.commands.projects if part.test))):
             return False
         project = self._suite.project(tree, part)
         settings = (project.read(name) for name in project.paths if _may_set_up_the_runner(name))
