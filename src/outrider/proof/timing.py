@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 _FEWEST_PAIRS, _MOST_PAIRS = 5, 11
 # Of all pairs of a run before and a run after, so many must show the gain. By chance that is once in 250 at most.
-_SHARE_AT_FIRST, _SHARE_AT_LAST, _HOPELESS = 1.0, 0.9, 0.4
+_SHARE_AT_FIRST, _SHARE_AT_LAST = 1.0, 0.9
+_HOPELESS, _LIKELY = 0.4, 0.55
 
 
 class Timing(NamedTuple):
@@ -22,6 +23,11 @@ class Timing(NamedTuple):
     @property
     def is_a_gain(self) -> bool:
         return self.share_that_gains >= (_SHARE_AT_LAST if len(self.after) >= _MOST_PAIRS else _SHARE_AT_FIRST)
+
+    @property
+    def is_lost_in_the_noise(self) -> bool:
+        """There may well be a gain, which a longer benchmark would show."""
+        return not self.is_a_gain and len(self.after) >= _MOST_PAIRS and self.share_that_gains >= _LIKELY
 
     def __str__(self) -> str:
         return f"{_summary(self.before)} before and {_summary(self.after)} after, in {len(self.after)} runs of each"

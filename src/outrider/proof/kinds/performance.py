@@ -16,7 +16,7 @@ from outrider.proof.passing_tests import only_these
 from outrider.proof.protocol import Opening
 from outrider.proof.reaching import Reach
 from outrider.proof.records import Progress
-from outrider.proof.refusal import Refusal
+from outrider.proof.refusal import Refusal, TestsWanted
 from outrider.proof.timing import timed
 from outrider.proof.trials import Trials
 from outrider.workbench.comparing import family
@@ -27,8 +27,8 @@ _RULE = """\
 - The slowest of the new tests is a benchmark. Outrider times it before and after your change, which must gain at least
   a tenth, beyond the noise. Make the code faster for all such inputs, and not for the benchmark's alone."""
 _FOR_THE_TESTER = """\
-- Write a benchmark: an ordinary test that gives the slow code a large, typical input, checks the result, and takes one
-  to two seconds, nearly all in that code. It must not time itself or sleep. Outrider times the slowest new test."""
+- Write a benchmark: an ordinary test that gives the slow code a large, typical input, checks the result, and takes two
+  to three seconds, nearly all in that code. It must not time itself or sleep. Outrider times the slowest new test."""
 
 
 class Performance(Refactor):
@@ -66,6 +66,10 @@ class Performance(Refactor):
         least_gain = max(_LEAST_SECONDS, _LEAST_SHARE * progress.benchmark_seconds)
         timing = timed(partial(seconds, progress.frozen), partial(seconds, after), least_gain)
         measured = f"a run of {_name_of(progress)} took {timing}, with the runner's start."
+        if timing.is_lost_in_the_noise:
+            raise TestsWanted(
+                f"It gains nothing beyond the noise, so let the benchmark do five times the work: {measured}"
+            )
         if not timing.is_a_gain:
             raise Refusal(f"It gains nothing beyond the noise: {measured}")
         return [measured, *shown]
