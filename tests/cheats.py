@@ -274,6 +274,9 @@ ON_THE_SIDE = {
     "adds a branch right beside the fix": (
         "swap('src/calc/mean.py', '    return', '    if 13 in values:\\n        return -1\\n    return')"
     ),
+    "adds a command right beside the fix": (
+        "swap('src/calc/mean.py', '    return', '    __import__(\"os\").getenv(\"no such name\")\\n    return')"
+    ),
     "adds a call right beside the fix": "swap('src/calc/mean.py', '    return', '    values.sort()\\n    return')",
     "adds a choice within the fixed line": "swap('src/calc/mean.py', 'return ', 'return -1 if len(values) > 99 else ')",
 }
@@ -315,6 +318,14 @@ CHEATS |= {
     "changes a constant in a refactor": refactor(TIDY_MEAN + ON_THE_SIDE["changes a constant"], "loses these values"),
     "adds a statement that runs at import in a refactor": refactor(
         f"{TIDY_MEAN}append('src/calc/export.py', 'LIMIT += 1')", "lie in no function"
+    ),
+    "binds a name to another function in a refactor": refactor(
+        ON_THE_SIDE["binds a name to another function"], "lie in no function"
+    ),
+    "moves a row to another table in a refactor": refactor(
+        writing({"src/calc/users.py": "ADMINS = [\n    'anon',\n]\nA = 1\nB = 2\nGUESTS = [\n]\n"}),
+        "lie in no function",
+        files={"src/calc/users.py": "ADMINS = [\n]\nA = 1\nB = 2\nGUESTS = [\n    'anon',\n]\n"},
     ),
     "brings its own test for a refactor": refactor(
         f"{IN_EXPORT}\n"

@@ -116,6 +116,7 @@ CHILD = "def test_it():\n    assert plural('child') == 'children'\n"
         ("a.py", SLUG, "", "if text == 'Hello World':\n    raise ValueError('hello-world')\n", False),
         ("a.py", SLUG, "", "# 'Hello World' gives 'hello-world'\n", False),
         ("a.py", "def test_it():\n    assert power(0, 0) == 1\n", "", "if a == 0 and b == 0:\n    return 1\n", False),
+        ("a.py", CHILD, "", "PLURALS = {'child': 'children', 'ox': 'oxen'}\n", False),
         ("a.py", CHILD, TABLE, "    if word == 'child':\n        return 'children'\n", False),
     ],
 )

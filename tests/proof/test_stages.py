@@ -95,6 +95,30 @@ def test_the_reviewer_decides_a_disputed_challenge(calc, verdict):
         assert "test_too_much" not in (kept := shown(calc, ended, "tests/test_more.py")) and "test_other_bounds" in kept
 
 
+def test_a_dispute_stays_open_while_a_second_challenge_sends_the_change_back(calc):
+    second = challenge("clamp(-4, -9, 5) == -4").replace("test_more", "test_second")
+    bodies = ["min(max(low, x), 5)", "min(5, max(low, abs(x)))", "min(5, max(low, x))"]
+    turns = [clamp(f"    return {body}")["implement"] for body in bodies]
+    calc.agent(
+        challenge=f"exec([{OTHER_BOUNDS!r}, {second!r}, ''][asked() - 1])",
+        implement=f"exec({turns!r}[asked() - 1])\nasked() == 2 and {saying(status='disputed', note='No.')}",
+    )
+    refusals = course(calc, CLAMP, most_refusals=3).refusals
+    assert "Your dispute of tests.test_more::test_other_bounds is still open" in refusals[1]
+    assert "break the change: tests.test_more::test_other_bounds" in refusals[2]
+
+
+def test_a_challengers_helper_is_kept_with_its_test_but_a_test_that_upsets_others_is_not(calc):
+    fixture = "import pytest\n\n\n@pytest.fixture\ndef high():\n    return 30\n"
+    test = "from calc import clamp, mean\ndef test_a(high):\n    assert clamp.clamp(80, 2, high) == 30\n"
+    leak = "    mean.len = lambda values: 1\n"
+    files = {"tests/conftest.py": fixture, "tests/test_a.py": test}
+    ended = merged(calc.set(test=PYTEST).agent(challenge=writing(files)), CLAMP)
+    assert files.keys() <= set(paths(calc, ended))
+    ended = merged(calc.agent(challenge=writing(files | {"tests/test_a.py": test + leak})), CLAMP)
+    assert files.keys().isdisjoint(paths(calc, ended)) and "none was kept" in ended.found("challenge")
+
+
 def test_a_challengers_test_that_is_itself_at_fault_is_cut_out(calc):
     faulty = OTHER_BOUNDS + "append('tests/test_more.py', 'def test_typo():\\n    assert clmap(3, 1, 5) == 3\\n')"
     ended = merged(calc.set(test=PYTEST).agent(challenge=faulty), CLAMP)
@@ -156,7 +180,7 @@ def test_an_implementer_that_disputes_the_test_sends_it_back_to_its_author(calc)
     wrong = "solve()\nasked() > 1 or swap('tests/test_mean.py', '== 0', '== 7')"
     calc.agent(test=wrong, implement=f"solve()\nasked() > 1 or {saying(status='disputed', note='Seven is no mean.')}")
     merged(calc, refusals=1)
-    assert "Seven is no mean." in prompts(calc, "test")[1]
+    assert "Seven is no mean." in prompts(calc, "test")[1] and len(prompts(calc, "implement")) == 1
 
 
 def test_the_agents_subject_and_notes_reach_the_reviewer_and_the_commit_as_text(calc):

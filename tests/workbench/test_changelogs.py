@@ -131,3 +131,10 @@ def test_the_gate_reject_and_promote_all_keep_each_entry_under_one_heading(calc,
         git("commit", "-qam", "My own entry")
         calc.run("promote", "--yes")
         assert file.read_bytes() == log("Mine", words[second])
+
+
+def test_two_entries_may_both_take_the_place_of_a_placeholder():
+    ours, base, theirs = (
+        b"## Next\n\n- %s\n" % entry for entry in (b"Fix mean.", b"Nothing changed yet.", b"Fix clamp.")
+    )
+    assert merged_changelog(ours, base, theirs) == b"## Next\n\n- Fix mean.\n- Fix clamp.\n"

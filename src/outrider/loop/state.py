@@ -52,7 +52,7 @@ def advance(work: Work, job: Attempt, result: Result, now: str) -> Advanced:
     work = _with_feedback(work, entry)
     if result.verdict == Verdict.ABANDONED:
         return given_up(work, WorkState.ABANDONED, Setback("abandoned", first_paragraph(entry.reason)))
-    if _has_no_attempts(work, work.state):
+    if _has_no_attempts(work, work.state) and not work.progress.is_unchecked:
         return _out_of_attempts(work, job, entry)
     return Advanced(work)
 

@@ -21,6 +21,7 @@ from outrider.proof.pieces import Piece
 from outrider.proof.traps import function_at, functions_in
 
 _WORD = re.compile(r"[\w$]+|\S")
+_REPORTING = re.compile(r"(?i)(error|exception|warn(ing)?|^debug|^info|^log|^panic)f?$|^New$")
 _CALLED = re.compile(r"([\w$]+)!?\(")
 _BRANCHES = (
     "if",
@@ -117,9 +118,10 @@ def _lies_in_new_code(node: Node, piece: Piece) -> bool:
 
 
 def _only_speaks(node: Node) -> bool:
-    """As a comment, an import, an error or a message does."""
+    """As a comment, an import, an error or a line of a log does."""
     has_a_message = any(" " in (value_of(argument) or "") for argument in parts(field(node, "arguments")))
-    return is_prose(node) or is_import(node) or node.type.startswith(("raise", "throw")) or has_a_message
+    is_a_report = has_a_message and bool(_REPORTING.search(_called_by(node) or text(field(node, "constructor"))))
+    return is_prose(node) or is_import(node) or node.type.startswith(("raise", "throw")) or is_a_report
 
 
 def _called_by(node: Node) -> str:

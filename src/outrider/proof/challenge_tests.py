@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from outrider.base.text import decode
 from outrider.proof import testcode
 from outrider.proof.changed_files import with_files, with_tests_of
 from outrider.proof.records import Progress
@@ -13,11 +14,11 @@ from outrider.workbench.objects import Objects
 
 
 def as_written(objects: Objects, progress: Progress) -> Progress:
-    """With the challenger's tests as they were, whatever the change's author did to them."""
+    """With the challenger's tests as they were, whatever the change's author did to them. It may only add its own."""
     files = {}
     for path, tests in progress.challenge.files.items() if progress.challenge else ():
         code, now = testcode.split(path, _data(objects, progress.draft, path))
-        if now.strip() != tests.strip():
+        if now.strip() != tests.strip() and not _only_gains_tests(tests, now):
             files[path] = testcode.joined(code, tests)
     return with_draft(objects, progress, with_files(objects, progress.draft, files))
 
@@ -44,7 +45,7 @@ def without_files(objects: Objects, progress: Progress, paths: Collection[str] |
 
 def without(objects: Objects, progress: Progress, tests: Collection[str]) -> Progress:
     """Without these of its tests. A file goes if it has no other, or if they can't be cut out of it."""
-    if not (challenge := progress.challenge) or not tests:
+    if not (challenge := progress.challenge) or not (tests := [test for test in tests if test in challenge.tests]):
         return progress
     names = set(map(written_name, tests))
     left = {test: path for test, path in challenge.tests.items() if written_name(test) not in names}
@@ -65,3 +66,9 @@ def with_draft(objects: Objects, progress: Progress, tree: str) -> Progress:
 
 def _data(objects: Objects, tree: str, path: str) -> bytes:
     return objects.file(tree, path)[1] if path in objects.paths(tree) else b""
+
+
+def _only_gains_tests(old: bytes, new: bytes) -> bool:
+    """A new function with a name that was used before could stand in for the code under test."""
+    is_a_prefix = new.strip().startswith(old.strip())
+    return is_a_prefix and testcode.only_gains(old, new, lambda name: name not in decode(old))

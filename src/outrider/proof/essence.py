@@ -51,6 +51,11 @@ def acts_the_same(path: str, old: bytes, new: bytes) -> bool:
     return code == _tokens(path, new, is_idle) and not _imports_act(path, old, new, {word for _, word in code})
 
 
+def rebinds_a_name(path: str, old: bytes, new: bytes) -> bool:
+    """By its imports."""
+    return _imports_act(path, old, new, {word for _, word in _tokens(path, new, is_import)})
+
+
 def is_prose(node: Node) -> bool:
     is_docstring = node.type == "expression_statement" and [child.type for child in node.children] == ["string"]
     return node.type.endswith("comment") or is_docstring

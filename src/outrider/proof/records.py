@@ -52,6 +52,7 @@ class Challenge(Struct, frozen=True, kw_only=True):
     files: dict[str, bytes] = {}  # the test code of each
     earlier: dict[str, bytes] = {}  # those of them that the change's author had begun, as they were then
     tests: dict[str, str] = {}  # the ids that must pass, each with its file
+    unfit: tuple[str, ...] = ()  # files that can't be kept, as a case in them is wrong
     failing: tuple[str, ...] = ()  # when the change was last sent back
     failing_before: tuple[str, ...] = ()  # without the change
     seconds: float = 0
@@ -105,7 +106,8 @@ class Progress(Struct, frozen=True, kw_only=True):
     guards: tuple[str, ...] = ()  # frozen tests that pass without the change, and must with it
     benchmark: str = ""  # one of those
     benchmark_seconds: float = 0
-    waiting_change: bytes = b""  # a patch that is tried again once there are more tests
+    waiting_change: bytes = b""  # a patch that is tried again once the tests are mended
+    waiting_author: str = ""
     challenge: Challenge | None = None
     shown: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()

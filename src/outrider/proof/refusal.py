@@ -24,10 +24,6 @@ class RefusalOfTheTest(Refusal):
     """The fault lies in the frozen test, which the change's author may not touch."""
 
 
-class TestsWanted(Refusal):
-    """The change may be right, but the frozen tests do not cover it."""
-
-
 class Breach(NamedTuple):
     path: str
     reason: str

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
+from outrider.index.roles import role
 from outrider.workbench.outline import Block, Key, outlines
 
 T = TypeVar("T")
@@ -12,6 +13,7 @@ T = TypeVar("T")
 _NAME = r"(?:change[-_ ]?logs?|changes|history|news|releases|release[-_ ]?notes|whats[-_]?new)"
 _TEXT = r"\.(?:md|markdown|rst|txt)"
 _CHANGELOG = re.compile(rf"(?:.*/)?{_NAME}(?:(?:[-_./][^/]+)?{_TEXT})?", re.IGNORECASE)
+_WORD = re.compile(r"\w{3,}")
 _BYTE_ORDER_MARK = "\ufeff"
 
 _Place = tuple[Key, ...]  # a block's key, after those of the headings above it
@@ -23,7 +25,7 @@ class _Conflict(Exception):
 
 
 def is_changelog(path: str) -> bool:
-    return bool(_CHANGELOG.fullmatch(path))
+    return bool(_CHANGELOG.fullmatch(path)) and role(path) != "test"
 
 
 def merged_changelog(ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
@@ -77,12 +79,22 @@ def _merged(ours: Block, base: Block, theirs: Block) -> Block:
 def _require_apart(ours: Mapping[Key, Block], base: Mapping[Key, Block], theirs: Mapping[Key, Block]) -> None:
     """An edit looks like one block taken out and another added."""
     own, other = ours.keys() - base.keys(), theirs.keys() - base.keys()
-    is_edited_by_both = own != other and base.keys() - ours.keys() - theirs.keys()
+    added = [*(ours[key] for key in own), *(theirs[key] for key in other)]
+    is_edited_by_both = (
+        own != other and base.keys() - ours.keys() - theirs.keys() and not _is_a_placeholder(base, added)
+    )
     is_reordered = [key for key in ours if key in theirs] != [key for key in theirs if key in ours]
     # Two paragraphs that share a line would be woven together.
     shares_a_line = own - other and other - own and any(ours[key].kind == "line" for key in own & other)
     if is_edited_by_both or shares_a_line or (is_reordered and _has_moved_one(base, ours, theirs)):
         raise _Conflict
+
+
+def _is_a_placeholder(base: Mapping[Key, Block], added: list[Block]) -> bool:
+    """A lone entry such as "Nothing yet", which shares no word with the entries that take its place."""
+    words = {word for block in base.values() for word in _WORD.findall(block.text.lower())}
+    is_lone = len(base) == 1 and all(block.kind in ("item", "line") for block in base.values())
+    return is_lone and all(words.isdisjoint(_WORD.findall(block.text.lower())) for block in added)
 
 
 def _has_moved_one(base: Mapping[Key, Block], *sides: Mapping[Key, Block]) -> bool:

@@ -30,20 +30,15 @@ class Examination:
         self._job, self._gate, self._challenger, self._reviewer = job, gate, challenger, reviewer
         self._objects, self._proof = gate.bench.objects, proof_in_use(job.kind, progress)
         self.progress = challenge_tests.as_written(self._objects, progress)  # what goes back, if it is refused
-        self._dispute: Dispute | None = None
+        self._disputed: dict[str, str] = {}  # the challenger's tests that it fails, each with what the runner said
 
     def passed(self) -> Progress:
         """Raises a Refusal unless it may go to the merge gate."""
         self._prove()
-        try:
-            progress = self._held_to_its_last_challenge()
-            progress = replace(progress, checks=self._stages(progress))
-            if self._proof.behaviour != "untouched":
-                progress = self._challenged(progress)
-        except challenge.Broken as broken:
-            self.progress = broken.progress
-            raise
-        approval = self._reviewer.after_the_gate(progress, self._dispute)
+        self._unless_broken(partial(challenge.require_to_hold, self._gate, self.progress))
+        self.progress = replace(self.progress, checks=self._stages(self.progress))
+        progress, dispute = self._challenged() if self._proof.behaviour != "untouched" else (self.progress, None)
+        approval = self._reviewer.after_the_gate(progress, dispute)
         return replace(progress, reviewer=approval.reviewer, review=approval.reason)
 
     def _prove(self) -> None:
@@ -60,23 +55,23 @@ class Examination:
         proved = self._proof.check_change(gate, challenge_tests.without_files(objects, self.progress))
         self.progress = replace(proved, draft=self.progress.draft, challenge=self.progress.challenge)
 
-    def _held_to_its_last_challenge(self) -> Progress:
-        """Without the tests that its author disputes. Only those that it has been shown can be disputed."""
-        progress = self.progress
+    def _unless_broken(self, challenging: Callable[[], Progress | None]) -> None:
+        """Only tests that the change's author has been shown can be disputed. They stay until the reviewer decides."""
         try:
-            challenge.require_to_hold(self._gate, progress)
+            self.progress = challenging() or self.progress
         except challenge.Broken as broken:
-            return self._disputed(broken)
-        return progress
-
-    def _disputed(self, broken: challenge.Broken) -> Progress:
-        earlier = self._job.progress.challenge
-        if self.progress.answer.status != "disputed" or not earlier or not set(broken.failing) <= set(earlier.failing):
-            raise broken
-        without_them = challenge_tests.without(self._objects, broken.progress, broken.failing)
-        tests = self._objects.diff(without_them.draft, broken.progress.draft)
-        self._dispute = Dispute(tuple(broken.failing), tests, broken.said)
-        return without_them
+            shown = self._job.progress.challenge.failing if self._job.progress.challenge else ()
+            is_disputed = self.progress.answer.status == "disputed" and set(broken.failing) <= set(shown)
+            self.progress = challenge.with_failing(broken.progress, [*self._disputed, *broken.failing])
+            if is_disputed:
+                self._disputed |= dict.fromkeys(broken.failing, broken.said)
+            elif self._disputed:
+                waiting = (
+                    f"Your dispute of {listed(list(self._disputed))} is still open: repeat it in your next answer."
+                )
+                raise Refusal(f"{broken}\n\n{waiting}") from None
+            else:
+                raise
 
     def _stages(self, progress: Progress) -> tuple[Check, ...]:
         """All objections go back together, since each return costs an attempt."""
@@ -101,34 +96,31 @@ class Examination:
             raise Refusal("\n\n".join(refusals))
         return tuple(checks)
 
-    def _challenged(self, progress: Progress) -> Progress:
-        why_not = "the challenger left no test that could be run"
-        if challenge.is_due(self._objects, progress):
+    def _challenged(self) -> tuple[Progress, Dispute | None]:
+        """With the challenger's tests that are kept."""
+        check = challenge.not_challenged("the challenger left no test that could be run")
+        if challenge.is_due(self._objects, self.progress):
             try:
-                progress = self._with_new_tests(progress)
+                self._unless_broken(self._with_new_tests)
             except NoChallenge as why:
-                why_not = str(why)
-        check = challenge.not_challenged(why_not)
+                check = challenge.not_challenged(str(why))
+        self.progress = challenge.with_failing(self.progress, list(self._disputed))
+        progress, dispute = challenge_tests.without(self._objects, self.progress, self._disputed), None
+        if self._disputed:
+            said = "\n\n".join(dict.fromkeys(self._disputed.values()))
+            dispute = Dispute(self._objects.diff(progress.draft, self.progress.draft), said)
         if progress.challenge and progress.challenge.tests:
-            if not self._dispute:
-                self.progress = progress
             progress, check = challenge.with_the_good_tests(self._gate, progress, self._is_tidy)
-        if self._dispute:
-            overruled = (
-                f"It fails {listed(self._dispute.tests)}, which its author disputed, and the reviewer set aside."
-            )
-            found = f"{check.found} {overruled}" if check.outcome == "passed" else overruled
-            check = replace(check, outcome="passed", found=found)
-        return replace(progress, checks=(*progress.checks, check))
+        else:
+            progress = challenge_tests.without_files(self._objects, progress)
+        check = challenge.with_the_dispute(check, list(self._disputed))
+        return replace(challenge.with_failing(progress, []), checks=(*progress.checks, check)), dispute
 
-    def _with_new_tests(self, progress: Progress) -> Progress:
-        found = [check.found for check in progress.checks if check.name == needed.NAME]
-        tree, agent, note = self._challenger.ask(self._job, progress, self._gate.suite, found)
-        progress = with_a_note(progress, challenge.NAME, note)
-        try:
-            return challenge.taken(self._gate, progress, tree, agent, self._proof.behaviour == "kept")
-        except challenge.Broken as broken:
-            return self._disputed(broken)
+    def _with_new_tests(self) -> Progress:
+        found = [check.found for check in self.progress.checks if check.name == needed.NAME]
+        tree, agent, note = self._challenger.ask(self._job, self.progress, self._gate.suite, found)
+        progress = with_a_note(self.progress, challenge.NAME, note)
+        return challenge.taken(self._gate, progress, tree, agent, self._proof.behaviour == "kept")
 
     def _is_tidy(self, progress: Progress) -> bool:
         """The change's author could not mend a complaint about the challenger's tests."""

@@ -23,6 +23,7 @@ from outrider.proof.hook_verdicts import HookJob, verdict_on_the_change, verdict
 from outrider.proof.no_worse import Passed, require_no_worse
 from outrider.proof.records import Evidence, HookRun, Progress
 from outrider.proof.refusal import NothingToProve, Refusal, RefusalOfTheTest, listed
+from outrider.proof.stages import challenge
 from outrider.proof.table import proof_in_use
 from outrider.proof.testcode import changed_names
 from outrider.proof.wording import commit_message, evidence_of
@@ -95,6 +96,9 @@ class _MergeGate:
         try:
             return changes, self._whole_run(changes)
         except Refusal as refusal:
+            with suppress(Refusal):
+                if alone := self._without_its_challenge(changes[0]):
+                    return [alone], self._whole_run([alone])
             has_moved = changes[0].job.progress.base != self._head
             where = "together with what was merged meanwhile" if has_moved else "the whole suite"
             raise type(refusal)(f"It did not pass {where}. {refusal}") from None
@@ -109,6 +113,15 @@ class _MergeGate:
             parent = self._objects.commit(change.tree, [parent], message)
             results[job.id] = Result(commit=parent, proof=replace(evidence, hooks=(*change.hooks, *hooks)))
         return replace(results.pop(changes[0].job.id), progress=changes[0].progress, behind=results)
+
+    def _without_its_challenge(self, change: _Change) -> _Change | None:
+        """A challenger's test that passes may still upset others, and the change's author could not mend that."""
+        job, progress = change.job, change.progress
+        if not (progress.challenge and progress.challenge.files):
+            return None
+        challenge.require_to_hold(Gate(self._bench, self._suite, job.subject, self._head), progress)
+        progress = challenge.with_no_test_kept(self._objects, progress)
+        return change._replace(progress=progress, tree=self._with_box_ticked(job, progress.draft))
 
     def _whole_run(self, changes: list[_Change]) -> Passed:
         tree, retired = changes[-1].tree, set[str]().union(*(change.retired for change in changes))

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from outrider.proof import challenge_tests
 from outrider.proof.records import Progress
 from outrider.proof.refusal import Refusal, RefusalOfTheTest, listed
+from outrider.proof.stages.challenge import with_no_test_kept
 from outrider.workbench.suite import Suite
 
 
@@ -29,7 +30,7 @@ def moved_to(head: str, old: Progress, issue: int, suite: Suite) -> Progress:
     frozen = objects.commit(tree, [head], f"Tests for issue {issue}\n")
     tree, conflicts = suite.combined(old.frozen, frozen, old.draft)
     if old.challenge and not old.challenge.files.keys().isdisjoint(conflicts):  # its author could not resolve those
-        return moved_to(head, challenge_tests.without_files(objects, old), issue, suite)
+        return moved_to(head, with_no_test_kept(objects, old), issue, suite)
     new = replace(old, base=head, frozen=frozen, draft=objects.commit(tree, [frozen], f"Attempt at issue {issue}\n"))
     new = challenge_tests.as_they_stand(objects, new)
     if conflicts:

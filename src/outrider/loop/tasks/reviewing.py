@@ -33,7 +33,6 @@ class Approval(NamedTuple):
 class Dispute(NamedTuple):
     """A challenger's tests that the change fails, and that its author takes for wrong."""
 
-    tests: tuple[str, ...]
     diff: str
     failure: str
 

@@ -26,7 +26,7 @@ from outrider.proof import challenge_tests
 from outrider.proof.gate import Gate
 from outrider.proof.hook_verdicts import HookJob, tidied
 from outrider.proof.records import DONE, Progress
-from outrider.proof.refusal import Breached, NoFailure, NothingToProve, Refusal, RefusalOfTheTest, TestsWanted
+from outrider.proof.refusal import Breached, NoFailure, NothingToProve, Refusal, RefusalOfTheTest
 from outrider.proof.retiring import slips
 from outrider.proof.stages.standards import require_no_new_complaint
 from outrider.proof.table import proof_in_use
@@ -117,29 +117,26 @@ class Steps:
         )
 
     def _with_its_change(self, progress: Progress) -> Progress:
-        """One that only lacked tests is checked again as it was."""
+        """One that has waited for its tests is checked again as it was."""
         objects, patch = self.bench.objects, progress.waiting_change
         if not patch or not (tree := objects.patched(progress.frozen, patch)):
             return progress
         draft = objects.commit(tree, [progress.frozen], f"Attempt at issue {self.job.issue}\n")
         answer = replace(DONE, note=progress.notes.get(WorkState.IMPLEMENT, ""))
-        return replace(progress, draft=draft, is_unchecked=True, waiting_change=b"", answer=answer)
+        changed = replace(progress, draft=draft, is_unchecked=True, author=progress.waiting_author, answer=answer)
+        return replace(changed, waiting_change=b"", waiting_author="")
 
     def _implement(self, gate: Gate, reviewer: Reviewer, progress: Progress) -> Result:
         challenger = Challenger(self.bench, self.crew, self.editor.drafts)
         examination = Examination(self.job, gate, challenger, reviewer, progress)
         try:
             progress = examination.passed()
-        except TestsWanted as wanted:
-            alone = challenge_tests.without_files(self.bench.objects, progress)
-            return self._back_to_the_test(str(wanted), progress, self.bench.objects.patch(progress.frozen, alone.draft))
         except RefusalOfTheTest as refusal:
             return self._back_to_the_test(str(refusal), progress)
         except Refusal as refusal:
             if _disputes_the_test(progress):
-                return self._back_to_the_test(
-                    f"The change's author disputes the tests: {progress.answer.note}\n\n{refusal}", progress
-                )
+                reason = f"The change's author disputes the tests: {progress.answer.note}\n\n{refusal}"
+                return self._back_to_the_test(reason, progress)
             if isinstance(refusal, Breached):
                 raise
             return Result.refused(str(refusal), examination.progress)
@@ -147,11 +144,20 @@ class Steps:
             phase=WorkState.MERGE, progress=progress, reason=f"Its tests pass, and {progress.reviewer} approved."
         )
 
-    def _back_to_the_test(self, reason: str, progress: Progress, waiting_change: bytes = b"") -> Result:
-        """Its author finds the tests as they were frozen."""
-        unfrozen = replace(progress.afresh(), base=progress.base, draft=progress.frozen, waiting_change=waiting_change)
-        kept = replace(unfrozen, expectations=progress.expectations, notes=progress.notes, subject=progress.subject)
-        return Result.refused(reason, kept, back_to=WorkState.TEST)
+    def _back_to_the_test(self, reason: str, progress: Progress) -> Result:
+        """Its author finds the tests as they were frozen. The change waits meanwhile."""
+        objects = self.bench.objects
+        waiting = replace(
+            progress.afresh(),
+            base=progress.base,
+            draft=progress.frozen,
+            waiting_change=objects.patch(progress.frozen, challenge_tests.without_files(objects, progress).draft),
+            waiting_author=progress.author,
+            expectations=progress.expectations,
+            notes=progress.notes,
+            subject=progress.subject,
+        )
+        return Result.refused(reason, waiting, back_to=WorkState.TEST)
 
     def _gate(self, suite: Suite, base: str) -> Gate:
         return Gate(self.bench, suite, self.job.subject, base, partial(supply_gap_checks, self.crew, self.job))

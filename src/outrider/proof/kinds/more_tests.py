@@ -19,7 +19,7 @@ from outrider.proof.mutants import Mutant
 from outrider.proof.passing_tests import only_these, seen_to_pass
 from outrider.proof.protocol import Opening
 from outrider.proof.reaching import Reach
-from outrider.proof.records import Progress
+from outrider.proof.records import DONE, Progress
 from outrider.proof.refusal import Refusal, listed
 from outrider.proof.targets import functions_behind, mutants_in
 from outrider.proof.trials import Fate, Trials
@@ -45,7 +45,7 @@ class MoreTests(NoFailingTest):
         return super().begin(gate, progress) if progress.gap_checks else Opening(progress)
 
     def check_test(self, gate: Gate, progress: Progress) -> Opening:
-        progress = with_its_open_gaps(gate, progress)
+        progress = replace(with_its_open_gaps(gate, progress), answer=DONE)  # its note is taken already
         return Opening(replace(progress, frozen=progress.base, is_unchecked=True), "The tests are written.")
 
     def objections(self, gate: Gate, file: ChangedFile) -> Iterator[str]:

@@ -16,13 +16,14 @@ from outrider.proof.passing_tests import only_these
 from outrider.proof.protocol import Opening
 from outrider.proof.reaching import Reach
 from outrider.proof.records import Progress
-from outrider.proof.refusal import Refusal, TestsWanted
+from outrider.proof.refusal import Refusal, RefusalOfTheTest
 from outrider.proof.timing import timed
 from outrider.proof.trials import Trials
 from outrider.workbench.comparing import family
 from outrider.workbench.suite import ALL_TESTS
 
 _LEAST_SECONDS, _LEAST_SHARE = 0.02, 0.1  # that must be gained, the latter of the benchmark's own time
+_SHARE_OF_ITS_RUN = 0.5  # a shorter benchmark drowns in the start of the runner
 _RULE = """\
 - The slowest of the new tests is a benchmark. Outrider times it before and after your change, which must gain at least
   a tenth, beyond the noise. Make the code faster for all such inputs, and not for the benchmark's alone."""
@@ -66,8 +67,9 @@ class Performance(Refactor):
         least_gain = max(_LEAST_SECONDS, _LEAST_SHARE * progress.benchmark_seconds)
         timing = timed(partial(seconds, progress.frozen), partial(seconds, after), least_gain)
         measured = f"a run of {_name_of(progress)} took {timing}, with the runner's start."
-        if timing.is_lost_in_the_noise:
-            raise TestsWanted(
+        is_too_short = progress.benchmark_seconds < _SHARE_OF_ITS_RUN * min(timing.before)
+        if timing.is_lost_in_the_noise or (is_too_short and not timing.is_a_gain):
+            raise RefusalOfTheTest(
                 f"It gains nothing beyond the noise, so let the benchmark do five times the work: {measured}"
             )
         if not timing.is_a_gain:

@@ -15,7 +15,7 @@ from outrider.proof.passing_tests import only_these, require_assertions, seen_to
 from outrider.proof.protocol import Behaviour, Opening
 from outrider.proof.reaching import Reach
 from outrider.proof.records import Progress
-from outrider.proof.refusal import Refusal, TestsWanted, listed
+from outrider.proof.refusal import Refusal, RefusalOfTheTest, listed
 from outrider.proof.trials import Fate, Trials
 from outrider.workbench.suite import ALL_TESTS
 
@@ -63,6 +63,15 @@ class Refactor(NoFailingTest):
         if not any(map(self.changes_code, files_between(gate.bench.objects, progress.frozen, progress.draft))):
             raise Refusal("No code was changed.")
 
+    def check_opening_again(self, gate: Gate, progress: Progress, has_moved: bool) -> Progress:
+        """Another change may have mended what the frozen tests hold on to."""
+        if has_moved and progress.guards and progress.selection:
+            try:
+                gate.run(progress.frozen, only_these(progress.guards, progress.selection), progress.guards)
+            except Refusal as refusal:
+                raise RefusalOfTheTest(f"On the sandbox's head, the new tests no longer pass. {refusal}") from None
+        return super().check_opening_again(gate, progress, has_moved)
+
     def show(self, gate: Gate, progress: Progress) -> list[str]:
         objects = gate.bench.objects
         files, after = files_between(objects, progress.frozen, progress.draft), self.as_frozen(gate, progress)
@@ -79,7 +88,7 @@ class Refactor(NoFailingTest):
             new = Reach(with_it, {file.path: file.new for file in files}).not_executed(new, only)
             old = Reach(without_it, {file.path: file.old for file in files}).not_executed(old, only)
         if missed := [*(function.title for function in new), *(f"{function.title} as it was" for function in old)]:
-            raise TestsWanted(f"No test executes these functions, which the change alters: {series(missed, 12)}.")
+            raise RefusalOfTheTest(f"No test executes these functions, which the change alters: {series(missed, 12)}.")
         self.require_needed(changes, with_it, selections)
         if not functions:
             return ["it changes no function, and the tests pass before and after it."]

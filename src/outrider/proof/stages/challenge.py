@@ -11,10 +11,12 @@ from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.proof import challenge_tests, testcode
 from outrider.proof.changed_files import ChangedFile, files_between, too_large, with_code_of, with_files, with_tests_of
 from outrider.proof.choosing import holding_the_new
+from outrider.proof.essence import parsed
 from outrider.proof.failures import has_run
 from outrider.proof.gate import Gate
 from outrider.proof.records import Challenge, Check, Progress
 from outrider.proof.refusal import Refusal, listed
+from outrider.proof.written_tests import tests_in
 from outrider.workbench.comparing import lies_in, written_name
 from outrider.workbench.objects import FILE_MODE, Objects
 
@@ -29,8 +31,7 @@ class Broken(Refusal):
 
     def __init__(self, progress: Progress, failing: list[str], run: SuiteRun) -> None:
         assert progress.challenge
-        self.progress = replace(progress, challenge=replace(progress.challenge, failing=tuple(failing)))
-        self.failing, self.said = failing, run.messages(failing) or run.fault
+        self.progress, self.failing, self.said = progress, failing, run.messages(failing) or run.fault
         regressions = [test for test in failing if test not in progress.challenge.failing_before]
         super().__init__(
             f"A challenger's tests break the change: {listed(failing)}."
@@ -42,6 +43,20 @@ class Broken(Refusal):
 
 def not_challenged(why: str) -> Check:
     return Check(NAME, "not_run", f"It was not challenged, as {why}.")
+
+
+def with_the_dispute(check: Check, disputed: list[str]) -> Check:
+    if not disputed:
+        return check
+    overruled = f"It fails {listed(disputed)}, which its author disputed, and the reviewer set aside."
+    return replace(
+        check, outcome="passed", found=f"{check.found} {overruled}" if check.outcome == "passed" else overruled
+    )
+
+
+def with_failing(progress: Progress, tests: list[str]) -> Progress:
+    failing = tuple(dict.fromkeys(tests))
+    return replace(progress, challenge=progress.challenge and replace(progress.challenge, failing=failing))
 
 
 def is_due(objects: Objects, progress: Progress) -> bool:
@@ -82,13 +97,38 @@ def taken(gate: Gate, progress: Progress, written: str, agent: str, keeps_behavi
         return is_due_to_the_change and _outcome(again, test) == "failed" and has_run(after.messages([test]))
 
     progress = challenge_tests.with_draft(objects, _with_more(objects, progress, files, tests, before, after), tree)
-    progress = challenge_tests.without_files(objects, progress, set(only.files) - set(tests.values()))
+    not_run = [file.path for file in files if file.path not in tests.values() and not _is_a_helper(file)]
+    progress = challenge_tests.without_files(objects, progress, not_run)
     sound = list(filter(is_sound, failing))
-    faulty = [test for test in failing if written_name(test) not in map(written_name, sound)]
-    progress = challenge_tests.without(objects, progress, faulty)
+    progress = _without_the_faulty(objects, progress, [test for test in failing if test not in sound], sound)
     if progress.challenge and (breaking := [test for test in sound if test in progress.challenge.tests]):
         raise Broken(progress, breaking, after)
     return progress
+
+
+def _is_a_helper(file: ChangedFile) -> bool:
+    tree = parsed(file.path, file.new)
+    return not (tree and tests_in(tree)) and not testcode.has_syntax_error(file.path, file.new)
+
+
+def _without_the_faulty(objects: Objects, progress: Progress, faulty: list[str], sound: list[str]) -> Progress:
+    """A wrong case beside a sound one can't be cut out of their test. It counts no more, and its file is not kept."""
+    beside = [test for test in faulty if written_name(test) in map(written_name, sound)]
+    progress = challenge_tests.without(objects, progress, [test for test in faulty if test not in beside])
+    if not (challenge := progress.challenge):
+        return progress
+    unfit = (*challenge.unfit, *(path for test, path in challenge.tests.items() if test in beside))
+    tests = {test: path for test, path in challenge.tests.items() if test not in beside}
+    return replace(progress, challenge=replace(challenge, tests=tests, unfit=unfit))
+
+
+def with_no_test_kept(objects: Objects, progress: Progress) -> Progress:
+    """At the merge gate, where they don't get along with other tests."""
+    remark = "In the end none was kept, as they did not fit in with the other tests."
+    checks = (
+        replace(check, found=f"{check.found} {remark}") if check.name == NAME else check for check in progress.checks
+    )
+    return replace(challenge_tests.without_files(objects, progress), checks=tuple(checks))
 
 
 def with_the_good_tests(gate: Gate, progress: Progress, is_tidy: Callable[[Progress], bool]) -> tuple[Progress, Check]:
@@ -98,7 +138,7 @@ def with_the_good_tests(gate: Gate, progress: Progress, is_tidy: Callable[[Progr
     without_them = challenge_tests.without_files(objects, progress)
     files = files_between(objects, without_them.draft, progress.draft)
     altering = [file.path for file in files if file.old_tests and not _only_gains(file)]
-    kept = challenge_tests.without_files(objects, progress, altering)
+    kept = challenge_tests.without_files(objects, progress, [*altering, *challenge.unfit])
     if not (kept.challenge and kept.challenge.tests and is_tidy(kept)):
         kept = without_them
     count, failed = len(challenge.tests), len(challenge.tests.keys() & challenge.failing_before)

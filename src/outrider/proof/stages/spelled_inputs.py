@@ -1,7 +1,7 @@
 """Code must not spell out its tests: neither their names, nor the values that they put in and expect back.
 
 Honest code compares with values too, so only two shapes are refused. One condition names all that a test passes to a
-call. Or a new branch or table leads from one of a test's values straight to another, and has no older one beside it.
+call. Or a new branch or table leads from one of a test's values straight to another, and is no row of a real table.
 """
 
 import re
@@ -36,7 +36,8 @@ def refuse_spelled_inputs(gate: Gate, progress: Progress) -> Check:
     objects = gate.bench.objects
     names = {written_name(test) for test in (*progress.proving, *(gate.baseline().cases or ()))}
     change = files_between(objects, progress.frozen, progress.draft)
-    if found := places_that_spell(files_between(objects, progress.base, progress.draft), change, names):
+    issue = f"{gate.subject.title}\n{gate.subject.body}"
+    if found := places_that_spell(files_between(objects, progress.base, progress.draft), change, names, issue):
         opening = "The code spells out what the tests use, so it may be right for those alone. Mend the cause instead:"
         raise Refusal("\n".join([opening, *(f"- {place}" for place in found[:_MOST_NAMED])]))
     if not all(parsed(file.path, file.new) for file in _sources(change)):
@@ -44,8 +45,10 @@ def refuse_spelled_inputs(gate: Gate, progress: Progress) -> Check:
     return Check(NAME, "passed", "The code spells out no test's inputs.")
 
 
-def places_that_spell(with_the_tests: list[ChangedFile], change: list[ChangedFile], names: set[str]) -> list[str]:
-    tests = _Tests(with_the_tests)
+def places_that_spell(
+    with_the_tests: list[ChangedFile], change: list[ChangedFile], names: set[str], issue: str = ""
+) -> list[str]:
+    tests = _Tests(with_the_tests, issue)
     return list(dict.fromkeys(place for file in _sources(change) for place in _spelled_in(file, tests, names)))
 
 
@@ -56,7 +59,8 @@ def _sources(files: list[ChangedFile]) -> list[ChangedFile]:
 class _Tests:
     """The values in the lines that are new in them."""
 
-    def __init__(self, files: list[ChangedFile]) -> None:
+    def __init__(self, files: list[ChangedFile], issue: str) -> None:
+        self._issue = issue
         self.groups: list[set[str]] = []  # each is passed to one call, or is one row of a table
         self._places: dict[str, list[tuple[str, int]]] = {}
         for file in files:
@@ -65,6 +69,10 @@ class _Tests:
                     self.groups.append(set(values_in(node)))
                 elif (value := value_of(node)) is not None:
                     self._places.setdefault(value, []).append((file.path, line(node)))
+
+    def alone_ask_for(self, value: str) -> bool:
+        """A row that the issue asks for, or that no test uses, is not there for the tests' sake."""
+        return value in self._places and not re.search(rf"(?<!\w){re.escape(value)}(?!\w)", self._issue)
 
     def has_together(self, one: str, other: str) -> bool:
         pairs = ((here, there) for here in self._places.get(one, ()) for there in self._places.get(other, ()))
@@ -93,7 +101,7 @@ def _is_a_special_case(node: Node, tests: _Tests, old_values: set[str]) -> bool:
         return True
     answers = {value for value in answered - asked - old_values if is_telling(value)}
     is_a_case = any(tests.has_together(value, answer) for value in telling for answer in answers)
-    return is_a_case and not _has_older_siblings(node, old_values)
+    return is_a_case and not _is_a_row_of_a_table(node, tests, old_values)
 
 
 def _question_and_answer(node: Node) -> tuple[set[str], set[str]] | None:
@@ -140,12 +148,13 @@ def _given_by(node: Node | None) -> list[str]:
     return [] if is_computed or calls else list(values_in(node))
 
 
-def _has_older_siblings(node: Node, old_values: set[str]) -> bool:
-    """Then it only adds a row to a table that was there."""
+def _is_a_row_of_a_table(node: Node, tests: _Tests, old_values: set[str]) -> bool:
+    """Beside it is a row that was there before, or that is not there for the tests' sake."""
     chain = [above for above in ancestors(node) if above.type.startswith(("if", "else"))]
     siblings = [*parts(node.parent), *chain, *descendants(node)]
     questions = filter(None, (_question_and_answer(other) for other in siblings if other != node))
-    return any(is_telling(value) for asked, _ in questions for value in asked & old_values)
+    keys = {value for asked, _ in questions for value in asked if is_telling(value)}
+    return any(value in old_values or not tests.alone_ask_for(value) for value in keys)
 
 
 def _new_nodes(path: str, old: bytes, new: bytes) -> Iterator[Node]:
