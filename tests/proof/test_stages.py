@@ -230,7 +230,7 @@ def test_a_refactor_waits_for_the_tests_that_it_lacks_and_is_not_written_again(c
     assert ended.proof.shown == (
         (
             "tests that pass before and after it execute the 2 changed functions: "
-            "export (src/calc/export.py:6) and _text (src/calc/export.py:10)."
+            "export (src/calc/export.py:5) and _text (src/calc/export.py:9)."
         ),
     )
     assert "tests/test_more.py" not in paths(calc, ended)

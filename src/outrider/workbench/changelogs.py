@@ -13,7 +13,7 @@ T = TypeVar("T")
 _NAME = r"(?:change[-_ ]?logs?|changes|history|news|releases|release[-_ ]?notes|whats[-_]?new)"
 _TEXT = r"\.(?:md|markdown|rst|txt)"
 _CHANGELOG = re.compile(rf"(?:.*/)?{_NAME}(?:(?:[-_./][^/]+)?{_TEXT})?", re.IGNORECASE)
-_WORD = re.compile(r"\w{3,}")
+_WORD = re.compile(r"\w+")
 _BYTE_ORDER_MARK = "\ufeff"
 
 _Place = tuple[Key, ...]  # a block's key, after those of the headings above it
@@ -94,7 +94,7 @@ def _is_a_placeholder(base: Mapping[Key, Block], added: list[Block]) -> bool:
     """A lone entry such as "Nothing yet", which shares no word with the entries that take its place."""
     words = {word for block in base.values() for word in _WORD.findall(block.text.lower())}
     is_lone = len(base) == 1 and all(block.kind in ("item", "line") for block in base.values())
-    return is_lone and all(words.isdisjoint(_WORD.findall(block.text.lower())) for block in added)
+    return is_lone and len(words) > 1 and all(words.isdisjoint(_WORD.findall(block.text.lower())) for block in added)
 
 
 def _has_moved_one(base: Mapping[Key, Block], *sides: Mapping[Key, Block]) -> bool:
