@@ -86,8 +86,9 @@ class _Trial:
 
     def check(self) -> Check:
         fates, one_run = {}, min((passed.after.seconds for passed in self._gate.runs), default=0)
+        until = max(self._trials.seconds + _TO_MUTATE.seconds, _TO_MUTATE.of(self._gate))
         for mutant in random.sample(self._mutants, len(self._mutants)):
-            if self._trials.seconds + one_run < _TO_MUTATE.of(self._gate):
+            if self._trials.seconds + one_run < until:
                 fates[mutant.title] = self._fate({mutant.path: mutant.data})
         alive = [title for title, fate in fates.items() if fate == Fate.UNNOTICED]
         pieces = "its one piece" if len(self._pieces) == 1 else f"each of its {len(self._pieces)} pieces"
@@ -96,7 +97,7 @@ class _Trial:
             self._untested
             and f"No test needs {series(self._untested, _MOST_NAMED)}, which looks like more of the same fix.",
             self._untried and f"No time was left to undo {series(self._untried)}.",
-            self._mutants and f"Of {counted(len(self._mutants), 'mutant')}, {len(fates)} could be tried in the time.",
+            self._mutants and f"There was time for {len(fates)} of {counted(len(self._mutants), 'mutant')}.",
             alive and f"The tests also pass on {series(alive)}.",
             fates and not alive and "None of those lives.",
         ]
