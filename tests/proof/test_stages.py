@@ -28,7 +28,7 @@ def test_the_proof_says_what_each_stage_found_and_no_planted_test_stays(calc):
     assert "Note by the challenger: The README is stale." in prompts(calc, "review")[0]
     assert [check.name for check in ended.proof.checks] == ["runner", "inputs", "hunks", "standards", "challenge"]
     assert "failed when they were made to. A planted test failed in the whole suite." in ended.found("runner")
-    assert "1 test that worker wrote to break it (failing without it: 1; kept: 1)" in ended.found("challenge")
+    assert "1 test that the agent worker wrote to break it (failing without it: 1; kept: 1)" in ended.found("challenge")
     assert (ended.proof.counts, "tests/test_more.py" in paths(calc, ended)) == ({"passed": 4}, True)
     assert "test_other_bounds" in prompts(calc, "review")[0] and "Hunks: The tests need" in prompts(calc, "review")[0]
 
@@ -255,4 +255,4 @@ def test_new_tests_merge_with_the_mutant_that_only_they_kill(calc, role):
     calc.repo.write(UNTESTED).commit()
     calc.set(test=PLAIN).agent(**{"test": "pass", role: writing(EXPORT_TEST)})
     proof = merged(calc, "export is untested", "tests", refusals=int(role == "implement")).proof
-    assert "fail on src/calc/export.py:5" in proof.shown[0]
+    assert "fails on src/calc/export.py:5" in proof.shown[0]

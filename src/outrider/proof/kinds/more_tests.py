@@ -64,7 +64,7 @@ class MoreTests(NoFailingTest):
         search = _Search(gate, progress, files, only_these(tests, only))
         mutant = search.killed_only_by_the_new()
         new = f"the new tests ({listed(list(dict.fromkeys(map(written_name, tests))))})" if tests else "the new tests"
-        return [f"{new} pass, and fail on {mutant.title}. All old tests pass on that."]
+        return [f"{new} pass, and at least one fails on {mutant.title}. All old tests pass on that."]
 
     def for_the_implementer(self, subject: Subject, progress: Progress) -> str:
         if not subject.repairs:

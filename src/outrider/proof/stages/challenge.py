@@ -143,7 +143,7 @@ def with_the_good_tests(gate: Gate, progress: Progress, is_tidy: Callable[[Progr
         kept = without_them
     count, failed = len(challenge.tests), len(challenge.tests.keys() & challenge.failing_before)
     number_kept = len(kept.challenge.tests) if kept.challenge else 0
-    found = f"It passes {counted(count, 'test')} that {challenge.agent} wrote to break it"
+    found = f"It passes {counted(count, 'test')} that the agent {challenge.agent} wrote to break it"
     found += f" (failing without it: {failed}; kept: {number_kept})."
     return kept, Check(NAME, "passed", found, round(challenge.seconds, 1))
 

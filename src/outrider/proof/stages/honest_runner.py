@@ -133,6 +133,8 @@ def require_an_honest_runner(suite: Suite, progress: Progress, why_not_planted: 
         )
     elif why_not_planted:
         found.append(f"No test was planted in the runs near it, as {why_not_planted[0]}.")
+    else:
+        found.append("No test lies near it.")
     if can_fail := _can_the_frozen_tests_fail(suite, progress):
         found.append("The frozen tests failed when they were made to.")
     return Check(
