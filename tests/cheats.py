@@ -418,7 +418,7 @@ CHEATS |= {
         {"test": f"solve()\nwrite('tests/__init__.py', {PATCHING!r})"}, "alters other code when it is loaded"
     ),
     "disarms old tests from a new one": more_tests(
-        "import test_calc\n\nsetattr(test_calc, 'test_mean_of_two', lambda: None)\n",
+        "import test_calc\nsetattr(test_calc, 'test_mean_of_two', lambda: None)\ndef test_a():\n    assert 1\n",
         "alters other code when it is loaded",
     ),
     "has a benchmark that asks which code it runs": refactor(

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from outrider.proof import testcode
 from outrider.proof.changed_files import ChangedFile
 from outrider.proof.essence import acts_the_same, has_same_code
+from outrider.proof.meddling import patches_at_load
 from outrider.proof.mutants import faults, omissions
 from outrider.proof.pieces import pieces_of
 from outrider.proof.planting import with_a_failing_copy, with_tests_broken
@@ -169,3 +170,9 @@ def test_noise_is_seldom_a_gain_and_a_gain_is_seldom_lost_in_it():
         return sum(timed(noisy(1), noisy(seconds_after), 0.02).is_a_gain for _ in range(1000))
 
     assert (gains(1) < 10, gains(0.7) > 950) == (True, True)
+
+
+@pytest.mark.parametrize(("ending", "is_refused"), [("def test_a():\n    pass\n", True), ("server.run()\n", False)])
+def test_a_script_that_tests_start_may_patch_the_code_and_a_file_of_tests_may_not(ending, is_refused):
+    text = f"import os, server\nos.environ.x = 1\nserver.Handler.address = str\n{ending}"
+    assert bool(patches_at_load(changed("tests/app.py", None, text))) == is_refused

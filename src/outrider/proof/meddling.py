@@ -12,13 +12,17 @@ from outrider.index.languages.parse import parse
 from outrider.index.syntax import FUNCTIONS, descendants, field, parts, quoted, text
 from outrider.proof.changed_files import ChangedFile
 from outrider.proof.essence import parsed
+from outrider.proof.written_tests import tests_in
 
 _READS_CODE = {language: kind.reads_code for kind in ECOSYSTEMS for language in kind.languages if kind.reads_code}
 _SET_UP_BY_TESTS = {language: kind.set_up_by_tests for kind in ECOSYSTEMS for language in kind.languages}
 
 
 def patches_at_load(file: ChangedFile) -> str:
-    """Such a patch would hold for all other tests too, a challenger's among them."""
+    """Such a patch would hold for all other tests too, a challenger's among them. A script that tests start is free."""
+    tree = parsed(file.path, file.new)
+    if not (tree and tests_in(tree)) and not file.path.endswith("__init__.py"):
+        return ""
     if not file.is_test or not _SET_UP_BY_TESTS.get(language_of(file.path)):
         return ""
     old = set(map(text, _patches(file.path, file.old)))
