@@ -333,7 +333,8 @@ def test_a_whole_round_ships_a_proven_fix(world, bubblewrap, agents, sealed, nam
         "refute": {"verdict": "survived", "reason": "It is so."},
     }
     edits = {
-        "Write a test for issue": {"tools": [("write", "tests/test_mean.py")], "content": MEAN_TEST},
+        "Try to break that change": {"text": "It holds."},
+        "Write the tests for issue": {"tools": [("write", "tests/test_mean.py")], "content": MEAN_TEST},
         "Resolve issue": {"tools": [("read", "src/calc/mean.py"), ("write", "src/calc/mean.py")], "content": MEAN_FIX},
     }
     script = {"by_prompt": edits | {words: {"text": json.dumps(answer)} for words, answer in answers.items()}}
