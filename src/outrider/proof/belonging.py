@@ -43,8 +43,8 @@ class Fix:
     def __init__(self, needed: list[Piece], files: list[ChangedFile]) -> None:
         self._needed = needed
         self._new_names = {name for file in files for name in _newly_defined(file)}
-        self._used_names = self._new_names & {word for piece in needed for word in _words(piece.added)}
-        self._words = {word for piece in needed for word in _words(piece.added)} | self._new_names
+        added = {word for piece in needed for word in _words(piece.added)}
+        self._used_names, self._words = self._new_names & added, self._new_names | added
 
     def includes_piece(self, piece: Piece) -> bool:
         if any(_is_the_same_edit(piece, other) for other in self._needed):

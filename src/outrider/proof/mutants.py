@@ -23,7 +23,7 @@ _BLOCKS = (
     "block", "statement_block", "compound_statement", "body_statement", "statement_list", "then", "else",
     "module", "program",
 )  # fmt: skip
-_CHOICES = ("conditional_expression", "ternary_expression", "conditional")
+CHOICES = ("conditional_expression", "ternary_expression", "conditional")
 _BRANCHES = ("elif_clause", "except_clause", "case_clause", "switch_case", "expression_case", "when")
 _STRINGS = ("string", "template_string", "heredoc_body", "jsx_element")
 _TYPES = ("type", "type_annotation")
@@ -82,7 +82,7 @@ def omissions(path: str, data: bytes, lines: Collection[int], old: bytes = b"") 
         last = node.end_point[0] - (node.end_point[1] == 0)
         if last not in lines or not _can_be_left_out(node) or words_of(node) in known:
             continue
-        if node.type in _CHOICES:
+        if node.type in CHOICES:
             arms = (
                 [field(node, "consequence"), field(node, "alternative")]
                 if field(node, "condition")
@@ -96,7 +96,7 @@ def omissions(path: str, data: bytes, lines: Collection[int], old: bytes = b"") 
 
 
 def _can_be_left_out(node: Node) -> bool:
-    if node.type in _CHOICES or node.type in _BRANCHES:
+    if node.type in CHOICES or node.type in _BRANCHES:
         return True
     is_a_statement = node.parent and node.parent.type in _BLOCKS and node.type not in _BLOCKS
     return bool(is_a_statement) and not is_prose(node) and not is_import(node) and text(node) not in ("pass", "...")
@@ -107,7 +107,7 @@ def _nodes(tree: Tree, lines: Collection[int], with_branches: bool = False) -> I
     for node in descendants(tree.root, stop_at=_TYPES):
         if node.start_point[0] in lines:
             is_a_mere_branch = (
-                with_branches and node.type.startswith(("if", *_CHOICES)) and "break" not in words_of(node)
+                with_branches and node.type.startswith(("if", *CHOICES)) and "break" not in words_of(node)
             )
             if is_a_mere_branch or not _may_end_a_loop(node):
                 yield node

@@ -60,7 +60,7 @@ class MoreTests(NoFailingTest):
         has_new_tests = any(testcode.names_in(file.new_tests) - testcode.names_in(file.old_tests) for file in files)
         if progress.gap_checks and (gate.subject.repairs or not has_new_tests):
             return []
-        only, _, tests = seen_to_pass(gate, progress.draft, files)
+        only, tests = seen_to_pass(gate, progress.draft, files)
         search = _Search(gate, progress, files, only_these(tests, only))
         mutant = search.killed_only_by_the_new()
         new = f"the new tests ({listed(list(dict.fromkeys(map(written_name, tests))))})" if tests else "the new tests"

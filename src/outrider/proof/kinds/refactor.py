@@ -51,7 +51,7 @@ class Refactor(NoFailingTest):
         if not (files := gate.inspect(progress.base, progress.draft, objections)):
             return Opening(frozen, "No test was added, so the old ones must execute all that changes.")
         require_assertions(files)
-        only, _, tests = seen_to_pass(gate, progress.draft, files)
+        only, tests = seen_to_pass(gate, progress.draft, files)
         passing = f"The new tests pass on the code as it is: {listed(tests)}" if tests else "The new tests pass."
         return Opening(replace(frozen, guards=tuple(tests), selection=only), passing)
 

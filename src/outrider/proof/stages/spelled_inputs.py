@@ -17,6 +17,7 @@ from outrider.proof.changed_files import ChangedFile, files_between
 from outrider.proof.essence import is_prose, parsed
 from outrider.proof.gate import Gate
 from outrider.proof.literals import is_telling, value_of, values_in
+from outrider.proof.mutants import CHOICES
 from outrider.proof.records import Check, Progress
 from outrider.proof.refusal import Refusal
 from outrider.workbench.comparing import written_name
@@ -24,7 +25,6 @@ from outrider.workbench.comparing import written_name
 NAME = "inputs"
 
 _GROUPS = ("argument_list", "arguments", "value_arguments", "tuple", "list", "array", "literal_value", "token_tree")
-_CHOICES = ("conditional_expression", "ternary_expression", "conditional")
 _ARMS = ("pair", "keyed_element", "match_arm", "case_clause", "switch_case", "expression_case", "when")
 _EQUALITIES = ("==", "===", "in", "is")
 _COMPARING_CALL = re.compile(r"(?i)\.(equals?|deepequal|eq|eql\?|includes|contains)$")
@@ -109,7 +109,7 @@ def _question_and_answer(node: Node) -> tuple[set[str], set[str]] | None:
     inner = parts(node)
     if node.type in _ARMS and len(inner) > 1:
         return set(values_in(inner[0])), set(_given_by(inner[-1]))
-    if node.type in _CHOICES and len(inner) == 3:
+    if node.type in CHOICES and len(inner) == 3:
         condition = field(node, "condition") or inner[1]
         return set(_compared_in(condition)), {value for arm in inner if arm != condition for value in _given_by(arm)}
     if node.type.startswith(("if", "elif", "elsif")) and (test := field(node, "condition")):
