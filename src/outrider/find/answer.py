@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from outrider.base.secrets import masked
 from outrider.base.wording import counted, series
 from outrider.find.core import QUICK_FILES, Match, Search, facets
+from outrider.find.flows import Flow, trace
 from outrider.find.landmarks import landmarks
 from outrider.find.levels import MEDIUM, Choice
 from outrider.find.overview import write_overview
@@ -53,6 +54,7 @@ class _Answer:
     def __init__(self, index: Snapshot, request: Request) -> None:
         self._index, self._request = index, request
         self._notes: list[str] = []
+        self._flow: Flow | None = None
         self._query = self._respelled(parse_query(request.query))
         self._scope = Scope(index, self._query, request.folder, request.scope, request.exclude)
         self._notes += self._scope.notes
@@ -65,15 +67,19 @@ class _Answer:
             subject = "The code to start with"
         else:
             subject = "The closest code" if request.diff is None else "The change"
+        overview = self._flow.overview if self._flow else ""
+        if grown.items and not overview and not request.flat:
+            overview = write_overview(search, grown, subject)
         found = ReadingList(
             query=request.query.encode(errors="replace").decode(),
             level=self._choice.level,
             reason=self._choice.reason,
-            overview=write_overview(search, grown, subject) if grown.items and not request.flat else "",
+            overview=overview,
             files=self._entries(search, list(grown.items.values())),
             out_of_scope=self._out_of_scope(grown),
             additional_files=grown.additional,
             notes=tuple(self._notes),
+            flow=self._flow.steps if self._flow else (),
         )
         if request.research_log and not request.flat and found.level != "quick":
             return replace(found, research_file=write_research_log(search, found, time.monotonic() - started))
@@ -100,6 +106,13 @@ class _Answer:
             self._notes.append(f"Not in this repository: {', '.join(absent)}.")
         if request.flat:
             return search, self._grown(search, search.best(request.k))
+
+        self._flow = trace(search, self._scope)
+        self._notes += self._flow.notes if self._flow else []
+        if self._flow and self._flow.matches:
+            in_order = Surroundings(search, self._scope, self._flow.matches, self._choice.level)
+            in_order.list_in_order()
+            return search, in_order
 
         subjects = [] if self._choice.level == "quick" else self._subjects()
         self._settle_level(search, subjects)

@@ -50,6 +50,15 @@ class Excluded(Struct, frozen=True):
     reason: str
 
 
+class Step(Struct, frozen=True):
+    """One definition on the way of a flow."""
+
+    path: str
+    line: int
+    name: str  # as in `Service.charge`, or the file's name for its top level
+    via: str  # how the step before leads here
+
+
 class ReadingList(Struct, frozen=True):
     query: str
     level: Level
@@ -60,3 +69,4 @@ class ReadingList(Struct, frozen=True):
     additional_files: int = 0
     notes: tuple[str, ...] = ()
     research_file: str | None = None
+    flow: tuple[Step, ...] = ()  # for "from X to Y"

@@ -19,6 +19,10 @@ def text_lines(found: ReadingList) -> Iterator[str]:
     yield f"**Thoroughness**: {found.level} — {found.reason}"
     if found.overview:
         yield from ("", "## OVERVIEW", found.overview)
+    if found.flow:
+        yield from ("", "## FLOW")
+        for number, step in enumerate(found.flow, 1):
+            yield f"{number}. {step.path}:{step.line} {step.name} ({step.via})"
     if found.files:
         yield from ("", "## FILES TO READ")
     for priority, heading in HEADINGS.items():

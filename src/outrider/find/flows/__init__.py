@@ -1,0 +1,19 @@
+"""Tracing "from X to Y": the calls and requests that lead from one place in the code to another."""
+
+from typing import NamedTuple
+
+from outrider.find.core import Match, Search
+from outrider.find.records import Step
+from outrider.find.scope import Scope
+
+
+class Flow(NamedTuple):
+    steps: tuple[Step, ...]  # none if no way was found
+    matches: list[Match]  # the files to read, in the flow's order; with none, the query is answered like any other
+    overview: str
+    notes: list[str]
+
+
+def trace(search: Search, scope: Scope) -> Flow | None:
+    """None for a query that asks for no flow."""
+    return None
