@@ -9,6 +9,7 @@ from functools import cache
 from outrider.index.facts import CALLABLE_KINDS, Call
 from outrider.index.graph.dialects import CONSTRUCTORS, SELF_WORDS, family_of
 from outrider.index.graph.expressions import Expressions
+from outrider.index.graph.hierarchy import Hierarchy
 from outrider.index.graph.importers import reach
 from outrider.index.graph.lookup import lookup
 from outrider.index.graph.mentions import Mentions
@@ -29,6 +30,7 @@ class Graph:
         self._index = index
         self._names = Names(index)
         self._expressions = Expressions(self._names)
+        self._hierarchy = Hierarchy(self._names)
         self._mentions = Mentions(self._names, self._expressions)
         self._called: Callable[[Scope, Call], Symbol | None] = cache(self._expressions.called)
 
@@ -82,6 +84,14 @@ class Graph:
     def same(self, one: Symbol, other: Symbol) -> bool:
         """Whether they are one thing: overloads, or the parts of a type that is defined in several places."""
         return self._names.same(one, other)
+
+    def implementations(self, symbol: Symbol) -> list[Symbol]:
+        """The types that extend or implement a type, or the methods that override a method, however indirectly."""
+        return self._hierarchy.below(symbol)
+
+    def implemented(self, symbol: Symbol) -> list[Symbol]:
+        """The other way round: a type's bases and interfaces, or the methods that a method overrides."""
+        return self._hierarchy.above(symbol)
 
     def callees(self, path: str, start: int, end: int) -> list[Edge]:
         """What these lines call."""
