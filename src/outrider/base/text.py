@@ -1,5 +1,6 @@
 """Bytes to text, and text that is safe to show."""
 
+import codecs
 import re
 
 from outrider.base.errors import UsageError
@@ -7,11 +8,30 @@ from outrider.base.patterns import lazy
 from outrider.base.secrets import masked
 
 _CONTROLS = lazy(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CODING_LINE = lazy(rb"(?:[^\n]{0,500}\n)?[ \t]*#[^\n]{0,200}?coding[:=]")
 _LONE_SURROGATE = lazy("[\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace")
+
+
+def as_utf8(data: bytes) -> bytes:
+    """A file's bytes, converted if a BOM or a coding line declares another encoding. Nothing is guessed."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", errors="replace").encode()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace").encode()
+    if not _CODING_LINE.match(data) or data.isascii():
+        return data
+    from tokenize import detect_encoding
+
+    # Python and Ruby share this line. Its reader would stop at a name in the declared encoding.
+    first_lines = data[:1000].decode("ascii", errors="ignore").encode().splitlines(keepends=True)
+    try:
+        return data.decode(detect_encoding(iter(first_lines).__next__)[0], errors="replace").encode()
+    except (SyntaxError, LookupError, UnicodeError):  # it names no encoding of text
+        return data
 
 
 def decode_strictly(data: bytes, source: str) -> str:

@@ -8,12 +8,18 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from outrider.base.patterns import lazy
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition, Parsed
+from outrider.index.files import has_generated_header
+from outrider.index.languages import COMPONENTS, is_notebook
 from outrider.index.text import file_fields
 from outrider.index.words import count_terms, name_terms
 
 WINDOW = 60  # the most lines in a chunk
 NO_DEFINITION = -1
+
+_LONG_LINE = 1000
+_ENCODED_DATA = lazy(rb"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{200,}")
 
 
 class Chunk(Struct, frozen=True, array_like=True, gc=False):
@@ -49,9 +55,10 @@ _decode_posting = msgspec.msgpack.Decoder(Posting).decode
 
 
 class Content(NamedTuple):
-    """A row of the store that a repository's work trees share. All but the key and the package are MessagePack."""
+    """A row of the store that a repository's work trees share. All bytes but the key are MessagePack."""
 
     key: bytes
+    is_generated: bool
     package: str
     imports: bytes
     fields: bytes
@@ -60,21 +67,25 @@ class Content(NamedTuple):
     terms: bytes
 
 
-def content_key(source: bytes, language: str) -> bytes:
-    return hashlib.sha1(language.encode() + b"\0" + source, usedforsecurity=False).digest()
+def content_key(path: str, source: bytes, language: str) -> bytes:
+    """Only a component's or a notebook's facts depend on its path."""
+    reading = path if language in COMPONENTS or is_notebook(path) else language
+    return hashlib.sha1(reading.encode() + b"\0" + source, usedforsecurity=False).digest()
 
 
-def analyse(source: bytes, language: str, parse_it: bool = True) -> Content:
+def analyse(path: str, source: bytes, language: str, parse_it: bool = True) -> Content:
     parsed = Parsed()
     if language and parse_it:
-        from outrider.index.languages.parse import parse
+        from outrider.index.languages.parse import parse_file
 
-        parsed = parse(source, language)
+        parsed = parse_file(path, source, language)
     outline = parsed.outline
     lines = source.split(b"\n")
+    if max(map(len, lines)) > _LONG_LINE:  # an image in Base64 would give thousands of words that mean nothing
+        lines = _ENCODED_DATA.sub(b"", source).split(b"\n")
     chunks: list[Chunk] = []
     by_term: defaultdict[str, dict[int, int]] = defaultdict(dict)
-    for start, end, definition in _partition(len(lines) - (not lines[-1]), outline.definitions):
+    for start, end, definition in _partition(source.count(b"\n", 0, -1) + bool(source), outline.definitions):
         if counts := count_terms(b" ".join(lines[start - 1 : end])):
             number = len(chunks)
             chunks.append(Chunk(start, end, definition, counts.total()))
@@ -93,7 +104,7 @@ def analyse(source: bytes, language: str, parse_it: bool = True) -> Content:
     fields = file_fields(totals, names, parsed)
     terms = (sum(totals.values()), chunks, postings, names, name_lengths)
     encoded = map(msgspec.msgpack.encode, (outline.imports, fields, outline, parsed.calls, terms))
-    return Content(content_key(source, language), outline.package, *encoded)
+    return Content(content_key(path, source, language), has_generated_header(source), outline.package, *encoded)
 
 
 def _partition(line_count: int, definitions: tuple[Definition, ...]) -> list[tuple[int, int, int]]:

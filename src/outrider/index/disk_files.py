@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from outrider.base.cleaning import Cleaner
-from outrider.base.text import decode
+from outrider.base.text import as_utf8, decode
 from outrider.index.facts import Definition
 from outrider.index.files import LARGEST_FILE, is_secret
 from outrider.index.languages import language_of
@@ -36,7 +36,9 @@ class Files:
     @cached_property
     def paths(self) -> list[str]:
         """All regular files that git does not ignore."""
-        listed = (path for path in Scan(self.root).listing().stamps if not ROUND_SPEC.fullmatch(path))
+        listed = (
+            path for path in Scan(self.root, enters_submodules=False).listing().stamps if not ROUND_SPEC.fullmatch(path)
+        )
         return sorted(path for path in listed if path.split("/")[0] not in _NOT_THE_PROJECT)
 
     def resolve(self, written: str) -> str:
@@ -55,7 +57,7 @@ class Files:
     def data(self, path: str) -> bytes:
         try:
             with (self.root / path).open("rb") as file:
-                return file.read(_MOST_BYTES_READ).replace(b"\r\n", b"\n")
+                return as_utf8(file.read(_MOST_BYTES_READ)).replace(b"\r\n", b"\n")
         except OSError:
             return b""
 

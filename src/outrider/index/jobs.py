@@ -21,6 +21,6 @@ Results = Iterator[tuple[Job, Result]]
 
 def run_job(root: Path, job: Job) -> Result:
     try:
-        return analyse(read_source(root, job.path), job.language, job.parse_it)
+        return analyse(job.path, read_source(root, job.path), job.language, job.parse_it)
     except LeftOut as reason:
         return str(reason)

@@ -43,20 +43,39 @@ class Scanning(Protocol):
 class Scan:
     """Starts listing the files at once; `listing` waits for the result."""
 
-    def __init__(self, folder: Path) -> None:
-        self.tree = git.locate(folder)
-        root = self.tree.root
-        self._started = (
-            [git.Command(root, *_UNTRACKED), git.Command(root, "ls-files", "-z")] if self.tree.git_folder else []
-        )
+    def __init__(self, folder: Path, enters_submodules: bool = True) -> None:
+        self.tree, self._enters_submodules = git.locate(folder), enters_submodules
+        self._started = _start_listing(self.tree.root) if self.tree.git_folder else []
 
     def listing(self) -> Listing:
         root, stamps, left_out = self.tree.root, dict[str, int](), dict[str, str]()
-        for names in (command.records() for command in self._started[::-1]) if self._started else [_outside_git(root)]:
-            _stamp(root, names, stamps, left_out)
+        submodules: list[str] = []
+        for names in map(git.Command.records, self._started) if self._started else [_outside_git(root)]:
+            submodules += _stamp(root, names, stamps, left_out)
+        while submodules:
+            path = submodules.pop()
+            if not self._enters_submodules or os.path.realpath(root / path) != str(root / path):
+                left_out[path] = "submodule"
+                continue
+            try:
+                submodules += _stamp(root, _in_submodule(root, path), stamps, left_out)
+            except git.GitError:
+                left_out[path] = "a submodule that git can't read"
         packed = marshal.dumps(stamps, 2)  # later versions also record which strings are shared
         checksum = "" if UNSETTLED in stamps.values() else f"{zlib.crc32(packed)} {zlib.adler32(packed)}"
         return Listing(packed, checksum, left_out)
+
+
+def _start_listing(folder: Path, *options: str) -> list[git.Command]:
+    """The tracked files, and the others. Listing runs no filter."""
+    untracked = git.Command(folder, *options, *_UNTRACKED)  # the slower one starts first
+    return [git.Command(folder, *options, "ls-files", "-z"), untracked]
+
+
+def _in_submodule(root: Path, path: str) -> list[bytes]:
+    # Its config can't move the work tree elsewhere, and git doesn't take a broken one for a folder of its parent.
+    commands = _start_listing(root / path, "--git-dir=.git", "--work-tree=.")
+    return [f"{path}/".encode() + name for command in commands for name in command.records()]
 
 
 def _outside_git(root: Path) -> list[bytes]:
@@ -77,12 +96,13 @@ def _outside_git(root: Path) -> list[bytes]:
         return below(b"")
 
 
-def _stamp(root: Path, names: list[bytes], stamps: dict[str, int], left_out: dict[str, str]) -> None:
+def _stamp(root: Path, names: list[bytes], stamps: dict[str, int], left_out: dict[str, str]) -> list[str]:
+    """Enters each name in `stamps` or `left_out`, except the submodules that are checked out, which it returns."""
     if len(names) + len(stamps) > MOST_FILES:
         raise UsageError(
             f"{root} has more than the limit of {MOST_FILES:,} files: ignore some, or pick a smaller tree."
         )
-    now = time.time_ns()
+    now, submodules = time.time_ns(), []
     prefix = os.fsencode(root) + b"/"
     for name in names:
         try:
@@ -106,5 +126,8 @@ def _stamp(root: Path, names: list[bytes], stamps: dict[str, int], left_out: dic
                 left_out[path] = "not a regular file"
             elif path.endswith("/"):
                 left_out[path] = "a repository or work tree of its own"
-            elif os.path.lexists(prefix + name + b"/.git") or not os.listdir(prefix + name):
-                left_out[path] = "submodule"
+            elif os.path.lexists(prefix + name + b"/.git"):
+                submodules.append(path)
+            elif not os.listdir(prefix + name):
+                left_out[path] = "a submodule that is not checked out"
+    return submodules

@@ -13,6 +13,7 @@ from outrider.index.catalogue import Catalogue
 from outrider.index.content import Terms
 from outrider.index.facts import Call, Outline
 from outrider.index.files import LeftOut, read_again
+from outrider.index.languages import COMPONENTS
 from outrider.index.text import Field, TextReader
 from outrider.index.words import terms
 
@@ -51,6 +52,20 @@ class Snapshot:
         """The paths that are not indexed, each with the reason."""
         unread = self.db.execute("SELECT path, left_out FROM stamps WHERE left_out IS NOT NULL")
         return dict(sorted([*unread, *self._not_files.items()]))
+
+    def left_out_holding(self, text: str) -> dict[str, str]:
+        """A few of those that have this word or phrase. It tells nothing of a secret's value."""
+        from outrider.index.left_out import holding
+
+        return holding(self.root, self.left_out(), text)
+
+    def code(self, path: str) -> str:
+        """Its source, line for line, but without a component's markup and styles."""
+        if (language := self.files[path].language) not in COMPONENTS:
+            return self.source(path)
+        from outrider.index.languages.components import component_code
+
+        return component_code(self.source(path), language)
 
     def defining(self, name: str) -> list[str]:
         return self.text.having("defines", [name])

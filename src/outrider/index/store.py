@@ -34,7 +34,8 @@ _MOST_FILES_KEPT = 3000
 
 _SHARED_SCHEMA = """
 CREATE TABLE shared.contents (
-    key BLOB PRIMARY KEY, package TEXT, imports BLOB, fields BLOB, outline BLOB, calls BLOB, terms BLOB
+    key BLOB PRIMARY KEY, is_generated INTEGER, package TEXT, imports BLOB, fields BLOB,
+    outline BLOB, calls BLOB, terms BLOB
 );
 CREATE TABLE shared.commits (hash TEXT PRIMARY KEY, subject TEXT, paths BLOB) WITHOUT ROWID;
 """
@@ -107,6 +108,11 @@ def read_index(
             f"The index in {place.repository} can't be written ({error}): free some space, or set OUTRIDER_HOME to a "
             "folder that you can write to."
         ) from error
+
+
+def read_own_index(root: Path, work: Callable[[Snapshot], T], progress: Progress | None = None) -> T:
+    """The same with submodules left out, for whatever reports on the repository's code or changes it."""
+    return read_index(Scan(root, enters_submodules=False), work, progress)
 
 
 def _read(snapshot: Snapshot, work: Callable[[Snapshot], T]) -> T:

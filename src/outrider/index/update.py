@@ -11,10 +11,10 @@ import msgspec
 from outrider.index.analysing import analysing
 from outrider.index.catalogue import names_of
 from outrider.index.content import Content, content_key
-from outrider.index.files import LeftOut, read_source
+from outrider.index.files import LeftOut, has_generated_name, read_source
 from outrider.index.history import HistoryUpdate
 from outrider.index.jobs import Job
-from outrider.index.languages import language_of
+from outrider.index.languages import indexed_language
 from outrider.index.links import update_links
 from outrider.index.roles import File, role_of
 from outrider.index.scan import UNSETTLED
@@ -49,8 +49,8 @@ class Update:
                 history.apply(self._text)
             for done, (job, result) in enumerate(results, 1):
                 if isinstance(result, Content):
-                    db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)", result)
-                    self._add(job.path, job.language, result.key, result.package, result.imports, result.fields)
+                    db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", result)
+                    self._add(job.path, job.language, *result[:5])
                 else:
                     self._leave_out(job.path, result)
                 progress(done, len(jobs))
@@ -61,7 +61,7 @@ class Update:
         """With no contents stored, reading a file here would only keep the workers waiting."""
         with suppress(OSError):
             if "." in path.rpartition("/")[2][1:]:  # else its first line tells its language
-                return Job(path, language_of(path), os.lstat(f"{self._root}/{path}").st_size)
+                return Job(path, indexed_language(path), os.lstat(f"{self._root}/{path}").st_size)
         return self._reuse(path)
 
     def _reuse(self, path: str) -> Job | None:
@@ -71,20 +71,24 @@ class Update:
         except LeftOut as reason:
             self._leave_out(path, str(reason))
             return None
-        language = language_of(path, source[:200].partition(b"\n")[0])
-        key = content_key(source, language)
+        language = indexed_language(path, source[:200].partition(b"\n")[0])
+        key = content_key(path, source, language)
         if self._db.execute("SELECT 1 FROM files WHERE path = ? AND key = ?", (path, key)).fetchone():
             return None
-        if row := self._db.execute("SELECT package, imports, fields FROM contents WHERE key = ?", (key,)).fetchone():
+        stored = "SELECT is_generated, package, imports, fields FROM contents WHERE key = ?"
+        if row := self._db.execute(stored, (key,)).fetchone():
             self._add(path, language, key, *row)
             return None
         return Job(path, language, len(source))
 
-    def _add(self, path: str, language: str, key: bytes, package: str, imports: bytes, fields: bytes) -> None:
+    def _add(
+        self, path: str, language: str, key: bytes, is_generated: bool, package: str, imports: bytes, fields: bytes
+    ) -> None:
         before = self._db.execute("SELECT package, imports, language FROM files WHERE path = ?", (path,)).fetchone()
         if before:
             self._text.remove_file(path)
-        file = File(path, language, role_of(path, language))
+        # Like borrowed code, generated code ranks low, and no one is to fault it or edit it.
+        file = File(path, language, "vendored" if is_generated or has_generated_name(path) else role_of(path, language))
         row = (path, key, language, file.role, *names_of(file), package, imports)
         self._db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._text.add_file(file, _decode_fields(fields))

@@ -57,7 +57,7 @@ def test_any_damage_gives_ranges_within_the_file(language, data):
         assert 1 <= each.start <= each.line <= each.end <= len(lines)
     for each in parsed.calls:
         assert each.name.encode() in lines[each.line - 1] or "\n" in each.name or each.receiver
-    assert analyse(source, language).key
+    assert analyse("", source, language).key
 
 
 @pytest.mark.parametrize(

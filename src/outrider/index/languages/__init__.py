@@ -40,6 +40,9 @@ LANGUAGES = {
     "zig": Language("zig.language", "zig", "zig"),
 }  # fmt: skip
 
+# Markup with scripts in it. No grammar reads such a file whole, so only the index gives it a language.
+COMPONENTS = ("vue", "svelte", "astro")
+
 _BY_EXTENSION = {extension: name for name, row in LANGUAGES.items() for extension in row.extensions}
 _BY_FILE_NAME = {file_name: name for name, row in LANGUAGES.items() for file_name in row.file_names}
 _BY_INTERPRETER = {interpreter: name for name, row in LANGUAGES.items() for interpreter in row.interpreters}
@@ -54,6 +57,16 @@ def language_of(path: str, first_line: bytes = b"") -> str:
     if stem:
         return _BY_EXTENSION.get(extension, "")
     return _BY_INTERPRETER.get(_interpreter(first_line), "")
+
+
+def indexed_language(path: str, first_line: bytes = b"") -> str:
+    """The same, or one of COMPONENTS."""
+    stem, _, extension = path.rpartition("/")[2].lower().rpartition(".")
+    return extension if stem and extension in COMPONENTS else language_of(path, first_line)
+
+
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
 
 
 def _interpreter(first_line: bytes) -> str:
