@@ -1,76 +1,152 @@
-"""Trimming a reading list from the bottom until it fits a number of tokens."""
+"""Trimming a reading list to a number of tokens. Code is given in whole definitions, or left out and named."""
 
-from bisect import bisect_left
-from collections.abc import Callable
-from typing import Literal
+import math
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from outrider.base.wording import counted, series
-from outrider.find.records import ReadingList
+from outrider.find.records import Entry, Excerpt, Range, ReadingList
 from outrider.find.render import flat_lines, json_object, text_lines
 
 Form = Literal["text", "flat", "json"]
+_Section = Literal["files", "steps", "sentences", "exclusions"]
 
 _BYTES_IN_A_TOKEN = 3.5  # code and paths take more tokens than prose
+_SENTENCE_END = re.compile(r"(?<=\.)(?= )|(?<=\S)$", re.MULTILINE)
+
+
+def tokens_in(lines: Iterable[str]) -> float:
+    return sum(len(line.encode(errors="replace")) + 1 for line in lines) / _BYTES_IN_A_TOKEN
 
 
 def tokens(found: ReadingList, form: Form) -> float:
     if form == "json":
         return len(msgspec.json.encode(json_object(replace(found, query="")))) / _BYTES_IN_A_TOKEN
-    lines = text_lines(found) if form == "text" else flat_lines(found)
-    return sum(len(line.encode()) + 1 for line in lines) / _BYTES_IN_A_TOKEN
+    return tokens_in(text_lines(found) if form == "text" else flat_lines(found))
+
+
+def ample_budget(size: float) -> int:
+    """A round number to ask for, with room for what differs from one run to the next."""
+    return 100 * math.ceil((size + 10) / 100)
 
 
 def fit(found: ReadingList, budget: int, form: Form) -> ReadingList:
-    """Files go from the last, and then the first file's code. That file's entry always stays."""
+    """The first file's entry always stays, and so do the notes and any doubt."""
     if tokens(found, form) <= budget or not found.files:
         return found
-    first = found.files[0]
-    code = [(excerpt, at) for excerpt in first.code for at in range(excerpt.start, excerpt.end + 1)]
-    sentences = found.overview.split(". ") if found.overview else []
+    packing = _Packing(found, budget, form)
+    packing.add_code(_pieces(found.files[0])[:1])
+    # Each section has a share first, so that none crowds out the others.
+    for section in ("steps", "sentences", "files"):
+        packing.add(section, budget / 3)
+    leading = [_pieces(entry) for entry in packing.entries() if entry.priority == found.files[0].priority]
+    packing.add_code(pieces[0] for pieces in leading if pieces)
+    packing.add_code(piece for pieces in leading for piece in pieces)
+    for section in ("steps", "files", "exclusions", "sentences"):
+        packing.add(section, budget)
+    packing.add_code(piece for entry in packing.entries() for piece in _pieces(entry))
+    return packing.result()
 
-    def trimmed(files: int, lines: int, kept_sentences: int) -> ReadingList:
-        lost = []
-        if gone := found.files[files:]:
-            lost.append(f"{counted(len(gone), 'file')} ({series((entry.path for entry in gone), 2)})")
-        entry = first
-        if lines < len(code):
-            cut = code[lines][1]
-            excerpts = [
-                replace(
-                    excerpt,
-                    end=min(excerpt.end, cut - 1),
-                    text="\n".join(excerpt.text.split("\n")[: cut - excerpt.start]),
-                )
-                for excerpt in first.code
-                if excerpt.start < cut
-            ]
-            entry = replace(first, code=tuple(excerpts))
-            lost.append(f"the code from line {cut} on")
-        overview = ". ".join(sentences[:kept_sentences])
-        if kept_sentences < len(sentences):
-            lost.append("the overview's end" if overview else "the overview")
-            if overview:
-                overview += "."
+
+class _Piece(NamedTuple):
+    """Code that is given whole or not at all."""
+
+    path: str
+    span: Range
+
+
+class _Kept(NamedTuple):
+    """How much of each section, from its start."""
+
+    files: int = 1
+    steps: int = 0
+    sentences: int = 0
+    exclusions: int = 0
+    code: frozenset[_Piece] = frozenset()
+
+
+class _Packing:
+    """Starts from the least that is ever given, and takes on what still fits."""
+
+    def __init__(self, found: ReadingList, budget: int, form: Form) -> None:
+        self._found, self._budget, self._form = found, budget, form
+        self._ample = ample_budget(tokens(found, form))
+        self._sentence_ends = [0, *(end.start() for end in _SENTENCE_END.finditer(found.overview))]
+        self._all = _Kept(len(found.files), len(found.flow), len(self._sentence_ends) - 1, len(found.out_of_scope))
+        self._kept = _Kept()
+
+    def entries(self) -> tuple[Entry, ...]:
+        return self._found.files[: self._kept.files]
+
+    def add(self, section: _Section, share: float) -> None:
+        limit = min(self._budget, self._size(self._kept) + share)
+        for count in range(getattr(self._kept, section) + 1, getattr(self._all, section) + 1):
+            more = self._kept._replace(**{section: count})  # type: ignore[arg-type]
+            if self._size(more) > limit:
+                return
+            self._kept = more
+
+    def add_code(self, pieces: Iterable[_Piece]) -> None:
+        for piece in pieces:
+            more = self._kept._replace(code=self._kept.code | {piece})
+            if more != self._kept and self._size(more) <= self._budget:
+                self._kept = more
+
+    def result(self) -> ReadingList:
+        return self._trimmed(self._kept)
+
+    def _size(self, kept: _Kept) -> float:
+        return tokens(self._trimmed(kept), self._form)
+
+    def _trimmed(self, kept: _Kept) -> ReadingList:
+        found = self._found
+        lost = series(self._losses(kept), 5) or "nothing"
+        note = f"Left out to fit the budget of {self._budget} tokens: {lost}. A budget of {self._ample} holds all."
         return replace(
             found,
-            overview=overview,
-            files=(entry, *found.files[1:files]),
-            additional_files=found.additional_files + len(gone),
-            notes=(*found.notes, f"Left out to fit the budget of {budget} tokens: {series(lost) or 'nothing'}."),
+            overview=found.overview[: self._sentence_ends[kept.sentences]],
+            flow=found.flow[: kept.steps],
+            files=tuple(_with_code(entry, kept.code) for entry in found.files[: kept.files]),
+            out_of_scope=found.out_of_scope[: kept.exclusions],
+            additional_files=found.additional_files + len(found.files) - kept.files,
+            notes=(*found.notes, note),
         )
 
-    def most(limit: int, least: int, attempt: Callable[[int], ReadingList]) -> ReadingList | None:
-        fitting = bisect_left(range(least, limit), True, key=lambda count: tokens(attempt(count), form) > budget)
-        return attempt(least + fitting - 1) if fitting else None
+    def _losses(self, kept: _Kept) -> Iterator[str]:
+        listed, gone = self._found.files[: kept.files], self._found.files[kept.files :]
+        if gone:
+            yield f"{counted(len(gone), 'file')} ({series((entry.path for entry in gone), 2)})"
+        if code := [piece for entry in listed for piece in _pieces(entry) if piece not in kept.code]:
+            path, (start, end) = code[0]
+            yield f"the code of {counted(len(code), 'range')} ({path}:{start}-{end}{' first' if code[1:] else ''})"
+        if kept.steps < self._all.steps:
+            yield f"the flow from step {kept.steps + 1} on"
+        if kept.sentences < self._all.sentences:
+            yield "the overview's end" if kept.sentences else "the overview"
+        if kept.exclusions < self._all.exclusions:
+            yield f"{counted(self._all.exclusions - kept.exclusions, 'path')} out of scope"
 
-    # The list matters more than its overview, which gets a third of the budget when both can't be whole.
-    share = budget * _BYTES_IN_A_TOKEN / 3
-    brief = bisect_left(range(1, len(sentences) + 1), True, key=lambda n: len(". ".join(sentences[:n])) > share)
-    return (
-        most(len(found.files) + 1, 1, lambda files: trimmed(files, len(code), brief))
-        or most(len(code), 0, lambda lines: trimmed(1, lines, brief))
-        or trimmed(1, 0, 0)
-    )
+
+def _pieces(entry: Entry) -> list[_Piece]:
+    """First the one that the file is listed for, wherever in the file it stands."""
+    spans = sorted(entry.ranges, key=lambda span: not span[0] <= entry.line <= span[1])
+    return [_Piece(entry.path, span) for span in spans] if entry.code else []
+
+
+def _with_code(entry: Entry, kept: frozenset[_Piece]) -> Entry:
+    pieces = _pieces(entry)
+    if kept.issuperset(pieces):
+        return entry
+    wanted = {at for piece in kept.intersection(pieces) for at in range(piece.span[0], piece.span[1] + 1)}
+    excerpts = []
+    for excerpt in entry.code if wanted else ():
+        for is_wanted, run in groupby(enumerate(excerpt.text.split("\n"), excerpt.start), lambda row: row[0] in wanted):
+            if is_wanted:
+                numbers, lines = zip(*run, strict=True)
+                excerpts.append(Excerpt(numbers[0], numbers[-1], "\n".join(lines)))
+    return replace(entry, code=tuple(excerpts))
