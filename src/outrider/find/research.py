@@ -2,9 +2,11 @@
 
 import os
 import re
+import stat
 import time
 from collections.abc import Iterator
-from itertools import count
+from contextlib import suppress
+from itertools import count, islice
 from pathlib import Path
 
 from outrider.base.folders import cache_folder
@@ -18,6 +20,14 @@ from outrider.find.render import place
 from outrider.index.words import parts, stem, terms
 
 _TOPIC_WORDS = 4
+_MOST_LOGS = 50
+_KEPT_SECONDS = 7 * 24 * 3600
+# So that neither a crowded folder nor a backlog holds up a query.
+_MOST_NAMES_READ = 20_000
+_MOST_REMOVED_AT_ONCE = 200
+
+_LOG_NAME = re.compile(r"explore-[\w-]+-\d{8}-\d{6}(-\d+)?\.md")
+_LOG_START = re.compile(rb"# Exploration: .*\n\nRepository: .*\nThoroughness: ")
 
 
 def write_research_log(search: Search, found: ReadingList, seconds: float) -> str | None:
@@ -25,11 +35,34 @@ def write_research_log(search: Search, found: ReadingList, seconds: float) -> st
     text = masked("".join(f"{printable(line)}\n" for line in _lines(search, found, seconds)))
     name = f"explore-{_topic(masked(search.query.title))}-{time.strftime('%Y%m%d-%H%M%S')}"
     for folder in (Path(os.environ.get("TMPDIR") or "/tmp"), cache_folder()):
+        _prune(folder)
         try:
             return _write_new(folder.absolute(), name, text)
         except OSError:
             continue
     return None
+
+
+def _prune(folder: Path) -> None:
+    """Makes room for one more. The folder is shared: only a file with a log's name, owner, mode and start goes."""
+    logs = sorted(_own_logs(folder), reverse=True)
+    oldest = time.time() - _KEPT_SECONDS
+    stale = [path for rank, (written, path) in enumerate(logs, 1) if rank >= _MOST_LOGS or written < oldest]
+    for path in stale[-_MOST_REMOVED_AT_ONCE:]:
+        with suppress(OSError), open(path, "rb") as file:  # another query may have removed it
+            if _LOG_START.match(file.read(8192)):
+                os.unlink(path)
+
+
+def _own_logs(folder: Path) -> Iterator[tuple[float, str]]:
+    """When each was written, and its path."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in islice(entries, _MOST_NAMES_READ):
+            if _LOG_NAME.fullmatch(entry.name):
+                with suppress(OSError):
+                    facts = entry.stat(follow_symlinks=False)
+                    if (facts.st_uid, facts.st_mode) == (os.getuid(), stat.S_IFREG | 0o600):
+                        yield facts.st_mtime, entry.path
 
 
 def _topic(title: str) -> str:
