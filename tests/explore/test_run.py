@@ -61,13 +61,16 @@ def test_the_summary_and_the_states(shop, agents):
     assert re.sub(r"\d+ (in|out)\b", r"N \1", shop.run("explore", GOAL).stdout).splitlines() == [
         f"EXP-002 completed: {GOAL}",
         "",
-        "Explorers:",
-        "- one: symbol and call tracing (one, tier B) - done",
+        "Answer:",
+        "Charges are retried.",
         "",
         "Surest findings:",
         "- src/pay/service.py:10 - charge() retries.",
         "",
-        "Coverage: 20% (1 of the reading list's 5 files to read)",
+        "Explorers:",
+        "- one: symbol and call tracing (one, tier B) - done",
+        "",
+        "Coverage: cites 1 of the repository's 16 files; 1 of the 5 files that the reading list says to read",
         "Tokens: 1,N in, 0 cached, N out (estimated, wholly or in part)",
         f"Report: {shop.root}/.outrider/explore/EXP-002/explore-report.md",
     ]
@@ -280,9 +283,11 @@ def test_with_no_agent_the_index_reports_checked_structure(shop):
         "`src/pay/service.py:15` `charge()` can raise `RuntimeError`.",
         "`MAX_RETRIES` is `3`, and `charge()` uses it.",
         "In the tests, `test_charge_retries()` calls `charge()`.",
-        "Coverage: 100%",
+        "5 of the 5 files that the reading list says to read",
     ):
         assert fact in text
+    assert "- src/pay/service.py:15 - `charge()` can raise `RuntimeError`." in done.stdout
+    assert "%" not in done.stdout
 
 
 def test_a_goal_that_the_index_lacks_still_goes_to_agents(shop, agents):

@@ -55,7 +55,7 @@ def list_explorations(with_archive: bool, folder: Path, as_json: bool) -> None:
 def show(typed: str, folder: Path, as_json: bool) -> None:
     """Show one, with its report."""
     from outrider.base.repository import Repository
-    from outrider.explore.report import summary_lines
+    from outrider.explore.report import report_lines
     from outrider.explore.session import outcome
     from outrider.explore.store import Store
 
@@ -65,7 +65,7 @@ def show(typed: str, folder: Path, as_json: bool) -> None:
     if as_json:
         print_json(found)
     else:
-        print_lines([*summary_lines(found, place.folder), *(["", *report.rstrip().split("\n")] if report else [])])
+        print_lines(report_lines(found, place.folder, report))
 
 
 @explorations.command()

@@ -43,10 +43,12 @@ class Coverage(Struct, frozen=True):
 
     covered: int
     total: int
+    cited_files: int = 0  # on the list or not
+    indexed_files: int = 0
 
 
 class Highlight(Struct, frozen=True):
-    """One of the surest findings."""
+    """A finding whose citation holds."""
 
     claim: str
     path: str
@@ -73,7 +75,9 @@ class Exploration(Struct, frozen=True, kw_only=True):
     participant_config: dict[str, Participation] = {}
     level: str | None = None
     follows: str | None = None  # the exploration that `--from` named
+    answer: str = ""
     highlights: tuple[Highlight, ...] = ()
+    other_findings: tuple[Highlight, ...] = ()
     coverage: Coverage | None = None
     tokens: Tokens = Tokens()
     notes: tuple[str, ...] = ()

@@ -23,6 +23,7 @@ NO_MODEL = (
     "`outrider doctor` shows what is found."
 )
 _NOTHING = "None."
+_LONGEST_ANSWER = 4000  # characters, as in the report
 _MOST_UNCOVERED = 10
 _MOST_WHEN_BRIEF = 3
 
@@ -62,18 +63,21 @@ def report_text(exploration: Exploration, answer: Answer, joined: Joined, uncove
 
 
 def summary_lines(found: Outcome, folder: Path) -> Iterator[str]:
-    yield f"{found.id} {found.status}: {shorten(found.goal, 100)}"
+    yield _status_line(found)
     if found.status == "completed" and found.explorers and is_minority(found):
         yield shortfall(found)
     if NO_MODEL in found.notes:
         yield NO_MODEL
+    if found.answer.strip():
+        yield from ("", "Answer:", shorten(found.answer, _LONGEST_ANSWER))
+    for title, findings in (("Surest findings:", found.highlights), ("Other findings:", found.other_findings)):
+        if findings:
+            yield from ("", title)
+        for finding in findings:
+            yield f"- {citation(finding.path, finding.start, finding.end)} - {shorten(finding.claim, 400)}"
     if found.explorers:
         yield from ("", "Explorers:")
         yield from (f"- {explorer_line(key, explorer)}" for key, explorer in found.explorers.items())
-    if found.highlights:
-        yield from ("", "Surest findings:")
-    for highlight in found.highlights:
-        yield f"- {citation(highlight.path, highlight.start, highlight.end)} - {shorten(highlight.claim, 400)}"
     yield ""
     if found.coverage:
         yield coverage_line(found.coverage)
@@ -85,6 +89,18 @@ def summary_lines(found: Outcome, folder: Path) -> Iterator[str]:
     for explorer in () if found.report else found.explorers.values():
         if explorer.status == "done" and explorer.output_file:
             yield f"Notes: {folder / explorer.output_file}"
+
+
+def report_lines(found: Outcome, folder: Path, report: str) -> list[str]:
+    """The report holds all that the summary does, so that stands in only where there is none."""
+    if not report:
+        return list(summary_lines(found, folder))
+    head = [_status_line(found), *filter(None, [found.error]), f"Report: {found.report}"]
+    return [*head, "", *report.rstrip().split("\n")]
+
+
+def _status_line(found: Outcome) -> str:
+    return f"{found.id} {found.status}: {shorten(found.goal, 100)}"
 
 
 def is_minority(exploration: Exploration) -> bool:
@@ -128,10 +144,14 @@ def explorer_line(key: str, explorer: Explorer) -> str:
 
 
 def coverage_line(coverage: Coverage) -> str:
-    if not coverage.total:
-        return "Coverage: not measured, since the reading list is empty"
-    share = f"{coverage.covered / coverage.total:.0%}"
-    return f"Coverage: {share} ({coverage.covered} of the reading list's {counted(coverage.total, 'file')} to read)"
+    """In counts: a percentage of a short list would pass for a share of the topic, which nobody knows."""
+    of_list = "the reading list is empty"
+    if coverage.total:
+        of_list = f"{coverage.covered} of the {counted(coverage.total, 'file')} that the reading list says to read"
+    if not coverage.indexed_files:  # older explorations did not record it
+        return f"Coverage: {of_list}"
+    of_all = f"{coverage.cited_files} of the repository's {counted(coverage.indexed_files, 'file')}"
+    return f"Coverage: cites {of_all}; {of_list}"
 
 
 def tokens_line(tokens: Tokens) -> str:

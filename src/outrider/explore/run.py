@@ -147,8 +147,7 @@ class Run:
             raise Failed(report.advice(journal.now))
         if gaps := self._gap_wave():
             self._wave(gaps, self._enrol([assignment.member for assignment in gaps], gaps))
-        coverage = self._coverage(self._uncovered())
-        journal.change(status="synthesizing", merge_completed_at=timestamp(), coverage=coverage)
+        journal.change(status="synthesizing", merge_completed_at=timestamp(), coverage=self._coverage())
         self._spending.reserve = 0
         self._report(self._synthesize())
 
@@ -229,9 +228,9 @@ class Run:
         cited = self._cited(*more)
         return [entry for entry in self._survey.required if entry.path not in cited]
 
-    def _coverage(self, uncovered: list[Entry]) -> Coverage:
+    def _coverage(self, *more: Notes) -> Coverage:
         total = len(self._survey.required)
-        return Coverage(total - len(uncovered), total)
+        return Coverage(total - len(self._uncovered(*more)), total, len(self._cited(*more)), len(self._survey.roles))
 
     def _gap_wave(self) -> list[plan.Assignment]:
         level, uncovered = self._survey.found.level, self._uncovered()
@@ -270,13 +269,14 @@ class Run:
             (check for check in (*joined.findings, *joined.further) if check.is_fact),
             key=lambda check: -len(check.explorers),
         )
-        highlights = [
+        shown = tuple(
             Highlight(check.finding.claim, check.finding.path, check.finding.start, check.finding.end, check.explorers)
-            for check in facts[:3]
-        ]
+            for check in facts
+        )
         if self._spending.is_exhausted:
             journal.note(f"The last answer went over the budget: {self._spending.refusal()}.")
-        journal.change(highlights=tuple(highlights), coverage=self._coverage(uncovered))
+        journal.change(answer=final.answer.summary, highlights=shown[:3], other_findings=shown[3:])
+        journal.change(coverage=self._coverage(final))
         text = report.report_text(journal.now, final.answer, joined, uncovered)
         sources, cited = self._survey.sources, self._cited(final)
         files = tuple(replace(listed, is_cited=listed.path in cited) for listed in sources.files)
