@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import sys
 import tomllib
 
 import pytest
@@ -76,13 +77,51 @@ def test_installing_twice_changes_nothing_and_uninstalling_restores_every_byte(r
 def test_only_the_clis_on_path_are_found_and_none_is_run(repo, home, sealed, monkeypatch):
     done = repo.run("install")
     assert done.returncode == 2 and "--harness" in done.stderr
-    assert "choose from claude, codex" in repo.run("install", "--harness", "cursor").stderr
+    assert "choose from claude, codex" in repo.run("install", "--harness", "emacs").stderr
     (sealed / "bin/codex").write_text(f"#!/bin/sh\n: > {home}/ran\n")
     (sealed / "bin/codex").chmod(0o755)
     monkeypatch.setenv("CODEX_HOME", str(home / "elsewhere"))
     assert {harness for harness, _ in actions(repo, "install")} == {"codex"}
     assert {each.name for each in home.iterdir()} == {".gitconfig", "elsewhere"}
     assert {harness for harness, _ in actions(repo, "install", "--harness", "Gemini,CLAUDE")} == {"gemini", "claude"}
+
+
+def editor_configs(home):
+    settings = "Library/Application Support" if sys.platform == "darwin" else ".config"
+    return home / ".cursor/mcp.json", home / settings / "Code/User/mcp.json"
+
+
+def test_editors_are_found_by_their_folders_told_which_project_is_open_and_restored(repo, home):
+    cursor, vscode = editor_configs(home)
+    saved = '\ufeff{\r\n\t// mine\r\n\t"inputs": [],\r\n\t"servers": {"docs": {"type": "http"},},\r\n}'
+    fill(home, {cursor: '{"mcpServers": {"docs": {"command": "d"}}, "other": 1}', vscode: saved})
+    before = contents(home)
+
+    def doctor():
+        return next(each["detail"] for each in repo.json("doctor")["checks"] if each["name"] == "mcp")
+
+    assert (doctor(), contents(home)) == ("not registered in cursor, vscode", before)
+    assert {harness for harness, _ in actions(repo, "install")} == {"cursor", "vscode"}
+    for config, table in ((cursor, "mcpServers"), (vscode, "servers")):
+        entry = json_text.load(config.read_text("utf-8-sig"))[table]["outrider"]
+        assert (entry["type"], entry["args"][-3:]) == ("stdio", ["mcp", "-C", "${workspaceFolder}"])
+    assert {each.parts[-4] for each in home.rglob("SKILL.md")} == {".cursor", ".copilot"}
+    assert set(actions(repo, "install").values()) == set(actions(repo, "update").values()) == {"unchanged"}
+    assert doctor() == "registered in cursor, vscode"
+    repo.run("uninstall")
+    assert contents(home) == before
+
+
+def test_an_editor_gets_a_projects_files_and_keeps_the_folder_that_the_user_named(repo):
+    before = contents(repo.root)
+    repo.run("install", "--harness", "cursor", "vscode", "--project")
+    assert {each.parts[-4] for each in repo.root.rglob("SKILL.md")} == {".cursor", ".github"}
+    assert server_in(repo.root / ".cursor/mcp.json")["command"] == "outrider"
+    config = repo.root / ".vscode/mcp.json"
+    config.write_text(config.read_text().replace("${workspaceFolder}", "${workspaceFolder:api}"))
+    assert actions(repo, "update", "--project")["vscode", "mcp"] == "unchanged"
+    repo.run("uninstall", "--project")
+    assert contents(repo.root) == before
 
 
 def test_what_the_user_adds_later_survives_and_a_moved_program_is_followed(repo, home):

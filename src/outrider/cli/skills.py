@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from outrider.agents.providers.table import HARNESSES
 from outrider.cli.options import folder_option, json_option, stacked
 from outrider.cli.output import notify, print_json, print_lines
+from outrider.setup.harnesses.table import HOSTS
 
 if TYPE_CHECKING:
     from outrider.setup.harnesses.installing import Change, Command
@@ -19,8 +19,8 @@ _options = stacked(
         "names",
         multiple=True,
         metavar="NAME…",
-        shell_complete=lambda context, option, typed: [name for name in HARNESSES if name.startswith(typed)],
-        help=f"Only these of {', '.join(HARNESSES)}, whether or not they are on PATH.",
+        shell_complete=lambda context, option, typed: [name for name in HOSTS if name.startswith(typed)],
+        help=f"Only these of {', '.join(HOSTS)}, whether or not they are found.",
     ),
     click.option("--project", is_flag=True, help="In this repository's files, to be committed, and not in your own."),
     click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing."),
@@ -33,7 +33,7 @@ _MORE_NAMES = {"allow_extra_args": True}
 @click.command(context_settings=_MORE_NAMES)
 @_options
 def install(**options: Any) -> None:
-    """Add Outrider's three skills and its MCP server to each agent CLI that is found."""
+    """Add Outrider's three skills and its MCP server to each agent CLI and editor that is found."""
     _apply("install", **options)
 
 
@@ -47,7 +47,7 @@ def update(**options: Any) -> None:
 @click.command(context_settings=_MORE_NAMES)
 @_options
 def uninstall(**options: Any) -> None:
-    """Take out of the agent CLIs what `install` put there, and nothing else."""
+    """Take out of the agent CLIs and editors what `install` put there, and nothing else."""
     _apply("uninstall", **options)
 
 

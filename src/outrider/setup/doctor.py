@@ -31,6 +31,8 @@ from outrider.base.text import decode, shorten
 from outrider.ecosystems.records import Part
 from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.cache import Place
+from outrider.setup.harnesses.installing import apply
+from outrider.setup.harnesses.table import HOSTS
 from outrider.tracker.choice import tracker_for
 from outrider.tracker.github.issues import GitHubTracker
 from outrider.workbench.detecting import commands_of_head
@@ -70,6 +72,7 @@ def examine(folder: Path, ping: bool) -> list[Check]:
         _tracker(repository, settings),
         _tests(repository, settings),
         *agents,
+        _installed(),
     ]
 
 
@@ -81,6 +84,25 @@ def _index(folder: Path) -> Check:
     if place.is_current() and place.text.is_dir():
         return Check("index", "ok", f"in {place.repository}")
     return Check("index", "absent", "not built yet", "the first query builds it, as does `outrider index`")
+
+
+def _installed() -> Check:
+    """Whether the agents and editors that are found have the MCP server in the user's own settings."""
+    if not (found := [name for name, host in HOSTS.items() if host.is_found()]):
+        return Check(
+            "mcp", "absent", "no agent CLI or editor was found", "name yours: `outrider install --harness NAME`"
+        )
+    servers = [change for change in apply("install", found, None, dry_run=True) if change.item == "mcp"]
+    if broken := next((server for server in servers if server.action == "failed"), None):
+        return Check("mcp", "warning", f"{broken.path} is {broken.detail}", "mend it, and run `outrider install`")
+    states = {"unchanged": "registered", "updated": "another Outrider is registered", "added": "not registered"}
+    names: dict[str, list[str]] = {}
+    for server in servers:
+        names.setdefault(states.get(server.action, "a server of your own"), []).append(server.harness)
+    detail = "; ".join(f"{state} in {', '.join(hosts)}" for state, hosts in names.items())
+    if any(server.action in ("added", "updated") for server in servers):
+        return Check("mcp", "absent", detail, "`outrider install` registers this one")
+    return Check("mcp", "ok", detail)
 
 
 def _config(repository: Repository) -> tuple[Settings, list[Check]]:

@@ -1,6 +1,5 @@
 """The agent CLIs. To add one, write its `Provider` in a file beside this one, and give it a row."""
 
-from outrider.agents.harness import TakesSkills
 from outrider.agents.provider import Provider
 from outrider.agents.providers import claude, codex, gemini, opencode
 
@@ -10,8 +9,6 @@ CLIS: dict[str, type[Provider]] = {
     "gemini": gemini.Gemini,
     "opencode": opencode.OpenCode,
 }
-
-HARNESSES = {name: cli.harness for name, cli in CLIS.items() if issubclass(cli, TakesSkills)}
 
 
 def repository_files_pattern() -> str:

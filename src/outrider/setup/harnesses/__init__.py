@@ -1,1 +1,1 @@
-"""Putting Outrider's skills and its MCP server into the agent CLIs, and taking them out again."""
+"""Putting Outrider's skills and its MCP server into agent CLIs and editors, and taking them out again."""

@@ -1,7 +1,6 @@
 """`install`, `update` and `uninstall`. A file that can't be changed safely is left alone, and the rest goes on."""
 
 import difflib
-import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -11,12 +10,13 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from outrider.agents.harness import Harness, McpServer
-from outrider.agents.providers.table import CLIS, HARNESSES
+from outrider.agents.providers.table import CLIS
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.repository import Repository
 from outrider.base.text import shorten
 from outrider.setup.harnesses import json_text, skill_text, toml_text
 from outrider.setup.harnesses.disk import Disk
+from outrider.setup.harnesses.table import HOSTS
 
 Command = Literal["install", "update", "uninstall"]
 Action = Literal["added", "updated", "removed", "unchanged", "kept", "failed"]
@@ -70,13 +70,13 @@ def upgrade_advice() -> str:
 
 
 def _chosen(command: Command, names: Sequence[str]) -> list[str]:
-    if unknown := [name for name in names if name not in HARNESSES]:
-        raise UsageError(f"There is no harness {shorten(unknown[0], 40)!r}: choose from {', '.join(HARNESSES)}.")
+    if unknown := [name for name in names if name not in HOSTS]:
+        raise UsageError(f"There is no harness {shorten(unknown[0], 40)!r}: choose from {', '.join(HOSTS)}.")
     if names:
         return list(dict.fromkeys(names))
-    found = [name for name in HARNESSES if command != "install" or shutil.which(CLIS[name].program)]
+    found = [name for name, host in HOSTS.items() if command != "install" or host.is_found()]
     if not found:
-        raise UsageError(f"None of {', '.join(HARNESSES)} is on PATH: name yours with --harness.")
+        raise UsageError(f"None of {', '.join(HOSTS)} was found: name yours with --harness.")
     return found
 
 
@@ -98,7 +98,7 @@ class _Installer:
         self._command, self._disk, self._project = command, disk, project
 
     def changes(self, name: str) -> Iterator[Change]:
-        harness = HARNESSES[name](self._project and self._project.root, _mcp_server(is_shared=bool(self._project)))
+        harness = HOSTS[name].harness(self._project and self._project.root, _mcp_server(is_shared=bool(self._project)))
         steps: list[tuple[str, Path, Callable[[Path], _Result]]] = [
             (skill, harness.skills / skill / "SKILL.md", partial(self._skill, skill)) for skill in skill_text.SKILLS
         ]
@@ -172,7 +172,10 @@ class _Installer:
             return {"action": "removed"}
         # Arguments after `mcp`, and the entry's other keys, are the user's to tune.
         wanted = {key: harness.entry[key] for key in ("command", "args") if key in harness.entry}
-        wanted = {key: [*value, *theirs] if isinstance(value, list) else value for key, value in wanted.items()}
+        wanted = {
+            key: [*value[: value.index("mcp") + 1], *theirs] if isinstance(value, list) else value
+            for key, value in wanted.items()
+        }
         if not (stale := {key: value for key, value in wanted.items() if old.get(key) != value}):
             return {"action": "unchanged"}
         for key, value in stale.items():
