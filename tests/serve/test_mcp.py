@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 
 import jsonschema
 from mcp import Client, StdioServerParameters
@@ -70,7 +71,7 @@ def test_every_tool_answers_as_the_command_line_does_and_changes_no_file(shop, a
         assert shown.content[0].text == shop.run("findings", "show", kept[0]["id"]).stdout.rstrip("\n")
         assert (await client.call_tool("findings", {"id": "ffff0000"})).is_error
 
-    connected(shop.root, talk)
+    connected(shop.root, talk, "--json")
     assert (shop.git("status", "--porcelain"), shop.json("issues", "list")) == ("", [])
 
 
@@ -86,7 +87,9 @@ def test_edits_a_moment_before_are_in_the_answer_and_bad_calls_do_not_end_the_se
         (shop.root / "src/new.py").unlink()
         assert listed(await client.call_tool("find", {"query": "quokka"})) == []
         for name, arguments, words in (
-            ("find", {}, "missing required field `query`"),
+            ("symbol", {}, "missing required field `name`"),
+            ("find", {"query": "a", "diff": "HEAD"}, "`diff` takes the place of a query"),
+            ("find", {"diff": "--output=x"}, "--output=x"),
             ("find", {"query": " "}, "empty"),
             ("find", {"query": "a", "folder": "/"}, "unknown field `folder`"),
             ("find", {"query": "a", "level": "deep"}, "`level`: choose from quick"),
@@ -103,7 +106,7 @@ def test_edits_a_moment_before_are_in_the_answer_and_bad_calls_do_not_end_the_se
         together = await asyncio.gather(*(client.call_tool("find", {"query": "charge"}) for _ in range(4)))
         assert {listed(each)[0] for each in together} == {"src/pay/service.py"}
 
-    connected(sealed, talk, "-C", str(shop.root))
+    connected(sealed, talk, "--json", "-C", str(shop.root))
 
 
 def test_cancelling_an_exploration_ends_its_agents_while_find_goes_on_answering(shop, agents, sealed):
@@ -118,6 +121,33 @@ def test_cancelling_an_exploration_ends_its_agents_while_find_goes_on_answering(
         session = shop.root / ".outrider/explore/EXP-001/session.json"
         await asyncio.to_thread(eventually, lambda: json.loads(session.read_text())["error"] == "Interrupted.")
         assert listed(await client.call_tool("find", {"query": "charge"}))
+
+    connected(shop.root, talk, "--json")
+
+
+def test_an_agent_gets_each_thing_once_within_a_budget_and_is_told_how_to_get_the_rest(shop, agents):
+    agents.add("one")
+    body = "".join(f"    total += weight_of_the_parcel * {number}\n" for number in range(60))
+    shop.write({f"src/ship{n}.py": f"def ship{n}(weight_of_the_parcel, total):\n{body}" for n in range(15)})
+
+    async def talk(client):
+        async def text(tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            assert (result.is_error, result.structured_content, len(result.content)) == (False, None, 1)
+            return result.content[0].text
+
+        assert not any(tool.output_schema for tool in (await client.list_tools()).tools)
+        for tool, arguments, budget in (
+            ("find", {"diff": "HEAD", "code": True}, None),
+            ("symbol", {"name": "charge"}, 60),
+        ):
+            trimmed = await text(tool, **arguments, budget=budget)
+            assert len(trimmed.encode()) <= 3.5 * (budget or 6000)
+            whole = await text(tool, **arguments, budget=int(re.search(r"A budget of (\d+) holds all", trimmed)[1]))
+            words = ("--diff", "--code") if tool == "find" else ("charge",)
+            assert whole == shop.run(tool, *words).stdout.rstrip("\n")
+        explored = await text("explore", goal="payment retries")
+        assert explored.count("charge() retries.") == explored.count("Coverage:") == 1
 
     connected(shop.root, talk)
 

@@ -10,15 +10,16 @@ from outrider.cli.signals import interruptible
 
 
 @click.command()
+@click.option("--json", "as_json", is_flag=True, help="For programs: add structured content, and trim only when asked.")
 @folder_option
-def mcp(folder: Path) -> None:
+def mcp(folder: Path, as_json: bool) -> None:
     """Serve find, symbol, explore, discover and status to a coding agent, on standard input and output.
 
     `outrider install` registers it with the agents that you have.
     """
     from outrider.serve.mcp.server import serve
 
-    serve(folder)
+    serve(folder, as_json)
 
 
 @click.command()

@@ -6,6 +6,8 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from outrider.find.records import Level
 
+USUAL_BUDGET = 6000  # tokens in a reply: below the 10,000 at which clients start to warn, or to cut it themselves
+
 _Level = Annotated[
     Level,
     Meta(
@@ -15,6 +17,7 @@ _Level = Annotated[
     ),
 ]
 _Budget = Annotated[int, Meta(ge=1, description="Stop asking agents at this many tokens.")]
+_ReplyBudget = Annotated[int, Meta(ge=1, description=f"Trim the reply to this many tokens; by default {USUAL_BUDGET}.")]
 
 
 class Arguments(Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,9 +28,16 @@ class Find(Arguments, frozen=True):
     """Say which files and line ranges of this repository to read, best first, with an overview. Use it before
     searching or reading: it takes a fraction of a second, uses no model, and sees edits as soon as they are saved."""
 
-    query: Annotated[str, Meta(description="A question, a name, an error message, or a whole bug report.")]
+    query: Annotated[str, Meta(description="A question, a name, an error message, or a whole bug report.")] = ""
+    diff: Annotated[
+        str,
+        Meta(
+            description="In place of a query: what a reviewer of a change should read. HEAD for uncommitted work, "
+            "a base such as main, or a range such as v1..v2."
+        ),
+    ] = ""
     level: _Level | UnsetType = UNSET
-    budget: Annotated[int, Meta(ge=1, description="Trim the answer to this many tokens.")] | UnsetType = UNSET
+    budget: _ReplyBudget | UnsetType = UNSET
     code: Annotated[bool, Meta(description="Give the text of the ranges too.")] = False
     scope: Annotated[list[str], Meta(description="Globs of the only paths to list.")] = []
     exclude: Annotated[list[str], Meta(description="Globs of paths never to list.")] = []
@@ -37,6 +47,7 @@ class Symbol(Arguments, frozen=True):
     """Show where a name is defined, with its signature, callers, callees and tests."""
 
     name: Annotated[str, Meta(description="Such as charge, Service.charge or pay/service.py:charge.")]
+    budget: _ReplyBudget | UnsetType = UNSET
 
 
 class Explore(Arguments, frozen=True):
@@ -70,8 +81,11 @@ class Findings(Arguments, frozen=True):
 
     id: Annotated[str, Meta(description="The one to show, such as 3f9a61c2.")] = ""
     all: Annotated[bool, Meta(description="Also list those that are filed, dismissed, refuted or stale.")] = False
+    budget: _ReplyBudget | UnsetType = UNSET
 
 
 class Status(Arguments, frozen=True):
     """Show the overnight loop on this repository: its state, sandbox, spending, rounds and issues, with their proofs.
     It neither starts nor stops anything."""
+
+    budget: _ReplyBudget | UnsetType = UNSET

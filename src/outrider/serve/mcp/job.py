@@ -20,14 +20,15 @@ from outrider.base.errors import OutriderError
 from outrider.base.repository import Repository
 from outrider.base.text import decode
 from outrider.explore.records import Exploration
-from outrider.serve.mcp.arguments import Discover, Explore
+from outrider.find.budget import tokens_in
+from outrider.serve.mcp.arguments import USUAL_BUDGET, Discover, Explore
 from outrider.serve.mcp.replies import Explored, Reply
 
 Say = Callable[[str], None]
 
 
 def _explore(given: Explore, folder: Path, say: Say) -> Reply:
-    from outrider.explore.report import summary_lines
+    from outrider.explore.report import report_lines, summary_lines
     from outrider.explore.run import Order, prepare
 
     def watch(exploration: Exploration) -> None:
@@ -38,8 +39,12 @@ def _explore(given: Explore, folder: Path, say: Say) -> Reply:
     options = (given.focus or None, given.from_id or None, given.level or None, given.agents)
     found = prepare(Order(given.goal, folder, *options, given.budget_tokens or None)).finish(watch)
     text = decode(Path(found.report).read_bytes()) if found.report else ""
-    lines = [*summary_lines(found, Repository.at(folder).own("explore", found.id)), "", *text.split("\n")]
-    return Reply.of(lines, Explored(**asdict(found), report_text=text), found.status == "failed")
+    own = Repository.at(folder).own("explore", found.id)
+    lines = report_lines(found, own, text)
+    if tokens_in(lines) > USUAL_BUDGET:  # a cut would take the report's answer, which is at its end
+        lines = list(summary_lines(found, own))
+    rest = f"All is in {found.report or own}"
+    return Reply.of(lines, Explored(**asdict(found), report_text=text), found.status == "failed", rest)
 
 
 def _discover(given: Discover, folder: Path, say: Say) -> Reply:
@@ -55,7 +60,9 @@ def _discover(given: Discover, folder: Path, say: Say) -> Reply:
     cycle.index()
     found = cycle.run(say)
     lines = [line.text for line in render(found, Files(Repository.at(folder).root), explain=False)]
-    return Reply.of([*lines, *found.warnings], replace(found, dropped=()), found.all_failed)
+    rest = "The tool `findings` lists them all, and shows each."
+    # Warnings come first, where no budget reaches them.
+    return Reply.of([*found.warnings, *lines], replace(found, dropped=()), found.all_failed, rest)
 
 
 def _send(message: str | Reply) -> None:

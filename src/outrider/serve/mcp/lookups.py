@@ -18,16 +18,18 @@ from outrider.researchers.table import RESEARCHERS
 from outrider.serve.mcp.arguments import Find, Findings, Symbol
 from outrider.serve.mcp.replies import Listed, Reply
 
-_FORMS: tuple[Form, ...] = ("json", "text")
 
-
-def find(given: Find, folder: Path, scanner: Scanner, kept: Kept, progress: Progress) -> Reply:
+def find(
+    given: Find, folder: Path, budget: int | None, as_json: bool, scanner: Scanner, kept: Kept, progress: Progress
+) -> Reply:
     globs = (tuple(given.scope), tuple(given.exclude))
     request = Request(given.query, folder, given.level or None, *globs, code=given.code, research_log=False)
+    request = request._replace(diff=given.diff or None)
     request.check()
     found = answer(request, scanner.scan(), progress, kept)
-    if given.budget:  # the client chooses which of the two its model reads
-        found = fit(found, given.budget, max(_FORMS, key=lambda form: tokens(found, form)))
+    if budget:
+        forms: list[Form] = ["json", "text"] if as_json else ["text"]
+        found = fit(found, budget, max(forms, key=lambda form: tokens(found, form)))
     return Reply.of(text_lines(found), json_object(found))
 
 

@@ -1,14 +1,18 @@
 """What a tool gives back, and the JSON Schemas of that and of its arguments."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any, get_args
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from outrider.base.secrets import masked, masked_value
 from outrider.base.text import printable, well_formed
+from outrider.base.wording import counted
 from outrider.explore.records import Outcome
+from outrider.find.budget import ample_budget, tokens_in
 from outrider.find.records import NOT_IN_JSON, Relation
 
 Schema = dict[str, Any]
@@ -20,18 +24,34 @@ class Reply(Struct, frozen=True):
     text: str
     data: dict[str, Any] | None = None
     is_error: bool = False
+    rest: str = ""  # where to read what a budget leaves out, if another call would cost too much
 
     @classmethod
-    def of(cls, lines: Iterable[str], record: object, is_error: bool = False) -> "Reply":
-        return cls(masked("\n".join(map(printable, lines))), masked_value(msgspec.to_builtins(record)), is_error)
+    def of(cls, lines: Iterable[str], record: object, is_error: bool = False, rest: str = "") -> "Reply":
+        text = masked("\n".join(map(printable, lines)))
+        return cls(text, masked_value(msgspec.to_builtins(record)), is_error, printable(masked(rest)))
 
     @classmethod
     def refusal(cls, message: str) -> "Reply":
         return cls(printable(masked(well_formed(message))), is_error=True)
 
+    def within(self, budget: int) -> "Reply":
+        """The text loses whole lines from its end, but never its first."""
+        lines = self.text.split("\n")
+        if (size := tokens_in(lines)) <= budget or len(lines) == 1:
+            return self
+        rest = self.rest or f"A budget of {ample_budget(size)} holds all."
+
+        def note(lost: int) -> str:
+            return f"Left out to fit the budget of {budget} tokens: the last {counted(lost, 'line')}. {rest}"
+
+        room = budget - tokens_in(["", note(len(lines))])
+        kept = max(1, sum(used <= room for used in accumulate(tokens_in([line]) for line in lines)))
+        return replace(self, text="\n".join([*lines[:kept], "", note(len(lines) - kept)]))
+
 
 class Explored(Outcome, frozen=True, kw_only=True):
-    report_text: str = ""  # some clients show a model only the structured result
+    report_text: str = ""
 
 
 class Listed(Struct, frozen=True):

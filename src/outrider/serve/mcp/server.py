@@ -31,7 +31,7 @@ from outrider.index.scanner import Scanner
 from outrider.index.store import Kept, Progress
 from outrider.loop.report import Report
 from outrider.serve.mcp import lookups
-from outrider.serve.mcp.arguments import Arguments, Discover, Explore, Find, Findings, Status, Symbol
+from outrider.serve.mcp.arguments import USUAL_BUDGET, Arguments, Discover, Explore, Find, Findings, Status, Symbol
 from outrider.serve.mcp.replies import Explored, Listed, Reply, input_schema, output_schema
 
 Say = Callable[[str], Awaitable[None]]
@@ -61,14 +61,17 @@ _TOOLS = {
 }
 
 
-def serve(folder: Path) -> None:
-    """Until standard input closes."""
-    tools = _Tools(folder.resolve())
+def serve(folder: Path, as_json: bool) -> None:
+    """Until standard input closes.
+
+    Only programs get structured content. Given both, most agents show their model the JSON alone, which is longer.
+    """
+    tools = _Tools(folder.resolve(), as_json)
     server = Server(
         "outrider",
         version=version("outrider"),
         instructions=_INSTRUCTIONS,
-        on_list_tools=_list,
+        on_list_tools=partial(_list, as_json),
         on_call_tool=tools.call,
     )
 
@@ -80,13 +83,13 @@ def serve(folder: Path) -> None:
     asyncio.run(run())
 
 
-async def _list(context: object, page: object) -> types.ListToolsResult:
+async def _list(as_json: bool, context: object, page: object) -> types.ListToolsResult:
     tools = [
         types.Tool(
             name=name,
             description=" ".join((tool.arguments.__doc__ or "").split()),
             input_schema=input_schema(tool.arguments),
-            output_schema=output_schema(tool.result),
+            output_schema=output_schema(tool.result) if as_json else None,
             annotations=types.ToolAnnotations(
                 read_only_hint=True, idempotent_hint=not tool.asks_agents, open_world_hint=tool.asks_agents
             ),
@@ -97,8 +100,9 @@ async def _list(context: object, page: object) -> types.ListToolsResult:
 
 
 class _Tools:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, as_json: bool) -> None:
         self._folder, self._scanner, self._kept = folder, Scanner(folder), Kept()
+        self._as_json = as_json
         self._index_thread = ThreadPoolExecutor(1)
 
     async def call(
@@ -114,14 +118,22 @@ class _Tools:
         except OutriderError as error:
             reply = Reply.refusal(str(error))
         content = types.TextContent(text=_as_arguments(reply.text) if reply.data is None else reply.text)
-        return types.CallToolResult(content=[content], structured_content=reply.data, is_error=reply.is_error)
+        data = reply.data if self._as_json else None
+        return types.CallToolResult(content=[content], structured_content=data, is_error=reply.is_error)
 
     async def _answer(self, name: str, given: Arguments, say: Say) -> Reply:
         folder = self._folder
         if Path.home().resolve().is_relative_to(folder) and not git.locate(folder).git_folder:
             raise UsageError(f"The server was started in {folder}, which is no project: start it with `-C DIR`.")
-        if isinstance(given, Find):
-            return await self._with_index(partial(lookups.find, given, folder, self._scanner, self._kept), say)
+        budget = getattr(given, "budget", None) or (None if self._as_json else USUAL_BUDGET)
+        if isinstance(given, Find):  # it trims itself, so that no definition is cut
+            find = partial(lookups.find, given, folder, budget, self._as_json, self._scanner, self._kept)
+            return await self._with_index(find, say)
+        reply = await self._whole_answer(name, given, say)
+        return reply.within(budget) if budget else reply
+
+    async def _whole_answer(self, name: str, given: Arguments, say: Say) -> Reply:
+        folder = self._folder
         if isinstance(given, Symbol):
             return await self._with_index(partial(lookups.symbol, given, self._scanner, self._kept), say)
         if isinstance(given, Status):
@@ -157,14 +169,14 @@ def _checked(name: str, arguments: dict[str, Any]) -> Arguments:
             {key: value for key, value in arguments.items() if value is not None}, kind, strict=False
         )
     except msgspec.ValidationError as error:
-        allowed = ", ".join(kind.__struct_fields__) or "no arguments"
+        allowed = ", ".join(kind.__struct_fields__)
         remedy = f"choose from {', '.join(LEVELS)}" if "enum" in str(error) else f"{name} takes {allowed}"
         raise UsageError(f"{shorten(str(error).replace('`$.', '`'), 200)}: {remedy}.") from None
 
 
 def _as_arguments(refusal: str) -> str:
     """Errors are worded for the command line."""
-    flags = r"(?<![\w-])--(scope|exclude|focus|from|since|agents|budget|budget-tokens|research-sources)(?![\w-])"
+    flags = r"(?<![\w-])--(diff|scope|exclude|focus|from|since|agents|budget|budget-tokens|research-sources)(?![\w-])"
     return re.sub(flags, lambda flag: f"`{flag[1].replace('-', '_').replace('from', 'from_id')}`", refusal)
 
 
