@@ -91,7 +91,7 @@ def summary_lines(found: Outcome, folder: Path) -> Iterator[str]:
             yield f"Notes: {folder / explorer.output_file}"
 
 
-def report_lines(found: Outcome, folder: Path, report: str) -> list[str]:
+def report_lines(found: Outcome, folder: Path, report: str | None) -> list[str]:
     """The report holds all that the summary does, so that stands in only where there is none."""
     if not report:
         return list(summary_lines(found, folder))

@@ -17,6 +17,8 @@ Form = Literal["text", "flat", "json"]
 _Section = Literal["files", "steps", "sentences", "exclusions"]
 
 _BYTES_IN_A_TOKEN = 3.5  # code and paths take more tokens than prose
+_SHARED: tuple[_Section, ...] = ("steps", "sentences", "files")
+_BY_WORTH: tuple[_Section, ...] = ("steps", "files", "exclusions", "sentences")
 _SENTENCE_END = re.compile(r"(?<=\.)(?= )|(?<=\S)$", re.MULTILINE)
 
 
@@ -42,12 +44,12 @@ def fit(found: ReadingList, budget: int, form: Form) -> ReadingList:
     packing = _Packing(found, budget, form)
     packing.add_code(_pieces(found.files[0])[:1])
     # Each section has a share first, so that none crowds out the others.
-    for section in ("steps", "sentences", "files"):
-        packing.add(section, budget / 3)
+    for section in _SHARED:
+        packing.add(section, budget / len(_SHARED))
     leading = [_pieces(entry) for entry in packing.entries() if entry.priority == found.files[0].priority]
     packing.add_code(pieces[0] for pieces in leading if pieces)
     packing.add_code(piece for pieces in leading for piece in pieces)
-    for section in ("steps", "files", "exclusions", "sentences"):
+    for section in _BY_WORTH:
         packing.add(section, budget)
     packing.add_code(piece for entry in packing.entries() for piece in _pieces(entry))
     return packing.result()
