@@ -27,7 +27,7 @@ def function(name, lines):
     return f"def {name}(order):\n" + "".join(f"    order.total += {n} * order.rate\n" for n in range(lines)).rstrip()
 
 
-@pytest.mark.parametrize("between", ["\n\n\nUNRELATED = 1\n\n\n"])
+@pytest.mark.parametrize("between", ["\n\n\n", "\n\n\nUNRELATED = 1\n\n\n"])
 def test_the_definition_asked_for_comes_whole_before_all_else_or_is_named(repo, between):
     wanted = function("refund_order", 30)
     repo.write({"shop.py": between.join([function("refund_fee", 60), wanted, function("refund_tax", 60)]) + "\n"})

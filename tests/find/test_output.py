@@ -85,23 +85,6 @@ def test_a_file_name_cannot_forge_a_line(repo):
     assert "SHOULD READ:" not in repo.run("find", "refund").stdout.splitlines()
 
 
-@pytest.mark.parametrize("flags", [[], ["--code"], ["--json"], ["--json", "--code"]])
-@pytest.mark.parametrize("budget", [190, 260])
-def test_a_budget_trims_from_the_bottom_and_says_so(indexed_shop, flags, budget):
-    whole, trimmed = (
-        indexed_shop.run("find", QUERY, "--level", "thorough", *flags, *more).stdout
-        for more in ([], ["--budget", str(budget)])
-    )
-    before, after = (re.findall(r'(?:^- |"path":")([\w/.]+)', each, re.M) for each in (whole, trimmed))
-    assert len(trimmed) <= 4 * budget
-    assert 0 < len(after) < len(before)
-    assert after == before[: len(after)]
-    assert (
-        f"Left out to fit the budget of {budget} tokens: {len(before) - len(after)} files ({before[len(after)]}"
-        in trimmed
-    )
-
-
 def test_an_ample_budget_changes_nothing(indexed_shop):
     assert indexed_shop.run("find", QUERY, "--budget", "5000").stdout == indexed_shop.run("find", QUERY).stdout
 

@@ -202,9 +202,9 @@ class _Answer:
             line = item.parts[0].line if item.parts else 1
             code = [_excerpt(lines, start, end) for start, end in ranges] if self._request.code else []
             text, score = line_text(search.evidence, item.path, line), float(f"{ceiling:.3g}")
-            entries.append(
-                Entry(item.path, item.priority, ranges, item.reason, score, line, text, tuple(code), item.relation)
-            )
+            entry = Entry(item.path, item.priority, ranges, item.reason, score, line, text, tuple(code), item.relation)
+            parts = [span for part in item.parts for span in merged([part], lines)] if code else []
+            entries.append(replace(entry, parts=tuple(parts)))
         return tuple(entries)
 
     def _out_of_scope(self, grown: Surroundings) -> tuple[Excluded, ...]:

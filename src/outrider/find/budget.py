@@ -136,7 +136,7 @@ class _Packing:
 
 def _pieces(entry: Entry) -> list[_Piece]:
     """First the one that the file is listed for, wherever in the file it stands."""
-    spans = sorted(entry.ranges, key=lambda span: not span[0] <= entry.line <= span[1])
+    spans = sorted(entry.parts or entry.ranges, key=lambda span: not span[0] <= entry.line <= span[1])
     return [_Piece(entry.path, span) for span in spans] if entry.code else []
 
 

@@ -40,9 +40,10 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     text: str  # that line's text
     code: tuple[Excerpt, ...] = ()  # the ranges' text, if it was asked for
     relation: Relation | None = None  # for code to read; `reason` is for people
+    parts: tuple[Range, ...] = ()  # with `code`: the definitions that the ranges are joined from, the best first
 
 
-NOT_IN_JSON = ("line", "text", "relation")  # of an entry's fields
+NOT_IN_JSON = ("line", "text", "relation", "parts")  # of an entry's fields
 
 
 class Excluded(Struct, frozen=True):
