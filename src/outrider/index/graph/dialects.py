@@ -35,6 +35,9 @@ DIALECTS = {
     "javascript": _JAVASCRIPT,
     "typescript": _JAVASCRIPT,
     "tsx": _JAVASCRIPT,
+    "vue": _JAVASCRIPT,
+    "svelte": _JAVASCRIPT,
+    "astro": _JAVASCRIPT,
     "go": Dialect("go", f"{_C_LIKE}|`[^`]*`", "name Type", open_types=True),
     "rust": Dialect(
         "rust", rf'{_SLASHES}|r(#+)".*?(?:"\1|\Z)|{_LONG_DOUBLE}|{_CHARACTER}', "name: Type", open_types=True

@@ -31,7 +31,7 @@ class Scope:
 
     @cached_property
     def code(self) -> Code:
-        return Code(self._index.source(self.path), self.dialect)
+        return Code(self._index.code(self.path), self.dialect)
 
     @cached_property
     def named(self) -> dict[str, list[Definition]]:

@@ -11,7 +11,7 @@ from outrider.index.imports.rust import RustResolver
 
 _RESOLVERS: dict[tuple[str, ...], type[Resolver]] = {
     ("python",): PythonResolver,
-    ("javascript", "typescript", "tsx"): JavaScriptResolver,
+    ("javascript", "typescript", "tsx", "vue", "svelte", "astro"): JavaScriptResolver,
     ("go",): GoResolver,
     ("rust",): RustResolver,
     JvmResolver.languages: JvmResolver,
