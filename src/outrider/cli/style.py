@@ -24,11 +24,11 @@ def style(folder: Path, as_json: bool) -> None:
     """Take stock of a front end's colours, spacing, type and components, and list where they drift. It runs nothing."""
     from outrider.base.repository import Repository
     from outrider.discover.inquiry import Code
-    from outrider.index.store import read_index
+    from outrider.index.store import read_own_index
     from outrider.researchers.style.inventory import take_stock
 
     with progress_bar() as progress:
-        inventories = read_index(Repository.at(folder).root, lambda index: take_stock(Code(index)), progress)
+        inventories = read_own_index(Repository.at(folder).root, lambda index: take_stock(Code(index)), progress)
     packages = list(map(_summary, inventories))
     if as_json:
         print_json({"packages": packages})

@@ -37,7 +37,7 @@ from outrider.discover.tuning import Tuning
 from outrider.discover.unexamined import unexamined
 from outrider.discover.wire import read_answer, read_json
 from outrider.index.disk_files import Files
-from outrider.index.store import Progress, read_index
+from outrider.index.store import Progress, read_own_index
 from outrider.tracker.choice import is_offline, tracker_for
 
 ALL_FAILED = "code_health:explore_all_researchers_failed"
@@ -82,7 +82,7 @@ class Cycle:
     def index(self, progress: Progress | None = None) -> None:
         """Done once here, or the built-in researchers would queue to do it."""
         if any(seat.built_in for seat in self._seats):
-            read_index(self._repository.root, lambda index: None, progress)
+            read_own_index(self._repository.root, lambda index: None, progress)
 
     def run(self, on_step: Callable[[str], None], panel: Panel | None = None) -> Discovery:
         """A loop brings its own panel, with its own budget."""

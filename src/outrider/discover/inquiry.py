@@ -14,7 +14,7 @@ from outrider.index.graph import Graph
 from outrider.index.imports.paths import folder_of, name_of
 from outrider.index.roles import Role
 from outrider.index.snapshot import Snapshot
-from outrider.index.store import read_index
+from outrider.index.store import read_own_index
 from outrider.index.syntax import FAMILIES, Tree
 from outrider.workbench.validation.records import Checked
 
@@ -111,7 +111,7 @@ class Inquiry(Struct):
 
     def reading(self, look: Callable[[Code], Iterable[T]]) -> list[T]:
         """Updates of the index wait while `look` runs, so it must not wait for a network or another program."""
-        return read_index(self.root, lambda index: list(look(Code(index))))
+        return read_own_index(self.root, lambda index: list(look(Code(index))))
 
     def agents(self) -> "Panel":
         """Raises Skipped if there is none to ask."""

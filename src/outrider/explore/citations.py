@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import fields, replace
 
 from outrider.base.secrets import masked
-from outrider.base.text import decode
+from outrider.base.text import as_utf8, decode
 from outrider.explore.notes import Answer, Checked, Finding, Notes
 from outrider.explore.quotes import WIDEST, Text, identifies, places_of
 from outrider.explore.sources import Cited
@@ -131,12 +131,13 @@ class Checker:
         """
         try:
             with (self._root / path).open("rb") as file:
-                data = file.read(_LARGEST_FILE + 1)
+                stored = file.read(_LARGEST_FILE + 1)
         except OSError:
             raise _Unverified("the file can't be read") from None
+        data = as_utf8(stored)
         if is_secret(path, data):
             raise _Unverified("the file may hold secrets, so it is not quoted")
-        if len(data) > _LARGEST_FILE or b"\0" in data:
+        if len(stored) > _LARGEST_FILE or b"\0" in data:
             raise _Unverified("the file is binary, or over 20 MB")
         texts = [decode(data)]
         with suppress(LeftOut):

@@ -10,7 +10,7 @@ from outrider.index.graph.importers import reach
 from outrider.index.languages import language_of
 from outrider.index.roles import role
 from outrider.index.snapshot import Snapshot
-from outrider.index.store import read_index
+from outrider.index.store import read_own_index
 from outrider.proof import testcode
 from outrider.proof.changed_files import ChangedFile
 from outrider.workbench.bench import Workbench
@@ -96,7 +96,7 @@ def related_tests(
 
 def _tied_to(bench: Workbench, base: str, files: list[ChangedFile]) -> list[str]:
     with bench.view(base) as root:
-        return read_index(root, lambda index: list(tests_near(index, _changed_code(index, files))))
+        return read_own_index(root, lambda index: list(tests_near(index, _changed_code(index, files))))
 
 
 class Costs:

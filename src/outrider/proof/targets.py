@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from outrider.base.text import decode
 from outrider.index.roles import role
 from outrider.index.snapshot import Snapshot
-from outrider.index.store import read_index
+from outrider.index.store import read_own_index
 from outrider.index.syntax import enclosing, text
 from outrider.proof.changed_files import ChangedFile
 from outrider.proof.gate import Gate
@@ -24,7 +24,7 @@ def functions_behind(gate: Gate, base: str, files: list[ChangedFile]) -> dict[Fu
     in_the_tests = _NAME.findall(_new_lines(files))
     names = [*(name for name in in_the_issue if name in in_the_tests), *in_the_tests, *in_the_issue]
     with gate.bench.view(base) as root:
-        return read_index(root, lambda index: _defined(gate, base, index, list(dict.fromkeys(names))))
+        return read_own_index(root, lambda index: _defined(gate, base, index, list(dict.fromkeys(names))))
 
 
 def mutants_in(functions: dict[Function, bytes], files: list[ChangedFile]) -> list[Mutant]:

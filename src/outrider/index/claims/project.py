@@ -10,9 +10,11 @@ from typing import Any
 
 from outrider.base.limits import load_toml
 from outrider.base.text import decode
+from outrider.index.files import Reason
 from outrider.index.imports.paths import folder_of, folders_above, name_of
 from outrider.index.imports.project import as_table, as_text
 from outrider.index.languages import language_of
+from outrider.index.roles import role
 from outrider.index.snapshot import Snapshot
 from outrider.index.syntax import FAMILIES
 
@@ -59,7 +61,7 @@ class Project:
 
     @cached_property
     def sources(self) -> list[str]:
-        return [path for path, _, role in self.index.files.values() if role == "source"]
+        return [file.path for file in self.index.files.values() if file.role == "source"]
 
     def _holding(self, word: str) -> list[str]:
         """The files other than documents that may have this word."""
@@ -76,8 +78,13 @@ class Project:
         return self.has_word(self.holding(word), word) or self.is_generated(word)
 
     def is_generated(self, word: str) -> bool:
-        """Whether generated code, which the index leaves out, has this word."""
-        return word in self._generated and bool(whole_word(word).search(self._generated))
+        """Whether generated code, or code that is too large to index, has this word."""
+        if word in self._too_large and whole_word(word).search(self._too_large):
+            return True
+        files = self.index.files
+        # The index gives generated code that role, whatever its path says.
+        marked = (path for path in self.holding(word) if files[path].role == "vendored" and role(path) != "vendored")
+        return self.has_word(filter(language_of, marked), word)
 
     def manifests(self, name: str) -> dict[str, dict[str, Any]]:
         """The top tables of the manifests with this name, by folder. A broken one is empty."""
@@ -126,10 +133,10 @@ class Project:
         return by_name
 
     @cached_property
-    def _generated(self) -> str:
+    def _too_large(self) -> str:
         data = bytearray()
         for path, reason in self._left_out.items():
-            if reason in ("generated", "over 2 MB") and language_of(path):
+            if reason == Reason.TOO_LARGE and language_of(path):
                 try:
                     with open(self.index.root / path, "rb") as file:
                         data += file.read(max(0, _MOST_GENERATED_BYTES - len(data)))

@@ -9,7 +9,7 @@ from outrider.find.request import Request
 from outrider.index.roles import role
 from outrider.index.scan import Scan
 from outrider.index.snapshot import Snapshot
-from outrider.index.store import read_index
+from outrider.index.store import read_own_index
 from outrider.proof.choosing import tests_near
 from outrider.workbench.bench import Workbench
 from outrider.workbench.objects import Objects
@@ -21,9 +21,10 @@ _CONVENTIONS = ("agents.md", "claude.md", ".claude/claude.md")
 
 def reading_list(bench: Workbench, commit: str, text: str) -> str:
     with bench.view(commit) as root:
-        found = answer(Request(text[:_LONGEST_QUERY], root, "medium", research_log=False), Scan(root))
+        request = Request(text[:_LONGEST_QUERY], root, "medium", research_log=False)
+        found = answer(request, Scan(root, enters_submodules=False))
         closest = [entry.path for entry in found.files if role(entry.path) == "source"][:_CLOSEST_FILES]
-        tests = read_index(root, lambda index: _tests_of(closest, index)) if closest else []
+        tests = read_own_index(root, lambda index: _tests_of(closest, index)) if closest else []
     lines = [f"- {place(entry)} - {entry.reason}" for entry in found.files]
     return "\n".join([*lines, *(f"- {path} - Tests near that code" for path in tests)])
 

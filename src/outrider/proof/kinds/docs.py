@@ -10,7 +10,7 @@ from outrider.base.wording import counted
 from outrider.ecosystems.files import steers_set_up
 from outrider.index.claims.misses import BROKEN_LINK, MISSING_NAME, Miss
 from outrider.index.roles import role
-from outrider.index.store import read_index
+from outrider.index.store import read_own_index
 from outrider.proof.added_claims import Claims, added_claims
 from outrider.proof.changed_files import ChangedFile, files_between
 from outrider.proof.directives import has_same_directives
@@ -53,7 +53,7 @@ class Docs(NoFailingTest):
         objects = gate.bench.objects
         files = files_between(objects, progress.base, progress.draft)
         with gate.bench.view(progress.draft) as root:
-            claims = read_index(root, lambda index: added_claims(index, files))
+            claims = read_own_index(root, lambda index: added_claims(index, files))
             excused = [
                 miss for miss in claims.false if _is_built(root, miss) or _once_existed(objects, progress.base, miss)
             ]

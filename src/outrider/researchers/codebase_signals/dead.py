@@ -24,7 +24,7 @@ DEAD_CODE = Rule(
     "Run a check for unused code in CI.",
 )
 
-_UNINDEXED_TEXT = ("generated", "minified", "over 2 MB", "holds a private key")
+_UNINDEXED_TEXT = ("minified", "over 2 MB", "holds a private key")
 _MOST_BYTES = 1 << 23
 _INERT_BASES = frozenset({"object", "ABC", "Generic", "Exception", "BaseModel"})
 

@@ -7,7 +7,7 @@ from outrider.agents.panel import Panel, Question
 from outrider.discover.ground import Ground
 from outrider.discover.records import Proposal
 from outrider.index.disk_files import Files
-from outrider.index.store import read_index
+from outrider.index.store import read_own_index
 from outrider.proof.choosing import tests_near
 from outrider.researchers.hunt.aids import Aids
 from outrider.researchers.hunt.areas import Area
@@ -50,7 +50,7 @@ class Hunter(NamedTuple):
     def _values(self, area: Area, known: Sequence[Proposal]) -> dict[str, Any]:
         paths = {lead.path for lead in area.leads}
         names = {path: [lead.name.rpartition(".")[2] for lead in area.leads if lead.path == path] for path in paths}
-        near = read_index(self.scope.files.root, lambda index: list(dict.fromkeys(tests_near(index, names))))
+        near = read_own_index(self.scope.files.root, lambda index: list(dict.fromkeys(tests_near(index, names))))
         here = [finding for finding in known if finding.locations[0].path in paths]
         return {
             "goal": self.goal,

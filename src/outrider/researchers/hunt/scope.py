@@ -16,7 +16,7 @@ from outrider.index.disk_files import Files
 from outrider.index.languages import LANGUAGES
 from outrider.index.locations import Location
 from outrider.index.snapshot import Snapshot
-from outrider.index.store import read_index
+from outrider.index.store import read_own_index
 from outrider.researchers.hunt.leads import leads_in
 from outrider.researchers.hunt.leads.functions import inline_tests
 from outrider.researchers.hunt.leads.records import Complaint, Lead
@@ -57,7 +57,7 @@ class Scope:
             leads = leads_in(code := Code(index), complaints, self.has_file)
             return self._in_the_change(leads, code, self.change) if self.change else leads, self._on_topic(index)
 
-        leads, places = read_index(self.files.root, look)
+        leads, places = read_own_index(self.files.root, look)
         on_topic = {lead for lead in leads if any(_overlap(lead, place) for place in places)}
         return sorted(leads, key=lambda lead: lead not in on_topic), on_topic
 
@@ -66,7 +66,12 @@ class Scope:
         changed = [lead for lead in leads if change.touches(Location(lead.path, lead.start, lead.end))]
         for place in change.places():
             file = code.index.files.get(place.path)
-            if not file or not file.language or code.role(file.path) != "source" or not self.has_file(file.path):
+            if (
+                not file
+                or file.language not in LANGUAGES
+                or code.role(file.path) != "source"
+                or not self.has_file(file.path)
+            ):
                 continue
             is_covered = any(_overlap(lead, place) for lead in changed) or place.start in inline_tests(code, file.path)
             if not is_covered and "".join(self.files.lines(file.path)[place.start - 1 : place.end]).strip():

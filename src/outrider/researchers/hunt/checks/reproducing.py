@@ -12,7 +12,7 @@ from outrider.index.disk_files import Files
 from outrider.index.languages import language_of
 from outrider.index.locations import Location
 from outrider.index.roles import role
-from outrider.index.store import read_index
+from outrider.index.store import read_own_index
 from outrider.proof import testcode
 from outrider.proof.changed_files import files_between
 from outrider.proof.choosing import Costs, tests_near
@@ -101,7 +101,9 @@ class Reproducer(NamedTuple):
             name for path, code in added.items() for name in stand_ins.replaced_by(code, read(tree, path), path)
         ]
         if replaced:
-            own = read_index(self.files.root, lambda index: list(stand_ins.of_the_accused(replaced, accused, index)))
+            own = read_own_index(
+                self.files.root, lambda index: list(stand_ins.of_the_accused(replaced, accused, index))
+            )
             if own:
                 raise Unproven(
                     "mock", f"its test replaces {shorten(series(own), 200)}, which is the project's own code"
@@ -128,7 +130,7 @@ class Reproducer(NamedTuple):
         if not baseline.cases:
             return []
         names = {accused.path: [accused.definition.rpartition(".")[2]]}
-        near = read_index(self.files.root, lambda index: list(tests_near(index, names)))
+        near = read_own_index(self.files.root, lambda index: list(tests_near(index, names)))
         own = [accused.path] if testcode.split(accused.path, self.files.data(accused.path))[1] else []
         others = (path for path in self.files.paths if role(path) == "test" and language_of(path))
         return Costs(baseline, objects, head).within(_SECONDS_FOR_OLD_TESTS, [*own, *near, *others])

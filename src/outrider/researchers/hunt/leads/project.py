@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from outrider.discover.inquiry import Code
+from outrider.index.languages import LANGUAGES
 from outrider.index.locations import Location
 from outrider.researchers.hunt.leads.functions import WORD, Function, functions_of, inline_tests
 from outrider.researchers.hunt.leads.history import Commit, recent_commits
@@ -40,7 +41,8 @@ class Project:
 
     def __init__(self, code: Code, complaints: Sequence[Complaint]) -> None:
         self.code, self.index, self.complaints = code, code.index, complaints
-        paths = [path for path, file in code.index.files.items() if file.language and code.role(path) == "source"]
+        parsed = (path for path, file in code.index.files.items() if file.language in LANGUAGES)
+        paths = [path for path in parsed if code.role(path) == "source"]
         self._inline_tests = {path: inline_tests(code, path) for path in paths}
         self.by_path = {path: functions_of(code, path, self._inline_tests[path]) for path in paths}
         self.functions = [function for functions in self.by_path.values() for function in functions]
