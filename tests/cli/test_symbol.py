@@ -71,6 +71,7 @@ def test_json_from_another_folder(indexed):
         ],
         "additional_definitions": [],
         "suggestions": [],
+        "left_out": [],
     }
 
 
@@ -100,7 +101,7 @@ def test_an_unknown_name_gets_suggestions(indexed, name):
     repo = indexed(FILES)
     done = repo.run("symbol", name)
     assert (done.returncode, done.stdout) == (1, f"No definition of {name} found.\nDid you mean: charge?\n")
-    empty = {"name": name, "definitions": [], "additional_definitions": [], "suggestions": ["charge"]}
+    empty = {"name": name, "definitions": [], "additional_definitions": [], "suggestions": ["charge"], "left_out": []}
     assert repo.json("symbol", name) == empty
 
 
@@ -113,3 +114,11 @@ def test_what_cannot_be_a_name_is_bad_usage(repo, name):
 @pytest.mark.parametrize("name", ['"*(', "::", "a.py:", "\udcff", "計算"])
 def test_odd_names_are_just_not_found(indexed, name):
     assert indexed(FILES).run("symbol", name).returncode == 1
+
+
+def test_a_miss_names_a_left_out_file_that_holds_the_name(repo):
+    done = repo.write({"app.py": "x = 1\n", "lib.min.js": "function zoneFare(){}"}).run("symbol", "Tram.zoneFare")
+    assert (done.returncode, done.stdout.splitlines()[1]) == (
+        1,
+        "It occurs in lib.min.js, which is not indexed (minified).",
+    )

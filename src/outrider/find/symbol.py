@@ -8,6 +8,7 @@ from outrider.index.facts import Kind
 from outrider.index.graph import Edge, Graph, Symbol
 from outrider.index.graph.lookup import name_parts
 from outrider.index.snapshot import Snapshot
+from outrider.index.stats import LeftOutFile
 
 MOST_DEFINITIONS = 10
 LONGEST_NAME = 500
@@ -45,6 +46,7 @@ class SymbolReport(Struct, frozen=True):
     definitions: list[Described]  # source before tests, then the most imported
     additional_definitions: list[Place]  # those past MOST_DEFINITIONS
     suggestions: list[str]  # if there is no definition
+    left_out: list[LeftOutFile] = []  # if there is none: files that are not indexed, and hold the name
 
 
 def checked_name(name: str) -> str:
@@ -70,7 +72,11 @@ def describe_symbol(index: Snapshot, name: str) -> SymbolReport:
         else:
             additional.append(_place(symbol))
     described = [_describe(index, graph, group) for group in groups]
-    return SymbolReport(name, described, additional, [] if groups else _suggestions(index, graph, name))
+    if groups:
+        return SymbolReport(name, described, additional, [])
+    holders = index.left_out_holding("".join(name_parts(name.rpartition(":")[2])[-1:]))
+    left_out = [LeftOutFile(path, reason) for path, reason in holders.items()]
+    return SymbolReport(name, [], [], _suggestions(index, graph, name), left_out)
 
 
 def _obscurity(index: Snapshot, graph: Graph, symbol: Symbol) -> tuple[bool, bool, bool, int]:

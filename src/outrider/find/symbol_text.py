@@ -13,6 +13,8 @@ def symbol_lines(report: SymbolReport) -> Iterator[str]:
     shown, additional = report.definitions, report.additional_definitions
     if not shown:
         yield f"No definition of {report.name} found."
+        for file in report.left_out:
+            yield f"It occurs in {file.path}, which is not indexed ({file.reason})."
         if report.suggestions:
             yield f"Did you mean: {', '.join(report.suggestions)}?"
         return
