@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from outrider.find.core import Match, Search
+from outrider.find.flows.question import read_question
 from outrider.find.records import Step
 from outrider.find.scope import Scope
 
@@ -16,4 +17,9 @@ class Flow(NamedTuple):
 
 def trace(search: Search, scope: Scope) -> Flow | None:
     """None for a query that asks for no flow."""
-    return None
+    question = None if search.query.is_report else read_question(search.query.title)
+    if question is None:
+        return None
+    from outrider.find.flows.tracing import follow
+
+    return follow(question, search, scope)

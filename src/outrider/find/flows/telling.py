@@ -1,0 +1,81 @@
+"""A flow's overview: a short sentence for each step, in call order."""
+
+from collections.abc import Iterator
+
+from outrider.base.wording import counted, series
+from outrider.find.core import Match
+from outrider.find.flows.listing import called
+from outrider.find.flows.records import Hop, Link, Place
+from outrider.find.flows.ways import Way, Ways
+
+_MOST_WORDS = 400
+_ENOUGH_WORDS = 110
+_LEADS_ON: dict[Link, str] = {
+    "call": "calls {}",
+    "callback": "hands over to {}",
+    "use": "uses {}",
+    "member": "holds {}",
+    "implementation": "is implemented by {}",
+    "return": "returns to {}",
+    "request": "sends a request that {} handles",
+    "event": "sends an event that {} receives",
+    "queue": "queues work that {} takes",
+    "template": "renders {}",
+    "query": "runs the query {}",
+}
+_GUESSED_FROM: dict[Link, str] = {
+    "member": "a framework may call it",
+    "request": "the address or the name fits",
+    "queue": "it reads a channel in the same package",
+}
+
+
+def tell(way: Way, ways: Ways, others: list[Match]) -> str:
+    """The steps come first. What else is known is added while the overview is short."""
+    places = way.places
+    files = counted(len({place.path for place in places}), "file")
+    opening = (
+        f"The way from {called(way.start)} to {called(places[-1])} takes {counted(len(places), 'step')} in {files}."
+    )
+    by_words = [name for name, end in (("start", ways.start), ("end", ways.end)) if not end.named]
+    chosen = [f"Its {' and its '.join(by_words)} {'were' if by_words[1:] else 'was'} chosen by the query's words."]
+    sentences = [opening, *(chosen if by_words else ()), f"It starts in {way.start.path}."]
+    steps = [_step(place, hop) for place, hop in zip(places, way.hops, strict=False)]
+    while _words([*sentences, *steps]) > _MOST_WORDS - 10:
+        steps[-2:] = ["The list of steps has the rest."]
+    sentences += steps
+    for sentence in _details(way, ways, others):
+        if _words(sentences) < _ENOUGH_WORDS:
+            sentences.append(sentence)
+    return " ".join(sentences)
+
+
+def _words(sentences: list[str]) -> int:
+    return len(" ".join(sentences).split())
+
+
+def _step(place: Place, hop: Hop) -> str:
+    target = called(hop.target)
+    if hop.target.path != place.path and not hop.target.path.endswith(target):
+        target += f" in {hop.target.path}"
+    leads_on = _LEADS_ON[hop.link].format(target)
+    if hop.doubt:
+        leads_on = f"probably {leads_on} (a guess: {_GUESSED_FROM.get(hop.link, 'the name fits')})"
+    if hop.link == "return":
+        return f"{called(place)} {leads_on}, which calls it at line {hop.line}."
+    if hop.link in ("implementation", "member"):
+        return f"{called(place)} {leads_on}."
+    return f"At line {hop.line}, {called(place)} {leads_on}."
+
+
+def _details(way: Way, ways: Ways, others: list[Match]) -> Iterator[str]:
+    places = way.places
+    for place, taken in zip(places, way.hops, strict=False):
+        rivals = [hop for hop, _ in ways.explored.get(place, ()) if hop.link == "implementation" and hop != taken]
+        if taken.link == "implementation" and rivals:
+            yield f"{called(place)} is also implemented in {series(dict.fromkeys(hop.target.path for hop in rivals))}."
+    for place in reversed(places):
+        if place.definition and place.definition.doc:
+            yield f'{called(place)} is documented as "{place.definition.doc.rstrip(".")}".'
+    for match in others:
+        yield f"See also {match.path}: {match.reason[0].lower()}{match.reason[1:]}."
