@@ -71,4 +71,4 @@ def test_completion(shell, sealed):
         return {re.split(r"[:\t]", each)[0] for each in printed.splitlines()}
 
     assert offered("outrider dis") == {"discover", "dismiss", "discard"}
-    assert offered("outrider install --harness c") == {"claude", "codex"}
+    assert offered("outrider install --harness c") == {"claude", "codex", "cursor"}
