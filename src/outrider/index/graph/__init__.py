@@ -32,7 +32,7 @@ class Graph:
         self._expressions = Expressions(self._names)
         self._hierarchy = Hierarchy(self._names)
         self._mentions = Mentions(self._names, self._expressions)
-        self._called: Callable[[Scope, Call], Symbol | None] = cache(self._expressions.called)
+        self._called: Callable[[Scope, Call], Meaning] = cache(self._expressions.called)
 
     def imports(self, path: str) -> list[str]:
         """The files that it imports: for a name, the one that defines it; of a package, those whose names it uses."""
@@ -97,9 +97,9 @@ class Graph:
         """What these lines call."""
         scope = self._names.scope(path)
         return _in_order(
-            _edge(scope, call.line, self._overload(target, call), call.arguments)
+            _edge(scope, call.line, target, call.arguments)
             for call in scope.calls
-            if start <= call.line <= end and (target := self._called(scope, call))
+            if start <= call.line <= end and isinstance(target := self._called(scope, call), Symbol)
         )
 
     def uses(self, path: str, start: int, end: int) -> list[Edge]:
@@ -151,10 +151,10 @@ class Graph:
             paths |= self._names.shared.containing(name)
         aliases: set[tuple[str, str]] = set()
         if symbol.definition in scope.free(name):
-            offered = {name, "default"} if name == scope.outline.default_export else {name}
+            offered = {name, *(outer for outer, inner in scope.renamed_exports.items() if inner == name)}
             aliases, whole = reach(self._index.db, symbol.path, offered)
             seeing = {symbol.path, *whole, *(path for path, _ in aliases)}
-            for alias in {alias for _, alias in aliases} - {name, "default"}:
+            for alias in {*offered, *(alias for _, alias in aliases)} - {name, "default"}:
                 aliases |= {(path, alias) for path in seeing.intersection(self._index.calling(alias))}
             if scope.family in ("python", "javascript") and not symbol.definition.owner:
                 paths &= seeing
@@ -163,8 +163,8 @@ class Graph:
             spellings.setdefault(path, set()).add(alias)
         return dict(sorted(spellings.items()))
 
-    def _means(self, target: Symbol | None, symbol: Symbol, scope: Scope, line: int) -> bool:
-        if target is None or target.definition.name != symbol.definition.name:
+    def _means(self, target: Meaning, symbol: Symbol, scope: Scope, line: int) -> bool:
+        if not isinstance(target, Symbol) or target.definition.name != symbol.definition.name:
             return False
         if self._names.same(target, symbol):
             return True
@@ -173,15 +173,6 @@ class Graph:
             and target.path != scope.path
             and symbol in self._names.shared.global_candidates(scope, symbol.definition.name, scope.around(line))
         )
-
-    def _overload(self, target: Symbol, call: Call) -> Symbol:
-        """The overload that takes as many arguments as the call passes."""
-        scope = self._names.scope(target.path)
-        overloads = [Symbol(target.path, definition) for definition in scope.named[target.definition.name]]
-        if len(overloads) == 1 or scope.family not in ("jvm", "csharp", "c", "swift", "elixir"):
-            return target
-        fitting = (symbol for symbol in overloads if scope.code.parameter_count(symbol.definition) == call.arguments)
-        return next((symbol for symbol in fitting if self.same(symbol, target)), target)
 
 
 def _place_of(meaning: Meaning) -> str:

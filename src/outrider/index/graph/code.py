@@ -6,27 +6,19 @@ from collections.abc import Iterator
 from functools import cached_property
 from io import StringIO
 from itertools import accumulate
-from typing import NamedTuple
 
 from outrider.base.patterns import lazy
-from outrider.index.facts import LONGEST_CHAIN, Definition
+from outrider.index.facts import Definition
 from outrider.index.graph.dialects import Dialect
 
-_REACH = 4000  # how many characters are read to find a bracket's partner
+REACH = 4000  # how many characters are read to find a bracket's partner
 
 _BRACKET = lazy(r"[()\[\]{}]")
 _NAME = lazy(r"[$@]?[^\W\d]\w*")
-_STEP = lazy(r"([$@]?[^\W\d]\w*)(?:(?:::)?<[^()\n;=]*>(?=\(|::))?")
-_JOINT = lazy(r"[?!]*\s*(?:&?\.|->|::|\\)(?=[^\W\d])")
-_REVERSED_STEP = lazy(r"(?:>[^()\n;=]*?<(?:::)?)?(\w+[$@]?)")
-_REVERSED_JOINT = lazy(r"(?:\.(?!\.)&?|>-|::|\\)\s*[?!]*")
-
-
-class Step(NamedTuple):
-    """One part of an expression such as `a.b().c`."""
-
-    name: str
-    called: bool = False
+_INNERMOST_BRACKETS = lazy(r"<[\w\s,.?:&*'~]*>|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
+_BRACE = lazy(r"[{}]")
+_QUOTED_TYPE = lazy(r"""["'][\w.]*[A-Z][\w.\[\], |]*["']""")
+_ANNOTATION = lazy(r"(?:-> |[(,\s]\w+: )(?:[\w.]+\[)*$")
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -34,27 +26,62 @@ def _blank(match: re.Match[str]) -> str:
     return ('""' if text[-1] in "\"'`" and text[0] not in "#/-" else " ") + "\n" * text.count("\n")
 
 
-def _past_brackets(text: str, start: int, opening: str = "([{") -> int:
+def _blank_unless_type(match: re.Match[str]) -> str:
+    """Python's annotations may stand in quotes."""
+    start = match.start()
+    is_type = _QUOTED_TYPE.fullmatch(match[0]) and _ANNOTATION.search(match.string, max(0, start - 60), start)
+    return match[0][1:-1] if is_type else _blank(match)
+
+
+def past_brackets(text: str, start: int, opening: str = "([{") -> int:
     """The offset after the partner of the bracket at `start`; 0 if there is none within reach."""
     depth = 0
-    for match in _BRACKET.finditer(text, start, start + _REACH):
+    for match in _BRACKET.finditer(text, start, start + REACH):
         depth += 1 if match[0] in opening else -1
         if not depth:
             return match.end()
     return 0
 
 
+def between_commas(text: str) -> list[str]:
+    """The parts of a list of parameters or arguments, less what they have in brackets."""
+    removed = "," in text
+    while removed:
+        text, count = _INNERMOST_BRACKETS.subn("~", text)
+        removed = bool(count)
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
 class Code:
     """Offsets are into `text`, whose lines are the file's but whose columns are not."""
 
     def __init__(self, source: str, dialect: Dialect) -> None:
-        self.text = re.sub(dialect.prose, _blank, source, flags=re.DOTALL)
+        blank = _blank_unless_type if dialect.family == "python" else _blank
+        self.text = re.sub(dialect.prose, blank, source, flags=re.DOTALL)
         if dialect.family != "ruby":  # elsewhere it marks a decorator, and is no part of a name
             self.text = self.text.replace("@", " ")
 
     @cached_property
     def _starts(self) -> list[int]:
         return list(accumulate(map(len, StringIO(self.text, newline="\n")), initial=0))
+
+    @cached_property
+    def _blocks(self) -> tuple[list[int], list[int]]:
+        """The offset of each brace, and the end of the block that the text after it is in."""
+        offsets = [match.start() for match in _BRACE.finditer(self.text)]
+        ends, closing = [], [len(self.text)]
+        for offset in reversed(offsets):
+            ends.append(closing[-1])
+            if self.text[offset] == "}":
+                closing.append(offset)
+            elif len(closing) > 1:
+                closing.pop()
+        return offsets, [len(self.text), *reversed(ends)]
+
+    def block_end(self, offset: int) -> int:
+        """The offset of the brace that closes the innermost block around this one."""
+        offsets, ends = self._blocks
+        return ends[bisect_right(offsets, offset)]
 
     def offset(self, line: int) -> int:
         return self._starts[max(0, min(line, len(self._starts)) - 1)]
@@ -74,7 +101,7 @@ class Code:
         """The lines up to the one that closes the bracket which this line leaves open."""
         text, start = self.line(line), self.offset(line)
         opening = max(text.rfind("("), text.rfind("{"))
-        end = _past_brackets(self.text, start + opening) if opening >= 0 else 0
+        end = past_brackets(self.text, start + opening) if opening >= 0 else 0
         return range(line, max(line, self.line_at(end - 1)) + 1)
 
     def occurrences(self, name: str, start: int, end: int) -> Iterator[int]:
@@ -101,45 +128,8 @@ class Code:
             return range(start + own.start(), start + own.end()) if own else range(0)
         name = re.search(r"\)\s*\w+[(\[]", line) if line.startswith("func (") else None  # past a Go receiver
         opening = self.text.find("(", start + (name.start() if name else max(0, line.find(definition.name))), end)
-        return range(opening, _past_brackets(self.text, opening)) if opening >= 0 else range(0)
+        return range(opening, past_brackets(self.text, opening)) if opening >= 0 else range(0)
 
-    def parameter_count(self, definition: Definition) -> int:
+    def parameter_texts(self, definition: Definition) -> list[str]:
         span = self.parameters(definition)
-        text, removed = self.text[span.start + 1 : span.stop - 1] if span else "", 1
-        while removed:
-            text, removed = re.subn(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", "", text)
-        return sum(1 for part in text.split(",") if part.strip())
-
-    def expression_at(self, offset: int) -> list[Step]:
-        """The chain of names and calls that begins here; empty if there is more to it, such as an index."""
-        steps, text = [], self.text
-        while match := _STEP.match(text, offset):
-            offset = match.end()
-            called = text.startswith(("(", "{", " {"), offset)
-            if called and not (offset := _past_brackets(text, offset)):
-                break
-            steps.append(Step(match[1], called))
-            if not (joint := _JOINT.match(text, offset)):
-                return [] if text.startswith(("[", "(", "!("), offset) else steps
-            offset = joint.end()
-        return []
-
-    def receiver_at(self, offset: int) -> list[Step] | None:
-        """The chain that the name at `offset` is a member of; empty if there is none, None if it is no plain chain."""
-        if self.text[offset - 1 : offset] not in (".", ">", ":", "\\"):
-            return []
-        text = self.text[max(0, offset - _REACH) : offset][::-1]
-        steps: list[Step] = []
-        position = 0
-        while joint := _REVERSED_JOINT.match(text, position):
-            if len(steps) == LONGEST_CHAIN:
-                return None
-            position = joint.end()
-            called = text.startswith(")", position)
-            if called and not (position := _past_brackets(text, position, ")]}")):
-                return None
-            if not (match := _REVERSED_STEP.match(text, position)):
-                return steps[::-1] if joint[0].startswith(("\\", "::")) and not called else None
-            steps.append(Step(match[1][::-1], called))
-            position = match.end()
-        return steps[::-1]
+        return between_commas(self.text[span.start + 1 : span.stop - 1]) if span else []

@@ -3,103 +3,162 @@
 import re
 from typing import NamedTuple
 
+from outrider.base.patterns import lazy
 from outrider.index.facts import Definition
-from outrider.index.graph.code import Code, Step
+from outrider.index.graph.chains import ELEMENT, ITEM, Step, chain_at, receiver_at, typed
+from outrider.index.graph.code import Code
 from outrider.index.graph.dialects import Dialect
-from outrider.index.graph.scope import split_name
+from outrider.index.graph.written_types import TYPE_ARGUMENTS, TYPE_NAME, WrittenType, type_at
 
-_NAME = r"\\?[^\W\d]\w*(?:(?:\.|::|\\)[^\W\d]\w*)*"
-# Wrappers through which the wrapped type's methods are called.
-_WRAPPER = r"(?:\w+(?:\.|::))*(?:Optional|Final|ClassVar|[Tt]ype|Arc|Rc|Box|Pin|Readonly|unique_ptr|shared_ptr)[\[<]"
-_OUTCOME = r"(?:\w+::)*(?:Result|Option|Promise)<"
-_MARKS = r"[&*?!( ]|'\w+ |(?:mut|dyn|impl|const|inout|readonly) "
-_TYPE = rf"(?:{_MARKS}|{_WRAPPER})*({_NAME})(\[\])?"
-_KEYWORDS = r"(?:let|const|var|val|mut|auto|local|readonly|private|public|protected|pub|pub\(\w+\)|static|if|for)"
+_KEYWORDS = r"(?:let|const|var|val|mut|auto|local|readonly|private|public|protected|pub|pub\(\w+\)|static|final)"
 
-_AFTER_COLON = rf"[?!]?: *{_TYPE}"
-_AFTER_SPACE = rf"(?:, \w+)* +(\[\]|map\[|func\(|chan |\.\.\.)?\*?({_NAME})?"
-_BEFORE_NAME = rf"(?:{_WRAPPER})?({_NAME})(?:<.*>|>)?(\[\])?(?: const)?[?*& ]+$"
-_STARTS_DECLARATION = rf"(?:^|[(,|{{;]|\b{_KEYWORDS} )[ \t*]*$"
-_STARTS_ASSIGNMENT = rf"(?:^|[{{;]|\b{_KEYWORDS} )\s*$"
-_VALUE = r"(?:, \w+)* *(?::|\|\||\?\?)?=(?![=>~])\s*(?:await |new |try |&|mut |\\)*"
-_BOUND_BEFORE = (
-    r"(?:\b(?:as|lambda|catch) \(?|\b(?:for|lambda) [\w, (]*|\bfunction\b[\w *]*\((?:[^)]*, *)?"
+_COLON = lazy(r"[?!]?: *")
+_STARTS_DECLARATION = lazy(rf"(?:^|[(,|{{;]|\b{_KEYWORDS} )[ \t*.]*$")
+_GO_SPACE = lazy(r"(?:, \w+)* +(?=[\w*\[]|\.\.\.|<-chan)")
+_STARTS_GO_DECLARATION = lazy(r"(?:^|[(,]|\bvar)\s*$")
+_TYPE_BEFORE = lazy(rf"(?<![\w.])({TYPE_NAME})(?:{TYPE_ARGUMENTS})?(?:\[\]|\.\.\.)*(?: const)?[?*& ]+$")
+_ENDS_DECLARATOR = lazy(r" *(?:[;,):({\n]|=(?!=)|in |&&)")
+
+_LOOP_BEFORE = lazy(rf"\bfor(?:each)? (?:await )?\(?(?:{_KEYWORDS}&* )*[(\[&]?(?P<earlier>(?:\(?\w+\)?, *)*)\(?$")
+_LOOP_AFTER = lazy(r"(?P<later>(?:\)?, *\(?\w+)*)[)\]]* (?:in|of|:|:?= range) (?P<counted>enumerate\()?")
+_PHP_LOOP = lazy(r"\bforeach ?\((.*) as (?:\$\w+ => )?&?$")
+_TARGETS_BEFORE = lazy(
+    rf"(?:^|[{{;]|\b(?P<keyword>{_KEYWORDS}) |\b(?:if|for|switch|while|try) \(?|\((?=\w*$))\s*"
+    r"(?:(?:Some|Ok)\((?:ref |mut )*|[(\[]?(?P<earlier>(?:[\w.]+, *)*))$"
+)
+_TARGETS_AFTER = lazy(r"(?P<later>(?:, *[\w.]+)*)[)\]]? *(?P<sign>:|\|\||\?\?)?=(?![=>~])")
+_UNPACKED_BEFORE = lazy(r"\b(?:const|let|var) \{[^{}]*?(?:([\w$]+): )?$")
+_UNPACKED_AFTER = lazy(r"(?!:)[^{}]*\} =")
+_NAMED_AS = lazy(r"\b(?:with|except) (.*) as $")
+_CALLBACK_BEFORE = lazy(r"(\w+)(?:\((?:async |function ?|move )*[(|]?| (?:do|\{) ?\|)&?$")
+_CALLBACK_AFTER = lazy(r"(?P<later>, *\w+)*(?:\)? *(?:=>|-> )|\||\) ?\{)")
+_BOUND_BEFORE = lazy(
+    r"(?:\b(?:as|lambda|catch) \(?|\b(?:for|lambda) (?:(?! in )[\w, (])*|\bfunction\b[\w *]*\((?:[^)]*, *)?"
     r"|(?:[({,=]|do|move) ?\|[\w, &(]*"
     r"|\b(?:let|const|var|val) (?:\w*[{\[(][^=]*)?)$"
 )
-_BOUND_AFTER = r"[\w, ]*\)? *=>|[\w, ]*\)? :?= "
-_PRIMITIVES = frozenset(
-    {"str", "int", "float", "bool", "bytes", "dict", "list", "set", "tuple", "string", "number", "boolean", "usize"}
-)
+_BOUND_AFTER = lazy(r"[\w, ]*\)? *=>|[\w, ]*\)? :?= ")
+_ARROW = lazy(r"\s*(?:->|:) *")
+_GO_SPACE_BEFORE_RESULT = lazy(r" (?!\{)")
+
+_PRIMITIVES = frozenset({
+    "str", "int", "float", "bool", "bytes", "dict", "list", "set", "tuple", "string", "number", "boolean", "usize",
+    "frozenset", "type", "any", "unknown",
+})  # fmt: skip
 _NOT_TYPES = frozenset({
     "return", "new", "else", "case", "throw", "await", "in", "is", "as", "out",
-    "ref", "yield", "delete", "goto", "echo",
+    "ref", "yield", "delete", "goto", "echo", "assert", "instanceof",
 })  # fmt: skip
 _INFERRED = frozenset({"var", "auto", "const", "final", "static", "public", "private", "protected", "readonly"})
+_FOLDS = frozenset({"reduce", "fold", "inject", "Aggregate"})
 
 
 class Declaration(NamedTuple):
-    """`steps` name its type or compute its value. Without them nothing is known, unless it is built in."""
+    """`steps` give the variable's value. Without them nothing is known of it."""
 
     line: int
-    steps: list[Step]
-    is_type: bool = False
-    is_builtin: bool = False
-
-
-def _typed(line: int, name: str | None, is_collection: object = False) -> Declaration:
-    if is_collection or not name or name in _PRIMITIVES:
-        return Declaration(line, [], is_builtin=True)
-    return Declaration(line, [Step(part) for part in split_name(name)], is_type=True)
+    offset: int
+    steps: tuple[Step, ...] = ()
+    assigns: bool = False  # on its own line, the name may still mean an earlier variable
+    is_new: bool = True  # False for an assignment that may be to a variable from further up
 
 
 def declaration_at(code: Code, dialect: Dialect, name: str, offset: int, prefix: int = 0) -> Declaration | None:
     """What the `name` at `offset` declares, if anything. `prefix` is the length of a `self.` before it."""
     text, before, end = code.text, code.before(offset - prefix), offset + len(name)
-    if text.startswith((".", "->", "::", "["), end) or before.endswith((".", "->", "::")):
+    is_member = before.endswith((".", "->", "::")) and not before.endswith("...")
+    if is_member or text.startswith((".", "->", "::", "["), end):
         return None
-    line = code.line_at(offset)
+    bare = Declaration(code.line_at(offset), offset)
+    if written := _written_type(text, dialect, before, end):
+        return bare._replace(steps=tuple(typed(written)))
+    if (steps := _looped(text, dialect, before, end)) is not None:
+        return bare._replace(steps=tuple(steps))
+    if assignment := _assignment(text, dialect, before, end, bare):
+        return assignment
+    if (steps := _handed(text, name, before, offset)) is not None:
+        return bare._replace(steps=tuple(steps))
+    is_lambda = dialect.family == "jvm" and re.compile(r"(?:, \w+)*\)? ->").match(text, end)
+    return bare if is_lambda or _BOUND_BEFORE.search(before) or _BOUND_AFTER.match(text, end) else None
+
+
+def _written_type(text: str, dialect: Dialect, before: str, end: int) -> WrittenType | None:
     if dialect.types == "name: Type":
-        match = re.compile(_AFTER_COLON).match(text, end)
-        if match and _looks_like_type(match[1]) and re.search(_STARTS_DECLARATION, before):
-            return _typed(line, match[1], match[2])
+        if (colon := _COLON.match(text, end)) and _STARTS_DECLARATION.search(before):
+            written, after = type_at(text, colon.end())
+            return written if written and _looks_like_type(written) and not text.startswith("(", after) else None
     elif dialect.types == "name Type":
-        match = re.compile(_AFTER_SPACE).match(text, end)
-        if match and (match[1] or match[2]) and re.search(r"(?:^|[(,]|\bvar)\s*$", before):
-            return _typed(line, match[2], match[1])
-    elif dialect.types == "Type name" and re.compile(r" *(?:[;,):({\n]|=(?!=)|in )").match(text, end):
-        match = re.search(_BEFORE_NAME, before)
-        if match and match[1] in _INFERRED:
-            return _assigned(code, line, end) or Declaration(line, [])
-        if match and match[1] not in _NOT_TYPES and not before.endswith((" * ", " & ", "&& ", " ? ")):
-            return _typed(line, match[1], match[2])
-    is_keyword_argument = dialect.family == "python" and text.startswith("=", end)
-    if not is_keyword_argument and (found := _assigned(code, line, end)) and re.search(_STARTS_ASSIGNMENT, before):
-        return found
-    if re.search(_BOUND_BEFORE, before) or re.compile(_BOUND_AFTER).match(text, end):
-        return Declaration(line, [])
+        if (space := _GO_SPACE.match(text, end)) and _STARTS_GO_DECLARATION.search(before):
+            return type_at(text, space.end())[0]
+    elif dialect.types == "Type name" and _ENDS_DECLARATOR.match(text, end):
+        match = _TYPE_BEFORE.search(before)
+        if match and match[1] not in _INFERRED | _NOT_TYPES and not before.endswith((" * ", " & ", "&& ", " ? ")):
+            return type_at(before, match.start())[0]
     return None
 
 
-def _looks_like_type(name: str) -> bool:
+def _looks_like_type(written: WrittenType) -> bool:
     """Tells `name: Type` from an object's `key: value`."""
-    return name in _PRIMITIVES or split_name(name)[-1][0].isupper()
+    last = written.parts[-1].lstrip("_")
+    if last[:1].isalpha() or not last:
+        return last in _PRIMITIVES or last[:1].isupper()
+    return any(argument and _looks_like_type(argument) for argument in written.arguments)
 
 
-def _assigned(code: Code, line: int, end: int) -> Declaration | None:
-    if not (match := re.compile(_VALUE).match(code.text, end)):
+def _looped(text: str, dialect: Dialect, before: str, end: int) -> list[Step] | None:
+    """A loop's variable."""
+    if dialect.family == "php" and (loop := _PHP_LOOP.search(before)):
+        return _then(chain_at(loop[1], 0), ELEMENT)
+    if not ((head := _LOOP_BEFORE.search(before)) and (tail := _LOOP_AFTER.match(text, end))):
         return None
-    first = code.text[match.end() : match.end() + 1]
-    return Declaration(line, code.expression_at(match.end()), is_builtin=first in ('"', "[") or first.isdigit())
+    collection, place = chain_at(text, tail.end()), head["earlier"].count(",")
+    if dialect.family == "go":
+        return _then(collection, ELEMENT if place else ITEM)
+    if tail["counted"]:
+        return _then(collection, ITEM) if place == 1 and not tail["later"] else []
+    return _then(collection, ITEM, *([str(place)] if place or tail["later"] else []))
 
 
-def return_type(code: Code, dialect: Dialect, function: Definition) -> Declaration | None:
+def _assignment(text: str, dialect: Dialect, before: str, end: int, bare: Declaration) -> Declaration | None:
+    if not ((tail := _TARGETS_AFTER.match(text, end)) and (head := _TARGETS_BEFORE.search(before))):
+        return None
+    is_in_call = head[0].startswith("(") and not head["keyword"] and tail["sign"] != ":"
+    if (is_in_call and before[: head.start()].strip()) or (dialect.family == "python" and tail[0] == "="):
+        return None  # a named argument
+    steps, place = chain_at(text, tail.end()), (head["earlier"] or "").count(",")
+    if place or tail["later"] or before.endswith("["):
+        steps = _then(steps, str(place))
+    return bare._replace(steps=tuple(steps), assigns=True, is_new=bool(head["keyword"]) or tail["sign"] == ":")
+
+
+def _handed(text: str, name: str, before: str, start: int) -> list[Step] | None:
+    """A variable that is unpacked from an object, named by `as`, or handed to a callback."""
+    end = start + len(name)
+    if (tail := _UNPACKED_AFTER.match(text, end)) and (
+        head := _UNPACKED_BEFORE.search(text, max(0, start - 400), start)
+    ):
+        return _then(chain_at(text, tail.end()), head[1] or name)
+    if named := _NAMED_AS.search(before):
+        return chain_at(named[1].rpartition("), ")[2], 0)
+    if (tail := _CALLBACK_AFTER.match(text, end)) and (head := _CALLBACK_BEFORE.search(before)):
+        if tail[0].endswith("{") and "function" not in head[0]:
+            return None
+        collection = receiver_at(text, start - len(head[0])) or []
+        is_keyed = tail["later"] and not tail[0].endswith(("=>", "{"))  # as in Java's `forEach((key, value) ->`
+        return [] if is_keyed or head[1] in _FOLDS else _then(collection, ELEMENT)
+    return None
+
+
+def _then(steps: list[Step], *names: str) -> list[Step]:
+    return [*steps, *map(Step, names)] if steps else []
+
+
+def return_type(code: Code, dialect: Dialect, function: Definition) -> WrittenType | None:
     if not (parameters := code.parameters(function)):
         return None
     if dialect.types == "Type name" and dialect.family != "php":
-        match = re.search(_BEFORE_NAME, code.before(parameters.start).rpartition(function.name)[0])
-    else:
-        # Go's results may have names.
-        arrow = r" (?:\(\w+ (?=[\w*]))?" if dialect.types == "name Type" else r"\s*(?:->|:) *"
-        match = re.compile(rf"{arrow}(?:{_OUTCOME})*{_TYPE}").match(code.text, parameters.stop)
-    return _typed(function.line, match[1], match[2]) if match else None
+        before = code.before(parameters.start).rpartition(function.name)[0]
+        match = _TYPE_BEFORE.search(before)
+        return type_at(before, match.start())[0] if match and match[1] not in _INFERRED else None
+    arrow = (_GO_SPACE_BEFORE_RESULT if dialect.types == "name Type" else _ARROW).match(code.text, parameters.stop)
+    return type_at(code.text, arrow.end())[0] if arrow and dialect.types else None

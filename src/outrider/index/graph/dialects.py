@@ -22,13 +22,25 @@ class Dialect(NamedTuple):
     open_types: bool = False  # a type's members can be defined in other files
     global_names: bool = False  # other files' names are visible without an import
     apart: bool = False  # methods and variables don't hide each other
+    overloads: bool = False  # functions of one name are told apart by their parameters
+
+    @property
+    def declares_variables(self) -> bool:
+        """Elsewhere the first assignment makes a variable, and it lasts to the end of its function."""
+        return bool(self.types) and self.family not in ("python", "php")
 
 
 _JAVASCRIPT = Dialect("javascript", rf"{_SLASHES}|{_DOUBLE}|{_SINGLE}|`(?:[^`\\]++|\\.)*+`|{_PATTERN}", "name: Type")
 _C = Dialect(
-    "c", rf'R"(\w*)\(.*?(?:\)\1"|\Z)|{_C_LIKE}', "Type name", implicit_self=True, open_types=True, global_names=True
+    "c",
+    rf'R"(\w*)\(.*?(?:\)\1"|\Z)|{_C_LIKE}',
+    "Type name",
+    overloads=True,
+    implicit_self=True,
+    open_types=True,
+    global_names=True,
 )
-_KOTLIN = Dialect("jvm", _C_LIKE, "name: Type", implicit_self=True)
+_KOTLIN = Dialect("jvm", _C_LIKE, "name: Type", overloads=True, implicit_self=True)
 
 DIALECTS = {
     "python": Dialect("python", f"{_HASH}|{_TRIPLE}|'''.*?'''|{_DOUBLE}|{_SINGLE}", "name: Type"),
@@ -42,12 +54,14 @@ DIALECTS = {
     "rust": Dialect(
         "rust", rf'{_SLASHES}|r(#+)".*?(?:"\1|\Z)|{_LONG_DOUBLE}|{_CHARACTER}', "name: Type", open_types=True
     ),
-    "java": Dialect("jvm", _C_LIKE, "Type name", implicit_self=True, apart=True),
+    "java": Dialect("jvm", _C_LIKE, "Type name", overloads=True, implicit_self=True, apart=True),
     "kotlin": _KOTLIN,
     "scala": _KOTLIN,
     "c": _C,
     "cpp": _C,
-    "csharp": Dialect("csharp", f'@"(?:[^"]|"")*+"|{_C_LIKE}', "Type name", implicit_self=True, open_types=True),
+    "csharp": Dialect(
+        "csharp", f'@"(?:[^"]|"")*+"|{_C_LIKE}', "Type name", overloads=True, implicit_self=True, open_types=True
+    ),
     "ruby": Dialect(
         "ruby",
         rf"{_HASH}|=begin\n.*?\n=end|<<[~-]['\"]?([A-Z_]+).*?\n\s*\1\b|{_DOUBLE}|{_SINGLE}|{_PATTERN}",
@@ -58,8 +72,10 @@ DIALECTS = {
     "php": Dialect(
         "php", rf"{_SLASHES}|#(?!\[)[^\n]*|<<<['\"]?(\w+).*?\n\s*\1\b|{_LONG_DOUBLE}|{_LONG_SINGLE}", "Type name"
     ),
-    "swift": Dialect("swift", _C_LIKE, "name: Type", implicit_self=True, open_types=True, global_names=True),
-    "elixir": Dialect("elixir", f"{_HASH}|{_TRIPLE}|{_DOUBLE}", implicit_self=True, global_names=True),
+    "swift": Dialect(
+        "swift", _C_LIKE, "name: Type", overloads=True, implicit_self=True, open_types=True, global_names=True
+    ),
+    "elixir": Dialect("elixir", f"{_HASH}|{_TRIPLE}|{_DOUBLE}", overloads=True, implicit_self=True, global_names=True),
     "lua": Dialect("lua", rf"(?:--)?\[\[.*?(?:\]\]|\Z)|--[^\n]*|{_DOUBLE}|{_SINGLE}", global_names=True),
     "bash": Dialect("bash", rf"#(?<![${{]#)[^\n]*|{_DOUBLE}|{_SINGLE}", global_names=True),
     "haskell": Dialect("haskell", rf"--[^\n]*|\{{-.*?(?:-\}}|\Z)|{_DOUBLE}", global_names=True),

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from outrider.index.facts import CALLABLE_KINDS
-from outrider.index.graph.code import Step
+from outrider.index.facts import CALLABLE_KINDS, Call
+from outrider.index.graph.chains import Step
 from outrider.index.graph.dialects import family_of, is_builtin_like
 from outrider.index.graph.names import Names
-from outrider.index.graph.records import Meaning, Symbol
+from outrider.index.graph.records import Meaning, Symbol, is_type
 from outrider.index.graph.scope import Scope, split_name
 from outrider.index.imports.paths import folder_of, stem_of
 from outrider.index.words import parts
@@ -31,7 +31,7 @@ class Guesses:
         self._names = names
         self._methods: Callable[[str, str], list[Symbol]] = cache(self._find_methods)
 
-    def method(self, scope: Scope, name: str, receiver: Sequence[Step], line: int) -> Symbol | None:
+    def method(self, scope: Scope, name: str, receiver: Sequence[Step], line: int, arguments: int) -> Symbol | None:
         if is_builtin_like(name) or not (candidates := self._candidates(scope, name)):
             return None
         hint = _plain(receiver[-1].name) if receiver else ""
@@ -45,6 +45,19 @@ class Guesses:
             found = candidates[0] if is_alone else None
         # A method that calls its namesake on something else is most often a wrapper around another type's.
         return None if found and found.path == scope.path and found.definition in scope.around(line) else found
+
+    def below(self, scope: Scope, call: Call, holder: Symbol) -> Symbol | None:
+        """A method that the type lacks, but a type has that extends it or mixes it in."""
+        if not is_type(holder.definition) or scope.family in ("go", "rust"):
+            return None
+        if is_builtin_like(call.name) and holder.definition.bases:  # it may come from a library's base
+            return None
+        methods = [method for method in self._candidates(scope, call.name) if self._extends(method, holder)]
+        return self._root(methods) if methods else None
+
+    def _extends(self, method: Symbol, holder: Symbol) -> bool:
+        owner = self._names.owner(method)
+        return owner is not None and any(self._names.same(base, holder) for base in self._names.ancestors(owner))
 
     def added_method(self, scope: Scope, name: str, holder: Meaning) -> Symbol | None:
         """A method that the receiver's type lacks: a subclass, a mixin, a trait or an extension gives it."""

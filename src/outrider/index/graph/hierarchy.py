@@ -112,7 +112,7 @@ class Hierarchy:
         return isinstance(own, Symbol) and self._parameter_count(own) == self._parameter_count(method)
 
     def _parameter_count(self, function: Symbol) -> int:
-        return self._names.scope(function.path).code.parameter_count(function.definition)
+        return len(self._names.scope(function.path).code.parameter_texts(function.definition))
 
 
 def _distinct(symbols: Iterable[Symbol]) -> list[Symbol]:

@@ -5,6 +5,7 @@ from functools import cache
 
 from outrider.base.patterns import lazy
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
+from outrider.index.graph.chains import receiver_at
 from outrider.index.graph.dialects import SELF_WORDS
 from outrider.index.graph.expressions import Expressions
 from outrider.index.graph.names import Names
@@ -71,7 +72,7 @@ class Mentions:
                 yield line, target
 
     def _meaning(self, scope: Scope, name: str, offset: int, line: int) -> Symbol | None:
-        receiver = scope.code.receiver_at(offset)
+        receiver = receiver_at(scope.code.text, offset)
         if receiver is None:
             return None
         if receiver:

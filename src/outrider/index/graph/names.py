@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import TypeVar, TypeVarTuple
 
-from outrider.index.facts import CALLABLE_KINDS, LONGEST_CHAIN, Definition
+from outrider.index.facts import CALLABLE_KINDS, LONGEST_CHAIN, VALUE_KINDS, Definition
 from outrider.index.graph.records import FOREIGN, Meaning, Module, Symbol, is_type
 from outrider.index.graph.scope import Binding, Scope, split_name
 from outrider.index.graph.shared_names import SharedNames
@@ -31,7 +31,7 @@ class Names:
         self.ancestors: Callable[[Symbol], list[Symbol]] = cache(
             lambda symbol: self._unless_circular(self._ancestors, symbol) or []
         )
-        self._own_member = cache(self._find_own_member)
+        self.own_member = cache(self._find_own_member)
         self._in_place: dict[tuple[str, str], Meaning] = {}
         self._open: set[object] = set()
 
@@ -110,11 +110,11 @@ class Names:
         if holder.definition.kind in CALLABLE_KINDS and self.scope(holder.path).family != "javascript":
             return None
         if holder.definition.kind == "module" and self.scope(holder.path).family == "rust":
-            return self._own_member(holder, name) or self._unless_circular(self._imported_within, holder, name)
-        return self._own_member(holder, name) or self.inherited(holder, name)
+            return self.own_member(holder, name) or self._unless_circular(self._imported_within, holder, name)
+        return self.own_member(holder, name) or self.inherited(holder, name)
 
     def inherited(self, holder: Symbol, name: str) -> Meaning:
-        return first_known(self._own_member(symbol, name) for symbol in self.ancestors(holder))
+        return first_known(self.own_member(symbol, name) for symbol in self.ancestors(holder))
 
     def base_named(self, holder: Symbol, name: str) -> Meaning:
         """The base with this last name, which in Go is also a field's."""
@@ -141,6 +141,16 @@ class Names:
             return Symbol(member.path, parent)
         meaning = self.visible(scope, definition.owner, definition.line, skip=definition)
         return meaning if isinstance(meaning, Symbol) else None
+
+    def own_type(self, scope: Scope, line: int) -> Symbol | None:
+        """What `self` or `this` is."""
+        for definition in scope.around(line):
+            if is_type(definition) and (definition.kind != "module" or scope.family == "ruby"):
+                return Symbol(scope.path, definition)
+            owner = self.owner(Symbol(scope.path, definition))
+            if owner and (scope.is_detached(definition) or owner.definition.kind in VALUE_KINDS):
+                return owner
+        return None
 
     def same(self, one: Symbol, other: Symbol) -> bool:
         """Whether they are one thing: overloads, or the parts of a type that is defined in several places."""
@@ -199,8 +209,14 @@ class Names:
             (self.chosen(scope, found) if found else None)
             or first_known(map(self.follow, scope.bindings.get(name, ())))
             or self._through_stars(scope.bindings.get("*", ()), name)
+            or self._renamed_export(scope, name)
             or self._implied_member(scope, name)
         )
+
+    def _renamed_export(self, scope: Scope, name: str) -> Meaning:
+        if scope.family != "javascript" or not (own := scope.renamed_exports.get(name)):
+            return None
+        return self._unless_circular(self._in_file, scope.path, own)
 
     def _implied_member(self, scope: Scope, name: str) -> Meaning:
         """A submodule, or a member of the object that a JavaScript module is."""
@@ -276,7 +292,7 @@ class Names:
     def _base(self, symbol: Symbol, parts: list[str]) -> Meaning:
         scope, definition = self.scope(symbol.path), symbol.definition
         # Ruby's `include` stands in the body, and so sees what the body defines.
-        nested = self._own_member(symbol, parts[0]) if scope.family == "ruby" and len(parts) == 1 else None
+        nested = self.own_member(symbol, parts[0]) if scope.family == "ruby" and len(parts) == 1 else None
         return nested or self.named(scope, parts, definition.line, skip=definition)
 
     def _ancestors(self, symbol: Symbol) -> list[Symbol]:

@@ -4,11 +4,13 @@ import re
 from bisect import bisect_left, bisect_right
 from functools import cached_property
 from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
 from outrider.index.facts import CALLABLE_KINDS, Call, Definition
 from outrider.index.graph.code import Code
 from outrider.index.graph.dialects import DIALECTS, PLAIN_TEXT
+from outrider.index.graph.exports import renamed_exports
 from outrider.index.snapshot import Snapshot
 
 
@@ -77,7 +79,17 @@ class Scope:
     def offered_names(self) -> set[str]:
         """The names that other files can take from it."""
         names = {name for name in self.named if any(definition.kind != "module" for definition in self.free(name))}
-        return names | {"default"} if self.outline.default_export else names
+        return names | self.renamed_exports.keys()
+
+    @cached_property
+    def renamed_exports(self) -> dict[str, str]:
+        """The names that it has in the file, by those that importers ask for, such as `default`."""
+        if self.family != "javascript":
+            return {}
+        names = renamed_exports(self.code.text)
+        if not any(definition.kind != "variable" for definition in self.named.get(names.get("default", ""), ())):
+            names.pop("default", None)  # `export default createStore(importedReducer)` is something new
+        return names | {"default": self.outline.default_export} if self.outline.default_export else names
 
     @cached_property
     def words(self) -> set[str]:
@@ -90,6 +102,10 @@ class Scope:
     @property
     def calls(self) -> tuple[Call, ...]:
         return self._index.calls(self.path)
+
+    def calls_on(self, line: int) -> tuple[Call, ...]:
+        calls, key = self.calls, attrgetter("line")
+        return calls[bisect_left(calls, line, key=key) : bisect_right(calls, line, key=key)]
 
     @property
     def lines(self) -> list[str]:

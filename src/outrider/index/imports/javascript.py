@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript: relative paths, `tsconfig` aliases, `#imports` and workspace packages."""
+"""JavaScript and TypeScript: relative paths, aliases, `#imports` and workspace packages."""
 
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from outrider.base.jsonc import parse_jsonc
 from outrider.base.patterns import lazy
 from outrider.index.facts import Import
+from outrider.index.imports.bundlers import folder_aliases
 from outrider.index.imports.paths import child, folder_of, folders_above, join, nearest
 from outrider.index.imports.project import Project, Resolver, Target, as_table, as_text
 
@@ -52,6 +53,7 @@ class JavaScriptResolver(Resolver):
         super().__init__(project)
         self._json = cache(lambda path: project.load(path, parse_jsonc))
         self._aliases = cache(self._read_aliases)
+        self._folder_aliases = cache(self._read_folder_aliases)
         self._file = cache(self._find_file)
 
     def resolve(self, path: str, statement: Import) -> Target | None:
@@ -64,7 +66,7 @@ class JavaScriptResolver(Resolver):
             base = join(folder, specifier)
             is_folder = specifier.endswith(("/", "."))
             return (None if is_folder else self._as_file(base)) or self._as_folder(base)
-        if found := self._aliased(importer, specifier):
+        if found := self._aliased(importer, specifier) or self._bundled(importer, specifier):
             return found
         if specifier.startswith("#"):
             manifest = self._above(importer, "package.json") or ""
@@ -131,6 +133,25 @@ class JavaScriptResolver(Resolver):
                 if found := self._as_file(base) or self._as_folder(base):
                     return found
         return None
+
+    def _bundled(self, importer: str, specifier: str) -> str | None:
+        """By the nearest alias that leads to a file; of one package's, the longest is tried first."""
+        for folder in folders_above(importer):
+            for name, places in self._folder_aliases(folder):
+                for place in places if f"{specifier}/".startswith(f"{name}/") else ():
+                    base = join(place, specifier[len(name) + 1 :])
+                    if found := self._as_file(base) or self._as_folder(base):
+                        return found
+        return None
+
+    def _read_folder_aliases(self, folder: str) -> list[tuple[str, list[str]]]:
+        manifest = self._json(child(folder, "package.json"))
+        dependencies = {*as_table(manifest, "dependencies"), *as_table(manifest, "devDependencies")}
+        aliases = folder_aliases(self.project, folder, dependencies)
+        for deno in ("deno.json", "deno.jsonc"):
+            for name, place in as_table(self._json(child(folder, deno)), "imports").items():
+                aliases.setdefault(name.rstrip("/"), [join(folder, as_text(place) or "..")])
+        return sorted(aliases.items(), key=lambda alias: -len(alias[0]))
 
     def _read_aliases(self, config: str) -> _Aliases:
         """A file's settings win over those that it extends, and a later base over an earlier one."""

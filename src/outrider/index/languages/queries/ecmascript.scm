@@ -14,6 +14,7 @@
 (class_declaration name: (_) @name) @class
 (variable_declarator name: (identifier) @name value: (class)) @class
 (class name: (_) @name) @class
+(export_statement "default" @name value: (class !name)) @class
 ((function_declaration name: (_) @name) @function (#set! clause))
 (generator_function_declaration name: (_) @name) @function
 ((method_definition name: (_) @name) @method (#set! clause))

@@ -1,0 +1,129 @@
+"""Which declarations a variable or a field has."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from outrider.base.patterns import lazy
+from outrider.index.facts import Definition
+from outrider.index.graph.chains import TYPED, Step, chain_at, typed
+from outrider.index.graph.declarations import Declaration, declaration_at
+from outrider.index.graph.scope import Scope
+from outrider.index.graph.written_types import type_at
+
+_MOST_ASSIGNMENTS = 4  # that are looked at for one variable
+_OWN_FIELD = lazy(r"(?:\bself\.|\bthis\.|\$?\bthis->)$")
+_AFTER_PARAMETER = lazy(r"\s*(?:[,)=?}]|:(?!:))")
+_PATTERN_END = lazy(r"\}\s*(?::|\)\s*(?:=>|[{:])|=(?!>))")  # braces that unpack a value are no block
+_RETURN = lazy(r"\breturn |\A\s*=> ")
+_WITHOUT_FUNCTIONS = ("javascript", "ruby", "php", "lua")  # much of their code is in no named function
+
+
+class Variables:
+    def __init__(self) -> None:
+        self.declarations: Callable[[Scope, str, int, int], list[Declaration]] = cache(_declarations)
+
+    def local(self, scope: Scope, name: str, line: int) -> list[Declaration]:
+        """What gives the local variable or parameter of this name its type here, the likeliest first."""
+        functions = scope.functions_around(line)
+        if functions and scope.family != "javascript":
+            first, last = functions[-1].line, functions[-1].end
+        elif scope.family in _WITHOUT_FUNCTIONS:
+            first, last = 1, len(scope.lines)
+        else:
+            return []
+        if not scope.may_declare(name, first, line):
+            return []
+        listed = {definition.line for definition in scope.named.get(name, ())}
+        listed.update(binding.line for binding in scope.bindings.get(name, ()))
+        assignments: list[Declaration] = []
+        for found in self.declarations(scope, name, first, last):
+            # On its own line, `name = name.copy()` reads the earlier variable.
+            if found.line > line or found.line in listed or (found.line == line and found.assigns):
+                continue
+            holders = scope.functions_around(found.line)
+            if holders and holders[0] not in functions:
+                continue
+            if not scope.dialect.declares_variables:
+                assignments.append(found)
+                if not found.assigns:
+                    break
+            elif not found.is_new:
+                assignments.append(found)
+            elif _reaches(scope, found, line):
+                return [found, *assignments][:_MOST_ASSIGNMENTS]
+        is_outer = scope.dialect.declares_variables and (scope.family != "javascript" or listed)
+        return [] if is_outer else assignments[:_MOST_ASSIGNMENTS]
+
+
+def _declarations(scope: Scope, name: str, first: int, last: int) -> list[Declaration]:
+    """Last first."""
+    code, declarations = scope.code, []
+    for offset in code.occurrences(name, code.offset(first), code.offset(last + 1)):
+        if found := declaration_at(code, scope.dialect, name, offset):
+            declarations.append(found)
+        elif _is_parameter(scope, offset, offset + len(name)):
+            declarations.append(Declaration(code.line_at(offset), offset))
+    return declarations
+
+
+def _reaches(scope: Scope, declaration: Declaration, line: int) -> bool:
+    """Whether its block is still open on this line."""
+    code = scope.code
+    end = code.block_end(declaration.offset)
+    if _PATTERN_END.match(code.text, end):
+        end = code.block_end(end)
+    return end >= code.offset(line)
+
+
+def _is_parameter(scope: Scope, offset: int, end: int) -> bool:
+    """Whether it is a function's parameter whose type is not given."""
+    code = scope.code
+    if code.before(offset).rstrip(" \t*.&")[-1:] not in "(,{" or not _AFTER_PARAMETER.match(code.text, end):
+        return False
+    functions = scope.functions_around(code.line_at(offset))
+    return bool(functions) and offset in code.parameters(functions[0])
+
+
+def field_declarations(scope: Scope, holder: Definition, name: str) -> list[Declaration]:
+    """Those with a written type come first."""
+    code, found = scope.code, []
+    start, end = code.offset(holder.line), code.offset(holder.end + 1)
+    for spelling in (name, f"${name}") if scope.family == "php" else (name,):
+        for offset in code.occurrences(spelling, start, end):
+            prefix = _OWN_FIELD.search(code.text, max(0, offset - 7), offset)
+            if prefix or name.startswith("@") or _is_field(scope, holder, code.line_at(offset)):
+                found.append(declaration_at(code, scope.dialect, spelling, offset, len(prefix[0]) if prefix else 0))
+    known = [declaration for declaration in found if declaration and declaration.steps]
+    return sorted(known, key=lambda declaration: (declaration.assigns, declaration.offset))[:_MOST_ASSIGNMENTS]
+
+
+def _is_field(scope: Scope, holder: Definition, line: int) -> bool:
+    """A constructor's parameter with a visibility is a field too."""
+    in_function = any(definition.line >= holder.line for definition in scope.functions_around(line))
+    return not in_function or bool(re.search(r"[(,\s](private|protected|public|readonly) ", scope.code.line(line)))
+
+
+def returned_values(scope: Scope, function: Definition) -> Iterator[Declaration]:
+    code = scope.code
+    start = code.parameters(function).stop or code.offset(function.line)
+    body = code.text[start : code.offset(function.end + 1)]
+    for match in list(_RETURN.finditer(body))[-_MOST_ASSIGNMENTS:]:
+        line = code.line_at(start + match.end())
+        if scope.functions_around(line)[:1] == [function]:
+            yield Declaration(line, start + match.end(), tuple(chain_at(body, match.end())))
+
+
+def tested_type(scope: Scope, name: str, line: int) -> list[Step]:
+    """The type that the variable was last tested for, as by `isinstance` or in Go's type switch."""
+    functions, code, word = scope.functions_around(line), scope.code, re.escape(name)
+    text = code.text[code.offset(functions[-1].line if functions else line) : code.offset(line + 1)]
+    test = rf"\bisinstance\({word}, \(?|(?<![\w.]){word}(?: instanceof | is (?=[A-Z])|\.(?:is_a|kind_of)\?\()"
+    if switch := re.search(rf"\bswitch {word} := ", text):
+        text, test = text[switch.end() :], r"\bcase "
+    ends = [match.end() for match in re.finditer(test, text)]
+    return typed(type_at(text, ends[-1])[0]) if ends else []
+
+
+def is_written(declaration: Declaration) -> bool:
+    return declaration.steps[-1].name == TYPED
