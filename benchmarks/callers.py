@@ -1,4 +1,4 @@
-"""The recall and precision of callers, against a language server.
+"""The recall and precision of callers, against a language server or javac.
 
 uv run benchmarks/callers.py CHECKOUT LANGUAGE CACHE [--show]
 
@@ -22,7 +22,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from language_server import LanguageServer, Location
+from language_server import Javac, LanguageServer, Location
 
 from outrider.index.facts import CALLABLE_KINDS
 from outrider.index.graph import Graph, Symbol
@@ -32,7 +32,6 @@ from outrider.index.store import read_index
 
 SERVERS = {
     "go": ["gopls"],
-    "java": ["jdtls"],
     "python": ["basedpyright-langserver", "--stdio"],
     "typescript": ["typescript-language-server", "--stdio"],
 }
@@ -67,7 +66,9 @@ class Truth:
                 print(json.dumps([key, self._known[key]]), file=file)
         return self._known[key]
 
-    def _start(self) -> LanguageServer:
+    def _start(self) -> LanguageServer | Javac:
+        if self._language == "java":
+            return Javac(self._root)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         process = self._stack.enter_context(subprocess.Popen(SERVERS[self._language], cwd=self._root, **pipes))
         self._stack.callback(process.terminate)
@@ -154,12 +155,9 @@ class Comparison:
 
 def report(index: Snapshot, title: str, true: set[Pair], listed: set[Pair], show: bool) -> None:
     for mark, pairs in (("missing", true - listed), ("wrong", listed - true)) if show else ():
-        for function, path, line in sorted(
-            pairs, key=lambda pair: (pair.function.definition.qualified_name, *pair[1:])
-        ):
-            print(
-                f"{mark} {title} {function.definition.qualified_name} {path}:{line} {index.lines(path)[line - 1].strip()}"
-            )
+        for function, path, line in sorted(pairs, key=lambda pair: (pair.function.definition.name, *pair[1:])):
+            code = index.lines(path)[line - 1].strip()
+            print(f"{mark} {title} {function.definition.qualified_name} {path}:{line} {code}")
     right = len(true & listed)
     recall, precision = right / max(1, len(true)), right / max(1, len(listed))
     print(f"{title}: {len(true)}, recall {recall:.3f}, precision {precision:.3f}")
@@ -168,7 +166,7 @@ def report(index: Snapshot, title: str, true: set[Pair], listed: set[Pair], show
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkout", type=Path)
-    parser.add_argument("language", choices=SERVERS)
+    parser.add_argument("language", choices=[*SERVERS, "java"])
     parser.add_argument("cache", type=Path)
     parser.add_argument("--show", action="store_true", help="print what is missing or wrong")
     options = parser.parse_args()

@@ -1,7 +1,8 @@
-"""Just enough of the Language Server Protocol to ask where names lead."""
+"""Asks where names lead: a language server, in just enough of its protocol, or javac."""
 
 import json
 import subprocess
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
@@ -14,18 +15,16 @@ class LanguageServer:
         self._process, self._root = process, root
         self._requests = 0
         folder = {"uri": root.as_uri(), "name": root.name}
-        # Java's server is to read the sources as they lie, without running their build.
-        java = {"import": {"maven": {"enabled": False}, "gradle": {"enabled": False}}, "autobuild": {"enabled": False}}
-        options = {"settings": {"java": java}, "tsserver": {"useSyntaxServer": "never"}}
+        options = {"diagnosticsDelay": "1h", "tsserver": {"useSyntaxServer": "never"}}
         start = {"rootUri": root.as_uri(), "workspaceFolders": [folder], "initializationOptions": options}
         self._ask("initialize", [{**start, "processId": None, "capabilities": {}}])
         self._send(method="initialized", params={})
-        self._send(method="workspace/didChangeConfiguration", params={"settings": {"java": java}})
+        self._send(method="workspace/didChangeConfiguration", params={"settings": {}})
 
     def locate(self, kind: str, path: str, language: str, places: list[tuple[int, int]]) -> list[list[Location]]:
         """The `definition` or the `implementation` of the name at each line and column of a file."""
         document = {"uri": (self._root / path).as_uri()}
-        if language.startswith("typescript"):  # the others answer for closed files, and would check an open one
+        if must_open := language != "python":  # pyright answers for a closed file, and is slow to check an open one
             text = (self._root / path).read_text("utf-8-sig", errors="replace")
             opened = {**document, "languageId": language, "version": 1, "text": text}
             self._send(method="textDocument/didOpen", params={"textDocument": opened})
@@ -33,7 +32,7 @@ class LanguageServer:
             {"textDocument": document, "position": {"line": line - 1, "character": column}} for line, column in places
         ]
         answers = self._ask(f"textDocument/{kind}", questions)
-        if language.startswith("typescript"):
+        if must_open:
             self._send(method="textDocument/didClose", params={"textDocument": document})
         return [[self._location(found) for found in answer or []] for answer in answers]
 
@@ -66,3 +65,19 @@ class LanguageServer:
         if not headers:
             raise SystemExit("The language server ended.")
         return json.loads(self._process.stdout.read(int(headers[b"content-length"])))
+
+
+class Javac:
+    """Answers the same questions, from one run of the compiler. Libraries are taken from CLASSPATH."""
+
+    def __init__(self, root: Path) -> None:
+        paths = [str(path.relative_to(root)) for path in root.rglob("*.java") if path.name != "module-info.java"]
+        program = ["java", str(Path(__file__).resolve().with_name("Resolved.java"))]
+        printed = subprocess.check_output(program, input="\n".join(paths), cwd=root, text=True)
+        self._answers: dict[tuple[str, str, int, int], list[Location]] = defaultdict(list)
+        for row in printed.splitlines():
+            kind, path, line, column, to_path, to_line, to_column = row.split("\t")
+            self._answers[kind, path, int(line), int(column)].append((to_path, int(to_line), int(to_column)))
+
+    def locate(self, kind: str, path: str, language: str, places: list[tuple[int, int]]) -> list[list[Location]]:
+        return [self._answers[kind, path, line, column] for line, column in places]

@@ -62,9 +62,13 @@ def test_json_from_another_folder(indexed):
                 "signature": "def send(amount, timeout): ...",
                 "doc": "",
                 "other_parts": [],
+                "implements": [],
+                "implementations": [],
                 "callers": [
-                    {"name": "charge", "path": "pay/service.py", "start": 5, "end": 10, "lines": [10], "call": True}
+                    {"name": "charge", "path": "pay/service.py", "start": 5, "end": 10}
+                    | {"lines": [10], "call": True, "through": ""}
                 ],
+                "caller_doubts": [],
                 "callees": [],
                 "tests": [],
             }
@@ -122,3 +126,40 @@ def test_a_miss_names_a_left_out_file_that_holds_the_name(repo):
         1,
         "It occurs in lib.min.js, which is not indexed (minified).",
     )
+
+
+FARES = {
+    "Fares.java": "interface Fares {\n    int price(int zones);\n}\n",
+    "Flat.java": "class Flat implements Fares {\n    public int price(int zones) { return 2; }\n}\n",
+    "Kiosk.java": "class Kiosk {\n    int quote(Fares fares) { return fares.price(1); }\n}\n",
+}
+
+
+def test_implementations_both_ways_and_calls_through_an_interface(repo):
+    repo.write(FARES)
+    assert repo.run("symbol", "Flat.price").stdout.splitlines()[2:6] == [
+        "IMPLEMENTS (1):",
+        "- Fares.java:2-2 - Fares.price",
+        "CALLERS (1):",
+        "- Kiosk.java:2-2 - Kiosk.quote calls it through Fares.price at line 2",
+    ]
+    found = {each["name"]: each for each in repo.json("symbol", "price")["definitions"]}
+    assert [each["name"] for each in found["Fares.price"]["implementations"]] == ["Flat.price"]
+    assert {name: each["callers"][0]["through"] for name, each in found.items()} == {
+        "Fares.price": "",
+        "Flat.price": "Fares.price",
+    }
+
+
+def test_it_says_when_no_callers_may_be_wrong(repo):
+    repo.write({"app.py": "@app.route('/')\ndef home(): ...\n", "page.html": "<a href=\"{{ url_for('home') }}\">\n"})
+    assert repo.run("symbol", "home").stdout.splitlines()[2:6] == [
+        "CALLERS: none found",
+        "CALLERS MAY BE MISSING:",
+        "- @app.route('/') may register it",
+        "- a string, template or setting names it at page.html:1",
+    ]
+    assert repo.json("symbol", "home")["definitions"][0]["caller_doubts"] == [
+        {"reason": "decorated", "evidence": ["@app.route('/')"]},
+        {"reason": "named_in_text", "evidence": ["page.html:1"]},
+    ]

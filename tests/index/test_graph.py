@@ -635,3 +635,93 @@ def test_an_import_within_a_function_hides_the_files_own_name(check):
 
 def test_a_bare_name_is_never_an_objects_method(check):
     check({"a.ts": "function make({ m: move }) {\n  return {\n    move() {\n      move()\n    },\n  }\n}\n"})
+
+
+def test_exports_under_other_names(check):
+    files = {
+        "fare.ts": "function zoneFare() {}\nexport { zoneFare as price }\n",
+        "old.js": "function roundUp() {}\nmodule.exports = { round: roundUp }\n",
+        "Card.tsx": "const Card = () => <p />\nexport default connect((state) => pick(state))(memo(Card))\n",
+        "store.ts": "import { price } from './fare'\nexport default createStore(price)\n",
+        "app.tsx": """
+            import { price as cost } from './fare'
+            import * as fare from './fare'
+            import Shown from './Card'
+            import store from './store'
+            const { round } = require('./old')
+            cost(store)  // -> zoneFare
+            fare.price()  // -> zoneFare
+            round()  // -> roundUp
+            render(<Shown />)  // -> Card
+        """,
+    }
+    check(files)
+
+
+def test_python_types_through_collections_loops_and_results(check):
+    source = """
+        from shop.pay.repo import Repo, open_repo
+
+        def made():
+            return Repo()  # -> Repo
+
+        def run(listed: list[Repo], keyed: dict[str, Repo | None], other):  # -> &Repo
+            listed[0].get(1)  # -> Repo.get
+            for number, repo in enumerate(sorted(listed)):
+                repo.get(1)  # -> Repo.get
+            for key, value in keyed.items():
+                value.get(1)  # -> Repo.get
+                key.get(1)
+            for row in made():  # -> made
+                made().get(1)  # -> made, Repo.get
+            with open_repo() as opened:  # -> open_repo
+                opened.get(1)  # -> Repo.get
+            if isinstance(other, Repo):  # -> &Repo
+                other.get(1)  # -> Repo.get
+    """
+    check(SHOP | {"app.py": source})
+
+
+def test_typescript_types_through_callbacks_casts_and_blocks(check):
+    source = """
+        class Store {
+          get() {}
+        }
+        interface Parts { store: Store }  // -> &Store
+        let shared: Store  // -> &Store
+        function run(stores: Store[], parts: Parts, thing: unknown, map: Map<string, number>) {  // -> &Store, &Parts
+          stores.filter(Boolean).forEach((one) => one.get())  // -> Store.get
+          const { store: own } = parts
+          own.get();  // -> Store.get
+          (thing as Store).get()  // -> &Store, Store.get
+          if (thing) {
+            const map = new Store()  // -> Store
+            map.get()  // -> Store.get
+          }
+          map.get()
+        }
+    """
+    check({"a.ts": source})
+
+
+def test_java_calls_fit_their_overloads_and_generics(check):
+    source = """
+        class Node {
+            String attr(String key) {}
+            void get() {}
+        }
+        class Element extends Node {  // -> &Node
+            Node parent;  // -> &Node
+            Element parent() {}  // -> &Element
+            Element attr(String key, String value) {}  // -> &Element
+            <T extends Node> void run(List<Element> all, T bounded, Object any) {  // -> &Node, &Element
+                attr("a").get();  // -> Node.attr
+                parent().attr("a", "b").get();  // -> Element.parent, Element.attr, Node.get
+                all.get(0).parent();  // -> Element.parent
+                all.stream().map(one -> one.parent());  // -> Element.parent
+                bounded.get();  // -> Node.get
+                ((Node) any).get();  // -> &Node, Node.get
+            }
+        }
+    """
+    check({"A.java": source})

@@ -16,7 +16,7 @@ from outrider.index.store import read_index
 @folder_option
 @json_option
 def symbol(name: str, folder: Path, as_json: bool) -> None:
-    """Show a name's definition, callers, callees and tests.
+    """Show a name's definition, implementations, callers, callees and tests.
 
     NAME may be qualified: charge, Service.charge, pay.service.charge or pay/service.py:charge.
     """

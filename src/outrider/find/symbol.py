@@ -1,11 +1,11 @@
-"""A name's definitions, each with its callers, its callees and the tests that use it."""
+"""A name's definitions, each with its implementations, its callers, its callees and the tests that use it."""
 
 from msgspec import Struct
 
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
 from outrider.index.facts import Kind
-from outrider.index.graph import Edge, Graph, Symbol
+from outrider.index.graph import Doubt, Edge, Graph, Symbol
 from outrider.index.graph.lookup import name_parts
 from outrider.index.snapshot import Snapshot
 from outrider.index.stats import LeftOutFile
@@ -29,6 +29,7 @@ class Relation(Place, frozen=True):
 
     lines: list[int]  # of the uses, in the file that does the using
     call: bool  # False if it is only named: as a type, a base, a constant or a value
+    through: str  # the interface's method, alias or mixin that the call goes through; "" if it is direct
 
 
 class Described(Place, frozen=True):
@@ -36,7 +37,10 @@ class Described(Place, frozen=True):
     signature: str
     doc: str
     other_parts: list[Place]  # overloads, and the other parts of a type that is defined in several places
+    implements: list[Place]  # a type's bases and interfaces, or the methods that a method overrides
+    implementations: list[Place]  # the other way round
     callers: list[Relation]
+    caller_doubts: list[Doubt]  # why a function may have more callers than are listed
     callees: list[Relation]
     tests: list[Relation]
 
@@ -104,7 +108,15 @@ def _describe(index: Snapshot, graph: Graph, parts: list[Symbol]) -> Described:
     ]
     # A type's own methods name it all the time.
     outside = [edge for edge in incoming if edge.arguments is not None or not _holds(symbol, _source(edge))]
-    in_tests = {path for path, file in index.files.items() if file.role == "test"}
+    users = [(_user(edge), "", edge) for edge in outside]
+    direct = {(edge.path, edge.line) for edge in outside if edge.arguments is not None}
+    users += [
+        (_user(edge), edge.target.definition.qualified_name, edge)
+        for part in parts
+        for edge in graph.indirect_callers(part)
+        if (edge.path, edge.line) not in direct
+    ]
+    in_tests = {edge.path for _, _, edge in users if index.files[edge.path].role == "test"}
     return Described(
         definition.qualified_name,
         symbol.path,
@@ -114,9 +126,12 @@ def _describe(index: Snapshot, graph: Graph, parts: list[Symbol]) -> Described:
         _signature(index, symbol),
         definition.doc,
         [_place(part) for part in parts if part != symbol],
-        callers=_relations([(_user(edge), edge) for edge in outside if edge.path not in in_tests]),
-        callees=_relations([(_place(edge.target), edge) for edge in outgoing]),
-        tests=_relations([(_user(edge), edge) for edge in outside if edge.path in in_tests]),
+        implements=_places(index, [base for part in parts for base in graph.implemented(part)]),
+        implementations=_places(index, [found for part in parts for found in graph.implementations(part)]),
+        callers=_relations([user for user in users if user[0].path not in in_tests]),
+        caller_doubts=graph.doubts(symbol),
+        callees=_relations([(_place(edge.target), "", edge) for edge in outgoing]),
+        tests=_relations([user for user in users if user[0].path in in_tests]),
     )
 
 
@@ -134,16 +149,21 @@ def _place(symbol: Symbol) -> Place:
     return Place(symbol.definition.qualified_name, symbol.path, symbol.definition.start, symbol.definition.end)
 
 
+def _places(index: Snapshot, symbols: list[Symbol]) -> list[Place]:
+    """Tests' come last."""
+    return sorted(dict.fromkeys(map(_place, symbols)), key=lambda place: index.files[place.path].role == "test")
+
+
 def _user(edge: Edge) -> Place:
     source = _source(edge)
     return _place(source) if source else Place("", edge.path, edge.line, edge.line)
 
 
-def _relations(ends: list[tuple[Place, Edge]]) -> list[Relation]:
-    """One for each place; calls come first."""
-    by_place: dict[Place, list[Edge]] = {}
-    for place, edge in ends:
-        by_place.setdefault(place, []).append(edge)
+def _relations(ends: list[tuple[Place, str, Edge]]) -> list[Relation]:
+    """One for each place and what its calls go through. Direct calls come first, and mere uses last."""
+    by_place: dict[tuple[Place, str], list[Edge]] = {}
+    for place, through, edge in ends:
+        by_place.setdefault((place, through), []).append(edge)
     relations = [
         Relation(
             place.name,
@@ -152,10 +172,11 @@ def _relations(ends: list[tuple[Place, Edge]]) -> list[Relation]:
             place.end,
             sorted({edge.line for edge in edges}),
             any(edge.arguments is not None for edge in edges),
+            through,
         )
-        for place, edges in by_place.items()
+        for (place, through), edges in by_place.items()
     ]
-    return sorted(relations, key=lambda relation: not relation.call)
+    return sorted(relations, key=lambda relation: (not relation.call, bool(relation.through)))
 
 
 def _signature(index: Snapshot, symbol: Symbol) -> str:

@@ -3,10 +3,21 @@
 from collections.abc import Iterator
 
 from outrider.find.symbol import Described, Place, Relation, SymbolReport
+from outrider.index.graph.records import Doubt, Reason
 
 _MOST_ROWS = 20
 _MOST_ROWS_EACH = 5  # when a name has several definitions
 _MOST_LINE_NUMBERS = 5
+_MOST_EVIDENCE = 3
+_DOUBTS: dict[Reason, str] = {
+    "unresolved_calls": "this name is called on something unknown at {}",
+    "passed_as_value": "it is passed as a value at {}",
+    "decorated": "{} may register it",
+    "overrides_outside": "it may override a method from outside the repository: {}",
+    "named_in_text": "a string, template or setting names it at {}",
+    "looked_up": "{} looks up names that it builds",
+    "implicit": "the language or a library may call {} without naming it",
+}
 
 
 def symbol_lines(report: SymbolReport) -> Iterator[str]:
@@ -37,7 +48,15 @@ def _definition_lines(definition: Described, most: int) -> Iterator[str]:
     yield from filter(None, (definition.signature, definition.doc))
     if definition.other_parts:
         yield from _section("ALSO DEFINED AT", [_span(place) for place in definition.other_parts], most)
+    for title, places in (("IMPLEMENTS", definition.implements), ("IMPLEMENTED BY", definition.implementations)):
+        if places:
+            yield from _section(title, [f"{_span(place)} - {place.name}" for place in places], most)
     yield from _section("CALLERS", [_user_row(relation) for relation in definition.callers], most)
+    # Once it is known to be called, only calls that may be its own are worth a line.
+    is_called = any(caller.call for caller in definition.callers)
+    if doubts := [doubt for doubt in definition.caller_doubts if not is_called or doubt.reason == "unresolved_calls"]:
+        yield "CALLERS MAY BE MISSING:"
+        yield from map(_doubt_row, doubts)
     yield from _section("CALLEES", [_callee_row(relation) for relation in definition.callees], most)
     yield from _section("TESTS", [_user_row(relation) for relation in definition.tests], most)
 
@@ -54,7 +73,13 @@ def _span(place: Place) -> str:
 
 
 def _user_row(user: Relation) -> str:
-    return f"{_span(user)} - {user.name or 'top-level code'} {'calls' if user.call else 'uses'} it {_at(user.lines)}"
+    verb, through = "calls" if user.call else "uses", f" through {user.through}" if user.through else ""
+    return f"{_span(user)} - {user.name or 'top-level code'} {verb} it{through} {_at(user.lines)}"
+
+
+def _doubt_row(doubt: Doubt) -> str:
+    evidence = ", ".join(doubt.evidence[:_MOST_EVIDENCE]) + (", …" if len(doubt.evidence) > _MOST_EVIDENCE else "")
+    return f"- {_DOUBTS[doubt.reason].format(evidence)}"
 
 
 def _callee_row(callee: Relation) -> str:

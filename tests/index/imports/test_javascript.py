@@ -83,3 +83,31 @@ def test_a_config_outside_the_repository_is_not_read(resolved, repo):
     (repo.root / "linked.json").symlink_to("../outer.json")
     files = {"tsconfig.json": '{"extends": ["../outer.json", "./linked.json"]}', "a.ts": "", "main.ts": importing("x")}
     assert resolved(files, "main.ts") == [None]
+
+
+def test_aliases_of_frameworks_and_bundlers(resolved):
+    files = {
+        "kit/package.json": '{"devDependencies": {"@sveltejs/kit": "2"}}',
+        "kit/svelte.config.js": "export default { kit: { alias: { '$parts/*': 'src/parts/*' } } }",
+        "kit/vite.config.ts": """
+            // alias: { gone: 'src' }
+            export default { resolve: { alias: {
+              '@': fileURLToPath(new URL('./src', import.meta.url)),
+              ui: path.resolve(__dirname, 'src', 'parts'), "root": `${__dirname}/src`, react: 'preact/compat',
+            } } }
+        """,
+        "kit/rollup.config.mjs": "export default { alias: [{ find: /x/, replacement: '' }, "
+        "{ find: '~', replacement: '/src' }] }",
+        "kit/src/lib/index.ts": "",
+        "kit/src/parts/Card.svelte": "<p />",
+        "kit/src/main.ts": importing(
+            "$lib", "$parts/Card.svelte", "@/lib", "ui/Card.svelte", "root/lib", "~/lib", "gone/lib", "react", "@x/lib"
+        ),
+        "site/nuxt.config.ts": "export default defineNuxtConfig({})",
+        "site/app/parts/Card.vue": "<template />",
+        "site/server/db.ts": "",
+        "site/app/a.vue": f"<script>{importing('~/parts/Card.vue', '@/parts/Card', '~~/server/db', '$lib')}</script>",
+    }
+    lib, card = "kit/src/lib/index.ts", "kit/src/parts/Card.svelte"
+    assert resolved(files, "kit/src/main.ts") == [lib, card, lib, card, lib, lib, None, None, None]
+    assert resolved(files, "site/app/a.vue") == [*["site/app/parts/Card.vue"] * 2, "site/server/db.ts", None]

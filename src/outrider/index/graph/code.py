@@ -66,22 +66,23 @@ class Code:
         return list(accumulate(map(len, StringIO(self.text, newline="\n")), initial=0))
 
     @cached_property
-    def _blocks(self) -> tuple[list[int], list[int]]:
-        """The offset of each brace, and the end of the block that the text after it is in."""
+    def _blocks(self) -> tuple[list[int], list[int], dict[int, int]]:
+        """The offset of each brace, where the block after it starts, and where each block ends."""
         offsets = [match.start() for match in _BRACE.finditer(self.text)]
-        ends, closing = [], [len(self.text)]
-        for offset in reversed(offsets):
-            ends.append(closing[-1])
-            if self.text[offset] == "}":
-                closing.append(offset)
-            elif len(closing) > 1:
-                closing.pop()
-        return offsets, [len(self.text), *reversed(ends)]
+        starts, ends, opened = [0], {}, []
+        for offset in offsets:
+            if self.text[offset] == "{":
+                opened.append(offset)
+            elif opened:
+                ends[opened.pop()] = offset
+            starts.append(opened[-1] if opened else 0)
+        return offsets, starts, ends
 
-    def block_end(self, offset: int) -> int:
-        """The offset of the brace that closes the innermost block around this one."""
-        offsets, ends = self._blocks
-        return ends[bisect_right(offsets, offset)]
+    def block(self, offset: int) -> range:
+        """From the opening to the closing brace of the innermost block around this offset."""
+        offsets, starts, ends = self._blocks
+        start = starts[bisect_right(offsets, offset)]
+        return range(start, ends.get(start, len(self.text)) if start else len(self.text))
 
     def offset(self, line: int) -> int:
         return self._starts[max(0, min(line, len(self._starts)) - 1)]

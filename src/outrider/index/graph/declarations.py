@@ -33,13 +33,14 @@ _NAMED_AS = lazy(r"\b(?:with|except) (.*) as $")
 _CALLBACK_BEFORE = lazy(r"(\w+)(?:\((?:async |function ?|move )*[(|]?| (?:do|\{) ?\|)&?$")
 _CALLBACK_AFTER = lazy(r"(?P<later>, *\w+)*(?:\)? *(?:=>|-> )|\||\) ?\{)")
 _BOUND_BEFORE = lazy(
-    r"(?:\b(?:as|lambda|catch) \(?|\b(?:for|lambda) (?:(?! in )[\w, (])*|\bfunction\b[\w *]*\((?:[^)]*, *)?"
+    r"(?:\b(?:as|lambda|catch) \(?|\b(?:for|lambda) (?:(?! (?:in|of|range) )[\w, (])*"
+    r"|\bfunction\b[\w *]*\((?:[^)]*, *)?"
     r"|(?:[({,=]|do|move) ?\|[\w, &(]*"
     r"|\b(?:let|const|var|val) (?:\w*[{\[(][^=]*)?)$"
 )
 _BOUND_AFTER = lazy(r"[\w, ]*\)? *=>|[\w, ]*\)? :?= ")
-_ARROW = lazy(r"\s*(?:->|:) *")
-_GO_SPACE_BEFORE_RESULT = lazy(r" (?!\{)")
+_ARROW_OR_COLON = lazy(r"\s*(?:->|:)")
+_BEFORE_RESULT = {"go": lazy(r" (?!\{)"), "python": lazy(r" *->")}
 
 _PRIMITIVES = frozenset({
     "str", "int", "float", "bool", "bytes", "dict", "list", "set", "tuple", "string", "number", "boolean", "usize",
@@ -160,5 +161,5 @@ def return_type(code: Code, dialect: Dialect, function: Definition) -> WrittenTy
         before = code.before(parameters.start).rpartition(function.name)[0]
         match = _TYPE_BEFORE.search(before)
         return type_at(before, match.start())[0] if match and match[1] not in _INFERRED else None
-    arrow = (_GO_SPACE_BEFORE_RESULT if dialect.types == "name Type" else _ARROW).match(code.text, parameters.stop)
+    arrow = _BEFORE_RESULT.get(dialect.family, _ARROW_OR_COLON).match(code.text, parameters.stop)
     return type_at(code.text, arrow.end())[0] if arrow and dialect.types else None

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from outrider.index.languages import COMPONENTS
+
 _DOUBLE = r'"(?:[^"\\\n]++|\\.)*+"'
 _SINGLE = r"'(?:[^'\\\n]++|\\.)*+'"
 _LONG_DOUBLE = r'"(?:[^"\\]++|\\.)*+"'
@@ -47,9 +49,7 @@ DIALECTS = {
     "javascript": _JAVASCRIPT,
     "typescript": _JAVASCRIPT,
     "tsx": _JAVASCRIPT,
-    "vue": _JAVASCRIPT,
-    "svelte": _JAVASCRIPT,
-    "astro": _JAVASCRIPT,
+    **dict.fromkeys(COMPONENTS, _JAVASCRIPT),
     "go": Dialect("go", f"{_C_LIKE}|`[^`]*`", "name Type", open_types=True),
     "rust": Dialect(
         "rust", rf'{_SLASHES}|r(#+)".*?(?:"\1|\Z)|{_LONG_DOUBLE}|{_CHARACTER}', "name: Type", open_types=True

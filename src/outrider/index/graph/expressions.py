@@ -10,11 +10,12 @@ from outrider.index.graph.containers import UNWRAPPING, Container, Value
 from outrider.index.graph.declarations import Declaration, return_type
 from outrider.index.graph.dialects import SELF_WORDS
 from outrider.index.graph.guesses import Guesses
+from outrider.index.graph.hierarchy import Hierarchy
 from outrider.index.graph.names import Names
 from outrider.index.graph.overloads import fitting
 from outrider.index.graph.records import FOREIGN, Meaning, Module, Symbol, is_type
 from outrider.index.graph.scope import Scope, split_name
-from outrider.index.graph.types import Types
+from outrider.index.graph.type_meanings import Types
 from outrider.index.graph.variables import Variables, field_declarations, is_written, returned_values, tested_type
 
 _LONGEST_INFERENCE = 10  # variables whose type comes from another's
@@ -27,8 +28,9 @@ _OPENS_CALL = lazy(r"(?:::)?(?:<[^()]*>)?(?:!|\?\.)?\s*\(")
 class Expressions:
     """A type stands for its instances too."""
 
-    def __init__(self, names: Names) -> None:
-        self._names, self._guesses, self._types, self._variables = names, Guesses(names), Types(names), Variables()
+    def __init__(self, names: Names, hierarchy: Hierarchy) -> None:
+        self._names, self._guesses = names, Guesses(names, hierarchy)
+        self._types, self._variables = Types(names), Variables()
         self._open: set[tuple[Scope, Declaration]] = set()
         self._given: dict[tuple[Scope, Declaration], Value] = {}
         self._field_declarations = cache(field_declarations)
@@ -88,6 +90,8 @@ class Expressions:
         if name == TYPED:
             return self._types.resolve(scope, steps[0].written, line), rest
         is_rust_path = scope.family == "rust" and name == "self" and "self::" in scope.code.line(line)
+        if name == "this" and scope.declares_this and (local := self._variables.local(scope, name, line)):
+            return self._first_given(scope, local), rest
         if name in SELF_WORDS and not is_rust_path:
             return self._names.own_type(scope, line), rest
         if name == "super" and scope.family != "rust":
@@ -158,6 +162,8 @@ class Expressions:
     def _step_from_type(self, scope: Scope, holder: Symbol, step: Step) -> Value:
         if scope.family == "go" and (embedded := self._names.base_named(holder, step.name)):
             return embedded
+        if step.name == "this" and scope.family == "jvm":  # `Outer.this`
+            return holder
         member = self._member(holder, "__getitem__" if step.name == ELEMENT else step.name)
         if step.name in _FACTORIES and scope.family in ("ruby", "rust"):
             return holder

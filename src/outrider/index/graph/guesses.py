@@ -5,7 +5,8 @@ from functools import cache
 
 from outrider.index.facts import CALLABLE_KINDS, Call
 from outrider.index.graph.chains import Step
-from outrider.index.graph.dialects import family_of, is_builtin_like
+from outrider.index.graph.dialects import SELF_WORDS, family_of, is_builtin_like
+from outrider.index.graph.hierarchy import Hierarchy
 from outrider.index.graph.names import Names
 from outrider.index.graph.records import Meaning, Symbol, is_type
 from outrider.index.graph.scope import Scope, split_name
@@ -27,8 +28,8 @@ def _is_within(scope: Scope, line: int, method: Symbol) -> bool:
 
 
 class Guesses:
-    def __init__(self, names: Names) -> None:
-        self._names = names
+    def __init__(self, names: Names, hierarchy: Hierarchy) -> None:
+        self._names, self._hierarchy = names, hierarchy
         self._methods: Callable[[str, str], list[Symbol]] = cache(self._find_methods)
 
     def method(self, scope: Scope, name: str, receiver: Sequence[Step], line: int, arguments: int) -> Symbol | None:
@@ -52,7 +53,11 @@ class Guesses:
             return None
         if is_builtin_like(call.name) and holder.definition.bases:  # it may come from a library's base
             return None
-        methods = [method for method in self._candidates(scope, call.name) if self._extends(method, holder)]
+        methods = self._candidates(scope, call.name)
+        if methods and call.receiver in ("", *SELF_WORDS):
+            methods = self._hierarchy.members_below(holder, call.name)
+        else:
+            methods = [method for method in methods if self._extends(method, holder)]
         return self._root(methods) if methods else None
 
     def _extends(self, method: Symbol, holder: Symbol) -> bool:

@@ -14,6 +14,8 @@ from outrider.index.graph.scope import Scope
 
 _KEY = lazy(r"\??:(?!:)")
 _DECLARES = lazy(r"\(| \w")  # follows a prototype's name, or a variable's type
+_RUBY_SYMBOL = lazy(r"(?<![:\w]):$")
+_RUBY_SENDS = lazy(r"(?:send|method|try)[( ]:$")
 _ASSIGNMENT = lazy(r" *=(?![=>])|[\w, ]* :=")
 
 
@@ -87,6 +89,9 @@ def _is_use(scope: Scope, target: Symbol, start: int, end: int) -> bool:
     definition, code = target.definition, scope.code
     if definition.kind == "module" and scope.family != "ruby":
         return False
+    if scope.family == "ruby" and _RUBY_SYMBOL.search(before := code.before(start)):
+        # `before_action :check` and `send(:check)` name a method; `throw :check` does not.
+        return not scope.functions_around(code.line_at(start)) or bool(_RUBY_SENDS.search(before))
     if definition.kind in VALUE_KINDS and definition.owner and definition.kind != "constant":
         return False
     if _KEY.match(code.text, end) and scope.family != "python" and code.before(start).strip()[-1:] in "{,(":

@@ -29,7 +29,7 @@ class Names:
         self.scope: Callable[[str], Scope] = cache(lambda path: Scope(index, path))
         self.shared = SharedNames(index, self.scope)
         self.ancestors: Callable[[Symbol], list[Symbol]] = cache(
-            lambda symbol: self._unless_circular(self._ancestors, symbol) or []
+            lambda symbol: self.unless_circular(self._ancestors, symbol) or []
         )
         self.own_member = cache(self._find_own_member)
         self._in_place: dict[tuple[str, str], Meaning] = {}
@@ -52,7 +52,7 @@ class Names:
                 if found and not (name == holder.name and is_type(holder)):
                     return self.chosen(scope, found)
                 if scope.dialect.implicit_self and (
-                    meaning := self._unless_circular(self._implicit_member, scope, holder, name)
+                    meaning := self.unless_circular(self._implicit_member, scope, holder, name)
                 ):
                     return meaning
         if found := [definition for definition in scope.inside(None, name) if definition != skip]:
@@ -110,7 +110,7 @@ class Names:
         if holder.definition.kind in CALLABLE_KINDS and self.scope(holder.path).family != "javascript":
             return None
         if holder.definition.kind == "module" and self.scope(holder.path).family == "rust":
-            return self.own_member(holder, name) or self._unless_circular(self._imported_within, holder, name)
+            return self.own_member(holder, name) or self.unless_circular(self._imported_within, holder, name)
         return self.own_member(holder, name) or self.inherited(holder, name)
 
     def inherited(self, holder: Symbol, name: str) -> Meaning:
@@ -119,7 +119,7 @@ class Names:
     def base_named(self, holder: Symbol, name: str) -> Meaning:
         """The base with this last name, which in Go is also a field's."""
         bases = (parts for parts in map(split_name, holder.definition.bases) if parts[-1:] == [name])
-        return first_known(self._base(holder, parts) for parts in bases)
+        return first_known(self.base(holder, parts) for parts in bases)
 
     def in_place(self, place: str, name: str) -> Meaning:
         """What another file gets when it takes `name` from this file or unit."""
@@ -127,7 +127,7 @@ class Names:
         if question in self._in_place:
             return self._in_place[question]
         find = self.shared.in_unit if is_unit(place) else self._in_file
-        meaning = self._unless_circular(find, place, name)
+        meaning = self.unless_circular(find, place, name)
         if meaning or not self._open:  # within a cycle, "nothing" may be due to the cycle
             self._in_place[question] = meaning
         return meaning
@@ -141,6 +141,18 @@ class Names:
             return Symbol(member.path, parent)
         meaning = self.visible(scope, definition.owner, definition.line, skip=definition)
         return meaning if isinstance(meaning, Symbol) else None
+
+    def methods(self, holder: Symbol) -> list[Symbol]:
+        """Those that are written in it, or in Go anywhere in its package."""
+        scope = self.scope(holder.path)
+        is_spread = scope.family == "go" and holder.definition.kind != "interface"
+        paths = self.shared.files_in(scope.unit) & self.shared.containing(holder.definition.name) if is_spread else ()
+        return [
+            Symbol(path, method)
+            for path in sorted({holder.path, *paths})
+            for method in self.scope(path).methods
+            if method.owner == holder.definition.name and self.owner(Symbol(path, method)) == holder
+        ]
 
     def own_type(self, scope: Scope, line: int) -> Symbol | None:
         """What `self` or `this` is."""
@@ -180,7 +192,7 @@ class Names:
         ]
         return Symbol(scope.path, (bodies or overloads)[0])
 
-    def _unless_circular(self, find: Callable[[*Ts], T], *arguments: *Ts) -> T | None:
+    def unless_circular(self, find: Callable[[*Ts], T], *arguments: *Ts) -> T | None:
         """None if this very question is already being answered, as with files that import each other."""
         question = (find, arguments)
         if question in self._open or len(self._open) > _DEEPEST:
@@ -216,7 +228,7 @@ class Names:
     def _renamed_export(self, scope: Scope, name: str) -> Meaning:
         if scope.family != "javascript" or not (own := scope.renamed_exports.get(name)):
             return None
-        return self._unless_circular(self._in_file, scope.path, own)
+        return self.unless_circular(self._in_file, scope.path, own)
 
     def _implied_member(self, scope: Scope, name: str) -> Meaning:
         """A submodule, or a member of the object that a JavaScript module is."""
@@ -286,10 +298,10 @@ class Names:
         return None
 
     def _belongs(self, member: Symbol, holder: Symbol) -> bool:
-        owner = self._unless_circular(self.owner, member)
+        owner = self.unless_circular(self.owner, member)
         return owner is not None and self.same(owner, holder)
 
-    def _base(self, symbol: Symbol, parts: list[str]) -> Meaning:
+    def base(self, symbol: Symbol, parts: list[str]) -> Meaning:
         scope, definition = self.scope(symbol.path), symbol.definition
         # Ruby's `include` stands in the body, and so sees what the body defines.
         nested = self.own_member(symbol, parts[0]) if scope.family == "ruby" and len(parts) == 1 else None
@@ -297,7 +309,7 @@ class Names:
 
     def _ancestors(self, symbol: Symbol) -> list[Symbol]:
         """Its base types in the order in which they are searched: each after all that derive from it."""
-        bases = [self._base(symbol, split_name(base)) for base in symbol.definition.bases]
+        bases = [self.base(symbol, split_name(base)) for base in symbol.definition.bases]
         found = [ancestor for base in bases if isinstance(base, Symbol) for ancestor in (base, *self.ancestors(base))]
         ordered = [ancestor for ancestor in dict.fromkeys(reversed(found)) if ancestor != symbol][::-1]
         return sorted(ordered, key=lambda ancestor: ancestor.definition.kind == "interface")

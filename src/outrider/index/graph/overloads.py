@@ -1,11 +1,11 @@
 """Which of a function's overloads a call means. Only the number of arguments is looked at."""
 
-from outrider.index.facts import CALLABLE_KINDS
+from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
 from outrider.index.graph.names import Names
 from outrider.index.graph.records import Symbol
 
 
-def takes(names: Names, function: Symbol, arguments: int) -> bool:
+def _takes(names: Names, function: Symbol, arguments: int) -> bool:
     parameters = names.scope(function.path).code.parameter_texts(function.definition)
     open_ended = sum("..." in text or text.startswith(("params ", "vararg ")) for text in parameters)
     required = len(parameters) - open_ended - sum("=" in text or "\\\\" in text for text in parameters)
@@ -15,24 +15,18 @@ def takes(names: Names, function: Symbol, arguments: int) -> bool:
 def overloads(names: Names, function: Symbol) -> list[Symbol]:
     """Those in its own type and file, itself among them."""
     namesakes = names.scope(function.path).named[function.definition.name]
-    return [
-        other for other in (Symbol(function.path, namesake) for namesake in namesakes) if names.same(other, function)
-    ]
+    functions = (Symbol(function.path, namesake) for namesake in namesakes if namesake.kind in CALLABLE_KINDS)
+    return [other for other in functions if names.same(other, function)]
 
 
-def fitting(names: Names, function: Symbol, arguments: int) -> Symbol:
-    """The overload for this many arguments, which a base type may have."""
-    if function.definition.kind not in CALLABLE_KINDS or not names.scope(function.path).dialect.overloads:
-        return function
-    own, owner = overloads(names, function), names.owner(function)
-    if len(own) == 1 and not (owner and owner.definition.bases):
-        return function
-    for overload in own:
-        if takes(names, overload, arguments):
-            return overload
-    for base in names.ancestors(owner) if owner else ():
-        inherited = names.own_member(base, function.definition.name)
-        for overload in overloads(names, inherited) if inherited else ():
-            if overload.definition.kind in CALLABLE_KINDS and takes(names, overload, arguments):
-                return overload
-    return function
+def fitting(names: Names, member: Symbol, arguments: int) -> Symbol:
+    """The overload for this many arguments, which a base type may have. In Java, a field may bear the same name."""
+    dialect, kind = names.scope(member.path).dialect, member.definition.kind
+    if not (dialect.overloads and (kind in CALLABLE_KINDS or (dialect.apart and kind in VALUE_KINDS))):
+        return member
+    owner = names.owner(member)
+    inherited = (names.own_member(base, member.definition.name) for base in (names.ancestors(owner) if owner else ()))
+    found = [overload for first in (member, *inherited) if first for overload in overloads(names, first)]
+    if len(found) < 2:
+        return found[0] if found else member
+    return next((overload for overload in found if _takes(names, overload, arguments)), found[0])

@@ -1,7 +1,7 @@
 """The graph's nodes and edges, and what a name can stand for."""
 
 from enum import Enum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -21,6 +21,18 @@ class Edge(Struct, frozen=True):
     source: Definition | None  # the innermost definition around the use; None at file level
     target: Symbol
     arguments: int | None  # None for a use that is not a call: a type, a base, a constant, a function as a value
+
+
+Reason = Literal[
+    "unresolved_calls", "passed_as_value", "decorated", "overrides_outside", "named_in_text", "looked_up", "implicit"
+]  # fmt: skip
+
+
+class Doubt(Struct, frozen=True):
+    """Why a function may have callers that are not listed."""
+
+    reason: Reason
+    evidence: list[str]  # places as `path:line`, or the decorators or bases as written
 
 
 class Module(NamedTuple):

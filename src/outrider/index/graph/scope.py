@@ -91,6 +91,15 @@ class Scope:
             names.pop("default", None)  # `export default createStore(importedReducer)` is something new
         return names | {"default": self.outline.default_export} if self.outline.default_export else names
 
+    def exported_as(self, name: str) -> set[str]:
+        """What importers may ask for to get this name."""
+        return {name, *(outer for outer, inner in self.renamed_exports.items() if inner == name)}
+
+    @cached_property
+    def declares_this(self) -> bool:
+        """As TypeScript's `function (this: Shop)` does."""
+        return self.family == "javascript" and "this: " in self._index.source(self.path)
+
     @cached_property
     def words(self) -> set[str]:
         return set(re.findall(r"\w+", self.code.text))

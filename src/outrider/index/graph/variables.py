@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from outrider.base.patterns import lazy
-from outrider.index.facts import Definition
+from outrider.index.facts import VALUE_KINDS, Definition
 from outrider.index.graph.chains import TYPED, Step, chain_at, typed
 from outrider.index.graph.declarations import Declaration, declaration_at
+from outrider.index.graph.exports import WRAPPERS
 from outrider.index.graph.scope import Scope
 from outrider.index.graph.written_types import type_at
 
@@ -39,7 +40,9 @@ class Variables:
         assignments: list[Declaration] = []
         for found in self.declarations(scope, name, first, last):
             # On its own line, `name = name.copy()` reads the earlier variable.
-            if found.line > line or found.line in listed or (found.line == line and found.assigns):
+            if found.line > line or (found.line == line and found.assigns):
+                continue
+            if found.line in listed and not _is_in_parameters(scope, found.offset):
                 continue
             holders = scope.functions_around(found.line)
             if holders and holders[0] not in functions:
@@ -70,9 +73,9 @@ def _declarations(scope: Scope, name: str, first: int, last: int) -> list[Declar
 def _reaches(scope: Scope, declaration: Declaration, line: int) -> bool:
     """Whether its block is still open on this line."""
     code = scope.code
-    end = code.block_end(declaration.offset)
+    end = code.block(declaration.offset).stop
     if _PATTERN_END.match(code.text, end):
-        end = code.block_end(end)
+        end = code.block(end).stop
     return end >= code.offset(line)
 
 
@@ -81,8 +84,12 @@ def _is_parameter(scope: Scope, offset: int, end: int) -> bool:
     code = scope.code
     if code.before(offset).rstrip(" \t*.&")[-1:] not in "(,{" or not _AFTER_PARAMETER.match(code.text, end):
         return False
-    functions = scope.functions_around(code.line_at(offset))
-    return bool(functions) and offset in code.parameters(functions[0])
+    return _is_in_parameters(scope, offset)
+
+
+def _is_in_parameters(scope: Scope, offset: int) -> bool:
+    functions = scope.functions_around(scope.code.line_at(offset))
+    return bool(functions) and offset in scope.code.parameters(functions[0])
 
 
 def field_declarations(scope: Scope, holder: Definition, name: str) -> list[Declaration]:
@@ -123,6 +130,20 @@ def tested_type(scope: Scope, name: str, line: int) -> list[Step]:
         text, test = text[switch.end() :], r"\bcase "
     ends = [match.end() for match in re.finditer(test, text)]
     return typed(type_at(text, ends[-1])[0]) if ends else []
+
+
+def aliased_name(scope: Scope, definition: Definition) -> str:
+    """The name that it stands for, as in `price = fare`, `Card = memo(Plain)` or Ruby's `alias price fare`."""
+    line, name = scope.code.line(definition.line), re.escape(definition.name)
+    if scope.family == "ruby":
+        match = re.search(rf"\balias(?:_method)?[ (]:?{name},? :?([\w?!]+)", line)
+    elif definition.kind in VALUE_KINDS:
+        wrappers = WRAPPERS if scope.family in ("javascript", "python") else ""
+        target = r"(?:async )?function ([\w$]+)|([\w$]+) *(?:[,;)]|$)"
+        match = re.search(rf"\b{name}(?::[^=]+)? = {wrappers}(?:{target})", line)
+    else:
+        return ""
+    return match[match.lastindex or 0] if match else ""
 
 
 def is_written(declaration: Declaration) -> bool:

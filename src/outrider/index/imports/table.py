@@ -8,10 +8,11 @@ from outrider.index.imports.project import Project, Resolver
 from outrider.index.imports.python import PythonResolver
 from outrider.index.imports.ruby import RubyResolver
 from outrider.index.imports.rust import RustResolver
+from outrider.index.languages import COMPONENTS
 
 _RESOLVERS: dict[tuple[str, ...], type[Resolver]] = {
     ("python",): PythonResolver,
-    ("javascript", "typescript", "tsx", "vue", "svelte", "astro"): JavaScriptResolver,
+    ("javascript", "typescript", "tsx", *COMPONENTS): JavaScriptResolver,
     ("go",): GoResolver,
     ("rust",): RustResolver,
     JvmResolver.languages: JvmResolver,

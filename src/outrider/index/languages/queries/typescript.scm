@@ -20,5 +20,9 @@
 (public_field_definition name: (_) @name value: (_)? @value) @variable
 (property_signature) @documented
 
+(call_expression
+  function: (non_null_expression [(identifier) @call (member_expression object: (_) @receiver property: (_) @call)])
+  arguments: (arguments) @arguments)
+
 (import_statement (import_require_clause (identifier) @alias source: (_) @from)) @import
 (export_statement "=" (identifier) @default_export)

@@ -59,7 +59,12 @@ class Types:
             return self.resolve(scope, type_at(code.text, name.end())[0], definition.line) if name else None
         for base in definition.bases:
             offset = min(code.occurrences(base, start, end), default=None)
-            found = None if offset is None else self.resolve(scope, type_at(code.text, offset)[0], definition.line)
-            if isinstance(found, Container):
-                return found
+            written = None if offset is None else type_at(code.text, offset)[0]
+            if written and written.arguments and self._is_collection(self.resolve(scope, written, definition.line)):
+                return Container(tuple(self.resolve(scope, given, definition.line) for given in written.arguments))
         return None
+
+    def _is_collection(self, value: Value) -> bool:
+        if not isinstance(value, Symbol):
+            return isinstance(value, Container)
+        return isinstance(self._names.unless_circular(self._find_underlying, value), Container)
