@@ -6,7 +6,7 @@ from typing import NamedTuple
 from outrider.base.patterns import lazy
 from outrider.index.facts import Definition
 from outrider.index.graph.chains import ELEMENT, ITEM, Step, chain_at, receiver_at, typed
-from outrider.index.graph.code import Code
+from outrider.index.graph.code import REACH, Code, past_brackets
 from outrider.index.graph.dialects import Dialect
 from outrider.index.graph.written_types import TYPE_ARGUMENTS, TYPE_NAME, WrittenType, type_at
 
@@ -129,7 +129,13 @@ def _assignment(text: str, dialect: Dialect, before: str, end: int, bare: Declar
     steps, place = chain_at(text, tail.end()), (head["earlier"] or "").count(",")
     if place or tail["later"] or before.endswith("["):
         steps = _then(steps, str(place))
-    return bare._replace(steps=tuple(steps), assigns=True, is_new=bool(head["keyword"]) or tail["sign"] == ":")
+    is_new = bool(head["keyword"]) or tail["sign"] == ":" or (dialect.family == "go" and _is_in_var_block(text, end))
+    return bare._replace(steps=tuple(steps), assigns=True, is_new=is_new)
+
+
+def _is_in_var_block(text: str, offset: int) -> bool:
+    start = text.rfind("var (", max(0, offset - REACH), offset)
+    return start >= 0 and past_brackets(text, start) > offset
 
 
 def _handed(text: str, name: str, before: str, start: int) -> list[Step] | None:

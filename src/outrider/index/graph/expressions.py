@@ -113,6 +113,8 @@ class Expressions:
                 return field, rest
         if meaning is None and (name in _OUTSIDE or (name[:1].isupper() and scope.family != "go")):
             meaning = FOREIGN
+        if meaning is FOREIGN and taken == 1 and steps[0].arguments and name[:1].islower() and scope.family != "go":
+            return None, rest  # as `useContext(Shop)` and `get_or_404(Shop)`, it may give one of the repository's own
         return self._result(meaning, steps[taken - 1]), steps[taken:]
 
     def _method(self, scope: Scope, call: Call) -> Meaning:
@@ -150,8 +152,10 @@ class Expressions:
             return FOREIGN
         if isinstance(holder, Container):
             return holder.give(step.name, scope.family)
-        if step.name.isdigit() and scope.family == "go":
-            return holder if step.name == "0" else FOREIGN if holder is FOREIGN else None  # `value, ok := …`
+        if step.name == "0" and scope.family == "go":  # as in `value, ok := …`
+            return holder
+        if holder is FOREIGN and (step.name in (ELEMENT, ITEM) or step.name.isdigit()) and scope.family != "go":
+            return None  # a library's collection may hold anything
         if isinstance(holder, Symbol):
             return self._step_from_type(scope, holder, step)
         if holder is None and step.arguments is not None:
