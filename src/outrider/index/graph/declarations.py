@@ -10,6 +10,7 @@ from outrider.index.graph.code import REACH, Code, past_brackets
 from outrider.index.graph.dialects import Dialect
 from outrider.index.graph.written_types import TYPE_ARGUMENTS, TYPE_NAME, WrittenType, type_at
 
+_LONGEST_PATTERN = 400  # characters in the braces that unpack an object
 _KEYWORDS = r"(?:let|const|var|val|mut|auto|local|readonly|private|public|protected|pub|pub\(\w+\)|static|final)"
 
 _COLON = lazy(r"[?!]?: *")
@@ -39,7 +40,7 @@ _BOUND_BEFORE = lazy(
     r"|\b(?:let|const|var|val) (?:\w*[{\[(][^=]*)?)$"
 )
 _BOUND_AFTER = lazy(r"[\w, ]*\)? *=>|[\w, ]*\)? :?= ")
-_ARROW_OR_COLON = lazy(r"\s*(?:->|:)")
+_ARROW_OR_COLON = lazy(r"\s*(?:->|:)(?: \w+ is )?")  # a type guard counts as giving the type that it tests for
 _BEFORE_RESULT = {"go": lazy(r" (?!\{)"), "python": lazy(r" *->")}
 
 _PRIMITIVES = frozenset({
@@ -141,9 +142,8 @@ def _is_in_var_block(text: str, offset: int) -> bool:
 def _handed(text: str, name: str, before: str, start: int) -> list[Step] | None:
     """A variable that is unpacked from an object, named by `as`, or handed to a callback."""
     end = start + len(name)
-    if (tail := _UNPACKED_AFTER.match(text, end)) and (
-        head := _UNPACKED_BEFORE.search(text, max(0, start - 400), start)
-    ):
+    tail = _UNPACKED_AFTER.match(text, end, end + _LONGEST_PATTERN)
+    if tail and (head := _UNPACKED_BEFORE.search(text, max(0, start - _LONGEST_PATTERN), start)):
         return _then(chain_at(text, tail.end()), head[1] or name)
     if named := _NAMED_AS.search(before):
         return chain_at(named[1].rpartition("), ")[2], 0)

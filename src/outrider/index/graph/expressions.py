@@ -16,7 +16,14 @@ from outrider.index.graph.overloads import fitting
 from outrider.index.graph.records import FOREIGN, Meaning, Module, Symbol, is_type
 from outrider.index.graph.scope import Scope, split_name
 from outrider.index.graph.type_meanings import Types
-from outrider.index.graph.variables import Variables, field_declarations, is_written, returned_values, tested_type
+from outrider.index.graph.variables import (
+    Variables,
+    field_declarations,
+    is_written,
+    last_guard,
+    returned_values,
+    tested_type,
+)
 
 _LONGEST_INFERENCE = 10  # variables whose type comes from another's
 _OUTSIDE = frozenset({"typeof", "std", "console", "window", "document", "process"})
@@ -122,17 +129,23 @@ class Expressions:
         holder = self._value(scope, steps, call.line)
         found = self._member(holder, call.name)
         if not isinstance(found, Symbol | Module) and len(steps) == 1 and self._is_variable(scope, steps[0], call):
-            tested = self._value(scope, tested_type(scope, steps[0].name, call.line), call.line)
-            found = self._member(tested, call.name) or found
+            tested = self._tested(scope, steps[0].name, call.line)
+            found = (self._member(tested, call.name) if isinstance(tested, Symbol) else None) or found
         if found:
             return found
         if holder is None:
-            return self._guesses.method(scope, call.name, steps, call.line, call.arguments)
+            return self._guesses.method(scope, call.name, steps, call.line)
         if not isinstance(holder, Symbol):
             return None
         if call.name == "new" and scope.family == "ruby":
             return holder
         return self._guesses.below(scope, call, holder) or self._guesses.added_method(scope, call.name, holder)
+
+    def _tested(self, scope: Scope, name: str, line: int) -> Value:
+        steps = tested_type(scope, name, line)
+        if not steps and scope.family == "javascript" and (guard := last_guard(scope, name, line)):
+            steps = [Step(guard, 1)]
+        return self._value(scope, steps, line)
 
     def _is_variable(self, scope: Scope, step: Step, call: Call) -> bool:
         """And one whose type is worth a search, since the repository has a method of the called name."""
@@ -158,9 +171,8 @@ class Expressions:
             return None  # a library's collection may hold anything
         if isinstance(holder, Symbol):
             return self._step_from_type(scope, holder, step)
-        if holder is None and step.arguments is not None:
-            guessed = self._guesses.method(scope, step.name, (), line, step.arguments)
-            return self._result(guessed, step)
+        if holder is None and step.called:
+            return self._result(self._guesses.method(scope, step.name, (), line), step)
         return self._result(self._names.member(holder, step.name), step)
 
     def _step_from_type(self, scope: Scope, holder: Symbol, step: Step) -> Value:

@@ -32,7 +32,7 @@ class Guesses:
         self._names, self._hierarchy = names, hierarchy
         self._methods: Callable[[str, str], list[Symbol]] = cache(self._find_methods)
 
-    def method(self, scope: Scope, name: str, receiver: Sequence[Step], line: int, arguments: int) -> Symbol | None:
+    def method(self, scope: Scope, name: str, receiver: Sequence[Step], line: int) -> Symbol | None:
         if is_builtin_like(name) or not (candidates := self._candidates(scope, name)):
             return None
         hint = _plain(receiver[-1].name) if receiver else ""

@@ -123,13 +123,23 @@ def returned_values(scope: Scope, function: Definition) -> Iterator[Declaration]
 
 def tested_type(scope: Scope, name: str, line: int) -> list[Step]:
     """The type that the variable was last tested for, as by `isinstance` or in Go's type switch."""
-    functions, code, word = scope.functions_around(line), scope.code, re.escape(name)
-    text = code.text[code.offset(functions[-1].line if functions else line) : code.offset(line + 1)]
+    text, word = _function_up_to(scope, line), re.escape(name)
     test = rf"\bisinstance\({word}, \(?|(?<![\w.]){word}(?: instanceof | is (?=[A-Z])|\.(?:is_a|kind_of)\?\()"
     if switch := re.search(rf"\bswitch {word} := ", text):
         text, test = text[switch.end() :], r"\bcase "
     ends = [match.end() for match in re.finditer(test, text)]
     return typed(type_at(text, ends[-1])[0]) if ends else []
+
+
+def last_guard(scope: Scope, name: str, line: int) -> str:
+    """The function that a condition last asked about the variable, as in TypeScript's `if (isShop(name))`."""
+    guards = re.findall(rf"(?:if \(|&& |\|\| |!)(\w+)\({re.escape(name)}\)", _function_up_to(scope, line))
+    return guards[-1] if guards else ""
+
+
+def _function_up_to(scope: Scope, line: int) -> str:
+    functions, code = scope.functions_around(line), scope.code
+    return code.text[code.offset(functions[-1].line if functions else line) : code.offset(line + 1)]
 
 
 def aliased_name(scope: Scope, definition: Definition) -> str:

@@ -51,7 +51,8 @@ def declared_aliases(config: str) -> Iterator[tuple[str, str]]:
             rules = map(_entries, _items(tokens[at + 2 :])) if tokens[at + 2 : at + 3] == ["["] else ()
             entries = [(_path(rule.get("find", [])), rule.get("replacement", [])) for rule in rules]
         for name, value in entries:
-            if name := name.removesuffix("*").rstrip("/$"):
+            is_known = bool(_path(value)) or value == ["__dirname"]
+            if is_known and (name := name.removesuffix("*").rstrip("/$")):
                 yield name, _path(value).removesuffix("*").strip("/")
 
 
