@@ -16,6 +16,7 @@ from outrider.find.reasons import callee_reason, callee_relation, caller_reason,
 from outrider.find.records import Level, Priority, Relation, UsesListed
 from outrider.find.relevance import GENERIC_TERMS, effective_role
 from outrider.find.scope import Scope
+from outrider.find.utilities import is_named_for_topic, is_utility, is_utility_file
 from outrider.find.wording import fitting, label
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.graph import Edge, Symbol
@@ -24,6 +25,7 @@ MEDIUM_CALLERS = 3
 MOST_FILES = 100
 _MOST_TESTS = 10
 _MOST_CONFIG = 5
+_MOST_ASTRAY = 2
 _MOST_PARTS = 4  # of a file that is not in the core
 UTILITY = lazy(r"(^|/|_)(utils?|utilities|helpers?|compat|types|constants)(\.\w+$|/)", re.IGNORECASE)
 _TOOLING = lazy(r"^\.(?!env)|^examples/|(^|/)(pyproject\.toml|tox\.ini|setup\.cfg|package\.json|Makefile)$")
@@ -60,6 +62,10 @@ class Surroundings:
     def core(self) -> list[Match]:
         return [match for match in self.matches if match.is_core]
 
+    @property
+    def is_a_map(self) -> bool:
+        return self._search.query.is_about_everything
+
     def list_in_order(self) -> None:
         """The matches alone, as they were ranked."""
         for match in self.matches:
@@ -80,6 +86,12 @@ class Surroundings:
                 self._add_match(match, priority)
 
     def grow(self, demote_callers: bool) -> None:
+        if self.is_a_map:  # it has chosen its own files
+            self.list_in_order()
+            if self.level == "very-thorough":
+                source = (path for path, file in self._index.files.items() if file.role == "source" and file.language)
+                self.additional = sum(path not in self.items and self.scope.allows(path) for path in source)
+            return
         if demote_callers:
             self._demote_callers()
         self._find_edges()
@@ -106,7 +118,7 @@ class Surroundings:
             paths = {path for path in paths if self._search.matches_only_by(path, best.symbols)}
         if not paths:
             return
-        calling = {edge.path for symbol in best.symbols for edge in self._users(symbol, paths.__contains__)}
+        calling = {edge.path for symbol in best.symbols for edge in self.users(symbol, paths.__contains__)}
         self.matches = [best, *(match for match in others if match.path not in calling)]
 
     def _demote_used(self) -> None:
@@ -127,11 +139,11 @@ class Surroundings:
             ranges = merged(match.parts, self._index.lines(match.path))
             found = [edge for start, end in ranges for edge in self._graph.uses(match.path, start, end)]
             used += sorted(found, key=partial(_place_among, match.parts))
-            callers += [edge for symbol in self._called_as(match) for edge in self._users(symbol, may_call)]
+            callers += [edge for symbol in self._called_as(match) for edge in self.users(symbol, may_call)]
         self.used = self._in_scope(used, lambda edge: edge.target.path, callee_reason)
         self.callers = self._in_scope(callers, lambda edge: edge.path, use_reason)
 
-    def _users(self, symbol: Symbol, keep: Callable[[str], bool]) -> list[Edge]:
+    def users(self, symbol: Symbol, keep: Callable[[str], bool]) -> list[Edge]:
         """A handler is passed to its route, not called. Looking for that costs more, and few languages pass methods."""
         may_be_passed = not symbol.definition.owner or self._index.files[symbol.path].language in _PASSING_METHODS
         return (self._graph.references if may_be_passed else self._graph.callers)(symbol, keep)
@@ -173,17 +185,35 @@ class Surroundings:
         self._add(path, "should", parts[:most], caller_reason(edges), score, UsesListed())
 
     def _add_used(self) -> None:
-        for path, edges in _grouped(self.used, lambda edge: edge.target.path).items():
-            if self.level == "medium" and self._is_support(path):
+        by_file = _grouped(self.used, lambda edge: edge.target.path)
+        astray = [path for path, edges in by_file.items() if path not in self.items and self._is_astray(edges)]
+        for path, edges in by_file.items():
+            if self.level == "medium" and (self._is_support(path) or path in astray[_MOST_ASTRAY:]):
                 continue
-            edges.sort(key=lambda edge: edge.target.definition.kind not in CALLABLE_KINDS)
-            targets = list(dict.fromkeys(edge.target.definition for edge in edges))[:_MOST_PARTS]
-            is_utility = bool(UTILITY.search(path)) or self._graph.is_widely_imported(path)
-            is_called = targets[0].kind in CALLABLE_KINDS
-            is_needed = ((is_called or any(map(_is_error, targets))) and not is_utility) or self._is_support(path)
-            parts = [part_of(self._index, path, definition, longest=60) for definition in targets]
-            priority: Priority = "should" if is_needed else "reference"
-            self._add(path, priority, parts, callee_reason(edges), relation=callee_relation(edges))
+            priority = self._priority_of_used(path, edges)
+            # A report's fix may be in whatever its code calls, however common that is.
+            if self.level != "very-thorough" and not (self._search.query.is_report and priority == "should"):
+                edges = [edge for edge in edges if not is_utility(self._search, edge.target)]
+            if edges:
+                edges.sort(key=lambda edge: edge.target.definition.kind not in CALLABLE_KINDS)
+                targets = list(dict.fromkeys(edge.target.definition for edge in edges))[:_MOST_PARTS]
+                parts = [part_of(self._index, path, definition, longest=60) for definition in targets]
+                priority = self._priority_of_used(path, edges)
+                self._add(path, priority, parts, callee_reason(edges), relation=callee_relation(edges))
+
+    def _is_astray(self, edges: list[Edge]) -> bool:
+        """Whether only a lesser match uses the file, and for something other than the question's topic."""
+        return not self._search.query.is_report and not any(
+            edge.path == self.matches[0].path
+            or is_named_for_topic(self._search, edge.target.path, edge.target.definition.name)
+            for edge in edges
+        )
+
+    def _priority_of_used(self, path: str, edges: list[Edge]) -> Priority:
+        is_common = bool(UTILITY.search(path)) or self._graph.is_widely_imported(path)
+        targets = [edge.target.definition for edge in edges]
+        is_needed = any(target.kind in CALLABLE_KINDS or _is_error(target) for target in targets)
+        return "should" if (is_needed and not is_common) or self._is_support(path) else "reference"
 
     def _add_tests(self) -> None:
         files, evidence = self._index.files, self._search.evidence
@@ -245,8 +275,10 @@ class Surroundings:
     def _add_imports(self) -> None:
         for match in self.core:
             for path in filter(self.scope.allows, self._graph.imports(match.path)):
-                priority: Priority = "should" if self._is_support(path) else "reference"
-                self._add(path, priority, *self._imported(path, match.path))
+                if self._is_support(path):
+                    self._add(path, "should", *self._imported(path, match.path))
+                elif self.level == "very-thorough" or not is_utility_file(self._search, path):
+                    self._add(path, "reference", *self._imported(path, match.path))
 
     def _add_transitively(self) -> None:
         """The core stays. Half of the room goes to its neighbours and the rest to all, the most imported first."""

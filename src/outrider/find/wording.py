@@ -6,6 +6,7 @@ from outrider.base.text import shorten
 from outrider.index.facts import CALLABLE_KINDS, Definition
 
 LONGEST_REASON = 79
+MOST_WORDS = 400  # of an overview
 
 
 def label(definition: Definition, qualified: bool = True) -> str:
