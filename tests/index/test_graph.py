@@ -725,3 +725,33 @@ def test_java_calls_fit_their_overloads_and_generics(check):
         }
     """
     check({"A.java": source})
+
+
+def test_functions_that_are_unpacked_from_an_object(check):
+    files = {
+        "db.ts": "function query() {}\nexport default { query }\n",
+        "shop.ts": """
+            function touch() {}
+            export function useShop() {
+              const open = () => {}
+              const hidden = () => {}
+              return { open, touch, close() {} }
+            }
+        """,
+        "page.ts": """
+            import db from './db'
+            import { useShop } from './shop'
+            const { query } = db
+            function Page({ hidden }) {
+              const {
+                open, touch, close,
+              } = useShop()  // -> useShop
+              open()  // -> useShop.open
+              touch()  // -> touch
+              close()  // -> useShop.close
+              query()  // -> query
+              hidden()
+            }
+        """,
+    }
+    check(files)

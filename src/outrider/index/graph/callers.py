@@ -1,5 +1,6 @@
 """Who calls or uses a definition, directly or through something else."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
@@ -127,7 +128,10 @@ class Callers:
             seeing = {symbol.path, *whole, *(path for path, _ in aliases)}
             for alias in {*offered, *(alias for _, alias in aliases)} - {name, "default"}:
                 aliases |= {(path, alias) for path in seeing.intersection(self._index.calling(alias))}
-            if scope.family in ("python", "javascript") and not symbol.definition.owner:
+            is_in_object = scope.family == "javascript" and re.search(
+                rf"[{{,]\s*{re.escape(name)}\s*[,}}]", scope.code.text
+            )
+            if scope.family in ("python", "javascript") and not symbol.definition.owner and not is_in_object:
                 paths &= seeing
         spellings = {path: {name} for path in paths}
         for path, alias in aliases:

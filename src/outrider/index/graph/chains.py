@@ -11,6 +11,7 @@ from outrider.index.graph.written_types import SEQUENCE, TYPE_ARGUMENTS, TYPE_NA
 ELEMENT = "[]"  # `a[i]`
 ITEM = "in"  # what a loop over it yields
 TYPED = ":"  # a value whose type is written out, as in a cast or a literal
+OBJECT = "{}"  # an object literal
 
 _PREFIXES = lazy(r"(?:\s|(?:await|new|try|yield\*?|mut) |<-|[&*\\]|::)*")
 _NAME = lazy(rf"([$@#]?[^\W\d][\w$]*|\$)(?:(?:::)?{TYPE_ARGUMENTS}(?=\(|::|\.[A-Z]))?")
@@ -18,6 +19,7 @@ _JOINT = lazy(rf"[?!]*\s*(?:&?\.|->|::|\\)(?:{TYPE_ARGUMENTS}|(?<=\.)\s+)?(?=[#$
 _INDEX = lazy(r"(?:!|\?\.)?\[")
 _CAST = lazy(rf"\({TYPE_NAME}(?:{TYPE_ARGUMENTS})?(?:\[\])*\) ?(?=[\w(])")
 _AS = lazy(r"!?(?: as (?:unknown|any))? as[?!]? (?!const\b)")
+_ENTRY = lazy(r"([\w$]+)(?:: ([\w$]+))?")
 _CONDITION = lazy(r"[^\n;?(){},]*\s\? ")
 _TYPE_GIVERS = lazy(r"(?:make|new|(?:\w+\.)?cast)\(|(?=\[\]\*?\w|map\[)")
 # Functions that give back their first argument, or a collection of the same things.
@@ -35,6 +37,7 @@ class Step(NamedTuple):
     name: str
     arguments: int | None = None  # None unless it is a call
     written: WrittenType | None = None  # of a TYPED step
+    entries: tuple[tuple[str, str], ...] = ()  # of an OBJECT step: the keys whose value is a plain name, with that name
 
     @property
     def called(self) -> bool:
@@ -88,6 +91,10 @@ def _first_step(text: str, offset: int, depth: int) -> tuple[list[Step], int]:
         end = past_brackets(text, offset)
         is_function = text.startswith((" =>", " ->", ":"), end)
         return [] if is_function else chain_at(text, offset + 1, depth=depth + 1), end
+    if text.startswith("{", offset):
+        end = past_brackets(text, offset)
+        entries = map(_ENTRY.fullmatch, between_commas(text[offset + 1 : end - 1]) if end else ())
+        return [Step(OBJECT, entries=tuple((entry[1], entry[2] or entry[1]) for entry in entries if entry))], end
     if text.startswith("[", offset):
         return typed(WrittenType((SEQUENCE,), (None,))), past_brackets(text, offset)
     if text.startswith('""', offset):

@@ -1,9 +1,10 @@
-"""What the standard libraries' lists, maps and wrappers give back, as far as their methods' names tell."""
+"""Values that hold others: object literals, and the standard libraries' lists, maps and wrappers."""
 
 from typing import NamedTuple
 
 from outrider.index.graph.chains import ELEMENT, ITEM
 from outrider.index.graph.records import FOREIGN, Meaning
+from outrider.index.graph.scope import Scope
 
 # Types through which the wrapped type's methods are called, at once or after `await`.
 WRAPPERS = frozenset({
@@ -59,4 +60,12 @@ class Container(NamedTuple):
         return FOREIGN if all(argument is FOREIGN for argument in self.arguments) else None
 
 
-Value = Meaning | Container
+class Literal(NamedTuple):
+    """A JavaScript object as it is written, such as the `{ open, close }` that a function returns."""
+
+    scope: Scope
+    line: int
+    entries: tuple[tuple[str, str], ...]
+
+
+Value = Meaning | Container | Literal

@@ -5,8 +5,8 @@ from functools import cache
 
 from outrider.base.patterns import lazy
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Call
-from outrider.index.graph.chains import ELEMENT, ITEM, TYPED, Step, receiver_at, typed
-from outrider.index.graph.containers import UNWRAPPING, Container, Value
+from outrider.index.graph.chains import ELEMENT, ITEM, OBJECT, TYPED, Step, receiver_at, typed
+from outrider.index.graph.containers import UNWRAPPING, Container, Literal, Value
 from outrider.index.graph.declarations import Declaration, return_type
 from outrider.index.graph.dialects import SELF_WORDS
 from outrider.index.graph.guesses import Guesses
@@ -49,6 +49,8 @@ class Expressions:
             meaning = self.bare(scope, call.name, call.line, called=True)
             if meaning is None and scope.family == "rust" and f"{call.name}!" in scope.code.line(call.line):
                 meaning = self._names.shared.macro(scope, call.name)
+            elif meaning is None and scope.family == "javascript" and self._names.shared.defining(call.name):
+                meaning = self._unpacked(scope, self._variables.local(scope, call.name, call.line))
             elif meaning is None and scope.family == "ruby" and (owner := self._names.own_type(scope, call.line)):
                 meaning = self._guesses.below(scope, call, owner)
         elif call.receiver == "super" and scope.family != "rust":
@@ -81,6 +83,8 @@ class Expressions:
     def value(self, scope: Scope, steps: Sequence[Step], line: int) -> Meaning:
         """The module or type whose members the expression has."""
         value = self._value(scope, steps, line)
+        if isinstance(value, Literal):
+            return _holder_of(value)
         return FOREIGN if isinstance(value, Container) else value
 
     def _value(self, scope: Scope, steps: Sequence[Step], line: int) -> Value:
@@ -96,10 +100,12 @@ class Expressions:
         name, rest = steps[0].name, steps[1:]
         if name == TYPED:
             return self._types.resolve(scope, steps[0].written, line), rest
+        if name == OBJECT:
+            return Literal(scope, line, steps[0].entries) if scope.family == "javascript" else FOREIGN, rest
         is_rust_path = scope.family == "rust" and name == "self" and "self::" in scope.code.line(line)
         if name == "this" and scope.declares_this and (local := self._variables.local(scope, name, line)):
             return self._first_given(scope, local), rest
-        if name in SELF_WORDS and not is_rust_path:
+        if name in SELF_WORDS and not is_rust_path and (name != "static" or scope.family == "php"):
             return self._names.own_type(scope, line), rest
         if name == "super" and scope.family != "rust":
             owner = self._names.own_type(scope, line)
@@ -133,13 +139,19 @@ class Expressions:
             found = (self._member(tested, call.name) if isinstance(tested, Symbol) else None) or found
         if found:
             return found
-        if holder is None:
+        if holder is None or isinstance(holder, Literal):
             return self._guesses.method(scope, call.name, steps, call.line)
         if not isinstance(holder, Symbol):
             return None
         if call.name == "new" and scope.family == "ruby":
             return holder
         return self._guesses.below(scope, call, holder) or self._guesses.added_method(scope, call.name, holder)
+
+    def _unpacked(self, scope: Scope, local: list[Declaration]) -> Meaning:
+        """The member that a variable was taken from, as in `const { open } = useShop()`."""
+        if not local or len(steps := local[0].steps) < 2 or steps[-1].called:
+            return None
+        return self._member(self._value(scope, steps[:-1], local[0].line), steps[-1].name)
 
     def _tested(self, scope: Scope, name: str, line: int) -> Value:
         steps = tested_type(scope, name, line)
@@ -154,6 +166,10 @@ class Expressions:
     def _member(self, holder: Value, name: str) -> Meaning:
         if isinstance(holder, Container):
             return FOREIGN
+        if isinstance(holder, Literal):
+            if entry := dict(holder.entries).get(name):
+                return self.bare(holder.scope, entry, holder.line)
+            return self._names.member(_holder_of(holder), name)
         member = self._names.member(holder, name)
         if member is None and isinstance(holder, Symbol) and holder.definition.kind == "type":
             aliased = self._types.underlying(holder)
@@ -165,6 +181,10 @@ class Expressions:
             return FOREIGN
         if isinstance(holder, Container):
             return holder.give(step.name, scope.family)
+        if isinstance(holder, Literal):
+            if (entry := dict(holder.entries).get(step.name)) and not step.called:
+                return self._value(holder.scope, [Step(entry)], holder.line)
+            return self._result(self._member(holder, step.name), step)
         if step.name == "0" and scope.family == "go":  # as in `value, ok := …`
             return holder
         if holder is FOREIGN and (step.name in (ELEMENT, ITEM) or step.name.isdigit()) and scope.family != "go":
@@ -215,11 +235,12 @@ class Expressions:
         scope, definition = self._names.scope(meaning.path), meaning.definition
         if definition.kind in VALUE_KINDS and step.called and scope.family != "python":  # there it may hold a class
             return None
-        if scope.family == "javascript" and any(method.owner == definition.name for method in scope.methods):
-            return meaning  # an object or a prototype with methods
         if definition.kind == "constant" and (owner := self._names.owner(meaning)) and owner.definition.kind == "enum":
             return owner
-        return self._first_given(scope, self._sources(meaning))
+        value = self._first_given(scope, self._sources(meaning))
+        has_methods = scope.family == "javascript" and any(method.owner == definition.name for method in scope.methods)
+        is_own_object = definition.kind in VALUE_KINDS or not step.called or value in (None, FOREIGN)
+        return meaning if has_methods and is_own_object and not isinstance(value, Literal) else value
 
     def _find_sources(self, symbol: Symbol) -> list[Declaration]:
         """What tells a variable's type, or a function's result."""
@@ -262,6 +283,13 @@ class Expressions:
                 if (value := self._given_by(scope, declaration)) and (value is not FOREIGN or is_written(declaration)):
                     return value
         return None
+
+
+def _holder_of(literal: Literal) -> Symbol | None:
+    """The outline lists an object's methods under the definition that it is written in."""
+    around = literal.scope.around(literal.line)
+    holders = [holder for holder in around if holder.kind != "method" or holder.line < literal.line]
+    return Symbol(literal.scope.path, holders[0]) if holders else None
 
 
 def _receiver(scope: Scope, call: Call) -> list[Step]:

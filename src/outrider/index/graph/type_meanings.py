@@ -11,7 +11,9 @@ from outrider.index.graph.records import FOREIGN, Symbol, is_type
 from outrider.index.graph.scope import Scope
 from outrider.index.graph.written_types import UNION, WrittenType, type_at
 
-_ANY_TYPE = frozenset({"Any", "any", "unknown", "dynamic", "mixed", "interface", "object", "typeof", "ReturnType"})
+_ANY_TYPE = frozenset(
+    {"Any", "any", "unknown", "dynamic", "mixed", "interface", "object", "struct", "typeof", "ReturnType"}
+)
 _HEADER_LINES = 4
 
 

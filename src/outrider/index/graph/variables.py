@@ -16,7 +16,7 @@ _MOST_ASSIGNMENTS = 4  # that are looked at for one variable
 _OWN_FIELD = lazy(r"(?:\bself\.|\bthis\.|\$?\bthis->)$")
 _AFTER_PARAMETER = lazy(r"\s*(?:[,)=?}]|:(?!:))")
 _PATTERN_END = lazy(r"\}\s*(?::|\)\s*(?:=>|[{:])|=(?!>))")  # braces that unpack a value are no block
-_RETURN = lazy(r"\breturn |\A\s*=> ")
+_RETURN = lazy(r"\breturn |\A\s*=> (?!\{)")
 _WITHOUT_FUNCTIONS = ("javascript", "ruby", "php", "lua")  # much of their code is in no named function
 
 
@@ -117,7 +117,7 @@ def returned_values(scope: Scope, function: Definition) -> Iterator[Declaration]
     body = code.text[start : code.offset(function.end + 1)]
     for match in list(_RETURN.finditer(body))[-_MOST_ASSIGNMENTS:]:
         line = code.line_at(start + match.end())
-        if scope.functions_around(line)[:1] == [function]:
+        if not any(function.line < inner.line < line for inner in scope.functions_around(line)):
             yield Declaration(line, start + match.end(), tuple(chain_at(body, match.end())))
 
 

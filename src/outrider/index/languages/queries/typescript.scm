@@ -20,8 +20,12 @@
 (public_field_definition name: (_) @name value: (_)? @value) @variable
 (property_signature) @documented
 
+; `f!(x)`, and `await f<T>(x)`, which the grammar reads as a call of `await f`.
 (call_expression
-  function: (non_null_expression [(identifier) @call (member_expression object: (_) @receiver property: (_) @call)])
+  function: [
+    (non_null_expression [(identifier) @call (member_expression object: (_) @receiver property: (_) @call)])
+    (await_expression [(identifier) @call (member_expression object: (_) @receiver property: (_) @call)])
+  ]
   arguments: (arguments) @arguments)
 
 (import_statement (import_require_clause (identifier) @alias source: (_) @from)) @import
