@@ -38,7 +38,7 @@ SERVERS = {
 LANGUAGE_IDS = {".go": "go", ".java": "java", ".py": "python", ".ts": "typescript", ".tsx": "typescriptreact"}
 
 # A word before a bracket, a decorator, a method reference or a JSX tag.
-CALL = re.compile(r"[#$\w]+(?=(?:<[^()]*>|\[[\w.*, ]+\])?(?:\?\.|!)?\()|(?<=::)\w+|(?<=@)\w+\b(?!\.)|(?<=<)[A-Z]\w*")
+CALL = re.compile(r"[#$\w]+(?=(?:<[^()]*>|\[[\w.*, ]+\])?(?:\?\.|!)?\(|<$)|(?<=::)\w+|(?<=@)\w+\b(?!\.)|(?<=<)[A-Z]\w*")
 COMMENT = re.compile(r"\s*(?://|/?\*(?!\w)|# )")
 
 

@@ -755,3 +755,25 @@ def test_functions_that_are_unpacked_from_an_object(check):
         """,
     }
     check(files)
+
+
+def test_types_in_doc_comments(check):
+    source = """
+        <?php
+        class Store {
+            function get() {}
+        }
+        class App {
+            /** @var Store */
+            protected $store;
+            /** @return Store[] */
+            function all() {}
+            function run() {
+                $this->store->get();  // -> Store.get
+                foreach ($this->all() as $one) {  // -> App.all
+                    $one->get();  // -> Store.get
+                }
+            }
+        }
+    """
+    check({"a.php": source})

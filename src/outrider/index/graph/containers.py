@@ -17,9 +17,9 @@ WRAPPERS_BY_FAMILY = {
     "rust": {"Option", "Result", "Mutex", "RwLock", "RefCell", "State"},
     "csharp": {"Task", "ValueTask"},
 }
-# What such a wrapper is asked for its content with.
+# Rust's methods that give a wrapper's content.
 UNWRAPPING = frozenset({
-    "unwrap", "expect", "await", "clone", "as_ref", "as_mut", "as_deref", "borrow", "borrow_mut", "lock", "map_err",
+    "unwrap", "expect", "await", "as_ref", "as_mut", "as_deref", "borrow", "borrow_mut", "lock", "map_err",
     "ok", "ok_or", "ok_or_else", "context", "with_context", "unwrap_or_default", "unwrap_or_else", "to_owned",
 })  # fmt: skip
 # Their first argument is what they yield.

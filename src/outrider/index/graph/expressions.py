@@ -18,6 +18,7 @@ from outrider.index.graph.scope import Scope, split_name
 from outrider.index.graph.type_meanings import Types
 from outrider.index.graph.variables import (
     Variables,
+    documented_type,
     field_declarations,
     is_written,
     last_guard,
@@ -136,6 +137,7 @@ class Expressions:
         found = self._member(holder, call.name)
         if not isinstance(found, Symbol | Module) and len(steps) == 1 and self._is_variable(scope, steps[0], call):
             tested = self._tested(scope, steps[0].name, call.line)
+            tested = tested or (self._usual_type(scope, steps[0].name) if holder is None else None)
             found = (self._member(tested, call.name) if isinstance(tested, Symbol) else None) or found
         if found:
             return found
@@ -158,6 +160,12 @@ class Expressions:
         if not steps and scope.family == "javascript" and (guard := last_guard(scope, name, line)):
             steps = [Step(guard, 1)]
         return self._value(scope, steps, line)
+
+    def _usual_type(self, scope: Scope, name: str) -> Value:
+        """The one type that the file gives to variables of this name. A callback's parameter most often has it too."""
+        declarations = self._variables.declarations(scope, name, 1, len(scope.lines))
+        types = {self._given_by(scope, found) for found in declarations if found.steps and is_written(found)}
+        return types.pop() if len(types) == 1 else None
 
     def _is_variable(self, scope: Scope, step: Step, call: Call) -> bool:
         """And one whose type is worth a search, since the repository has a method of the called name."""
@@ -203,7 +211,7 @@ class Expressions:
         member = self._member(holder, "__getitem__" if step.name == ELEMENT else step.name)
         if step.name in _FACTORIES and scope.family in ("ruby", "rust"):
             return holder
-        if member is None and step.name in UNWRAPPING:
+        if member is None and (step.name == "clone" or (scope.family == "rust" and step.name in UNWRAPPING)):
             return holder
         if isinstance(member, Symbol) and self._returns_its_receiver(member):
             return holder
@@ -245,11 +253,15 @@ class Expressions:
     def _find_sources(self, symbol: Symbol) -> list[Declaration]:
         """What tells a variable's type, or a function's result."""
         scope, definition = self._names.scope(symbol.path), symbol.definition
+        documented = documented_type(scope, definition)
         if definition.kind not in CALLABLE_KINDS:
-            return self._variables.declarations(scope, definition.name, definition.line, definition.line)[-1:]
+            return (
+                self._variables.declarations(scope, definition.name, definition.line, definition.line)[-1:] + documented
+            )
         if written := return_type(scope.code, scope.dialect, definition):
             return [Declaration(definition.line, 0, tuple(typed(written)))]
-        return list(returned_values(scope, definition)) if scope.family in ("python", "javascript", "php") else []
+        is_inferred = scope.family in ("python", "javascript", "php")
+        return documented or (list(returned_values(scope, definition)) if is_inferred else [])
 
     def _returns_its_receiver(self, member: Symbol) -> bool:
         if member.definition.kind not in CALLABLE_KINDS:

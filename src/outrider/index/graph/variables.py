@@ -17,6 +17,7 @@ _OWN_FIELD = lazy(r"(?:\bself\.|\bthis\.|\$?\bthis->)$")
 _AFTER_PARAMETER = lazy(r"\s*(?:[,)=?}]|:(?!:))")
 _PATTERN_END = lazy(r"\}\s*(?::|\)\s*(?:=>|[{:])|=(?!>))")  # braces that unpack a value are no block
 _RETURN = lazy(r"\breturn |\A\s*=> (?!\{)")
+_TYPE_TAG = lazy(r"@(?:var|type|returns?) +\{?")
 _WITHOUT_FUNCTIONS = ("javascript", "ruby", "php", "lua")  # much of their code is in no named function
 
 
@@ -119,6 +120,16 @@ def returned_values(scope: Scope, function: Definition) -> Iterator[Declaration]
         line = code.line_at(start + match.end())
         if not any(function.line < inner.line < line for inner in scope.functions_around(line)):
             yield Declaration(line, start + match.end(), tuple(chain_at(body, match.end())))
+
+
+def documented_type(scope: Scope, definition: Definition) -> list[Declaration]:
+    """A variable's type or a function's result, as PHPDoc or JSDoc gives it."""
+    if scope.family not in ("php", "javascript"):
+        return []
+    comment = "\n".join(scope.lines[definition.start - 1 : definition.line - 1])
+    tag = _TYPE_TAG.search(comment)
+    steps = typed(type_at(comment, tag.end())[0]) if tag else []
+    return [Declaration(definition.line, 0, tuple(steps))] if steps else []
 
 
 def tested_type(scope: Scope, name: str, line: int) -> list[Step]:
