@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ class LanguageServer:
         self._ask("initialize", [{**start, "processId": None, "capabilities": {}}])
         self._send(method="initialized", params={})
         self._send(method="workspace/didChangeConfiguration", params={"settings": {}})
+        time.sleep(10)  # pyright lists the files only while it is idle, and till then has no answers
 
     def locate(self, kind: str, path: str, language: str, places: list[tuple[int, int]]) -> list[list[Location]]:
         """The `definition` or the `implementation` of the name at each line and column of a file."""
