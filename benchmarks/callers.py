@@ -39,7 +39,7 @@ LANGUAGE_IDS = {".go": "go", ".java": "java", ".py": "python", ".ts": "typescrip
 
 # A word before a bracket, a decorator, a method reference or a JSX tag.
 CALL = re.compile(r"[#$\w]+(?=(?:<[^()]*>|\[[\w.*, ]+\])?(?:\?\.|!)?\(|<$)|(?<=::)\w+|(?<=@)\w+\b(?!\.)|(?<=<)[A-Z]\w*")
-COMMENT = re.compile(r"\s*(?://|/?\*(?!\w)|# )")
+COMMENT = re.compile(r"\s*(?://|/\*|\* |# )")
 
 
 class Pair(NamedTuple):

@@ -676,6 +676,9 @@ def test_python_types_through_collections_loops_and_results(check):
                 made().get(1)  # -> made, Repo.get
             with open_repo() as opened:  # -> open_repo
                 opened.get(1)  # -> Repo.get
+            other = both = Repo()  # -> Repo
+            both.get(1)  # -> Repo.get
+            other = unknown()
             if isinstance(other, Repo):  # -> &Repo
                 other.get(1)  # -> Repo.get
     """

@@ -254,3 +254,25 @@ def test_doubts(about):
         ["named_in_text"],
         ["passed_as_value"],
     ]
+
+
+def test_a_field_that_is_given_several_types_has_their_base(about):
+    source = """
+        class Display:
+            def start(self): ...
+        class Bar(Display):
+            def start(self): ...
+        class Spinner(Display):
+            def start(self): ...
+        class Download:
+            def show(self, size):
+                if size:
+                    self.display = Bar()
+                else:
+                    self.display = Spinner()
+                self.display.start()
+    """
+    assert (
+        about({"a.py": source}, Graph.indirect_callers, "Bar.start", "Spinner.start")
+        == [["show through Display.start"]] * 2
+    )

@@ -24,7 +24,7 @@ _CONDITION = lazy(r"[^\n;?(){},]*\s\? ")
 _TYPE_GIVERS = lazy(r"(?:make|new|(?:\w+\.)?cast)\(|(?=\[\]\*?\w|map\[)")
 # Functions that give back their first argument, or a collection of the same things.
 _PASSING = lazy(
-    r"(?:sorted|reversed|list|set|tuple|iter|append|(?:copy\.)?(?:deep)?copy|Array\.from|Object\.freeze"
+    r"(?:sorted|reversed|list|set|tuple|iter|type|append|(?:copy\.)?(?:deep)?copy|Array\.from|Object\.freeze"
     r"|(?:Objects\.)?requireNonNull|slices\.Clone|(?:Arc|Rc|Box)::new|Some|Ok)\("
 )
 _NOTHING = frozenset({"None", "null", "nil", "undefined", "function", "func", "lambda", "async"})
@@ -65,7 +65,10 @@ def chain_at(text: str, offset: int, stop: int | None = None, depth: int = 0) ->
         elif index := _INDEX.match(text, offset):
             offset = past_brackets(text, index.end() - 1)
             is_slice = any(mark in text[index.end() : offset] for mark in (":", ".."))
-            steps += [] if is_slice else [Step(ELEMENT)]
+            are_type_arguments = text.startswith("(", offset) and not steps[-1].called
+            steps += [] if is_slice or are_type_arguments else [Step(ELEMENT)]
+        elif text.startswith(" {}.", offset):  # an anonymous class
+            offset += len(" {}")
         elif text.startswith(".(", offset):
             steps, offset = typed(type_at(text, offset + 2)[0]), past_brackets(text, offset + 1)
         elif (joint := _JOINT.match(text, offset)) and (name := _NAME.match(text, joint.end())):
@@ -115,6 +118,7 @@ def receiver_at(text: str, offset: int) -> list[Step] | None:
     stop = offset - joint.end()
     for _ in range(LONGEST_CHAIN):
         start = end = joint.end()
+        end += len("}{ ") if backwards.startswith("}{ )", end) else 0
         while backwards.startswith((")", "]", "}"), end):
             if not (end := past_brackets(backwards, end, ")]}")):
                 return None

@@ -24,10 +24,10 @@ _LOOP_BEFORE = lazy(rf"\bfor(?:each)? (?:await )?\(?(?:{_KEYWORDS}&* )*[(\[&]?(?
 _LOOP_AFTER = lazy(r"(?P<later>(?:\)?, *\(?\w+)*)[)\]]* (?:in|of|:|:?= range) (?P<counted>enumerate\()?")
 _PHP_LOOP = lazy(r"\bforeach ?\((.*) as (?:\$\w+ => )?&?$")
 _TARGETS_BEFORE = lazy(
-    rf"(?:^|[{{;]|\b(?P<keyword>{_KEYWORDS}) |\b(?:if|for|switch|while|try) \(?|\((?=\w*$))\s*"
+    rf"(?:^|[{{;]| = |\b(?P<keyword>{_KEYWORDS}) |\b(?:if|for|switch|while|try) \(?|\((?=\w*$))\s*"
     r"(?:(?:Some|Ok)\((?:ref |mut )*|[(\[]?(?P<earlier>(?:[\w.]+, *)*))$"
 )
-_TARGETS_AFTER = lazy(r"(?P<later>(?:, *[\w.]+)*)[)\]]? *(?P<sign>:|\|\||\?\?)?=(?![=>~])")
+_TARGETS_AFTER = lazy(r"(?P<later>(?:, *[\w.]+)*)[)\]]? *(?P<sign>:|\|\||\?\?)?=(?![=>~])(?: [\w.]+ =(?= ))*")
 _UNPACKED_BEFORE = lazy(r"\b(?:const|let|var) \{[^{}]*?(?:([\w$]+): )?$")
 _UNPACKED_AFTER = lazy(r"(?!:)[^{}]*\} =")
 _NAMED_AS = lazy(r"\b(?:with|except) (.*) as $")

@@ -93,8 +93,14 @@ class Expressions:
             return None
         value, rest = self._start(scope, steps, line)
         for step in rest:
-            value = self._step(scope, value, step, line)
+            if value is FOREIGN and not step.called and self._is_python_object(scope, steps[0], line):
+                value = None  # anything may have been put on a library's object, as in `request.user`
+            else:
+                value = self._step(scope, value, step, line)
         return value
+
+    def _is_python_object(self, scope: Scope, first: Step, line: int) -> bool:
+        return scope.family == "python" and self._names.visible(scope, first.name, line) is None and not first.called
 
     def _start(self, scope: Scope, steps: Sequence[Step], line: int) -> tuple[Value, Sequence[Step]]:
         """What the first steps give, and those that are left."""
@@ -290,11 +296,22 @@ class Expressions:
         """The type of a field that the outline does not list."""
         for symbol in (holder, *self._names.ancestors(holder)) if holder else ():
             scope = self._names.scope(symbol.path)
-            for declaration in self._field_declarations(scope, symbol.definition, name):
-                # What a library's function gives may well be one of the repository's objects.
-                if (value := self._given_by(scope, declaration)) and (value is not FOREIGN or is_written(declaration)):
-                    return value
+            declarations = self._field_declarations(scope, symbol.definition, name)
+            if declarations and not declarations[0].assigns and (value := self._given_by(scope, declarations[0])):
+                return value
+            given = [(self._given_by(scope, found), is_written(found)) for found in declarations]
+            # What a library's function gives may well be one of the repository's objects.
+            if values := [value for value, written in given if value and (value is not FOREIGN or written)]:
+                return self._common_base(values)
         return None
+
+    def _common_base(self, values: list[Value]) -> Value:
+        """The nearest type that all of them are; else the first."""
+        types = [value for value in values if isinstance(value, Symbol)]
+        lines = [[known, *self._names.ancestors(known)] for known in types]
+        return (
+            next((base for base in lines[0] if all(base in line for line in lines)), values[0]) if lines else values[0]
+        )
 
 
 def _holder_of(literal: Literal) -> Symbol | None:

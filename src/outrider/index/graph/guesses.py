@@ -51,7 +51,7 @@ class Guesses:
         """A method that the type lacks, but a type has that extends it or mixes it in."""
         if not is_type(holder.definition) or scope.family in ("go", "rust"):
             return None
-        if is_builtin_like(call.name) and holder.definition.bases:  # it may come from a library's base
+        if self._hierarchy.outside_ancestors(holder):  # it may come from there
             return None
         methods = self._candidates(scope, call.name)
         if methods and call.receiver in ("", *SELF_WORDS):

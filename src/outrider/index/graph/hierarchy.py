@@ -50,11 +50,12 @@ class Hierarchy:
         written, owner = block_base(scope, method.definition), self._names.owner(method)
         if written and not isinstance(self._names.named(scope, written.parts, line), Symbol):
             return [written.parts[-1]]
-        if not owner or scope.family in ("go", "rust"):
-            return []
+        return self.outside_ancestors(owner) if owner and scope.family not in ("go", "rust") else []
+
+    def outside_ancestors(self, subtype: Symbol) -> list[str]:
         return [
             base
-            for holder in (owner, *self._names.ancestors(owner))
+            for holder in (subtype, *self._names.ancestors(subtype))
             for base in holder.definition.bases
             if self._names.base(holder, split_name(base)) in (None, FOREIGN)
             and not _IDLE_BASES.intersection(re.findall(r"\w+", base))
