@@ -176,8 +176,24 @@ export const payElsewhere = () => http.post('https://example.com/tickets')
   post "tickets/:id/close", to: "closings#finish"
 end
 """,
-    "desk/tickets_controller.rb": "class TicketsController < Base\n  def create\n  end\nend\n",
+    "desk/tickets_controller.rb": """class TicketsController < Base
+  def create
+    Ticket.create(params)
+  end
+end
+""",
     "desk/closings_controller.rb": "class ClosingsController < Base\n  def finish\n  end\nend\n",
+    "desk/views/tickets/new.html.erb": "<%= form_with model: @ticket do |form| %>\n<% end %>\n",
+    "desk/ticket.rb": "class Ticket < Record\n  after_commit :page_staff\n\n  def page_staff\n  end\nend\n",
+    "farm/Barn.tsx": "export function Barn() {\n  api.cows.milk.useMutation()\n}\n",
+    "farm/routers/cows.ts": """export const cows = router({
+  milk: publicProcedure.mutation(() => {
+    fillPail()
+  }),
+})
+
+function fillPail() {}
+""",
     "post/routes.php": "<?php\nRoute::post('/parcels/{parcel}/ship', [ParcelController::class, 'dispatchParcel']);\n",
     "post/ParcelController.php": "<?php\nclass ParcelController {\n    public function dispatchParcel() {}\n}\n",
     "hotel/RoomsController.cs": """[Route("api/[controller]")]
@@ -316,6 +332,12 @@ def test_plain_words_lead_from_a_button_across_a_request_and_an_interface(root):
             "shipParcel -> dispatchParcel",
             "shipParcel request>POST /parcels/{parcel}/ship callback>ParcelController.dispatchParcel",
         ),
+        ("Barn -> fillPail", "Barn guess>cows.milk call>fillPail"),
+        (
+            "new.html.erb -> page_staff",
+            "new.html.erb guess>/tickets callback>TicketsController guess>TicketsController.create use>Ticket "
+            "callback>Ticket.page_staff",
+        ),
         ("bookRoom -> RoomsController", "bookRoom request>RoomsController.Reserve"),
         ("lendBook -> check_out", "lendBook request>POST /books/lend callback>check_out"),
         ("feedCat -> fillBowl", "feedCat request>CatsController.fillBowl"),
@@ -329,7 +351,7 @@ def test_plain_words_lead_from_a_button_across_a_request_and_an_interface(root):
 def test_hops_in_many_frameworks(root, query, way):
     found = find(f"trace {query}", root)
     assert steps(found) == way
-    assert ("a guess" in found.overview) == ("guess>" in way)
+    assert ("(a guess" in found.overview) == ("guess>" in way)
     for step, following in zip(found.flow, found.flow[1:], strict=False):
         if following.via in ("call", "callback"):
             line = APPLICATIONS[step.path].split("\n")[step.line - 1]
@@ -362,6 +384,27 @@ def test_a_flow_does_not_pass_through_excluded_code(root):
     found = find("from createNote to SQLite.PutNote", root, exclude="service.go")
     assert not found.flow
     assert "notes/server/service.go" not in paths(found)
+
+
+def test_a_generated_client_is_a_step(repo):
+    repo.write(
+        {
+            "web/page.ts": "import { addSong } from './sdk'\r\n\r\nexport function upload() {\r\n  addSong()\r\n}\r\n",
+            "web/sdk.ts": "// @generated\nexport function addSong() {\n  return client.post('/songs')\n}\n",
+            "app.py": '\ufeff@app.post("/songs")\r\ndef keep_song():\r\n    pass\r\n',
+        }
+    ).commit()
+    assert steps(find("from upload to keep_song", repo.root)) == "upload call>addSong request>keep_song"
+
+
+def test_any_wording_of_any_two_names_is_answered(root):
+    chance = random.Random(7)
+    words = sorted({word for text in APPLICATIONS.values() for word in text.split()})
+    for _ in range(40):
+        start, end = (" ".join(chance.sample(words, chance.randint(1, 3))) for _ in range(2))
+        found = find(chance.choice(["trace {} to {}", "{} -> {}", "from {} to {}"]).format(start, end), root)
+        assert all(step.line <= APPLICATIONS[step.path].count("\n") for step in found.flow)
+        assert {step.path for step in found.flow} <= set(paths(found))
 
 
 def test_every_spelling_of_a_placeholder_gives_the_same_address():

@@ -2,6 +2,8 @@
 
 import re
 
+from outrider.index.words import terms
+
 ANY = "*"  # a segment that is filled in at run time
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
@@ -51,12 +53,17 @@ def agreement(requested: Segments, served: Segments) -> float:
     return max(0.1, shared - 0.3 * loose - 0.1 * unexplained) if shared else 0.0
 
 
-def is_certain(requested: Segments, served: Segments) -> bool:
-    """Whether they agree without a fixed word that the request would have to leave out or fill in."""
+def is_certain(requested: Segments, served: Segments, context: set[str]) -> bool:
+    """Whether they agree with nothing left to chance. A prefix must be a usual one, or in the route's `context`."""
     left_out = served[: max(0, len(served) - len(requested))]
+    prefix = requested[: max(0, len(requested) - len(served))]
     pairs = zip(reversed(requested), reversed(served), strict=False)
-    is_filled_in = any(one == ANY != other for one, other in pairs)
-    return agreement(requested, served) > 0 and not is_filled_in and all(map(_BASE.fullmatch, left_out))
+    return (
+        agreement(requested, served) > 0
+        and not any(one == ANY != other for one, other in pairs)
+        and all(map(_BASE.fullmatch, left_out))
+        and all(_BASE.fullmatch(segment) or context.issuperset(terms(segment)) for segment in prefix)
+    )
 
 
 def methods_in(code: str) -> frozenset[str]:

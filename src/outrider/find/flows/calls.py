@@ -14,31 +14,14 @@ from outrider.index.graph.records import is_type
 from outrider.index.words import part_terms, parts, terms
 
 _MOST_NAMESAKES = 8
-_RUN_BY_FRAMEWORKS = frozenset(
-    [
-        "call",
-        "create",
-        "delete",
-        "destroy",
-        "execute",
-        "get",
-        "handle",
-        "index",
-        "list",
-        "patch",
-        "perform",
-        "post",
-        "put",
-        "render",
-        "run",
-        "show",
-        "store",
-        "update",
-    ]
+_RUN_BY_FRAMEWORKS = re.compile(
+    r"call|create|delete|destroy|execute|get|handle|index|list|patch|perform|post|put|render|run|show|store|update",
+    re.I,
 )
-_REMOTE = re.compile(r"client|stub|rpc|api|service|remote|proxy", re.IGNORECASE)
+_REMOTE = re.compile(r"client|stub|rpc|sdk|api|service|remote|proxy", re.IGNORECASE)
 _SERVING = re.compile(r"serv(?:er|ice)|handler|rpc|resolver|controller|api|command", re.IGNORECASE)
 _MARKUP_HANDLER = re.compile(r"""(?:[@:]|\bon:?|\bv-on:)[\w.:|-]+=(?:"([^"]*)"|\{([^}]*)\})""")
+_RUBY_HOOK = re.compile(r"\b(?:before|after|around)_\w+[ (](:.*)")
 
 
 class Calls:
@@ -46,6 +29,7 @@ class Calls:
         self._places, self.index = places, places.index
         self._graph = places.index.view(Graph)
         self.functions_named: Callable[[str], list[Symbol]] = cache(self._functions_named)
+        self._libraries: Callable[[str], dict[str, str]] = cache(self._find_libraries)
         self._imports: Callable[[str], set[str]] = cache(lambda path: set(self._graph.direct_imports(path)))
 
     def hops(self, place: Place) -> Iterator[Hop]:
@@ -59,15 +43,20 @@ class Calls:
             if edge.arguments is not None or (edge.line, edge.target.definition.name) not in owners
         ]
         yield from filter(None, (self._along(place, edge) for edge in named))
-        resolved = {(edge.line, edge.target.definition.name) for edge in edges}
+        resolved = {(edge.line, edge.target.definition.name): edge.target.path for edge in edges}
         lines = set(own)
         for call in self.index.calls(place.path):
-            if call.line in lines and (call.line, call.name) not in resolved:
+            target = resolved.get((call.line, call.name))
+            if target and self._places.is_generated(target):
+                yield from self._to_procedures(place, call, is_generated=True)
+            elif not target and call.line in lines:
                 yield from self._guessed(place, call)
         yield from self._inner(place)
-        if place.definition is None:
-            yield from self._from_markup(place)
-        elif place.definition.kind == "method":
+        if place.path.endswith(".rb"):
+            yield from self._by_own_name(place, _RUBY_HOOK)
+        elif place.definition is None:
+            yield from self._by_own_name(place, _MARKUP_HANDLER)
+        if place.definition and place.definition.kind == "method":
             for symbol in self._graph.implementations(Symbol(place.path, place.definition)):
                 yield Hop(place_of(symbol), place.line, "implementation")
 
@@ -102,14 +91,17 @@ class Calls:
         """Whether a framework may run it, as it does a job's `perform` or a view's `post`."""
         if method.kind not in CALLABLE_KINDS or not (owner.bases or method.decorators):
             return False
-        return method.name in _RUN_BY_FRAMEWORKS or not any(map(self._places.counts, self.index.calling(method.name)))
+        is_called_here = any(map(self._places.counts, self.index.calling(method.name)))
+        return not is_called_here or bool(_RUN_BY_FRAMEWORKS.fullmatch(method.name))
 
     def _guessed(self, place: Place, call: Call) -> Iterator[Hop]:
-        if self._is_foreign(place.path, call):
+        library = self._library_of(place.path, call)
+        if library:
+            yield from self._to_procedures(place, call, is_generated=True) if _REMOTE.search(library) else ()
             return
         yield from self._to_namesakes(place, call)
         if _REMOTE.search(call.receiver):
-            yield from self._to_procedures(place, call)
+            yield from self._to_procedures(place, call, is_generated=False)
         if re.match(r"on[A-Z]", call.name) and not call.receiver.removeprefix("this.").removeprefix("props"):
             yield from self._bound(place, call)
 
@@ -117,7 +109,8 @@ class Calls:
         """A name of several words is evidence. Any other needs a receiver named like its owner, or an import."""
         family, hints = self._family(place.path), set(terms(call.receiver)) - SELF_WORDS
         is_telling = len(parts(call.name)) > 1 and not is_builtin_like(call.name)
-        if not is_telling and not call.receiver:
+        is_path = f"{call.receiver}::{call.name}" in self.index.lines(place.path)[call.line - 1]  # into a library
+        if not is_telling and (not call.receiver or is_path):
             return
         symbols = [
             symbol
@@ -138,14 +131,19 @@ class Calls:
         for symbol in likely:
             yield Hop(place_of(symbol), call.line, "call", doubt + 0.4 * math.log(min(len(likely), _MOST_NAMESAKES)))
 
-    def _to_procedures(self, place: Place, call: Call) -> Iterator[Hop]:
-        """A call on a client, whose namesake is in a server's code: generated code stands between them."""
+    def _to_procedures(self, place: Place, call: Call, is_generated: bool) -> Iterator[Hop]:
+        """A call on a client, whose namesake is in a server's code.
+
+        That is in another language, unless the client `is_generated`.
+        """
         hints, family = set(terms(call.receiver)), self._family(place.path)
         served = [
             symbol
             for spelling in _spellings(call.name)
             for symbol in self.functions_named(spelling)
-            if self._family(symbol.path) != family and _SERVING.search(f"{symbol.path} {symbol.definition.owner}")
+            if self._family(symbol.path) != family
+            or (is_generated and symbol.definition.owner and symbol.path != place.path)
+            if _SERVING.search(f"{symbol.path} {symbol.definition.owner}")
             if len(parts(call.name)) > 1 or hints & _holder_terms(symbol)
         ][:_MOST_NAMESAKES]
         # Where one of them only hands on to another, the request arrives at the first.
@@ -161,15 +159,18 @@ class Calls:
     def _family(self, path: str) -> str:
         return family_of(self.index.files[path].language)
 
-    def _is_foreign(self, path: str, call: Call) -> bool:
-        """Whether the name, or its receiver, is imported from outside the repository."""
-        first = re.split(r"\W", call.receiver)[0] or call.name
-        query = "SELECT 1 FROM links WHERE path = ? AND position = ? AND target != ''"
-        return any(
-            not self.index.db.execute(query, (path, position)).fetchone()
+    def _library_of(self, path: str, call: Call) -> str:
+        """The module outside the repository that the name, or its receiver, is imported from."""
+        return self._libraries(path).get(re.split(r"\W", call.receiver)[0] or call.name, "")
+
+    def _find_libraries(self, path: str) -> dict[str, str]:
+        rows = self.index.db.execute("SELECT position FROM links WHERE path = ? AND target != ''", (path,))
+        linked = {position for (position,) in rows}
+        return {
+            statement.alias or statement.name or statement.module.rpartition("/")[2]: statement.module
             for position, statement in enumerate(self.index.outline(path).imports)
-            if first == (statement.alias or statement.name or statement.module.rpartition("/")[2])
-        )
+            if position not in linked
+        }
 
     def _bound(self, place: Place, call: Call) -> Iterator[Hop]:
         """A callback that comes as a property: `onSave={store}`, in a file that imports this one."""
@@ -183,12 +184,12 @@ class Calls:
                     for target in targets or [self._places.at(path, line)]:
                         yield Hop(target, call.line, "callback", 0.4 + 0.4 * math.log(len(importers)))
 
-    def _from_markup(self, place: Place) -> Iterator[Hop]:
-        """`@click="save"` and its kin, where the file has a script that defines `save`."""
+    def _by_own_name(self, place: Place, pattern: re.Pattern[str]) -> Iterator[Hop]:
+        """`@click="save"` or `after_commit :notify`, where the same file defines that name."""
         own = {other.definition.name: other for other in self._places.within(place.path) if other.definition}
         for line, text in self._places.own_code(place):
-            for found in _MARKUP_HANDLER.finditer(text):
-                for word in re.findall(r"\w+", found[1] or found[2] or ""):
+            for found in pattern.finditer(text):
+                for word in re.findall(r"\w+!?", found[found.lastindex or 0]):
                     if word in own:
                         yield Hop(own[word], line, "callback")
 

@@ -9,25 +9,29 @@ from typing import NamedTuple
 from outrider.find.core import Search
 from outrider.find.evidence import path_terms
 from outrider.find.flows.hops import Hops
+from outrider.find.flows.places import is_test
 from outrider.find.flows.records import Place
 from outrider.find.query import significant
 from outrider.index.graph.records import is_type
 from outrider.index.words import terms
 
 _FILES = 25  # whose places are candidates
+_OTHER_FILES = 3
 _MOST_OF_A_FILE = 8
 _RANK_WEIGHT = 0.2  # of the file's rank in an ordinary search, beside the words in the place itself
 _TYPICAL_LENGTH = 300  # terms
 _DECAY = 0.8  # of a word's worth, for each step that it lies from the end
 _NEIGHBOURS_SHARE = 0.6
+_TOPIC_SHARE = 0.4
 _BEST_FIT = 1.1  # a place that the search missed may fit better than all that it found
 
 # People tell a flow's ends by what they do and see, and code has other words for it.
 _IN_CODE = {
     "press click tap button submit type dialog form": "click submit button form onclick onsubmit input",
-    "database db row table sql insert stored saved written persisted": "insert sql db database save repository exec",
+    "database db row table sql": "sql db database repository exec insert",
+    "insert stored saved written persisted": "insert save create write",
     "query": "select query sql filter",
-    "disk written": "write file",
+    "disk": "write file",
     "download fetch outgoing": "download fetch http request",
     "email mail inbox": "mail email smtp",
     "sent going": "send",
@@ -40,6 +44,7 @@ _KIN = [(frozenset(terms(said)), frozenset(terms(written))) for said, written in
 _BY_HAND = frozenset(terms("press click tap button submit typing dialog form browser page screen editor drag"))
 _ON_SERVER = frozenset(terms("server backend database db sql row table disk"))
 _SETTING = frozenset(terms("server browser client backend frontend user someone visitor site machine app code first"))
+_ROLES = _BY_HAND | _SETTING
 _INTERFACE = re.compile(
     r"\.(?:[jt]sx|vue|svelte|html?|erb|twig|ejs|hbs|j2|jinja|razor|astro)$"
     r"|(?:^|/)(?:static|assets|frontend|web|client)/.*\.[jt]s$"
@@ -52,16 +57,26 @@ class _Word(NamedTuple):
 
 
 class End:
-    def __init__(self, search: Search, named: list[Place], hops: Hops) -> None:
-        """`search` is for the end's words. If it names places outright, only those fit."""
+    def __init__(self, search: Search, named: list[Place], hops: Hops, topic: str = "") -> None:
+        """`search` is for the end's words. If it names places outright, only those fit.
+
+        `topic` is what else the question is about: of many places that insert a row, the one for notes is meant.
+        """
         self.search, self.named, self._places = search, named, hops.places
         self._words = self._weigh(search.query.title)
+        subject = " ".join(word for word in topic.split() if _ROLES.isdisjoint(terms(word)))
+        self._words += [word._replace(weight=_TOPIC_SHARE * word.weight) for word in self._weigh(subject)]
         self._interface_factor = _interface_factor(search.query.title)
+        self.is_by_hand = self._interface_factor > 1
         files = [ranked.path for ranked in search.ranked if self._places.counts(ranked.path)]
         self._ranks = {path: rank for rank, path in enumerate(files)}
         self._presences: Callable[[Place], list[float]] = cache(self._find_presences)
         self._likeness: Callable[[Place], float] = cache(self._find_likeness)
-        found = named or [place for path in files[:_FILES] for place in hops.places_in(path)]
+        found = named or [
+            place
+            for path in dict.fromkeys([*files[:_FILES], *self._in_other_words()])
+            for place in hops.places_in(path)
+        ]
         self.candidates = sorted(found, key=lambda place: -self._likeness(place))
         if not named:
             self.candidates = _varied([place for place in self.candidates if self._likeness(place)])
@@ -83,6 +98,14 @@ class End:
             for word in range(len(own))
         )
         return self.fit(places[0]) + _NEIGHBOURS_SHARE * gain / self._best
+
+    def _in_other_words(self) -> list[str]:
+        """The files that have most of the words, as code would spell them."""
+        weights = {term: word.weight * share for word in self._words for term, share in word.spellings.items()}
+        hits = self.search.index.text.best(
+            {"names": weights, "path": weights, "body": weights}, _OTHER_FILES, ["source"]
+        )
+        return [path for path, _ in hits if self._places.counts(path)]
 
     def _weigh(self, text: str) -> list[_Word]:
         rarity, kin = self.search.index.text.rarity, self.search.evidence.kin
@@ -117,7 +140,7 @@ class End:
 
     def _find_likeness(self, place: Place) -> float:
         definition = place.definition
-        if definition and definition.owner in ("test", "tests"):  # Rust keeps them in the source
+        if is_test(place):
             return 0.0
         likeness = sum(self._presences(place))
         if place.path in self._ranks:

@@ -45,7 +45,9 @@ def _by_convention(listener: Listener, statement: str, rest: str, graph: Graph) 
     if spelled := _IN_A_STRING.search(rest):
         owner, action = spelled.groups()
         return graph.lookup(f"{owner}.{action}") or graph.lookup(f"{_controller(owner)}.{action}")
-    return graph.lookup(_controller(listener.key)) if re.search(r"\bresources?\b", statement) else []
+    if re.search(r"\bresources?\b", statement):
+        return graph.lookup(_controller(listener.key)) or graph.lookup(_controller(f"{listener.key}s"))
+    return []
 
 
 def _controller(name: str) -> str:

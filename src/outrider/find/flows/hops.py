@@ -5,11 +5,13 @@ from functools import cache
 
 from outrider.find.flows.calls import Calls
 from outrider.find.flows.messages import Messages
-from outrider.find.flows.places import Places
+from outrider.find.flows.places import Places, is_test
 from outrider.find.flows.records import Hop, Place
 from outrider.find.flows.requests import Requests
+from outrider.find.flows.templates import Templates
 
 _MOST_CALLING = 15  # files
+_SETTING_UP = 3.0  # code that registers a route does not run it
 
 
 class Hops:
@@ -18,6 +20,7 @@ class Hops:
         self._calls = Calls(places)
         self.requests = Requests(places, self._calls)
         self.messages = Messages(places, self._calls, self.requests)
+        self._templates = Templates(places)
         self.leaving: Callable[[Place], list[Hop]] = cache(self._leaving)
 
     def places_in(self, path: str) -> list[Place]:
@@ -38,9 +41,20 @@ class Hops:
 
     def _leaving(self, place: Place) -> list[Hop]:
         """To each target, the surest and then the first."""
-        found = [*self.requests.hops(place), *self._calls.hops(place), *self.messages.hops(place)]
+        routing = {
+            line
+            for listener in self.requests.registered_in(place)
+            if listener.address is not None and listener.place != place
+            for line in range(listener.place.start, listener.place.end + 1)
+        }
+        found = [
+            hop._replace(detour=hop.detour + _SETTING_UP) if hop.line in routing else hop
+            for kind in (self.requests, self._calls, self._templates, self.messages)
+            for hop in kind.hops(place)
+        ]
         best: dict[Place, Hop] = {}
         for hop in sorted(found, key=lambda hop: (hop.doubt + hop.detour, hop.line)):
-            if hop.target != place and self.places.counts(hop.target.path):
+            is_step = self.places.counts(hop.target.path) or self.places.is_generated(hop.target.path)
+            if is_step and hop.target != place and not is_test(hop.target):
                 best.setdefault(hop.target, hop)
         return list(best.values())

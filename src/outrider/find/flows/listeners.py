@@ -94,7 +94,7 @@ def _registered(index: Snapshot, path: str) -> Iterator[Listener]:
         found = _FIRST_STRING.match(opening, word.end()) if word else None
         if not found or opening.lstrip().startswith(("@", "#[", "[")):
             continue
-        key, end = found[2] or found[3] or "", _statement_end(lines, call.line)
+        key, end = found[2] or found[3] or "", statement_end(lines, call.line)
         rest = "\n".join(lines[call.line - 1 : min(end, call.line + 5)])[found.end() :]
         is_inline = bool(_INLINE_HANDLER.search(re.split(r"\.(?:then|catch|done)\b", rest)[0]))
         own = segments(re.sub(r"^[A-Z]+ ", "", key))
@@ -113,11 +113,15 @@ def _registered(index: Snapshot, path: str) -> Iterator[Listener]:
         ):
             methods = methods_in(f"{call.name}( {key[:7]} {rest if not is_inline else ''}")
             name = " ".join([*sorted(methods), "/" + key.rpartition(" ")[2].lstrip("/^")])
-            names = frozenset(() if is_inline else (string[2] for string in _STRING.finditer(rest)))
+            names = frozenset(() if is_inline else _names_in(rest))
             yield Listener(Place(path, call.line, end, call.line, name), key, address, methods, names, is_inline)
         if is_listening and key and "/" not in key[:1]:
             place = Place(path, call.line, end, call.line, f'{call.name}("{key}")')
             yield Listener(place, key, None, frozenset(), frozenset(), is_inline)
+
+
+def _names_in(arguments: str) -> list[str]:
+    return [*(string[2] for string in _STRING.finditer(arguments)), *re.findall(r"\bas: :(\w+)", arguments)]
 
 
 def _is_lookup(call: str, key: str, path: str) -> bool:
@@ -125,7 +129,7 @@ def _is_lookup(call: str, key: str, path: str) -> bool:
     return call.upper() in (*METHODS, "MATCH", "ALL") and key != "" and "/" not in key and not path.endswith(".rb")
 
 
-def _statement_end(lines: list[str], first: int) -> int:
+def statement_end(lines: list[str], first: int) -> int:
     """By indentation, which holds in every language: the deeper lines that follow, and the one that closes them."""
     depth, last = _indent(lines[first - 1]), first
     for number in range(first + 1, len(lines) + 1):

@@ -12,10 +12,11 @@ from outrider.find.wording import fitting, label
 from outrider.index.graph import Symbol
 
 FILES = 10
-_TEMPERATURE = 1.5  # the costs are surer of the best way than it deserves
-_BESIDE_SHARE = 0.3
-_END_SHARE = 0.2
-_SEARCH_SHARE = 0.3
+_TEMPERATURE = 2.0  # the costs are surer of the best way than it deserves
+_NEAREST_SHARE = 1.5
+_BESIDE_SHARE = 0.6
+_END_SHARE = 0.5
+_SEARCH_SHARE = 0.5
 
 
 def called(place: Place) -> str:
@@ -47,6 +48,7 @@ def likely(search: Search, ways: Ways, found: list[Way]) -> list[Match]:
     """By the chance that the flow passes through the file. Each keeps the weightiest of its reasons."""
     chances: defaultdict[Place, float] = defaultdict(float)
     through: defaultdict[str, float] = defaultdict(float)
+    nearest: dict[str, float] = {}  # so that many variants of one way do not crowd out a different one
     odds = [math.exp((found[0].cost - way.cost) / _TEMPERATURE) for way in found]
     total = sum(odds)
     for way, own in zip(found, odds, strict=True):
@@ -54,15 +56,19 @@ def likely(search: Search, ways: Ways, found: list[Way]) -> list[Match]:
             chances[place] += own / total
         for path in dict.fromkeys(place.path for place in way.places):
             through[path] += own / total
+            nearest.setdefault(path, own)
     likeliest = {place.path: place for place in sorted(chances, key=lambda place: chances[place])}
     votes = [
-        *(_vote(likeliest[path], "On another way that may be meant", chance) for path, chance in through.items()),
+        *(
+            _vote(likeliest[path], "On another way that may be meant", chance + _NEAREST_SHARE * nearest[path])
+            for path, chance in through.items()
+        ),
         *_beside(ways, chances),
         *_runners_up(ways.start.candidates, "May be where it starts"),
         *_runners_up(ways.end.candidates, "May be where it ends"),
     ]
     for weight, one in ((1.0, search), (0.5, ways.start.search), (0.5, ways.end.search)):
-        ranked = [file for file in one.ranked if ways.places.counts(file.path)][: FILES // 2]
+        ranked = [file for file in one.ranked if ways.hops.places.counts(file.path)][: FILES // 2]
         votes += [
             one.match(file, is_core=False)._replace(score=weight * _SEARCH_SHARE / rank)
             for rank, file in enumerate(ranked, 1)
@@ -83,8 +89,8 @@ def _beside(ways: Ways, chances: dict[Place, float]) -> Iterable[Match]:
             fit = max(ways.start.fit(target), ways.end.fit(target))
             score = _BESIDE_SHARE * chance * math.exp(-cost) * (0.3 + fit)
             if target.path != place.path and (target.path not in best or score > best[target.path].score):
-                verb = "may lead" if hop.doubt else "leads"
-                best[target.path] = _vote(target, f"{called(place)} {verb} here", score)
+                why = f"{'Perhaps reached' if hop.doubt else 'Reached'} from {called(place)}"
+                best[target.path] = _vote(target, why, score)
     return best.values()
 
 

@@ -1,4 +1,4 @@
-"""The hops from where something is sent to where it is received: events, channels, and queries that have names."""
+"""The hops from where something is sent to where it is received: events, channels, named procedures and queries."""
 
 import math
 import re
@@ -7,10 +7,11 @@ from functools import cached_property
 from posixpath import dirname
 
 from outrider.find.flows.calls import Calls
+from outrider.find.flows.listeners import statement_end
 from outrider.find.flows.places import Places
 from outrider.find.flows.records import Hop, Place, place_of
 from outrider.find.flows.requests import Requests
-from outrider.index.words import parts
+from outrider.index.words import parts, terms
 
 _MOST_RECEIVERS = 6
 _VERB = (
@@ -24,6 +25,7 @@ _TYPED_EVENT = re.compile(
     rf"\b(?i:{_VERB})\w*\(\s*(?:new |&|\{{\s*type:\s*)?(?:\w+(?:\.|::))*([A-Z]\w{{3,}})\b(?![.:])"
 )
 _SIGNAL = re.compile(r"\b(\w+)\.send(?:_robust)?\(\s*(?:sender|self)\b")
+_PROCEDURE = re.compile(r"\b(\w+)\.(\w+)\.(?:use\w*(?:Mutation|Query)|mutat\w+|query\w*)\(")
 _CHANNEL = re.compile(r"(\w+) <- ")
 _QUERY_NAME = re.compile(r"^-- ?name: *([\w-]+)", re.MULTILINE)
 
@@ -42,6 +44,8 @@ class Messages:
                 yield from self._to_receivers(place, line, name)
             for name in _CHANNEL.findall(text) if place.path.endswith(".go") else ():
                 yield from self._through_channel(place, line, name)
+            for router, name in _PROCEDURE.findall(text) if "trpc" in text or "api." in text else ():
+                yield from self._to_procedure(line, router, name)
             for word in re.findall(r"\.(\w+)", text) if self.queries else ():
                 if query := self.queries.get("".join(parts(word))):
                     yield Hop(query, line, "query", 0.2)
@@ -72,6 +76,19 @@ class Messages:
         ]
         for target in targets if len(targets) <= _MOST_RECEIVERS else ():
             yield Hop(target, line, "event", 0.4 + 0.4 * math.log(len(targets)))
+
+    def _to_procedure(self, line: int, router: str, name: str) -> Iterator[Hop]:
+        """tRPC's `api.orders.create.useMutation()` is served by `create: procedure…` in the router for orders."""
+        declaring = re.compile(rf"\s*{name}: \w*[pP]rocedure\b")
+        targets = [
+            Place(path, number, statement_end(self._index.lines(path), number), number, f"{router}.{name}")
+            for path in self._places.files_with(f"{name}: ")
+            for number, text in enumerate(self._index.lines(path), 1)
+            if declaring.match(text)
+        ]
+        targets = [target for target in targets if set(terms(router)) <= set(terms(target.path))] or targets
+        for target in targets[:_MOST_RECEIVERS]:
+            yield Hop(target, line, "request", 0.2 + 0.4 * math.log(len(targets)))
 
     def _through_channel(self, place: Place, line: int, name: str) -> Iterator[Hop]:
         """The receivers in the same package: of a channel by that name, or else of one that they are given."""

@@ -33,21 +33,27 @@ _GUESSED_FROM: dict[Link, str] = {
 def tell(way: Way, ways: Ways, others: list[Match]) -> str:
     """The steps come first. What else is known is added while the overview is short."""
     places = way.places
-    files = counted(len({place.path for place in places}), "file")
-    opening = (
-        f"The way from {called(way.start)} to {called(places[-1])} takes {counted(len(places), 'step')} in {files}."
-    )
-    by_words = [name for name, end in (("start", ways.start), ("end", ways.end)) if not end.named]
-    chosen = [f"Its {' and its '.join(by_words)} {'were' if by_words[1:] else 'was'} chosen by the query's words."]
-    sentences = [opening, *(chosen if by_words else ()), f"It starts in {way.start.path}."]
-    steps = [_step(place, hop) for place, hop in zip(places, way.hops, strict=False)]
-    while _words([*sentences, *steps]) > _MOST_WORDS - 10:
+    size = f"{counted(len(places), 'step')} in {counted(len({place.path for place in places}), 'file')}"
+    opening = [f"The way from {called(way.start)} to {called(places[-1])} takes {size}."]
+    if by_words := [name for name, end in (("start", ways.start), ("end", ways.end)) if not end.named]:
+        opening.append(f"The query's words chose its {' and its '.join(by_words)}.")
+    steps = [f"It starts in {way.start.path}."]
+    steps += [_step(place, hop) for place, hop in zip(places, way.hops, strict=False)]
+    documented = [f"{step} {_documentation(place)}".strip() for step, place in zip(steps, places, strict=True)]
+    if _words([*opening, *documented]) <= _MOST_WORDS / 2:
+        steps = documented
+    while _words([*opening, *steps]) > _MOST_WORDS:
         steps[-2:] = ["The list of steps has the rest."]
-    sentences += steps
+    sentences = [*opening, *steps]
     for sentence in _details(way, ways, others):
         if _words(sentences) < _ENOUGH_WORDS:
             sentences.append(sentence)
     return " ".join(sentences)
+
+
+def _documentation(place: Place) -> str:
+    doc = place.definition.doc.rstrip(".") if place.definition else ""
+    return f'Its documentation says "{doc}".' if doc else ""
 
 
 def _words(sentences: list[str]) -> int:
@@ -74,8 +80,11 @@ def _details(way: Way, ways: Ways, others: list[Match]) -> Iterator[str]:
         rivals = [hop for hop, _ in ways.explored.get(place, ()) if hop.link == "implementation" and hop != taken]
         if taken.link == "implementation" and rivals:
             yield f"{called(place)} is also implemented in {series(dict.fromkeys(hop.target.path for hop in rivals))}."
-    for place in reversed(places):
-        if place.definition and place.definition.doc:
-            yield f'{called(place)} is documented as "{place.definition.doc.rstrip(".")}".'
+    guesses = sum(hop.doubt > 0 for hop in way.hops)
+    yield f"Check {counted(guesses, 'guessed hop')} before relying on it." if guesses else "No hop is a guess."
+    yield "Each can be checked at the line given, but conditions decide whether it is taken."
+    for place in places:
+        if place.start < place.end:
+            yield f"{called(place)} is on lines {place.start} to {place.end} of {place.path}."
     for match in others:
-        yield f"See also {match.path}: {match.reason[0].lower()}{match.reason[1:]}."
+        yield f"Off this way lies {match.path} ({match.reason})."

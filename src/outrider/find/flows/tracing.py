@@ -24,12 +24,12 @@ _FAR_FETCHED = 8.0
 def follow(question: Question, search: Search, scope: Scope) -> Flow | None:
     hops = Hops(Places(search.index, scope))
 
-    def end_for(text: str, may_name: bool = True) -> End:
-        named = named_places(text, hops) if may_name else []
-        return End(Search(search.index, parse_query(f"{text} {question.subject}"), scope.among), named, hops)
+    def end_for(text: str, words: str, topic: str) -> End:
+        return End(Search(search.index, parse_query(words), scope.among), named_places(text, hops), hops, topic)
 
+    start = end_for(question.start, f"{question.subject} {question.start}", "")
     # With no end given, the flow goes to where its topic is dealt with.
-    start, end = end_for(question.start), end_for(question.end or question.start, may_name=bool(question.end))
+    end = end_for(question.end, question.end or question.start, start.search.query.title)
     if not question.is_plain and not (_is_an_event(question.start, start) and _is_an_event(question.end, end)):
         return None
     for text, one in ((question.start, start), (question.end, end)):

@@ -30,7 +30,9 @@ _HOP = 0.3
 _BRANCHING = 0.12  # times the logarithm of the number of hops to choose from
 _RETURN = 1.5
 _ONE_FILE = 5.0  # those who ask for a flow expect one that crosses files
+_TO_SERVER = 1.5  # off a way that takes what a user does to the server
 _FURTHER_GUESS = 0.5
+_OTHER_USER = 3.0
 _FURTHER_REQUEST = 3.0
 
 
@@ -46,8 +48,7 @@ class Way(NamedTuple):
 
 class Ways:
     def __init__(self, hops: Hops, start: End, end: End) -> None:
-        self._hops, self.start, self.end = hops, start, end
-        self.places = hops.places
+        self.hops, self.start, self.end = hops, start, end
         self._leads = self._find_leads()
         leading = sorted(self._leads, key=lambda place: -start.fit(place))[: _STARTS // 5]
         self._starts = list(dict.fromkeys([*start.candidates[:_STARTS], *filter(self._may_start, leading)]))
@@ -68,7 +69,11 @@ class Ways:
 
     def _with_ends(self, way: Way) -> Way:
         places = way.places
-        return way._replace(cost=way.cost + _lack(self.start.fit_of_way(places), self.end.fit_of_way(places[::-1])))
+        start, end = self.start, self.end
+        cost = way.cost + _lack(start.fit_of_way(places), end.fit_of_way(places[::-1]))
+        if start.is_by_hand and not end.is_by_hand and any(hop.link in ("request", "event") for hop in way.hops):
+            cost -= _TO_SERVER
+        return way._replace(cost=cost)
 
     def _find_leads(self) -> dict[Place, int]:
         """The places that seem to lead to the end, with the number of calls that it takes."""
@@ -77,7 +82,7 @@ class Ways:
         for place in waiting:
             if len(leads) > _MOST_LEADS or leads[place] == _LONGEST_LEAD:
                 break
-            for caller in self._hops.callers_by_name(place):
+            for caller in self.hops.callers_by_name(place):
                 if caller not in leads:
                     leads[caller] = leads[place] + 1
                     waiting.append(caller)
@@ -87,11 +92,12 @@ class Ways:
         """The start may hand its result back to a caller, which goes on. A component that is rendered does not."""
         if place.name[:1].isupper() and place.path.endswith((".jsx", ".tsx")):
             return []
-        callers = self._hops.callers_by_name(place)
+        callers = self.hops.callers_by_name(place)
         return [
             Hop(caller, hop.line, "return", detour=_RETURN + 0.4 * math.log(len(callers)))
             for caller in callers[:_MOST_RETURNS]
-            for hop in self._hops.leaving(caller)
+            if caller.definition and caller.definition.name != "main"
+            for hop in self.hops.leaving(caller)
             if hop.target == place and hop.link == "call" and not hop.doubt
         ]
 
@@ -111,7 +117,7 @@ class Ways:
         while queue and len(self.explored) < MOST_PLACES:
             *_, cost, place = heapq.heappop(queue)
             if place not in self.explored:
-                hops = self._hops.leaving(place)
+                hops = self.hops.leaving(place)
                 self.explored[place] = [(hop, self._cost(hop, len(hops))) for hop in hops]
                 for hop, price in self.explored[place]:
                     reach(hop.target, cost + price)
@@ -151,6 +157,8 @@ def _lack(start_fit: float, end_fit: float) -> float:
 def _oddness(before: tuple[Hop, ...], hop: Hop) -> float:
     """Guesses seldom come right in a row. A flow seldom has two requests, and ends with the page that answers one."""
     oddness = _FURTHER_GUESS * sum(earlier.doubt > 0 for earlier in before) if hop.doubt else 0.0
+    if hop.link == "callback" and hop.doubt and any(earlier.link == "call" for earlier in before[-2:]):
+        oddness += _OTHER_USER  # into a shared component, and out to another of its users
     if hop.link == "request":
         links = [earlier.link for earlier in before]
         oddness += _FURTHER_REQUEST * (links.count("request") + ("template" in links and links[0] != "template"))
