@@ -107,3 +107,16 @@ def test_deep_packages_are_named_from_the_folder_that_they_share(repo):
     overview = find(QUERY, repo.root).overview
     assert f"Its main parts, under {source}/, are these." in overview
     assert "web/ (2 files) holds Shop.java and Page.java; it uses model/." in overview
+
+
+def test_code_without_imports_depends_on_the_types_that_it_names(repo):
+    repo.write(
+        {
+            f"{folder}/{name}.rb": f"class {name.title()}\nend\n"
+            for folder, name in (("models", "zone"), ("jobs", "mail"))
+        }
+    )
+    repo.write({"models/ticket.rb": "class Ticket\n  # Not Mail\nend\n", "pages/home.rb": "class Home\nend\n"})
+    repo.write({"pages/shop.rb": "class Shop\n  def show = Ticket.first\nend\n"})
+    overview = find(QUERY, repo.root).overview
+    assert ("it uses models/." in overview, "uses jobs/" in overview) == (True, False)

@@ -134,6 +134,15 @@ def test_each_step_keeps_its_loops_branches_and_handlers():
     ]
 
 
+def test_a_branch_that_is_an_expression_sets_its_name():
+    source = "fn f() {\n  let fee = if late {\n    5\n  } else if member {\n    LOW\n  } else {\n    usual()\n  };\n}"
+    assert steps("rust", source) == [
+        ("if `late`", "let fee = 5"),
+        ("in the branch for `member`", "let fee = LOW"),
+        ("in the remaining case", "let fee = usual()"),
+    ]
+
+
 def test_long_code_loses_its_innermost_brackets_first():
     assert (
         quoted_code("send(user, render(template, values, locale)) or fail()", 40) == "`send(user, render(…)) or fail()`"

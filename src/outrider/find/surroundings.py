@@ -25,7 +25,7 @@ MEDIUM_CALLERS = 3
 MOST_FILES = 100
 _MOST_TESTS = 10
 _MOST_CONFIG = 5
-_MOST_ASTRAY = 2
+_MOST_ASTRAY = 3
 _MOST_PARTS = 4  # of a file that is not in the core
 UTILITY = lazy(r"(^|/|_)(utils?|utilities|helpers?|compat|types|constants)(\.\w+$|/)", re.IGNORECASE)
 _TOOLING = lazy(r"^\.(?!env)|^examples/|(^|/)(pyproject\.toml|tox\.ini|setup\.cfg|package\.json|Makefile)$")
@@ -186,7 +186,7 @@ class Surroundings:
 
     def _add_used(self) -> None:
         by_file = _grouped(self.used, lambda edge: edge.target.path)
-        astray = [path for path, edges in by_file.items() if path not in self.items and self._is_astray(edges)]
+        astray = [path for path, edges in by_file.items() if path not in self.items and self._is_astray(path, edges)]
         for path, edges in by_file.items():
             if self.level == "medium" and (self._is_support(path) or path in astray[_MOST_ASTRAY:]):
                 continue
@@ -201,13 +201,13 @@ class Surroundings:
                 priority = self._priority_of_used(path, edges)
                 self._add(path, priority, parts, callee_reason(edges), relation=callee_relation(edges))
 
-    def _is_astray(self, edges: list[Edge]) -> bool:
-        """Whether only a lesser match uses the file, and for something other than the question's topic."""
-        return not self._search.query.is_report and not any(
-            edge.path == self.matches[0].path
-            or is_named_for_topic(self._search, edge.target.path, edge.target.definition.name)
-            for edge in edges
-        )
+    def _is_astray(self, path: str, edges: list[Edge]) -> bool:
+        """Whether nothing used of it is named for the topic, and it is only for reference or a lesser match."""
+        search = self._search
+        if any(is_named_for_topic(search, path, edge.target.definition.name) for edge in edges):
+            return False
+        is_for_the_best = search.query.is_report or any(edge.path == self.matches[0].path for edge in edges)
+        return not is_for_the_best or self._priority_of_used(path, edges) == "reference"
 
     def _priority_of_used(self, path: str, edges: list[Edge]) -> Priority:
         is_common = bool(UTILITY.search(path)) or self._graph.is_widely_imported(path)

@@ -7,6 +7,7 @@ from posixpath import commonpath, dirname
 from typing import NamedTuple
 
 from outrider.index.graph import Graph
+from outrider.index.graph.dialects import DIALECTS, family_of
 from outrider.index.snapshot import Snapshot
 from outrider.index.units import is_unit
 
@@ -17,12 +18,14 @@ MANIFESTS = (
 # Folders of tools and of other things that are not the product.
 ASIDE = re.compile(
     r"(?:^|/)(?:\.\w+|scripts?|tools?|extra|contrib|hack|dev|docs?|[\w-]+-docs|xtask|fuzz|examples?|static|public)/"
-    r"|(?:^|/)build\.rs$"
+    r"|^bin/[^/.]+$|(?:^|/)(?:build\.rs|Package[^/]*\.swift)$|[ _-]Examples?/"
 )
 _NUMBERED = re.compile(r"(?:^|/)(?:\d{3}|v\d+\.)[^/]*$|(?:^|/)migrations?/")
 _LARGE_SHARE = 0.45  # of its package's files; a folder with more is shown by what it holds
 _PACKAGE_SHARE = 0.8  # of all files; the same for a package, which is meant as one thing
 _ENOUGH_PARTS = 9
+_WITHOUT_IMPORTS = ("ruby", "swift", "csharp")
+_MOST_READ = 1500  # of such files; of more, an even sample
 _MOST_MODULES = 80
 _AGAINST_THE_GRAIN = 0.2  # of the imports in the other direction
 _LINES_OF_A_FILE = 150
@@ -49,7 +52,7 @@ def components(index: Snapshot, paths: list[str]) -> list[Component]:
     part_of = {path: name for name, own in parts.items() for path in own}
     uses: dict[str, Counter[str]] = {name: Counter() for name in parts}
     importers: Counter[str] = Counter()
-    for path, target in _imports(index, part_of):
+    for path, target in (*_imports(index, part_of), *_types_named(index, source)):
         if path in part_of and target in part_of and part_of[path] != part_of[target]:
             uses[part_of[path]][part_of[target]] += 1
             importers[target] += 1
@@ -117,6 +120,22 @@ def _children(files: list[str], packages: Collection[str]) -> dict[str, list[str
 def _shared_folder(files: list[str]) -> str:
     folder = commonpath([dirname(path) for path in files])
     return f"{folder}/" if folder else ""
+
+
+def _types_named(index: Snapshot, source: list[str]) -> Iterator[tuple[str, str]]:
+    """Where code needs no import, it depends on the files whose types it names."""
+    paths = [path for path in source if family_of(index.files[path].language) in _WITHOUT_IMPORTS]
+    paths = paths[:: 1 + len(paths) // _MOST_READ]
+    homes = defaultdict(set)
+    for path in paths:
+        for definition in index.outline(path).definitions:
+            if definition.kind in ("class", "struct", "interface") and not definition.owner:
+                homes[definition.name].add(path)
+    for path in paths:
+        code = re.sub(DIALECTS[index.files[path].language].prose, " ", index.source(path), flags=re.DOTALL)
+        for name in set(re.findall(r"(?<![\w.:])[A-Z]\w+", code)):
+            # A type that several files define may be any of them, or a library's that they extend.
+            yield from ((path, home) for home in homes[name] if len(homes[name]) == 1)
 
 
 def _imports(index: Snapshot, part_of: dict[str, str]) -> Iterator[tuple[str, str]]:

@@ -67,6 +67,7 @@ class _Finder:
         self._index = index
         # PHP's front controller lies among the public files.
         own = (path for path in paths if not ASIDE.search(path) or path.endswith("/index.php"))
+        own = (path for path in own if index.files[path].role != "example")
         self._paths = sorted(own, key=lambda path: (path.count("/"), path))
         self._source = {path for path in self._paths if index.files[path].role == "source"}
 

@@ -87,7 +87,7 @@ def _parts(index: Snapshot, found: Map, most: int) -> Iterator[str]:
             used = sorted(part.uses, key=lambda name: all(other.name != name for other in shown))
             said.append(f"uses {series(map(name_of, used), 3)}")
         elif part.is_package and not part.is_imported:
-            said.append(f"is a package of its own{_built_on(index, part)}, with no import to or from the others")
+            said.append(f"is a package of its own{_built_on(index, part)}")
         subject = name_of(part.name) + (f" ({', '.join(facts)})" if facts else "")
         yield f"{subject} {'; it '.join(said) or 'uses no other part'}."
     if others:

@@ -12,8 +12,12 @@ _LONGEST = 3000  # characters that are read
 _MARKERS = lazy(r"^\s*(?:/{2,}!?|/\*+!?|\*+/?|#+:?|--+)|\*+/\s*$")
 _MARKUP = lazy(r"</?(?:summary|remarks|para|p|code|b|i|em|br)\b[^<>]*>|\{@\w+ |:\w+:(?=`)")
 # Tags, lists of parameters, examples, and directives to tools.
-_END_OF_PROSE = lazy(r"[@\\:\[]\w|<\w|\w+:$|>>>|```|\.\. |---|go:\w|[\w-]*(?:lint|ignore|noqa)[\w-]*(?::|$| [\w@-]+/)")
-_NO_PROSE = lazy(r"[;{}(,]$|^(?:TODO|FIXME|XXX)|^[!-~]*$|^[\w.]+(?: = |\()")  # code, a reminder or one word
+_END_OF_PROSE = lazy(
+    r"[@\\:\[]\w|<\w|(?:- )?\w+:$|- (?:Parameter|Returns|Throws)"
+    r"|>>>|```|\.\. |---|go:\w|[\w-]*(?:lint|ignore|noqa)[\w-]*(?::|$| [\w@-]+/)"
+)
+# Code, a reminder, one word, a link or a table.
+_NO_PROSE = lazy(r"[;{}(,]$|^(?:TODO|FIXME|XXX)|^[!-~]*$|^[\w.]+(?: = |\()|https?://|(?:->.*){3}")
 _SENTENCE_END = lazy(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\d\.)(?<=[.!?。])\s+|\n")
 _DOCSTRING = lazy(r':[ \t]*\n\s*[rR]?("{3}|\'{3})(.*?)(?:\1|\Z)', re.DOTALL)
 
@@ -32,12 +36,12 @@ def said_in(comment: str, width: int) -> str:
         if said and len(said) + len(sentence) > width:
             break
         said += f"{'. ' if said else ''}{sentence}"
-    return shorten(said, max(width, 200))
+    return shorten(said.replace("``", "`"), max(width, 200))
 
 
 def documentation(definition: Definition) -> str:
     """Its first sentence, without the name with which that begins in Go. A reminder documents nothing."""
-    sentence = definition.doc.rstrip(".").removeprefix(f"{definition.name} ")
+    sentence = definition.doc.rstrip(".").removeprefix(f"{definition.name} ").replace("``", "`")
     return "" if sentence.startswith(("TODO", "FIXME")) else sentence
 
 

@@ -23,6 +23,7 @@ _STORY_WORDS = 260  # for all that functions do
 _QUICK_STORY_WORDS = 130
 _CENTRE_WORDS = 140
 _OTHER_WORDS = 65
+_LONG_FUNCTION = 60  # lines
 _DOC_WIDTH = 220
 _MOST_LINES = 3  # quoted from a file that has no definitions
 
@@ -120,13 +121,21 @@ class Paragraph:
         room = _QUICK_STORY_WORDS if self._grown.level == "quick" else _STORY_WORDS
         words: dict[Symbol, int] = {}
         for symbol in cast:
-            most = min(room, (_CENTRE_WORDS if cast[1:] else room) if symbol == story.centre else _OTHER_WORDS)
+            most = min(room, self._words_for(symbol))
             if most >= _OTHER_WORDS / 2 and (passage := self._passage(symbol, most, cast)):
                 words[symbol] = most
                 room -= word_count(passage)
         for symbol in story.in_call_order(list(words)):
             self._told.append(symbol)
             yield self._passage(symbol, words[symbol], list(words))
+
+    def _words_for(self, symbol: Symbol) -> int:
+        """A long function that the centre calls may be where the work is done."""
+        story = self._story
+        if symbol == story.centre:
+            return _CENTRE_WORDS if story.cast[1:] else _STORY_WORDS
+        is_long = symbol.definition.end - symbol.definition.line > _LONG_FUNCTION
+        return 2 * _OTHER_WORDS if is_long and symbol == story.cast[1] else _OTHER_WORDS
 
     def _passage(self, symbol: Symbol, most_words: int, cast: list[Symbol]) -> str:
         narration, heading = self._story.narration(symbol), self._heading(symbol)

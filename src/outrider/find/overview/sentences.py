@@ -27,7 +27,7 @@ def sentences_for(steps: Sequence[Told]) -> Iterator[str]:
     is_first = True
     for has_clause, group in groupby(_with_results(steps), key=lambda step: bool(step.clause)):
         if not has_clause:
-            comments = [f'"{step.comment}"' for step in group]
+            comments = dict.fromkeys(f'"{step.comment}"' for step in group)
             yield f"{'It notes' if is_first else 'Next'}: {', then '.join(comments)}."
             is_first = False
             continue
@@ -91,7 +91,9 @@ def _opening(contexts: tuple[Context, ...], before: tuple[Context, ...], seen: s
         return "it"
     if contexts == before:
         return "there it also"
-    if before and contexts[:-1] == before[:-1] and contexts[-1].kind == "else" and contexts[-1].text == before[-1].text:
+    # After "if A and B", "otherwise" could mean either.
+    is_plain = before and contexts[:-1] == before[:-1] and all(context.kind != "if" for context in contexts[:-1])
+    if is_plain and contexts[-1].kind == "else" and contexts[-1].text == before[-1].text:
         return "otherwise it"
     if before and contexts[: len(before)] == before:
         return f"there, {phrases(contexts[len(before) :])}, it"
@@ -126,6 +128,8 @@ def _phrase(context: Context) -> str:
         case "for":
             loop = re.fullmatch(r"(?:const |let |var |_, )?([^;]+?) (?:in|of|:|:= range) (.+)", context.text)
             return f"for each {quoted_code(loop[1])} in {quoted_code(loop[2])}" if loop else f"in the loop {code}"
+        case "else if":
+            return f"in the branch for {code}"
         case "case":
             return f"in the case {code}"
         case "callback":

@@ -118,7 +118,7 @@ def _joined(lines: list[_Line], family: str) -> Iterator[tuple[int, Statement]]:
         if after and len(own) < _LONGEST_STATEMENT and _goes_on(line, after, depth, family):
             continue
         text, code = _on_one_line(own)
-        if re.search(r"[^\W\d]", code) and not _DECORATOR.fullmatch(code):
+        if re.search(r"\w", code) and not re.fullmatch(r"\d+,", code) and not _DECORATOR.fullmatch(code):
             yield own[0].indent, Statement(own[0].number, line.number, text, code, tuple(comments))
         comments, own, depth = [], [], 0
 

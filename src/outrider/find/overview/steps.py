@@ -9,13 +9,13 @@ from outrider.base.patterns import lazy
 from outrider.find.overview.comments import said_in
 from outrider.find.overview.statements import Statement, past_bracket
 
-ContextKind = Literal["if", "unless", "else", "case", "for", "while", "catch", "inside", "callback"]
+ContextKind = Literal["if", "else if", "unless", "else", "case", "for", "while", "catch", "inside", "callback"]
 
 _DEEPEST = 12
 _COMMENT_WIDTH = 130
 _MOST_COMMENTS = 3  # of one statement
-_BOUND = r"(?:return |(?:let|val|var|const) [^=]+= )?"  # where a branch is an expression
-_BRANCH = lazy(rf"{_BOUND}(else ?if|elif|elsif|if|unless|guard)\b ?")
+_BOUND = r"(?P<bound>return |(?:(?:let|val|var|const) [^=]+|[\w@.]+ )= )?"  # where a branch is an expression
+_BRANCH = lazy(rf"{_BOUND}(?P<word>else ?if|elif|elsif|if|unless|guard)\b ?")
 _LOOP = lazy(r"(?:async )?(for(?:each| await)?|while)\b ?")
 _HANDLER = lazy(r"(?:catch|except|rescue)\b ?")
 _CASE = lazy(r"(?:case|when)\b ?")
@@ -30,10 +30,11 @@ _OPENER = lazy(r" ?(?:: \{|\{|:|\bthen|\bdo|\belse \{)$")
 _DECLARED = lazy(
     r"\b(?:def|function|fn|func|fun) ([\w$]+)"
     r"|([\w$.]+) ?(?::?=|:) (?:useCallback\()?(?:async |move )?(?:func|\(|\||\w+ =>)"
+    r"|^(?:async )?([\w$]+)\([^()]*\) \{$"
 )
 _CALLED = lazy(r"([\w$.:]*\w) ?(?:\(|do\b)")
 _MARKUP = lazy(r"(?:^|return |= |=> )\(?<[A-Za-z>]")
-_PASSES_ERROR_ON = lazy(r"\w*[eE]rr != nil")
+_PASSES_ERROR_ON = lazy(r"\w*[eE]rr(?:or)? != nil")
 
 
 class Context(NamedTuple):
@@ -52,15 +53,18 @@ class Step(NamedTuple):
 
 def steps_in(block: list[Statement], family: str, around: tuple[Context, ...] = ()) -> Iterator[Step]:
     tried: list[str] = []  # the conditions of the branches so far
+    bound = ""
     for statement in block:
         if not statement.code.startswith(("else", "elif", "elsif")):
-            tried = []
+            tried, bound = [], (found["bound"] or "") if (found := _BRANCH.match(statement.code)) else ""
         before, context, inner = _opened(statement, family, tried)
-        if context and context.kind == "if":
+        if context and context.kind in ("if", "else if"):
             tried.append(context.text)
-        # Go checks for an error after nearly every call. That tells nothing, unless more is done than to return it.
+        if bound and inner and not inner[-1].inner:  # each branch's last expression is what is set or returned
+            inner = [*inner[:-1], replace(inner[-1], text=bound + inner[-1].text, code=bound + inner[-1].code)]
+        # Go checks for an error after nearly every call. That tells nothing, unless a comment says that it does.
         if context and family == "go" and _PASSES_ERROR_ON.fullmatch(context.text):
-            inner = [part for part in inner if not part.code.startswith("return")]
+            inner = inner if any(part.comments for part in inner) else []
         steps = [Step(part, around, statement is block[-1] and not inner, "") for part in before]
         if len(around) < _DEEPEST:
             steps += steps_in(inner, family, (*around, context) if context else around)
@@ -93,7 +97,7 @@ def _opened(statement: Statement, family: str, tried: list[str]) -> _Opened:
 
     if found := _BRANCH.match(code):
         head, rest = _head_and_rest(statement, found.end())
-        kind: ContextKind = "unless" if found[1] in ("unless", "guard") else "if"
+        kind: ContextKind = "unless" if found["word"] in ("unless", "guard") else "else if" if tried else "if"
         if family == "go" and (cut := head.code.rfind("; ")) > 0:
             _, context, inner = within(kind, _piece(head, cut + 2), rest)
             return _Opened([_piece(head, 0, cut)], context, inner)
@@ -127,7 +131,7 @@ def _opened(statement: Statement, family: str, tried: list[str]) -> _Opened:
     if _PLAIN_BLOCK.match(code):
         return _Opened([], None, statement.inner)
     if declared := _DECLARED.search(code):
-        return within("inside", _piece(statement, *declared.span(1 if declared[1] else 2)))
+        return within("inside", _piece(statement, *declared.span(declared.lastindex or 0)))
     if called := _CALLED.search(code):
         return within("callback", _piece(statement, *called.span(1)))
     return _Opened([], None, statement.inner)

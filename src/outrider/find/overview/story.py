@@ -15,6 +15,7 @@ from outrider.index.words import terms
 
 _LONGEST_WAY_IN = 4  # calls
 _MOST_TOLD = 5
+_LONG = 150  # lines
 _LEAST_WORTH = 0.55
 
 
@@ -50,7 +51,7 @@ class Story:
         self._add_callees(worth, list(worth))
         for place, symbol in enumerate(self._matched):
             # One that no call links to the centre may be another story.
-            alone = (0.3 + 0.5 * self._relevance(symbol)) / (1 + 0.1 * place) * (_size(symbol.definition) > 2)
+            alone = (0.3 + 0.5 * self._relevance(symbol)) / (1 + 0.1 * place) * (2 < _size(symbol.definition) < _LONG)
             worth[symbol] = worth[symbol] + 0.5 if symbol in worth else alone
         self._add_callees(worth, _best(worth)[:3])
         for symbol in self._matched:  # a helper that other matches call is no other story
@@ -61,8 +62,8 @@ class Story:
 
     def _add_callees(self, worth: dict[Symbol, float], callers: list[Symbol]) -> None:
         for caller in callers:
-            for callee in (edge.target for edge in self.narration(caller).calls):
-                if callee not in worth and callee.path in self._grown.items and _size(callee.definition) > 1:
+            for callee in self.narration(caller).callees_on_topic():
+                if callee not in worth and callee.path in self._grown.items and _has_more_to_tell(callee.definition):
                     own = 0.3 * (callee.path == caller.path) + 0.4 * min(1, _size(callee.definition) / 25)
                     worth[callee] = (own + self._relevance(callee)) * (1 if caller == self.centre else 0.55)
 
@@ -161,6 +162,11 @@ class Story:
 
 def _best(worth: dict[Symbol, float]) -> list[Symbol]:
     return sorted((symbol for symbol in worth if worth[symbol] >= _LEAST_WORTH), key=lambda s: -worth[s])[:_MOST_TOLD]
+
+
+def _has_more_to_tell(definition: Definition) -> bool:
+    """Of a short function, the documentation says all, and is quoted where it is called."""
+    return _size(definition) > (6 if definition.doc else 1)
 
 
 def _holds(outer: Symbol, inner: Symbol) -> bool:
