@@ -146,6 +146,11 @@ def test_an_agent_gets_each_thing_once_within_a_budget_and_is_told_how_to_get_th
             whole = await text(tool, **arguments, budget=int(re.search(r"A budget of (\d+) holds all", trimmed)[1]))
             words = ("--diff", "--code") if tool == "find" else ("charge",)
             assert whole == shop.run(tool, *words).stdout.rstrip("\n")
+        shop.write({"src/many.py": "def often(): ...\n" + "".join(f"def use{n}(): often()\n" for n in range(90))})
+        usual, more = await text("symbol", name="often"), await text("symbol", name="often", budget=600)
+        assert 20 == usual.count("calls it") < more.count("calls it") < 90 and "\nTESTS" in more
+        ample = int(re.search(r"70 more; a budget of (\d+) holds all", usual)[1])
+        assert (await text("symbol", name="often", budget=ample)).count("calls it") == 90
         explored = await text("explore", goal="payment retries")
         assert explored.count("charge() retries.") == explored.count("Coverage:") == 1
 

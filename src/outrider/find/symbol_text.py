@@ -1,6 +1,7 @@
 """A symbol's report as plain text."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from outrider.find.symbol import Described, Place, Relation, SymbolReport
 from outrider.index.graph.records import Doubt, Reason
@@ -20,7 +21,12 @@ _DOUBTS: dict[Reason, str] = {
 }
 
 
-def symbol_lines(report: SymbolReport) -> Iterator[str]:
+class _Limit(NamedTuple):
+    rows: int  # in each section
+    rest: str  # how to see the others
+
+
+def symbol_lines(report: SymbolReport, rows: int | None = None, rest: str = "--json lists all") -> Iterator[str]:
     shown, additional = report.definitions, report.additional_definitions
     if not shown:
         yield f"No definition of {report.name} found."
@@ -34,16 +40,18 @@ def symbol_lines(report: SymbolReport) -> Iterator[str]:
         if additional:
             count += f", the first {len(shown)} in detail"
         yield f"{count}. To choose one, write Owner.name or path:name."
+    most = _Limit(rows or (_MOST_ROWS_EACH if len(shown) > 1 else _MOST_ROWS), rest)
     for definition in shown:
         if len(shown) > 1:
             yield ""
-        yield from _definition_lines(definition, _MOST_ROWS_EACH if len(shown) > 1 else _MOST_ROWS)
+        yield from _definition_lines(definition, most)
     if additional:
         yield ""
-        yield from _section("OTHER DEFINITIONS", [f"{_span(place)} - {place.name}" for place in additional], _MOST_ROWS)
+        others = [f"{_span(place)} - {place.name}" for place in additional]
+        yield from _section("OTHER DEFINITIONS", others, _Limit(rows or _MOST_ROWS, rest))
 
 
-def _definition_lines(definition: Described, most: int) -> Iterator[str]:
+def _definition_lines(definition: Described, most: _Limit) -> Iterator[str]:
     yield f"## {definition.name} ({definition.kind}) {_span(definition)}"
     yield from filter(None, (definition.signature, definition.doc))
     if definition.other_parts:
@@ -61,11 +69,11 @@ def _definition_lines(definition: Described, most: int) -> Iterator[str]:
     yield from _section("TESTS", [_user_row(relation) for relation in definition.tests], most)
 
 
-def _section(title: str, rows: list[str], most: int) -> Iterator[str]:
+def _section(title: str, rows: list[str], most: _Limit) -> Iterator[str]:
     yield f"{title} ({len(rows)}):" if rows else f"{title}: none found"
-    yield from (f"- {row}" for row in rows[:most])
-    if len(rows) > most:
-        yield f"… and {len(rows) - most} more; --json lists all"
+    yield from (f"- {row}" for row in rows[: most.rows])
+    if len(rows) > most.rows:
+        yield f"… and {len(rows) - most.rows} more; {most.rest}"
 
 
 def _span(place: Place) -> str:

@@ -1,11 +1,13 @@
 """The tools that answer at once, inside the server."""
 
+import sys
+from bisect import bisect_left
 from pathlib import Path
 
 from outrider.discover.store.shelf import Shelf
 from outrider.discover.store.views import finding_json, list_lines, listed_json, show_lines
 from outrider.find.answer import answer
-from outrider.find.budget import Form, fit, tokens
+from outrider.find.budget import Form, ample_budget, fit, tokens, tokens_in
 from outrider.find.render import json_object, text_lines
 from outrider.find.request import Request
 from outrider.find.symbol import checked_name, describe_symbol
@@ -36,7 +38,13 @@ def find(
 def symbol(given: Symbol, scanner: Scanner, kept: Kept, progress: Progress) -> Reply:
     name = checked_name(given.name)
     found = read_index(scanner.scan(), lambda index: describe_symbol(index, name), progress, kept=kept)
-    return Reply.of(symbol_lines(found), found)
+    whole = list(symbol_lines(found, sys.maxsize))
+    rest = f"a budget of {ample_budget(tokens_in(whole))} holds all"
+    if not (budget := given.budget):
+        return Reply.of(symbol_lines(found, rest=rest), found)
+    # Every section gets as many rows as fit, so that a long one does not push out those below it.
+    rows = bisect_left(range(1, len(whole)), True, key=lambda rows: tokens_in(symbol_lines(found, rows, rest)) > budget)
+    return Reply.of(symbol_lines(found, max(1, rows), rest), found, rest=f"{rest.capitalize()}.")
 
 
 def status(folder: Path) -> Reply:
