@@ -39,7 +39,7 @@ MORE_QUERIES = [
 async def measure(checkout: Path, edited: Path | None, home: str) -> None:
     environment = os.environ | {"OUTRIDER_HOME": home, "OUTRIDER_AGENTS": "none"}
     server = StdioServerParameters(
-        command=sys.executable, args=["-m", "outrider", "mcp", "--json"], cwd=checkout, env=environment
+        command=sys.executable, args=["-m", "outrider", "mcp"], cwd=checkout, env=environment
     )
     grep = Tool("git grep", ["git", "grep"], checkout)
     async with Client(server) as client:

@@ -6,8 +6,11 @@ import os
 import re
 
 import jsonschema
+from hypothesis import given
+from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
 
+from outrider.serve.mcp.trimming import capped, losses
 from scripted import eventually, running_with
 from support import OUTRIDER
 
@@ -45,17 +48,21 @@ def test_every_tool_answers_as_the_command_line_does_and_changes_no_file(shop, a
         found = await client.call_tool("find", {"query": "payment retries", "level": "quick", "code": True})
         words = ("find", "payment retries", "--level", "quick", "--code")
         assert found.structured_content == shop.json(*words)
-        assert found.content[0].text == shop.run(*words).stdout.rstrip("\n")
+        text = found.content[0].text
+        assert all(path in text for path in listed(found)) and "def charge" not in text and "## OVERVIEW" not in text
+        assert text.endswith("the code.") and "The structured content has" in text
         small = await client.call_tool("find", {"query": "payment retries", "budget": "300", "level": None})
-        assert listed(small) and len(json.dumps(small.structured_content, separators=",:")) <= 1200
+        assert listed(small) and size(small) <= 300
 
         symbol = await client.call_tool("symbol", {"name": "charge"})
         assert symbol.structured_content == shop.json("symbol", "charge")
+        assert "src/pay/service.py:" in symbol.content[0].text
         assert (await client.call_tool("status")).structured_content == shop.json("status")
 
         explored = await client.call_tool("explore", {"goal": "payment retries"}, progress_callback=note)
         assert (explored.structured_content["id"], explored.structured_content["status"]) == ("EXP-001", "completed")
-        assert "`src/pay/service.py:10` charge() retries." in explored.content[0].text
+        assert "`src/pay/service.py:10` charge() retries." in explored.structured_content["report_text"]
+        assert "Charges are retried." in explored.content[0].text
         assert any("EXP-001 is waiting" in message for _, message in steps)
         assert [progress for progress, _ in steps] == list(range(1, len(steps) + 1))
 
@@ -68,10 +75,11 @@ def test_every_tool_answers_as_the_command_line_does_and_changes_no_file(shop, a
         kept = (await client.call_tool("findings")).structured_content["findings"]
         assert kept and kept == shop.json("findings", "list")
         shown = await client.call_tool("findings", {"id": kept[0]["id"]})
-        assert shown.content[0].text == shop.run("findings", "show", kept[0]["id"]).stdout.rstrip("\n")
+        assert shown.structured_content["findings"] == [shop.json("findings", "show", kept[0]["id"])]
+        assert shown.content[0].text.startswith(kept[0]["title"])
         assert (await client.call_tool("findings", {"id": "ffff0000"})).is_error
 
-    connected(shop.root, talk, "--json")
+    connected(shop.root, talk)
     assert (shop.git("status", "--porcelain"), shop.json("issues", "list")) == ("", [])
 
 
@@ -83,7 +91,9 @@ def test_edits_a_moment_before_are_in_the_answer_and_bad_calls_do_not_end_the_se
         for name in ("quokka_one", "quokka_two", "quokka_six"):  # of one size, and within one tick of the clock
             shop.write({"src/new.py": f"def {name}():\n    return 1\n"})
             found = await client.call_tool("find", {"query": name, "code": True})
-            assert listed(found) == ["src/new.py"] and f"def {name}" in found.content[0].text
+            assert listed(found) == ["src/new.py"] and f"def {name}" in str(
+                found.structured_content["files"][0]["code"]
+            )
         (shop.root / "src/new.py").unlink()
         assert listed(await client.call_tool("find", {"query": "quokka"})) == []
         for name, arguments, words in (
@@ -106,7 +116,7 @@ def test_edits_a_moment_before_are_in_the_answer_and_bad_calls_do_not_end_the_se
         together = await asyncio.gather(*(client.call_tool("find", {"query": "charge"}) for _ in range(4)))
         assert {listed(each)[0] for each in together} == {"src/pay/service.py"}
 
-    connected(sealed, talk, "--json", "-C", str(shop.root))
+    connected(sealed, talk, "-C", str(shop.root))
 
 
 def test_cancelling_an_exploration_ends_its_agents_while_find_goes_on_answering(shop, agents, sealed):
@@ -122,7 +132,7 @@ def test_cancelling_an_exploration_ends_its_agents_while_find_goes_on_answering(
         await asyncio.to_thread(eventually, lambda: json.loads(session.read_text())["error"] == "Interrupted.")
         assert listed(await client.call_tool("find", {"query": "charge"}))
 
-    connected(shop.root, talk, "--json")
+    connected(shop.root, talk)
 
 
 def test_an_agent_gets_each_thing_once_within_a_budget_and_is_told_how_to_get_the_rest(shop, agents):
@@ -154,7 +164,56 @@ def test_an_agent_gets_each_thing_once_within_a_budget_and_is_told_how_to_get_th
         explored = await text("explore", goal="payment retries")
         assert explored.count("charge() retries.") == explored.count("Coverage:") == 1
 
+    connected(shop.root, talk, "--text")
+
+
+def size(result):
+    data = json.dumps(result.structured_content, separators=",:", ensure_ascii=False)
+    return len((result.content[0].text + data).encode()) / 3.5
+
+
+def test_a_program_gets_both_forms_within_one_budget_and_each_says_what_was_left_out(shop, agents):
+    agents.add("one")
+    body = "".join(f"    total += weight_of_the_parcel * {number}\n" for number in range(60))
+    ships = {f"src/ship{n}.py": f"def ship{n}(weight_of_the_parcel, total):\n{body}" for n in range(15)}
+    shop.write({"src/many.py": "def often(): ...\n" + "".join(f"def use{n}(): often()\n" for n in range(300))})
+    shop.commit()
+    shop.write(ships)
+
+    async def talk(client):
+        for tool, arguments, words in (
+            ("find", {"diff": "HEAD", "code": True}, ("--diff", "--code")),
+            ("symbol", {"name": "often"}, ("often",)),
+        ):
+            for budget in (None, 500, 1500):
+                result = await client.call_tool(tool, arguments | {"budget": budget})
+                trimmed, text = result.structured_content["trimmed"], result.content[0].text
+                assert (budget or 6000) / 2 < size(result) <= (budget or 6000)
+                assert trimmed["left_out"][0] in text and f"A budget of {trimmed['budget_for_all']} holds all" in text
+                for entry in result.structured_content.get("files", ()):
+                    assert [part["text"] + "\n" for part in entry.get("code", ())] in ([], [ships.get(entry["path"])])
+            whole = await client.call_tool(tool, arguments | {"budget": trimmed["budget_for_all"]})
+            printed = shop.json(tool, *words)
+            assert whole.structured_content == (printed | {"research_file": None} if tool == "find" else printed)
+        pasted = await client.call_tool("find", {"query": "the payment is not retried " * 200, "budget": 1000})
+        assert size(pasted) <= 1000 and "some of `query`" in pasted.structured_content["trimmed"]["left_out"]
+        explored = await client.call_tool("explore", {"goal": "payment retries", "budget": 1})
+        assert "some of `report_text`" in explored.structured_content["trimmed"]["left_out"]
+        assert explored.structured_content["report"] in explored.content[0].text
+
     connected(shop.root, talk)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(1, 40)), max_size=12), st.integers(1, 4))
+def test_trimming_cuts_no_code_and_no_range_and_names_every_loss(pieces, most):
+    blocks = ["````py\n" + "a = 1\n```\n\n" * n + "````" if is_code else "Some words. " * n for is_code, n in pieces]
+    whole = {"report": "\n".join(blocks), "places": [{"code": block * 3, "range": [1, 2]} for block in blocks]}
+    kept = capped(whole, most)
+    assert kept["report"] in ["\n".join(blocks[:count]) for count in range(len(blocks) + 1)]
+    assert len(kept["places"]) == min(most, len(blocks))
+    for place, before in zip(kept["places"], whole["places"], strict=False):
+        assert place in (before, before | {"code": ""})
+    assert bool(losses(whole, kept)) == (kept != whole)
 
 
 def test_a_server_that_was_started_in_the_home_folder_reads_nothing_there(sealed):

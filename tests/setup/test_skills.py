@@ -63,8 +63,8 @@ def test_installing_twice_changes_nothing_and_uninstalling_restores_every_byte(r
     assert len(list(home.rglob("skills/outrider-*/SKILL.md"))) == 12
     for name in CONFIGS:
         entry = server_in(home / (name.removesuffix("c") if form == "absent" else name))
-        program, *_, last = entry["command"] if "args" not in entry else [entry["command"], *entry["args"]]
-        assert os.access(program, os.X_OK) and last == "mcp"
+        program, *arguments = entry["command"] if "args" not in entry else [entry["command"], *entry["args"]]
+        assert os.access(program, os.X_OK) and arguments[-2:] == ["mcp", "--text"]
     assert set(actions(repo, "install", *ALL).values()) == set(actions(repo, "update").values()) == {"unchanged"}
     assert set(actions(repo, "uninstall", "--dry-run").values()) == {"removed"}
     assert contents(home) == installed
@@ -104,7 +104,7 @@ def test_editors_are_found_by_their_folders_told_which_project_is_open_and_resto
     assert {harness for harness, _ in actions(repo, "install")} == {"cursor", "vscode"}
     for config, table in ((cursor, "mcpServers"), (vscode, "servers")):
         entry = json_text.load(config.read_text("utf-8-sig"))[table]["outrider"]
-        assert (entry["type"], entry["args"][-3:]) == ("stdio", ["mcp", "-C", "${workspaceFolder}"])
+        assert (entry["type"], entry["args"][-4:]) == ("stdio", ["mcp", "--text", "-C", "${workspaceFolder}"])
     assert {each.parts[-4] for each in home.rglob("SKILL.md")} == {".cursor", ".copilot"}
     assert set(actions(repo, "install").values()) == set(actions(repo, "update").values()) == {"unchanged"}
     assert doctor() == "registered in cursor, vscode"
@@ -122,6 +122,32 @@ def test_an_editor_gets_a_projects_files_and_keeps_the_folder_that_the_user_name
     assert actions(repo, "update", "--project")["vscode", "mcp"] == "unchanged"
     repo.run("uninstall", "--project")
     assert contents(repo.root) == before
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_an_entry_of_an_earlier_release_is_recognised_updated_and_removed(repo, home, sealed, is_recorded):
+    (home / ".cursor").mkdir()
+    repo.run("install", *ALL, "cursor")
+    configs = [home / name.removesuffix("c") for name in (*CONFIGS, ".cursor/mcp.json")]
+    current = [server_in(config) for config in configs]
+
+    def make_older():
+        for config in configs:
+            config.write_text(re.sub(r',\s*"--text"', "", config.read_text()))
+        if not is_recorded:
+            for record in list(sealed.rglob("installed.json")):
+                record.unlink()
+
+    def of_servers(command):
+        return [action for (_, item), action in actions(repo, command).items() if item == "mcp"]
+
+    make_older()
+    (check,) = (check for check in repo.json("doctor")["checks"] if check["name"] == "mcp")
+    assert check["detail"] == "registered without --text in cursor"
+    assert of_servers("update") == ["updated"] * 5
+    assert [server_in(config) for config in configs] == current
+    make_older()
+    assert of_servers("uninstall") == ["removed"] * 5
 
 
 def test_what_the_user_adds_later_survives_and_a_moved_program_is_followed(repo, home):
@@ -146,7 +172,7 @@ def test_what_the_user_adds_later_survives_and_a_moved_program_is_followed(repo,
 def test_toml_in_its_other_forms_keeps_its_settings(repo, home, text):
     fill(home, {".codex/config.toml": text})
     assert actions(repo, "install", "--harness", "codex")["codex", "mcp"] == "added"
-    assert server_in(home / ".codex/config.toml")["args"][-1] == "mcp"
+    assert server_in(home / ".codex/config.toml")["args"][-2:] == ["mcp", "--text"]
     assert actions(repo, "uninstall")["codex", "mcp"] == "removed"
     assert tomllib.loads((home / ".codex/config.toml").read_text()) == tomllib.loads(text)
 

@@ -10,16 +10,16 @@ from outrider.cli.signals import interruptible
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="For programs: add structured content, and trim only when asked.")
+@click.option("--text", "text_only", is_flag=True, help="For agents: reply in text alone, with no structured content.")
 @folder_option
-def mcp(folder: Path, as_json: bool) -> None:
+def mcp(folder: Path, text_only: bool) -> None:
     """Serve find, symbol, explore, discover and status to a coding agent, on standard input and output.
 
     `outrider install` registers it with the agents that you have.
     """
     from outrider.serve.mcp.server import serve
 
-    serve(folder, as_json)
+    serve(folder, text_only)
 
 
 @click.command()

@@ -31,7 +31,7 @@ from outrider.base.text import decode, shorten
 from outrider.ecosystems.records import Part
 from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.cache import Place
-from outrider.setup.harnesses.installing import apply
+from outrider.setup.harnesses.installing import WITHOUT_TEXT, apply
 from outrider.setup.harnesses.table import HOSTS
 from outrider.tracker.choice import tracker_for
 from outrider.tracker.github.issues import GitHubTracker
@@ -96,12 +96,16 @@ def _installed() -> Check:
     if broken := next((server for server in servers if server.action == "failed"), None):
         return Check("mcp", "warning", f"{broken.path} is {broken.detail}", "mend it, and run `outrider install`")
     states = {"unchanged": "registered", "updated": "another Outrider is registered", "added": "not registered"}
+    older = [server for server in servers if server.detail == WITHOUT_TEXT]
     names: dict[str, list[str]] = {}
     for server in servers:
-        names.setdefault(states.get(server.action, "a server of your own"), []).append(server.harness)
+        state = states.get(server.action, "a server of your own")
+        names.setdefault("registered without --text" if server in older else state, []).append(server.harness)
     detail = "; ".join(f"{state} in {', '.join(hosts)}" for state, hosts in names.items())
-    if any(server.action in ("added", "updated") for server in servers):
+    if any(server.action in ("added", "updated") for server in servers if server not in older):
         return Check("mcp", "absent", detail, "`outrider install` registers this one")
+    if older:
+        return Check("mcp", "warning", detail, "`outrider update` adds it, for shorter replies")
     return Check("mcp", "ok", detail)
 
 

@@ -61,6 +61,7 @@ class Explore(Arguments, frozen=True):
     level: _Level | UnsetType = UNSET
     agents: Annotated[str, Meta(description="Who explores, as in codex:2,gemini. With index, no model does.")] = ""
     budget_tokens: _Budget | UnsetType = UNSET
+    budget: _ReplyBudget | UnsetType = UNSET
 
 
 class Discover(Arguments, frozen=True):
@@ -73,6 +74,7 @@ class Discover(Arguments, frozen=True):
     since: Annotated[str, Meta(description="Only what has changed since this commit or branch.")] = ""
     no_internet: Annotated[bool, Meta(description="Fetch no page and ask no package index.")] = False
     budget_tokens: _Budget | UnsetType = UNSET
+    budget: _ReplyBudget | UnsetType = UNSET
 
 
 class Findings(Arguments, frozen=True):

@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,13 +18,16 @@ from msgspec.structs import asdict, replace
 
 from outrider.base.errors import OutriderError
 from outrider.base.repository import Repository
-from outrider.base.text import decode
+from outrider.base.text import decode, shorten
+from outrider.discover.records import Discovery
 from outrider.explore.records import Exploration
 from outrider.find.budget import tokens_in
 from outrider.serve.mcp.arguments import USUAL_BUDGET, Discover, Explore
 from outrider.serve.mcp.replies import Explored, Reply
 
 Say = Callable[[str], None]
+
+_BRIEF_FINDINGS = 5
 
 
 def _explore(given: Explore, folder: Path, say: Say) -> Reply:
@@ -41,10 +44,13 @@ def _explore(given: Explore, folder: Path, say: Say) -> Reply:
     text = decode(Path(found.report).read_bytes()) if found.report else ""
     own = Repository.at(folder).own("explore", found.id)
     lines = report_lines(found, own, text)
-    if tokens_in(lines) > USUAL_BUDGET:  # a cut would take the report's answer, which is at its end
+    if tokens_in(lines) > (given.budget or USUAL_BUDGET):  # a cut would take the report's answer, which is at its end
         lines = list(summary_lines(found, own))
     rest = f"All is in {found.report or own}"
-    return Reply.of(lines, Explored(**asdict(found), report_text=text), found.status == "failed", rest)
+    surest = found.highlights[:_BRIEF_FINDINGS]
+    others = found.other_findings[: _BRIEF_FINDINGS - len(surest)]
+    brief = summary_lines(replace(found, highlights=surest, other_findings=others), own)
+    return Reply.of(lines, Explored(**asdict(found), report_text=text), found.status == "failed", rest, brief)
 
 
 def _discover(given: Discover, folder: Path, say: Say) -> Reply:
@@ -62,7 +68,18 @@ def _discover(given: Discover, folder: Path, say: Say) -> Reply:
     lines = [line.text for line in render(found, Files(Repository.at(folder).root), explain=False)]
     rest = "The tool `findings` lists them all, and shows each."
     # Warnings come first, where no budget reaches them.
-    return Reply.of([*found.warnings, *lines], replace(found, dropped=()), found.all_failed, rest)
+    brief = [*found.warnings, *(_headlines(found) if found.proposals else lines)]
+    return Reply.of([*found.warnings, *lines], replace(found, dropped=()), found.all_failed, rest, brief)
+
+
+def _headlines(found: Discovery) -> Iterator[str]:
+    for name, research in found.researchers.items():
+        if research.status == "failed":
+            yield f"{name} failed: {shorten(research.reason, 160)}"
+    for number, proposal in enumerate(found.proposals, 1):
+        verdict = "verified" if proposal.verdict == "survived" else "unverified"
+        yield f"{number}. {proposal.title}"
+        yield f"   {proposal.severity} · {verdict} · {shorten(proposal.evidence, 160)}"
 
 
 def _send(message: str | Reply) -> None:

@@ -25,11 +25,13 @@ class Reply(Struct, frozen=True):
     data: dict[str, Any] | None = None
     is_error: bool = False
     rest: str = ""  # where to read what a budget leaves out, if another call would cost too much
+    brief: str = ""  # stands in for the text where `data` is sent too
 
     @classmethod
-    def of(cls, lines: Iterable[str], record: object, is_error: bool = False, rest: str = "") -> "Reply":
-        text = masked("\n".join(map(printable, lines)))
-        return cls(text, masked_value(msgspec.to_builtins(record)), is_error, printable(masked(rest)))
+    def of(
+        cls, lines: Iterable[str], record: object, is_error: bool = False, rest: str = "", brief: Iterable[str] = ()
+    ) -> "Reply":
+        return cls(_shown(lines), masked_value(msgspec.to_builtins(record)), is_error, _shown([rest]), _shown(brief))
 
     @classmethod
     def refusal(cls, message: str) -> "Reply":
@@ -45,9 +47,24 @@ class Reply(Struct, frozen=True):
         def note(lost: int) -> str:
             return f"Left out to fit the budget of {budget} tokens: the last {counted(lost, 'line')}. {rest}"
 
-        room = budget - tokens_in(["", note(len(lines))])
-        kept = max(1, sum(used <= room for used in accumulate(tokens_in([line]) for line in lines)))
-        return replace(self, text="\n".join([*lines[:kept], "", note(len(lines) - kept)]))
+        kept = first_lines(lines, budget - tokens_in(["", note(len(lines))]))
+        return replace(self, text="\n".join([*kept, "", note(len(lines) - len(kept))]))
+
+
+def first_lines(lines: list[str], room: float) -> list[str]:
+    """As many as fit in that many tokens, and one at least."""
+    return lines[: max(1, sum(used <= room for used in accumulate(tokens_in([line]) for line in lines)))]
+
+
+def _shown(lines: Iterable[str]) -> str:
+    return masked("\n".join(map(printable, lines)))
+
+
+class Trimmed(Struct, frozen=True):
+    """What the budget left out of this result."""
+
+    left_out: list[str]
+    budget_for_all: int
 
 
 class Explored(Outcome, frozen=True, kw_only=True):
@@ -64,7 +81,8 @@ def input_schema(kind: type) -> Schema:
 
 
 def output_schema(kind: type) -> Schema:
-    definitions = msgspec.json.schema_components([kind])[1]
+    (_, trimmed), definitions = msgspec.json.schema_components([kind, Trimmed])
+    definitions[kind.__name__]["properties"]["trimmed"] = trimmed
     if entry := definitions.get("Entry"):  # as in `find --json`
         for name in NOT_IN_JSON:
             del entry["properties"][name]

@@ -33,6 +33,7 @@ from outrider.loop.report import Report
 from outrider.serve.mcp import lookups
 from outrider.serve.mcp.arguments import USUAL_BUDGET, Arguments, Discover, Explore, Find, Findings, Status, Symbol
 from outrider.serve.mcp.replies import Explored, Listed, Reply, input_schema, output_schema
+from outrider.serve.mcp.structured import structured
 
 Say = Callable[[str], Awaitable[None]]
 
@@ -61,17 +62,17 @@ _TOOLS = {
 }
 
 
-def serve(folder: Path, as_json: bool) -> None:
+def serve(folder: Path, text_only: bool) -> None:
     """Until standard input closes.
 
-    Only programs get structured content. Given both, most agents show their model the JSON alone, which is longer.
+    `text_only` is for agents. Given both forms, most of them show their model the JSON alone, which is longer.
     """
-    tools = _Tools(folder.resolve(), as_json)
+    tools = _Tools(folder.resolve(), text_only)
     server = Server(
         "outrider",
         version=version("outrider"),
         instructions=_INSTRUCTIONS,
-        on_list_tools=partial(_list, as_json),
+        on_list_tools=partial(_list, text_only),
         on_call_tool=tools.call,
     )
 
@@ -83,13 +84,13 @@ def serve(folder: Path, as_json: bool) -> None:
     asyncio.run(run())
 
 
-async def _list(as_json: bool, context: object, page: object) -> types.ListToolsResult:
+async def _list(text_only: bool, context: object, page: object) -> types.ListToolsResult:
     tools = [
         types.Tool(
             name=name,
             description=" ".join((tool.arguments.__doc__ or "").split()),
             input_schema=input_schema(tool.arguments),
-            output_schema=output_schema(tool.result) if as_json else None,
+            output_schema=None if text_only else output_schema(tool.result),
             annotations=types.ToolAnnotations(
                 read_only_hint=True, idempotent_hint=not tool.asks_agents, open_world_hint=tool.asks_agents
             ),
@@ -100,9 +101,9 @@ async def _list(as_json: bool, context: object, page: object) -> types.ListTools
 
 
 class _Tools:
-    def __init__(self, folder: Path, as_json: bool) -> None:
+    def __init__(self, folder: Path, text_only: bool) -> None:
         self._folder, self._scanner, self._kept = folder, Scanner(folder), Kept()
-        self._as_json = as_json
+        self._text_only = text_only
         self._index_thread = ThreadPoolExecutor(1)
 
     async def call(
@@ -118,24 +119,25 @@ class _Tools:
         except OutriderError as error:
             reply = Reply.refusal(str(error))
         content = types.TextContent(text=_as_arguments(reply.text) if reply.data is None else reply.text)
-        data = reply.data if self._as_json else None
+        data = None if self._text_only else reply.data
         return types.CallToolResult(content=[content], structured_content=data, is_error=reply.is_error)
 
     async def _answer(self, name: str, given: Arguments, say: Say) -> Reply:
         folder = self._folder
         if Path.home().resolve().is_relative_to(folder) and not git.locate(folder).git_folder:
             raise UsageError(f"The server was started in {folder}, which is no project: start it with `-C DIR`.")
-        budget = getattr(given, "budget", None) or (None if self._as_json else USUAL_BUDGET)
+        budget = getattr(given, "budget", None) or USUAL_BUDGET
         if isinstance(given, Find):  # it trims itself, so that no definition is cut
-            find = partial(lookups.find, given, folder, budget, self._as_json, self._scanner, self._kept)
+            find = partial(lookups.find, given, folder, budget, self._text_only, self._scanner, self._kept)
             return await self._with_index(find, say)
         reply = await self._whole_answer(name, given, say)
-        return reply.within(budget) if budget else reply
+        return reply.within(budget) if self._text_only else structured(reply, budget)
 
     async def _whole_answer(self, name: str, given: Arguments, say: Say) -> Reply:
         folder = self._folder
         if isinstance(given, Symbol):
-            return await self._with_index(partial(lookups.symbol, given, self._scanner, self._kept), say)
+            symbol = partial(lookups.symbol, given, self._text_only, self._scanner, self._kept)
+            return await self._with_index(symbol, say)
         if isinstance(given, Status):
             return await asyncio.to_thread(lookups.status, folder)
         if isinstance(given, Findings):

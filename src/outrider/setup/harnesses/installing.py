@@ -23,6 +23,7 @@ Action = Literal["added", "updated", "removed", "unchanged", "kept", "failed"]
 
 SERVER = "outrider"
 PROJECT_HINT = " For a repository's own, add --project."
+WITHOUT_TEXT = "it lacked --text, which gives an agent shorter replies"
 
 _OWN_VARIABLES = (
     "OUTRIDER_HOME", "OUTRIDER_AGENTS", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME",
@@ -82,7 +83,7 @@ def _chosen(command: Command, names: Sequence[str]) -> list[str]:
 
 def _mcp_server(is_shared: bool) -> McpServer:
     homes = [cli.home_variable for cli in CLIS.values() if cli.home_variable]
-    return McpServer(_server_command(is_shared), [*_OWN_VARIABLES, *homes])
+    return McpServer([*_server_command(is_shared), "--text"], [*_OWN_VARIABLES, *homes])
 
 
 def _server_command(is_shared: bool) -> list[str]:
@@ -170,7 +171,9 @@ class _Installer:
             disk.note(path, table, made=False)
             disk.note(path, table, SERVER, made=False)
             return {"action": "removed"}
-        # Arguments after `mcp`, and the entry's other keys, are the user's to tune.
+        # Other arguments after `mcp`, and the entry's other keys, are the user's to tune.
+        if "--text" not in theirs:
+            theirs = ["--text", *theirs]
         wanted = {key: harness.entry[key] for key in ("command", "args") if key in harness.entry}
         wanted = {
             key: [*value[: value.index("mcp") + 1], *theirs] if isinstance(value, list) else value
@@ -183,7 +186,8 @@ class _Installer:
         write(text, old | stale)
         # Not the file's own lines, whose neighbours may be secrets.
         before, after = ("".join(f"{key}: {entry.get(key)}\n" for key in stale) for entry in (old, stale))
-        return {"action": "updated", "diff": _diff(path, before, after)}
+        detail = WITHOUT_TEXT if start == _command_in(harness.entry)[0] else ""
+        return {"action": "updated", "detail": detail, "diff": _diff(path, before, after)}
 
 
 def _command_in(entry: object) -> tuple[list[object], list[object]]:
