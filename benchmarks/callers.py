@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 from language_server import Javac, LanguageServer, Location
 
-from outrider.index.facts import CALLABLE_KINDS
+from outrider.index.facts import CALLABLE_KINDS, Definition
 from outrider.index.graph import Graph, Symbol
 from outrider.index.graph.dialects import CONSTRUCTORS
 from outrider.index.snapshot import Snapshot
@@ -80,6 +80,7 @@ class Comparison:
         self._index, self._graph, self._truth = index, Graph(index), truth
         self._paths = [path for path in index.files if LANGUAGE_IDS.get(Path(path).suffix, "").startswith(language)]
         self._functions: dict[tuple[str, int], Symbol] = {}  # by the line of any overload
+        self._by_path: dict[str, list[tuple[Definition, Symbol]]] = defaultdict(list)
         for path in self._paths:
             if index.files[path].role == "source":
                 self._add_functions(path)
@@ -92,6 +93,7 @@ class Comparison:
                 symbol, namesakes = Symbol(path, definition), overloads[definition.name]
                 namesakes.append(symbol)
                 self._functions[path, definition.line] = next(s for s in namesakes if self._graph.same(s, symbol))
+                self._by_path[path].append((definition, self._functions[path, definition.line]))
 
     def calls(self) -> tuple[set[Pair], set[Pair], set[Pair]]:
         """The server's, Outrider's, and those of Outrider's that the server can't judge."""
@@ -106,7 +108,8 @@ class Comparison:
                     for target in targets:
                         if function := self._function_at(*target):
                             true.add(Pair(function, path, line))
-                            self._called_at[target[0]].add((target[1], target[2]))
+                            if self._is_named_at(function, *target):
+                                self._called_at[target[0]].add((target[1], target[2]))
         asked = set(self._paths)
         listed = {
             Pair(function, edge.path, edge.line)
@@ -121,10 +124,27 @@ class Comparison:
 
     def _function_at(self, path: str, line: int, column: int) -> Symbol | None:
         """The function that is named just there: a parameter on its line is something else."""
-        if not (function := self._functions.get((path, line))):
+        if not (functions := self._by_path.get(path)):
             return None
+        text = self._index.lines(path)[line - 1]
+        # TypeScript's server may point to a later overload, or to the arrow function that a name is given.
+        match = (
+            re.search(r"([#$\w]+)['\"]?(?: =|:) (?:async )?$", text[:column])
+            if text[column : column + 1] in "(<a"
+            else None
+        )
+        names = {match and match[1], *re.findall(r"^['\"]?([#$\w]+)", text[column:])}
+        for definition, function in functions:
+            is_overload = definition.line <= line <= definition.end and re.fullmatch(
+                r"\s*(?:(?:export|function|async) )*", text[:column]
+            )
+            if function.definition.name in names and (line == definition.line or is_overload):
+                return function
+        return None
+
+    def _is_named_at(self, function: Symbol, path: str, line: int, column: int) -> bool:
         rest = self._index.lines(path)[line - 1][column:]
-        return function if re.match(rf"\W?{re.escape(function.definition.name)}(?!\w)", rest) else None
+        return (path, line) in self._functions and rest.lstrip("'\"").startswith(function.definition.name)
 
     def overrides(self) -> tuple[set[Pair], set[Pair]]:
         """The server's and Outrider's, among the source files' methods. `calls` must have run."""

@@ -780,3 +780,34 @@ def test_types_in_doc_comments(check):
         }
     """
     check({"a.php": source})
+
+
+def test_a_tests_title_hides_no_function_and_export_lists_pass_imports_on(check):
+    files = {
+        "src/fare.ts": "export function zoneFare() {}\n",
+        "src/all.ts": "import { zoneFare } from './fare'\nexport { zoneFare as price }\n",
+        "src/fare.test.ts": """
+            import { price } from './all'
+            it('price', () => {
+              price()  // -> zoneFare
+            })
+        """,
+    }
+    check(files)
+
+
+def test_a_callbacks_parameter_has_the_type_that_its_name_usually_has(check):
+    files = {
+        "context.ts": """
+            export class Context {
+              json() {}
+            }
+            export function log(c: Context) {}
+            export function check(c: Context) {}
+        """,
+        "app.ts": """
+            serve((c) => c.json())  // -> Context.json
+            serve((reply) => reply.json())
+        """,
+    }
+    check(files)

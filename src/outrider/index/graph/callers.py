@@ -1,6 +1,5 @@
 """Who calls or uses a definition, directly or through something else."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
@@ -8,7 +7,6 @@ from outrider.index.facts import CALLABLE_KINDS, Call
 from outrider.index.graph.dialects import CONSTRUCTORS, SELF_WORDS, family_of
 from outrider.index.graph.expressions import Expressions
 from outrider.index.graph.hierarchy import Hierarchy
-from outrider.index.graph.importers import reach
 from outrider.index.graph.mentions import Mentions
 from outrider.index.graph.names import Names
 from outrider.index.graph.records import Edge, Meaning, Symbol, is_type
@@ -123,15 +121,11 @@ class Callers:
             paths |= self._names.shared.containing(name)
         aliases: set[tuple[str, str]] = set()
         if symbol.definition in scope.free(name):
-            offered = scope.exported_as(name)
-            aliases, whole = reach(self._index.db, symbol.path, offered)
+            aliases, whole = self._names.reach(symbol.path, name)
             seeing = {symbol.path, *whole, *(path for path, _ in aliases)}
-            for alias in {*offered, *(alias for _, alias in aliases)} - {name, "default"}:
+            for alias in {*scope.exported_as(name), *(alias for _, alias in aliases)} - {name, "default"}:
                 aliases |= {(path, alias) for path in seeing.intersection(self._index.calling(alias))}
-            is_in_object = scope.family == "javascript" and re.search(
-                rf"[{{,]\s*{re.escape(name)}\s*[,}}]", scope.code.text
-            )
-            if scope.family in ("python", "javascript") and not symbol.definition.owner and not is_in_object:
+            if scope.family == "python" and not symbol.definition.owner:
                 paths &= seeing
         spellings = {path: {name} for path in paths}
         for path, alias in aliases:

@@ -30,6 +30,7 @@ _LONGEST_INFERENCE = 10  # variables whose type comes from another's
 _OUTSIDE = frozenset({"typeof", "std", "console", "window", "document", "process"})
 _REFLECTION = frozenset({"class", "getClass", "GetType"})
 _FACTORIES = frozenset({"new", "default"})
+_TYPED_CALLBACKS = frozenset({"typescript", "tsx", "java", "csharp"})
 _OPENS_CALL = lazy(r"(?:::)?(?:<[^()]*>)?(?:!|\?\.)?\s*\(")
 
 
@@ -41,6 +42,7 @@ class Expressions:
         self._types, self._variables = Types(names), Variables()
         self._open: set[tuple[Scope, Declaration]] = set()
         self._given: dict[tuple[Scope, Declaration], Value] = {}
+        self._conventional_type = cache(self._guesses.conventional_type)
         self._field_declarations = cache(field_declarations)
         self._sources: Callable[[Symbol], list[Declaration]] = cache(self._find_sources)
 
@@ -121,7 +123,11 @@ class Expressions:
             return self._field(self._names.own_type(scope, line), name), rest
         may_be_local = not name[:1].isupper() and not (steps[0].called and scope.dialect.apart)
         if may_be_local and (local := self._variables.local(scope, name, line)):
-            return None if steps[0].called else self._first_given(scope, local), rest
+            value = self._first_given(scope, local)
+            # In these languages a parameter that has no type takes it from the function that it is handed to.
+            if value is None and not local[0].assigns and scope.language in _TYPED_CALLBACKS:
+                value = self._conventional_type(scope, name)
+            return None if steps[0].called else value, rest
         if name.startswith("$"):
             return None, rest
         plain = next((place + 1 for place, step in enumerate(steps) if step.called), len(steps))

@@ -1,5 +1,7 @@
 """The method that a call means when its receiver's type is unknown. Each guess needs evidence."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -14,6 +16,7 @@ from outrider.index.imports.paths import folder_of, stem_of
 from outrider.index.words import parts
 
 _MOST_FILES = 8  # a name that more files define says too little
+_MOST_FILES_READ = 20
 _WITHOUT_IMPORTS = frozenset({"elixir", "lua", "haskell", "zig"})
 
 
@@ -31,6 +34,7 @@ class Guesses:
     def __init__(self, names: Names, hierarchy: Hierarchy) -> None:
         self._names, self._hierarchy = names, hierarchy
         self._methods: Callable[[str, str], list[Symbol]] = cache(self._find_methods)
+        self._is_usual = cache(self._find_if_usual)
 
     def method(self, scope: Scope, name: str, receiver: Sequence[Step], line: int) -> Symbol | None:
         if is_builtin_like(name) or not (candidates := self._candidates(scope, name)):
@@ -46,6 +50,23 @@ class Guesses:
             found = candidates[0] if is_alone else None
         # A method that calls its namesake on something else is most often a wrapper around another type's.
         return None if found and found.path == scope.path and found.definition in scope.around(line) else found
+
+    def conventional_type(self, scope: Scope, variable: str) -> Symbol | None:
+        """For a callback's parameter: a type that has a member used on it, and that others of its name are given."""
+        chains = ([*split_name(call.receiver), call.name] for call in scope.calls if call.receiver.startswith(variable))
+        called = Counter(chain[1] for chain in chains if chain[0] == variable)
+        methods = [method for name, _ in called.most_common(2) for method in self._candidates(scope, name)]
+        owners = dict.fromkeys(
+            owner for owner in map(self._names.owner, methods) if owner and is_type(owner.definition)
+        )
+        found = [owner for owner in owners if self._is_usual(variable, owner.definition.name)]
+        return found[0] if len(found) == 1 else None
+
+    def _find_if_usual(self, variable: str, type_name: str) -> bool:
+        index, name, written = self._names.index, re.escape(variable), re.escape(type_name)
+        declared = re.compile(rf"{written}(?:(?<=[(, ]{name}: {written})\b|(?<=[(, ]{written}) {name}[,)])")
+        paths = sorted(path for path in self._names.shared.containing(type_name) if index.files[path].role == "source")
+        return sum(len(declared.findall(index.source(path))) for path in paths[:_MOST_FILES_READ]) > 1
 
     def below(self, scope: Scope, call: Call, holder: Symbol) -> Symbol | None:
         """A method that the type lacks, but a type has that extends it or mixes it in."""

@@ -7,7 +7,6 @@ from functools import cache
 from outrider.index.facts import CALLABLE_KINDS
 from outrider.index.graph.blocks import block_base, rust_implementations
 from outrider.index.graph.dialects import CONSTRUCTORS, family_of
-from outrider.index.graph.importers import reach
 from outrider.index.graph.names import Names
 from outrider.index.graph.overloads import overloads
 from outrider.index.graph.records import FOREIGN, Meaning, Symbol, is_type
@@ -159,7 +158,7 @@ class Hierarchy:
         scope, name = self._scope(base), base.definition.name
         if scope.family in ("python", "javascript"):  # a file must import it, or what holds it
             top = [*scope.qualifiers(base.definition), name][0]
-            named, whole = reach(self._names.index.db, base.path, scope.exported_as(top))
+            named, whole = self._names.reach(base.path, top)
             paths = {base.path, *(path for path, _ in named), *(whole & self._names.shared.containing(name))}
         else:
             paths = set(self._names.shared.containing(name))

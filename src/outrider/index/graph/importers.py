@@ -1,7 +1,7 @@
 """Who can see a file's names, read from the stored links alone."""
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import msgspec
@@ -17,8 +17,16 @@ class Reach(NamedTuple):
     whole: set[str]  # the files that import, as a whole, a module that has one of the names
 
 
-def reach(db: sqlite3.Connection, path: str, names: Collection[str]) -> Reach:
-    """Follow some of a file's names through every re-export."""
+def reach(
+    db: sqlite3.Connection,
+    path: str,
+    names: Collection[str],
+    listed: Callable[[str, str], Collection[str]] = lambda importer, alias: (),
+) -> Reach:
+    """Follow some of a file's names through every re-export.
+
+    `listed` gives the names under which an importer passes one on in a later statement, which the links don't show.
+    """
     found = Reach(set(), set())
     offers, seen = {path: set(names)}, {(path, name) for name in names}
     while offers:
@@ -35,10 +43,12 @@ def reach(db: sqlite3.Connection, path: str, names: Collection[str]) -> Reach:
                 continue
             # Whatever a Python module imports can be imported from it, and a Rust module's children see it.
             re_exporters = (".py", ".rs", "index.js") if first else ("__init__.py", "index.js")
+            passed = set(listed(importer, alias))
             if kind != "import" or importer.endswith(re_exporters):
-                for name in offered if first == "*" else (alias,):
-                    if (importer, name) not in seen:
-                        seen.add((importer, name))
-                        passed_on.setdefault(importer, set()).add(name)
+                passed.update(offered if first == "*" else (alias,))
+            for name in passed:
+                if (importer, name) not in seen:
+                    seen.add((importer, name))
+                    passed_on.setdefault(importer, set()).add(name)
         offers = passed_on
     return found

@@ -5,6 +5,8 @@ from functools import cache
 from typing import TypeVar, TypeVarTuple
 
 from outrider.index.facts import CALLABLE_KINDS, LONGEST_CHAIN, VALUE_KINDS, Definition
+from outrider.index.graph.dialects import family_of
+from outrider.index.graph.importers import Reach, reach
 from outrider.index.graph.records import FOREIGN, Meaning, Module, Symbol, is_type
 from outrider.index.graph.scope import Binding, Scope, split_name
 from outrider.index.graph.shared_names import SharedNames
@@ -141,6 +143,15 @@ class Names:
             return Symbol(member.path, parent)
         meaning = self.visible(scope, definition.owner, definition.line, skip=definition)
         return meaning if isinstance(meaning, Symbol) else None
+
+    def reach(self, path: str, name: str) -> Reach:
+        """The files that can see one of a file's top-level names."""
+        return reach(self.index.db, path, {name, *self._listed(path, name)}, self._listed)
+
+    def _listed(self, path: str, name: str) -> list[str]:
+        is_script = family_of(self.index.files[path].language) == "javascript"
+        exports = self.scope(path).renamed_exports if is_script else {}
+        return [outer for outer, inner in exports.items() if inner == name]
 
     def methods(self, holder: Symbol) -> list[Symbol]:
         """Those that are written in it, or in Go anywhere in its package."""

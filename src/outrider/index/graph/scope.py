@@ -27,6 +27,7 @@ class Scope:
         self._index, self.path = index, path
         file = index.files[path]
         self.role, self.dialect = file.role, DIALECTS.get(file.language, PLAIN_TEXT)
+        self.language = file.language
         self.family = self.dialect.family
         self.outline = index.outline(path)
         self._around: dict[int, list[Definition]] = {}
@@ -156,7 +157,7 @@ class Scope:
         return [
             definition
             for definition in self.named.get(name, ())
-            if definition.owner in owners and self.parent(definition) == holder
+            if definition.owner in owners and self.parent(definition) == holder and not self._is_title(definition)
         ]
 
     def free(self, name: str) -> list[Definition]:
@@ -172,6 +173,14 @@ class Scope:
         parent = self.parent(definition)
         names = [*self.qualifiers(parent), *split_name(parent.name)] if parent and parent.line < definition.line else []
         return [*names, definition.owner] if definition.owner and definition.owner not in names[-1:] else names
+
+    def _is_title(self, definition: Definition) -> bool:
+        """`it("parse", …)` is listed as a function, but must not hide the `parse` that it tests."""
+        if self.role != "test" or definition.kind not in CALLABLE_KINDS or self.family not in ("javascript", "ruby"):
+            return False
+        head = "".join(self.lines[definition.line - 1 : definition.line])
+        title = rf"['\"`]{re.escape(definition.name)}['\"`](?!:)"
+        return bool(re.match(rf"\s*(?:(?:it|test|specify|scenario)\b.*?)?{title}", head))
 
     def _is_in_module(self, definition: Definition) -> bool:
         if self.is_detached(definition):
