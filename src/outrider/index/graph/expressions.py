@@ -311,7 +311,7 @@ class Expressions:
                 return self._common_base(values)
         return None
 
-    def _common_base(self, values: list[Value]) -> Value:
+    def _common_base(self, values: Sequence[Value]) -> Value:
         """The nearest type that all of them are; else the first."""
         types = [value for value in values if isinstance(value, Symbol)]
         lines = [[known, *self._names.ancestors(known)] for known in types]

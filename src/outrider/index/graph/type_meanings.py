@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
+from outrider.base.patterns import lazy
 from outrider.index.graph.containers import GENERATORS, WRAPPERS, WRAPPERS_BY_FAMILY, Container, Value
 from outrider.index.graph.dialects import SELF_WORDS
 from outrider.index.graph.names import Names
@@ -15,6 +16,7 @@ _ANY_TYPE = frozenset(
     {"Any", "any", "unknown", "dynamic", "mixed", "interface", "object", "struct", "typeof", "ReturnType"}
 )
 _HEADER_LINES = 4
+_BOUNDED = lazy(r"(?:[<\[,]|\bwhere)\s*([A-Z]\w*)(?: extends |: | (?=[A-Z]|\w+\.))")
 
 
 class Types:
@@ -40,15 +42,13 @@ class Types:
 
     def _type_parameter(self, scope: Scope, name: str, line: int) -> Value:
         """Its bound, if that is what the name is; else it names a type from outside."""
-        if name[0].isupper():
-            declared = re.compile(rf"(?:[<\[,]|\bwhere)\s*{re.escape(name)}(?: extends |: | (?=[A-Z]|\w+\.))")
-            for holder in scope.around(line):
-                start, end = scope.code.offset(holder.line), scope.code.offset(holder.line + _HEADER_LINES)
-                if (match := declared.search(scope.code.text, start, end)) and scope.dialect.types:
-                    bound = type_at(scope.code.text, match.end())[0]
-                    meaning = self._names.named(scope, bound.parts, line) if bound else None
-                    if isinstance(meaning, Symbol) and is_type(meaning.definition):
-                        return meaning
+        for holder in scope.around(line) if name[0].isupper() and scope.dialect.types else ():
+            start, end = scope.code.offset(holder.line), scope.code.offset(holder.line + _HEADER_LINES)
+            for match in _BOUNDED.finditer(scope.code.text, start, end):
+                bound = type_at(scope.code.text, match.end())[0] if match[1] == name else None
+                meaning = self._names.named(scope, bound.parts, line) if bound else None
+                if isinstance(meaning, Symbol) and is_type(meaning.definition):
+                    return meaning
         return None if name[0].isalpha() and len(name) == 1 else FOREIGN
 
     def _find_underlying(self, symbol: Symbol) -> Value:

@@ -17,6 +17,7 @@ _OWN_FIELD = lazy(r"(?:\bself\.|\bthis\.|\$?\bthis->)$")
 _AFTER_PARAMETER = lazy(r"\s*(?:[,)=?}]|:(?!:))")
 _PATTERN_END = lazy(r"\}\s*(?::|\)\s*(?:=>|[{:])|=(?!>))")  # braces that unpack a value are no block
 _RETURN = lazy(r"\breturn |\A\s*=> (?!\{)")
+_GUARD = lazy(r"(?:if \(|&& |\|\| |!)(\w+)\((\w+)\)")
 _TYPE_TAG = lazy(r"@(?:var|type|returns?) +\{?")
 _WITHOUT_FUNCTIONS = ("javascript", "ruby", "php", "lua")  # much of their code is in no named function
 
@@ -134,17 +135,22 @@ def documented_type(scope: Scope, definition: Definition) -> list[Declaration]:
 
 def tested_type(scope: Scope, name: str, line: int) -> list[Step]:
     """The type that the variable was last tested for, as by `isinstance` or in Go's type switch."""
-    text, word = _function_up_to(scope, line), re.escape(name)
-    test = rf"\bisinstance\({word}, \(?|(?<![\w.]){word}(?: instanceof | is (?=[A-Z])|\.(?:is_a|kind_of)\?\()"
-    if switch := re.search(rf"\bswitch {word} := ", text):
-        text, test = text[switch.end() :], r"\bcase "
-    ends = [match.end() for match in re.finditer(test, text)]
-    return typed(type_at(text, ends[-1])[0]) if ends else []
+    text = _function_up_to(scope, line)
+    if f"switch {name} := " in text:
+        test = "case "
+    else:
+        tests = (f"isinstance({name}, ", f"{name} instanceof ", f"{name}.is_a?(", f"{name}.kind_of?(")
+        test = max((*tests, f"{name} is ") if scope.family != "python" else tests, key=text.rfind)
+    at = text.rfind(test)
+    if at < 0 or (at and (text[at - 1].isalnum() or text[at - 1] in "._")):
+        return []
+    start = at + len(test)
+    return typed(type_at(text, start + text.startswith("(", start))[0])
 
 
 def last_guard(scope: Scope, name: str, line: int) -> str:
     """The function that a condition last asked about the variable, as in TypeScript's `if (isShop(name))`."""
-    guards = re.findall(rf"(?:if \(|&& |\|\| |!)(\w+)\({re.escape(name)}\)", _function_up_to(scope, line))
+    guards = [guard for guard, tested in _GUARD.findall(_function_up_to(scope, line)) if tested == name]
     return guards[-1] if guards else ""
 
 
