@@ -75,6 +75,11 @@ def test_a_secret_in_a_step_is_masked(indexed):
     assert ("bank.connect(password=" in overview, "hunter2" in overview) == (True, False)
 
 
+def test_a_secret_value_is_masked(repo):
+    overview = find("BANK_PASSWORD", repo.write({"bank.py": 'BANK_PASSWORD = "hunter2-Zk81x0qP"\n'}).root).overview
+    assert ("BANK_PASSWORD = " in overview, "hunter2" in overview) == (True, False)
+
+
 def test_files_as_users_save_them_give_the_same_overview(indexed, repo):
     clean = indexed(FARES)
     for path in FARES:

@@ -1,5 +1,6 @@
 """The overview: one paragraph on how the topic works, in which every statement is a fact from the code."""
 
+from outrider.base.secrets import masked
 from outrider.find.core import Search
 from outrider.find.overview.paragraph import Paragraph
 from outrider.find.overview.values import settings_read_in
@@ -15,4 +16,4 @@ def write_overview(search: Search, grown: Surroundings, subject: str = "The clos
         from outrider.find.architecture.paragraph import describe
 
         return describe(search.index, map_of(search.index, grown.scope), grown.additional)
-    return Paragraph(search, grown).write(subject)
+    return masked(Paragraph(search, grown).write(subject))  # a value is known as a secret by the name before it

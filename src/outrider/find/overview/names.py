@@ -45,12 +45,13 @@ def entry_mark(definition: Definition) -> str:
 
 
 def quoted_code(text: str, width: int = 90) -> str:
-    """Of code that is too long, what stands in brackets is left out first, from the innermost."""
+    """`text` is masked already. Of code that is too long, what stands in brackets is left out first, from the innermost."""
     text = text.rstrip(";,").replace("`", "'")[:_LONGEST_CODE]
     for _, _, start in sorted(_brackets(text), reverse=True):
         if len(text.replace("\0", "")) > width and (end := past_bracket(text, start)) - start > _SHORT_BRACKET:
             text = text[: start + 1] + "…".ljust(end - start - 2, "\0") + text[end - 1 :]  # offsets stay as they are
-    return "`" + shorten(text.replace("\0", ""), width) + "`"
+    text = " ".join(text.replace("\0", "").split())
+    return f"`{text if len(text) <= width else shorten(text, width)}`"
 
 
 def _brackets(text: str) -> Iterator[tuple[int, int, int]]:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from outrider.base.patterns import lazy
 from outrider.base.secrets import masked
@@ -27,14 +28,13 @@ _DECORATOR = lazy(r"@[\w.]+(?:\(.*\))?|#\[.*\]")
 _CONTROL = lazy(r"(?:\} ?)?(?:if|else|for|while|try|do|case|default|catch|finally|switch)\b")
 
 
-@dataclass
-class Statement:
+class Statement(Struct):
     line: int
     end: int
     text: str  # on one line, without comments
     code: str  # the same, with each string's content blanked, so that offsets agree
     comments: tuple[str, ...] = ()  # with their markers: the one above it, and those within a condition
-    inner: list["Statement"] = field(default_factory=list)  # the block that it opens
+    inner: list["Statement"] = []  # the block that it opens
 
 
 class _Line(NamedTuple):
