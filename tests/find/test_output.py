@@ -62,6 +62,7 @@ def test_json(indexed_shop, flags):
         "additional_files": 0,
         "notes": [],
         "research_file": None,
+        "flow": [],
     }
 
 

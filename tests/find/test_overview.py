@@ -148,6 +148,10 @@ def test_a_branch_that_is_an_expression_sets_its_name():
     ]
 
 
+def test_a_bare_return_keeps_the_condition_after_it():
+    assert steps("ruby", "def f\n  return unless paid\nend") == [("unless `paid`", "return")]
+
+
 def test_long_code_loses_its_innermost_brackets_first():
     assert (
         quoted_code("send(user, render(template, values, locale)) or fail()", 40) == "`send(user, render(…)) or fail()`"

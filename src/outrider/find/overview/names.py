@@ -45,7 +45,7 @@ def entry_mark(definition: Definition) -> str:
 
 
 def quoted_code(text: str, width: int = 90) -> str:
-    """`text` is masked already. Of code that is too long, what stands in brackets is left out first, from the innermost."""
+    """`text` is masked already. If it is too long, what stands in its innermost brackets is left out first."""
     text = text.rstrip(";,").replace("`", "'")[:_LONGEST_CODE]
     for _, _, start in sorted(_brackets(text), reverse=True):
         if len(text.replace("\0", "")) > width and (end := past_bracket(text, start)) - start > _SHORT_BRACKET:

@@ -19,8 +19,8 @@ _BOUND = r"(?P<bound>return |(?:(?:let|val|var|const) [^=]+|[\w@.]+ )= )?"  # wh
 _BRANCH = lazy(rf"{_BOUND}(?P<word>else ?if|elif|elsif|if|unless|guard)\b ?")
 _LOOP = lazy(r"(?:async )?(for(?:each| await)?|while)\b ?")
 _HANDLER = lazy(r"(?:catch|except|rescue)\b ?")
-_CASE = lazy(r"(?:case|when)\b ?")
-_CHOICE = lazy(rf"{_BOUND}(?:switch|match|select)\b(?! ?[=.]) ?")
+_CASE = lazy(r"(?:case|when(?!.*\{$))\b ?")
+_CHOICE = lazy(rf"{_BOUND}(?:switch|match|select|when)\b(?! ?[=.]) ?")
 _ELSE = lazy(r"else\b ?")
 _PLAIN_BLOCK = lazy(r"(?:try|finally|ensure|begin|unsafe|(?:async )?with|using|synchronized|lock|\w+!)(?!\w)")
 _ENDLESS = lazy(r"(?:loop|do|for) ?\{$")
@@ -49,7 +49,7 @@ class Step(NamedTuple):
     statement: Statement
     contexts: tuple[Context, ...]  # outermost first
     is_last: bool  # of its block
-    comment: str  # the first sentence of the comment that introduces it
+    comment: str  # what the comment says that introduces it
 
 
 def steps_in(block: list[Statement], family: str, around: tuple[Context, ...] = ()) -> Iterator[Step]:
@@ -61,7 +61,8 @@ def steps_in(block: list[Statement], family: str, around: tuple[Context, ...] = 
         before, context, inner = _opened(statement, family, tried)
         if context and context.kind in ("if", "else if"):
             tried.append(context.text)
-        if bound and inner and not inner[-1].inner:  # each branch's last expression is what is set or returned
+        # Each branch's last expression is what is set or returned.
+        if bound and statement.inner and inner and not inner[-1].inner:
             inner = [*inner[:-1], replace(inner[-1], text=bound + inner[-1].text, code=bound + inner[-1].code)]
         # Go checks for an error after nearly every call. That tells nothing, unless a comment says that it does.
         if context and family == "go" and _PASSES_ERROR_ON.fullmatch(context.text):
@@ -96,9 +97,12 @@ def _opened(statement: Statement, family: str, tried: list[str]) -> _Opened:
         context = Context(kind, head.text, statement.line, statement.end)
         return _Opened([], context, [rest] if rest and rest.code else statement.inner)
 
+    if family == "ruby" and not statement.inner and (found := _MODIFIER.match(code)):
+        kind: ContextKind = "if" if found[1] == "if" else "unless"
+        return within(kind, _piece(statement, found.end()), _piece(statement, 0, found.start(1) - 1))
     if found := _BRANCH.match(code):
         head, rest = _head_and_rest(statement, found.end())
-        kind: ContextKind = "unless" if found["word"] in ("unless", "guard") else "else if" if tried else "if"
+        kind = "unless" if found["word"] in ("unless", "guard") else "else if" if tried else "if"
         if family == "go" and (cut := head.code.rfind("; ")) > 0:
             _, context, inner = within(kind, _piece(head, cut + 2), rest)
             return _Opened([_piece(head, 0, cut)], context, inner)
@@ -122,9 +126,6 @@ def _opened(statement: Statement, family: str, tried: list[str]) -> _Opened:
         return within("unless", _piece(statement, 0, found.end(1)))
     if family == "rust" and (found := _ARM.match(code)) and found[1].count("(") == found[1].count(")"):
         return within("case", _piece(statement, 0, found.end(1)), _bare(_piece(statement, found.end())))
-    if family == "ruby" and (found := _MODIFIER.match(code)):
-        kind = "if" if found[1] == "if" else "unless"
-        return within(kind, _piece(statement, found.end()), _piece(statement, 0, found.start(1) - 1))
     if is_markup(statement):
         return _Opened([replace(statement, end=_last_line(statement), inner=[])], None, [])
     if not statement.inner:
