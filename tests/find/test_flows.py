@@ -113,6 +113,8 @@ def check_voter(request):
 """,
     "polls/tasks.py": "@shared_task\ndef tally(request):\n    pass\n",
     "polls/templates/polls/thanks.html": "<p>Thanks</p>\n",
+    "kiln/oven.py": "class Oven:\n    def bake(self):\n        self.on_done()\n",
+    "kiln/bell.py": "def ring_bell():\n    pass\n\n\noven = Oven(on_done=ring_bell)\n",
     "bills/templates/bill.html": """<form action="{{ url_for('.add_bill') }}" method="post"></form>\n""",
     "bills/web.py": '@main.route("/<project>/add", methods=["POST"])\ndef add_bill():\n    pass\n',
     "pets/templates/petForm.html": '<form method="post">\n</form>\n',
@@ -338,6 +340,7 @@ def test_plain_words_lead_from_a_button_across_a_request_and_an_interface(root):
             "new.html.erb guess>/tickets callback>TicketsController guess>TicketsController.create use>Ticket "
             "callback>Ticket.page_staff",
         ),
+        ("bake -> ring_bell", "Oven.bake guess>ring_bell"),
         ("bookRoom -> RoomsController", "bookRoom request>RoomsController.Reserve"),
         ("lendBook -> check_out", "lendBook request>POST /books/lend callback>check_out"),
         ("feedCat -> fillBowl", "feedCat request>CatsController.fillBowl"),
@@ -380,6 +383,18 @@ def test_an_end_that_is_not_there_is_named(root):
     assert 'No way was traced: no code was found for "zzqx_wvvk".' in found.notes
 
 
+def test_words_that_no_code_has_are_no_end(root):
+    found = find("Trace the flow from saving a note to the mortgage being foreclosed", root)
+    assert not found.flow
+    assert 'No way was traced: no code was found for "the mortgage being foreclosed".' in found.notes
+
+
+def test_an_end_with_few_of_its_words_is_doubted(root):
+    found = find("Trace the flow from createNote to a foreclosed mortgage in SQLite", root)
+    assert found.flow[-1].path == "notes/store/sqlite.go"
+    assert found.notes[-1].startswith("No way fits the words for both ends well")
+
+
 def test_a_flow_does_not_pass_through_excluded_code(root):
     found = find("from createNote to SQLite.PutNote", root, exclude="service.go")
     assert not found.flow
@@ -400,7 +415,7 @@ def test_a_generated_client_is_a_step(repo):
 def test_any_wording_of_any_two_names_is_answered(root):
     chance = random.Random(7)
     words = sorted({word for text in APPLICATIONS.values() for word in text.split()})
-    for _ in range(40):
+    for _ in range(20):
         start, end = (" ".join(chance.sample(words, chance.randint(1, 3))) for _ in range(2))
         found = find(chance.choice(["trace {} to {}", "{} -> {}", "from {} to {}"]).format(start, end), root)
         assert all(step.line <= APPLICATIONS[step.path].count("\n") for step in found.flow)

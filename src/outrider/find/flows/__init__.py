@@ -13,6 +13,7 @@ class Flow(NamedTuple):
     matches: list[Match]  # the files to read, in the flow's order; with none, the query is answered like any other
     overview: str
     notes: list[str]
+    is_doubtful: bool = False  # the steps are real, but their ends may not be the ones that were meant
 
 
 def trace(search: Search, scope: Scope) -> Flow | None:

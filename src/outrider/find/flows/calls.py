@@ -21,6 +21,7 @@ _RUN_BY_FRAMEWORKS = re.compile(
 _REMOTE = re.compile(r"client|stub|rpc|sdk|api|service|remote|proxy", re.IGNORECASE)
 _SERVING = re.compile(r"serv(?:er|ice)|handler|rpc|resolver|controller|api|command", re.IGNORECASE)
 _MARKUP_HANDLER = re.compile(r"""(?:[@:]|\bon:?|\bv-on:)[\w.:|-]+=(?:"([^"]*)"|\{([^}]*)\})""")
+_CALLBACK_FIELD = re.compile(r"\.(_?[oO]n[A-Z_]\w+|\w*(?i:callback|cb|func|fn|handler|hook|listener))(?:\.\w+)?$")
 _RUBY_HOOK = re.compile(r"\b(?:before|after|around)_\w+[ (](:.*)")
 
 
@@ -30,6 +31,7 @@ class Calls:
         self._graph = places.index.view(Graph)
         self.functions_named: Callable[[str], list[Symbol]] = cache(self._functions_named)
         self._libraries: Callable[[str], dict[str, str]] = cache(self._find_libraries)
+        self._stored_in: Callable[[str], list[Place]] = cache(self._find_stored_in)
         self._imports: Callable[[str], set[str]] = cache(lambda path: set(self._graph.direct_imports(path)))
 
     def hops(self, place: Place) -> Iterator[Hop]:
@@ -104,6 +106,12 @@ class Calls:
             yield from self._to_procedures(place, call, is_generated=False)
         if re.match(r"on[A-Z]", call.name) and not call.receiver.removeprefix("this.").removeprefix("props"):
             yield from self._bound(place, call)
+        elif call.receiver and (field := _CALLBACK_FIELD.search(f"{call.receiver}.{call.name}")):
+            targets = [
+                target for target in self._stored_in(field[1]) if self._family(target.path) == self._family(place.path)
+            ]
+            for target in targets if len(targets) <= _MOST_NAMESAKES else ():
+                yield Hop(target, call.line, "callback", 0.5 + 0.4 * math.log(len(targets)))
 
     def _to_namesakes(self, place: Place, call: Call) -> Iterator[Hop]:
         """A name of several words is evidence. Any other needs a receiver named like its owner, or an import."""
@@ -183,6 +191,19 @@ class Calls:
                     targets = [place_of(edge.target) for edge in named if edge.target.definition.kind in CALLABLE_KINDS]
                     for target in targets or [self._places.at(path, line)]:
                         yield Hop(target, call.line, "callback", 0.4 + 0.4 * math.log(len(importers)))
+
+    def _find_stored_in(self, field: str) -> list[Place]:
+        """The functions that are put into a field of this name: `OnDone: notify`, `self.callback = notify`."""
+        storing = re.compile(rf"\b{re.escape(field)}(?:: | ?= ?)")
+        found = (
+            place_of(edge.target)
+            for path in self._places.files_with(field)[: 5 * _MOST_NAMESAKES]
+            for line, text in enumerate(self.index.lines(path), 1)
+            if field in text and storing.search(text)
+            for edge in self._graph.uses(path, line, line)
+            if edge.arguments is None and edge.target.definition.kind in CALLABLE_KINDS
+        )
+        return list(dict.fromkeys(found))
 
     def _by_own_name(self, place: Place, pattern: re.Pattern[str]) -> Iterator[Hop]:
         """`@click="save"` or `after_commit :notify`, where the same file defines that name."""

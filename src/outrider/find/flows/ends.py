@@ -52,6 +52,7 @@ _INTERFACE = re.compile(
 
 
 class _Word(NamedTuple):
+    term: str
     weight: float
     spellings: dict[str, float]  # the terms that stand for it, each with how well
 
@@ -64,6 +65,7 @@ class End:
         """
         self.search, self.named, self._places = search, named, hops.places
         self._words = self._weigh(search.query.title)
+        self._own_words = len(self._words)
         subject = " ".join(word for word in topic.split() if _ROLES.isdisjoint(terms(word)))
         self._words += [word._replace(weight=_TOPIC_SHARE * word.weight) for word in self._weigh(subject)]
         self._interface_factor = _interface_factor(search.query.title)
@@ -99,6 +101,17 @@ class End:
         )
         return self.fit(places[0]) + _NEIGHBOURS_SHARE * gain / self._best
 
+    def is_on(self, places: list[Place]) -> bool:
+        """Whether these places have most of its words. A fit cannot tell, being a share of the best."""
+        said = [own for word in self.search.query.title.split() if (own := set(significant(word)) - _SETTING)]
+        found = {
+            word.term
+            for place in places
+            for word, presence in zip(self._words, self._presences(place), strict=True)
+            if presence
+        }
+        return bool(self.named) or 2 * sum(not own.isdisjoint(found) for own in said) >= len(said)
+
     def _in_other_words(self) -> list[str]:
         """The files that have most of the words, as code would spell them."""
         weights = {term: word.weight * share for word in self._words for term, share in word.spellings.items()}
@@ -115,7 +128,7 @@ class End:
             weight = 2.0 if spellings else min(rarity("body", term), 4.0)
             spellings |= {other: 0.7 for other in kin if other.startswith(term) or term.startswith(other)}
             if weight:
-                words.append(_Word(1.0 if term in _SETTING else 1 + weight, spellings | {term: 1.0}))
+                words.append(_Word(term, 1.0 if term in _SETTING else 1 + weight, spellings | {term: 1.0}))
         return words
 
     def _find_presences(self, place: Place) -> list[float]:
@@ -142,7 +155,8 @@ class End:
         definition = place.definition
         if is_test(place):
             return 0.0
-        likeness = sum(self._presences(place))
+        presences = self._presences(place)
+        likeness = sum(presences) if any(presences[: self._own_words]) else 0.0  # the topic alone makes no end
         if place.path in self._ranks:
             likeness += _RANK_WEIGHT * 3 / (3 + self._ranks[place.path]) * min(1, 0.3 + 4 * likeness)
         if _INTERFACE.search(place.path):

@@ -14,6 +14,7 @@ from outrider.find.flows.requests import Requests
 from outrider.index.words import parts, terms
 
 _MOST_RECEIVERS = 6
+_MOST_USERS = 25  # files; a name that more have is no event's
 _VERB = (
     r"(?:emit|send|publish|dispatch|fire|trigger|broadcast|enqueue|invoke|notify|raise_?event|do_action|commit"
     r"|event(?=\())"
@@ -65,15 +66,16 @@ class Messages:
 
     def _to_receivers(self, place: Place, line: int, name: str) -> Iterator[Hop]:
         """An event that is a type or a constant: where it is matched, subscribed to, or a handler's parameter."""
+        paths = self._places.files_with(name)
+        if len(paths) > _MOST_USERS:
+            return
         word = rf"(?:\w+(?:\.|::))*{re.escape(name)}\b"
         receiving = re.compile(
             rf"\bcase {word}|^\s*{word}.*=>"
             rf"|(?i:\bon|listen|subscri|receiver|handle|consume)\w*[(<]\s*(?:\w+:? \*?)?{word}"
             rf"|{re.escape(name)}\.connect\b"
         )
-        targets = [
-            target for target in self._places.matching(self._places.files_with(name), receiving) if target != place
-        ]
+        targets = [target for target in self._places.matching(paths, receiving) if target != place]
         for target in targets if len(targets) <= _MOST_RECEIVERS else ():
             yield Hop(target, line, "event", 0.4 + 0.4 * math.log(len(targets)))
 

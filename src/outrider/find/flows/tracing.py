@@ -19,6 +19,7 @@ from outrider.index.facts import CALLABLE_KINDS
 # Costs of a way whose ends were chosen by words.
 _DOUBTFUL = 5.0
 _FAR_FETCHED = 8.0
+_NEARLY_BEST = 1.5
 
 
 def follow(question: Question, search: Search, scope: Scope) -> Flow | None:
@@ -39,21 +40,28 @@ def follow(question: Question, search: Search, scope: Scope) -> Flow | None:
     ways = Ways(hops, start, end)
     found = ways.best()
     by_words = not (start.named and end.named)
-    if not found or (by_words and found[0].cost > _FAR_FETCHED):
+    if not found or (question.end and by_words and found[0].cost > _FAR_FETCHED):
         if not question.is_plain:
             return None
         matches = likely(search, ways, found)[:FILES]
         matches[:2] = [match._replace(is_core=True) for match in matches[:2]]
         return Flow((), matches, "", [_no_way(question, ways)])
 
-    way = found[0]
+    way = found[0] if question.end else _furthest(found)
     matches = on_the_way(way)
     listed = {match.path for match in matches}
     others = [match for match in likely(search, ways, found) if match.path not in listed]
     others = others[: max(2, FILES - len(matches))]
     notes = ["No way fits the words for both ends well, and this is the nearest. Name a function for either end."]
-    is_doubtful = by_words and way.cost > _DOUBTFUL
-    return Flow(_steps(way), [*matches, *others], tell(way, ways, others), notes if is_doubtful else [])
+    is_far = bool(question.end) and by_words and (way.cost > _DOUBTFUL or not end.is_on(way.places))
+    is_doubtful = is_far or not start.is_on(way.places)
+    return Flow(_steps(way), [*matches, *others], tell(way, ways, others), notes if is_doubtful else [], is_doubtful)
+
+
+def _furthest(found: list[Way]) -> Way:
+    """Of the ways that are nearly the best, the one through most files."""
+    near = [way for way in found if way.cost <= found[0].cost + _NEARLY_BEST]
+    return max(near, key=lambda way: len({place.path for place in way.places}))
 
 
 def _is_an_event(text: str, end: End) -> bool:
