@@ -264,6 +264,7 @@ def steps(found):
     [
         ("From login to checkPassword", "login", "checkPassword"),
         ("parse -> check -> emit", "parse", "emit"),
+        ("trace parse to emit", "parse", "emit"),
         ("parse→emit", "parse", "emit"),
         ("How does a request get from the router to the database?", "the router", "the database"),
         ("What is the path from a click to an email going out?", "a click", "an email going out"),
@@ -289,6 +290,7 @@ def test_the_ends_of_a_question(query, start, end):
         "Memory -> Strings",
         "difference between a note and a bill",
         "follow redirects",
+        "follow redirects to https",
         "trace ids in the log",
         "$this->notes",
     ],

@@ -65,10 +65,12 @@ def read_question(title: str) -> Question | None:
                 return Question(*ends, _FRAMING.sub("", _MOVING.sub("", head)).strip(), is_plain)
     if arriving := _ARRIVING.fullmatch(f"how does {rest}" if tracing else rest):
         return Question(arriving[1], arriving[2], "", bool(tracing))
-    if tracing and (_TRACED.match(rest) or " " in tracing[0]):  # not "trace ids" or "follow redirects"
-        start, end = _split(rest, _TO) or (rest, "")
-        return Question(start, end, "", True) if start else None
-    return None
+    if not tracing or not rest:
+        return None
+    is_plain = bool(_TRACED.match(rest)) or " " in tracing[0]  # unlike "trace ids" or "follow redirects"
+    if ends := _split(rest, _TO):
+        return Question(*ends, "", is_plain)
+    return Question(rest, "", "", True) if is_plain else None
 
 
 def _split(text: str, joint: re.Pattern[str]) -> tuple[str, str] | None:

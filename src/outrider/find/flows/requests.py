@@ -87,6 +87,8 @@ class Requests:
 
     def _fit(self, address: Segments, route: Listener) -> float:
         served = route.address or ()
+        if served and served[-1] not in (ANY, *address) and ANY not in address[-3:]:  # as with most, and quickly seen
+            return 0.0
         prefix = address[: max(0, len(address) - len(served))]
         if fit := agreement(address, served):
             return fit + 0.1 * len(_context(route).intersection(terms(" ".join(prefix))))
