@@ -59,6 +59,10 @@ class Place(NamedTuple):
         return self.repository / "shared.db"
 
     @property
+    def parsed(self) -> Path:
+        return self.repository / "parsed"
+
+    @property
     def text(self) -> Path:
         return self.tree / "text"
 
@@ -111,3 +115,7 @@ def forget_unused_contents(db: sqlite3.Connection, place: Place) -> None:
             used.update(other_db.execute("SELECT key FROM files"))
     unused = [key for key in db.execute("SELECT key FROM contents ORDER BY rowid") if key not in used]
     db.executemany("DELETE FROM contents WHERE key = ?", unused[: len(unused) // 2])
+    kept = {key.hex() for (key,) in db.execute("SELECT key FROM contents")}
+    for file in place.parsed.glob("*"):
+        if file.name not in kept:
+            file.unlink()

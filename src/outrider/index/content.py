@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from functools import lru_cache
 from itertools import groupby, repeat
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from outrider.base.patterns import lazy
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition, Parsed
 from outrider.index.files import has_generated_header
 from outrider.index.languages import COMPONENTS, is_notebook
+from outrider.index.roles import role_of
 from outrider.index.text import file_fields
 from outrider.index.words import count_terms, name_terms
 
@@ -55,22 +57,46 @@ _decode_posting = msgspec.msgpack.Decoder(Posting).decode
 
 
 class Content(NamedTuple):
-    """A row of the store that a repository's work trees share. All bytes but the key are MessagePack."""
+    """A row of the store that a repository's work trees share. All bytes but the key are MessagePack.
+
+    The last three are empty if the file was only skimmed.
+    """
 
     key: bytes
     is_generated: bool
     package: str
     imports: bytes
     fields: bytes
-    outline: bytes
-    calls: bytes
-    terms: bytes
+    outline: bytes = b""
+    calls: bytes = b""
+    terms: bytes = b""
 
 
 def content_key(path: str, source: bytes, language: str) -> bytes:
-    """Only a component's or a notebook's facts depend on its path."""
-    reading = path if language in COMPONENTS or is_notebook(path) else language
+    """A component's or a notebook's facts depend on its path too. A skimmed file's can't stand for another's."""
+    reading = path if language in COMPONENTS or is_notebook(path) else f"{language} {_is_skimmed(path, language)}"
     return hashlib.sha1(reading.encode() + b"\0" + source, usedforsecurity=False).digest()
+
+
+def _is_skimmed(path: str, language: str) -> bool:
+    """Python tests, and data such as translations: they are much of a repository, and few queries need more of them."""
+    if language not in ("python", "") or is_notebook(path):
+        return False
+    return role_of(path, language) == ("test" if language else "data")
+
+
+def first_look(path: str, source: bytes, language: str) -> Content:
+    """As `analyse`, but of a file that is skimmed only what a search of all files needs."""
+    if not _is_skimmed(path, language):
+        return analyse(path, source, language)
+    from outrider.index.languages.skim import Skimmed, skim_python
+
+    if not (skimmed := skim_python(source) if language else Skimmed([], set(), ())):
+        return analyse(path, source, language)
+    names, _ = _name_terms(skimmed.defined)
+    fields = file_fields(count_terms(_without_encoded_data(source)), names, *skimmed)
+    encoded = map(msgspec.msgpack.encode, (skimmed.imports, fields))
+    return Content(content_key(path, source, language), has_generated_header(source), "", *encoded)
 
 
 def analyse(path: str, source: bytes, language: str, parse_it: bool = True) -> Content:
@@ -80,9 +106,7 @@ def analyse(path: str, source: bytes, language: str, parse_it: bool = True) -> C
 
         parsed = parse_file(path, source, language)
     outline = parsed.outline
-    lines = source.split(b"\n")
-    if max(map(len, lines)) > _LONG_LINE:  # an image in Base64 would give thousands of words that mean nothing
-        lines = _ENCODED_DATA.sub(b"", source).split(b"\n")
+    lines = _without_encoded_data(source).split(b"\n")
     chunks: list[Chunk] = []
     by_term: defaultdict[str, dict[int, int]] = defaultdict(dict)
     for start, end, definition in _partition(source.count(b"\n", 0, -1) + bool(source), outline.definitions):
@@ -100,11 +124,17 @@ def analyse(path: str, source: bytes, language: str, parse_it: bool = True) -> C
     for term in (documented.keys() | remarked.keys()) & totals.keys():
         total, in_documentation = totals[term], documented.get(term, 0)
         postings[term] = (total, total - in_documentation - remarked.get(term, 0), in_documentation, by_term[term])
-    names, name_lengths = _name_terms(outline.definitions)
-    fields = file_fields(totals, names, parsed)
+    defined = [definition.name for definition in outline.definitions]
+    names, name_lengths = _name_terms(defined)
+    fields = file_fields(totals, names, defined, {call.name for call in parsed.calls}, outline.imports)
     terms = (sum(totals.values()), chunks, postings, names, name_lengths)
     encoded = map(msgspec.msgpack.encode, (outline.imports, fields, outline, parsed.calls, terms))
     return Content(content_key(path, source, language), has_generated_header(source), outline.package, *encoded)
+
+
+def _without_encoded_data(source: bytes) -> bytes:
+    """An image in Base64 would give thousands of words that mean nothing."""
+    return _ENCODED_DATA.sub(b"", source) if max(map(len, source.split(b"\n"))) > _LONG_LINE else source
 
 
 def _partition(line_count: int, definitions: tuple[Definition, ...]) -> list[tuple[int, int, int]]:
@@ -132,11 +162,14 @@ def _partition(line_count: int, definitions: tuple[Definition, ...]) -> list[tup
     return runs
 
 
-def _name_terms(definitions: tuple[Definition, ...]) -> tuple[dict[str, list[int]], list[int]]:
+_known_name_terms = lru_cache(1 << 14)(name_terms)
+
+
+def _name_terms(defined: list[str]) -> tuple[dict[str, list[int]], list[int]]:
     names = defaultdict(list)
     lengths = []
-    for number, definition in enumerate(definitions):
-        own, length = name_terms(definition.name)
+    for number, name in enumerate(defined):
+        own, length = _known_name_terms(name)
         lengths.append(length)
         for term in own:
             names[term].append(number)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from outrider.index.content import Content, analyse
+from outrider.index.content import Content, analyse, first_look
 from outrider.index.files import LeftOut, read_source
 
 
@@ -21,6 +21,9 @@ Results = Iterator[tuple[Job, Result]]
 
 def run_job(root: Path, job: Job) -> Result:
     try:
-        return analyse(job.path, read_source(root, job.path), job.language, job.parse_it)
+        source = read_source(root, job.path)
     except LeftOut as reason:
         return str(reason)
+    if job.parse_it:
+        return first_look(job.path, source, job.language)
+    return analyse(job.path, source, job.language, parse_it=False)

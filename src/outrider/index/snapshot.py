@@ -3,14 +3,15 @@
 import sqlite3
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import TypeVar, cast
 
 import msgspec
 
 from outrider.base.git import WorkTree
+from outrider.index.cache import Place
 from outrider.index.catalogue import Catalogue
 from outrider.index.content import Terms
+from outrider.index.deferred import parsed_content
 from outrider.index.facts import Call, Outline
 from outrider.index.files import LeftOut, read_again
 from outrider.index.languages import COMPONENTS
@@ -27,15 +28,16 @@ _decode_terms = msgspec.msgpack.Decoder(Terms).decode
 class Snapshot:
     """An index that does not change while it is read. Methods that take a path want one of `files`."""
 
-    def __init__(self, tree: WorkTree, db: sqlite3.Connection, text_folder: Path, not_files: dict[str, str]) -> None:
+    def __init__(self, tree: WorkTree, db: sqlite3.Connection, place: Place, not_files: dict[str, str]) -> None:
         self.tree, self.root, self.db = tree, tree.root, db
-        self.text = TextReader(text_folder)
+        self.text = TextReader(place.text)
         self.files = Catalogue(db)
         self._not_files = not_files
         self._views: dict[object, object] = {}
         self.outline: Callable[[str], Outline] = cache(lambda path: _decode_outline(self._stored("outline", path)))
         self.calls: Callable[[str], tuple[Call, ...]] = cache(lambda path: _decode_calls(self._stored("calls", path)))
         self.terms = cache(lambda path: _decode_terms(self._stored("terms", path)))
+        self._parsed = cache(lambda path, key: parsed_content(place.parsed, self.root, self.files[path], key))
         self.source = cache(self._source)
         self.lines: Callable[[str], list[str]] = cache(self._lines)
 
@@ -93,8 +95,9 @@ class Snapshot:
         return [term for spelling in close for term in sorted(known[spelling]) if self.text.count(field, term)][:5]
 
     def _stored(self, column: str, path: str) -> bytes:
-        query = f"SELECT {column} FROM files JOIN contents USING (key) WHERE path = ?"
-        return bytes(self.db.execute(query, (path,)).fetchone()[0])
+        query = f"SELECT key, {column} FROM files JOIN contents USING (key) WHERE path = ?"
+        key, stored = self.db.execute(query, (path,)).fetchone()
+        return bytes(stored or getattr(self._parsed(path, key), column))
 
     def _source(self, path: str) -> str:
         try:

@@ -28,7 +28,11 @@ def index_stats(index: Snapshot) -> Stats:
     return Stats(
         root=str(index.root),
         index_folder=str(place.repository),
-        bytes=sum(file.stat().st_size for file in (place.shared, *place.tree.rglob("*")) if file.is_file()),
+        bytes=sum(
+            file.stat().st_size
+            for file in (place.shared, *place.parsed.glob("*"), *place.tree.rglob("*"))
+            if file.is_file()
+        ),
         files=len(index.files),
         commits=index.text.commit_count,
         languages=dict(Counter(file.language or "text" for file in index.files.values()).most_common()),

@@ -1,6 +1,7 @@
 """Where an index lives, and how it stays whole while processes read it, update it and get killed.
 
     CACHE/index/REPOSITORY/shared.db    facts by content, and commits
+                           parsed/      the facts of skimmed files that queries have needed, by content
                            TREE/tree.db the work tree's files and resolved imports
                            TREE/text/   its text index
 
@@ -156,7 +157,7 @@ class _Store:
             state = self._state()
         tree, left_out = self._tree, self._listing.left_out
         return kept.snapshot(
-            _State(tree, state, left_out), lambda: Snapshot(tree, self._connect(), self._place.text, left_out)
+            _State(tree, state, left_out), lambda: Snapshot(tree, self._connect(), self._place, left_out)
         )
 
     def _connect(self) -> sqlite3.Connection:

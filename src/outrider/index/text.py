@@ -16,7 +16,7 @@ from typing import Literal
 import tantivy
 from tantivy import Occur, Query
 
-from outrider.index.facts import Parsed
+from outrider.index.facts import Import
 from outrider.index.roles import File, Role
 from outrider.index.words import terms
 
@@ -41,7 +41,13 @@ def rarity_among(count: int, total: int) -> float:
     return math.log(1 + (total - count + 0.5) / (count + 0.5))
 
 
-def file_fields(counts: Mapping[str, int], name_terms: Iterable[str], parsed: Parsed) -> dict[str, str]:
+def file_fields(
+    counts: Mapping[str, int],
+    name_terms: Iterable[str],
+    defined: Iterable[str],
+    called: set[str],
+    imports: Iterable[Import],
+) -> dict[str, str]:
     """The fields that depend on a file's content alone."""
     relative_length = sum(counts.values()) / TYPICAL_LENGTH
     steps: list[list[str]] = [[] for _ in _STEPS]
@@ -51,12 +57,8 @@ def file_fields(counts: Mapping[str, int], name_terms: Iterable[str], parsed: Pa
         by_count[count].append(term)
     return dict(zip(_STEPS, map(" ".join, steps), strict=True)) | {
         "names": " ".join(name_terms),
-        "defines": " ".join(
-            {definition.name for definition in parsed.outline.definitions if " " not in definition.name}
-        ),
-        "calls": " ".join(
-            {call.name for call in parsed.calls} | {statement.name for statement in parsed.outline.imports}
-        ),
+        "defines": " ".join({name for name in defined if " " not in name}),
+        "calls": " ".join(called | {statement.name for statement in imports}),
     }
 
 
