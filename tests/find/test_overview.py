@@ -75,6 +75,12 @@ def test_a_secret_in_a_step_is_masked(indexed):
     assert ("bank.connect(password=" in overview, "hunter2" in overview) == (True, False)
 
 
+def test_a_type_that_is_created_is_explained_by_its_documentation(repo):
+    source = 'class Mount:\n    """Serves the shop below a folder."""\n\n\n'
+    source += "def make_shop():\n    shop = Mount(base)\n    go(shop)\n"
+    assert 'Mount ("Serves the shop below a folder")' in find("make_shop", repo.write({"a.py": source}).root).overview
+
+
 def test_a_secret_value_is_masked(repo):
     overview = find("BANK_PASSWORD", repo.write({"bank.py": 'BANK_PASSWORD = "hunter2-Zk81x0qP"\n'}).root).overview
     assert ("BANK_PASSWORD = " in overview, "hunter2" in overview) == (True, False)

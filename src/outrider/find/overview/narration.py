@@ -43,13 +43,13 @@ class Narration:
 
     @cached_property
     def calls(self) -> list[Edge]:
-        """Of the repository's own functions, less accessors, utilities and what is only logged."""
+        """Of the repository's functions and documented types, less accessors, utilities and what is only logged."""
         search, definition = self._search, self._symbol.definition
         logs = [step.statement for step in self._steps if LOGGING.match(step.statement.code)]
         return [
             edge
             for edge in search.evidence.graph.callees(self._symbol.path, definition.line, definition.end)
-            if edge.target.definition.kind in CALLABLE_KINDS
+            if (edge.target.definition.kind in CALLABLE_KINDS or edge.target.definition.doc)
             and edge.target != self._symbol
             and not any(log.line <= edge.line <= log.end for log in logs)
             and not _is_accessor(edge)
@@ -63,7 +63,7 @@ class Narration:
             for symbols in (self._called_in(step.statement), *map(self._called_in, step.contexts[-1:]))
             for symbol in symbols
         )
-        return list(dict.fromkeys(called))
+        return [symbol for symbol in dict.fromkeys(called) if symbol.definition.kind in CALLABLE_KINDS]
 
     def sentences(self, most_words: int, cast: Sequence[Symbol]) -> list[str]:
         """`cast` are the functions that get sentences of their own: a call of one is a step to keep."""
@@ -131,12 +131,16 @@ class Narration:
         definition, steps = self._symbol.definition, self._steps
         if len(steps) <= _MANY_STEPS:
             return steps
-        texts = (" ".join([step.statement.text, step.comment, *(c.text for c in step.contexts[-1:])]) for step in steps)
-        shares = [self._topic_in(text) for text in texts]
+        shares = [self._topic_in(self._words_of(step)) for step in steps]
         if max(shares) <= 2.5 * self._topic_in(f"{definition.name} {definition.doc}"):
             return steps
         least = max(shares) * (0.42 if len(steps) <= 3 * _MANY_STEPS else 0.25)
         return [step for step, share in zip(steps, shares, strict=True) if share >= least]
+
+    def _words_of(self, step: Step) -> str:
+        """Its own, those of its nearest condition, and those that document what it calls."""
+        documented = (symbol.definition.doc for symbol in self._called_in(step.statement))
+        return " ".join([step.statement.text, step.comment, *(c.text for c in step.contexts[-1:]), *documented])
 
     def _topic_in(self, text: str) -> float:
         return sum(self._weights[term] for term in sorted(self._weights.keys() & terms(text)))
@@ -145,7 +149,7 @@ class Narration:
     def _weights(self) -> dict[str, float]:
         """1 for the rarest of the query's words that it has. Those of its name are in most lines, and count less."""
         definition, rarity = self._symbol.definition, self._search.evidence.whole
-        text = " ".join(f"{step.statement.text} {step.comment}" for step in self._steps)
+        text = " ".join(map(self._words_of, self._steps))
         found = self._search.relevance.topic.intersection(terms(f"{definition.name} {text}"), rarity)
         rarest, own = max((rarity[term] for term in found), default=1), terms(definition.name)
         return {term: rarity[term] / rarest * (0.4 if term in own else 1) for term in found}
