@@ -8,7 +8,9 @@ that Outrider lists where the server has no answer is neither right nor wrong, a
 
 Overrides are judged apart, as pairs of a method that is called and a method that the server says implements it.
 
-The answers are kept in CACHE, so a run that is interrupted goes on where it stopped.
+Only direct calls are compared. Calls through an interface follow from them and from the overrides.
+
+The servers in SERVERS must be on PATH. The answers are kept in CACHE, so an interrupted run goes on where it stopped.
 """
 
 import argparse
