@@ -26,19 +26,27 @@ QUERIES = [
 SAMPLING_SECONDS = 0.05
 
 
+def processor_seconds() -> float:
+    """Of all processes that have ended so far. It depends less than the clock on the number of cores and their load."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 class Tool:
     """A command with a cache of its own."""
 
     def __init__(self, name: str, command: list[str], checkout: Path) -> None:
         self.name, self._command, self._checkout = name, command, checkout
+        self.processor_seconds = 0.0  # of the last run that was timed
         self.forget()
 
     def forget(self) -> None:
         self._scratch = tempfile.TemporaryDirectory()
 
     def seconds(self, query: str) -> float:
-        started = time.perf_counter()
+        started, used = time.perf_counter(), processor_seconds()
         self._check(self._start(query))
+        self.processor_seconds = processor_seconds() - used
         return time.perf_counter() - started
 
     def megabytes(self, query: str) -> float:
@@ -107,18 +115,23 @@ def main() -> None:
     grep = Tool("git grep", ["git", "grep"], options.checkout)
     grep.seconds(options.query[0])  # brings the files into the system's cache
 
-    first, later = defaultdict(list), defaultdict(list)
+    first, work, later, repeated = (defaultdict(list) for _ in range(4))
     memory = {tool.name: [tool.megabytes(options.query[0])] for tool in indexing}
     for _ in range(options.rounds):
         for tool in indexing:
             tool.forget()
             first[tool.name].append(tool.seconds(options.query[0]))
+            work[tool.name].append(tool.processor_seconds)
         for query in options.query:
             for tool in (*indexing, grep):
                 later[tool.name].append(tool.seconds(query))
+            for tool in indexing:
+                repeated[tool.name].append(tool.seconds(query))
     report("First query", "s", first)
+    report("First query's processor time", "s", work)
     report("First query's memory", "MB", memory)
     report("Later queries", "s", later)
+    report("The same again, when the tests that they need are parsed", "s", repeated)
     if options.edit:
         report("After an edit", "s", after_edits(indexing[0], options.checkout / options.edit, options.query * 3))
 

@@ -37,6 +37,7 @@ STATEMENTS = [
     "class Short: field = 1",
     "def stub(): ...",
     "broken = (",
+    "unclosed = 'a",
 ]
 HEADERS = [
     "class Cart(Base, metaclass=Meta):",

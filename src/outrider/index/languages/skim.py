@@ -15,7 +15,8 @@ _DEEPEST = 12  # brackets within brackets
 
 _PROSE = re.compile(
     rb'''#[^\n]*|("""(?:[^"\\]++|\\.|"(?!""))*+"""|"(?!"")(?:[^"\\\n]++|\\\r?.)*+"|'''
-    rb"""'''(?:[^'\\]++|\\.|'(?!''))*+'''|'(?!'')(?:[^'\\\n]++|\\\r?.)*+')""",
+    rb"""'''(?:[^'\\]++|\\.|'(?!''))*+'''|'(?!'')(?:[^'\\\n]++|\\\r?.)*+')"""
+    rb"""|['"].*""",  # a string that is left open takes the rest
     re.DOTALL,
 )
 _STRING = b"`"  # stands for one, since no code has this character
@@ -39,7 +40,9 @@ class Skimmed(NamedTuple):
 
 def skim_python(source: bytes) -> Skimmed | None:
     """None if the file is written in a way that takes a parser to be sure of."""
-    pieces = _PROSE.split(source)
+    pieces = _PROSE.split(source + b"\n")
+    if not pieces[-1]:
+        return None
     between, strings = pieces[::2], pieces[1::2]
     formats = [
         string for before, string in zip(between, strings, strict=False) if before.endswith(_FORMAT_PREFIXES) and string
