@@ -32,7 +32,7 @@ class _Handler(BaseHTTPRequestHandler):
         for piece in answer:
             self.wfile.write(piece)
 
-    do_POST = do_PATCH = do_PUT = do_DELETE = do_GET
+    do_HEAD = do_POST = do_PATCH = do_PUT = do_DELETE = do_GET
 
     def log_message(self, *_):
         pass

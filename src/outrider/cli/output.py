@@ -117,7 +117,7 @@ def status_line() -> Iterator[Callable[[str], None]]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
+def progress_bar(title: str = "Indexing") -> Iterator[Callable[[int, int], None]]:
     """Gives the callback for indexing. The bar shows only in a terminal, and only when there is much to do."""
     with ExitStack() as stack:
         bar = None
@@ -132,7 +132,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 
                 columns = (*Progress.get_default_columns(), MofNCompleteColumn())
                 bar = stack.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
-                bar.add_task("Indexing")
+                bar.add_task(title)
             bar.update(bar.task_ids[0], completed=done, total=total)
 
         yield advance

@@ -35,7 +35,7 @@ _VENDORED = lazy(
     re.IGNORECASE,
 )
 _TEST = lazy(
-    r"(?i:(^|/)(tests|__tests__|__mocks__|__snapshots__|test_?data|e2e|\w+[_.-]tests?)/"
+    r"(?i:(^|/)(tests|__tests__|__mocks__|__snapshots__|test_?data|e2e|\w+[_.-]tests?|tests?[_-]e2e)/"
     r"|(^|/)(src/test|[^/]+/[^/]+/(.+/)?test)/|^(test|testing|specs?)/"
     r"|(^|/)(test[_-][^/]*\.(py|c|cc|cpp|rb|lua)|conftest\.py|tests\.(py|rs))$"
     r"|[._-](test|spec)\.\w+$|_tests\.\w+$|\.bats$)"
@@ -48,6 +48,7 @@ _EXAMPLE = lazy(
     r"|^(example|sample|demo|bench|docs?|documentation[\w-]*|website|www)/",
     re.IGNORECASE,
 )
+_PACKAGE = lazy(r"(^|/)src/\w*[mM]ain/(java|kotlin|scala|groovy)/.*")  # its folders spell a name: `org.shop.samples`
 _CONFIG_NAME = lazy(
     r"(dockerfile|makefile|gemfile|rakefile|procfile|justfile|cmakelists\.txt|requirements[\w.-]*\.txt|setup\.py"
     r"|[\w.-]+\.config\.[cm]?[jt]s|[\w.-]+\.gradle\.kts|\.[\w.-]+)",
@@ -73,7 +74,7 @@ def role_of(path: str, language: str) -> Role:
     if _CONFIG_NAME.fullmatch(name):
         return "config"
     if language or suffix in _UNPARSED_SOURCE:
-        return "example" if _EXAMPLE.search(path) else "source"
+        return "example" if _EXAMPLE.search(_PACKAGE.sub("/", path)) else "source"
     if suffix in _CONFIG:
         return "config"
     return "docs" if suffix in _DOCS or _DOCS_NAME.fullmatch(name) else "data"

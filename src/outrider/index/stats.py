@@ -21,6 +21,7 @@ class Stats(Struct, frozen=True):
     commits: int
     languages: dict[str, int]  # files in each, most first; "text" is not parsed
     left_out: tuple[LeftOutFile, ...]
+    files_with_vectors: int | None = None  # only after `--meaning`
 
 
 def index_stats(index: Snapshot) -> Stats:
