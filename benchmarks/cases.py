@@ -38,6 +38,8 @@ def figures(case: Case, paths: list[str]) -> dict[str, float]:
     ranks = [top.index(gold["path"]) + 1 if gold["path"] in top else math.inf for gold in case["gold"]]
     if any(gold["lines"] for gold in case["gold"]):
         return {"hit@1": min(ranks) == 1, "all@5": max(ranks) <= 5, "all@10": max(ranks) <= 10}
+    if "kind" in case:  # a newcomer's
+        return {"hit@1": min(ranks) == 1, "hit@5": min(ranks) <= 5}
     gain = sum(1 / math.log2(1 + rank) for rank in ranks)
     return {"ndcg@10": gain / sum(1 / math.log2(2 + place) for place in range(min(10, len(ranks))))}
 

@@ -15,6 +15,7 @@ NAMED_OUTRIGHT = dict.fromkeys(("path_named", "module_named", "innermost_frame",
 NAMED_OUTRIGHT |= {"frame_here": 3.0, "quote_here": 3.0, "line_named": 3.0}
 NAMED_OUTRIGHT |= {"gives_the_message": 12.0, "message_here": 12.0}
 PRIORS = NAMED_OUTRIGHT | {"is_test": -3, "is_not_code": -3, "is_example_or_vendored": -3, "size": 0}
+PRIORS |= {"is_markup": -0.1}  # the cases ask less about screens than people do
 PENALTY, LIGHT_PENALTY = 2, 0.3  # on a weight's squared distance from its prior; the lighter for what is named
 
 
@@ -41,13 +42,16 @@ class Model:
         scores = self._held_out_scores()
         loss = -self._wanted @ np.log(_odds(scores, self._case)) / self._wanted.sum()
         results = self._figures(scores)
-        return {"loss": float(loss)} | {name: statistics.fmean(each[name] for each in results) for name in results[0]}
+        names = dict.fromkeys(name for each in results for name in each)
+        means = {name: statistics.fmean(each[name] for each in results if name in each) for name in names}
+        return {"loss": float(loss)} | means
 
     def by_language(self) -> dict[str, float]:
-        results = list(zip(self._rows, self._figures(self._held_out_scores()), strict=True))
+        results = zip(self._rows, self._figures(self._held_out_scores()), strict=True)
+        results = [(row, each) for row, each in results if "ndcg@10" in each]
         return {
             language: statistics.fmean(each["ndcg@10"] for row, each in results if row["language"] == language)
-            for language in sorted({row["language"] for row, each in results if "ndcg@10" in each})
+            for language in sorted({row["language"] for row, each in results})
         }
 
     def _held_out_scores(self) -> Array:

@@ -37,6 +37,7 @@ def find(
     flat: bool = False,
     k: int = 10,
     diff: str | None = None,
+    ask: bool = False,
     research_log: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> "ReadingList":
@@ -49,12 +50,17 @@ def find(
     from outrider.index.scan import Scan
 
     scopes, exclusions = _several(scope), _several(exclude)
-    request = Request(query, Path(root), level, scopes, exclusions, budget, code, flat, k, diff, research_log)
+    request = Request(query, Path(root), level, scopes, exclusions, budget, code, flat, k, diff, research_log, ask=ask)
     request.check()
+    guide = None
+    if ask:
+        from outrider.explore.ask import ask_alone
+
+        guide = ask_alone(request, warn=lambda message: None, status=lambda step: None)
     scan = Scan(request.folder)
     from outrider.find.answer import answer
 
-    return answer(request, scan, progress)
+    return answer(request, scan, progress, guide=guide)
 
 
 def explore(

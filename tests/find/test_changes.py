@@ -85,3 +85,43 @@ def test_what_still_uses_a_removed_definition_is_listed(repo, change, reason):
     stale = "Still uses verify(), which is gone from tokens.py"
     assert [each.reason for each in found.files] == [*filter(None, [reason]), stale]
     assert (found.files[-1].ranges, found.reason) == (((1, 5),), "changes in 1 file since HEAD")
+
+
+@pytest.mark.parametrize("span", ["HEAD~2..HEAD~1", "HEAD~2...HEAD~1", "HEAD~1^!"])
+def test_a_range_leaves_out_later_and_uncommitted_work(shop, span):
+    edit(shop, "src/net/wire.py", "return body", "return None")
+    shop.commit().write({"src/mail/sender.py": "def other(): pass\n"}).commit().write({"new.py": "x = 1\n"})
+    found = find(root=shop.root, diff=span)
+    assert (paths(found, "must"), found.notes, found.reason) == (
+        ["src/net/wire.py"],
+        (),
+        f"changes in 1 file in {span}",
+    )
+
+
+def test_a_branch_that_is_not_checked_out_is_read_as_it_stands(shop):
+    shop.git("switch", "-qc", "topic")
+    shop.write({"src/net/retry.py": "import os\n\n\ndef again():\n    return 1\n"}).commit()
+    shop.git("switch", "-q", "main")
+    before = (shop.root / ".git/index").read_bytes()
+    found = find(root=shop.root, diff="..topic", code=True)
+    assert (paths(found), found.files[0].code[0].text[-8:]) == (["src/net/retry.py"], "return 1")
+    assert "not of your checkout" in found.notes[0]
+    assert (shop.git("status", "--porcelain"), (shop.root / ".git/index").read_bytes() == before) == ("", True)
+
+
+@pytest.mark.parametrize("span", ["main..nowhere", "nowhere..main", "main..--output=stolen"])
+def test_a_bad_range_is_named(indexed_shop, span):
+    with pytest.raises(UsageError, match="names no commit"):
+        find(root=indexed_shop.root, diff=span)
+
+
+def test_a_large_change_stays_short(repo):
+    def files(value):
+        many = "".join(f"def f{n}():\n    return {value}\n\n\nX{n} = 0\n\n\n" for n in range(40))
+        return {f"pkg/m{n}.py": f"def g{n}():\n    return {value}\n" for n in range(60)} | {"big.py": many}
+
+    found = find(root=repo.write(files(1)).commit().write(files(2)).root, diff="HEAD")
+    assert (len(found.files), found.additional_files, found.files[0].path) == (25, 36, "big.py")
+    assert (len(found.files[0].ranges), found.files[0].ranges[-1][1]) == (8, 275)
+    assert found.notes == ("36 more changed files: pkg/ (36). Narrow it with --scope.",)

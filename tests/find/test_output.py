@@ -63,6 +63,9 @@ def test_json(indexed_shop, flags):
         "notes": [],
         "research_file": None,
         "flow": [],
+        "match": "strong",
+        "doubt": "",
+        "absent_words": [],
     }
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from outrider.api import find
+from outrider.find.doubt import SIGNS
 from outrider.find.part_signals import PART_SIGNALS
 from outrider.find.ranking import WEIGHTS_FILE
 from outrider.find.signals import SIGNALS
@@ -26,13 +27,15 @@ PASSING = {
 
 def test_the_weights_and_the_signals_are_the_same_set():
     weighted = {model: set(weights) for model, weights in json.loads(WEIGHTS_FILE.read_text()).items()}
-    assert {model: weighted[model] for model in SIGNALS} == {model: set(own) for model, own in SIGNALS.items()}
+    models = ("report", "question", "sentence", "meaning")
+    assert set().union(*(weighted[model] for model in models)) == set(SIGNALS)
+    assert set().union(*(weighted[f"{model} doubt"] for model in models)) == set(SIGNS)
     assert weighted["report parts"] | weighted["question parts"] == set(PART_SIGNALS)
 
 
 def test_every_signal_has_its_row_in_the_ablation_tables():
     rows = re.findall(r"(?m)^\| `(\w+)` \|", (Path(__file__).parents[2] / "benchmarks/signals.md").read_text())
-    assert set(rows) == {*SIGNALS["report"], *SIGNALS["question"], *PART_SIGNALS}
+    assert set(rows) == {*SIGNALS, *PART_SIGNALS, *SIGNS}
 
 
 @pytest.mark.parametrize("options", [{}, {"flat": True}, {"level": "quick"}])
@@ -109,10 +112,6 @@ def test_noise_words_are_not_a_find(shop, query):
     assert (found.files, found.overview, found.notes[0]) == ((), "", NOTHING)
     suggested = found.notes[-1].removeprefix("Terms that do occur here: ").split(", ")
     assert all(shop.git("grep", "-il", term) for term in suggested)
-
-
-def test_words_that_the_repository_lacks_are_named(indexed_shop):
-    assert find("payment blockchain", indexed_shop.root).notes == ("Not in this repository: blockchain.",)
 
 
 @pytest.mark.parametrize(
@@ -192,3 +191,46 @@ def test_a_matching_test_points_to_the_source_that_changed_with_it(repo):
 def test_an_examples_import_is_followed_through_a_re_export(repo):
     repo.write(TWINS | {"shop/__init__.py": "from .b import total\n"})
     assert paths(find("It is rounded\n```\nimport shop as s\ns.total(order)\n```", repo.root))[0] == "shop/b.py"
+
+
+def test_a_java_package_named_samples_is_the_projects_source(repo):
+    fare = "class Fare {\n    int quote() {\n        return 1;\n    }\n}\n"
+    repo.write({"src/main/java/org/tram/samples/Fare.java": fare, "web/page.html": "<p>A fare quote</p>\n"})
+    assert paths(find("fare quote", repo.root))[0] == "src/main/java/org/tram/samples/Fare.java"
+
+
+def test_the_words_of_the_projects_issue_form_are_no_evidence(repo):
+    form = "### Operating system and terminal version\n- [ ] I have read the terminal guide\n"
+    repo.write({".github/ISSUE_TEMPLATE/bug.md": form, "total.py": "def total(order):\n    return order.rounded\n"})
+    repo.write({"terminal.py": "def terminal_version(operating_system):\n    return operating_system.guide\n"})
+    assert paths(find(f"It is off by one\n{form.replace('[ ]', '[x]')}It is rounded.", repo.root)) == ["total.py"]
+
+
+def test_docs_lead_from_a_users_words_to_the_codes(repo):
+    repo.write({"docs/guide.md": "Guessing passwords again and again is slowed down: see `throttle_bucket`.\n"})
+    for name in ("archive", "throttle", "upload"):
+        repo.write({f"{name}.py": f"def {name}_bucket(machine):\n    return machine\n"})
+    asked = "What slows down somebody who keeps guessing passwords from one machine all night?"
+    assert next(path for path in paths(find(asked, repo.root, flat=True)) if path.endswith(".py")) == "throttle.py"
+
+
+@pytest.mark.parametrize(
+    ("query", "path"),
+    [
+        ("订单如何退款", "undo.py"),
+        ("请问用户的密码是在哪里验证的？", "check.py"),
+        ("JWT令牌怎么刷新", "renew.py"),
+        ("パスワードはどこでリセットされますか", "reset.py"),
+        ("在庫を減らす処理はどこですか。", "stock.py"),
+    ],
+)
+def test_chinese_and_japanese_are_split_into_words(repo, query, path):
+    docs = {
+        "undo": "取消订单并自动退款到原支付账户",
+        "check": "验证用户输入的密码",
+        "renew": "刷新过期的JWT令牌",
+        "reset": "ユーザーのパスワードをリセットする",
+        "stock": "注文された商品の在庫を減らす",
+    }
+    repo.write({f"{name}.py": f'def {name}(it):\n    """{doc}"""\n' for name, doc in docs.items()})
+    assert paths(find(query, repo.root))[0] == path

@@ -2,8 +2,10 @@
 
 import json
 import os
+import pty
 import re
 import shlex
+import subprocess
 import sys
 import tomllib
 
@@ -13,7 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outrider.cli.group import outrider
+from outrider.index.meaning.model import is_fetched
 from outrider.setup.harnesses import json_text, skill_text
+from support import OUTRIDER
 
 ALL = ("--harness", "claude", "codex", "gemini", "opencode")
 CONFIGS = {
@@ -261,6 +265,20 @@ def test_nothing_is_changed_where_it_could_not_be_recorded_or_was_not_meant(repo
     (sealed / "outrider").write_text("")
     assert "installed.json can't be written" in repo.run("install", *ALL).stderr
     assert contents(home) == before
+
+
+@pytest.mark.system
+def test_the_model_is_offered_in_a_terminal_and_only_named_elsewhere(repo):
+    piped = repo.run("install", "--harness", "claude", stdin=b"y\n")
+    assert (piped.returncode, piped.stderr.count("index --meaning"), "[y/N]" in piped.stdout) == (0, 1, False)
+    ours, theirs = pty.openpty()
+    os.write(ours, b"\n")
+    command = [*OUTRIDER, "install", "--harness", "claude"]
+    subprocess.run(command, cwd=repo.root, stdin=theirs, stdout=theirs, check=True, timeout=60)
+    os.close(theirs)
+    with open(ours, "rb", buffering=0) as terminal:
+        assert b"[y/N]" in terminal.read(65536)
+    assert not is_fetched()
 
 
 def test_a_linked_config_stays_a_link(repo, home):

@@ -1,4 +1,4 @@
-"""What differs between the work tree and the last commit that it shares with a base."""
+"""What differs between the work tree, or a commit, and the last commit that it shares with a base."""
 
 import codecs
 import re
@@ -24,28 +24,32 @@ class Hunk(NamedTuple):
 
 
 class Patch:
-    """Untracked files count as new. `flag` is the option that named `base`; `paths` are all of the work tree's."""
+    """Untracked files count as new. `flag` is the option that named `base`; `paths` are all of the work tree's.
 
-    def __init__(self, tree: git.WorkTree, base: str, flag: str, paths: Iterable[str]) -> None:
+    With `end`, that commit takes the place of the work tree.
+    """
+
+    def __init__(self, tree: git.WorkTree, base: str, flag: str, paths: Iterable[str], end: str = "") -> None:
         if not tree.git_folder:
             raise UsageError(f"{flag} needs a git repository, and {tree.root} is not in one: leave it out.")
         self.hunks: defaultdict[str, list[Hunk]] = defaultdict(list)
         self.former_paths: dict[str, str] = {}  # of the files that were moved
         self.removed: list[str] = []
         self.commit, self._text = "", b""
-        untracked = git.Command(tree.root, "ls-files", "-z", "--others", "--exclude-standard").records()
+        untracked = [] if end else git.Command(tree.root, "ls-files", "-z", "--others", "--exclude-standard").records()
         is_first = tree.head is None and base == "HEAD"
         self.new = set(paths) if is_first else set(map(decode, untracked))
         if is_first:
             return
         try:
-            shared = git.Command(tree.root, "merge-base", "--end-of-options", base, "HEAD").output()
+            shared = git.Command(tree.root, "merge-base", "--end-of-options", base, end or "HEAD").output()
         except git.GitError:
             raise UsageError(
-                f"{flag} {base} names no commit that shares history with HEAD: give a branch or commit."
+                f"{flag} {base} names no commit that shares history with {end[:12] or 'HEAD'}: give a branch or commit."
             ) from None
         self.commit = decode(shared).strip()
-        arguments = ("diff-index", *_OPTIONS, "--no-prefix", "--ignore-submodules", self.commit, "--")
+        compared = ("diff-tree", "-r", self.commit, end) if end else ("diff-index", self.commit)
+        arguments = (compared[0], *_OPTIONS, "--no-prefix", "--ignore-submodules", *compared[1:], "--")
         self._text = git.Command(tree.root, *arguments, settings=git.filters_off(tree.root)).output()
         self._read()
 

@@ -50,9 +50,10 @@ class _Find(click.Command):
     "--diff",
     is_flag=False,
     flag_value="HEAD",
-    metavar="[BASE]",
-    help="In place of a query: what a reviewer of the changes since BASE (HEAD) should read.",
+    metavar="[BASE[..END]]",
+    help="In place of a query: what a reviewer of the changes since BASE (HEAD), or of a range, should read.",
 )
+@click.option("--ask", is_flag=True, help="Have an agent choose the files and explain them, in one or two calls.")
 @folder_option
 @json_option
 def find(words: tuple[str, ...], **options: Any) -> None:

@@ -1,6 +1,7 @@
 """`outrider install`, `update` and `uninstall`."""
 
 import shutil
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,6 +76,32 @@ def _apply(
     if failed := [change.path for change in changes if change.action == "failed"]:
         notify(f"Mend {', '.join(failed)}, and run this again.")
         raise click.exceptions.Exit(1)
+    if command == "install" and not dry_run:
+        _offer_meaning(folder, as_json)
+
+
+def _offer_meaning(folder: Path, as_json: bool) -> None:
+    from outrider.base import git
+    from outrider.index.meaning.model import is_fetched
+
+    if is_fetched():
+        return
+    what = "fetches a model of about 25 MB, once, with which `find` understands questions in plain words"
+    is_at_terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+    # It also indexes the folder, and `install` is often run from one that is no project.
+    if as_json or not is_at_terminal or not git.locate(folder).git_folder:
+        notify(f"In a repository, `outrider index --meaning` {what}.")
+    elif _agrees(f"`outrider index --meaning` {what}. Run it now in this repository?"):
+        from outrider.index.meaning.setup import prepare
+
+        prepare(folder)
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return click.confirm(question, default=False)
+    except click.Abort:  # the installation itself is done
+        return False
 
 
 def _change_lines(change: "Change", dry_run: bool) -> list[str]:

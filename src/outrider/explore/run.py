@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from outrider.agents.asking import Call, explained
+from outrider.agents.panel import Panel
 from outrider.agents.prompts import Prompts
 from outrider.agents.provider import Provider
 from outrider.agents.records import AgentError, Task
@@ -22,6 +24,7 @@ from outrider.base.files import write_json_view
 from outrider.base.repository import Repository
 from outrider.base.state import transaction
 from outrider.explore import plan, report, structure, synthesis, team
+from outrider.explore.ask import ask_if_weak
 from outrider.explore.audience import audience
 from outrider.explore.briefing import Briefing
 from outrider.explore.citations import Checker
@@ -84,9 +87,8 @@ class Run:
         self._follows: str | None = follows
         goal, focus = order.goal.lstrip("\ufeff").replace("\r\n", "\n").strip(), (order.focus or "").strip()
         self._survey = survey(goal, order.folder, focus, order.level, progress)
-        prompts = Prompts(self._repository, self._settings.fallback_on_error, self._warnings.append)
-        reader = audience(config.settings.profile)
-        self._briefing = Briefing(prompts, self._survey, earlier, reader, self._settings.finding_char_limit)
+        self._prompts = Prompts(self._repository, self._settings.fallback_on_error, self._warnings.append)
+        self._earlier_summary, self._reader = earlier, audience(config.settings.profile)
         self._checker = Checker(self._repository.root, list(self._survey.roles))
         with transaction(self._repository):  # a damaged ledger shows before any token is spent
             pass
@@ -133,8 +135,11 @@ class Run:
         journal, members = self._journal, team.members(self._chosen, self._roster)
         unused = [name for name in self._roster.wanted if name not in self._chosen and self._roster.why_not(name)]
         journal.note(*self._warnings, *(f"{name} is not used: {self._roster.why_not(name)}." for name in unused))
-        write_json_view(journal.folder / SOURCES_FILE, self._survey.sources)
         self._spending.reserve = _SYNTHESIS_SHARE
+        self._better_a_weak_list([member.agent for member in members if member.agent])
+        limit = self._settings.finding_char_limit
+        self._briefing = Briefing(self._prompts, self._survey, self._earlier_summary, self._reader, limit)
+        write_json_view(journal.folder / SOURCES_FILE, self._survey.sources)
         assignments = plan.first_wave([member for member in members if member.agent], self._survey)
         prompts = self._enrol(members, assignments)
         self._briefing.for_synthesis(None, {}, False)  # a broken template shows before any token is spent
@@ -150,6 +155,14 @@ class Run:
         journal.change(status="synthesizing", merge_completed_at=timestamp(), coverage=self._coverage())
         self._spending.reserve = 0
         self._report(self._synthesize())
+
+    def _better_a_weak_list(self, agents: list[Provider]) -> None:
+        root, request, focus = self._repository.root, self._survey.request, self._survey.glob or self._survey.viewpoint
+        panel = Panel(dict.fromkeys(agents), root, self._workspace, self._spending, self._prompts, self._journal.note)
+        if guide := ask_if_weak(self._survey.found, request, panel, partial(read_index, root)):
+            self._survey = survey(request.query, request.folder, focus, request.level, None, guide)
+        if doubt := self._survey.found.doubt:
+            self._journal.note(f"The reading list is a weak match. {doubt}")
 
     def _earlier(self, typed: str | None) -> tuple[str | None, str]:
         if typed is None:

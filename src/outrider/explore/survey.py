@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from outrider.explore.sources import Sources, mapped
 from outrider.find.answer import answer_from
+from outrider.find.guide import Guide
 from outrider.find.records import Entry, ReadingList
 from outrider.find.request import Request
 from outrider.find.scope import EmptyScope
@@ -24,6 +25,7 @@ class Survey(NamedTuple):
     glob: str  # the focus, as one or the other
     viewpoint: str
     sources: Sources
+    request: Request
 
     @property
     def required(self) -> list[Entry]:
@@ -31,22 +33,28 @@ class Survey(NamedTuple):
 
 
 def survey(
-    goal: str, folder: Path, focus: str, level: str | None, progress: Callable[[int, int], None] | None
+    goal: str,
+    folder: Path,
+    focus: str,
+    level: str | None,
+    progress: Callable[[int, int], None] | None,
+    guide: Guide | None = None,
 ) -> Survey:
     def look(index: Snapshot) -> Survey:
         glob = focus if _is_glob(focus, index) else ""
         request = Request(goal, folder, level, (glob,) if glob else (), code=True, research_log=False)
         try:
-            found = answer_from(index, request)
+            found = answer_from(index, request, guide)
         except EmptyScope:
             raise EmptyScope("--focus", request.scope) from None
         entries = {entry.path: entry for entry in found.files}
         if found.level in ("quick", "medium") and found.files:
-            for entry in answer_from(index, request._replace(level="thorough")).files:
+            for entry in answer_from(index, request._replace(level="thorough"), guide).files:
                 if entry.priority != "reference":
                     entries.setdefault(entry.path, entry)
         roles = {path: file.role for path, file in index.files.items()}
-        return Survey(found, list(entries.values()), roles, glob, "" if glob else focus, mapped(index, found.files))
+        sources = mapped(index, found.files)
+        return Survey(found, list(entries.values()), roles, glob, "" if glob else focus, sources, request)
 
     return read_index(folder, look, progress)
 

@@ -1,13 +1,16 @@
 """`--diff`: the changed definitions, as the core of a reviewer's reading list."""
 
+from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from outrider.base import git
 from outrider.base.patch import Patch
 from outrider.base.text import decode
 from outrider.base.wording import counted, series
+from outrider.find.comparison import Comparison
 from outrider.find.core import Match
-from outrider.find.parts import Part, enclosing, line_at, part_around
+from outrider.find.parts import Part, enclosing, line_at, merged, part_around
 from outrider.find.removals import stale_users
 from outrider.find.wording import fitting, label
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
@@ -18,6 +21,7 @@ from outrider.index.languages.parse import parse
 from outrider.index.snapshot import Snapshot
 
 _MOST_SYMBOLS = 20  # of one file, whose callers are looked up
+_MOST_RANGES = 8  # of one file
 _MOST_COMPARED = 300  # files whose former definitions are read
 
 
@@ -30,22 +34,27 @@ _NONE = _Former([], ())
 
 
 class Changes:
-    """The work tree against the last commit that it shares with `base`, untracked files included."""
+    """`index` is of the comparison's later side."""
 
-    def __init__(self, index: Snapshot, base: str) -> None:
-        self._index = index
-        patch = Patch(index.tree, base, "--diff", index.files)
+    def __init__(self, index: Snapshot, comparison: Comparison) -> None:
+        self._index, self._root = index, comparison.tree.root
+        patch = Patch(comparison.tree, comparison.base, "--diff", index.files, comparison.end)
         self._hunks, self._new, self._former_paths = patch.hunks, patch.new, patch.former_paths
         self._commit, self.removed = patch.commit, patch.removed
         self._paths = sorted(path for path in {*self._hunks, *self._new, *self._former_paths} if path in index.files)
         self.file_count = len(self._paths) + len(self.removed)
-        compared = [path for path in (*self.removed, *self._paths) if path not in self._new][:_MOST_COMPARED]
+        self._paths.sort(key=lambda path: (index.files[path].role != "source", -self._size(path)))
+        compared = [path for path in (*self._paths, *self.removed) if path not in self._new][:_MOST_COMPARED]
         self._former = {path: self._read_former(self._former_paths.get(path, path)) for path in compared}
 
-    def matches(self) -> list[Match]:
-        """Source before the rest, and then the larger change first. Last, what still uses something that is gone."""
-        files = self._index.files
-        found = sorted(map(self._match, self._paths), key=lambda m: (files[m.path].role != "source", -m.score))
+    @property
+    def paths(self) -> list[str]:
+        """Source before the rest, and then the larger change first."""
+        return self._paths
+
+    def matches(self, paths: list[str]) -> list[Match]:
+        """For these changed files. Last, what still uses something that is gone."""
+        found = list(map(self._match, paths))
         total = sum(match.score for match in found)
         gone = [(path, definition) for path in self._former for definition in self._gone(path)]
         for new, old in self._former_paths.items():
@@ -56,10 +65,15 @@ class Changes:
             joined[stale.path] = known._replace(parts=[*known.parts, *stale.parts]) if known else stale
         return list(joined.values())
 
+    def _size(self, path: str) -> int:
+        if path in self._new:
+            return len(self._index.lines(path))
+        return sum(max(len(old), len(new)) for old, new in self._hunks.get(path, ()))
+
     def _read_former(self, path: str) -> _Former:
         if not (language := language_of(path)):
             return _NONE
-        data = git.Command(self._index.root, "cat-file", "blob", f"{self._commit}:{path}").output(allow_status=128)
+        data = git.Command(self._root, "cat-file", "blob", f"{self._commit}:{path}").output(allow_status=128)
         text = decode(data) if len(data) <= LARGEST_FILE else ""
         return _Former(text.split("\n"), parse(text.encode(), language).outline.definitions)
 
@@ -93,6 +107,7 @@ class Changes:
             filled = [line for line in changed if line_at(text, line).strip()] or changed
             parts = [self._part(path, min(line, len(text))) for line in filled]
             definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
+            parts = _fewer(parts, text)
         definitions.sort(key=lambda definition: definition.kind in VALUE_KINDS)
         symbols = [Symbol(path, definition) for definition in definitions[:_MOST_SYMBOLS]]
         return Match(path, len(changed) or 1, parts, self._reason(path, definitions, len(changed)), True, symbols)
@@ -121,3 +136,18 @@ class Changes:
         definition = enclosing(self._index, path, line)
         is_callable = definition and definition.kind in CALLABLE_KINDS
         return part_around(line, definition) if is_callable else part_around(line, definition, longest=40)
+
+
+def _fewer(parts: list[Part], lines: list[str]) -> list[Part]:
+    """Where a file has very many changed places, those that lie closest together are read as one."""
+    ranges = merged(parts, lines)
+    if len(ranges) <= _MOST_RANGES:
+        return parts
+    gaps = sorted(pairwise(ranges), key=lambda pair: pair[1][0] - pair[0][1])[: len(ranges) - _MOST_RANGES]
+    return [*parts, *(Part(before[1], after[0], before[1]) for before, after in gaps)]
+
+
+def by_folder(paths: list[str]) -> str:
+    """Such as `src/pay/ (12) and docs/ (3)`."""
+    counts = Counter("".join(f"{step}/" for step in path.split("/")[:-1][:2]) or "./" for path in paths)
+    return series((f"{folder} ({count})" for folder, count in counts.most_common()), 8)

@@ -2,24 +2,33 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from outrider.base.text import shorten
+from outrider.find.doubt import strength
 from outrider.find.evidence import Evidence
 from outrider.find.focus import relevant_parts
-from outrider.find.parts import Part, main_parts
+from outrider.find.parts import Part, enclosing, main_parts, part_around
 from outrider.find.query import Query, parse_query, topic_terms
 from outrider.find.ranking import Ranked, rank
 from outrider.find.reasons import definitions_reason, match_reason
 from outrider.find.records import Level, Relation
 from outrider.find.relevance import Relevance, effective_role
+from outrider.find.wording import fitting, label
 from outrider.index.graph import Symbol
 from outrider.index.graph.records import is_type
+from outrider.index.meaning import nearness
 from outrider.index.snapshot import Snapshot
 from outrider.index.words import terms
 
+if TYPE_CHECKING:
+    from outrider.index.meaning.search import Nearness
+
 QUICK_FILES = 5
+_LONGEST_AROUND_TEXT = 60  # lines of a definition that is listed whole for some text in it
 _MOST_SYMBOLS = 4  # of one file, whose callers are looked up
 _MOST_FACETS = 4
+_LONGEST_FACET = 7  # words
 _MANY_NAMESAKES = 20
 
 
@@ -51,17 +60,42 @@ _QUICK_SHARE = 0.2
 class Search:
     """One query, ranked."""
 
-    def __init__(self, index: Snapshot, query: Query, among: Sequence[str] | None, depth: int = 30) -> None:
+    def __init__(
+        self, index: Snapshot, query: Query, among: Sequence[str] | None, depth: int = 30, uses_meaning: bool = True
+    ) -> None:
         self.index, self.query = index, query
-        self.evidence = Evidence(index, query, among, depth)
+        self._among, self._depth = among, depth
+        self._rank(None)
+        if uses_meaning and self._may_gain_by_meaning() and (near := nearness(index, query.prose)):
+            self._rank(near)
+
+    def _rank(self, near: "Nearness | None") -> None:
+        self.evidence = Evidence(self.index, self.query, self._among, self._depth, near)
         self.relevance = Relevance(self.evidence)
         self.ranked = rank(self.evidence, self.relevance)
+        self.strength = strength(self.evidence, self.relevance, self.ranked)
+
+    def _may_gain_by_meaning(self) -> bool:
+        """Loading the model doubles a query's time. Names and pasted text have no meaning that it knows."""
+        mentions, query = self.evidence.mentions, self.query
+        if mentions.exact or mentions.messages or (query.title in query.title_names[:1] and not query.title.isalpha()):
+            return False
+        return query.kind == "sentence" or self.strength != "strong"
 
     def best(self, count: int) -> list[Match]:
         return [self.match(ranked, is_core=self._is_core(ranked, self.ranked[0])) for ranked in self.ranked[:count]]
 
     def quick(self) -> tuple[list[Match], bool]:
         """Definitions first. Also says whether more files match than are given."""
+        if holders := [file for file in self.ranked if file.path in self.evidence.mentions.exact]:
+            given = [self.match(file, self._is_core(file, holders[0])) for file in holders[:QUICK_FILES]]
+            if any(self.index.files[file.path].role in ("source", "config") for file in holders):
+                return given, len(holders) > QUICK_FILES
+            # Only prose has it, so it may be meant as a topic.
+            others = [file for file in self._subjects() if file not in holders][:2]
+            return [*given, *(self.match(file, is_core=False) for file in others)][:QUICK_FILES], len(
+                holders
+            ) > QUICK_FILES
         ranked = self._subjects()
         ranked = [file for file in ranked if self.relevance.is_the_query(file.path)] or ranked
         named = self.evidence.mentions.symbols
@@ -80,7 +114,8 @@ class Search:
 
     def core(self, level: Level) -> list[Match]:
         limits = _LIMITS[level]
-        ranked = self._subjects()[: limits.files]
+        holders = min(len(self.evidence.mentions.exact), 2 * limits.files)
+        ranked = self._subjects()[: max(limits.files, holders)]
         matches = []
         for place, file in enumerate(ranked):
             share = file.score / ranked[0].score
@@ -98,6 +133,8 @@ class Search:
         path = ranked.path
         if self.relevance.is_the_query(path) and not self.evidence.mentions.paths[path][1]:
             return self._whole_file(ranked, is_core)
+        if path in self.evidence.mentions.exact:
+            return self._holder(ranked, is_core)
         parts = relevant_parts(self.evidence, path, lines, least_share)
         definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
         symbols = [Symbol(path, definition) for definition in definitions[:_MOST_SYMBOLS]]
@@ -154,6 +191,16 @@ class Search:
         using = {edge.path for symbol in symbols for edge in graph.callers(symbol, paths.__contains__)}
         return [file for file in ranked if file.path in using]
 
+    def _holder(self, ranked: Ranked, is_core: bool) -> Match:
+        path, holder = ranked.path, self.evidence.mentions.exact[ranked.path]
+        parts = [part_around(at, enclosing(self.index, path, at), _LONGEST_AROUND_TEXT) for at in holder.lines]
+        parts = [part._replace(end=max(part.end, part.line + holder.text.count("\n"))) for part in parts]
+        definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
+        where = f" in {label(parts[0].definition)}" if parts[0].definition else ""
+        has = "Has the text's key" if holder.is_key else "Has the text"
+        reason = fitting(*(f'{has} "{shorten(holder.text, width)}"{where}' for width in (70, 30, 15)))
+        return Match(path, ranked.score, parts, reason, is_core, [Symbol(path, own) for own in definitions])
+
     def _whole_file(self, ranked: Ranked, is_core: bool) -> Match:
         path, length = ranked.path, len(self.index.lines(ranked.path))
         parts = main_parts(self.index, path, length)
@@ -170,12 +217,14 @@ class Search:
 
     def _subjects(self) -> list[Ranked]:
         """Files other than source are the subject only where the query is about them, or one of them ranks first."""
-        about = {*self.query.about, *(self.index.files[ranked.path].role for ranked in self.ranked[:1])}
+        exact = self.evidence.mentions.exact
+        about = {*self.query.about, *(self.index.files[top.path].role for top in self.ranked[:1] if not exact)}
         kept = [
             ranked
             for ranked in self.ranked
             if effective_role(self.index, ranked.path) in {"source", *about}
             or self.relevance.is_the_query(ranked.path)
+            or ranked.path in exact
             or (not self.query.is_report and ranked is self.ranked[0] and ranked.path in self.evidence.mentions.symbols)
         ]
         kept = [ranked for ranked in kept if self.relevance.has_entity(ranked.path)] or kept
@@ -186,4 +235,6 @@ def facets(query: Query) -> list[Query]:
     """The subjects that a question joins, as in "how do X and Y interact"; none if it has only one."""
     pieces = [] if query.is_report else re.split(r",| & | (?:and|with|versus|vs\.?) ", query.title)
     pieces = [piece for piece in pieces if topic_terms(piece)]
+    if any(len(piece.split()) > _LONGEST_FACET for piece in pieces):  # it joins clauses
+        return []
     return [parse_query(piece) for piece in pieces] if 1 < len(pieces) <= _MOST_FACETS else []

@@ -4,7 +4,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import islice
+from typing import TYPE_CHECKING
 
+from outrider.find.bridge import bridged_terms
 from outrider.find.mentions import Mentions
 from outrider.find.query import Query
 from outrider.index.catalogue import PACKAGE_FILES
@@ -16,6 +19,9 @@ from outrider.index.snapshot import Snapshot
 from outrider.index.text import TYPICAL_LENGTH, Field, saturation
 from outrider.index.words import parts, stem, terms
 
+if TYPE_CHECKING:
+    from outrider.index.meaning.search import Nearness
+
 Weights = dict[str, float]  # by term
 Scores = dict[str, float]  # by path
 
@@ -23,6 +29,7 @@ _MOST_TERMS = 100
 _TYPICAL_CHUNK = 120  # terms
 _SIMILAR_COMMITS = 100
 _PROSE_SHARE = 0.15  # beside the title, in the search for similar commits
+_MOST_SORTED = 500
 _LEADERS = 5
 _TESTS = 12
 _SHORTEST_PREFIX = 4
@@ -30,12 +37,19 @@ _KIN_SHARE = 0.6  # of a term's weight
 
 
 class Evidence:
-    def __init__(self, index: Snapshot, query: Query, among: Sequence[str] | None = None, depth: int = 30) -> None:
+    def __init__(
+        self,
+        index: Snapshot,
+        query: Query,
+        among: Sequence[str] | None = None,
+        depth: int = 30,
+        near: "Nearness | None" = None,
+    ) -> None:
         """`among` confines the search to those paths, and `depth` is how many files each search may add."""
         self.index, self.query, self.graph = index, query, index.view(Graph)
         self.mentions = Mentions(index, query)
         self.searches: list[tuple[str, int]] = []  # what was searched, and how many files it gave
-        self._among, self._depth = among, depth
+        self.among, self._depth, self.near = among, depth, near
         self.title = self.weigh(query.title_terms + self._joined_words(), "body")
         self.kin = self._kin()
         self.whole = self.weigh(query.all_terms + query.title_terms + self._joined_words(), "body") | self.title
@@ -68,6 +82,18 @@ class Evidence:
                 for number, count in posting.by_chunk.items():
                     scores[number] += weight * count / (count + 0.6 + 0.6 * chunks[number].length / _TYPICAL_CHUNK)
         return scores
+
+    def best_place(self, path: str, weights: Weights) -> float:
+        """The weight that the path and one chunk have together. It matters little how often they have a term."""
+        chunks, in_path = self.index.terms(path).chunks, all_path_terms(path)
+        scores: defaultdict[int, float] = defaultdict(float)
+        for term, posting in self.postings(path).items():
+            if term in weights and term not in in_path:
+                for number, count in posting.by_chunk.items():
+                    scores[number] += (
+                        weights[term] * count / (count + 0.3 + 0.3 * chunks[number].length / _TYPICAL_CHUNK)
+                    )
+        return max(scores.values(), default=0) + sum(weight for term, weight in weights.items() if term in in_path)
 
     @staticmethod
     def best_chunks(scores: dict[int, float], count: int) -> list[int]:
@@ -120,6 +146,18 @@ class Evidence:
                 scores[path] += (score / hits[0][1]) ** 3 / len(paths)
         return scores
 
+    @cached_property
+    def bridged(self) -> Weights:
+        return bridged_terms(self)
+
+    @cached_property
+    def nearest_terms(self) -> Weights:
+        """Of the repository's words that are nearest to the query in meaning."""
+        weights: Weights = {}
+        for word, similarity in self.near.words if self.near else ():
+            weights.setdefault(stem(word), similarity**2 * self.index.text.rarity("body", stem(word)))
+        return weights
+
     def best_of_role(self, role: Role, limit: int) -> list[str]:
         weights: dict[Field, Weights] = {"body": self.title or self.whole, "path": self.title}
         return self._search(f"{role} files", weights, limit, [role])
@@ -170,6 +208,11 @@ class Evidence:
         ]
         if self.query.is_report:
             found += self._search("the whole text in files' text", {"body": self.whole}, depth)
+        if self.query.kind == "sentence":
+            found += self._for_plain_words()
+        if self.near:
+            found += self._take("passages near in meaning", _best(self.near.by_passages), depth)
+            found += self._take("files near in meaning", _best(self.near.by_summary), depth // 3)
         for role in sorted(self.query.about):
             found += self.best_of_role(role, depth // 2)
         symbols = {path: sum(name.certainty for name in named) for path, named in mentions.symbols.items()}
@@ -177,16 +220,32 @@ class Evidence:
         found += self._take("names", _best(symbols), depth // 2)
         found += self._take("paths, modules and frames", [*mentions.frames, *mentions.paths, *mentions.modules], depth)
         found += self._take("quoted text", [*reversed(mentions.messages), *sorted(mentions.quotes)], depth // 2)
+        found += self._take("the exact text", mentions.exact, len(mentions.exact))
         return sorted(set(found))
 
+    def _for_plain_words(self) -> list[str]:
+        """Docs have more of a sentence than any source file, and would crowd those out."""
+        count = self.index.text.count
+        named = {term: weight for term, weight in self.title.items() if count("names", term) or count("path", term)}
+
+        def in_source(what: str, weights: Weights, limit: int) -> list[str]:
+            return self._search(what, {"body": weights, "names": weights, "path": weights}, limit, ["source"])
+
+        return [
+            *in_source("the title in source files", self.title, self._depth),
+            *in_source("the words that name something", named, self._depth),
+            *in_source("the words that docs have beside them", self.bridged, self._depth // 3),
+        ]
+
     def _search(self, what: str, weights: Mapping[Field, Weights], limit: int, roles: Sequence[Role] = ()) -> list[str]:
-        hits = self.index.text.best(weights, limit, roles, self._among)
+        hits = self.index.text.best(weights, limit, roles, self.among)
         self.searches.append((what, len(hits)))
         return [path for path, _ in hits]
 
     def _take(self, what: str, paths: Iterable[str], limit: int) -> list[str]:
-        allowed = self.index.files if self._among is None else set(self._among)
-        taken = sorted((path for path in paths if path in allowed), key=lambda p: self.index.files[p].role != "source")
+        allowed = self.index.files if self.among is None else set(self.among)
+        first = islice((path for path in paths if path in allowed), _MOST_SORTED)
+        taken = sorted(first, key=lambda path: self.index.files[path].role != "source")
         self.searches.append((what, len(taken[:limit])))
         return taken[:limit]
 

@@ -22,7 +22,9 @@ class FileParts:
         self.quotes = self._pointed([(quoted.share, quoted.line, "") for quoted in mentions.quotes.get(path, ())])
         self.message = self._pointed([(1, mentions.messages[path].line, "")] if path in mentions.messages else [])
         self.line = self._pointed([(1, mentions.paths[path][1], "")] if path in mentions.paths else [])
-        self.all = list(dict.fromkeys([*self.title, *self.report, *self.pointed_lines, *map(self._head, self.named)]))
+        self.nearest = self._nearest()
+        heads = map(self._head, self.named)
+        self.all = list(dict.fromkeys([*self.title, *self.report, *self.pointed_lines, *heads, *self.nearest]))
 
     def heads(self) -> dict[Part, Definition]:
         """The parts that their definition's name speaks for: a function's all, and a type's first."""
@@ -32,6 +34,13 @@ class FileParts:
             for p, definition in found
             if definition.kind in CALLABLE_KINDS or p.start <= definition.line <= p.end
         }
+
+    def _nearest(self) -> list[Part]:
+        """Those of the passage that is nearest to the query in meaning."""
+        passage = self.evidence.near.passages.get(self.path) if self.evidence.near else None
+        chunks = enumerate(self._chunks)
+        numbers = [number for number, chunk in chunks if passage and passage.start <= chunk.start <= passage.end]
+        return list(dict.fromkeys(map(self._part_for, numbers)))
 
     def _by_part(self, scores: dict[int, float]) -> dict[Part, float]:
         found, best = dict[Part, float](), max(scores.values(), default=0) or 1

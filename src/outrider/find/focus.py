@@ -7,7 +7,7 @@ from outrider.find.evidence import Evidence, all_path_terms
 from outrider.find.file_parts import FileParts
 from outrider.find.part_signals import PART_SIGNALS, named_in_title
 from outrider.find.parts import LONGEST_WHOLE, Part, line_at, main_parts, part_of, trimmed
-from outrider.find.ranking import model_name, weights_of
+from outrider.find.ranking import weights_of
 from outrider.find.relevance import GENERIC_TERMS
 from outrider.index.graph.records import is_type
 from outrider.index.words import part_terms, terms
@@ -20,6 +20,7 @@ _COMMENT = lazy(r"\s*(?:#(?![a-z\[])|//|/?\*|--)")
 # The weights are fitted on where fixes went. Who asks for a thing by name wants its definition, so that is a rule.
 _ASKED_FOR = 6.0
 _LONGEST_ASKED_FOR = 400  # lines of a definition that is listed whole then
+_NEAREST = 2.0  # in meaning; about as much as the best match of words gets
 _BETWEEN_DEFINITIONS = -1.5  # fixes often add an import, which is still not what to read
 
 
@@ -64,9 +65,11 @@ def _is_comment(evidence: Evidence, path: str, line: int) -> bool:
 def _odds(evidence: Evidence, path: str) -> dict[Part, float]:
     parts = FileParts(evidence, path)
     scores, named = dict.fromkeys(parts.all, 0.0), named_in_title(parts)
-    for name, weight in weights_of(f"{model_name(evidence)} parts").items():
+    for name, weight in weights_of("report parts" if evidence.query.is_report else "question parts").items():
         for part, value in PART_SIGNALS[name](parts).items():
             scores[part] += weight * value
+    for part in parts.nearest:
+        scores[part] += _NEAREST
     odds = {}
     for part, score in scores.items():
         if asked := _how_asked_for(evidence, part, part in named):

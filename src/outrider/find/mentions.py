@@ -6,6 +6,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from outrider.find.exact import Holder, find_exact
 from outrider.find.query import Frame, Query
 from outrider.find.quotations import Quoted, find_message, find_quoted
 from outrider.index.catalogue import module_of
@@ -29,6 +30,10 @@ class Mentions:
 
     def __init__(self, index: Snapshot, query: Query) -> None:
         self._index, self._query = index, query
+
+    @cached_property
+    def exact(self) -> dict[str, Holder]:
+        return find_exact(self._index, self._query)
 
     @cached_property
     def paths(self) -> dict[str, tuple[float, int]]:
@@ -101,7 +106,7 @@ class Mentions:
         """Where the title, or what it quotes, is a string of the code."""
         title = self._query.title
         texts = dict.fromkeys([title, *(quote for quote in self._query.quotes if quote in title)])
-        if re.match(r"(?:how|where|what|why) (?:is|are|do|does|can) ", title):
+        if re.match(r"(?:how|where|what|why) (?:is|are|do|does|can) ", title, re.IGNORECASE):
             del texts[title]  # it is a question, and looking would be a tenth of its time
         found = [hit for text in list(texts)[:3] for hit in find_message(self._index, text).items()]
         return dict(sorted(found, key=lambda hit: (hit[1].share, hit[0])))

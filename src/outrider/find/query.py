@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from typing import Literal
 
 from msgspec import Struct
 
@@ -15,6 +16,10 @@ _LONGEST_LINE = 1000
 _EDGE = 20_000  # characters at each end of a long paste that are searched for names, frames and quotes
 _OPENING = 4000  # characters
 _MOST_MENTIONS = 80
+_WORDS_IN_A_SENTENCE = 12  # a shorter question is mostly made of the code's own words
+
+# A report is a pasted text of several lines. A sentence is one line of plain words. All else is a question, or a name.
+Kind = Literal["report", "sentence", "question"]
 
 STOP_TERMS = frozenset(
     terms(
@@ -24,6 +29,20 @@ STOP_TERMS = frozenset(
         "same she should so some such than thanks that the their them then there these they this those through to too "
         "upon us very via was we were what when where whether which while who why will with within without would you "
         "your"
+    )
+)
+# Speech is full of these and code has few, so in a sentence they would weigh much and mean nothing.
+EVERYDAY_TERMS = frozenset(
+    terms(
+        "actually ago all almost alone already although altogether always another anybody anyone anything anywhere "
+        "around aren away back became become begin came come completely couldn decide didn different done else enough "
+        "even eventually ever every everybody everyone everything exactly far few fine gave get give given go goes "
+        "going gone got hadn hasn haven having immediately inside instead itself keep kept knew know later least less "
+        "let like little ll lot made make many may maybe mean mine myself nearly need never nobody nothing now off "
+        "often once ones others over own people perfectly person put quite rather re really said say seem several "
+        "shouldn simply since somebody someone something sometimes somewhere soon still suddenly sure take tell "
+        "themselves thing though told took tried try turn two until up ve want wasn way well went weren whatever "
+        "whenever whole whose won work wouldn yet"
     )
 )
 # These say what kind of question it is, and count only where nothing else is asked.
@@ -76,7 +95,9 @@ class Frame(Struct, frozen=True):
 
 class Query(Struct, frozen=True):
     title: str  # the first line, less the words that chose the level
-    is_report: bool  # a pasted text, as opposed to a question or a name
+    typed: str  # all of it as it was given, less its scope sections
+    prose: str  # the title and the opening of the body's sentences
+    kind: Kind
     choice: Choice
     title_terms: Counter[str]
     prose_terms: Counter[str]  # of the body's sentences
@@ -96,6 +117,10 @@ class Query(Struct, frozen=True):
     exclusions: tuple[str, ...]
 
     @property
+    def is_report(self) -> bool:
+        return self.kind == "report"
+
+    @property
     def all_terms(self) -> Counter[str]:
         return self.title_terms + self.prose_terms + self.code_terms
 
@@ -103,6 +128,7 @@ class Query(Struct, frozen=True):
 def parse_query(text: str) -> Query:
     text = text.lstrip("\ufeff").replace("\xa0", " ").replace("\u202f", " ")  # web pages have no-break spaces
     lines, scope, exclusions = _take_sections(text.splitlines())
+    typed = "\n".join(lines).strip()
     if len(lines) > 1:
         lines = _HTML_COMMENT.sub("", "\n".join(lines)).strip().split("\n")
     first, *rest = [line.rstrip() for line in lines if line.strip()] or [", ".join(scope)]
@@ -121,13 +147,18 @@ def parse_query(text: str) -> Query:
     title_names = _names(title, alone=not rest)
     about = frozenset(() if rest else _roles_asked_for(title))
     topic = set(topic_terms(title))
+    kind: Kind = "report" if rest else "sentence" if len(title.split()) >= _WORDS_IN_A_SENTENCE else "question"
+    if kind == "sentence":
+        topic = topic - EVERYDAY_TERMS or topic
     if "test" in about and " " in title:  # every test has these words
         topic = topic - _TEST_TERMS or topic
     subject = set(significant(title)) - _ASKING_TERMS - _WHOLE_TERMS
     is_whole = bool(_WHOLE.search(first)) and not (rest or subject or any("." in name for name in title_names))
     return Query(
         title=title,
-        is_report=bool(rest),
+        typed=typed,
+        prose=f"{title} {prose[:_OPENING]}".strip(),
+        kind=kind,
         choice=choice,
         title_terms=Counter(set() if is_whole else topic),
         prose_terms=Counter(significant(prose)),

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Level = Literal["quick", "medium", "thorough", "very-thorough"]
 Priority = Literal["must", "should", "reference"]
+Strength = Literal["strong", "weak", "none"]
 Range = tuple[int, int]  # counted from 1, inclusive
 
 
@@ -71,3 +72,6 @@ class ReadingList(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     research_file: str | None = None
     flow: tuple[Step, ...] = ()  # for "from X to Y"
+    match: Strength = "strong"
+    doubt: str = ""  # why the match is weak, for people
+    absent_words: tuple[str, ...] = ()

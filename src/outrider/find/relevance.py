@@ -37,6 +37,7 @@ _ASSIGNMENT = lazy(r"^\s*(?:[\w<>\[\]]+\s+){0,4}\$?(\w+)\s*(?::[^=]{1,80})?:?=(?
 _DECLARED = lazy(r"(?:\b(?:let(?: mut)?|var|val|const)|[{;] *(?:int|long|bool|boolean|double|String)) +(\w+)")
 _PLAIN_COMMENT = lazy(r"\s*(#|//(?![/!]))")
 _FEW_USES = 4
+_NEAR, _VERY_NEAR = 0.15, 0.35  # cosine similarities
 
 
 def effective_role(index: Snapshot, path: str) -> Role:
@@ -59,12 +60,12 @@ class Relevance:
         self._is_find = self._topic_is_here()
 
     def counts(self, path: str) -> bool:
-        if self._is_named(path):
+        if self._is_named(path) or self._is_near(path):
             return True
         if not self._is_find:
             return False
         found = [posting for term, posting in self._evidence.postings(path).items() if term in self.topic]
-        if self._in_code(path) or (found and self._query.about_logging):
+        if self._in_code(path) or (found and (self._query.about_logging or self._query.kind == "sentence")):
             return True
         # Documentation says what a definition does, and may be the only place that has the reader's words.
         if not any(posting.in_documentation for posting in found) or self._is_in_some_code:
@@ -94,7 +95,7 @@ class Relevance:
     def entity(self) -> str:
         """The defined name that the query consists of, without its qualifiers; else ""."""
         query = self._query
-        if query.is_report or len(query.title_names) != 1:
+        if query.is_report or len(query.title_names) != 1 or self._evidence.mentions.exact:
             return ""
         name = query.title_names[0].rpartition(".")[2]
         defined = {mention.definition.name for named in self._evidence.mentions.symbols.values() for mention in named}
@@ -142,9 +143,16 @@ class Relevance:
         typed = specific & self._query.title_terms.keys()
         return any(map(self._names_something, specific)) or len(typed) > len(self.absent)
 
+    def _is_near(self, path: str) -> bool:
+        """Some passage is always the nearest, so where the words find nothing it must be very near."""
+        near, least = self._evidence.near, _NEAR if self._is_find else _VERY_NEAR
+        return near is not None and path in near.passages and near.passages[path].similarity >= least
+
     def _is_named(self, path: str) -> bool:
         mentions = self._evidence.mentions
-        if any(path in by for by in (mentions.paths, mentions.frames, mentions.modules, mentions.symbols)):
+        if any(
+            path in by for by in (mentions.exact, mentions.paths, mentions.frames, mentions.modules, mentions.symbols)
+        ):
             return True
         if path in mentions.messages and " " in self._query.title.partition(" ")[2]:  # two words are just a topic
             return True

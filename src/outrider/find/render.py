@@ -16,6 +16,8 @@ def place(entry: Entry) -> str:
 
 
 def text_lines(found: ReadingList) -> Iterator[str]:
+    if found.doubt:
+        yield from (f"**Weak match**: {found.doubt}", "")
     yield f"**Thoroughness**: {found.level} — {found.reason}"
     if found.overview:
         yield from ("", "## OVERVIEW", found.overview)

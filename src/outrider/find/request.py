@@ -22,6 +22,7 @@ class Request(NamedTuple):
     diff: str | None = None
     research_log: bool = True
     as_json: bool = False  # the form that the budget is measured on
+    ask: bool = False
 
     def check(self) -> None:
         if self.level not in (None, *LEVELS):
@@ -39,3 +40,5 @@ class Request(NamedTuple):
             raise UsageError("The query is empty: give a question, a name or a bug report.")
         if self.diff is not None and has_query:
             raise UsageError("--diff takes the place of a query: give one or the other.")
+        if self.diff is not None and self.ask:
+            raise UsageError("--ask needs a query: leave out --diff.")

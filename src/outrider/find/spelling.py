@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from outrider.find.query import STOP_TERMS, Query
 from outrider.index.graph import Graph
@@ -11,6 +12,7 @@ from outrider.index.words import parts, stem, terms
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _SHORTEST = 5  # a shorter word is one slip away from too many others
 _LONGEST = 30
+_LONG_WORD = {"question": 7, "sentence": 9}  # letters; such a word has few real neighbours
 _SUGGESTIONS = 8
 
 
@@ -20,9 +22,25 @@ def corrections(index: Snapshot, query: Query) -> dict[str, str]:
     for word in [] if query.is_report else words_of(query):
         if _SHORTEST <= len(word) <= _LONGEST and word.isascii() and word.isalpha() and not _frequency(index, word):
             slips = [slip for slip in _slips(word) if index.text.count("names", stem(slip))]
-            if better := max(slips, key=lambda slip: _frequency(index, slip), default="") or _split(index, word):
+            slips = [slip for slip in slips if _is_a_likely_slip(query, word, slip)]
+            halves = _split(index, word) if query.kind == "question" and not _is_a_proper_name(query, word) else ""
+            if better := max(slips, key=lambda slip: _frequency(index, slip), default=halves):
                 found[word] = better
     return found
+
+
+def _is_a_likely_slip(query: Query, typed: str, meant: str) -> bool:
+    """As opposed to another word: "Stripe" is no slip for "strip", nor "puppy" for "poppy"."""
+    is_swap = sorted(typed) == sorted(meant)
+    is_doubling = [letter for letter, _ in groupby(typed)] == [letter for letter, _ in groupby(meant)]
+    if is_swap or is_doubling or max(len(typed), len(meant)) >= _LONG_WORD[query.kind]:
+        return True
+    has_another_ending = meant.startswith(typed[:-1])
+    return " " not in query.title and not has_another_ending and not _is_a_proper_name(query, typed)
+
+
+def _is_a_proper_name(query: Query, word: str) -> bool:
+    return bool(re.search(rf"\b{word.capitalize()}\b", query.title))
 
 
 def respell(text: str, better: dict[str, str]) -> str:

@@ -4,12 +4,13 @@ import math
 from collections import Counter, defaultdict
 
 from outrider.find.evidence import Evidence, Scores
-from outrider.find.signals.table import among_wanted, question_signal, report_signal, roots, signal
-from outrider.index.history import commits_touching
+from outrider.find.signals.table import among_wanted, roots, signal
+from outrider.index.history import commit_facts, commits_touching
 from outrider.index.text import saturation
 
 _TYPICAL_COMMITS = 60  # of a file
 _MOST_TERMS = 12
+_LEADERS, _MOST_COMMITS = 3, 100
 
 
 @signal
@@ -20,7 +21,7 @@ def title_in_past_commits(evidence: Evidence) -> Scores:
     return roots(evidence, {path: total / math.sqrt(5 + changes(path)) for path, total in sums.items() if total})
 
 
-@question_signal
+@signal
 def title_in_own_commits(evidence: Evidence) -> Scores:
     """BM25, with the subjects of all the file's commits as one text."""
     text = evidence.index.text
@@ -34,7 +35,7 @@ def title_in_own_commits(evidence: Evidence) -> Scores:
     return among_wanted(evidence, measure)
 
 
-@report_signal
+@signal
 def changes_with_matching_tests(evidence: Evidence) -> Scores:
     """Tests speak as users do, and the commits that touch one say which source it is about."""
     index, sums = evidence.index, defaultdict[str, float](float)
@@ -46,3 +47,15 @@ def changes_with_matching_tests(evidence: Evidence) -> Scores:
             by_chance = math.sqrt((partners.total() + 1) * (index.text.commits_of(path) + 1))
             sums[path] += share**3 * partners[path] / by_chance
     return roots(evidence, sums)
+
+
+@signal
+def changes_with_leaders(evidence: Evidence) -> Scores:
+    """A fix that touches the best match often touches its usual partners too."""
+    index, sums = evidence.index, defaultdict[str, float](float)
+    for leader, share in list(evidence.leaders.items())[:_LEADERS]:
+        commits = index.text.having("touched", [leader])[:_MOST_COMMITS]
+        for _, paths in (commit_facts(index.db, commit) for commit in commits):
+            for path in set(paths) - {leader}:
+                sums[path] += share / math.sqrt(max(1, len(paths) - 2)) / (len(commits) + 3)
+    return {path: 2 * math.sqrt(sums[path]) for path in evidence.wanted if path in sums}

@@ -4,22 +4,22 @@ import math
 
 from outrider.find.evidence import Evidence, Scores
 from outrider.find.mentions import Named
-from outrider.find.signals.table import against_best, question_signal, report_signal, signal
+from outrider.find.signals.table import against_best, signal
 
 
-@question_signal
+@signal
 def defines_name_in_title(evidence: Evidence) -> Scores:
     found = evidence.mentions.symbols.items()
     return {path: max((name.certainty for name in named if name.in_title), default=0) for path, named in found}
 
 
-@question_signal
+@signal
 def defines_the_one_name(evidence: Evidence) -> Scores:
     """The query is a name and nothing else."""
     return {} if " " in evidence.query.title else dict.fromkeys(evidence.mentions.symbols, 1.0)
 
 
-@report_signal
+@signal
 def size_of_named(evidence: Evidence) -> Scores:
     """A short definition mostly passes the work on."""
 
@@ -30,12 +30,12 @@ def size_of_named(evidence: Evidence) -> Scores:
     return against_best(evidence, lambda path: max(map(worth, evidence.mentions.symbols.get(path, ())), default=0))
 
 
-@report_signal
+@signal
 def example_leads_here(evidence: Evidence) -> Scores:
     return {path: min(1, math.log1p(count)) for path, count in evidence.mentions.imported.items()}
 
 
-@question_signal
+@signal
 def module_named(evidence: Evidence) -> Scores:
     return evidence.mentions.modules
 

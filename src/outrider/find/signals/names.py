@@ -3,9 +3,9 @@
 import math
 import re
 
-from outrider.find.evidence import Evidence, Scores, all_path_terms, path_terms
+from outrider.find.evidence import Evidence, Scores, Weights, all_path_terms, path_terms
 from outrider.find.query import STOP_TERMS
-from outrider.find.signals.table import against_best, question_signal, report_signal, signal, weight_of
+from outrider.find.signals.table import against_best, signal, weight_of
 from outrider.index.text import saturation
 from outrider.index.words import terms, whole_term
 
@@ -23,23 +23,29 @@ def title_in_folders(evidence: Evidence) -> Scores:
     return against_best(evidence, lambda path: weight_of(path_terms(path)[1] - path_terms(path)[0], weights))
 
 
-@report_signal
+@signal
 def report_in_path(evidence: Evidence) -> Scores:
     return against_best(evidence, lambda path: weight_of(all_path_terms(path), evidence.whole))
 
 
-@report_signal
+@signal
 def title_in_names(evidence: Evidence) -> Scores:
-    def measure(path: str) -> float:
-        stored = evidence.index.terms(path)
-        names, length = stored.names, len(stored.name_lengths) / 40
-        weights = evidence.title_and_kin.items()
-        return sum(weight * saturation(len(names[term]), length) for term, weight in weights if term in names)
-
-    return against_best(evidence, measure)
+    return against_best(evidence, lambda path: _in_names(evidence, path, evidence.title_and_kin))
 
 
-@question_signal
+@signal
+def docs_lead_to_names(evidence: Evidence) -> Scores:
+    weights = evidence.bridged
+    return against_best(evidence, lambda p: _in_names(evidence, p, weights) + weight_of(path_terms(p)[0], weights))
+
+
+def _in_names(evidence: Evidence, path: str, weights: Weights) -> float:
+    stored = evidence.index.terms(path)
+    names, length = stored.names, len(stored.name_lengths) / 40
+    return sum(weight * saturation(len(names[term]), length) for term, weight in weights.items() if term in names)
+
+
+@signal
 def first_words_in_names(evidence: Evidence) -> Scores:
     """A title begins with its subject."""
     words = [term for term in terms(evidence.query.title) if term in evidence.title]
@@ -51,7 +57,7 @@ def first_words_in_names(evidence: Evidence) -> Scores:
     return against_best(evidence, measure)
 
 
-@report_signal
+@signal
 def title_has_eponym(evidence: Evidence) -> Scores:
     """A word of the title, though not marked as code, is both in the file's name and something that it defines."""
     words = {word.lower(): whole_term(word) for word in re.findall(r"\w+", evidence.query.title)}

@@ -4,10 +4,10 @@ from collections import defaultdict
 from posixpath import dirname
 
 from outrider.find.evidence import Evidence, Scores
-from outrider.find.signals.table import against_best, report_signal, signal
+from outrider.find.signals.table import against_best, signal
 
 
-@report_signal
+@signal
 def imported_by_leaders(evidence: Evidence) -> Scores:
     """The best matches often only pass the call on."""
     sums = defaultdict[str, float](float)

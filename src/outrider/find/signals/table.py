@@ -6,19 +6,11 @@ from collections.abc import Callable, Iterable
 from outrider.find.evidence import Evidence, Scores, Weights
 
 Signal = Callable[[Evidence], Scores]
-SIGNALS: dict[str, dict[str, Signal]] = {"report": {}, "question": {}}  # by the kind of query, and by name
-
-
-def report_signal(function: Signal) -> Signal:
-    return SIGNALS["report"].setdefault(function.__name__, function)
-
-
-def question_signal(function: Signal) -> Signal:
-    return SIGNALS["question"].setdefault(function.__name__, function)
+SIGNALS: dict[str, Signal] = {}  # by name; `weights.json` says which of them count for which kind of query
 
 
 def signal(function: Signal) -> Signal:
-    return report_signal(question_signal(function))
+    return SIGNALS.setdefault(function.__name__, function)
 
 
 def against_best(evidence: Evidence, measure: Callable[[str], float]) -> Scores:

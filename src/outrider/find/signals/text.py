@@ -1,16 +1,15 @@
 """The query's words in a file's text."""
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import pairwise
 
 from outrider.find.evidence import Evidence, Scores, Weights, path_terms
-from outrider.find.query import significant
+from outrider.find.query import EVERYDAY_TERMS, significant
 from outrider.find.signals.table import (
     against_best,
     among_wanted,
-    question_signal,
-    report_signal,
     signal,
     weight_of,
 )
@@ -22,6 +21,8 @@ from outrider.index.words import terms, whole_term
 _FUNCTIONS_TRIED = 15
 _CHUNKS_FOR_PAIRS = 4
 _MOST_WORDS = 60
+_OPENING_TERMS = 25
+_SHORT_FILE, _TYPICAL_DEFINITION = 1000, 300  # terms
 
 
 @signal
@@ -29,18 +30,18 @@ def title_in_file(evidence: Evidence) -> Scores:
     return against_best(evidence, lambda path: evidence.file_score(path, evidence.title))
 
 
-@report_signal
+@signal
 def backticked_in_file(evidence: Evidence) -> Scores:
     weights = evidence.weigh(evidence.query.backticked_terms, "body")
     return against_best(evidence, lambda path: evidence.file_score(path, weights))
 
 
-@report_signal
+@signal
 def title_covered(evidence: Evidence) -> Scores:
     return against_best(evidence, lambda path: weight_of(evidence.postings(path), evidence.title))
 
 
-@question_signal
+@signal
 def title_in_documentation(evidence: Evidence) -> Scores:
     def measure(path: str) -> float:
         length = evidence.index.terms(path).length / TYPICAL_LENGTH
@@ -52,12 +53,49 @@ def title_in_documentation(evidence: Evidence) -> Scores:
     return against_best(evidence, measure)
 
 
-@question_signal
+@signal
+def title_in_comments(evidence: Evidence) -> Scores:
+    def measure(path: str) -> float:
+        length = evidence.index.terms(path).length / _SHORT_FILE
+        counts = {term: posting.count - posting.in_code for term, posting in evidence.postings(path).items()}
+        return sum(evidence.title.get(term, 0) * saturation(count, length) for term, count in counts.items())
+
+    return against_best(evidence, measure)
+
+
+@signal
+def title_is_dense(evidence: Evidence) -> Scores:
+    """How much more of the file the words make up than of the repository. A long file has many words by chance."""
+
+    def measure(path: str) -> float:
+        length = evidence.index.terms(path).length + _TYPICAL_DEFINITION
+        found = ((evidence.title.get(term), posting.count) for term, posting in evidence.postings(path).items())
+        return sum(math.log1p(30 * count / length * math.exp(rarity)) for rarity, count in found if rarity)
+
+    return against_best(evidence, measure)
+
+
+@signal
+def title_in_one_place(evidence: Evidence) -> Scores:
+    return against_best(evidence, lambda path: evidence.best_place(path, evidence.title))
+
+
+@signal
+def opening_in_one_place(evidence: Evidence) -> Scores:
+    """A report says first what it is about, and later what machine it was seen on."""
+    weights = defaultdict[str, float](float)
+    for place, term in enumerate(evidence.query.opening_terms):
+        if term in evidence.whole and term not in EVERYDAY_TERMS:
+            weights[term] += evidence.index.text.rarity("body", term) * math.exp(-place / _OPENING_TERMS)
+    return among_wanted(evidence, lambda path: evidence.best_place(path, weights))
+
+
+@signal
 def title_in_best_function(evidence: Evidence) -> Scores:
     return among_wanted(evidence, lambda p: _best_function(evidence, p, evidence.title_chunks(p), evidence.title))
 
 
-@report_signal
+@signal
 def report_in_best_function(evidence: Evidence) -> Scores:
     return among_wanted(evidence, lambda p: _best_function(evidence, p, evidence.whole_chunks(p), evidence.whole))
 
@@ -82,7 +120,7 @@ def title_as_written(evidence: Evidence) -> Scores:
     return among_wanted(evidence, lambda path: sum(words[w] * saturation(n, 2) for w, n in counts[path].items()))
 
 
-@report_signal
+@signal
 def names_as_written(evidence: Evidence) -> Scores:
     names = dict.fromkeys(step for name in evidence.query.names for step in name.split(".") if len(step) > 2)
     counts = _counts_of(evidence, list(names))
@@ -107,7 +145,7 @@ def _counts_of(evidence: Evidence, words: list[str]) -> dict[str, dict[str, int]
     }
 
 
-@report_signal
+@signal
 def word_pairs(evidence: Evidence) -> Scores:
     """Words that are next to each other both in the report and in one of the file's best chunks."""
     index, sought = evidence.index, {pair for pair in pairwise(evidence.query.opening_terms) if pair[0] != pair[1]}

@@ -35,7 +35,7 @@ class Pieces(Struct):
 
 
 def define(bench: Workbench, crew: Crew, job: Define, say: Say) -> Result:
-    reading = "" if job.spec else reading_list(bench, job.head, job.prompt)
+    reading = "" if job.spec else reading_list(bench, crew, job.head, job.prompt)
     goal, pieces, problem = job.prompt, tuple[Piece, ...](), None
     with bench.view(job.head) as root, crew.panel(root) as panel:
         if not job.spec:

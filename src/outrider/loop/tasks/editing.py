@@ -87,7 +87,7 @@ class Editor:
             "failure": first_bytes(progress.failure, _MOST_FEEDBACK),
             "gap_checks": [msgspec.json.encode(check).decode() for check in progress.gap_checks],
         }
-        reading = reading_list(self.bench, progress.base, job.text)
+        reading = reading_list(self.bench, self.crew, progress.base, job.text)
         seconds = self.bench.settings.loop.agent_timeout_sec
         return Question(job.phase.value, "B", "write", values, material=reading, author=job.avoid, seconds=seconds)
 

@@ -1,31 +1,43 @@
 """What an agent is handed with its work: a reading list, and the project's conventions."""
 
 from collections import Counter
+from collections.abc import Callable
+from typing import TypeVar
 
 from outrider.base.text import first_bytes, shorten
-from outrider.find.answer import answer
+from outrider.explore.ask import ask_if_weak
+from outrider.find.answer import answer_from
 from outrider.find.render import place
 from outrider.find.request import Request
 from outrider.index.roles import role
-from outrider.index.scan import Scan
 from outrider.index.snapshot import Snapshot
 from outrider.index.store import read_own_index
+from outrider.loop.crew import Crew
 from outrider.proof.choosing import tests_near
 from outrider.workbench.bench import Workbench
 from outrider.workbench.objects import Objects
+
+T = TypeVar("T")
 
 _LONGEST_QUERY, _MOST_CONVENTIONS = 20_000, 200_000
 _CLOSEST_FILES, _TESTS_NAMED, _SUBJECTS_SHOWN = 1, 3, 10
 _CONVENTIONS = ("agents.md", "claude.md", ".claude/claude.md")
 
 
-def reading_list(bench: Workbench, commit: str, text: str) -> str:
-    with bench.view(commit) as root:
-        request = Request(text[:_LONGEST_QUERY], root, "medium", research_log=False)
-        found = answer(request, Scan(root, enters_submodules=False))
-        closest = [entry.path for entry in found.files if role(entry.path) == "source"][:_CLOSEST_FILES]
-        tests = read_own_index(root, lambda index: _tests_of(closest, index)) if closest else []
-    lines = [f"- {place(entry)} - {entry.reason}" for entry in found.files]
+def reading_list(bench: Workbench, crew: Crew, commit: str, text: str) -> str:
+    def read(work: Callable[[Snapshot], T]) -> T:
+        with bench.view(commit) as root:
+            return read_own_index(root, work)
+
+    request = Request(text[:_LONGEST_QUERY], bench.checkout, "medium", research_log=False)
+    found = read(lambda index: answer_from(index, request))
+    if found.match != "strong":
+        with crew.panel(bench.checkout) as panel:
+            if guide := ask_if_weak(found, request, panel, read):
+                found = read(lambda index: answer_from(index, request, guide))
+    closest = [entry.path for entry in found.files if role(entry.path) == "source"][:_CLOSEST_FILES]
+    tests = read(lambda index: _tests_of(closest, index)) if closest else []
+    lines = [*filter(None, [found.doubt]), *(f"- {place(entry)} - {entry.reason}" for entry in found.files)]
     return "\n".join([*lines, *(f"- {path} - Tests near that code" for path in tests)])
 
 

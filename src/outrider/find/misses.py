@@ -1,0 +1,68 @@
+"""What to tell of a query that found nothing, or little."""
+
+from outrider.base.wording import series
+from outrider.find.core import Search
+from outrider.find.query import EVERYDAY_TERMS
+from outrider.find.scope import Scope
+from outrider.find.spelling import terms_that_occur, words_of
+from outrider.index.snapshot import Snapshot
+from outrider.index.words import stem
+
+NOTHING_FOUND = "No files found matching query"
+_MOST_WORDS = 8
+_MOST_LOOKED_FOR = 3  # words, in the files that are left out
+
+
+def absent_words(search: Search) -> tuple[str, ...]:
+    """Those of the title that no indexed file has, as they were typed."""
+    if search.evidence.mentions.exact or search.evidence.mentions.messages:
+        return ()
+    title, absent = search.query.title, set(search.relevance.absent) - EVERYDAY_TERMS
+    words = [
+        word for word in words_of(search.query) if stem(word) in absent or (not word.isascii() and word[:2] in absent)
+    ]
+    places = ((title.lower().find(word), len(word)) for word in words)
+    return tuple(title[start : start + length] or word for word, (start, length) in zip(words, places, strict=True))
+
+
+def doubt_about(search: Search) -> str:
+    said = "This may not be in the repository, or it has other words for it."
+    if absent := absent_words(search):
+        said += f" No file has {series((f'`{word}`' for word in absent), _MOST_WORDS).replace(' and `', ' or `')}."
+    return f"{said} The files below are only the closest."
+
+
+def no_source(index: Snapshot) -> str:
+    names = [path.rpartition("/")[2] for path in (*index.files, *index.left_out())]
+    return f"No source code files found in repository. Found: {series(sorted(names), 8) or 'no files'}."
+
+
+def why_nothing(search: Search, scope: Scope) -> list[str]:
+    index, query, notes = search.index, search.query, [NOTHING_FOUND]
+    if scope.among is not None and Search(index, query, None).ranked:
+        return [*notes, "It matches only code that is out of scope."]
+    if passing := search.relevance.passing_mentions():
+        notes.append(f"It occurs only in comments, log strings or unused names, in {series(passing)}.")
+    elif absent := absent_words(search):
+        notes.append(f"Not in this repository: {', '.join(absent[:_MOST_WORDS])}.")
+    present = [word for word in words_of(query) if stem(word) in search.relevance.topic and not passing]
+    if terms := [*present, *terms_that_occur(index, query)]:
+        notes.append(f"Terms that do occur here: {', '.join(dict.fromkeys(terms))}")
+    return notes
+
+
+def in_files_left_out(search: Search) -> list[str]:
+    """A note for the whole query, or else for each of its absent words, that a file outside the index has."""
+    query = search.query
+    if query.is_report or search.evidence.mentions.exact or search.relevance.entity:
+        return []
+    if search.strength == "strong" and (" " in query.title or query.title.isalpha()):
+        return []
+
+    def note(text: str) -> str:
+        files = [f"{path} ({why})" for path, why in search.index.left_out_holding(text).items()]
+        return f"`{text}` is in files that are not indexed: {series(files)}." if files else ""
+
+    if whole := note(query.title.strip("\"'`")):
+        return [whole]
+    return list(filter(None, map(note, absent_words(search)[:_MOST_LOOKED_FOR])))
