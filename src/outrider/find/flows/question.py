@@ -39,7 +39,7 @@ _ARRIVING = lazy(
     re.IGNORECASE,
 )
 _OPENS_A_THING = lazy(r"(?i:the|an?|its?|their|that|where|when|being|\w+ing)\b|\S*[A-Z_`./]")
-_TRACED = lazy(r"(?:the|an?|how|what|from|where)\b|\S*(?:[a-z][A-Z]|_|\(\))", re.IGNORECASE)
+_TRACED = lazy(r"(?i:the|an?|how|what|from|where)\b|\S*(?:[a-z][A-Z]|_|\(\))")
 
 
 class Question(NamedTuple):
