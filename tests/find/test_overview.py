@@ -149,8 +149,8 @@ def test_a_branch_that_is_an_expression_sets_its_name():
     source = "fn f() {\n  let fee = if late {\n    5\n  } else if member {\n    LOW\n  } else {\n    usual()\n  };\n}"
     assert steps("rust", source) == [
         ("if `late`", "let fee = 5"),
-        ("in the branch for `member`", "let fee = LOW"),
-        ("in the remaining case", "let fee = usual()"),
+        ("if `member` but not `late`", "let fee = LOW"),
+        ("if neither `late` nor `member`", "let fee = usual()"),
     ]
 
 

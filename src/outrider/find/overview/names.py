@@ -47,6 +47,7 @@ def entry_mark(definition: Definition) -> str:
 def quoted_code(text: str, width: int = 90) -> str:
     """`text` is masked already. If it is too long, what stands in its innermost brackets is left out first."""
     text = text.rstrip(";,").replace("`", "'")[:_LONGEST_CODE]
+    text += "…" if text.endswith("{") else ""
     for _, _, start in sorted(_brackets(text), reverse=True):
         if len(text.replace("\0", "")) > width and (end := past_bracket(text, start)) - start > _SHORT_BRACKET:
             text = text[: start + 1] + "…".ljust(end - start - 2, "\0") + text[end - 1 :]  # offsets stay as they are

@@ -3,16 +3,27 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from outrider.base.patterns import lazy
 from outrider.base.wording import series
 from outrider.find.core import Search
-from outrider.find.overview.clauses import EXIT, LIMIT, LOGGING, Callee, Clause, assigned, clause_for
+from outrider.find.overview.clauses import (
+    EXIT,
+    LIMIT,
+    LITERAL,
+    LOGGING,
+    Callee,
+    Clause,
+    assigned,
+    clause_for,
+    is_result_of,
+)
 from outrider.find.overview.comments import documentation
 from outrider.find.overview.names import Names, word_count
 from outrider.find.overview.sentences import Told, phrases, sentences_for
 from outrider.find.overview.statements import Statement, statements_of
-from outrider.find.overview.steps import Context, Step, is_markup, steps_in
+from outrider.find.overview.steps import READ_LANGUAGES, Context, Step, comments_in, is_markup, steps_in
 from outrider.find.utilities import is_utility
 from outrider.find.wording import label
 from outrider.index.facts import CALLABLE_KINDS
@@ -26,20 +37,25 @@ _MANY_STEPS = 24
 _WORTH_TELLING = 1.4
 _WORTH_FILLING = 0.4  # while a passage is under half of its room
 _PLAIN_LENGTH = 20  # words; a longer step must be worth more
-_BRIEF = 110  # characters of a step with its conditions
+_BRIEF = 130  # characters of a step with its conditions
+_ROOM_FOR_WHOLE = 1.5  # times its share of words, that a function may take if none of it is then left out
 
-_DEFAULT = lazy(r"\w+(?:: [\w. |]+)? ?= ?(?!0\b(?!\.))\d[\d._]*")
+_DEFAULT = lazy(r"\w+(?:: [\w. |]+)? ?= ?(?!0\b(?!\.))\d[\d._]*(?=[,)])")
 _STARTS_EMPTY = lazy(r'= (?:[\w.\[\]]*(?:\{\}|\[\])|nil|None|null|"");?$')
+_PATTERN = lazy(r"\[\^|\\[dwsb]|\.[*+]\??\)|\][*+]|\(\?")  # of a regular expression
 _EMPTY_RESULTS = ("", "nil", "Ok(())")
 
 
 class Narration:
     def __init__(self, search: Search, names: Names, symbol: Symbol) -> None:
         self._search, self._names, self._symbol = search, names, symbol
-        self._family = family_of(search.index.files[symbol.path].language)
+        language = search.index.files[symbol.path].language
+        self._family = family_of(language)
         statements = statements_of(search.index, symbol.path, symbol.definition)
         self.heading = statements[0].text if statements else ""
-        self._steps = list(steps_in(statements[1:], self._family))
+        self._heading_code = statements[0].code if statements else ""
+        body = statements[1:]
+        self._steps = list(steps_in(body, self._family) if language in READ_LANGUAGES else comments_in(body))
 
     @cached_property
     def calls(self) -> list[Edge]:
@@ -63,10 +79,15 @@ class Narration:
             for symbols in (self._called_in(step.statement), *map(self._called_in, step.contexts[-1:]))
             for symbol in symbols
         )
-        return [symbol for symbol in dict.fromkeys(called) if symbol.definition.kind in CALLABLE_KINDS]
+        return list(dict.fromkeys(called))
 
     def sentences(self, most_words: int, cast: Sequence[Symbol]) -> list[str]:
         """`cast` are the functions that get sentences of their own: a call of one is a step to keep."""
+        if len(self._steps) <= _MANY_STEPS:
+            every = [step for step in self._steps if step.comment or (_can_be_told(step) and not _is_idle(step))]
+            whole = self._in_words([(step, self._told(step, cast, is_whole=True)) for step in every])
+            if word_count(*whole) <= _ROOM_FOR_WHOLE * most_words:
+                return whole
         on_topic = {step.statement.line for step in self._on_topic}
         steps = [s for s in self._steps if s.statement.line in on_topic or self._callee(s.statement) in cast]
         worth = [self._worth(step, cast) for step in steps]
@@ -79,34 +100,71 @@ class Narration:
             if worth[at] < _WORTH_TELLING and word_count(*sentences) >= most_words / 2:
                 continue
             more = chosen | {at: told[at]}
-            longer = list(sentences_for([more[place] for place in sorted(more)]))
+            longer = self._in_words([(steps[place], more[place]) for place in sorted(more)])
             if word_count(*longer) <= most_words:
                 chosen, sentences = more, longer
         return sentences
 
+    def _in_words(self, chosen: list[tuple[Step, Told]]) -> list[str]:
+        """A way out that is left untold is marked at the next step that it may forestall, and at each later result."""
+        spoken = {id(step) for step, told in chosen if told.clause}
+        untold = [step for step in self._exits if id(step) not in spoken]
+        marked: set[int] = set()
+        said = []
+        for step, told in chosen:
+            earlier = {id(way_out) for way_out in untold if told.clause and _may_forestall(way_out, step)}
+            is_a_result = bool(earlier) and step in self._exits and not _is_a_check(step)
+            said.append(told._replace(follows_exit=is_a_result or bool(earlier - marked)))
+            marked |= earlier
+        return list(sentences_for(said))
+
+    @cached_property
+    def _exits(self) -> list[Step]:
+        """In Rust and Ruby, a function's last expression is one too."""
+        ends = self._family in ("rust", "ruby")
+        return [
+            step
+            for step in self._steps
+            if re.match(r"(?:return|raise|throw|continue)\b", step.statement.code)
+            or (ends and step.is_last and not step.contexts)
+        ]
+
     def defaults(self) -> list[str]:
         """The parameters that default to a number, as in `retries=5`."""
-        return [found[0] for found in _DEFAULT.finditer(self.heading)]
+        code = self._heading_code
+        return [
+            found[0]
+            for found in _DEFAULT.finditer(code)
+            if code.count("(", 0, found.start()) - code.count(")", 0, found.start()) == 1
+        ]
 
-    def condition_at(self, line: int) -> str:
-        """Such as "if `ready`", for what this line does; "" if it is always done."""
-        step = self._step_at(line)
-        conditions = _conditions(step) if step else []
+    def condition_of(self, call: Edge) -> str:
+        """Such as "if `ready`"; "" if the call is always made, or in several places."""
+        if sum(edge.target == call.target for edge in self.calls) > 1:
+            return ""
+        step = self._step_at(call.line)
+        conditions = step.contexts if step else ()
         return phrases(conditions) if len(conditions) < _MOST_CONDITIONS else ""
 
-    def use_of_result(self, line: int) -> str:
-        """What is done with the result of the call in this line, as a sentence's end; "" if that is not plain."""
+    def use_of_result(self, call: Edge) -> str:
+        """What is done with the result of the call, as a sentence's end; "" if that is not plain."""
+        line, called = call.line, call.target.definition.name
         step = self._step_at(line)
         if not step:
-            tested = (step for step in self._steps for at in step.contexts[-1:] if at.line <= line <= at.end)
-            told = (self._after(step, step.contexts[:-1]) for step in tested if _can_be_told(step))
-            return next((f"tests the result: {after}" for after in told), "")
+            for inner in filter(_can_be_told, self._steps):
+                test = inner.contexts[-1] if inner.contexts else None
+                if test and test.kind in ("if", "unless") and test.line <= line <= test.end:
+                    return f"tests the result: {self._after(inner, inner.contexts[:-1])}"
+            return ""
         name = assigned(step.statement)
-        if not re.fullmatch(r"[\w$.]+", name):
+        if not re.fullmatch(r"[\w$.]+", name) or not is_result_of(step.statement, called):
             return ""
         mention = re.compile(rf"(?<![\w.]){re.escape(name)}\b")
         for later in filter(_can_be_told, self._steps[self._steps.index(step) + 1 :]):
-            if mention.search(later.statement.code):
+            if assigned(later.statement) == name:
+                break
+            # Outside of the call's own block, the step may be in a branch that excludes it.
+            if mention.search(later.statement.code) and later.contexts[: len(step.contexts)] == step.contexts:
                 return f"keeps the result in `{name}`; {self._after(later, step.contexts)}"
         return ""
 
@@ -166,13 +224,15 @@ class Narration:
         code = statement.code
         if is_markup(statement):
             return _WORTH_TELLING if self._called_in(statement) and len(conditions) < _MOST_CONDITIONS else 0
-        if not _can_be_told(step) or (not conditions and _STARTS_EMPTY.search(code)):
+        if not _can_be_told(step) or _is_idle(step):
             return self._worth_of_comment(step) + min(3, 1.2 * self._topic_in(step.comment))
         # The last step of a branch is what its condition decides.
         deciding = step.contexts[-1] if step.contexts and step.is_last else None
         tested = deciding.text if deciding else ""
         worth = min(3, 1.2 * self._topic_in(f"{statement.text} {step.comment} {tested}"))
         worth += 0.6 * min(1, self._topic_in(code)) + 0.6 * min(1, self._topic_in(tested))
+        worth += 0.8 * bool(LITERAL.search(code) and not re.match(r"raise|throw", code))
+        worth += 1.5 * bool(LITERAL.search(code) and _PATTERN.search(statement.text))
         worth += 1.0 * bool(LIMIT.search(f"{code} {tested}")) + self._worth_of_comment(step)
         worth += max(self._worth_of_calls(place, cast) for place in (statement, deciding) if place) or _effect(step)
         worth += 0.6 * ("(" in code and assigned(statement) in self._deciding_names)
@@ -181,9 +241,15 @@ class Narration:
         elif step.contexts and step.contexts[-1].kind == "callback":
             worth -= 0.5
         elif conditions:
-            worth += 1.6
+            worth += 1.2
         elif code[exits.end() :].rstrip(";") not in _EMPTY_RESULTS:
             worth += 1.0
+        if step.contexts and step.contexts[-1].kind == "callback" and not self._called_in(statement):
+            worth *= 0.6
+        if code.rstrip(";") in ("break", "continue"):
+            worth *= 0.6
+        if any(context.kind == "default" for context in conditions):  # it means little without the other cases
+            worth /= 2
         return worth / (1 + 0.12 * len(conditions) + 0.25 * any(context.kind == "inside" for context in step.contexts))
 
     def _worth_of_comment(self, step: Step) -> float:
@@ -197,31 +263,32 @@ class Narration:
         worth = 0.0
         for symbol in self._called_in(place):
             definition = symbol.definition
-            is_first = next(edge.line for edge in self.calls if edge.target == symbol) >= place.line
             own = 1 + min(1.2, (definition.end - definition.line) / 30) + 0.3 * bool(definition.doc)
-            worth = max(worth, (3.5 if symbol in cast else own) if is_first else 0.8)
+            worth = max(worth, (3.5 if symbol in cast else own) if self._is_first_call(symbol, place) else 0.8)
         return worth
 
-    def _told(self, step: Step, cast: Sequence[Symbol]) -> Told:
-        """A comment says more than the line below it, unless that line calls, leaves, has a limit or is brief."""
+    def _is_first_call(self, symbol: Symbol, place: Statement | Context) -> bool:
+        return next(edge.line for edge in self.calls if edge.target == symbol) >= place.line
+
+    def _told(self, step: Step, cast: Sequence[Symbol], is_whole: bool = False) -> Told:
+        """A comment says more than the line below it, unless that line calls, leaves, has a value or is brief."""
         code, callee = step.statement.code, self._callee(step.statement)
-        is_telling = callee or EXIT.match(code) or LIMIT.search(code)
-        is_brief = len(phrases(step.contexts)) + len(code) < _BRIEF and (step.is_last or self._topic_in(code) > 0.5)
+        is_telling = is_whole or callee or EXIT.match(code) or LIMIT.search(code) or LITERAL.search(code)
+        is_brief = len(phrases(step.contexts)) + len(code) < _BRIEF
         is_a_label = word_count(step.comment) < 4
-        if step.comment and not (_can_be_told(step) and (is_telling or is_brief or is_a_label)):
+        if step.comment and not (_can_be_told(step) and not _is_idle(step) and (is_telling or is_brief or is_a_label)):
             return Told((), step.comment)
-        # Only a return needs to say which callback it is in, since it does not end the function.
-        contexts = step.contexts if EXIT.match(code) else tuple(c for c in step.contexts if c.kind != "callback")
-        said = documentation(callee.definition) if callee and callee not in cast else ""
+        is_news = callee and callee not in cast and self._is_first_call(callee, step.statement)
+        said = documentation(callee.definition) if callee and is_news else ""
         # What only repeats the name, as in "gets the user", is not worth its words.
         said = said if callee and len(set(terms(said)) - set(terms(callee.definition.qualified_name))) > 2 else ""
         comment = step.comment if len(step.comment) >= len(said) else ""
-        return Told(contexts, comment, *self._clause(step, "" if comment else said))
+        return Told(step.contexts, comment, *self._clause(step, "" if comment else said))
 
     def _clause(self, step: Step, doc: str = "", with_arguments: bool = False) -> Clause:
         if is_markup(step.statement):
             shown = series((label(symbol.definition, False) for symbol in self._called_in(step.statement)), 4)
-            return Clause(f"renders markup with {shown}" if shown else "renders markup")
+            return Clause(f"builds markup that uses {shown}" if shown else "builds markup")
         symbol = self._callee(step.statement)
         callee = Callee(symbol.definition.name, self._names.seen_from(self._symbol, symbol), doc) if symbol else None
         return clause_for(step, self._family, callee, with_arguments)
@@ -247,8 +314,36 @@ def _effect(step: Step) -> float:
 
 def _can_be_told(step: Step) -> bool:
     code = step.statement.code
-    return bool(code) and len(_conditions(step)) <= _MOST_CONDITIONS and not LOGGING.match(code)
+    is_shallow = len(_conditions(step)) <= _MOST_CONDITIONS and len(step.contexts) <= _MOST_CONDITIONS + 1
+    return bool(code) and is_shallow and not LOGGING.match(code)
+
+
+def _is_idle(step: Step) -> bool:
+    """It only starts a variable empty, or ends a case."""
+    code = step.statement.code
+    if not step.contexts:
+        return bool(_STARTS_EMPTY.search(code))
+    return code == "break;" and step.contexts[-1].kind in ("case", "default")
+
+
+def _is_a_check(way_out: Step) -> bool:
+    return bool(way_out.contexts) and way_out.contexts[-1].kind in ("if", "unless")
+
+
+def _may_forestall(way_out: Step, step: Step) -> bool:
+    """Whether it comes first, and stands in a branch of a block that `step` is in too."""
+    pairs = zip(way_out.contexts, step.contexts, strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    own, other = way_out.contexts[shared:], step.contexts[shared:]
+    if way_out.statement.line >= step.statement.line or not own:
+        return False
+    if other and (other[0].failed or other[0].kind in ("case", "default", "catch")) and own[0].kind != "for":
+        return False  # they are alternatives
+    walls: tuple[str, ...] = ("inside", "callback", "block")
+    if not re.match(r"return|raise|throw", way_out.statement.code):
+        walls += ("for", "while")
+    return not any(context.kind in walls for context in own)
 
 
 def _conditions(step: Step) -> list[Context]:
-    return [context for context in step.contexts if context.kind not in ("inside", "callback")]
+    return [context for context in step.contexts if context.kind not in ("inside", "callback", "block")]

@@ -7,7 +7,7 @@ from outrider.base.wording import counted, series
 from outrider.find.core import Match, Search
 from outrider.find.overview.comments import documentation, longer_documentation
 from outrider.find.overview.names import Names, entry_mark, quoted_code, word_count
-from outrider.find.overview.statements import statements_of
+from outrider.find.overview.statements import Statement, statements_of
 from outrider.find.overview.story import Story
 from outrider.find.overview.values import values
 from outrider.find.reasons import line_text
@@ -16,6 +16,7 @@ from outrider.find.surroundings import Surroundings
 from outrider.find.wording import MOST_WORDS, label
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS
 from outrider.index.graph import Edge, Symbol
+from outrider.index.graph.scope import Scope
 from outrider.index.words import terms
 
 _LEAST_WORDS = 100
@@ -25,6 +26,7 @@ _CENTRE_WORDS = 140
 _OTHER_WORDS = 65
 _LONG_FUNCTION = 60  # lines
 _DOC_WIDTH = 220
+_TABLE_WIDTH = 450  # of a list or table in the first file, which may be the whole answer
 _MOST_LINES = 3  # quoted from a file that has no definitions
 
 
@@ -72,7 +74,8 @@ class Paragraph:
             if match.parts[0].definition:
                 return
         for line in sorted({part.line for part in match.parts[:most_lines] if not part.definition}):
-            if text := line_text(self._search.evidence, match.path, line):
+            is_import = line in Scope(self._index, match.path).import_lines
+            if not is_import and (text := line_text(self._search.evidence, match.path, line)):
                 yield f"Line {line} of {self._names.file(match.path)} reads {quoted_code(text, 160)}."
 
     def _declaration(self, symbol: Symbol) -> str:
@@ -89,7 +92,8 @@ class Paragraph:
         if methods:
             facts.append(f"has {series((label(method, qualified=False) for method in methods), 4)}")
         elif statements := statements_of(self._index, symbol.path, definition):
-            facts.append(f"reads {quoted_code(' '.join(statement.text for statement in statements[:12]), 200)}")
+            width = _TABLE_WIDTH if definition.kind in VALUE_KINDS and symbol.path == self._core[0].path else 200
+            facts.append(f"reads {quoted_code(_as_written(statements), width)}")
         if users := [edge for edge in self._story.callers(symbol) if edge.source and edge.source not in methods]:
             facts.append(f"is used by {series((self._caller(symbol, edge) for edge in users), 2)}")
         return f"The {definition.kind} {self._heading(symbol)} {'; it '.join(facts) or 'is defined there'}."
@@ -103,7 +107,7 @@ class Paragraph:
             verb = "uses" if edge.arguments is None else "calls"
             is_function = edge.source and edge.source.kind in CALLABLE_KINDS
             caller = Symbol(edge.path, edge.source or edge.target.definition)
-            condition = self._story.narration(caller).condition_at(edge.line) if is_function else ""
+            condition = self._story.narration(caller).condition_of(edge) if is_function else ""
             callee = self._names.seen_from(caller, edge.target)
             links.append(
                 f"{verb} {callee}{f' ({condition})' if condition and caller not in cast and edge in way[-2:] else ''}"
@@ -164,7 +168,7 @@ class Paragraph:
         """What the nearest caller that was not told of does with the result."""
         for edge in reversed(self._story.way_in):
             if edge.source and (caller := Symbol(edge.path, edge.source)) not in self._told:
-                if edge.arguments is not None and (use := self._story.narration(caller).use_of_result(edge.line)):
+                if edge.arguments is not None and (use := self._story.narration(caller).use_of_result(edge)):
                     yield f"Back from {label(edge.target.definition)}, {label(edge.source)} {use}."
                 return
 
@@ -186,7 +190,7 @@ class Paragraph:
             symbols += [Symbol(path, definition) for path, definition in listed if definition]
         for symbol in symbols:
             is_source = effective_role(self._index, symbol.path) == "source" or symbol.path == self._core[0].path
-            if symbol in self._told or symbol.definition.value or not is_source:
+            if symbol in self._told or symbol.definition.value or not is_source or self._story.is_inline_test(symbol):
                 continue
             if symbol.definition.kind not in CALLABLE_KINDS:
                 yield self._declaration(symbol)
@@ -230,3 +234,9 @@ class Paragraph:
     def _lead(self, match: Match) -> str:
         file = self._names.file(match.path)
         return f"{label(match.symbols[0].definition)} in {file}" if match.symbols else file
+
+
+def _as_written(statements: list[Statement]) -> str:
+    """On one line, with a mark for each block that is left out."""
+    text = " ".join(statement.text + " …" * bool(statement.inner) for statement in statements)
+    return text.rstrip(",;") + " …" * (text.count("{") > text.count("}") and not text.endswith("…"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -21,10 +21,15 @@ _DEEPEST = 12
 _COMMENT = lazy(r"//|/\*|#|--|\{-|=begin")
 _CLOSING = lazy(r"(?:[\s)\]};,]|end\b(?!\s*[-+:=.(\[]))*")
 _GOES_ON = lazy(r"(?:[\\=]|&&|\|\||=>|\s[+?]|[\w)]\.)$")
-_CONTINUES = lazy(r"\??\.\w|&&|\|[|>]|[?:+] |->|\{$")
+_BOUNDS = lazy(r"where(?:$| \w+ ?:)")  # of a heading's type parameters
+_CONTINUES = lazy(r"where(?:$| \w+ ?:)|throws \w|\??\.\w|&&|\|[|>]|[?:+] |->|\{$")
 _DATA_OPENS = lazy(r"(?:[(\[,=?]|[\w?]:|\b(?:return|const|let|var))\s*\{$|[\w\]}]\{$")
 _STRUCT_OPENS = lazy(r"(?:^|\(|= |: |return )(?:\w+::)*[A-Z]\w* \{$")
-_DECORATOR = lazy(r"@[\w.]+(?:\(.*\))?|#\[.*\]")
+_DECORATOR = lazy(
+    r"@[\w.]+(?:\(.*\))?|#\[.*\]|# *(?:pragma|(?:end)?region|nullable|define|undef|line)\b.*"
+)  # or directive
+_LABEL = lazy(r"(?!default|else)\w+:")
+_NOT_INDENTED = lazy(r"[})\]]|(?:case|default|when|else)\b|\w+:$")  # may stand level with the brace before it
 _CONTROL = lazy(r"(?:\} ?)?(?:if|else|for|while|try|do|case|default|catch|finally|switch)\b")
 
 
@@ -33,7 +38,7 @@ class Statement(Struct):
     end: int
     text: str  # on one line, without comments
     code: str  # the same, with each string's content blanked, so that offsets agree
-    comments: tuple[str, ...] = ()  # with their markers: the one above it, and those within a condition
+    comments: tuple[str, ...] = ()  # with their markers: those above it, and the one beside it
     inner: list["Statement"] = []  # the block that it opens
 
 
@@ -54,14 +59,16 @@ def statements_of(index: Snapshot, path: str, definition: Definition) -> list[St
 def read_statements(source: str, first_line: int, dialect: Dialect) -> list[Statement]:
     # Masked before it is cut up, since a secret may be known only by the name before it.
     lines = _lines(masked(source), first_line, dialect)
+    if not _is_laid_out(lines, dialect.family):
+        return [statement for _, _, statement in islice(_joined(lines, dialect.family), 1)]
     outermost: list[Statement] = []
     around: list[tuple[int, Statement]] = []
-    for indent, statement in _joined(lines, dialect.family):
+    for indent, margin, statement in _joined(lines, dialect.family):
         while around and (around[-1][0] >= indent or len(around) > _DEEPEST):
             around.pop()
         (around[-1][1].inner if around else outermost).append(statement)
         if len(outermost) > 1:  # the heading is not given the body
-            around.append((indent, statement))
+            around.append((margin, statement))
     return outermost
 
 
@@ -73,6 +80,18 @@ def past_bracket(code: str, start: int) -> int:
         if not depth:
             return at + 1
     return 0
+
+
+def _is_laid_out(lines: list[_Line], family: str) -> bool:
+    """Whether indentation shows what governs each line. If not, a step would lose its conditions."""
+    written = [line for line in lines if line.text]
+    if family in ("c", "csharp", "swift") and any(re.match(r"# *(?:if|el|endif)", line.code) for line in written):
+        return False
+    return family == "python" or all(
+        after.indent > line.indent or _NOT_INDENTED.match(after.code)
+        for line, after in pairwise(written)
+        if line.code.endswith("{") and _CONTROL.match(line.code) and line.code.count("(") == line.code.count(")")
+    )
 
 
 def _lines(source: str, first_line: int, dialect: Dialect) -> list[_Line]:
@@ -89,38 +108,59 @@ def _lines(source: str, first_line: int, dialect: Dialect) -> list[_Line]:
 
     prose = re.compile(dialect.prose, re.DOTALL)
     texts, codes = prose.sub(without_comment, source).split("\n"), prose.sub(blanked, source).split("\n")
-    lines = []
+    originals, lines = source.split("\n"), []
     for at, (text, code) in enumerate(zip(texts, codes, strict=True)):
-        indent = len(text) - len(text.lstrip())
-        shown = slice(indent, min(len(text.rstrip()), indent + _LONGEST_LINE))
+        start = len(text) - len(text.lstrip())
+        shown = slice(start, min(len(text.rstrip()), start + _LONGEST_LINE))
+        written = originals[at]
+        indent = len(written[: len(written) - len(written.lstrip())].expandtabs(4))
         lines.append(_Line(first_line + at, indent, text[shown], code[shown], comments.get(at, "")))
     return lines
 
 
-def _joined(lines: list[_Line], family: str) -> Iterator[tuple[int, Statement]]:
-    """Each statement with its indentation. What only closes a block is none."""
-    comments: list[str] = []
+def _joined(lines: list[_Line], family: str) -> Iterator[tuple[int, int, Statement]]:
+    """Each statement with its indentation, and the one past which its block lies. What only closes a block is none."""
+    above: list[_Line] = []  # the lines of comment since the last statement
     own: list[_Line] = []
-    depth = last_comment = 0
+    depth = 0
     following = {one.number: other for one, other in pairwise(line for line in lines if line.text)}
     for line in lines:
-        if line.comment and (not own or _CONTROL.match(own[0].code)):
-            goes_on = comments and last_comment == line.number - 1 and not (line.text and own)
-            comments.append(f"{comments.pop()}\n{line.comment}" if goes_on else line.comment)
-            last_comment = line.number
         after = following.get(line.number)
+        if not line.text:
+            above += [line] if line.comment and not own else []
+            continue
         if not own:
             line = _past_closing(line)
         if not line.text:
+            above = []
             continue
         own.append(line)
         depth += sum(map(line.code.count, "([{")) - sum(map(line.code.count, ")]}"))
-        if after and len(own) < _LONGEST_STATEMENT and _goes_on(line, after, depth, family):
+        has_bounds = own[1:] and any(map(_BOUNDS.match, (part.code for part in own))) and line.code[-1] not in "{;"
+        if after and len(own) < _LONGEST_STATEMENT and (has_bounds or _goes_on(line, after, depth, family)):
             continue
         text, code = _on_one_line(own)
-        if re.search(r"\w", code) and not re.fullmatch(r"\d+,", code) and not _DECORATOR.fullmatch(code):
-            yield own[0].indent, Statement(own[0].number, line.number, text, code, tuple(comments))
-        comments, own, depth = [], [], 0
+        is_a_mark = _DECORATOR.fullmatch(code) or (family != "python" and _LABEL.fullmatch(code))
+        if re.search(r"\w", code) and not is_a_mark:
+            indent = own[0].indent
+            # After a block that opens within brackets, the rest of the statement is still indented.
+            is_cut = depth > 0 and own[1:] and not re.search(r"\(<[A-Za-z>]", code)  # markup is told as one
+            margin = max(indent, after.indent - 1) if after and is_cut else indent
+            yield indent, margin, Statement(own[0].number, line.number, text, code, _comments_of(own, above))
+        above, own, depth = [], [], 0
+
+
+def _comments_of(own: list[_Line], above: list[_Line]) -> tuple[str, ...]:
+    """Not one that ends the block before, nor one beside a part of a longer statement."""
+    comments: list[str] = []
+    last = 0
+    for line in above:
+        if line.indent == own[0].indent:
+            comments.append(
+                f"{comments.pop()}\n{line.comment}" if last == line.number - 1 and comments else line.comment
+            )
+            last = line.number
+    return (*comments, own[0].comment) if len(own) == 1 and own[0].comment else tuple(comments)
 
 
 def _past_closing(line: _Line) -> _Line:

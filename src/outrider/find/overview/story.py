@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, cached_property
 
+from outrider.base.patterns import lazy
 from outrider.find.core import Match, Search
 from outrider.find.overview.names import Names, entry_mark
 from outrider.find.overview.narration import Narration
@@ -17,6 +18,7 @@ _LONGEST_WAY_IN = 4  # calls
 _MOST_TOLD = 5
 _LONG = 150  # lines
 _LEAST_WORTH = 0.55
+_TEST_MARK = lazy(r"\W*(?:(?:\w+::)*(?:rs)?test\b|cfg\((?:all\()?test\b|Test$)")
 
 
 class Story:
@@ -31,6 +33,11 @@ class Story:
 
     def _centre(self) -> Symbol | None:
         best = self._grown.matches[0]
+        if best.parts and not best.parts[0].definition:  # a line that hands the work to a function, as a route does
+            line = best.parts[0].line
+            used = [edge.target for edge in self._search.evidence.graph.uses(best.path, line, line)]
+            if functions := [s for s in used if s.definition.kind in CALLABLE_KINDS and s.path in self._grown.items]:
+                return max(functions, key=self._promise)
         if not self._matched:  # such as templates, whose code is among the runners-up
             others = (symbol for match in self._grown.matches for symbol in self._functions_of(match))
             return next(others, None)
@@ -62,10 +69,25 @@ class Story:
 
     def _add_callees(self, worth: dict[Symbol, float], callers: list[Symbol]) -> None:
         for caller in callers:
-            for callee in self.narration(caller).callees_on_topic():
-                if callee not in worth and callee.path in self._grown.items and _has_more_to_tell(callee.definition):
+            for called in self.narration(caller).callees_on_topic():
+                callee = self._function_for(called)
+                if not callee or callee in worth:
+                    continue
+                if callee.path in self._grown.items and _has_more_to_tell(callee.definition):
                     own = 0.3 * (callee.path == caller.path) + 0.4 * min(1, _size(callee.definition) / 25)
-                    worth[callee] = (own + self._relevance(callee)) * (1 if caller == self.centre else 0.55)
+                    relevance = max(self._relevance(callee), self._relevance(called))
+                    worth[callee] = (own + relevance) * (1 if caller == self.centre else 0.55)
+
+    def _function_for(self, called: Symbol) -> Symbol | None:
+        """A type that is created, and whose name has a word of the query, stands for its most promising method."""
+        definition = called.definition
+        if definition.kind in CALLABLE_KINDS:
+            return called
+        if self._search.relevance.topic.isdisjoint(terms(definition.name)):
+            return None
+        outline = self._index.outline(called.path).definitions
+        methods = [other for other in outline if other.owner == definition.name and other.kind in CALLABLE_KINDS]
+        return max((Symbol(called.path, method) for method in methods), key=self._promise, default=None)
 
     def _is_about_the_topic(self, caller: Symbol, called: Symbol) -> bool:
         if caller.definition.kind not in CALLABLE_KINDS:
@@ -105,6 +127,7 @@ class Story:
         functions = list(dict.fromkeys(functions))
         if self._search.relevance.entity:
             return functions
+        functions = [symbol for symbol in functions if not self.is_inline_test(symbol)] or functions
         return sorted(functions, key=lambda symbol: _size(symbol.definition) < 3)
 
     def _way_to(self, symbol: Symbol) -> list[Edge]:
@@ -129,6 +152,8 @@ class Story:
 
         def is_outside(edge: Edge) -> bool:
             is_within = edge.path == symbol.path and definition.start <= edge.line <= definition.end
+            if edge.source and self.is_inline_test(_source(edge)):
+                return False
             return not is_within and (bool(edge.source) or edge.arguments is not None)
 
         def order(edge: Edge) -> tuple[bool, float, tuple[bool, int, str]]:
@@ -140,6 +165,15 @@ class Story:
             )
 
         return sorted(filter(is_outside, self._grown.users(symbol, is_listed)), key=order)
+
+    def is_inline_test(self, symbol: Symbol) -> bool:
+        """A test, or a helper of tests, in a file of source, as Rust has them."""
+        line = symbol.definition.line
+        return any(
+            (other.kind == "module" and other.name in ("test", "tests")) or any(map(_TEST_MARK.match, other.decorators))
+            for other in self._index.outline(symbol.path).definitions
+            if other.start <= line <= other.end
+        )
 
     def _promise(self, symbol: Symbol) -> float:
         return self._relevance(symbol) + min(0.6, _size(symbol.definition) / 50)

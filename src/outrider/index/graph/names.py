@@ -57,7 +57,7 @@ class Names:
                     meaning := self.unless_circular(self._implicit_member, scope, holder, name)
                 ):
                     return meaning
-        if found := [definition for definition in scope.inside(None, name) if definition != skip]:
+        if found := [definition for definition in scope.at_top(name, line) if definition != skip]:
             local = [
                 binding for binding in scope.bindings.get(name, ()) if around and around[0].line < binding.line <= line
             ]

@@ -160,6 +160,20 @@ class Scope:
             if definition.owner in owners and self.parent(definition) == holder and not self._is_title(definition)
         ]
 
+    def at_top(self, name: str, line: int) -> list[Definition]:
+        """Those at the top of the file that the bare name can mean. `exports.f = …` makes no variable `f`."""
+        found = self.inside(None, name)
+        if self.family != "javascript" or not found:
+            return found
+        exported = re.compile(rf"\s*(?:module\.)?exports\.{re.escape(name)}\s*=")
+
+        def is_a_variable(definition: Definition) -> bool:
+            head = "".join(self.lines[definition.line - 1 : definition.line])
+            names_itself = f"function {name}" in head or f"class {name}" in head
+            return not exported.match(head) or (names_itself and definition.line <= line <= definition.end)
+
+        return list(filter(is_a_variable, found))
+
     def free(self, name: str) -> list[Definition]:
         """The definitions of this name that are in no type or function, though maybe in a namespace."""
         return [
