@@ -19,7 +19,7 @@ def test_a_weak_answer_names_the_absent_words_and_has_no_must(indexed_shop, opti
 def test_it_says_so_first_and_lists_little(indexed_shop):
     done = indexed_shop.run("find", "payment blockchain ledger")
     assert (done.returncode, done.stdout.startswith("**Weak match**: "), "MUST" in done.stdout) == (0, True, False)
-    assert done.stdout.count("\n- ") <= 5
+    assert (done.stdout.count("\n- ") <= 5, "OVERVIEW" in done.stdout) == (True, False)
     assert indexed_shop.run("find", "payment blockchain ledger", "--flat").stderr.startswith("Weak match: ")
 
 

@@ -90,7 +90,7 @@ class _Answer:
         else:
             subject = "The closest code" if request.diff is None else "The change"
         overview = guide.overview if guide else self._flow.overview if self._flow else ""
-        if grown.items and not overview and not request.flat:
+        if grown.items and not (overview or request.flat or self._is_weak):  # a guess is not worth explaining
             overview = write_overview(search, grown, subject)
         found = ReadingList(
             query=request.query.encode(errors="replace").decode(),

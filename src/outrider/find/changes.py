@@ -21,6 +21,7 @@ from outrider.index.languages.parse import parse
 from outrider.index.snapshot import Snapshot
 
 _MOST_SYMBOLS = 20  # of one file, whose callers are looked up
+_ROLES = ("source", "config", "test", "example", "docs", "data", "vendored")  # in a reviewer's order
 _MOST_RANGES = 8  # of one file
 _MOST_COMPARED = 300  # files whose former definitions are read
 
@@ -43,7 +44,7 @@ class Changes:
         self._commit, self.removed = patch.commit, patch.removed
         self._paths = sorted(path for path in {*self._hunks, *self._new, *self._former_paths} if path in index.files)
         self.file_count = len(self._paths) + len(self.removed)
-        self._paths.sort(key=lambda path: (index.files[path].role != "source", -self._size(path)))
+        self._paths.sort(key=lambda path: (_ROLES.index(index.files[path].role), -self._size(path)))
         compared = [path for path in (*self._paths, *self.removed) if path not in self._new][:_MOST_COMPARED]
         self._former = {path: self._read_former(self._former_paths.get(path, path)) for path in compared}
 

@@ -8,7 +8,7 @@ from outrider.base.text import shorten
 from outrider.find.doubt import strength
 from outrider.find.evidence import Evidence
 from outrider.find.focus import relevant_parts
-from outrider.find.parts import Part, enclosing, main_parts, part_around
+from outrider.find.parts import Part, enclosing, main_parts, part_around, trimmed
 from outrider.find.query import Query, parse_query, topic_terms
 from outrider.find.ranking import Ranked, rank
 from outrider.find.reasons import definitions_reason, match_reason
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from outrider.index.meaning.search import Nearness
 
 QUICK_FILES = 5
+_CONTEXT = 2  # lines around some text that is in no definition
 _LONGEST_AROUND_TEXT = 60  # lines of a definition that is listed whole for some text in it
 _MOST_SYMBOLS = 4  # of one file, whose callers are looked up
 _MOST_FACETS = 4
@@ -193,13 +194,18 @@ class Search:
 
     def _holder(self, ranked: Ranked, is_core: bool) -> Match:
         path, holder = ranked.path, self.evidence.mentions.exact[ranked.path]
-        parts = [part_around(at, enclosing(self.index, path, at), _LONGEST_AROUND_TEXT) for at in holder.lines]
-        parts = [part._replace(end=max(part.end, part.line + holder.text.count("\n"))) for part in parts]
+        parts = [self._around_text(path, line, line + holder.text.count("\n")) for line in holder.lines]
         definitions = list(dict.fromkeys(part.definition for part in parts if part.definition))
         where = f" in {label(parts[0].definition)}" if parts[0].definition else ""
         has = "Has the text's key" if holder.is_key else "Has the text"
         reason = fitting(*(f'{has} "{shorten(holder.text, width)}"{where}' for width in (70, 30, 15)))
         return Match(path, ranked.score, parts, reason, is_core, [Symbol(path, own) for own in definitions])
+
+    def _around_text(self, path: str, first: int, last: int) -> Part:
+        if not (definition := enclosing(self.index, path, first)):
+            return trimmed(self.index, path, Part(max(1, first - _CONTEXT), last + _CONTEXT, first))
+        part = part_around(first, definition, _LONGEST_AROUND_TEXT)
+        return part._replace(end=max(part.end, last))
 
     def _whole_file(self, ranked: Ranked, is_core: bool) -> Match:
         path, length = ranked.path, len(self.index.lines(ranked.path))

@@ -48,13 +48,15 @@ def strength(evidence: Evidence, relevance: Relevance, ranked: list[Ranked]) -> 
 
 
 def is_certain(case: Case) -> bool:
-    """The query points at the first file outright, or is a few words that the file has all of."""
+    """The query points at the first file outright, or is a few words that it has in one place."""
     mentions, relevance = case.evidence.mentions, case.relevance
     if relevance.entity or any(case.first in by for by in (mentions.exact, mentions.messages, mentions.frames)):
         return True
     if case.first in mentions.paths or case.first in mentions.modules:
         return True
-    return case.query.kind == "question" and not relevance.absent and relevance.coverage(case.first) == 1
+    if case.query.kind != "question" or relevance.absent or relevance.coverage(case.first) < 1:
+        return False
+    return relevance.has_title_in_one_place(case.first)
 
 
 def _sign(function: Sign) -> Sign:
