@@ -52,13 +52,19 @@ class Excluded(Struct, frozen=True):
     reason: str
 
 
+Link = Literal[
+    "call", "callback", "use", "member", "implementation", "return", "request", "event", "queue", "template", "query"
+]
+Via = Link | Literal["start", "guess"]
+
+
 class Step(Struct, frozen=True):
     """One definition on the way of a flow."""
 
     path: str
-    line: int
+    line: int  # as in a stack trace, where it leads on; for the last step, where it begins
     name: str  # as in `Service.charge`, or the file's name for its top level
-    via: str  # how the step before leads here
+    via: Via  # how the step before leads here
 
 
 class ReadingList(Struct, frozen=True):

@@ -1,13 +1,10 @@
 """The places that a flow passes through, and the hops between them."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from outrider.find.records import Link
 from outrider.index.facts import Definition
 from outrider.index.graph import Symbol
-
-Link = Literal[
-    "call", "callback", "use", "member", "implementation", "return", "request", "event", "queue", "template", "query"
-]
 
 
 class Place(NamedTuple):

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from outrider.base.wording import counted, series
 from outrider.find.core import Match
 from outrider.find.flows.listing import called
-from outrider.find.flows.records import Hop, Link, Place
+from outrider.find.flows.records import Hop, Place
 from outrider.find.flows.ways import Way, Ways
+from outrider.find.records import Link
 
 _MOST_WORDS = 400
 _ENOUGH_WORDS = 110

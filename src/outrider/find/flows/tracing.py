@@ -12,7 +12,7 @@ from outrider.find.flows.question import Question
 from outrider.find.flows.telling import tell
 from outrider.find.flows.ways import MOST_PLACES, Way, Ways
 from outrider.find.query import parse_query
-from outrider.find.records import Step
+from outrider.find.records import Step, Via
 from outrider.find.scope import Scope
 from outrider.index.facts import CALLABLE_KINDS
 
@@ -72,7 +72,8 @@ def _is_an_event(text: str, end: End) -> bool:
 
 
 def _steps(way: Way) -> tuple[Step, ...]:
-    links = ["start", *("guess" if hop.doubt else hop.link for hop in way.hops)]
+    links: list[Via] = ["start"]
+    links += ["guess" if hop.doubt else hop.link for hop in way.hops]
     return tuple(
         Step(place.path, line, place.name, link)
         for place, line, link in zip(way.places, lines_of(way), links, strict=True)
