@@ -56,7 +56,8 @@ class Graph:
         scope = self._names.scope(path)
         direct = self._index.db.execute("SELECT path FROM links WHERE target = ?", (path,))
         found = {importer for (importer,) in direct}
-        found.update(importer for importer, _ in reach(self._index.db, path, scope.offered_names).named)
+        if found:  # most tests have no importer, and then need not be parsed
+            found.update(importer for importer, _ in reach(self._index.db, path, scope.offered_names).named)
         if scope.unit and scope.family != "rust":
             outside = self._index.db.execute(f"SELECT path {_IMPORTERS}", {"path": path})
             near = {*self._names.shared.files_in(scope.unit), *(importer for (importer,) in outside)} - found - {path}

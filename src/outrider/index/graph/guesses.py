@@ -13,6 +13,8 @@ from outrider.index.graph.names import Names
 from outrider.index.graph.records import Meaning, Symbol, is_type
 from outrider.index.graph.scope import Scope, split_name
 from outrider.index.imports.paths import folder_of, stem_of
+from outrider.index.languages import COMPONENTS
+from outrider.index.roles import File
 from outrider.index.words import parts
 
 _MOST_FILES = 8  # a name that more files define says too little
@@ -24,6 +26,10 @@ def _plain(name: str) -> str:
     return name.lower().replace("_", "").lstrip("$@#")
 
 
+def _offers_methods(file: File) -> bool:
+    return file.role in ("source", "vendored") and file.language not in COMPONENTS
+
+
 def _is_within(scope: Scope, line: int, method: Symbol) -> bool:
     """A subtype that calls a name of its own on something else most often has a sibling type at hand."""
     holders = scope.around(line) if method.path == scope.path else ()
@@ -33,6 +39,7 @@ def _is_within(scope: Scope, line: int, method: Symbol) -> bool:
 class Guesses:
     def __init__(self, names: Names, hierarchy: Hierarchy) -> None:
         self._names, self._hierarchy = names, hierarchy
+        self._homes: Callable[[str, str], list[str]] = cache(self._find_homes)
         self._methods: Callable[[str, str], list[Symbol]] = cache(self._find_methods)
         self._is_usual = cache(self._find_if_usual)
 
@@ -94,11 +101,14 @@ class Guesses:
         return candidates[0] if is_alone and self._is_related(scope, candidates[0]) else None
 
     def _candidates(self, scope: Scope, name: str) -> list[Symbol]:
-        """Tests' and examples' methods, and those of an object that a function makes, count in their own file only."""
+        """Methods of tests, examples, components and objects that a function makes count in their own file only."""
+        files = self._names.index.files
         return [
             symbol
-            for symbol in self._methods(scope.family, name)
-            if symbol.path == scope.path or self._is_public(symbol)
+            for path in self._homes(scope.family, name)
+            if path == scope.path or _offers_methods(files[path])  # asked first, so that no test is parsed for it
+            for symbol in self._methods(path, name)
+            if path == scope.path or self._is_public(symbol)
         ]
 
     def _is_public(self, method: Symbol) -> bool:
@@ -106,7 +116,7 @@ class Guesses:
         parent, head = scope.parent(method.definition), "".join(scope.lines[line - 1 : line])
         if "static " in head and "(this " not in head:  # its type would have been named, unless it extends another
             return False
-        return scope.role in ("source", "vendored") and not (parent and parent.kind in CALLABLE_KINDS)
+        return not (parent and parent.kind in CALLABLE_KINDS)
 
     def _is_related(self, scope: Scope, method: Symbol) -> bool:
         """Code in another top folder is likelier to call a library that has the same name, unless it is a test."""
@@ -116,16 +126,16 @@ class Guesses:
             or self._is_named_in(scope, method.definition.owner)
         )
 
-    def _find_methods(self, family: str, name: str) -> list[Symbol]:
+    def _find_homes(self, family: str, name: str) -> list[str]:
         files = self._names.index.files
         paths = [path for path in self._names.shared.defining(name) if family_of(files[path].language) == family]
-        if len(paths) > _MOST_FILES:
-            return []
-        found: dict[tuple[str, str], Symbol] = {}
-        for scope in map(self._names.scope, paths):
-            for definition in scope.named.get(name, ()):
-                if definition.kind == "method" or (definition.kind == "function" and family in _WITHOUT_IMPORTS):
-                    found.setdefault((scope.path, definition.owner), Symbol(scope.path, definition))
+        return paths if len(paths) <= _MOST_FILES else []
+
+    def _find_methods(self, path: str, name: str) -> list[Symbol]:
+        scope, found = self._names.scope(path), dict[str, Symbol]()
+        for definition in scope.named.get(name, ()):
+            if definition.kind == "method" or (definition.kind == "function" and scope.family in _WITHOUT_IMPORTS):
+                found.setdefault(definition.owner, Symbol(path, definition))
         return list(found.values())
 
     def _root(self, methods: list[Symbol]) -> Symbol | None:

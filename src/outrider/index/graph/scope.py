@@ -7,7 +7,7 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
-from outrider.index.facts import CALLABLE_KINDS, Call, Definition
+from outrider.index.facts import CALLABLE_KINDS, Call, Definition, Outline
 from outrider.index.graph.code import Code
 from outrider.index.graph.dialects import DIALECTS, PLAIN_TEXT
 from outrider.index.graph.exports import renamed_exports
@@ -29,8 +29,11 @@ class Scope:
         self.role, self.dialect = file.role, DIALECTS.get(file.language, PLAIN_TEXT)
         self.language = file.language
         self.family = self.dialect.family
-        self.outline = index.outline(path)
         self._around: dict[int, list[Definition]] = {}
+
+    @cached_property
+    def outline(self) -> Outline:
+        return self._index.outline(self.path)
 
     @cached_property
     def code(self) -> Code:
