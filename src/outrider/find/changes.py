@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from outrider.base import git
 from outrider.base.patch import Patch
-from outrider.base.text import decode
+from outrider.base.text import as_utf8, decode
 from outrider.base.wording import counted, series
 from outrider.find.comparison import Comparison
 from outrider.find.core import Match
@@ -16,8 +16,8 @@ from outrider.find.wording import fitting, label
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Definition
 from outrider.index.files import LARGEST_FILE
 from outrider.index.graph import Symbol
-from outrider.index.languages import language_of
-from outrider.index.languages.parse import parse
+from outrider.index.languages import indexed_language
+from outrider.index.languages.parse import parse_file
 from outrider.index.snapshot import Snapshot
 
 _MOST_SYMBOLS = 20  # of one file, whose callers are looked up
@@ -72,11 +72,11 @@ class Changes:
         return sum(max(len(old), len(new)) for old, new in self._hunks.get(path, ()))
 
     def _read_former(self, path: str) -> _Former:
-        if not (language := language_of(path)):
+        if not (language := indexed_language(path)):
             return _NONE
         data = git.Command(self._root, "cat-file", "blob", f"{self._commit}:{path}").output(allow_status=128)
-        text = decode(data) if len(data) <= LARGEST_FILE else ""
-        return _Former(text.split("\n"), parse(text.encode(), language).outline.definitions)
+        text = decode(as_utf8(data)) if len(data) <= LARGEST_FILE else ""
+        return _Former(text.split("\n"), parse_file(path, text.encode(), language).outline.definitions)
 
     def _gone(self, path: str) -> list[Definition]:
         now = self._index.outline(path).definitions if path in self._index.files else ()
