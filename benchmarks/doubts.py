@@ -5,7 +5,7 @@ from softmax import Array, Row
 
 PENALTY = 0.3
 # The line is drawn so that this share of the right first files is doubted. Those that are certain are not counted.
-DOUBTED = {"report doubt": 0.04, "question doubt": 0.13, "sentence doubt": 0.13, "meaning doubt": 0.13}
+DOUBTED = {"report doubt": 0.04, "question doubt": 0.1, "sentence doubt": 0.1, "meaning doubt": 0.17}
 
 
 class Doubts:

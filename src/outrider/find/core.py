@@ -83,6 +83,11 @@ class Search:
             return False
         return query.kind == "sentence" or self.strength != "strong"
 
+    @property
+    def is_pasted(self) -> bool:
+        """Whether some file has all of the query as it was typed."""
+        return any(holder.text == self.query.typed for holder in self.evidence.mentions.exact.values())
+
     def best(self, count: int) -> list[Match]:
         return [self.match(ranked, is_core=self._is_core(ranked, self.ranked[0])) for ranked in self.ranked[:count]]
 

@@ -54,6 +54,8 @@ def is_certain(case: Case) -> bool:
         return True
     if case.first in mentions.paths or case.first in mentions.modules:
         return True
+    if case.query.is_report:
+        return any(named.in_title for named in mentions.symbols.get(case.first, ()))
     if case.query.kind != "question" or relevance.absent or relevance.coverage(case.first) < 1:
         return False
     return relevance.has_title_in_one_place(case.first)

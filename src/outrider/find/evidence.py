@@ -208,6 +208,7 @@ class Evidence:
         ]
         if self.query.is_report:
             found += self._search("the whole text in files' text", {"body": self.whole}, depth)
+        found = self._without_needless(found)
         if self.query.kind == "sentence":
             found += self._for_plain_words()
         if self.near:
@@ -222,6 +223,12 @@ class Evidence:
         found += self._take("quoted text", [*reversed(mentions.messages), *sorted(mentions.quotes)], depth // 2)
         found += self._take("the exact text", mentions.exact, len(mentions.exact))
         return sorted(set(found))
+
+    def _without_needless(self, paths: list[str]) -> list[str]:
+        """Tests and data are costly to read, and can't rise above so many source files by their words alone."""
+        if len(set(self.wanted_among(paths))) < self._depth // 3:
+            return paths
+        return [path for path in paths if self.index.files[path].role not in {"test", "data"} - self.query.about]
 
     def _for_plain_words(self) -> list[str]:
         """Docs have more of a sentence than any source file, and would crowd those out."""

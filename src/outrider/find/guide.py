@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from outrider.find.core import Match, Search
+from outrider.find.core import QUICK_FILES, Match, Search
+from outrider.find.listing import Listed, Listing
+from outrider.find.misses import NOTHING_FOUND
 from outrider.find.parts import Part, enclosing, part_around
 from outrider.find.reasons import match_reason
 from outrider.index.graph import Symbol
@@ -24,7 +26,19 @@ class Guide(NamedTuple):
     notes: list[str]
 
 
-def guided_matches(search: Search, guide: Guide) -> list[Match]:
+def list_as_guided(listing: Listing, guide: Guide) -> Listed:
+    search = listing.search()
+    listing.overview, listing.doubt = "" if listing.request.flat else guide.overview, guide.doubt
+    listing.notes += guide.notes
+    matches = _matches(search, guide)[: listing.request.k if listing.request.flat else None]
+    if not matches:
+        listing.notes.insert(0, NOTHING_FOUND)
+    if listing.choice.level in ("quick", "medium"):
+        return listing.in_order(search, matches[: QUICK_FILES if listing.request.level == "quick" else None])
+    return listing.grown(search, matches)
+
+
+def _matches(search: Search, guide: Guide) -> list[Match]:
     index, matches = search.index, []
     for place, pick in enumerate((pick for pick in guide.picks if pick.path in index.files), 1):
         parts = [_part(index, pick.path, start, end) for start, end in pick.ranges]

@@ -9,6 +9,7 @@ from outrider.index.snapshot import Snapshot
 from outrider.index.words import stem
 
 NOTHING_FOUND = "No files found matching query"
+_ASKING_FOR_A_FLOW = frozenset(("trace", "flow", "follow"))
 _MOST_WORDS = 8
 _MOST_LOOKED_FOR = 3  # words, in the files that are left out
 
@@ -17,7 +18,7 @@ def absent_words(search: Search) -> tuple[str, ...]:
     """Those of the title that no indexed file has, as they were typed."""
     if search.evidence.mentions.exact or search.evidence.mentions.messages:
         return ()
-    title, absent = search.query.title, set(search.relevance.absent) - EVERYDAY_TERMS
+    title, absent = search.query.title, set(search.relevance.absent) - EVERYDAY_TERMS - _ASKING_FOR_A_FLOW
     words = [
         word for word in words_of(search.query) if stem(word) in absent or (not word.isascii() and word[:2] in absent)
     ]
@@ -25,10 +26,9 @@ def absent_words(search: Search) -> tuple[str, ...]:
     return tuple(title[start : start + length] or word for word, (start, length) in zip(words, places, strict=True))
 
 
-def doubt_about(search: Search) -> str:
-    said = "This may not be in the repository, or it has other words for it."
+def doubt_about(search: Search, said: str = "This may not be in the repository, or it has other words for it.") -> str:
     if absent := absent_words(search):
-        said += f" No file has {series((f'`{word}`' for word in absent), _MOST_WORDS).replace(' and `', ' or `')}."
+        said += f" These words occur nowhere: {series((f'`{word}`' for word in absent), _MOST_WORDS)}."
     return f"{said} The files below are only the closest."
 
 

@@ -92,7 +92,7 @@ class Candidates:
         text = [f"=== {path} ({len(lines)} lines)"]
         for start, end in merged(shown, lines):
             numbered = enumerate(masked("\n".join(lines[start - 1 : end])).split("\n"), start)
-            text += [f"{at} {line.rstrip()[:_LONGEST_LINE]}" for at, line in numbered if line.strip()]
+            text += [f"{at} {_cut(line.rstrip())}" for at, line in numbered if line.strip()]
         unshown = [
             f"{definition.name} {definition.start}-{definition.end}"
             for definition in index.outline(path).definitions
@@ -113,3 +113,7 @@ def _within(parts: list[Part], most_lines: int) -> list[Part]:
             shown.append(Part(start, start + size - 1, part.line))
             room -= size
     return shown
+
+
+def _cut(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} …"
