@@ -11,7 +11,7 @@ MISSING = "How is a payment sent to Stripe, and where is its webhook checked?"
 @pytest.mark.parametrize("options", [{}, {"flat": True}, {"level": "thorough"}, {"budget": 60}])
 def test_a_weak_answer_names_the_absent_words_and_has_no_must(indexed_shop, options):
     found = find(MISSING, indexed_shop.root, **options)
-    assert (found.match, found.absent_words) == ("weak", ("sent", "Stripe", "webhook", "checked"))
+    assert (found.match, found.absent_words) == ("weak", ("sent", "Stripe", "webhook"))
     assert "`Stripe`" in found.doubt
     assert (bool(paths(found)), paths(found, "must")) == (True, [])
 
@@ -29,6 +29,10 @@ def test_it_says_so_first_and_lists_little(indexed_shop):
         "charge",
         "How is a payment charged?",
         "src/net/wire.py",
+        "fix the login bug",
+        "why does the payment time out",
+        "user authentication",
+        "how do payments and email interact",
         "Gave up on card 4242 after too many attempts",
         "explain the architecture",
         "charge() gives up too soon\nA payment that meets a timeout is retried only three times.",

@@ -1,16 +1,18 @@
 """How sure a ranking is. Signs of a good match are weighed like signals, by `benchmarks/fit.py`."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import cached_property
 from itertools import islice, pairwise
 
 from outrider.find.evidence import Evidence, all_path_terms
-from outrider.find.query import EVERYDAY_TERMS, significant
+from outrider.find.query import VAGUE_TERMS, significant
 from outrider.find.ranking import Ranked, model_name, weights_of
 from outrider.find.records import Strength
-from outrider.find.relevance import Relevance
+from outrider.find.relevance import GENERIC_TERMS, Relevance
 from outrider.index.text import rarity_among
+from outrider.index.words import whole_term
 
 _FILES_LOOKED_AT = 5
 _CHUNKS_LOOKED_AT = 4
@@ -29,8 +31,18 @@ class Case:
     def shares(self) -> dict[str, float]:
         """Each term's share of the title. One that occurs nowhere weighs most."""
         text = self.index.text
-        rarities = {term: rarity_among(text.count("body", term), text.file_count) for term in self.query.title_terms}
-        return {term: rarities[term] / sum(rarities.values()) for term in sorted(rarities)}
+        sought = self.query.title_terms.keys() - VAGUE_TERMS or self.query.title_terms.keys()
+        rarities = {
+            term: rarity_among(text.count("body", term), text.file_count) for term in map(self._as_found, sought)
+        }
+        return {term: rarities[term] / math.fsum(rarities.values()) for term in sorted(rarities)}
+
+    def _as_found(self, term: str) -> str:
+        """The first file may have it shortened or joined: `auth` for "authentication", `timeout` for "time out"."""
+        found = {*self.evidence.postings(self.first), *all_path_terms(self.first)}
+        others = sorted(found & self.evidence.title_and_kin.keys() - self.query.title_terms.keys())
+        forms = (other for other in others if term in other or term[:-2].startswith(other))
+        return term if term in found else next(forms, term)
 
 
 Sign = Callable[[Case], float]
@@ -55,10 +67,11 @@ def is_certain(case: Case) -> bool:
     if case.first in mentions.paths or case.first in mentions.modules:
         return True
     if case.query.is_report:
-        return any(named.in_title for named in mentions.symbols.get(case.first, ()))
-    if case.query.kind != "question" or relevance.absent or relevance.coverage(case.first) < 1:
-        return False
-    return relevance.has_title_in_one_place(case.first)
+        defined = {whole_term(definition.name) for definition in case.index.outline(case.first).definitions}
+        return not defined.isdisjoint(case.shares.keys() - GENERIC_TERMS)
+    found, wanted = case.evidence.postings(case.first), case.shares.keys() - all_path_terms(case.first)
+    places = [set(found[term].by_chunk) if term in found else set() for term in wanted]
+    return case.query.kind == "question" and (not places or bool(set.intersection(*places)))
 
 
 def _sign(function: Sign) -> Sign:
@@ -91,7 +104,7 @@ def weight_in_one_place(case: Case) -> float:
 
 @_sign
 def share_absent(case: Case) -> float:
-    return sum(case.shares[term] for term in case.relevance.absent)
+    return sum(case.shares.get(term, 0) for term in case.relevance.absent)
 
 
 @_sign
@@ -103,7 +116,7 @@ def name_is_missed(case: Case) -> float:
 
 @_sign
 def pairs_stand_together(case: Case) -> float:
-    words = [term for term in significant(case.query.title) if term not in EVERYDAY_TERMS]
+    words = [term for term in significant(case.query.title) if term not in VAGUE_TERMS]
     sought, found = set(map(frozenset, pairwise(words))), set()
     for path in case.leading:
         for number in case.evidence.best_chunks(case.evidence.title_chunks(path), _CHUNKS_LOOKED_AT):

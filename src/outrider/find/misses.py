@@ -2,14 +2,13 @@
 
 from outrider.base.wording import series
 from outrider.find.core import Search
-from outrider.find.query import EVERYDAY_TERMS
+from outrider.find.query import VAGUE_TERMS
 from outrider.find.scope import Scope
 from outrider.find.spelling import terms_that_occur, words_of
 from outrider.index.snapshot import Snapshot
 from outrider.index.words import stem
 
 NOTHING_FOUND = "No files found matching query"
-_ASKING_FOR_A_FLOW = frozenset(("trace", "flow", "follow"))
 _MOST_WORDS = 8
 _MOST_LOOKED_FOR = 3  # words, in the files that are left out
 
@@ -18,7 +17,7 @@ def absent_words(search: Search) -> tuple[str, ...]:
     """Those of the title that no indexed file has, as they were typed."""
     if search.evidence.mentions.exact or search.evidence.mentions.messages:
         return ()
-    title, absent = search.query.title, set(search.relevance.absent) - EVERYDAY_TERMS - _ASKING_FOR_A_FLOW
+    title, absent = search.query.title, set(search.relevance.absent) - VAGUE_TERMS
     words = [
         word for word in words_of(search.query) if stem(word) in absent or (not word.isascii() and word[:2] in absent)
     ]

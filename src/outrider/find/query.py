@@ -45,6 +45,14 @@ EVERYDAY_TERMS = frozenset(
         "whenever whole whose won work wouldn yet"
     )
 )
+# These tell that something goes wrong or gets done, and not what. That a repository lacks one is no reason for doubt.
+VAGUE_TERMS = EVERYDAY_TERMS | frozenset(
+    terms(
+        "add behavior behaviour broken bug change check code crash debug define explain fail failure feature find fix "
+        "flow follow handle happen implement implementation incorrect investigate issue logic need perform problem "
+        "process refactor return slow support trace understand unexpected use wrong"
+    )
+)
 # These say what kind of question it is, and count only where nothing else is asked.
 _ASKING_TERMS = frozenset(terms("bug code explain implemented happens defined use show tell codebase"))
 _TEST_TERMS = frozenset(terms("test spec unit case suite file cover coverage"))

@@ -27,7 +27,7 @@ def list_for_query(listing: Listing) -> Listed:
         listing.notes[:0] = misses.why_nothing(search, listing.scope)
         return listing.in_order(search, [])
     listing.notes += flow.notes if flow else []
-    if search.strength == "weak":
+    if search.strength == "weak" and not _has_each_subject(listing):
         listing.doubt = misses.doubt_about(search)
     elif listing.query.kind == "question" and (absent := misses.absent_words(search)):
         listing.notes.append(f"Not in this repository: {', '.join(absent)}.")
@@ -36,6 +36,13 @@ def list_for_query(listing: Listing) -> Listed:
     if listing.doubt and not request.level and listing.choice.level in ("quick", "medium"):
         return listing.in_order(search, search.core("medium"))  # what lies around a guess is noise
     return _by_level(listing, search)
+
+
+def _has_each_subject(listing: Listing) -> bool:
+    """The words of "how do X and Y interact" are not expected in one place."""
+    subjects = facets(listing.query) if listing.query.kind == "question" else []
+    searches = (Search(listing.index, subject, listing.scope.among, depth=12) for subject in subjects)
+    return bool(subjects) and all(search.strength == "strong" for search in searches)
 
 
 def _along(listing: Listing, search: Search, flow: Flow) -> Listed:
