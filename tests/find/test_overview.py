@@ -178,7 +178,7 @@ def test_any_text_gives_steps_in_order_that_are_quoted_from_it(language):
             assert len(step.statement.text) == len(step.statement.code)
             left = iter(source)
             assert all(character in left for character in "".join(step.statement.text.split()))
-            assert len(quoted_code(step.statement.text, 50)) <= 52
+            assert len(quoted_code(step.statement.text, 50).strip("` ")) <= 50
 
 
 WIDGETS = {

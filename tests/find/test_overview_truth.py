@@ -167,3 +167,13 @@ def test_import_lines_are_not_told(repo):
     (repo.root / "a.py").write_text("import os\nfrom json import (\n    dumps,\n)\n\nprint(dumps(os.name))\n")
     said = find("", repo.root, diff="HEAD").overview
     assert ("a.py" in said, "import" in said, "`dumps`" in said) == (True, False, False)
+
+
+def test_a_bare_block_does_not_belong_to_the_statement_before_it():
+    found = read_statements("function f() {\n  a = 1;\n  {\n    two();\n  }\n}", 1, DIALECTS["javascript"])
+    assert [(statement.text, len(statement.inner)) for statement in found[1:]] == [("a = 1;", 0), ("{", 1)]
+
+
+def test_quoted_code_keeps_its_backticks(overview):
+    said = overview("makeTable", {"db.js": 'function makeTable(db) {\n  return db.run("CREATE TABLE `stops`")\n}\n'})
+    assert '`` db.run("CREATE TABLE `stops`") ``' in said

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from outrider.base.patterns import lazy
-from outrider.base.text import shorten
+from outrider.base.text import fence_for, shorten
 from outrider.find.overview.statements import past_bracket
 from outrider.find.surroundings import Surroundings
 from outrider.find.wording import label
@@ -46,13 +46,14 @@ def entry_mark(definition: Definition) -> str:
 
 def quoted_code(text: str, width: int = 90) -> str:
     """`text` is masked already. If it is too long, what stands in its innermost brackets is left out first."""
-    text = text.rstrip(";,").replace("`", "'")[:_LONGEST_CODE]
+    text = text.rstrip(";,")[:_LONGEST_CODE]
     text += "…" if text.endswith("{") else ""
     for _, _, start in sorted(_brackets(text), reverse=True):
         if len(text.replace("\0", "")) > width and (end := past_bracket(text, start)) - start > _SHORT_BRACKET:
             text = text[: start + 1] + "…".ljust(end - start - 2, "\0") + text[end - 1 :]  # offsets stay as they are
     text = " ".join(text.replace("\0", "").split())
-    return f"`{text if len(text) <= width else shorten(text, width)}`"
+    text = text if len(text) <= width else shorten(text, width)
+    return f"{fence_for(text, 1)} {text} {fence_for(text, 1)}" if "`" in text else f"`{text}`"
 
 
 def _brackets(text: str) -> Iterator[tuple[int, int, int]]:

@@ -211,7 +211,7 @@ class Paragraph:
             if paths := [path for path in added if effective_role(self._index, path) == role]:
                 sentences.append(f"{heading} in {series(paths)}.")
         if grown.additional and grown.level == "medium":
-            sentences.append(f"This code is also called from {counted(grown.additional, 'unlisted file')}.")
+            sentences.append(f"What MUST READ defines is also used in {counted(grown.additional, 'unlisted file')}.")
         elif grown.additional:
             sentences.append(f"{grown.additional} additional files exist.")
         return sentences

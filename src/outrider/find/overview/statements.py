@@ -141,7 +141,7 @@ def _joined(lines: list[_Line], family: str) -> Iterator[tuple[int, int, Stateme
             continue
         text, code = _on_one_line(own)
         is_a_mark = _DECORATOR.fullmatch(code) or (family != "python" and _LABEL.fullmatch(code))
-        if re.search(r"\w", code) and not is_a_mark:
+        if re.search(r"\w|^\{$", code) and not is_a_mark:
             indent = own[0].indent
             # After a block that opens within brackets, the rest of the statement is still indented.
             is_cut = depth > 0 and own[1:] and not re.search(r"\(<[A-Za-z>]", code)  # markup is told as one
@@ -176,6 +176,8 @@ def _goes_on(line: _Line, after: _Line, depth: int, family: str) -> bool:
     if family not in ("python", "ruby", "elixir", "lua") and line.code.endswith("{"):
         is_data = _DATA_OPENS.search(line.code[-40:]) or (family == "rust" and _STRUCT_OPENS.search(line.code))
         return bool(is_data or (line.code == "{" and depth > 1)) and not _CONTROL.match(line.code)
+    if line.code.endswith(";") and depth <= 0:  # a brace on the next line opens a block of its own
+        return False
     is_in_a_string = line.code.endswith('"') and after.code.startswith('"') and not after.text.startswith(("'", '"'))
     return depth > 0 or is_in_a_string or bool(_GOES_ON.search(line.code[-3:]) or _CONTINUES.match(after.code))
 
