@@ -1,14 +1,17 @@
 """A budget holds, and gives a definition whole or not at all."""
 
 import re
+from unittest.mock import patch
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from outrider.api import find
-from outrider.find.budget import fit, tokens
+from outrider.find.budget import fit, tokens, tokens_in
 from outrider.find.records import Entry, Excerpt, Excluded, ReadingList, Step
+from outrider.serve.mcp.structured import structured_reading_list
 
 
 @pytest.mark.parametrize("flags", [[], ["--code"], ["--json"], ["--json", "--code"]])
@@ -73,3 +76,35 @@ def test_what_is_kept_fits_is_whole_and_keeps_its_order(found, budget, form):
         assert (kept.path, kept.ranges) == (whole.path, whole.ranges) and set(kept.code) <= set(whole.code)
     assert found.overview.startswith(trimmed.overview) and trimmed.overview[-1:] in ("", ".")
     assert trimmed.notes[0] == "A note." and (len(trimmed.notes) == 2) == (tokens(found, form) > budget)
+
+
+def large_diff(definitions):
+    """Every other definition is too long for the budget, and each is named twice, as by two changed lines."""
+    spans = [(4 * at + 1, 4 * at + 2) for at in range(definitions)]
+    code = [
+        Excerpt(*span, f"def f{at}():\n    return {'9' * (9000 if at % 2 else 1)}") for at, span in enumerate(spans)
+    ]
+    first = Entry("a.py", "must", tuple(spans), "Changed", 1, spans[-2][0], "", tuple(code), parts=tuple(spans * 2))
+    others = (Entry(f"{at}.py", "should", (), "Calls it", 1, 1, "") for at in range(definitions))
+    return ReadingList("", "medium", "why", files=(first, *others))
+
+
+@pytest.mark.parametrize("form", ["text", "flat", "json"])
+def test_a_large_answer_is_rendered_a_few_times_and_not_once_for_each_piece(form):
+    found = large_diff(300)
+    with patch("outrider.find.budget.tokens", wraps=tokens) as measure:
+        trimmed = fit(found, 2500, form)
+    assert measure.call_count < 100
+    assert 2400 < tokens(trimmed, form) <= 2500
+    code = trimmed.files[0].code
+    assert len(code) > 10 and set(code) <= set(found.files[0].code) and found.files[0].code[-2] in code
+    assert f"the code of {300 - len(code)} ranges" in trimmed.notes[-1]
+
+
+def test_a_structured_reply_fits_a_large_answer_a_few_times():
+    found = large_diff(200)
+    with patch("outrider.serve.mcp.structured.fit", wraps=fit) as fitting:
+        reply = structured_reading_list(found, 3000)
+    assert fitting.call_count <= 6
+    assert 2700 < tokens_in([reply.text, msgspec.json.encode(reply.data).decode()]) <= 3000
+    assert found.files[0].code[-2].text in [code["text"] for code in reply.data["files"][0]["code"]]

@@ -216,6 +216,11 @@ def test_trimming_cuts_no_code_and_no_range_and_names_every_loss(pieces, most):
     assert bool(losses(whole, kept)) == (kept != whole)
 
 
+def test_a_block_of_code_that_is_never_closed_is_left_out_whole():
+    words = "```Inline``` code opens no block.\nSome words."
+    assert capped(words + "\n```py" * 200_000, 1000) == words
+
+
 def test_a_server_that_was_started_in_the_home_folder_reads_nothing_there(sealed):
     async def talk(client):
         refused = await client.call_tool("find", {"query": "name"})

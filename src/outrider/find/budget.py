@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from outrider.base.wording import counted, series
 from outrider.find.records import Entry, Excerpt, Range, ReadingList
-from outrider.find.render import flat_lines, json_object, text_lines
+from outrider.find.render import code_lines, flat_lines, json_object, text_lines
 
 Form = Literal["text", "flat", "json"]
 _Section = Literal["files", "steps", "sentences", "exclusions"]
@@ -42,7 +42,7 @@ def fit(found: ReadingList, budget: int, form: Form) -> ReadingList:
     if tokens(found, form) <= budget or not found.files:
         return found
     packing = _Packing(found, budget, form)
-    packing.add_code(_pieces(found.files[0])[:1])
+    packing.add_first_of(_pieces(found.files[0])[:1])
     # Each section has a share first, so that none crowds out the others.
     for section in _SHARED:
         packing.add(section, budget / len(_SHARED))
@@ -61,6 +61,9 @@ class _Piece(NamedTuple):
     path: str
     span: Range
 
+    def line_numbers(self) -> range:
+        return range(self.span[0], self.span[1] + 1)
+
 
 class _Kept(NamedTuple):
     """How much of each section, from its start."""
@@ -73,13 +76,17 @@ class _Kept(NamedTuple):
 
 
 class _Packing:
-    """Starts from the least that is ever given, and takes on what still fits."""
+    """Starts from the least that is ever given, and takes on what still fits.
+
+    Measuring renders the answer, so it is done a few times for each step, and never for each piece.
+    """
 
     def __init__(self, found: ReadingList, budget: int, form: Form) -> None:
         self._found, self._budget, self._form = found, budget, form
         self._ample = ample_budget(tokens(found, form))
         self._sentence_ends = [0, *(end.start() for end in _SENTENCE_END.finditer(found.overview))]
         self._all = _Kept(len(found.files), len(found.flow), len(self._sentence_ends) - 1, len(found.out_of_scope))
+        self._lines = {entry.path: _numbered_lines(entry) for entry in found.files}
         self._kept = _Kept()
 
     def entries(self) -> tuple[Entry, ...]:
@@ -87,20 +94,53 @@ class _Packing:
 
     def add(self, section: _Section, share: float) -> None:
         limit = min(self._budget, self._size(self._kept) + share)
-        for count in range(getattr(self._kept, section) + 1, getattr(self._all, section) + 1):
-            more = self._kept._replace(**{section: count})  # type: ignore[arg-type]
-            if self._size(more) > limit:
-                return
-            self._kept = more
+        kept, start = self._kept, getattr(self._kept, section)
+
+        def with_more(count: int) -> _Kept:
+            return kept._replace(**{section: start + count})
+
+        self._keep_most(with_more, getattr(self._all, section) - start, limit)
 
     def add_code(self, pieces: Iterable[_Piece]) -> None:
+        """One that is too long is passed over. Each is priced alone, by the lines that it adds."""
+        room = self._budget - self._size(self._kept)
+        given = {(piece.path, at) for piece in self._kept.code for at in piece.line_numbers()}
+        chosen = []
         for piece in pieces:
-            more = self._kept._replace(code=self._kept.code | {piece})
-            if more != self._kept and self._size(more) <= self._budget:
-                self._kept = more
+            added = [at for at in piece.line_numbers() if (piece.path, at) not in given]
+            if (price := self._price(piece.path, added)) <= room:
+                room -= price
+                given.update((piece.path, at) for at in added)
+                chosen.append(piece)
+        self.add_first_of(chosen)
+
+    def add_first_of(self, pieces: list[_Piece]) -> None:
+        """As many as fit, measured with the note and all else that they change."""
+        kept = self._kept
+        self._keep_most(lambda count: kept._replace(code=kept.code.union(pieces[:count])), len(pieces), self._budget)
 
     def result(self) -> ReadingList:
         return self._trimmed(self._kept)
+
+    def _keep_most(self, with_more: Callable[[int], _Kept], most: int, limit: float) -> None:
+        def is_over(count: int) -> bool:
+            return self._size(with_more(count)) > limit
+
+        # All is tried first: it often fits, and its note is the shortest.
+        self._kept = with_more(bisect_left(range(1, most), True, key=is_over) if is_over(most) else most)
+
+    def _price(self, path: str, line_numbers: list[int]) -> float:
+        code = _excerpts(self._lines[path], line_numbers)
+        if self._form == "json":
+            return sum(len(msgspec.json.encode(excerpt)) + 1 for excerpt in code) / _BYTES_IN_A_TOKEN
+        return tokens_in(code_lines(replace(self._found.files[0], code=code)))  # any entry prints them alike
+
+    def _with_code(self, entry: Entry, kept: frozenset[_Piece]) -> Entry:
+        pieces = _pieces(entry)
+        if kept.issuperset(pieces):
+            return entry
+        wanted = {at for piece in kept.intersection(pieces) for at in piece.line_numbers()}
+        return replace(entry, code=_excerpts(self._lines[entry.path], sorted(wanted)))
 
     def _size(self, kept: _Kept) -> float:
         return tokens(self._trimmed(kept), self._form)
@@ -113,7 +153,7 @@ class _Packing:
             found,
             overview=found.overview[: self._sentence_ends[kept.sentences]],
             flow=found.flow[: kept.steps],
-            files=tuple(_with_code(entry, kept.code) for entry in found.files[: kept.files]),
+            files=tuple(self._with_code(entry, kept.code) for entry in found.files[: kept.files]),
             out_of_scope=found.out_of_scope[: kept.exclusions],
             additional_files=found.additional_files + len(found.files) - kept.files,
             notes=(*found.notes, note),
@@ -136,19 +176,21 @@ class _Packing:
 
 def _pieces(entry: Entry) -> list[_Piece]:
     """First the one that the file is listed for, wherever in the file it stands."""
-    spans = sorted(entry.parts or entry.ranges, key=lambda span: not span[0] <= entry.line <= span[1])
+    distinct = dict.fromkeys(entry.parts or entry.ranges)  # a diff names a definition once for each changed line
+    spans = sorted(distinct, key=lambda span: not span[0] <= entry.line <= span[1])
     return [_Piece(entry.path, span) for span in spans] if entry.code else []
 
 
-def _with_code(entry: Entry, kept: frozenset[_Piece]) -> Entry:
-    pieces = _pieces(entry)
-    if kept.issuperset(pieces):
-        return entry
-    wanted = {at for piece in kept.intersection(pieces) for at in range(piece.span[0], piece.span[1] + 1)}
-    excerpts = []
-    for excerpt in entry.code if wanted else ():
-        for is_wanted, run in groupby(enumerate(excerpt.text.split("\n"), excerpt.start), lambda row: row[0] in wanted):
-            if is_wanted:
-                numbers, lines = zip(*run, strict=True)
-                excerpts.append(Excerpt(numbers[0], numbers[-1], "\n".join(lines)))
-    return replace(entry, code=tuple(excerpts))
+def _numbered_lines(entry: Entry) -> dict[int, str]:
+    return {at: line for excerpt in entry.code for at, line in enumerate(excerpt.text.split("\n"), excerpt.start)}
+
+
+def _excerpts(lines: dict[int, str], wanted: list[int]) -> tuple[Excerpt, ...]:
+    """One for each run of consecutive numbers."""
+    runs: list[list[int]] = []
+    for at in filter(lines.__contains__, wanted):
+        if runs and runs[-1][-1] == at - 1:
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    return tuple(Excerpt(run[0], run[-1], "\n".join(lines[at] for at in run)) for run in runs)

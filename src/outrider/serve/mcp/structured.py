@@ -1,7 +1,9 @@
 """Replies for programs: structured content beside a short text, the two together within one budget."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 
 import msgspec
 from msgspec.structs import replace
@@ -18,6 +20,7 @@ _BRIEF_TOKENS = 800
 _BRIEF_SHARE = 1 / 4  # of a small budget
 _LONGEST_ECHO = 200  # of a query, in a reply that is over its budget
 _MOST_LOSSES_IN_TEXT = 5
+_ROOMS_TO_CHOOSE_FROM = 60  # so six are tried, whatever the budget
 
 
 def structured(reply: Reply, budget: int) -> Reply:
@@ -46,20 +49,25 @@ def structured(reply: Reply, budget: int) -> Reply:
 
 
 def structured_reading_list(found: ReadingList, budget: int) -> Reply:
-    """`find` knows best what to leave out, so it is given less room until the text fits beside its JSON."""
-    whole = reply = Reply.of(_reading_list_brief(found), json_object(found))
-    ample = ample_budget(_size(whole))
+    """`find` knows best what to leave out, so it is given the most room that lets the text fit beside its JSON."""
+    data = json_object(found)
+    whole = Reply.of(_reading_list_brief(found), data)
+    if (size := _size(whole)) <= budget:
+        return whole
     shorter = replace(found, query=shorten(found.query, _LONGEST_ECHO)) if found.query[_LONGEST_ECHO:] else found
-    room = budget
-    while _size(reply) > budget and room > 0:
+
+    @cache
+    def within(room: int) -> Reply:
         kept = replace(fit(shorter, room, "json"), notes=found.notes)  # its own note counts the JSON alone
-        if lost := losses(json_object(found), json_object(kept)):
-            trimmed = Trimmed(lost, ample)
-            kept = replace(kept, notes=(*kept.notes, _note(trimmed, budget)))
-            reply = Reply.of(_reading_list_brief(kept), json_object(kept) | {"trimmed": trimmed})
-        # By half of the excess, since the text shrinks with the JSON.
-        room -= max(round(_size(reply) - budget) // 2, budget // 50, 1)
-    return reply
+        if not (lost := losses(data, json_object(kept))):
+            return whole
+        trimmed = Trimmed(lost, ample_budget(size))
+        kept = replace(kept, notes=(*kept.notes, _note(trimmed, budget)))
+        return Reply.of(_reading_list_brief(kept), json_object(kept) | {"trimmed": trimmed})
+
+    rooms = range(1, budget + 1, math.ceil(budget / _ROOMS_TO_CHOOSE_FROM))
+    fitting = bisect_left(rooms, True, key=lambda room: _size(within(room)) > budget)
+    return within(rooms[max(0, fitting - 1)])
 
 
 def _reading_list_brief(found: ReadingList) -> Iterator[str]:

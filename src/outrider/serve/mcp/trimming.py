@@ -6,8 +6,9 @@ from typing import Any
 
 _CHARACTERS_FOR_AN_ITEM = 500  # where a list may keep one item, a text may keep this much
 _CODE_KEYS = ("code", "signature", "test", "mend", "patch", "diff", "command")  # given whole or not at all
+# As in Markdown, a block that is never closed runs to the end. So no text is searched twice.
 _FENCED_BLOCK_OR_LINE = re.compile(
-    r"^ *(?P<fence>`{3,}|~{3,})[^\n]*\n.*?^ *(?P=fence)[`~ \r]*$|[^\n]+", re.MULTILINE | re.DOTALL
+    r"^ *+(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^ *+(?P=fence)[`~ \r]*+$|\Z)|[^\n]+", re.MULTILINE | re.DOTALL
 )
 
 
