@@ -375,7 +375,7 @@ def test_hops_in_many_frameworks(root, query, way):
 def test_no_way_is_made_up(root, query):
     found = find(f"Trace the flow from {query}", root)
     assert not found.flow
-    assert found.notes[-1].startswith("No way was found from")
+    assert any(note.startswith("No way was found from") for note in found.notes)
     assert found.files
 
 
@@ -438,3 +438,54 @@ def test_every_spelling_of_a_placeholder_gives_the_same_address():
         assert segments(one) == segments(other) == tuple(shape)
         assert agreement(segments(one), segments(other)) > 0
         assert agreement(segments(one), ("other", *shape[1:])) == 0
+
+
+MEMO_SERVER = "".join(
+    f'@app.{method}("/api/memos")\ndef {method}_memos():\n    {method}_rows()\n\n\ndef {method}_rows():\n    pass\n\n\n'
+    for method in ("get", "post", "delete")
+)
+# Each with the handlers that it reaches. Several are guesses.
+MEMO_CALLS = [
+    ("fetch('/api/memos', { method: 'POST' })", "post"),
+    ("fetch('/api/memos')", "get"),
+    ("fetch(`${base}/api/memos`, { headers: { a, b } })", "get"),
+    ("fetch(at('/api/memos'), {\n a,\n b,\n c,\n d,\n method: 'DELETE' })", "delete"),
+    ("const url = '/api/memos'\n  fetch(url, { method: 'POST' })", "post"),
+    ("$.ajax({\n type: 'post',\n url: '/api/memos' })", "post"),
+    ("fetch('/api/memos', options)", "get post delete"),
+    ("fetch('/api/memos', { ...options })", "get post delete"),
+    ("fetch('/api/memos', { method })", "get post delete"),
+    ("request('/api/memos')", "get post delete"),
+    ('return <a href="/api/memos">All</a>', "get"),
+    ('return <a href="/api/memos" data-method="delete">Wipe</a>', "delete"),
+    ('return (<p><form method="post"></form><a href="/api/memos">All</a></p>)', "get"),
+    ("all([{ url: '/api/memos' }, { url: '/other', method: 'POST' }])", "get post delete"),
+    ('return <form action="/api/memos"></form>', "get"),
+    ('return <button hx-delete="/api/memos">Wipe</button>', "delete"),
+    ('return <form method="post"\n action="/api/memos"></form>', "post"),
+    ('return <form method="post" action="/api/memos"><input name="_method" value="DELETE" /></form>', "delete"),
+]
+
+
+@pytest.fixture
+def memos(repo):
+    script = "".join(f"function send{number}() {{\n  {code}\n}}\n" for number, (code, _) in enumerate(MEMO_CALLS))
+    return repo.write({"ui.jsx": script, "app.py": MEMO_SERVER + "class Memo:\n    pass\n"}).commit().root
+
+
+def test_a_request_reaches_the_handler_of_its_method_and_any_other_is_a_guess(memos):
+    for number, (code, reached) in enumerate(MEMO_CALLS):
+        flows = {name: find(f"from send{number} to {name}_rows", memos).flow for name in ("get", "post", "delete")}
+        links = {name: flow[1].via for name, flow in flows.items() if flow}
+        assert links == dict.fromkeys(reached.split(), "guess" if " " in reached else "request"), code
+
+
+@pytest.mark.parametrize("query", ["from send0 to delete_rows", "send0 -> delete_rows", "from Memo to get_rows"])
+def test_two_definitions_with_no_way_between_them_are_a_weak_match(memos, query):
+    found = find(query, memos)
+    assert (found.match, found.flow) == ("weak", ())
+    assert [note[:16] for note in found.notes] == ["No way was found"]
+
+
+def test_the_reverse_way_is_told(memos):
+    assert "leads through send0() -> post_memos() -> post_rows()." in find("from post_rows to send0", memos).notes[-1]

@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from outrider.find.flows.addresses import ANY, Segments, agreement, is_certain, methods_in, segments
+from outrider.find.flows.addresses import ANY, Segments, agreement, is_certain, segments
 from outrider.find.flows.calls import Calls
 from outrider.find.flows.handlers import handlers_of
 from outrider.find.flows.listeners import Listener
+from outrider.find.flows.methods import methods_of
 from outrider.find.flows.places import MOST_FILES, TEMPLATE, Places, String
 from outrider.find.flows.records import Hop, Place
 from outrider.index.graph.dialects import family_of
@@ -59,15 +60,17 @@ class Requests:
 
     def _routes_for(self, path: str, string: String) -> _Routes:
         if _NAMING_A_ROUTE.search(string.lead) and re.fullmatch(r"[\w.:-]+", string.text):
-            return self._named(string.text) or self._resources(string.text.rpartition(".")[0])
+            routes = self._named(string.text) or self._resources(string.text.rpartition(".")[0])
+            return _by_method(routes, methods_of(string, self._index.lines(path))) if routes else []
         address = segments(string.text) if "/" in string.text else None
         if not address or re.search(r"\b(?:import|from|require)\b", string.lead):
             return []
-        methods = methods_in(f'{string.lead[-30:]}"') or _option_methods(self._index.lines(path), string.line)
+        methods = methods_of(string, self._index.lines(path))
         # Code that runs in no browser may as well be speaking to another server.
         is_in_browser = TEMPLATE.search(path) or family_of(self._index.files[path].language) == "javascript"
         is_sent = _NAVIGATING.search(string.lead) or (_SENDING.search(string.lead) and is_in_browser)
-        return [(route, doubt if is_sent else doubt + _UNSURE / 2) for route, doubt in self.serving(address, methods)]
+        routes = _by_method(self.serving(address, methods), methods)
+        return [(route, doubt if is_sent else doubt + _UNSURE / 2) for route, doubt in routes]
 
     def _find_serving(self, address: Segments, methods: frozenset[str]) -> _Routes:
         fixed = [segment for segment in address if segment != ANY]
@@ -140,7 +143,14 @@ def _heading(place: Place) -> range:
     return range(place.start, place.line + 3)
 
 
-def _option_methods(lines: list[str], line: int) -> frozenset[str]:
-    """The method of a request that gives it as an option or an attribute, near its address."""
-    near = "\n".join(lines[max(0, line - 2) : line + 3])
-    return methods_in(" ".join(re.findall(r"(?i)\b(?:method|type)\W{1,5}\w+", near)))
+def _by_method(routes: _Routes, methods: frozenset[str]) -> _Routes:
+    """Where handlers differ in their methods, only one that has the request's own is no guess."""
+    if len({route.methods for route, _ in routes}) < 2:
+        return routes
+    fitting = [(route, doubt) for route, doubt in routes if not route.methods or methods & route.methods]
+    if methods and len(fitting) == 1:
+        return fitting
+    return [
+        (route, doubt if len(methods) == 1 and methods <= route.methods else doubt + _UNSURE / 2)
+        for route, doubt in (fitting if methods and fitting else routes)
+    ]

@@ -5,7 +5,7 @@ from outrider.find.core import Search
 from outrider.find.flows import Flow
 from outrider.find.flows.ends import End
 from outrider.find.flows.hops import Hops
-from outrider.find.flows.listing import FILES, likely, lines_of, on_the_way
+from outrider.find.flows.listing import FILES, called, likely, lines_of, on_the_way
 from outrider.find.flows.named import is_like_code, name_in, named_places
 from outrider.find.flows.places import Places
 from outrider.find.flows.question import Question
@@ -31,7 +31,9 @@ def follow(question: Question, search: Search, scope: Scope) -> Flow | None:
     start = end_for(question.start, f"{question.subject} {question.start}", "")
     # With no end given, the flow goes to where its topic is dealt with.
     end = end_for(question.end, question.end or question.start, start.search.query.title)
-    if not question.is_plain and not (_is_an_event(question.start, start) and _is_an_event(question.end, end)):
+    by_words = not (start.named and end.named)
+    is_meant = question.is_plain or not by_words
+    if not is_meant and not (_is_an_event(question.start, start) and _is_an_event(question.end, end)):
         return None
     for text, one in ((question.start, start), (question.end, end)):
         if text and (not one.candidates or (is_like_code(text) and not one.named)):
@@ -39,13 +41,13 @@ def follow(question: Question, search: Search, scope: Scope) -> Flow | None:
 
     ways = Ways(hops, start, end)
     found = ways.best()
-    by_words = not (start.named and end.named)
     if not found or (question.end and by_words and found[0].cost > _FAR_FETCHED):
-        if not question.is_plain:
+        if not is_meant:
             return None
         matches = likely(search, ways, found)[:FILES]
         matches[:2] = [match._replace(is_core=True) for match in matches[:2]]
-        return Flow((), matches, "", [_no_way(question, ways)])
+        reverse = [] if by_words else _reverse(question, Ways(hops, end, start))
+        return Flow((), matches, "", [_no_way(question, ways), *reverse])
 
     way = found[0] if question.end else _furthest(found)
     matches = on_the_way(way)
@@ -78,6 +80,16 @@ def _steps(way: Way) -> tuple[Step, ...]:
         Step(place.path, line, place.name, link)
         for place, line, link in zip(way.places, lines_of(way), links, strict=True)
     )
+
+
+def _reverse(question: Question, ways: Ways) -> list[str]:
+    """A note, if the ends may have been given in the wrong order."""
+    onward = [way for way in ways.best() if all(hop.link != "return" for hop in way.hops)]
+    if not onward:
+        return []
+    leads = "probably leads" if any(hop.doubt for hop in onward[0].hops) else "leads"
+    names = " -> ".join(map(called, onward[0].places))
+    return [f'The reverse way, from "{question.end}" to "{question.start}", {leads} through {names}.']
 
 
 def _no_way(question: Question, ways: Ways) -> str:
