@@ -811,3 +811,44 @@ def test_a_callbacks_parameter_has_the_type_that_its_name_usually_has(check):
         """,
     }
     check(files)
+
+
+def test_a_call_through_an_embedded_interface_may_end_in_its_implementations(ask):
+    source = """
+        package x
+        type Fare interface{ Price() int }
+        type Flat struct{}
+        func (Flat) Price() int { return 1 }
+        type Wrapped struct{ Fare }
+        type Outer struct{ *Wrapped }
+        type Own struct{ Fare }
+        func (Own) Price() int { return 2 }
+        func once(w Wrapped) int { return w.Price() }
+        func twice(o Outer) int { return o.Price() }
+        func hidden(o Own) int { return o.Price() }
+    """
+    files = {"go.mod": "module x\n", "a.go": source}
+    edges = ask(files, lambda graph: graph.indirect_callers(graph.lookup("Flat.Price")[0]))
+    assert [edge.source.name for edge in edges] == ["once", "twice"]
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("{", "}"), ("defineComponent({", "})")])
+def test_this_is_the_object_that_has_no_name(check, opening, closing):
+    source = """
+        <script>
+        register({
+          tax() {},
+        })
+        export default OPENING
+          mounted() {
+            this.fare()  // -> fare
+            this.tax()
+          },
+          methods: {
+            quote() { return this.fare() },  // -> fare
+            fare() { return 1 },
+          },
+        CLOSING
+        </script>
+    """
+    check({"Quote.vue": source.replace("OPENING", opening).replace("CLOSING", closing)})

@@ -105,6 +105,16 @@ class Code:
         end = past_brackets(self.text, start + opening) if opening >= 0 else 0
         return range(line, max(line, self.line_at(end - 1)) + 1)
 
+    def are_in_one_block(self, one: int, other: int) -> bool:
+        """Whether some brace stays open all the way from one line to the other."""
+        first, last = sorted((one, other))
+        depth = self.text.count("{", 0, self.offset(first)) - self.text.count("}", 0, self.offset(first))
+        for text in map(self.line, range(first, last)):
+            depth += text.count("{") - text.count("}")
+            if depth <= 0:
+                return False
+        return True
+
     def occurrences(self, name: str, start: int, end: int) -> Iterator[int]:
         """Where the whole word stands between two offsets, last first."""
         text = self.text

@@ -153,6 +153,8 @@ class Expressions:
             found = (self._member(tested, call.name) if isinstance(tested, Symbol) else None) or found
         if found:
             return found
+        if holder is None and call.receiver == "this" and (sibling := _in_unnamed_object(scope, call)):
+            return sibling
         if holder is None or isinstance(holder, Literal):
             return self._guesses.method(scope, call.name, steps, call.line)
         if not isinstance(holder, Symbol):
@@ -325,6 +327,16 @@ def _holder_of(literal: Literal) -> Symbol | None:
     around = literal.scope.around(literal.line)
     holders = [holder for holder in around if holder.kind != "method" or holder.line < literal.line]
     return Symbol(literal.scope.path, holders[0]) if holders else None
+
+
+def _in_unnamed_object(scope: Scope, call: Call) -> Symbol | None:
+    """What `this.f()` means among methods that have no owner, as in Vue's `export default { methods: { … } }`."""
+    unowned = [method for method in scope.methods if not method.owner]
+    if scope.family != "javascript" or not any(holder in unowned for holder in scope.around(call.line)):
+        return None
+    namesakes = [method for method in unowned if method.name == call.name]
+    found = [method for method in namesakes if scope.code.are_in_one_block(method.line, call.line)]
+    return Symbol(scope.path, found[0]) if len(found) == 1 else None
 
 
 def _receiver(scope: Scope, call: Call) -> list[Step]:

@@ -34,6 +34,8 @@ class Hierarchy:
         owner = self._names.owner(method)
         if not owner or not is_type(owner.definition) or self._scope(method).family == "rust":
             return any(self._names.owner(base) == receiver for base in self.above(method))
+        if self._scope(method).family == "go" and receiver.definition.kind != "interface":
+            receiver = self._embedded_interface(receiver, method.definition.name) or receiver
         return self.is_a(owner, receiver) or any(self.is_a(heir, receiver) for heir in self._heirs(method, owner))
 
     def members_below(self, holder: Symbol, name: str) -> list[Symbol]:
@@ -59,6 +61,12 @@ class Hierarchy:
             if self._names.base(holder, split_name(base)) in (None, FOREIGN)
             and not _IDLE_BASES.intersection(re.findall(r"\w+", base))
         ]
+
+    def _embedded_interface(self, struct: Symbol, name: str) -> Symbol | None:
+        """The one that gives it this method. Any implementation may be stored there."""
+        member = self._names.member(struct, name)
+        interfaces = (base for base in self._names.ancestors(struct) if base.definition.kind == "interface")
+        return next((base for base in interfaces if member and self._names.member(base, name) == member), None)
 
     def _find_above(self, symbol: Symbol) -> list[Symbol]:
         """A type's bases and interfaces, or their methods that a method overrides."""
