@@ -85,6 +85,8 @@ def test_what_still_uses_a_removed_definition_is_listed(repo, change, reason):
     stale = "Still uses verify(), which is gone from tokens.py"
     assert [each.reason for each in found.files] == [*filter(None, [reason]), stale]
     assert (found.files[-1].ranges, found.reason) == (((1, 5),), "changes in 1 file since HEAD")
+    assert "Something that is gone is still used in routes.py." in found.overview
+    assert "routes.py" not in found.overview.partition("Something")[0]
 
 
 @pytest.mark.parametrize("span", ["HEAD~2..HEAD~1", "HEAD~2...HEAD~1", "HEAD~1^!"])

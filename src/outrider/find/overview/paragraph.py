@@ -58,7 +58,15 @@ class Paragraph:
         return " ".join([*body, *ending])
 
     def _location(self, subject: str) -> str:
-        paths = [match.path for match in self._core]
+        # A file that only uses what a change removes has no share in the change, and so no score.
+        paths = [match.path for match in self._core if match.score]
+        stale = [match.path for match in self._core if not match.score]
+        sentences = [self._where(subject, paths)] if paths else []
+        sentences += [f"Something that is gone is still used in {series(stale, 6)}."] if stale else []
+        return " ".join(sentences)
+
+    @staticmethod
+    def _where(subject: str, paths: list[str]) -> str:
         folder = commonpath([dirname(path) for path in paths])
         if len(paths) > 1 and "/" in folder:
             return f"{subject} is under {folder}/, in {series((path[len(folder) + 1 :] for path in paths), 6)}."
