@@ -120,3 +120,18 @@ def test_code_without_imports_depends_on_the_types_that_it_names(repo):
     repo.write({"pages/shop.rb": "class Shop\n  def show = Ticket.first\nend\n"})
     overview = find(QUERY, repo.root).overview
     assert ("it uses models/." in overview, "uses jobs/" in overview) == (True, False)
+
+
+def test_a_package_that_is_shown_by_its_files_is_used_where_its_names_are(indexed):
+    files = {f"ware/{name.lower()}.go": f"package ware\n\nfunc {name}() {{}}\n" for name in ("Auth", "Log", "Zip")}
+    files |= {
+        "go.mod": "module web\n",
+        "mux.go": 'package web\n\nimport "web/ware"\n\nfunc Serve() {\n\tware.Log()\n}\n',
+        "ware/pool.go": "package ware\n\ntype Pool struct {\n\tZip int\n}\n\nvar pool = Pool{Zip: 1}\n",
+        "tree.go": "package web\n\nfunc Walk() {}\n",
+        "_examples/hello/main.go": 'package main\n\nimport "web"\n\nfunc main() {\n\tweb.Serve()\n}\n',
+    }
+    found = find(QUERY, indexed(files).root)
+    assert "The top folder (2 files) holds mux.go and tree.go; it uses ware/log.go." in found.overview
+    assert "_examples" not in found.overview
+    assert "uses ware/zip.go" not in found.overview

@@ -56,6 +56,8 @@ def test_chunks_cover_each_line_once(line_count, spans):
         ("web/pay.spec.ts", "typescript", "test"),
         ("app/src/test/java/Helper.java", "java", "test"),
         ("examples/shop.py", "python", "example"),
+        ("_examples/rest/main.go", "go", "example"),
+        ("shop/_example/main.go", "go", "example"),
         ("deploy/values.YAML", "", "config"),
         ("Dockerfile", "", "config"),
         ("README.md", "", "docs"),

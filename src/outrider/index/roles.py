@@ -44,7 +44,8 @@ _TEST = lazy(
 )
 _TEST_SUPPORT = lazy(r"(^|/)(__fixtures__|testutils?)/|\.snap$")  # also in a folder named like borrowed code
 _EXAMPLE = lazy(
-    r"(^|/)(examples|samples|demos|benchmarks?|benches|tutorials|galleries|docs?_src)/"
+    r"(^|/)_*(examples|samples|demos|benchmarks?|benches|tutorials|galleries|docs?_src)_*/"
+    r"|(^|/)_+(example|sample|demo)_*/"
     r"|^(example|sample|demo|bench|docs?|documentation[\w-]*|website|www)/",
     re.IGNORECASE,
 )

@@ -145,8 +145,12 @@ def _imports(index: Snapshot, part_of: dict[str, str]) -> Iterator[tuple[str, st
             units[unit].append(path)
     # Files of one package use each other with no import. Finding that out is slow, so it is done only for modules.
     modules = {path for path, name in part_of.items() if name == path}
-    for path in sorted(modules):
+    links = index.db.execute("SELECT DISTINCT path, target FROM links WHERE kind != 'submodule'").fetchall()
+    # And where an imported package lies in several parts, since only the names that are used tell which is meant.
+    divided = {unit for unit, files in units.items() if len({part_of[file] for file in files}) > 1}
+    by_names = modules | {path for path, target in links if target in divided and path in part_of}
+    for path in sorted(by_names):
         yield from ((path, target) for target in index.view(Graph).imports(path))
-    for path, target in index.db.execute("SELECT DISTINCT path, target FROM links WHERE kind != 'submodule'"):
-        if path not in modules:
+    for path, target in links:
+        if path not in by_names:
             yield from ((path, file) for file in (units[target][:1] if is_unit(target) else [target]))

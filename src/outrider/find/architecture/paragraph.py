@@ -73,7 +73,9 @@ def _parts(index: Snapshot, found: Map, most: int) -> Iterator[str]:
 
     def name_of(name: str) -> str:
         if name == f"{prefix}*":
-            return f"{folder.rpartition('/')[2] or '.'}/*"
+            return f"the top folder of {prefix}" if prefix else "the top folder"
+        if name.endswith("*"):
+            return f"the top folder of {name_of(name[:-1])}" if name != "*" else "the repository's top folder"
         return name.removeprefix(prefix) if name.startswith(prefix) else f"/{name}"
 
     yield f"The code is in {series(main or languages)}. Its main parts{f', under {prefix},' * bool(prefix)} are these."
@@ -88,7 +90,9 @@ def _parts(index: Snapshot, found: Map, most: int) -> Iterator[str]:
             said.append(f"uses {series(map(name_of, used), 3)}")
         elif part.is_package and not part.is_imported:
             said.append(f"is a package of its own{_built_on(index, part)}")
-        subject = name_of(part.name) + (f" ({', '.join(facts)})" if facts else "")
+        name = name_of(part.name)
+        subject = name[0].upper() + name[1:] if part.name.endswith("*") else name
+        subject += f" ({', '.join(facts)})" if facts else ""
         yield f"{subject} {'; it '.join(said) or 'uses no other part'}."
     if others:
         yield f"Smaller parts: {series((name_of(part.name) for part in others), 6)}."

@@ -57,7 +57,8 @@ class Mentions:
         """Where the first use of the word leads, if any does."""
         code = scope.code
         for offset in list(code.occurrences(name, 0, len(code.text)))[:-4:-1]:
-            if target := self._meaning(scope, name, offset, code.line_at(offset)):
+            target = self._meaning(scope, name, offset, code.line_at(offset))
+            if target and not _is_go_field(scope, target, offset, offset + len(name)):
                 return [target.path]
         return []
 
@@ -82,6 +83,17 @@ class Mentions:
         else:
             meaning = self._expressions.bare(scope, name, line)
         return meaning if isinstance(meaning, Symbol) else None
+
+
+def _is_go_field(scope: Scope, target: Symbol, start: int, end: int) -> bool:
+    """A struct's field, where it is declared or given a value, may be named like something of the package."""
+    code = scope.code
+    if scope.family != "go" or code.before(start).strip()[-1:] not in "{,":
+        return False
+    if _KEY.match(code.text, end):
+        return target.definition.kind not in VALUE_KINDS  # which may be a map's key
+    is_in_struct = any(holder.kind == "struct" for holder in scope.around(code.line_at(start)))
+    return is_in_struct and not is_type(target.definition)
 
 
 def _is_use(scope: Scope, target: Symbol, start: int, end: int) -> bool:
