@@ -127,3 +127,8 @@ def test_a_large_change_stays_short(repo):
     assert (len(found.files), found.additional_files, found.files[0].path) == (25, 36, "big.py")
     assert (len(found.files[0].ranges), found.files[0].ranges[-1][1]) == (8, 275)
     assert found.notes == ("36 more changed files: pkg/ (36). Narrow it with --scope.",)
+
+
+def test_a_first_commit_adds_all_its_files(repo):
+    repo.write({"a.py": "def a(): pass\n"}).commit().write({"b.py": "def b(): pass\n"}).commit()
+    assert [(file.path, file.reason) for file in find(root=repo.root, diff="HEAD~1^!").files] == [("a.py", "Adds a()")]

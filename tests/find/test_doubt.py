@@ -65,3 +65,14 @@ def test_a_miss_names_the_files_left_out_that_have_the_word(repo):
     )
     assert "`zoneFare` is in files that are not indexed: lib.min.js (minified)." in find("zoneFare", repo.root).notes
     assert ".env (may hold secrets)" in " ".join(find("TRAM_KEY", repo.root).notes)
+
+
+@pytest.mark.parametrize("query", ["how are passwords reset", "how are values cached"])
+def test_a_word_that_only_docs_or_config_have_is_no_feature(repo, query):
+    repo.write({"README.md": "Keep it from passwords.\n", ".gitignore": ".pytest_cache/\n"})
+    repo.write({"age.py": "def reset_age(value):\n    return value\n", "jar.py": "def jar():\n    return 1\n"})
+    assert find(query, repo.root).match != "strong"
+
+
+def test_an_absent_name_is_named_whole(indexed_shop):
+    assert find("GraphQL payment WebSocket", indexed_shop.root).absent_words == ("GraphQL", "WebSocket")

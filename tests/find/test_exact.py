@@ -23,6 +23,8 @@ TRAM = {
     "web/page.html": "<p>Your visit\r\n   was booked</p>\n",
     "tools/old.py": "def old(a, b):\n    # the tram never leaves its port\n    return a <=> b or 8675309123\n",
     "tests/data/answers.txt": "ERR-TRAM-404\n",
+    "tools/log.js": "debug('tram port')\nconsole.log('🚋 保存失败了')\n",
+    "tests/test_it.py": "import tram\n",
     "README.md": "Set TRAM_PORT first. See --dry-port.\n",
 }
 
@@ -47,6 +49,12 @@ TRAM = {
         ("8675309123", "tools/old.py", 3),
         ("ERR-TRAM-404", "tests/data/answers.txt", 1),
         ("--dry-port", "README.md", 1),
+        ('"=>"', "tools/old.py", 3),
+        ("80", "deploy/Dockerfile", 2),
+        ("🚋", "tools/log.js", 2),
+        ("失败", "tools/log.js", 2),
+        ("tram port", "tools/log.js", 1),
+        ("import tram", "tests/test_it.py", 1),
     ],
 )
 @pytest.mark.parametrize("options", [{}, {"flat": True}])

@@ -15,7 +15,8 @@ from loopback import Server
 from outrider.api import find
 from outrider.base.git import locate
 from outrider.base.locks import FolderLock
-from outrider.index.meaning import vectors_folder
+from outrider.index.meaning import model_folder, vectors_folder
+from outrider.index.meaning.model import is_fetched
 from scripted import eventually, running_with
 from support import paths
 
@@ -135,6 +136,8 @@ def test_a_hub_is_asked_once_with_no_login_and_must_give_the_expected_model(repo
     assert not any("Authorization" in headers for headers in hub.headers)
     hub.close()
     assert repo.run("index", "--meaning").returncode == 0
+    (model_folder() / "sha256").unlink()
+    assert not is_fetched()
 
 
 @pytest.mark.system

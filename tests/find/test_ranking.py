@@ -221,6 +221,8 @@ def test_docs_lead_from_a_users_words_to_the_codes(repo):
         ("请问用户的密码是在哪里验证的？", "check.py"),
         ("JWT令牌怎么刷新", "renew.py"),
         ("パスワードはどこでリセットされますか", "reset.py"),
+        ("undoはどこですか", "undo.py"),
+        ("renew是怎么实现的", "renew.py"),
         ("在庫を減らす処理はどこですか。", "stock.py"),
     ],
 )
@@ -233,4 +235,5 @@ def test_chinese_and_japanese_are_split_into_words(repo, query, path):
         "stock": "注文された商品の在庫を減らす",
     }
     repo.write({f"{name}.py": f'def {name}(it):\n    """{doc}"""\n' for name, doc in docs.items()})
-    assert paths(find(query, repo.root))[0] == path
+    found = find(query, repo.write({"shop.py": 'def pay(it):\n    show("退款")\n'}).root)
+    assert (paths(found)[0], found.match) == (path, "strong")

@@ -26,7 +26,7 @@ class Hunk(NamedTuple):
 class Patch:
     """Untracked files count as new. `flag` is the option that named `base`; `paths` are all of the work tree's.
 
-    With `end`, that commit takes the place of the work tree.
+    With `end`, that commit takes the place of the work tree, and an empty `base` is the time before all commits.
     """
 
     def __init__(self, tree: git.WorkTree, base: str, flag: str, paths: Iterable[str], end: str = "") -> None:
@@ -41,8 +41,10 @@ class Patch:
         self.new = set(paths) if is_first else set(map(decode, untracked))
         if is_first:
             return
+        nothing = ("hash-object", "-t", "tree", "--stdin")
+        asked = nothing if end and not base else ("merge-base", "--end-of-options", base, end or "HEAD")
         try:
-            shared = git.Command(tree.root, "merge-base", "--end-of-options", base, end or "HEAD").output()
+            shared = git.Command(tree.root, *asked).output()
         except git.GitError:
             raise UsageError(
                 f"{flag} {base} names no commit that shares history with {end[:12] or 'HEAD'}: give a branch or commit."

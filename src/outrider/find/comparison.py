@@ -16,21 +16,19 @@ from outrider.base.text import decode
 class Comparison(NamedTuple):
     tree: git.WorkTree
     written: str
-    base: str
+    base: str  # "" before a first commit
     end: str = ""  # a commit's hash; without one, the files on disk
 
     @classmethod
     def of(cls, tree: git.WorkTree, written: str) -> "Comparison":
         """`BASE`, `BASE..END`, `BASE...END` or `COMMIT^!`."""
-        base, *ends = (
-            [f"{written[:-2]}^", written[:-2]] if written.endswith("^!") else re.split(r"\.{2,3}", written, maxsplit=1)
-        )
+        base, *ends = re.split(r"\.{2,3}|\^!$", written, maxsplit=1)
         if not ends or not tree.git_folder:
             return cls(tree, written, base)
-        asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ends[0] or 'HEAD'}^{{commit}}")
-        if not (end := decode(git.Command(tree.root, *asked).output(allow_status=1)).strip()):
+        is_one_commit = written.endswith("^!")
+        if not (end := _commit(tree, base if is_one_commit else ends[0] or "HEAD")):
             raise UsageError(f"--diff {written} names no commit at its end: give a range such as main..topic.")
-        return cls(tree, written, base or "HEAD", end)
+        return cls(tree, written, _commit(tree, f"{end}^") if is_one_commit else base or "HEAD", end)
 
     @property
     def when(self) -> str:
@@ -56,3 +54,9 @@ class Comparison(NamedTuple):
             for asked in (("read-tree", self.end), ("checkout-index", "--all", f"--prefix={folder}/")):
                 git.Command(root, *asked, settings=settings, variables=own_index).output()
             yield folder
+
+
+def _commit(tree: git.WorkTree, name: str) -> str:
+    """Its hash; "" if there is none."""
+    asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    return decode(git.Command(tree.root, *asked).output(allow_status=1)).strip()

@@ -11,6 +11,7 @@ from outrider.find.query import VAGUE_TERMS, significant
 from outrider.find.ranking import Ranked, model_name, weights_of
 from outrider.find.records import Strength
 from outrider.find.relevance import GENERIC_TERMS, Relevance
+from outrider.index.roles import Role
 from outrider.index.text import rarity_among
 from outrider.index.words import whole_term
 
@@ -55,6 +56,8 @@ def strength(evidence: Evidence, relevance: Relevance, ranked: list[Ranked]) -> 
     case = Case(evidence, relevance, ranked)
     if is_certain(case):
         return "strong"
+    if case.first not in evidence.wanted:  # a test or a document has some of the words, and the source has fewer
+        return "weak"
     weights = weights_of(f"{model_name(evidence)} doubt")
     return "strong" if sum(weight * SIGNS[name](case) for name, weight in weights.items()) >= 0 else "weak"
 
@@ -105,6 +108,12 @@ def weight_in_one_place(case: Case) -> float:
 @_sign
 def share_absent(case: Case) -> float:
     return sum(case.shares.get(term, 0) for term in case.relevance.absent)
+
+
+@_sign
+def share_not_in_source(case: Case) -> float:
+    roles: list[Role] = ["source", *case.query.about]
+    return sum(share for term, share in case.shares.items() if not case.index.text.occurs_in(roles, term))
 
 
 @_sign

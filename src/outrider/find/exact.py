@@ -16,6 +16,7 @@ _LONGEST = 2000  # characters
 _SHORTEST = 3
 _WORDS_IN_A_PHRASE = 4  # fewer plain words stand together by chance, and are a topic
 _MOST_FILES = 200
+_MOST_READ = 60  # for words that are probably a topic
 _MOST_LINES = 4  # of one file
 _MOST_KEY_USERS = 5
 _IN_QUOTES = lazy(r"(?s)\"([^\"]+)\"|'([^']+)'|`([^`]+)`|“([^”]+)”")
@@ -35,10 +36,14 @@ class Holder(NamedTuple):
 def find_exact(index: Snapshot, query: Query) -> dict[str, Holder]:
     """Nothing for a topic, or for the name of a definition or a file: the ranking knows more about those."""
     for text in _pasted(query):
-        if _SHORTEST <= len(text) <= _LONGEST and not _is_a_name(index, text):
-            is_quoted = text == query.title[1:-1]
-            if found := _holders(index, text, may_read_all=is_quoted or " " not in text or not part_terms(text)):
+        is_quoted = text == query.title[1:-1]
+        is_telling = is_quoted or len(text) >= _SHORTEST or text.isdigit() or not text.isascii()
+        if is_telling and text.strip() and len(text) <= _LONGEST and not _is_a_name(index, text):
+            may_read_all = is_quoted or " " not in text or not part_terms(text)
+            if found := _holders(index, text, may_read_all):
                 return _key_users(index, found) | found
+    if " " in query.typed and _is_a_topic(query.typed):
+        return _as_a_whole_piece(index, query.typed)
     # A plain word that the index lacks may still be a piece of a longer one.
     is_one_word = query.title.isalpha() and len(query.title) > _SHORTEST and not query.is_report
     if is_one_word and not any(index.text.count("body", term) for term in part_terms(query.title)):
@@ -72,12 +77,29 @@ def _holders(index: Snapshot, text: str, may_read_all: bool) -> dict[str, Holder
 def _pasted(query: Query) -> Iterator[str]:
     """What may have been copied from somewhere, the longest first."""
     for text in dict.fromkeys([query.typed] if query.is_report else [query.typed, query.title.rstrip("?")]):
-        is_a_topic = _PLAIN_WORDS.fullmatch(text) and (text.islower() or (text.istitle() and " " not in text))
-        if not is_a_topic or len(text.split()) >= _WORDS_IN_A_PHRASE:
+        if not _is_a_topic(text):
             yield text
     if not query.is_report:
         yield from ("".join(groups) for groups in _IN_QUOTES.findall(query.title) if _is_quoted(query, groups))
         yield from (name for name in query.title_names if "_" in name.strip("_"))
+
+
+def _is_a_topic(text: str) -> bool:
+    is_plain = _PLAIN_WORDS.fullmatch(text) and (text.islower() or (text.istitle() and " " not in text))
+    return bool(is_plain) and len(text.split()) < _WORDS_IN_A_PHRASE
+
+
+def _as_a_whole_piece(index: Snapshot, text: str) -> dict[str, Holder]:
+    """A few plain words were still pasted if they are a whole string of the source, or a whole line of any code."""
+    wanted, escaped = part_terms(text), re.escape(text)
+    likely = [path for path, _ in index.text.best({"body": dict.fromkeys(wanted, 1.0)}, _MOST_READ, required=wanted)]
+    source = [path for path in likely if index.files[path].role == "source"]
+    # A pattern that begins with the text itself is found many times faster.
+    string = re.compile(rf"""{escaped}(?=["'<])(?<=["'>]{escaped})(?<!\"\"\"{escaped})""")
+    if found := _holders_among(index, source, text, string):
+        return found
+    code = [path for path in likely if index.files[path].language]
+    return _holders_among(index, code, text, re.compile(rf"{escaped}(?=;?\r?$)(?<=^{escaped})", re.MULTILINE))
 
 
 def _is_quoted(query: Query, groups: tuple[str, ...]) -> bool:

@@ -70,6 +70,7 @@ class Choice(NamedTuple):
 
 
 MEDIUM = Choice("medium", "one subsystem")
+ONE_ENTITY = Choice("quick", "one entity")
 
 
 def choose_level(line: str, is_report: bool) -> tuple[Choice, str]:
@@ -95,9 +96,9 @@ def choose_level(line: str, is_report: bool) -> tuple[Choice, str]:
     if is_report:
         return choice or Choice("medium", "one report"), line
     if named := re.fullmatch(_NAMING, line, re.IGNORECASE):
-        return choice or Choice("quick", "one entity"), next(filter(None, named.groups()))
+        return choice or ONE_ENTITY, next(filter(None, named.groups()))
     if re.fullmatch(_ENTITY, line) and not re.fullmatch(r"[a-z]+\??", line):
-        choice = choice or Choice("quick", "one entity")
+        choice = choice or ONE_ENTITY
     return choice or MEDIUM, line
 
 

@@ -1,12 +1,14 @@
 """What to tell of a query that found nothing, or little."""
 
+import re
+
 from outrider.base.wording import series
 from outrider.find.core import Search
 from outrider.find.query import VAGUE_TERMS
 from outrider.find.scope import Scope
 from outrider.find.spelling import terms_that_occur, words_of
 from outrider.index.snapshot import Snapshot
-from outrider.index.words import stem
+from outrider.index.words import part_terms, stem, terms
 
 NOTHING_FOUND = "No files found matching query"
 _MOST_WORDS = 8
@@ -18,16 +20,19 @@ def absent_words(search: Search) -> tuple[str, ...]:
     if search.evidence.mentions.exact or search.evidence.mentions.messages:
         return ()
     title, absent = search.query.title, set(search.relevance.absent) - VAGUE_TERMS
-    words = [
-        word for word in words_of(search.query) if stem(word) in absent or (not word.isascii() and word[:2] in absent)
-    ]
-    places = ((title.lower().find(word), len(word)) for word in words)
-    return tuple(title[start : start + length] or word for word, (start, length) in zip(words, places, strict=True))
+    words = dict.fromkeys(re.findall(r"\w+", title))
+    return tuple(word for word in words if not absent.isdisjoint(part_terms(word) if word.isascii() else terms(word)))
+
+
+def lacking(search: Search) -> list[str]:
+    """A note on the words that no file has, indexed or not."""
+    words = [word for word in absent_words(search)[:_MOST_WORDS] if not search.index.left_out_holding(word)]
+    return [f"Not in this repository: {', '.join(words)}."] if words else []
 
 
 def doubt_about(search: Search, said: str = "This may not be in the repository, or it has other words for it.") -> str:
     if absent := absent_words(search):
-        said += f" These words occur nowhere: {series((f'`{word}`' for word in absent), _MOST_WORDS)}."
+        said += f" No indexed file has these words: {series((f'`{word}`' for word in absent), _MOST_WORDS)}."
     return f"{said} The files below are only the closest."
 
 
@@ -42,11 +47,12 @@ def why_nothing(search: Search, scope: Scope) -> list[str]:
         return [*notes, "It matches only code that is out of scope."]
     if passing := search.relevance.passing_mentions():
         notes.append(f"It occurs only in comments, log strings or unused names, in {series(passing)}.")
-    elif absent := absent_words(search):
-        notes.append(f"Not in this repository: {', '.join(absent[:_MOST_WORDS])}.")
+        notes.append("Put it in quotation marks to list those.")
+    else:
+        notes += lacking(search)
     present = [word for word in words_of(query) if stem(word) in search.relevance.topic and not passing]
-    if terms := [*present, *terms_that_occur(index, query)]:
-        notes.append(f"Terms that do occur here: {', '.join(dict.fromkeys(terms))}")
+    if occurring := [*present, *terms_that_occur(index, query)]:
+        notes.append(f"Terms that do occur here: {', '.join(dict.fromkeys(occurring))}")
     return notes
 
 

@@ -4,7 +4,7 @@ from outrider.find import misses
 from outrider.find.core import QUICK_FILES, Match, Search, facets
 from outrider.find.flows import Flow, trace
 from outrider.find.landmarks import landmarks
-from outrider.find.levels import MEDIUM, Choice
+from outrider.find.levels import MEDIUM, ONE_ENTITY, Choice
 from outrider.find.listing import Listed, Listing
 from outrider.find.surroundings import Surroundings
 
@@ -29,8 +29,8 @@ def list_for_query(listing: Listing) -> Listed:
     listing.notes += flow.notes if flow else []
     if search.strength == "weak" and not _has_each_subject(listing):
         listing.doubt = misses.doubt_about(search)
-    elif listing.query.kind == "question" and (absent := misses.absent_words(search)):
-        listing.notes.append(f"Not in this repository: {', '.join(absent)}.")
+    elif listing.query.kind == "question":
+        listing.notes += misses.lacking(search)
     if request.flat:
         return listing.in_order(search, search.best(request.k))
     if listing.doubt and not request.level and listing.choice.level in ("quick", "medium"):
@@ -82,7 +82,7 @@ def _settle_level(listing: Listing, search: Search, subjects: list[Search]) -> N
     if listing.choice is not MEDIUM:
         return
     if " " not in listing.query.title and search.ranked[0].path in search.evidence.mentions.symbols:
-        listing.choice = Choice("quick", "one entity")
+        listing.choice = ONE_ENTITY
     elif len(subjects) > 1 and search.are_apart(subjects):
         listing.choice = Choice("thorough", "two or more subsystems")
 

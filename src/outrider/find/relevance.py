@@ -58,6 +58,9 @@ class Relevance:
         self.absent = sorted(term for term in self._query.title_terms if not self._occurs(term))
         self._in_code = cache(self._has_topic_in_code)
         self._is_find = self._topic_is_here()
+        # Names are short and in English, so only comments and messages can have other words.
+        is_foreign = not all(term.isascii() for term in self.topic)
+        self._prose_counts = is_foreign or self._query.about_logging or self._query.kind == "sentence"
 
     def counts(self, path: str) -> bool:
         if self._is_named(path) or self._is_near(path):
@@ -65,7 +68,7 @@ class Relevance:
         if not self._is_find:
             return False
         found = [posting for term, posting in self._evidence.postings(path).items() if term in self.topic]
-        if self._in_code(path) or (found and (self._query.about_logging or self._query.kind == "sentence")):
+        if self._in_code(path) or (found and self._prose_counts):
             return True
         # Documentation says what a definition does, and may be the only place that has the reader's words.
         if not any(posting.in_documentation for posting in found) or self._is_in_some_code:

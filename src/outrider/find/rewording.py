@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from outrider.find.exact import find_exact
+from outrider.find.levels import ONE_ENTITY
 from outrider.find.query import Query, parse_query
 from outrider.find.spelling import corrections, respell
 from outrider.find.unspaced import spaced
@@ -28,7 +29,8 @@ def read_query(index: Snapshot, text: str) -> tuple[Query, list[str]]:
     if reworded == words and not better:
         return query, []
     again = parse_query(respell(reworded, better) if better else reworded)
-    kept = {"choice": query.choice, "scope": query.scope, "exclusions": query.exclusions}
+    was_split = query.choice is ONE_ENTITY and not better  # without spaces, a question looked like a name
+    kept = {"choice": again.choice if was_split else query.choice, "scope": query.scope, "exclusions": query.exclusions}
     notes = [f'"{word}" occurs nowhere, so "{other}" was searched for.' for word, other in better.items()]
     return replace(again, typed=again.typed if better else query.typed, **kept), notes
 

@@ -28,15 +28,14 @@ def spaced(index: Snapshot, text: str) -> str:
         is_known = [before or after for before, after in pairwise([False, *joins, False])]
         # What no known pair covers stays together, as a word that the repository lacks.
         cuts = (not joins[at] and (is_known[at] or is_known[at + 1]) for at in range(len(joins)))
-        return (
-            run[0] + "".join(f" {letter}" if cut else letter for letter, cut in zip(run[1:], cuts, strict=True))
-        ).split()
+        rest = "".join(f" {letter}" if cut else letter for letter, cut in zip(run[1:], cuts, strict=True))
+        return f"{run[0]}{rest}".split()
 
     def split(match: re.Match[str]) -> str:
         found = [word for run in _ASKING.sub(" ", match[0]).split() for word in words(run) if len(word) > 1]
         # Of the words that the repository lacks, only the stems say anything.
         stems = " ".join(word if occurs(word[:2]) else _HIRAGANA.sub(" ", word) for word in found).split()
-        found = [word for word in stems if len(word) > 1 and not _HIRAGANA.fullmatch(word)] or [match[0]]
+        found = [word for word in stems if len(word) > 1 and not _HIRAGANA.fullmatch(word)]
         return f" {' '.join(found)} "
 
-    return _RUN.sub(split, _PUNCTUATION.sub(" ", text)).strip() if _RUN.search(text) else text
+    return (_RUN.search(text) and _RUN.sub(split, _PUNCTUATION.sub(" ", text)).strip()) or text

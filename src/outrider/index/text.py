@@ -150,6 +150,12 @@ class TextReader:
             self._counts[field, term] = self._searcher.search(_term(field, term), 1).count  # type: ignore[attr-defined]
         return self._counts[field, term]
 
+    def occurs_in(self, roles: Collection[Role], term: str) -> bool:
+        """In the text or the path of a file that has one of these roles."""
+        anywhere = Query.boolean_query([(Occur.Should, _term(field, term)) for field in ("body", "path")])
+        both = [(Occur.Must, anywhere), (Occur.Must, Query.term_set_query(_SCHEMA, "role", list(roles)))]
+        return bool(self._searcher.search(Query.boolean_query(both), 1, False).hits)
+
     def commits_of(self, path: str, term: str = "") -> int:
         """How many commits touched the file; with a term, those that have it in their subject."""
         if not term:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from outrider.base.errors import UsageError
-from outrider.index.meaning.model import NETWORK, TOKENIZER
+from outrider.index.meaning.model import DEFAULT, NETWORK, TOKENIZER
 
 Array = NDArray[np.float32]
 
@@ -48,4 +48,4 @@ class Embedder:
 
 def _unusable(error: Exception) -> UsageError:
     cause = f"The embedding model can't be run ({str(error)[:200]})"
-    return UsageError(cause, remedy="give `outrider index --meaning` a sentence model in ONNX form")
+    return UsageError(cause, remedy=f"give `outrider index --meaning` a sentence model in ONNX form, such as {DEFAULT}")

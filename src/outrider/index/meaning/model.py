@@ -17,7 +17,7 @@ _NETWORK_NAMES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/mod
 
 
 def is_fetched() -> bool:
-    return model_folder().is_dir()
+    return all((model_folder() / name).is_file() for name in (NETWORK, TOKENIZER, FINGERPRINT))
 
 
 def fingerprint() -> str:
