@@ -10,11 +10,12 @@ from outrider.find.query import Query
 from outrider.index.catalogue import module_of
 from outrider.index.files import LeftOut, read_again
 from outrider.index.snapshot import Snapshot
-from outrider.index.words import part_terms
+from outrider.index.words import part_terms, terms
 
 _LONGEST = 2000  # characters
 _SHORTEST = 3
 _WORDS_IN_A_PHRASE = 4  # fewer plain words stand together by chance, and are a topic
+_MOST_OTHER_TERMS = 2  # beside a name, in a question that is about that name
 _MOST_FILES = 200
 _MOST_READ = 60  # for words that are probably a topic
 _MOST_LINES = 4  # of one file
@@ -81,11 +82,14 @@ def _pasted(query: Query) -> Iterator[str]:
             yield text
     if not query.is_report:
         yield from ("".join(groups) for groups in _IN_QUOTES.findall(query.title) if _is_quoted(query, groups))
-        yield from (name for name in query.title_names if "_" in name.strip("_"))
+        for name in query.title_names:
+            if "_" in name.strip("_") and len(query.title_terms.keys() - terms(name)) <= _MOST_OTHER_TERMS:
+                yield name
 
 
 def _is_a_topic(text: str) -> bool:
-    is_plain = _PLAIN_WORDS.fullmatch(text) and (text.islower() or (text.istitle() and " " not in text))
+    without_acronyms = re.sub(r"\b[A-Z]{2,5}\b", "", text)
+    is_plain = _PLAIN_WORDS.fullmatch(text) and (without_acronyms.islower() or (text.istitle() and " " not in text))
     return bool(is_plain) and len(text.split()) < _WORDS_IN_A_PHRASE
 
 
