@@ -97,6 +97,15 @@ def test_vectors_are_made_once_for_a_content_and_a_damaged_store_is_made_again(a
     eventually(lambda: paths(find(MONEY, app.root))[:1] == ["app/orders.py"])
 
 
+def test_a_commits_subject_leads_to_its_file(repo, model):
+    twins = {f"app/{name}.py": "def send(customer, address):\n    return customer.address\n" for name in "ab"}
+    repo.write(twins).commit().write({"app/b.py": twins["app/b.py"] + "\n"}).commit("Reimburse the fee too")
+    repo.write({"app/a.py": twins["app/a.py"] + "\n"}).commit("Mind the inbox size")
+    repo.run("index", "--meaning", str(model))
+    asked = "Which address of the customer does the money go to, and who can send it?"
+    assert paths(find(asked, repo.root))[0] == "app/b.py"
+
+
 def test_a_name_or_a_strong_match_loads_no_model(app):
     script = "import sys; from outrider.api import find; find('shrink'); find('image thumbnail'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], cwd=app.root, capture_output=True, text=True).stdout.split()

@@ -1,4 +1,4 @@
-"""The texts that stand for a source file: one for the whole of it, and one for each of its passages.
+"""The texts that stand for a source file: one for the whole of it, one for each of its passages, and its commits'.
 
 The model was trained on English, so it gets no code: names are split into words, comments come first, and keywords go.
 """
@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from outrider.index.content import NO_DEFINITION
+from outrider.index.history import commit_facts
 from outrider.index.snapshot import Snapshot
 from outrider.index.words import parts
 
 RECIPE = 1  # raise it when these texts change, so that all vectors are made again
 
 _MOST_PASSAGES = 300  # of one file
+_MOST_PATHS = 12  # of one commit
 _SHORT, _SHORTEST = 40, 4  # words; short neighbours share a passage
 _MOST_COMMENT_WORDS = 45
 _LONGEST_LINE, _LONGEST_WORD = 300, 19
@@ -75,6 +77,14 @@ def texts_of(index: Snapshot, path: str) -> list[Text]:
         code = [word for word in passage.code if not any(word in words for words in said)]
         texts.append(Text(passage.start, passage.end, f"{title}: {'. '.join(map(' '.join, (*said, code)))}"))
     return texts
+
+
+def text_of_commit(index: Snapshot, commit: str) -> str:
+    """Its subject, which often has a user's words for what the files do; "" if it says little of any source file."""
+    subject, paths = commit_facts(index.db, commit)
+    has_source = any(path in index.files and index.files[path].role == "source" for path in paths)
+    is_telling = has_source and len(paths) <= _MOST_PATHS and len(subject.split()) > 2
+    return re.sub(r"\(?#\d+\)?", "", subject) if is_telling else ""
 
 
 def words_of(text: str) -> list[str]:

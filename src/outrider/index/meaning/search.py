@@ -1,4 +1,4 @@
-"""How near each source file, and each of the repository's words, is to a text in meaning."""
+"""How near each source file, each of the repository's words and each commit is to a text in meaning."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from outrider.index.meaning.model import fingerprint
 from outrider.index.snapshot import Snapshot
 
 _LEAST_SHARE = 0.8  # of the files have vectors, or those that have would be favoured
-_NEAREST_WORDS = 25
+_NEAREST_WORDS, _NEAREST_COMMITS = 25, 40
 _SHARPNESS = 25  # how little a file's other passages add to its best one
 
 
@@ -31,6 +31,7 @@ class Nearness(NamedTuple):
     by_passages: dict[str, float]
     by_summary: dict[str, float]
     words: list[tuple[str, float]]  # the nearest first
+    commits: list[tuple[str, float]]  # the same, by hash
 
 
 @cache
@@ -46,6 +47,7 @@ class Vectors:
         self._is_complete = False
         self._files: dict[str, store.Stored] = {}
         self._words: list[tuple[str, bytes]] = []
+        self._commits: list[tuple[str, bytes]] = []
 
     def near(self, text: str) -> Nearness | None:
         try:
@@ -58,7 +60,7 @@ class Vectors:
             return None
 
     def _load(self) -> None:
-        keys, rows = store.keys_of(self._index), list[store.Stored]()
+        keys = store.keys_of(self._index)
         address = store.database_file(vectors_folder(self._index.tree)).as_uri()
         try:
             with closing(sqlite3.connect(f"{address}?mode=rw", uri=True, timeout=0.1)) as db:
@@ -66,12 +68,15 @@ class Vectors:
                     store.Stored(*row) for row in db.execute("SELECT * FROM files ORDER BY rowid") if row[1] in keys
                 ]
                 self._words = db.execute("SELECT word, vector FROM words ORDER BY word").fetchall()
+                by_commit = dict(db.execute("SELECT hash, vector FROM commits"))
         except sqlite3.DatabaseError:
-            rows = []
+            rows, by_commit = [], {}
+        commits = store.commits_of(self._index)
+        self._commits = [(commit, by_commit[commit]) for commit in sorted(commits) if by_commit.get(commit)]
         current = {row.path: row for row in rows if row.key == keys[row.path]}
         files = {row.path: row for row in rows} | current
         self._files = dict(sorted(files.items())) if len(files) >= _LEAST_SHARE * len(keys) else {}
-        self._is_complete = len(current) == len(keys)
+        self._is_complete = len(current) == len(keys) and commits <= by_commit.keys()
         # The loop's worktrees come and go, and differ little from the user's.
         if not self._is_complete and not self._index.root.is_relative_to(state_folder().resolve()):
             from outrider.index.meaning.update import start_in_background
@@ -100,11 +105,13 @@ class Vectors:
                 by_passages[path] = float(distinctive[first + best] + np.log(odds[own].sum()) / _SHARPNESS) / 2
                 first += count
         by_summary = dict(zip(self._files, (summaries @ query).tolist(), strict=True))
-        by_word = _unpacked([vector for _, vector in self._words], size) @ query
-        words = [
-            (self._words[at][0], float(by_word[at])) for at in np.argsort(-by_word, kind="stable")[:_NEAREST_WORDS]
-        ]
-        return Nearness(nearest, by_passages, by_summary, words)
+        words, commits = _nearest(self._words, query, _NEAREST_WORDS), _nearest(self._commits, query, _NEAREST_COMMITS)
+        return Nearness(nearest, by_passages, by_summary, words, commits)
+
+
+def _nearest(named: list[tuple[str, bytes]], query: Array, count: int) -> list[tuple[str, float]]:
+    similarities = _unpacked([vector for _, vector in named], len(query)) @ query
+    return [(named[at][0], float(similarities[at])) for at in np.argsort(-similarities, kind="stable")[:count]]
 
 
 def _unpacked(pieces: Sequence[bytes], size: int) -> Array:

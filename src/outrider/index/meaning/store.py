@@ -2,7 +2,6 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS files (key BLOB PRIMARY KEY, path TEXT, spans BLOB, vectors BLOB);
 CREATE TABLE IF NOT EXISTS words (word TEXT PRIMARY KEY, vector BLOB);
+CREATE TABLE IF NOT EXISTS commits (hash TEXT PRIMARY KEY, vector BLOB);
 """
 _SPARE_FILES = 2000
 
@@ -52,9 +52,14 @@ def keys_of(index: Snapshot) -> dict[str, bytes]:
     return {path: hashlib.sha1(key + path.encode(), usedforsecurity=False).digest() for path, key in rows}
 
 
-def packed(vectors: Iterable[Array]) -> bytes:
+def commits_of(index: Snapshot) -> set[str]:
+    return {commit for (commit,) in index.db.execute("SELECT hash FROM ancestors JOIN commits USING (hash)")}
+
+
+def packed(vector: Array) -> bytes:
     """A byte for each number. Only a vector's direction counts."""
-    return b"".join(np.rint(127 * vector / (np.abs(vector).max() or 1)).astype(np.int8).tobytes() for vector in vectors)
+    scaled: Array = np.rint(127 * vector / (np.abs(vector).max() or 1))
+    return scaled.astype(np.int8).tobytes()
 
 
 def forget_unused(db: sqlite3.Connection, in_use: set[bytes]) -> None:
