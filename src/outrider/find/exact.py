@@ -63,6 +63,8 @@ def _holders(index: Snapshot, text: str, may_read_all: bool) -> dict[str, Holder
     if found := _holders_among(index, likely, text, re.compile(pattern)):
         return found
     # The first and the last word may have been cut, and the index knows only whole ones.
+    if likely and not may_read_all and _PLAIN_WORDS.fullmatch(text):  # these are whole, and most often a question
+        return {}
     if part_terms(" ".join(words[1:-1])):
         others = having(words[1:-1])
     elif may_read_all:

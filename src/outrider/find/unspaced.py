@@ -6,15 +6,16 @@ The index knows such text by its pairs of neighbouring characters. A pair that o
 import re
 from itertools import pairwise
 
+from outrider.base.patterns import lazy
 from outrider.index.snapshot import Snapshot
 
-_RUN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
-_HIRAGANA = re.compile(r"[\u3040-\u309f]+")  # in a question, mostly particles and endings
-_ASKING = re.compile(
+_RUN = lazy(r"[\u3040-\u30ff\u3400-\u9fff]+")
+_HIRAGANA = lazy(r"[\u3040-\u309f]+")  # in a question, mostly particles and endings
+_ASKING = lazy(
     "[为為]什[么麼]|什[么麼]|怎[么麼][样樣]?|怎[样樣]|如何|在?哪[里裡儿个個些]?|是否|是不是|有[没沒]有|[请請][问問]|[这這那][个個]"
     "|[实實][现現]|[吗嗎呢]"
 )
-_PUNCTUATION = re.compile(r"[\u3000-\u3003\u300c-\u3011！，：；？（）]")
+_PUNCTUATION = lazy(r"[\u3000-\u3003\u300c-\u3011！，：；？（）]")
 
 
 def spaced(index: Snapshot, text: str) -> str:
