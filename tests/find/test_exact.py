@@ -76,6 +76,7 @@ def test_the_scope_holds(indexed):
 def test_the_name_of_a_definition_still_leaves_a_comment_out(repo):
     repo.write({"a.py": "def zone_fare():\n    return 1\n", "b.py": "# zone_fare is slow\nx = 1\n"})
     assert paths(find("zone_fare", repo.root)) == ["a.py"]
+    assert paths(find("where is zone_fare", repo.write({"README.md": "Ask: where is zone_fare"}).root))[0] == "a.py"
 
 
 def test_a_translated_message_leads_on_to_the_code_that_has_its_key(repo):

@@ -36,6 +36,8 @@ class Holder(NamedTuple):
 
 def find_exact(index: Snapshot, query: Query) -> dict[str, Holder]:
     """Nothing for a topic, or for the name of a definition or a file: the ranking knows more about those."""
+    if not query.is_report and not _is_a_topic(query.title) and _is_a_name(index, query.title.rstrip("?")):
+        return {}
     for text in _pasted(query):
         is_quoted = text == query.title[1:-1]
         is_telling = is_quoted or len(text) >= _SHORTEST or text.isdigit() or not text.isascii()
