@@ -69,6 +69,12 @@ def test_all_that_have_it_come_before_the_rest_and_code_before_prose(indexed):
     assert paths(found)[:2] == ["deploy/Dockerfile", "README.md"]
 
 
+def test_those_that_a_level_has_no_room_for_are_counted(repo):
+    repo.write({f"conf/{n:02}.yml": "port: $TRAM_PORT\n" for n in range(15)})
+    found = find("TRAM_PORT", repo.root, level="medium")
+    assert (len(found.files), found.notes[0].endswith("and 2 more. `--flat -k 15` lists all.")) == (10, True)
+
+
 def test_the_scope_holds(indexed):
     assert "deploy/Dockerfile" not in paths(find("TRAM_PORT", indexed(TRAM).root, exclude="deploy"))
 

@@ -12,7 +12,7 @@ from outrider.find.parts import Part, enclosing, main_parts, part_around, trimme
 from outrider.find.query import Query, parse_query, topic_terms
 from outrider.find.ranking import Ranked, rank
 from outrider.find.reasons import definitions_reason, match_reason
-from outrider.find.records import Level, Relation
+from outrider.find.records import Level, Relation, Strength
 from outrider.find.relevance import Relevance, effective_role
 from outrider.find.wording import fitting, label
 from outrider.index.graph import Symbol
@@ -66,9 +66,12 @@ class Search:
     ) -> None:
         self.index, self.query = index, query
         self._among, self._depth = among, depth
+        self.strength: Strength
         self._rank(None)
         if uses_meaning and self._may_gain_by_meaning() and (near := nearness(index, query.prose)):
             self._rank(near)
+            if query.is_report and self.ranked:  # its doubt was not fitted with vectors
+                self.strength = "weak"
 
     def _rank(self, near: "Nearness | None") -> None:
         self.evidence = Evidence(self.index, self.query, self._among, self._depth, near)
@@ -94,14 +97,7 @@ class Search:
     def quick(self) -> tuple[list[Match], bool]:
         """Definitions first. Also says whether more files match than are given."""
         if holders := [file for file in self.ranked if file.path in self.evidence.mentions.exact]:
-            given = [self.match(file, self._is_core(file, holders[0])) for file in holders[:QUICK_FILES]]
-            if any(self.index.files[file.path].role in ("source", "config") for file in holders):
-                return given, len(holders) > QUICK_FILES
-            # Only prose has it, so it may be meant as a topic.
-            others = [file for file in self._subjects() if file not in holders][:2]
-            return [*given, *(self.match(file, is_core=False) for file in others)][:QUICK_FILES], len(
-                holders
-            ) > QUICK_FILES
+            return self._quick_for_text(holders), len(holders) > QUICK_FILES
         ranked = self._subjects()
         ranked = [file for file in ranked if self.relevance.is_the_query(file.path)] or ranked
         named = self.evidence.mentions.symbols
@@ -196,6 +192,14 @@ class Search:
         graph, paths = self.evidence.graph, {file.path for file in ranked}
         using = {edge.path for symbol in symbols for edge in graph.callers(symbol, paths.__contains__)}
         return [file for file in ranked if file.path in using]
+
+    def _quick_for_text(self, holders: list[Ranked]) -> list[Match]:
+        """Text that only prose has may be meant as a topic, so the best code follows it."""
+        given = [self.match(file, self._is_core(file, holders[0])) for file in holders[:QUICK_FILES]]
+        if not any(self.index.files[file.path].role in ("source", "config") for file in holders):
+            others = [file for file in self._subjects() if file not in holders][:2]
+            given += [self.match(file, is_core=False) for file in others]
+        return given[:QUICK_FILES]
 
     def _holder(self, ranked: Ranked, is_core: bool) -> Match:
         path, holder = ranked.path, self.evidence.mentions.exact[ranked.path]

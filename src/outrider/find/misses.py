@@ -11,6 +11,7 @@ from outrider.index.snapshot import Snapshot
 from outrider.index.words import part_terms, stem, terms
 
 NOTHING_FOUND = "No files found matching query"
+ONLY_THE_CLOSEST = "The files listed are only the closest."
 _MOST_WORDS = 8
 _MOST_LOOKED_FOR = 3  # words, in the files that are left out
 
@@ -33,7 +34,7 @@ def lacking(search: Search) -> list[str]:
 def doubt_about(search: Search, said: str = "This may not be in the repository, or it has other words for it.") -> str:
     if absent := absent_words(search):
         said += f" No indexed file has these words: {series((f'`{word}`' for word in absent), _MOST_WORDS)}."
-    return f"{said} The files below are only the closest."
+    return f"{said} {ONLY_THE_CLOSEST}"
 
 
 def no_source(index: Snapshot) -> str:

@@ -1,5 +1,6 @@
 """The list for a query, step by step: rank, say what is missing, choose a level, and grow the list."""
 
+from outrider.base.wording import series
 from outrider.find import misses
 from outrider.find.core import QUICK_FILES, Match, Search, facets
 from outrider.find.flows import Flow, trace
@@ -65,6 +66,9 @@ def _by_level(listing: Listing, search: Search) -> Listed:
             listing.notes.append(_TOO_BROAD)
         return listing.grown(search, matches)
     matches = search.core(level)
+    holders = [file.path for file in search.ranked if file.path in search.evidence.mentions.exact]
+    if unlisted := [path for path in holders if all(path != match.path for match in matches)]:
+        listing.notes.append(f"More files have the text: {series(unlisted)}. `--flat -k {len(holders)}` lists all.")
     if level != "medium" and subjects:
         matches = _joined([*(subject.core("medium")[:2] for subject in subjects), matches, search.meeting_place()])
     return listing.grown(search, matches, demote_callers=level == "medium" or bool(search.relevance.entity))

@@ -8,6 +8,7 @@ from outrider.explore.ask.candidates import Candidate
 from outrider.explore.citations import Checker
 from outrider.explore.notes import Finding
 from outrider.find.guide import Guide, Pick
+from outrider.find.misses import ONLY_THE_CLOSEST
 from outrider.index.snapshot import Snapshot
 
 _MOST_PICKS, _MOST_CORE, _MOST_RANGES = 10, 3, 4
@@ -49,13 +50,11 @@ def checked(index: Snapshot, choice: Choice, candidates: list[Candidate], agent:
         Pick(path, (ranges.get(path) or offered[path].ranges)[:_MOST_RANGES], path in core[:_MOST_CORE])
         for path in list(ranges or offered)[: _MOST_PICKS if ranges else _CLOSEST]
     ]
-    notes = [f"{agent} chose these files and wrote the overview. Each sentence's quote was found at its lines."]
+    said = f"{agent} chose these files and wrote the overview. Each sentence's quote was found at its lines."
+    notes = [said] if cited else []
     if dropped := len(checks) - len(cited):
         notes.append(f"Left out, for a citation that does not hold: {counted(dropped, 'sentence')}.")
-    overview = _overview(cited)
-    return Guide(
-        picks, overview, doubt and f"{doubt} The files below are only the closest.", notes[0 if overview else 1 :]
-    )
+    return Guide(picks, _overview(cited), doubt and f"{doubt} {ONLY_THE_CLOSEST}", notes)
 
 
 def _overview(cited: list[Finding]) -> str:
