@@ -49,6 +49,7 @@ TRAM = {
         ("8675309123", "tools/old.py", 3),
         ("ERR-TRAM-404", "tests/data/answers.txt", 1),
         ("--dry-port", "README.md", 1),
+        ("\x1b[1;31mERR-TRAM-404\x1b[0m", "tests/data/answers.txt", 1),
         ('"=>"', "tools/old.py", 3),
         ("80", "deploy/Dockerfile", 2),
         ("🚋", "tools/log.js", 2),

@@ -135,6 +135,7 @@ class Query(Struct, frozen=True):
 
 def parse_query(text: str) -> Query:
     text = text.lstrip("\ufeff").replace("\xa0", " ").replace("\u202f", " ")  # web pages have no-break spaces
+    text = re.sub(r"\x1b\[[\d;]*m", "", text) if "\x1b" in text else text  # a terminal's colours
     lines, scope, exclusions = _take_sections(text.splitlines())
     typed = "\n".join(lines).strip()
     if len(lines) > 1:
