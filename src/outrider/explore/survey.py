@@ -47,6 +47,8 @@ def survey(
             found = answer_from(index, request, guide)
         except EmptyScope:
             raise EmptyScope("--focus", request.scope) from None
+        if found.match == "weak" and not level:  # with a level, even a weak list has what lies around the matches
+            found = answer_from(index, request._replace(level=found.level), guide)
         entries = {entry.path: entry for entry in found.files}
         if found.level in ("quick", "medium") and found.files:
             for entry in answer_from(index, request._replace(level="thorough"), guide).files:

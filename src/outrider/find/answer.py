@@ -110,8 +110,8 @@ def _entries(listing: Listing, search: Search, items: list[Item]) -> tuple[Entry
         text, score = line_text(search.evidence, item.path, line), float(f"{ceiling:.3g}")
         priority = "should" if listing.doubt and item.priority == "must" else item.priority
         entry = Entry(item.path, priority, ranges, item.reason, score, line, text, tuple(code), item.relation)
-        parts = [span for part in item.parts for span in merged([part], lines)] if code else []
-        entries.append(replace(entry, parts=tuple(parts)))
+        parts = tuple(span for part in item.parts for span in merged([part], lines)) if code else ()
+        entries.append(entry if parts == ranges else replace(entry, parts=parts))
     return tuple(entries)
 
 

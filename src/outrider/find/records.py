@@ -41,7 +41,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     text: str  # that line's text
     code: tuple[Excerpt, ...] = ()  # the ranges' text, if it was asked for
     relation: Relation | None = None  # for code to read; `reason` is for people
-    parts: tuple[Range, ...] = ()  # with `code`: the definitions that the ranges are joined from, the best first
+    parts: tuple[Range, ...] = ()  # with `code`: the ranges' definitions, the best first, if those differ
 
 
 NOT_IN_JSON = ("line", "text", "relation", "parts")  # of an entry's fields
