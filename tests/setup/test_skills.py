@@ -274,7 +274,7 @@ def test_the_model_is_offered_in_a_terminal_and_only_named_elsewhere(repo):
     ours, theirs = pty.openpty()
     os.write(ours, b"\n")
     command = [*OUTRIDER, "install", "--harness", "claude"]
-    subprocess.run(command, cwd=repo.root, stdin=theirs, stdout=theirs, check=True, timeout=60)
+    subprocess.run(command, cwd=repo.root, stdin=theirs, stdout=theirs, stderr=theirs, check=True, timeout=60)
     os.close(theirs)
     with open(ours, "rb", buffering=0) as terminal:
         assert b"[y/N]" in terminal.read(65536)

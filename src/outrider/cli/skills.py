@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from outrider.cli.options import folder_option, json_option, stacked
-from outrider.cli.output import notify, print_json, print_lines
+from outrider.cli.output import notify, print_json, print_lines, progress_bar
 from outrider.setup.harnesses.table import HOSTS
 
 if TYPE_CHECKING:
@@ -94,7 +94,9 @@ def _offer_meaning(folder: Path, as_json: bool) -> None:
     elif _agrees(f"`outrider index --meaning` {what}. Run it now in this repository?"):
         from outrider.index.meaning.setup import prepare
 
-        prepare(folder)
+        with progress_bar("Making vectors") as progress:
+            count = prepare(folder, progress=progress)
+        notify(f"Source files with vectors: {count:,}.")
 
 
 def _agrees(question: str) -> bool:
