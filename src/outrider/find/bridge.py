@@ -29,7 +29,7 @@ def _beside_title(evidence: "Evidence", roles: Sequence[Role], line_count: int) 
     best = sorted(_passages(evidence, roles, line_count), reverse=True)[:_PASSAGES]
     for score, found in best:
         for term in set(found).difference(evidence.title, STOP_TERMS, EVERYDAY_TERMS):
-            if score and (text.count("names", term) or text.count("path", term)):
+            if score and text.names_something(term):
                 weights[term] += (score / best[0][0]) ** 3 * text.rarity("body", term)
     return {term: weights[term] for term in sorted(weights, key=lambda term: (-weights[term], term))[:_TERMS]}
 

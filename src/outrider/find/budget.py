@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from outrider.base.wording import counted, series
+from outrider.find.parts import runs
 from outrider.find.records import Entry, Excerpt, Range, ReadingList
 from outrider.find.render import code_lines, flat_lines, json_object, text_lines
 
@@ -187,10 +188,7 @@ def _numbered_lines(entry: Entry) -> dict[int, str]:
 
 def _excerpts(lines: dict[int, str], wanted: list[int]) -> tuple[Excerpt, ...]:
     """One for each run of consecutive numbers."""
-    runs: list[list[int]] = []
-    for at in filter(lines.__contains__, wanted):
-        if runs and runs[-1][-1] == at - 1:
-            runs[-1].append(at)
-        else:
-            runs.append([at])
-    return tuple(Excerpt(run[0], run[-1], "\n".join(lines[at] for at in run)) for run in runs)
+    stretches = runs(filter(lines.__contains__, wanted))
+    return tuple(
+        Excerpt(first, last, "\n".join(lines[at] for at in range(first, last + 1))) for first, last in stretches
+    )

@@ -42,16 +42,12 @@ class Changes:
         patch = Patch(comparison.tree, comparison.base, "--diff", index.files, comparison.end)
         self._hunks, self._new, self._former_paths = patch.hunks, patch.new, patch.former_paths
         self._commit, self.removed = patch.commit, patch.removed
-        self._paths = sorted(path for path in {*self._hunks, *self._new, *self._former_paths} if path in index.files)
-        self.file_count = len(self._paths) + len(self.removed)
-        self._paths.sort(key=lambda path: (_ROLES.index(index.files[path].role), -self._size(path)))
-        compared = [path for path in (*self._paths, *self.removed) if path not in self._new][:_MOST_COMPARED]
+        self.paths = sorted(path for path in {*self._hunks, *self._new, *self._former_paths} if path in index.files)
+        self.file_count = len(self.paths) + len(self.removed)
+        # Source before the rest, and then the larger change first.
+        self.paths.sort(key=lambda path: (_ROLES.index(index.files[path].role), -self._size(path)))
+        compared = [path for path in (*self.paths, *self.removed) if path not in self._new][:_MOST_COMPARED]
         self._former = {path: self._read_former(self._former_paths.get(path, path)) for path in compared}
-
-    @property
-    def paths(self) -> list[str]:
-        """Source before the rest, and then the larger change first."""
-        return self._paths
 
     def matches(self, paths: list[str]) -> list[Match]:
         """For these changed files. Last, what still uses something that is gone."""

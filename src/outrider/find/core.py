@@ -8,6 +8,7 @@ from outrider.base.text import shorten
 from outrider.find.doubt import strength
 from outrider.find.evidence import Evidence
 from outrider.find.focus import relevant_parts
+from outrider.find.mentions import Mentions
 from outrider.find.parts import Part, enclosing, main_parts, part_around, trimmed
 from outrider.find.query import Query, parse_query, topic_terms
 from outrider.find.ranking import Ranked, rank
@@ -65,7 +66,7 @@ class Search:
         self, index: Snapshot, query: Query, among: Sequence[str] | None, depth: int = 30, uses_meaning: bool = True
     ) -> None:
         self.index, self.query = index, query
-        self._among, self._depth = among, depth
+        self._among, self._depth, self._mentions = among, depth, Mentions(index, query)
         self.strength: Strength
         self._rank(None)
         if uses_meaning and self._may_gain_by_meaning() and (near := nearness(index, query.prose)):
@@ -74,7 +75,7 @@ class Search:
                 self.strength = "weak"
 
     def _rank(self, near: "Nearness | None") -> None:
-        self.evidence = Evidence(self.index, self.query, self._among, self._depth, near)
+        self.evidence = Evidence(self.index, self.query, self._among, self._depth, near, self._mentions)
         self.relevance = Relevance(self.evidence)
         self.ranked = rank(self.evidence, self.relevance)
         self.strength = strength(self.evidence, self.relevance, self.ranked)

@@ -72,9 +72,7 @@ def is_certain(case: Case) -> bool:
     if case.query.is_report:
         defined = {whole_term(definition.name) for definition in case.index.outline(case.first).definitions}
         return not defined.isdisjoint(case.shares.keys() - GENERIC_TERMS)
-    found, wanted = case.evidence.postings(case.first), case.shares.keys() - all_path_terms(case.first)
-    places = [set(found[term].by_chunk) if term in found else set() for term in wanted]
-    return case.query.kind == "question" and (not places or bool(set.intersection(*places)))
+    return case.query.kind == "question" and case.evidence.has_in_one_place(case.first, case.shares)
 
 
 def _sign(function: Sign) -> Sign:

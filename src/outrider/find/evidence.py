@@ -44,10 +44,11 @@ class Evidence:
         among: Sequence[str] | None = None,
         depth: int = 30,
         near: "Nearness | None" = None,
+        mentions: Mentions | None = None,
     ) -> None:
         """`among` confines the search to those paths, and `depth` is how many files each search may add."""
         self.index, self.query, self.graph = index, query, index.view(Graph)
-        self.mentions = Mentions(index, query)
+        self.mentions = mentions or Mentions(index, query)
         self.searches: list[tuple[str, int]] = []  # what was searched, and how many files it gave
         self.among, self._depth, self.near = among, depth, near
         self.title = self.weigh(query.title_terms + self._joined_words(), "body")
@@ -82,6 +83,12 @@ class Evidence:
                 for number, count in posting.by_chunk.items():
                     scores[number] += weight * count / (count + 0.6 + 0.6 * chunks[number].length / _TYPICAL_CHUNK)
         return scores
+
+    def has_in_one_place(self, path: str, wanted: Iterable[str]) -> bool:
+        """Whether one chunk has all of these terms that the path lacks."""
+        found = self.postings(path)
+        places = [set(found[term].by_chunk) if term in found else set() for term in set(wanted) - all_path_terms(path)]
+        return not places or bool(set.intersection(*places))
 
     def best_place(self, path: str, weights: Weights) -> float:
         """The weight that the path and one chunk have together. It matters little how often they have a term."""
@@ -173,9 +180,7 @@ class Evidence:
         """A title with "query set" also looks for `QuerySet`."""
         words = parts(self.query.title)
         joined = {stem("".join(words[at : at + n])) for n in (2, 3) for at in range(len(words) - n + 1)}
-        count = self.index.text.count
-        new = joined - self.query.title_terms.keys()
-        return Counter(term for term in new if count("names", term) or count("path", term))
+        return Counter(filter(self.index.text.names_something, joined - self.query.title_terms.keys()))
 
     def _kin(self) -> Weights:
         """Terms in paths and names that stemming keeps apart from the title's: auth, parser for "parsing"."""
@@ -232,8 +237,7 @@ class Evidence:
 
     def _for_plain_words(self) -> list[str]:
         """Docs have more of a sentence than any source file, and would crowd those out."""
-        count = self.index.text.count
-        named = {term: weight for term, weight in self.title.items() if count("names", term) or count("path", term)}
+        named = {term: weight for term, weight in self.title.items() if self.index.text.names_something(term)}
 
         def in_source(what: str, weights: Weights, limit: int) -> list[str]:
             return self._search(what, {"body": weights, "names": weights, "path": weights}, limit, ["source"])

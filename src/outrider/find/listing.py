@@ -1,8 +1,9 @@
 """A reading list while it is being made."""
 
+from functools import cached_property
 from typing import cast
 
-from outrider.find.core import Match, Search
+from outrider.find.core import Match, Search, facets
 from outrider.find.levels import Choice
 from outrider.find.records import Level, Step
 from outrider.find.request import Request
@@ -27,6 +28,11 @@ class Listing:
 
     def search(self) -> Search:
         return Search(self.index, self.query, self.scope.among, depth=max(30, self.request.k))
+
+    @cached_property
+    def subjects(self) -> list[Search]:
+        """One for each subject that the query joins."""
+        return [Search(self.index, facet, self.scope.among, depth=12) for facet in facets(self.query)]
 
     def grown(self, search: Search, matches: list[Match], demote_callers: bool = False) -> Listed:
         """With what lies around the matches, as far as the level goes."""

@@ -1,7 +1,8 @@
 """Stretches of a file that follow its definitions."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from outrider.find.records import Range
@@ -105,3 +106,10 @@ def trimmed(index: Snapshot, path: str, part: Part) -> Part:
     lines = index.lines(path)
     filled = [at for at in range(part.start, min(part.end, len(lines)) + 1) if lines[at - 1].strip()] or [part.start]
     return Part(filled[0], filled[-1], min(max(part.line, filled[0]), filled[-1]), part.definition)
+
+
+def runs(lines: Iterable[int]) -> Iterator[tuple[int, int]]:
+    """The first and last of each stretch of consecutive lines."""
+    for _, run in groupby(enumerate(lines), key=lambda numbered: numbered[1] - numbered[0]):
+        stretch = [line for _, line in run]
+        yield stretch[0], stretch[-1]

@@ -2,7 +2,7 @@
 
 from outrider.base.wording import series
 from outrider.find import misses
-from outrider.find.core import QUICK_FILES, Match, Search, facets
+from outrider.find.core import QUICK_FILES, Match, Search
 from outrider.find.flows import Flow, trace
 from outrider.find.landmarks import landmarks
 from outrider.find.levels import MEDIUM, ONE_ENTITY, Choice
@@ -41,9 +41,8 @@ def list_for_query(listing: Listing) -> Listed:
 
 def _has_each_subject(listing: Listing) -> bool:
     """The words of "how do X and Y interact" are not expected in one place."""
-    subjects = facets(listing.query) if listing.query.kind == "question" else []
-    searches = (Search(listing.index, subject, listing.scope.among, depth=12) for subject in subjects)
-    return bool(subjects) and all(search.strength == "strong" for search in searches)
+    subjects = listing.subjects if listing.query.kind == "question" else []
+    return bool(subjects) and all(search.strength == "strong" for search in subjects)
 
 
 def _along(listing: Listing, search: Search, flow: Flow) -> Listed:
@@ -77,8 +76,7 @@ def _by_level(listing: Listing, search: Search) -> Listed:
 def _subjects(listing: Listing) -> list[Search]:
     if listing.request.level == "medium":
         return []
-    searches = (Search(listing.index, facet, listing.scope.among, depth=12) for facet in facets(listing.query))
-    return [search for search in searches if search.ranked]
+    return [search for search in listing.subjects if search.ranked]
 
 
 def _settle_level(listing: Listing, search: Search, subjects: list[Search]) -> None:

@@ -89,10 +89,7 @@ class Relevance:
 
     def has_title_in_one_place(self, path: str) -> bool:
         """Whether one chunk has all of the title's terms that the path lacks."""
-        found = self._evidence.postings(path)
-        wanted = (self._query.title_terms.keys() & self._evidence.title.keys()).difference(*path_terms(path))
-        places = [set(found[term].by_chunk) if term in found else set() for term in wanted]
-        return not places or bool(set.intersection(*places))
+        return self._evidence.has_in_one_place(path, self._query.title_terms.keys() & self._evidence.title.keys())
 
     @cached_property
     def entity(self) -> str:
@@ -129,22 +126,19 @@ class Relevance:
     def _occurs(self, term: str) -> bool:
         return bool(self._index.text.count("body", term) or self._index.text.count("path", term))
 
-    def _names_something(self, term: str) -> bool:
-        return bool(self._index.text.count("names", term) or self._index.text.count("path", term))
-
     def _is_noise(self, term: str) -> bool:
         text = self._index.text
         if term in STOP_TERMS:
             return True
         is_everywhere = term in _KEYWORDS or text.count("body", term) > max(10, 0.6 * text.file_count)
-        return is_everywhere and not self._names_something(term)
+        return is_everywhere and not self._index.text.names_something(term)
 
     def _topic_is_here(self) -> bool:
         specific = self.topic - GENERIC_TERMS
         if not self.absent or self._query.is_report:
             return bool(self.topic)
         typed = specific & self._query.title_terms.keys()
-        return any(map(self._names_something, specific)) or len(typed) > len(self.absent)
+        return any(map(self._index.text.names_something, specific)) or len(typed) > len(self.absent)
 
     def _is_near(self, path: str) -> bool:
         """Some passage is always the nearest, so where the words find nothing it must be very near."""

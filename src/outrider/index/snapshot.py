@@ -39,6 +39,7 @@ class Snapshot:
         self.terms = cache(lambda path: _decode_terms(self._stored("terms", path)))
         self._parsed = cache(lambda path, key: parsed_content(place.parsed, self.root, self.files[path], key))
         self.source = cache(self._source)
+        self.left_out_holding: Callable[[str], dict[str, str]] = cache(self._left_out_holding)
         self.lines: Callable[[str], list[str]] = cache(self._lines)
 
     def view(self, make: Callable[["Snapshot"], T]) -> T:
@@ -55,7 +56,7 @@ class Snapshot:
         unread = self.db.execute("SELECT path, left_out FROM stamps WHERE left_out IS NOT NULL")
         return dict(sorted([*unread, *self._not_files.items()]))
 
-    def left_out_holding(self, text: str) -> dict[str, str]:
+    def _left_out_holding(self, text: str) -> dict[str, str]:
         """A few of those that have this word or phrase. It tells nothing of a secret's value."""
         from outrider.index.left_out import holding
 

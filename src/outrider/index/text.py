@@ -150,6 +150,10 @@ class TextReader:
             self._counts[field, term] = self._searcher.search(_term(field, term), 1).count  # type: ignore[attr-defined]
         return self._counts[field, term]
 
+    def names_something(self, term: str) -> bool:
+        """Whether a definition's name or a path has the term."""
+        return bool(self.count("names", term) or self.count("path", term))
+
     def occurs_in(self, roles: Collection[Role], term: str) -> bool:
         """In the text or the path of a file that has one of these roles."""
         anywhere = Query.boolean_query([(Occur.Should, _term(field, term)) for field in ("body", "path")])

@@ -9,10 +9,11 @@ from outrider.explore.citations import Checker
 from outrider.explore.notes import Finding
 from outrider.find.guide import Guide, Pick
 from outrider.find.misses import ONLY_THE_CLOSEST
+from outrider.find.wording import MOST_WORDS
 from outrider.index.snapshot import Snapshot
 
 _MOST_PICKS, _MOST_CORE, _MOST_RANGES = 10, 3, 4
-_MOST_WORDS, _LONGEST_CLAIM, _MOST_CLAIMS = 400, 400, 20
+_LONGEST_CLAIM, _MOST_CLAIMS = 400, 20
 _CLOSEST = 5
 
 
@@ -63,6 +64,6 @@ def _overview(cited: list[Finding]) -> str:
         claim = shorten(finding.claim, _LONGEST_CLAIM).rstrip(".")
         mark = "inferred from " if finding.kind == "inference" else ""
         sentence = f"{claim} ({mark}{finding.path}:{finding.start})."
-        if len(" ".join([*sentences, sentence]).split()) <= _MOST_WORDS:
+        if len(" ".join([*sentences, sentence]).split()) <= MOST_WORDS:
             sentences.append(sentence)
     return " ".join(sentences)

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from outrider.find.flows.places import Places, runs
+from outrider.find.flows.places import Places
 from outrider.find.flows.records import Hop, Place, place_of
+from outrider.find.parts import runs
 from outrider.index.facts import CALLABLE_KINDS, VALUE_KINDS, Call, Definition
 from outrider.index.graph import Edge, Graph, Symbol
 from outrider.index.graph.dialects import CONSTRUCTORS, SELF_WORDS, family_of, is_builtin_like

@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import groupby
 from typing import NamedTuple
 
 from outrider.find.flows.listeners import Listener, listeners_in
@@ -147,10 +146,3 @@ def is_test(place: Place) -> bool:
 
 def _is_code(line: str) -> bool:
     return len(line) <= _LONGEST_LINE and not line.lstrip().startswith(_COMMENT_MARKS)
-
-
-def runs(lines: Iterable[int]) -> Iterator[tuple[int, int]]:
-    """The first and last of each stretch of consecutive lines."""
-    for _, run in groupby(enumerate(lines), key=lambda numbered: numbered[1] - numbered[0]):
-        stretch = [line for _, line in run]
-        yield stretch[0], stretch[-1]

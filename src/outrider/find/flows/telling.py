@@ -8,8 +8,8 @@ from outrider.find.flows.listing import called
 from outrider.find.flows.records import Hop, Place
 from outrider.find.flows.ways import Way, Ways
 from outrider.find.records import Link
+from outrider.find.wording import MOST_WORDS
 
-_MOST_WORDS = 400
 _ENOUGH_WORDS = 110
 _LEADS_ON: dict[Link, str] = {
     "call": "calls {}",
@@ -41,9 +41,9 @@ def tell(way: Way, ways: Ways, others: list[Match]) -> str:
     steps = [f"It starts in {way.start.path}."]
     steps += [_step(place, hop) for place, hop in zip(places, way.hops, strict=False)]
     documented = [f"{step} {_documentation(place)}".strip() for step, place in zip(steps, places, strict=True)]
-    if _words([*opening, *documented]) <= _MOST_WORDS / 2:
+    if _words([*opening, *documented]) <= MOST_WORDS / 2:
         steps = documented
-    while _words([*opening, *steps]) > _MOST_WORDS:
+    while _words([*opening, *steps]) > MOST_WORDS:
         steps[-2:] = ["The list of steps has the rest."]
     sentences = [*opening, *steps]
     for sentence in _details(way, ways, others):
