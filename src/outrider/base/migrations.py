@@ -52,4 +52,5 @@ MIGRATIONS = (
         PRIMARY KEY (mark, topic)
     )
     """,
+    "CREATE TABLE taken (commit_id TEXT PRIMARY KEY)",
 )

@@ -30,7 +30,7 @@ _BY_JOB = {
         "fix": _Row("loop", "Turn one known bug into one proven commit on a sandbox."),
         "loop": _Row("loop", "Find work, prove each fix, and merge it into a sandbox."),
         "run": _Row("loop", "Work off the admitted issues, with no research."),
-        "status": _Row("loop", "Show the loop, its sandbox and its issues."),
+        "status": _Row("status", "Show the loop, its sandbox and its issues."),
         "stop": _Row("loop", "Stop this repository's loop."),
         "resume": _Row("loop", "Go on with a run that was stopped, paused or killed."),
     },

@@ -1,4 +1,4 @@
-"""`outrider loop`, `run`, `fix`, `resume`, `status` and `stop`."""
+"""`outrider loop`, `run`, `fix`, `resume` and `stop`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -118,19 +118,6 @@ def resume(folder: Path, as_json: bool) -> None:
     from outrider.loop import starting
 
     _drive(folder, as_json, starting.resume)
-
-
-@click.command()
-@folder_option
-@json_option
-def status(folder: Path, as_json: bool) -> None:
-    """Show the loop, its sandbox and its issues. It changes nothing."""
-    from outrider.loop.assembly import Parts
-    from outrider.loop.summary import status_lines
-
-    parts = Parts(folder, notify)
-    found = parts.reporter.report(parts.sandboxes.latest())
-    print_json(found) if as_json else print_lines(status_lines(found))
 
 
 @click.command()

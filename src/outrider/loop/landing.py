@@ -113,4 +113,4 @@ class Landing:
         self.refs.drop(work_ref(work.issue))
         way = f", by pull request {work.pr}" if work.pr else ""
         self.say(f"Issue {work.issue} is merged as {work.commit[:12]}{way}: {work.title}")
-        return state.merged(work, timestamp())
+        return state.merged(replace(work, merged_in=self.run.key), timestamp())

@@ -130,6 +130,7 @@ class Work(Struct, frozen=True, kw_only=True):
     feedback: str = ""
     turn: str = ""  # the round, or the run without rounds, in which it was last worked on
     set_aside_in: str = ""  # a turn
+    merged_in: str = ""  # the run; older records have only the turn
     commit: str = ""  # is set before the branch moves, so that a crash in between is noticed
     proof: Evidence | None = None
     pr: int = 0  # with GitHub; it too is set before the merge

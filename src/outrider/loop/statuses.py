@@ -80,6 +80,7 @@ class WorkState(StrEnum):
     FAILED = auto()
     ABANDONED = auto()
     REJECTED = auto()
+    REVERTED = auto()  # with git, so it is never stored
 
 
 class Verdict(StrEnum):
