@@ -3,7 +3,7 @@
 from collections import Counter
 
 from outrider.discover.filters import Drop
-from outrider.discover.records import Dropped, Proposal
+from outrider.discover.records import Dropped, Proposal, single_findings
 
 
 class Funnel:
@@ -17,6 +17,7 @@ class Funnel:
 
     def drop(self, filter_name: str) -> Drop:
         def record(proposal: Proposal, reason: str) -> None:
-            self.dropped.append(Dropped(filter_name, reason, proposal.title, proposal.source, proposal.fingerprint))
+            for part in single_findings(proposal):  # each was counted when it was proposed
+                self.dropped.append(Dropped(filter_name, reason, part.title, part.source, part.fingerprint))
 
         return record

@@ -6,6 +6,7 @@ from typing import Any
 from outrider.base.config import load_config
 from outrider.base.repository import Repository
 from outrider.discover.accounts import STAGES, accounts
+from outrider.discover.distinct import distinct
 from outrider.discover.ledger import Ledger, Row, weights
 from outrider.discover.render import DROPPED_AS
 from outrider.researchers.table import RESEARCHERS
@@ -15,7 +16,8 @@ _MOST_POINTS = 40  # of a source's curve
 
 
 def funnel(repository: Repository) -> dict[str, Any]:
-    return {"stages": STAGES, "filters": DROPPED_AS, "cycles": accounts(repository)}
+    cycles = accounts(repository)
+    return {"stages": STAGES, "filters": DROPPED_AS, "cycles": cycles, "all": distinct(cycles)}
 
 
 def ledger(repository: Repository) -> dict[str, Any]:

@@ -7,60 +7,154 @@ const STAGE_NAMES = {
 };
 const MOST_CURVES = 24;
 
-function funnelView(need, chosen) {
+// `wanted` is a cycle's number, or "all". Without it the latest is shown, which is the one about today's code.
+function funnelView(need, wanted) {
   const [funnel, ledger] = [need("funnel"), need("ledger")];
   if (!funnel.cycles.length && !ledger.rows.length) {
     return empty("No proposals yet", "Each research cycle shows here which filter dropped which proposal, and why.",
       ["outrider discover", "Look for work, and change nothing"]);
   }
-  const one = funnel.cycles.filter((each) => String(each.round) === chosen);
-  const cycles = one.length ? one : funnel.cycles;
+  const cycle = wanted ? funnel.cycles.find((each) => String(each.round) === wanted) : funnel.cycles.at(-1);
+  const account = wanted === "all" && funnel.all.rounds.length ? allCycles(funnel) : cycle && oneCycle(cycle);
   return [
-    h("div", cycles.length ? [funnelChart(funnel, cycles, one[0]), droppedSection(funnel, cycles)] : h("h1", "Funnel")),
+    h("div", account ? accountPane(funnel, account) : [
+      h("div.hero", h("h1", "Funnel"), funnel.cycles.length > 0 && cyclePicker(funnel, "")),
+      wanted && problem(`No account of ${wanted === "all" ? "each proposal" : `cycle ${wanted}`} is kept.`)]),
     ledger.rows.length > 0 && [weightsSection(ledger), ledgerSection(ledger.rows)],
   ];
 }
 
-function funnelChart(funnel, cycles, one) {
-  const left = (stage) => sum(cycles.map((each) => each.survivors[stage]));
-  const [total, stages, picked] = [left("proposals_total"), Object.keys(funnel.stages), choices.get("stage")];
-  const unverified = cycles.filter((each) => !each.had_skeptic).length;
-  const onchange = ({ target }) => (location.hash = `funnel/${target.value}`);
-  const bar = (stage, at) => {
-    const lost = at ? Math.max(0, left(stages[at - 1]) - left(stage)) : 0;
-    const onclick = () => choose("stage", picked === stage || !at ? null : stage);
-    return h("button.stage", { "aria-pressed": String(picked === stage), onclick },
-      h("span.name", STAGE_NAMES[stage]),
-      h("span.bar", h("span.kept", { share: left(stage) / (total || 1) }), h("span.lost", { share: lost / (total || 1) })),
-      h("b", number(left(stage))), h("span.muted", lost > 0 && `−${number(lost)}`));
-  };
+// These two give the same shape. A row is a cycle's number and a proposal; rows that are not kept are undefined.
+function oneCycle(cycle) {
+  const rows = (proposals) => proposals?.map((each) => [cycle.round, each]);
+  return { name: String(cycle.round), cycles: [cycle], survivors: cycle.survivors, chosen: rows(cycle.chosen), dropped: rows(cycle.dropped) };
+}
+
+function allCycles({ all, cycles }) {
+  return { ...all, name: "all", cycles: cycles.filter((each) => all.rounds.includes(each.round)) };
+}
+
+function accountPane(funnel, account) {
+  const { cycles, survivors } = account;
+  const [isAll, hasProposals] = [account.name === "all", survivors.proposals_total > 0];
+  const reports = cycles.flatMap((cycle) => Object.entries(cycle.researchers ?? {}).map(([name, each]) => ({ name, ...each })));
+  const unverified = cycles.filter((each) => !each.had_skeptic && each.survivors.proposals_after_constitution > 0).length;
+  const unexamined = Object.entries(cycles.at(-1).unexamined).map(([language, files]) => `${language} (${counted(files, "file")})`);
   return [
     h("div.hero",
-      h("div", h("h1", `${number(left("shown"))} of ${counted(total, "proposal")} chosen`),
-        h("p.muted", "Choose a filter to see what it dropped.")),
-      h("select", { "aria-label": "Research cycle", onchange },
-        h("option", { value: "" }, `All ${counted(funnel.cycles.length, "cycle")}`),
-        funnel.cycles.toReversed().map((each) => h("option", { value: each.round, selected: each === one },
-          `Cycle ${each.round}, ${moment(each.at)}`)))),
-    h("div.card.chart", { role: "group", "aria-label": "Proposals left after each filter" }, stages.map(bar)),
-    unverified > 0 && h("p.notice", `No skeptic took part in ${one ? "this cycle" : counted(unverified, "cycle")}.`),
+      h("div", h("h1", funnelHeadline(survivors, reports)),
+        h("p.muted", isAll ? aboutAllCycles(funnel) : aboutResearchers(cycles[0], reports))),
+      cyclePicker(funnel, account.name)),
+    h("div.funnel-notices", researcherFailures(reports, isAll),
+      unexamined.length > 0 && h("p.notice", `Not examined, since no rule reads them: the sources in ${unexamined.join(", ")}.`),
+      unverified > 0 && h("p.notice", `No skeptic took part in ${isAll ? counted(unverified, "cycle") : "this cycle"}.`)),
+    h("div", hasProposals && funnelChart(funnel, survivors)),
+    h("div", survivors.shown > 0 && chosenSection(account)),
+    h("div", hasProposals && droppedSection(funnel, account)),
+    h("div", !isAll && reports.length > 0 && researcherSection(reports)),
   ];
 }
 
-function droppedSection(funnel, cycles) {
-  const [stage, forgotten] = [choices.get("stage"), cycles.filter((each) => !each.dropped).length];
-  const all = cycles.toReversed().flatMap((cycle) => (cycle.dropped ?? []).map((each) => [cycle.round, each]));
+const withStatus = (reports, status) => reports.filter((each) => each.status === status);
+
+function funnelHeadline({ proposals_total: total, shown }, reports) {
+  const looked = withStatus(reports, "ok").length;
+  if (reports.length && !looked) return withStatus(reports, "failed").length ? "Every researcher failed" : "No researcher ran";
+  if (total) return `${number(shown)} of ${counted(total, "proposal")} chosen`;
+  return looked < reports.length ? "No proposals, but not every researcher looked" : "No proposals";
+}
+
+function aboutResearchers(cycle, reports) {
+  if (!cycle.researchers) return "Whether its researchers ran is not kept for this cycle.";
+  if (!reports.length) return "No researcher took part in this cycle.";
+  const [looked, failed, skipped] = ["ok", "failed", "skipped"].map((status) => withStatus(reports, status).length);
+  const absent = [failed && `${failed} failed`, skipped && `${skipped} ${skipped === 1 ? "was" : "were"} skipped`].filter(Boolean);
+  const all = counted(reports.length, "researcher");
+  return [
+    absent.length ? `Of ${all}, ${absent.join(" and ")}.` : `${all} looked.`,
+    !looked && (cycle.survivors.proposals_total ? " The proposals below were kept from earlier cycles." : " Nothing is known."),
+  ];
+}
+
+function aboutAllCycles({ all, cycles }) {
+  const older = cycles.length - all.rounds.length;
+  return [`Each proposal of ${counted(all.rounds.length, "cycle")} counts once, however often it was made.`,
+    older > 0 && ` Left out, since their proposals are not kept: ${counted(older, "older cycle")}.`];
+}
+
+function researcherFailures(reports, isAll) {
+  const byName = Map.groupBy(withStatus(reports, "failed"), (each) => each.name);
+  const line = ([name, own]) => `${name} failed${isAll ? ` in ${counted(own.length, "cycle")}` : ""}: ${own.at(-1).reason}`;
+  return byName.size > 0 && problem([...byName].map(line).join("\n"));
+}
+
+function cyclePicker({ all, cycles }, name) {
+  const option = (value, label) => h("option", { value, selected: value === name }, label);
+  const onchange = ({ target }) => (location.hash = `funnel/${target.value}`);
+  return h("select", { "aria-label": "Research cycle", onchange },
+    !name && option("", "Choose a cycle"),
+    all.rounds.length > 0 && option("all", all.rounds.length < cycles.length
+      ? `The last ${counted(all.rounds.length, "cycle")}` : "All cycles"),
+    cycles.toReversed().map((each) => option(String(each.round), `Cycle ${each.round}, ${moment(each.at)}`)));
+}
+
+function funnelChart(funnel, survivors) {
+  const [total, stages, picked] = [survivors.proposals_total, Object.keys(funnel.stages), choices.get("stage")];
+  const bar = (stage, at) => {
+    const lost = at ? survivors[stages[at - 1]] - survivors[stage] : 0;
+    const onclick = () => choose("stage", picked === stage || !at ? null : stage);
+    return h("button.stage", { "aria-pressed": String(picked === stage), onclick },
+      h("span.name", STAGE_NAMES[stage]),
+      h("span.bar", h("span.kept", { share: survivors[stage] / total }), h("span.lost", { share: lost / total })),
+      h("b", number(survivors[stage])), h("span.muted", lost > 0 && `−${number(lost)}`));
+  };
+  return [
+    h("div.card.chart", { role: "group", "aria-label": "Proposals left after each filter" }, stages.map(bar)),
+    h("p.muted.funnel-hint", "Choose a bar to see only what was dropped before it."),
+  ];
+}
+
+const cycleColumn = (account) => account.name === "all" ? [["Cycle", "number", ([round]) => round]] : [];
+
+function chosenSection(account) {
+  const columns = [
+    ["Proposal", "lead.wide", ([, each]) => [h("a", { href: `#findings/${each.id}` }, prose(each.title)), h("div.muted", each.source)]],
+    ["Severity", "", ([, each]) => h("span.badge", each.severity)],
+    ["Id", "number", ([, each]) => h("code", each.id)],
+    ...cycleColumn(account),
+  ];
+  // What a bar dropped should come right below it.
+  return !choices.get("stage") && section(["Chosen", h("span.count", number(account.survivors.shown))], null,
+    account.chosen ? paged("chosen", account.chosen, (page) => table(columns, page))
+      : h("p.muted", "Only their number is kept for this cycle."));
+}
+
+function droppedSection(funnel, account) {
+  const { dropped, survivors } = account;
+  if (!dropped) return section("Dropped", null, h("p.muted", "Only the counts are kept for this cycle."));
+  const stage = choices.get("stage");
   const [field, rows] = searched("dropped", "Search dropped proposals",
-    all.filter(([, each]) => !stage || funnel.stages[stage].includes(each.filter)),
+    dropped.filter(([, each]) => !stage || funnel.stages[stage].includes(each.filter)),
     ([, each]) => `${each.title} ${each.source} ${funnel.filters[each.filter]} ${each.reason}`);
   const columns = [
     ["Proposal", "lead.wide", ([, each]) => [prose(each.title || "(no title)"), h("div.muted", each.source)]],
     ["Why", "wide", ([, each]) => [capital(funnel.filters[each.filter] ?? each.filter), h("div.muted", prose(each.reason))]],
-    ["Cycle", "number", ([round]) => round],
+    ...cycleColumn(account),
   ];
+  // Earlier releases listed a structural fix, and not its instances.
+  const unlisted = !stage || stage === "shown" ? survivors.proposals_total - survivors.shown - dropped.length : 0;
   return section([stage ? `Dropped before “${STAGE_NAMES[stage]}”` : "Dropped", h("span.count", number(rows.length))], field,
     rows.length ? paged("dropped", rows, (page) => table(columns, page)) : h("p.muted", "None."),
-    forgotten > 0 && h("p.muted", `Of ${counted(forgotten, "older cycle")}, only the counts are kept.`));
+    unlisted > 0 && h("p.muted.funnel-hint", `${counted(unlisted, "more proposal")} went with a structural fix that is listed as one.`));
+}
+
+function researcherSection(reports) {
+  const sorted = ["failed", "skipped", "ok"].flatMap((status) => withStatus(reports, status));
+  return section(["Researchers", h("span.count", number(reports.length))], null, table([
+    ["Researcher", "lead.wide", (each) => [each.name, [each.reason, ...each.notes].map((text) => h("div.muted", prose(capital(text))))]],
+    ["Status", "", (each) => badge(each.status)],
+    ["Proposals", "number", (each) => each.status === "ok" ? number(each.count) : "–"],
+  ], sorted));
 }
 
 function weightsSection({ rounds, sources }) {
