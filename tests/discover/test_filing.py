@@ -160,5 +160,5 @@ def test_the_first_releases_state_is_migrated_whole(desk):
         """)
         db.execute(f"INSERT INTO spending VALUES ({','.join('?' * 12)})", row)
     assert desk.skeptic().offer(proposal()).discover(file=True).filed[0].issue == 1
-    assert db.execute("SELECT * FROM spending").fetchall() == [row]
+    assert db.execute("SELECT * FROM spending").fetchall() == [(*row, "")]
     db.close()

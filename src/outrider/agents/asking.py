@@ -89,14 +89,15 @@ class Call:
             limit = f"60% of its context of {self.agent.context_tokens:,} tokens"
             raise AgentError("budget", f"the prompt is over {limit}: shorten it, or raise context_tokens")
         key, before, transcript = uuid.uuid4().hex, self.tokens, self.agent.transcript()
-        self._spending.begin(key, self.agent.name, task)
+        self._spending.begin(key, self.agent, task)
         spent, outcome = Tokens(estimate(task.prompt), estimated=True), "interrupted"
 
         def on_line(line: bytes) -> None:
             transcript.read(line)
             if transcript.tokens:
-                self.tokens = before + transcript.tokens
-                self._spending.update(key, transcript.tokens)
+                so_far = self.agent.priced(transcript.tokens, task.tier)
+                self.tokens = before + so_far
+                self._spending.update(key, so_far)
 
         try:
             text = self._run(task, transcript, on_line)
@@ -109,6 +110,7 @@ class Call:
         finally:
             reported = transcript.tokens
             spent = reported if reported and reported.counted + reported.cached else spent
+            spent = self.agent.priced(spent, task.tier)
             self.tokens = before + spent
             self._spending.finish(key, spent, outcome)
 
@@ -176,7 +178,8 @@ def remedy(agent: Provider, error: AgentError) -> str:
         "timeout": "ask something narrower, or allow it more time",
         "bad_answer": "try a stronger tier or another agent",
         "crashed": "check it with `outrider doctor --ping`",
-        "budget": "allow more tokens, or ask something narrower",
+        "budget": "allow a larger budget, or ask something narrower",
+        "unpriced": f"set input and output under [agents.{agent.name}.prices], in dollars for a million tokens",
         "refused": "use another agent or model for this",
         "answer_cut": f"raise agents.{agent.name}.context_tokens, which bounds an answer, or use a terser model",
         "prompt_cut": f"give the server a context of {agent.context_tokens} tokens (for Ollama, start it with "

@@ -53,9 +53,10 @@ class Panel:
         prompts: Prompts,
         warn: Callable[[str], None],
         saved: SavedAnswers | None = None,
+        account: str = "",
     ) -> None:
         self.agents, self.workspace, self.spending, self.warn = list(agents), workspace, spending, warn
-        self._root, self._prompts, self._saved = root, prompts, saved
+        self._root, self._prompts, self._saved, self._account = root, prompts, saved, account
         self.out: dict[str, AgentError] = {}  # those that are out of reach
         self.answered: set[str] = set()
         self.is_over_budget = False
@@ -135,7 +136,9 @@ class Panel:
             return None
         prompt = self._prompt(question, material, has_tools, run_tool)
         folder = question.folder or self._root
-        task = Task(question.role, prompt, folder, question.access, question.tier, question.seconds)
+        task = Task(
+            question.role, prompt, folder, question.access, question.tier, question.seconds, account=self._account
+        )
         if run_tool:
             task = replace(task, run_command=question.run_command)
         call = Call(agent, task, self.workspace, self.spending)

@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from outrider.agents.records import BYTES_IN_A_TOKEN, Access, AgentError, Failure, Task, Tokens
 from outrider.base.clock import timestamp
 from outrider.base.config.settings import AgentSettings, Tier, Tiers
@@ -104,6 +106,7 @@ class Provider(ABC):
     session_variables: ClassVar[tuple[str, ...]] = ()  # of a session that starts Outrider; no agent inherits them
     audience_file = ""  # in the user's home: a profile of who reads the reports
 
+    reports_cost = False  # of a call, though perhaps only at its end
     has_tools = True
     has_sandbox = False  # of its own, kept by the system
     keeps_tools = False  # even in a call with no access
@@ -124,6 +127,20 @@ class Provider(ABC):
 
     def model(self, tier: Tier) -> str:
         return self.settings.tiers.model(tier) or self.settings.model or self.tiers.model(tier)
+
+    @property
+    def has_prices(self) -> bool:
+        return self.settings.prices.input is not None
+
+    def priced(self, tokens: Tokens, tier: Tier) -> Tokens:
+        """With a cost by the user's prices, unless it has reported one."""
+        has_own = tier == "B" and self.settings.tier_b_prices.input is not None
+        prices = self.settings.tier_b_prices if has_own else self.settings.prices
+        if tokens.cost_usd is not None or prices.input is None or prices.output is None:
+            return tokens
+        cached = prices.input if prices.cached is None else prices.cached
+        millionths = tokens.input * prices.input + tokens.cached * cached + tokens.output * prices.output
+        return replace(tokens, cost_usd=round(millionths / 1e6, 6))
 
     def executable(self) -> str | None:
         found = shutil.which(os.path.expanduser(self.program))

@@ -13,9 +13,9 @@ from outrider.base.errors import OutriderError
 Access = Literal["none", "read", "write"]
 Failure = Literal[
     "missing", "auth", "usage_limit", "model_unavailable", "timeout", "bad_answer", "crashed", "budget",
-    "refused", "answer_cut", "prompt_cut",
+    "refused", "answer_cut", "prompt_cut", "unpriced",
 ]  # fmt: skip
-OUT_OF_REACH = ("missing", "auth", "usage_limit", "model_unavailable")  # another agent may stand in
+OUT_OF_REACH = ("missing", "auth", "usage_limit", "model_unavailable", "unpriced")  # another agent may stand in
 OF_THIS_PROMPT = ("refused", "answer_cut", "prompt_cut")  # so may it here, but this one is asked the next question
 
 BYTES_IN_A_TOKEN = 3  # on the safe side, also for code and for languages other than English
@@ -42,6 +42,7 @@ class Task(Struct, frozen=True):
     schema: dict[str, Any] | None = None  # of the answer, if JSON is wanted
     run_command: RunCommand | None = None  # what the agent may have run during the call
     run_tool: RunTool | None = None  # made from that for each launch
+    account: str = ""  # the piece of work that it is charged to, if any
 
     @property
     def run_seconds(self) -> int:
@@ -53,7 +54,7 @@ class Tokens(Struct, frozen=True):
     input: int = 0  # without what was read from the cache
     cached: int = 0
     output: int = 0
-    cost_usd: float | None = None  # where the agent reports it
+    cost_usd: float | None = None  # as the agent reports it, or by its prices
     estimated: bool = False
 
     @property

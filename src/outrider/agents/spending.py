@@ -1,9 +1,11 @@
-"""Counting tokens against a budget, and recording them."""
+"""Counting tokens and money against a budget, and recording them."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from outrider.agents.money import Bill, dollars
+from outrider.agents.provider import Provider
 from outrider.agents.records import AgentError, Task, Tokens, estimate
 from outrider.base.clock import timestamp
 from outrider.base.repository import Repository
@@ -25,15 +27,30 @@ class Charge(NamedTuple):
     output: int
     cost_usd: float | None
     estimated: bool
+    account: str = ""
+
+    @property
+    def bill(self) -> Bill:
+        tokens = Tokens(self.input, self.cached, self.output, self.cost_usd)
+        return Bill.of(tokens, self.agent if self.outcome == "done" else "")
 
 
 class Spending:
     """One run's calls, which may be under way at once. A call is recorded as it goes, since Outrider may be killed."""
 
-    def __init__(self, limit: int = 0, repository: Repository | None = None, run: str = "", before: int = 0) -> None:
-        """A limit of 0 is none. Without a repository, nothing is recorded. `before` is what the run has spent."""
-        self.limit, self._repository, self._run = limit, repository, run
-        self._finished = Tokens(before)
+    def __init__(
+        self,
+        limit: int = 0,
+        repository: Repository | None = None,
+        run: str = "",
+        earlier: Collection[Charge] = (),
+        limit_usd: float | None = None,
+    ) -> None:
+        """A limit of 0 tokens is none. Without a repository, nothing is recorded. `earlier` calls count too."""
+        self.limit, self.limit_usd, self._repository, self._run = limit, limit_usd, repository, run
+        self._finished = Tokens(sum(charge.input + charge.output for charge in earlier))
+        self._billed = bill_for(earlier)  # for all but the calls under way here
+        self._could_not_pay = False  # for a prompt
         self._calls: dict[str, tuple[str, Task, Tokens]] = {}
         self._lock = threading.RLock()
         self.reserve = 0.0  # the share of the limit that new calls leave for a last step; one call always may start
@@ -45,20 +62,48 @@ class Spending:
 
     @property
     def is_exhausted(self) -> bool:
-        return 0 < self.limit < self.total.counted
+        """Calls that are under way must end."""
+        return 0 < self.limit < self.total.counted or self._is_overdrawn
+
+    @property
+    def bill(self) -> Bill:
+        with self._lock:
+            return sum((Bill.of(tokens) for _, _, tokens in self._calls.values()), self._billed)
+
+    @property
+    def is_out_of_money(self) -> bool:
+        return self._could_not_pay or self._is_overdrawn
+
+    @property
+    def _is_overdrawn(self) -> bool:
+        return self.limit_usd is not None and self.bill.usd > self.limit_usd
 
     def refusal(self) -> AgentError:
+        if self.limit_usd is not None and self.is_out_of_money:
+            rest = "" if self._is_overdrawn else ", and the rest does not pay for the next prompt"
+            return AgentError("budget", self.bill.against(self.limit_usd) + rest)
         return AgentError("budget", f"{self.total.counted:,} of the budget of {self.limit:,} tokens are spent")
 
-    def begin(self, key: str, agent: str, task: Task) -> None:
+    def require_a_cost(self, agent: Provider) -> None:
+        """A budget in money would not bind an agent whose calls have none."""
+        reports_it = agent.reports_cost and agent.name not in self._billed.silent_agents
+        if self.limit_usd is not None and not agent.has_prices and not reports_it:
+            raise AgentError("unpriced", f"it reports no cost to count against the budget of {dollars(self.limit_usd)}")
+
+    def begin(self, key: str, agent: Provider, task: Task) -> None:
         """Sets the prompt's tokens aside, or refuses the call."""
         prompt_tokens = estimate(task.prompt)
+        prompt = agent.priced(Tokens(prompt_tokens, estimated=True), task.tier)
         with self._lock:
+            self.require_a_cost(agent)
+            if self.limit_usd is not None and (self.bill + Bill.of(prompt)).usd > self.limit_usd:
+                self._could_not_pay = True
+                raise self.refusal()
             if 0 < self.limit < self.total.counted + prompt_tokens:
                 raise AgentError("budget", f"{self.refusal()}, and the prompt takes about {prompt_tokens:,}")
             if self.total.counted and 0 < self.limit * (1 - self.reserve) < self.total.counted + prompt_tokens:
                 raise AgentError("budget", f"{self.refusal()}, and the rest is kept for the last step")
-            self._calls[key] = (agent, task, Tokens(prompt_tokens, estimated=True))
+            self._calls[key] = (agent.name, task, prompt)
         try:
             self.admit(self._charge(key, "interrupted"))
         except AgentError:
@@ -76,12 +121,13 @@ class Spending:
     def finish(self, key: str, tokens: Tokens, outcome: str) -> None:
         self.update(key, tokens, outcome)
         with self._lock:
+            self._billed += self._charge(key, outcome).bill
             self._finished += self._calls.pop(key)[2]
 
     def _charge(self, key: str, outcome: str) -> Charge:
         agent, task, tokens = self._calls[key]
         counts = (tokens.input, tokens.cached, tokens.output, tokens.cost_usd, tokens.estimated)
-        return Charge(key, self._run, timestamp(), agent, task.role, task.tier, outcome, *counts)
+        return Charge(key, self._run, timestamp(), agent, task.role, task.tier, outcome, *counts, task.account)
 
     def admit(self, charge: Charge) -> None:
         """Records a call that is about to start. Where the budget is shared, this may still refuse it."""
@@ -95,6 +141,15 @@ class Spending:
 def book(repository: Repository, charges: Iterable[Charge]) -> None:
     with transaction(repository) as db:
         db.executemany(f"INSERT OR REPLACE INTO spending VALUES ({', '.join('?' * len(Charge._fields))})", charges)
+
+
+def charges_of(repository: Repository, run: str) -> list[Charge]:
+    with reading(repository) as db:
+        return [Charge(*row) for row in db.execute("SELECT * FROM spending WHERE run = ?", (run,))]
+
+
+def bill_for(charges: Iterable[Charge]) -> Bill:
+    return sum((charge.bill for charge in charges), Bill())
 
 
 def spent_by(repository: Repository, run: str) -> int:

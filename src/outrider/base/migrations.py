@@ -53,4 +53,5 @@ MIGRATIONS = (
     )
     """,
     "CREATE TABLE taken (commit_id TEXT PRIMARY KEY)",
+    "ALTER TABLE spending ADD COLUMN account TEXT NOT NULL DEFAULT ''",
 )

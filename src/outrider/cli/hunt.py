@@ -46,6 +46,7 @@ def hunt(
     words: tuple[str, ...],
     budget_tokens: int,
     budget_hours: float,
+    budget_usd: float | None,
     only_leads: bool,
     file: bool,
     fail_on: str | None,
@@ -78,7 +79,7 @@ def hunt(
         return
     signals = halt_on_signals(parts.bench.halt)
     try:
-        found = hunting.hunt(parts, quest, budget_tokens, unconfined, file)
+        found = hunting.hunt(parts, quest, budget_tokens, budget_usd, unconfined, file)
     except (Halted, OutriderError):
         if signals:
             raise KeyboardInterrupt from None

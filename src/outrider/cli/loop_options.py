@@ -21,6 +21,18 @@ def _tokens(context: click.Context, parameter: click.Parameter, typed: str) -> i
     return count
 
 
+def _dollars(context: click.Context, parameter: click.Parameter, typed: str | None) -> float | None:
+    """A comma may only part thousands, since 2,50 must not become 250."""
+    if typed is None:
+        return None
+    if not typed.strip():
+        raise click.BadParameter("it is empty. A shell takes $5 for a variable, so write 5 or '$5'.")
+    found = re.fullmatch(r"\$? ?((?:[0-9]{0,9}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,2})(?:\.[0-9]+)?)", typed.strip())
+    if not found or not (amount := float(found[1].replace(",", "") or 0)):
+        raise click.BadParameter(f"{shorten(typed, 40)!r} is no amount of dollars above 0, such as 5, 2.50 or '$5'.")
+    return amount
+
+
 def budgets(tokens: str, hours: int) -> Callable[[Command], Command]:
     """With these defaults."""
     return stacked(
@@ -39,6 +51,9 @@ def budgets(tokens: str, hours: int) -> Callable[[Command], Command]:
             metavar="H",
             show_default=True,
             help="Start no agent after this long.",
+        ),
+        click.option(
+            "--budget-usd", callback=_dollars, metavar="DOLLARS", help="Stop once the agents have cost this much."
         ),
     )
 

@@ -218,8 +218,10 @@ class Board:
             _CHARGES.update().where(_CHARGES.c.key == charge.key).values(tokens=_tokens(charge), record=_text(charge))
         )
 
-    def charges(self, fleet: str, member: str, task: str = "") -> list[Charge]:
-        wanted = [_CHARGES.c.fleet == fleet, _CHARGES.c.member == member]
+    def charges(self, fleet: str, member: str = "", task: str = "") -> list[Charge]:
+        wanted = [_CHARGES.c.fleet == fleet]
+        if member:
+            wanted.append(_CHARGES.c.member == member)
         if task:
             wanted.append(_CHARGES.c.task == task)
         rows = self._read(sa.select(_CHARGES.c.record).where(*wanted))

@@ -3,9 +3,10 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from outrider.agents.spending import book, spent_by
+from outrider.agents.money import Bill
+from outrider.agents.spending import Charge, bill_for, book, charges_of, spent_by
 from outrider.base.config.settings import Settings
 from outrider.base.progress import Say
 from outrider.base.repository import Repository
@@ -17,7 +18,7 @@ from outrider.fleet.records import FleetRun, Member
 from outrider.fleet.store import FleetStore, clone_folder
 from outrider.fleet.worker import process_name
 from outrider.loop.database import VERSION
-from outrider.loop.statuses import Halt
+from outrider.loop.statuses import Halt, Status
 from outrider.loop.stopping import Flags
 from outrider.loop.watch import time_cap
 
@@ -43,6 +44,8 @@ class Campaign:
         self.logins = LoginSender(board, self.key, sources)
         self._sources, self._flags = {source.key: source for source in sources}, flags
         self._began = time.monotonic() - store.run.seconds
+        self._off_the_board = Bill()  # spent in this run, though the database has been replaced since
+        self._cost_cap: Halt | None = None
 
     @property
     def seconds(self) -> float:
@@ -52,8 +55,27 @@ class Campaign:
     def is_stopping(self) -> bool:
         return self.halt.is_set() or bool(self._flags.raised())
 
-    def time_cap(self) -> Halt | None:
-        return time_cap(self.seconds, self.orders.options.budget_hours)
+    @property
+    def allowance_usd(self) -> float | None:
+        """For the charges on the board."""
+        budget = self.orders.options.budget_usd
+        return None if budget is None else budget - self._off_the_board.usd
+
+    def cap(self) -> Halt | None:
+        """Why no agent may start in any repository."""
+        return self._cost_cap or time_cap(self.seconds, self.orders.options.budget_hours)
+
+    def count_earlier_money(self) -> None:
+        if self.orders.options.budget_usd:
+            on_the_board = {charge.key for charge in self.board.charges(self.key)}
+            self._off_the_board = bill_for(charge for charge in booked(self.store) if charge.key not in on_the_board)
+
+    def count_money(self, is_refused: bool = False) -> None:
+        """`is_refused` says that what is left did not pay for a task's prompt."""
+        if budget := self.orders.options.budget_usd:
+            bill = self._off_the_board + bill_for(self.board.charges(self.key))
+            if is_refused or self._cost_cap or bill.usd > budget:
+                self._cost_cap = Halt(Status.COST_CAP, bill.against(budget))
 
     def source_of(self, member: Member) -> Source:
         return self._sources.get(member.key) or Source(member.url, member.name)
@@ -71,6 +93,13 @@ def book_charges(store: FleetStore, board: Board, key: str, task: str = "") -> i
         book(clone := Repository(folder, folder), charges)
         store.update(key, spent=max(store.members[key].spent, spent_by(clone, run)))
     return sum(charge.input + charge.output for charge in charges)
+
+
+def booked(store: FleetStore) -> Iterator[Charge]:
+    """The run's calls, as its clones have them."""
+    for key, member in store.members.items():
+        if member.spent and is_cloned(folder := clone_folder(key)):
+            yield from charges_of(Repository(folder, folder), store.run.key)
 
 
 def book_stragglers(store: FleetStore, board: Board) -> dict[str, int]:

@@ -60,9 +60,9 @@ class Coordinator(Host[Kit, Receipt]):
         return self._visits.setdefault(turn, Visit(self._campaign, turn))
 
     def halt(self) -> Halt | None:
-        """Past the time, approved work still merges, if there is anyone to gate it."""
+        """Past the time or the money, approved work still merges, if there is anyone to gate it."""
         campaign = self._campaign
-        capped = campaign.time_cap()
+        capped = campaign.cap()
         is_hopeless = (capped or campaign.is_stopping) and not campaign.slots
         return Halt(Status.OPERATOR_STOP) if campaign.halt.is_set() or is_hopeless else capped
 
@@ -95,6 +95,7 @@ class Coordinator(Host[Kit, Receipt]):
         on_board = book_stragglers(self._store, board)
         elsewhere = sum(max(0, member.spent - on_board.get(key, 0)) for key, member in self._store.members.items())
         allowance = campaign.orders.options.budget_tokens - elsewhere
+        board.patiently(campaign.count_earlier_money)
         board.patiently(lambda: board.open(notice_of(self._store.run, self._members()), allowance))
         board.patiently(lambda: discard_workflows(campaign.key, but=campaign.prefix))
         board.patiently(open_task_queue)
@@ -125,7 +126,7 @@ class Coordinator(Host[Kit, Receipt]):
         campaign, now = self._campaign, time.time()
         for workflow in DBOS.list_workflows(name=ROUND, status=ENDED, workflow_id_prefix=campaign.prefix):
             self._take_in(workflow)
-        members, ending = self._members(), Halt(Status.OPERATOR_STOP) if campaign.is_stopping else campaign.time_cap()
+        members, ending = self._members(), Halt(Status.OPERATOR_STOP) if campaign.is_stopping else campaign.cap()
         if not ending and (given := shares.grants(campaign.orders.options.budget_tokens, members, now)):
             spent = {member.key: member.spent for member in members}
             self._store.update_all(
@@ -182,6 +183,7 @@ class Coordinator(Host[Kit, Receipt]):
         campaign = self._campaign
         run = self._store.update_run(seconds=round(campaign.seconds, 3))
         self._lookout.look()
+        campaign.count_money()
         able = [slot for slot in self._lookout.alive if slot.version == VERSION]
         campaign.slots, campaign.workers = (
             sum(not slot.resting_for for slot in able),
@@ -200,7 +202,7 @@ class Coordinator(Host[Kit, Receipt]):
             )
             self._at_once = at_once
         if halt := self.halt():
-            self._call_off(_NO_MERGE if halt.status == Status.TIME_CAP else _ANY)
+            self._call_off(_NO_MERGE if halt.status in (Status.TIME_CAP, Status.COST_CAP) else _ANY)
         elif campaign.is_stopping:
             self._call_off(_OPENING)
 

@@ -41,6 +41,7 @@ class Kit(Struct, frozen=True, kw_only=True):
     state: State
     share: int  # of tokens
     not_meant_for: tuple[str, ...]  # workers that have given this repository back, while others have yet to try
+    budget_usd: float | None = None  # for all of the fleet's charges on the board
 
 
 class Receipt(Struct, frozen=True):

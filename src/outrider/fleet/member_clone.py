@@ -151,6 +151,7 @@ class MemberClone(ExitStack):
             settings=settings_to_send(parts.bench.settings, parts.tracker, job),
             state=kits.state_for(job, parts.tracker, self._campaign.key, clones.checkout_of(self._source)),
             share=share,
+            budget_usd=self._campaign.allowance_usd,
             not_meant_for=bounced_on if self._campaign.workers.difference(bounced_on) else (),
         )
 

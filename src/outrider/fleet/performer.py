@@ -37,7 +37,7 @@ class KitPerformer:
             bench.get_ready(self._is_confined)
             kits.unpack(job, kit.state, bench.repository)
             job = _with_commands(job, bench, kit.commands_at)
-            crew = Crew(bench, said.append, kit.account.fleet, kit.share, meter)
+            crew = Crew(bench, said.append, kit.account.fleet, kit.share, spending=meter)
 
             def with_receipt(work: Callable[[], Result]) -> Reply[kits.Receipt]:
                 result = work()

@@ -9,9 +9,11 @@ from msgspec.structs import replace
 from outrider.discover.organisation.records import Routing
 from outrider.discover.records import Filed, Proposal, Research
 from outrider.discover.wire import proposal_json
+from outrider.fleet.campaign import booked
 from outrider.fleet.clones import is_cloned
 from outrider.fleet.routing import routing_of
 from outrider.fleet.store import FleetStore, clone_folder
+from outrider.loop.costs import Cost, cost_of
 from outrider.loop.report import IssueReport
 
 
@@ -46,6 +48,8 @@ class FleetReport(Struct, frozen=True, kw_only=True):
     budget_tokens: int
     budget_hours: float
     routing: Routing
+    cost: Cost = Cost()
+    budget_usd: float | None = None
 
 
 def fleet_report(store: FleetStore) -> FleetReport:
@@ -78,9 +82,10 @@ def fleet_report(store: FleetStore) -> FleetReport:
     return FleetReport(
         repositories=tuple(repositories),
         command=run.orders.command,
-        **{name: getattr(options, name) for name in ("prompt", "budget_tokens", "budget_hours")},
+        **{name: getattr(options, name) for name in ("prompt", "budget_tokens", "budget_hours", "budget_usd")},
         **{name: getattr(run, name) for name in ("status", "detail", "started_at", "seconds")},
         tokens=sum(member.spent for member in store.members.values()),
+        cost=cost_of(booked(store)),
         routing=routing_of(members, harvests, run.orders),
     )
 

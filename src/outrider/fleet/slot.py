@@ -168,7 +168,7 @@ class Slot(Host[kits.Kit, kits.Receipt]):
         is_heard, halt, fleet = self._is_heard.is_set(), self._halt, self._fleet
         self._is_heard.clear()
         if self._meter:
-            self._meter.send()
+            self._meter.beat()
         if not self._board.beat(self._notice, is_heard):
             self._say("This worker was taken for dead, so others have its task.")
             self.leave()

@@ -14,6 +14,7 @@ _PASSING = (
     Status.USAGE_LIMIT,
     Status.AGENTS_UNAVAILABLE,
     Status.TOKEN_CAP,
+    Status.COST_CAP,
     Status.TIME_CAP,
     Status.TRACKER_OUTAGE,
     Status.BUSY,

@@ -10,6 +10,8 @@ from typing import Any
 from dbos import DBOS
 from msgspec.structs import replace
 
+from outrider.agents.money import require_prices
+from outrider.agents.roster import Roster
 from outrider.base import confinement
 from outrider.base.clock import timestamp
 from outrider.base.config import users_settings
@@ -88,6 +90,8 @@ def _require_the_means(orders: Orders, settings: Settings, database: Database, s
         needs += [lambda: sandboxes.require_slug(options.slug or "unset"), lambda: require_identity(home().root)]
     if is_loop and orders.jobs:
         needs.append(lambda: require_a_writer(settings, Path.cwd(), say))
+    if options.budget_usd and orders.jobs:
+        needs.append(lambda: require_prices(Roster(settings, Path.cwd()).in_use.values()))
     if orders.jobs and (is_loop or not database.file):  # on a server, its slots also take other fleets' tasks
         needs.append(lambda: confinement.require_confinement(settings.confinement, options.unconfined))
     require_all(needs)

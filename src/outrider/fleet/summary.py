@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from outrider.agents.money import dollars
 from outrider.base.text import shorten
 from outrider.base.wording import counted, duration
 from outrider.discover.organisation.routing import family_lines
@@ -136,6 +137,8 @@ def _status(report: FleetReport) -> Iterator[str]:
     detail = f" ({prose(report.detail, 900)})" if report.detail else ""
     yield f"Final status: `{report.status}`{detail}; {counts}."
     tokens = f"{report.tokens:,} of {report.budget_tokens:,} tokens"
+    if money := report.cost.in_dollars:
+        tokens += f", {money}" + (f" of {dollars(report.budget_usd)}" if report.budget_usd else "")
     yield from (f"Spent: {tokens}, and {duration(report.seconds)} of {report.budget_hours:g} h.", "")
     if report.status in RESUMABLE:
         yield from ("The same command goes on from here.", "")

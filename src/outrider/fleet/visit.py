@@ -58,7 +58,7 @@ class Visit:
         return self._campaign.is_stopping
 
     def cap(self) -> Halt | None:
-        return Halt(Status.TOKEN_CAP) if self._member.spent >= self._member.ceiling else self._campaign.time_cap()
+        return Halt(Status.TOKEN_CAP) if self._member.spent >= self._member.ceiling else self._campaign.cap()
 
     def plan(
         self, under_way: Collection[Parcel[kits.Kit]], halt: Halt | None
@@ -84,6 +84,8 @@ class Visit:
             self._clone.say(line)
         if result.halt and result.halt.status == Status.TOKEN_CAP:
             self._store.update(self._key, needs=2 * parcel.kit.share, unusable=parcel.kit.share - spent)
+        if result.halt and result.halt.status == Status.COST_CAP:
+            self._campaign.board.patiently(lambda: self._campaign.count_money(is_refused=True))
         if receipt.bounced_by:
             bounced_on = tuple({*member.bounced_on, receipt.bounced_by})
             self._store.update(self._key, bounces=member.bounces + 1, bounced_on=bounced_on)

@@ -4,6 +4,7 @@ All that it knows is in `state.db`, and each of its steps may be run again after
 """
 
 import time
+import uuid
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -41,7 +42,7 @@ _DOING = {
     WorkState.MERGE: "at the merge gate",
 }
 # Past one of these, approved work still merges, since that is free.
-_CAPS = (Status.TOKEN_CAP, Status.TIME_CAP, Status.USAGE_LIMIT)
+_CAPS = (Status.TOKEN_CAP, Status.COST_CAP, Status.TIME_CAP, Status.USAGE_LIMIT)
 
 
 @dataclass(frozen=True)
@@ -175,6 +176,8 @@ class Drain:
         origin = origin_for(self.tracker, issue, kind)
         if earlier and earlier.was_merged:  # its commit is still on the branch
             self.store.put(replace(earlier, key=f"{earlier.key} {earlier.commit}"))
+        # Tries that came to nothing are part of what the change costs in the end.
+        account = earlier.account if earlier and not earlier.was_merged else ""
         return Work(
             key=self._key(issue.number),
             sandbox=self.sandbox.key,
@@ -185,6 +188,7 @@ class Drain:
             kind=kind,
             tasks=earlier.tasks if earlier else 0,
             log=earlier.log if earlier else (),
+            account=account or uuid.uuid4().hex,
         )
 
     def _started(self, work: Work, issue: Issue) -> Work:
@@ -234,6 +238,7 @@ class Drain:
             repairs=faulty_test_files(issue.origin),
             given_test=self._given_test(work, issue),
             decisions=tuple(map(decision_text, issue.decisions)),
+            account=work.account,
         )
 
     def _given_test(self, work: Work, issue: Issue) -> bytes:

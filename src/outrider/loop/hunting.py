@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from outrider.agents.money import require_prices
 from outrider.agents.spending import calls_of
 from outrider.base import git
 from outrider.base.errors import GuardError, OutriderError, UsageError
@@ -47,7 +48,9 @@ def leads(parts: Parts, quest: Quest) -> list[Lead]:
     return scope.leads(complaints or ())[0]
 
 
-def hunt(parts: Parts, quest: Quest, budget_tokens: int, unconfined: bool, file: bool) -> Hunted:
+def hunt(
+    parts: Parts, quest: Quest, budget_tokens: int, budget_usd: float | None, unconfined: bool, file: bool
+) -> Hunted:
     """If the bench is halted, it gives what it has."""
     check_prompt(quest.prompt)
     bench, head, began_ns = parts.bench, _head(parts), time.time_ns()
@@ -60,7 +63,9 @@ def hunt(parts: Parts, quest: Quest, budget_tokens: int, unconfined: bool, file:
             scope = Scope(root, _with_a_commit(quest, bench.repository.root), bench.settings.discover.exclude)
         warn_of_edits(bench.repository.root, parts.say)
         _refresh_issues(parts, quest.internet)
-        crew = Crew(bench, parts.say, run := f"hunt {uuid.uuid4().hex[:12]}", budget_tokens)
+        crew = Crew(bench, parts.say, run := f"hunt {uuid.uuid4().hex[:12]}", budget_tokens, budget_usd)
+        if budget_usd:
+            require_prices(crew.roster.in_use.values())
         commands, why_no_tests = _commands(parts, crew, head)
         with crew.panel(root) as panel:
             found = hunt_once(Ground(bench, commands, head), panel, scope, parts.tracker, quest, why_no_tests)

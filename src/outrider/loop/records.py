@@ -20,6 +20,7 @@ class Options(Struct, frozen=True, kw_only=True):
     most: int | None = None  # issues in a round; None leaves it to the config
     budget_tokens: int = 10_000_000
     budget_hours: float = 24
+    budget_usd: float | None = None
     slug: str = ""
     base: str = ""
     qa_gate: bool = False
@@ -135,6 +136,7 @@ class Work(Struct, frozen=True, kw_only=True):
     proof: Evidence | None = None
     pr: int = 0  # with GitHub; it too is set before the merge
     is_promoted: bool = False
+    account: str = ""  # what its calls are charged to; unlike its key, this never changes
     log: tuple[Entry, ...] = ()
 
     @property

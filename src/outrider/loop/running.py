@@ -31,7 +31,14 @@ from outrider.loop.watch import Limits, Watch
 from outrider.loop.workflows import Host, Parcel, Planner, Reply, Step
 
 # They were true of the process that died, and this one finds them out for itself.
-_PASSING = (Status.OPERATOR_STOP, Status.AGENTS_UNAVAILABLE, Status.TOKEN_CAP, Status.TIME_CAP, Status.SANDBOX_MISSING)
+_PASSING = (
+    Status.OPERATOR_STOP,
+    Status.AGENTS_UNAVAILABLE,
+    Status.TOKEN_CAP,
+    Status.COST_CAP,
+    Status.TIME_CAP,
+    Status.SANDBOX_MISSING,
+)
 _WAITED_OUT = (Status.USAGE_LIMIT, Status.TRACKER_OUTAGE)
 
 

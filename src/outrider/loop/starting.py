@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from outrider.agents.money import require_prices
+from outrider.agents.roster import Roster
 from outrider.base.clock import timestamp
 from outrider.base.errors import OutriderError, UsageError
 from outrider.discover.cycle import Cycle
@@ -124,7 +126,7 @@ def _start(parts: Parts, options: Options, flags: Flags) -> Run:
     issue = filing.file_report(parts.tracker, report, options.kind) if report else None
     if issue and issue.open_question:  # the same report again
         raise Unanswered(issue)
-    (crew := Crew(parts.bench, parts.say, key, options.budget_tokens)).require_an_answer()
+    (crew := Crew(parts.bench, parts.say, key, options.budget_tokens, options.budget_usd)).require_an_answer()
     propose = partial(proposed_commands, parts.bench, crew, sandbox.head)
     try:
         commands = try_the_tests(parts.bench, sandbox.head, parts.branches.fork_of(sandbox), propose)
@@ -162,7 +164,8 @@ def _go_on(parts: Parts, run: Run, flags: Flags) -> Run:
     crashes = run.crashes + (run.status == Status.RUNNING)
     run = parts.store.update(run, status=Status.RUNNING, detail="", crashes=crashes, commands=commands)
     parts.store.make_last(run)
-    return Loop(parts, Crew(parts.bench, parts.say, run.key, run.options.budget_tokens), run, flags).run()
+    crew = Crew(parts.bench, parts.say, run.key, run.options.budget_tokens, run.options.budget_usd)
+    return Loop(parts, crew, run, flags).run()
 
 
 def _sandbox_for(parts: Parts, options: Options) -> Sandbox:
@@ -175,8 +178,10 @@ def _sandbox_for(parts: Parts, options: Options) -> Sandbox:
 
 
 def _preflight(parts: Parts, options: Options) -> None:
-    needs = (
+    needs = [
         partial(require_a_writer, parts.bench.settings, parts.bench.checkout, parts.say),
         partial(require_identity, parts.bench.checkout),
-    )
+    ]
+    if options.budget_usd:
+        needs.append(partial(require_prices, Roster(parts.bench.settings, parts.bench.checkout).in_use.values()))
     require_all([*needs, partial(parts.bench.confine, options.unconfined), require_database])

@@ -18,6 +18,7 @@ class Status(StrEnum):
     ROUND_CAP = auto()
     TIME_CAP = auto()
     TOKEN_CAP = auto()
+    COST_CAP = auto()
     MAX_UNREVIEWED = auto()
     DRAINED = auto()
     DRAIN_FAILED = auto()

@@ -72,8 +72,8 @@ class Watch:
         return self._halt.is_set() or bool(self._flags.raised())
 
     def cap(self) -> Halt | None:
-        if self._crew.spending.is_exhausted:
-            return Halt(Status.TOKEN_CAP, str(self._crew.spending.refusal()))
+        if self._crew.spending.is_exhausted or self._crew.spending.is_out_of_money:
+            return self._crew.budget_cap()
         return time_cap(self.seconds, self._run.options.budget_hours)
 
     def wait(self, until: float) -> None:

@@ -49,6 +49,7 @@ class Claude(Provider, TakesSkills):
     is_preferred_synthesizer = True
     tiers = Tiers(a="opus", b="sonnet")
     context_tokens = 200_000
+    reports_cost = True
     run_tool = "mcp"
 
     def home(self) -> Home:

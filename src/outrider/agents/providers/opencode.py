@@ -44,6 +44,7 @@ class OpenCode(Provider, TakesSkills):
     install = "npm install -g opencode-ai"
     repository_files = r"agents\.md|\.opencode/.*|opencode\.jsonc?"
     session_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_PERMISSION")
+    reports_cost = True
     run_tool = "mcp"
 
     def home(self) -> Home:

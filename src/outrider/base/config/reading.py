@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 
-from outrider.base.config.settings import Participant, Settings
+from outrider.base.config.settings import Participant, Prices, Settings
 from outrider.base.errors import UsageError
 from outrider.base.limits import MOST_ITEMS, OverLimit, load_toml
 from outrider.base.text import decode, shorten
@@ -75,9 +75,11 @@ class _Reader:
                 raise self._bad(key, value, "a table")
             table = self._lowered(value, f"{key}.")
             if is_struct:
-                return self._fields(
-                    table, {field.name: field.type for field in msgspec.structs.fields(kind)}, f"{key}."
-                )
+                kinds = {field.name: field.type for field in msgspec.structs.fields(kind)}
+                found = self._fields(table, kinds, f"{key}.")
+                if kind is Prices and not found.keys() >= {"input", "output"}:
+                    raise self._bad(key, ..., "a table with both input and output")
+                return found
             return {name: self._named(name, entry, get_args(kind)[1], key) for name, entry in table.items()}
         if get_origin(kind) is Literal and isinstance(value, str):
             value = next((choice for choice in get_args(kind) if choice.lower() == value.strip().lower()), value)

@@ -12,6 +12,7 @@ GITHUB_NAME = r"(?:([A-Za-z0-9][\w.-]*)/)?([A-Za-z0-9][\w-]*/(?!\.\.?$)[\w.-]+)"
 _Count = Annotated[int, Meta(ge=0, le=MOST_EXPLORERS)]
 _Positive = Annotated[int, Meta(ge=1)]
 _Seconds = Annotated[float, Meta(ge=0, le=86_400, description="a number of seconds from 0 to 86400")]
+_Price = Annotated[float, Meta(ge=0, le=1e6, description="a number of dollars for a million tokens, such as 2.5")]
 _Url = Annotated[str, Meta(pattern=r"^(?i:https?)://[^\s/]\S*$", description="an http:// or https:// address")]
 _Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$", description="the name of an environment variable")]
 _GitHubName = Annotated[str, Meta(pattern=rf"^{GITHUB_NAME}$", description="OWNER/NAME or HOST/OWNER/NAME")]
@@ -33,6 +34,15 @@ class Tiers(_Table, frozen=True):
         return str(getattr(self, tier.lower()))
 
 
+class Prices(_Table, frozen=True):
+    #: dollars for a million tokens, for an agent that reports no [cost](unattended.md#a-budget-in-money)
+    input: _Price | None = None
+    #: the same for input that is read from a cache; as `input` if unset
+    cached: _Price | None = None
+    #: and for output
+    output: _Price | None = None
+
+
 class AgentSettings(_Table, frozen=True):
     #: a [program](agents.md#your-own) and its arguments; a relative path is from the repository's root
     command: Annotated[tuple[str, ...], Meta(min_length=1)] = ()
@@ -45,6 +55,8 @@ class AgentSettings(_Table, frozen=True):
     #: if unset, 8,192 for a server and 128,000 for a command
     context_tokens: Annotated[int, Meta(ge=2048)] = 0
     tiers: Tiers = Tiers()
+    prices: Prices = Prices()
+    tier_b_prices: Prices = Prices()
     #: files and folders that it may also [read](confinement.md#letting-more-in)
     readable: tuple[str, ...] = ()
     #: and write

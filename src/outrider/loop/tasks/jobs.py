@@ -70,6 +70,7 @@ class Attempt(Job, frozen=True, kw_only=True):
     repairs: tuple[str, ...] = ()  # the files in which a researcher's rule has found a faulty test
     given_test: bytes = b""  # a patch with the test by which the finding was reproduced
     decisions: tuple[str, ...] = ()  # what the user has said since: answers to questions, and why a change was rejected
+    account: str = ""  # its work's
     behind: "tuple[Attempt, ...]" = ()  # at the merge: others that are ready too, and share its run of the whole suite
 
     @property

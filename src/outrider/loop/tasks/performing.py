@@ -30,7 +30,7 @@ Checkpoint = Callable[[str, Callable[[], Result]], Result]  # runs it, unless it
 class Performer:
     def __init__(self, bench: Workbench, refs: Refs, crew: Crew, say: Say) -> None:
         self._bench, self._refs, self._crew, self._say = bench, refs, crew, say
-        self._editor = Editor(bench, crew, Drafts(bench, refs, say))
+        self._drafts = Drafts(bench, refs, say)
         self._validator = Validator(bench)
 
     def perform(self, job: AnyJob, checkpoint: Checkpoint) -> Result:
@@ -47,7 +47,8 @@ class Performer:
             return once("define", lambda: define(bench, crew, job, say))
         if job.phase == WorkState.MERGE:
             return once("merge", lambda: merge(bench, job, say))
-        steps = Steps(bench, crew, self._editor, say, job)
+        crew = crew.charging(job.account)
+        steps = Steps(bench, crew, Editor(bench, crew, self._drafts), say, job)
         result = written = once("write", steps.write)
         if written.verdict == Verdict.PASSED and written.progress and written.progress.is_unchecked:
             result = once("check", lambda: steps.check(written), written)

@@ -29,8 +29,8 @@ def research(bench: Workbench, crew: Crew, job: Research, checks: tuple[Checked,
             cycle.index()
             found = cycle.run(lambda step: None, panel)
     halt = crew.halt_after(panel) if crew.roster.in_use or not job.is_survey or bench.halt.is_set() else None
-    # A survey that ran out of tokens still shows what it has.
-    if not found or (halt and not (job.is_survey and halt.status == Status.TOKEN_CAP)):
+    # A survey that ran out of its budget still shows what it has.
+    if not found or (halt and not (job.is_survey and halt.status in (Status.TOKEN_CAP, Status.COST_CAP))):
         return Result.halted(halt)
     for warning in found.warnings:
         say(warning)
