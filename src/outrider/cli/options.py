@@ -40,3 +40,8 @@ def stacked(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
         return command
 
     return decorate
+
+
+sandbox_option = click.option(
+    "--sandbox", "name", default="", metavar="NAME", help="Its slug or branch; by default the one that was used last."
+)

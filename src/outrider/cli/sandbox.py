@@ -1,23 +1,22 @@
 """`outrider sandbox`, `qa`, `promote`, `reject` and `discard`."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from outrider.base.errors import OutriderError, UsageError
-from outrider.base.text import shorten, well_formed
+from outrider.base.errors import UsageError
 from outrider.cli.loop_options import base_option, no_fetch_option
-from outrider.cli.options import folder_option, json_option, unconfined_option
+from outrider.cli.options import folder_option, json_option, sandbox_option, unconfined_option
 from outrider.cli.output import notify, print_json, print_lines
 from outrider.cli.signals import interruptible
 from outrider.cli.tracking import issue_number
 
 if TYPE_CHECKING:
     from outrider.loop.assembly import Parts
+    from outrider.loop.promotion import Promotion
+    from outrider.loop.records import Sandbox
 
 _yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
@@ -30,9 +29,10 @@ _yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first."
 @json_option
 def sandbox(slug: str, base: str, no_internet: bool, folder: Path, as_json: bool) -> None:
     """Make a sandbox branch, or return to one, and print its name."""
+    from outrider.loop.deciding import in_charge
     from outrider.loop.views import mode_record, write_views
 
-    with _alone_with(folder) as parts:
+    with in_charge(parts := _parts(folder), "sandbox"):
         if no_internet:
             parts.go_offline()
         write_views(
@@ -49,17 +49,19 @@ def sandbox(slug: str, base: str, no_internet: bool, folder: Path, as_json: bool
     is_flag=True,
     help="Let a PARTIAL verdict pass.",
 )
+@sandbox_option
 @unconfined_option
 @folder_option
 @json_option
-def qa(pass_on_partial: bool, unconfined: bool, folder: Path, as_json: bool) -> None:
+def qa(pass_on_partial: bool, name: str, unconfined: bool, folder: Path, as_json: bool) -> None:
     """Run the [qa] checks on the sandbox's head. It exits 1 if the verdict withholds the merge."""
+    from outrider.loop.deciding import in_charge
     from outrider.loop.qa import gate_record, run_qa
     from outrider.loop.summary import qa_lines
     from outrider.loop.views import write_views
 
-    with _alone_with(folder) as parts:
-        own = parts.sandboxes.current()
+    with in_charge(parts := _parts(folder), "qa"):
+        own = parts.sandboxes.to_decide_on(name, may_be_older=True)
         if parts.bench.settings.qa.required or parts.bench.settings.qa.optional:
             parts.bench.confine(unconfined or parts.store.ran_unconfined(own))
         verdict = run_qa(parts.store, parts.branches, parts.bench, notify, own, pass_on_partial)
@@ -75,6 +77,7 @@ def qa(pass_on_partial: bool, unconfined: bool, folder: Path, as_json: bool) -> 
 @click.option("--specs", "with_specs", is_flag=True, help="Also take the rounds' specs in docs/specs/.")
 @_yes_option
 @click.option("--no-verify", is_flag=True, help="Also take a change whose message your commit-msg hook refused.")
+@sandbox_option
 @unconfined_option
 @folder_option
 @json_option
@@ -84,61 +87,47 @@ def promote(
     with_specs: bool,
     yes: bool,
     no_verify: bool,
+    name: str,
     unconfined: bool,
     folder: Path,
     as_json: bool,
 ) -> None:
-    """Merge the sandbox into its base. No other command writes the base, and this one never pushes."""
-    from outrider.loop.views import write_views
+    """Merge the last sandbox into its base. Only promoting writes the base, and it never pushes."""
+    from outrider.loop import deciding
 
     only = [issue_number(part) for part in ",".join(typed).split(",") if part]
     if is_partial != bool(only):
         raise UsageError("--only and the issues go together, as in `outrider promote --only 3 5`.")
     if only and with_specs:
         raise UsageError("A spec is about its whole round: give either --only or --specs.")
-    with _alone_with(folder) as parts:
-        own = parts.sandboxes.current()
-        ready = parts.promoter.prepare(own, only, unconfined, with_specs)
-        changes = [f"  Issue {work.issue}: {shorten(work.title, 120)}" for work in ready.changes]
-        if ready.new != ready.old:
-            parts.promoter.check_hooks(ready, verify=not no_verify)
-            _confirm(f"Merge {'these' if only else own.branch} into {own.base}?", changes, yes)
-        ready = parts.promoter.signed(own, ready, is_attended=_has_a_terminal())
-        parts.promoter.promote(own, ready)
-        try:
-            parts.promoter.record(own, ready)
-            write_views(parts.reporter, own)
-        except (OutriderError, OSError) as error:  # as on a disk that this has filled
-            notify(f"{own.base} has the changes, but Outrider's own record of that could not be written: {error}")
+
+    def confirm(own: "Sandbox", ready: "Promotion") -> None:
+        what = own.branch if ready.is_whole else "these"
+        _confirm(f"Merge {what} into {own.base}?", deciding.change_lines(ready.changes), yes)
+
+    options = deciding.PromoteOptions(name, only, with_specs, not no_verify, unconfined, _has_a_terminal())
+    own, done = deciding.promote(_parts(folder), options, confirm)
     if as_json:
-        moved = {"base": own.base, "old": ready.old, "new": ready.new}
-        print_json(moved | {"issues": [work.issue for work in ready.changes], "specs_left_out": ready.specs_left_out})
-        return
-    if ready.new == ready.old:
-        print_lines([f"{own.base} has all {'changes ' if ready.specs_left_out else ''}of {own.branch} already."])
+        moved = {"base": own.base, "old": done.old, "new": done.new}
+        print_json(moved | {"issues": [work.issue for work in done.changes], "specs_left_out": done.specs_left_out})
     else:
-        print_lines([f"{own.base} went from {ready.old[:12]} to {ready.new[:12]}. Nothing was pushed.", *changes])
-    if ready.specs_left_out:
-        print_lines([f"The specs were left out, as --specs was not given. They stay in docs/specs/ on {own.branch}."])
+        print_lines(deciding.promotion_lines(own, done))
 
 
 @click.command()
 @click.argument("typed", metavar="ISSUE")
 @click.option("--reason", required=True, help="Why, for the ledger and the next attempt.")
 @click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)  # it never asks
+@sandbox_option
 @unconfined_option
 @folder_option
 @json_option
-def reject(typed: str, reason: str, unconfined: bool, folder: Path, as_json: bool) -> None:
+def reject(typed: str, reason: str, name: str, unconfined: bool, folder: Path, as_json: bool) -> None:
     """Revert one change on the sandbox, and tell the ledger why."""
-    from outrider.loop.views import write_views
+    from outrider.loop import deciding
 
     number = issue_number(typed)
-    if not (reason := shorten(well_formed(reason), 2000)):
-        raise UsageError("The reason is empty: say what is wrong with the change.")
-    with _alone_with(folder) as parts:
-        commit = parts.promoter.reject(own := parts.sandboxes.current(), number, reason, unconfined)
-        write_views(parts.reporter, own)
+    own, commit = deciding.reject(_parts(folder), name, number, reason, unconfined)
     if as_json:
         print_json({"issue": number, "commit": commit, "sandbox": own.branch})
     else:
@@ -148,23 +137,22 @@ def reject(typed: str, reason: str, unconfined: bool, folder: Path, as_json: boo
 
 @click.command()
 @_yes_option
+@sandbox_option
 @folder_option
 @json_option
-def discard(yes: bool, folder: Path, as_json: bool) -> None:
+def discard(yes: bool, name: str, folder: Path, as_json: bool) -> None:
     """Delete the sandbox branch. A backup ref keeps its commits, and your own issues are open again."""
+    from outrider.loop.deciding import change_lines, in_charge, renew_views
     from outrider.loop.recovery import clean_up
-    from outrider.loop.views import write_views
-    from outrider.loop.waiting import unreviewed
+    from outrider.loop.waiting import shipped, waiting_among
 
-    with _alone_with(folder) as parts:
-        own = parts.sandboxes.current()
-        changes = [
-            f"  Issue {work.issue}: {shorten(work.title, 120)}" for work in unreviewed(parts.store, parts.refs, own)
-        ]
-        _confirm(f"Discard {own.branch}?", changes, yes)
+    with in_charge(parts := _parts(folder), "discard"):
+        own = parts.sandboxes.to_decide_on(name, may_be_older=True)
+        waiting = waiting_among(shipped(parts.store, parts.refs, own))
+        _confirm(f"Discard {own.branch}?", change_lines([change.work for change in waiting]), yes)
         clean_up(parts.bench, parts.refs, notify)
         done = parts.discarder.discard(own)
-        write_views(parts.reporter, own)
+        renew_views(parts)
     if as_json:
         print_json({"sandbox": own.branch, "backup": done.backup or None, "reopened": done.reopened})
         return
@@ -176,16 +164,11 @@ def discard(yes: bool, folder: Path, as_json: bool) -> None:
         print_lines(["Its copy on the remote is left as it is."])
 
 
-@contextmanager
-def _alone_with(folder: Path) -> "Iterator[Parts]":
+def _parts(folder: Path) -> "Parts":
     from outrider.loop.assembly import Parts
-    from outrider.loop.stopping import alone
 
     interruptible()
-    parts = Parts(folder, notify)
-    with alone(parts.bench.repository):
-        parts.refs.unlock()
-        yield parts
+    return Parts(folder, notify)
 
 
 def _has_a_terminal() -> bool:

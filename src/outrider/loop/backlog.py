@@ -1,17 +1,19 @@
 """Which issues may be worked on now, and what the others wait for."""
 
 import re
+from functools import cached_property
 
-from outrider.loop.records import Sandbox, Work
+from outrider.loop.records import Sandbox
 from outrider.loop.refs import Refs
 from outrider.loop.spec import mark_of
-from outrider.loop.statuses import SandboxState
 from outrider.loop.store import Store
 from outrider.loop.tasks.jobs import Box
+from outrider.loop.waiting import Shipped, shipped_on
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
 from outrider.tracker.questions import answering
 from outrider.tracker.records import Issue
+from outrider.workbench.fates import Fate
 
 _DEPENDS = re.compile(r"^[ \t>*_-]*(?:depends[ -]on|blocked[ -]by)\b(.*)", re.IGNORECASE | re.MULTILINE)
 
@@ -58,17 +60,17 @@ class Backlog:
         return Box(spec, mark_of(fingerprint), is_last)
 
     def _is_done(self, number: int) -> bool:
-        """A change that waits on another sandbox is not here."""
+        """A change that waits on another sandbox is not here, and nor is one that was undone."""
         issue = self.issues.get(number)
         if not issue or issue.state == "open" or issue.setback:
             return False
-        waiting_elsewhere = {
-            work.commit
-            for sandbox in self._store.sandboxes()
-            if sandbox.state == SandboxState.OPEN and sandbox.key != self._sandbox.key
-            for work in self._store.all(Work, sandbox)
-            if not work.is_promoted
-        }
-        if issue.commit not in waiting_elsewhere:
+        change = self._changes.get(issue.commit or "")
+        if not change or change.fate == Fate.PROMOTED:
             return True
-        return self._refs.objects.has(self._refs.branch(self._sandbox.branch), issue.commit or "")
+        return change.fate == Fate.WAITING and change.work.sandbox == self._sandbox.key
+
+    @cached_property
+    def _changes(self) -> dict[str, Shipped]:
+        """Of all sandboxes, by commit."""
+        found = shipped_on(self._store, self._refs, self._store.sandboxes())
+        return {change.work.commit: change for changes in found.values() for change in changes}

@@ -7,9 +7,9 @@ from outrider.discover.ledger import Ledger
 from outrider.loop.branches import Branches
 from outrider.loop.records import Round, Sandbox, Work
 from outrider.loop.refs import Refs
-from outrider.loop.statuses import SandboxState, WorkState
+from outrider.loop.statuses import SandboxState
 from outrider.loop.store import Store
-from outrider.loop.waiting import unreviewed
+from outrider.loop.waiting import shipped
 from outrider.tracker.base import Tracker
 from outrider.tracker.records import OUTRIDER, Setback
 
@@ -54,8 +54,8 @@ class Discarder:
     def _abandon_issues(self, sandbox: Sandbox) -> list[int]:
         tracker, works = self.tracker, self.store.all(Work, sandbox)
         tracker.refresh()
-        merged = {work.issue for work in works if work.state == WorkState.MERGED}
-        taken = merged - {work.issue for work in unreviewed(self.store, self.refs, sandbox)}
+        last_changes = {change.work.issue: change for change in shipped(self.store, self.refs, sandbox)}
+        taken = {issue for issue, change in last_changes.items() if change.standing.is_on_base}
         commits = {work.commit for work in works if work.commit}
         filed = {number for past in self.store.all(Round, sandbox) for number in past.issues}
         reopened = []

@@ -14,19 +14,21 @@ from outrider.loop import spec
 from outrider.loop.branches import Branches
 from outrider.loop.checkout import fast_forward
 from outrider.loop.git_operations import require_at_rest
+from outrider.loop.qa import qa_obstacle
 from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.refs import Refs
 from outrider.loop.spec_free import History, without_specs
 from outrider.loop.statuses import SandboxState, WorkState
 from outrider.loop.store import Store
-from outrider.loop.waiting import unreviewed
+from outrider.loop.waiting import kept_from_a_merge, peoples_commits, shipped, waiting_among
 from outrider.proof.no_worse import require_no_worse
 from outrider.proof.records import HookRun
 from outrider.proof.refusal import Refusal, listed
 from outrider.proof.wording import hook_line
 from outrider.tracker.base import Tracker
-from outrider.tracker.records import OUTRIDER
+from outrider.tracker.records import OUTRIDER, Issue
 from outrider.workbench.bench import Workbench
+from outrider.workbench.fates import Fate
 from outrider.workbench.filters import described
 from outrider.workbench.hooks import users_hooks
 from outrider.workbench.suite import Suite
@@ -38,6 +40,7 @@ class Promotion(NamedTuple):
     changes: list[Work]
     is_whole: bool
     specs_left_out: tuple[str, ...] = ()
+    kept_out: tuple[int, ...] = ()  # the issues whose changes the user has decided against before
 
 
 @dataclass(frozen=True)
@@ -57,19 +60,28 @@ class Promoter:
         head = self._head(sandbox)
         if not (old := self.refs.base_tip(sandbox.base)):
             raise UsageError(f"The base, {sandbox.base}, is gone: restore it, or merge {sandbox.branch} yourself.")
-        self._require_qa(sandbox, head)
+        if obstacle := qa_obstacle(sandbox, self.store.last(Run, sandbox), head):
+            raise GuardError(obstacle)
         self._require_ready(sandbox)
-        waiting = unreviewed(self.store, self.refs, sandbox)
-        if not only:
-            history = History(head) if with_specs else without_specs(self.refs.objects, sandbox.base, head)
-            new = self._with_all(sandbox, old, history, waiting, unconfined)
-            return Promotion(old, new, waiting, is_whole=True, specs_left_out=history.left_out)
+        changes = shipped(self.store, self.refs, sandbox)
+        waiting = [change.work for change in waiting_among(changes)]
         if missing := sorted(set(only) - {work.issue for work in waiting}):
-            raise UsageError(
-                f"Issue {missing[0]} has no change that waits on {sandbox.branch}: `outrider status` lists them."
-            )
-        chosen = [work for work in waiting if work.issue in only]
-        return Promotion(old, self._with_only(sandbox, old, chosen, unconfined), chosen, is_whole=False)
+            raise _nothing_waits(missing[0], sandbox)
+        if only:
+            chosen = [work for work in waiting if work.issue in only]
+            return Promotion(old, self._with_only(sandbox, old, chosen, unconfined), chosen, is_whole=False)
+        if kept_out := kept_from_a_merge(self.refs, sandbox, changes):
+            rest = [work for work in waiting if work not in (change.work for change in kept_out)]
+            if with_specs or peoples_commits(self.refs, sandbox):
+                self.say(f"Only changes are taken; all else that is committed on {sandbox.branch} stays there.")
+            new = self._with_only(sandbox, old, rest, unconfined) if rest else old
+            return Promotion(old, new, rest, is_whole=False, kept_out=tuple(change.work.issue for change in kept_out))
+        history = History(head) if with_specs else without_specs(self.refs.objects, sandbox.base, head)
+        has_all = not (waiting or with_specs or peoples_commits(self.refs, sandbox)) and any(
+            change.standing.is_on_base for change in changes
+        )
+        new = old if has_all else self._with_all(sandbox, old, history, waiting, unconfined)
+        return Promotion(old, new, waiting, is_whole=True, specs_left_out=history.left_out)
 
     def _with_all(self, sandbox: Sandbox, old: str, history: History, changes: list[Work], unconfined: bool) -> str:
         objects, head = self.refs.objects, history.head
@@ -149,51 +161,51 @@ class Promoter:
     def record(self, sandbox: Sandbox, promotion: Promotion) -> None:
         for work in promotion.changes:
             self.store.update(work, is_promoted=True)
+        self.store.set_taken([work.commit for work in promotion.changes], False)
         if promotion.is_whole:
             self.store.update(sandbox, state=SandboxState.PROMOTED)
 
     def reject(self, sandbox: Sandbox, number: int, reason: str, unconfined: bool) -> str:
         """Gives the commit that reverts it."""
         objects, tracker, head = self.refs.objects, self.tracker, self._head(sandbox)
-        work = next((work for work in unreviewed(self.store, self.refs, sandbox)[::-1] if work.issue == number), None)
-        if not work or not work.proof:
-            raise UsageError(
-                f"Issue {number} has no change that waits on {sandbox.branch}: `outrider status` lists them."
-            )
+        change = next((own for own in shipped(self.store, self.refs, sandbox)[::-1] if own.work.issue == number), None)
+        # The user may have reverted it already, or a crash have come before the record.
+        is_reverted = bool(change and change.state == WorkState.REVERTED and not change.standing.is_on_base)
+        if not change or not change.work.proof or not (change.fate == Fate.WAITING or is_reverted):
+            raise _nothing_waits(number, sandbox)
         self.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
-        issue, reverts = tracker.issue(number), f"This reverts commit {work.commit}."
+        work, issue = change.work, tracker.issue(number)
         subject = shorten(objects.message(work.commit).partition("\n")[0], 100)
-        if reverts not in objects.message(head):  # or else only the record is missing, after a crash
-            with self._suite(sandbox, unconfined, head) as suite:
-                change, parent = self._without_specs(work.commit), objects.commit_of(f"{work.commit}^")
-                tree = _combined(suite, change, head, parent, f"Taking issue {number} out", "later changes")
-                if issue.origin and issue.origin.spec and (text := objects.read(tree, issue.origin.spec)):
-                    text = spec.unticked(text, spec.mark_of(issue.origin.fingerprints[0]), number)
-                    tree = objects.overlay(tree, {issue.origin.spec: objects.store(text.encode())})
-                _gate(suite, head, tree, {*work.proof.added, *work.proof.tests}, ())
+        revert = change.standing.commit
+        if not is_reverted:
+            tree = self._without(sandbox, head, change.work, issue, unconfined)
+            reverts = f"This reverts commit {change.standing.commit}."
             message = f'Revert "{printable(subject)}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
             revert = self.branches.signer.signed_if_possible(objects.commit(tree, [head], message))
-            head = self.branches.advance(sandbox, revert, f"revert{number}")
+            revert = self.branches.advance(sandbox, revert, f"revert{number}")
         if issue.author != OUTRIDER:
             tracker.reopen(number)
         tracker.reject(number, work.commit, subject, reason)
         self.store.update(work, state=WorkState.REJECTED, feedback=reason)
+        self.store.set_taken([work.commit], False)
         Ledger(tracker).refresh()
-        return head
+        return revert
+
+    def _without(self, sandbox: Sandbox, head: str, work: Work, issue: Issue, unconfined: bool) -> str:
+        """The tree of `head` with this change taken out, gated."""
+        objects = self.refs.objects
+        with self._suite(sandbox, unconfined, head) as suite:
+            change, parent = self._without_specs(work.commit), objects.commit_of(f"{work.commit}^")
+            tree = _combined(suite, change, head, parent, f"Taking issue {issue.number} out", "later changes")
+            if issue.origin and issue.origin.spec and (text := objects.read(tree, issue.origin.spec)):
+                text = spec.unticked(text, spec.mark_of(issue.origin.fingerprints[0]), issue.number)
+                tree = objects.overlay(tree, {issue.origin.spec: objects.store(text.encode())})
+            _gate(suite, head, tree, {*work.proof.added, *work.proof.tests} if work.proof else (), ())
+        return tree
 
     def _head(self, sandbox: Sandbox) -> str:
         head, pull_requests = self.branches.head(sandbox), self.branches.pull_requests(sandbox)
         return pull_requests.follow() if pull_requests else head
-
-    def _require_qa(self, sandbox: Sandbox, head: str) -> None:
-        qa, run = sandbox.qa, self.store.last(Run, sandbox)
-        if qa and not qa.promotes:
-            raise GuardError(
-                f"The sandbox's QA verdict is {qa.verdict}: mend that and run `outrider qa`, or discard it."
-            )
-        is_stale = qa and qa.head != head and qa.verdict != "skipped"
-        if is_stale or (not qa and run and run.options.qa_gate):
-            raise GuardError("The QA verdict is stale, as QA has not seen the sandbox's head: run `outrider qa`.")
 
     def _own_commits(self, sandbox: Sandbox, old: str, history: History) -> list[str]:
         """The changes and the specs that the base lacks. What people committed there went through their own git."""
@@ -234,6 +246,10 @@ class Promoter:
             change.path: change.old for change in objects.changes(parent, commit) if ROUND_SPEC.fullmatch(change.path)
         }
         return objects.commit(objects.overlay(commit, specs), [parent], "Without the spec\n")
+
+
+def _nothing_waits(issue: int, sandbox: Sandbox) -> UsageError:
+    return UsageError(f"Issue {issue} has no change that waits on {sandbox.branch}: `outrider status` lists them.")
 
 
 def _combined(suite: Suite, base: str, ours: str, theirs: str, what: str, other: str) -> str:

@@ -55,6 +55,17 @@ def run_qa(store: Store, branches: Branches, bench: Workbench, say: Say, sandbox
     return qa
 
 
+def qa_obstacle(sandbox: Sandbox, last_run: Run | None, head: str) -> str:
+    """Why QA holds a promotion back; "" if it does not."""
+    qa = sandbox.qa
+    if qa and not qa.promotes:
+        return f"The sandbox's QA verdict is {qa.verdict}: mend that and run `outrider qa`, or discard it."
+    is_stale = qa and qa.head != head and qa.verdict != "skipped"
+    if is_stale or (not qa and last_run and last_run.options.qa_gate):
+        return "The QA verdict is stale, as QA has not seen the sandbox's head: run `outrider qa`."
+    return ""
+
+
 def gate_record(repository: Repository, sandbox: Sandbox, qa: Qa) -> dict[str, object]:
     return {
         "verdict": qa.verdict,

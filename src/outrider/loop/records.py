@@ -56,6 +56,7 @@ class Sandbox(Struct, frozen=True, kw_only=True):
     qa: Qa | None = None
     tracker: str = "local"
     earlier_branches: tuple[str, ...] = ()  # that were promoted as copies
+    opened_at: str = ""  # when it last started afresh, after a promotion
 
     @property
     def sandbox(self) -> str:

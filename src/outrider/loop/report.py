@@ -5,20 +5,23 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from outrider.agents.spending import spent_by
 from outrider.base.repository import Repository
 from outrider.loop.backlog import Backlog
-from outrider.loop.qa import DETAILS_FILE
+from outrider.loop.nights import Night, Runs
+from outrider.loop.qa import DETAILS_FILE, qa_obstacle
 from outrider.loop.records import Round, Run, Sandbox, Work
 from outrider.loop.refs import Refs, work_ref
 from outrider.loop.signing import Signer
-from outrider.loop.statuses import SandboxState, Status, Verdict, WorkState
-from outrider.loop.stopping import is_running
+from outrider.loop.statuses import RoundPhase, SandboxState, Status, Verdict, WorkState
+from outrider.loop.stopping import busy_with, is_running
 from outrider.loop.store import Store
+from outrider.loop.waiting import Shipped, peoples_commits, shipped, shipped_on, state_of, waiting_among
 from outrider.proof.records import Evidence
 from outrider.tracker.base import Tracker
+from outrider.workbench.fates import Fate
 
 
 class IssueReport(Struct, frozen=True):
@@ -35,10 +38,38 @@ class IssueReport(Struct, frozen=True):
     pr: int | None = None
     question: str | None = None  # that waits for the operator's answer
     subject: str | None = None  # of its commit, if the agent wrote one
+    run: str | None = None  # that merged it, or last worked on it
+    taken: bool = False  # in a review, for the next promotion
+    left_out: bool = False
+
+    @property
+    def waits(self) -> bool:
+        """For the user's review."""
+        return self.state == WorkState.MERGED and not self.promoted
+
+
+class RunReport(Struct, frozen=True, kw_only=True):
+    run: str
+    night: str  # the run that began its night
+    command: str
+    prompt: str
+    status: Status
+    detail: str
+    started_at: str
+    seconds: float
+    tokens: int
+    budget_hours: float
+    budget_tokens: int
+
+
+class OtherSandbox(Struct, frozen=True):
+    sandbox: str
+    waiting: int
 
 
 class Report(Struct, frozen=True, kw_only=True):
     running: bool = False
+    busy_with: str | None = None  # a command that is no loop, such as `qa`
     status: Status = Status.NOT_STARTED
     detail: str = ""
     sandbox: str | None = None
@@ -60,6 +91,11 @@ class Report(Struct, frozen=True, kw_only=True):
     handoff_issues: tuple[int, ...] = ()
     rounds: list[dict[str, Any]] = []
     issues: list[IssueReport] = []
+    runs: list[RunReport] = []
+    is_older: bool = False  # another sandbox was used since
+    own_commits: int = 0  # that people made on it, and the base lacks
+    qa_obstacle: str = ""
+    other_sandboxes: list[OtherSandbox] = []  # on which changes wait
     # Only if the gate was asked for.
     qa_gate: bool | msgspec.UnsetType = msgspec.UNSET
     qa_gate_verdict: str | msgspec.UnsetType = msgspec.UNSET
@@ -67,6 +103,12 @@ class Report(Struct, frozen=True, kw_only=True):
     qa_gate_stale: bool | msgspec.UnsetType = msgspec.UNSET
     qa_blocking_findings: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
     qa_verdict_path: str | msgspec.UnsetType = msgspec.UNSET
+
+    def runs_of(self, night: str = "") -> list[RunReport]:
+        """The one that began the night comes first. By default it is the night of the run that went on last."""
+        if not night and self.runs:
+            night = next((run for run in self.runs if run.started_at == self.started_at), self.runs[-1]).night
+        return [run for run in self.runs if run.night == night]
 
 
 @dataclass(frozen=True)
@@ -80,61 +122,66 @@ class Reporter:
     def report(self, sandbox: Sandbox | None, is_own: bool = False) -> Report:
         """`is_own` says that the caller holds the loop's lock, so that only the run's record tells whether it runs."""
         running = not is_own and is_running(self.repository)
+        busy = None if is_own else busy_with(self.repository) or None
         if not sandbox:
-            return Report(running=running, status=Status.STARTING if running else Status.NOT_STARTED)
-        run, works = self.store.last(Run, sandbox), self.store.all(Work, sandbox)
-        running |= bool(is_own and run and run.status == Status.RUNNING)
-        head, tip = self.refs.branch(sandbox.branch), self.refs.base_tip(sandbox.base)
-        backlog = Backlog(self.tracker, self.store, self.refs, sandbox)
+            return Report(running=running, busy_with=busy, status=Status.STARTING if running else Status.NOT_STARTED)
+        store, refs = self.store, self.refs
+        run, works, runs = store.last(Run, sandbox), store.all(Work, sandbox), Runs(store, sandbox)
+        running |= bool(is_own and run and run.status == Status.RUNNING and not busy_with(self.repository))
+        going_on = run.key if running and run and run.status in (Status.RUNNING, Status.IN_FLEET) else ""
+        head, tip = refs.branch(sandbox.branch), refs.base_tip(sandbox.base)
+        backlog, changes = Backlog(self.tracker, store, refs, sandbox), shipped(store, refs, sandbox)
+        state = state_of(store, refs, sandbox, changes)
+        is_open = bool(head) and state == SandboxState.OPEN
+        reports = [self._run(own, night, going_on) for night in runs.nights() for own in night.runs]
+        others = [other for other in store.sandboxes() if other.key != sandbox.key]
+        statuses = {own.run: own.status for own in reports}
         return Report(
             running=running,
+            busy_with=busy,
             sandbox=sandbox.branch,
-            sandbox_state=sandbox.state,
+            sandbox_state=state,
             base=sandbox.base,
             head_sha=head or None,
-            base_ahead=len(self.refs.objects.between(head, tip)) if head and tip else 0,
-            unsigned=bool(head)
-            and sandbox.state == SandboxState.OPEN
-            and self.signer.lacks_signatures(sandbox.base, head),
-            rounds=[_round(done, works, backlog.admitted) for done in self.store.all(Round, sandbox)],
-            issues=self._issues(backlog, works, running, run),
-            **(self._run(run, running) if run else {}),
+            base_ahead=len(refs.objects.between(head, tip)) if head and tip else 0,
+            unsigned=is_open and self.signer.lacks_signatures(sandbox.base, head),
+            rounds=[_round(done, works, backlog.admitted, statuses) for done in store.all(Round, sandbox)],
+            issues=self._issues(backlog, works, changes, runs, run, bool(going_on)),
+            runs=reports,
+            is_older=any(other.used_at > sandbox.used_at for other in others),
+            own_commits=len(peoples_commits(refs, sandbox)) if is_open and not running else 0,
+            qa_obstacle=qa_obstacle(sandbox, run, head) if is_open else "",
+            other_sandboxes=[] if running else self._with_waiting_changes(others),
+            **(_of_the_last_run(run, reports) if run else {}),
             **self._qa(sandbox, run, head),
         )
 
-    def _run(self, run: Run, running: bool) -> dict[str, Any]:
-        status = run.status
-        if status == Status.RUNNING and not running:
+    def _run(self, run: Run, night: Night, going_on: str) -> RunReport:
+        status, options = run.status, run.options
+        if status == Status.RUNNING and run.key != going_on:
             status = Status.CRASHED
         elif status == Status.RUNNING and run.resume_at:
             status = Status.WAITING
-        same = ("detail", "started_at", "heartbeat", "resume_at", "waiting_for", "seconds")
-        return (
-            {name: getattr(run, name) for name in same}
-            | {name: getattr(run.options, name) for name in ("command", "prompt", "budget_hours", "budget_tokens")}
-            | {"status": status, "tokens": spent_by(self.repository, run.key), "handoff_issues": run.first_issues}
+        return RunReport(
+            run=run.key,
+            night=night.lead.key,
+            command=options.command,
+            prompt=options.prompt,
+            status=status,
+            detail=run.detail,
+            started_at=run.started_at,
+            seconds=run.seconds,
+            tokens=spent_by(self.repository, run.key),
+            budget_hours=options.budget_hours,
+            budget_tokens=options.budget_tokens,
         )
 
-    def _issues(self, backlog: Backlog, works: list[Work], running: bool, run: Run | None) -> list[IssueReport]:
-        found: list[IssueReport] = []
-        for work in sorted(works, key=lambda work: -len(work.key)):  # an issue's earlier commits come first
-            issue, is_shipped = backlog.issues[work.issue], work.was_merged
-            entry = IssueReport(
-                work.issue,
-                work.title,
-                work.state,
-                (work.is_open and backlog.obstacle(issue)) or work.feedback or _fault(work),
-                running and bool(work.task),
-                work.attempts,
-                work.commit if is_shipped else None,
-                work.is_promoted,
-                work.proof if is_shipped else None,
-                work_ref(work.issue) if self.refs.objects.commit_of(work_ref(work.issue)) else None,
-                work.pr or None,
-                question=(None if is_shipped else issue.open_question or None),
-                subject=(work.progress.subject or None if is_shipped else None),
-            )
-            found.append(entry)
+    def _issues(
+        self, backlog: Backlog, works: list[Work], changes: list[Shipped], runs: Runs, run: Run | None, running: bool
+    ) -> list[IssueReport]:
+        taken = self.store.taken()
+        found = [_of_a_change(change, runs, taken) for change in changes]  # an issue's earlier commits come first
+        found += [self._of_other_work(work, backlog, runs, running) for work in works if not work.was_merged]
         known, asking = {work.issue for work in works}, {entry.issue for entry in found if entry.question}
         for issue in backlog.open:
             is_to_do = issue.number not in known and (not run or run.issue in (0, issue.number))
@@ -142,6 +189,29 @@ class Reporter:
                 waiting = IssueReport(issue.number, issue.title, WorkState.WAITING, backlog.obstacle(issue))
                 found.append(replace(waiting, question=issue.open_question or None))
         return sorted(found, key=lambda entry: entry.issue)
+
+    def _of_other_work(self, work: Work, backlog: Backlog, runs: Runs, running: bool) -> IssueReport:
+        issue = backlog.issues[work.issue]
+        return IssueReport(
+            work.issue,
+            work.title,
+            work.state,
+            (work.is_open and backlog.obstacle(issue)) or work.feedback or _fault(work),
+            active=running and bool(work.task),
+            attempts=work.attempts,
+            kept_at=work_ref(work.issue) if self.refs.objects.commit_of(work_ref(work.issue)) else None,
+            pr=work.pr or None,
+            question=issue.open_question or None,
+            run=runs.of(work) or None,
+        )
+
+    def _with_waiting_changes(self, sandboxes: list[Sandbox]) -> list[OtherSandbox]:
+        """Newest first."""
+        present = [own for own in sandboxes if own.state != SandboxState.DISCARDED and self.refs.branch(own.branch)]
+        changes = shipped_on(self.store, self.refs, present)
+        present.sort(key=lambda own: own.used_at, reverse=True)
+        found = (OtherSandbox(own.branch, len(waiting_among(changes[own.key]))) for own in present)
+        return [other for other in found if other.waiting]
 
     def _qa(self, sandbox: Sandbox, run: Run | None, head: str) -> dict[str, Any]:
         qa = sandbox.qa
@@ -155,11 +225,50 @@ class Reporter:
         return {"qa_gate": True, "qa_gate_promote": False} if run and run.options.qa_gate else {}
 
 
-def _round(done: Round, works: list[Work], admitted: set[int]) -> dict[str, Any]:
+def _of_the_last_run(run: Run, reports: list[RunReport]) -> dict[str, Any]:
+    facts = asdict(next(report for report in reports if report.run == run.key))
+    del facts["run"], facts["night"]
+    waiting = {"heartbeat": run.heartbeat, "resume_at": run.resume_at, "waiting_for": run.waiting_for}
+    return facts | waiting | {"handoff_issues": run.first_issues}
+
+
+def _of_a_change(change: Shipped, runs: Runs, taken: set[str]) -> IssueReport:
+    work = change.work
+    return IssueReport(
+        work.issue,
+        work.title,
+        change.state,
+        _why_it_is_out(change),
+        attempts=work.attempts,
+        commit=work.commit,
+        promoted=change.fate == Fate.PROMOTED,
+        proof=work.proof,
+        pr=work.pr or None,
+        subject=work.progress.subject or None,
+        run=runs.of(work) or None,
+        taken=change.fate == Fate.WAITING and work.commit in taken,
+        left_out=change.is_left_out,
+    )
+
+
+def _why_it_is_out(change: Shipped) -> str:
+    if change.state == WorkState.REVERTED:
+        where = "the base" if change.standing.is_on_base else "the sandbox"
+        again = f"`outrider issues reopen {change.work.issue}` lets it be tried again"
+        return f"{change.standing.commit[:12]} undid it on {where}; {again}"
+    if change.state == WorkState.DISCARDED:
+        return f"neither the sandbox nor the base has its commit, {change.work.commit[:12]}"
+    return change.work.feedback if change.state == WorkState.REJECTED else ""
+
+
+def _round(done: Round, works: list[Work], admitted: set[int], runs: dict[str, Status]) -> dict[str, Any]:
+    is_cut_off = done.phase != RoundPhase.DONE and runs.get(done.run) == Status.CRASHED
     merged = [work.issue for work in works if work.turn == done.key and work.was_merged]
     return done.counters | {
         "round": done.number,
-        "status": done.status,
+        "run": done.run,
+        "cycle": done.cycle or None,
+        "status": Status.CRASHED if is_cut_off else done.status,
         "phase": done.phase,
         "started_at": done.started_at,
         "seconds": done.seconds,

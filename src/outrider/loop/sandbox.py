@@ -2,11 +2,13 @@
 
 import re
 import uuid
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain, count
 
 import msgspec
+from msgspec.structs import replace
 
 from outrider.base.branches import REMOTE, SANDBOX_PREFIXES, default_branch
 from outrider.base.clock import timestamp
@@ -15,6 +17,7 @@ from outrider.base.named_files import remove_named
 from outrider.base.progress import Say
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
+from outrider.base.wording import series
 from outrider.loop.branches import Branches
 from outrider.loop.checked_out import checked_out_branch
 from outrider.loop.discarding import Discarder
@@ -23,7 +26,7 @@ from outrider.loop.refs import Refs, may_write
 from outrider.loop.spec_free import has_as_copies
 from outrider.loop.statuses import PAUSED, SandboxState, Status
 from outrider.loop.store import Store
-from outrider.loop.waiting import unreviewed
+from outrider.loop.waiting import peoples_commits, shipped, state_of, waiting_among
 from outrider.researchers.specialists.records import SPECIALISTS_FILE
 from outrider.tracker.github.issues import GitHubTracker
 
@@ -63,16 +66,47 @@ class Sandboxes:
     say: Say
 
     def latest(self) -> Sandbox | None:
-        """The open one that was used last, or else the last of all."""
-        known = self._all()
-        return max(known, key=lambda sandbox: (sandbox.state == SandboxState.OPEN, sandbox.used_at), default=None)
+        """The one that was used last, whatever has become of it."""
+        return max(self._all(), key=lambda sandbox: sandbox.used_at, default=None)
 
-    def current(self) -> Sandbox:
-        if not (sandbox := self.latest()) or sandbox.state != SandboxState.OPEN:
+    def named(self, name: str) -> Sandbox:
+        """By its key, its branch or its slug. Of several, the one that was used last."""
+        wanted = name.strip().removeprefix("refs/heads/").lower()
+        found = [own for own in self._all() if wanted in (own.key, own.branch.lower(), own.slug.lower())]
+        if not found:
+            known = series((own.slug for own in self._all()[::-1]), 10) or "none"
+            raise UsageError(f"There is no sandbox {shorten(name, 100)!r}: give a slug or a branch (known: {known}).")
+        return max(found, key=lambda sandbox: sandbox.used_at)
+
+    def to_decide_on(self, name: str = "", issues: Collection[int] = (), may_be_older: bool = False) -> Sandbox:
+        """The named one, or the one on which these issues' changes wait, or else the one that was used last."""
+        newest_first = [self.named(name)] if name else sorted(self._all(), key=lambda own: own.used_at)[::-1]
+        still_open = (sandbox for sandbox in newest_first if self._is_open(sandbox))
+        if issues and not name:
+            holders = (sandbox for sandbox in newest_first if self._waiting_issues(sandbox) & set(issues))
+            still_open = (sandbox for sandbox in chain(holders, still_open))
+        if not (sandbox := next(still_open, None)):
+            if name:
+                raise UsageError(f"{newest_first[0].branch} was {newest_first[0].state}, and nothing waits on it.")
             raise UsageError(
                 "There is no sandbox: make one with `outrider sandbox --slug NAME`, or run `outrider loop`."
             )
+        if sandbox != newest_first[0] and not issues and not may_be_older:
+            raise UsageError(
+                f"There is no sandbox to promote, as the last one, {newest_first[0].branch}, was "
+                f"{newest_first[0].state}: for an older one, give `--sandbox {sandbox.slug}`."
+            )
         return self.store.put(sandbox)
+
+    def _is_open(self, sandbox: Sandbox) -> bool:
+        """A promotion may have been taken back."""
+        return sandbox.state == SandboxState.OPEN or bool(self._waiting_issues(sandbox))
+
+    def _waiting_issues(self, sandbox: Sandbox) -> set[int]:
+        return {change.work.issue for change in waiting_among(shipped(self.store, self.refs, sandbox))}
+
+    def _state_of(self, sandbox: Sandbox) -> SandboxState:
+        return state_of(self.store, self.refs, sandbox, shipped(self.store, self.refs, sandbox))
 
     def for_a_fix(self, slug: str, base: str, internet: bool) -> Sandbox:
         """Unless the flags say otherwise, it is off the branch that is checked out, as the user has that."""
@@ -88,11 +122,13 @@ class Sandboxes:
         return self.chosen(slug or self._reusable_slug(base) or self._unused_slug(), base, internet)
 
     def for_a_run(self, internet: bool) -> Sandbox:
-        """The current one, or else a new one as for a fix."""
-        if not (latest := self.latest()) or latest.state != SandboxState.OPEN:
+        """The open one that was used last, or else a new one as for a fix."""
+        still_open = [sandbox for sandbox in self._all() if sandbox.state == SandboxState.OPEN]
+        if not (sandbox := max(still_open, key=lambda other: other.used_at, default=None)):
             return self.for_a_fix("", "", internet)
-        sandbox = self.current()
-        return msgspec.structs.replace(sandbox, head=self.branches.head(sandbox), used_at=timestamp())
+        if self._state_of(self.store.put(sandbox)) == SandboxState.PROMOTED:
+            return self.chosen(sandbox.slug, "", internet)
+        return replace(sandbox, head=self.branches.head(sandbox), used_at=timestamp())
 
     def _with_branch(self, branch: str) -> Sandbox:
         for sandbox in self._all():
@@ -106,7 +142,7 @@ class Sandboxes:
         if not (sandbox := max(on_base, key=lambda other: other.used_at, default=None)):
             return ""
         head, run = self.refs.branch(sandbox.branch), self.store.last(Run, sandbox)
-        is_idle = run and run.status not in (Status.RUNNING, *PAUSED) and not unreviewed(self.store, self.refs, sandbox)
+        is_idle = run and run.status not in (Status.RUNNING, *PAUSED) and not self._waiting_issues(sandbox)
         return "" if head and is_idle and self.refs.behind(base, head) else sandbox.slug
 
     def _unused_slug(self) -> str:
@@ -130,19 +166,7 @@ class Sandboxes:
             self.say(BASE_MISMATCH)
             raise GuardError(f"{sandbox.branch} was made off {sandbox.base}, not {base}: choose another slug.")
         if sandbox:
-            head, tip = self.branches.head(sandbox), self.refs.base_tip(sandbox.base)
-            if (
-                sandbox.state == SandboxState.PROMOTED
-                and tip
-                and has_as_copies(self.refs.objects, sandbox.base, tip, head)
-            ):
-                # Its branch could reach those copies only by force, so it gets another.
-                earlier, head = (*sandbox.earlier_branches, sandbox.branch), self._afresh(sandbox.base, internet)
-                sandbox = msgspec.structs.replace(sandbox, branch=self._unused_branch(slug), earlier_branches=earlier)
-            elif self._is_taken(sandbox, head):  # it starts afresh, by a fast-forward
-                start = self._start(sandbox.base, internet)
-                head = start if self.refs.objects.has(start, head) else self.refs.base_tip(sandbox.base)
-            return msgspec.structs.replace(sandbox, head=head, state=SandboxState.OPEN, used_at=timestamp())
+            return self._used_again(sandbox, internet)
         if namesake := next(
             (other for other in self.store.all(Sandbox) if other.slug == slug and other.state == SandboxState.OPEN),
             None,
@@ -154,6 +178,26 @@ class Sandboxes:
         made = [branch for branch in self._branches_for(slug) if branch not in spent]
         branch = made[-1] if made else self._unused_branch(slug)
         return self._new(branch, slug, base, self.refs.branch(branch) or start)
+
+    def _used_again(self, sandbox: Sandbox, internet: bool) -> Sandbox:
+        """One that the base has taken starts afresh from there."""
+        head, tip, now = self.branches.head(sandbox), self.refs.base_tip(sandbox.base), timestamp()
+        if self._is_taken(sandbox, head):  # by a fast-forward
+            start = self._start(sandbox.base, internet)
+            sandbox = replace(sandbox, opened_at=now)
+            head = start if self.refs.objects.has(start, head) else self.refs.base_tip(sandbox.base)
+        elif tip and self._was_taken_as_copies(sandbox, tip, head):
+            # Its branch could reach those copies only by force, so it gets another.
+            earlier, head = (*sandbox.earlier_branches, sandbox.branch), self._afresh(sandbox.base, internet)
+            sandbox = replace(
+                sandbox, branch=self._unused_branch(sandbox.slug), earlier_branches=earlier, opened_at=now
+            )
+        return replace(sandbox, head=head, state=SandboxState.OPEN, used_at=now)
+
+    def _was_taken_as_copies(self, sandbox: Sandbox, tip: str, head: str) -> bool:
+        if self._state_of(sandbox) != SandboxState.PROMOTED:
+            return False
+        return not peoples_commits(self.refs, sandbox) or has_as_copies(self.refs.objects, sandbox.base, tip, head)
 
     def _unused_branch(self, slug: str) -> str:
         first = f"{SANDBOX_PREFIXES[self.repository.is_autospec]}/{date.today()}-{slug}"

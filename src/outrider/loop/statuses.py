@@ -81,7 +81,9 @@ class WorkState(StrEnum):
     FAILED = auto()
     ABANDONED = auto()
     REJECTED = auto()
-    REVERTED = auto()  # with git, so it is never stored
+    # These two are read from git, and never stored.
+    REVERTED = auto()
+    DISCARDED = auto()
 
 
 class Verdict(StrEnum):

@@ -15,12 +15,14 @@ from outrider.base.repository import Repository
 
 _FLAGS = ("stop.flag", "explore-stop.flag")
 _BUSY = "A loop is running on this repository: wait for it, or `outrider stop` it."
+_HOLDER = "holder"
 _LOOK_SECONDS = 0.1
 _PATIENCE_SECONDS = 1  # `status` holds the lock for a moment
 
 
 @contextmanager
-def alone(repository: Repository, refusal: str = _BUSY) -> Iterator[None]:
+def alone(repository: Repository, refusal: str = _BUSY, command: str = "") -> Iterator[None]:
+    """`command` names the holder, if that is no loop."""
     repository.prepare()
     deadline = time.monotonic() + _PATIENCE_SECONDS
     with FolderLock(repository.own("loop")) as lock:
@@ -30,12 +32,33 @@ def alone(repository: Repository, refusal: str = _BUSY) -> Iterator[None]:
                 break
             except BlockingIOError:
                 if time.monotonic() > deadline:
-                    raise GuardError(refusal) from None
+                    other = busy_with(repository)
+                    raise GuardError(
+                        f"`outrider {other}` is running here: wait for it." if other else refusal
+                    ) from None
                 time.sleep(0.05)
+        holder = repository.own("loop", _HOLDER)
+        replace_file(holder, command) if command else holder.unlink(missing_ok=True)
         yield
 
 
 def is_running(repository: Repository) -> bool:
+    return _is_held(repository) and not _holder(repository)
+
+
+def busy_with(repository: Repository) -> str:
+    """The command, such as `qa`, that has the sandboxes to itself; "" if none has, or a loop."""
+    return _holder(repository) if _is_held(repository) else ""
+
+
+def _holder(repository: Repository) -> str:
+    """It stays behind, and counts only while the lock is held."""
+    with suppress(FileNotFoundError):
+        return repository.own("loop", _HOLDER).read_text()
+    return ""
+
+
+def _is_held(repository: Repository) -> bool:
     if not (folder := repository.own("loop")).is_dir():
         return False
     with FolderLock(folder) as lock:

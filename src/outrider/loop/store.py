@@ -1,5 +1,6 @@
 """The loop's records in `state.db`."""
 
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import msgspec
@@ -36,6 +37,16 @@ class Store:
         """Code that the operator let run so may do so again."""
         run = self.last(Run, sandbox)
         return bool(run and run.options.unconfined)
+
+    def taken(self) -> set[str]:
+        """The commits of the changes that the user has taken in a review, for the next promotion."""
+        with reading(self._repository) as db:
+            return {commit for (commit,) in db.execute("SELECT commit_id FROM taken")}
+
+    def set_taken(self, commits: Iterable[str], is_taken: bool) -> None:
+        statement = "INSERT OR IGNORE INTO taken VALUES (?)" if is_taken else "DELETE FROM taken WHERE commit_id = ?"
+        with transaction(self._repository) as db:
+            db.executemany(statement, [(commit,) for commit in commits])
 
     def count(self, kind: type[R]) -> int:
         with reading(self._repository) as db:

@@ -8,7 +8,8 @@ from typing import Any
 from outrider.base.text import shorten
 from outrider.base.wording import counted, duration
 from outrider.explore.markdown import block, code, prose
-from outrider.loop.report import IssueReport, Report
+from outrider.loop.advice import next_steps
+from outrider.loop.report import IssueReport, Report, RunReport
 from outrider.loop.statuses import PAUSED, RoundPhase, SandboxState, Status, WorkState
 from outrider.proof.wording import note_lines, proof_lines
 from outrider.tracker.questions import answering, question_lines
@@ -23,15 +24,15 @@ _MOST_WAITING = 20
 
 
 def summary(report: Report) -> str:
-    sections = (_opening, _questions, _shipped, _not_shipped, _status, _what_next)
+    sections = (_opening, _questions, _shipped, _shipped_earlier, _not_shipped, _status, _what_next, _elsewhere)
     return "\n".join(line for section in sections for line in section(report)).rstrip() + "\n"
 
 
 def _opening(report: Report) -> Iterator[str]:
     yield from (f"# Sandbox {code(report.sandbox or '')}", "")
-    if report.command == "loop" and report.prompt:
-        yield from (f"Goal: {prose(report.prompt, 600)}", "")
-    if report.rounds or report.command == "loop":
+    loops = [run for run in report.runs_of() if run.command == "loop"]
+    yield from (line for run in loops if run.prompt for line in (f"Goal: {prose(run.prompt, 600)}", ""))
+    if report.rounds or loops:
         rows = [_COLUMNS, ("---",) * len(_COLUMNS), *map(_row, report.rounds)]
         yield from (*(f"| {' | '.join(row)} |" for row in rows), "")
     if report.handoff_issues:
@@ -51,16 +52,37 @@ def questions_in_markdown(issues: Iterable[IssueReport], folder: str = "") -> It
 
 
 def _shipped(report: Report) -> Iterator[str]:
-    shipped = [issue for issue in report.issues if issue.state == WorkState.MERGED]
+    shipped = [issue for issue in report.issues if issue.state == WorkState.MERGED and not _is_earlier(issue, report)]
     yield from ("## Shipped" if shipped else "Nothing was shipped.", "")
     for issue in shipped:
         facts = [f"Commit `{(issue.commit or '')[:12]}`" + (f" ({prose(issue.subject)})" if issue.subject else "")]
         if issue.pr:
             facts.append(f"pull request {issue.pr}")
-        if issue.promoted:
-            facts.append("promoted")
+        if issue.promoted or issue.left_out:
+            facts.append(review_state(issue))
         yield from (f"### Issue {issue.issue}: {prose(issue.title, 200)}", "", f"{', '.join(facts)}.", "")
         yield from block([*proof_lines(issue.proof), *note_lines(issue.proof.notes)] if issue.proof else [], "text")
+
+
+def _shipped_earlier(report: Report) -> Iterator[str]:
+    if earlier := [issue for issue in report.issues if issue.state == WorkState.MERGED and _is_earlier(issue, report)]:
+        yield from ("## Shipped on earlier nights", "", *(f"- {prose(_shipped_line(own), 300)}" for own in earlier), "")
+
+
+def _is_earlier(issue: IssueReport, report: Report) -> bool:
+    return issue.run is not None and issue.run not in (run.run for run in report.runs_of())
+
+
+def _shipped_line(issue: IssueReport) -> str:
+    merged = f"merged as {(issue.commit or '')[:12]}"
+    return f"Issue {issue.issue} ({merged}, {review_state(issue)}): {shorten(issue.title, 120)}"
+
+
+def review_state(issue: IssueReport) -> str:
+    """Of a change that stands."""
+    if issue.promoted or issue.taken:
+        return "promoted" if issue.promoted else "taken, not yet promoted"
+    return "left out" if issue.left_out else "waiting"
 
 
 def _not_shipped(report: Report) -> Iterator[str]:
@@ -70,7 +92,8 @@ def _not_shipped(report: Report) -> Iterator[str]:
 
 def _status(report: Report) -> Iterator[str]:
     detail = f" ({prose(report.detail, 900)})" if report.detail else ""
-    yield from ("## Status", "", f"Final status: `{report.status}`{detail}.", "", _spent(report), "")
+    yield from ("## Status", "", f"Final status: `{report.status}`{detail}.", "")
+    yield from (line for spent in _spent_lines(report) for line in (spent, ""))
     if report.sandbox_state != SandboxState.OPEN:
         return
     if report.base_ahead:
@@ -99,15 +122,14 @@ def status_lines(report: Report) -> Iterator[str]:
         last = report.rounds[-1]
         standing = last["status"] if last["phase"] == RoundPhase.DONE else f"at {last['phase']}"
         yield f"Round:   {last['round']} ({standing})"
-    if report.started_at:
-        yield _spent(report)
-    for issue in report.issues:
-        if issue.state == WorkState.MERGED:
-            yield f"Issue {issue.issue} (merged as {(issue.commit or '')[:12]}): {shorten(issue.title, 120)}"
+    yield from _spent_lines(report)
+    yield from (_shipped_line(issue) for issue in report.issues if issue.state == WorkState.MERGED)
     yield from unshipped_lines([issue for issue in report.issues if issue.state != WorkState.MERGED])
     yield from qa_lines(report)
-    if report.status in (Status.CRASHED, *PAUSED) and report.sandbox_state == SandboxState.OPEN:
-        yield "`outrider resume` goes on from here."
+    if report.busy_with:
+        yield f"`outrider {report.busy_with}` is running."
+    for at, step in enumerate(next_steps(report)):
+        yield f"{'' if at else 'Next:':9}{step.command}  # {step.purpose}"
 
 
 def fix_lines(report: Report, issue: IssueReport) -> Iterator[str]:
@@ -169,7 +191,7 @@ def unshipped_lines(issues: list[IssueReport]) -> Iterator[str]:
 
 def _what_next(report: Report) -> Iterator[str]:
     if report.sandbox_state != SandboxState.OPEN:
-        yield f"This sandbox was {report.sandbox_state}."
+        yield from (f"This sandbox was {report.sandbox_state}.", "")
         return
     if not report.head_sha:
         return
@@ -177,8 +199,10 @@ def _what_next(report: Report) -> Iterator[str]:
     yield from ("## What next", "")
     if qa := list(qa_lines(report)):
         yield from block(qa, "text")
-    if report.qa_gate and not report.qa_gate_promote:
+    if report.qa_gate and report.qa_obstacle:
         yield from ("The merge instructions are withheld until QA passes: `outrider qa` runs it again.", "")
+    elif any(issue.left_out or issue.state == WorkState.REVERTED for issue in report.issues):
+        yield from ("`outrider promote` takes what waits, but not what you left out or reverted, as git would.", "")
     elif any(map(_has_a_refused_message, report.issues)):
         yield from ("Your commit-msg hook refused a message: `outrider promote` says how to go on.", "")
     elif report.unsigned:
@@ -199,6 +223,17 @@ def _has_a_refused_message(issue: IssueReport) -> bool:
     return issue.proof is not None and any(run.outcome == "refused" for run in issue.proof.hooks)
 
 
-def _spent(report: Report) -> str:
-    tokens = f"{report.tokens:,} of {report.budget_tokens or 0:,} tokens"
-    return f"Spent:   {tokens}, and {duration(report.seconds)} of {report.budget_hours or 0:g} h."
+def _elsewhere(report: Report) -> Iterator[str]:
+    for other in report.other_sandboxes:
+        yield from (f"Still waiting on {code(other.sandbox)}: {counted(other.waiting, 'change')}.", "")
+
+
+def _spent_lines(report: Report) -> Iterator[str]:
+    """Each run has a budget of its own."""
+    for at, run in enumerate(report.runs_of()):
+        which = ", by a later `fix`" if at else ""
+        yield f"Spent:   {_spent(run)}{which}."
+
+
+def _spent(run: RunReport) -> str:
+    return f"{run.tokens:,} of {run.budget_tokens:,} tokens, and {duration(run.seconds)} of {run.budget_hours:g} h"

@@ -33,8 +33,9 @@ class Present:
         self.repository = tracker.repository
         self._excluded = excluded
         self._issues = {issue.number: issue for issue in tracker.issues()}
-        rows = Ledger(tracker).refresh()
+        rows = Ledger(tracker).current()
         self._fixed = {row.issue for row in rows if row.outcome == "merged_clean"}
+        self._undone = {row.issue for row in rows if row.outcome in ("reverted", "abandoned")}
         self._settled = Settled(self._issues.values(), rows, ())
         self._dismissals = {key: dismissal for dismissal in dismissals(self.repository) for key in dismissal.keys}
         self._filed_as = {
@@ -53,8 +54,10 @@ class Present:
         keys = keys_of(kept.proposal)
         issue = self.last_issue_for(kept.proposal)
         if issue and issue.number != kept.after_issue:
-            is_fixed = issue.number in self._fixed or bool(issue.commit)
+            is_undone = bool(issue.commit) and issue.number in self._undone
+            is_fixed = issue.number in self._fixed or (bool(issue.commit) and not is_undone)
             detail = f"it is issue {issue.number}, which is {'fixed' if is_fixed else issue.state}"
+            detail += ", but its fix was not kept" if is_undone else ""
             return replace(finding, state="fixed" if is_fixed else "filed", detail=detail, issue=issue.number)
         if objection := self._settled.objection(kept.proposal):  # an issue that someone else wrote has its title
             return replace(finding, state="filed", detail=objection)

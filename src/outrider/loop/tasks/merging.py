@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from outrider.base.errors import GuardError
 from outrider.base.progress import Say
-from outrider.discover.ledger import TRAILER
 from outrider.loop import spec
 from outrider.loop.statuses import Verdict, WorkState
 from outrider.loop.tasks.jobs import Attempt, Result
@@ -29,6 +28,7 @@ from outrider.proof.testcode import changed_names
 from outrider.proof.wording import commit_message, evidence_of
 from outrider.workbench.bench import Workbench
 from outrider.workbench.comparing import bare_name
+from outrider.workbench.fates import TRAILER
 from outrider.workbench.filters import objection
 from outrider.workbench.suite import Suite
 
