@@ -3,12 +3,14 @@
 import os
 import resource
 import subprocess
+import sys
 
 import pytest
 
 from looping import MEAN_FIX
+from outrider.base.errors import GuardError
 from outrider.base.git import GitError
-from outrider.loop.checkout import fast_forward
+from outrider.loop.checkout import fast_forward, undo_interrupted
 from support import OUTRIDER
 
 
@@ -56,6 +58,49 @@ def test_whatever_git_had_written_is_put_back(ahead, fails_at):
     (ahead.root / next(iter(obstacle))).unlink()
     forward(ahead)
     assert ahead.git("status", "--porcelain") == "?? untracked\n" and (ahead.root / "to-link").read_text() == "new"
+
+
+def killed_at_the_last_file(repo):
+    """A filter ends the process that fast-forwards and its git, as a power failure would."""
+    changed = repo.git("diff", "--name-only", "--no-renames", "main", "next").split()
+    program = (
+        "import os, pathlib, sys; from outrider.loop.checkout import fast_forward; "
+        "os.environ['FORWARDER'] = str(os.getpid()); fast_forward(pathlib.Path.cwd(), sys.argv[1], sys.argv[2:])"
+    )
+    repo.write({".git/info/attributes": "z filter=fatal"})
+    repo.git("config", "filter.fatal.smudge", 'kill -9 "$FORWARDER" "$PPID"')
+    commit = repo.git("rev-parse", "next").strip()
+    assert subprocess.run([sys.executable, "-c", program, commit, *changed], cwd=repo.root).returncode == -9
+    (repo.root / ".git/info/attributes").unlink()
+
+
+def test_half_a_checkout_is_put_back_after_a_kill_once_gits_lock_is_removed(ahead):
+    before = everything(ahead)
+    killed_at_the_last_file(ahead)
+    assert (ahead.root / "changed").read_text() == "new" and "outrider" not in ahead.git("status", "--porcelain")
+    with pytest.raises(GuardError, match=r"remove .*index\.lock"):
+        undo_interrupted(ahead.root)
+    (ahead.root / ".git/index.lock").unlink()
+    ahead.write({"new/deep/file": "ne"})  # as if git had not finished it
+    undo_interrupted(ahead.root)
+    assert everything(ahead) == before
+
+
+def test_what_was_edited_after_a_kill_is_not_put_back(ahead):
+    killed_at_the_last_file(ahead)
+    (ahead.root / ".git/index.lock").unlink()
+    edits = dict.fromkeys(("changed", "new/deep/file", "gone/file"), "mine")
+    undo_interrupted(ahead.write(edits).root)
+    assert {name: (ahead.root / name).read_text() for name in edits} == edits
+    assert ahead.git("status", "--porcelain").splitlines() == [" M changed", " M gone/file", "?? new/", "?? untracked"]
+
+
+def test_what_the_user_committed_after_a_kill_stays(ahead):
+    killed_at_the_last_file(ahead)
+    (ahead.root / ".git/index.lock").unlink()
+    ahead.git("reset", "-q", "--hard", "next")
+    undo_interrupted(ahead.root)
+    assert ahead.git("status", "--porcelain", "--ignored") == "?? untracked\n"
 
 
 def test_promote_without_room_for_a_file_changes_nothing_and_can_be_run_again(calc):
