@@ -34,18 +34,24 @@ class Night:
         command, notes = json.dumps([*ACTOR, "agent", str(self.notes)]), json.dumps(str(self.notes))
         (self.home / "config.toml").write_text(f"[agents.actor]\ncommand = {command}\nwritable = [{notes}]\n{config}")
 
-    def plant(self, defects: int, in_a_round: int) -> None:
-        """A project with this many wrong functions, and a researcher that reports some of them in each round."""
+    def plant(self, defects: int, in_a_round: int, hidden: int = 0) -> None:
+        """A project with this many wrong functions, and a researcher that reports some of them in each round.
+
+        Only a hunt finds the `hidden` ones, which come after those.
+        """
         for folder in ("src", "tests"):
             (self.root / folder).mkdir(parents=True)
         for n in range(defects):
             (self.root / f"src/part_{n}.py").write_text(f"def value_{n}():\n    return -{n + 1}\n")
+        for n in range(defects, defects + hidden):
+            (self.root / f"src/part_{n}.py").write_text(f"def value_{n}():\n    return 0\n")
         (self.root / "tests/test_first.py").write_text("assert True\n")
         self.git("init", "-q", "-b", "main")
         researcher = json.dumps([*ACTOR, "researcher", str(in_a_round)])
+        sources = json.dumps(["planted", "hunt"] if hidden else ["planted"])
         self.configure(
             f"[loop]\ntest = {json.dumps(shlex.join([*ACTOR, 'runner']))}\ndry_wait_sec = 0\ncrash_wait_sec = 0\n"
-            f'[discover]\nresearch_sources = ["planted"]\n[researchers.planted]\ncommand = {researcher}\n'
+            f"[discover]\nresearch_sources = {sources}\n[researchers.planted]\ncommand = {researcher}\n"
         )
         self.git("add", "-A")
         self.git("commit", "-qm", "Add the parts")

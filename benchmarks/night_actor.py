@@ -1,5 +1,6 @@
-"""The scripted agent, researcher and test runner of the loop's benchmarks."""
+"""The scripted agent, hunter, researcher and test runner of the loop's benchmarks."""
 
+import html
 import json
 import os
 import re
@@ -28,6 +29,8 @@ def agent(notes: str) -> None:
             shutil.copy(file, target, follow_symlinks=False)
     elif role in ("test", "implement"):
         _mend_a_part(role, int(re.findall(r"value_(\d+)", prompt)[0]), Path(notes))
+    elif role == "hunt":
+        sys.exit(print(json.dumps({"findings": _hunt(prompt)})))
     own = Path(notes, f"{role}.json")
     print(own.read_text() if own.exists() else json.dumps(ANSWERS.get(role, "Done.")))
 
@@ -38,9 +41,25 @@ def _mend_a_part(role: str, n: int, notes: Path) -> None:
     Path("tests" if role == "test" else "src", f"{mark}.txt").write_text(mark)
     (notes / f"{mark}.txt").write_text(f"{role} {n}")
     if role == "test":
-        Path(f"tests/test_{n}.py").write_text(f"from part_{n} import value_{n}\n\nassert value_{n}() > 0\n")
+        _write_the_test(n)
     else:
         Path(f"src/part_{n}.py").write_text(f"def value_{n}():\n    return {n + 1}\n")
+
+
+def _write_the_test(n: int) -> None:
+    Path(f"tests/test_{n}.py").write_text(f"from part_{n} import value_{n}\n\nassert value_{n}() > 0\n")
+
+
+def _hunt(prompt: str) -> list[dict[str, object]]:
+    """It sees what the researcher overlooks: the functions of its area that return 0."""
+    claims: list[dict[str, object]] = []
+    for n in sorted({int(n) for n in re.findall(r"def value_(\d+)", prompt)}):
+        if "return 0" in Path(path := f"src/part_{n}.py").read_text():
+            _write_the_test(n)
+            claim = {"title": f"value_{n} is zero", "path": path, "line": 2, "test_file": f"tests/test_{n}.py"}
+            mend = {"old": "return 0", "new": "return 1"}
+            claims.append(claim | {"expectation": {"kind": "property"}, "mend": [mend]})
+    return claims
 
 
 def researcher(most: str) -> None:
@@ -58,8 +77,9 @@ def runner() -> None:
         try:
             runpy.run_path(str(path))
             cases += f'<testcase classname="tests" name="{path.stem}"/>'
-        except AssertionError:
-            cases += f'<testcase classname="tests" name="{path.stem}"><failure message="It is negative."/></testcase>'
+        except Exception as error:
+            failure = f'<failure message="{html.escape(repr(error))}"/>'
+            cases += f'<testcase classname="tests" name="{path.stem}">{failure}</testcase>'
     Path(os.environ["OUTRIDER_JUNIT"]).write_text(f"<testsuite>{cases}</testsuite>")
     sys.exit("<failure" in cases)
 
