@@ -262,3 +262,15 @@ def test_since_keeps_what_changed_and_what_the_change_caused(desk):
     )
     assert sorted(titles(desk.discover(since="main"))) == ["File gone", "Lost its guard", "Name gone", "Untracked"]
     assert desk.run("--since", "nowhere").returncode == 2
+
+
+@pytest.mark.parametrize("path", ["tax rules.py", "src/plan b/rules.py", "app/(a shop)/[id]/rules.py", "a,rules.py"])
+def test_evidence_is_looked_up_in_the_file_that_is_written_and_never_in_a_namesake(desk, path):
+    desk.repo.write({path: "one = 1\ntwo = 2\n"} | dict.fromkeys(["rules.py", "b/rules.py"], "other = 0\n" * 9))
+    said = [f"In {path}:1 it is so", f"`{path}` line 2 is so", f"({path}:4) is so", "`old rules.py:5` is so"]
+    found = desk.offer(*(proposal(n, evidence=evidence) for n, evidence in enumerate(said))).discover()
+    assert sorted((place.path, place.start) for each in found.proposals for place in each.locations) == [
+        (path, 1),
+        (path, 2),
+    ]
+    assert len(reasons(found, "evidence")) == 2

@@ -4,8 +4,10 @@ import builtins
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
+from outrider.explore.references import spellings
 from outrider.index.languages import language_of
 from outrider.index.roles import role_of
 
@@ -43,20 +45,19 @@ _WANTED_AFTER = re.compile(
 
 
 class Citation(NamedTuple):
-    spellings: tuple[str, ...]  # what its path may be, the likeliest first; a path can hold spaces
+    spellings: tuple[str, ...]  # what its path may be, the longest first, since it can hold spaces
     start: int
     end: int
     quote: str
     must_exist: bool  # as opposed to `localhost:8080`, `12:30` or `redis/redis:7`
 
 
-def citations(evidence: str) -> Iterator[Citation]:
+def citations(evidence: str, root: Path) -> Iterator[Citation]:
     for match in islice(_CITATION.finditer(evidence), _MOST):
-        written, before = match[1].lstrip("(["), evidence[max(0, match.start() - 200) : match.start()].split(" ")[-4:-1]
-        spaced = (" ".join([*before[at:], written]).lstrip("`\"'(") for at in range(len(before)))
-        spellings = (written, match[1], *spaced, written.replace("\\", "/"))
-        quote = _quotation(evidence, match.end())
-        yield Citation(spellings, int(match[2]), int(match[3] or 0), quote, _is_file(written, not match.start()))
+        names = spellings(evidence, match.end(1), root)
+        with_slashes = [name.replace("\\", "/") for name in names]
+        quote, must_exist = _quotation(evidence, match.end()), _is_file(names[-1], not match.start())
+        yield Citation((*with_slashes, names[-1]), int(match[2]), int(match[3] or 0), quote, must_exist)
 
 
 def with_citations_changed(evidence: str, change: Callable[[str, int], tuple[str, int]]) -> str:

@@ -52,7 +52,7 @@ def fingerprint(proposal: Proposal, files: Files) -> str:
 
 def files_cited(text: str, files: Files) -> set[str]:
     """The repository's files that the text gives as `path:line`."""
-    return {_existing(path, files) for cited in claims.citations(text) for path in cited.spellings} - {""}
+    return {_file_of(cited, files) for cited in claims.citations(text, files.root)} - {""}
 
 
 def digest(*parts: object) -> str:
@@ -81,16 +81,21 @@ def _existing(written: str, files: Files) -> str:
         return ""
     if files.is_file(path):
         return path
-    endings = [known for known in files.paths if known.endswith(f"/{written}")] if "/" not in written else []
+    ending = f"/{written}"
+    endings = [known for known in files.paths if known.endswith(ending)] if "/" not in written else []
     return endings[0] if len(endings) == 1 else ""
+
+
+def _file_of(cited: claims.Citation, files: Files) -> str:
+    return next(filter(None, (_existing(spelling, files) for spelling in cited.spellings)), "")
 
 
 def _cited(proposal: Proposal, files: Files) -> Iterator[Location]:
     own_quote = proposal.extra.get("quote")
-    for cited in claims.citations(proposal.evidence):
-        path = next(filter(None, (_existing(spelling, files) for spelling in cited.spellings)), "")
+    for cited in claims.citations(proposal.evidence, files.root):
+        path = _file_of(cited, files)
         if path or cited.must_exist:
-            place = Location(path or cited.spellings[0], cited.start, cited.end)
+            place = Location(path or cited.spellings[-1], cited.start, cited.end)
             quote, own_quote = own_quote if isinstance(own_quote, str) else cited.quote, None
             is_missing = _wanted(proposal) and squeezed(_wanted(proposal)) in squeezed(quote)
             yield _at_quotation(place, quote, files) if path and quote.strip() and not is_missing else place

@@ -5,27 +5,22 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import fields, replace
 
 from outrider.base.secrets import masked
 from outrider.base.text import as_utf8, decode
+from outrider.explore.markdown import plain
 from outrider.explore.notes import Answer, Checked, Finding, Notes
 from outrider.explore.quotes import WIDEST, Text, identifies, places_of
+from outrider.explore.references import Reference, References
 from outrider.explore.sources import Cited
 from outrider.index.files import LeftOut, is_secret, read_source
 
 _LARGEST_FILE = 20 * 1024 * 1024
 _CONTEXT, _WIDEST_LINE = 3, 300  # of cited lines that are shown
-_STEP = r"(?:[\w.@+-]|\[[\w.]+\]|\([\w-]+\)(?=/)){1,100}"
-_REFERENCE = re.compile(
-    rf"(?<![\w./@:+\]-])(/?(?:{_STEP}/){{0,30}}(?:{_STEP}\.[A-Za-z]\w{{0,7}}|[A-Z][a-z]+file))"
-    r"(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?`?"
-)
 _MARK = " (unverified)"
-_HOST_ENDINGS = (".com", ".org", ".net", ".io", ".dev", ".local", ".internal")
 
 
 class _Unverified(Exception):
@@ -37,7 +32,7 @@ class Checker:
 
     def __init__(self, root: Path, known_paths: Sequence[str] = ()) -> None:
         self._root = root.resolve()
-        self._known = known_paths
+        self._known, self._references = frozenset(known_paths), References(self._root, known_paths)
         self._texts = cache(self._read)
         self._seen: list[Checked] = []
 
@@ -76,17 +71,15 @@ class Checker:
 
     def cited_in(self, report: str) -> dict[str, Cited]:
         """The lines of each `path:line` that names one known file, with some around them."""
-        found, known = {}, set(self._known)
-        spans = re.findall(r"(?<!`)`(([^`\n]+):(\d{1,9})(?:-(\d{1,9}))?)`", report)
-        in_prose = [(match[0].rstrip("`"), *match.groups()) for match in _REFERENCE.finditer(report)]
-        for written, name, first, last in (*spans, *in_prose):
-            paths = [name] if name in known else [path for path in known if path.endswith(f"/{name}")]
-            start, end = int(first), min(max(int(first), int(last or 0)), int(first) + WIDEST)
+        found = {}
+        for _, written, named, start, last in self._references.within(plain(report)):
+            end = min(max(start, last), start + WIDEST)
             with suppress(_Unverified):
-                if len(paths) == 1 and 1 <= start <= len(lines := self._texts(self._path(paths[0], ()))[0].lines):
+                path = self._path(named, ())
+                if path in self._known and 1 <= start <= len(lines := self._texts(path)[0].lines):
                     top = max(1, start - _CONTEXT)
                     shown = (line.rstrip()[:_WIDEST_LINE] for line in lines[top - 1 : end + _CONTEXT])
-                    found[written] = Cited(paths[0], start, end, top, tuple(shown))
+                    found[written] = Cited(path, start, end, top, tuple(shown))
         return found
 
     def _located(self, finding: Finding) -> Checked:
@@ -160,18 +153,17 @@ class Checker:
 
     def _marked(self, prose: str, folders: Sequence[Path], doubting: bool = False) -> str:
         """A `path:line` in prose has no quote, so only that it exists can be checked."""
-
-        def mark(match: re.Match[str]) -> str:
-            written, line = match[1], int(match[2])
-            longer_paths = (path for path in self._known if path.endswith(f"/{written}"))
-            for candidate in [written, *islice(longer_paths, 20)]:
-                with suppress(_Unverified):
-                    self._require_lines(path := self._path(candidate, folders), line, int(match[3] or 0))
-                    if line and not (doubting and self._is_in_doubt(path, line)):
-                        return match[0]
-            is_marked = match.string.startswith(_MARK, match.end())
-            return match[0] if is_marked or written.endswith(_HOST_ENDINGS) else match[0] + _MARK
-
         for folder in folders:
             prose = prose.replace(f"{folder}/", "")
-        return _REFERENCE.sub(mark, prose)
+        for reference in reversed(list(self._references.within(prose))):
+            end = reference.span[1] + prose.startswith("`", reference.span[1])
+            if not self._holds(reference, doubting) and not prose.startswith(_MARK, end):
+                prose = prose[:end] + _MARK + prose[end:]
+        return prose
+
+    def _holds(self, reference: Reference, doubting: bool) -> bool:
+        try:
+            self._require_lines(path := self._path(reference.path, ()), reference.first, reference.last)
+        except _Unverified:
+            return False
+        return reference.first > 0 and not (doubting and self._is_in_doubt(path, reference.first))

@@ -51,12 +51,10 @@ function reportNodes(nodes, cited, key, opened = null) {
   };
   return nodes.map((node, position) => {
     const at = `${key} ${position}`;
-    if (typeof node === "string") {
-      return node.split(/([\w./@+-]+:\d+(?:-\d+)?)/).map((part, index) =>
-        index % 2 && opened && Object.hasOwn(cited, part) ? citation(part, `${at} ${index}`, opened) : part);
-    }
+    if (typeof node === "string") return node;
     const [tag, ...children] = node;
-    if (tag === "code") return Object.hasOwn(cited, children[0]) ? citation(children[0], at, opened) : h("code", children);
+    if (tag === "cite") return citation(children[0], at, opened);
+    if (tag === "code") return h("code", children);
     const below = ["em", "strong", "s"].includes(tag) ? opened : [];
     const inner = reportNodes(children, cited, at, below);
     return h(REPORT_TAGS.has(tag) ? tag : "h4", inner, below !== opened && below);
@@ -65,5 +63,5 @@ function reportNodes(nodes, cited, key, opened = null) {
 
 function citedLines({ path, start, end, first, lines }) {
   const row = (text, at) => [start <= first + at && first + at <= end ? "marked" : "", [first + at], text];
-  return h("div.file.cited", listing(path, lines.map(row)));
+  return h("div.file.cited", h("p.path", path), listing(path, lines.map(row)));
 }
