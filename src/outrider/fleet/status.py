@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 from dbos import DBOSClient, DBOSPortableJSONSerializer
 from msgspec import Struct
@@ -11,15 +10,17 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from outrider.base.text import shorten
 from outrider.base.wording import counted, duration
-from outrider.fleet.board import TASKS, Board, FleetNotice, fleet_database
+from outrider.fleet.board import TASKS, Board, FleetNotice, SlotNotice, fleet_database
 from outrider.fleet.campaign import notice_of
 from outrider.fleet.clones import is_cloned
+from outrider.fleet.records import FleetRun, Member
 from outrider.fleet.store import FleetStore, clone_folder, home
 from outrider.loop.statuses import Status
 from outrider.loop.stopping import is_running
 
 _SILENT_SECONDS = 10
 _MOST_LISTED = 20
+_KILLED = "its coordinator was killed or crashed: the same command goes on from here"
 
 
 class TaskStatus(Struct, frozen=True):
@@ -55,6 +56,7 @@ class MemberStatus(Struct, frozen=True, kw_only=True):
     rounds: int
     proposals: int
     shipped: int
+    key: str  # its clone's folder is named so, and its page on the dashboard
 
 
 class FleetStatus(Struct, frozen=True, kw_only=True):
@@ -67,23 +69,41 @@ class FleetStatus(Struct, frozen=True, kw_only=True):
 
 
 def fleet_status() -> FleetStatus:
-    database, store = fleet_database(), FleetStore()
-    found = FleetStatus(database=database.name, repositories=tuple(_members(store)))
-    posted: dict[str, FleetNotice] = {}
+    database, (run, members) = fleet_database(), last_run()
+    found = FleetStatus(
+        database=database.name,
+        fleets=(replace(notice_of(run, members), coordinator="this machine"),) if run else (),
+        repositories=tuple(member_status(member) for member in members if member.place is not None),
+    )
     try:
         if (board := Board(database)).exists():
-            posted = {fleet_notice.key: _aged(fleet_notice, age) for fleet_notice, age in board.fleets()}
-            # Before the first fleet, DBOS may still be making its tables.
-            found = replace(found, workers=tuple(_workers(board)), queues=_queues(board) if posted else found.queues)
+            return _with_board(found, board)
     except SQLAlchemyError as error:
-        found = replace(found, problem=database.trouble(error))
+        return replace(found, problem=database.trouble(error))
     finally:
         database.engine.dispose()
-    if run := store.last_run:
-        status = Status.CRASHED if run.status == Status.RUNNING and not is_running(home()) else run.status
-        own = replace(notice_of(run, list(store.members.values())), status=status, coordinator="this machine")
-        posted = {run.key: own} | {key: fleet_notice for key, fleet_notice in posted.items() if key != run.key}
-    return replace(found, fleets=tuple(posted.values()))
+    return found
+
+
+def last_run() -> tuple[FleetRun | None, list[Member]]:
+    """This machine's, with its members in the list's order. A coordinator that is killed records nothing of that."""
+    was_running, store = is_running(home()), FleetStore()
+    run, members = store.last_run, sorted(store.members.values(), key=lambda member: member.place or 0)
+    if not run or was_running or is_running(home()):  # it may have ended or begun while its records were read
+        return run, members
+    if run.status == Status.RUNNING:
+        run = replace(run, status=Status.CRASHED, detail=run.detail or _KILLED)
+    cut_off = Status.CRASHED if run.status == Status.CRASHED else Status.WAITING
+    left_as = {Status.WORKING: cut_off, Status.RESTING: Status.WAITING}
+    return run, [replace(member, status=left_as.get(member.status, member.status)) for member in members]
+
+
+def member_status(member: Member) -> MemberStatus:
+    same = {
+        name: getattr(member, name) for name in ("key", "name", "status", "detail", "rounds", "proposals", "shipped")
+    }
+    clone = str(folder) if is_cloned(folder := clone_folder(member.key)) else None
+    return MemberStatus(url=member.typed, clone=clone, tokens=member.spent, **same)
 
 
 def status_lines(status: FleetStatus) -> Iterator[str]:
@@ -91,6 +111,8 @@ def status_lines(status: FleetStatus) -> Iterator[str]:
     for fleet in status.fleets:
         counts = ", ".join(f"{count:,} {name}" for name, count in fleet.repositories.items())
         yield f"Fleet:    {fleet.command} from {fleet.coordinator}: {fleet.status}; repositories: {counts}"
+        if fleet.detail:
+            yield f"          {shorten(fleet.detail, 300)}"
         tokens = f"{fleet.tokens:,} of {fleet.budget_tokens:,} tokens"
         yield f"Spent:    {tokens}, and {duration(fleet.seconds)} of {fleet.budget_hours:g} h"
     if not status.fleets:
@@ -116,48 +138,63 @@ def status_lines(status: FleetStatus) -> Iterator[str]:
         yield f"          and {len(failed) - _MOST_LISTED} more, which --json lists"
 
 
+def _with_board(found: FleetStatus, board: Board) -> FleetStatus:
+    """What this machine knows of its own run counts for more than what that run last posted."""
+    own, posted = {fleet.key: fleet for fleet in found.fleets}, board.fleets()
+    fleets = (*own.values(), *(_aged(fleet, age) for fleet, age in posted if fleet.key not in own))
+    # A coordinator's own worker is the same process, and has its name.
+    killed = {fleet.coordinator for fleet, _ in posted if fleet.key in own and own[fleet.key].status == Status.CRASHED}
+    slots = [(slot, age) for slot, _, age in board.slots() if slot.worker not in killed]
+    found = replace(found, fleets=fleets, workers=tuple(_workers(slots)))
+    if not posted:  # before the first fleet, DBOS may still be making its tables
+        return found
+    live_fleets = {fleet.key for fleet in fleets if fleet.status == Status.RUNNING}
+    live_slots = {slot.key for slot, age in slots if age <= _SILENT_SECONDS}
+    return replace(found, queues=_queues(board, live_fleets, live_slots))
+
+
 def _aged(fleet: FleetNotice, age: float) -> FleetNotice:
-    return replace(fleet, status="silent") if fleet.status == Status.RUNNING and age > _SILENT_SECONDS else fleet
+    if fleet.status != Status.RUNNING or age <= _SILENT_SECONDS:
+        return fleet
+    repositories = {"silent" if name == Status.WORKING else name: count for name, count in fleet.repositories.items()}
+    return replace(fleet, status="silent", repositories=repositories)
 
 
-def _members(store: FleetStore) -> Iterator[MemberStatus]:
-    for member in store.listed():
-        same: dict[str, Any] = {name: getattr(member, name) for name in ("name", "status", "detail")}
-        same |= {name: getattr(member, name) for name in ("rounds", "proposals", "shipped")}
-        clone = str(folder) if is_cloned(folder := clone_folder(member.key)) else None
-        yield MemberStatus(url=member.typed, clone=clone, tokens=member.spent, **same)
-
-
-def _workers(board: Board) -> Iterator[WorkerStatus]:
-    slots, ages = defaultdict(list), defaultdict(list)
-    for slot, _, age in board.slots():
-        slots[slot.worker].append(slot)
-        ages[slot.worker].append(age)
-    for name, own in sorted(slots.items()):
-        tasks, age = (
-            tuple(TaskStatus(slot_notice.repository, slot_notice.task) for slot_notice in own if slot_notice.task),
-            min(ages[name]),
-        )
-        resting = all(slot_notice.resting_for for slot_notice in own)
+def _workers(slots: list[tuple[SlotNotice, float]]) -> Iterator[WorkerStatus]:
+    """Each slot comes with the age of its last beat. What a silent one last said is no longer so."""
+    by_worker = defaultdict(list)
+    for slot, age in slots:
+        by_worker[slot.worker].append((slot, age))
+    for name, own in sorted(by_worker.items()):
+        latest, least_age = min(own, key=lambda aged: aged[1])
+        heard = [slot for slot, age in own if age <= _SILENT_SECONDS]
+        tasks = tuple(TaskStatus(slot.repository, slot.task) for slot in heard if slot.task)
+        is_resting = bool(heard) and all(slot.resting_for for slot in heard)
         yield WorkerStatus(
             name=name,
-            status="silent" if age > _SILENT_SECONDS else "busy" if tasks else "resting" if resting else "idle",
-            detail=own[0].resting_for if resting else "",
-            heard_seconds_ago=round(max(age, 0), 1),
-            jobs=len(own),
+            status="silent" if not heard else "busy" if tasks else "resting" if is_resting else "idle",
+            detail=latest.resting_for if is_resting else "",
+            heard_seconds_ago=round(max(least_age, 0), 1),
+            jobs=len(heard or own),
             tasks=tasks,
-            agents=own[0].agents,
-            confined=own[0].confined,
-            version=own[0].version,
+            agents=latest.agents,
+            confined=latest.confined,
+            version=latest.version,
         )
 
 
-def _queues(board: Board) -> tuple[QueueStatus, ...]:
+def _queues(board: Board, live_fleets: set[str], live_slots: set[str]) -> tuple[QueueStatus, ...]:
+    """What was begun by a process that is gone waits for another."""
     client = DBOSClient(
         system_database_engine=board.database.engine,
         serializer=DBOSPortableJSONSerializer(),
         retry_connection_errors=False,
     )
-    workflows = client.list_workflows(queues_only=True, load_input=False, load_output=False)
-    counts = Counter(("tasks" if workflow.queue_name == TASKS else "visits", workflow.status) for workflow in workflows)
-    return tuple(QueueStatus(name, counts[name, "ENQUEUED"], counts[name, "PENDING"]) for name in ("visits", "tasks"))
+    counts = Counter[tuple[str, bool]]()
+    for workflow in client.list_workflows(queues_only=True, load_input=False, load_output=False):
+        if workflow.queue_name == TASKS:
+            queue, is_attended = "tasks", workflow.executor_id in live_slots
+        else:
+            queue, is_attended = "visits", workflow.workflow_id.partition("/")[0] in live_fleets
+        counts[queue, is_attended and workflow.status == "PENDING"] += 1
+    return tuple(QueueStatus(name, counts[name, False], counts[name, True]) for name in ("visits", "tasks"))

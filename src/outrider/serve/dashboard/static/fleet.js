@@ -1,6 +1,7 @@
 // The view of a fleet: its run, its workers and queues, and each repository.
 
-const MEMBER_ORDER = ["failed", "working", "starved", "waiting", "resting"]; // those that have ended come last
+const UNFINISHED = ["crashed", "silent", "working", "starved", "waiting", "resting"];
+const MEMBER_ORDER = ["failed", ...UNFINISHED]; // the others come last
 
 function fleetView(need) {
   const { database, problem: trouble, fleets, workers, queues, repositories } = need("fleet");
@@ -37,11 +38,12 @@ function fleetHeader(fleet, workers, database) {
 
 function fleetFigures(fleet, workers, queues) {
   const [tasks, statuses] = [queues.find((each) => each.name === "tasks"), fleet.repositories];
-  const open = sum(MEMBER_ORDER.slice(1).map((each) => statuses[each] ?? 0));
+  const open = sum(UNFINISHED.map((each) => statuses[each] ?? 0));
+  const cutOff = (statuses.crashed ?? 0) + (statuses.silent ?? 0);
   const slots = sum(workers.filter((each) => each.status !== "silent").map((each) => each.jobs));
   return h("dl.figures",
     figure("Finished", number(repositoryCount(fleet) - open), `of ${number(repositoryCount(fleet))}`,
-      `${number(statuses.working)} under way, ${number(statuses.failed)} failed`),
+      [`${number(statuses.working)} under way, ${number(statuses.failed)} failed`, cutOff > 0 && `, ${number(cutOff)} cut off`]),
     figure("Tasks", number(tasks.running), "running", `${number(tasks.waiting)} waiting, ${counted(slots, "slot")}`),
     budgetFigures(fleet));
 }
