@@ -35,6 +35,7 @@ def test_researchers_that_did_not_look_are_named_with_their_reasons(desk, served
     expect(page.locator("h1")).to_have_text("No proposals")
     page.get_by_label("Research cycle").select_option("all")
     expect(page.get_by_role("alert")).to_contain_text("broken failed in 2 cycles")
+    expect(page.locator("main")).to_contain_text("idle was skipped in 3 cycles: there is no forum")
     page.goto(f"{served}#funnel/9")
     expect(page.get_by_role("alert")).to_contain_text("cycle 9")
 

@@ -1,7 +1,7 @@
 // The view of what became of proposals.
 
 const STAGE_NAMES = {
-  proposals_total: "Proposed", proposals_after_dedup: "New", proposals_after_gap_confirm: "Evidence holds",
+  proposals_total: "Proposed", proposals_after_dedup: "Valid and new", proposals_after_gap_confirm: "Evidence holds",
   proposals_after_constitution: "Within the rules", proposals_after_verify: "Not refuted",
   proposals_after_roi: "Of use to someone", shown: "Chosen",
 };
@@ -45,7 +45,7 @@ function accountPane(funnel, account) {
       h("div", h("h1", funnelHeadline(survivors, reports)),
         h("p.muted", isAll ? aboutAllCycles(funnel) : aboutResearchers(cycles[0], reports))),
       cyclePicker(funnel, account.name)),
-    h("div.funnel-notices", researcherFailures(reports, isAll),
+    h("div.funnel-notices", absentResearchers(reports, isAll),
       unexamined.length > 0 && h("p.notice", `Not examined, since no rule reads them: the sources in ${unexamined.join(", ")}.`),
       unverified > 0 && h("p.notice", `No skeptic took part in ${isAll ? counted(unverified, "cycle") : "this cycle"}.`)),
     h("div", hasProposals && funnelChart(funnel, survivors)),
@@ -82,10 +82,13 @@ function aboutAllCycles({ all, cycles }) {
     older > 0 && ` Left out, since their proposals are not kept: ${counted(older, "older cycle")}.`];
 }
 
-function researcherFailures(reports, isAll) {
-  const byName = Map.groupBy(withStatus(reports, "failed"), (each) => each.name);
-  const line = ([name, own]) => `${name} failed${isAll ? ` in ${counted(own.length, "cycle")}` : ""}: ${own.at(-1).reason}`;
-  return byName.size > 0 && problem([...byName].map(line).join("\n"));
+// One cycle has a table of all its researchers further down.
+function absentResearchers(reports, isAll) {
+  const line = ([name, own]) => `${name} ${own[0].status === "failed" ? "failed" : "was skipped"}` +
+    `${isAll ? ` in ${counted(own.length, "cycle")}` : ""}: ${own.at(-1).reason}`;
+  const [failed, skipped] = ["failed", "skipped"].map((status) =>
+    [...Map.groupBy(withStatus(reports, status), (each) => each.name)].map(line).join("\n"));
+  return [failed && problem(failed), isAll && skipped && h("p.notice", prose(skipped))];
 }
 
 function cyclePicker({ all, cycles }, name) {
