@@ -19,7 +19,6 @@ def test_a_question_and_a_proof_with_no_failing_test(calc, served, page, sealed)
     calc.file(CLAMP).run("run")
     page.goto(served)
     expect(part(page, "Questions for you")).to_contain_text(f"Which bound? {HOSTILE}")
-    expect(part(page, "Questions for you")).to_contain_text("outrider issues answer 2 TEXT")
     change, proof = page.locator("article", has_text="Name the total"), calc.status()["issues"][0]["proof"]
     expect(change.locator("> .toggle .title")).to_have_text("#1 Name the total")
     expect(change.locator(".side h3")).to_contain_text(["Proof: refactor"])

@@ -21,7 +21,7 @@ def test_the_server_answers_only_to_its_own_name_and_only_reads(repo, served):
     make_private_folder(repo.root)  # the id under which an old database's admissions are filed
     before, port = files_in(repo.root), httpx.URL(served).port
     with httpx.Client(base_url=served) as client:
-        for path in ("/", "/documents/tonight"):
+        for path in ("", "documents/tonight"):
             assert client.get(path, headers={"Host": f"rebound.invalid:{port}"}).status_code == 400
             assert client.get(path, headers={"Host": f"localhost:{port}"}).status_code == 200
             assert client.post(path).status_code == 405
@@ -58,7 +58,7 @@ def test_another_user_of_the_machine_reads_nothing(served, monkeypatch):
 
     with socket.create_connection(("127.0.0.1", port)) as owners:
         as_if_forwarded = {"X-Forwarded-For": f"127.0.0.1:{owners.getsockname()[1]}"}
-        for path in ("/", "/documents/ledger"):
+        for path in (own := httpx.URL(served).path, f"{own}documents/ledger"):
             assert [status(path, 0, {}), status(path, 65534, {}), status(path, 65534, as_if_forwarded)] == [
                 200,
                 403,

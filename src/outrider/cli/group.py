@@ -35,7 +35,8 @@ _BY_JOB = {
         "resume": _Row("loop", "Go on with a run that was stopped, paused or killed."),
     },
     "Review the fixes": {
-        "dashboard": _Row("serve", "Show the night's run and the explorations in a browser."),
+        "dashboard": _Row("serve", "Review changes and findings in a browser, and decide."),
+        "review": _Row("review", "Do the same in a terminal."),
         "qa": _Row("sandbox", "Run the [qa] checks on the sandbox's head."),
         "promote": _Row("sandbox", "Merge the sandbox into its base."),
         "reject": _Row("sandbox", "Revert one change on the sandbox, and say why."),

@@ -21,7 +21,7 @@ from outrider.cli.tracking import issue_number, kind_option, open_tracker
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
 from outrider.tracker.kinds import WorkKind, with_kind
-from outrider.tracker.questions import decision_text, question_lines
+from outrider.tracker.questions import answered_line, decision_text, question_lines
 from outrider.tracker.records import OPERATOR, Draft, Issue, Review
 
 _STANDING = {"pass": "admitted", "hold": "held", "block": "blocked", "error": "unreviewed", None: "unreviewed"}
@@ -177,7 +177,7 @@ def answer(number: int, words: tuple[str, ...], folder: Path, as_json: bool) -> 
     tracker = open_tracker(folder, refresh=False)
     _present(tracker, tracker.answer(number, text), as_json)
     if not as_json:
-        print_lines([f"Your answer is kept. A running loop goes on with it; otherwise run `outrider fix {number}`."])
+        print_lines([answered_line(number)])
 
 
 @click.group()

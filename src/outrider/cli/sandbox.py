@@ -131,8 +131,7 @@ def reject(typed: str, reason: str, name: str, unconfined: bool, folder: Path, a
     if as_json:
         print_json({"issue": number, "commit": commit, "sandbox": own.branch})
     else:
-        print_lines([f"Issue {number} is reverted by {commit[:12]} on {own.branch}."])
-        print_lines([f"`outrider fix {number}` tries it again, and tells the agents your reason."])
+        print_lines(deciding.rejection_lines(number, own, commit))
 
 
 @click.command()

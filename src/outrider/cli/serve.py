@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from outrider.cli.options import folder_option
-from outrider.cli.output import notify, print_lines
+from outrider.cli.output import narrate, notify, print_lines
 from outrider.cli.signals import interruptible
 
 
@@ -35,7 +35,11 @@ def mcp(folder: Path, text_only: bool) -> None:
 )
 @folder_option
 def dashboard(port: int | None, target: Path | None, folder: Path) -> None:
-    """Show the night's run, the funnel and the explorations in a browser. It changes nothing."""
+    """Review the night's changes and findings in a browser, and decide on them there.
+
+    The address that it prints holds a secret, and is another at each start.
+    """
+    from outrider.serve.dashboard.decisions import Decisions
     from outrider.serve.dashboard.documents import Documents
     from outrider.serve.dashboard.page import export, page
     from outrider.serve.dashboard.server import serve
@@ -50,4 +54,9 @@ def dashboard(port: int | None, target: Path | None, folder: Path) -> None:
         print_lines([f"Wrote {target}"])
     else:
         interruptible()
-        serve(documents, port, lambda address: click.echo(f"The dashboard is at {address} until you press Ctrl-C."))
+        serve(
+            documents,
+            Decisions(folder, narrate),
+            port,
+            lambda address: click.echo(f"The dashboard is at {address} until you press Ctrl-C."),
+        )

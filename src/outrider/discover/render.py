@@ -104,11 +104,15 @@ def finding_lines(
     if len(rest) > _INSTANCES_LISTED:
         yield Line(f"   and {len(rest) - _INSTANCES_LISTED} more, which --json lists", "aside")
     yield Line()
-    consumer = f"It affects {proposal.named_consumer}." if proposal.named_consumer else ""
-    yield from _wrapped("Why it matters: ", proposal.why or f"{_MEANINGS[proposal.severity]} {consumer}")
+    yield from _wrapped("Why it matters: ", why_it_matters(proposal))
     yield from _wrapped("Skeptic: ", "" if is_group else proposal.reason)
     yield from _wrapped("Next: ", proposal.next_step or "Read the cited code; then file the finding, or dismiss it.")
     yield from _wrapped("Guard: ", proposal.guard if proposal.instances else "")
+
+
+def why_it_matters(proposal: Proposal) -> str:
+    consumer = f" It affects {proposal.named_consumer}." if proposal.named_consumer else ""
+    return proposal.why or _MEANINGS[proposal.severity] + consumer
 
 
 def _reproduced_lines(

@@ -26,6 +26,11 @@ def next_steps(report: Report) -> Iterator[Step]:
         yield Step(f"outrider status --sandbox {shlex.quote(other.sandbox)}", f"See {changes} still waiting there")
 
 
+def advice_lines(report: Report) -> Iterator[str]:
+    for at, step in enumerate(next_steps(report)):
+        yield f"{'' if at else 'Next:':9}{step.command}  # {step.purpose}"
+
+
 def _for_an_open_sandbox(report: Report) -> Iterator[Step]:
     which = f" --sandbox {shlex.quote(report.sandbox or '')}" if report.is_older else ""
     waiting = [issue for issue in report.issues if issue.waits]

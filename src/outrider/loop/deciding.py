@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from outrider.base.errors import OutriderError, UsageError
+from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.text import shorten, well_formed
 from outrider.base.wording import series
 from outrider.loop.assembly import Parts
@@ -76,6 +76,20 @@ def promote(
     return sandbox, ready
 
 
+def promote_reviewed(
+    parts: Parts, sandbox: Sandbox, commits: Sequence[str], options: PromoteOptions
+) -> tuple[Sandbox, Promotion]:
+    """Just these changes, which a reviewer has seen and confirmed."""
+    if not (seen := waiting_changes(parts, sandbox, commits)):
+        raise UsageError("No change was taken: take one first.")
+
+    def require_as_seen(_: Sandbox, ready: Promotion) -> None:
+        if {work.commit for work in ready.changes} != set(commits):
+            raise GuardError("Those issues have other changes that wait, so nothing was changed: take them too.")
+
+    return promote(parts, options._replace(sandbox=sandbox.key, only=[work.issue for work in seen]), require_as_seen)
+
+
 def promotion_lines(sandbox: Sandbox, done: Promotion) -> Iterator[str]:
     if done.new != done.old:
         yield f"{sandbox.base} went from {done.old[:12]} to {done.new[:12]}. Nothing was pushed."
@@ -104,3 +118,10 @@ def reject(parts: Parts, sandbox_name: str, issue: int, reason: str, unconfined:
         commit = parts.promoter.reject(sandbox, issue, reason, unconfined)
         renew_views(parts)
     return sandbox, commit
+
+
+def rejection_lines(issue: int, sandbox: Sandbox, commit: str) -> list[str]:
+    return [
+        f"Issue {issue} is reverted by {commit[:12]} on {sandbox.branch}.",
+        f"`outrider fix {issue}` tries it again, and tells the agents your reason.",
+    ]

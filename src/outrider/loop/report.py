@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from outrider.agents.spending import spent_by
 from outrider.base.repository import Repository
 from outrider.loop.backlog import Backlog
+from outrider.loop.costs import Cost, Costs
 from outrider.loop.nights import Night, Runs
 from outrider.loop.qa import DETAILS_FILE, qa_obstacle
 from outrider.loop.records import Round, Run, Sandbox, Work
@@ -41,6 +41,7 @@ class IssueReport(Struct, frozen=True):
     run: str | None = None  # that merged it, or last worked on it
     taken: bool = False  # in a review, for the next promotion
     left_out: bool = False
+    cost: Cost | None = None
 
     @property
     def waits(self) -> bool:
@@ -58,8 +59,10 @@ class RunReport(Struct, frozen=True, kw_only=True):
     started_at: str
     seconds: float
     tokens: int
+    cost: Cost
     budget_hours: float
     budget_tokens: int
+    budget_usd: float | None
 
 
 class OtherSandbox(Struct, frozen=True):
@@ -88,6 +91,8 @@ class Report(Struct, frozen=True, kw_only=True):
     tokens: int = 0
     budget_hours: float | None = None
     budget_tokens: int | None = None
+    cost: Cost = Cost()
+    budget_usd: float | None = None
     handoff_issues: tuple[int, ...] = ()
     rounds: list[dict[str, Any]] = []
     issues: list[IssueReport] = []
@@ -133,7 +138,11 @@ class Reporter:
         backlog, changes = Backlog(self.tracker, store, refs, sandbox), shipped(store, refs, sandbox)
         state = state_of(store, refs, sandbox, changes)
         is_open = bool(head) and state == SandboxState.OPEN
-        reports = [self._run(own, night, going_on) for night in runs.nights() for own in night.runs]
+        costs = Costs(self.repository)
+        reports = [_of_a_run(own, night, going_on, costs) for night in runs.nights() for own in night.runs]
+        taken = store.taken()
+        begun = [_of_a_change(change, runs, costs, taken) for change in changes]
+        begun += [self._of_other_work(own, backlog, runs, costs, bool(going_on)) for own in works if not own.was_merged]
         others = [other for other in store.sandboxes() if other.key != sandbox.key]
         statuses = {own.run: own.status for own in reports}
         return Report(
@@ -146,7 +155,7 @@ class Reporter:
             base_ahead=len(refs.objects.between(head, tip)) if head and tip else 0,
             unsigned=is_open and self.signer.lacks_signatures(sandbox.base, head),
             rounds=[_round(done, works, backlog.admitted, statuses) for done in store.all(Round, sandbox)],
-            issues=self._issues(backlog, works, changes, runs, run, bool(going_on)),
+            issues=_with_those_not_begun(begun, backlog, run),
             runs=reports,
             is_older=any(other.used_at > sandbox.used_at for other in others),
             own_commits=len(peoples_commits(refs, sandbox)) if is_open and not running else 0,
@@ -156,41 +165,7 @@ class Reporter:
             **self._qa(sandbox, run, head),
         )
 
-    def _run(self, run: Run, night: Night, going_on: str) -> RunReport:
-        status, options = run.status, run.options
-        if status == Status.RUNNING and run.key != going_on:
-            status = Status.CRASHED
-        elif status == Status.RUNNING and run.resume_at:
-            status = Status.WAITING
-        return RunReport(
-            run=run.key,
-            night=night.lead.key,
-            command=options.command,
-            prompt=options.prompt,
-            status=status,
-            detail=run.detail,
-            started_at=run.started_at,
-            seconds=run.seconds,
-            tokens=spent_by(self.repository, run.key),
-            budget_hours=options.budget_hours,
-            budget_tokens=options.budget_tokens,
-        )
-
-    def _issues(
-        self, backlog: Backlog, works: list[Work], changes: list[Shipped], runs: Runs, run: Run | None, running: bool
-    ) -> list[IssueReport]:
-        taken = self.store.taken()
-        found = [_of_a_change(change, runs, taken) for change in changes]  # an issue's earlier commits come first
-        found += [self._of_other_work(work, backlog, runs, running) for work in works if not work.was_merged]
-        known, asking = {work.issue for work in works}, {entry.issue for entry in found if entry.question}
-        for issue in backlog.open:
-            is_to_do = issue.number not in known and (not run or run.issue in (0, issue.number))
-            if is_to_do or (issue.question and issue.number not in asking):
-                waiting = IssueReport(issue.number, issue.title, WorkState.WAITING, backlog.obstacle(issue))
-                found.append(replace(waiting, question=issue.open_question or None))
-        return sorted(found, key=lambda entry: entry.issue)
-
-    def _of_other_work(self, work: Work, backlog: Backlog, runs: Runs, running: bool) -> IssueReport:
+    def _of_other_work(self, work: Work, backlog: Backlog, runs: Runs, costs: Costs, running: bool) -> IssueReport:
         issue = backlog.issues[work.issue]
         return IssueReport(
             work.issue,
@@ -203,6 +178,7 @@ class Reporter:
             pr=work.pr or None,
             question=issue.open_question or None,
             run=runs.of(work) or None,
+            cost=costs.of_work(work),
         )
 
     def _with_waiting_changes(self, sandboxes: list[Sandbox]) -> list[OtherSandbox]:
@@ -225,6 +201,29 @@ class Reporter:
         return {"qa_gate": True, "qa_gate_promote": False} if run and run.options.qa_gate else {}
 
 
+def _of_a_run(run: Run, night: Night, going_on: str, costs: Costs) -> RunReport:
+    status, options = run.status, run.options
+    if status == Status.RUNNING and run.key != going_on:
+        status = Status.CRASHED
+    elif status == Status.RUNNING and run.resume_at:
+        status = Status.WAITING
+    return RunReport(
+        run=run.key,
+        night=night.lead.key,
+        command=options.command,
+        prompt=options.prompt,
+        status=status,
+        detail=run.detail,
+        started_at=run.started_at,
+        seconds=run.seconds,
+        tokens=costs.of_run(run.key).tokens,
+        cost=costs.of_run(run.key),
+        budget_hours=options.budget_hours,
+        budget_tokens=options.budget_tokens,
+        budget_usd=options.budget_usd,
+    )
+
+
 def _of_the_last_run(run: Run, reports: list[RunReport]) -> dict[str, Any]:
     facts = asdict(next(report for report in reports if report.run == run.key))
     del facts["run"], facts["night"]
@@ -232,7 +231,19 @@ def _of_the_last_run(run: Run, reports: list[RunReport]) -> dict[str, Any]:
     return facts | waiting | {"handoff_issues": run.first_issues}
 
 
-def _of_a_change(change: Shipped, runs: Runs, taken: set[str]) -> IssueReport:
+def _with_those_not_begun(begun: list[IssueReport], backlog: Backlog, run: Run | None) -> list[IssueReport]:
+    """By issue, and an issue's earlier commits first."""
+    found, known = list(begun), {entry.issue for entry in begun}
+    asking = {entry.issue for entry in begun if entry.question}
+    for issue in backlog.open:
+        is_to_do = issue.number not in known and (not run or run.issue in (0, issue.number))
+        if is_to_do or (issue.question and issue.number not in asking):
+            waiting = IssueReport(issue.number, issue.title, WorkState.WAITING, backlog.obstacle(issue))
+            found.append(replace(waiting, question=issue.open_question or None))
+    return sorted(found, key=lambda entry: entry.issue)
+
+
+def _of_a_change(change: Shipped, runs: Runs, costs: Costs, taken: set[str]) -> IssueReport:
     work = change.work
     return IssueReport(
         work.issue,
@@ -246,6 +257,7 @@ def _of_a_change(change: Shipped, runs: Runs, taken: set[str]) -> IssueReport:
         pr=work.pr or None,
         subject=work.progress.subject or None,
         run=runs.of(work) or None,
+        cost=costs.of_work(work),
         taken=change.fate == Fate.WAITING and work.commit in taken,
         left_out=change.is_left_out,
     )

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
+from outrider.agents.money import dollars
 from outrider.base.text import shorten
 from outrider.base.wording import counted, duration
 from outrider.explore.markdown import block, code, prose
-from outrider.loop.advice import next_steps
+from outrider.loop.advice import advice_lines
 from outrider.loop.report import IssueReport, Report, RunReport
 from outrider.loop.statuses import PAUSED, RoundPhase, SandboxState, Status, WorkState
 from outrider.proof.wording import note_lines, proof_lines
@@ -58,6 +59,8 @@ def _shipped(report: Report) -> Iterator[str]:
         facts = [f"Commit `{(issue.commit or '')[:12]}`" + (f" ({prose(issue.subject)})" if issue.subject else "")]
         if issue.pr:
             facts.append(f"pull request {issue.pr}")
+        if cost := cost_in_words(issue):
+            facts.append(cost)
         if issue.promoted or issue.left_out:
             facts.append(review_state(issue))
         yield from (f"### Issue {issue.issue}: {prose(issue.title, 200)}", "", f"{', '.join(facts)}.", "")
@@ -76,6 +79,12 @@ def _is_earlier(issue: IssueReport, report: Report) -> bool:
 def _shipped_line(issue: IssueReport) -> str:
     merged = f"merged as {(issue.commit or '')[:12]}"
     return f"Issue {issue.issue} ({merged}, {review_state(issue)}): {shorten(issue.title, 120)}"
+
+
+def cost_in_words(issue: IssueReport) -> str:
+    if not issue.cost or not issue.cost.tokens:
+        return ""
+    return f"{issue.cost.tokens:,} tokens" + (f" ({issue.cost.in_dollars})" if issue.cost.in_dollars else "")
 
 
 def review_state(issue: IssueReport) -> str:
@@ -101,7 +110,7 @@ def _status(report: Report) -> Iterator[str]:
         yield from (f"{code(report.base or '')} has moved on by {commits}; nothing was rebased.", "")
     if report.status in (Status.CRASHED, *PAUSED):
         yield from ("`outrider resume` goes on from here.", "")
-    elif report.status in (Status.TOKEN_CAP, Status.TIME_CAP):
+    elif report.status in (Status.TOKEN_CAP, Status.COST_CAP, Status.TIME_CAP):
         yield from ("The same command goes on from here, with a new budget.", "")
 
 
@@ -128,8 +137,7 @@ def status_lines(report: Report) -> Iterator[str]:
     yield from qa_lines(report)
     if report.busy_with:
         yield f"`outrider {report.busy_with}` is running."
-    for at, step in enumerate(next_steps(report)):
-        yield f"{'' if at else 'Next:':9}{step.command}  # {step.purpose}"
+    yield from advice_lines(report)
 
 
 def fix_lines(report: Report, issue: IssueReport) -> Iterator[str]:
@@ -142,6 +150,7 @@ def fix_lines(report: Report, issue: IssueReport) -> Iterator[str]:
     yield f"Issue {issue.issue} is fixed by {commit} on {report.sandbox}."
     yield from [f"Subject: {issue.subject}"] if issue.subject else []
     yield from ("", *proof_lines(issue.proof), *note_lines(issue.proof.notes), "")
+    yield from [f"It cost: {cost}"] if (cost := cost_in_words(issue)) else []
     yield from (f"Read it: git show {commit}", f"Take it: git cherry-pick {commit}")
     yield f"     or: outrider promote --only {issue.issue}"
 
@@ -236,4 +245,8 @@ def _spent_lines(report: Report) -> Iterator[str]:
 
 
 def _spent(run: RunReport) -> str:
-    return f"{run.tokens:,} of {run.budget_tokens:,} tokens, and {duration(run.seconds)} of {run.budget_hours:g} h"
+    money = run.cost.in_dollars
+    if run.budget_usd:
+        money = f"{money or dollars(0)} of {dollars(run.budget_usd)}"
+    tokens = f"{run.tokens:,} of {run.budget_tokens:,} tokens" + (f" ({money})" if money else "")
+    return f"{tokens}, and {duration(run.seconds)} of {run.budget_hours:g} h"

@@ -22,6 +22,7 @@ class Check(Struct, frozen=True):
     outcome: Literal["passed", "not_run"]
     found: str  # sentences for people
     seconds: float = 0  # of the commands that it ran
+    unnoticed: int = 0  # pieces and mutants of the change that no test noticed
 
 
 class Expectation(Struct, frozen=True):

@@ -16,6 +16,10 @@ def question_lines(number: int, question: str) -> Iterator[str]:
     yield f"  Answer it with: {answering(number)}"
 
 
+def answered_line(number: int) -> str:
+    return f"Your answer is kept. A running loop goes on with it; otherwise run `outrider fix {number}`."
+
+
 def decision_text(decision: Decision) -> str:
     """It says whose words each part is, since only the second is the operator's."""
     if decision.kind == "answer":

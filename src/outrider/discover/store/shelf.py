@@ -56,7 +56,7 @@ class Shelf:
         self._catalogue, self._internet = catalogue, internet
         may_ask = internet and self._settings.discover.internet
         self._tracker = tracker_for(self._repository, self._settings.tracker, warn, internet=may_ask)
-        self.files = Files(self._repository.root)
+        self.files, self.tracker_name = Files(self._repository.root), self._tracker.name
 
     def findings(self) -> list[Finding]:
         """By whether they are reproduced, then by severity, then by verdict. Issues count as they were last seen."""

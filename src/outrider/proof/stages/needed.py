@@ -101,7 +101,8 @@ class _Trial:
             alive and f"The tests also pass on {series(alive)}.",
             fates and not alive and "None of those lives.",
         ]
-        return Check(NAME, "passed", " ".join(map(str, filter(None, found))), round(self._trials.seconds, 1))
+        sentences, unnoticed = " ".join(map(str, filter(None, found))), len(alive) + len(self._untested)
+        return Check(NAME, "passed", sentences, round(self._trials.seconds, 1), unnoticed)
 
     def _pieces_that_no_test_needs(self) -> list[Piece]:
         if self._is_all_in(self._pieces[0]):  # the frozen test has been seen to fail without that

@@ -9,17 +9,19 @@ from pathlib import Path
 
 import msgspec
 
+from outrider.base import git
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.repository import Repository
 from outrider.base.secrets import masked, masked_value
 from outrider.loop.assembly import Parts
-from outrider.loop.stopping import is_running
+from outrider.loop.stopping import busy_with, is_running
 from outrider.serve.dashboard.explorations import exploration, explorations
+from outrider.serve.dashboard.findings import findings
 from outrider.serve.dashboard.funnel import funnel, ledger
-from outrider.serve.dashboard.tonight import tonight
+from outrider.serve.dashboard.tonight import nights, tonight
 
-_LONGEST_KEPT = 15  # seconds; branches and the config can change, too
-_MOST_EXPORTED = 50  # explorations
+_LONGEST_KEPT = 15  # seconds; files and the config can change, too
+_EXPLORATIONS_EXPORTED, _NIGHTS_EXPORTED = 50, 10
 
 
 class Documents:
@@ -37,15 +39,21 @@ class Documents:
             return self._encoded(name) if name.startswith("explorations") else self._kept(name, self._state())
 
     def all(self) -> dict[str, msgspec.Raw]:
-        names = ["tonight", "funnel", "ledger", "explorations"]
+        names = ["tonight", "findings", "funnel", "ledger", "explorations"]
         with suppress(OutriderError):
-            names += [f"explorations/{listed['id']}" for listed in explorations(self.repository)[:_MOST_EXPORTED]]
+            names += [f"tonight/{night['id']}" for night in nights(Parts(self._folder, self._warn))[:_NIGHTS_EXPORTED]]
+        with suppress(OutriderError):
+            names += [
+                f"explorations/{listed['id']}" for listed in explorations(self.repository)[:_EXPLORATIONS_EXPORTED]
+            ]
         return {name: msgspec.Raw(self._encoded(name)) for name in names}
 
     def _state(self) -> object:
         with suppress(OSError, OutriderError):
             facts = self.repository.own("state.db").stat()
-            return facts.st_mtime_ns, is_running(self.repository), time.monotonic() // _LONGEST_KEPT
+            branches = git.Command(self.repository.root, "for-each-ref", "refs/heads", "refs/remotes").output()
+            holder = is_running(self.repository), busy_with(self.repository)
+            return facts.st_mtime_ns, hash(branches), holder, time.monotonic() // _LONGEST_KEPT
         return time.monotonic()
 
     def _encoded(self, name: str) -> bytes:
@@ -59,6 +67,10 @@ class Documents:
         match name.split("/"):
             case ["tonight"]:
                 return tonight(Parts(self._folder, self._warn))
+            case ["tonight", night]:
+                return tonight(Parts(self._folder, self._warn), night)
+            case ["findings"]:
+                return findings(self._folder, self._warn)
             case ["funnel"]:
                 return funnel(self.repository)
             case ["ledger"]:

@@ -13,11 +13,23 @@ from outrider.base.text import well_formed
 from outrider.serve.dashboard.documents import Documents
 
 _STATIC = Path(__file__).with_name("static")
-_SCRIPTS = ("dom", "parts", "tonight", "funnel", "map", "explorations", "fleet", "app")
+_SCRIPTS = (
+    "dom",
+    "parts",
+    "deciding",
+    "change",
+    "tonight",
+    "findings",
+    "funnel",
+    "map",
+    "explorations",
+    "fleet",
+    "app",
+)
 
 
 def page(documents: Documents, is_export: bool = False) -> str:
-    style = (_STATIC / "page.css").read_text("utf-8")
+    style = "\n".join(path.read_text("utf-8") for path in sorted(_STATIC.glob("*.css"), key=_is_a_views))
     script = "\n".join((_STATIC / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     given: dict[str, object] = {"name": well_formed(documents.repository.primary.name)}
     if is_export:
@@ -38,6 +50,11 @@ def export(documents: Documents, target: Path) -> None:
         replace_file(target.resolve(), page(documents, is_export=True))
     except OSError as error:
         raise UsageError(f"{target} can't be written ({error.strerror}): name another file.") from None
+
+
+def _is_a_views(style: Path) -> tuple[bool, str]:
+    """The shared styles come first."""
+    return style.name != "page.css", style.name
 
 
 def _hash(source: str) -> str:

@@ -17,6 +17,7 @@ function h(selector, ...children) {
   node.handlers = {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.handlers[name.slice(2)] = value;
+    else if (name === "value" && tag === "textarea") node.value = value;
     else if (name === "share") node.share = value;
     else if (value !== false && value != null) node.setAttribute(name, value);
   }
@@ -30,7 +31,7 @@ function h(selector, ...children) {
 
 // Makes `old` look like `fresh` in place, so that focus, selection and scrolling survive an update.
 function morph(old, fresh) {
-  if (old.nodeName !== fresh.nodeName) return old.replaceWith(fresh);
+  if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
   if (old.nodeType === Node.TEXT_NODE) return void (old.data !== fresh.data && (old.data = fresh.data));
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) {
@@ -41,5 +42,5 @@ function morph(old, fresh) {
   const [olds, freshes, value] = [[...old.childNodes], [...fresh.childNodes], fresh.value];
   freshes.forEach((each, at) => (olds[at] ? morph(olds[at], each) : old.append(each)));
   olds.slice(freshes.length).forEach((each) => each.remove());
-  if (["INPUT", "SELECT"].includes(old.nodeName) && old.value !== value) old.value = value;
+  if (["INPUT", "SELECT", "TEXTAREA"].includes(old.nodeName) && old.value !== value) old.value = value;
 }

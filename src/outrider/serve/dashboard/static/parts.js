@@ -3,6 +3,7 @@
 const PAGE_ROWS = 25;
 const STATUSES = {
   not_started: "Not started", round_cap: "Finished its rounds", token_cap: "Out of tokens", time_cap: "Out of time",
+  cost_cap: "Out of money",
   operator_stop: "Stopped by you", guard: "Stopped by a guard", drained: "Worked off its issues",
   max_unreviewed: "Waits for your review", starved: "Waits for tokens", in_fleet: "In a fleet",
 };
@@ -12,7 +13,8 @@ const TONES = {
     "working", "busy", "in_fleet"],
   bad: ["failed", "crashed", "error", "guard", "damaged", "timeout", "qa_failed", "reverted", "researchers_failed",
     "agents_unavailable", "sandbox_missing", "drain_failed", "silent"],
-  warn: ["token_cap", "time_cap", "operator_stop", "stalled", "rejected", "refuted", "max_unreviewed", "starved", "not_run"],
+  warn: ["token_cap", "cost_cap", "time_cap", "operator_stop", "stalled", "rejected", "refuted", "max_unreviewed",
+    "starved", "not_run"],
 };
 
 // What the reader has opened, chosen or typed, by key. Every change to it draws the page again.
@@ -72,9 +74,12 @@ function figure(title, value, unit, below) {
   return h("div.figure", h("dt", title), h("dd", h("b", value), unit && ` ${unit}`), h("dd.below", below));
 }
 
-function budgetFigures({ tokens, seconds, budget_tokens: mostTokens, budget_hours: hours }) {
+function budgetFigures({ tokens, seconds, budget_tokens: mostTokens, budget_hours: hours, ...run }) {
+  const mostMoney = run.budget_usd?.toLocaleString("en", { style: "currency", currency: "USD" });
   return [
     figure("Tokens", brief(tokens), mostTokens && `of ${brief(mostTokens)}`, meter(tokens / mostTokens)),
+    run.in_dollars && figure("Cost", capital(run.in_dollars), mostMoney && `of ${mostMoney}`,
+      mostMoney && meter(run.cost.cost_usd / run.budget_usd)),
     figure("Time", duration(seconds), hours && `of ${duration(hours * 3600)}`, meter(seconds / 3600 / hours)),
   ];
 }

@@ -1,87 +1,143 @@
-// The view of the latest sandbox.
+// The view of one night.
 
 const OPEN_AT_FIRST = 3; // changes
-const LONG_FILE = 30; // lines of a diff
 
-function tonightView(need) {
-  const night = need("tonight");
-  if (!night.sandbox) {
-    if (night.running) return empty("A loop is starting", "Its rounds will appear here as they happen.");
-    return empty("No run yet", "Each change that a run ships appears here, with its diff and the test that proves it.",
-      ['outrider loop "harden the parser"', "Find work and do it, overnight"],
-      ['outrider fix "mean([]) crashes"', "Fix one bug"]);
-  }
-  const shipped = night.issues.filter((each) => each.state === "merged");
-  const others = night.issues.filter((each) => each.state !== "merged");
-  const asking = others.filter((each) => each.question);
+function tonightView(need, chosen) {
+  const night = need(chosen ? `tonight/${chosen}` : "tonight");
+  if (night.sandbox) return nightPage(night, { canDecide: IS_LIVE, canChoose: true });
+  if (night.running) return empty("A loop is starting", "Its rounds will appear here as they happen.");
+  return empty("No run yet", "Each change that a run ships appears here, with its diff and the test that proves it.",
+    ['outrider loop "harden the parser"', "Find work and do it, overnight"],
+    ['outrider fix "mean([]) crashes"', "Fix one bug"]);
+}
+
+function nightPage(night, { canDecide, canChoose }) {
+  const waits = (each) => each.state === "merged" && !each.promoted;
+  const [waiting, older] = [night.issues.filter(waits), night.from_other_nights.filter(waits)];
+  const promoted = night.issues.filter((each) => each.promoted);
+  const undone = night.issues.filter((each) => each.commit && each.state !== "merged");
+  const asking = [...night.issues, ...night.from_other_nights].filter((each) => each.question);
+  const others = night.issues.filter((each) => !each.commit);
   others.sort((one, other) => other.active - one.active || (one.state === "waiting") - (other.state === "waiting"));
+  const changes = (key, issues, opened = 0) => paged(`${night.night} ${key}`, issues, (page, first) =>
+    page.map((each, at) => change(each, first + at < opened && !each.taken, canDecide && night.sandbox_key)));
+  const part = (title, aside, rows, show) => h("div", rows.length > 0 && section(title, aside, show(rows)));
+  const hints = canDecide ? keyHints(["t", "take"], ["r", "reject"], ["p", "promote"]) : keyHints();
+  if (canDecide) offerPromotion(night, [...waiting, ...older].filter((each) => each.taken));
   return [
-    nightHeader(night, shipped.length),
-    nightFigures(night, shipped.length, others),
+    nightHeader(night, waiting, promoted, undone, canChoose),
+    nightFigures(night, waiting.length + promoted.length, undone, others),
     h("div", nightNotices(night)),
-    h("div", asking.length > 0 && section("Questions for you", null, paged("asking", asking, (page) => page.map(question)))),
-    h("div", shipped.length > 0 && section("Shipped", h("span.muted", `on the sandbox, off ${night.base}`),
-      paged("shipped", shipped, (page, first) => page.map((each, at) => change(each, first + at < OPEN_AT_FIRST))))),
-    h("div", others.length > 0 && section("Not shipped", null, paged("unshipped", others, unshippedTable))),
-    h("div", night.rounds.length > 0 && section("Rounds", null, paged("rounds", night.rounds, roundTable))),
+    part("Questions for you", null, asking, (rows) => paged("asking", rows, (page) => page.map((each) => question(each, canDecide)))),
+    part(["To review", h("span.count", "riskiest first")], hints, waiting, (rows) => changes("waiting", rows, OPEN_AT_FIRST)),
+    part("Waiting from other nights", h("span.muted", "on the same sandbox"), older, (rows) => changes("older", rows)),
+    part("Promoted", h("span.muted", `${night.base} has them`), promoted, (rows) => changes("promoted", rows)),
+    part("Taken out", null, undone, (rows) => changes("undone", rows)),
+    part("Not shipped", null, others, (rows) => paged("unshipped", rows, unshippedTable)),
+    part("Fixes since", h("span.muted", "each with a budget of its own"), night.fixes ?? [], (rows) => paged("fixes", rows, fixTable)),
+    part("Rounds", null, night.rounds, (rows) => paged("rounds", rows, (page) => roundTable(page, canChoose))),
   ];
 }
 
-function nightHeader(night, shipped) {
-  const result = shipped ? `${counted(shipped, "change")} shipped` : "Nothing shipped";
+function offerPromotion({ base, sandbox_key: sandbox }, taken) {
+  if (!taken.length) return;
+  const decision = { decision: "promote", sandbox, commits: taken.map((each) => each.commit) };
+  const numbers = taken.map((each) => each.issue).sort((one, other) => one - other).join(", #");
+  barButton = action("p", `Promote ${counted(taken.length, "change")}`,
+    () => decide("bar", "Running the tests, and promoting…", decision, true),
+    { tone: "primary", confirm: `Commit #${numbers} to ${base}? The tests run first, and nothing is pushed.` });
+}
+
+function nightHeader(night, waiting, promoted, undone, canChoose) {
+  const shipped = waiting.length + promoted.length;
+  const result = shipped ? `${counted(shipped, "change")} shipped` : undone.length ? "No change was kept" : "Nothing shipped";
+  const tally = [
+    waiting.length > 0 && `${waiting.length} waiting for you`, promoted.length > 0 && `${promoted.length} in ${night.base}`,
+    ...Object.entries(Object.groupBy(undone, (each) => each.state)).map(([state, all]) => `${all.length} ${state}`),
+  ];
+  const isGoingOn = ["running", "waiting"].includes(night.status);
   return h("div.hero",
     h("div",
       h("p.eyebrow", badge(night.status, STATUSES[night.status]),
         night.sandbox_state !== "open" && badge(night.sandbox_state),
         night.started_at && h("span", `Started ${moment(night.started_at)}`)),
-      h("h1", result + (night.running ? " so far" : "")),
+      h("h1", result + (isGoingOn ? " so far" : "")),
       night.prompt && h("p.goal", night.prompt),
-      h("p.muted", h("code", night.sandbox))),
-    night.next.length > 0 && h("div.commands", night.next.map((each) => command(...each))));
+      h("p.muted.tally", tally.filter(Boolean).map((each) => `${each} · `), h("code", night.sandbox))),
+    h("div.aside", canChoose && night.nights.length > 1 && nightChoice(night),
+      night.next.length > 0 && h("div.commands", night.next.map((each) => command(...each)))));
 }
 
-function nightFigures(night, shipped, others) {
+function nightChoice({ nights, night: shown, other_sandboxes: others }) {
+  const option = ({ id, started_at: at, command: name, prompt }) =>
+    h("option", { value: id, selected: id === shown }, `${moment(at)}: ${name} ${prompt}`);
+  const group = (own, [{ sandbox }] = own, waiting = others.find((each) => each.sandbox === sandbox)?.waiting) =>
+    h("optgroup", { label: visible(sandbox) + (waiting ? ` (${waiting} waiting)` : "") }, own.map(option));
+  const onchange = ({ target }) => (location.hash = `tonight/${target.value}`);
+  return h("select", { "aria-label": "Night", onchange },
+    [...Map.groupBy(nights, (each) => each.sandbox_key).values()].map((own) => group(own)));
+}
+
+function nightFigures(night, shipped, undone, others) {
   const total = (name) => sum(night.rounds.map((each) => each[name] ?? 0));
-  const failed = others.filter((each) => ["failed", "abandoned", "rejected"].includes(each.state)).length;
+  const failed = others.filter((each) => ["failed", "abandoned"].includes(each.state)).length;
   return h("dl.figures",
-    figure("Proposals", number(total("proposals_total")), "", `${number(total("proposals_after_verify"))} verified`),
+    night.rounds.length > 0 && figure("Proposals", number(total("proposals_total")), "", `${number(total("proposals_after_verify"))} verified`),
     figure("Issues", number(night.issues.length), "",
-      `${shipped} shipped, ${failed} dropped, ${others.length - failed} open`),
+      `${shipped} shipped, ${failed + undone.length} dropped, ${others.length - failed} open`),
     budgetFigures(night));
 }
 
 function nightNotices(night) {
   const isOpen = night.sandbox_state === "open";
+  const failed = night.rounds.filter((each) => each.status === "research_failed").length;
   return [
+    night.busy_with && prose(`\`outrider ${night.busy_with}\` is running.`),
     night.detail && prose(capital(night.detail)),
+    failed > 0 && `Every researcher failed in ${counted(failed, "round")}, so nothing was looked at there.`,
     night.resume_at && night.status === "waiting" && `It goes on ${moment(night.resume_at)}, after ${night.waiting_for}.`,
-    night.qa.length > 0 && prose(capital(night.qa.join("\n"))),
+    isOpen && night.qa.length > 0 && prose(capital(night.qa.join("\n"))),
     isOpen && !night.head_sha && "The sandbox's branch is gone.",
+    isOpen && night.own_commits > 0 && `The sandbox also has ${counted(night.own_commits, "commit")} that Outrider did not make.`,
     isOpen && night.base_ahead > 0 && `${night.base} has moved on by ${counted(night.base_ahead, "commit")}.`,
   ].filter(Boolean).map((each) => h("p.notice", each));
 }
 
-function question(issue) {
-  return h("article.card.question",
-    h("h3", h("span.muted", `#${issue.issue} `), prose(issue.title)),
-    h("p", "The agent asks: ", prose(issue.question)),
-    h("div.commands", command(issue.answer_with, "Answer, so that the work goes on")));
+function question({ issue, title, question: asked, answer_with: line }, canDecide) {
+  const id = `question-${issue}`;
+  const answer = (text) => decide(id, "Keeping your answer…", { decision: "answer", issue, text });
+  return card(id, "undecided", h("div.question",
+    h("h3", h("span.muted", `#${issue} `), prose(title)),
+    h("p", "The agent asks: ", prose(asked)),
+    !canDecide && h("div.commands", command(line, "Answer, so that the work goes on"))),
+  [canDecide && action("a", "Answer", answer, { tone: "primary", ask: "Your answer", most: 4000 })]);
 }
 
-function roundTable(rounds) {
+function roundTable(rounds, canLink) {
   const ran = (round) => Object.values(round.researchers ?? {}).filter((each) => each.status !== "skipped").length;
-  const proposals = (round) => number(round.proposals_total);
+  const proposals = (round, count = number(round.proposals_total)) => canLink ? h("a", { href: `#funnel/${round.cycle}` }, count) : count;
+  const status = ({ status: own, phase }) => own === "unfinished" ? badge(own, `At ${phase}`)
+    : [badge(own, STATUSES[own]), phase !== "done" && h("span.muted", ` during ${phase}`)];
   return table([
     ["Round", "lead", (each) => `Round ${each.round}`],
-    ["Status", "", (each) => badge(each.status, each.phase === "done" ? undefined : `At ${each.phase}`)],
+    ["Status", "", status],
     ["Researchers", "number", ran],
-    ["Proposals", "number", (each) => each.cycle ? h("a", { href: `#funnel/${each.cycle}` }, proposals(each)) : "–"],
+    ["Proposals", "number", (each) => each.cycle ? proposals(each) : "–"],
     ["Verified", "number", (each) => number(each.proposals_after_verify)],
     ["Filed", "number", (each) => each.issues_filed],
     ["Merged", "number", (each) => each.prs_merged],
     ["Tokens", "number", (each) => brief(each.tokens)],
     ["Time", "number", (each) => duration(each.seconds)],
   ], rounds);
+}
+
+function fixTable(fixes) {
+  return table([
+    ["Fix", "lead.wide", (each) => [prose(each.prompt.slice(0, 200)), h("div.muted", moment(each.started_at))]],
+    ["Status", "", (each) => badge(each.status, STATUSES[each.status])],
+    ["Tokens", "number", (each) => [brief(each.tokens), each.in_dollars && ` (${each.in_dollars})`]],
+    ["Time", "number", (each) => duration(each.seconds)],
+  ], fixes);
 }
 
 function unshippedTable(issues) {
@@ -94,81 +150,4 @@ function unshippedTable(issues) {
     ["State", "", (each) => badge(each.active ? "running" : each.state, capital(each.standing))],
     ["Why", "muted.wide", why],
   ], issues);
-}
-
-function change(issue, startsOpen) {
-  const isSpec = (file) => file.path.startsWith("docs/specs/"); // in which the change ticks its box
-  const files = diffFiles(issue.diff ?? "").sort((one, other) => isSpec(one) - isSpec(other));
-  const label = [
-    h("span.title", h("span.muted", `#${issue.issue} `), prose(issue.subject ?? issue.title)),
-    h("span.facts", issue.promoted && badge("promoted"), issue.pr && `PR ${issue.pr}`,
-      lineCounts(files.flatMap((each) => each.rows)), h("code", issue.commit.slice(0, 8))),
-  ];
-  const body = () => h("div.body",
-    issue.subject && h("p.review", h("b", "The issue"), ": ", prose(issue.title)),
-    issue.proof && proof(issue),
-    files.map((file) => h("div.file", disclosure(`${issue.commit} ${file.path}`,
-      [h("code.title", file.path), h("span.facts", lineCounts(file.rows))], () => listing(file.path, file.rows),
-      file.rows.length <= LONG_FILE && !isSpec(file)))),
-    (issue.is_cut || !files.length) && h("p.muted", "The whole diff: ", h("code", `git show ${issue.commit.slice(0, 12)}`)));
-  return h("article.card", disclosure(issue.commit, label, body, startsOpen));
-}
-
-function proof({ proof, gist, commit, notes }) {
-  const isTest = proof.kind === "test";
-  const names = h("ul.names", (isTest ? proof.tests : proof.gap_checks.map(gapCheck)).map((each) => h("li", each)));
-  const counts = Object.entries(proof.counts).map(([outcome, count]) => `${number(count)} ${outcome}`).join(", ");
-  const side = (tone, title, at, ...body) =>
-    h(`div.side.${tone}`, h("h3", title, h("code", at.slice(0, 8))), body);
-  const listed = (title, tests) => tests.length > 0 && h("p", `${title}: `, h("code", tests.join(", ")));
-  const hasBefore = isTest || proof.gap_checks.length > 0;
-  const shown = proof.shown.map((sentence) => h("p", prose(capital(sentence))));
-  const onlyTheGap = hasBefore && !shown.length && h("p", "No test can show this change, so only the gap was checked.");
-  return [
-    h(hasBefore ? "div.proof" : "div.proof.alone",
-      hasBefore && side("bad", isTest ? "Fails before" : "The gap before", proof.before, names.cloneNode(true), gist && h("p", gist),
-        proof.failure && disclosure(`${commit} output`, "Test output", () => scrolling("Test output", h("pre", proof.failure)))),
-      side("good", isTest ? "Passes after" : hasBefore ? "Closed after" : `Proof: ${proof.kind}`, commit,
-        isTest ? names : onlyTheGap, shown,
-        h("p", `Whole suite: ${counts || "compared by exit status"}`), h("p.muted", h("code", proof.command)),
-        listed("Failing as before", proof.already_failing), listed("Flaky", proof.flaky),
-        listed("Removed or skipped", proof.retired))),
-    proof.checks.length > 0 && h("ul.stages", proof.checks.map(gateStage)),
-    proof.expectations.map((old) => h("p.review", h("b", "Changed expectation"), " ", h("code", old.test), ": ", prose(old.reason))),
-    (notes ?? []).map((note) => h("p.review", prose(note))),
-    proof.reviewer && h("p.review", h("b", `Approved by ${proof.reviewer}`), proof.review && [": ", prose(proof.review)]),
-  ];
-}
-
-function gateStage(check) {
-  return h("li", badge(check.outcome), h("span", h("b", capital(check.name)), ": ", prose(check.found)));
-}
-
-function gapCheck(check) {
-  const said = { absent: `${check?.haystack} lacks “${check?.needle}”`, present: `${check?.haystack} has “${check?.needle}”` };
-  return check?.kind === "no-file" ? `There is no ${check.haystack || check.needle}` : said[check?.kind] ?? JSON.stringify(check);
-}
-
-function lineCounts(rows) {
-  const count = (kind) => rows.filter((each) => each[0] === kind).length;
-  return h("span.counts", h("span.good", `+${count("added")}`), h("span.bad", `−${count("removed")}`));
-}
-
-function diffFiles(diff) {
-  const files = [];
-  let [file, before, after, isInHunk] = [null, 0, 0, false];
-  for (const line of diff.replace(/\n$/, "").split(/\r?\n/)) {
-    const hunk = line.match(/^@@ -(\d+)\S* \+(\d+)/);
-    if (line.startsWith("diff --git ")) {
-      files.push((file = { path: line.match(/ "?b\/(.*?)"?$/s)?.[1] ?? line, rows: [] }));
-      isInHunk = false;
-    } else if (hunk) {
-      [before, after, isInHunk] = [+hunk[1], +hunk[2], true];
-      file.rows.push(["hunk", ["", ""], line]);
-    } else if (isInHunk && line[0] === "+") file.rows.push(["added", ["", after++], line]);
-    else if (isInHunk && line[0] === "-") file.rows.push(["removed", [before++, ""], line]);
-    else if (isInHunk && line[0] === " ") file.rows.push(["", [before++, after++], line]);
-    else if (file && !/^(index |--- |\+\+\+ |new file mode 100644)/.test(line)) file.rows.push(["hunk", ["", ""], line]);
-  }
-  return files;
 }
