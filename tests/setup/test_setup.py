@@ -12,6 +12,7 @@ def test_doctor_on_a_bare_machine_gives_remedies_and_changes_nothing(shop, agent
     assert {name: each["status"] for name, each in found.items()} == {
         **dict.fromkeys(["git", "tracker"], "ok"),
         **dict.fromkeys(["index", "config", "claude", "codex", "gemini", "opencode", "mcp"], "absent"),
+        **dict.fromkeys(["notices", "awake"], "absent"),
         **dict.fromkeys(["confinement", "tests", "agents"], "warning"),
     }
     assert all(each["remedy"] for each in found.values() if each["status"] != "ok")

@@ -1,12 +1,13 @@
 """`outrider fleet` and `worker`."""
 
 import os
+import signal
 import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,12 +23,16 @@ from outrider.cli.loop_options import (
     sandbox_options,
     stop_options,
 )
+from outrider.cli.noticing import noticed
 from outrider.cli.options import json_option, stacked, unconfined_option
 from outrider.cli.output import narrate, print_json, print_lines
 from outrider.cli.research import research_options
 from outrider.cli.signals import halt_on_signals
 from outrider.cli.tracking import kind_option
 from outrider.discover.order import names_in
+
+if TYPE_CHECKING:
+    from outrider.loop.notices.notifier import Notifier
 
 _LOCAL_JOBS = 2
 
@@ -130,7 +135,15 @@ def worker(jobs: int, unconfined: bool) -> None:
     work(jobs, unconfined, ended, narrate)
 
 
-def _coordinate(
+def _coordinate(own: dict[str, Any], no_internet: bool, **options: Any) -> None:
+    from outrider.loop.notices.notifier import Notifier
+
+    with noticed(Notifier(f"fleet {own['command']}", None, not no_internet, narrate)) as notifier:
+        _run_the_fleet(notifier, own, no_internet=no_internet, **options)
+
+
+def _run_the_fleet(
+    notifier: "Notifier",
     own: dict[str, Any],
     repos_file: Path,
     words: tuple[str, ...],
@@ -167,8 +180,9 @@ def _coordinate(
         organisation=told,
     )
     signals = halt_on_signals(halt := threading.Event(), twice_kills=True)
-    with _dying_on_failure():
-        found = coordinate(orders, sources, halt, narrate)
+    with _dying_on_failure(), noticed(notifier):
+        found, notice = coordinate(orders, sources, halt, narrate, notifier)
+    notifier.end(None if signal.SIGINT in signals else notice)
     print_json(report_json(found)) if as_json else print_lines(summary(found).splitlines())
     if signals:
         raise KeyboardInterrupt

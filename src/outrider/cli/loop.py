@@ -1,6 +1,8 @@
 """`outrider loop`, `run`, `fix`, `resume` and `stop`."""
 
+import signal
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +22,7 @@ from outrider.cli.loop_options import (
     slug_option,
     stop_options,
 )
+from outrider.cli.noticing import noticed
 from outrider.cli.options import folder_option, json_option, stacked, unconfined_option
 from outrider.cli.output import narrate, notify, print_json, print_lines
 from outrider.cli.research import research_options
@@ -31,6 +34,7 @@ from outrider.loop.statuses import Status, WorkState
 
 if TYPE_CHECKING:
     from outrider.loop.assembly import Parts
+    from outrider.loop.notices.notifier import Notifier
     from outrider.loop.records import Run
     from outrider.tracker.records import Issue
 
@@ -73,17 +77,19 @@ def loop(
 
     It never writes the base branch or your files. PROMPT says what to work toward.
     """
-    options |= {"prompt": prompt_from(words), "sources": names_in(research_sources), "internet": not no_internet}
+    options |= {"sources": names_in(research_sources), "internet": not no_internet}
     if once:
+        options["prompt"] = prompt_from(words)
         if options["kind"]:
             notify("--once does not turn the prompt into issues, so --kind does nothing.")
         if any(options[name] for name in ("slug", "base", "qa_gate", "pass_on_partial")):
             notify("--once has no sandbox, so the flags for a sandbox and its QA do nothing.")
         _once(Order(**{name: options[name] for name in Order._fields if name in options}, file=True, unattended=True))
         return
-    options |= handoff_from(no_initial_handoff, handoff_timeout_sec)
-    options["reach"] = confirmed(options["reach"], options["folder"])
-    _start(command="loop", **options)
+    with _noticed("loop", options["folder"], not no_internet) as notifier:
+        options |= {"prompt": prompt_from(words), **handoff_from(no_initial_handoff, handoff_timeout_sec)}
+        options["reach"] = confirmed(options["reach"], options["folder"])
+        _start(notifier, command="loop", **options)
 
 
 @click.command()
@@ -92,7 +98,8 @@ def loop(
 @_work_options
 def run(no_internet: bool, **options: Any) -> None:
     """Work off the admitted issues on the current sandbox or a new one, with no research."""
-    _start(command="run", internet=not no_internet, **options)
+    with _noticed("run", options["folder"], not no_internet) as notifier:
+        _start(notifier, command="run", internet=not no_internet, **options)
 
 
 @click.command()
@@ -107,7 +114,8 @@ def fix(words: tuple[str, ...], no_internet: bool, **options: Any) -> None:
 
     With -, the report is standard input. With the ID of a finding of `hunt`, its test is the proof.
     """
-    _start(command="fix", prompt=prompt_from(words), internet=not no_internet, **options)
+    with _noticed("fix", options["folder"], not no_internet) as notifier:
+        _start(notifier, command="fix", prompt=prompt_from(words), internet=not no_internet, **options)
 
 
 @click.command()
@@ -117,7 +125,8 @@ def resume(folder: Path, as_json: bool) -> None:
     """Go on with a run that was stopped, paused or killed."""
     from outrider.loop import starting
 
-    _drive(folder, as_json, starting.resume)
+    with _noticed("resume", folder, starting.was_online(folder)) as notifier:
+        _drive(folder, as_json, notifier, lambda parts: starting.resume(parts, notifier))
 
 
 @click.command()
@@ -155,16 +164,23 @@ def _once(order: Order) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _start(folder: Path, as_json: bool, **options: Any) -> None:
+def _noticed(command: str, folder: Path, internet: bool) -> "AbstractContextManager[Notifier]":
+    from outrider.loop.notices.notifier import Notifier
+
+    return noticed(Notifier(command, folder, internet, narrate))
+
+
+def _start(notifier: "Notifier", folder: Path, as_json: bool, **options: Any) -> None:
     from outrider.loop import starting
     from outrider.loop.records import Options
 
     options["qa_gate"] = options.get("qa_gate") or options.get("pass_on_partial", False)
-    _drive(folder, as_json, lambda parts: starting.start(parts, Options(**options)))
+    _drive(folder, as_json, notifier, lambda parts: starting.start(parts, Options(**options), notifier))
 
 
-def _drive(folder: Path, as_json: bool, work: "Callable[[Parts], Run | None]") -> None:
+def _drive(folder: Path, as_json: bool, notifier: "Notifier", work: "Callable[[Parts], Run | None]") -> None:
     from outrider.loop.assembly import Parts
+    from outrider.loop.notices.wording import ending
     from outrider.loop.starting import Unanswered
     from outrider.workbench.running import Halted
 
@@ -173,14 +189,19 @@ def _drive(folder: Path, as_json: bool, work: "Callable[[Parts], Run | None]") -
     try:
         ended = work(parts)
     except Unanswered as waiting:
+        notifier.fail(waiting)
         _present_the_question(parts, waiting.issue, as_json)
         raise click.exceptions.Exit(1) from None
     except (Halted, OutriderError) as error:
+        stopped = OutriderError("It was stopped before it began: run the same command to start again.")
         if signals:
+            if signal.SIGINT not in signals:
+                notifier.fail(stopped)
             raise KeyboardInterrupt from None
         if isinstance(error, Halted):
-            raise OutriderError("It was stopped before it began: run the same command to start again.") from None
+            raise stopped from None
         raise
+    notifier.end(ending(notifier.command, parts, ended) if ended and signal.SIGINT not in signals else None)
     if not ended:
         notify("There is nothing to resume: the last run came to its end.")
     is_done = _present(parts, ended, as_json)

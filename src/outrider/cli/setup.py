@@ -10,13 +10,14 @@ from outrider.cli.output import notify, print_json, print_lines
 
 @click.command()
 @click.option("--ping", is_flag=True, help="Also make one tiny call to each agent.")
+@click.option("--notify", "send_a_notice", is_flag=True, help="Also send a test notice to each channel.")
 @folder_option
 @json_option
-def doctor(ping: bool, folder: Path, as_json: bool) -> None:
+def doctor(ping: bool, send_a_notice: bool, folder: Path, as_json: bool) -> None:
     """Show what works here, and the remedy for what does not."""
     from outrider.setup.doctor import examine
 
-    checks = examine(folder, ping)
+    checks = examine(folder, ping, send_a_notice)
     is_well = all(check.status != "problem" for check in checks)
     width = max(len(check.name) for check in checks)
     if as_json:

@@ -18,6 +18,7 @@ from outrider.fleet.records import FleetRun, Member
 from outrider.fleet.store import FleetStore, clone_folder
 from outrider.fleet.worker import process_name
 from outrider.loop.database import VERSION
+from outrider.loop.notices.notifier import Notifier
 from outrider.loop.statuses import Halt, Status
 from outrider.loop.stopping import Flags
 from outrider.loop.watch import time_cap
@@ -33,9 +34,11 @@ class Campaign:
         flags: Flags,
         halt: threading.Event,
         say: Say,
+        notifier: Notifier,
     ) -> None:
         self.key, self.orders = store.run.key, store.run.orders
         self.store, self.board, self.settings, self.say = store, board, settings, say
+        self.notifier = notifier
         self.halt = halt  # ends all tasks at once
         self.slots = 0  # that could take its tasks now
         self.workers: set[str] = set()  # also those that rest

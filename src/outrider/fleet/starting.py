@@ -21,6 +21,7 @@ from outrider.base.files import write_view
 from outrider.base.progress import Say
 from outrider.discover.order import Order
 from outrider.discover.tuning import Tuning
+from outrider.fleet import notices
 from outrider.fleet.board import Board, fleet_database
 from outrider.fleet.campaign import Campaign, book_stragglers, notice_of
 from outrider.fleet.coordinator import Coordinator, discard_workflows, visits_queue
@@ -35,7 +36,10 @@ from outrider.fleet.summary import summary
 from outrider.fleet.visit import Visit
 from outrider.fleet.worker import Worker
 from outrider.loop import sandbox as sandboxes
+from outrider.loop.awake import kept_awake
 from outrider.loop.database import Database, require_database
+from outrider.loop.notices.notifier import Notifier
+from outrider.loop.notices.records import Notice
 from outrider.loop.preflight import require_a_writer, require_all, require_identity
 from outrider.loop.statuses import Halt, Status
 from outrider.loop.stopping import Flags, alone
@@ -45,7 +49,11 @@ from outrider.tracker.choice import require_writable
 _BUSY = "A fleet is running here: wait for it, or `outrider fleet stop` it."
 
 
-def coordinate(orders: Orders, sources: Sequence[Source], halt: threading.Event, say: Say) -> FleetReport:
+def coordinate(
+    orders: Orders, sources: Sequence[Source], halt: threading.Event, say: Say, notifier: Notifier
+) -> tuple[FleetReport, Notice]:
+    """Also gives the notice of its end, which the caller may send."""
+    notifier.begin(orders.options.internet)
     settings, database = users_settings(say), fleet_database()
     home().root.mkdir(mode=0o700, parents=True, exist_ok=True)
     _require_the_means(orders, settings, database, say)
@@ -53,7 +61,7 @@ def coordinate(orders: Orders, sources: Sequence[Source], halt: threading.Event,
         _require_on_this_machine(sources)
     os.environ[confinement.LIST_VARIABLE] = orders.list_file
     flags, board = Flags(home()), Board(database, say)
-    with alone(home(), _BUSY), flags.watching(halt, say):
+    with alone(home(), _BUSY), flags.watching(halt, say), kept_awake(settings.loop.keep_awake, say):
         store = FleetStore()
         earlier = store.last_run
         run = _run_for(orders, earlier, say)
@@ -61,7 +69,7 @@ def coordinate(orders: Orders, sources: Sequence[Source], halt: threading.Event,
         if earlier and not is_resumed:
             _drop(store, board, earlier)
         store.begin(run, _members(sources, store.members if is_resumed else _afresh(store.listed(), sources)))
-        campaign = Campaign(store, board, sources, settings, flags, halt, say)
+        campaign = Campaign(store, board, sources, settings, flags, halt, say, notifier)
         # Its own researchers would override those that a repository was trusted with.
         own = Worker(database, replace(settings, researchers={}), orders.jobs, orders.options.unconfined, say, True)
         try:
@@ -76,7 +84,7 @@ def coordinate(orders: Orders, sources: Sequence[Source], halt: threading.Event,
             flags.lower()
         found = fleet_report(store)
         write_view(summary_file(), summary(found))
-        return found
+        return found, notices.ending(notifier.command, store.run, found)
 
 
 def _require_the_means(orders: Orders, settings: Settings, database: Database, say: Say) -> None:

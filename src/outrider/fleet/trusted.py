@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from outrider.base.config.settings import AgentSettings, ResearcherSettings, Settings, TrackerSettings
+from outrider.base.config.settings import AgentSettings, NotifySettings, ResearcherSettings, Settings, TrackerSettings
 from outrider.base.errors import OutriderError
 from outrider.loop.tasks.jobs import AnyJob, Research
 from outrider.tracker.base import Tracker
@@ -26,14 +26,14 @@ def anchored(program: P) -> P:
 
 
 def settings_to_send(settings: Settings, tracker: Tracker, job: AnyJob) -> Settings:
-    """A worker has its own agents, and no way to the tracker."""
+    """A worker has its own agents, and no way to the tracker. A webhook's address must not reach the database."""
     trusted = set(settings.tracker.collaborators)
     if isinstance(job, Research):
         newest = [issue for issue in tracker.issues() if issue.state == "open"][-_MOST_VOUCHED_FOR:]
         with suppress(OutriderError):  # the rest count as strangers
             trusted.update(filter(tracker.trusts, sorted({issue.author for issue in newest})))
     local = TrackerSettings(collaborators=tuple(sorted(trusted)))
-    return replace(settings, use=None, agents={}, profile=None, tracker=local)
+    return replace(settings, use=None, agents={}, profile=None, tracker=local, notify=NotifySettings())
 
 
 def settings_on_a_worker(sent: Settings, own: Settings) -> Settings:

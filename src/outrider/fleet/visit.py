@@ -137,7 +137,7 @@ class Visit:
     def _planner(self) -> RoundPlanner | Drain:
         run = self._clone.run
         assert run
-        return planner_of(self._clone.parts, run, self, self._member.round)
+        return planner_of(self._clone.parts, run, self, self._member.round, self._campaign.notifier)
 
     def _next(self, under_way: Collection[AnyJob], halt: Halt | None) -> tuple[Sequence[AnyJob], Halt | None]:
         member = self._member

@@ -5,7 +5,7 @@ All that it knows is in `state.db`, and each of its steps may be run again after
 
 import time
 import uuid
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -58,6 +58,7 @@ class Drain:
     sandbox: Sandbox
     limits: Limits
     turn: str  # the round, or the run without rounds
+    on_question: Callable[[Issue], None]
 
     def plan(self, under_way: Collection[AnyJob], halt: Halt | None) -> tuple[list[Attempt], Halt | None]:
         """The tasks to start now, and why some could not."""
@@ -116,6 +117,9 @@ class Drain:
         if setback:
             self.landing.report_setback(work, setback)
         self.store.put(work)
+        # A task is settled only until that record is stored, so no restart tells of its question again.
+        if result.verdict == Verdict.ASKED and (issue := self.tracker.issue(work.issue)).open_question:
+            self.on_question(issue)
 
     def _is_merge_due(self, approved: list[Work]) -> bool:
         """Else it waits while other work can start, since changes that are ready together share one run."""

@@ -21,6 +21,7 @@ from outrider.discover.order import check_prompt
 from outrider.discover.records import Proposal
 from outrider.ecosystems.records import Commands
 from outrider.loop.assembly import Parts
+from outrider.loop.awake import kept_awake
 from outrider.loop.checked_out import warn_of_edits
 from outrider.loop.crew import Crew
 from outrider.loop.tasks.proposing import proposed_commands
@@ -58,7 +59,7 @@ def hunt(
     if file:
         filing.require_tracker(bench.settings, quest.internet)
     bench.confine(unconfined)
-    with _alone(parts), closing(bench):
+    with _alone(parts), closing(bench), kept_awake(bench.settings.loop.keep_awake, parts.say):
         with bench.view(head) as root:
             scope = Scope(root, _with_a_commit(quest, bench.repository.root), bench.settings.discover.exclude)
         warn_of_edits(bench.repository.root, parts.say)

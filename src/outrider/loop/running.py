@@ -17,6 +17,8 @@ from outrider.loop.crew import Crew
 from outrider.loop.drain import Drain
 from outrider.loop.engine import Engine, engine
 from outrider.loop.landing import Landing
+from outrider.loop.notices.notifier import Notifier
+from outrider.loop.notices.wording import question
 from outrider.loop.qa import run_qa
 from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.recovery import clean_up
@@ -29,6 +31,7 @@ from outrider.loop.views import write_views
 from outrider.loop.waiting import review_cap
 from outrider.loop.watch import Limits, Watch
 from outrider.loop.workflows import Host, Parcel, Planner, Reply, Step
+from outrider.tracker.records import Issue
 
 # They were true of the process that died, and this one finds them out for itself.
 _PASSING = (
@@ -42,11 +45,14 @@ _PASSING = (
 _WAITED_OUT = (Status.USAGE_LIMIT, Status.TRACKER_OUTAGE)
 
 
-def planner_of(parts: Parts, run: Run, limits: Limits, turn: str) -> RoundPlanner | Drain:
+def planner_of(parts: Parts, run: Run, limits: Limits, turn: str, notifier: Notifier) -> RoundPlanner | Drain:
+    def on_question(issue: Issue) -> None:
+        notifier.send(question(notifier.command, parts.bench.repository.primary, issue))
+
     store, refs, tracker, branches, say = parts.store, parts.refs, parts.tracker, parts.branches, parts.say
     settings, sandbox = parts.bench.settings, store.get(Sandbox, run.sandbox)
     landing = Landing(store, refs, tracker, branches, say, run, sandbox)
-    drain = Drain(store, refs, tracker, branches, landing, settings.loop, say, run, sandbox, limits, turn)
+    drain = Drain(store, refs, tracker, branches, landing, settings.loop, say, run, sandbox, limits, turn, on_question)
     if run.options.command != "loop":
         return drain
     return RoundPlanner(store, tracker, branches, drain, settings, say, run, sandbox, limits, turn)
@@ -71,7 +77,8 @@ class _WithoutKits:
 class Loop(Host[None, None]):
     parcel_type, reply_type = Parcel[None], Reply[None]
 
-    def __init__(self, parts: Parts, crew: Crew, run: Run, flags: Flags) -> None:
+    def __init__(self, parts: Parts, crew: Crew, run: Run, flags: Flags, notifier: Notifier) -> None:
+        self._notifier = notifier
         self._parts, self._store, self._bench, self._run = parts, parts.store, parts.bench, run
         self._sandbox = parts.store.get(Sandbox, run.sandbox)
         self._watch = Watch(parts.store, parts.bench.halt, crew, run, flags)
@@ -96,7 +103,7 @@ class Loop(Host[None, None]):
         return end_run(parts, self._run, ending)
 
     def planner_for(self, turn: str) -> Planner[None, None]:
-        return _WithoutKits(planner_of(self._parts, self._run, self._watch, turn))
+        return _WithoutKits(planner_of(self._parts, self._run, self._watch, turn, self._notifier))
 
     def perform(self, parcel: Parcel[None], step: Step[None]) -> Reply[None]:
         def checkpoint(name: str, work: Callable[[], Result]) -> Result:

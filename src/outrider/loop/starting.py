@@ -2,20 +2,24 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 
 from outrider.agents.money import require_prices
 from outrider.agents.roster import Roster
 from outrider.base.clock import timestamp
 from outrider.base.errors import OutriderError, UsageError
+from outrider.base.repository import Repository
 from outrider.discover.cycle import Cycle
 from outrider.discover.order import Order
 from outrider.loop import filing
 from outrider.loop.assembly import Parts
+from outrider.loop.awake import kept_awake
 from outrider.loop.checked_out import warn_of_edits
 from outrider.loop.crew import Crew
 from outrider.loop.database import require_database
+from outrider.loop.notices.notifier import Notifier
 from outrider.loop.preflight import require_a_writer, require_all, require_identity
 from outrider.loop.records import Options, Run, Sandbox
 from outrider.loop.request import StartRequest
@@ -24,6 +28,7 @@ from outrider.loop.sandbox import slug_for
 from outrider.loop.scripts import require_trusted_scripts
 from outrider.loop.statuses import PAUSED, SandboxState, Status
 from outrider.loop.stopping import Flags, alone
+from outrider.loop.store import Store
 from outrider.loop.tasks.proposing import proposed_commands
 from outrider.loop.tasks.trying import try_the_tests
 from outrider.researchers.table import RESEARCHERS
@@ -39,16 +44,16 @@ class Unanswered(OutriderError):
         self.issue = issue
 
 
-def start(parts: Parts, options: Options) -> Run:
+def start(parts: Parts, options: Options, notifier: Notifier) -> Run:
     with _in_charge(parts) as flags:
-        return _start(parts, options, flags)
+        return _start(parts, options, flags, notifier)
 
 
-def resume(parts: Parts) -> Run | None:
+def resume(parts: Parts, notifier: Notifier) -> Run | None:
     """None if the last run has come to its end."""
     with _in_charge(parts) as flags:
         if options := StartRequest(parts.bench.repository).pending():
-            return _start(parts, options, flags)
+            return _start(parts, options, flags, notifier)
         if not (runs := [run for known in parts.store.sandboxes() for run in parts.store.all(Run, known)]):
             raise UsageError("No loop has run here: start one with `outrider loop`.")
         sandbox = parts.store.get(Sandbox, max(runs, key=lambda run: run.heartbeat).sandbox)
@@ -56,6 +61,7 @@ def resume(parts: Parts) -> Run | None:
             raise UsageError("The last run here is a fleet's: its `outrider fleet loop` command goes on with it.")
         if sandbox.state != SandboxState.OPEN or not (run := _unfinished(parts, sandbox)):
             return None
+        notifier.begin(run.options.internet)
         if is_offline(parts.bench.settings.tracker, run.options.internet):
             raise UsageError(
                 "That run was started with --no-internet, but its tracker is on GitHub: to go on with its work, give "
@@ -66,7 +72,17 @@ def resume(parts: Parts) -> Run | None:
         parts.bench.may_fetch_tools = run.options.internet
         parts.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
         _preflight(parts, run.options)
-        return _go_on(parts, run, flags)
+        return _go_on(parts, run, flags, notifier)
+
+
+def was_online(folder: Path) -> bool:
+    """Whether the last run here could use the internet, for a `resume` that fails before it has found its run."""
+    with suppress(OutriderError):
+        repository = Repository.at(folder)
+        runs = sorted(Store(repository).all(Run), key=lambda run: run.heartbeat)
+        options = StartRequest(repository).pending() or (runs[-1].options if runs else Options())
+        return options.internet
+    return False
 
 
 def _unfinished(parts: Parts, sandbox: Sandbox) -> Run | None:
@@ -84,13 +100,15 @@ def _in_charge(parts: Parts) -> Iterator[Flags]:
         flags.report_old(parts.say)
         parts.refs.unlock()
         try:
-            yield flags
+            with kept_awake(parts.bench.settings.loop.keep_awake, parts.say):
+                yield flags
         finally:
             flags.lower()
             StartRequest(parts.bench.repository).forget()
 
 
-def _start(parts: Parts, options: Options, flags: Flags) -> Run:
+def _start(parts: Parts, options: Options, flags: Flags, notifier: Notifier) -> Run:
+    notifier.begin(options.internet)
     if not options.internet:
         parts.go_offline()
     parts.bench.may_fetch_tools = options.internet
@@ -121,7 +139,7 @@ def _start(parts: Parts, options: Options, flags: Flags) -> Run:
         and (last.options.command, last.options.prompt) == (options.command, options.prompt)
     ):
         request.forget()
-        return _go_on(parts, parts.store.update(last, options=options), flags)
+        return _go_on(parts, parts.store.update(last, options=options), flags, notifier)
     key = uuid.uuid4().hex[:12]
     issue = filing.file_report(parts.tracker, report, options.kind) if report else None
     if issue and issue.open_question:  # the same report again
@@ -147,7 +165,7 @@ def _start(parts: Parts, options: Options, flags: Flags) -> Run:
     parts.say(f"Working on {sandbox.branch}, off {sandbox.base}. The tests are `{commands.test}`.")
     if lag := parts.refs.behind(sandbox.base, sandbox.head):
         parts.say(f"That branch lacks {lag} newer commits of {sandbox.base}; another --sandbox-slug starts from those.")
-    return Loop(parts, crew, run, flags).run()
+    return Loop(parts, crew, run, flags, notifier).run()
 
 
 def _report(parts: Parts, options: Options) -> Issue | Draft:
@@ -156,7 +174,7 @@ def _report(parts: Parts, options: Options) -> Issue | Draft:
     return filing.report_of(parts.tracker, options.prompt)
 
 
-def _go_on(parts: Parts, run: Run, flags: Flags) -> Run:
+def _go_on(parts: Parts, run: Run, flags: Flags, notifier: Notifier) -> Run:
     sandbox = parts.store.update(parts.store.get(Sandbox, run.sandbox), used_at=timestamp())
     parts.say(f"Going on with the run of {run.started_at[:16].replace('T', ' ')} UTC on {sandbox.branch}.")
     present = parts.branches.commands_of(sandbox)  # the operator may have mended them meanwhile
@@ -165,7 +183,7 @@ def _go_on(parts: Parts, run: Run, flags: Flags) -> Run:
     run = parts.store.update(run, status=Status.RUNNING, detail="", crashes=crashes, commands=commands)
     parts.store.make_last(run)
     crew = Crew(parts.bench, parts.say, run.key, run.options.budget_tokens, run.options.budget_usd)
-    return Loop(parts, crew, run, flags).run()
+    return Loop(parts, crew, run, flags, notifier).run()
 
 
 def _sandbox_for(parts: Parts, options: Options) -> Sandbox:

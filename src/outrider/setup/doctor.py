@@ -31,6 +31,9 @@ from outrider.base.text import decode, shorten
 from outrider.ecosystems.records import Part
 from outrider.ecosystems.table import ECOSYSTEMS
 from outrider.index.cache import Place
+from outrider.loop import awake
+from outrider.loop.notices.channels import channels_for
+from outrider.loop.notices.wording import trial
 from outrider.setup.harnesses.installing import WITHOUT_TEXT, apply
 from outrider.setup.harnesses.table import HOSTS
 from outrider.tracker.choice import tracker_for
@@ -53,7 +56,7 @@ class Check(Struct, frozen=True):
     remedy: str = ""
 
 
-def examine(folder: Path, ping: bool) -> list[Check]:
+def examine(folder: Path, ping: bool, send_a_notice: bool) -> list[Check]:
     try:
         version = decode(git.Command(Path("/"), "--version").output()).strip()
     except OutriderError:
@@ -73,6 +76,8 @@ def examine(folder: Path, ping: bool) -> list[Check]:
         _tests(repository, settings),
         *agents,
         _installed(),
+        *_notices(repository, send_a_notice),
+        _awake(settings),
     ]
 
 
@@ -107,6 +112,33 @@ def _installed() -> Check:
     if older:
         return Check("mcp", "warning", detail, "`outrider update` adds it, for shorter replies")
     return Check("mcp", "ok", detail)
+
+
+def _notices(repository: Repository, send: bool) -> Iterator[Check]:
+    channels = channels_for(repository.primary, internet=True)
+    usable = [*channels.wanted, *(channel for channel in channels.usual if not channel.obstacle())]
+    if not usable:
+        remedy = "set desktop, command or webhook under [notify] in your config"
+        yield Check("notices", "problem" if send else "absent", "no one is told when a run ends", remedy)
+    for channel in usable:
+        if problem := channels.problem_with(channel, trial(repository.primary)) if send else channel.obstacle():
+            is_needed = channel in channels.wanted or not channels.wanted
+            remedy = f"mend that, or change {channel.name} under [notify]"
+            yield Check("notices", "problem" if send and is_needed else "warning", f"{channel.name}: {problem}", remedy)
+        else:
+            outcome = "a test was delivered" if send else "`outrider doctor --notify` sends a test"
+            yield Check("notices", "ok", f"{channel.name}; {outcome}")
+
+
+def _awake(settings: Settings) -> Check:
+    program, remedy = awake.inhibitor()[0], "if this machine sleeps, turn that off for the night"
+    if not settings.loop.keep_awake:
+        return Check("awake", "absent", "turned off")
+    if not shutil.which(program):
+        return Check("awake", "absent", f"{program} was not found", remedy)
+    if refusal := awake.refusal():
+        return Check("awake", "warning", f"{program} fails: {refusal}", remedy)
+    return Check("awake", "ok", f"{program} keeps the machine awake during a run")
 
 
 def _config(repository: Repository) -> tuple[Settings, list[Check]]:

@@ -95,6 +95,12 @@ _TEXT = """\
 [qa]
 # required = [{test}]
 # optional = ["a linter"]
+
+# Who is told when a run ends, fails or has a question. `outrider doctor --notify` sends a test.
+# [notify]
+# desktop = false  # if unset, where it works
+# command = 'echo "$OUTRIDER_MESSAGE" | mail -s "$OUTRIDER_TITLE" me'
+# webhook_env = "TEAM_WEBHOOK"  # the variable that holds its address, which is a secret
 """
 
 

@@ -11,11 +11,12 @@ from outrider.base.config import trust
 from outrider.base.config.guarded import settings_in, split
 from outrider.base.config.prompt_files import untrusted_prompts
 from outrider.base.config.reading import Table, read_config
-from outrider.base.config.settings import Settings
+from outrider.base.config.settings import NotifySettings, Settings
 from outrider.base.errors import UsageError
 from outrider.base.folders import user_config_file
 from outrider.base.identity import private_folder
 from outrider.base.repository import Repository
+from outrider.base.secrets.variables import keep_address_secret
 from outrider.base.text import shorten
 
 
@@ -44,7 +45,14 @@ def load_config(repository: Repository, source: Repository | None = None) -> Con
     warnings = _about_brought_files(repository, source)
     path = repository.own("config.toml")
     user = read_config(user_config_file(), warnings)
-    own, guarded = split(read_config(path, warnings), user)
+    written = read_config(path, warnings)
+    if written.get("notify", {}).pop("webhook", None):
+        warnings.append(
+            f"{path}: notify.webhook is ignored, since its address is a secret and agents can read this file: move it "
+            f"to {user_config_file()}, or name a variable with notify.webhook_env."
+        )
+        written = {key: value for key, value in written.items() if key != "notify" or value}
+    own, guarded = split(written, user)
     table = _overlaid(user, own)
     distrust = _why_untrusted(repository, guarded, source)
     is_trusted = not distrust
@@ -58,7 +66,15 @@ def load_config(repository: Repository, source: Repository | None = None) -> Con
         if "command" in agent and "url" in agent:
             file = path if name in guarded.get("agents", {}) and is_trusted else user_config_file()
             raise UsageError(f"{file}: agents.{name} has both a command and a url: keep one.")
-    return Config(msgspec.convert(table, Settings), warnings, guarded, is_trusted)
+    settings = msgspec.convert(table, Settings)
+    for address in (settings.notify.webhook, webhook_address(settings.notify)):
+        keep_address_secret(address)
+    return Config(settings, warnings, guarded, is_trusted)
+
+
+def webhook_address(notify: NotifySettings) -> str:
+    """Is "" if there is none. A variable that is named stands in for the config's, even if it is not set."""
+    return os.environ.get(notify.webhook_env, "").strip() if notify.webhook_env else notify.webhook
 
 
 def _why_untrusted(repository: Repository, guarded: Table, source: Repository | None) -> str:

@@ -82,7 +82,9 @@ class _Reader:
                 return found
             return {name: self._named(name, entry, get_args(kind)[1], key) for name, entry in table.items()}
         if get_origin(kind) is Literal and isinstance(value, str):
-            value = next((choice for choice in get_args(kind) if choice.lower() == value.strip().lower()), value)
+            value = _choice(value, kind)
+        if get_origin(kind) is tuple and get_origin(get_args(kind)[0]) is Literal and isinstance(value, list):
+            value = [_choice(item, get_args(kind)[0]) if isinstance(item, str) else item for item in value]
         if any(isinstance(item, str) and "\0" in item for item in (value if isinstance(value, list) else [value])):
             raise self._bad(key, ..., "free of NUL characters")
         try:
@@ -112,8 +114,13 @@ class _Reader:
         return lowered
 
     def _bad(self, key: str, value: Any, allowed: str) -> UsageError:
-        given = "" if value is ... else f", not {shorten(msgspec.json.encode(value).decode(), 60)}"
+        may_be_secret = key.partition(".")[0] == "notify"  # a webhook's address, even under the wrong key
+        given = "" if value is ... or may_be_secret else f", not {shorten(msgspec.json.encode(value).decode(), 60)}"
         return UsageError(f"{self._path}: {key} must be {allowed}{given}.")
+
+
+def _choice(written: str, kind: Any) -> str:
+    return next((choice for choice in get_args(kind) if choice.lower() == written.strip().lower()), written)
 
 
 def _allowed(kind: Any) -> str:

@@ -43,6 +43,7 @@ def scripts_in(settings: Table, root: Path) -> list[Path]:
         style.get("test"),
         *qa.get("required", ()),
         *qa.get("optional", ()),
+        settings.get("notify", {}).get("command"),
     ]
     commands = [program.get("command", ()) for program in programs] + [[style.get("browser", "")]]
     found = [script for words in commands for script in _ScriptFinder(root, root).command(words)]

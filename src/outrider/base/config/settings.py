@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 Tier = Literal["A", "B", "default"]
+NoticeEvent = Literal["ended", "failed", "paused", "question"]
 SpecialistsMode = Literal["discover", "ask", "explicit", "off"]
 MOST_EXPLORERS = MOST_SPECIALISTS = 6
 GITHUB_NAME = r"(?:([A-Za-z0-9][\w.-]*)/)?([A-Za-z0-9][\w-]*/(?!\.\.?$)[\w.-]+)"  # a host, then OWNER/NAME
@@ -223,6 +224,8 @@ class LoopSettings(_Table, frozen=True):
     challenge: bool = True
     #: obey your `pre-commit` and `commit-msg` [hooks](proof.md#your-git-hooks)
     hooks: bool = True
+    #: keep the machine [from sleeping](unattended.md#staying-awake) during a run
+    keep_awake: bool = True
     #: push the sandbox branch to `origin`
     push: bool = False
     #: stop once this many merged changes wait for you
@@ -242,6 +245,21 @@ class QaSettings(_Table, frozen=True):
     required: tuple[str, ...] = ()
     #: those whose failure makes its verdict partial
     optional: tuple[str, ...] = ()
+
+
+class NotifySettings(_Table, frozen=True):
+    #: show [notices](unattended.md#notices) on the desktop; if unset, where that works
+    desktop: bool | None = None
+    #: a shell command that gets each notice
+    command: str = ""
+    #: the address that each is posted to; only in your own config
+    webhook: _Url = ""
+    #: or the variable that holds that address
+    webhook_env: _Variable = ""
+    #: which notices are sent
+    events: tuple[NoticeEvent, ...] = ("ended", "failed", "paused", "question")
+    #: for one notice
+    timeout_sec: Annotated[int, Meta(ge=1, le=60)] = 20
 
 
 class ConfinementSettings(_Table, frozen=True):
@@ -275,6 +293,7 @@ class Settings(_Table, frozen=True):
     tracker: TrackerSettings = TrackerSettings()
     loop: LoopSettings = LoopSettings()
     qa: QaSettings = QaSettings()
+    notify: NotifySettings = NotifySettings()
     confinement: ConfinementSettings = ConfinementSettings()
     fleet: FleetSettings = FleetSettings()
     #: the [audience](explore.md#prompts-and-audience); only in your own config

@@ -1,4 +1,4 @@
-"""Telling a secret by its exact value, which is that of one of the user's variables."""
+"""Telling a secret by its exact value, which is that of one of the user's variables, or a webhook's address."""
 
 import os
 from collections.abc import Iterator
@@ -12,9 +12,18 @@ _SHORTEST = 6
 _SHORTEST_WORD = 12  # a value such as `postgres` or `production` is also in ordinary text
 _SHORTEST_RANDOM = 16  # a shorter one may be part of a hash by chance
 
+_addresses: set[str] = set()
+
+
+def keep_address_secret(address: str) -> None:
+    """From now on it is masked, and so is the token at its end."""
+    if "://" in address:
+        token = address.partition("?")[0].rstrip("/").rpartition("/")[2]
+        _addresses.update([address, token] if _is_random(token) else [address])
+
 
 def secrets_of_variables(text: str) -> Iterator[Span]:
-    for value in secret_values():
+    for value in secret_values() | _addresses:
         start = text.find(value)
         while start >= 0:
             end = start + len(value)

@@ -1,0 +1,24 @@
+"""However a run's command ends, the user hears of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from outrider.loop.notices.notifier import Notifier
+
+
+@contextmanager
+def noticed(notifier: "Notifier") -> Iterator["Notifier"]:
+    """Whoever has pressed Ctrl-C needs no notice."""
+    try:
+        yield notifier
+    except click.Abort:
+        raise
+    except Exception as error:
+        notifier.fail(error)
+        raise
+    finally:
+        notifier.wait()
