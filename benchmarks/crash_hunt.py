@@ -8,17 +8,19 @@ from night import Night
 
 BUGS = 2
 TITLES = [f"value_{n} is zero" for n in range(BUGS)]
+_PATIENCE = 1.1  # each start gets this much longer, so that one of them ends
 HUNT = ("hunt", "--file", "--no-internet")
 
 
 def survive(night: Night, killer: Killer, longest: float) -> Iterator[str]:
-    """Each kill comes up to `longest` seconds after a start. Gives what is wrong."""
+    """The first kill comes up to `longest` seconds after the start. Gives what is wrong."""
     night.plant(0, 0, hidden=BUGS)
     base, kept = night.git("rev-parse", "main"), list[str]()
     while True:
         began, process = time.time(), night.start(*HUNT)
         if not (killer.outlasts(process, longest) and killer.kill(process)):
             break
+        longest *= _PATIENCE
         yield from processes_left(night)
         kept_before, kept = kept, _findings(night)
         yield from (f"a finding is lost: {title}" for title in kept_before if title not in kept)

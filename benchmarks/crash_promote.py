@@ -1,6 +1,6 @@
 """Killing `outrider promote` while the base is checked out, and running it again.
 
-Half of the kills come at any time of its run, and half while it writes the checkout. Half of either kind also end all
+Half of the kills come at any time of its run, and half while git writes the checkout. Half of either kind also end all
 that it has started, since git would otherwise finish by itself.
 """
 
@@ -23,7 +23,7 @@ _KILLS_A_TIMING, _POLL_SECONDS = 12, 0.001
 
 class Timing(NamedTuple):
     whole: float
-    checkout: float  # from the copying aside until the copies are gone
+    checkout: float  # from just before git starts to write it until just after
 
 
 def survive(night: Night, killer: Killer, ways: tuple[str, ...] = WAYS) -> Iterator[str]:
@@ -71,11 +71,12 @@ class _Promotion:
         self._words = ("promote", "--yes", *(("--only", *map(str, self._chosen)) if way == "only" else ()))
         self._old, self._status = night.git("rev-parse", "main"), self._git_status()
         self._copies = night.root / ".outrider-undo"
+        self._record = night.root / ".git/outrider-undo/record.json"  # it is there while git writes the checkout
 
     def timed(self) -> Timing:
         began, process = time.monotonic(), self._night.start(*self._words)
-        writing = self._wait_for_copies(process, exist=True)
-        written = self._wait_for_copies(process, exist=False)
+        writing = self._wait_for_the_record(process, exists=True)
+        written = self._wait_for_the_record(process, exists=False)
         if process.wait(LONGEST_RUN):
             raise RuntimeError(f"It fails with no kill:\n{self._night.log}")
         return Timing(time.monotonic() - began, written - writing)
@@ -84,7 +85,7 @@ class _Promotion:
         night, (is_aimed, with_descendants) = self._night, killer.chance.choices((True, False), k=2)
         began, process = time.time(), night.start(*self._words)
         if is_aimed:
-            self._wait_for_copies(process, exist=True)
+            self._wait_for_the_record(process, exists=True)
             time.sleep(killer.chance.uniform(0, timing.checkout))
         else:
             killer.outlasts(process, timing.whole)
@@ -112,10 +113,12 @@ class _Promotion:
         yield from leftovers(night)
 
     def _place(self, has_moved: bool, began: float) -> str:
-        if self._copies.exists():
-            return "while it wrote the checkout"
+        if self._record.exists():
+            return "while git wrote the checkout"
         if has_moved:
             return "after the base had moved"
+        if self._copies.exists():
+            return "while it copied the files aside"
         return "in its merge and gate" if has_a_slot(self._night, began) else "while it started and checked"
 
     def _faults(self, expected: list[int]) -> Iterator[str]:
@@ -134,8 +137,8 @@ class _Promotion:
             if not (night.root / name).exists() or (night.root / name).read_text() != text:
                 yield f"the user's {name} is lost"
 
-    def _wait_for_copies(self, process: subprocess.Popen[bytes], exist: bool) -> float:
-        while self._copies.exists() != exist and process.poll() is None:
+    def _wait_for_the_record(self, process: subprocess.Popen[bytes], exists: bool) -> float:
+        while self._record.exists() != exists and process.poll() is None:
             time.sleep(_POLL_SECONDS)
         return time.monotonic()
 

@@ -22,7 +22,7 @@ from killing import Killer
 from night import Night
 
 SHARES = {"loop": 8, "hunt": 4, "promote": 8}  # of the kills
-_PART_OF_A_NIGHT = 1 / 16  # the most work between two kills
+_PART_OF_A_NIGHT, _PART_OF_A_HUNT = 1 / 16, 1 / 2  # the most work between two kills
 
 Scene = Callable[[Night, Killer, float], Iterator[str]]
 
@@ -74,7 +74,7 @@ def job(kills: Counter[str], seed: str) -> Counter[str]:
     if kills["hunt"]:
         night, seconds = rehearse(crash_hunt.survive)
         shutil.rmtree(night.folder)
-        spend(killer, kills["hunt"], crash_hunt.survive, seconds)
+        spend(killer, kills["hunt"], crash_hunt.survive, seconds * _PART_OF_A_HUNT)
     return killer.tally
 
 
