@@ -33,6 +33,7 @@ _BY_JOB = {
         "status": _Row("status", "Show the loop, its sandbox and its issues."),
         "stop": _Row("loop", "Stop this repository's loop."),
         "resume": _Row("loop", "Go on with a run that was stopped, paused or killed."),
+        "schedule": _Row("schedule", "Print a systemd or launchd unit that starts a run at night."),
     },
     "Review the fixes": {
         "dashboard": _Row("serve", "Review changes and findings in a browser, and decide."),

@@ -58,7 +58,7 @@ def coordinate(
     home().root.mkdir(mode=0o700, parents=True, exist_ok=True)
     _require_the_means(orders, settings, database, say)
     if not orders.options.internet:
-        _require_on_this_machine(sources)
+        require_on_this_machine(sources)
     os.environ[confinement.LIST_VARIABLE] = orders.list_file
     flags, board = Flags(home()), Board(database, say)
     with alone(home(), _BUSY), flags.watching(halt, say), kept_awake(settings.loop.keep_awake, say):
@@ -105,7 +105,7 @@ def _require_the_means(orders: Orders, settings: Settings, database: Database, s
     require_all(needs)
 
 
-def _require_on_this_machine(sources: Sequence[Source]) -> None:
+def require_on_this_machine(sources: Sequence[Source]) -> None:
     if far := next((source for source in sources if not source.is_on_this_machine), None):
         raise UsageError(
             f"{far.url} is on another machine, and --no-internet contacts no forge: list a clone's path, or leave "

@@ -1,0 +1,1 @@
+"""Starting a run on a schedule, through the files of the system's own scheduler."""
