@@ -87,3 +87,10 @@ def test_a_long_ledger_is_paged_and_searched_and_the_theme_follows_the_system(re
     expect(page.locator("body")).to_have_css("background-color", "rgb(19, 21, 22)")
     page.get_by_role("button", name="Dark theme").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(247, 246, 243)")
+
+
+def test_the_ledger_follows_an_issue_that_was_closed(desk, served, page):
+    desk.offer(proposal()).skeptic().discover(file=True)
+    desk.repo.run("issues", "close", "1")
+    page.goto(f"{served}#funnel")
+    expect(part(page, "Ledger").locator(".badge")).to_have_text("Abandoned")

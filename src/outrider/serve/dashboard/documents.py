@@ -33,7 +33,7 @@ class Documents:
 
     def get(self, name: str) -> bytes:
         """As JSON. One that can't be gathered is `{"error": …}`."""
-        if name == "fleet":  # it asks a server, for which no other view should wait
+        if name.startswith("fleet"):  # it asks a server, for which no other view should wait
             return self._encoded(name)
         with self._lock:
             return self._encoded(name) if name.startswith("explorations") else self._kept(name, self._state())
@@ -79,6 +79,10 @@ class Documents:
                 from outrider.fleet.status import fleet_status  # DBOS takes a second to import
 
                 return fleet_status()
+            case ["fleet", key]:
+                from outrider.serve.dashboard.fleet import fleet_part
+
+                return fleet_part(key, self._warn)
             case ["explorations"]:
                 return explorations(self.repository)
             case ["explorations", typed]:

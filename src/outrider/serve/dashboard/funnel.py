@@ -21,7 +21,7 @@ def funnel(repository: Repository) -> dict[str, Any]:
 
 
 def ledger(repository: Repository) -> dict[str, Any]:
-    rows = Ledger(tracker_for(repository, load_config(repository).settings.tracker, lambda warning: None)).rows()
+    rows = Ledger(tracker_for(repository, load_config(repository).settings.tracker, lambda warning: None)).current()
     shown = ("round", "source", "title", "issue", "outcome", "reason")
     return {"rows": [{name: getattr(row, name) for name in shown} for row in reversed(rows)], **_curves(rows)}
 

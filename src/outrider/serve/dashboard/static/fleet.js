@@ -3,7 +3,8 @@
 const UNFINISHED = ["crashed", "silent", "working", "starved", "waiting", "resting"];
 const MEMBER_ORDER = ["failed", ...UNFINISHED]; // the others come last
 
-function fleetView(need) {
+function fleetView(need, key) {
+  if (key) return h("div.member", whenLoaded(() => fleetPart(need(`fleet/${key}`))));
   const { database, problem: trouble, fleets, workers, queues, repositories } = need("fleet");
   if (!fleets.length && !workers.length && !trouble) {
     return empty("No fleet yet", "A fleet works on many repositories with one budget, here or on other machines.",
@@ -18,7 +19,8 @@ function fleetView(need) {
     h("div", trouble && problem(`${trouble}.`), first?.detail && h("p.notice", prose(capital(first.detail)))),
     h("div", !trouble && section("Workers", null, workers.length ? paged("workers", workers, workerTable)
       : h("p.muted", prose("None is there. `outrider worker` starts one.")))),
-    h("div", repositories.length > 0 && memberSection(repositories)),
+    h("div", repositories.length > 0 ? memberSection(repositories)
+      : first && section("Repositories", null, elsewhereNotice(first))),
     h("div", others.length > 0 && section("Other fleets", null, paged("fleets", others, fleetTable))),
   ];
 }
@@ -33,7 +35,7 @@ function fleetHeader(fleet, workers, database) {
     h("h1", fleet ? `${capital(fleet.command)} on ${number(count)} ${count === 1 ? "repository" : "repositories"}`
       : counted(workers.length, "worker")),
     fleet?.prompt && h("p.goal", fleet.prompt),
-    h("p.muted", h("code", database))));
+    database && h("p.muted", h("code", database))));
 }
 
 function fleetFigures(fleet, workers, queues) {
@@ -65,7 +67,8 @@ function memberSection(repositories) {
   const sorted = [...repositories].sort((one, other) => rank(one) - rank(other));
   const [field, rows] = searched("members", "Search repositories", sorted, (each) => `${each.url} ${each.status}`);
   return section("Repositories", field, paged("members", rows, (page) => table([
-    ["Repository", "lead.wide", (each) => [each.name, h("div.muted", prose(capital(each.detail.slice(0, 600))))]],
+    ["Repository", "lead.wide", (each) => [h("a", { href: `#fleet/${each.key}` }, each.name),
+      h("div.muted", prose(capital(each.detail.slice(0, 600))))]],
     ["Status", "", (each) => badge(each.status, STATUSES[each.status])],
     ["Rounds", "number", (each) => number(each.rounds)],
     ["Proposals", "number", (each) => number(each.proposals)],
@@ -76,9 +79,59 @@ function memberSection(repositories) {
 
 function fleetTable(fleets) {
   return table([
-    ["Fleet", "lead.wide", (each) => [`${capital(each.command)} from ${each.coordinator}`, h("div.muted", each.prompt)]],
+    ["Fleet", "lead.wide", (each) => [h("a", { href: `#fleet/${each.key}` }, `${capital(each.command)} from ${each.coordinator}`),
+      h("div.muted", each.prompt)]],
     ["Status", "", (each) => badge(each.status, STATUSES[each.status])],
     ["Repositories", "number", (each) => number(repositoryCount(each))],
     ["Tokens", "number", (each) => brief(each.tokens)],
   ], fleets);
+}
+
+// A clone lies only with its coordinator, which may also be another user's on this machine.
+function elsewhereNotice({ coordinator }) {
+  return h("p.notice", `This fleet's clones are on another machine, or in another user's folder: with its coordinator, ${coordinator}. `,
+    prose("Run `outrider dashboard` there to see what it found and shipped."));
+}
+
+function fleetPart(part) {
+  const back = h("a", { href: "#fleet" }, "Fleet");
+  if (part.elsewhere) return [h("p.eyebrow", back), fleetHeader(part.elsewhere), elsewhereNotice(part.elsewhere)];
+  const { repository, night, findings, commands } = part;
+  const reports = Object.entries(part.researchers).map(([name, each]) => ({ name, ...each }));
+  return [
+    h("p.eyebrow", back, "/", h("b", repository.name), badge(repository.status, STATUSES[repository.status])),
+    h("div", !night && h("div.hero", h("div", h("h1", memberHeadline(repository, reports)), h("p.muted", h("code", repository.url))))),
+    h("div.funnel-notices", memberNotices(part, reports)),
+    h("div", night && nightPage(night, { canDecide: false })),
+    h("div", findings?.findings.length > 0 && memberFindings(findings)),
+    h("div", commands && section("Its clone", null, h("div.commands", commands.map((each) => command(...each))))),
+    h("div", reports.length > 0 && researcherSection(reports)),
+  ];
+}
+
+function memberFindings(found) {
+  const states = [...Map.groupBy(found.findings, (each) => FINDING_STATES[each.state].toLowerCase())];
+  const tally = states.map(([state, all]) => `${number(all.length)} ${state}`).join(", ");
+  return section("Findings", h("span.muted", `all that its clone keeps: ${tally}`), findingList(found, { canDecide: false }));
+}
+
+function memberHeadline({ status, proposals }, reports) {
+  if (status === "failed") return "The fleet failed here";
+  if (proposals) return `${counted(proposals, "finding")} chosen`;
+  if (!reports.length) return status === "working" ? "Nothing found so far" : "Not looked at";
+  return reports.every((each) => each.status === "ok") ? "No finding chosen" : "No finding chosen, but not every researcher looked";
+}
+
+function memberNotices({ repository, fleet, problem: trouble, unexamined, undecided, faults }, reports) {
+  const notice = (text) => text && h("p.notice", prose(capital(text)));
+  return [
+    repository.status === "failed" ? problem(repository.detail) : notice(repository.detail),
+    UNFINISHED.includes(repository.status) && fleet.status === "crashed" && problem(`The fleet is not running. ${capital(fleet.detail)}.`),
+    trouble && problem(trouble),
+    !repository.clone && notice("There is no clone of it on this machine."),
+    absentResearchers(reports, false),
+    unexaminedNotice(unexamined),
+    undecided > 0 && notice(`No skeptic ruled on ${counted(undecided, "proposal")}.`),
+    faults.map((fault) => notice(`In its last round: ${fault}`)),
+  ];
 }

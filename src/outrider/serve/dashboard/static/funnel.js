@@ -39,14 +39,13 @@ function accountPane(funnel, account) {
   const [isAll, hasProposals] = [account.name === "all", survivors.proposals_total > 0];
   const reports = cycles.flatMap((cycle) => Object.entries(cycle.researchers ?? {}).map(([name, each]) => ({ name, ...each })));
   const unverified = cycles.filter((each) => !each.had_skeptic && each.survivors.proposals_after_constitution > 0).length;
-  const unexamined = Object.entries(cycles.at(-1).unexamined).map(([language, files]) => `${language} (${counted(files, "file")})`);
   return [
     h("div.hero",
       h("div", h("h1", funnelHeadline(survivors, reports)),
         h("p.muted", isAll ? aboutAllCycles(funnel) : aboutResearchers(cycles[0], reports))),
       cyclePicker(funnel, account.name)),
     h("div.funnel-notices", absentResearchers(reports, isAll),
-      unexamined.length > 0 && h("p.notice", `Not examined, since no rule reads them: the sources in ${unexamined.join(", ")}.`),
+      unexaminedNotice(cycles.at(-1).unexamined),
       unverified > 0 && h("p.notice", `No skeptic took part in ${isAll ? counted(unverified, "cycle") : "this cycle"}.`)),
     h("div", hasProposals && funnelChart(funnel, survivors)),
     h("div", survivors.shown > 0 && chosenSection(account)),
@@ -89,6 +88,11 @@ function absentResearchers(reports, isAll) {
   const [failed, skipped] = ["failed", "skipped"].map((status) =>
     [...Map.groupBy(withStatus(reports, status), (each) => each.name)].map(line).join("\n"));
   return [failed && problem(failed), isAll && skipped && h("p.notice", prose(skipped))];
+}
+
+function unexaminedNotice(byLanguage) {
+  const languages = Object.entries(byLanguage).map(([language, files]) => `${language} (${counted(files, "file")})`);
+  return languages.length > 0 && h("p.notice", `Not examined, since no rule reads them: the sources in ${languages.join(", ")}.`);
 }
 
 function cyclePicker({ all, cycles }, name) {
