@@ -47,6 +47,10 @@ def seal(folder, monkeypatch):
     for name in ("bin", "home", "tmp"):
         (folder / name).mkdir()
     (folder / "bin/git").symlink_to(GIT)
+    # Some tests add the system's folders to PATH, and even those must show no notice and keep no machine awake.
+    for name in ("notify-send", "osascript", "systemd-inhibit", "caffeinate"):
+        (folder / "bin" / name).write_text("#!/bin/sh\nread -r line\nexit 0\n")
+        (folder / "bin" / name).chmod(0o755)
     (folder / "home/.gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):

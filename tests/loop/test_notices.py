@@ -179,8 +179,9 @@ def test_doctor_tries_the_set_up_only_when_asked(repo, agents, receiver):
         checks = repo.json("doctor", *flags)["checks"]
         return [(check["status"], check["detail"]) for check in checks if check["name"] == "notices"]
 
+    agents.configure("[notify]\ndesktop = false")
     assert lines() == [("absent", "no one is told when a run ends")]
-    agents.configure(f'[notify]\nwebhook = "{receiver.address}"\ncommand = "exit 3"')
+    agents.configure(f'webhook = "{receiver.address}"\ncommand = "exit 3"')
     assert [status for status, _ in lines()] == ["ok", "ok"] and receiver.posts == []
     assert lines("--notify") == [
         ("problem", "command: it ended with status 3"),

@@ -93,6 +93,13 @@ def test_it_writes_nothing_says_what_the_machine_lacks_and_how_to_install(shop, 
     assert not (sealed / "home/.config").exists() and not (shop.root / ".outrider").exists()
 
 
+def test_it_warns_of_a_webhook_that_the_run_would_not_call(calc):
+    calc.configure(notify='[notify]\nwebhook = "https://chat.example.invalid/hook"')
+    assert "No notice" not in calc.repo.run("schedule", "--at", "1:00", "run").stderr
+    said = calc.repo.run("schedule", "--at", "1:00", "run", "--no-internet").stderr
+    assert "No notice will go to the webhook: with --no-internet" in said and "chat.example" not in said
+
+
 def test_settings_are_carried_and_secrets_are_only_named(calc, monkeypatch):
     calc.set(pass_env=["ODD_NAME", "DATA_DIR"]).configure(notify='[notify]\nwebhook_env = "TEAM_URL"')
     plain = {"DATA_DIR": "/data", "GOFLAGS": "-mod=mod", "OUTRIDER_AGENTS": "worker", "GIT_AUTHOR_NAME": "Me"}

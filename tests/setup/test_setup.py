@@ -8,6 +8,9 @@ def checks(repo, *flags):
 
 
 def test_doctor_on_a_bare_machine_gives_remedies_and_changes_nothing(shop, agents, sealed):
+    for program in (sealed / "bin").iterdir():
+        if program.name != "git":
+            program.unlink()
     found = checks(shop)
     assert {name: each["status"] for name, each in found.items()} == {
         **dict.fromkeys(["git", "tracker"], "ok"),

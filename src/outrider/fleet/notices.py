@@ -1,23 +1,18 @@
 """The notice at the end of a fleet's run."""
 
-from pathlib import Path
-
-from outrider.base.repository import Repository
 from outrider.base.wording import counted, series
 from outrider.fleet.records import FleetRun
-from outrider.fleet.report import FleetReport, RepositoryReport
+from outrider.fleet.report import FleetReport
 from outrider.fleet.store import summary_file
 from outrider.loop.notices.records import Notice
-from outrider.loop.notices.wording import event_for, headline, notice, spent_line, status_line
-from outrider.loop.records import Work
-from outrider.loop.statuses import Status, WorkState
-from outrider.loop.store import Store
+from outrider.loop.notices.wording import event_for, headline, notice, shipped_by, spent_line, status_line
+from outrider.loop.statuses import Status
 
 
 def ending(command: str, run: FleetRun, report: FleetReport) -> Notice:
     repositories = report.repositories
     failed = [repository.name for repository in repositories if repository.status == Status.FAILED]
-    shipped = sum(_shipped(repository, run.key) for repository in repositories)
+    shipped = sum(len(shipped_by(run.key, repository.issues)) for repository in repositories)
     questions = sum(bool(issue.question) for repository in repositories for issue in repository.issues)
     findings = counted(sum(len(repository.proposals) for repository in repositories), "finding")
     result = f"{counted(shipped, 'change')} shipped" if report.command == "loop" else findings
@@ -30,10 +25,3 @@ def ending(command: str, run: FleetRun, report: FleetReport) -> Notice:
     ]
     facts = {"status": run.status.value, "shipped": shipped, "questions": questions, "cost_usd": report.cost.cost_usd}
     return notice(event, None, headline(command, event, result, questions), lines, command=command, **facts)
-
-
-def _shipped(repository: RepositoryReport, run: str) -> int:
-    if not repository.clone or not repository.issues:
-        return 0
-    works = Store(Repository(folder := Path(repository.clone), folder)).all(Work)
-    return sum(work.state == WorkState.MERGED and work.merged_in == run for work in works)

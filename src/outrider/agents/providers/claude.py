@@ -160,7 +160,7 @@ class _ClaudeTranscript(Transcript):
                     if self.failure.kind == "crashed" and self._error in _ERRORS:
                         self.failure = AgentError(_ERRORS[self._error], str(self.failure), self._resets_at)
                 self.text = event.get("result") or ""
-                self.tokens = _tokens(event["usage"], event.get("total_cost_usd"))
+                self.tokens = _tokens(event["usage"], event.get("total_cost_usd") or None)  # 0 is no price
                 self.refused += [denial["tool_name"] for denial in event.get("permission_denials", ())]
 
 

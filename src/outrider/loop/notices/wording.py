@@ -10,9 +10,10 @@ from outrider.base.errors import OutriderError
 from outrider.base.text import printable, shorten, well_formed
 from outrider.base.wording import counted, duration
 from outrider.loop.assembly import Parts
-from outrider.loop.costs import Cost, Costs
+from outrider.loop.costs import Cost
 from outrider.loop.notices.records import Notice
-from outrider.loop.records import Run, Sandbox, Work
+from outrider.loop.records import Run, Sandbox
+from outrider.loop.report import IssueReport
 from outrider.loop.statuses import PAUSED, Status, WorkState
 from outrider.tracker.questions import answering
 from outrider.tracker.records import Issue
@@ -44,9 +45,8 @@ def question(command: str, folder: Path, issue: Issue) -> Notice:
 
 def ending(command: str, parts: Parts, run: Run) -> Notice:
     repository, sandbox = parts.bench.repository, parts.store.get(Sandbox, run.sandbox)
-    report, cost = parts.reporter.report(sandbox), Costs(repository).of_run(run.key)
-    own = {work.commit for work in parts.store.all(Work, sandbox) if work.merged_in == run.key}
-    shipped = [issue for issue in report.issues if issue.state == WorkState.MERGED and issue.commit in own]
+    report = parts.reporter.report(sandbox)
+    cost, shipped = next(own.cost for own in report.runs if own.run == run.key), shipped_by(run.key, report.issues)
     questions = sum(bool(issue.question) for issue in report.issues)
     to_fix = next((issue for issue in report.issues[::-1] if issue.issue == run.issue), None)
     unfixed = to_fix if to_fix and to_fix.state != WorkState.MERGED and not to_fix.question else None
@@ -68,6 +68,10 @@ def ending(command: str, parts: Parts, run: Run) -> Notice:
 
 def trial(folder: Path) -> Notice:
     return notice("ended", folder, "this is a test", ["Notices of your runs will arrive like this."], command="doctor")
+
+
+def shipped_by(run: str, issues: Iterable[IssueReport]) -> list[IssueReport]:
+    return [issue for issue in issues if issue.state == WorkState.MERGED and issue.run == run]
 
 
 def event_for(status: Status, has_failed: bool) -> NoticeEvent:

@@ -21,6 +21,7 @@ from outrider.discover.order import Order, Reach, hosts_in, names_in
 from outrider.fleet.listing import read_list
 from outrider.fleet.starting import require_on_this_machine
 from outrider.loop.assembly import Parts
+from outrider.loop.notices.notifier import Notifier
 from outrider.loop.preflight import require_a_writer, require_identity
 from outrider.loop.sandbox import require_slug
 from outrider.researchers.table import RESEARCHERS
@@ -47,6 +48,8 @@ def checked_settings(command: str, flags: Mapping[str, Any], prompt: str, say: S
             _check_in(parts, command, order, flags.get("base", ""))
     if flags.get("budget_usd") and flags.get("jobs") != 0:
         require_prices(Roster(settings, folder).in_use.values())
+    if command != "hunt" and not flags.get("once"):
+        Notifier(command, flags.get("folder"), not is_offline, say).begin(not is_offline)  # which only warns
     if command in ("loop", "run", "fix", "fleet loop"):
         require_writable(settings.tracker, internet=not is_offline)
         if not flags.get("once") and flags.get("jobs") != 0:
