@@ -156,3 +156,14 @@ def test_a_merged_change_stays_on_record_when_its_issue_is_reopened(calc):
     calc.run("fix", 1, status=1)
     assert [each["state"] for each in calc.status()["issues"]] == ["merged", "abandoned"]
     assert calc.repo.json("promote", "--yes")["issues"] == [1]
+
+
+def test_a_sandbox_is_promoted_once_the_base_has_copies_of_all_even_of_ones_own_commits(morning):
+    calc, branch = morning, morning.branch
+    calc.repo.git("switch", "-q", branch)
+    calc.repo.write({"NOTES.md": "mine"}).commit("By hand").git("switch", "-q", "main")
+    *changes, by_hand = calc.repo.git("rev-list", "--reverse", f"main..{branch}").split()
+    calc.repo.write({"other.txt": "moved on"}).commit().git("cherry-pick", *changes)
+    assert calc.status()["sandbox_state"] == "open"
+    calc.repo.git("cherry-pick", by_hand)
+    assert calc.status()["sandbox_state"] == "promoted"

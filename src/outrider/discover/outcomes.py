@@ -49,8 +49,8 @@ def _outcome(issue: Issue, origin: Origin, fix: Standing | None) -> IssueOutcome
 
     stands = fix is not None and fix.fate in (Fate.WAITING, Fate.PROMOTED)
     # With git, a change can be brought back after `reject` or `discard`.
-    if issue.setback and not (stands and issue.commit):
-        return ended(issue.setback.outcome, issue.setback.reason)
+    if (setback := issue.setback) and not (stands and (setback.outcome == "reverted" or not setback.is_final)):
+        return ended(setback.outcome, setback.reason)
     if fix and stands:
         return ended("merged_clean", f"as {fix.commit[:12]}")
     if fix and fix.fate == Fate.UNDONE:

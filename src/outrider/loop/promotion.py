@@ -12,7 +12,7 @@ from outrider.discover.ledger import Ledger
 from outrider.index.disk_files import ROUND_SPEC
 from outrider.loop import spec
 from outrider.loop.branches import Branches
-from outrider.loop.checkout import fast_forward
+from outrider.loop.checkout import fast_forward, undo_interrupted
 from outrider.loop.git_operations import require_at_rest
 from outrider.loop.qa import qa_obstacle
 from outrider.loop.records import Run, Sandbox, Work
@@ -232,6 +232,7 @@ class Promoter:
         require_at_rest(self.refs.objects.git_folder, self.bench.checkout, sandbox.base)
         root = self.bench.repository.root
         for folder in {root, self.bench.worktrees.checkouts().get(f"refs/heads/{sandbox.base}", root)}:
+            undo_interrupted(folder)
             if git.Command(folder, "status", "--porcelain", "-z", "--untracked-files=no").output():
                 raise GuardError(f"dirty: {folder} has uncommitted changes: commit or stash them first.")
 

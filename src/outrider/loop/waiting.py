@@ -74,13 +74,18 @@ def state_of(store: Store, refs: Refs, sandbox: Sandbox, changes: list[Shipped])
 
 
 def peoples_commits(refs: Refs, sandbox: Sandbox) -> list[str]:
-    """Those that only the sandbox has, and that are no change, revert, spec or merge."""
-    return [
+    """Those that are no change, revert, spec or merge, and of which the base has not even a copy."""
+    own = [
         commit.id
         for commit in _only_on(refs, sandbox)
         if not (commit.issues or commit.reverts or len(commit.parents) > 1)
         and not all(ROUND_SPEC.fullmatch(changed.path) for changed in refs.objects.changes_in(commit.id))
     ]
+    if not own:
+        return []
+    sides = f"{refs.base_tip(sandbox.base)}...{refs.branch(sandbox.branch)}"
+    uncopied = refs.objects.word("rev-list", "--cherry-pick", "--right-only", sides, "--").split()
+    return [commit for commit in own if commit in uncopied]
 
 
 def kept_from_a_merge(refs: Refs, sandbox: Sandbox, changes: list[Shipped]) -> list[Shipped]:

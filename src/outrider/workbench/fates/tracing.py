@@ -35,7 +35,7 @@ class Tracer:
         self._lines_of = cache(partial(lines_of, objects))
         self._timeline = cache(self._read_timeline)
         self._own_lines = cache(self._read_own_lines)
-        self._lasting_lines = cache(self._read_lasting_lines)
+        self._neighbours = cache(self._read_neighbours)
 
     def first_trace(self, original: Original, tips: Iterable[str]) -> Trace | None:
         """On the first of these branches that has ever had it."""
@@ -73,13 +73,20 @@ class Tracer:
             return _NEITHER
         edited = joined(self._lines_of(path, step.edits[path]) for path in paths)
         for lines in (self._own_lines(original), self._lasting_lines(original)):
-            if edited.includes(lines):
+            if self._does(edited, lines, original):
                 is_older = self._objects.has(original.commit.id, step.commit.id)
                 return _NEITHER if is_older or self._was_made_again(original) else _BRINGS
-            if edited.includes(lines.reversed()):
+            if self._does(edited, lines.reversed(), original):
                 all_edited = joined(self._lines_of(path, edit) for path, edit in step.edits.items())
                 return _UNDOES if all_edited.in_any_file().includes(lines.reversed().in_any_file()) else _NEITHER
         return _NEITHER
+
+    def _does(self, edited: Lines, wanted: Lines, original: Original) -> bool:
+        """Where lines are only to go, they must not just have been rewritten, as by a formatter."""
+        if not edited.includes(wanted):
+            return False
+        neighbours = self._neighbours(original)
+        return bool(wanted.gained) or edited.gained <= neighbours.gained + neighbours.lost
 
     def _was_made_again(self, original: Original) -> bool:
         """The lines then belong to the later attempt."""
@@ -90,15 +97,19 @@ class Tracer:
     def _read_own_lines(self, original: Original) -> Lines:
         return joined(self._lines_of(path, edit) for path, edit in self._edits[original.commit.id].items())
 
-    def _read_lasting_lines(self, original: Original) -> Lines:
+    def _lasting_lines(self, original: Original) -> Lines:
         """Those that would show in a squash of its sandbox, where one change may rewrite another."""
-        own, paths = self._own_lines(original), self._edits[original.commit.id].keys()
-        others = joined(
+        own, others = self._own_lines(original), self._neighbours(original)
+        return Lines(own.gained - others.lost, own.lost - others.gained)
+
+    def _read_neighbours(self, original: Original) -> Lines:
+        """The lines of its sandbox's other changes that share a file with it."""
+        paths = self._edits[original.commit.id].keys()
+        return joined(
             self._own_lines(other)
             for other in self._originals
             if other.sandbox == original.sandbox and other != original and paths & self._edits[other.commit.id].keys()
         )
-        return Lines(own.gained - others.lost, own.lost - others.gained)
 
     @cached_property
     def _edits(self) -> dict[str, dict[str, Edit]]:

@@ -1,0 +1,102 @@
+"""Several nights and sandboxes: which one a command means, and what is advised."""
+
+import json
+import sys
+
+import pytest
+
+from nights import Nights
+from scripted import eventually
+
+pytestmark = pytest.mark.system
+
+
+@pytest.fixture
+def nights(calc):
+    return Nights(calc)
+
+
+def test_promote_never_goes_back_to_an_older_sandbox_unasked(calc, nights):
+    nights.night("tidy", 3)
+    first = calc.branch
+    calc.run("promote", "--yes", "--only", 1, 3)
+    nights.night("harden", 1)
+    second = calc.branch
+    calc.run("promote", "--yes")
+    assert [calc.status()[key] for key in ("sandbox", "sandbox_state")] == [second, "promoted"]
+    assert nights.advice() == [f"status --sandbox {first}"]
+    assert "--sandbox tidy" in calc.run("promote", "--yes", status=2).stderr
+    assert "known: harden and tidy" in calc.run("promote", "--yes", "--sandbox", "tiddy", status=2).stderr
+    assert f"outrider promote --sandbox {first}" in calc.run("status", "--sandbox", "TIDY").stdout
+    assert not nights.is_fixed(2)
+
+    calc.run("promote", "--yes", "--only", 2)  # naming the issue is asking
+    assert nights.is_fixed(2) and second in calc.own("explore-summary.md") and nights.advice() == []
+
+
+def test_a_change_that_was_left_out_stays_out_after_another_night_on_its_sandbox(calc, nights):
+    nights.night("tidy", 2)
+    calc.run("promote", "--yes", "--only", 1)
+    summary = nights.night("tidy", 1).stdout
+    assert "### Issue 3" in summary and "### Issue 1" not in summary and "git merge" not in summary
+    assert nights.advice() == ["promote", "promote --only 2", "discard"]
+    assert "stays out: issue 2" in calc.run("promote", "--yes").stdout
+    assert "Nothing new waits" in calc.run("promote", "--yes").stdout
+    assert [nights.is_fixed(n) for n in (1, 2, 3)] == [True, False, True]
+
+
+def test_promote_does_not_bring_back_what_was_reverted_on_the_base(calc, nights):
+    nights.night("tidy", 2)
+    nights.git("cherry-pick", nights.commit_of(1))
+    nights.git("revert", "--no-edit", "HEAD")
+    assert calc.states() == {1: "reverted", 2: "merged"}
+    assert calc.repo.json("promote", "--yes")["issues"] == [2]
+    assert [nights.is_fixed(n) for n in (1, 2)] == [False, True]
+
+
+def test_a_promotion_that_was_reset_away_waits_again(calc, nights):
+    nights.night("tidy", 1)
+    old = calc.repo.json("promote", "--yes")["old"]
+    nights.git("reset", "-q", "--hard", old)
+    assert (calc.status()["sandbox_state"], nights.advice()) == ("open", ["promote", "discard"])
+    assert calc.repo.json("promote", "--yes")["issues"] == [1] and nights.is_fixed(1)
+
+
+def test_after_a_squash_the_next_night_starts_from_the_base(calc, nights):
+    nights.night("tidy", 2)
+    nights.git("merge", "--squash", first := calc.branch)
+    calc.repo.write({"NEWS": "Mine."}).commit("The night's work")
+    assert (calc.status()["sandbox_state"], nights.advice()) == ("promoted", [])
+    assert "was promoted" in calc.own("explore-summary.md")
+    nights.night("tidy", 1)
+    assert (calc.branch, calc.shipped(), calc.show("NEWS")) == (f"{first}.2", ["value 3 is wrong"], "Mine.")
+
+
+def test_a_fix_leaves_the_nights_goal_and_spending_in_the_summary(calc, nights):
+    (spent,) = (line for line in nights.night("tidy", 1).stdout.splitlines() if line.startswith("Spent"))
+    nights.fix()
+    summary = calc.own("explore-summary.md")
+    assert all(part in summary for part in ("Goal: tidy", spent, "by a later `fix`", "### Issue 1", "### Issue 2"))
+    assert [run["command"] for run in calc.status()["runs"]] == ["loop", "fix"]
+
+
+def test_the_advice_after_a_rejection_under_qa_while_qa_runs_and_after_a_discard(calc, nights):
+    hold = calc.sealed / "hold"
+    waits = f"{sys.executable} -c 'import os, time\nwhile os.path.exists(\"{hold}\"): time.sleep(0.05)'"
+    calc.configure(qa=f"[qa]\nrequired = [{json.dumps(waits)}]")
+    nights.night("tidy", 2, "--qa-gate")
+    assert nights.advice() == ["promote", "discard"]
+    calc.run("reject", 1, "--reason", "No.")
+    assert nights.advice() == ["qa", "discard"] and "git merge" not in calc.own("explore-summary.md")
+
+    hold.touch()
+    qa = calc.start("qa")
+    eventually(lambda: calc.status()["busy_with"] == "qa")
+    assert (calc.status()["running"], calc.status()["status"], nights.advice()) == (False, "round_cap", [])
+    assert "No loop is running" in calc.run("stop").stdout
+    assert "`outrider qa` is running" in calc.run("promote", "--yes", status=3).stderr
+    hold.unlink()
+    assert qa.wait() == 0 and nights.advice() == ["promote", "discard"]
+
+    calc.run("discard", "--yes")
+    assert (calc.states(), nights.advice()) == ({1: "rejected", 2: "discarded"}, [])
