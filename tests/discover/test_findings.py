@@ -168,6 +168,13 @@ def test_a_link_that_leaves_the_repository_is_not_followed(desk, found, tmp_path
     assert [state for state, *_ in kept(desk)] == ["stale"]
 
 
+def test_a_path_with_a_space_follows_its_own_file_and_not_its_namesake(desk):
+    desk.repo.write({"tax rules.py": "rate = 1\nbase = 2\n", "rules.py": "other = 0\n"})
+    desk.offer(proposal(evidence="tax rules.py:1-2 is not as rules.py:1")).discover()
+    desk.repo.write({"tax rules.py": "import os\nrate = 1\nbase = 2\n"})
+    assert [each.evidence for each in desk.offer().discover().proposals] == ["tax rules.py:2-3 is not as rules.py:1"]
+
+
 def test_of_two_equal_lines_the_one_that_is_left_keeps_its_id(desk):
     twice = "def f(a):\n    one()\n    a /= 0\n    two()\n    a /= 0\n    three()\n"
     desk.repo.write({"f.py": twice})

@@ -2,7 +2,7 @@
 
 import builtins
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -60,18 +60,25 @@ def citations(evidence: str, root: Path) -> Iterator[Citation]:
         yield Citation((*with_slashes, names[-1]), int(match[2]), int(match[3] or 0), quote, must_exist)
 
 
-def with_citations_changed(evidence: str, change: Callable[[str, int], tuple[str, int]]) -> str:
-    """`change` is given the path and the first line of each citation. A range keeps its length."""
+def with_citations_changed(
+    evidence: str, change: Callable[[str, int], tuple[str, int]], paths: Collection[str] = ()
+) -> str:
+    """`change` is given the path and the first line of each citation. A range keeps its length.
 
-    def changed(match: re.Match[str]) -> str:
-        path, start = change(match[1], int(match[2]))
-        between = evidence[match.end(1) : match.start(2)]
-        if not match[3]:
-            return f"{path}{between}{start}{evidence[match.end(2) : match.end()]}"
-        end = start + int(match[3]) - int(match[2])
-        return f"{path}{between}{start}{evidence[match.end(2) : match.start(3)]}{end}"
-
-    return _CITATION.sub(changed, evidence)
+    A path with spaces is given whole if it is one of `paths`.
+    """
+    pieces, done = [], 0
+    for match in _CITATION.finditer(evidence):
+        before = evidence[done : match.end(1)]
+        whole = (path for path in paths if re.search(rf"(?<![\w./-]){re.escape(path)}\Z", before))
+        written = max([match[1], *whole], key=len)
+        path, start = change(written, int(match[2]))
+        pieces += [before.removesuffix(written), path, evidence[match.end(1) : match.start(2)], str(start)]
+        done = match.end(2)
+        if match[3]:
+            pieces += [evidence[done : match.start(3)], str(start + int(match[3]) - int(match[2]))]
+            done = match.end(3)
+    return "".join([*pieces, evidence[done:]])
 
 
 def _is_file(written: str, is_first: bool) -> bool:

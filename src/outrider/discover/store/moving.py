@@ -31,6 +31,6 @@ def moved(proposal: Proposal, moves: Sequence[Move], files: Files) -> Proposal:
     if isinstance(check, dict) and check.get("haystack") in new_paths:
         check = check | {"haystack": new_paths[check["haystack"]]}
     subjects = tuple(new_paths.get(subject, subject) for subject in proposal.subjects)
-    evidence = claims.with_citations_changed(proposal.evidence, cited_now)
+    evidence = claims.with_citations_changed(proposal.evidence, cited_now, new_paths)
     places = tuple(new for _, new in moves)
     return located(replace(proposal, evidence=evidence, locations=places, gap_check=check, subjects=subjects), files)
