@@ -85,7 +85,8 @@ def test_each_night_keeps_its_own_figures_and_follows_git(calc, served, page):
     page.get_by_label("Night").select_option(index=2)
     expect(page.locator("h1")).to_have_text("2 changes shipped")
     card(page, "#2").get_by_role("button", name="Take").click()
-    page.get_by_role("button", name="Promote 1 change").click()
+    page.get_by_role("button", name="Promote 1 change").dblclick()
+    expect(page.locator("footer")).to_contain_text("Commit #2 to main?")
     page.get_by_role("button", name="Promote 1 change").click()
     expect(titles(page, "Promoted")).to_have_count(2)
     assert [nights.is_fixed(n) for n in range(1, 6)] == [True, True, False, False, True]

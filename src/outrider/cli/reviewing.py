@@ -139,7 +139,7 @@ class Review:
         shelf, ids = self._agenda.shelf, [finding.proposal.fingerprint]
 
         def queue() -> bool:
-            if not finding.is_verified and not click.confirm("No skeptic has checked it. Queue it all the same?"):
+            if not finding.is_verified and not click.confirm("It is unverified. Queue it all the same?"):
                 return True
             print_lines(map(filed_line, shelf.file(ids, allow_unverified=not finding.is_verified)))
             return False

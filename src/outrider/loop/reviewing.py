@@ -11,6 +11,7 @@ from outrider.base.git import GitError
 from outrider.base.secrets import masked
 from outrider.base.text import decode
 from outrider.loop.report import IssueReport
+from outrider.loop.statuses import WorkState
 from outrider.proof.risks import Risk, lines_of_code, risks_of
 from outrider.workbench.objects import Objects
 
@@ -43,7 +44,7 @@ def riskiest_first(git_folder: Path, issues: Iterable[IssueReport]) -> list[ToRe
         if issue.commit:
             diff = _diff(git_folder, issue.commit)
             lines = {file.path: file.added + file.removed for file in diff.files}
-            risks = risks_of(issue.proof, lines) if issue.proof else []
+            risks = risks_of(issue.proof, issue.attempts.get(WorkState.IMPLEMENT, 1), lines) if issue.proof else []
             rank = sum(risk.weight for risk in risks), sum(lines_of_code(lines).values())
             ranked.append((rank, ToReview(issue, diff, risks)))
     return [change for _, change in sorted(ranked, key=lambda pair: pair[0], reverse=True)]

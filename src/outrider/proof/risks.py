@@ -17,9 +17,10 @@ class Risk(NamedTuple):
     reason: str
 
 
-def risks_of(evidence: Evidence, changed_lines: Mapping[str, int]) -> list[Risk]:
-    """Heaviest first. `changed_lines` are by path."""
-    return sorted([*_of_the_proof(evidence), *_of_the_size(changed_lines)], key=lambda risk: -risk.weight)
+def risks_of(evidence: Evidence, attempts: int, changed_lines: Mapping[str, int]) -> list[Risk]:
+    """Heaviest first. `attempts` are those at the change, and `changed_lines` are by path."""
+    sent_back = [Risk(attempts / 2, f"Took {attempts} attempts")] if attempts > 1 else []
+    return sorted([*_of_the_proof(evidence), *sent_back, *_of_the_size(changed_lines)], key=lambda risk: -risk.weight)
 
 
 def lines_of_code(changed_lines: Mapping[str, int]) -> dict[str, int]:

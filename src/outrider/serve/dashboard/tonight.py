@@ -70,7 +70,7 @@ def _of_the_runs(runs: list[RunReport], current: Report | None) -> dict[str, Any
     # A fix lends the night its status only while it is unfinished, or if the night is all fixes.
     is_a_fixs = current and (current.running or current.status == Status.CRASHED or lead.command == "fix")
     standing = {"status": current.status, "detail": current.detail} if current and is_a_fixs else {}
-    return asdict(lead) | standing | {"in_dollars": lead.cost.in_dollars, "fixes": [_fix(run) for run in fixes]}
+    return asdict(lead) | standing | {"fixes": [_fix(run) for run in fixes]}
 
 
 def _fix(run: RunReport) -> dict[str, Any]:

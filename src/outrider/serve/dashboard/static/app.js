@@ -101,10 +101,19 @@ async function poll() {
 }
 
 for (const type of ["click", "input", "change", "keydown"]) {
-  document.addEventListener(type, (event) => event.composedPath().find((each) => each.handlers?.[type])?.handlers[type](event));
+  document.addEventListener(type, (event) => {
+    // The first click has moved the next card, or a confirmation, under the pointer.
+    if (type === "click" && event.detail > 1 && event.target.closest(".actions")) return;
+    event.composedPath().find((each) => each.handlers?.[type])?.handlers[type](event);
+  });
 }
 document.addEventListener("keydown", onShortcut);
-addEventListener("hashchange", () => (draw(), scrollTo(0, 0), given.documents || refreshAll()));
+addEventListener("hashchange", () => {
+  lastOutcome = null;
+  draw();
+  scrollTo(0, 0);
+  if (!given.documents) refreshAll();
+});
 darkByDefault.addEventListener("change", draw);
 draw();
 if (!given.documents) setTimeout(poll, POLL_MS);

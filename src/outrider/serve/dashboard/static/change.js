@@ -14,15 +14,15 @@ function change(issue, startsOpen, sandbox) {
   const body = () => h("div.body",
     issue.subject && h("p.review", h("b", "The issue"), ": ", prose(issue.title)),
     issue.proof && proof(issue),
-    issue.spent && h("p.review", h("b", "It cost"), ` ${issue.spent}`),
+    issue.spent && h("p.review", h("b", "Cost"), `: ${issue.spent}`),
     diffFiles(issue).map((file) => h("div.file", disclosure(`${id} ${file.path}`,
       [h("code.title", file.moved_from && `${file.moved_from} → `, file.path), h("span.facts", lineCounts([file]))],
       () => listing(file.path, file.rows), file.rows.length <= LONG_FILE && !isSpec(file)))),
     (issue.is_cut || !issue.files.length) && h("p.muted", "The whole diff: ", h("code", `git show ${issue.commit.slice(0, 12)}`)));
   const [toggle, opened] = disclosure(id, label, body, startsOpen);
   const remarks = waits ? issue.risks.map((risk) => badge("not_run", risk)) : issue.reason && prose(capital(issue.reason));
-  return card(id, waits && !issue.taken ? "undecided" : "", [toggle, h("p.remarks", remarks), opened],
-    waits && sandbox ? changeActions(id, issue, sandbox) : []);
+  return card(id, waits && !issue.taken ? "undecided" : "", [toggle, h("p.remarks", remarks)],
+    waits && sandbox ? changeActions(id, issue, sandbox) : [], opened);
 }
 
 function changeBadge({ state, promoted, taken, left_out: isLeftOut }) {

@@ -30,15 +30,15 @@ async function send(decision) {
   }
 }
 
-// A card that j and k reach. Its choices are made by `action`.
-function card(id, kind, content, actions = []) {
+// A card that j and k reach. Its choices are made by `action`, and stay in sight while its body is read.
+function card(id, kind, heading, actions, body) {
   const offered = actions.filter(Boolean);
   const asking = offered.find((each) => choices.get("form") === `${id} ${each.key}`);
   const error = choices.get(`${id} error`);
   const controls = () => underWay.has(id) ? badge("running", underWay.get(id))
     : asking ? form(id, asking) : offered.map((each) => actionButton(id, each));
-  return h(`article.card.${kind}`, { id, tabindex: -1 }, content,
-    offered.length > 0 && h("div.actions", error && h("p.notice.bad", prose(error)), controls()));
+  return h(`article.card.${kind}`, { id, tabindex: -1 }, heading,
+    offered.length > 0 && h("div.actions", error && h("p.notice.bad", prose(error)), controls()), body);
 }
 
 // `act` is given what was typed. With `ask` or `confirm` a form comes first; `optional` lets its text be empty.

@@ -77,8 +77,8 @@ function findingCard(finding, startsOpen, tracker) {
   ];
   const facts = [placesOf(finding)[0], finding.severity, finding.source, finding.detail].filter(Boolean).join(" · ");
   const [toggle, opened] = disclosure(id, label, () => findingBody(id, finding), startsOpen);
-  return card(id, finding.state === "open" ? "undecided" : "", [toggle, h("p.remarks", prose(facts)), opened],
-    tracker ? findingActions(id, finding, tracker) : []);
+  return card(id, finding.state === "open" ? "undecided" : "", [toggle, h("p.remarks", prose(facts))],
+    tracker ? findingActions(id, finding, tracker) : [], opened);
 }
 
 function findingActions(id, finding, tracker) {
@@ -90,7 +90,7 @@ function findingActions(id, finding, tracker) {
     return [action("u", "Restore", () => make("Restoring it…", { decision: "dismiss", undo: true }), { stays: true })];
   }
   const confirm = [
-    !isVerified(finding) && "No skeptic has checked it. Queue it if you have read it, and it holds.",
+    !isVerified(finding) && "No skeptic has checked it in this code. Queue it if you have read it, and it holds.",
     tracker !== "local" && "It becomes an issue on GitHub, which in a public repository anyone can read.",
   ].filter(Boolean).join(" ");
   const queue = () => make("Queueing it…", { decision: "queue", allow_unverified: !isVerified(finding) });
@@ -103,7 +103,7 @@ function findingActions(id, finding, tracker) {
 
 function findingBody(id, finding) {
   const { reproduction, locations: [place] } = finding;
-  const said = (title, text) => text && h("p.said", h("b", title), " ", prose(text));
+  const said = (title, text) => text && h("p.said", h("b", title), ": ", prose(text));
   const block = (title, text, startsOpen = true) => text && h("div.file", disclosure(`${id} ${title}`,
     h("span.title", title), () => scrolling(title, h("pre", text)), startsOpen));
   const [evidence, cited] = [finding.evidence, place ? `${place.path}:${place.start}: ` : ""];

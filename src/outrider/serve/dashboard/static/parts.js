@@ -71,15 +71,16 @@ function meter(share) {
 }
 
 function figure(title, value, unit, below) {
-  return h("div.figure", h("dt", title), h("dd", h("b", value), unit && ` ${unit}`), h("dd.below", below));
+  return h("div.figure", h("dt", title), h("dd", h("b", value), " ", h("span.unit", unit)), h("dd.below", below));
 }
 
-function budgetFigures({ tokens, seconds, budget_tokens: mostTokens, budget_hours: hours, ...run }) {
-  const mostMoney = run.budget_usd?.toLocaleString("en", { style: "currency", currency: "USD" });
+const dollars = (value) => value.toLocaleString("en", { style: "currency", currency: "USD", maximumFractionDigits: value < 0.01 ? 4 : 2 });
+
+function budgetFigures({ tokens, seconds, cost, budget_tokens: mostTokens, budget_hours: hours, budget_usd: mostMoney }) {
   return [
     figure("Tokens", brief(tokens), mostTokens && `of ${brief(mostTokens)}`, meter(tokens / mostTokens)),
-    run.in_dollars && figure("Cost", capital(run.in_dollars), mostMoney && `of ${mostMoney}`,
-      mostMoney && meter(run.cost.cost_usd / run.budget_usd)),
+    cost?.cost_usd != null && figure(cost.partial ? "Cost, at least" : cost.estimated ? "Cost, estimated" : "Cost",
+      dollars(cost.cost_usd), mostMoney && `of ${dollars(mostMoney)}`, mostMoney && meter(cost.cost_usd / mostMoney)),
     figure("Time", duration(seconds), hours && `of ${duration(hours * 3600)}`, meter(seconds / 3600 / hours)),
   ];
 }

@@ -84,7 +84,8 @@ function nightFigures(night, shipped, undone, others) {
   return h("dl.figures",
     night.rounds.length > 0 && figure("Proposals", number(total("proposals_total")), "", `${number(total("proposals_after_verify"))} verified`),
     figure("Issues", number(night.issues.length), "",
-      `${shipped} shipped, ${failed + undone.length} dropped, ${others.length - failed} open`),
+      Object.entries({ shipped, dropped: failed + undone.length, open: others.length - failed })
+        .filter(([, count]) => count).map(([what, count]) => `${count} ${what}`).join(", ")),
     budgetFigures(night));
 }
 
