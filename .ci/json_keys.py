@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
+from outrider.cli.reviewing import agenda_json
 from outrider.discover.ledger import Row
 from outrider.discover.organisation.records import Routing
 from outrider.discover.records import Discovery, Proposal, Reproduction
@@ -23,9 +24,10 @@ from outrider.find.symbol import SymbolReport
 from outrider.fleet.report import FleetReport
 from outrider.fleet.status import FleetStatus
 from outrider.index.stats import Stats
+from outrider.loop.notices.records import Notice
 from outrider.loop.once import Once
 from outrider.loop.qa import gate_record
-from outrider.loop.report import Report, _round
+from outrider.loop.report import IssueReport, Report, _round
 from outrider.loop.statuses import Status
 from outrider.loop.views import mode_record
 from outrider.proof import records as proof
@@ -34,6 +36,7 @@ from outrider.researchers.hunt.records import Hunted
 from outrider.researchers.trends.ledger import Trend
 from outrider.setup.doctor import Check
 from outrider.setup.harnesses.installing import Change
+from outrider.setup.schedule.records import Schedule
 from outrider.tracker.records import Issue, Review
 from outrider.workbench.validation.records import Checked
 
@@ -64,6 +67,7 @@ OUTPUTS: dict[str, tuple[Any, ...]] = {
     "`queue review-safety`": ("the counts `pass`, `hold`, `block` and `error`, and `reviews`, a list of", Review),
     "`loop`, `run`, `fix`, `resume`, `status`, `explore-loop.json`": (Report,),
     "each of that report's `rounds`": ("the counters of", Discovery, "with", _round),
+    "`review`": (agenda_json, "(each change is an", IssueReport, "with `risks`)"),
     "`loop --once`": (Once,),
     "`sandbox`, `explore-mode.json`": (mode_record,),
     "`qa`, `explore-qa-gate.json`": (gate_record,),
@@ -71,6 +75,8 @@ OUTPUTS: dict[str, tuple[Any, ...]] = {
     "`fleet status`": (FleetStatus,),
     "`repositories`": (Routing,),
     "`validate`": ("`counts` by status, and `rows`, a list of", Checked),
+    "`schedule`": (Schedule,),
+    "a [notice](unattended.md#notices)": (Notice,),
     "`doctor`": ("`ok`, and `checks`, a list of", Check),
     "`install`, `update`, `uninstall`": ("`dry_run`, and `changes`, a list of", Change),
 }

@@ -32,7 +32,8 @@ class Night:
         self.git("config", "user.email", "benchmark@example.invalid")
         self.home.mkdir(exist_ok=True)
         command, notes = json.dumps([*ACTOR, "agent", str(self.notes)]), json.dumps(str(self.notes))
-        (self.home / "config.toml").write_text(f"[agents.actor]\ncommand = {command}\nwritable = [{notes}]\n{config}")
+        actor = f"[agents.actor]\ncommand = {command}\nwritable = [{notes}]"
+        (self.home / "config.toml").write_text(f"[notify]\ndesktop = false\n{actor}\n{config}")
 
     def plant(self, defects: int, in_a_round: int, hidden: int = 0) -> None:
         """A project with this many wrong functions, and a researcher that reports some of them in each round.

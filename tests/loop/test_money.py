@@ -169,3 +169,4 @@ def test_a_hunt_stops_at_its_money(calc):
     calc.configure(prices=A_DOLLAR_A_THOUSAND)
     found = json.loads(calc.run("hunt", "--budget-usd", "0.05", "--json").stdout)
     assert (found["areas"], calc.agents.calls("hunt")) == (0, []) and found["definitions_left"]
+    assert "Its money is spent." in found["hunters"]["notes"] and 0 <= (found["cost_usd"] or 0) <= 0.05

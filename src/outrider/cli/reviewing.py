@@ -58,13 +58,16 @@ class Agenda(NamedTuple):
 
 
 def agenda_json(agenda: Agenda) -> dict[str, Any]:
-    changes = [asdict(own.issue) | {"risks": [risk.reason for risk in own.risks]} for own in agenda.changes]
     return {
         "sandbox": agenda.report.sandbox,
         "questions": agenda.questions,
-        "changes": changes,
+        "changes": [_change_json(change) for change in agenda.changes],
         "findings": listed_json(agenda.findings, with_all=False),
     }
+
+
+def _change_json(change: ToReview) -> dict[str, Any]:
+    return asdict(change.issue) | {"risks": [risk.reason for risk in change.risks]}
 
 
 def agenda_lines(agenda: Agenda) -> Iterator[str]:

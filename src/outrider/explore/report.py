@@ -155,7 +155,7 @@ def coverage_line(coverage: Coverage) -> str:
 
 
 def tokens_line(tokens: Tokens) -> str:
-    cost = "" if tokens.cost_usd is None else f", ${tokens.cost_usd:.2f} as reported"
+    cost = "" if tokens.cost_usd is None else f", ${tokens.cost_usd:.2f}"
     counts = f"{tokens.input:,} in, {tokens.cached:,} cached, {tokens.output:,} out"
     return f"Tokens: {counts}{cost}{' (estimated, wholly or in part)' if tokens.estimated else ''}"
 

@@ -70,7 +70,8 @@ def hunt(
         commands, why_no_tests = _commands(parts, crew, head)
         with crew.panel(root) as panel:
             found = hunt_once(Ground(bench, commands, head), panel, scope, parts.tracker, quest, why_no_tests)
-        found = replace(found, calls=calls_of(bench.repository, run), tokens=crew.spending.total.counted)
+        spent = crew.spending.total
+        found = replace(found, calls=calls_of(bench.repository, run), tokens=spent.counted, cost_usd=spent.cost_usd)
     if file and found.findings:
         number = memory.begin_round(bench.repository)
         found = replace(

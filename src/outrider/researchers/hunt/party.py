@@ -39,7 +39,7 @@ class Party:
         self._claims = self._started = self._under_way = self._failures_in_a_row = 0
         self._failures: list[str] = []
         self._notes: list[str] = []
-        self._tokens_before = panel.spending.total.counted
+        self._tokens_before, self._usd_before = panel.spending.total.counted, panel.spending.bill.usd
         self._ending = ""  # why no more hunters start
 
     def look_at_earlier_findings(self) -> None:
@@ -106,6 +106,10 @@ class Party:
         usual = (spent - self._tokens_before) / self._started if self.areas else 0
         if 0 < spending.limit < spent + usual * (1 + self._under_way / 2):
             return "The tokens that are left would not pay for another area."
+        paid = spending.bill.usd
+        usual = (paid - self._usd_before) / self._started if self.areas else 0
+        if spending.limit_usd and spending.limit_usd < paid + usual * (1 + self._under_way / 2):
+            return "The money that is left would not pay for another area."
         return ""
 
     def _hunt_in(self, area: Area, hunter: Hunter) -> None:
@@ -148,7 +152,9 @@ class Party:
         """The area is not ticked off."""
         with self._lock:
             if error.kind == "budget":
-                self._ending = "Its tokens are spent."
+                self._ending = (
+                    "Its money is spent." if self._panel.spending.is_out_of_money else "Its tokens are spent."
+                )
             elif not self._ground.bench.halt.is_set():
                 self._failures.append(str(error))
                 self._failures_in_a_row += 1

@@ -67,6 +67,7 @@ class Hunted(Struct, frozen=True, kw_only=True):
     definitions_left: int = 0  # that have yet to be hunted
     calls: int = 0
     tokens: int = 0
+    cost_usd: float | None = None  # of the calls whose cost is known
     filed: tuple[Filed, ...] = ()
 
     @property

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from outrider.agents.money import dollars
 from outrider.base.text import shorten
 from outrider.base.wording import counted
 from outrider.discover.memory import ID_LENGTH
@@ -115,9 +116,8 @@ def _account(found: Hunted, explain: bool) -> Iterator[Line]:
     if gone := ", ".join(f"{counts[name]} {words}" for name, words in _DROPPED_AS.items() if counts[name]):
         yield Line(f"Dropped: {gone}{'' if explain else ' (--explain says which)'}.")
     if found.areas:
-        yield Line(
-            f"Hunted {counted(found.areas, 'area')}, with {counted(found.calls, 'call')} and {found.tokens:,} tokens."
-        )
+        spent = f"{found.tokens:,} tokens" + ("" if found.cost_usd is None else f" ({dollars(found.cost_usd)})")
+        yield Line(f"Hunted {counted(found.areas, 'area')}, with {counted(found.calls, 'call')} and {spent}.")
     if found.definitions_left:
         left = f"{found.definitions_left:,} of {counted(found.definitions, 'definition')}"
         yield Line(f"Not yet hunted: {left}. The next hunt goes on with those.")
