@@ -123,3 +123,17 @@ def test_a_second_attempt_with_the_same_lines_does_not_revive_the_first(repo):
         assert [own.fate for own in standings(objects, changes).values()] == ["undone", "waiting"]
         repo.git("branch", "-f", "main", "night")
         assert [own.fate for own in standings(objects, changes).values()] == ["undone", "promoted"]
+
+
+def test_a_partial_clone_that_lacks_the_files_in_between_is_read_by_its_messages(fates, repo, tmp_path):
+    fates("merge -m Take night")
+    third = repo.git("rev-parse", "night").strip()
+    for turn in range(3):
+        repo.git("mv", f"größe {'abc'[turn]}.py", f"größe {'bcd'[turn]}.py")
+        for path in ("b.py", "test_3.py", f"größe {'bcd'[turn]}.py"):
+            repo.write({path: f"{(repo.root / path).read_text()}turn {turn}\n"})
+        repo.commit()
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), str(tmp_path / "partial"))
+    with closing(Objects(tmp_path / "partial/.git")) as objects:
+        assert [own.fate for own in standings(objects, [Change(3, third, "main", ())]).values()] == ["promoted"]

@@ -60,9 +60,6 @@ class Objects:
         self._reader.refresh()
         return all(map(self.commit_of, commits))
 
-    def has_object(self, name: str) -> bool:
-        return bool(self._reader.read(name))
-
     def has_tree(self, tree: str) -> bool:
         return bool(self._reader.read(f"{tree}^{{tree}}"))
 

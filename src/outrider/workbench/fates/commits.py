@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from outrider.base.text import decode
-from outrider.workbench.objects import SUBMODULE_MODE, Blob, Objects
+from outrider.workbench.objects import Blob, Objects
 
 TRAILER = "Outrider-Issue"  # in the message of the commit that fixes an issue
 
@@ -61,9 +61,9 @@ def log(objects: Objects, *arguments: str, stdin: bytes = b"") -> list[Commit]:
 
 
 def edits_of(objects: Objects, commits: Iterable[Commit]) -> dict[str, dict[str, Edit]]:
-    """Each one's edits against its first parent, by path. A file that was moved is there under both of its paths."""
+    """Each one's edits against its first parent, by path."""
     pairs = "".join(f"{' '.join([commit.id, *commit.parents[:1]])}\n" for commit in commits).encode()
-    listing = objects.git("diff-tree", "--stdin", "-r", "-z", "-M", "--root", stdin=pairs) if pairs else b""
+    listing = objects.git("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--root", stdin=pairs) if pairs else b""
     found: dict[str, dict[str, Edit]] = {}
     edits: dict[str, Edit] = {}
     fields = iter(os.fsdecode(listing).split("\0")[:-1])
@@ -71,16 +71,17 @@ def edits_of(objects: Objects, commits: Iterable[Commit]) -> dict[str, dict[str,
         if not field.startswith(":"):
             edits = found[field] = {}
             continue
-        old_mode, new_mode, old_id, new_id, status = field[1:].split()
+        old_mode, new_mode, old_id, new_id, _ = field[1:].split()
         blobs = (Blob(mode, name) if int(mode) else None for mode, name in ((old_mode, old_id), (new_mode, new_id)))
-        paths = [next(fields), next(fields)] if status.startswith("R") else [next(fields)]
-        edits.update(dict.fromkeys(paths, Edit(*blobs)))
+        edits[next(fields)] = Edit(*blobs)
     return found
 
 
 def lines_of(objects: Objects, path: str, edit: Edit) -> Lines:
-    old, new = (Counter((path, line) for line in _lines_in(objects, blob)) for blob in edit)
-    return Lines(new - old, old - new)
+    old, new = (Counter(objects.data(blob).splitlines()) for blob in edit)
+    changed = {line for line, _ in old.items() ^ new.items() if line.strip()}
+    gains = Counter({(path, line): new[line] - old[line] for line in changed})
+    return Lines(+gains, -gains)
 
 
 def joined(parts: Iterable[Lines]) -> Lines:
@@ -89,10 +90,3 @@ def joined(parts: Iterable[Lines]) -> Lines:
         whole.gained.update(part.gained)
         whole.lost.update(part.lost)
     return whole
-
-
-def _lines_in(objects: Objects, blob: Blob | None) -> list[bytes]:
-    """A partial clone may lack the file."""
-    if not blob or blob.mode == SUBMODULE_MODE or not objects.has_object(blob.id):
-        return []
-    return [line for line in objects.data(blob).splitlines() if line.strip()]

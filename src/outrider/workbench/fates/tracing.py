@@ -5,9 +5,11 @@ the lines differ, as after a conflict, the commits' messages decide.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
+from outrider.base.git import GitError
 from outrider.index.disk_files import ROUND_SPEC
 from outrider.workbench.fates.commits import Commit, Edit, Lines, edits_of, joined, lines_of
 from outrider.workbench.fates.timeline import Step, Timeline
@@ -47,7 +49,9 @@ class Tracer:
         path = next(iter(self._edits[original.commit.id]), "")
         for step in self._timeline(tip).steps_about(original.commit.id, original.issue, path):
             told = _told_by_messages(original, step, effects)
-            effect = self._shown_by_lines(original, step) or self._sum_of(told, step)
+            effect = self._sum_of(told, step)
+            with suppress(GitError):  # a partial clone lacks most files of the past
+                effect = self._shown_by_lines(original, step) or effect
             stands = bool(found and found.stands)
             if (effect == _BRINGS and not stands) or (effect == _UNDOES and stands):
                 by = next((commit for commit, own in reversed(told.items()) if own == effect), step.commit.id)
