@@ -9,7 +9,7 @@ const STATUSES = {
 };
 const TONES = {
   good: ["ok", "completed", "done", "merged", "merged_clean", "round_cap", "drained", "promoted", "passed"],
-  busy: ["running", "starting", "unfinished", "exploring", "dispatching", "synthesizing", "in_progress",
+  busy: ["running", "starting", "exploring", "dispatching", "synthesizing", "in_progress",
     "working", "busy", "in_fleet"],
   bad: ["failed", "crashed", "error", "guard", "damaged", "timeout", "qa_failed", "reverted", "researchers_failed",
     "agents_unavailable", "sandbox_missing", "drain_failed", "silent"],

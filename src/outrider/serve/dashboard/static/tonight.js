@@ -35,7 +35,7 @@ function nightPage(night, { canDecide, canChoose }) {
     part("Taken out", null, undone, (rows) => changes("undone", rows)),
     part("Not shipped", null, others, (rows) => paged("unshipped", rows, unshippedTable)),
     part("Fixes since", h("span.muted", "each with a budget of its own"), night.fixes ?? [], (rows) => paged("fixes", rows, fixTable)),
-    part("Rounds", null, night.rounds, (rows) => paged("rounds", rows, (page) => roundTable(page, canChoose))),
+    part("Rounds", null, night.rounds, (rows) => paged("rounds", rows, (page) => roundTable(page, night.running, canChoose))),
   ];
 }
 
@@ -114,10 +114,10 @@ function question({ issue, title, question: asked, answer_with: line }, canDecid
   [canDecide && action("a", "Answer", answer, { tone: "primary", ask: "Your answer", most: 4000 })]);
 }
 
-function roundTable(rounds, canLink) {
+function roundTable(rounds, isRunning, canLink) {
   const ran = (round) => Object.values(round.researchers ?? {}).filter((each) => each.status !== "skipped").length;
   const proposals = (round, count = number(round.proposals_total)) => canLink ? h("a", { href: `#funnel/${round.cycle}` }, count) : count;
-  const status = ({ status: own, phase }) => own === "unfinished" ? badge(own, `At ${phase}`)
+  const status = ({ status: own, phase }) => own === "unfinished" && isRunning ? badge("running", `At ${phase}`)
     : [badge(own, STATUSES[own]), phase !== "done" && h("span.muted", ` during ${phase}`)];
   return table([
     ["Round", "lead", (each) => `Round ${each.round}`],
