@@ -247,6 +247,13 @@ def test_a_question_is_told_at_once_and_once_and_the_end_counts_this_run_alone(t
 
 
 @pytest.mark.system
+def test_a_night_that_fails_its_qa_gate_has_failed(told, receiver):
+    told.configure(qa='[qa]\nrequired = ["exit 1"]').file(MEAN).run("run", "--qa-gate")
+    (post,) = receiver.posts
+    assert post["title"] == "Outrider in repo: run failed, 1 change shipped" and "QA: FAIL." in post["message"]
+
+
+@pytest.mark.system
 def test_a_pause_is_told_and_a_webhook_that_fails_changes_no_status(told, receiver):
     receiver.answers = [(500, {}, "")]
     done = told.offer(script="raise SystemExit(1)").loop(status=1)

@@ -211,7 +211,10 @@ def _what_next(report: Report) -> Iterator[str]:
     if report.qa_gate and report.qa_obstacle:
         yield from ("The merge instructions are withheld until QA passes: `outrider qa` runs it again.", "")
     elif any(issue.left_out or issue.state == WorkState.REVERTED for issue in report.issues):
-        yield from ("`outrider promote` takes what waits, but not what you left out or reverted. `git merge` would.", "")
+        yield from (
+            "`outrider promote` takes what waits, but not what you left out or reverted. `git merge` would.",
+            "",
+        )
     elif any(map(_has_a_refused_message, report.issues)):
         yield from ("Your commit-msg hook refused a message: `outrider promote` says how to go on.", "")
     elif report.unsigned:

@@ -50,14 +50,15 @@ def ending(command: str, parts: Parts, run: Run) -> Notice:
     questions = sum(bool(issue.question) for issue in report.issues)
     to_fix = next((issue for issue in report.issues[::-1] if issue.issue == run.issue), None)
     unfixed = to_fix if to_fix and to_fix.state != WorkState.MERGED and not to_fix.question else None
-    event = event_for(run.status, has_failed=bool(unfixed))
+    qa = sandbox.qa if sandbox.qa and sandbox.qa.run == run.key else None
+    event = event_for(run.status, has_failed=bool(unfixed or (qa and not qa.promotes)))
     next_step = "resume" if run.status in PAUSED else "status"
     lines = [
         status_line(run.status, run.detail),
         f"Issue {unfixed.issue} is not merged. {unfixed.reason}" if unfixed else "",
         *(f"Shipped issue {issue.issue}: {shorten(issue.title, 80)}" for issue in shipped[:_MOST_TITLES]),
         f"And {len(shipped) - _MOST_TITLES} more." if len(shipped) > _MOST_TITLES else "",
-        f"QA: {sandbox.qa.verdict}." if sandbox.qa and sandbox.qa.run == run.key else "",
+        f"QA: {qa.verdict}." if qa else "",
         spent_line(cost, run.seconds),
         f"Next: outrider {next_step} -C {shlex.quote(str(repository.primary))}",
     ]
