@@ -7,6 +7,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,8 @@ def test_any_time_is_valid_or_refused(at, days):
         ("--at 24:00 run", "no time of day"),
         ("--at 1:00 --days mon- run", "no day of the week"),
         ("--at 1:00 --name 'a b' run", "can't name a unit"),
+        ("run --at 1:00", "--at is an option of schedule: put it before"),
+        ("--at 1:00 loop tidy --days=sat", "--days is an option of schedule"),
         ("--at 1:00 promote", "can't be scheduled"),
         ("--at 1:00 fleet stop", "can't be scheduled"),
         ("--at 1:00 'loop goal'", "a word of its own"),
@@ -91,6 +94,17 @@ def test_it_writes_nothing_says_what_the_machine_lacks_and_how_to_install(shop, 
     assert done.stdout.count("[Unit]") == 2 and "would not start. No agent" in done.stderr
     assert "systemctl --user enable --now outrider-loop-repo-" in done.stderr and "disable --now" in done.stderr
     assert not (sealed / "home/.config").exists() and not (shop.root / ".outrider").exists()
+
+
+def test_a_schedule_replaces_only_that_of_the_same_command_on_the_same_folder_or_list(calc, sealed):
+    calc.repo.git("clone", "-q", ".", str(other := sealed / "repo"))
+    for name in ("one", "two"):
+        (sealed / name).write_text(f"{other}\n")
+    lines = [["run"], ["run", "-C", other], ["hunt"]]
+    lines += [["fleet", command, sealed / name] for command, name in product(("loop", "discover"), ("one", "two"))]
+    names = [planned(calc.repo, *map(str, words))["name"] for words in lines]
+    assert len(set(names)) == len(lines)
+    assert planned(calc.repo, "run", "--jobs", "1", options=["-C", str(other)])["name"] == names[1]
 
 
 def test_it_warns_of_a_webhook_that_the_run_would_not_call(calc):
@@ -128,7 +142,8 @@ def test_systemd_reads_back_the_words_the_folder_and_the_time(calc, sealed, monk
     (sealed / "bin/systemctl").write_text('#!/bin/sh\necho "$@"\n')
     (sealed / "bin/systemctl").chmod(0o755)
     script = calc.repo.run("schedule", "--script", *words).stdout
-    assert "enable --now night.timer" in subprocess.check_output(["/bin/sh"], input=script, text=True)
+    asked = subprocess.check_output(["/bin/sh"], input=script, text=True).replace("--user ", "")
+    assert asked.splitlines() == ["stop night.timer", "daemon-reload", "enable --now night.timer"]
 
     units = sorted(map(str, (sealed / "home/.config/systemd/user").iterdir()))
     environment = {"XDG_RUNTIME_DIR": str(sealed / "tmp"), "HOME": str(sealed / "home")}

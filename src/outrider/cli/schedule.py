@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,10 +18,19 @@ if TYPE_CHECKING:
     from outrider.setup.schedule.records import Schedule
 
 _COMMANDS = ("loop", "run", "fix", "resume", "hunt", "fleet")
+_OWN_OPTIONS = ("--at", "--days", "--format", "--name", "--script")
+
+
+def _without_own_options(context: click.Context, parameter: click.Parameter, typed: tuple[str, ...]) -> tuple[str, ...]:
+    """Else click would say that an option is missing, or does not exist, which the user has just typed."""
+    for word in takewhile(lambda word: word != "--", typed):
+        if (option := word.partition("=")[0]) in _OWN_OPTIONS:
+            raise UsageError(f"{option} is an option of schedule: put it before the command that is to run.")
+    return typed
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@click.argument("typed", nargs=-1, required=True, metavar="COMMAND [ARGS]...")
+@click.argument("typed", nargs=-1, required=True, callback=_without_own_options, metavar="COMMAND [ARGS]...")
 @click.option("--at", required=True, metavar="TIME", help="The local time of day, such as 22:30 or 10:30pm.")
 @click.option("--days", default="daily", metavar="DAYS", help="Such as mon-fri or sat,sun; daily unless set.")
 @click.option(
@@ -49,7 +59,7 @@ def schedule(
     `outrider schedule --at 22:30 loop "harden the parser" --budget-hours 6`.
     """
     from outrider.setup.schedule.checking import checked_settings
-    from outrider.setup.schedule.planning import plan
+    from outrider.setup.schedule.planning import name_for, plan
     from outrider.setup.schedule.records import script_lines
     from outrider.setup.schedule.times import times_from
 
@@ -61,9 +71,9 @@ def schedule(
         parsed = _parsed(words)
         command, prompt = parsed.command_path.partition(" ")[2], " ".join(parsed.params.get("words", ())).strip()
         settings = checked_settings(command, parsed.params, prompt, notify)
-    found = plan(
-        words, folder, times, settings, scheduler or ("launchd" if sys.platform == "darwin" else "systemd"), name
-    )
+        name = name or name_for(command, (parsed.params.get("repos_file") or parsed.params["folder"]).resolve())
+    scheduler = scheduler or ("launchd" if sys.platform == "darwin" else "systemd")
+    found = plan(words, folder, times, settings, scheduler, name)
     # No secret has got this far, and a mask could only break the files.
     if as_json:
         print_json(found, unmasked=True)

@@ -21,9 +21,10 @@ _SCHEDULERS = {"systemd": systemd.schedule, "launchd": launchd.schedule}
 
 
 def plan(words: list[str], folder: Path, times: Times, settings: Settings, scheduler: str, name: str) -> Schedule:
+    """The command starts in `folder`."""
     if any(masked(word) != word for word in words):
         raise UsageError("The command line holds what looks like a secret, which no unit may: take it out.")
-    if name and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", name):
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", name):
         raise UsageError(f"{shorten(name, 60)!r} can't name a unit: use letters, digits, hyphens and underscores.")
     variables = variables_for(settings, folder)
     texts = {"The command line": " ".join(words), "The folder's path": str(folder), **variables.carried}
@@ -31,11 +32,11 @@ def plan(words: list[str], folder: Path, times: Times, settings: Settings, sched
         if printable(well_formed(line := text.replace("\n", " "))) != line:
             raise UsageError(f"{what} holds a control character or is not UTF-8, so no unit can hold it: change that.")
     command = [sys.executable, "-P", "-m", "outrider", *words]
-    job = Job(name or _name_for(folder, words[0]), times, command, folder, variables.carried)
+    job = Job(name, times, command, folder, variables.carried)
     return replace(_SCHEDULERS[scheduler](job), left_out=variables.left_out)
 
 
-def _name_for(folder: Path, command: str) -> str:
-    """Another goal or time replaces the schedule, but a namesake of the folder does not."""
-    stem = "-".join(re.findall(r"[a-z0-9]+", f"outrider {command} {folder.name[:40].lower()}"))
-    return f"{stem}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:6]}"
+def name_for(command: str, subject: Path) -> str:
+    """`subject` is the folder that it works on, or a fleet's list. Another goal or time gives the same name."""
+    stem = "-".join(re.findall(r"[a-z0-9]+", f"outrider {command} {subject.name[:40].lower()}"))
+    return f"{stem}-{hashlib.sha256(os.fsencode(subject)).hexdigest()[:6]}"

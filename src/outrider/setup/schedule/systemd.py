@@ -59,7 +59,12 @@ def schedule(job: Job) -> Schedule:
         name=job.name,
         command=job.command,
         files=files,
-        install=["systemctl --user daemon-reload", f"systemctl --user enable --now {timer}"],
+        install=[
+            # A timer that is changed while it runs counts from its last start, and so may be due at once.
+            f"systemctl --user stop {timer} 2>/dev/null || true",
+            "systemctl --user daemon-reload",
+            f"systemctl --user enable --now {timer}",
+        ],
         start=f"systemctl --user start {service}",
         log=f"journalctl --user -u {service}",
         remove=[
