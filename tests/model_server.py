@@ -17,6 +17,7 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -31,11 +32,12 @@ def final_text(request):
 
 
 def anthropic(tool, path, text, content):
+    key = uuid.uuid4().hex
     usage = {"input_tokens": INPUT, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT}
-    message = {"id": f"msg_{tool}", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
+    message = {"id": f"msg_{key}", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
     if tool:
-        block = {"type": "tool_use", "id": f"toolu_{tool}", "name": tool.capitalize(), "input": {}}
+        block = {"type": "tool_use", "id": f"toolu_{key}", "name": tool.capitalize(), "input": {}}
         arguments = {"file_path": path} | ({"content": content} if tool == "write" else {})
         if tool == "find":
             block["name"], arguments = "mcp__outrider__find", {"query": path}

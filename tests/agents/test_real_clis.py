@@ -62,6 +62,8 @@ RUN_TOOLS = {
     "gemini": {"mcp_workbench_run"},
     "opencode": {"workbench_run"},
 }
+TOKENS_OF_A_REPLY = model_server.INPUT + model_server.OUTPUT
+DOLLARS_OF_A_REPLY = (model_server.INPUT * 2 + model_server.CACHED * 1 + model_server.OUTPUT * 10) / 1e6
 ASK = """
 import json, subprocess, sys
 from pathlib import Path
@@ -69,6 +71,7 @@ import outrider.agents.provider
 from outrider.agents.asking import Call
 from outrider.agents.records import AgentError, Task
 from outrider.agents.roster import Roster
+from outrider.agents.spending import Spending
 from outrider.agents.workspace import Workspace
 from outrider.base.config.settings import Settings
 
@@ -76,14 +79,18 @@ def run_command(line, should_stop):
     done = subprocess.run(["sh", "-c", line], env={"BENCH": "wombat3"}, capture_output=True, text=True)
     return done.returncode, done.stdout + done.stderr
 
-name, access, tier, prompt, runs = sys.argv[1:]
+name, access, tier, prompt, runs, budget_usd = sys.argv[1:]
 outrider.agents.provider.PATIENCE_SECONDS = 5
 task = Task("implement", prompt, Path.cwd(), access, tier, 100, run_command=run_command if runs == "True" else None)
-call = Call(Roster(Settings(), Path.cwd()).in_use[name], task, Workspace())
+spending = Spending(limit_usd=json.loads(budget_usd))
+call = Call(Roster(Settings(), Path.cwd()).in_use[name], task, Workspace(), spending)
 try:
-    print(json.dumps({"text": call.text(), "notices": call.notices}))
+    reply = {"text": call.text(), "notices": call.notices}
 except AgentError as error:
-    print(json.dumps({"failure": error.kind, "resets_at": error.resets_at, "error": str(error)}))
+    reply = {"failure": error.kind, "resets_at": error.resets_at, "error": str(error)}
+if spending.limit_usd:
+    reply |= {"cost_usd": spending.total.cost_usd, "is_out_of_money": spending.is_out_of_money}
+print(json.dumps(reply))
 """
 
 
@@ -111,8 +118,9 @@ class World:
         assert done.stdout, done.stderr
         return done.stdout
 
-    def ask(self, script, access="read", tier="default", prompt="Do it.", runs=False):
-        return self.run(script, sys.executable, "-P", "-c", ASK, self.name, access, tier, prompt, str(runs))
+    def ask(self, script, access="read", tier="default", prompt="Do it.", runs=False, budget_usd=None):
+        words = [self.name, access, tier, prompt, str(runs), json.dumps(budget_usd)]
+        return self.run(script, sys.executable, "-P", "-c", ASK, *words)
 
     def requests(self):
         return (self._sealed / "requests.jsonl").read_text()
@@ -123,6 +131,21 @@ class World:
         tools = [tool for body in bodies for tool in body.get("tools", [])]
         tools = [each for tool in tools for each in tool.get("functionDeclarations", [tool.get("function", tool)])]
         return {tool.get("name") or tool["type"] for tool in tools}
+
+
+def with_known_prices(world, shop):
+    """Claude knows its own. OpenCode gets them in its config, and the others in Outrider's."""
+    if world.name == "opencode":
+        provider = OPENCODE_PROVIDER | {"models": {"m": {"cost": {"input": 2, "cache_read": 1, "output": 10}}}}
+        config = {"model": "mock/m", "provider": {"mock": provider}}
+        (world.home / ".config/opencode/opencode.json").write_text(json.dumps(config))
+    elif world.name != "claude":
+        shop.configure(prices=f"[agents.{world.name}.prices]\ninput = 2\ncached = 1\noutput = 10")
+
+
+def replies(world):
+    paths = [json.loads(line)["path"] for line in world.requests().splitlines()]
+    return sum(any(word in path for word in model_server.PROTOCOLS) for path in paths)
 
 
 @pytest.fixture(params=["claude", "codex", "gemini", "opencode"])
@@ -339,7 +362,8 @@ def test_a_whole_round_ships_a_proven_fix(world, bubblewrap, agents, sealed, nam
     }
     script = {"by_prompt": edits | {words: {"text": json.dumps(answer)} for words, answer in answers.items()}}
     before = shop.users_state()
-    words = shop.words("loop", "tidy", "--max-iterations", 1, "--no-initial-handoff", "--json")
+    with_known_prices(world, shop)
+    words = shop.words("loop", "tidy", "--max-iterations", 1, "--no-initial-handoff", "--budget-usd", 5, "--json")
     report = world.run(script, *OUTRIDER, *words)
     assert [(each["state"], each["attempts"]) for each in report["issues"]] == [
         ("merged", {"test": 1, "implement": 1})
@@ -348,6 +372,32 @@ def test_a_whole_round_ships_a_proven_fix(world, bubblewrap, agents, sealed, nam
     changed = shop.repo.git("diff", "--name-only", f"{shop.branch}^", shop.branch).split()
     assert changed == [report["rounds"][0]["spec"], "src/calc/mean.py", "tests/test_mean.py"]
     assert (shop.show("src/calc/mean.py"), shop.users_state()) == (MEAN_FIX, before)
+
+    of_run, of_change = report["runs"][0]["cost"], report["issues"][0]["cost"]
+    assert of_run["tokens"] == replies(world) * TOKENS_OF_A_REPLY and not of_run["partial"] and not of_run["estimated"]
+    assert 0 < of_change["cost_usd"] < of_run["cost_usd"]
+    if name != "claude":  # its list prices may change
+        for cost in (of_run, of_change):
+            assert cost["cost_usd"] == pytest.approx(cost["tokens"] / TOKENS_OF_A_REPLY * DOLLARS_OF_A_REPLY)
+
+
+@pytest.mark.parametrize("name", ["claude", "opencode"])
+def test_a_call_that_goes_on_and_on_ends_with_the_money_even_if_it_is_the_first(world, agents, sealed, name):
+    with_known_prices(world, Workshop(world.repo, agents, sealed))
+    reply = world.ask({"tools": [("read", "src/net/wire.py")] * 40}, budget_usd=0.002)
+    assert (reply.get("failure"), reply["is_out_of_money"]) == ("budget", True) and replies(world) < 40
+    assert reply["cost_usd"] >= 0.002
+
+
+@pytest.mark.parametrize("name", ["claude"])
+def test_the_cost_that_claude_makes_up_for_a_model_that_it_does_not_know_is_not_taken(world):
+    world.variables = world.variables | {"ANTHROPIC_MODEL": "local-llama"}
+    assert world.ask({"text": "Hi."}, budget_usd=5) == {
+        "text": "Hi.",
+        "notices": [],
+        "cost_usd": None,
+        "is_out_of_money": False,
+    }
 
 
 def test_a_call_with_no_access_is_offered_no_tool_unless_the_provider_says_so(world, name):

@@ -90,6 +90,7 @@ class Call:
             raise AgentError("budget", f"the prompt is over {limit}: shorten it, or raise context_tokens")
         key, before, transcript = uuid.uuid4().hex, self.tokens, self.agent.transcript()
         self._spending.begin(key, self.agent, task)
+        task = replace(task, money_left=self._spending.money_left)
         spent, outcome = Tokens(estimate(task.prompt), estimated=True), "interrupted"
 
         def on_line(line: bytes) -> None:

@@ -43,6 +43,7 @@ class Task(Struct, frozen=True):
     run_command: RunCommand | None = None  # what the agent may have run during the call
     run_tool: RunTool | None = None  # made from that for each launch
     account: str = ""  # the piece of work that it is charged to, if any
+    money_left: float | None = None  # in dollars, for an agent that can stop itself there
 
     @property
     def run_seconds(self) -> int:

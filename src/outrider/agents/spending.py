@@ -71,6 +71,11 @@ class Spending:
             return sum((Bill.of(tokens) for _, _, tokens in self._calls.values()), self._billed)
 
     @property
+    def money_left(self) -> float | None:
+        """At the most, since calls without a cost are left out."""
+        return None if self.limit_usd is None else self.limit_usd - self.bill.known_usd
+
+    @property
     def is_out_of_money(self) -> bool:
         return self._could_not_pay or self._is_overdrawn
 
@@ -123,6 +128,8 @@ class Spending:
         with self._lock:
             self._billed += self._charge(key, outcome).bill
             self._finished += self._calls.pop(key)[2]
+            if outcome == "budget" and self.limit_usd is not None and not self.is_exhausted:
+                self._could_not_pay = True  # the agent has stopped itself, by its own count of the money
 
     def _charge(self, key: str, outcome: str) -> Charge:
         agent, task, tokens = self._calls[key]

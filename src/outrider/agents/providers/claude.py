@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from outrider.agents.harness import Harness, McpServer, TakesSkills
 from outrider.agents.provider import Event, Home, Launch, Provider, Transcript, effort, folder_from, http_failure
 from outrider.agents.providers.clouds import AWS, AZURE, GOOGLE
@@ -31,6 +33,7 @@ _HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRef
 _LOGIN_KEYS = (*_HELPERS, "forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides")
 _NAMING_FILES = ("NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY")
 _CLOUDS = {"CLAUDE_CODE_USE_BEDROCK": AWS, "CLAUDE_CODE_USE_VERTEX": GOOGLE, "CLAUDE_CODE_USE_FOUNDRY": AZURE}
+_LEAST_BUDGET = 0.000001  # dollars; it refuses 0
 _ERRORS: dict[str, Failure] = {
     "authentication_failed": "auth", "rate_limit": "usage_limit", "billing_error": "usage_limit",
     "model_not_found": "model_unavailable",
@@ -79,6 +82,8 @@ class Claude(Provider, TakesSkills):
             arguments.append(f"--model={model}")
         if level := effort(task.tier):
             arguments += ["--effort", level]
+        if task.money_left is not None and not self.has_prices:  # only it knows what a call costs before that ends
+            arguments.append(f"--max-budget-usd={max(task.money_left, _LEAST_BUDGET):.6f}")
         if settings := _login_settings():  # in a file, since other users can read a command line
             (scratch / "settings.json").write_text(json.dumps(settings))
             arguments += ["--settings", str(scratch / "settings.json")]
@@ -153,6 +158,9 @@ class _ClaudeTranscript(Transcript):
                 self.refused += [name for name in used if name not in self._offered]
                 self._by_message[message["id"]] = _tokens(message["usage"])
                 self.tokens = sum(self._by_message.values(), Tokens())
+            case "result" if event.get("subtype") == "error_max_budget_usd":
+                self.failure = AgentError("budget", "it has used up the money that was left")
+                self.tokens = replace(self.tokens or Tokens(), cost_usd=_cost(event))  # its usage lacks the last reply
             case "result":
                 said = event.get("result") or " ".join(event.get("errors") or [event["subtype"]])
                 if event.get("is_error") or self._error:
@@ -160,8 +168,14 @@ class _ClaudeTranscript(Transcript):
                     if self.failure.kind == "crashed" and self._error in _ERRORS:
                         self.failure = AgentError(_ERRORS[self._error], str(self.failure), self._resets_at)
                 self.text = event.get("result") or ""
-                self.tokens = _tokens(event["usage"], event.get("total_cost_usd") or None)  # 0 is no price
+                self.tokens = _tokens(event["usage"], _cost(event))
                 self.refused += [denial["tool_name"] for denial in event.get("permission_denials", ())]
+
+
+def _cost(result: Event) -> float | None:
+    """For a model that it does not know, such as one behind a gateway, it gives what one of its own would cost."""
+    is_made_up = any(model.get("costBasis") == "unknown" for model in result.get("modelUsage", {}).values())
+    return None if is_made_up else result.get("total_cost_usd") or None  # 0 is no price
 
 
 def _tokens(usage: Event, cost: float | None = None) -> Tokens:
