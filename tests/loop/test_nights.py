@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from nights import Nights
+from nights import Nights, path_of
 from scripted import eventually
 
 pytestmark = pytest.mark.system
@@ -27,7 +27,7 @@ def test_promote_never_goes_back_to_an_older_sandbox_unasked(calc, nights):
     assert nights.advice() == [f"status --sandbox {first}"]
     assert "--sandbox tidy" in calc.run("promote", "--yes", status=2).stderr
     assert "known: harden and tidy" in calc.run("promote", "--yes", "--sandbox", "tiddy", status=2).stderr
-    assert f"outrider promote --sandbox {first}" in calc.run("status", "--sandbox", "TIDY").stdout
+    assert f"outrider discard --sandbox {first}" in calc.run("status", "--sandbox", "TIDY").stdout
     assert not nights.is_fixed(2)
 
     calc.run("promote", "--yes", "--only", 2)  # naming the issue is asking
@@ -38,7 +38,7 @@ def test_a_change_that_was_left_out_stays_out_after_another_night_on_its_sandbox
     nights.night("tidy", 2)
     calc.run("promote", "--yes", "--only", 1)
     summary = nights.night("tidy", 1).stdout
-    assert "### Issue 3" in summary and "### Issue 1" not in summary and "git merge" not in summary
+    assert "### Issue 3" in summary and "### Issue 1" not in summary and "git merge outrider" not in summary
     assert nights.advice() == ["promote", "promote --only 2", "discard"]
     assert "stays out: issue 2" in calc.run("promote", "--yes").stdout
     assert "Nothing new waits" in calc.run("promote", "--yes").stdout
@@ -100,3 +100,58 @@ def test_the_advice_after_a_rejection_under_qa_while_qa_runs_and_after_a_discard
 
     calc.run("discard", "--yes")
     assert (calc.states(), nights.advice()) == ({1: "rejected", 2: "discarded"}, [])
+
+
+def test_what_was_passed_over_stays_out_whichever_run_made_it(calc, nights):
+    nights.night("tidy", 1)
+    nights.fix()
+    calc.run("promote", "--yes", "--only", 1)
+    assert nights.advice() == ["promote --only 2", "discard"] and "git merge outrider" not in calc.own(
+        "explore-summary.md"
+    )
+    nights.night("tidy", 1)
+    nights.night("tidy", 1)
+    assert calc.repo.json("promote", "--yes")["issues"] == [3, 4]
+
+
+def test_a_change_is_shown_and_promoted_as_the_user_has_amended_it(calc, nights):
+    nights.night("tidy", 1)
+    nights.git("switch", "-q", calc.branch)
+    calc.repo.write({path_of(1): "def value():\n    return 42\n"})
+    nights.git("commit", "-qa", "--amend", "-m", "Mine\n\nOutrider-Issue: 1")
+    nights.git("switch", "-q", "main")
+    (change,) = calc.repo.json("review")["changes"]
+    assert (change["commit"], change["risks"][0]) == (
+        nights.git("rev-parse", calc.branch).strip(),
+        "Edited since its proof",
+    )
+    calc.run("promote", "--yes", "--only", 1)
+    assert "42" in calc.show(path_of(1), "main") and calc.status()["issues"][0]["promoted"]
+
+
+def test_the_advice_after_a_revert_leads_to_a_new_fix(calc, nights):
+    nights.night("tidy", 2)
+    nights.git("cherry-pick", nights.commit_of(1))
+    nights.git("revert", "--no-edit", "HEAD")
+    assert "`outrider reject 1 --reason TEXT`" in calc.run("status").stdout
+    calc.run("reject", 1, "--reason", "It broke the build.")
+    calc.run("fix", 1)
+    branch = calc.branch
+    assert calc.repo.json("promote", "--yes")["issues"] == [2, 1] and nights.is_fixed(1)
+
+    nights.git("revert", "--no-edit", nights.git("log", "-1", "--format=%H", branch).strip())
+    nights.git("branch", "-D", branch)
+    calc.run("reject", 1, "--reason", "Still.")  # its sandbox is promoted and gone by now
+    calc.run("fix", 1)
+    assert nights.advice() == ["promote", "discard"]
+
+
+def test_an_older_sandboxs_changes_are_neither_discarded_nor_carried_along_unasked(calc, nights):
+    nights.night("tidy", 1)
+    old = calc.repo.json("promote", "--yes")["old"]
+    nights.night("harden", 1)
+    nights.git("reset", "-q", "--hard", old)
+    assert "stays out: issue 1" in calc.run("promote", "--yes").stdout
+    assert [nights.is_fixed(n) for n in (1, 2)] == [False, True]
+    calc.run("discard", "--yes")
+    assert "--sandbox tidy" in calc.run("discard", "--yes", status=2).stderr

@@ -71,14 +71,17 @@ def send(folder, text="It is done.", event="ended", internet=False):
     return warnings
 
 
-def test_hostile_text_stays_text_on_every_channel(repo, agents, sealed, receiver):
+def test_hostile_text_stays_text_on_every_channel(tmp_path, repo, agents, sealed, receiver):
     desktop = stand_in(sealed, "notify-send")
     command = 'printf "%s\\n" "$OUTRIDER_EVENT" "$OUTRIDER_MESSAGE" > got; read -r line; printf %s "$line" > got.json'
     agents.configure(f'[notify]\nwebhook = "{receiver.address}"\ncommand = {json.dumps(command)}')
     assert send(repo.root, f"{HOSTILE}\n\0 {receiver.address} {TOKEN}") == []
 
     text = HOSTILE.replace(SECRET, "[masked]") + r" \x00 [masked] [masked]"
-    assert (sealed / "home/got").read_text() == f"ended\n{text}\n" and not list(sealed.parent.glob("*/*/ran"))
+    assert (sealed / "home/got").read_text() == f"ended\n{text}\n" and not [
+        *sealed.rglob("ran"),
+        *tmp_path.rglob("ran"),
+    ]
     assert json.loads((sealed / "home/got.json").read_text())["message"] == text
     *options, title, body = arguments(desktop)
     assert (options, title) == (["--app-name=Outrider", "--"], "Outrider in repo: news")

@@ -1,5 +1,10 @@
 """Deciding on the page, in a real Chromium, and what it shows over several nights."""
 
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -33,7 +38,7 @@ def test_a_night_is_cleared_by_keyboard_riskiest_first(calc, served, page):
     page.keyboard.type(f"Too talkative, t r p {HOSTILE}\n")
     page.keyboard.type("t")  # the next card has the focus, while the tests still run
     expect(card(page, "#1")).to_contain_text("Taken")
-    expect(titles(page, "Taken out")).to_have_text(["#3 value 3 is wrong"])
+    expect(titles(page, "Not kept")).to_have_text(["#3 value 3 is wrong"])
     assert calc.ledger()[3]["reason"] == f"Too talkative, t r p {HOSTILE}"
     page.reload()
     expect(page.locator(".commands")).to_contain_text("outrider promote --only 1")
@@ -154,11 +159,56 @@ def test_findings_are_read_filtered_dismissed_and_queued(calc, served, page, sea
 
     calc.agent().run("run")
     assert calc.states() == {1: "merged"}
+    calc.run("reject", 1, "--reason", "No.")
+    page.get_by_label("State").select_option("Filed, not fixed")
+    expect(shown).to_have_text([MEAN])
+    calc.run("fix", 1)
     calc.run("dashboard", "--export", sealed / "page.html")
     page.context.set_offline(True)
     for name, text in (("tonight", MEAN), ("findings", CLAMP)):
         page.goto(f"{(sealed / 'page.html').as_uri()}#{name}")
-        expect(card(page, text)).to_be_visible()
+        expect(card(page, text).first).to_be_visible()
         page.keyboard.type("jtrqdp")
         assert page.locator("[data-key], textarea").count() == 0
     assert served.split("/")[3] not in (sealed / "page.html").read_text()
+
+
+def test_text_for_a_form_that_vanished_decides_nothing_and_a_closed_tab_loses_no_decision(calc, served, page):
+    nights = Nights(calc)
+    nights.night("tidy", 4)
+    page.goto(served)
+    card(page, "#1").get_by_role("button", name="Take").click()
+    expect(page.get_by_role("button", name="Promote 1 change")).to_be_visible()
+    page.keyboard.type("rThis is ")
+    calc.run("reject", 2, "--reason", "From a terminal.")
+    expect(page.locator("footer")).to_contain_text("has changed meanwhile")
+    page.keyboard.type("a poor fix\n")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="Promote 1 change")).to_be_visible()
+    assert not nights.is_fixed(1)
+
+    card(page, "#3").focus()
+    page.keyboard.type("rNo.\nrNor this.\np")
+    with page.expect_request(lambda request: "promote" in (request.post_data or "")):
+        page.keyboard.press("Enter")
+    page.wait_for_timeout(300)  # for the request to leave the browser
+    page.goto("about:blank")
+    eventually(lambda: nights.is_fixed(1), seconds=90)
+    assert [calc.states()[n] for n in (3, 4)] == ["rejected", "rejected"]
+
+
+def test_ctrl_c_ends_a_promotions_tests_and_changes_nothing(calc):
+    nights = Nights(calc)
+    nights.night("tidy", 1)
+    started = calc.sealed / "started"
+    calc.set(test=f'{sys.executable} -c \'import time; open("{started}", "w"); time.sleep(100)\'')
+    server = calc.start("dashboard", "--port", 0)
+    address = eventually((calc.sealed / "output-0").read_text).split()[4]
+    decision = {"decision": "promote", "sandbox": "tidy", "commits": [nights.commit_of(1)]}
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(httpx.post, f"{address}decisions", json=decision, timeout=60)
+        eventually(started.exists)
+        server.send_signal(signal.SIGINT)
+        assert "nothing was changed" in answer.result().json()["error"]
+    assert server.wait(30) == 130 and "Traceback" not in (calc.sealed / "output-0").read_text()
+    assert not nights.is_fixed(1)

@@ -75,6 +75,9 @@ ALL, NONE = "promoted promoted promoted", "waiting waiting waiting"
         ("cherry-pick -x {1}", "promoted waiting waiting"),
         ("cherry-pick {1}; commit --amend -m 'My own words'", "promoted waiting waiting"),
         ("cherry-pick {1}; rm test_1.py; commit --amend --no-edit", "promoted waiting waiting"),
+        ("pick {1}; mv test_1.py test_mine.py; commit -m 'My own words'", "promoted waiting waiting"),
+        ("pick {3}; rm -f test_3.py; commit -m 'One line may go for any reason'", NONE),
+        ("merge -m Take night; branch -m main trunk", ALL),
         ("pick {3}; commit -m 'My own words'", "waiting waiting promoted"),
         ("pick {3}; commit -C {3}; revert --no-edit HEAD", "waiting waiting undone"),
         ("pick {3}; commit -C {3}; revert --no-edit HEAD; merge -m Take night", ALL),
@@ -137,3 +140,8 @@ def test_a_partial_clone_that_lacks_the_files_in_between_is_read_by_its_messages
     repo.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), str(tmp_path / "partial"))
     with closing(Objects(tmp_path / "partial/.git")) as objects:
         assert [own.fate for own in standings(objects, [Change(3, third, "main", ())]).values()] == ["promoted"]
+
+
+def test_a_revert_on_the_remote_counts_though_the_users_branch_has_gone_its_own_way(fates):
+    fates("merge -m Take night; revert --no-edit {3}; update-ref refs/remotes/origin/main HEAD; reset --hard HEAD^")
+    assert fates("commit --allow-empty -m Mine") == "promoted promoted undone"

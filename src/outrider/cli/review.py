@@ -29,6 +29,6 @@ def review(name: str, unconfined: bool, folder: Path, as_json: bool) -> None:
     if as_json:
         print_json(agenda_json(agenda))
     elif sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
-        Review(parts, agenda, unconfined).run()
+        raise click.exceptions.Exit(Review(parts, agenda, unconfined).run())
     else:
         print_lines(agenda_lines(agenda))

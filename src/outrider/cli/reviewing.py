@@ -88,16 +88,22 @@ class Review:
     def __init__(self, parts: Parts, agenda: Agenda, unconfined: bool) -> None:
         self._parts, self._agenda, self._unconfined = parts, agenda, unconfined
 
-    def run(self) -> None:
-        agenda = self._agenda
+    def run(self) -> int:
+        """Gives the exit status, which is that of a promotion that failed."""
+        agenda, status = self._agenda, 0
         print_lines([agenda.headline])
         _go_through("Question", agenda.questions, self._question)
         if sandbox := agenda.sandbox:
             _go_through("Change", agenda.changes, lambda change: self._change(sandbox, change))
-            self._promote(sandbox)
+            try:
+                self._promote(sandbox)
+            except OutriderError as error:
+                notify(str(error))
+                status = error.exit_status
         if agenda.findings and click.confirm(f"Go through {counted(len(agenda.findings), 'open finding')}?"):
             _go_through("Finding", agenda.findings, self._finding)
         print_lines(advice_lines(self._parts.reporter.report(sandbox and self._parts.store.fresh(sandbox))))
+        return status
 
     def _question(self, issue: IssueReport) -> None:
         def answer() -> None:
@@ -129,11 +135,15 @@ class Review:
         _offer({**marking, "reject": reject, **({"diff": page_the_diff} if len(diff) > _LINES_OF_DIFF else {})})
 
     def _promote(self, sandbox: Sandbox) -> None:
-        taken = [issue for issue in self._parts.reporter.report(sandbox).issues if issue.taken]
-        if not taken:
+        report = self._parts.reporter.report(self._parts.store.fresh(sandbox))
+        if not (taken := [issue for issue in report.issues if issue.taken]):
             return
         print_lines(["", "You have taken:", *(f"  {_heading(issue)}" for issue in taken)])
-        if click.confirm(f"Promote {counted(len(taken), 'change')} to {sandbox.base}?"):
+        if report.own_commits:
+            print_lines(["Your own commits on the sandbox are not included; `outrider promote` takes all."])
+        if report.qa_obstacle or report.running:
+            print_lines([report.qa_obstacle or "They can be promoted once the loop has ended."])
+        elif click.confirm(f"Promote {counted(len(taken), 'change')} to {sandbox.base}?"):
             options = deciding.PromoteOptions(unconfined=self._unconfined, is_attended=True)
             done = deciding.promote_reviewed(self._parts, sandbox, [issue.commit or "" for issue in taken], options)
             print_lines(deciding.promotion_lines(*done))

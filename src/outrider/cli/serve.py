@@ -13,7 +13,7 @@ from outrider.cli.signals import interruptible
 @click.option("--text", "text_only", is_flag=True, help="For agents: reply in text alone, with no structured content.")
 @folder_option
 def mcp(folder: Path, text_only: bool) -> None:
-    """Serve find, symbol, explore, discover and status to a coding agent, on standard input and output.
+    """Serve find, symbol, explore, discover, findings and status to a coding agent, on standard input and output.
 
     `outrider install` registers it with the agents that you have.
     """

@@ -36,7 +36,9 @@ def _for_an_open_sandbox(report: Report) -> Iterator[Step]:
     waiting = [issue for issue in report.issues if issue.waits]
     if report.status in (Status.CRASHED, *PAUSED) and not report.is_older:
         yield Step("outrider resume", "Go on from here")
-    if report.qa_obstacle and (waiting or report.own_commits):
+    if report.base_is_gone and waiting:
+        yield Step(f"git merge {shlex.quote(report.sandbox or '')}", f"{report.base} is gone, so take it with git")
+    elif report.qa_obstacle and (waiting or report.own_commits):
         has_failed = report.qa_gate_verdict and not report.qa_gate_promote
         yield Step(
             f"outrider qa{which}", "Run QA again; it has not passed" if has_failed else "Let QA see it as it is now"

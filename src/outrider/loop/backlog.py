@@ -73,4 +73,4 @@ class Backlog:
     def _changes(self) -> dict[str, Shipped]:
         """Of all sandboxes, by commit."""
         found = shipped_on(self._store, self._refs, self._store.sandboxes())
-        return {change.work.commit: change for changes in found.values() for change in changes}
+        return {change.proven_commit: change for changes in found.values() for change in changes}

@@ -102,7 +102,7 @@ def promotion_lines(sandbox: Sandbox, done: Promotion) -> Iterator[str]:
         yield f"The specs were left out, as --specs was not given. They stay in docs/specs/ on {sandbox.branch}."
     if done.kept_out:
         issues = series((f"issue {issue}" for issue in done.kept_out), 20)
-        yield f"What you left out or reverted before stays out: {issues}. `outrider status` says how to take it."
+        yield f"What you left out or reverted before stays out: {issues}. See `outrider status`."
 
 
 def change_lines(changes: Sequence[Work]) -> list[str]:

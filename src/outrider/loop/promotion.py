@@ -14,13 +14,14 @@ from outrider.loop import spec
 from outrider.loop.branches import Branches
 from outrider.loop.checkout import fast_forward, undo_interrupted
 from outrider.loop.git_operations import require_at_rest
+from outrider.loop.nights import Runs
 from outrider.loop.qa import qa_obstacle
 from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.refs import Refs
 from outrider.loop.spec_free import History, without_specs
 from outrider.loop.statuses import SandboxState, WorkState
 from outrider.loop.store import Store
-from outrider.loop.waiting import kept_from_a_merge, peoples_commits, shipped, waiting_among
+from outrider.loop.waiting import kept_from_a_merge, peoples_commits, shipped, state_of, waiting_among
 from outrider.proof.no_worse import require_no_worse
 from outrider.proof.records import HookRun
 from outrider.proof.refusal import Refusal, listed
@@ -41,6 +42,7 @@ class Promotion(NamedTuple):
     is_whole: bool
     specs_left_out: tuple[str, ...] = ()
     kept_out: tuple[int, ...] = ()  # the issues whose changes the user has decided against before
+    passed_over: Sequence[Work] = ()
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,9 @@ class Promoter:
             raise _nothing_waits(missing[0], sandbox)
         if only:
             chosen = [work for work in waiting if work.issue in only]
-            return Promotion(old, self._with_only(sandbox, old, chosen, unconfined), chosen, is_whole=False)
-        if kept_out := kept_from_a_merge(self.refs, sandbox, changes):
+            new, rest = self._with_only(sandbox, old, chosen, unconfined), [own for own in waiting if own not in chosen]
+            return Promotion(old, new, chosen, is_whole=False, passed_over=rest)
+        if kept_out := kept_from_a_merge(self.store, self.refs, sandbox, changes):
             rest = [work for work in waiting if work not in (change.work for change in kept_out)]
             if with_specs or peoples_commits(self.refs, sandbox):
                 self.say(f"Only changes are taken; all else that is committed on {sandbox.branch} stays there.")
@@ -106,7 +109,8 @@ class Promoter:
             for work, commit in zip(changes, commits, strict=True):
                 parent = objects.commit_of(f"{commit}^")
                 tree = _combined(suite, parent, new, commit, f"Issue {work.issue}", sandbox.base)
-                new = objects.commit(tree, [new], objects.message(work.commit))
+                authored_at = objects.word("log", "-1", "--format=%aI", work.commit, "--")  # by which it is known again
+                new = objects.commit(tree, [new], objects.message(work.commit), authored_at)
             _gate_the_changes(suite, old, new, changes)
         return new
 
@@ -161,28 +165,37 @@ class Promoter:
     def record(self, sandbox: Sandbox, promotion: Promotion) -> None:
         for work in promotion.changes:
             self.store.update(work, is_promoted=True)
+        for work in promotion.passed_over:
+            if not work.passed_over_after:
+                self.store.update(work, passed_over_after=Runs(self.store, sandbox).last_key)
         self.store.set_taken([work.commit for work in promotion.changes], False)
         if promotion.is_whole:
             self.store.update(sandbox, state=SandboxState.PROMOTED)
 
     def reject(self, sandbox: Sandbox, number: int, reason: str, unconfined: bool) -> str:
         """Gives the commit that reverts it."""
-        objects, tracker, head = self.refs.objects, self.tracker, self._head(sandbox)
-        change = next((own for own in shipped(self.store, self.refs, sandbox)[::-1] if own.work.issue == number), None)
-        # The user may have reverted it already, or a crash have come before the record.
-        is_reverted = bool(change and change.state == WorkState.REVERTED and not change.standing.is_on_base)
-        if not change or not change.work.proof or not (change.fate == Fate.WAITING or is_reverted):
+        objects, tracker = self.refs.objects, self.tracker
+        if sandbox.state == SandboxState.OPEN and self.refs.branch(sandbox.branch):
+            self._head(sandbox)  # it takes in what was merged on GitHub
+        changes = shipped(self.store, self.refs, sandbox)
+        change = next((own for own in changes[::-1] if own.work.issue == number), None)
+        if not change or not change.may_be_rejected:
             raise _nothing_waits(number, sandbox)
-        self.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
-        work, issue = change.work, tracker.issue(number)
+        work, issue, revert = change.work, tracker.issue(number), change.standing.commit
+        if change.fate != Fate.WAITING and issue.commit not in (None, change.proven_commit):  # it was fixed anew
+            raise _nothing_waits(number, sandbox)
         subject = shorten(objects.message(work.commit).partition("\n")[0], 100)
-        revert = change.standing.commit
-        if not is_reverted:
-            tree = self._without(sandbox, head, change.work, issue, unconfined)
-            reverts = f"This reverts commit {change.standing.commit}."
-            message = f'Revert "{printable(subject)}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
-            revert = self.branches.signer.signed_if_possible(objects.commit(tree, [head], message))
-            revert = self.branches.advance(sandbox, revert, f"revert{number}")
+        # After the user's own revert only the record is missing, unless that was on the base and the sandbox goes on.
+        is_in_use = state_of(self.store, self.refs, sandbox, changes) == SandboxState.OPEN
+        if is_in_use and (change.fate == Fate.WAITING or change.standing.is_on_base):
+            head = self.branches.head(sandbox)
+            self.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
+            tree = self._without(sandbox, head, work, issue, unconfined)
+            if change.fate == Fate.WAITING or tree != objects.tree_of(head):
+                reverts = f"This reverts commit {work.commit}."
+                message = f'Revert "{printable(subject)}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
+                revert = self.branches.signer.signed_if_possible(objects.commit(tree, [head], message))
+                revert = self.branches.advance(sandbox, revert, f"revert{number}")
         if issue.author != OUTRIDER:
             tracker.reopen(number)
         tracker.reject(number, work.commit, subject, reason)

@@ -136,7 +136,8 @@ class Work(Struct, frozen=True, kw_only=True):
     commit: str = ""  # is set before the branch moves, so that a crash in between is noticed
     proof: Evidence | None = None
     pr: int = 0  # with GitHub; it too is set before the merge
-    is_promoted: bool = False
+    is_promoted: bool = False  # by `promote`; git is asked as long as it has the commit
+    passed_over_after: str = ""  # the run after which the user promoted other changes, and not this
     account: str = ""  # what its calls are charged to; unlike its key, this never changes
     log: tuple[Entry, ...] = ()
 

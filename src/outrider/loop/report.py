@@ -41,6 +41,7 @@ class IssueReport(Struct, frozen=True):
     run: str | None = None  # that merged it, or last worked on it
     taken: bool = False  # in a review, for the next promotion
     left_out: bool = False
+    proven_commit: str | None = None  # differs from `commit` once the user has amended or rebased that
     cost: Cost | None = None
 
     @property
@@ -98,6 +99,7 @@ class Report(Struct, frozen=True, kw_only=True):
     issues: list[IssueReport] = []
     runs: list[RunReport] = []
     is_older: bool = False  # another sandbox was used since
+    base_is_gone: bool = False
     own_commits: int = 0  # that people made on it, and the base lacks
     qa_obstacle: str = ""
     other_sandboxes: list[OtherSandbox] = []  # on which changes wait
@@ -158,6 +160,7 @@ class Reporter:
             issues=_with_those_not_begun(begun, backlog, run),
             runs=reports,
             is_older=any(other.used_at > sandbox.used_at for other in others),
+            base_is_gone=not tip,
             own_commits=len(peoples_commits(refs, sandbox)) if is_open and not running else 0,
             qa_obstacle=qa_obstacle(sandbox, run, head) if is_open else "",
             other_sandboxes=[] if running else self._with_waiting_changes(others),
@@ -260,14 +263,15 @@ def _of_a_change(change: Shipped, runs: Runs, costs: Costs, taken: set[str]) -> 
         cost=costs.of_work(work),
         taken=change.fate == Fate.WAITING and work.commit in taken,
         left_out=change.is_left_out,
+        proven_commit=change.proven_commit,
     )
 
 
 def _why_it_is_out(change: Shipped) -> str:
     if change.state == WorkState.REVERTED:
         where = "the base" if change.standing.is_on_base else "the sandbox"
-        again = f"`outrider issues reopen {change.work.issue}` lets it be tried again"
-        return f"{change.standing.commit[:12]} undid it on {where}; {again}"
+        again = f"to have it tried again, say why with `outrider reject {change.work.issue} --reason TEXT`"
+        return f"the commit {change.standing.commit[:12]} undid it on {where}; {again}"
     if change.state == WorkState.DISCARDED:
         return f"neither the sandbox nor the base has its commit, {change.work.commit[:12]}"
     return change.work.feedback if change.state == WorkState.REJECTED else ""

@@ -12,7 +12,7 @@ from outrider.base.secrets import masked
 from outrider.base.text import decode
 from outrider.loop.report import IssueReport
 from outrider.loop.statuses import WorkState
-from outrider.proof.risks import Risk, lines_of_code, risks_of
+from outrider.proof.risks import EDITED_SINCE, Risk, lines_of_code, risks_of
 from outrider.workbench.objects import Objects
 
 LONGEST_DIFF = 200_000  # characters
@@ -45,9 +45,15 @@ def riskiest_first(git_folder: Path, issues: Iterable[IssueReport]) -> list[ToRe
             diff = _diff(git_folder, issue.commit)
             lines = {file.path: file.added + file.removed for file in diff.files}
             risks = risks_of(issue.proof, issue.attempts.get(WorkState.IMPLEMENT, 1), lines) if issue.proof else []
+            if issue.proven_commit and _edited_lines(_diff(git_folder, issue.proven_commit)) != _edited_lines(diff):
+                risks.insert(0, EDITED_SINCE)
             rank = sum(risk.weight for risk in risks), sum(lines_of_code(lines).values())
             ranked.append((rank, ToReview(issue, diff, risks)))
     return [change for _, change in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
+
+
+def _edited_lines(diff: Diff) -> list[str]:
+    return [line for line in diff.text.split("\n") if line.startswith(("+", "-"))]
 
 
 @lru_cache(maxsize=500)

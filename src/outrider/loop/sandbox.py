@@ -79,24 +79,28 @@ class Sandboxes:
         return max(found, key=lambda sandbox: sandbox.used_at)
 
     def to_decide_on(self, name: str = "", issues: Collection[int] = (), may_be_older: bool = False) -> Sandbox:
-        """The named one, or the one on which these issues' changes wait, or else the one that was used last."""
+        """The named one, or the one on which these issues' changes wait, or else the one that was used last.
+
+        With `may_be_older`, an older one stands in for that, if no change waits there.
+        """
         newest_first = [self.named(name)] if name else sorted(self._all(), key=lambda own: own.used_at)[::-1]
+        holders = (sandbox for sandbox in newest_first if issues and self._has_undecided(sandbox, issues))
         still_open = (sandbox for sandbox in newest_first if self._is_open(sandbox))
-        if issues and not name:
-            holders = (sandbox for sandbox in newest_first if self._waiting_issues(sandbox) & set(issues))
-            still_open = (sandbox for sandbox in chain(holders, still_open))
-        if not (sandbox := next(still_open, None)):
-            if name:
-                raise UsageError(f"{newest_first[0].branch} was {newest_first[0].state}, and nothing waits on it.")
+        if not newest_first:
             raise UsageError(
                 "There is no sandbox: make one with `outrider sandbox --slug NAME`, or run `outrider loop`."
             )
-        if sandbox != newest_first[0] and not issues and not may_be_older:
-            raise UsageError(
-                f"There is no sandbox to promote, as the last one, {newest_first[0].branch}, was "
-                f"{newest_first[0].state}: for an older one, give `--sandbox {sandbox.slug}`."
-            )
+        ended = f"There is no sandbox to act on, as {newest_first[0].branch} was {newest_first[0].state}"
+        if not (sandbox := next(chain(holders, still_open), None)):
+            raise UsageError(ended, remedy="`outrider loop` or `outrider fix` makes another")
+        is_unasked = sandbox != newest_first[0] and not issues
+        if is_unasked and (not may_be_older or self._waiting_issues(sandbox)):
+            raise UsageError(ended, remedy=f"for an older one, give `--sandbox {sandbox.slug}`")
         return self.store.put(sandbox)
+
+    def _has_undecided(self, sandbox: Sandbox, issues: Collection[int]) -> bool:
+        changes = shipped(self.store, self.refs, sandbox)
+        return any(change.work.issue in issues and change.may_be_rejected for change in changes)
 
     def _is_open(self, sandbox: Sandbox) -> bool:
         """A promotion may have been taken back."""

@@ -1,7 +1,10 @@
 """A sandbox's changes, each with what git says has become of it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from outrider.index.disk_files import ROUND_SPEC
 from outrider.loop.nights import Runs
@@ -14,13 +17,19 @@ from outrider.workbench.fates.commits import Commit, log
 
 
 class Shipped(NamedTuple):
-    work: Work
+    work: Work  # its commit is the one that waits now, which the user may have amended or rebased
+    proven_commit: str
     standing: Standing
-    is_left_out: bool  # it waits, though others of its run were promoted and another run has followed
+    is_left_out: bool  # it waits, though the user has taken others that waited with it
 
     @property
     def fate(self) -> Fate:
         return self.standing.fate
+
+    @property
+    def may_be_rejected(self) -> bool:
+        """One that the user has reverted with git still lacks its reason."""
+        return self.fate == Fate.WAITING or self.state == WorkState.REVERTED
 
     @property
     def state(self) -> WorkState:
@@ -47,9 +56,16 @@ def shipped_on(store: Store, refs: Refs, sandboxes: Sequence[Sandbox]) -> dict[s
     for sandbox in sandboxes:
         runs = Runs(store, sandbox)
         own = [(work, by_git.get(changes[work.key]) or _as_recorded(work)) for work in works[sandbox.key]]
+        # Of what was taken with git, there is no record.
         reviewed = {runs.of(work) for work, standing in own if standing.fate == Fate.PROMOTED} - {runs.last_key}
+        waiting_as = Counter(standing.commit for _, standing in own if standing.fate == Fate.WAITING)
         found[sandbox.key] = [
-            Shipped(work, standing, standing.fate == Fate.WAITING and runs.of(work) in reviewed)
+            Shipped(
+                _as_it_waits(refs, work, standing) if waiting_as[standing.commit] == 1 else work,
+                work.commit,
+                standing,
+                standing.fate == Fate.WAITING and (bool(work.passed_over_after) or runs.of(work) in reviewed),
+            )
             for work, standing in own
         ]
     return found
@@ -69,8 +85,11 @@ def state_of(store: Store, refs: Refs, sandbox: Sandbox, changes: list[Shipped])
         return sandbox.state
     run = store.last(Run, sandbox)
     is_ended = run and run.status not in (Status.RUNNING, Status.CRASHED, Status.IN_FLEET, *PAUSED)
-    was_taken = any(change.standing.is_on_base and _merged_at(change.work) >= sandbox.opened_at for change in changes)
-    return SandboxState.PROMOTED if is_ended and was_taken and not peoples_commits(refs, sandbox) else sandbox.state
+    recent = [change for change in changes if _merged_at(change.work) >= sandbox.opened_at]
+    was_taken = any(change.standing.is_on_base for change in recent)
+    has_lost_some = any(change.state == WorkState.DISCARDED for change in recent)  # `discard` reopens their issues
+    is_promoted = is_ended and was_taken and not has_lost_some and not peoples_commits(refs, sandbox)
+    return SandboxState.PROMOTED if is_promoted else SandboxState.OPEN
 
 
 def peoples_commits(refs: Refs, sandbox: Sandbox) -> list[str]:
@@ -78,7 +97,7 @@ def peoples_commits(refs: Refs, sandbox: Sandbox) -> list[str]:
     own = [
         commit.id
         for commit in _only_on(refs, sandbox)
-        if not (commit.issues or commit.reverts or len(commit.parents) > 1)
+        if not (len(commit.issues) == 1 or commit.reverts or len(commit.parents) > 1)
         and not all(ROUND_SPEC.fullmatch(changed.path) for changed in refs.objects.changes_in(commit.id))
     ]
     if not own:
@@ -88,16 +107,21 @@ def peoples_commits(refs: Refs, sandbox: Sandbox) -> list[str]:
     return [commit for commit in own if commit in uncopied]
 
 
-def kept_from_a_merge(refs: Refs, sandbox: Sandbox, changes: list[Shipped]) -> list[Shipped]:
-    """What the user has decided against, but merging the whole sandbox would bring."""
-    undone = [
-        change
-        for change in changes
-        if change.state == WorkState.REVERTED and change.standing.is_on_base  # git would apply it again
+def kept_from_a_merge(store: Store, refs: Refs, sandbox: Sandbox, changes: list[Shipped]) -> list[Shipped]:
+    """What the user has decided against, but merging the whole sandbox would bring.
+
+    What they left out may still follow until the next run, since there is nothing else that `promote` could mean.
+    """
+    last_run, unmerged = Runs(store, sandbox).last_key, {n for commit in _only_on(refs, sandbox) for n in commit.issues}
+    left_out = [change for change in changes if change.is_left_out and change.work.passed_over_after != last_run]
+    reverted = [change for change in changes if change.state == WorkState.REVERTED and change.standing.is_on_base]
+    # It may have started from another's promotion, which was then taken back.
+    others = [other for other in store.sandboxes() if other.key != sandbox.key and other.base == sandbox.base]
+    has_foreign = unmerged - {change.work.issue for change in changes}
+    foreign = [
+        own for of in shipped_on(store, refs, others if has_foreign else []).values() for own in waiting_among(of)
     ]
-    unmerged = {issue for commit in _only_on(refs, sandbox) for issue in commit.issues} if undone else set()
-    left_out = [change for change in changes if change.is_left_out]
-    return left_out + [change for change in undone if change.work.issue in unmerged]
+    return left_out + [change for change in (*reverted, *foreign) if change.work.issue in unmerged]
 
 
 def room_for_changes(store: Store, refs: Refs, sandbox: Sandbox, most: int) -> int:
@@ -108,6 +132,13 @@ def review_cap(store: Store, refs: Refs, sandbox: Sandbox, most: int) -> Halt | 
     if most and room_for_changes(store, refs, sandbox, most) <= 0:
         return Halt(Status.MAX_UNREVIEWED, f"{most} merged changes wait for your review")
     return None
+
+
+def _as_it_waits(refs: Refs, work: Work, standing: Standing) -> Work:
+    if standing.commit == work.commit:
+        return work
+    (commit,) = log(refs.objects, "--no-walk", standing.commit)
+    return replace(work, commit=commit.id) if len(commit.parents) == 1 and not commit.reverts else work
 
 
 def _only_on(refs: Refs, sandbox: Sandbox) -> list[Commit]:

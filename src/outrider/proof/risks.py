@@ -17,6 +17,9 @@ class Risk(NamedTuple):
     reason: str
 
 
+EDITED_SINCE = Risk(10, "Edited since its proof")
+
+
 def risks_of(evidence: Evidence, attempts: int, changed_lines: Mapping[str, int]) -> list[Risk]:
     """Heaviest first. `attempts` are those at the change, and `changed_lines` are by path."""
     sent_back = [Risk(attempts / 2, f"Took {attempts} attempts")] if attempts > 1 else []

@@ -39,8 +39,15 @@ class Objects:
         self._reader.close()
         self._answers = {}
 
-    def git(self, *arguments: str, stdin: bytes = b"", allow_status: int = 0, index: str = "") -> bytes:
-        variables = {"GIT_DIR": str(self.git_folder)} | ({"GIT_INDEX_FILE": index} if index else {})
+    def git(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        allow_status: int = 0,
+        index: str = "",
+        variables: Mapping[str, str] = {},
+    ) -> bytes:
+        variables = {**variables, "GIT_DIR": str(self.git_folder)} | ({"GIT_INDEX_FILE": index} if index else {})
         settings = {"core.splitIndex": "false", "core.sparseCheckout": "false", "i18n.commitEncoding": "UTF-8"}
         command = git.Command(
             self.git_folder, *arguments, stdin=stdin, settings=settings, variables=variables, shielded=True
@@ -180,9 +187,13 @@ class Objects:
                     return self.word("write-tree", index=index)
         return ""
 
-    def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
+    def commit(self, tree: str, parents: Iterable[str], message: str, authored_at: str = "") -> str:
         options = [word for parent in dict.fromkeys(filter(None, parents)) for word in ("-p", parent)]
-        return self.word("commit-tree", *options, tree, stdin=masked(message).encode(errors="replace"))
+        text, variables = (
+            masked(message).encode(errors="replace"),
+            {"GIT_AUTHOR_DATE": authored_at} if authored_at else {},
+        )
+        return decode(self.git("commit-tree", *options, tree, stdin=text, variables=variables)).strip()
 
     def message(self, commit: str) -> str:
         return decode(self._required(f"{commit}^{{commit}}").content).partition("\n\n")[2]

@@ -55,8 +55,8 @@ class Shelf:
         self._settings = settings_for(self._repository, warn)
         self._catalogue, self._internet = catalogue, internet
         may_ask = internet and self._settings.discover.internet
-        self._tracker = tracker_for(self._repository, self._settings.tracker, warn, internet=may_ask)
-        self.files, self.tracker_name = Files(self._repository.root), self._tracker.name
+        self.tracker = tracker_for(self._repository, self._settings.tracker, warn, internet=may_ask)
+        self.files = Files(self._repository.root)
 
     def findings(self) -> list[Finding]:
         """By whether they are reproduced, then by severity, then by verdict. Issues count as they were last seen."""
@@ -83,7 +83,7 @@ class Shelf:
     def file(self, typed_ids: Sequence[str], allow_unverified: bool) -> list[Filed]:
         """If one of them may not be filed, none is. One that is an issue already is given with that issue."""
         filing.require_tracker(self._settings, self._internet)
-        self._tracker.refresh()
+        self.tracker.refresh()
         began_ns = time.time_ns()
         wanted = self.named(typed_ids)
         for named in wanted:
@@ -93,7 +93,7 @@ class Shelf:
         if new:
             number = memory.begin_round(self._repository)
             proposals = [named.proposal for named in new]
-            results = filing.file_all(proposals, self._tracker, self._catalogue, number, began_ns)
+            results = filing.file_all(proposals, self.tracker, self._catalogue, number, began_ns)
             filed = {named.fingerprint: result for named, result in zip(new, results, strict=True)}
         return [
             replace(filed.get(named.fingerprint) or _filed_before(named), fingerprint=named.fingerprint)
@@ -101,7 +101,7 @@ class Shelf:
         ]
 
     def _present(self) -> Present:
-        return Present(self.files, self._tracker, self._settings.discover.exclude)
+        return Present(self.files, self.tracker, self._settings.discover.exclude)
 
 
 def _require_fit_to_file(named: Named, allow_unverified: bool) -> None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -68,6 +69,8 @@ class Decisions:
     def __init__(self, folder: Path, say: Callable[[str], None]) -> None:
         self._folder, self._say = folder, say
         self.halt = threading.Event()  # ends the tests that a decision runs
+        # Those that run the tests wait their turn here, so that a closed tab loses none.
+        self._in_turn = ThreadPoolExecutor(max_workers=1)
 
     def make(self, request: bytes) -> bytes:
         """Gives `{"said": […]}` as JSON, with `error` if nothing was done."""
@@ -82,6 +85,7 @@ class Decisions:
                 say(line)
         except (OutriderError, Halted) as error:
             refusal = masked(str(error)) or "It was stopped, so nothing was changed."
+            self._say(refusal)  # the tab may be closed by now
             return msgspec.json.encode({"said": masked_value(said), "error": refusal})
         return msgspec.json.encode({"said": masked_value(said)})
 
@@ -101,11 +105,15 @@ class Decisions:
                 if filed.issue is None:
                     raise OutriderError(filed_line(filed))
                 return [filed_line(filed)]
+            case Take():
+                return _on_a_sandbox(decision, Parts(self._folder, say))
             case _:
-                return _on_a_sandbox(decision, Parts(self._folder, say, halt=self.halt))
+                return self._in_turn.submit(_on_a_sandbox, decision, Parts(self._folder, say, halt=self.halt)).result()
 
 
 def _on_a_sandbox(decision: Take | Reject | Promote, parts: Parts) -> list[str]:
+    if parts.bench.halt.is_set():
+        raise Halted
     sandbox = parts.sandboxes.named(decision.sandbox)
     match decision:
         case Take(_, commit, undo):

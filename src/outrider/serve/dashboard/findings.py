@@ -18,7 +18,9 @@ _CONTEXT, _MOST_LINES, _MOST_PLACES = 3, 40, 6
 def findings(folder: Path, warn: Callable[[str], None]) -> dict[str, Any]:
     """In the order of `findings list --all`, and with its keys."""
     shelf = Shelf(folder, RESEARCHERS, warn, internet=False)
-    return {"findings": [_finding(finding, shelf.files) for finding in shelf.findings()], "tracker": shelf.tracker_name}
+    queued = {issue.number for issue in shelf.tracker.issues() if issue.state == "open" and not issue.setback}
+    found = [_finding(own, shelf.files) | {"is_queued": own.issue in queued} for own in shelf.findings()]
+    return {"findings": found, "tracker": shelf.tracker.name}
 
 
 def _finding(finding: Finding, files: Files) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import secrets
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from types import FrameType
 
 import uvicorn
 from starlette.applications import Starlette
@@ -49,13 +50,21 @@ def serve(documents: Documents, decisions: Decisions, port: int | None, on_addre
     routes = [Mount(f"/{secret}", routes=_routes(documents, decisions))]
     app = Starlette(routes=routes, middleware=[own_names, Middleware(BaseHTTPMiddleware, dispatch=guard)])
     # With proxy headers, a visitor could name another's address as its own.
-    config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2, proxy_headers=False)
+    config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=30, proxy_headers=False)
     with _listening(port) as listener:
         on_address(f"http://{_HOST}:{listener.getsockname()[1]}/{secret}/")
-        try:
-            uvicorn.Server(config).run([listener])
-        finally:
-            decisions.halt.set()
+        _Server(config, decisions).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, decisions: Decisions) -> None:
+        super().__init__(config)
+        self._decisions = decisions
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """The server waits for its requests, so their tests must end first."""
+        self._decisions.halt.set()
+        super().handle_exit(sig, frame)
 
 
 def _routes(documents: Documents, decisions: Decisions) -> list[Route]:

@@ -6,9 +6,9 @@ from enum import StrEnum, auto
 from functools import cache
 from typing import NamedTuple
 
-from outrider.base.branches import refs_of
+from outrider.base.branches import default_branch, refs_of
 from outrider.workbench.fates.commits import TRAILER, Commit, log
-from outrider.workbench.fates.tracing import Original, Tracer
+from outrider.workbench.fates.tracing import Original, Trace, Tracer
 from outrider.workbench.objects import Objects
 
 __all__ = ["TRAILER", "Change", "Fate", "Standing", "last_fixes", "standings"]
@@ -56,7 +56,9 @@ def last_fixes(objects: Objects, refs: Sequence[str], since: str = "") -> dict[i
 
 
 def _standings_off(objects: Objects, base: str, changes: list[Change]) -> dict[Change, Standing]:
-    originals, base_tips = _originals(objects, base, changes), _tips_of(objects, base)
+    if not any(map(objects.commit_of, refs_of(base))):  # it was merged and deleted, or renamed
+        base = default_branch(objects.git_folder) or base
+    originals, (local, remote) = _originals(objects, base, changes), map(objects.commit_of, refs_of(base))
     base_tracer = Tracer(objects, list(originals.values()))
 
     @cache
@@ -64,8 +66,15 @@ def _standings_off(objects: Objects, base: str, changes: list[Change]) -> dict[C
         """It need not go as far back as the base's."""
         return Tracer(objects, [own for own in originals.values() if own.sandbox == sandbox])
 
+    def on_the_base(own: Original) -> Trace | None:
+        """The user's own branch counts, unless the remote's has all that it knows of the change."""
+        here, there = (base_tracer.first_trace(own, [tip]) for tip in (local, remote))
+        if here and there and here.stands != there.stands and objects.has(remote, here.commit):
+            return there
+        return here or there
+
     def standing(change: Change, own: Original) -> Standing:
-        if trace := base_tracer.first_trace(own, base_tips):
+        if trace := on_the_base(own):
             return Standing(Fate.PROMOTED if trace.stands else Fate.UNDONE, trace.commit, True, trace.place)
         if trace := tracer_for(own.sandbox).first_trace(own, map(objects.commit_of, change.sandboxes)):
             return Standing(Fate.WAITING if trace.stands else Fate.UNDONE, trace.commit, False, trace.place)
@@ -85,9 +94,3 @@ def _originals(objects: Objects, base: str, changes: list[Change]) -> dict[Chang
     if wanted:
         commits = {commit.id: commit for commit in log(objects, "--no-walk", "--stdin", stdin=wanted)}
     return {change: Original(change.issue, commits[own], change.sandboxes) for change, own in ids.items() if own}
-
-
-def _tips_of(objects: Objects, base: str) -> list[str]:
-    """The user's own comes first, unless it only lags behind the remote's."""
-    local, remote = map(objects.commit_of, refs_of(base))
-    return [remote] if local and remote and objects.has(remote, local) else [local, remote]

@@ -19,7 +19,8 @@ _REVERTED = re.compile(r"\n *This reverts commit ([0-9a-f]{7,64})")
 class Commit(NamedTuple):
     id: str
     parents: tuple[str, ...]
-    authored_at: str
+    authored_at: int
+    committed_at: int
     message: str
     issues: tuple[int, ...]  # that its trailers name
     reverts: tuple[str, ...]  # ids, which may be cut short
@@ -51,12 +52,12 @@ class Lines(NamedTuple):
 def log(objects: Objects, *arguments: str, stdin: bytes = b"") -> list[Commit]:
     """Newest first."""
     found = []
-    listing = objects.git("log", "-z", "--encoding=UTF-8", "--format=%H %at %P%n%B", *arguments, "--", stdin=stdin)
+    listing = objects.git("log", "-z", "--encoding=UTF-8", "--format=%H %at %ct %P%n%B", *arguments, "--", stdin=stdin)
     for record in listing.split(b"\0")[:-1]:
         header, _, message = decode(record).partition("\n")
-        own, authored_at, *parents = header.split()
+        own, authored_at, committed_at, *parents = header.split()
         issues, reverts = tuple(map(int, _ISSUE.findall(message))), tuple(_REVERTED.findall(message))
-        found.append(Commit(own, tuple(parents), authored_at, message, issues, reverts))
+        found.append(Commit(own, tuple(parents), int(authored_at), int(committed_at), message, issues, reverts))
     return found
 
 

@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 from outrider.base.git import GitError
 from outrider.index.disk_files import ROUND_SPEC
+from outrider.index.roles import role
 from outrider.workbench.fates.commits import Commit, Edit, Lines, edits_of, joined, lines_of
 from outrider.workbench.fates.timeline import Step, Timeline
 from outrider.workbench.objects import Objects
 
 _BRINGS, _NEITHER, _UNDOES = 1, 0, -1
+_TELLING_LINES = 3  # fewer may well be added to a file, or removed, for another reason
 
 
 class Original(NamedTuple):
@@ -36,6 +38,7 @@ class Tracer:
         self._objects, self._originals = objects, originals
         self._lines_of = cache(partial(lines_of, objects))
         self._timeline = cache(self._read_timeline)
+        self._code_paths = cache(self._read_code_paths)
         self._own_lines = cache(self._read_own_lines)
         self._neighbours = cache(self._read_neighbours)
 
@@ -46,13 +49,16 @@ class Tracer:
     def _trace(self, original: Original, tip: str) -> Trace | None:
         found: Trace | None = None
         effects = {original.commit.id: _BRINGS}  # of the commits that a revert may name
-        path = next(iter(self._edits[original.commit.id]), "")
+        path = next(iter(self._code_paths(original)), "")
         for step in self._timeline(tip).steps_about(original.commit.id, original.issue, path):
             told = _told_by_messages(original, step, effects)
             effect = self._sum_of(told, step)
-            with suppress(GitError):  # a partial clone lacks most files of the past
-                effect = self._shown_by_lines(original, step) or effect
             stands = bool(found and found.stands)
+            with suppress(GitError):  # a partial clone lacks most files of the past
+                if not stands and self._brings_its_lines(original, step):
+                    effect = _BRINGS
+                elif stands and self._undoes_its_lines(original, step):
+                    effect = _UNDOES
             if (effect == _BRINGS and not stands) or (effect == _UNDOES and stands):
                 by = next((commit for commit, own in reversed(told.items()) if own == effect), step.commit.id)
                 found = Trace(not stands, by, step.place)
@@ -71,19 +77,40 @@ class Tracer:
             return _NEITHER
         return _BRINGS if total > 0 else _UNDOES
 
-    def _shown_by_lines(self, original: Original, step: Step) -> int:
-        paths = self._edits[original.commit.id].keys()
-        if step.commit.id == original.commit.id or not paths or not paths <= step.edits.keys():
-            return _NEITHER
+    def _brings_its_lines(self, original: Original, step: Step) -> bool:
+        paths = self._code_paths(original)
+        is_new = step.commit.committed_at >= original.commit.authored_at and step.commit.id != original.commit.id
+        if not (is_new and paths and step.edits.keys() >= set(paths)):
+            return False
+        edited = joined(
+            self._lines_of(path, edit) for path, edit in step.edits.items() if path in self._paths(original)
+        )
+        wanted = [self._own_lines(original), self._lasting_lines(original)]
+        code = joined(self._lines_of(path, self._edits[original.commit.id][path]) for path in paths)
+        if (code.gained and code.lost) or code.gained.total() + code.lost.total() >= _TELLING_LINES:
+            wanted.append(code)  # the user may have taken it with tests of their own
+        return (
+            any(self._does(edited, lines, original) for lines in wanted)
+            and not self._objects.has(original.commit.id, step.commit.id)
+            and not self._was_made_again(original)
+        )
+
+    def _undoes_its_lines(self, original: Original, step: Step) -> bool:
+        if not (paths := self._paths(original)) or not step.edits.keys() >= set(paths):
+            return False
         edited = joined(self._lines_of(path, step.edits[path]) for path in paths)
-        for lines in (self._own_lines(original), self._lasting_lines(original)):
+        for lines in (self._own_lines(original).reversed(), self._lasting_lines(original).reversed()):
             if self._does(edited, lines, original):
-                is_older = self._objects.has(original.commit.id, step.commit.id)
-                return _NEITHER if is_older or self._was_made_again(original) else _BRINGS
-            if self._does(edited, lines.reversed(), original):
                 all_edited = joined(self._lines_of(path, edit) for path, edit in step.edits.items())
-                return _UNDOES if all_edited.in_any_file().includes(lines.reversed().in_any_file()) else _NEITHER
-        return _NEITHER
+                return all_edited.in_any_file().includes(lines.in_any_file())
+        return False
+
+    def _paths(self, original: Original) -> list[str]:
+        return list(self._edits[original.commit.id])
+
+    def _read_code_paths(self, original: Original) -> list[str]:
+        """Or all, of a change that has only tests or docs."""
+        return [path for path in self._paths(original) if role(path) not in ("test", "docs")] or self._paths(original)
 
     def _does(self, edited: Lines, wanted: Lines, original: Original) -> bool:
         """Where lines are only to go, they must not just have been rewritten, as by a formatter."""

@@ -110,6 +110,7 @@ for (const type of ["click", "input", "change", "keydown"]) {
 document.addEventListener("keydown", onShortcut);
 addEventListener("hashchange", () => {
   lastOutcome = null;
+  choices.delete("form");
   draw();
   scrollTo(0, 0);
   if (!given.documents) refreshAll();

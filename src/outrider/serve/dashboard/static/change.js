@@ -32,7 +32,7 @@ function changeBadge({ state, promoted, taken, left_out: isLeftOut }) {
 
 function changeActions(id, { commit, taken }, sandbox) {
   const take = (undo) => () => decide(id, undo ? "Putting it back…" : "Taking it…", { decision: "take", sandbox, commit, undo });
-  const reject = (reason) => decide(id, "Reverting it, and running the tests…", { decision: "reject", sandbox, commit, reason }, true);
+  const reject = (reason) => decide(id, "Reverting it, and running the tests…", { decision: "reject", sandbox, commit, reason });
   return [
     taken ? action("u", "Put back", take(true), { stays: true }) : action("t", "Take", take(false), { tone: "primary" }),
     action("r", "Reject", reject, { ask: "What is wrong with it? The next attempt is told.", most: 2000 }),

@@ -5,14 +5,13 @@ const IS_LIVE = !JSON.parse(document.getElementById("given").textContent).docume
 const underWay = new Map(); // what is being done, by the id of its card
 let lastOutcome = null;
 let barButton = null; // a view may set one while it is drawn
-let gateIsFree = Promise.resolve();
+let isFormShown = false;
 
-// Those that run the tests go one after another, while the reader goes on to the next card.
-async function decide(id, doing, decision, runsTests = false) {
+// The reader goes on to the next card meanwhile.
+async function decide(id, doing, decision) {
   underWay.set(id, doing);
   choose("form", null);
-  const sent = runsTests ? (gateIsFree = gateIsFree.then(() => send(decision))) : send(decision);
-  const { said = [], error } = await sent;
+  const { said = [], error } = await send(decision);
   await refreshAll();
   underWay.delete(id);
   choices.set(`${id} error`, error);
@@ -55,6 +54,7 @@ function actionButton(id, { key, label, act, ask, confirm, tone, stays }) {
 }
 
 function form(id, { label, act, ask, confirm, optional, most }) {
+  isFormShown = true;
   const typed = () => choices.get(`${id} text`) ?? "";
   const cancel = () => (choose("form", null), document.getElementById(id)?.focus());
   const submit = () => {
@@ -71,7 +71,7 @@ function form(id, { label, act, ask, confirm, optional, most }) {
   };
   const oninput = ({ target }) => choices.set(`${id} text`, target.value);
   return h("div.form", { onkeydown },
-    confirm && h("p", confirm),
+    confirm && h("p", prose(confirm)),
     ask && h("textarea", { id: `${id}-text`, rows: 2, maxlength: most, placeholder: ask, "aria-label": ask, value: typed(), oninput }),
     h("button.plain.primary", { id: `${id}-send`, onclick: submit }, label),
     h("button.plain", { onclick: cancel }, "Cancel"));
@@ -85,9 +85,14 @@ function decisionBar() {
     h("div", lastOutcome.lines.slice(-12).map((line) => h("p", prose(line)))),
     h("button.plain", { onclick: dismiss }, "Close"));
   const controls = underWay.has(id) ? badge("running", underWay.get(id))
+    : offered?.obstacle ? h("p.muted", prose(offered.obstacle))
     : offered && (choices.get("form") === `${id} ${offered.key}` ? form(id, offered) : actionButton(id, offered));
-  return h("footer", { id, hidden: !outcome && !controls },
-    h("div.frame", h("div", { "aria-live": "polite" }, outcome), h("div.actions", controls)));
+  const lost = choices.get("form") && !isFormShown && h("div.outcome.bad",
+    h("p", "What you were deciding on has changed meanwhile, so nothing was sent."),
+    h("button.plain", { onclick: () => choose("form", null) }, "Close", h("kbd", "Esc")));
+  isFormShown = false;
+  return h("footer", { id, hidden: !outcome && !controls && !lost },
+    h("div.frame", h("div", { "aria-live": "polite" }, lost || outcome), h("div.actions", controls)));
 }
 
 function keyHints(...pairs) {
@@ -116,6 +121,8 @@ function goOnFrom(id) {
 }
 
 function onShortcut(event) {
+  // A form can vanish while its text is typed, and the rest of that must not be taken for keys.
+  if (choices.get("form")) return event.key === "Escape" && choose("form", null);
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select, .form")) return;
   const current = event.target.closest("article.card[id]");
   const at = cards().indexOf(current);

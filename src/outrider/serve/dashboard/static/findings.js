@@ -1,7 +1,7 @@
 // The view of the kept findings.
 
 const FINDING_STATES = {
-  open: "Open", filed: "Queued", fixed: "Fixed", dismissed: "Dismissed", stale: "Stale", refuted: "Refuted",
+  open: "Open", filed: "Filed, not fixed", fixed: "Fixed", dismissed: "Dismissed", stale: "Stale", refuted: "Refuted",
   dropped: "Dropped", excluded: "Excluded",
 };
 const GROUNDS = { docs: "The docs say", sibling: "Its sibling has", regression: "Before, it was" };
@@ -14,14 +14,17 @@ function findingsView(need, chosen) {
   }
   const open = found.findings.filter((each) => each.state === "open");
   const reproduced = open.filter((each) => each.reproduction).length;
+  const unfixed = found.findings.filter((each) => each.state === "filed" && each.issue && !each.is_queued).length;
   return [
     h("div.hero", h("div", h("h1", counted(open.length, "open finding")),
       h("p.muted", `${number(reproduced)} reproduced, ${number(open.filter(isVerified).length)} verified by a skeptic. `,
-        "A queued finding is an issue, which the next ", h("code", "loop"), " or ", h("code", "run"), " works on."))),
+        "A queued finding is an issue, which the next ", h("code", "loop"), " or ", h("code", "run"), " works on."),
+      unfixed > 0 && h("p.muted", `Filed, but closed or given up with no fix that stands: ${number(unfixed)}.`))),
     chosen ? oneFinding(found, chosen) : findingList(found, { canDecide: IS_LIVE }),
   ];
 }
 
+const stateOf = (finding) => finding.state === "filed" && finding.is_queued ? "Queued" : FINDING_STATES[finding.state];
 const isVerified = (finding) => finding.verdict === "survived";
 const placesOf = (finding) => finding.locations.map((each) => `${each.path}:${each.start}`);
 
@@ -33,7 +36,7 @@ function oneFinding({ findings, tracker }, id) {
 
 function findingList({ findings, tracker }, { canDecide }) {
   const filters = [
-    filterBy("State", findings, (each) => FINDING_STATES[each.state], "Open"),
+    filterBy("State", findings, stateOf, "Open"),
     filterBy("Severity", findings, (each) => capital(each.severity)),
     filterBy("Evidence", findings, (each) => each.reproduction ? "Reproduced" : isVerified(each) ? "Verified" : "Unverified"),
     filterBy("Source", findings, (each) => each.source),
@@ -72,7 +75,7 @@ function findingCard(finding, startsOpen, tracker) {
   const evidence = finding.reproduction ? badge("failed", "Reproduced") : !isVerified(finding) && badge("unverified");
   const label = [
     h("span.title", prose(finding.title)),
-    h("span.facts", finding.state !== "open" && badge(finding.state === "fixed" ? "ok" : finding.state, FINDING_STATES[finding.state]),
+    h("span.facts", finding.state !== "open" && badge(finding.state === "fixed" ? "ok" : finding.state, stateOf(finding)),
       evidence, h("code", finding.id)),
   ];
   const facts = [placesOf(finding)[0], finding.severity, finding.source, finding.detail].filter(Boolean).join(" · ");

@@ -32,20 +32,23 @@ function nightPage(night, { canDecide, canChoose }) {
     part(["To review", h("span.count", "riskiest first")], hints, waiting, (rows) => changes("waiting", rows, OPEN_AT_FIRST)),
     part("Waiting from other nights", h("span.muted", "on the same sandbox"), older, (rows) => changes("older", rows)),
     part("Promoted", h("span.muted", `${night.base} has them`), promoted, (rows) => changes("promoted", rows)),
-    part("Taken out", null, undone, (rows) => changes("undone", rows)),
+    part("Not kept", null, undone, (rows) => changes("undone", rows)),
     part("Not shipped", null, others, (rows) => paged("unshipped", rows, unshippedTable)),
     part("Fixes since", h("span.muted", "each with a budget of its own"), night.fixes ?? [], (rows) => paged("fixes", rows, fixTable)),
     part("Rounds", null, night.rounds, (rows) => paged("rounds", rows, (page) => roundTable(page, night.running, canChoose))),
   ];
 }
 
-function offerPromotion({ base, sandbox_key: sandbox }, taken) {
+function offerPromotion({ base, running, qa_obstacle, own_commits, sandbox_key: sandbox }, taken) {
   if (!taken.length) return;
   const decision = { decision: "promote", sandbox, commits: taken.map((each) => each.commit) };
   const numbers = taken.map((each) => each.issue).sort((one, other) => one - other).join(", #");
+  const confirm = `Commit #${numbers} to ${base}? The tests run first, and nothing is pushed.`
+    + (own_commits ? " Your own commits on the sandbox are not included; `outrider promote` takes all." : "");
+  const obstacle = running ? "What you took can be promoted once the loop has ended." : qa_obstacle;
   barButton = action("p", `Promote ${counted(taken.length, "change")}`,
-    () => decide("bar", "Running the tests, and promoting…", decision, true),
-    { tone: "primary", confirm: `Commit #${numbers} to ${base}? The tests run first, and nothing is pushed.` });
+    () => decide("bar", "Running the tests, and promoting…", decision),
+    { tone: "primary", confirm, obstacle });
 }
 
 function nightHeader(night, waiting, promoted, undone, canChoose) {
@@ -98,6 +101,7 @@ function nightNotices(night) {
     failed > 0 && `Every researcher failed in ${counted(failed, "round")}, so nothing was looked at there.`,
     night.resume_at && night.status === "waiting" && `It goes on ${moment(night.resume_at)}, after ${night.waiting_for}.`,
     isOpen && night.qa.length > 0 && prose(capital(night.qa.join("\n"))),
+    isOpen && night.base_is_gone && `The base, ${night.base}, is gone.`,
     isOpen && !night.head_sha && "The sandbox's branch is gone.",
     isOpen && night.own_commits > 0 && `The sandbox also has ${counted(night.own_commits, "commit")} that Outrider did not make.`,
     isOpen && night.base_ahead > 0 && `${night.base} has moved on by ${counted(night.base_ahead, "commit")}.`,
