@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from in_process import run_in_process
-from looping import CLAMP, MEAN
+from looping import CLAMP, FINDINGS, MEAN
 from outrider.agents.money import Bill
 from outrider.agents.providers.table import CLIS
 from outrider.agents.records import AgentError, Task, Tokens
@@ -162,6 +162,14 @@ def test_the_money_that_was_spent_still_counts_after_a_kill(calc):
     report = json.loads(calc.run("resume", "--json").stdout)
     assert report["status"] == "cost_cap" and report["detail"].startswith("$49.99 of the budget of $50.00 is spent")
     assert len(calc.agents.calls()) == calls and calc.shipped() == []
+
+
+@pytest.mark.system
+def test_one_cycle_keeps_to_its_money(calc):
+    calc.offer(*FINDINGS)
+    assert "[agents.worker.prices]" in calc.run("loop", "--once", "--budget-usd", 5, status=2).stderr
+    found = json.loads(calc.configure(prices=A_DOLLAR_A_THOUSAND).run("loop", "--once", "--budget-usd", 0.05).stdout)
+    assert (found["filed"], calc.agents.calls()) == (0, [])
 
 
 @pytest.mark.system

@@ -15,7 +15,8 @@ from looping import CLAMP, MEAN
 from outrider.cli.noticing import noticed
 from outrider.loop.notices.notifier import Notifier
 from outrider.loop.notices.webhook import Webhook, payload
-from outrider.loop.notices.wording import notice
+from outrider.loop.notices.wording import event_for, notice
+from outrider.loop.statuses import Status
 from scripted import eventually
 
 TOKEN = "T0ken4TheWebhook9Only"
@@ -263,3 +264,7 @@ def test_a_pause_is_told_and_a_webhook_that_fails_changes_no_status(told, receiv
     assert [(post["event"], post["status"]) for post in receiver.posts] == [("paused", "researchers_failed")]
     assert "Next: outrider resume -C" in receiver.posts[0]["message"]
     assert "webhook was not delivered: it answered with HTTP 500" in done.stderr and "Paused, since" in done.stderr
+
+
+def test_a_run_that_waits_for_a_review_needs_a_decision():
+    assert [event_for(status, False) for status in (Status.MAX_UNREVIEWED, Status.ROUND_CAP)] == ["paused", "ended"]

@@ -31,3 +31,8 @@ def queue_folder() -> Path:
 
 def user_config_file() -> Path:
     return _folder("config", "") / "config.toml"
+
+
+def schedule_secrets_file() -> Path:
+    """The variables that a systemd unit may not hold itself."""
+    return _folder("config", "") / "schedule.env"

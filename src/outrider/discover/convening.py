@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from outrider.agents.money import require_prices
 from outrider.agents.panel import Panel
 from outrider.agents.prompts import Prompts
 from outrider.agents.roster import Roster
@@ -18,10 +19,13 @@ def convene(
     run: str,
     warn: Callable[[str], None],
     budget_tokens: int | None = None,
+    budget_usd: float | None = None,
 ) -> Panel:
     roster = Roster(settings, repository.root)
     for notice in roster.notices():
         warn(notice)
-    spending = Spending(budget_tokens or settings.discover.budget_tokens, repository, run)
+    if budget_usd:
+        require_prices(roster.in_use.values())
+    spending = Spending(budget_tokens or settings.discover.budget_tokens, repository, run, limit_usd=budget_usd)
     prompts = Prompts(repository, settings.explore.fallback_on_error, warn)
     return Panel(roster.in_use.values(), repository.root, workspace, spending, prompts, warn)

@@ -232,8 +232,8 @@ class Cycle:
             self._warnings.append(f"{error} Until then, the issues count as they were last seen.")
 
     def _convene(self, workspace: Workspace) -> Panel:
-        run, budget = f"round {self.round}", self._order.budget_tokens
-        return convene(self._repository, self._settings, workspace, run, self._warnings.append, budget)
+        run, budgets = f"round {self.round}", (self._order.budget_tokens, self._order.budget_usd)
+        return convene(self._repository, self._settings, workspace, run, self._warnings.append, *budgets)
 
     def _research(self, sifting: Sifting) -> dict[str, research.Harvest]:
         order, settings = self._order, self._settings.discover

@@ -46,6 +46,7 @@ class Order(NamedTuple):
     checks: tuple[Checked, ...] = ()  # of a loop's validation sweep
     unconfined: bool = False
     ground: "Ground | None" = None  # a loop's; without it, none of the repository's code runs
+    budget_usd: float | None = None
 
     def check(self) -> None:
         self.reach.lineup.check()

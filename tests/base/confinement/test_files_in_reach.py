@@ -168,3 +168,12 @@ def test_a_failure_names_what_was_withheld_and_the_setting_for_it(bench, monkeyp
     monkeypatch.setenv("DATABASE_URL", SECRET)
     ran = bench.check(script.format(home=bench.home), readable=("~/kept",))
     assert (ran.status != 0, advice in ran.withheld, bool(ran.withheld)) == (True, True, bool(advice)), ran
+
+
+def test_outriders_secrets_stay_hidden_within_a_folder_that_is_seen(bench, monkeypatch):
+    tools = bench.home / "tools"
+    secrets = [tools / "outrider" / name for name in ("config.toml", "schedule.env")]
+    Repo(Path("/")).write(dict.fromkeys(map(str, secrets), f"# {SECRET}"))
+    monkeypatch.setenv("OUTRIDER_HOME", str(tools / "outrider"))
+    monkeypatch.setenv("PYTHONPATH", str(tools))
+    assert bench.check(reading(*secrets, executable(tools / "tool.py", "seen\n"))).output.split() == ["seen"]

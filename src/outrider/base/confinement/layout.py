@@ -20,7 +20,7 @@ from outrider.base.confinement.profile import Profile
 from outrider.base.confinement.python_paths import on_pythonpath
 from outrider.base.confinement.toolchains import users_toolchains
 from outrider.base.confinement.variables import LIST_VARIABLE
-from outrider.base.folders import cache_folder, state_folder, user_config_file
+from outrider.base.folders import cache_folder, schedule_secrets_file, state_folder, user_config_file
 from outrider.base.text import decode
 
 
@@ -110,7 +110,8 @@ class Layout:
 
 def _outriders_own() -> list[Path]:
     fleets_list = os.environ.get(LIST_VARIABLE)
-    return [state_folder(), cache_folder(), user_config_file(), *([Path(fleets_list)] if fleets_list else [])]
+    files = [user_config_file(), schedule_secrets_file(), *([Path(fleets_list)] if fleets_list else [])]
+    return [state_folder(), cache_folder(), *files]
 
 
 def _is_narrow(path: Path, hidden: tuple[Path, ...]) -> bool:

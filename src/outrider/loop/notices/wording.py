@@ -78,7 +78,9 @@ def shipped_by(run: str, issues: Iterable[IssueReport]) -> list[IssueReport]:
 def event_for(status: Status, has_failed: bool) -> NoticeEvent:
     if status == Status.OPERATOR_STOP:
         return "ended"
-    return "paused" if status in PAUSED else "failed" if has_failed or status == Status.DRAIN_FAILED else "ended"
+    if status in (*PAUSED, Status.MAX_UNREVIEWED):
+        return "paused"
+    return "failed" if has_failed or status == Status.DRAIN_FAILED else "ended"
 
 
 def headline(command: str, event: NoticeEvent, result: str, questions: int) -> str:

@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from outrider.base.errors import UsageError
-from outrider.base.folders import user_config_file
+from outrider.base.folders import schedule_secrets_file
 from outrider.setup.schedule.records import STOP_SECONDS, File, Job, Schedule
 from outrider.setup.schedule.times import DAYS
 
@@ -42,7 +42,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "%
 
 def schedule(job: Job) -> Schedule:
     home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user"
-    service, timer, secrets = f"{job.name}.service", f"{job.name}.timer", user_config_file().with_name("schedule.env")
+    service, timer, secrets = f"{job.name}.service", f"{job.name}.timer", schedule_secrets_file()
     days = "" if job.times.is_daily else ",".join(DAYS[day][:3].title() for day in job.times.days) + " "
     service_text = _SERVICE.format(
         name=job.name,
