@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from outrider.base.errors import UsageError
 from outrider.base.text import shorten
@@ -41,7 +41,7 @@ def tonight(parts: Parts, chosen: str = "") -> dict[str, Any]:
             "issues": _issues(parts, own),
             "from_other_nights": _issues(parts, others),
             "qa": list(qa_lines(found)),
-            "next": list(next_steps(found)),
+            "next": list(next_steps(replace(found, other_sandboxes=[]))),  # the page links to those
         }
     )
 

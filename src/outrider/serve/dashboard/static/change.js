@@ -1,6 +1,7 @@
 // One change: its proof, its diff, and the decisions on it.
 
 const LONG_FILE = 60; // lines of a diff
+const NAMED_AT_FIRST = 2; // tests of a proof
 const GATE_STAGES = { hunks: "Pieces and mutants", standards: "Lint and types" };
 
 function change(issue, startsOpen, sandbox) {
@@ -41,7 +42,10 @@ function changeActions(id, { commit, taken }, sandbox) {
 
 function proof({ proof, gist, commit, notes, hooks }) {
   const isTest = proof.kind === "test";
-  const names = h("ul.names", (isTest ? proof.tests : proof.gap_checks.map(gapCheck)).map((each) => h("li", each)));
+  const all = isTest ? proof.tests : proof.gap_checks.map(gapCheck);
+  const list = (items) => h("ul.names", items.map((each) => h("li", each)));
+  const names = () => [list(all.slice(0, NAMED_AT_FIRST)), all.length > NAMED_AT_FIRST
+    && disclosure(`${commit} names`, `${all.length - NAMED_AT_FIRST} more`, () => list(all.slice(NAMED_AT_FIRST)))];
   const counts = Object.entries(proof.counts).map(([outcome, count]) => `${number(count)} ${outcome}`).join(", ");
   const side = (tone, title, at, ...body) =>
     h(`div.side.${tone}`, h("h3", title, h("code", at.slice(0, 8))), body);
@@ -51,10 +55,10 @@ function proof({ proof, gist, commit, notes, hooks }) {
   const onlyTheGap = hasBefore && !shown.length && h("p", "No test can show this change, so only the gap was checked.");
   return [
     h(hasBefore ? "div.proof" : "div.proof.alone",
-      hasBefore && side("bad", isTest ? "Fails before" : "The gap before", proof.before, names.cloneNode(true), gist && h("p", gist),
+      hasBefore && side("bad", isTest ? "Fails before" : "The gap before", proof.before, names(), gist && h("p", gist),
         proof.failure && disclosure(`${commit} output`, "Test output", () => scrolling("Test output", h("pre", proof.failure)))),
       side("good", isTest ? "Passes after" : hasBefore ? "Closed after" : `Proof: ${proof.kind}`, commit,
-        isTest ? names : onlyTheGap, shown,
+        isTest ? names() : onlyTheGap, shown,
         h("p", `Whole suite: ${counts || "compared by exit status"}`), h("p.muted", h("code", proof.command)),
         listed("Failing as before", proof.already_failing), listed("Flaky", proof.flaky),
         listed("Removed or skipped", proof.retired))),

@@ -27,7 +27,7 @@ function nightPage(night, { canDecide, canChoose }) {
   return [
     nightHeader(night, waiting, promoted, undone, canChoose),
     nightFigures(night, waiting.length + promoted.length, undone, others),
-    h("div", nightNotices(night)),
+    h("div", nightNotices(night), canChoose && night.other_sandboxes.map((other) => waitingElsewhere(night, other))),
     part("Questions for you", null, asking, (rows) => paged("asking", rows, (page) => page.map((each) => question(each, canDecide)))),
     part(["To review", h("span.count", "riskiest first")], hints, waiting, (rows) => changes("waiting", rows, OPEN_AT_FIRST)),
     part("Waiting from other nights", h("span.muted", "on the same sandbox"), older, (rows) => changes("older", rows)),
@@ -106,6 +106,11 @@ function nightNotices(night) {
     isOpen && night.own_commits > 0 && `The sandbox also has ${counted(night.own_commits, "commit")} that Outrider did not make.`,
     isOpen && night.base_ahead > 0 && `${night.base} has moved on by ${counted(night.base_ahead, "commit")}.`,
   ].filter(Boolean).map((each) => h("p.notice", each));
+}
+
+function waitingElsewhere({ nights }, { sandbox, waiting }) {
+  const last = nights.find((each) => each.sandbox === sandbox);
+  return h("p.notice", "Still waiting on ", h("code", sandbox), ": ", h("a", { href: `#tonight/${last.id}` }, counted(waiting, "change")));
 }
 
 function question({ issue, title, question: asked, answer_with: line }, canDecide) {
