@@ -27,7 +27,8 @@ from outrider.index.stats import Stats
 from outrider.loop.notices.records import Notice
 from outrider.loop.once import Once
 from outrider.loop.qa import gate_record
-from outrider.loop.report import IssueReport, Report, _round
+from outrider.loop.report import IssueReport, Report
+from outrider.loop.reporter import _round
 from outrider.loop.statuses import Status
 from outrider.loop.views import mode_record
 from outrider.proof import records as proof

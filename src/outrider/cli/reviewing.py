@@ -22,6 +22,7 @@ from outrider.index.disk_files import ROUND_SPEC
 from outrider.loop import deciding
 from outrider.loop.advice import advice_lines
 from outrider.loop.assembly import Parts
+from outrider.loop.choosing import named_or_latest
 from outrider.loop.records import Sandbox
 from outrider.loop.report import IssueReport, Report
 from outrider.loop.reviewing import ToReview, riskiest_first
@@ -44,7 +45,7 @@ class Agenda(NamedTuple):
 
     @classmethod
     def of(cls, parts: Parts, sandbox_name: str) -> "Agenda":
-        sandbox = parts.sandboxes.named(sandbox_name) if sandbox_name else parts.sandboxes.latest()
+        sandbox = named_or_latest(parts.sandboxes, sandbox_name)
         report, shelf = parts.reporter.report(sandbox), Shelf(parts.bench.repository.root, RESEARCHERS, notify)
         changes = riskiest_first(parts.bench.objects.git_folder, (issue for issue in report.issues if issue.waits))
         findings = [finding for finding in shelf.findings() if finding.state == "open"]

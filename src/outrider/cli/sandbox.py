@@ -55,13 +55,14 @@ def sandbox(slug: str, base: str, no_internet: bool, folder: Path, as_json: bool
 @json_option
 def qa(pass_on_partial: bool, name: str, unconfined: bool, folder: Path, as_json: bool) -> None:
     """Run the [qa] checks on the sandbox's head. It exits 1 if the verdict withholds the merge."""
+    from outrider.loop.choosing import to_decide_on
     from outrider.loop.deciding import in_charge
     from outrider.loop.qa import gate_record, run_qa
     from outrider.loop.summary import qa_lines
     from outrider.loop.views import write_views
 
     with in_charge(parts := _parts(folder), "qa"):
-        own = parts.sandboxes.to_decide_on(name, may_be_older=True)
+        own = to_decide_on(parts.sandboxes, name, may_be_older=True)
         if parts.bench.settings.qa.required or parts.bench.settings.qa.optional:
             parts.bench.confine(unconfined or parts.store.ran_unconfined(own))
         verdict = run_qa(parts.store, parts.branches, parts.bench, notify, own, pass_on_partial)
@@ -141,12 +142,13 @@ def reject(typed: str, reason: str, name: str, unconfined: bool, folder: Path, a
 @json_option
 def discard(yes: bool, name: str, folder: Path, as_json: bool) -> None:
     """Delete the sandbox branch. A backup ref keeps its commits, and your own issues are open again."""
+    from outrider.loop.choosing import to_decide_on
     from outrider.loop.deciding import change_lines, in_charge, renew_views
     from outrider.loop.recovery import clean_up
     from outrider.loop.waiting import shipped, waiting_among
 
     with in_charge(parts := _parts(folder), "discard"):
-        own = parts.sandboxes.to_decide_on(name, may_be_older=True)
+        own = to_decide_on(parts.sandboxes, name, may_be_older=True)
         waiting = waiting_among(shipped(parts.store, parts.refs, own))
         _confirm(f"Discard {own.branch}?", change_lines([change.work for change in waiting]), yes)
         clean_up(parts.bench, parts.refs, notify)

@@ -17,7 +17,8 @@ from outrider.loop.branches import Branches
 from outrider.loop.discarding import Discarder
 from outrider.loop.promotion import Promoter
 from outrider.loop.refs import Refs
-from outrider.loop.report import Reporter
+from outrider.loop.rejection import Rejecter
+from outrider.loop.reporter import Reporter
 from outrider.loop.sandbox import Sandboxes
 from outrider.loop.signing import Signer
 from outrider.loop.store import Store
@@ -54,7 +55,8 @@ class Parts:
         self.branches = branches = Branches(store, refs, tracker, bench, signer, say)
         self.discarder = Discarder(store, refs, tracker, branches)
         self.sandboxes = Sandboxes(repository, store, refs, branches, self.discarder, tracker.name, say)
-        self.promoter = Promoter(store, refs, tracker, branches, bench, say)
+        self.promoter = Promoter(store, refs, branches, bench, say)
+        self.rejecter = Rejecter(store, refs, tracker, branches)
         self.reporter = Reporter(repository, store, refs, tracker, signer)
         if isinstance(tracker, GitHubTracker):
             tracker.client.halt = bench.halt

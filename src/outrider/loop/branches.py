@@ -42,6 +42,11 @@ class Branches:
             "and `outrider resume`, or give it up with `outrider discard`."
         )
 
+    def followed_head(self, sandbox: Sandbox) -> str:
+        """Outside a run, with whatever was merged on GitHub."""
+        head, pull_requests = self.head(sandbox), self.pull_requests(sandbox)
+        return pull_requests.follow() if pull_requests else head
+
     def working_head(self, sandbox: Sandbox) -> str:
         """During a run. Under confinement only the operator can have moved the branch; without it, so can any agent."""
         head, known = self.head(sandbox), self.store.fresh(sandbox).head

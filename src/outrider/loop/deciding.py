@@ -8,6 +8,7 @@ from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.text import shorten, well_formed
 from outrider.base.wording import series
 from outrider.loop.assembly import Parts
+from outrider.loop.choosing import to_decide_on
 from outrider.loop.promotion import Promotion
 from outrider.loop.records import Sandbox, Work
 from outrider.loop.stopping import alone
@@ -59,7 +60,7 @@ def promote(
     """`confirm` is called once all has been checked, and raises to leave the base as it is."""
     promoter = parts.promoter
     with in_charge(parts, "promote"):
-        sandbox = parts.sandboxes.to_decide_on(options.sandbox, options.only)
+        sandbox = to_decide_on(parts.sandboxes, options.sandbox, options.only)
         ready = promoter.prepare(sandbox, options.only, options.unconfined, options.with_specs)
         if ready.new != ready.old:
             promoter.check_hooks(ready, options.verify)
@@ -114,8 +115,8 @@ def reject(parts: Parts, sandbox_name: str, issue: int, reason: str, unconfined:
     if not (reason := shorten(well_formed(reason), LONGEST_REASON)):
         raise UsageError("The reason is empty: say what is wrong with the change.")
     with in_charge(parts, "reject"):
-        sandbox = parts.sandboxes.to_decide_on(sandbox_name, [issue])
-        commit = parts.promoter.reject(sandbox, issue, reason, unconfined)
+        sandbox = to_decide_on(parts.sandboxes, sandbox_name, [issue])
+        commit = parts.rejecter.reject(sandbox, issue, reason, unconfined)
         renew_views(parts)
     return sandbox, commit
 

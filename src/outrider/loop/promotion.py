@@ -1,16 +1,14 @@
-"""The operator's verdicts: taking a sandbox or some of its changes into the base, and rejecting a change."""
+"""Taking a sandbox, or some of its changes, into the base."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from outrider.base import git
 from outrider.base.errors import GuardError, OutriderError, UsageError
 from outrider.base.progress import Say
-from outrider.base.text import printable, shorten
-from outrider.discover.ledger import Ledger
+from outrider.base.text import shorten
 from outrider.index.disk_files import ROUND_SPEC
-from outrider.loop import spec
 from outrider.loop.branches import Branches
 from outrider.loop.checkout import fast_forward, undo_interrupted
 from outrider.loop.git_operations import require_at_rest
@@ -18,21 +16,16 @@ from outrider.loop.nights import Runs
 from outrider.loop.qa import qa_obstacle
 from outrider.loop.records import Run, Sandbox, Work
 from outrider.loop.refs import Refs
+from outrider.loop.regating import combined, gate_the_changes, suite_for, without_its_tick
 from outrider.loop.spec_free import History, without_specs
-from outrider.loop.statuses import SandboxState, WorkState
+from outrider.loop.statuses import SandboxState
 from outrider.loop.store import Store
-from outrider.loop.waiting import kept_from_a_merge, peoples_commits, shipped, state_of, waiting_among
-from outrider.proof.no_worse import require_no_worse
+from outrider.loop.waiting import kept_from_a_merge, nothing_waits, peoples_commits, shipped, waiting_among
 from outrider.proof.records import HookRun
-from outrider.proof.refusal import Refusal, listed
 from outrider.proof.wording import hook_line
-from outrider.tracker.base import Tracker
-from outrider.tracker.records import OUTRIDER, Issue
 from outrider.workbench.bench import Workbench
-from outrider.workbench.fates import Fate
 from outrider.workbench.filters import described
 from outrider.workbench.hooks import users_hooks
-from outrider.workbench.suite import Suite
 
 
 class Promotion(NamedTuple):
@@ -49,7 +42,6 @@ class Promotion(NamedTuple):
 class Promoter:
     store: Store
     refs: Refs
-    tracker: Tracker
     branches: Branches
     bench: Workbench
     say: Say
@@ -59,7 +51,7 @@ class Promoter:
 
         A spec comes onto the sandbox with no gate, and so needs none to be left out.
         """
-        head = self._head(sandbox)
+        head = self.branches.followed_head(sandbox)
         if not (old := self.refs.base_tip(sandbox.base)):
             raise UsageError(f"The base, {sandbox.base}, is gone: restore it, or merge {sandbox.branch} yourself.")
         if obstacle := qa_obstacle(sandbox, self.store.last(Run, sandbox), head):
@@ -68,7 +60,7 @@ class Promoter:
         changes = shipped(self.store, self.refs, sandbox)
         waiting = [change.work for change in waiting_among(changes)]
         if missing := sorted(set(only) - {work.issue for work in waiting}):
-            raise _nothing_waits(missing[0], sandbox)
+            raise nothing_waits(missing[0], sandbox)
         if only:
             chosen = [work for work in waiting if work.issue in only]
             new, rest = self._with_only(sandbox, old, chosen, unconfined), [own for own in waiting if own not in chosen]
@@ -95,23 +87,23 @@ class Promoter:
             return head
         if not (fork := objects.merge_base(old, head)):
             raise GuardError(f"{sandbox.branch} and {sandbox.base} have no history in common: discard the sandbox.")
-        with self._suite(sandbox, unconfined, old) as suite:
-            tree = _combined(suite, fork, old, head, sandbox.branch, sandbox.base)
+        with suite_for(self.branches, sandbox, unconfined, old) as suite:
+            tree = combined(suite, fork, old, head, sandbox.branch, sandbox.base)
             new = objects.commit(tree, [old, head], f"Merge branch '{sandbox.branch}'\n")
-            _gate_the_changes(suite, old, new, changes)
+            gate_the_changes(suite, old, new, changes)
         return new
 
     def _with_only(self, sandbox: Sandbox, old: str, changes: list[Work], unconfined: bool) -> str:
         objects, new = self.refs.objects, old
-        commits = [self._without_specs(work.commit) for work in changes]
+        commits = [without_its_tick(objects, work.commit) for work in changes]
         self._require_filtered(commits, old)
-        with self._suite(sandbox, unconfined, old) as suite:
+        with suite_for(self.branches, sandbox, unconfined, old) as suite:
             for work, commit in zip(changes, commits, strict=True):
                 parent = objects.commit_of(f"{commit}^")
-                tree = _combined(suite, parent, new, commit, f"Issue {work.issue}", sandbox.base)
+                tree = combined(suite, parent, new, commit, f"Issue {work.issue}", sandbox.base)
                 authored_at = objects.word("log", "-1", "--format=%aI", work.commit, "--")  # by which it is known again
                 new = objects.commit(tree, [new], objects.message(work.commit), authored_at)
-            _gate_the_changes(suite, old, new, changes)
+            gate_the_changes(suite, old, new, changes)
         return new
 
     def check_hooks(self, promotion: Promotion, verify: bool) -> None:
@@ -172,54 +164,6 @@ class Promoter:
         if promotion.is_whole:
             self.store.update(sandbox, state=SandboxState.PROMOTED)
 
-    def reject(self, sandbox: Sandbox, number: int, reason: str, unconfined: bool) -> str:
-        """Gives the commit that reverts it."""
-        objects, tracker = self.refs.objects, self.tracker
-        if sandbox.state == SandboxState.OPEN and self.refs.branch(sandbox.branch):
-            self._head(sandbox)  # it takes in what was merged on GitHub
-        changes = shipped(self.store, self.refs, sandbox)
-        change = next((own for own in changes[::-1] if own.work.issue == number), None)
-        if not change or not change.may_be_rejected:
-            raise _nothing_waits(number, sandbox)
-        work, issue, revert = change.work, tracker.issue(number), change.standing.commit
-        if change.fate != Fate.WAITING and issue.commit not in (None, change.proven_commit):  # it was fixed anew
-            raise _nothing_waits(number, sandbox)
-        subject = shorten(objects.message(work.commit).partition("\n")[0], 100)
-        # After the user's own revert only the record is missing, unless that was on the base and the sandbox goes on.
-        is_in_use = state_of(self.store, self.refs, sandbox, changes) == SandboxState.OPEN
-        if is_in_use and (change.fate == Fate.WAITING or change.standing.is_on_base):
-            head = self.branches.head(sandbox)
-            self.refs.require_writable(f"refs/heads/{sandbox.branch}", sandbox.base)
-            tree = self._without(sandbox, head, work, issue, unconfined)
-            if change.fate == Fate.WAITING or tree != objects.tree_of(head):
-                reverts = f"This reverts commit {work.commit}."
-                message = f'Revert "{printable(subject)}"\n\n{reverts}\n\nRejected: {printable(reason)}\n'
-                revert = self.branches.signer.signed_if_possible(objects.commit(tree, [head], message))
-                revert = self.branches.advance(sandbox, revert, f"revert{number}")
-        if issue.author != OUTRIDER:
-            tracker.reopen(number)
-        tracker.reject(number, work.commit, subject, reason)
-        self.store.update(work, state=WorkState.REJECTED, feedback=reason)
-        self.store.set_taken([work.commit], False)
-        Ledger(tracker).refresh()
-        return revert
-
-    def _without(self, sandbox: Sandbox, head: str, work: Work, issue: Issue, unconfined: bool) -> str:
-        """The tree of `head` with this change taken out, gated."""
-        objects = self.refs.objects
-        with self._suite(sandbox, unconfined, head) as suite:
-            change, parent = self._without_specs(work.commit), objects.commit_of(f"{work.commit}^")
-            tree = _combined(suite, change, head, parent, f"Taking issue {issue.number} out", "later changes")
-            if issue.origin and issue.origin.spec and (text := objects.read(tree, issue.origin.spec)):
-                text = spec.unticked(text, spec.mark_of(issue.origin.fingerprints[0]), issue.number)
-                tree = objects.overlay(tree, {issue.origin.spec: objects.store(text.encode())})
-            _gate(suite, head, tree, {*work.proof.added, *work.proof.tests} if work.proof else (), ())
-        return tree
-
-    def _head(self, sandbox: Sandbox) -> str:
-        head, pull_requests = self.branches.head(sandbox), self.branches.pull_requests(sandbox)
-        return pull_requests.follow() if pull_requests else head
-
     def _own_commits(self, sandbox: Sandbox, old: str, history: History) -> list[str]:
         """The changes and the specs that the base lacks. What people committed there went through their own git."""
         changes = {history.copies.get(work.commit, work.commit) for work in self.store.all(Work, sandbox)}
@@ -248,43 +192,3 @@ class Promoter:
             undo_interrupted(folder)
             if git.Command(folder, "status", "--porcelain", "-z", "--untracked-files=no").output():
                 raise GuardError(f"dirty: {folder} has uncommitted changes: commit or stash them first.")
-
-    def _suite(self, sandbox: Sandbox, unconfined: bool, commit: str) -> Suite:
-        self.bench.confine(unconfined or self.store.ran_unconfined(sandbox))
-        return Suite(self.bench, self.bench.detector.commands_at(self.refs.base_tip(sandbox.base) or commit), commit)
-
-    def _without_specs(self, commit: str) -> str:
-        """The same change, less its ticked box."""
-        objects, parent = self.refs.objects, self.refs.objects.commit_of(f"{commit}^")
-        specs = {
-            change.path: change.old for change in objects.changes(parent, commit) if ROUND_SPEC.fullmatch(change.path)
-        }
-        return objects.commit(objects.overlay(commit, specs), [parent], "Without the spec\n")
-
-
-def _nothing_waits(issue: int, sandbox: Sandbox) -> UsageError:
-    return UsageError(f"Issue {issue} has no change that waits on {sandbox.branch}: `outrider status` lists them.")
-
-
-def _combined(suite: Suite, base: str, ours: str, theirs: str, what: str, other: str) -> str:
-    tree, conflicts = suite.combined(base, ours, theirs)
-    if conflicts:
-        raise GuardError(
-            f"{what} conflicts with {other} in {listed(conflicts)}, so nothing was changed: do it with git."
-        )
-    return tree
-
-
-def _gate_the_changes(suite: Suite, base: str, tree: str, changes: list[Work]) -> None:
-    proofs = [work.proof for work in changes if work.proof]
-    retired = {test for proof in proofs for test in proof.retired}
-    _gate(suite, base, tree, retired, [test for proof in proofs for test in proof.tests])
-
-
-def _gate(suite: Suite, base: str, tree: str, excused: Collection[str], proving: Sequence[str]) -> None:
-    try:
-        after = require_no_worse(suite, base, tree, excused.__contains__, may_fail=not proving).after
-    except Refusal as refusal:
-        raise GuardError(f"The result fails the gate, so nothing was changed. {shorten(str(refusal), 900)}") from None
-    if unmet := [test for test in proving if after.outcome(test) in ("failed", "skipped")]:
-        raise GuardError(f"In the result these proofs do not hold, so nothing was changed: {listed(unmet)}.")

@@ -2,7 +2,6 @@
 
 import re
 import uuid
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain, count
@@ -17,7 +16,6 @@ from outrider.base.named_files import remove_named
 from outrider.base.progress import Say
 from outrider.base.repository import Repository
 from outrider.base.text import decode, shorten
-from outrider.base.wording import series
 from outrider.loop.branches import Branches
 from outrider.loop.checked_out import checked_out_branch
 from outrider.loop.discarding import Discarder
@@ -67,46 +65,9 @@ class Sandboxes:
 
     def latest(self) -> Sandbox | None:
         """The one that was used last, whatever has become of it."""
-        return max(self._all(), key=lambda sandbox: sandbox.used_at, default=None)
+        return max(self.all(), key=lambda sandbox: sandbox.used_at, default=None)
 
-    def named(self, name: str) -> Sandbox:
-        """By its key, its branch or its slug. Of several, the one that was used last."""
-        wanted = name.strip().removeprefix("refs/heads/").lower()
-        found = [own for own in self._all() if wanted in (own.key, own.branch.lower(), own.slug.lower())]
-        if not found:
-            known = series((own.slug for own in self._all()[::-1]), 10) or "none"
-            raise UsageError(f"There is no sandbox {shorten(name, 100)!r}: give a slug or a branch (known: {known}).")
-        return max(found, key=lambda sandbox: sandbox.used_at)
-
-    def to_decide_on(self, name: str = "", issues: Collection[int] = (), may_be_older: bool = False) -> Sandbox:
-        """The named one, or the one on which these issues' changes wait, or else the one that was used last.
-
-        With `may_be_older`, an older one stands in for that, if no change waits there.
-        """
-        newest_first = [self.named(name)] if name else sorted(self._all(), key=lambda own: own.used_at)[::-1]
-        holders = (sandbox for sandbox in newest_first if issues and self._has_undecided(sandbox, issues))
-        still_open = (sandbox for sandbox in newest_first if self._is_open(sandbox))
-        if not newest_first:
-            raise UsageError(
-                "There is no sandbox: make one with `outrider sandbox --slug NAME`, or run `outrider loop`."
-            )
-        ended = f"There is no sandbox to act on, as {newest_first[0].branch} was {newest_first[0].state}"
-        if not (sandbox := next(chain(holders, still_open), None)):
-            raise UsageError(ended, remedy="`outrider loop` or `outrider fix` makes another")
-        is_unasked = sandbox != newest_first[0] and not issues
-        if is_unasked and (not may_be_older or self._waiting_issues(sandbox)):
-            raise UsageError(ended, remedy=f"for an older one, give `--sandbox {sandbox.slug}`")
-        return self.store.put(sandbox)
-
-    def _has_undecided(self, sandbox: Sandbox, issues: Collection[int]) -> bool:
-        changes = shipped(self.store, self.refs, sandbox)
-        return any(change.work.issue in issues and change.may_be_rejected for change in changes)
-
-    def _is_open(self, sandbox: Sandbox) -> bool:
-        """A promotion may have been taken back."""
-        return sandbox.state == SandboxState.OPEN or bool(self._waiting_issues(sandbox))
-
-    def _waiting_issues(self, sandbox: Sandbox) -> set[int]:
+    def waiting_issues(self, sandbox: Sandbox) -> set[int]:
         return {change.work.issue for change in waiting_among(shipped(self.store, self.refs, sandbox))}
 
     def _state_of(self, sandbox: Sandbox) -> SandboxState:
@@ -127,7 +88,7 @@ class Sandboxes:
 
     def for_a_run(self, internet: bool) -> Sandbox:
         """The open one that was used last, or else a new one as for a fix."""
-        still_open = [sandbox for sandbox in self._all() if sandbox.state == SandboxState.OPEN]
+        still_open = [sandbox for sandbox in self.all() if sandbox.state == SandboxState.OPEN]
         if not (sandbox := max(still_open, key=lambda other: other.used_at, default=None)):
             return self.for_a_fix("", "", internet)
         if self._state_of(self.store.put(sandbox)) == SandboxState.PROMOTED:
@@ -135,23 +96,23 @@ class Sandboxes:
         return replace(sandbox, head=self.branches.head(sandbox), used_at=timestamp())
 
     def _with_branch(self, branch: str) -> Sandbox:
-        for sandbox in self._all():
+        for sandbox in self.all():
             if sandbox.branch == branch and sandbox.state != SandboxState.DISCARDED:
                 return sandbox
         raise UsageError(f"{branch} is a sandbox with no record here: switch to one of your own branches.")
 
     def _reusable_slug(self, base: str) -> str:
         """Of the open sandbox on this base that was used last, unless it is behind and holds nothing that waits."""
-        on_base = [other for other in self._all() if other.state == SandboxState.OPEN and other.base == base]
+        on_base = [other for other in self.all() if other.state == SandboxState.OPEN and other.base == base]
         if not (sandbox := max(on_base, key=lambda other: other.used_at, default=None)):
             return ""
         head, run = self.refs.branch(sandbox.branch), self.store.last(Run, sandbox)
-        is_idle = run and run.status not in (Status.RUNNING, *PAUSED) and not self._waiting_issues(sandbox)
+        is_idle = run and run.status not in (Status.RUNNING, *PAUSED) and not self.waiting_issues(sandbox)
         return "" if head and is_idle and self.refs.behind(base, head) else sandbox.slug
 
     def _unused_slug(self) -> str:
         used = {other.slug.lower() for other in self.store.all(Sandbox) if other.state == SandboxState.OPEN}
-        used |= {other.slug.lower() for other in self._all() if self.refs.branch(other.branch)}
+        used |= {other.slug.lower() for other in self.all() if self.refs.branch(other.branch)}
         slugs = chain(["fix"], (f"fix-{number}" for number in count(2)))
         return next(slug for slug in slugs if slug not in used and not self._branches_for(slug))
 
@@ -178,7 +139,7 @@ class Sandboxes:
             raise UsageError(f"{namesake.branch} was made with the tracker {namesake.tracker}: choose another slug.")
         base = base or self.default_base()
         start = self._start(base, internet)
-        spent = {branch for other in self._all() for branch in other.earlier_branches}
+        spent = {branch for other in self.all() for branch in other.earlier_branches}
         made = [branch for branch in self._branches_for(slug) if branch not in spent]
         branch = made[-1] if made else self._unused_branch(slug)
         return self._new(branch, slug, base, self.refs.branch(branch) or start)
@@ -206,8 +167,8 @@ class Sandboxes:
     def _unused_branch(self, slug: str) -> str:
         first = f"{SANDBOX_PREFIXES[self.repository.is_autospec]}/{date.today()}-{slug}"
         names = chain([first], (f"{first}.{number}" for number in count(2)))
-        promoted = [other.branch for other in self._all() if other.state == SandboxState.PROMOTED]
-        earlier = [branch for other in self._all() for branch in other.earlier_branches]
+        promoted = [other.branch for other in self.all() if other.state == SandboxState.PROMOTED]
+        earlier = [branch for other in self.all() for branch in other.earlier_branches]
         left_on_the_remote = set(filter(self.refs.remote_branch, [*promoted, *earlier]))
         return next(name for name in names if not self.refs.branch(name) and name not in left_on_the_remote)
 
@@ -254,11 +215,11 @@ class Sandboxes:
             tracker=self.tracker,
         )
 
-    def _all(self) -> list[Sandbox]:
+    def all(self) -> list[Sandbox]:
         return self.store.sandboxes() if self.store.count(Sandbox) else list(filter(None, [self._from_mode_file()]))
 
     def _known(self, slug: str) -> Sandbox | None:
-        known = self._all()
+        known = self.all()
         sandbox = next(
             (
                 other

@@ -10,7 +10,8 @@ from outrider.base.named_files import remove_named, write_named
 from outrider.base.repository import Repository
 from outrider.loop.qa import GATE_FILE, gate_record
 from outrider.loop.records import Sandbox
-from outrider.loop.report import Report, Reporter
+from outrider.loop.report import Report
+from outrider.loop.reporter import Reporter
 from outrider.loop.sandbox import MODE_FILE
 from outrider.loop.statuses import SandboxState
 from outrider.loop.summary import summary

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from outrider.base.errors import UsageError
 from outrider.index.disk_files import ROUND_SPEC
 from outrider.loop.nights import Runs
 from outrider.loop.records import Run, Sandbox, Work
@@ -122,6 +123,10 @@ def kept_from_a_merge(store: Store, refs: Refs, sandbox: Sandbox, changes: list[
         own for of in shipped_on(store, refs, others if has_foreign else []).values() for own in waiting_among(of)
     ]
     return left_out + [change for change in (*reverted, *foreign) if change.work.issue in unmerged]
+
+
+def nothing_waits(issue: int, sandbox: Sandbox) -> UsageError:
+    return UsageError(f"Issue {issue} has no change that waits on {sandbox.branch}: `outrider status` lists them.")
 
 
 def room_for_changes(store: Store, refs: Refs, sandbox: Sandbox, most: int) -> int:

@@ -19,6 +19,7 @@ from outrider.discover.render import filed_line
 from outrider.discover.store.shelf import Shelf
 from outrider.loop import deciding
 from outrider.loop.assembly import Parts
+from outrider.loop.choosing import named
 from outrider.researchers.table import RESEARCHERS
 from outrider.tracker.choice import tracker_for
 from outrider.tracker.questions import answered_line
@@ -114,7 +115,7 @@ class Decisions:
 def _on_a_sandbox(decision: Take | Reject | Promote, parts: Parts) -> list[str]:
     if parts.bench.halt.is_set():
         raise Halted
-    sandbox = parts.sandboxes.named(decision.sandbox)
+    sandbox = named(parts.sandboxes, decision.sandbox)
     match decision:
         case Take(_, commit, undo):
             deciding.take(parts, sandbox, commit, not undo)

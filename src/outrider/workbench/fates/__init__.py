@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from outrider.base.branches import default_branch, refs_of
 from outrider.workbench.fates.commits import TRAILER, Commit, log
-from outrider.workbench.fates.tracing import Original, Trace, Tracer
+from outrider.workbench.fates.matching import Original
+from outrider.workbench.fates.tracing import Trace, Tracer
 from outrider.workbench.objects import Objects
 
 __all__ = ["TRAILER", "Change", "Fate", "Standing", "last_fixes", "standings"]
