@@ -17,6 +17,10 @@ from playwright.sync_api import Page, sync_playwright
 from outrider.base.repository import Repository
 from outrider.base.state import transaction
 
+# Playwright's own waiting looks only every half second, after the first few tries.
+UNTIL_SHOWN = """async () => {
+  while (!document.querySelector(".pager")) await new Promise(requestAnimationFrame);
+}"""
 # From a keystroke in the search field to the finished layout, in milliseconds.
 TYPING = """(text) => {
   const [field, started] = [document.querySelector("input"), performance.now()];
@@ -38,7 +42,7 @@ def measure(page: Page, count: int, root: Path) -> tuple[float, float]:
         page.goto(address := server.stdout.readline().split()[4])
         started = time.perf_counter()
         page.goto(f"{address}#funnel")
-        page.wait_for_selector(".pager")
+        page.evaluate(UNTIL_SHOWN)
         opening = time.perf_counter() - started
         typing = statistics.median(page.evaluate(TYPING, "mend the thing"[:end]) for end in range(1, 15))
         server.terminate()
