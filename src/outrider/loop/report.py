@@ -87,7 +87,7 @@ class Report(Struct, frozen=True, kw_only=True):
     is_older: bool = False  # another sandbox was used since
     base_is_gone: bool = False
     own_commits: int = 0  # that people made on it, and the base lacks
-    qa_obstacle: str = ""
+    qa_obstacle: str | msgspec.UnsetType = msgspec.UNSET  # only if there is one
     other_sandboxes: list[OtherSandbox] = []  # on which changes wait
     # Only if the gate was asked for.
     qa_gate: bool | msgspec.UnsetType = msgspec.UNSET

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from outrider.base.repository import Repository
@@ -66,7 +67,7 @@ class Reporter:
             is_older=any(other.used_at > sandbox.used_at for other in others),
             base_is_gone=not tip,
             own_commits=len(peoples_commits(refs, sandbox)) if is_open and not running else 0,
-            qa_obstacle=qa_obstacle(sandbox, run, head) if is_open else "",
+            qa_obstacle=(is_open and qa_obstacle(sandbox, run, head)) or UNSET,
             other_sandboxes=[] if running else self._with_waiting_changes(others),
             **(_of_the_last_run(run, reports) if run else {}),
             **self._qa(sandbox, run, head),
