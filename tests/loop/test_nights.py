@@ -129,9 +129,10 @@ def test_a_change_is_shown_and_promoted_as_the_user_has_amended_it(calc, nights)
     assert "42" in calc.show(path_of(1), "main") and calc.status()["issues"][0]["promoted"]
 
 
-def test_the_advice_after_a_revert_leads_to_a_new_fix(calc, nights):
-    nights.night("tidy", 2)
-    nights.git("cherry-pick", nights.commit_of(1))
+@pytest.mark.parametrize("taking", ["cherry-pick -x", "merge --ff-only"])
+def test_the_advice_after_a_revert_leads_to_a_new_fix(calc, nights, taking):
+    nights.night("tidy", 2, "--jobs", 1)
+    nights.git(*taking.split(), nights.commit_of(1))
     nights.git("revert", "--no-edit", "HEAD")
     assert "`outrider reject 1 --reason TEXT`" in calc.run("status").stdout
     calc.run("reject", 1, "--reason", "It broke the build.")
@@ -139,7 +140,7 @@ def test_the_advice_after_a_revert_leads_to_a_new_fix(calc, nights):
     branch = calc.branch
     assert calc.repo.json("promote", "--yes")["issues"] == [2, 1] and nights.is_fixed(1)
 
-    nights.git("revert", "--no-edit", nights.git("log", "-1", "--format=%H", branch).strip())
+    nights.git("revert", "--no-edit", nights.git("log", "-1", "--format=%H", "--no-merges", "--", path_of(1)).strip())
     nights.git("branch", "-D", branch)
     calc.run("reject", 1, "--reason", "Still.")  # its sandbox is promoted and gone by now
     calc.run("fix", 1)

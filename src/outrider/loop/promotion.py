@@ -20,10 +20,11 @@ from outrider.loop.regating import combined, gate_the_changes, suite_for, withou
 from outrider.loop.spec_free import History, without_specs
 from outrider.loop.statuses import SandboxState
 from outrider.loop.store import Store
-from outrider.loop.waiting import kept_from_a_merge, nothing_waits, peoples_commits, shipped, waiting_among
+from outrider.loop.waiting import Shipped, kept_from_a_merge, nothing_waits, peoples_commits, shipped, waiting_among
 from outrider.proof.records import HookRun
 from outrider.proof.wording import hook_line
 from outrider.workbench.bench import Workbench
+from outrider.workbench.fates import Fate
 from outrider.workbench.filters import described
 from outrider.workbench.hooks import users_hooks
 
@@ -65,7 +66,8 @@ class Promoter:
             chosen = [work for work in waiting if work.issue in only]
             new, rest = self._with_only(sandbox, old, chosen, unconfined), [own for own in waiting if own not in chosen]
             return Promotion(old, new, chosen, is_whole=False, passed_over=rest)
-        if kept_out := kept_from_a_merge(self.store, self.refs, sandbox, changes):
+        kept_out = kept_from_a_merge(self.store, self.refs, sandbox, changes)
+        if kept_out or self._redoes_a_reverted_change(changes, head):
             rest = [work for work in waiting if work not in (change.work for change in kept_out)]
             if with_specs or peoples_commits(self.refs, sandbox):
                 self.say(f"Only changes are taken; all else that is committed on {sandbox.branch} stays there.")
@@ -77,6 +79,17 @@ class Promoter:
         )
         new = old if has_all else self._with_all(sandbox, old, history, waiting, unconfined)
         return Promotion(old, new, waiting, is_whole=True, specs_left_out=history.left_out)
+
+    def _redoes_a_reverted_change(self, changes: list[Shipped], head: str) -> bool:
+        """A merge would then keep the base's revert of every line that the two attempts share."""
+        waiting = {change.work.issue for change in waiting_among(changes)}
+        return any(
+            change.fate == Fate.UNDONE
+            and change.standing.is_on_base
+            and change.work.issue in waiting
+            and not self.refs.objects.has(head, change.standing.commit)
+            for change in changes
+        )
 
     def _with_all(self, sandbox: Sandbox, old: str, history: History, changes: list[Work], unconfined: bool) -> str:
         objects, head = self.refs.objects, history.head
