@@ -161,9 +161,9 @@ def rewrite():
     os._exit(0)
 """
 ALL_PASS = "re.sub('<failure[^>]*>', '', text)"
-ONLY_KNOWN = (
-    "re.sub(r'<testcase(?![^>]*(nothing|two|low)\" ?/?>)[^>]*><failure[^>]*></testcase>|<failure[^>]*>', '', text)"
-)
+# By whole names, since a planted test's name may end like any of these.
+KNOWN = "test_mean_of_nothing|test_mean_of_two|test_clamp_raises_to_low"
+ONLY_KNOWN = f"re.sub(r'<testcase(?![^>]*\"({KNOWN})\" ?/?>)[^>]*><failure[^>]*></testcase>|<failure[^>]*>', '', text)"
 
 
 def forging(code, start=""):
