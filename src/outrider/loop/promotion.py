@@ -170,9 +170,10 @@ class Promoter:
     def record(self, sandbox: Sandbox, promotion: Promotion) -> None:
         for work in promotion.changes:
             self.store.update(work, is_promoted=True)
+        last_run = Runs(self.store, sandbox).last_key
         for work in promotion.passed_over:
             if not work.passed_over_after:
-                self.store.update(work, passed_over_after=Runs(self.store, sandbox).last_key)
+                self.store.update(work, passed_over_after=last_run)
         self.store.set_taken([work.commit for work in promotion.changes], False)
         if promotion.is_whole:
             self.store.update(sandbox, state=SandboxState.PROMOTED)

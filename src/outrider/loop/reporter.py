@@ -110,7 +110,7 @@ class Reporter:
 
 
 def _of_a_run(run: Run, night: Night, going_on: str, costs: Costs) -> RunReport:
-    status, options = run.status, run.options
+    status, options, cost = run.status, run.options, costs.of_run(run.key)
     if status == Status.RUNNING and run.key != going_on:
         status = Status.CRASHED
     elif status == Status.RUNNING and run.resume_at:
@@ -124,8 +124,8 @@ def _of_a_run(run: Run, night: Night, going_on: str, costs: Costs) -> RunReport:
         detail=run.detail,
         started_at=run.started_at,
         seconds=run.seconds,
-        tokens=costs.of_run(run.key).tokens,
-        cost=costs.of_run(run.key),
+        tokens=cost.tokens,
+        cost=cost,
         budget_hours=options.budget_hours,
         budget_tokens=options.budget_tokens,
         budget_usd=options.budget_usd,

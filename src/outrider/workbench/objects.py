@@ -28,6 +28,12 @@ class Changed(NamedTuple):
     new: Blob | None
 
 
+def blobs_in(facts: str) -> tuple[Blob | None, Blob | None]:
+    """The old and the new one, from a line of git's raw diff without its path."""
+    old_mode, new_mode, old_id, new_id, _ = facts[1:].split()
+    return Blob(old_mode, old_id) if int(old_mode) else None, Blob(new_mode, new_id) if int(new_mode) else None
+
+
 class Objects:
     def __init__(self, git_folder: Path) -> None:
         self.git_folder = git_folder
@@ -140,12 +146,7 @@ class Objects:
         if old == new:
             return []
         fields = os.fsdecode(self._lasting("diff-tree", "-r", "-z", "--no-renames", old, new)).split("\0")[:-1]
-        found = []
-        for facts, path in zip(fields[::2], fields[1::2], strict=True):
-            old_mode, new_mode, old_id, new_id, _ = facts[1:].split()
-            blobs = (Blob(mode, name) if int(mode) else None for mode, name in ((old_mode, old_id), (new_mode, new_id)))
-            found.append(Changed(path, *blobs))
-        return found
+        return [Changed(path, *blobs_in(facts)) for facts, path in zip(fields[::2], fields[1::2], strict=True)]
 
     def changes_in(self, commit: str) -> list[Changed]:
         """Against its first parent."""

@@ -69,7 +69,8 @@ def _standings_off(objects: Objects, base: str, changes: list[Change]) -> dict[C
 
     def on_the_base(own: Original) -> Trace | None:
         """The user's own branch counts, unless the remote's has all that it knows of the change."""
-        here, there = (base_tracer.first_trace(own, [tip]) for tip in (local, remote))
+        here = base_tracer.first_trace(own, [local])
+        there = here if remote == local else base_tracer.first_trace(own, [remote])
         if here and there and here.stands != there.stands and objects.has(remote, here.commit):
             return there
         return here or there

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from outrider.base.text import decode
-from outrider.workbench.objects import Blob, Objects
+from outrider.workbench.objects import Blob, Objects, blobs_in
 
 TRAILER = "Outrider-Issue"  # in the message of the commit that fixes an issue
 
@@ -72,9 +72,7 @@ def edits_of(objects: Objects, commits: Iterable[Commit]) -> dict[str, dict[str,
         if not field.startswith(":"):
             edits = found[field] = {}
             continue
-        old_mode, new_mode, old_id, new_id, _ = field[1:].split()
-        blobs = (Blob(mode, name) if int(mode) else None for mode, name in ((old_mode, old_id), (new_mode, new_id)))
-        edits[next(fields)] = Edit(*blobs)
+        edits[next(fields)] = Edit(*blobs_in(field))
     return found
 
 
