@@ -156,3 +156,24 @@ def test_an_older_sandboxs_changes_are_neither_discarded_nor_carried_along_unask
     assert [nights.is_fixed(n) for n in (1, 2)] == [False, True]
     calc.run("discard", "--yes")
     assert "--sandbox tidy" in calc.run("discard", "--yes", status=2).stderr
+
+
+def test_a_discarded_change_gets_no_credit_for_a_later_one_on_a_branch_of_the_same_name(calc, nights):
+    nights.night("tidy", 1)
+    branch = calc.branch
+    calc.run("discard", "--yes")
+    calc.run("issues", "close", 1)
+    calc.run("issues", "add", "value 1 is wrong still")
+    nights.night("tidy", 0)
+    assert (calc.branch, calc.states()) == (branch, {2: "merged"})
+    assert {number: row["outcome"] for number, row in calc.ledger().items()} == {1: "abandoned", 2: "merged_clean"}
+
+
+def test_a_discarded_branch_that_is_restored_is_read_alike_by_status_and_the_ledger(calc, nights):
+    nights.night("tidy", 1)
+    branch, commit = calc.branch, nights.commit_of(1)
+    calc.run("discard", "--yes")
+    nights.git("branch", branch, commit)
+    assert (calc.states(), calc.ledger()[1]["outcome"]) == ({1: "discarded"}, "abandoned")
+    nights.git("merge", branch)
+    assert (calc.states(), calc.ledger()[1]["outcome"]) == ({1: "merged"}, "merged_clean")

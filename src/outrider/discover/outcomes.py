@@ -1,6 +1,7 @@
 """How each filed proposal has ended, by the tracker and by git."""
 
 from contextlib import closing
+from itertools import starmap
 from typing import Literal, NamedTuple
 
 from outrider.base import git
@@ -14,8 +15,9 @@ from outrider.workbench.objects import Objects
 Outcome = Literal["pending", "merged_clean", "qa_failed", "reverted", "stalled", "abandoned", "refuted"]
 
 _SHIPPED = """
-    SELECT json_extract(work.record, '$.issue'), json_extract(work.record, '$.commit'),
-        json_extract(sandboxes.record, '$.base'), json_extract(sandboxes.record, '$.branch')
+    SELECT json_extract(sandboxes.record, '$.branch'), json_extract(sandboxes.record, '$.base'),
+        json_extract(work.record, '$.issue'), json_extract(work.record, '$.commit'),
+        json_extract(sandboxes.record, '$.state') = 'discarded'
     FROM loop_work AS work JOIN sandboxes ON work.sandbox = sandboxes.key
     WHERE json_extract(work.record, '$.state') IN ('merged', 'rejected')
         AND coalesce(json_extract(sandboxes.record, '$.tracker'), 'local') = ?
@@ -70,7 +72,7 @@ def _fixes(tracker: Tracker, objects: Objects, issues: list[Issue], since: str) 
     with reading(tracker.repository) as db:
         rows = db.execute(_SHIPPED, (tracker.name,)).fetchall()
         bases = [base for (base,) in db.execute("SELECT DISTINCT json_extract(record, '$.base') FROM sandboxes")]
-    shipped = {commit: Change(issue, commit, base, (f"refs/heads/{branch}",)) for issue, commit, base, branch in rows}
+    shipped = {change.commit: change for change in starmap(Change.merged_into, rows)}
     default = default_branch(root)
     branches = [name for name in (default, *bases, *SANDBOX_PREFIXES) if name]
     merging = tuple(refs_under(root, [ref for name in branches for ref in refs_of(name)]))

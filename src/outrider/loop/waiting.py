@@ -152,8 +152,8 @@ def _only_on(refs: Refs, sandbox: Sandbox) -> list[Commit]:
 
 
 def _change(work: Work, sandbox: Sandbox) -> Change:
-    is_discarded = sandbox.state == SandboxState.DISCARDED  # a later sandbox may have its branch's name
-    return Change(work.issue, work.commit, sandbox.base, () if is_discarded else (f"refs/heads/{sandbox.branch}",))
+    is_discarded = sandbox.state == SandboxState.DISCARDED
+    return Change.merged_into(sandbox.branch, sandbox.base, work.issue, work.commit, is_discarded)
 
 
 def _merged_at(work: Work) -> str:

@@ -28,6 +28,11 @@ class Change(NamedTuple):
     base: str  # a branch's name
     sandboxes: tuple[str, ...]  # the refs on which it may wait
 
+    @classmethod
+    def merged_into(cls, branch: str, base: str, issue: int, commit: str, is_discarded: bool) -> "Change":
+        """Nothing waits on a discarded sandbox, since a later one may have its branch's name."""
+        return cls(issue, commit, base, () if is_discarded else (f"refs/heads/{branch}",))
+
 
 class Standing(NamedTuple):
     fate: Fate
