@@ -20,6 +20,10 @@ def test_a_fleet_ends_at_its_money_and_needs_prices_for_that(laptop, tmp_path):
     assert 0 < report["cost"]["cost_usd"] == pytest.approx(report["tokens"] / 1000)
     assert report["cost"]["cost_usd"] < 3 + longest + 0.1
 
+    (fleet,) = laptop.fleet_status()["fleets"]
+    assert (fleet["cost"]["cost_usd"], fleet["budget_usd"]) == (pytest.approx(report["cost"]["cost_usd"]), 3)
+    assert f"${report['cost']['cost_usd']:.2f} of $3.00" in laptop.outrider("fleet", "status").wait().out
+
 
 def test_a_worker_counts_by_its_own_prices_and_leaves_if_it_has_none(machine, postgres, tmp_path):
     head, hand = machine("head", postgres.url).as_coordinator(), machine("hand", postgres.url).with_agent()

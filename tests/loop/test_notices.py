@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hunting import FINDS_MEAN
 from loopback import Server
-from looping import CLAMP, MEAN
+from looping import CLAMP, FINDINGS, MEAN
 from outrider.cli.noticing import noticed
 from outrider.loop.notices.notifier import Notifier
 from outrider.loop.notices.webhook import Webhook, payload
@@ -264,6 +265,30 @@ def test_a_pause_is_told_and_a_webhook_that_fails_changes_no_status(told, receiv
     assert [(post["event"], post["status"]) for post in receiver.posts] == [("paused", "researchers_failed")]
     assert "Next: outrider resume -C" in receiver.posts[0]["message"]
     assert "webhook was not delivered: it answered with HTTP 500" in done.stderr and "Paused, since" in done.stderr
+
+
+@pytest.mark.system
+def test_a_hunt_tells_what_is_new_and_that_it_could_not_start(told, receiver):
+    told.agent(hunt=FINDS_MEAN).run("hunt", "--fail-on", "nicety", status=1)
+    told.run("hunt")
+    told.run("hunt", "--leads")
+    told.run("hunt", "--since", "no-such-branch", status=2)
+    assert [post["title"].partition(": ")[2] for post in receiver.posts] == [
+        "hunt ended, 1 new finding",
+        "hunt ended, 0 new findings",
+        "hunt failed",
+    ]
+    assert MEAN in receiver.posts[0]["message"] and MEAN not in receiver.posts[1]["message"]
+
+
+@pytest.mark.system
+def test_one_cycle_tells_what_it_filed_or_that_it_failed_but_not_that_it_was_dry(told, receiver):
+    for _ in range(2):
+        told.offer(*FINDINGS).run("loop", "--once")
+    told.offer(script="raise SystemExit(1)").run("loop", "--once", status=1)
+    filed, failed = receiver.posts
+    assert filed["title"].endswith("loop ended, 2 issues filed") and CLAMP in filed["message"]
+    assert failed["event"] == "failed" and "every researcher failed" in failed["message"]
 
 
 def test_a_run_that_waits_for_a_review_needs_a_decision():

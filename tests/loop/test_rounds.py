@@ -195,6 +195,12 @@ def test_once_files_and_prints_only_its_json(calc):
     assert calc.repo.git("branch", "--format=%(refname:short)") == "main\n"
 
 
+def test_once_starts_no_agent_after_its_hours(calc):
+    late = json.loads(calc.offer(*FINDINGS).run("loop", "--once", "--budget-hours", "0.000001").stdout)
+    assert (late["filed"], calc.agents.calls()) == (0, []) and "2 could not be verified" in late["reason"]
+    assert json.loads(calc.run("loop", "--once").stdout)["filed"] == 2
+
+
 def test_once_fails_closed_without_a_skeptic_and_tells_an_outage_from_a_dry_well(calc, monkeypatch):
     monkeypatch.setenv("OUTRIDER_AGENTS", "none")
     closed = json.loads(calc.offer(*FINDINGS).run("loop", "--once").stdout)

@@ -1,6 +1,8 @@
 """Counting tokens and money against a budget, and recording them."""
 
+import math
 import threading
+import time
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -54,6 +56,7 @@ class Spending:
         self._calls: dict[str, tuple[str, Task, Tokens]] = {}
         self._lock = threading.RLock()
         self.reserve = 0.0  # the share of the limit that new calls leave for a last step; one call always may start
+        self.deadline = math.inf  # by the monotonic clock; no call starts after it
 
     @property
     def total(self) -> Tokens:
@@ -101,6 +104,8 @@ class Spending:
         prompt = agent.priced(Tokens(prompt_tokens, estimated=True), task.tier)
         with self._lock:
             self.require_a_cost(agent)
+            if time.monotonic() > self.deadline:
+                raise AgentError("budget", "the budget of hours is spent")
             if self.limit_usd is not None and (self.bill + Bill.of(prompt)).usd > self.limit_usd:
                 self._could_not_pay = True
                 raise self.refusal()
@@ -157,12 +162,6 @@ def charges_of(repository: Repository, run: str) -> list[Charge]:
 
 def bill_for(charges: Iterable[Charge]) -> Bill:
     return sum((charge.bill for charge in charges), Bill())
-
-
-def spent_by(repository: Repository, run: str) -> int:
-    """As a budget counts them."""
-    with reading(repository) as db:
-        return int(db.execute("SELECT total(input + output) FROM spending WHERE run = ?", (run,)).fetchone()[0])
 
 
 def calls_of(repository: Repository, run: str) -> int:

@@ -1,5 +1,6 @@
 """`outrider hunt`."""
 
+import signal
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import click
 from outrider.base.errors import OutriderError, UsageError
 from outrider.cli.discover import print_styled
 from outrider.cli.loop_options import budgets, prompt_from
+from outrider.cli.noticing import noticed_run
 from outrider.cli.options import folder_option, json_option, unconfined_option
 from outrider.cli.output import narrate, notify, print_json
 from outrider.cli.signals import halt_on_signals
@@ -64,6 +66,7 @@ def hunt(
     """
     from outrider.loop import hunting
     from outrider.loop.assembly import Parts
+    from outrider.loop.notices.wording import hunt_ending
     from outrider.researchers.hunt.records import Quest
     from outrider.workbench.running import Halted
 
@@ -73,17 +76,22 @@ def hunt(
         raise UsageError("Leads are no findings, so --leads can't go with --sarif, --file or --fail-on.")
     deadline = time.monotonic() + budget_hours * 3600
     quest = Quest(prompt_from(words), deadline=deadline, internet=not no_internet, **options)
-    parts = Parts(folder, narrate, internet=quest.internet)
     if only_leads:
-        _print_leads(parts, quest, as_json)
+        _print_leads(Parts(folder, narrate, internet=quest.internet), quest, as_json)
         return
-    signals = halt_on_signals(parts.bench.halt)
-    try:
-        found = hunting.hunt(parts, quest, budget_tokens, budget_usd, unconfined, file)
-    except (Halted, OutriderError):
-        if signals:
+    with noticed_run("hunt", folder, quest.internet) as notifier:
+        parts = Parts(folder, narrate, internet=quest.internet)
+        signals = halt_on_signals(parts.bench.halt)
+        notifier.begin(quest.internet)
+        try:
+            found = hunting.hunt(parts, quest, budget_tokens, budget_usd, unconfined, file)
+        except (Halted, OutriderError):
+            if not signals:
+                raise
+            if signal.SIGINT not in signals:
+                notifier.fail(OutriderError("It was stopped before it had a result."))
             raise KeyboardInterrupt from None
-        raise
+        notifier.end(None if signal.SIGINT in signals else hunt_ending(parts.bench.repository.primary, found))
     _present(found, parts, "sarif" if as_sarif else "json" if as_json else "text", explain)
     if signals:
         raise KeyboardInterrupt

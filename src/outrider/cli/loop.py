@@ -1,8 +1,8 @@
 """`outrider loop`, `run`, `fix`, `resume` and `stop`."""
 
 import signal
+import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +22,7 @@ from outrider.cli.loop_options import (
     slug_option,
     stop_options,
 )
-from outrider.cli.noticing import noticed
+from outrider.cli.noticing import noticed_run
 from outrider.cli.options import folder_option, json_option, stacked, unconfined_option
 from outrider.cli.output import narrate, notify, print_json, print_lines
 from outrider.cli.research import research_options
@@ -78,16 +78,12 @@ def loop(
     It never writes the base branch or your files. PROMPT says what to work toward.
     """
     options |= {"sources": names_in(research_sources), "internet": not no_internet}
-    if once:
+    with noticed_run("loop", options["folder"], not no_internet) as notifier:
         options["prompt"] = prompt_from(words)
-        if options["kind"]:
-            notify("--once does not turn the prompt into issues, so --kind does nothing.")
-        if any(options[name] for name in ("slug", "base", "qa_gate", "pass_on_partial")):
-            notify("--once has no sandbox, so the flags for a sandbox and its QA do nothing.")
-        _once(Order(**{name: options[name] for name in Order._fields if name in options}, file=True, unattended=True))
-        return
-    with _noticed("loop", options["folder"], not no_internet) as notifier:
-        options |= {"prompt": prompt_from(words), **handoff_from(no_initial_handoff, handoff_timeout_sec)}
+        if once:
+            _once(notifier, options)
+            return
+        options |= handoff_from(no_initial_handoff, handoff_timeout_sec)
         options["reach"] = confirmed(options["reach"], options["folder"])
         _start(notifier, command="loop", **options)
 
@@ -98,7 +94,7 @@ def loop(
 @_work_options
 def run(no_internet: bool, **options: Any) -> None:
     """Work off the admitted issues on the current sandbox or a new one, with no research."""
-    with _noticed("run", options["folder"], not no_internet) as notifier:
+    with noticed_run("run", options["folder"], not no_internet) as notifier:
         _start(notifier, command="run", internet=not no_internet, **options)
 
 
@@ -114,7 +110,7 @@ def fix(words: tuple[str, ...], no_internet: bool, **options: Any) -> None:
 
     With -, the report is standard input. With the ID of a finding of `hunt`, its test is the proof.
     """
-    with _noticed("fix", options["folder"], not no_internet) as notifier:
+    with noticed_run("fix", options["folder"], not no_internet) as notifier:
         _start(notifier, command="fix", prompt=prompt_from(words), internet=not no_internet, **options)
 
 
@@ -125,7 +121,7 @@ def resume(folder: Path, as_json: bool) -> None:
     """Go on with a run that was stopped, paused or killed."""
     from outrider.loop import starting
 
-    with _noticed("resume", folder, starting.was_online(folder)) as notifier:
+    with noticed_run("resume", folder, starting.was_online(folder)) as notifier:
         _drive(folder, as_json, notifier, lambda parts: starting.resume(parts, notifier))
 
 
@@ -154,20 +150,23 @@ def stop(graceful: bool, immediate: bool, every_loop: bool, folder: Path, as_jso
         print_lines([f"{who} stops {when}." if flag else "No loop is running on this repository."])
 
 
-def _once(order: Order) -> None:
+def _once(notifier: "Notifier", options: dict[str, Any]) -> None:
+    from outrider.loop.notices.wording import cycle_ending
     from outrider.loop.once import once
 
+    if options["kind"]:
+        notify("--once does not turn the prompt into issues, so --kind does nothing.")
+    if any(options[name] for name in ("slug", "base", "qa_gate", "pass_on_partial")):
+        notify("--once has no sandbox, so the flags for a sandbox and its QA do nothing.")
+    given = {name: options[name] for name in Order._fields if name in options}
+    order = Order(**given, file=True, unattended=True, deadline=time.monotonic() + options["budget_hours"] * 3600)
     interruptible()
+    notifier.begin(order.internet)
     found, is_outage = once(order, notify)
+    notifier.end(cycle_ending(order.folder, found, is_outage))
     print_json(found)
     if is_outage:
         raise click.exceptions.Exit(1)
-
-
-def _noticed(command: str, folder: Path, internet: bool) -> "AbstractContextManager[Notifier]":
-    from outrider.loop.notices.notifier import Notifier
-
-    return noticed(Notifier(command, folder, internet, narrate))
 
 
 def _start(notifier: "Notifier", folder: Path, as_json: bool, **options: Any) -> None:

@@ -1,10 +1,13 @@
 """However a run's command ends, the user hears of it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from outrider.cli.output import narrate
 
 if TYPE_CHECKING:
     from outrider.loop.notices.notifier import Notifier
@@ -22,3 +25,10 @@ def noticed(notifier: "Notifier") -> Iterator["Notifier"]:
         raise
     finally:
         notifier.wait()
+
+
+def noticed_run(command: str, folder: Path, internet: bool) -> AbstractContextManager["Notifier"]:
+    """Of one repository."""
+    from outrider.loop.notices.notifier import Notifier
+
+    return noticed(Notifier(command, folder, internet, narrate))

@@ -1,5 +1,6 @@
 """The agents for work that has a budget of its own."""
 
+import math
 from collections.abc import Callable
 
 from outrider.agents.money import require_prices
@@ -20,6 +21,7 @@ def convene(
     warn: Callable[[str], None],
     budget_tokens: int | None = None,
     budget_usd: float | None = None,
+    deadline: float = math.inf,
 ) -> Panel:
     roster = Roster(settings, repository.root)
     for notice in roster.notices():
@@ -27,5 +29,6 @@ def convene(
     if budget_usd:
         require_prices(roster.in_use.values())
     spending = Spending(budget_tokens or settings.discover.budget_tokens, repository, run, limit_usd=budget_usd)
+    spending.deadline = deadline
     prompts = Prompts(repository, settings.explore.fallback_on_error, warn)
     return Panel(roster.in_use.values(), repository.root, workspace, spending, prompts, warn)

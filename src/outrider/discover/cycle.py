@@ -232,7 +232,7 @@ class Cycle:
             self._warnings.append(f"{error} Until then, the issues count as they were last seen.")
 
     def _convene(self, workspace: Workspace) -> Panel:
-        run, budgets = f"round {self.round}", (self._order.budget_tokens, self._order.budget_usd)
+        run, budgets = f"round {self.round}", (self._order.budget_tokens, self._order.budget_usd, self._order.deadline)
         return convene(self._repository, self._settings, workspace, run, self._warnings.append, *budgets)
 
     def _research(self, sifting: Sifting) -> dict[str, research.Harvest]:

@@ -1,5 +1,6 @@
 """What a caller asks of `discover`."""
 
+import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -47,6 +48,7 @@ class Order(NamedTuple):
     unconfined: bool = False
     ground: "Ground | None" = None  # a loop's; without it, none of the repository's code runs
     budget_usd: float | None = None
+    deadline: float = math.inf  # by the monotonic clock; no agent starts after it
 
     def check(self) -> None:
         self.reach.lineup.check()

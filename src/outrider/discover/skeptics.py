@@ -127,9 +127,7 @@ class _AgentSkeptic:
             answer, _ = self._panel.ask(question, Answer)
         except AgentError as error:
             if error.kind in (*OUT_OF_REACH, "budget"):
-                self._panel.warn(
-                    "Not all was verified, for want of tokens or of an agent; `--explain` says what waits."
-                )
+                self._panel.warn("Not all was verified, for want of budget or an agent; `--explain` says what waits.")
                 return Ruling("waiting", str(error))
             if error.kind in OF_THIS_PROMPT:  # the server's limits say nothing of the finding
                 self._panel.warn(f"A skeptic could not answer, so its finding waits ({error}).")

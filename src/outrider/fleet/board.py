@@ -17,6 +17,7 @@ from sqlalchemy.schema import CreateSchema
 from outrider.agents.spending import Charge
 from outrider.base.folders import queue_folder
 from outrider.base.progress import Say
+from outrider.loop.costs import Cost
 from outrider.loop.database import Database
 from outrider.workbench.running import Halted
 
@@ -88,6 +89,8 @@ class FleetNotice(Struct, frozen=True, kw_only=True):
     tokens: int
     budget_tokens: int
     budget_hours: float
+    cost: Cost = Cost()
+    budget_usd: float | None = None
     repositories: dict[str, int]  # by status
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from outrider.agents.money import Bill
-from outrider.agents.spending import Charge, bill_for, book, charges_of, spent_by
+from outrider.agents.spending import Charge, bill_for, book, charges_of
 from outrider.base.config.settings import Settings
 from outrider.base.progress import Say
 from outrider.base.repository import Repository
@@ -17,6 +17,7 @@ from outrider.fleet.logins import LoginSender
 from outrider.fleet.records import FleetRun, Member
 from outrider.fleet.store import FleetStore, clone_folder
 from outrider.fleet.worker import process_name
+from outrider.loop.costs import Costs, sum_of
 from outrider.loop.database import VERSION
 from outrider.loop.notices.notifier import Notifier
 from outrider.loop.statuses import Halt, Status
@@ -94,7 +95,8 @@ def book_charges(store: FleetStore, board: Board, key: str, task: str = "") -> i
     charges = board.patiently(lambda: board.charges(run, key, task))
     if charges and is_cloned(folder):
         book(clone := Repository(folder, folder), charges)
-        store.update(key, spent=max(store.members[key].spent, spent_by(clone, run)))
+        cost = Costs(clone).of_run(run)
+        store.update(key, spent=max(store.members[key].spent, cost.tokens), cost=cost)
     return sum(charge.input + charge.output for charge in charges)
 
 
@@ -129,5 +131,7 @@ def notice_of(run: FleetRun, members: Sequence[Member]) -> FleetNotice:
         tokens=sum(member.spent for member in members),
         budget_tokens=options.budget_tokens,
         budget_hours=options.budget_hours,
+        cost=sum_of(member.cost for member in members),
+        budget_usd=options.budget_usd,
         repositories=dict(Counter(member.status for member in members if member.place is not None)),
     )

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from outrider.discover.organisation.records import Listed
 from outrider.discover.records import Filed, Proposal, Research
+from outrider.loop.costs import Cost
 from outrider.loop.records import Options
 from outrider.loop.report import IssueReport
 from outrider.loop.statuses import Status
@@ -54,6 +55,7 @@ class Member(Struct, frozen=True, kw_only=True):
     bounced_on: tuple[str, ...] = ()  # those workers
     served_at: str = ""  # when a task of its own was last done, also in an earlier run
     spent: int = 0
+    cost: Cost = Cost()  # of the calls that are booked in its clone
     ceiling: int = 0  # for what it has spent by the end of this visit; 0 between visits
     needs: int = 0  # after a share ran out: a grant that is worth another try
     unusable: int = 0  # and what was left of that share

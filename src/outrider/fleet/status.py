@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy.exc import SQLAlchemyError
 
+from outrider.agents.money import dollars
 from outrider.base.text import shorten
 from outrider.base.wording import counted, duration
 from outrider.fleet.board import TASKS, Board, FleetNotice, SlotNotice, fleet_database
@@ -114,6 +115,8 @@ def status_lines(status: FleetStatus) -> Iterator[str]:
         if fleet.detail:
             yield f"          {shorten(fleet.detail, 300)}"
         tokens = f"{fleet.tokens:,} of {fleet.budget_tokens:,} tokens"
+        if money := fleet.cost.in_dollars:
+            tokens += f", {money}" + (f" of {dollars(fleet.budget_usd)}" if fleet.budget_usd else "")
         yield f"Spent:    {tokens}, and {duration(fleet.seconds)} of {fleet.budget_hours:g} h"
     if not status.fleets:
         yield "Fleet:    none has run here"

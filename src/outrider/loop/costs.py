@@ -70,6 +70,13 @@ def cost_of(charges: Iterable[Charge]) -> Cost:
     )
 
 
+def sum_of(costs: Iterable[Cost]) -> Cost:
+    spent = [cost for cost in costs if cost.tokens]
+    return _total(
+        [_Calls(own.tokens, own.cost_usd, own.partial or own.cost_usd is None, own.estimated) for own in spent]
+    )
+
+
 def _total(groups: list[_Calls]) -> Cost:
     known = [calls.cost_usd for calls in groups if calls.cost_usd is not None]
     return Cost(

@@ -12,9 +12,11 @@ from outrider.base.wording import counted, duration
 from outrider.loop.assembly import Parts
 from outrider.loop.costs import Cost
 from outrider.loop.notices.records import Notice
+from outrider.loop.once import Once
 from outrider.loop.records import Run, Sandbox
 from outrider.loop.report import IssueReport
 from outrider.loop.statuses import PAUSED, Status, WorkState
+from outrider.researchers.hunt.records import Hunted
 from outrider.tracker.questions import answering
 from outrider.tracker.records import Issue
 
@@ -56,15 +58,42 @@ def ending(command: str, parts: Parts, run: Run) -> Notice:
     lines = [
         status_line(run.status, run.detail),
         f"Issue {unfixed.issue} is not merged. {unfixed.reason}" if unfixed else "",
-        *(f"Shipped issue {issue.issue}: {shorten(issue.title, 80)}" for issue in shipped[:_MOST_TITLES]),
-        f"And {len(shipped) - _MOST_TITLES} more." if len(shipped) > _MOST_TITLES else "",
+        *_first_few([f"Shipped issue {issue.issue}: {shorten(issue.title, 80)}" for issue in shipped]),
         f"QA: {qa.verdict}." if qa else "",
         spent_line(cost, run.seconds),
-        f"Next: outrider {next_step} -C {shlex.quote(str(repository.primary))}",
+        _next_line(next_step, repository.primary),
     ]
     facts = {"status": run.status.value, "shipped": len(shipped), "questions": questions, "cost_usd": cost.cost_usd}
     news = headline(command, event, f"{counted(len(shipped), 'change')} shipped", questions)
     return notice(event, repository.primary, news, lines, command=command, **facts)
+
+
+def hunt_ending(folder: Path, found: Hunted) -> Notice:
+    new = [finding for finding in found.findings if finding.fingerprint in found.new]
+    event: NoticeEvent = "failed" if found.all_failed else "ended"
+    lines = [
+        *_first_few([f"Reproduced: {shorten(finding.title, 80)}" for finding in new]),
+        f"Reproduced, but no skeptic has ruled on: {len(found.waiting)}." if found.waiting else "",
+        f"Findings may be missing, since {', '.join(found.failed)} failed." if found.failed else "",
+        f"No hunter has read the code: {found.hunters.reason}." if found.hunters.status == "skipped" else "",
+        f"Hunted {counted(found.areas, 'area')}, with {found.tokens:,} tokens." if found.areas else "",
+        _next_line("review", folder) if found.findings else "",
+    ]
+    news = f"hunt {event}, {counted(len(new), 'new finding')}"
+    return notice(event, folder, news, lines, command="hunt", cost_usd=found.cost_usd)
+
+
+def cycle_ending(folder: Path, found: Once, is_outage: bool) -> Notice | None:
+    """A scheduler may start a cycle every few minutes, so one that found nothing is no news."""
+    if is_outage:
+        return failure("loop", folder, OutriderError(f"Nothing is known, since {found.reason}."))
+    if not found.candidates:
+        return None
+    lines = [
+        *_first_few([f"Found: {shorten(candidate.title, 80)}" for candidate in found.candidates]),
+        _next_line("issues list", folder),
+    ]
+    return notice("ended", folder, f"loop ended, {counted(found.filed, 'issue')} filed", lines, command="loop")
 
 
 def trial(folder: Path) -> Notice:
@@ -94,6 +123,15 @@ def status_line(status: str, detail: str) -> str:
 def spent_line(cost: Cost, seconds: float) -> str:
     money = f" ({cost.in_dollars})" if cost.in_dollars else ""
     return f"Spent {cost.tokens:,} tokens{money} in {duration(seconds)}."
+
+
+def _first_few(lines: list[str]) -> list[str]:
+    more = len(lines) - _MOST_TITLES
+    return [*lines[:_MOST_TITLES], f"And {more} more."] if more > 0 else lines
+
+
+def _next_line(command: str, folder: Path) -> str:
+    return f"Next: outrider {command} -C {shlex.quote(str(folder.resolve()))}"
 
 
 def _plain(text: str) -> str:

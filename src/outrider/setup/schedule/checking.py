@@ -48,8 +48,7 @@ def checked_settings(command: str, flags: Mapping[str, Any], prompt: str, say: S
             _check_in(parts, command, order, flags.get("base", ""))
     if flags.get("budget_usd") and flags.get("jobs") != 0:
         require_prices(Roster(settings, folder).in_use.values())
-    if command != "hunt" and not flags.get("once"):
-        Notifier(command, flags.get("folder"), not is_offline, say).begin(not is_offline)  # which only warns
+    Notifier(command, flags.get("folder"), not is_offline, say).begin(not is_offline)  # which only warns
     if command in ("loop", "run", "fix", "fleet loop"):
         require_writable(settings.tracker, internet=not is_offline)
         if not flags.get("once") and flags.get("jobs") != 0:
