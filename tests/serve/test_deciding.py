@@ -175,6 +175,31 @@ def test_findings_are_read_filtered_dismissed_and_queued(calc, served, page, sea
     assert served.split("/")[3] not in (sealed / "page.html").read_text()
 
 
+def test_a_finding_is_shown_as_queued_only_while_a_run_would_take_it_up(calc, served, page):
+    calc.agent(hunt=FINDS_MEAN).run("hunt", "--file")
+    page.goto(f"{served}#findings")
+    page.get_by_label("State").select_option("")
+    mean = card(page, MEAN)
+    expect(mean.locator("> .toggle")).to_contain_text("Queued")
+    mean.get_by_role("button", name="Take off the queue").click()
+    expect(mean.locator("> .toggle")).to_contain_text("Filed, not fixed")
+    assert calc.repo.json("issues", "show", "1")["state"] == "closed"
+
+    mean.get_by_role("button", name="Queue again").click()
+    expect(mean.locator("> .toggle")).to_contain_text("Queued")
+    asked = {"status": "needs-decision", "note": "Zero or an error?"}
+    calc.agent(implement=f"say({asked!r})").run("run")
+    expect(mean.locator("> .toggle")).to_contain_text("Held")
+    expect(mean.locator(".remarks")).to_contain_text("it is issue 1, and it waits for your answer")
+
+    calc.run("issues", "answer", 1, "Zero.")
+    calc.agent().run("run")
+    expect(mean.locator("> .toggle")).to_contain_text("Fixed")
+    [finding] = calc.repo.json("findings", "list", "--all")
+    late = httpx.post(f"{served}decisions", json={"decision": "unqueue", "finding": finding["id"], "undo": True})
+    assert "is fixed" in late.json()["error"] and calc.repo.json("issues", "show", "1")["state"] == "closed"
+
+
 def test_text_for_a_form_that_vanished_decides_nothing_and_a_closed_tab_loses_no_decision(calc, served, page):
     nights = Nights(calc)
     nights.night("tidy", 4)

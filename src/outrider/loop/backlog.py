@@ -11,7 +11,7 @@ from outrider.loop.tasks.jobs import Box
 from outrider.loop.waiting import Shipped, shipped_on
 from outrider.tracker.admission import Admission
 from outrider.tracker.base import Tracker
-from outrider.tracker.questions import answering
+from outrider.tracker.obstacles import obstacle_to
 from outrider.tracker.records import Issue
 from outrider.workbench.fates import Fate
 
@@ -32,22 +32,12 @@ class Backlog:
 
     def obstacle(self, issue: Issue) -> str:
         """Why it may not be worked on; "" if it may."""
-        number, review = issue.number, self._reviews.get(issue.number)
-        if issue.state != "open":
-            return "it is closed"
-        if issue.question:
-            return f"it waits for your answer to a question: `{answering(number)}`"
-        if issue.setback and issue.setback.is_final:
-            return f"it ended as {issue.setback.outcome}: `outrider issues reopen {number}` lets it be tried again"
-        if not review or review.outcome == "error":
-            return f"it is not admitted: `outrider queue review-safety --issue {number}` reviews it"
-        if review.outcome != "pass":
-            cure = f"`outrider issues approve {number}` admits it" if review.outcome == "hold" else "edit or close it"
-            return f"it {', and '.join(review.reasons)}: {cure}"
+        if obstacle := obstacle_to(issue, self._reviews.get(issue.number)):
+            return obstacle
         unmet = [
             f"#{dependency}"
             for dependency in dependencies(issue.body)
-            if dependency != number and not self._is_done(dependency)
+            if dependency != issue.number and not self._is_done(dependency)
         ]
         return f"it depends on {', '.join(unmet)}" if unmet else ""
 

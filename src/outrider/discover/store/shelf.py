@@ -100,6 +100,15 @@ class Shelf:
             for named in wanted
         ]
 
+    def unfixed_issue(self, typed_id: str) -> int:
+        """The one that it was filed as, by what the tracker says now."""
+        filing.require_tracker(self._settings, self._internet)
+        self.tracker.refresh()
+        (named,) = self.named([typed_id])
+        if named.first.state != "filed" or not named.first.issue:
+            raise GuardError(f"Nothing was changed, since {_id(named.fingerprint)} is {named.first.state}: look again.")
+        return named.first.issue
+
     def _present(self) -> Present:
         return Present(self.files, self.tracker, self._settings.discover.exclude)
 

@@ -63,7 +63,12 @@ class Queue(_Decision):
     allow_unverified: bool = False
 
 
-Decision = Take | Reject | Promote | Answer | Dismiss | Queue
+class Unqueue(_Decision):
+    finding: str
+    undo: bool = False
+
+
+Decision = Take | Reject | Promote | Answer | Dismiss | Queue | Unqueue
 
 
 class Decisions:
@@ -106,10 +111,21 @@ class Decisions:
                 if filed.issue is None:
                     raise OutriderError(filed_line(filed))
                 return [filed_line(filed)]
+            case Unqueue(finding, undo):
+                return [_unqueue(Shelf(self._folder, RESEARCHERS, say), finding, undo)]
             case Take():
                 return _on_a_sandbox(decision, Parts(self._folder, say))
             case _:
                 return self._in_turn.submit(_on_a_sandbox, decision, Parts(self._folder, say, halt=self.halt)).result()
+
+
+def _unqueue(shelf: Shelf, finding: str, undo: bool) -> str:
+    number = shelf.unfixed_issue(finding)
+    if undo:
+        shelf.tracker.reopen(number)
+        return f"Issue {number} is open again."
+    shelf.tracker.close(number, "taken off the queue")
+    return f"Issue {number} is closed, so no run takes it up."
 
 
 def _on_a_sandbox(decision: Take | Reject | Promote, parts: Parts) -> list[str]:

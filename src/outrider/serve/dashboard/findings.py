@@ -11,6 +11,9 @@ from outrider.discover.store.views import finding_json
 from outrider.index.disk_files import Files
 from outrider.index.locations import Location
 from outrider.researchers.table import RESEARCHERS
+from outrider.tracker.admission import Admission
+from outrider.tracker.base import Tracker
+from outrider.tracker.obstacles import has_ended, obstacle_to
 
 _CONTEXT, _MOST_LINES, _MOST_PLACES = 3, 40, 6
 
@@ -18,9 +21,23 @@ _CONTEXT, _MOST_LINES, _MOST_PLACES = 3, 40, 6
 def findings(folder: Path, warn: Callable[[str], None]) -> dict[str, Any]:
     """In the order of `findings list --all`, and with its keys."""
     shelf = Shelf(folder, RESEARCHERS, warn, internet=False)
-    queued = {issue.number for issue in shelf.tracker.issues() if issue.state == "open" and not issue.setback}
-    found = [_finding(own, shelf.files) | {"is_queued": own.issue in queued} for own in shelf.findings()]
+    places = _places_in_the_queue(shelf.tracker)
+    found = [
+        _finding(own, shelf.files) | {"queue": places.get(own.issue) if own.state == "filed" and own.issue else None}
+        for own in shelf.findings()
+    ]
     return {"findings": found, "tracker": shelf.tracker.name}
+
+
+def _places_in_the_queue(tracker: Tracker) -> dict[int, dict[str, str]]:
+    """By the issue's number."""
+    issues = tracker.issues()
+    reviews, places = Admission(tracker).standing(issues), {}
+    for issue in issues:
+        obstacle = obstacle_to(issue, reviews.get(issue.number))
+        state = "ended" if has_ended(issue) else "held" if obstacle else "queued"
+        places[issue.number] = {"state": state, "obstacle": obstacle}
+    return places
 
 
 def _finding(finding: Finding, files: Files) -> dict[str, Any]:

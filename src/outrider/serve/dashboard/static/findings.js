@@ -4,6 +4,7 @@ const FINDING_STATES = {
   open: "Open", filed: "Filed, not fixed", fixed: "Fixed", dismissed: "Dismissed", stale: "Stale", refuted: "Refuted",
   dropped: "Dropped", excluded: "Excluded",
 };
+const QUEUE_STATES = { queued: "Queued", held: "Held" };
 const GROUNDS = { docs: "The docs say", sibling: "Its sibling has", regression: "Before, it was" };
 
 function findingsView(need, chosen) {
@@ -14,17 +15,18 @@ function findingsView(need, chosen) {
   }
   const open = found.findings.filter((each) => each.state === "open");
   const reproduced = open.filter((each) => each.reproduction).length;
-  const unfixed = found.findings.filter((each) => each.state === "filed" && each.issue && !each.is_queued).length;
+  const [held, unfixed] = ["held", "ended"].map((state) => found.findings.filter((each) => each.queue?.state === state).length);
   return [
     h("div.hero", h("div", h("h1", counted(open.length, "open finding")),
       h("p.muted", `${number(reproduced)} reproduced, ${number(open.filter(isVerified).length)} verified by a skeptic. `,
         "A queued finding is an issue, which the next ", h("code", "loop"), " or ", h("code", "run"), " works on."),
+      held > 0 && h("p.muted", `Filed, but held until you act: ${number(held)}.`),
       unfixed > 0 && h("p.muted", `Filed, but closed or given up with no fix that stands: ${number(unfixed)}.`))),
     chosen ? oneFinding(found, chosen) : findingList(found, { canDecide: IS_LIVE }),
   ];
 }
 
-const stateOf = (finding) => finding.state === "filed" && finding.is_queued ? "Queued" : FINDING_STATES[finding.state];
+const stateOf = (finding) => QUEUE_STATES[finding.queue?.state] ?? FINDING_STATES[finding.state];
 const isVerified = (finding) => finding.verdict === "survived";
 const placesOf = (finding) => finding.locations.map((each) => `${each.path}:${each.start}`);
 
@@ -78,7 +80,8 @@ function findingCard(finding, startsOpen, tracker) {
     h("span.facts", finding.state !== "open" && badge(finding.state === "fixed" ? "ok" : finding.state, stateOf(finding)),
       evidence, h("code", finding.id)),
   ];
-  const facts = [placesOf(finding)[0], finding.severity, finding.source, finding.detail].filter(Boolean).join(" · ");
+  const detail = finding.queue?.state === "held" ? `it is issue ${finding.issue}, and ${finding.queue.obstacle}` : finding.detail;
+  const facts = [placesOf(finding)[0], finding.severity, finding.source, detail].filter(Boolean).join(" · ");
   const [toggle, opened] = disclosure(id, label, () => findingBody(id, finding), startsOpen);
   return card(id, finding.state === "open" ? "undecided" : "", [toggle, h("p.remarks", prose(facts))],
     tracker ? findingActions(id, finding, tracker) : [], opened);
@@ -91,6 +94,13 @@ function findingActions(id, finding, tracker) {
   };
   if (finding.state === "dismissed") {
     return [action("u", "Restore", () => make("Restoring it…", { decision: "dismiss", undo: true }), { stays: true })];
+  }
+  if (finding.queue) {
+    const undo = finding.queue.state === "ended";
+    const confirm = tracker !== "local" && `This ${undo ? "reopens" : "closes"} issue ${finding.issue} on GitHub.`;
+    return [undo
+      ? action("q", "Queue again", () => make("Queueing it…", { decision: "unqueue", undo }), { confirm })
+      : action("u", "Take off the queue", () => make("Taking it off…", { decision: "unqueue" }), { confirm, stays: true })];
   }
   const confirm = [
     !isVerified(finding) && "No skeptic has checked it in this code. Queue it if you have read it, and it holds.",
