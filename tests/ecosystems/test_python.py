@@ -120,6 +120,13 @@ def test_the_tests_get_what_the_project_declares_or_its_user_has_installed(proje
     proof_of_the_fix(project(SRC | files, typed))
 
 
+def test_a_failure_is_plain_text_where_the_project_forces_colours(project):
+    manifest = PROJECT + SETUPTOOLS + '[tool.pytest.ini_options]\naddopts = "--color=yes"\n'
+    test = "from calc import add\n\n\ndef test_three():\n    assert f'{add(2, 3)} apples' == '5 apples'\n"
+    proof = proof_of_the_fix(project(PLAIN_SRC | {"pyproject.toml": manifest}, EDITABLE, {"tests/test_new.py": test}))
+    assert "- 5 apples" in str(proof) and "[0m" not in str(proof)
+
+
 def test_a_generated_version_file_is_there(project):
     manifest = '[project]\nname = "calc"\ndynamic = ["version"]\n' + SETUPTOOLS.replace('"]', '", "setuptools-scm"]', 1)
     manifest += '[tool.setuptools_scm]\nversion_file = "src/calc/_version.py"\n'

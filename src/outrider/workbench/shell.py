@@ -3,7 +3,7 @@
 import re
 
 MOST_OUTPUT = 256 * 1024 * 1024  # bytes
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_COLOUR = re.compile(r"(?:\x1b|#x1B)\[[0-9;]*[A-Za-z]")  # XML has no escape character, so pytest spells it out
 
 
 def shell_words(command: str) -> list[str]:
