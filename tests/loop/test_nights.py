@@ -177,3 +177,63 @@ def test_a_discarded_branch_that_is_restored_is_read_alike_by_status_and_the_led
     assert (calc.states(), calc.ledger()[1]["outcome"]) == ({1: "discarded"}, "abandoned")
     nights.git("merge", branch)
     assert (calc.states(), calc.ledger()[1]["outcome"]) == ({1: "merged"}, "merged_clean")
+
+
+@pytest.mark.parametrize("kind", ["a follow-up with the trailer", "a revert of the base's commit"])
+def test_the_users_own_commit_on_the_sandbox_is_still_promoted_after_all_changes_were_taken(calc, nights, kind):
+    calc.repo.write({"NOTES": "old\n"}).commit().write({"NOTES": "new\n"}).commit()
+    nights.night("tidy", 1)
+    nights.git("switch", "-q", calc.branch)
+    if kind == "a follow-up with the trailer":
+        calc.repo.write({"NOTES": "old\n"}).commit("Polish\n\nOutrider-Issue: 1")
+    else:
+        nights.git("revert", "--no-edit", "main")
+    nights.git("switch", "-q", "main")
+    calc.run("promote", "--yes", "--only", 1)
+    assert (calc.status()["own_commits"], calc.status()["sandbox_state"]) == (1, "open")
+    calc.run("promote", "--yes")
+    assert calc.show("NOTES", "main") == "old\n" and nights.is_fixed(1)
+
+
+def test_what_the_remote_has_ahead_of_the_base_is_not_the_users_own_work_on_the_sandbox(calc, nights):
+    calc.add_remote()
+    calc.repo.write({"TEAM": "A teammate's.\n"}).commit().git("push", "-q", "origin", "main")
+    nights.git("reset", "-q", "--hard", "HEAD^")
+    nights.night("tidy", 1)
+    calc.run("promote", "--yes", "--only", 1)
+    assert (calc.status()["own_commits"], calc.status()["sandbox_state"]) == (0, "promoted")
+
+
+def test_a_sandbox_that_starts_from_an_unpushed_promotion_is_not_said_to_lack_it(calc, nights):
+    calc.add_remote()
+    nights.night("tidy", 1)
+    calc.run("promote", "--yes")
+    assert "of your commits" not in nights.night("tidy", 0).stderr
+    assert "lacks 1 of your commits" in nights.night("harden", 0).stderr
+
+
+@pytest.mark.parametrize("command", [["run"], ["loop", "harden", "--max-iterations", 1, "--no-initial-handoff"]])
+def test_the_issues_of_a_sandbox_that_was_deleted_with_git_are_worked_on_again(calc, nights, command):
+    nights.night("tidy", 1)
+    nights.git("branch", "-D", calc.branch)
+    assert "counts as discarded" in calc.run(*command).stderr
+    assert calc.states() == {1: "merged"} and nights.is_fixed(1, calc.branch)
+
+
+def test_a_sandbox_that_was_renamed_keeps_its_issues_closed(calc, nights):
+    nights.night("tidy", 1)
+    nights.git("branch", "-m", calc.branch, "for-a-pull-request")
+    nights.night("harden", 0)
+    assert calc.states() == {}
+
+
+@pytest.mark.parametrize("decision", [["discard", "--yes"], ["reject", 1, "--reason", "No."]])
+def test_a_change_that_was_brought_back_with_git_closes_its_issue(calc, nights, decision):
+    nights.night("tidy", 1)
+    commit = nights.commit_of(1)
+    calc.run(*decision)
+    nights.git("cherry-pick", commit)
+    calls = len(calc.agents.calls("test"))
+    nights.night("harden", 0)
+    assert len(calc.agents.calls("test")) == calls and calc.repo.json("issues", "show", "1")["state"] == "closed"
+    assert calc.ledger()[1]["outcome"] == "merged_clean"

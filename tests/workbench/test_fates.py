@@ -65,6 +65,9 @@ ALL, NONE = "promoted promoted promoted", "waiting waiting waiting"
         ("merge --squash night; commit -m 'The night'; revert --no-edit HEAD", "undone undone undone"),
         ("merge -m Take night; revert --no-edit -m 1 HEAD", "undone undone undone"),
         ("merge -m Take night; revert --no-edit -m 1 HEAD; revert --no-edit HEAD", ALL),
+        ("merge --squash night; checkout HEAD -- b.py; commit --no-edit", "promoted promoted waiting"),
+        ("merge --no-commit night; checkout HEAD -- b.py; commit --no-edit", "promoted promoted undone"),
+        ("pick {3}; commit -C {3}; merge -m Take night; revert --no-edit -m 1 HEAD", "undone undone promoted"),
         ("merge -m Take -s ours night", "undone undone undone"),
         ("merge -m Take night; revert --no-edit {3}", "promoted promoted undone"),
         ("merge -m Take night; revert -n {3}; commit -m Nein", "promoted promoted undone"),
@@ -110,6 +113,28 @@ def test_later_work_on_the_same_lines_undoes_nothing(fates, repo):
     fates("merge --squash night; commit -m 'The night'")
     repo.write({"größe a.py": BODY.replace("line 3\n", "third\n"), "test_2.py": "assert 2 + 2\n"}).commit()
     assert fates() == ALL
+
+
+@pytest.mark.parametrize("message", ["Mend save", "Mend save\n\nOutrider-Issue: 2"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_the_same_edit_at_another_place_of_the_file_is_not_the_change(repo, message, ending):
+    def write(load, save):
+        lines = ["def load(d):", f"    return {load}", "", "", "def save(d):", f"    return {save}", ""]
+        (repo.root / "io.py").write_bytes(ending.join(lines).encode())
+        return repo
+
+    def fate():
+        with closing(Objects(repo.root / ".git")) as objects:
+            return standings(objects, [change])[change].fate
+
+    write("d[0]", "d[0]").commit().git("switch", "-qc", "night")
+    commit = write("d.get(0)", "d[0]").commit("Mend load\n\nOutrider-Issue: 1").git("rev-parse", "HEAD").strip()
+    change = Change(1, commit, "main", ("refs/heads/night",))
+    repo.git("switch", "-q", "main")
+    write("d[0]", "d.get(0)").commit(message)
+    assert fate() == "waiting"
+    write("d.get(0)", "d.get(0)").commit("And load")
+    assert fate() == "promoted"
 
 
 def test_a_second_attempt_with_the_same_lines_does_not_revive_the_first(repo):

@@ -50,8 +50,7 @@ def _outcome(issue: Issue, origin: Origin, fix: Standing | None) -> IssueOutcome
         return IssueOutcome(issue, origin, outcome, reason, is_forgotten)
 
     stands = fix is not None and fix.fate in (Fate.WAITING, Fate.PROMOTED)
-    # With git, a change can be brought back after `reject` or `discard`.
-    if (setback := issue.setback) and not (stands and (setback.outcome == "reverted" or not setback.is_final)):
+    if (setback := issue.setback) and not (stands and setback.ends_if_the_change_returns):
         return ended(setback.outcome, setback.reason)
     if fix and stands:
         return ended("merged_clean", f"as {fix.commit[:12]}")

@@ -75,7 +75,8 @@ def filed_line(filed: Filed) -> str:
     if filed.issue is None:
         return f"Not filed ({filed.reason}): {filed.title}"
     if not filed.admission:
-        return f"Filed before, as issue {filed.issue}: {filed.title}"
+        why = f" ({filed.reason})" if filed.reason else ""
+        return f"Filed before, as issue {filed.issue}{why}: {filed.title}"
     why = f" (it {filed.reason})" if filed.admission in ("hold", "block") else ""
     return f"Issue {filed.issue}, filed {_ADMISSIONS[filed.admission]}{why}: {filed.title}"
 

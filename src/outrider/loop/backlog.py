@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from outrider.discover.memory import ID_LENGTH, dismissals
 from outrider.loop.records import Sandbox
 from outrider.loop.refs import Refs
 from outrider.loop.spec import mark_of
@@ -28,12 +29,15 @@ class Backlog:
         self.issues = {issue.number: issue for issue in tracker.issues()}
         self.open = [issue for issue in self.issues.values() if issue.state == "open"]
         self._reviews = Admission(tracker).standing(list(self.issues.values()))
+        self._dismissed = {dismissal.fingerprint for dismissal in dismissals(tracker.repository)}
         self.admitted = {number for number, review in self._reviews.items() if review.outcome == "pass"}
 
     def obstacle(self, issue: Issue) -> str:
         """Why it may not be worked on; "" if it may."""
         if obstacle := obstacle_to(issue, self._reviews.get(issue.number)):
             return obstacle
+        if issue.origin and (finding := issue.origin.fingerprints[0]) in self._dismissed:
+            return f"its finding is dismissed: `outrider dismiss --undo {finding[:ID_LENGTH]}` restores it"
         unmet = [
             f"#{dependency}"
             for dependency in dependencies(issue.body)

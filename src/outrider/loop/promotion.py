@@ -69,12 +69,12 @@ class Promoter:
         kept_out = kept_from_a_merge(self.store, self.refs, sandbox, changes)
         if kept_out or self._redoes_a_reverted_change(changes, head):
             rest = [work for work in waiting if work not in (change.work for change in kept_out)]
-            if with_specs or peoples_commits(self.refs, sandbox):
+            if with_specs or peoples_commits(self.store, self.refs, sandbox):
                 self.say(f"Only changes are taken; all else that is committed on {sandbox.branch} stays there.")
             new = self._with_only(sandbox, old, rest, unconfined) if rest else old
             return Promotion(old, new, rest, is_whole=False, kept_out=tuple(change.work.issue for change in kept_out))
         history = History(head) if with_specs else without_specs(self.refs.objects, sandbox.base, head)
-        has_all = not (waiting or with_specs or peoples_commits(self.refs, sandbox)) and any(
+        has_all = not (waiting or with_specs or peoples_commits(self.store, self.refs, sandbox)) and any(
             change.standing.is_on_base for change in changes
         )
         new = old if has_all else self._with_all(sandbox, old, history, waiting, unconfined)

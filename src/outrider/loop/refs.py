@@ -66,6 +66,10 @@ class Refs:
         start = self.start_of(base)
         return len(self.objects.between(head, start)) if start else 0
 
+    def is_on_a_branch(self, commit: str) -> bool:
+        """Of the user's, or of a remote."""
+        return bool(self.objects.commit_of(commit) and self.names(f"--contains={commit}", "refs/heads", "refs/remotes"))
+
     def names(self, *patterns: str) -> list[str]:
         return self.objects.word("for-each-ref", "--format=%(refname)", *patterns).split()
 

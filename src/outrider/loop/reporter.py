@@ -66,7 +66,7 @@ class Reporter:
             runs=reports,
             is_older=any(other.used_at > sandbox.used_at for other in others),
             base_is_gone=not tip,
-            own_commits=len(peoples_commits(refs, sandbox)) if is_open and not running else 0,
+            own_commits=len(peoples_commits(store, refs, sandbox)) if is_open and not running else 0,
             qa_obstacle=(is_open and qa_obstacle(sandbox, run, head)) or UNSET,
             other_sandboxes=[] if running else self._with_waiting_changes(others),
             **(_of_the_last_run(run, reports) if run else {}),

@@ -138,7 +138,7 @@ class Sandboxes:
         ):
             raise UsageError(f"{namesake.branch} was made with the tracker {namesake.tracker}: choose another slug.")
         base = base or self.default_base()
-        start = self._start(base, internet)
+        self._warn_of_unpushed(base, start := self._start(base, internet))
         spent = {branch for other in self.all() for branch in other.earlier_branches}
         made = [branch for branch in self._branches_for(slug) if branch not in spent]
         branch = made[-1] if made else self._unused_branch(slug)
@@ -151,6 +151,7 @@ class Sandboxes:
             start = self._start(sandbox.base, internet)
             sandbox = replace(sandbox, opened_at=now)
             head = start if self.refs.objects.has(start, head) else self.refs.base_tip(sandbox.base)
+            self._warn_of_unpushed(sandbox.base, head)
         elif tip and self._was_taken_as_copies(sandbox, tip, head):
             # Its branch could reach those copies only by force, so it gets another.
             earlier, head = (*sandbox.earlier_branches, sandbox.branch), self._afresh(sandbox.base, internet)
@@ -162,7 +163,9 @@ class Sandboxes:
     def _was_taken_as_copies(self, sandbox: Sandbox, tip: str, head: str) -> bool:
         if self._state_of(sandbox) != SandboxState.PROMOTED:
             return False
-        return not peoples_commits(self.refs, sandbox) or has_as_copies(self.refs.objects, sandbox.base, tip, head)
+        return not peoples_commits(self.store, self.refs, sandbox) or has_as_copies(
+            self.refs.objects, sandbox.base, tip, head
+        )
 
     def _unused_branch(self, slug: str) -> str:
         first = f"{SANDBOX_PREFIXES[self.repository.is_autospec]}/{date.today()}-{slug}"
@@ -230,18 +233,26 @@ class Sandboxes:
         )
         if not sandbox or self.refs.branch(sandbox.branch):
             return sandbox
-        run = self.store.last(Run, sandbox)
-        if (
-            sandbox.state == SandboxState.OPEN
-            and run
-            and run.status in (Status.RUNNING, *PAUSED)
-            and run.status != Status.OPERATOR_STOP
-        ):
+        if sandbox.state == SandboxState.OPEN and self._is_interrupted(sandbox):
             return sandbox
         if sandbox.state == SandboxState.OPEN:
             self.say(f"{sandbox.branch} was deleted, so a new sandbox is made. Its head was {sandbox.head[:12]}.")
             self.discarder.give_up(sandbox)
         return None
+
+    def give_up_the_deleted(self) -> None:
+        """Their issues would otherwise stay closed. One that lives on under another name, or on the remote, stays."""
+        for sandbox in self.store.sandboxes():
+            if sandbox.state != SandboxState.OPEN or self.refs.branch(sandbox.branch) or self._is_interrupted(sandbox):
+                continue
+            if not self.refs.remote_branch(sandbox.branch) and not self.refs.is_on_a_branch(sandbox.head):
+                self.say(f"{sandbox.branch} was deleted, so it counts as discarded. Its head was {sandbox.head[:12]}.")
+                self.discarder.discard(sandbox)
+
+    def _is_interrupted(self, sandbox: Sandbox) -> bool:
+        """Its run could go on, once the branch is restored."""
+        run = self.store.last(Run, sandbox)
+        return bool(run and run.status in (Status.RUNNING, *PAUSED) and run.status != Status.OPERATOR_STOP)
 
     def _is_taken(self, sandbox: Sandbox, head: str) -> bool:
         """By `promote`, or by a merge of the operator's own."""
@@ -285,9 +296,12 @@ class Sandboxes:
             self._require_pushed(base)
             if remote and (lag := len(objects.between(local, remote))):
                 self.say(f"The sandbox starts from your {base}, which lacks {lag} commits of {REMOTE}/{base}.")
-        elif local and remote and (ahead := len(objects.between(remote, local))):
-            self.say(f"The sandbox starts from {REMOTE}/{base}, which lacks {ahead} of your commits on {base}.")
         return refs.start_of(base)
+
+    def _warn_of_unpushed(self, base: str, start: str) -> None:
+        local = self.refs.branch(base)
+        if local and (ahead := len(self.refs.objects.between(start, local))):
+            self.say(f"The sandbox starts from {REMOTE}/{base}, which lacks {ahead} of your commits on {base}.")
 
     def _require_pushed(self, base: str) -> None:
         """To push a sandbox is to publish every commit below it, which only the user may decide."""

@@ -16,6 +16,7 @@ from outrider.discover.order import Order
 from outrider.loop import filing
 from outrider.loop.assembly import Parts
 from outrider.loop.awake import kept_awake
+from outrider.loop.catching_up import catch_up
 from outrider.loop.checked_out import warn_of_edits
 from outrider.loop.crew import Crew
 from outrider.loop.database import require_database
@@ -115,6 +116,7 @@ def _start(parts: Parts, options: Options, flags: Flags, notifier: Notifier) -> 
     request = StartRequest(parts.bench.repository)
     request.keep(options)
     parts.tracker.refresh()
+    catch_up(parts)
     report = _report(parts, options) if options.command == "fix" else None
     if isinstance(report, Issue) and report.open_question:
         raise Unanswered(report)

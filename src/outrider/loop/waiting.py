@@ -1,7 +1,7 @@
 """A sandbox's changes, each with what git says has become of it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -89,23 +89,39 @@ def state_of(store: Store, refs: Refs, sandbox: Sandbox, changes: list[Shipped])
     recent = [change for change in changes if _merged_at(change.work) >= sandbox.opened_at]
     was_taken = any(change.standing.is_on_base for change in recent)
     has_lost_some = any(change.state == WorkState.DISCARDED for change in recent)  # `discard` reopens their issues
-    is_promoted = is_ended and was_taken and not has_lost_some and not peoples_commits(refs, sandbox)
+    is_promoted = is_ended and was_taken and not has_lost_some and not peoples_commits(store, refs, sandbox)
     return SandboxState.PROMOTED if is_promoted else SandboxState.OPEN
 
 
-def peoples_commits(refs: Refs, sandbox: Sandbox) -> list[str]:
-    """Those that are no change, revert, spec or merge, and of which the base has not even a copy."""
+def peoples_commits(store: Store, refs: Refs, sandbox: Sandbox) -> list[str]:
+    """Those that are no change, revert of one, spec or merge, and of which the base has not even a copy."""
     own = [
         commit.id
-        for commit in _only_on(refs, sandbox)
-        if not (len(commit.issues) == 1 or commit.reverts or len(commit.parents) > 1)
+        for commit in _without_the_changes(store, _only_on(refs, sandbox)[::-1])
+        if len(commit.parents) < 2
         and not all(ROUND_SPEC.fullmatch(changed.path) for changed in refs.objects.changes_in(commit.id))
     ]
     if not own:
         return []
-    sides = f"{refs.base_tip(sandbox.base)}...{refs.branch(sandbox.branch)}"
-    uncopied = refs.objects.word("rev-list", "--cherry-pick", "--right-only", sides, "--").split()
+    sides = [f"{refs.base_tip(sandbox.base)}...{refs.branch(sandbox.branch)}"]
+    if remote := refs.remote_branch(sandbox.base):  # the sandbox may have started there, ahead of the user's branch
+        sides.append(f"^{remote}")
+    uncopied = refs.objects.word("rev-list", "--cherry-pick", "--right-only", *sides, "--").split()
     return [commit for commit in own if commit in uncopied]
+
+
+def _without_the_changes(store: Store, commits: list[Commit]) -> Iterator[Commit]:
+    """Oldest first. An id does not outlast a rebase, so an issue's first commits count as its changes."""
+    made = [work for work in store.all(Work) if work.commit] if commits else []
+    to_come, of_changes = Counter(work.issue for work in made), {work.commit for work in made}
+    for commit in commits:
+        if len(commit.issues) == 1 and to_come[commit.issues[0]]:
+            to_come.subtract(commit.issues)
+            of_changes.add(commit.id)
+        elif any(known.startswith(named) for named in commit.reverts for known in of_changes):
+            of_changes.add(commit.id)
+        else:
+            yield commit
 
 
 def kept_from_a_merge(store: Store, refs: Refs, sandbox: Sandbox, changes: list[Shipped]) -> list[Shipped]:

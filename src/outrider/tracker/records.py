@@ -45,6 +45,11 @@ class Setback(Struct, frozen=True):
     reason: str
     is_final: bool = True  # it is not tried again until someone edits or reopens it
 
+    @property
+    def ends_if_the_change_returns(self) -> bool:
+        """With git, a change can be brought back after `reject` or `discard`."""
+        return self.outcome == "reverted" or not self.is_final
+
 
 class Question(Struct, frozen=True):
     """What an agent has asked the operator. Only an answer ends it."""

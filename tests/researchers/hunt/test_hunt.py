@@ -169,3 +169,20 @@ def test_a_loop_hunts_by_default_and_mends_reproduced_bugs_before_tidiness(calc)
     assert calc.shipped()[1:3] == [CLAMP, MEAN]
     assert "test" not in roles(calc) and "define" not in roles(calc)
     assert [row["source"] for row in calc.ledger().values()][-2:] == ["hunt", "hunt"]
+
+
+def test_a_queued_finding_that_is_dismissed_is_not_worked_on_until_it_is_restored(calc):
+    [finding] = hunt(calc.agent(hunt=FINDS_MEAN), "--file")["findings"]
+    calc.run("dismiss", finding["id"])
+    calc.agent().run("run")
+    assert calc.shipped() == [] and f"dismiss --undo {finding['id']}" in calc.run("status").stdout
+    assert [kept["state"] for kept in calc.repo.json("findings", "list", "--all")] == ["dismissed"]
+    calc.run("dismiss", "--undo", finding["id"])
+    calc.run("run")
+    assert calc.shipped() == [MEAN]
+
+
+def test_filing_a_finding_again_after_its_issue_was_closed_names_the_cure(calc):
+    [finding] = hunt(calc.agent(hunt=FINDS_MEAN), "--file")["findings"]
+    calc.run("issues", "close", 1)
+    assert "`outrider issues reopen 1`" in calc.run("findings", "file", finding["id"]).stdout

@@ -53,15 +53,18 @@ class Present:
         finding = self._in_the_files(kept)
         keys = keys_of(kept.proposal)
         issue = self.last_issue_for(kept.proposal)
+        dismissal = next((self._dismissals[key] for key in keys if key in self._dismissals), None)
         if issue and issue.number != kept.after_issue:
             is_undone = bool(issue.commit) and issue.number in self._undone
             is_fixed = issue.number in self._fixed or (bool(issue.commit) and not is_undone)
+            if dismissal and not is_fixed and issue.origin and dismissal.fingerprint == issue.origin.fingerprints[0]:
+                return replace(finding, state="dismissed", detail=dismissal.reason or "")
             detail = f"it is issue {issue.number}, which is {'fixed' if is_fixed else issue.state}"
             detail += ", but its fix was not kept" if is_undone else ""
             return replace(finding, state="fixed" if is_fixed else "filed", detail=detail, issue=issue.number)
         if objection := self._settled.objection(kept.proposal):  # an issue that someone else wrote has its title
             return replace(finding, state="filed", detail=objection)
-        if dismissal := next((self._dismissals[key] for key in keys if key in self._dismissals), None):
+        if dismissal:
             return replace(finding, state="dismissed", detail=dismissal.reason or "")
         for glob in self._excluded:
             if finding.proposal.locations and matcher(glob)(_main_path(finding.proposal)):

@@ -21,6 +21,7 @@ from outrider.discover.store.records import Finding
 from outrider.discover.tuning import Tuning
 from outrider.index.disk_files import Files
 from outrider.tracker.choice import tracker_for
+from outrider.tracker.obstacles import has_ended
 
 
 class Named(NamedTuple):
@@ -96,7 +97,7 @@ class Shelf:
             results = filing.file_all(proposals, self.tracker, self._catalogue, number, began_ns)
             filed = {named.fingerprint: result for named, result in zip(new, results, strict=True)}
         return [
-            replace(filed.get(named.fingerprint) or _filed_before(named), fingerprint=named.fingerprint)
+            replace(filed.get(named.fingerprint) or self._filed_before(named), fingerprint=named.fingerprint)
             for named in wanted
         ]
 
@@ -108,6 +109,12 @@ class Shelf:
         if named.first.state != "filed" or not named.first.issue:
             raise GuardError(f"Nothing was changed, since {_id(named.fingerprint)} is {named.first.state}: look again.")
         return named.first.issue
+
+    def _filed_before(self, named: Named) -> Filed:
+        finding, reason = named.first, ""
+        if finding.issue and finding.state == "filed" and has_ended(self.tracker.issue(finding.issue)):
+            reason = f"it has ended with no fix: `outrider issues reopen {finding.issue}` queues it again"
+        return Filed(named.fingerprint, named.proposal.title, finding.issue, reason=reason)
 
     def _present(self) -> Present:
         return Present(self.files, self.tracker, self._settings.discover.exclude)
@@ -128,10 +135,6 @@ def _require_fit_to_file(named: Named, allow_unverified: bool) -> None:
         raise GuardError(f"{refusal}, as OUTRIDER_AUTONOMOUS lets nothing unverified through.")
     if not allow_unverified:
         raise GuardError(f"{refusal}, or read it and give --allow-unverified.")
-
-
-def _filed_before(named: Named) -> Filed:
-    return Filed(named.fingerprint, named.proposal.title, named.first.issue, reason=named.first.detail)
 
 
 def _id(fingerprint: str) -> str:

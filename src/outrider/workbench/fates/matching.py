@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from outrider.index.disk_files import ROUND_SPEC
 from outrider.index.roles import role
+from outrider.workbench.fates.absence import is_absent
 from outrider.workbench.fates.commits import Commit, Edit, Lines, edits_of, joined, lines_of
 from outrider.workbench.fates.timeline import Step
 from outrider.workbench.objects import Objects
@@ -48,7 +49,13 @@ class LineMatcher:
             any(self._does(edited, lines, original) for lines in wanted)
             and not self._objects.has(original.commit.id, step.commit.id)
             and not self._was_made_again(original)
+            and not self.lacks(step.commit, original)  # the same edit may have been made elsewhere in the file
         )
+
+    def lacks(self, commit: Commit, original: Original) -> bool:
+        """None of its code is there, for certain."""
+        paths = self.code_paths(original)
+        return bool(paths) and all(is_absent(self._objects, original.commit, path, commit.id) for path in paths)
 
     def undoes(self, step: Step, original: Original) -> bool:
         if not (paths := self._paths(original)) or not step.edits.keys() >= set(paths):

@@ -40,11 +40,11 @@ class Tracer:
         effects = {original.commit.id: _BRINGS}  # of the commits that a revert may name
         path = next(iter(self._lines.code_paths(original)), "")
         for step in self._timeline(tip).steps_about(original.commit.id, original.issue, path):
-            told = _told_by_messages(original, step, effects)
-            effect = self._sum_of(told, step)
+            told = self._told_by_messages(original, step, effects)
+            effect = self._sum_of(told, step, original)
             stands = bool(found and found.stands)
             with suppress(GitError):  # a partial clone lacks most files of the past
-                if not stands and self._lines.brings(step, original):
+                if not stands and effect != _BRINGS and self._lines.brings(step, original):
                     effect = _BRINGS
                 elif stands and self._lines.undoes(step, original):
                     effect = _UNDOES
@@ -53,18 +53,46 @@ class Tracer:
                 found = Trace(not stands, by, step.place)
             elif not found and _BRINGS in told.values():  # it came with its revert
                 found = Trace(False, step.commit.id, step.place)
-            if effect:
-                effects[step.commit.id] = effect
+            if effect:  # to revert a step that found the change there already leaves it there
+                effects[step.commit.id] = _NEITHER if stands and effect == _BRINGS else effect
         return found
 
-    def _sum_of(self, told: dict[str, int], step: Step) -> int:
-        """A merge that keeps none of the other side has no effect."""
+    def _told_by_messages(self, original: Original, step: Step, effects: dict[str, int]) -> dict[str, int]:
+        """The effect of each of the step's commits that is about the change. They are added to `effects` too."""
+        told = {}
+        for commit in step.brought:
+            own = [-effect for named in commit.reverts for known, effect in effects.items() if known.startswith(named)]
+            if self._is_a_copy(commit, original):
+                own.append(_BRINGS)
+            if own:
+                told[commit.id] = effects[commit.id] = sum(own)
+        return told
+
+    def _is_a_copy(self, commit: Commit, original: Original) -> bool:
+        """A cherry-pick keeps the time, also if its message is edited.
+
+        A squash keeps the message among others, also if the change was then dropped from it.
+        """
+        if commit.id == original.commit.id:
+            return True
+        if original.issue not in commit.issues:
+            return False
+        if len(commit.issues) == 1 and commit.authored_at == original.commit.authored_at:
+            return True
+        has_the_message = " ".join(original.commit.message.split()) in " ".join(commit.message.split())
+        is_among_others = has_the_message or commit.authored_at == original.commit.authored_at
+        return is_among_others and not self._lines.lacks(commit, original)
+
+    def _sum_of(self, told: dict[str, int], step: Step, original: Original) -> int:
+        """A merge has no effect if it keeps none of the other side, or none of this change."""
         if not (total := sum(told.values())):
             return _NEITHER
         own, tree_of = step.commit, self._objects.tree_of
         if len(own.parents) > 1 and tree_of(own.id) == tree_of(own.parents[0]):
             return _NEITHER
-        return _BRINGS if total > 0 else _UNDOES
+        if total < 0:
+            return _UNDOES
+        return _NEITHER if len(own.parents) > 1 and self._lines.lacks(own, original) else _BRINGS
 
     @cached_property
     def _oldest(self) -> str:
@@ -72,25 +100,3 @@ class Tracer:
 
     def _read_timeline(self, tip: str) -> Timeline:
         return Timeline(self._objects, tip, self._oldest, self._lines.all_paths)
-
-
-def _told_by_messages(original: Original, step: Step, effects: dict[str, int]) -> dict[str, int]:
-    """The effect of each of the step's commits that is about the change. They are added to `effects` too."""
-    told = {}
-    for commit in step.brought:
-        own = [-effect for named in commit.reverts for known, effect in effects.items() if known.startswith(named)]
-        if _is_a_copy(commit, original):
-            own.append(_BRINGS)
-        if own:
-            told[commit.id] = effects[commit.id] = sum(own)
-    return told
-
-
-def _is_a_copy(commit: Commit, original: Original) -> bool:
-    """A cherry-pick keeps the time, also if its message is edited. A squash keeps the message among others."""
-    if commit.id == original.commit.id:
-        return True
-    if original.issue not in commit.issues:
-        return False
-    has_the_message = " ".join(original.commit.message.split()) in " ".join(commit.message.split())
-    return has_the_message or commit.authored_at == original.commit.authored_at
