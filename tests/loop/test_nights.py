@@ -237,3 +237,11 @@ def test_a_change_that_was_brought_back_with_git_closes_its_issue(calc, nights, 
     nights.night("harden", 0)
     assert len(calc.agents.calls("test")) == calls and calc.repo.json("issues", "show", "1")["state"] == "closed"
     assert calc.ledger()[1]["outcome"] == "merged_clean"
+
+
+def test_a_sandbox_is_not_said_to_lack_the_copies_of_its_own_changes(calc, nights):
+    nights.night("tidy", 2)
+    calc.run("promote", "--yes", "--only", 2)
+    assert "newer commit" not in calc.run("run").stderr
+    calc.repo.write({"NEWS": "Meanwhile.\n"}).commit()
+    assert "lacks 1 newer commit of main" in calc.run("run").stderr

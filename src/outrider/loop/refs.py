@@ -10,6 +10,7 @@ from outrider.base.errors import GuardError
 from outrider.base.remotes import Login, trouble_with
 from outrider.loop.git_operations import require_not_set_aside
 from outrider.loop.records import Sandbox
+from outrider.workbench.fates.commits import log
 from outrider.workbench.objects import Objects
 from outrider.workbench.worktrees import Worktrees
 
@@ -62,9 +63,11 @@ class Refs:
         return int(self.objects.word("rev-list", "--count", commit, "--not", f"--remotes={REMOTE}"))
 
     def behind(self, base: str, head: str) -> int:
-        """How many commits a new sandbox would have that this head lacks."""
-        start = self.start_of(base)
-        return len(self.objects.between(head, start)) if start else 0
+        """How many commits a new sandbox would have that this head lacks. Copies of its changes don't count."""
+        if not (start := self.start_of(base)) or not self.objects.between(head, start):
+            return 0
+        changes = {(own.issues, own.authored_at) for own in log(self.objects, head, f"^{start}") if own.issues}
+        return sum((new.issues, new.authored_at) not in changes for new in log(self.objects, start, f"^{head}"))
 
     def is_on_a_branch(self, commit: str) -> bool:
         """Of the user's, or of a remote."""

@@ -11,6 +11,7 @@ from outrider.agents.roster import Roster
 from outrider.base.clock import timestamp
 from outrider.base.errors import OutriderError, UsageError
 from outrider.base.repository import Repository
+from outrider.base.wording import counted
 from outrider.discover.cycle import Cycle
 from outrider.discover.order import Order
 from outrider.loop import filing
@@ -166,7 +167,8 @@ def _start(parts: Parts, options: Options, flags: Flags, notifier: Notifier) -> 
     request.forget()
     parts.say(f"Working on {sandbox.branch}, off {sandbox.base}. The tests are `{commands.test}`.")
     if lag := parts.refs.behind(sandbox.base, sandbox.head):
-        parts.say(f"That branch lacks {lag} newer commits of {sandbox.base}; another --sandbox-slug starts from those.")
+        newer = counted(lag, "newer commit")
+        parts.say(f"That branch lacks {newer} of {sandbox.base}. `loop` or `fix` with a new --sandbox-slug has all.")
     return Loop(parts, crew, run, flags, notifier).run()
 
 
