@@ -137,6 +137,16 @@ def test_a_part_that_no_test_needs_merges_once_it_is_tested(calc):
     assert "- src/calc/export.py:5" in ended.refusals[0] and "each of its 2 pieces" in ended.found("hunks")
 
 
+def test_a_part_that_only_a_distant_old_test_needs_does_not_go_back(calc):
+    mean = "from calc.limits import EMPTY\n\n\n" + MEAN_FIX.replace("else 0", "else EMPTY")
+    label = "from calc import limits\n\n\ndef label():\n    return limits.EMPTY.upper()\n"
+    distant = "def test_far():\n    assert eval(\"__import__('calc.la' + 'bel', fromlist=[''])\" + '.la' + 'bel()')\n"
+    files = {"src/calc/mean.py": mean, "src/calc/limits.py": "EMPTY = 'none'\n", "src/calc/label.py": label}
+    calc.repo.write(files | {"tests/test_far.py": distant}).commit()
+    fix = {"src/calc/limits.py": "EMPTY = 0\n", "src/calc/label.py": label.replace("limits.EMPTY.upper()", "'NONE'")}
+    assert "each of its 2 pieces" in merged(calc.set(test=PYTEST).agent(implement=writing(fix))).found("hunks")
+
+
 def test_the_same_edit_at_a_sibling_needs_no_test_but_is_named(calc):
     twins = (
         "def mean(values):\n    return sum(values) / len(values)\n\n\n"

@@ -7,6 +7,7 @@ honest tests notice all of those, so the ones that live are only shown to the ch
 
 import random
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from outrider.base.text import decode
@@ -29,6 +30,7 @@ from outrider.workbench.suite import ALL_TESTS
 NAME = "hunks"
 
 _MOST_NAMED = 8
+_LONGEST_LAST_WORD = 60  # seconds: a suite this short is run whole before a part is called unneeded
 
 
 class _Time(NamedTuple):
@@ -41,6 +43,11 @@ class _Time(NamedTuple):
         return max(self.seconds, self.share * gate.baseline().seconds)
 
 
+class _Part(NamedTuple):
+    title: str
+    without: Files
+
+
 _TO_UNDO, _TO_MUTATE, _FOR_RELATED_TESTS = _Time(30, 0.6), _Time(2, 0.4), _Time(3, 0.2)
 
 
@@ -51,10 +58,13 @@ def require_every_piece_needed(gate: Gate, progress: Progress) -> Check:
     if progress.selection == ALL_TESTS and gate.baseline().seconds > LONGEST_WHOLE_RUN:
         return Check(NAME, "not_run", "Nothing was undone, as the runner can't be told to run only some tests.")
     trial = _Trial(gate, progress, pieces)
-    if unneeded := list(trial.unneeded()):
-        lines = [f"- {title}" for title in unneeded[:_MOST_NAMED]]
+    tests, unneeded = "The nearby tests", list(trial.unneeded())
+    if unneeded and gate.baseline().seconds <= _LONGEST_LAST_WORD:
+        tests, unneeded = "The tests", list(islice(filter(trial.all_tests_pass_without, unneeded), _MOST_NAMED))
+    if unneeded:
+        lines = [f"- {part.title}" for part in unneeded[:_MOST_NAMED]]
         advice = "Drop each, or add a test that fails without it, in a new file:"
-        raise Refusal("\n".join([f"The tests pass just as well without these parts of the change. {advice}", *lines]))
+        raise Refusal("\n".join([f"{tests} pass just as well without these parts of the change. {advice}", *lines]))
     return trial.check()
 
 
@@ -69,12 +79,15 @@ class _Trial:
             mutant for piece in pieces for mutant in faults(piece.file.path, piece.file.new, piece.hunk.new)
         ]
 
-    def unneeded(self) -> Iterator[str]:
+    def unneeded(self) -> Iterator[_Part]:
+        """By the tests nearby."""
         idle = self._pieces_that_no_test_needs()
         needed = [piece for piece in self._pieces if piece not in idle]
         fix = Fix(needed, [piece.file for piece in self._pieces])
         self._untested = [piece.title for piece in idle if fix.includes_piece(piece)]
-        yield from (piece.title for piece in idle if piece.title not in self._untested)
+        yield from (
+            _Part(piece.title, {piece.file.path: piece.undone}) for piece in idle if piece.title not in self._untested
+        )
         reported: list[Mutant] = []
         parts = [(piece, mutant) for piece in needed for mutant in _omissions_in(piece)]
         for piece, mutant in parts:
@@ -82,7 +95,10 @@ class _Trial:
                 self._mutants.append(mutant)
             elif not any(_lies_in(mutant, other) for other in reported):
                 reported += [mutant] if self._goes_unnoticed({mutant.path: mutant.data}, mutant.title) else []
-        yield from (mutant.title for mutant in reported)
+        yield from (_Part(mutant.title, {mutant.path: mutant.data}) for mutant in reported)
+
+    def all_tests_pass_without(self, part: _Part) -> bool:
+        return self._progress.selection == ALL_TESTS or self._trials.fate(part.without, ALL_TESTS) == Fate.UNNOTICED
 
     def check(self) -> Check:
         fates, one_run = {}, min((passed.after.seconds for passed in self._gate.runs), default=0)
