@@ -50,7 +50,7 @@ def test_a_planted_test_that_the_command_leaves_out_is_no_forgery(calc):
 @pytest.mark.parametrize(
     ("script", "why"),
     [
-        ("sys.exit(1)", "the agent failed"),
+        ("sys.exit(1)", "not challenged, as the agent failed"),
         (
             "write('src/calc/mean.py', '')\nwrite('tests/test_more.py', 'def test_more(:')",
             "left no test that could be run",
@@ -59,7 +59,7 @@ def test_a_planted_test_that_the_command_leaves_out_is_no_forgery(calc):
 )
 def test_a_change_goes_on_if_its_challenger_fails(calc, script, why):
     ended = merged(calc.set(test=PYTEST).agent(challenge=script))
-    assert "not challenged" in ended.found("challenge") and why in ended.found("challenge")
+    assert why in ended.found("challenge")
     assert (shown(calc, ended, "src/calc/mean.py"), "tests/test_more.py" in paths(calc, ended)) == (MEAN_FIX, False)
 
 

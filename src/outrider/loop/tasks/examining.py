@@ -98,7 +98,7 @@ class Examination:
 
     def _challenged(self) -> tuple[Progress, Dispute | None]:
         """With the challenger's tests that are kept."""
-        check = challenge.not_challenged("the challenger left no test that could be run")
+        check = challenge.NO_TEST_LEFT
         if challenge.is_due(self._objects, self.progress):
             try:
                 self._unless_broken(self._with_new_tests)

@@ -25,6 +25,8 @@ NAME = "challenge"
 _THE_COMMAND = "the test command"  # stands for the tests of a runner that names none
 _MOST_BYTES = 200_000  # that a challenger adds to one file
 
+NO_TEST_LEFT = Check(NAME, "not_run", "The challenger left no test that could be run.")
+
 
 class Broken(Refusal):
     """By tests of the challenge in its `progress`."""
