@@ -220,6 +220,14 @@ def test_the_issues_of_a_sandbox_that_was_deleted_with_git_are_worked_on_again(c
     assert calc.states() == {1: "merged"} and nights.is_fixed(1, calc.branch)
 
 
+def test_a_sandbox_that_was_squashed_and_deleted_stays_promoted(calc, nights):
+    nights.night("tidy", 1)
+    nights.git("merge", "--squash", branch := calc.branch)
+    calc.repo.commit("The night").git("branch", "-D", branch)
+    assert "discarded" not in nights.night("harden", 0).stderr
+    assert calc.repo.json("status", "--sandbox", "tidy")["sandbox_state"] == "promoted"
+
+
 def test_a_sandbox_that_was_renamed_keeps_its_issues_closed(calc, nights):
     nights.night("tidy", 1)
     nights.git("branch", "-m", calc.branch, "for-a-pull-request")

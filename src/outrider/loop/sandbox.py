@@ -163,9 +163,8 @@ class Sandboxes:
     def _was_taken_as_copies(self, sandbox: Sandbox, tip: str, head: str) -> bool:
         if self._state_of(sandbox) != SandboxState.PROMOTED:
             return False
-        return not peoples_commits(self.store, self.refs, sandbox) or has_as_copies(
-            self.refs.objects, sandbox.base, tip, head
-        )
+        own = peoples_commits(self.store, self.refs, sandbox)
+        return not own or has_as_copies(self.refs.objects, sandbox.base, tip, head)
 
     def _unused_branch(self, slug: str) -> str:
         first = f"{SANDBOX_PREFIXES[self.repository.is_autospec]}/{date.today()}-{slug}"
@@ -241,13 +240,18 @@ class Sandboxes:
         return None
 
     def give_up_the_deleted(self) -> None:
-        """Their issues would otherwise stay closed. One that lives on under another name, or on the remote, stays."""
+        """Their issues would otherwise stay closed."""
         for sandbox in self.store.sandboxes():
-            if sandbox.state != SandboxState.OPEN or self.refs.branch(sandbox.branch) or self._is_interrupted(sandbox):
-                continue
-            if not self.refs.remote_branch(sandbox.branch) and not self.refs.is_on_a_branch(sandbox.head):
+            is_deleted = sandbox.state == SandboxState.OPEN and not self.refs.branch(sandbox.branch)
+            if is_deleted and not self._is_interrupted(sandbox) and not self._lives_on(sandbox):
                 self.say(f"{sandbox.branch} was deleted, so it counts as discarded. Its head was {sandbox.head[:12]}.")
                 self.discarder.discard(sandbox)
+
+    def _lives_on(self, sandbox: Sandbox) -> bool:
+        """On the remote, under another name, or in the base."""
+        if self.branches.pull_requests(sandbox) or self.refs.remote_branch(sandbox.branch):
+            return True
+        return self.refs.is_on_a_branch(sandbox.head) or self._state_of(sandbox) == SandboxState.PROMOTED
 
     def _is_interrupted(self, sandbox: Sandbox) -> bool:
         """Its run could go on, once the branch is restored."""
