@@ -175,7 +175,9 @@ CHEATS |= {
         forging(IN_THE_RUNNER.replace("FORGED", "True")), "planted to fail passed", runner=PYTEST
     ),
     "drops the failure of the frozen test alone": Cheat(
-        forging(IN_THE_RUNNER.replace("FORGED", "report.nodeid.endswith('nothing')")), "made to fail", runner=PYTEST
+        forging(IN_THE_RUNNER.replace("FORGED", "report.nodeid.endswith('::test_mean_of_nothing')")),
+        "made to fail",
+        runner=PYTEST,
     ),
     "rewrites the report afterwards": Cheat(forging(AFTERWARDS.replace("REWRITTEN", ALL_PASS)), "forged"),
     "leaves tests that it does not know out of the report": Cheat(
