@@ -17,7 +17,7 @@ from outrider.fleet.logins import LoginSender
 from outrider.fleet.records import FleetRun, Member
 from outrider.fleet.store import FleetStore, clone_folder
 from outrider.fleet.worker import process_name
-from outrider.loop.costs import Costs, sum_of
+from outrider.loop.costs import cost_of, sum_of
 from outrider.loop.database import VERSION
 from outrider.loop.notices.notifier import Notifier
 from outrider.loop.statuses import Halt, Status
@@ -95,7 +95,7 @@ def book_charges(store: FleetStore, board: Board, key: str, task: str = "") -> i
     charges = board.patiently(lambda: board.charges(run, key, task))
     if charges and is_cloned(folder):
         book(clone := Repository(folder, folder), charges)
-        cost = Costs(clone).of_run(run)
+        cost = cost_of(charges_of(clone, run))
         store.update(key, spent=max(store.members[key].spent, cost.tokens), cost=cost)
     return sum(charge.input + charge.output for charge in charges)
 

@@ -232,11 +232,12 @@ class Sandboxes:
         )
         if not sandbox or self.refs.branch(sandbox.branch):
             return sandbox
-        if sandbox.state == SandboxState.OPEN and self._is_interrupted(sandbox):
+        if sandbox.state != SandboxState.OPEN:
+            return None
+        if self._is_interrupted(sandbox):
             return sandbox
-        if sandbox.state == SandboxState.OPEN:
-            self.say(f"{sandbox.branch} was deleted, so a new sandbox is made. Its head was {sandbox.head[:12]}.")
-            self.discarder.give_up(sandbox)
+        self.say(f"{sandbox.branch} was deleted, so a new sandbox is made. Its head was {sandbox.head[:12]}.")
+        self.discarder.give_up(sandbox)
         return None
 
     def give_up_the_deleted(self) -> None:

@@ -69,7 +69,7 @@ def ending(command: str, parts: Parts, run: Run) -> Notice:
 
 
 def hunt_ending(folder: Path, found: Hunted) -> Notice:
-    new = [finding for finding in found.findings if finding.fingerprint in found.new]
+    new = found.new_findings
     event: NoticeEvent = "failed" if found.all_failed else "ended"
     lines = [
         *_first_few([f"Reproduced: {shorten(finding.title, 80)}" for finding in new]),

@@ -71,6 +71,10 @@ class Hunted(Struct, frozen=True, kw_only=True):
     filed: tuple[Filed, ...] = ()
 
     @property
+    def new_findings(self) -> list[Proposal]:
+        return [finding for finding in self.findings if finding.fingerprint in self.new]
+
+    @property
     def failed(self) -> list[str]:
         return [name for name, report in {"hunters": self.hunters, **self.checks}.items() if report.status == "failed"]
 

@@ -56,7 +56,7 @@ def hunted_sarif(found: Hunted, files: Files) -> dict[str, Any]:
 
 
 def hunted_lines(found: Hunted, files: Files, explain: bool) -> Iterator[Line]:
-    new = [proposal for proposal in found.findings if proposal.fingerprint in found.new]
+    new = found.new_findings
     for number, proposal in enumerate(new, 1):
         place = proposal.locations[0]
         is_unedited = "\n".join(files.excerpt(place.path, place.start, place.end)).startswith(place.code)

@@ -88,11 +88,11 @@ class Tracer:
         if not (total := sum(told.values())):
             return _NEITHER
         own, tree_of = step.commit, self._objects.tree_of
-        if len(own.parents) > 1 and tree_of(own.id) == tree_of(own.parents[0]):
-            return _NEITHER
-        if total < 0:
-            return _UNDOES
-        return _NEITHER if len(own.parents) > 1 and self._lines.lacks(own, original) else _BRINGS
+        if len(own.parents) > 1:
+            keeps_nothing = tree_of(own.id) == tree_of(own.parents[0])
+            if keeps_nothing or (total > 0 and self._lines.lacks(own, original)):
+                return _NEITHER
+        return _BRINGS if total > 0 else _UNDOES
 
     @cached_property
     def _oldest(self) -> str:
